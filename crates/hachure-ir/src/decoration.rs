@@ -1,0 +1,99 @@
+//! The decorations of one thing.
+
+use crate::{BuiltIn, Decoration};
+use smallvec::SmallVec;
+use std::fmt;
+
+/// Decorations with their operand words. Where the grammar has an id, the word is [`crate::Value::to_bits`].
+#[derive(Clone, Default, PartialEq, Eq, Hash)]
+pub struct Decorations {
+    /// For each: the kind in the low half of a word and the operand count in its high half, then the operands.
+    words: SmallVec<[u32; 6]>,
+}
+
+impl Decorations {
+    /// Whether there are none.
+    #[inline]
+    pub fn is_empty(&self) -> bool {
+        self.words.is_empty()
+    }
+
+    /// Each decoration with its operands.
+    #[inline]
+    pub fn iter(&self) -> impl Iterator<Item = (Decoration, &[u32])> + Clone {
+        let mut rest = &self.words[..];
+        std::iter::from_fn(move || {
+            let (&head, tail) = rest.split_first()?;
+            let operands;
+            (operands, rest) = tail.split_at((head >> 16) as usize);
+            Some((Decoration(head & 0xffff), operands))
+        })
+    }
+
+    /// Whether it has this one.
+    #[inline]
+    pub fn has(&self, kind: Decoration) -> bool {
+        self.iter().any(|(each, _)| each == kind)
+    }
+
+    /// The first operand of this one.
+    #[inline]
+    pub fn get(&self, kind: Decoration) -> Option<u32> {
+        self.iter().find(|&(each, _)| each == kind)?.1.first().copied()
+    }
+
+    /// The built-in that it marks.
+    #[inline]
+    pub fn built_in(&self) -> Option<BuiltIn> {
+        self.get(Decoration::BuiltIn).map(BuiltIn)
+    }
+
+    /// Appends one, even if its kind is there already.
+    #[inline]
+    pub fn push(&mut self, kind: Decoration, operands: &[u32]) {
+        debug_assert!(kind.0 <= 0xffff && operands.len() <= 0xffff);
+        self.words.push(kind.0 | (operands.len() as u32) << 16);
+        operands.iter().for_each(|&word| self.words.push(word));
+    }
+
+    /// Adds one that has no operand, unless it is there.
+    pub fn add(&mut self, kind: Decoration) {
+        if !self.has(kind) {
+            self.push(kind, &[]);
+        }
+    }
+
+    /// Adds or replaces one that has one operand.
+    pub fn set(&mut self, kind: Decoration, operand: u32) {
+        self.remove(kind);
+        self.push(kind, &[operand]);
+    }
+
+    /// Removes this one, and says whether it was there.
+    pub fn remove(&mut self, kind: Decoration) -> bool {
+        let found = self.has(kind);
+        if found {
+            self.retain(|each| each != kind);
+        }
+        found
+    }
+
+    /// Keeps only the kinds that `keep` accepts.
+    pub fn retain(&mut self, keep: impl Fn(Decoration) -> bool) {
+        let old = std::mem::take(self);
+        old.iter().filter(|&(kind, _)| keep(kind)).for_each(|(kind, operands)| self.push(kind, operands));
+    }
+
+    /// [`Decorations::push`], for chaining.
+    #[must_use]
+    pub fn with(mut self, kind: Decoration, operands: &[u32]) -> Decorations {
+        self.push(kind, operands);
+        self
+    }
+}
+
+impl fmt::Debug for Decorations {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_map().entries(self.iter()).finish()
+    }
+}

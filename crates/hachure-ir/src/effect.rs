@@ -1,0 +1,180 @@
+//! What passes may assume about each operation.
+
+use crate::Op;
+use crate::grammar::Encoding;
+
+/// How an operation is tied to its place, from the freest to the most fixed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Effect {
+    /// Its result depends only on its operands, and it may run where it did not.
+    Pure,
+    /// Pure, but undefined for some operands or costly, so it may not run where it did not.
+    Guarded,
+    /// It looks at neighbouring fragments. An equal one in scope can stand in, but it cannot move into a branch.
+    Derivative,
+    /// It reads memory that may change. It can be dropped if unused.
+    Reads,
+    /// It depends on which invocations are active. It can be dropped if unused, but not merged or moved.
+    Convergent,
+    /// Anything at all: the default.
+    Writes,
+}
+
+impl Op {
+    /// What it does beside giving a result.
+    #[inline]
+    pub fn effect(self) -> Effect {
+        static EFFECTS: [Effect; Op::ALL.len()] = {
+            let mut table = [Effect::Writes; Op::ALL.len()];
+            let mut index = 0;
+            while index < table.len() {
+                table[index] = effect_of(Op::ALL[index]);
+                index += 1;
+            }
+            table
+        };
+        EFFECTS[self as usize]
+    }
+
+    /// Whether it opens a construct.
+    #[inline]
+    pub fn is_label(self) -> bool {
+        matches!(self, Op::Block | Op::If | Op::Switch | Op::Loop)
+    }
+
+    /// Whether it opens, divides or ends a construct.
+    #[inline]
+    pub fn is_marker(self) -> bool {
+        self.is_label() || matches!(self, Op::Else | Op::Case | Op::Continuing | Op::End)
+    }
+
+    /// Whether it is a terminator that names a label.
+    #[inline]
+    pub fn is_jump(self) -> bool {
+        matches!(self, Op::Exit | Op::Continue | Op::Repeat | Op::Fallthrough)
+    }
+
+    /// Whether it is a terminator that ends the whole invocation.
+    #[inline]
+    pub fn is_abort(self) -> bool {
+        use Op::*;
+        matches!(
+            self,
+            Kill | TerminateInvocation | IgnoreIntersectionKHR | TerminateRayKHR | EmitMeshTasksEXT | AbortKHR
+        )
+    }
+
+    /// Whether it ends a region.
+    #[inline]
+    pub fn is_terminator(self) -> bool {
+        self.is_jump() || self.is_abort() || matches!(self, Op::Return | Op::ReturnValue | Op::Unreachable)
+    }
+
+    /// Whether it points into its first operand, by the indices that follow.
+    #[inline]
+    pub fn is_access_chain(self) -> bool {
+        matches!(self, Op::AccessChain | Op::InBoundsAccessChain)
+    }
+
+    /// Whether it is an atomic access through its first operand.
+    #[inline]
+    pub fn is_atomic(self) -> bool {
+        within(self, Op::AtomicLoad, Op::AtomicXor)
+            || matches!(self, Op::AtomicFAddEXT | Op::AtomicFMinEXT | Op::AtomicFMaxEXT)
+    }
+
+    /// Whether it belongs to GLSL.std.450.
+    #[inline]
+    pub fn is_glsl(self) -> bool {
+        matches!(self.info().encoding, Encoding::Glsl(_))
+    }
+
+    /// Whether its two operands can be swapped.
+    #[inline]
+    pub fn is_commutative(self) -> bool {
+        use Op::*;
+        matches!(self, IAdd | IMul | FAdd | FMul | BitwiseAnd | BitwiseOr | BitwiseXor)
+            || matches!(self, IEqual | INotEqual | FOrdEqual | FUnordEqual | FOrdNotEqual | FUnordNotEqual)
+            || matches!(self, LogicalAnd | LogicalOr | LogicalEqual | LogicalNotEqual)
+    }
+}
+
+/// Whether `op` is one of a run of operations, in the order of their opcodes.
+const fn within(op: Op, first: Op, last: Op) -> bool {
+    first as u16 <= op as u16 && op as u16 <= last as u16
+}
+
+const fn effect_of(op: Op) -> Effect {
+    use Op::*;
+    match op {
+        UDiv
+        | SDiv
+        | UMod
+        | SRem
+        | SMod
+        | VectorExtractDynamic
+        | VectorInsertDynamic
+        | ConvertFToU
+        | ConvertFToS
+        | ImageSampleExplicitLod
+        | ImageSampleDrefExplicitLod
+        | ImageSampleProjExplicitLod
+        | ImageSampleProjDrefExplicitLod
+        | ImageFetch
+        | ImageGather
+        | ImageDrefGather
+        | ImageQuerySizeLod
+        | ImageQuerySize
+        | ImageQueryLevels
+        | ImageQuerySamples
+        | ImageSparseSampleExplicitLod
+        | ImageSparseSampleDrefExplicitLod
+        | ImageSparseFetch
+        | ImageSparseGather
+        | ImageSparseDrefGather
+        | ImageTexelPointer
+        | ArrayLength
+        | PtrAccessChain
+        | InterpolateAtCentroid
+        | InterpolateAtSample => Effect::Guarded,
+        ImageSampleImplicitLod
+        | ImageSampleDrefImplicitLod
+        | ImageSampleProjImplicitLod
+        | ImageSampleProjDrefImplicitLod
+        | ImageSparseSampleImplicitLod
+        | ImageSparseSampleDrefImplicitLod
+        | ImageQueryLod
+        | InterpolateAtOffset => Effect::Derivative,
+        Load | ImageRead | ImageSparseRead | Variable | Param | IsHelperInvocationEXT => Effect::Reads,
+        Modf | Frexp => Effect::Writes,
+        Nop
+        | AccessChain
+        | InBoundsAccessChain
+        | SampledImage
+        | Image
+        | ImageSparseTexelsResident
+        | CopyLogical
+        | Bitcast
+        | ConvertPtrToU
+        | ConvertUToPtr
+        | CompositeConstructReplicateEXT => Effect::Pure,
+        _ if within(op, VectorShuffle, Transpose)
+            || within(op, ConvertSToF, QuantizeToF16)
+            || within(op, SNegate, BitCount)
+            || within(op, SDot, SUDotAccSat)
+            || within(op, Round, NClamp) =>
+        {
+            Effect::Pure
+        }
+        _ if within(op, DPdx, FwidthCoarse) => Effect::Derivative,
+        _ if within(op, GroupNonUniformElect, GroupNonUniformQuadSwap) => Effect::Convergent,
+        SubgroupBallotKHR
+        | SubgroupFirstInvocationKHR
+        | SubgroupAllKHR
+        | SubgroupAnyKHR
+        | SubgroupAllEqualKHR
+        | GroupNonUniformRotateKHR
+        | SubgroupReadInvocationKHR => Effect::Convergent,
+        _ => Effect::Writes,
+    }
+}

@@ -1,0 +1,259 @@
+//! SPIR-V's vocabulary, as tables generated from its grammar.
+//!
+//! [`Op`] has one variant for each core instruction, one for each GLSL.std.450 instruction, and the IR's own markers.
+//! The enumerations are open: a value that the tables lack is still carried.
+
+use std::fmt;
+
+/// One step in the description of an instruction's operand words.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Operand {
+    /// One id.
+    Id,
+    /// Ids up to the end.
+    Ids,
+    /// One literal word.
+    Literal,
+    /// Literal words up to the end.
+    Literals,
+    /// A string that ends in a zero byte.
+    Text,
+    /// The operands may stop anywhere from here on.
+    Optional,
+    /// A mask: see [`Operand::parameters`].
+    ImageOperands,
+    /// A mask.
+    MemoryAccess,
+    /// A mask.
+    TensorAddressingOperands,
+    /// A mask.
+    TensorOperands,
+}
+
+/// What an instruction defines.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Defines {
+    /// No id.
+    Nothing,
+    /// An id without a type, such as a type or a label.
+    Untyped,
+    /// A value.
+    Typed,
+}
+
+/// How SPIR-V spells an [`Op`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Encoding {
+    /// With this opcode.
+    Core(u16),
+    /// As this instruction of GLSL.std.450.
+    Glsl(u16),
+    /// Not at all: it is the IR's own.
+    Internal,
+}
+
+/// What the grammar says about an [`Op`].
+#[derive(Debug)]
+pub struct OpInfo {
+    /// The name without `Op`.
+    pub name: &'static str,
+    /// Its spelling in SPIR-V.
+    pub encoding: Encoding,
+    /// What it defines.
+    pub defines: Defines,
+    /// The operands after the type and the result.
+    pub operands: &'static [Operand],
+    /// The capabilities, any one of which allows it.
+    pub capabilities: &'static [Capability],
+}
+
+/// What the grammar says about one value of an enumeration.
+#[derive(Debug)]
+pub struct Enumerant {
+    value: u32,
+    /// Its name.
+    pub name: &'static str,
+    /// The operands that follow it.
+    pub operands: &'static [Operand],
+    /// The capabilities, any one of which allows it. For a capability, those that it implies.
+    pub capabilities: &'static [Capability],
+    /// The minor version of SPIR-V in which it became core, or 255.
+    pub since: u8,
+    /// The extension that offers it before then, or "".
+    pub extension: &'static str,
+}
+
+macro_rules! op_info {
+    ($name:ident, $encoding:expr, $defines:ident, ($($operand:ident)*), [$($capability:ident)*]) => {
+        OpInfo {
+            name: stringify!($name),
+            encoding: $encoding,
+            defines: Defines::$defines,
+            operands: &[$(Operand::$operand),*],
+            capabilities: &[$(Capability::$capability),*],
+        }
+    };
+}
+
+macro_rules! ops {
+    (core $core:tt glsl $glsl:tt) => {
+        ops! { own { Block If Else Case Loop Continuing End Param Exit Continue Repeat Fallthrough } $core $glsl }
+    };
+    (
+        own { $($own:ident)* }
+        { $($core:ident = $opcode:literal, $defines:ident $operands:tt $needs:tt;)* }
+        { $($glsl:ident = $number:literal, $glsl_operands:tt $glsl_needs:tt;)* }
+    ) => {
+        /// An operation. Its operands are SPIR-V's, in SPIR-V's order, except for those described in [`crate::body`].
+        #[allow(missing_docs, clippy::upper_case_acronyms)]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+        #[repr(u16)]
+        pub enum Op { $($own,)* $($core,)* $($glsl,)* }
+
+        static OPS: [OpInfo; Op::ALL.len()] = [
+            $(op_info!($own, Encoding::Internal, Nothing, (), []),)*
+            $(op_info!($core, Encoding::Core($opcode), $defines, $operands, $needs),)*
+            $(op_info!($glsl, Encoding::Glsl($number), Typed, $glsl_operands, $glsl_needs),)*
+        ];
+
+        impl Op {
+            /// Every operation, so that `ALL[op as usize] == op`.
+            pub const ALL: &[Op] = &[$(Op::$own,)* $(Op::$core,)* $(Op::$glsl,)*];
+
+            /// The operation with this SPIR-V opcode.
+            #[inline]
+            pub fn from_opcode(opcode: u16) -> Option<Op> {
+                Some(match opcode { $($opcode => Op::$core,)* _ => return None })
+            }
+
+            /// The operation with this number in GLSL.std.450.
+            pub fn from_glsl(number: u32) -> Option<Op> {
+                Some(match number { $($number => Op::$glsl,)* _ => return None })
+            }
+
+            /// The SPIR-V opcode, which is that of `OpExtInst` for GLSL.std.450 and of `OpNop` for a marker.
+            #[inline]
+            pub const fn opcode(self) -> u16 {
+                match self { $(Op::$own => 0,)* $(Op::$core => $opcode,)* $(Op::$glsl => 12,)* }
+            }
+        }
+    };
+}
+
+impl Op {
+    /// What the grammar says about it.
+    #[inline]
+    pub fn info(self) -> &'static OpInfo {
+        &OPS[self as usize]
+    }
+
+    /// Its name, without `Op`.
+    pub fn name(self) -> &'static str {
+        self.info().name
+    }
+
+    /// The operation of that name. This is a linear search.
+    pub fn from_name(name: &str) -> Option<Op> {
+        Op::ALL.iter().copied().find(|op| op.name() == name)
+    }
+}
+
+impl fmt::Display for Op {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let prefix = if matches!(self.info().encoding, Encoding::Core(_)) { "Op" } else { "" };
+        write!(f, "{prefix}{}", self.name())
+    }
+}
+
+macro_rules! enumeration {
+    ($kind:ident: $($name:ident = $value:literal, ($($operand:ident)*) [$($needs:ident)*] $since:literal $ext:literal;)*) => {
+        #[doc = concat!("SPIR-V's `", stringify!($kind), "`.")]
+        #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+        pub struct $kind(pub u32);
+
+        #[allow(missing_docs, non_upper_case_globals)]
+        impl $kind {
+            $(pub const $name: Self = Self($value);)*
+        }
+
+        impl $kind {
+            fn table() -> &'static [Enumerant] {
+                static TABLE: &[Enumerant] = &[$(Enumerant {
+                    value: $value,
+                    name: stringify!($name),
+                    operands: &[$(Operand::$operand),*],
+                    capabilities: &[$(Capability::$needs),*],
+                    since: $since,
+                    extension: $ext,
+                },)*];
+                TABLE
+            }
+
+            /// What the grammar says about it, if it knows it.
+            #[inline]
+            pub fn info(self) -> Option<&'static Enumerant> {
+                find(Self::table(), self.0)
+            }
+
+            /// The value of that name. This is a linear search.
+            pub fn from_name(name: &str) -> Option<Self> {
+                Self::table().iter().find(|entry| entry.name == name).map(|entry| Self(entry.value))
+            }
+        }
+
+        impl fmt::Display for $kind {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                match self.info() {
+                    Some(entry) => f.write_str(entry.name),
+                    None => write!(f, "{}", self.0),
+                }
+            }
+        }
+
+        impl fmt::Debug for $kind {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                fmt::Display::fmt(self, f)
+            }
+        }
+    };
+}
+
+#[inline]
+fn find(table: &'static [Enumerant], value: u32) -> Option<&'static Enumerant> {
+    // The common values are small and nearly contiguous, so they stand at or just before their own index.
+    let near = table.get(value.saturating_sub(3) as usize..=value as usize).unwrap_or_default();
+    let found = near.iter().rev().find(|entry| entry.value == value);
+    found.or_else(|| table.binary_search_by_key(&value, |entry| entry.value).ok().map(|at| &table[at]))
+}
+
+macro_rules! masks {
+    ($($kind:ident { $($bit:literal ($($operand:ident)*))* })*) => {
+        impl Operand {
+            /// For a mask, the operands that each set bit appends, lowest bit first.
+            pub fn parameters(self) -> &'static [(u32, &'static [Operand])] {
+                match self {
+                    $(Operand::$kind => &[$(($bit, &[$(Operand::$operand),*])),*],)*
+                    _ => &[],
+                }
+            }
+        }
+    };
+}
+
+include!("generated_ops.rs");
+include!("generated_enums.rs");
+
+/// The bits of SPIR-V's `MemorySemantics`.
+#[allow(missing_docs)]
+pub mod semantics {
+    pub const ACQUIRE: u32 = 0x2;
+    pub const RELEASE: u32 = 0x4;
+    pub const ACQUIRE_RELEASE: u32 = 0x8;
+    pub const SEQUENTIALLY_CONSISTENT: u32 = 0x10;
+    pub const UNIFORM_MEMORY: u32 = 0x40;
+    pub const SUBGROUP_MEMORY: u32 = 0x80;
+    pub const WORKGROUP_MEMORY: u32 = 0x100;
+    pub const ATOMIC_COUNTER_MEMORY: u32 = 0x400;
+    pub const IMAGE_MEMORY: u32 = 0x800;
+    pub const OUTPUT_MEMORY: u32 = 0x1000;
+}

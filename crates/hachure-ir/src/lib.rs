@@ -1,0 +1,40 @@
+//! hachure's intermediate representation. This crate is internal: use `hachure` instead.
+//!
+//! A [`Module`] holds types, constants, global variables and functions in SPIR-V's vocabulary ([`Op`]). A function's
+//! [`Body`] is one flat list of SSA instructions in which markers bracket structured regions, so a walk is a `for`
+//! loop. [`body`] settles what the markers mean. Code is made by a [`Builder`], and a pass is a [`rewrite()`].
+//!
+//! This crate knows no source language, no target and no pass.
+
+pub mod body;
+mod builder;
+mod constant;
+mod decoration;
+mod effect;
+mod error;
+pub mod grammar;
+mod host;
+pub mod image;
+pub mod layout;
+mod module;
+mod rewrite;
+mod strings;
+mod types;
+mod value;
+
+pub use body::{Body, Flags, Inst};
+pub use builder::{Builder, Label, Mode};
+pub use constant::{Const, Constants, SpecInfo};
+pub use decoration::Decorations;
+pub use effect::Effect;
+pub use error::{Error, Result, Span};
+pub use grammar::{
+    BuiltIn, Capability, Decoration, Dim, ExecutionMode, ExecutionModel, GroupOperation, ImageFormat, Op, Scope,
+    StorageClass,
+};
+pub use host::HostNote;
+pub use module::{EntryPoint, Environment, Function, Global, LineMark, ModeSetting, Module, Version};
+pub use rewrite::{Rewriter, rewrite, rewrite_function, try_rewrite};
+pub use strings::{Strings, Symbol};
+pub use types::{Foreign, ForeignId, ImageType, Member, Scalar, Struct, StructId, Type, TypeId, Types};
+pub use value::{Args, FuncId, GlobalId, InstId, Value, ValueKind, lit};
