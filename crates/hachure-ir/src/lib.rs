@@ -6,6 +6,7 @@
 //!
 //! This crate knows no source language, no target and no pass.
 
+pub mod arith;
 pub mod body;
 mod builder;
 mod constant;
