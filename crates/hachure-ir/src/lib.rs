@@ -20,6 +20,7 @@ pub mod layout;
 mod module;
 mod rewrite;
 mod strings;
+pub mod text;
 mod types;
 mod value;
 
