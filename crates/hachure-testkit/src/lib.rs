@@ -1,0 +1,30 @@
+//! For hachure's own tests: judges that are not ours.
+//!
+//! | module | what it runs |
+//! | --- | --- |
+//! | [`tools`] | spirv-as, spirv-dis, spirv-val, spirv-opt and glslangValidator |
+//! | [`vulkan`] | SPIR-V on lavapipe, under the validation layers |
+//! | [`gl`] | GLSL and GLSL ES on llvmpipe |
+//!
+//! Everything panics when a tool or a driver is missing, so no test is skipped in silence. `tests/` shows each in use.
+
+pub mod gl;
+pub mod tools;
+pub mod vulkan;
+
+pub use bytemuck::Pod;
+
+/// The bytes of some numbers.
+pub fn bytes<T: Pod>(values: &[T]) -> &[u8] {
+    bytemuck::cast_slice(values)
+}
+
+/// The numbers in some bytes, which need not be aligned.
+pub fn values<T: Pod>(bytes: &[u8]) -> Vec<T> {
+    bytes.chunks_exact(size_of::<T>()).map(bytemuck::pod_read_unaligned).collect()
+}
+
+/// A shader's text with line numbers, to stand beside a message about it.
+fn numbered(source: &str) -> String {
+    source.lines().zip(1..).map(|(line, number)| format!("{number:4} {line}\n")).collect()
+}

@@ -1,0 +1,86 @@
+//! The Khronos command-line tools, as found on `PATH`.
+//!
+//! An `env` is a target environment as the tools spell it, such as `vulkan1.1`. A `stage` is a file extension that
+//! glslang knows: `vert`, `tesc`, `tese`, `geom`, `frag` or `comp`.
+
+use std::fs;
+use std::process::Command;
+
+use crate::{bytes, numbered, values};
+
+/// Assembles SPIR-V text for Vulkan 1.1.
+#[track_caller]
+pub fn assemble(text: &str) -> Vec<u32> {
+    assemble_for(text, "vulkan1.1")
+}
+
+/// Assembles SPIR-V text, in the newest version that `env` takes.
+#[track_caller]
+pub fn assemble_for(text: &str, env: &str) -> Vec<u32> {
+    let module = run("spirv-as", &["--target-env", env, "in.spvasm", "-o", "out"], &[("in.spvasm", text.as_bytes())]);
+    values(&module.unwrap_or_else(|said| panic!("{said}\n{}", numbered(text))))
+}
+
+/// The text of a module, or the disassembler's complaint.
+pub fn disassemble(module: &[u32]) -> String {
+    let text = run("spirv-dis", &["--no-header", "in.spv", "-o", "out"], &[("in.spv", bytes(module))]);
+    text.map_or_else(|said| said, |text| String::from_utf8_lossy(&text).into_owned())
+}
+
+/// What spirv-val says against a module.
+pub fn validate(module: &[u32], env: &str) -> Result<(), String> {
+    run("spirv-val", &["--target-env", env, "in.spv"], &[("in.spv", bytes(module))]).map(drop)
+}
+
+/// Panics, and shows the module, unless it is valid for Vulkan 1.1.
+#[track_caller]
+pub fn assert_valid(module: &[u32]) {
+    if let Err(said) = validate(module, "vulkan1.1") {
+        panic!("{said}\n{}", disassemble(module));
+    }
+}
+
+/// What `spirv-opt -O` makes of a module, or why it gave up.
+pub fn spirv_opt(module: &[u32]) -> Result<Vec<u32>, String> {
+    run("spirv-opt", &["-O", "in.spv", "-o", "out"], &[("in.spv", bytes(module))]).map(|module| values(&module))
+}
+
+/// Compiles GLSL for Vulkan 1.1 with glslang.
+#[track_caller]
+pub fn glsl_to_spirv(stage: &str, source: &str) -> Vec<u32> {
+    let name = format!("in.{stage}");
+    let arguments = ["--target-env", "vulkan1.1", &name, "-o", "out"];
+    let module = run("glslangValidator", &arguments, &[(&name, source.as_bytes())]);
+    values(&module.unwrap_or_else(|said| panic!("{said}\n{}", numbered(source))))
+}
+
+/// What glslang says against the stages of a GLSL or GLSL ES program for OpenGL, each a stage and its text.
+pub fn check_glsl(stages: &[(&str, &str)]) -> Result<(), String> {
+    let names = Vec::from_iter(stages.iter().map(|(stage, _)| format!("in.{stage}")));
+    let files = Vec::from_iter(names.iter().zip(stages).map(|(name, (_, source))| (name.as_str(), source.as_bytes())));
+    let link = (stages.len() > 1).then_some("-l");
+    run("glslangValidator", &Vec::from_iter(link.into_iter().chain(files.iter().map(|file| file.0))), &files).map(drop)
+}
+
+/// Panics, and shows the shader, unless glslang takes it for OpenGL.
+#[track_caller]
+pub fn assert_valid_glsl(stage: &str, source: &str) {
+    if let Err(said) = check_glsl(&[(stage, source)]) {
+        panic!("{said}\n{}", numbered(source));
+    }
+}
+
+/// Runs a tool in a folder that holds `files`. Returns the file `out`, if it writes one, or what it said as it failed.
+fn run(tool: &str, arguments: &[&str], files: &[(&str, &[u8])]) -> Result<Vec<u8>, String> {
+    let folder = tempfile::tempdir().expect("a temporary folder");
+    for (name, contents) in files {
+        fs::write(folder.path().join(name), contents).expect("a writable temporary folder");
+    }
+    let output = Command::new(tool).args(arguments).current_dir(&folder).output();
+    let output =
+        output.unwrap_or_else(|error| panic!("cannot run {tool} ({error}); see scripts/install-test-packages"));
+    if output.status.success() {
+        return Ok(fs::read(folder.path().join("out")).unwrap_or_default());
+    }
+    Err(format!("{tool}: {}", String::from_utf8_lossy(&[output.stdout, output.stderr].concat())))
+}
