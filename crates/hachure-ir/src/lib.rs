@@ -13,6 +13,8 @@ mod constant;
 mod decoration;
 mod effect;
 mod error;
+pub mod eval;
+pub mod generate;
 pub mod grammar;
 mod host;
 pub mod image;

@@ -238,7 +238,9 @@ impl Frame<'_> {
                     write.image_info(&image)
                 }
                 _ => {
-                    return Err(Error::Invalid(format!("binding {number} is a {kind:?}, and was given something else")));
+                    return Err(Error::Invalid(format!(
+                        "binding {number} is a {kind:?}, and was given something else"
+                    )));
                 }
             };
             // SAFETY: the set is new, and the resource was checked against its binding.

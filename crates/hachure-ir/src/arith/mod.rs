@@ -13,6 +13,7 @@ mod vector;
 
 use crate::{Const, Constants, Op, Scalar, TypeId, Value};
 pub use float::{from_f64, to_f64};
+pub(crate) use vector::mixes_lanes;
 
 /// A scalar, vector or matrix.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -125,7 +126,7 @@ pub fn evaluate(op: Op, result: TypeId, args: &[Num]) -> Option<Num> {
         Op::CopyObject | Op::CopyLogical => Some(*first),
         Op::Bitcast => pack::bitcast(result, first),
         _ if (Op::PackSnorm4x8..=Op::UnpackDouble2x32).contains(&op) => pack::evaluate(op, result, first),
-        _ if vector::mixes_lanes(op) => vector::evaluate(op, result, args),
+        _ if mixes_lanes(op) => vector::evaluate(op, result, args),
         _ if first.ty.is_float() => Num::try_from_fn(result, |lane| float::lane(op, result.scalar()?, args, lane)),
         _ => Num::try_from_fn(result, |lane| int::lane(op, result.scalar()?, args, lane)),
     }

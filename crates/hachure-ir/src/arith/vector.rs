@@ -4,7 +4,8 @@ use super::float::round;
 use super::{Num, from_f64};
 use crate::{Op, Scalar, TypeId};
 
-pub(super) fn mixes_lanes(op: Op) -> bool {
+/// Whether the operation works on whole vectors or matrices, as opposed to lane by lane.
+pub(crate) fn mixes_lanes(op: Op) -> bool {
     use Op::*;
     matches!(op, Select | Any | All | Determinant | MatrixInverse | CompositeConstructReplicateEXT)
         || (VectorExtractDynamic..=Transpose).contains(&op)

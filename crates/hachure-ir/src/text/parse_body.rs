@@ -247,6 +247,7 @@ impl<'a> BodyParser<'_, 'a, '_> {
     /// Goes on after a closing brace, and says whether the function does.
     fn close(&mut self) -> Result<bool> {
         let Some(mut open) = self.open.pop() else { return Ok(false) };
+        self.parser.cursor.skip_breaks();
         if open.region == Op::If && self.eat("else") {
             self.b.begin_else();
             open.region = Op::Else;
