@@ -1,0 +1,11 @@
+//! What the races in `src/bin` share: their arguments, their inputs, the stopwatch and the peers.
+//!
+//! A race is one file there, with a `[[bin]]` entry in `Cargo.toml` that names the peers it needs. It prints a table in
+//! Markdown. Both sides do the same work, from bytes in memory to bytes in memory, on one thread.
+
+mod corpus;
+pub mod peers;
+mod race;
+
+pub use corpus::{Arguments, Case};
+pub use race::{Outcome, median, race, seconds};

@@ -1,0 +1,8 @@
+//! The other compilers, each behind the feature of its name, and set to do no more work than hachure does.
+
+#[cfg(feature = "khronos")]
+pub mod khronos;
+#[cfg(feature = "naga")]
+pub mod naga;
+#[cfg(feature = "spirv-cross")]
+pub mod spirv_cross;

@@ -1,0 +1,34 @@
+//! naga.
+
+use naga::back::spv::{Options, Writer, WriterFlags, ZeroInitializeWorkgroupMemoryMode};
+use naga::front::spv::Frontend;
+use naga::valid::{Capabilities, ValidationFlags, Validator};
+
+/// Keeps naga's validator and writer, and with them their buffers.
+pub struct Naga(Validator, Writer);
+
+impl Default for Naga {
+    /// Names are kept, and none of the checks that WebGPU wants at run time are added.
+    fn default() -> Self {
+        let options = Options {
+            lang_version: (1, 3),
+            flags: WriterFlags::DEBUG,
+            zero_initialize_workgroup_memory: ZeroInitializeWorkgroupMemoryMode::None,
+            force_loop_bounding: false,
+            emit_int_div_checks: false,
+            ..Options::default()
+        };
+        Self(Validator::new(ValidationFlags::all(), Capabilities::all()), Writer::new(&options).expect("a writer"))
+    }
+}
+
+impl Naga {
+    /// Reads SPIR-V, validates it, which its writer requires, and writes it again.
+    pub fn round_trip(&mut self, spirv: &[u32]) -> Option<Vec<u32>> {
+        let options = naga::front::spv::Options { adjust_coordinate_space: false, ..Default::default() };
+        let module = Frontend::new(spirv.iter().copied(), &options).parse().ok()?;
+        let info = self.0.validate(&module).ok()?;
+        let mut words = Vec::new();
+        self.1.write(&module, &info, None, &None, &mut words).ok().map(|()| words)
+    }
+}
