@@ -114,7 +114,8 @@ struct Generator<'a> {
     values: Vec<Value>,
     /// The constructs that may be left from here.
     targets: Vec<Target>,
-    is_in_continuing: bool,
+    /// Whether returning is ruled out here.
+    is_sealed: bool,
     statements_left: u32,
     /// A bound on how often the current region runs in one call.
     trips: u32,
@@ -229,7 +230,7 @@ impl Program {
             program: self,
             result,
             targets: Vec::new(),
-            is_in_continuing: false,
+            is_sealed: false,
             statements_left: statements,
             trips: 1,
             cost: 0,

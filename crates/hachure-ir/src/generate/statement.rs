@@ -212,13 +212,17 @@ impl Generator<'_> {
         self.close();
     }
 
-    /// Code for a continuing region, which nothing but the loop's test leaves.
+    /// Code for a continuing region. Mostly it is sealed, as in SPIR-V: nothing but the loop's test leaves it.
     fn continuing_statements(&mut self) {
-        let outer = (std::mem::take(&mut self.targets), std::mem::replace(&mut self.is_in_continuing, true));
+        if self.program.random.one_in(5) {
+            self.targets.last_mut().expect("the loop").continues = None;
+            return self.guarded_jump();
+        }
+        let outer = (std::mem::take(&mut self.targets), std::mem::replace(&mut self.is_sealed, true));
         for _ in 0..self.program.random.pick(&[0, 0, 1, 2]).min(self.statements_left) {
             self.statement();
         }
-        (self.targets, self.is_in_continuing) = outer;
+        (self.targets, self.is_sealed) = outer;
     }
 
     fn guarded(&mut self, jump: impl FnOnce(&mut Self)) {
@@ -244,7 +248,7 @@ impl Generator<'_> {
                 self.b.continue_loop(label, &values);
             }
             Some(target) => self.exit(&target),
-            None if self.is_in_continuing => {}
+            None if self.is_sealed => {}
             None => self.leave_function(),
         }
     }
