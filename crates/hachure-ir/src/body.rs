@@ -177,6 +177,12 @@ impl Body {
         self.pool.iter().any(|&operand| test(operand))
     }
 
+    /// The operands of all instructions.
+    #[inline]
+    pub fn operands(&self) -> &[Value] {
+        &self.pool
+    }
+
     /// Where an instruction came from.
     #[inline]
     pub fn span(&self, id: InstId) -> Span {

@@ -1,7 +1,7 @@
 //! What passes may assume about each operation.
 
 use crate::Op;
-use crate::grammar::Encoding;
+use crate::grammar::{Defines, Encoding};
 
 /// How an operation is tied to its place, from the freest to the most fixed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -34,6 +34,17 @@ impl Op {
             table
         };
         EFFECTS[self as usize]
+    }
+
+    /// Whether SPIR-V allows it inside a block, and the IR keeps it there: it is no declaration, phi or branch.
+    #[inline]
+    pub fn is_code(self) -> bool {
+        use Op::*;
+        let is_declaration = within(self, Undef, FunctionEnd) && self != ExtInst
+            || within(self, Decorate, GroupMemberDecorate)
+            || matches!(self, NoLine | ModuleProcessed | ExecutionModeId | DecorateId | ExtInstWithForwardRefsKHR)
+            || matches!(self, DecorateString | MemberDecorateString | MemberDecorateIdEXT);
+        self >= Nop && !is_declaration && !within(self, Phi, Switch) && self.info().defines != Defines::Untyped
     }
 
     /// Whether it opens a construct.
@@ -135,6 +146,7 @@ const fn effect_of(op: Op) -> Effect {
         | ImageTexelPointer
         | ArrayLength
         | PtrAccessChain
+        | ConvertUToAccelerationStructureKHR
         | InterpolateAtCentroid
         | InterpolateAtSample => Effect::Guarded,
         ImageSampleImplicitLod

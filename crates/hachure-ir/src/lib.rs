@@ -25,6 +25,7 @@ mod strings;
 pub mod text;
 mod types;
 mod value;
+pub mod verify;
 
 pub use body::{Body, Flags, Inst};
 pub use builder::{Builder, Label, Mode};
@@ -42,3 +43,4 @@ pub use rewrite::{Rewriter, rewrite, rewrite_function, try_rewrite};
 pub use strings::{Strings, Symbol};
 pub use types::{Foreign, ForeignId, ImageType, Member, Scalar, Struct, StructId, Type, TypeId, Types};
 pub use value::{Args, FuncId, GlobalId, InstId, Value, ValueKind, lit};
+pub use verify::verify;

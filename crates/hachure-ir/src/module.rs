@@ -101,6 +101,12 @@ impl EntryPoint {
         EntryPoint { name, model, function, interface: Vec::new(), modes: Vec::new(), workgroup_size: None }
     }
 
+    /// Whether its stage runs in workgroups, and so has a workgroup size.
+    pub fn has_workgroups(&self) -> bool {
+        use ExecutionModel as Model;
+        matches!(self.model, Model::GLCompute | Model::TaskNV | Model::MeshNV | Model::TaskEXT | Model::MeshEXT)
+    }
+
     /// The operands of a mode, if it is set.
     pub fn mode(&self, mode: ExecutionMode) -> Option<&[Value]> {
         self.modes.iter().find(|setting| setting.mode == mode).map(|setting| &setting.args[..])
@@ -352,6 +358,25 @@ impl Module {
             Type::Array { len, .. } => self.consts.as_u32(len?),
             Type::Struct(id) => Some(self.types[id].members.len() as u32),
             _ => None,
+        }
+    }
+
+    /// Whether values of a type can be kept in a local variable or a `Param`, unlike handles and logical pointers.
+    pub fn is_storable(&self, ty: TypeId) -> bool {
+        match self.types.get(self.types.innermost(ty)) {
+            Type::Numeric => true,
+            Type::Struct(id) => self.types[id].members.iter().all(|member| self.is_storable(member.ty)),
+            Type::Pointer { class, .. } => class == StorageClass::PhysicalStorageBuffer,
+            Type::Foreign(id) => {
+                use Op::*;
+                let op = self.types[id].op;
+                matches!(op, TypeFloat | TypeVector | TypeMatrix | TypeArray | TypeVectorIdEXT)
+                    || matches!(
+                        op,
+                        TypeCooperativeMatrixKHR | TypeCooperativeMatrixNV | TypeTensorLayoutNV | TypeTensorViewNV
+                    )
+            }
+            _ => false,
         }
     }
 

@@ -212,10 +212,11 @@ impl<'m> Builder<'m> {
         }
     }
 
-    /// Sets the flags of a `Param` that the last marker made. Any other value is left alone.
+    /// Sets the flags of the `Param`s that the last marker made, once each and in order. Any other value is left alone.
     pub fn set_param_flags(&mut self, value: Value, flags: Flags) {
         if let Some(id) = value.as_inst().filter(|id| self.newest_params.contains(&id.0)) {
             self.body.insts[id.index()].flags = flags - Flags::DECORATED;
+            self.newest_params.start = id.0 + 1;
         }
     }
 

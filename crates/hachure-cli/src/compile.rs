@@ -1,0 +1,147 @@
+//! `hachure compile` and `hachure check`.
+
+use crate::input::{InputOptions, look_up, one_of};
+use crate::report::Failure;
+use crate::{Context, files};
+use hachure::{Compiler, Options, Target};
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
+
+/// Each target's name, which is also its extension.
+const TARGETS: &[(&str, Target)] =
+    &[("spv", Target::Spirv), ("essl", Target::Essl), ("glsl", Target::Glsl), ("ir", Target::Ir)];
+
+/// Compile shaders
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  hachure compile shader.spv -o shader.essl
+  hachure compile shader.spv -o small.spv --spec 0=16 --strip-names
+  hachure compile shaders/*.spv -o out --to glsl")]
+pub struct Compile {
+    /// The shaders. One that is refused does not stop the others
+    #[arg(required = true, value_name = "INPUT")]
+    inputs: Vec<PathBuf>,
+    /// The file to write. With several inputs, the folder for files named INPUT plus the target's extension
+    #[arg(short, long, value_name = "OUT")]
+    output: PathBuf,
+    #[command(flatten)]
+    input: InputOptions,
+    #[command(flatten)]
+    target: TargetOptions,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Output")]
+struct TargetOptions {
+    /// The language to write [default: by OUT's extension]. `ir` is for debugging, and may change
+    #[arg(long, value_name = "LANGUAGE", value_parser = one_of(TARGETS))]
+    to: Option<Target>,
+    /// 0 to translate only, 1 to optimize
+    #[arg(short = 'O', value_name = "LEVEL", default_value_t = 1, value_parser = clap::value_parser!(u8).range(..=1))]
+    level: u8,
+    /// Leave names out. GLSL keeps those of its interface
+    #[arg(long)]
+    strip_names: bool,
+}
+
+impl TargetOptions {
+    fn options(&self, target: Target) -> Options {
+        let mut options = Options::new(target);
+        options.optimize = self.level == 1;
+        options.strip_names = self.strip_names;
+        options
+    }
+}
+
+impl Compile {
+    pub fn run(&self, context: &Context) -> Result<(), Failure> {
+        let target = self.target.to.or_else(|| look_up(TARGETS, &files::extension(&self.output)));
+        let target =
+            target.ok_or_else(|| Failure::Usage("OUT's extension names no target, so give --to".to_owned()))?;
+        let mut options = self.target.options(target);
+        self.input.apply(&mut options);
+        let outputs = self.outputs(target)?;
+        for_each(context, self.inputs.len(), |compiler, index| {
+            let output =
+                self.input.with_source(&self.inputs[index], |source| Ok(compiler.compile(source, &options)?))?;
+            context.reporter.diagnostics(output.warnings());
+            files::write(&outputs[index], &output.to_bytes())
+        })
+    }
+
+    /// The file for each input.
+    fn outputs(&self, target: Target) -> Result<Vec<PathBuf>, Failure> {
+        if self.inputs.len() == 1 && (files::is_standard(&self.output) || !self.output.is_dir()) {
+            return Ok(vec![self.output.clone()]);
+        }
+        if self.inputs.iter().chain([&self.output]).any(|path| files::is_standard(path)) {
+            return Err(Failure::Usage("`-` serves only one input and one output file".to_owned()));
+        }
+        let extension = TARGETS.iter().find(|&&(_, each)| each == target).map_or("", |&(name, _)| name);
+        let outputs: Vec<PathBuf> = self.inputs.iter().map(|input| in_folder(&self.output, input, extension)).collect();
+        let mut seen = HashSet::new();
+        if let Some(clash) = outputs.iter().find(|&output| !seen.insert(output)) {
+            return Err(Failure::Usage(format!("two inputs would both be written to {}", clash.display())));
+        }
+        std::fs::create_dir_all(&self.output).map_err(|error| files::cannot_write(&self.output, &error))?;
+        Ok(outputs)
+    }
+}
+
+fn in_folder(folder: &Path, input: &Path, extension: &str) -> PathBuf {
+    let mut name = input.file_name().unwrap_or_default().to_owned();
+    name.push(format!(".{extension}"));
+    folder.join(name)
+}
+
+/// Check shaders, and write nothing
+#[derive(clap::Args)]
+pub struct Check {
+    /// The shaders
+    #[arg(required = true, value_name = "INPUT")]
+    inputs: Vec<PathBuf>,
+    #[command(flatten)]
+    input: InputOptions,
+}
+
+impl Check {
+    pub fn run(&self, context: &Context) -> Result<(), Failure> {
+        let mut options = Options::new(Target::Spirv);
+        self.input.apply(&mut options);
+        for_each(context, self.inputs.len(), |compiler, index| {
+            let warnings =
+                self.input.with_source(&self.inputs[index], |source| Ok(compiler.check(source, &options)?))?;
+            context.reporter.diagnostics(&warnings);
+            Ok(())
+        })
+    }
+}
+
+/// Does `count` jobs on several threads, each with its own compiler, and reports those that fail.
+fn for_each(
+    context: &Context,
+    count: usize,
+    job: impl Fn(&mut Compiler, usize) -> Result<(), Failure> + Sync,
+) -> Result<(), Failure> {
+    if count == 1 {
+        return job(&mut Compiler::new(), 0);
+    }
+    let (next, has_failed) = (AtomicUsize::new(0), AtomicBool::new(false));
+    let work = || {
+        let mut compiler = Compiler::new();
+        for index in std::iter::repeat_with(|| next.fetch_add(1, Relaxed)).take_while(|&index| index < count) {
+            if let Err(failure) = job(&mut compiler, index) {
+                context.reporter.fail(&failure);
+                has_failed.store(true, Relaxed);
+            }
+        }
+    };
+    std::thread::scope(|scope| {
+        for _ in 1..context.jobs().min(count) {
+            scope.spawn(work);
+        }
+        work();
+    });
+    if has_failed.into_inner() { Err(Failure::Reported) } else { Ok(()) }
+}

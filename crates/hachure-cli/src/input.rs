@@ -1,0 +1,97 @@
+//! The options that say how to read a shader, which several commands share.
+
+use crate::files;
+use crate::report::Failure;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use hachure::{Environment, Kind, Language, Options, Source, SpecValue};
+use std::path::Path;
+
+const LANGUAGES: &[(&str, Language)] = &[("spv", Language::Spirv), ("ir", Language::Ir)];
+
+const KINDS: &[(&str, Kind)] = &[
+    ("vert", Kind::Vertex),
+    ("tesc", Kind::TessControl),
+    ("tese", Kind::TessEvaluation),
+    ("geom", Kind::Geometry),
+    ("frag", Kind::Fragment),
+    ("comp", Kind::Compute),
+];
+
+const ENVIRONMENTS: &[(&str, Environment)] = &[
+    ("vulkan1.0", Environment::Vulkan1_0),
+    ("vulkan1.1", Environment::Vulkan1_1),
+    ("vulkan1.2", Environment::Vulkan1_2),
+    ("vulkan1.3", Environment::Vulkan1_3),
+    ("vulkan1.4", Environment::Vulkan1_4),
+    ("opengl", Environment::OpenGl),
+];
+
+/// What each file extension says about its contents.
+const EXTENSIONS: &[(&str, (Language, Option<Kind>))] =
+    &[("spv", (Language::Spirv, None)), ("ir", (Language::Ir, None))];
+
+/// The value that a table has for a name.
+pub fn look_up<T: Copy>(table: &[(&str, T)], name: &str) -> Option<T> {
+    table.iter().find(|(each, _)| *each == name).map(|&(_, value)| value)
+}
+
+/// Parses one of a table's names.
+pub fn one_of<T: Copy + Send + Sync>(table: &'static [(&'static str, T)]) -> impl TypedValueParser<Value = T> {
+    PossibleValuesParser::new(table.iter().map(|&(name, _)| name))
+        .try_map(|name| look_up(table, &name).ok_or("unknown"))
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Input")]
+pub struct InputOptions {
+    /// The input's language [default: by the SPIR-V magic number, then the extension]
+    #[arg(long, value_name = "LANGUAGE", value_parser = one_of(LANGUAGES))]
+    from: Option<Language>,
+    /// What the shader is for [default: by the extension]
+    #[arg(long, value_parser = one_of(KINDS))]
+    kind: Option<Kind>,
+    /// Which SPIR-V entry point to keep
+    #[arg(long, value_name = "NAME")]
+    entry: Option<String>,
+    /// Fix a specialization constant (repeatable)
+    #[arg(long, value_name = "ID=VALUE", value_parser = parse_spec)]
+    spec: Vec<(u32, SpecValue)>,
+    /// The rules of source text and of the SPIR-V made from it. SPIR-V input keeps its own
+    #[arg(long, value_parser = one_of(ENVIRONMENTS))]
+    env: Option<Environment>,
+}
+
+impl InputOptions {
+    pub fn apply(&self, options: &mut Options) {
+        options.entry_point.clone_from(&self.entry);
+        options.specializations.clone_from(&self.spec);
+        options.environment = self.env;
+    }
+
+    /// Reads a file, and calls `then` with it as a source.
+    pub fn with_source<T>(
+        &self,
+        path: &Path,
+        then: impl FnOnce(&Source<'_>) -> Result<T, Failure>,
+    ) -> Result<T, Failure> {
+        let (bytes, name) = (files::read(path)?, files::input_name(path));
+        let by_extension = look_up(EXTENSIONS, &files::extension(path));
+        let language = self.from.or_else(|| Language::detect(&bytes)).or(by_extension.map(|(language, _)| language));
+        let Some(language) = language else {
+            return Err(Failure::Message(format!("{name}: cannot tell its language from its name, so give --from")));
+        };
+        let implied_kind = by_extension.filter(|&(own, _)| own == language).and_then(|(_, kind)| kind);
+        let source = Source::new(language, &bytes).named(&name);
+        then(&self.kind.or(implied_kind).map_or(source, |kind| source.kind(kind)))
+    }
+}
+
+fn parse_spec(text: &str) -> Result<(u32, SpecValue), String> {
+    let (id, value) = text.split_once('=').ok_or("expected ID=VALUE, such as 0=1.5")?;
+    let id = id.parse().map_err(|_| format!("`{id}` is no specialization constant's id"))?;
+    let hexadecimal = value.strip_prefix("0x").and_then(|digits| i128::from_str_radix(digits, 16).ok());
+    let parsed = (value.parse().ok().map(SpecValue::Bool))
+        .or(hexadecimal.or(value.parse().ok()).map(SpecValue::Int))
+        .or(value.parse().ok().map(SpecValue::Float));
+    Ok((id, parsed.ok_or_else(|| format!("`{value}` is not true, false or a number"))?))
+}

@@ -1,0 +1,57 @@
+//! The `hachure` command: a thin layer over the library.
+
+mod compile;
+mod files;
+mod input;
+mod report;
+
+use clap::{Parser, Subcommand};
+use report::{Failure, Reporter};
+use std::num::NonZeroUsize;
+use std::process::ExitCode;
+
+/// A fast shader compiler.
+///
+/// Exit status: 0 done, 1 the input was refused, 2 wrong usage. `-` names standard input or output.
+#[derive(Parser)]
+#[command(name = "hachure", version, max_term_width = 100)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    /// The most threads to use [default: one for each core]
+    #[arg(long, short, global = true, value_name = "N")]
+    jobs: Option<NonZeroUsize>,
+    /// How to print diagnostics
+    #[arg(long, global = true, value_name = "FORMAT", default_value = "human")]
+    message_format: report::Format,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Compile(Box<compile::Compile>),
+    Check(compile::Check),
+}
+
+/// What every command is given.
+pub struct Context {
+    jobs: Option<NonZeroUsize>,
+    /// Prints diagnostics.
+    pub reporter: Reporter,
+}
+
+impl Context {
+    /// The most threads to use.
+    pub fn jobs(&self) -> usize {
+        self.jobs.or_else(|| std::thread::available_parallelism().ok()).map_or(1, NonZeroUsize::get)
+    }
+}
+
+fn main() -> ExitCode {
+    let cli = Cli::parse();
+    let context = Context { jobs: cli.jobs, reporter: Reporter::new(cli.message_format) };
+    let outcome: Result<(), Failure> = match cli.command {
+        Command::Compile(command) => command.run(&context),
+        Command::Check(command) => command.run(&context),
+    };
+    outcome.map_or_else(|failure| context.reporter.fail(&failure), |()| ExitCode::SUCCESS)
+}

@@ -1,0 +1,72 @@
+//! Diagnostics on standard error, and the exit status.
+
+use hachure::Diagnostic;
+use std::io::Write;
+use std::process::ExitCode;
+
+/// Why a command did not succeed.
+#[derive(Debug)]
+pub enum Failure {
+    /// The command line is wrong: exit 2.
+    Usage(String),
+    /// An input was refused or a file could not be used: exit 1.
+    Message(String),
+    /// A shader was refused: exit 1.
+    Shader(hachure::Error),
+    /// Something failed and has been reported: exit 1.
+    Reported,
+}
+
+impl From<hachure::Error> for Failure {
+    fn from(error: hachure::Error) -> Failure {
+        Failure::Shader(error)
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+pub enum Format {
+    /// For people
+    Human,
+    /// One JSON object to a line
+    Json,
+}
+
+/// Prints diagnostics. Each is written at once, so threads do not mix theirs.
+pub struct Reporter {
+    format: Format,
+}
+
+impl Reporter {
+    pub fn new(format: Format) -> Reporter {
+        Reporter { format }
+    }
+
+    pub fn diagnostics(&self, diagnostics: &[Diagnostic]) {
+        for diagnostic in diagnostics {
+            print_line(&if self.format == Format::Json { diagnostic.to_json() } else { diagnostic.to_string() });
+        }
+    }
+
+    /// Prints a message that has no place in a shader. `severity` is `error` or `warning`.
+    pub fn message(&self, severity: &str, message: &str) {
+        print_line(&match self.format {
+            Format::Json => serde_json::json!({ "severity": severity, "message": message }).to_string(),
+            Format::Human => format!("{severity}: {message}"),
+        });
+    }
+
+    /// Prints a failure, and gives its exit status.
+    pub fn fail(&self, failure: &Failure) -> ExitCode {
+        match failure {
+            Failure::Usage(message) | Failure::Message(message) => self.message("error", message),
+            Failure::Shader(error) => self.diagnostics(error.diagnostics()),
+            Failure::Reported => {}
+        }
+        ExitCode::from(if matches!(failure, Failure::Usage(_)) { 2 } else { 1 })
+    }
+}
+
+fn print_line(text: &str) {
+    // With standard error closed there is nobody to tell, and the exit status still speaks.
+    _ = std::io::stderr().write_all(format!("{text}\n").as_bytes());
+}

@@ -1,0 +1,241 @@
+//! Splits a jump that leaves too many constructs into steps.
+//!
+//! The jump sets a flag, parks its values in variables and breaks out of the innermost construct. After that construct
+//! the flag is tested and the next step taken. An `If` that is exited from within another construct gets a block around
+//! it, which can be broken out of.
+
+use super::Dialect;
+use hachure_ir::{
+    Args, Body, Flags, FuncId, Inst, InstId, Label, Mode, Module, Op, Rewriter, StorageClass, TypeId, Value,
+};
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+/// Where a jump goes: `Exit` or `Continue`, and the label.
+type Route = (Op, InstId);
+
+/// The constructs that are open at some place, and which jumps they allow.
+struct Nest<'a> {
+    body: &'a Body,
+    dialect: Dialect,
+    /// The `If`s that get a block around them, in order.
+    wrapped: Vec<InstId>,
+    open: SmallVec<[InstId; 16]>,
+    /// Those of the open constructs that a `break` can leave.
+    breakable: SmallVec<[InstId; 16]>,
+}
+
+impl<'a> Nest<'a> {
+    fn new(body: &'a Body, dialect: Dialect) -> Nest<'a> {
+        Nest { body, dialect, wrapped: Vec::new(), open: SmallVec::new(), breakable: SmallVec::new() }
+    }
+
+    fn is_wrapped(&self, label: InstId) -> bool {
+        self.wrapped.binary_search(&label).is_ok()
+    }
+
+    #[inline]
+    fn step(&mut self, inst: Inst<'_>) {
+        if inst.op.is_label() {
+            self.open.push(inst.id);
+            if inst.op != Op::If || self.is_wrapped(inst.id) {
+                self.breakable.push(inst.id);
+            }
+        } else if inst.op == Op::End && self.open.pop() == self.breakable.last().copied() {
+            self.breakable.pop();
+        }
+    }
+
+    /// The constructs that a jump from here must break out of one by one, innermost first.
+    fn obstacles(&self, (op, target): Route) -> impl Iterator<Item = InstId> {
+        let between = &self.breakable[self.breakable.partition_point(|&label| label <= target)..];
+        let passes_switches = op == Op::Continue || self.dialect == Dialect::Spirv && self.body.op(target) == Op::Loop;
+        let outermost = between.iter().position(|&label| !passes_switches || self.body.op(label) == Op::Loop);
+        between[outermost.unwrap_or(between.len())..].iter().rev().copied()
+    }
+
+    fn leaves_outer_if(&self, inst: Inst<'_>) -> bool {
+        inst.op == Op::Exit && self.body.op(inst.target()) == Op::If && self.open.last() != Some(&inst.target())
+    }
+}
+
+fn route_of(inst: Inst<'_>) -> Option<Route> {
+    matches!(inst.op, Op::Exit | Op::Continue).then(|| (inst.op, inst.target()))
+}
+
+pub(super) fn is_legal(body: &Body, dialect: Dialect) -> bool {
+    let mut nest = Nest::new(body, dialect);
+    body.iter().all(|inst| {
+        nest.step(inst);
+        match route_of(inst) {
+            Some(route) => !nest.leaves_outer_if(inst) && nest.obstacles(route).next().is_none(),
+            None => inst.op != Op::Block || dialect == Dialect::Glsl,
+        }
+    })
+}
+
+/// Says whether it made variables.
+pub(super) fn reroute(module: &mut Module, function: FuncId, dialect: Dialect) -> bool {
+    if is_legal(&module[function].body, dialect) {
+        return false;
+    }
+    let mut has_variables = false;
+    Rewriter::walk(module, function, Mode::Exact, |b, old| {
+        let mut router = Router::plan(old, dialect);
+        has_variables = !router.parked.is_empty();
+        for inst in old.iter() {
+            router.rewrite(b, inst);
+        }
+    });
+    has_variables
+}
+
+/// The variables of a route.
+#[derive(Clone)]
+struct Parking {
+    flag: Value,
+    values: Args,
+}
+
+struct Router<'a> {
+    nest: Nest<'a>,
+    /// For each construct, the routes that break out of it on their way.
+    passing: FxHashMap<InstId, Vec<Route>>,
+    parked: FxHashMap<Route, Parking>,
+    /// The construct that has just ended, whose routes go on after its `Param`s.
+    ended: Option<InstId>,
+}
+
+impl<'a> Router<'a> {
+    fn plan(body: &'a Body, dialect: Dialect) -> Router<'a> {
+        let (mut nest, mut wrapped) = (Nest::new(body, dialect), Vec::new());
+        for inst in body.iter() {
+            nest.step(inst);
+            wrapped.extend(nest.leaves_outer_if(inst).then(|| inst.target()));
+        }
+        wrapped.sort_unstable();
+        nest.wrapped = wrapped;
+        let (mut passing, mut parked) = (FxHashMap::<_, Vec<Route>>::default(), FxHashMap::default());
+        for inst in body.iter() {
+            nest.step(inst);
+            let Some(route) = route_of(inst) else { continue };
+            for obstacle in nest.obstacles(route) {
+                let routes = passing.entry(obstacle).or_default();
+                if routes.contains(&route) {
+                    break;
+                }
+                routes.push(route);
+                parked.insert(route, Parking { flag: Value::NONE, values: Args::new() });
+            }
+        }
+        Router { nest, passing, parked, ended: None }
+    }
+
+    fn rewrite(&mut self, b: &mut Rewriter<'_>, inst: Inst<'_>) {
+        if inst.op != Op::Param
+            && let Some(label) = self.ended.take()
+        {
+            self.go_on(b, label, inst);
+        }
+        self.nest.step(inst);
+        match route_of(inst) {
+            Some(route) => self.jump(b, inst, route),
+            None if inst.op.is_label() => self.open(b, inst),
+            None if inst.op == Op::End => self.close(b, inst),
+            None => b.copy(inst),
+        }
+    }
+
+    fn begin_block(&self, b: &mut Rewriter<'_>) -> Label {
+        if self.nest.dialect == Dialect::Glsl {
+            return b.begin_block();
+        }
+        let zero = b.u32(0);
+        let label = b.begin_switch(zero);
+        b.begin_case(&[]);
+        label
+    }
+
+    fn open(&mut self, b: &mut Rewriter<'_>, inst: Inst<'_>) {
+        self.declare(b, (Op::Exit, inst.id));
+        let block = (inst.op == Op::Block || self.nest.is_wrapped(inst.id)).then(|| self.begin_block(b));
+        if inst.op != Op::Block {
+            b.copy(inst);
+        }
+        block.into_iter().for_each(|block| b.set_label(inst.id, block));
+        // Inside the loop, so that each round starts with the flag clear.
+        self.declare(b, (Op::Continue, inst.id));
+    }
+
+    fn close(&mut self, b: &mut Rewriter<'_>, end: Inst<'_>) {
+        let label = self.nest.body.next_marker(end.id);
+        if self.nest.is_wrapped(label) {
+            let (results, block) = (b.end(), b.label(label));
+            b.exit(block, &results);
+        }
+        b.copy(end);
+        self.ended = Some(label);
+    }
+
+    /// The `Param`s that a route's values are for.
+    fn params(&self, (op, label): Route) -> impl Iterator<Item = Inst<'a>> + use<'a> {
+        let body = self.nest.body;
+        body.params_of(if op == Op::Continue { body.next_marker(label) } else { body.end_of(label) })
+    }
+
+    fn declare(&mut self, b: &mut Rewriter<'_>, route: Route) {
+        if !self.parked.contains_key(&route) {
+            return;
+        }
+        let (pointer, clear) = (b.module.types.pointer(StorageClass::Function, TypeId::BOOL), b.bool(false));
+        let flag = b.emit_with(Flags::empty(), Op::Variable, pointer, &[clear]);
+        let name = b.module.strings.add(if route.0 == Op::Exit { "leave" } else { "skip" });
+        b.name(flag, name);
+        let values = self.params(route).map(|param| b.variable(param.ty)).collect();
+        self.parked.insert(route, Parking { flag, values });
+    }
+
+    fn jump(&mut self, b: &mut Rewriter<'_>, inst: Inst<'_>, route: Route) {
+        let values = b.map_all(&inst.args[1..]);
+        b.span = self.nest.body.span(inst.id);
+        if let Some(obstacle) = self.nest.obstacles(route).next() {
+            let (parking, set) = (&self.parked[&route], b.bool(true));
+            parking.values.iter().zip(values).for_each(|(&variable, value)| b.store(variable, value));
+            b.store(parking.flag, set);
+            return self.break_out(b, obstacle);
+        }
+        match b.innermost().filter(|_| route == (Op::Exit, *self.nest.open.last().unwrap_or(&inst.id))) {
+            Some(own) => b.exit(own, &values),
+            None => b.copy(inst),
+        }
+    }
+
+    fn break_out(&self, b: &mut Rewriter<'_>, obstacle: InstId) {
+        let unused: Args = self.params((Op::Exit, obstacle)).map(|param| b.module.consts.undef(param.ty)).collect();
+        let label = b.label(obstacle);
+        b.exit(label, &unused);
+    }
+
+    /// Takes the next step of each route that broke out of the construct `label`, which `next` follows.
+    fn go_on(&self, b: &mut Rewriter<'_>, label: InstId, next: Inst<'_>) {
+        let routes = self.passing.get(&label).map_or(&[][..], Vec::as_slice);
+        for (index, &route) in routes.iter().enumerate() {
+            let parking = &self.parked[&route];
+            let is_certain = next.op == Op::Unreachable && index + 1 == routes.len();
+            if !is_certain {
+                let is_taken = b.load(parking.flag);
+                b.begin_if(is_taken);
+            }
+            if let Some(obstacle) = self.nest.obstacles(route).next() {
+                self.break_out(b, obstacle);
+            } else {
+                let (values, label): (Args, _) =
+                    (parking.values.iter().map(|&variable| b.load(variable)).collect(), b.label(route.1));
+                if route.0 == Op::Exit { b.exit(label, &values) } else { b.continue_loop(label, &values) }
+            }
+            if !is_certain {
+                b.end();
+            }
+        }
+    }
+}

@@ -1,0 +1,36 @@
+//! hachure's passes. This crate is internal: use `hachure` instead.
+//!
+//! A pass is a function on a module, named by a verb. It first makes a cheap test of whether there is anything to do,
+//! and in debug builds verifies what it leaves. This crate knows no input or output syntax.
+
+mod exits;
+mod interface;
+
+pub use exits::{Dialect, hoist_continuing, legalize_exits};
+pub use interface::{Names, keep_entry_point, remove_unreachable_functions, strip_names};
+
+use hachure_ir::{FuncId, Module};
+
+/// Verifies a module in debug builds.
+///
+/// # Panics
+///
+/// If the pass has broken it.
+#[inline]
+pub fn debug_verify(module: &Module, pass: &str) {
+    if cfg!(debug_assertions)
+        && let Err(error) = hachure_ir::verify(module)
+    {
+        panic!("after {pass}: {error}");
+    }
+}
+
+/// Calls `visit` with each function that has a body, letting it change the module.
+#[inline]
+pub fn for_functions(module: &mut Module, mut visit: impl FnMut(&mut Module, FuncId)) {
+    for function in (0..module.function_bound() as u32).map(FuncId) {
+        if !module[function].body.is_empty() {
+            visit(module, function);
+        }
+    }
+}

@@ -1,0 +1,152 @@
+//! The instructions inside a block.
+
+use super::Tables;
+use super::ids::Def;
+use super::raw::Raw;
+use hachure_ir::grammar::{Defines, Operand};
+use hachure_ir::{Args, Builder, Constants, Flags, Op, Result, StorageClass, TypeId, Value, bail, ensure, lit};
+
+/// Turns instructions into IR.
+pub struct Code<'a> {
+    pub words: &'a [u32],
+    pub tables: &'a mut Tables,
+    pub b: Builder<'a>,
+    /// Whether a value was used after its region had ended, which [`super::escapes`] then has to mend.
+    pub has_escapes: bool,
+}
+
+/// Any lane will do where a shuffle asks for an undefined one, so the IR has no spelling for that.
+#[inline]
+pub fn settle_undefined_lanes(op: Op, args: &mut [Value], consts: &Constants) {
+    if op == Op::VectorShuffle {
+        args.iter_mut().filter(|lane| consts.word(**lane) == Some(u32::MAX)).for_each(|lane| *lane = lit(0));
+    }
+}
+
+impl Code<'_> {
+    /// A value that control flow uses.
+    #[inline]
+    pub fn value(&mut self, id: u32, raw: &Raw<'_>) -> Result<Value> {
+        let value = self.tables.ids.operand(id, raw)?;
+        if self.b.type_of(value) == TypeId::VOID {
+            return Err(self.tables.ids.misused(id, "a value", raw));
+        }
+        self.has_escapes |= !self.b.is_in_scope(value);
+        Ok(value)
+    }
+
+    #[inline]
+    fn operands(&mut self, raw: &Raw<'_>, signature: &[Operand], words: &[u32], args: &mut Args) -> Result<()> {
+        self.tables.ids.operands(raw, signature, words, &mut self.b.module.consts, args)?;
+        self.has_escapes |= !args.iter().all(|&arg| self.b.is_in_scope(arg));
+        Ok(())
+    }
+
+    /// Reads the parameters that follow an `OpFunction`.
+    pub fn read_params(&mut self, head: &Raw<'_>) -> Result<()> {
+        let mut raw = Raw::at(self.words, head.end())?;
+        while raw.op != Op::Label {
+            if raw.op == Op::FunctionParameter {
+                let [ty, id] = raw.exactly()?;
+                self.b.span = raw.span();
+                self.define(&raw, Op::Param, self.tables.ids.ty(ty, &raw)?, id, &[])?;
+            }
+            raw = Raw::at(self.words, raw.end())?;
+        }
+        Ok(())
+    }
+
+    /// Reads the instructions between two offsets.
+    pub fn read_run(&mut self, mut at: u32, end: u32) -> Result<()> {
+        while at < end {
+            let raw = Raw::at(self.words, at)?;
+            self.b.span = raw.span();
+            match raw.op {
+                Op::Nop | Op::Line | Op::NoLine => {}
+                Op::Variable => self.read_variable(&raw)?,
+                Op::Undef => self.read_undef(&raw)?,
+                Op::ExtInst | Op::ExtInstWithForwardRefsKHR => self.read_extended(&raw)?,
+                _ => self.read_by_grammar(&raw)?,
+            }
+            at = raw.end();
+        }
+        Ok(())
+    }
+
+    /// Reads a terminator that leaves the function.
+    pub fn read_exit(&mut self, raw: &Raw<'_>) -> Result<()> {
+        let mut args = Args::new();
+        self.operands(raw, raw.op.info().operands, raw.words, &mut args)?;
+        self.b.terminate(raw.op, &args);
+        Ok(())
+    }
+
+    #[inline]
+    fn read_by_grammar(&mut self, raw: &Raw<'_>) -> Result<()> {
+        ensure!(raw.op.is_code() && raw.op != Op::UntypedVariableKHR, raw.span(), "{} cannot stand here", raw.op);
+        let (info, mut args) = (raw.op.info(), Args::new());
+        if info.defines == Defines::Nothing {
+            self.operands(raw, info.operands, raw.words, &mut args)?;
+            self.b.emit_with(Flags::empty(), raw.op, TypeId::VOID, &args);
+            return Ok(());
+        }
+        let ([ty, id], operands) = raw.split()?;
+        let ty = self.tables.ids.ty(ty, raw)?;
+        self.operands(raw, info.operands, operands, &mut args)?;
+        settle_undefined_lanes(raw.op, &mut args, &self.b.module.consts);
+        // Array types that differed only in their ids are one type now.
+        let is_plain_copy = raw.op == Op::CopyLogical && self.b.type_of(args[0]) == ty;
+        self.define(raw, if is_plain_copy { Op::CopyObject } else { raw.op }, ty, id, &args)
+    }
+
+    #[inline]
+    fn define(&mut self, raw: &Raw<'_>, op: Op, ty: TypeId, id: u32, args: &[Value]) -> Result<()> {
+        let Tables { ids, annotations, .. } = &mut *self.tables;
+        let value = match annotations.flags(self.words, ids, id)? {
+            (flags, None) => self.b.emit_with(flags, op, ty, args),
+            (flags, Some(others)) => self.b.emit_decorated(flags, op, ty, args, others),
+        };
+        self.b.name(value, ids.slot(id).name);
+        ids.define(id, Def::Local(if ty == TypeId::VOID { Value::NONE } else { value }), raw)
+    }
+
+    fn read_variable(&mut self, raw: &Raw<'_>) -> Result<()> {
+        let ([ty, id, class], init) = raw.split()?;
+        ensure!(StorageClass(class) == StorageClass::Function, raw.span(), "a local variable needs class Function");
+        ensure!(self.b.depth() == 0, raw.span(), "a local variable must stand in its function's first block");
+        let mut args = Args::new();
+        self.operands(raw, &[Operand::Optional, Operand::Id], init, &mut args)?;
+        self.define(raw, Op::Variable, self.tables.ids.ty(ty, raw)?, id, &args)
+    }
+
+    fn read_undef(&mut self, raw: &Raw<'_>) -> Result<()> {
+        let [ty, id] = raw.exactly()?;
+        let ty = self.tables.ids.ty(ty, raw)?;
+        ensure!(ty != TypeId::VOID, raw.span(), "OpUndef cannot be void");
+        self.tables.ids.define(id, Def::Shared(self.b.module.consts.undef(ty)), raw)
+    }
+
+    fn read_extended(&mut self, raw: &Raw<'_>) -> Result<()> {
+        let ([ty, id, set, number], operands) = raw.split()?;
+        let ids = &mut self.tables.ids;
+        let (ty, mut args) = (ids.ty(ty, raw)?, Args::new());
+        let is_about_debug = operands.iter().any(|&operand| ids.def(operand) == Def::Debug);
+        let (op, signature) = match ids.def(set) {
+            Def::GlslSet => match Op::from_glsl(number) {
+                Some(op) => (op, op.info().operands),
+                None => bail!(raw.span(), "GLSL.std.450 has no instruction {number}"),
+            },
+            Def::OtherSet(name) if !is_about_debug && raw.op == Op::ExtInst => {
+                args.extend([name.into(), self.b.module.consts.literal(number)]);
+                (Op::ExtInst, &[Operand::Ids][..])
+            }
+            Def::OtherSet(name) if self.b.module[name].starts_with("NonSemantic.") => {
+                return ids.define(id, Def::Debug, raw);
+            }
+            Def::Debug => return ids.define(id, Def::Debug, raw),
+            _ => return Err(ids.misused(set, "an instruction set", raw)),
+        };
+        self.operands(raw, signature, operands, &mut args)?;
+        self.define(raw, op, ty, id, &args)
+    }
+}

@@ -1,0 +1,189 @@
+//! What each id of the input stands for.
+
+use super::raw::Raw;
+use hachure_ir::grammar::Operand;
+use hachure_ir::{Args, Constants, Error, FuncId, Result, Symbol, TypeId, Value, ValueKind, ensure};
+use rustc_hash::FxHashMap;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Def {
+    #[default]
+    Undefined,
+    /// A type, constant, global, function or string.
+    Shared(Value),
+    /// A result in the function that is being read.
+    Local(Value),
+    /// A result in another function.
+    Retired,
+    /// A label, by its place among the module's blocks.
+    Block(u32),
+    /// An `OpTypeFunction`, by its offset.
+    Signature(u32),
+    /// A pointer type that is yet to be defined.
+    Forward(TypeId),
+    GlslSet,
+    /// An instruction set that is carried, by its name.
+    OtherSet(Symbol),
+    /// A set of source-level debug information, or one of its results.
+    Debug,
+    Group,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Slot {
+    pub def: Def,
+    pub name: Symbol,
+    /// One more than the place of its newest annotation, or 0.
+    pub annotations: u32,
+}
+
+#[derive(Debug, Default)]
+pub struct Ids {
+    bound: u32,
+    dense: Vec<Slot>,
+    /// The ids too great for a table in proportion to the module.
+    sparse: FxHashMap<u32, Slot>,
+    locals: Vec<u32>,
+}
+
+impl Ids {
+    pub fn reset(&mut self, bound: u32, module_words: usize) {
+        self.bound = bound;
+        self.dense.clear();
+        self.dense.resize(module_words.min(bound as usize), Slot::default());
+        self.sparse.clear();
+        self.locals.clear();
+    }
+
+    #[inline]
+    pub fn slot(&self, id: u32) -> Slot {
+        match self.dense.get(id as usize) {
+            Some(&slot) => slot,
+            None => self.sparse.get(&id).copied().unwrap_or_default(),
+        }
+    }
+
+    #[inline]
+    pub fn def(&self, id: u32) -> Def {
+        self.slot(id).def
+    }
+
+    #[inline]
+    pub fn slot_mut(&mut self, id: u32, raw: &Raw<'_>) -> Result<&mut Slot> {
+        ensure!(id != 0 && id < self.bound, raw.span(), "id %{id} is outside the module's bound of {}", self.bound);
+        Ok(if (id as usize) < self.dense.len() {
+            &mut self.dense[id as usize]
+        } else {
+            self.sparse.entry(id).or_default()
+        })
+    }
+
+    #[inline]
+    pub fn define(&mut self, id: u32, def: Def, raw: &Raw<'_>) -> Result<()> {
+        let slot = self.slot_mut(id, raw)?;
+        ensure!(slot.def == Def::Undefined, raw.span(), "id %{id} is defined twice");
+        slot.def = def;
+        if let Def::Local(_) = def {
+            self.locals.push(id);
+        }
+        Ok(())
+    }
+
+    /// Ends a function, so that no other can use its results.
+    pub fn retire_locals(&mut self) {
+        for id in self.locals.drain(..) {
+            if let Some(slot) = self.dense.get_mut(id as usize).or_else(|| self.sparse.get_mut(&id)) {
+                slot.def = Def::Retired;
+            }
+        }
+    }
+
+    #[cold]
+    pub fn misused(&self, id: u32, wanted: &str, raw: &Raw<'_>) -> Error {
+        let (span, op) = (raw.span(), raw.op);
+        match self.def(id) {
+            Def::Undefined => Error::new(span, format_args!("{op} uses %{id}, which is not defined before it")),
+            Def::Retired => Error::new(span, format_args!("{op} uses %{id}, which belongs to another function")),
+            _ => Error::new(span, format_args!("{op} needs {wanted}, which %{id} is not")),
+        }
+    }
+
+    /// Anything that the IR can hold as an operand.
+    #[inline]
+    pub fn operand(&self, id: u32, raw: &Raw<'_>) -> Result<Value> {
+        match self.def(id) {
+            Def::Shared(value) | Def::Local(value) if value != Value::NONE => Ok(value),
+            Def::Forward(ty) => Ok(ty.into()),
+            _ => Err(self.misused(id, "a value", raw)),
+        }
+    }
+
+    #[inline]
+    pub fn ty(&self, id: u32, raw: &Raw<'_>) -> Result<TypeId> {
+        match self.operand(id, raw).map(Value::kind) {
+            Ok(ValueKind::Type(ty)) => Ok(ty),
+            _ => Err(self.misused(id, "a type", raw)),
+        }
+    }
+
+    pub fn constant(&self, id: u32, raw: &Raw<'_>) -> Result<Value> {
+        self.operand(id, raw).ok().filter(|value| value.is_const()).ok_or_else(|| self.misused(id, "a constant", raw))
+    }
+
+    pub fn function(&self, id: u32, raw: &Raw<'_>) -> Result<FuncId> {
+        self.operand(id, raw).ok().and_then(Value::as_function).ok_or_else(|| self.misused(id, "a function", raw))
+    }
+
+    /// Appends all of `words` as operands, telling ids from literals by a signature of the grammar.
+    #[inline]
+    pub fn operands(
+        &self,
+        raw: &Raw<'_>,
+        signature: &[Operand],
+        words: &[u32],
+        consts: &mut Constants,
+        out: &mut Args,
+    ) -> Result<()> {
+        if self.some_operands(raw, signature, words, consts, out)?.is_empty() { Ok(()) } else { Err(raw.too_long()) }
+    }
+
+    fn some_operands<'w>(
+        &self,
+        raw: &Raw<'_>,
+        signature: &[Operand],
+        mut words: &'w [u32],
+        consts: &mut Constants,
+        out: &mut Args,
+    ) -> Result<&'w [u32]> {
+        let mut may_stop = false;
+        for &operand in signature {
+            match (operand, words) {
+                (Operand::Id, [id, rest @ ..]) => {
+                    out.push(self.operand(*id, raw)?);
+                    words = rest;
+                }
+                (Operand::Optional, _) => may_stop = true,
+                (Operand::Ids, _) => {
+                    for &id in std::mem::take(&mut words) {
+                        out.push(self.operand(id, raw)?);
+                    }
+                }
+                (_, []) if may_stop || operand == Operand::Literals => break,
+                (_, []) => return Err(raw.too_short()),
+                (Operand::Literals | Operand::Text, _) => {
+                    let count = if operand == Operand::Text { raw.string_len(words)? } else { words.len() };
+                    words[..count].iter().for_each(|&word| out.push(consts.literal(word)));
+                    words = &words[count..];
+                }
+                (_, [word, rest @ ..]) => {
+                    out.push(consts.literal(*word));
+                    words = rest;
+                    for &(_, parameters) in operand.parameters().iter().filter(|&&(bit, _)| word & bit != 0) {
+                        words = self.some_operands(raw, parameters, words, consts, out)?;
+                    }
+                }
+            }
+        }
+        Ok(words)
+    }
+}

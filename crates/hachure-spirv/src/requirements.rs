@@ -1,0 +1,312 @@
+//! Works out the capabilities and extensions that a module's contents imply.
+
+use hachure_ir::grammar::Enumerant;
+use hachure_ir::image::{Access, AccessKind};
+use hachure_ir::{
+    Body, BuiltIn, Capability, Decoration, Decorations, Dim, ExecutionModel, Flags, GroupOperation, ImageFormat,
+    ImageType, Inst, Module, Op, Scalar, StorageClass, Type, TypeId, ValueKind, Version,
+};
+
+/// Declares what the contents need and the module lacks. Nothing is taken away.
+///
+/// Where one of several capabilities would do and none is declared, it picks the grammar's first. Small scalars get
+/// their arithmetic capability unless they are only loaded, stored and converted.
+pub fn declare_requirements(module: &mut Module) {
+    let mut needs =
+        Needs { module, capabilities: module.capabilities.clone(), extensions: Vec::new(), seen: Vec::new() };
+    needs.collect();
+    let Needs { capabilities, mut extensions, .. } = needs;
+    let is_offered = |info: &&Enumerant| info.since > module.version.0 && !info.extension.is_empty();
+    extensions.extend(capabilities.iter().filter_map(|each| each.info().filter(is_offered)).map(|info| info.extension));
+    module.capabilities = capabilities;
+    extensions.into_iter().for_each(|name| module.require_extension(name));
+}
+
+struct Needs<'a> {
+    module: &'a Module,
+    capabilities: Vec<Capability>,
+    extensions: Vec<&'static str>,
+    /// The types that have been looked at, with the storage class that they were seen in.
+    seen: Vec<(TypeId, StorageClass)>,
+}
+
+/// Whether declaring one capability declares another.
+fn implies(declared: Capability, wanted: Capability) -> bool {
+    declared == wanted
+        || declared.info().is_some_and(|info| info.capabilities.iter().any(|&each| implies(each, wanted)))
+}
+
+impl Needs<'_> {
+    fn one(&mut self, capability: Capability) {
+        if !self.capabilities.contains(&capability) {
+            self.capabilities.push(capability);
+        }
+    }
+
+    fn any_of(&mut self, choices: &[Capability]) {
+        let is_met = choices.iter().any(|&wanted| self.capabilities.iter().any(|&declared| implies(declared, wanted)));
+        let first = choices.iter().find(|&&choice| choice != Capability::Kernel).filter(|_| !is_met);
+        self.capabilities.extend(first);
+    }
+
+    fn enumerant(&mut self, info: Option<&'static Enumerant>) {
+        let Some(info) = info else { return };
+        self.any_of(info.capabilities);
+        let has_own_capability = info.capabilities.iter().any(|&each| each != Capability::Shader);
+        if info.since > self.module.version.0 && !info.extension.is_empty() && !has_own_capability {
+            self.extensions.push(info.extension);
+        }
+    }
+
+    fn extension_before(&mut self, version: Version, name: &'static str) {
+        self.extensions.extend((self.module.version < version).then_some(name));
+    }
+
+    fn collect(&mut self) {
+        let module = self.module;
+        self.one(Capability::Shader);
+        if module.vulkan_memory_model {
+            self.one(Capability::VulkanMemoryModel);
+        }
+        if module.physical_addressing {
+            self.one(Capability::PhysicalStorageBufferAddresses);
+        }
+        for entry in &module.entry_points {
+            self.enumerant(entry.model.info());
+            entry.modes.iter().for_each(|setting| self.enumerant(setting.mode.info()));
+        }
+        for (_, global) in module.globals() {
+            self.enumerant(global.class.info());
+            self.decorations(&global.decorations);
+            global.decorations.built_in().into_iter().for_each(|built_in| self.built_in(built_in));
+            let class = if module.is_storage_buffer(global) { StorageClass::StorageBuffer } else { global.class };
+            if matches!(module.types.get(global.ty), Type::Array { len: None, .. }) {
+                self.one(Capability::RuntimeDescriptorArray);
+            }
+            self.ty(global.ty, class);
+        }
+        for &(spec, _) in module.consts.specs() {
+            self.ty(module.consts.type_of(spec), StorageClass::Private);
+        }
+        for (_, function) in module.functions() {
+            function.body.iter().for_each(|inst| self.inst(&function.body, inst));
+        }
+    }
+
+    fn decorations(&mut self, decorations: &Decorations) {
+        decorations.iter().for_each(|(kind, _)| self.enumerant(kind.info()));
+    }
+
+    fn built_in(&mut self, built_in: BuiltIn) {
+        let has_stage = |model| self.module.entry_points.iter().any(|entry| entry.model == model);
+        let (is_vertex, is_geometry) = (has_stage(ExecutionModel::Vertex), has_stage(ExecutionModel::Geometry));
+        let is_evaluation = has_stage(ExecutionModel::TessellationEvaluation);
+        match built_in {
+            BuiltIn::PointSize if is_geometry => self.one(Capability::GeometryPointSize),
+            BuiltIn::PointSize if is_evaluation || has_stage(ExecutionModel::TessellationControl) => {
+                self.one(Capability::TessellationPointSize);
+            }
+            BuiltIn::Layer if (is_vertex || is_evaluation) && self.module.version >= Version(5) => {
+                self.one(Capability::ShaderLayer)
+            }
+            BuiltIn::ViewportIndex if (is_vertex || is_evaluation) && self.module.version >= Version(5) => {
+                self.one(Capability::ShaderViewportIndex);
+            }
+            BuiltIn::Layer | BuiltIn::ViewportIndex if is_vertex || is_evaluation => {
+                self.one(Capability::ShaderViewportIndexLayerEXT)
+            }
+            _ if (BuiltIn::SubgroupEqMask..=BuiltIn::SubgroupLtMask).contains(&built_in)
+                && self.module.version >= Version(3) =>
+            {
+                self.any_of(&[Capability::GroupNonUniformBallot, Capability::SubgroupBallotKHR]);
+            }
+            _ => self.enumerant(built_in.info()),
+        }
+    }
+
+    fn ty(&mut self, ty: TypeId, class: StorageClass) {
+        if let Some(scalar) = ty.scalar() {
+            return self.scalar(scalar, class);
+        }
+        if ty == TypeId::VOID || self.seen.contains(&(ty, class)) {
+            return;
+        }
+        self.seen.push((ty, class));
+        match self.module.types.get(ty) {
+            Type::Array { element, .. } | Type::SampledImage(element) => self.ty(element, class),
+            Type::Pointer {
+                class: own @ (StorageClass::Function | StorageClass::PhysicalStorageBuffer),
+                pointee,
+                ..
+            } => {
+                self.ty(pointee, own);
+            }
+            Type::Struct(id) => {
+                for member in &self.module.types[id].members {
+                    self.decorations(&member.decorations);
+                    self.ty(member.ty, class);
+                }
+            }
+            Type::Image(image) => self.image(image),
+            Type::Foreign(id) => self.any_of(self.module.types[id].op.info().capabilities),
+            _ => {}
+        }
+    }
+
+    #[inline]
+    fn scalar(&mut self, scalar: Scalar, class: StorageClass) {
+        use StorageClass as Class;
+        self.one(match (scalar.bits(), class) {
+            (1 | 32, _) => return,
+            (64, _) if scalar.is_float() => Capability::Float64,
+            (64, _) => Capability::Int64,
+            (16, Class::StorageBuffer | Class::PhysicalStorageBuffer) => Capability::StorageBuffer16BitAccess,
+            (16, Class::Uniform) => Capability::UniformAndStorageBuffer16BitAccess,
+            (16, Class::PushConstant) => Capability::StoragePushConstant16,
+            (16, Class::Input | Class::Output) => Capability::StorageInputOutput16,
+            (16, _) if scalar.is_float() => Capability::Float16,
+            (16, _) => Capability::Int16,
+            (_, Class::StorageBuffer | Class::PhysicalStorageBuffer) => Capability::StorageBuffer8BitAccess,
+            (_, Class::Uniform) => Capability::UniformAndStorageBuffer8BitAccess,
+            (_, Class::PushConstant) => Capability::StoragePushConstant8,
+            (_, _) => Capability::Int8,
+        });
+    }
+
+    fn image(&mut self, image: ImageType) {
+        let pick = |sampled, storage| Some(if image.storage { storage } else { sampled });
+        let of_shape = match image.dim {
+            Dim::Dim1D => pick(Capability::Sampled1D, Capability::Image1D),
+            Dim::Rect => pick(Capability::SampledRect, Capability::ImageRect),
+            Dim::Buffer => pick(Capability::SampledBuffer, Capability::ImageBuffer),
+            Dim::Cube if image.arrayed => pick(Capability::SampledCubeArray, Capability::ImageCubeArray),
+            Dim::SubpassData => Some(Capability::InputAttachment),
+            _ => None,
+        };
+        let has_samples = image.multisampled && image.storage && image.dim != Dim::SubpassData;
+        let others = [
+            has_samples.then_some(Capability::StorageImageMultisample),
+            (has_samples && image.arrayed).then_some(Capability::ImageMSArray),
+            (image.scalar.bits() == 64).then_some(Capability::Int64ImageEXT),
+        ];
+        others.into_iter().chain([of_shape]).flatten().for_each(|capability| self.one(capability));
+        self.enumerant(image.format.info());
+        self.scalar(image.scalar, StorageClass::Private);
+    }
+
+    fn inst(&mut self, body: &Body, inst: Inst<'_>) {
+        let module = self.module;
+        let only_moves = matches!(inst.op, Op::Load | Op::CopyObject | Op::FConvert | Op::SConvert | Op::UConvert);
+        // A converted value may be small only on its way to storage, which declares the type.
+        if !only_moves || !inst.ty.is_numeric() || inst.ty.bits() == 64 || !self.can_declare(inst.ty) {
+            self.ty(inst.ty, StorageClass::Private);
+        }
+        for &arg in inst.args.iter().filter(|arg| arg.is_const()) {
+            self.ty(module.consts.type_of(arg), StorageClass::Private);
+        }
+        if inst.flags.contains(Flags::NON_UNIFORM) {
+            self.non_uniform(body, inst);
+        }
+        module.decorations_of(body, inst.id).into_iter().for_each(|more| self.decorations(more));
+        match inst.op {
+            Op::AccessChain | Op::InBoundsAccessChain => self.member_built_in(body, inst),
+            Op::TerminateInvocation => self.extension_before(Version(6), "SPV_KHR_terminate_invocation"),
+            Op::ExtInst if matches!(inst.args[0].kind(), ValueKind::String(set) if module[set].starts_with("NonSemantic.")) =>
+            {
+                self.extension_before(Version(6), "SPV_KHR_non_semantic_info");
+            }
+            op if op.is_atomic() => self.atomic(body, inst),
+            op if (Op::GroupNonUniformIAdd..=Op::GroupNonUniformLogicalXor).contains(&op) => {
+                let is_clustered = inst.args[1].as_literal() == Some(GroupOperation::ClusteredReduce.0);
+                self.one(if is_clustered {
+                    Capability::GroupNonUniformClustered
+                } else {
+                    Capability::GroupNonUniformArithmetic
+                });
+            }
+            op => self.any_of(op.info().capabilities),
+        }
+        if let Some(access) = Access::unpack(inst.op, inst.args) {
+            self.access(body, &access);
+        }
+    }
+
+    /// Whether a capability that is already needed lets a small type be declared.
+    fn can_declare(&self, ty: TypeId) -> bool {
+        let storage = match ty.bits() {
+            16 => Capability::StorageBuffer16BitAccess..=Capability::StorageInputOutput16,
+            _ => Capability::StorageBuffer8BitAccess..=Capability::StoragePushConstant8,
+        };
+        self.capabilities.iter().any(|each| storage.contains(each))
+    }
+
+    /// A built-in in a block needs its capability only if it is used.
+    fn member_built_in(&mut self, body: &Body, chain: Inst<'_>) {
+        let module = self.module;
+        let Some((StorageClass::Input | StorageClass::Output, mut ty)) =
+            module.types.as_pointer(module.type_of(body, chain.args[0]))
+        else {
+            return;
+        };
+        for &index in &chain.args[1..] {
+            let index = module.consts.as_u32(index).unwrap_or(0);
+            let member = module.types.as_struct(ty).and_then(|block| block.members.get(index as usize));
+            member
+                .and_then(|member| member.decorations.built_in())
+                .into_iter()
+                .for_each(|built_in| self.built_in(built_in));
+            ty = module.types.part(ty, index).unwrap_or(ty);
+        }
+    }
+
+    fn non_uniform(&mut self, body: &Body, inst: Inst<'_>) {
+        self.enumerant(Decoration::NonUniform.info());
+        let root =
+            inst.args.first().filter(|_| inst.op.is_access_chain()).and_then(|&base| body.root(base).as_global());
+        let Some(global) = root.map(|root| &self.module[root]) else { return };
+        let element = self.module.types.innermost(global.ty);
+        self.one(match self.module.types.as_image(element) {
+            _ if element == global.ty => return,
+            Some(ImageType { dim: Dim::SubpassData, .. }) => Capability::InputAttachmentArrayNonUniformIndexing,
+            Some(ImageType { dim: Dim::Buffer, storage: true, .. }) => {
+                Capability::StorageTexelBufferArrayNonUniformIndexing
+            }
+            Some(ImageType { dim: Dim::Buffer, .. }) => Capability::UniformTexelBufferArrayNonUniformIndexing,
+            Some(ImageType { storage: true, .. }) => Capability::StorageImageArrayNonUniformIndexing,
+            _ if self.module.types.is_handle(element) => Capability::SampledImageArrayNonUniformIndexing,
+            _ if self.module.is_storage_buffer(global) => Capability::StorageBufferArrayNonUniformIndexing,
+            _ if global.class == StorageClass::Uniform => Capability::UniformBufferArrayNonUniformIndexing,
+            _ => return,
+        });
+    }
+
+    fn atomic(&mut self, body: &Body, inst: Inst<'_>) {
+        let pointee = self.module.types.as_pointer(self.module.type_of(body, inst.args[0])).map(|(_, pointee)| pointee);
+        self.one(match (inst.op, pointee.and_then(TypeId::scalar)) {
+            (_, Some(Scalar::I64 | Scalar::U64)) => Capability::Int64Atomics,
+            (Op::AtomicFAddEXT, Some(Scalar::F16)) => Capability::AtomicFloat16AddEXT,
+            (Op::AtomicFAddEXT, Some(Scalar::F32)) => Capability::AtomicFloat32AddEXT,
+            (Op::AtomicFAddEXT, _) => Capability::AtomicFloat64AddEXT,
+            (Op::AtomicFMinEXT | Op::AtomicFMaxEXT, Some(Scalar::F16)) => Capability::AtomicFloat16MinMaxEXT,
+            (Op::AtomicFMinEXT | Op::AtomicFMaxEXT, Some(Scalar::F32)) => Capability::AtomicFloat32MinMaxEXT,
+            (Op::AtomicFMinEXT | Op::AtomicFMaxEXT, _) => Capability::AtomicFloat64MinMaxEXT,
+            _ => return,
+        });
+    }
+
+    fn access(&mut self, body: &Body, access: &Access) {
+        let image = self.module.types.as_image(self.module.type_of(body, access.image));
+        let lacks_format =
+            image.is_some_and(|image| image.format == ImageFormat::Unknown && image.dim != Dim::SubpassData);
+        let needs = [
+            (lacks_format && access.kind == AccessKind::Read, Capability::StorageImageReadWithoutFormat),
+            (lacks_format && access.kind == AccessKind::Write, Capability::StorageImageWriteWithoutFormat),
+            (
+                access.offsets.is_some() || access.offset.is_some_and(|offset| !offset.is_const()),
+                Capability::ImageGatherExtended,
+            ),
+            (access.min_lod.is_some(), Capability::MinLod),
+        ];
+        needs.into_iter().filter(|&(holds, _)| holds).for_each(|(_, capability)| self.one(capability));
+    }
+}

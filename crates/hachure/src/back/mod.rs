@@ -1,0 +1,24 @@
+//! From a module to a target's code.
+
+mod spirv;
+
+use crate::output::Code;
+use crate::{Options, Target};
+use hachure_ir::{Module, Result, Span, bail};
+
+/// The back ends, with the memory that they keep.
+#[derive(Debug, Default)]
+pub(crate) struct Backs {
+    spirv: hachure_spirv::Writer,
+}
+
+impl Backs {
+    /// Lowers the module for the target, and writes it.
+    pub fn write(&mut self, module: &mut Module, options: &Options) -> Result<Code> {
+        match options.target {
+            Target::Spirv => spirv::write(&mut self.spirv, module, options).map(Code::Spirv),
+            Target::Ir => Ok(Code::Text(hachure_ir::text::print(module))),
+            Target::Essl | Target::Glsl => bail!(Span::NONE, "this build cannot write GLSL"),
+        }
+    }
+}

@@ -1,0 +1,17 @@
+//! SPIR-V output.
+
+use crate::Options;
+use hachure_ir::{Module, Result};
+use hachure_passes::{self as passes, Dialect, Names};
+use hachure_spirv::Writer;
+
+pub fn write(writer: &mut Writer, module: &mut Module, options: &Options) -> Result<Vec<u32>> {
+    passes::legalize_exits(module, Dialect::Spirv);
+    if options.strip_names {
+        passes::strip_names(module, Names::All);
+    }
+    writer.keep_lines = !options.optimize && !options.strip_names;
+    let mut words = Vec::new();
+    writer.write(module, &mut words)?;
+    Ok(words)
+}

@@ -1,0 +1,18 @@
+//! Input in the IR's text form.
+
+use crate::{Diagnostic, Position, Source};
+use hachure_ir::{Error, Module, Result, Span};
+
+pub fn read(source: &Source<'_>, module: &mut Module) -> Result<()> {
+    let text = str::from_utf8(source.bytes)
+        .map_err(|error| Error::new(Span(error.valid_up_to() as u32), "this is not UTF-8"))?;
+    *module = hachure_ir::text::parse(text)?;
+    hachure_ir::verify(module)
+}
+
+pub fn locate(diagnostic: &mut Diagnostic, span: Span, source: &Source<'_>) {
+    let before = String::from_utf8_lossy(&source.bytes[..source.bytes.len().min(span.0 as usize)]);
+    let column = before.chars().rev().take_while(|&each| each != '\n').count() as u32 + 1;
+    let line = before.matches('\n').count() as u32 + 1;
+    diagnostic.position = Some(Position { file: source.name.to_owned(), line, column });
+}

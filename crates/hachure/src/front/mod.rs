@@ -1,0 +1,50 @@
+//! From a source to a module, and from a span back to a place in the source.
+
+mod ir;
+mod spirv;
+
+use crate::{Diagnostic, Error, Language, Options, Severity, Source};
+use hachure_ir::Module;
+
+/// The front ends, with the memory that they keep.
+#[derive(Debug, Default)]
+pub(crate) struct Fronts {
+    spirv: hachure_spirv::Reader,
+}
+
+impl Fronts {
+    /// Replaces the contents of `module`, and gives the warnings.
+    pub fn read(
+        &mut self,
+        source: &Source<'_>,
+        _options: &Options,
+        module: &mut Module,
+    ) -> Result<Vec<Diagnostic>, Error> {
+        let read = match source.language {
+            Language::Spirv => spirv::read(&mut self.spirv, source, module),
+            Language::Ir => ir::read(source, module),
+        };
+        match read {
+            Ok(()) => Ok(Vec::new()),
+            Err(error) => Err(Error { diagnostics: vec![self.locate(Severity::Error, &error, source, module)] }),
+        }
+    }
+
+    /// Finds the place of a complaint about the module that was read last.
+    pub fn locate(
+        &self,
+        severity: Severity,
+        error: &hachure_ir::Error,
+        source: &Source<'_>,
+        module: &Module,
+    ) -> Diagnostic {
+        let mut diagnostic = Diagnostic::new(severity, source.name, error);
+        if error.span() != hachure_ir::Span::NONE {
+            match source.language {
+                Language::Spirv => spirv::locate(&mut diagnostic, error.span(), module),
+                Language::Ir => ir::locate(&mut diagnostic, error.span(), source),
+            }
+        }
+        diagnostic
+    }
+}

@@ -1,0 +1,29 @@
+//! A shader compiler for programs that compile shaders while they run.
+//!
+//! Make one [`Compiler`] for each thread and keep it: it reuses its memory. Give it a [`Source`] and [`Options`], and
+//! get an [`Output`] or an [`Error`] full of [`Diagnostic`]s. It does no I/O and has no global state.
+//!
+//! ```no_run
+//! use hachure::{Compiler, Options, Source, Target};
+//!
+//! let spirv = std::fs::read("shader.spv")?;
+//! let mut compiler = Compiler::new();
+//! let output = compiler.compile(&Source::spirv(&spirv), &Options::new(Target::Essl))?;
+//! println!("{}", output.text().unwrap());
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod back;
+mod compiler;
+mod diagnostic;
+mod front;
+mod middle;
+mod options;
+mod output;
+mod source;
+
+pub use compiler::Compiler;
+pub use diagnostic::{Diagnostic, Error, Position, Severity};
+pub use options::{Environment, Options, SpecValue, Target};
+pub use output::Output;
+pub use source::{Kind, Language, Source};

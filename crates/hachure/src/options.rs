@@ -1,0 +1,86 @@
+//! How to compile.
+
+/// The language to write.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Target {
+    /// SPIR-V.
+    Spirv,
+    /// GLSL ES, for OpenGL ES and WebGL 2.
+    Essl,
+    /// GLSL, for desktop OpenGL.
+    Glsl,
+    /// The text form of hachure's IR. It is for debugging, and may change in any release.
+    Ir,
+}
+
+/// The API whose rules GLSL input and SPIR-V output follow.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Environment {
+    /// Vulkan 1.0, with SPIR-V 1.0.
+    Vulkan1_0,
+    /// Vulkan 1.1, with SPIR-V 1.3.
+    Vulkan1_1,
+    /// Vulkan 1.2, with SPIR-V 1.5.
+    Vulkan1_2,
+    /// Vulkan 1.3, with SPIR-V 1.6.
+    Vulkan1_3,
+    /// Vulkan 1.4, with SPIR-V 1.6.
+    Vulkan1_4,
+    /// OpenGL, with SPIR-V 1.0.
+    OpenGl,
+}
+
+/// A value for a specialization constant. It must fit the constant's type, though a float takes an integer.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum SpecValue {
+    /// For a boolean.
+    Bool(bool),
+    /// For an integer or a float, or as 0 or 1 for a boolean.
+    Int(i128),
+    /// For a float.
+    Float(f64),
+}
+
+/// How to compile. Start from [`Options::new`], and set the fields that should differ.
+///
+/// ```
+/// use hachure::{Options, SpecValue, Target};
+///
+/// let mut options = Options::new(Target::Spirv);
+/// options.specializations.push((3, SpecValue::Int(16)));
+/// options.strip_names = true;
+/// ```
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Options {
+    /// The language to write.
+    pub target: Target,
+    /// Whether to optimize (`-O1`), which is the default. The interface survives either way.
+    pub optimize: bool,
+    /// The name of the entry point to keep. Without one, SPIR-V output keeps them all, and other targets need the
+    /// module, or the [kind](crate::Source::kind) that was asked for, to have just one.
+    pub entry_point: Option<String>,
+    /// The specialization constants to fix, by their ids. The others stay specializable.
+    pub specializations: Vec<(u32, SpecValue)>,
+    /// The rules for input in a source language. SPIR-V input keeps its own version and environment.
+    pub environment: Option<Environment>,
+    /// Whether to leave names out. GLSL keeps those of its interface, since it links by them.
+    pub strip_names: bool,
+}
+
+impl Options {
+    /// The defaults for a target.
+    pub fn new(target: Target) -> Options {
+        Options {
+            target,
+            optimize: true,
+            entry_point: None,
+            specializations: Vec::new(),
+            environment: None,
+            strip_names: false,
+        }
+    }
+}

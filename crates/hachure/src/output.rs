@@ -1,0 +1,41 @@
+//! What comes out.
+
+use crate::Diagnostic;
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Code {
+    Spirv(Vec<u32>),
+    Text(String),
+}
+
+/// A compiled shader.
+#[derive(Clone, Debug)]
+pub struct Output {
+    pub(crate) code: Code,
+    pub(crate) warnings: Vec<Diagnostic>,
+}
+
+impl Output {
+    /// The words, if the target was SPIR-V.
+    pub fn spirv(&self) -> Option<&[u32]> {
+        if let Code::Spirv(words) = &self.code { Some(words) } else { None }
+    }
+
+    /// The text, if the target was not SPIR-V.
+    pub fn text(&self) -> Option<&str> {
+        if let Code::Text(text) = &self.code { Some(text) } else { None }
+    }
+
+    /// The contents of a file that holds it: little-endian SPIR-V, or UTF-8.
+    pub fn to_bytes(&self) -> Vec<u8> {
+        match &self.code {
+            Code::Spirv(words) => words.iter().map(|word| word.to_le_bytes()).collect::<Vec<_>>().into_flattened(),
+            Code::Text(text) => text.as_bytes().to_vec(),
+        }
+    }
+
+    /// What was accepted, but is likely a mistake.
+    pub fn warnings(&self) -> &[Diagnostic] {
+        &self.warnings
+    }
+}
