@@ -1,6 +1,7 @@
 //! The `hachure` command: a thin layer over the library.
 
 mod compile;
+mod devices;
 mod files;
 mod input;
 mod report;
@@ -30,6 +31,7 @@ struct Cli {
 enum Command {
     Compile(Box<compile::Compile>),
     Check(compile::Check),
+    Devices(devices::Devices),
 }
 
 /// What every command is given.
@@ -52,6 +54,7 @@ fn main() -> ExitCode {
     let outcome: Result<(), Failure> = match cli.command {
         Command::Compile(command) => command.run(&context),
         Command::Check(command) => command.run(&context),
+        Command::Devices(command) => command.run(&context),
     };
     outcome.map_or_else(|failure| context.reporter.fail(&failure), |()| ExitCode::SUCCESS)
 }

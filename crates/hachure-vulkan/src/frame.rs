@@ -31,6 +31,11 @@ pub struct Frame<'a> {
 }
 
 impl Frame<'_> {
+    /// The same frame by value, for a wrapper to own.
+    pub fn reborrow(&mut self) -> Frame<'_> {
+        Frame { commands: self.commands, scratch: self.scratch }
+    }
+
     /// Runs `groups` workgroups of a compute pipeline, with one resource for each of its bindings.
     pub fn dispatch(
         &mut self,

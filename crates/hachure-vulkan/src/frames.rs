@@ -5,7 +5,7 @@ use std::time::Duration;
 use ash::vk::{self, PipelineStageFlags as Stages};
 
 use crate::device::Device;
-use crate::error::{During, Result, ensure};
+use crate::error::{During, Error, Result, ensure};
 use crate::features::Features;
 use crate::frame::Frame;
 use crate::scratch::Scratch;
@@ -100,11 +100,11 @@ impl Frames {
     /// # Safety
     ///
     /// The semaphores must be this device's, outlive the frame and be used by the rules of `vkQueueSubmit`.
-    pub unsafe fn submit_with(
+    pub unsafe fn submit_with<E: From<Error>>(
         &mut self,
         semaphores: Semaphores,
-        record: impl FnOnce(&mut Frame) -> Result<()>,
-    ) -> Result<Ticket> {
+        record: impl FnOnce(&mut Frame) -> Result<(), E>,
+    ) -> Result<Ticket, E> {
         let index = self.take_slot()?;
         let (gpu, slot, first_query) = (self.device.raw(), &mut self.slots[index], 2 * index as u32);
         let (commands, timed) = (slot.commands, self.timestamps != vk::QueryPool::null());
@@ -123,11 +123,11 @@ impl Frames {
                     gpu.cmd_write_timestamp(commands, Stages::BOTTOM_OF_PIPE, self.timestamps, first_query + 1);
                 }
                 publish(&frame);
-                gpu.end_command_buffer(commands).during("vkEndCommandBuffer")
+                Ok(gpu.end_command_buffer(commands).during("vkEndCommandBuffer")?)
             })
         };
         // SAFETY: the caller's promise.
-        if let Err(error) = recorded.and_then(|()| unsafe { self.enqueue(index, semaphores) }) {
+        if let Err(error) = recorded.and_then(|()| Ok(unsafe { self.enqueue(index, semaphores) }?)) {
             // SAFETY: the device never saw the frame.
             unsafe { self.slots[index].scratch.release() }?;
             return Err(error);
@@ -146,11 +146,11 @@ impl Frames {
     /// `commands` must be a primary command buffer of the queue's family that is recording, outside a render pass. It must
     /// be done running by the time that `count` more frames are recorded or the ring is dropped. Frames that share an
     /// image must run in the order of their recording. After an error it must not be submitted.
-    pub unsafe fn record_into(
+    pub unsafe fn record_into<E: From<Error>>(
         &mut self,
         commands: vk::CommandBuffer,
-        record: impl FnOnce(&mut Frame) -> Result<()>,
-    ) -> Result<()> {
+        record: impl FnOnce(&mut Frame) -> Result<(), E>,
+    ) -> Result<(), E> {
         let index = self.take_slot()?;
         let mut frame = Frame { commands, scratch: &mut self.slots[index].scratch };
         record(&mut frame)?;

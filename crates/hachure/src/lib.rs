@@ -21,6 +21,8 @@ mod middle;
 mod options;
 mod output;
 mod source;
+#[cfg(feature = "vulkan")]
+pub mod vulkan;
 
 pub use compiler::Compiler;
 pub use diagnostic::{Diagnostic, Error, Position, Severity};

@@ -1,0 +1,93 @@
+//! Time and memory for generated modules of 200 kB and 2 MB. It fails unless both grow linearly.
+
+use std::alloc::{GlobalAlloc, Layout, System};
+use std::process::ExitCode;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+use hachure::{Compiler, Language, Options, Source, Target};
+use hachure_bench::{Arguments, median, seconds};
+use hachure_ir::{generate, text};
+
+/// The most that ten times the bytes may cost, and the most heap for each byte of input.
+const LIMITS: (f64, f64) = (12.0, 20.0);
+
+fn main() -> ExitCode {
+    let rounds = Arguments::parse().rounds * 3;
+    let (small, large) = (module_of(200_000), module_of(2_000_000));
+    let mut is_linear = true;
+    println!("| job | 200 kB | 2 MB | growth | peak heap, as a multiple of the input |");
+    println!("| --- | ---: | ---: | ---: | ---: |");
+    for (name, target) in [("SPIR-V", Target::Spirv), ("ESSL", Target::Essl)] {
+        for level in [0, 1] {
+            let options = options(target, level == 1);
+            let mut compiler = Compiler::new();
+            let mut time = |module| seconds(|| compiler.compile(&Source::spirv(module), &options).expect("valid"));
+            let times = Vec::from_iter((0..rounds).map(|_| (time(&small), time(&large))));
+            let (brief, long) = (median(times.iter().map(|it| it.0 * 1e3)), median(times.iter().map(|it| it.1 * 1e3)));
+            let growth = long / brief * (10 * small.len()) as f64 / large.len() as f64;
+            let peak =
+                peak_heap(|| Compiler::new().compile(&Source::spirv(&large), &options)) as f64 / large.len() as f64;
+            println!("| SPIR-V to {name}, `-O{level}` | {brief:.2} ms | {long:.1} ms | {growth:.1} | {peak:.1} |");
+            is_linear &= growth <= LIMITS.0 && peak < LIMITS.1;
+        }
+    }
+    if is_linear { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+}
+
+fn options(target: Target, optimize: bool) -> Options {
+    let mut options = Options::new(target);
+    options.optimize = optimize;
+    options
+}
+
+/// A random program of about this size.
+fn module_of(bytes: usize) -> Vec<u8> {
+    let write = |statements: usize| {
+        let text = text::print(&generate::compute(1, statements as u32));
+        let output =
+            Compiler::new().compile(&Source::new(Language::Ir, text.as_bytes()), &options(Target::Spirv, false));
+        output.expect("a valid module").to_bytes()
+    };
+    let guess = bytes / 300;
+    write(guess * bytes / write(guess).len())
+}
+
+fn peak_heap<T>(work: impl FnOnce() -> T) -> usize {
+    let before = LIVE.load(Relaxed);
+    PEAK.store(before, Relaxed);
+    drop(work());
+    PEAK.load(Relaxed) - before
+}
+
+static LIVE: AtomicUsize = AtomicUsize::new(0);
+static PEAK: AtomicUsize = AtomicUsize::new(0);
+
+#[global_allocator]
+static ALLOCATOR: Counting = Counting;
+
+struct Counting;
+
+impl Counting {
+    fn resize(old: usize, new: usize) {
+        let change = new.wrapping_sub(old);
+        PEAK.fetch_max(LIVE.fetch_add(change, Relaxed).wrapping_add(change), Relaxed);
+    }
+}
+
+// SAFETY: every call goes on to the system's allocator as it came.
+unsafe impl GlobalAlloc for Counting {
+    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+        Self::resize(0, layout.size());
+        unsafe { System.alloc(layout) }
+    }
+
+    unsafe fn realloc(&self, start: *mut u8, layout: Layout, size: usize) -> *mut u8 {
+        Self::resize(layout.size(), size);
+        unsafe { System.realloc(start, layout, size) }
+    }
+
+    unsafe fn dealloc(&self, start: *mut u8, layout: Layout) {
+        Self::resize(layout.size(), 0);
+        unsafe { System.dealloc(start, layout) }
+    }
+}
