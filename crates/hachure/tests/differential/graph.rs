@@ -14,8 +14,6 @@ use std::fmt::{self, Write};
 #[derive(Clone, Default)]
 pub struct Graph {
     pub blocks: Vec<Block>,
-    /// Inverts the hash that is otherwise only copied, so that no phi takes another as its operand.
-    pub avoids_copies: bool,
 }
 
 #[derive(Clone, Default)]
@@ -71,14 +69,14 @@ impl Graph {
                 targets: rest[1..].into(),
             }
         };
-        Graph { blocks: text.split(';').map(block).collect(), avoids_copies: false }
+        Graph { blocks: text.split(';').map(block).collect() }
     }
 
     /// The output for an input, unless the graph runs on and on, or into `unreachable`.
     pub fn run(&self, input: u32) -> Option<u32> {
         let (mut at, mut bits, mut a, mut b) = (0, input, 1u32, 2u32);
         for _ in 0..200 {
-            (a, b) = (if self.avoids_copies { !b } else { b }, (a ^ b).wrapping_mul(31).wrapping_add(at as u32));
+            (a, b) = (b, (a ^ b).wrapping_mul(31).wrapping_add(at as u32));
             let Block { terminator, targets, .. } = &self.blocks[at];
             let target = match terminator.as_str() {
                 "return" => return Some(b),
@@ -139,10 +137,10 @@ impl Graph {
                 (format!("{name}_in"), "start")
             }
         };
-        let (used, copy) = (bits_used(terminator), if self.avoids_copies { "OpNot" } else { "OpCopyObject" });
+        let used = bits_used(terminator);
         writeln!(
             out,
-            "%{name}_a = {copy} %uint %{from}_b
+            "%{name}_a = OpCopyObject %uint %{from}_b
              %{name}_mixed = OpBitwiseXor %uint %{from}_a %{from}_b
              %{name}_scaled = OpIMul %uint %{name}_mixed %n31
              %{name}_b = OpIAdd %uint %{name}_scaled %n{index}
