@@ -302,6 +302,7 @@ impl<'a> Importer<'a> {
             let target = &self.blocks.list[case.target as usize];
             case.is_fallen_into = case.target != merge && target.role == Role::Plain && target.predecessors > 1;
             if case.is_fallen_into {
+                ensure!(!target.is_imported, raw.span(), "case %{} is entered from outside its switch", target.id);
                 self.block(case.target).role = Role::Case(self.open.len());
                 for value in self.edge(header, case.target)?.1 {
                     let variable = self.code.b.variable(self.code.b.type_of(value));

@@ -46,5 +46,7 @@ pub const INVALID: &[(&str, &str)] = &[
     ),
     ("if without a merge", "e: if t f; t: goto m; f: goto m; m: return"),
     ("if without a merge, returning", "e: if t f; t: return; f: return"),
+    ("switch to itself", "e: goto s; s: select m switch s c0; c0: goto m; m: return"),
+    ("switch to an earlier block", "e: select s if t s; t: goto s; s: select m switch t c0; c0: goto m; m: return"),
     ("loop with two entries", "e: select m if a b; a: if b m; b: if a m; m: return"),
 ];
