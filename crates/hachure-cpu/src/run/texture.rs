@@ -1,0 +1,123 @@
+//! Textures, and their bilinear filter.
+
+use super::{Register, VECTORS, WIDTH};
+use crate::code::{Mask, Reg};
+use fearless_simd::{Simd, f32x4, f32x8, f32x16, i32x16, prelude::*, u32x16};
+use std::fmt;
+
+/// An image of four floats a texel, which is filtered bilinearly and clamped to its edge.
+#[derive(Clone)]
+pub struct Texture {
+    size: [u32; 2],
+    /// Row by row, with the last column and the last row there twice, so that every texel has all its neighbours.
+    texels: Vec<[f32; 4]>,
+}
+
+impl fmt::Debug for Texture {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Texture({}x{})", self.size[0], self.size[1])
+    }
+}
+
+impl Texture {
+    /// The greatest width and height.
+    pub const MAX_SIDE: u32 = 1 << 15;
+
+    /// Makes one whose rows `fill` writes, given their numbers. Each side must be from 1 to [`Texture::MAX_SIDE`].
+    pub fn from_rows(size: [u32; 2], mut fill: impl FnMut(usize, &mut [[f32; 4]])) -> Texture {
+        assert!(size.iter().all(|side| (1..=Texture::MAX_SIDE).contains(side)));
+        let [width, height] = size.map(|side| side as usize);
+        let mut texels = vec![[0.0; 4]; (width + 1) * (height + 1)];
+        for (y, row) in texels.chunks_exact_mut(width + 1).take(height).enumerate() {
+            fill(y, &mut row[..width]);
+            row[width] = row[width - 1];
+        }
+        texels.copy_within((height - 1) * (width + 1)..height * (width + 1), height * (width + 1));
+        Texture { size, texels }
+    }
+
+    /// Its width and height.
+    pub fn size(&self) -> [u32; 2] {
+        self.size
+    }
+
+    /// Its rows, from the top.
+    pub fn rows(&self) -> impl Iterator<Item = &[[f32; 4]]> {
+        let [width, height] = self.size.map(|side| side as usize);
+        self.texels.chunks_exact(width + 1).take(height).map(move |row| &row[..width])
+    }
+
+    #[inline(never)]
+    pub(super) fn sample<S: Simd>(
+        &self,
+        simd: S,
+        registers: &mut [Register],
+        at: [Reg; 2],
+        to: [Reg; 4],
+        active: Mask,
+    ) {
+        vectorized!(simd, {
+            for vector in 0..VECTORS {
+                if (active >> (vector * WIDTH)) as u16 == 0 {
+                    continue;
+                }
+                let (x, across) = split(registers[at[0] as usize].get(simd, vector), self.size[0]);
+                let (y, down) = split(registers[at[1] as usize].get(simd, vector), self.size[1]);
+                let pixels = self.filter(simd, y * (self.size[0] + 1) + x, across, down);
+                for quarter in 0..WIDTH / 4 {
+                    let channels = f32x4::load_four_interleaved(simd, pixels[quarter * 4..][..4].as_flattened());
+                    for (channel, register) in channels.into_iter().zip(to) {
+                        channel.store_slice(&mut registers[register as usize].0[vector][quarter * 4..][..4]);
+                    }
+                }
+            }
+        })
+    }
+
+    /// Each lane's mix of the four texels from `first` to the right and down.
+    #[inline(always)]
+    fn filter<S: Simd>(&self, simd: S, first: u32x16<S>, across: f32x16<S>, down: f32x16<S>) -> [[f32; 4]; WIDTH] {
+        let (mut pixels, stride) = ([[0.0; 4]; WIDTH], self.size[0] as usize + 1);
+        let (upper, lower) = (&self.texels[..self.texels.len() - stride], &self.texels[stride..]);
+        let is_translation = first.simd_eq(u32x16::from_fn(simd, |lane| lane as u32) + first[0])
+            & across.simd_eq(across[0])
+            & down.simd_eq(down[0]);
+        if is_translation.all_true() {
+            let run = first[0] as usize..first[0] as usize + WIDTH + 1;
+            let (upper, lower) = (&upper[run.clone()], &lower[run]);
+            let (across, down) = (f32x8::splat(simd, across[0]), f32x8::splat(simd, down[0]));
+            for lane in (0..WIDTH).step_by(2) {
+                let left = mix(pair(simd, upper, lane), pair(simd, lower, lane), down);
+                let right = mix(pair(simd, upper, lane + 1), pair(simd, lower, lane + 1), down);
+                mix(left, right, across).store_slice(pixels[lane..lane + 2].as_flattened_mut());
+            }
+            return pixels;
+        }
+        for (lane, pixel) in pixels.iter_mut().enumerate() {
+            let at = first[lane] as usize;
+            let (left, right) =
+                mix(pair(simd, upper, at), pair(simd, lower, at), f32x8::splat(simd, down[lane])).split();
+            (right - left).mul_add(across[lane], left).store_array(pixel);
+        }
+        pixels
+    }
+}
+
+/// The last texel whose centre is not beyond a position, and the way from there to the next.
+#[inline(always)]
+fn split<S: Simd>(position: f32x16<S>, size: u32) -> (u32x16<S>, f32x16<S>) {
+    let clamped = (position - 0.5).max(0.0).min((size - 1) as f32);
+    let texel: i32x16<S> = clamped.to_int();
+    // Clamped again, as the levels differ in what they make of a NaN.
+    (texel.bitcast::<u32x16<S>>().min(size - 1), clamped - texel.to_float::<f32x16<S>>())
+}
+
+#[inline(always)]
+fn pair<S: Simd>(simd: S, texels: &[[f32; 4]], first: usize) -> f32x8<S> {
+    f32x8::from_slice(simd, texels[first..first + 2].as_flattened())
+}
+
+#[inline(always)]
+fn mix<S: Simd>(a: f32x8<S>, b: f32x8<S>, t: f32x8<S>) -> f32x8<S> {
+    (b - a).mul_add(t, a)
+}
