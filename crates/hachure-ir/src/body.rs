@@ -97,7 +97,7 @@ pub(crate) struct Stored {
 pub(crate) struct Side {
     pub span: Span,
     pub name: Symbol,
-    /// For a marker, the construct's next marker, and for `End` the label. For a decorated instruction, its entry in
+    /// For a marker, the construct's next marker, but for `End` the label and for `Switch` the `End`. For a decorated instruction, its entry in
     /// the module's list. For a jump, while it is being built, the previous one to the same place.
     pub link: u32,
 }
@@ -204,7 +204,7 @@ impl Body {
     #[inline]
     pub fn next_marker(&self, marker: InstId) -> InstId {
         debug_assert!(self.op(marker).is_marker());
-        InstId(self.sides[marker.index()].link)
+        InstId(if self.op(marker) == Op::Switch { marker.0 + 1 } else { self.sides[marker.index()].link })
     }
 
     /// The construct's markers from this one to its `End`, inclusive.
@@ -212,11 +212,11 @@ impl Body {
         std::iter::successors(Some(first), |&marker| (self.op(marker) != Op::End).then(|| self.next_marker(marker)))
     }
 
-    /// The `End` of the construct that a marker belongs to. For a switch, this visits each case.
+    /// The `End` of the construct that a marker belongs to. From a `Case`, this visits each later one.
     #[inline]
     pub fn end_of(&self, mut marker: InstId) -> InstId {
         while self.op(marker) != Op::End {
-            marker = self.next_marker(marker);
+            marker = InstId(self.sides[marker.index()].link);
         }
         marker
     }

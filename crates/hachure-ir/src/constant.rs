@@ -299,7 +299,6 @@ impl Constants {
     pub fn freeze(&mut self, spec: Value, known: Value) {
         if let (Some(to), Some(from)) = (spec.const_index(), known.const_index()) {
             self.storage.entries[to] = self.storage.entries[from];
-            self.interned.retain(|&mut index| index as usize != to);
         }
     }
 

@@ -146,6 +146,9 @@ const fn effect_of(op: Op) -> Effect {
         | ImageTexelPointer
         | ArrayLength
         | PtrAccessChain
+        | MatrixTimesMatrix
+        | MatrixInverse
+        | Determinant
         | ConvertUToAccelerationStructureKHR
         | InterpolateAtCentroid
         | InterpolateAtSample => Effect::Guarded,

@@ -14,11 +14,13 @@ mod decoration;
 mod effect;
 mod error;
 pub mod eval;
+mod fold;
 pub mod generate;
 pub mod grammar;
 mod host;
 pub mod image;
 pub mod layout;
+mod memory;
 mod module;
 mod rewrite;
 mod strings;
@@ -33,11 +35,13 @@ pub use constant::{Const, Constants, SpecInfo};
 pub use decoration::Decorations;
 pub use effect::Effect;
 pub use error::{Error, Result, Span};
+pub use fold::fold;
 pub use grammar::{
     BuiltIn, Capability, Decoration, Dim, ExecutionMode, ExecutionModel, GroupOperation, ImageFormat, Op, Scope,
     StorageClass,
 };
 pub use host::HostNote;
+pub use memory::Sharing;
 pub use module::{EntryPoint, Environment, Function, Global, LineMark, ModeSetting, Module, Version};
 pub use rewrite::{Rewriter, rewrite, rewrite_function, try_rewrite};
 pub use strings::{Strings, Symbol};

@@ -110,17 +110,26 @@ impl<'a> Rewriter<'a> {
         walk: impl for<'b> FnOnce(&mut Rewriter<'b>, &'b Body) -> Result<(), E>,
     ) -> Result<(), E> {
         let old = module.take_body(function);
+        let mut rewriter = Rewriter::new(module, &old, mode);
+        walk(&mut rewriter, &old)?;
+        rewriter.finish(function);
+        module.recycle(old);
+        Ok(())
+    }
+
+    /// Starts a body that is built from one which the caller holds.
+    pub fn new(module: &'a mut Module, old: &'a Body, mode: Mode) -> Rewriter<'a> {
         let mut map = std::mem::take(&mut module.buffers.map);
         map.clear();
         map.resize(old.len(), Value::NONE);
         let (builder, function_params) = (Builder::new(module, mode), old.params().len());
-        let mut rewriter = Rewriter { builder, old: &old, map, received: Args::new(), function_params };
-        walk(&mut rewriter, &old)?;
-        let Rewriter { builder, map, .. } = rewriter;
-        builder.finish(function);
-        module.buffers.map = map;
-        module.recycle(old);
-        Ok(())
+        Rewriter { builder, old, map, received: Args::new(), function_params }
+    }
+
+    /// Makes the new code the body of `function`.
+    pub fn finish(self, function: FuncId) {
+        self.builder.module.buffers.map = self.map;
+        self.builder.finish(function);
     }
 
     /// [`Rewriter::run`], for a walk that cannot fail.

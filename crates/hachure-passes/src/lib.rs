@@ -3,11 +3,23 @@
 //! A pass is a function on a module, named by a verb. It first makes a cheap test of whether there is anything to do,
 //! and in debug builds verifies what it leaves. This crate knows no input or output syntax.
 
+mod dead_code;
 mod exits;
+mod inline;
 mod interface;
+mod optimize;
+mod promote;
+mod simplify;
+mod specialize;
 
+pub use dead_code::remove_dead_code;
 pub use exits::{Dialect, hoist_continuing, legalize_exits};
+pub use inline::inline;
 pub use interface::{Names, keep_entry_point, remove_unreachable_functions, strip_names};
+pub use optimize::optimize;
+pub use promote::promote;
+pub use simplify::simplify;
+pub use specialize::specialize;
 
 use hachure_ir::{FuncId, Module};
 

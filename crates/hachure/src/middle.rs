@@ -1,7 +1,7 @@
 //! The passes that every target shares.
 
-use crate::{Diagnostic, Options, Source, Target};
-use hachure_ir::{EntryPoint, Module, Result, Span, bail};
+use crate::{Diagnostic, Options, Severity, Source, SpecValue, Target};
+use hachure_ir::{Decoration, EntryPoint, Module, Result, Scalar, Span, SpecInfo, TypeId, Value, bail};
 use hachure_passes as passes;
 
 /// Runs all that comes between a front end and a back end.
@@ -15,7 +15,7 @@ pub fn prepare(
     if matches!(options.target, Target::Essl | Target::Glsl) && module.entry_points.len() > 1 {
         bail!(Span::NONE, "GLSL holds one entry point, so choose by name or kind among: {}", entry_points(module));
     }
-    Ok(())
+    if options.optimize { passes::optimize(module) } else { Ok(()) }
 }
 
 /// Keeps the entry points that were asked for, and fixes the specialization constants that were given.
@@ -23,9 +23,42 @@ pub fn apply_choices(
     module: &mut Module,
     source: &Source<'_>,
     options: &Options,
-    _warnings: &mut Vec<Diagnostic>,
+    warnings: &mut Vec<Diagnostic>,
 ) -> Result<()> {
-    choose_entry_point(module, source, options)
+    choose_entry_point(module, source, options)?;
+    let mut values = Vec::new();
+    for &(id, value) in &options.specializations {
+        let has_id = |(_, info): &&(Value, SpecInfo)| info.decorations.get(Decoration::SpecId) == Some(id);
+        let constants: Vec<Value> =
+            module.consts.specs().iter().filter(has_id).map(|&(constant, _)| constant).collect();
+        if constants.is_empty() {
+            let message = format_args!("no specialization constant has id {id}");
+            warnings.push(Diagnostic::new(Severity::Warning, source.name, message));
+        }
+        for constant in constants {
+            values.push((constant, spec_value(module, id, module.consts.type_of(constant), value)?));
+        }
+    }
+    passes::specialize(module, &values)
+}
+
+fn spec_value(module: &mut Module, id: u32, ty: TypeId, value: SpecValue) -> Result<Value> {
+    let Some(scalar) = ty.scalar().filter(|_| ty.is_scalar()) else {
+        bail!(Span::NONE, "specialization constant {id} has a type that only the driver can set");
+    };
+    let least = if scalar.is_signed() { -(1 << (scalar.bits() - 1)) } else { 0 };
+    let range = least..=least + i128::from(scalar.mask());
+    Ok(match value {
+        SpecValue::Bool(value) if scalar == Scalar::Bool => module.consts.bool(value),
+        SpecValue::Float(value) if scalar.is_float() => module.consts.number(ty, value),
+        SpecValue::Int(value) if scalar.is_float() => module.consts.number(ty, value as f64),
+        SpecValue::Int(value) if range.contains(&value) => module.consts.scalar(ty, value as u64),
+        _ if scalar.is_float() => bail!(Span::NONE, "specialization constant {id} takes a number"),
+        _ if scalar == Scalar::Bool => bail!(Span::NONE, "specialization constant {id} takes true or false"),
+        _ => {
+            bail!(Span::NONE, "specialization constant {id} takes an integer from {} to {}", range.start(), range.end())
+        }
+    })
 }
 
 fn choose_entry_point(module: &mut Module, source: &Source<'_>, options: &Options) -> Result<()> {

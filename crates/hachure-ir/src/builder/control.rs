@@ -145,10 +145,17 @@ impl Builder<'_> {
         if let Some(results) = self.dissolve_block(&frame) {
             return results;
         }
+        let is_if = self.body.op(InstId(frame.label)) == Op::If && self.mode == Mode::Simplify;
+        if is_if && let Some(results) = self.convert_to_selects(InstId(frame.label), InstId(frame.newest_marker)) {
+            return results;
+        }
         self.close_scope(frame.outer_scope);
         let end = self.push(Op::End, Flags::empty(), TypeId::VOID, &[]);
         self.body.sides[frame.newest_marker as usize].link = end.0;
         self.body.sides[end.index()].link = frame.label;
+        if self.body.op(InstId(frame.label)) == Op::Switch {
+            self.body.sides[frame.label as usize].link = end.0;
+        }
         self.is_dead = false;
         self.receive(frame.exits)
     }

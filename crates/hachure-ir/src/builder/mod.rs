@@ -1,12 +1,17 @@
 //! The one way to make code.
 
+mod algebra;
+mod composites;
 mod control;
 mod shorthand;
+mod simplify;
 
 use crate::body::{Side, Stored};
 use crate::{Args, Body, Decorations, Flags, FuncId, Inst, InstId, Module, Op, Span, Symbol, TypeId, Value};
 use control::Frame;
 pub use control::Label;
+
+const MAX_KEPT_VALUES: usize = 4096;
 
 /// How freely a [`Builder`] treats what it is given.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -25,6 +30,8 @@ struct Tables {
     scope: Vec<InstId>,
     /// For each instruction, whether its region is still open.
     visible: Vec<bool>,
+    /// The newest instruction of each form that can be merged, with its hash.
+    values: hashbrown::HashTable<(u64, InstId)>,
 }
 
 /// Memory that a module lends to one builder after another.
@@ -120,6 +127,11 @@ impl<'m> Builder<'m> {
         }
         self.tables.scope.clear();
         self.tables.visible.clear();
+        // Emptying a large table for each of many small functions would take longer than building them.
+        self.tables.values.clear();
+        if self.tables.values.capacity() > MAX_KEPT_VALUES {
+            self.tables.values = hashbrown::HashTable::new();
+        }
         self.module.buffers.tables = Some(self.tables);
         let old = std::mem::replace(&mut self.module[function].body, self.body);
         self.module.recycle(old);
@@ -183,7 +195,10 @@ impl<'m> Builder<'m> {
         if self.is_dead {
             return self.placeholder(ty);
         }
-        self.push(op, flags, ty, args).into()
+        match self.mode {
+            Mode::Exact => self.push(op, flags, ty, args).into(),
+            Mode::Simplify => self.emit_simplified(simplify::Draft { flags, op, ty, args }),
+        }
     }
 
     /// An instruction with decorations that no flag stands for. It is never simplified.

@@ -17,7 +17,7 @@ pub use continuing::hoist_continuing;
 pub(crate) use tails::nest_early_exits;
 
 use crate::{debug_verify, for_functions};
-use hachure_ir::{Mode, Module, Op};
+use hachure_ir::{Module, Op};
 
 /// Whose jumps to keep.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -37,7 +37,7 @@ pub fn legalize_exits(module: &mut Module, dialect: Dialect) -> bool {
         }
         continuing::hoist_in(module, function, &|body, label| !continuing::is_legal(body, label));
         if !routes::is_legal(&module[function].body, dialect) {
-            nest_early_exits(module, function, Mode::Exact);
+            nest_early_exits(module, function);
             has_variables |= routes::reroute(module, function, dialect);
         }
     });

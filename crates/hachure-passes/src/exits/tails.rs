@@ -33,9 +33,10 @@ enum Task {
     Close(InstId, Label),
 }
 
-pub(crate) fn nest_early_exits(module: &mut Module, function: FuncId, mode: Mode) {
-    let Some(plans) = plan(&module[function].body) else { return };
-    Rewriter::walk(module, function, mode, |b, old| {
+/// Says whether it changed anything.
+pub(crate) fn nest_early_exits(module: &mut Module, function: FuncId) -> bool {
+    let Some(plans) = plan(&module[function].body) else { return false };
+    Rewriter::walk(module, function, Mode::Exact, |b, old| {
         let mut tasks = vec![Task::Copy(InstId(0)..InstId(old.len() as u32))];
         while let Some(task) = tasks.pop() {
             match task {
@@ -53,6 +54,7 @@ pub(crate) fn nest_early_exits(module: &mut Module, function: FuncId, mode: Mode
             }
         }
     });
+    true
 }
 
 /// Copies up to the first `If` that has a plan, and leaves the rest as tasks.

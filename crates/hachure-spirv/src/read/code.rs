@@ -116,7 +116,12 @@ impl Code<'_> {
         ensure!(self.b.depth() == 0, raw.span(), "a local variable must stand in its function's first block");
         let mut args = Args::new();
         self.operands(raw, &[Operand::Optional, Operand::Id], init, &mut args)?;
-        self.define(raw, Op::Variable, self.tables.ids.ty(ty, raw)?, id, &args)
+        let ty = self.tables.ids.ty(ty, raw)?;
+        match self.b.module.types.as_pointer(ty) {
+            // Some compilers declare one, and nothing can use it.
+            Some((_, TypeId::VOID)) => self.tables.ids.define(id, Def::Local(Value::NONE), raw),
+            _ => self.define(raw, Op::Variable, ty, id, &args),
+        }
     }
 
     fn read_undef(&mut self, raw: &Raw<'_>) -> Result<()> {

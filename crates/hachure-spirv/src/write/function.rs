@@ -285,7 +285,6 @@ impl<'o> FunctionWriter<'_, 'o> {
     fn take_edge(&mut self, jump: Inst<'_>) -> u32 {
         let marker = match jump.op {
             Op::Fallthrough => return self.label(after(jump.id)),
-            Op::Exit if self.body.op(jump.target()) == Op::Switch => InstId(self.flow.links[jump.target().index()]),
             _ => self.body.destination(jump),
         };
         if jump.op == Op::Repeat {
@@ -366,7 +365,6 @@ impl<'o> FunctionWriter<'_, 'o> {
         let (body, consts) = (self.body, &self.out.module.consts);
         let scalar = self.out.module.type_of(body, inst.args[0]).scalar().unwrap_or(Scalar::U32);
         let end = body.end_of(inst.id);
-        self.flow.links[inst.id.index()] = end.0;
         let mut operands: SmallVec<[u32; 16]> = smallvec::smallvec![self.operand(inst.args[0]), 0];
         let (mut is_fallen_into, mut has_edge) = (false, false);
         for case in body.markers(inst.id).skip(1).take_while(|&marker| marker != end) {

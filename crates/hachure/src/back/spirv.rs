@@ -6,7 +6,12 @@ use hachure_passes::{self as passes, Dialect, Names};
 use hachure_spirv::Writer;
 
 pub fn write(writer: &mut Writer, module: &mut Module, options: &Options) -> Result<Vec<u32>> {
-    passes::legalize_exits(module, Dialect::Spirv);
+    if passes::legalize_exits(module, Dialect::Spirv) && options.optimize {
+        // The flags that it made are worth promoting, which may undo some of its work.
+        passes::promote(module);
+        passes::remove_dead_code(module);
+        passes::legalize_exits(module, Dialect::Spirv);
+    }
     if options.strip_names {
         passes::strip_names(module, Names::All);
     }

@@ -1,0 +1,82 @@
+//! What may be assumed about the memory behind a pointer.
+
+use crate::image::{Access, VOLATILE_TEXEL};
+use crate::{Body, BuiltIn, Decoration, Decorations, Global, Inst, Module, Op, StorageClass, Value};
+
+/// Who else can change some memory, from nobody to anybody at any time.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Sharing {
+    /// Nothing changes it while the shader runs.
+    Constant,
+    /// It changes only by this invocation's own writes, barriers and calls.
+    Plain,
+    /// Other invocations' writes show up in it, so a loop may be waiting for one.
+    Coherent,
+    /// Each access must happen as written.
+    Volatile,
+}
+
+const VOLATILE_ACCESS: u32 = 0x1;
+/// `Aligned` and `Nontemporal`, which say nothing about other invocations.
+const HARMLESS_ACCESS: u32 = 0x2 | 0x4;
+
+fn declared(decorations: &Decorations) -> Sharing {
+    let of = |(kind, _)| match kind {
+        Decoration::Volatile => Sharing::Volatile,
+        Decoration::Coherent => Sharing::Coherent,
+        _ => Sharing::Constant,
+    };
+    decorations.iter().map(of).max().unwrap_or(Sharing::Constant)
+}
+
+impl Module {
+    /// The sharing of what a `Load` or `Store` of `body` reaches, given its operands.
+    #[inline]
+    pub fn sharing(&self, body: &Body, op: Op, args: &[Value]) -> Sharing {
+        let of_memory = match body.root(args[0]) {
+            root if let Some(global) = root.as_global() => self.sharing_of(&self[global]),
+            root => match self.types.as_pointer(self.type_of(body, root)) {
+                Some((StorageClass::Function | StorageClass::Private, _)) => Sharing::Plain,
+                Some((StorageClass::UniformConstant, _)) => Sharing::Constant,
+                _ => Sharing::Coherent,
+            },
+        };
+        match args.get(if op == Op::Store { 2 } else { 1 }).map(|mask| mask.as_literal().unwrap_or(u32::MAX)) {
+            Some(mask) if mask & VOLATILE_ACCESS != 0 => Sharing::Volatile,
+            Some(mask) if mask & !HARMLESS_ACCESS != 0 => of_memory.max(Sharing::Coherent),
+            _ => of_memory,
+        }
+    }
+
+    fn sharing_of(&self, global: &Global) -> Sharing {
+        match global.class {
+            // On an image the decorations are about its texels, not its handle.
+            StorageClass::UniformConstant | StorageClass::PushConstant => Sharing::Constant,
+            StorageClass::Function | StorageClass::Private | StorageClass::Output => Sharing::Plain,
+            StorageClass::Input => match global.decorations.built_in() {
+                Some(BuiltIn::HelperInvocation | BuiltIn::RayTmaxKHR) => Sharing::Coherent,
+                Some(_) if global.decorations.has(Decoration::Volatile) => Sharing::Coherent,
+                _ => Sharing::Constant,
+            },
+            _ if self.is_storage_buffer(global) => {
+                let members =
+                    self.types.as_struct(self.types.innermost(global.ty)).map_or(&[][..], |block| &block.members);
+                let of_members = members.iter().map(|member| declared(&member.decorations));
+                of_members.fold(declared(&global.decorations).max(Sharing::Plain), Sharing::max)
+            }
+            StorageClass::Uniform => Sharing::Constant,
+            _ => declared(&global.decorations).max(Sharing::Coherent),
+        }
+    }
+
+    /// The sharing of the texels that an `ImageRead` or `ImageSparseRead` of `body` reaches.
+    pub fn texel_sharing(&self, body: &Body, read: Inst<'_>) -> Sharing {
+        let load = body.def(read.args[0]).filter(|image| image.op == Op::Load);
+        let global = load.and_then(|load| body.root(load.args[0]).as_global());
+        match (Access::unpack(read.op, read.args), global) {
+            (Some(access), _) if access.other_bits & VOLATILE_TEXEL != 0 => Sharing::Volatile,
+            (Some(Access { scope: None, .. }), Some(global)) => declared(&self[global].decorations).max(Sharing::Plain),
+            _ => Sharing::Coherent,
+        }
+    }
+}

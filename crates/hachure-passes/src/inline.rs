@@ -1,0 +1,162 @@
+//! Replaces calls by the callee's code.
+//!
+//! The code goes into a block, and its returns become exits. Expansion runs from the entry points down, so that no
+//! body is copied more often than it appears in the result.
+
+use crate::debug_verify;
+use hachure_ir::{Body, Flags, FuncId, Function, Inst, Mode, Module, Op, Result, Rewriter, TypeId, Value, ensure};
+
+/// How deep calls are expanded inside each other, which is how deep the expansion recurses.
+const MAX_CALL_DEPTH: usize = 64;
+/// How deep constructs may come to nest. SPIR-V allows 1,023 levels.
+const MAX_NESTING: usize = 768;
+/// Instructions that inlining may add to any module. A large one may also grow by half.
+const FREE_GROWTH: usize = 20_000;
+/// The greatest module that required inlining may make, in instructions.
+const MAX_SIZE: usize = 4 << 20;
+
+#[derive(Clone, Copy, Default)]
+struct Facts {
+    calls: usize,
+    /// Its instructions, the depth of its constructs and that of its calls, with the chosen callees expanded.
+    size: usize,
+    nesting: usize,
+    call_depth: usize,
+    is_chosen: bool,
+}
+
+impl Facts {
+    fn fits(&self, nesting: usize) -> bool {
+        self.is_chosen && nesting + self.nesting < MAX_NESTING && self.call_depth < MAX_CALL_DEPTH
+    }
+}
+
+/// Inlines every call of the functions that `which` picks, or says why it cannot.
+pub fn inline(module: &mut Module, which: impl Fn(&Module, FuncId) -> bool) -> Result<()> {
+    let facts = choose(module, |module, function, _| which(module, function))?;
+    for (function, body) in module.functions().map(|(id, function)| (id, &function.body)).filter(|_| !facts.is_empty())
+    {
+        let is_bounded = facts[function.index()].size <= MAX_SIZE.max(body.len());
+        ensure!(
+            is_bounded,
+            module[function].span,
+            "this target needs inlining that makes over {MAX_SIZE} instructions"
+        );
+    }
+    expand_all(module, &facts);
+    let mut left = module.functions().flat_map(|(_, function)| callees(&function.body));
+    let span = left.find(|callee| facts[callee.index()].is_chosen).map(|callee| module[callee].span);
+    ensure!(
+        span.is_none(),
+        span.unwrap_or_default(),
+        "this target needs a function inlined, but calls nest too deeply"
+    );
+    debug_verify(module, "inline");
+    Ok(())
+}
+
+/// Inlines all that is called once or is small enough for the budget, unless it asks not to be.
+pub(crate) fn inline_within_budget(module: &mut Module) -> Result<()> {
+    let mut budget = FREE_GROWTH + module.functions().map(|(_, function)| function.body.len()).sum::<usize>() / 2;
+    let facts = choose(module, |module, function, facts| {
+        let growth = facts.size.saturating_mul(facts.calls.saturating_sub(1));
+        let is_wanted = module[function].control & Function::DONT_INLINE == 0 && growth <= budget;
+        budget -= if is_wanted { growth } else { 0 };
+        is_wanted
+    })?;
+    expand_all(module, &facts);
+    Ok(())
+}
+
+fn callees(body: &Body) -> impl Iterator<Item = FuncId> {
+    body.operands().iter().filter_map(|operand| operand.as_function())
+}
+
+fn callee_of(inst: Inst<'_>) -> Option<FuncId> {
+    (inst.op == Op::FunctionCall).then(|| inst.args[0].as_function()).flatten()
+}
+
+/// Asks about each function, callees first. Gives nothing if there are no calls.
+fn choose(module: &Module, mut which: impl FnMut(&Module, FuncId, &Facts) -> bool) -> Result<Vec<Facts>> {
+    if !module.has_op(|op| op == Op::FunctionCall) {
+        return Ok(Vec::new());
+    }
+    let (order, mut all) = (module.call_order()?, vec![Facts::default(); module.function_bound()]);
+    order
+        .iter()
+        .flat_map(|&function| callees(&module[function].body))
+        .for_each(|callee| all[callee.index()].calls += 1);
+    for function in order {
+        let (body, mut facts, mut nesting) = (&module[function].body, all[function.index()], 1);
+        facts.size = body.len();
+        for inst in body.iter() {
+            nesting = nesting + usize::from(inst.op.is_label()) - usize::from(inst.op == Op::End);
+            let callee = callee_of(inst).map(|callee| all[callee.index()]).filter(|callee| callee.fits(nesting));
+            facts.nesting = facts.nesting.max(nesting + callee.map_or(0, |callee| callee.nesting));
+            if let Some(callee) = callee {
+                facts.size = facts.size.saturating_add(callee.size);
+                facts.call_depth = facts.call_depth.max(callee.call_depth + 1);
+            }
+        }
+        facts.is_chosen = facts.calls > 0 && which(module, function, &facts);
+        all[function.index()] = facts;
+    }
+    Ok(all)
+}
+
+fn expand_all(module: &mut Module, facts: &[Facts]) {
+    if !facts.iter().any(|facts| facts.is_chosen) {
+        return;
+    }
+    let bodies: Vec<Body> = (0..facts.len() as u32).map(|function| module.take_body(FuncId(function))).collect();
+    let mut pending: Vec<FuncId> = module.entry_points.iter().map(|entry| entry.function).collect();
+    while let Some(function) = pending.pop() {
+        if module[function].body.is_empty() {
+            let mut b = Rewriter::new(module, &bodies[function.index()], Mode::Exact);
+            Expansion { bodies: &bodies, facts }.copy(&mut b, None);
+            b.finish(function);
+            pending.extend(callees(&module[function].body));
+        }
+    }
+    bodies.into_iter().for_each(|body| module.recycle(body));
+}
+
+#[derive(Clone, Copy)]
+struct Expansion<'a> {
+    bodies: &'a [Body],
+    facts: &'a [Facts],
+}
+
+impl<'a> Expansion<'a> {
+    /// Copies the body that `b` reads. If it is a callee's, its returns exit `block`.
+    fn copy(self, b: &mut Rewriter<'a>, block: Option<hachure_ir::Label>) {
+        let (old, mut nesting) = (b.old(), 1);
+        for inst in old.iter().skip(if block.is_some() { old.params().len() } else { 0 }) {
+            nesting = nesting + usize::from(inst.op.is_label()) - usize::from(inst.op == Op::End);
+            match (callee_of(inst), block) {
+                (Some(callee), _) if self.facts[callee.index()].fits(nesting) && !b.is_dead() => {
+                    let result = self.expand(b, callee, inst);
+                    b.replace(inst.id, result);
+                }
+                (_, Some(block)) if matches!(inst.op, Op::Return | Op::ReturnValue) => {
+                    let results = b.args(inst);
+                    b.exit(block, &results);
+                }
+                _ => b.copy(inst),
+            }
+        }
+    }
+
+    fn expand(self, b: &mut Rewriter<'a>, callee: FuncId, call: Inst<'_>) -> Value {
+        let (arguments, block) = (b.map_all(&call.args[1..]), b.begin_block());
+        b.with_body(&self.bodies[callee.index()], &arguments, |b| self.copy(b, Some(block)));
+        let Some(&result) = b.end().first() else {
+            return if call.ty == TypeId::VOID { Value::NONE } else { b.module.consts.undef(call.ty) };
+        };
+        b.set_param_flags(result, call.flags & Flags::RELAXED);
+        match call.flags.contains(Flags::NON_UNIFORM) {
+            true => b.emit_with(call.flags - Flags::DECORATED, Op::CopyObject, call.ty, &[result]),
+            false => result,
+        }
+    }
+}
