@@ -4,6 +4,7 @@ use crate::code::{BLOCK, Mask};
 use crate::run::{Register, WIDTH, vectorized};
 use crate::{Bindings, Machine, Program, Runaway};
 use fearless_simd::{Simd, dispatch, f32x4, f32x16, i32x16, prelude::*};
+use std::num::NonZeroUsize;
 use std::sync::Mutex;
 
 /// The [`Program::cost`] times the pixels for which a further thread pays: about ten times what starting one takes.
@@ -43,8 +44,15 @@ pub struct Target<'a> {
 }
 
 impl Program {
-    /// Runs the shader on every pixel of `target`, with up to `threads` threads. A discarded pixel becomes zero.
-    pub fn draw(&self, bindings: &Bindings<'_>, target: Target<'_>, threads: usize) -> Result<(), Runaway> {
+    /// Runs the shader on every pixel of `target`, with up to `threads` threads or one for each core.
+    ///
+    /// A discarded pixel becomes zero.
+    pub fn draw(
+        &self,
+        bindings: &Bindings<'_>,
+        target: Target<'_>,
+        threads: Option<NonZeroUsize>,
+    ) -> Result<(), Runaway> {
         let Target { bytes, size, stride, format } = target;
         let [width, height] = size.map(|side| side as usize);
         if width == 0 {
@@ -65,7 +73,13 @@ impl Program {
             Ok(())
         };
         let worthwhile = (self.cost() + 10).saturating_mul(width as u64 * height as u64) / WORK_PER_THREAD;
-        let helpers = threads.min(height.div_ceil(BLOCK[1])).saturating_sub(1).min(worthwhile as usize);
+        // Counting the cores takes longer than drawing a small picture.
+        let threads = threads.or_else(|| (worthwhile > 0).then(|| std::thread::available_parallelism().ok())?);
+        let helpers = threads
+            .map_or(1, NonZeroUsize::get)
+            .min(height.div_ceil(BLOCK[1]))
+            .saturating_sub(1)
+            .min(worthwhile as usize);
         std::thread::scope(|scope| {
             // If the system has no more threads to give, those that there are do the work.
             let helpers: Vec<_> =

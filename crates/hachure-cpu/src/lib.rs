@@ -24,7 +24,7 @@
 //! )?;
 //! let mut bytes = [0; 8];
 //! let target = Target { bytes: &mut bytes, size: [2, 1], stride: 8, format: Format::Rgba8 };
-//! Program::new(&module, None)?.draw(&Bindings::default(), target, 1)?;
+//! Program::new(&module, None)?.draw(&Bindings::default(), target, None)?;
 //! assert_eq!(bytes, [32, 0, 0, 255, 96, 0, 0, 255]);
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
@@ -113,6 +113,14 @@ impl Program {
     /// Where it looks for its resources.
     pub fn interface(&self) -> &Interface {
         &self.interface
+    }
+
+    /// Where its loops are in the input.
+    pub fn loops(&self) -> impl Iterator<Item = hachure_ir::Span> {
+        self.code
+            .steps
+            .iter()
+            .filter_map(|step| if let code::Step::Repeat { span, .. } = step { Some(*span) } else { None })
     }
 
     /// A rough count of the instructions that a pixel takes, for deciding how to share out work.

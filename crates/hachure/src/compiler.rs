@@ -46,3 +46,26 @@ impl Compiler {
         Ok(warnings)
     }
 }
+
+#[cfg(feature = "render")]
+impl Compiler {
+    /// Compiles a shader to be [drawn](crate::render). The options' target and those about output are not looked at.
+    ///
+    /// It is an SkSL effect, or a fragment shader that reads only its position, uniform blocks and 2D textures.
+    pub fn effect(&mut self, source: &Source<'_>, options: &Options) -> Result<crate::render::Effect, Error> {
+        let mut warnings = self.fronts.read(source, options, &mut self.module)?;
+        let program = middle::apply_choices(&mut self.module, source, options, &mut warnings)
+            .and_then(|()| hachure_passes::inline(&mut self.module, |_, _| true))
+            .and_then(|()| hachure_passes::optimize(&mut self.module))
+            .and_then(|()| hachure_cpu::Program::new(&self.module, None));
+        let locate = |error: &hachure_ir::Error| self.fronts.locate(Severity::Error, error, source, &self.module);
+        let position = |span| locate(&hachure_ir::Error::new(span, "")).position;
+        match program {
+            Ok(program) => Ok(crate::render::Effect::new(self.module.clone(), program, warnings, position)),
+            Err(error) => {
+                warnings.push(locate(&error));
+                Err(Error { diagnostics: warnings })
+            }
+        }
+    }
+}

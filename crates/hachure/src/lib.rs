@@ -20,6 +20,8 @@ mod front;
 mod middle;
 mod options;
 mod output;
+#[cfg(feature = "render")]
+pub mod render;
 mod source;
 #[cfg(feature = "vulkan")]
 pub mod vulkan;

@@ -27,7 +27,7 @@ fn draw(module: &Module, bindings: &Bindings<'_>, size: [u32; 2]) -> Vec<[f32; 4
         stride: size[0] as usize * 16,
         format: Format::RgbaF32,
     };
-    Program::new(module, None).unwrap().draw(bindings, target, 1).unwrap();
+    Program::new(module, None).unwrap().draw(bindings, target, None).unwrap();
     pixels
 }
 

@@ -86,7 +86,9 @@ fn bytes_are_clamped_and_padding_is_left_alone() {
         (Format::StraightRgba8, [128, 0, 255, 128]),
     ] {
         let mut bytes = [7; 9];
-        program.draw(&Bindings::default(), Target { bytes: &mut bytes, size: [1, 2], stride: 5, format }, 1).unwrap();
+        program
+            .draw(&Bindings::default(), Target { bytes: &mut bytes, size: [1, 2], stride: 5, format }, None)
+            .unwrap();
         assert_eq!(bytes[..], [&pixel[..], &[7], &pixel].concat());
     }
 }
@@ -108,7 +110,7 @@ fn threads_share_a_picture_and_stop_at_a_runaway_loop() {
             stride: 320,
             format: Format::RgbaF32,
         };
-        program.draw(&Bindings { step_budget: 1000, ..Bindings::default() }, target, 3)
+        program.draw(&Bindings { step_budget: 1000, ..Bindings::default() }, target, 3.try_into().ok())
     };
     assert!(draw(64).is_err());
     assert_eq!(draw(40), Ok(()));

@@ -26,8 +26,10 @@ fn expected(module: &Module) -> Vec<[f32; 4]> {
 #[test]
 fn random_programs_agree_with_the_evaluator() {
     for seed in 0..std::env::var("HACHURE_SEEDS").map_or(60, |count| count.parse().unwrap()) {
-        let module = generate::fragment(seed, 15 + seed as u32 % 50);
+        let mut module = generate::fragment(seed, 15 + seed as u32 % 50);
         let expected = expected(&module);
         assert_eq!(draw(&module, &Bindings::default(), SIZE), expected, "seed {seed}");
+        hachure_passes::optimize(&mut module).unwrap();
+        assert_eq!(draw(&module, &Bindings::default(), SIZE), expected, "seed {seed}, optimized");
     }
 }

@@ -1,0 +1,34 @@
+//! Draws effects: SkSL runtime shaders and colour filters, and other fragment shaders that need no vertices.
+//!
+//! [`Compiler::effect`](crate::Compiler::effect) makes an [`Effect`]. Set its uniforms and children by name, then draw
+//! it as often as you like: neither setting nor drawing compiles anything.
+//!
+//! ```
+//! use hachure::render::{Format, Layout};
+//! use hachure::{Compiler, Language, Options, Source, Target};
+//!
+//! let text = "struct !U <Block> { tint: f32x4 <Offset 0> }
+//!     global @u: Uniform !U <DescriptorSet 0, Binding 0>; global @colour: Output f32x4 <Location 0>
+//!     entry Fragment @main modes(OriginUpperLeft)
+//!     fn @main() { %p = AccessChain @u, 0; %tint = Load %p; Store @colour, %tint }";
+//! let mut effect = Compiler::new().effect(&Source::new(Language::Ir, text.as_bytes()), &Options::new(Target::Spirv))?;
+//! effect.set_uniform("tint", &[1.0, 0.5, 0.0, 1.0])?;
+//!
+//! let mut pixels = vec![0; 640 * 480 * 4];
+//! effect.draw(&mut pixels, Layout::new(Format::Rgba8, [640, 480]))?;
+//! assert_eq!(pixels[..4], [255, 128, 0, 255]);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! The shader runs at pixel centres, with (0.5, 0.5) at the top left. Colours are premultiplied, as in Skia, and no
+//! colour space is converted.
+
+mod effect;
+mod error;
+mod picture;
+mod uniform;
+
+pub use effect::{Child, Effect};
+pub use error::{Error, ErrorKind};
+pub use picture::{Format, Layout, Picture};
+pub use uniform::Uniform;

@@ -1,0 +1,104 @@
+//! Uniforms, as flat lists of numbers.
+
+use super::Error;
+use hachure_cpu::Interface;
+use hachure_ir::layout::Major;
+use hachure_ir::{Decoration, Decorations, Module, Scalar, Type, TypeId};
+
+/// A uniform of an [`Effect`](super::Effect). It is zero until it is set.
+#[derive(Clone, Debug)]
+pub struct Uniform {
+    name: String,
+    /// The word of the effect's uniforms that each number goes to, and its type.
+    slots: Vec<(usize, Scalar)>,
+    is_set: bool,
+}
+
+impl Uniform {
+    /// Its name.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// How many numbers it takes: 4 for a `float4`, 18 for a `float3x3[2]`.
+    pub fn count(&self) -> usize {
+        self.slots.len()
+    }
+
+    /// Whether it has been set.
+    pub fn is_set(&self) -> bool {
+        self.is_set
+    }
+
+    /// The members of all uniform blocks.
+    pub(super) fn list(module: &Module, interface: &Interface) -> Vec<Uniform> {
+        let mut uniforms = Vec::new();
+        for (block, words) in &interface.blocks {
+            for member in module.types.as_struct(module[*block].ty).iter().flat_map(|block| &block.members) {
+                let mut uniform = Uniform { name: module[member.name].to_owned(), slots: Vec::new(), is_set: false };
+                uniform.add_slots(module, member.ty, &member.decorations, words.start + offset(&member.decorations));
+                uniform.slots.retain(|(word, _)| words.contains(word));
+                uniforms.push(uniform);
+            }
+        }
+        uniforms
+    }
+
+    fn add_slots(&mut self, module: &Module, ty: TypeId, decorations: &Decorations, first: usize) {
+        match (module.types.get(ty), ty.scalar()) {
+            (Type::Array { element, stride, .. }, _) if stride > 0 => {
+                for index in 0..module.part_count(ty).unwrap_or(0) as usize {
+                    self.add_slots(module, element, decorations, first + index * (stride as usize / 4));
+                }
+            }
+            (Type::Struct(id), _) => {
+                for member in &module.types[id].members {
+                    self.add_slots(module, member.ty, &member.decorations, first + offset(&member.decorations));
+                }
+            }
+            (_, Some(scalar)) => {
+                let stride = decorations.get(Decoration::MatrixStride).unwrap_or(16) as usize / 4;
+                let [across, down] =
+                    if ty.is_matrix() && Major::of(decorations) == Major::Row { [1, stride] } else { [stride, 1] };
+                for column in 0..ty.columns() as usize {
+                    self.slots
+                        .extend((0..ty.lanes() as usize).map(|row| (first + column * across + row * down, scalar)));
+                }
+            }
+            _ => {}
+        }
+    }
+
+    /// Changes nothing unless all the numbers fit.
+    pub(super) fn set(
+        &mut self,
+        words: &mut [u32],
+        numbers: impl ExactSizeIterator<Item = f64> + Clone,
+    ) -> Result<(), Error> {
+        let (name, count, given) = (&self.name, self.count(), numbers.len());
+        if given != count {
+            let noun = if count == 1 { "number" } else { "numbers" };
+            return Err(Error::invalid(format_args!("the uniform `{name}` takes {count} {noun}, not {given}")));
+        }
+        let encoded = numbers.zip(&self.slots).map(|(number, &(word, scalar))| (number, word, encode(number, scalar)));
+        if let Some((number, ..)) = encoded.clone().find(|(.., bits)| bits.is_none()) {
+            return Err(Error::invalid(format_args!("the uniform `{name}` holds integers, and cannot hold {number}")));
+        }
+        encoded.for_each(|(_, word, bits)| words[word] = bits.unwrap_or(0));
+        self.is_set = true;
+        Ok(())
+    }
+}
+
+/// A member's offset, in words.
+fn offset(decorations: &Decorations) -> usize {
+    decorations.get(Decoration::Offset).unwrap_or(0) as usize / 4
+}
+
+fn encode(number: f64, scalar: Scalar) -> Option<u32> {
+    match scalar {
+        _ if scalar.is_float() => Some((number as f32).to_bits()),
+        _ if scalar.is_signed() => (f64::from(number as i32) == number).then_some(number as i32 as u32),
+        _ => (f64::from(number as u32) == number).then_some(number as u32),
+    }
+}
