@@ -3,10 +3,10 @@
 use crate::files;
 use crate::report::Failure;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use hachure::{Environment, Kind, Language, Options, Source, SpecValue};
+use hachure::{Child, Environment, Kind, Language, Options, Source, SpecValue};
 use std::path::Path;
 
-const LANGUAGES: &[(&str, Language)] = &[("spv", Language::Spirv), ("ir", Language::Ir)];
+const LANGUAGES: &[(&str, Language)] = &[("spv", Language::Spirv), ("sksl", Language::Sksl), ("ir", Language::Ir)];
 
 const KINDS: &[(&str, Kind)] = &[
     ("vert", Kind::Vertex),
@@ -15,6 +15,9 @@ const KINDS: &[(&str, Kind)] = &[
     ("geom", Kind::Geometry),
     ("frag", Kind::Fragment),
     ("comp", Kind::Compute),
+    ("shader", Kind::Shader),
+    ("color-filter", Kind::ColorFilter),
+    ("blender", Kind::Blender),
 ];
 
 const ENVIRONMENTS: &[(&str, Environment)] = &[
@@ -27,8 +30,16 @@ const ENVIRONMENTS: &[(&str, Environment)] = &[
 ];
 
 /// What each file extension says about its contents.
-const EXTENSIONS: &[(&str, (Language, Option<Kind>))] =
-    &[("spv", (Language::Spirv, None)), ("ir", (Language::Ir, None))];
+const EXTENSIONS: &[(&str, (Language, Option<Kind>))] = &[
+    ("spv", (Language::Spirv, None)),
+    ("ir", (Language::Ir, None)),
+    ("sksl", (Language::Sksl, None)),
+    ("agsl", (Language::Sksl, None)),
+    ("rts", (Language::Sksl, Some(Kind::Shader))),
+    ("rtcf", (Language::Sksl, Some(Kind::ColorFilter))),
+    ("rtb", (Language::Sksl, Some(Kind::Blender))),
+    ("compute", (Language::Sksl, Some(Kind::Compute))),
+];
 
 /// The value that a table has for a name.
 pub fn look_up<T: Copy>(table: &[(&str, T)], name: &str) -> Option<T> {
@@ -59,6 +70,27 @@ pub struct InputOptions {
     /// The rules of source text and of the SPIR-V made from it. SPIR-V input keeps its own
     #[arg(long, value_parser = one_of(ENVIRONMENTS))]
     env: Option<Environment>,
+    /// Accept what drivers and newer SkSL accept beyond the strict rules, with warnings
+    #[arg(long)]
+    lenient: bool,
+    /// Where the block of loose uniforms is bound [default: the first free binding of set 0]
+    #[arg(long, value_name = "SET:BINDING", value_parser = parse_binding)]
+    uniform_block: Option<(u32, u32)>,
+    /// SkSL: give `half` and `short` full precision
+    #[arg(long)]
+    high_precision: bool,
+    /// SkSL: turn the y axis by the uniform `sk_RTFlip`
+    #[arg(long)]
+    flip_y: bool,
+    /// SkSL: what `sample` adds to the level of detail
+    #[arg(long, value_name = "BIAS", default_value_t = 0.0, allow_negative_numbers = true)]
+    lod_bias: f32,
+    /// SkSL: make an effect a compute shader that writes the image `sk_Output`
+    #[arg(long)]
+    as_compute: bool,
+    /// SkSL: link the effect in FILE in as a child, or without FILE leave the child unbound (repeatable)
+    #[arg(long, value_name = "CHILD[=FILE]", value_parser = parse_link)]
+    link: Vec<(String, Child)>,
 }
 
 impl InputOptions {
@@ -66,6 +98,13 @@ impl InputOptions {
         options.entry_point.clone_from(&self.entry);
         options.specializations.clone_from(&self.spec);
         options.environment = self.env;
+        options.lenient = self.lenient;
+        options.uniform_block = self.uniform_block;
+        options.sksl.high_precision = self.high_precision;
+        options.sksl.flip_y = self.flip_y;
+        options.sksl.lod_bias = self.lod_bias;
+        options.sksl.compute = self.as_compute;
+        options.sksl.children.clone_from(&self.link);
     }
 
     /// Reads a file, and calls `then` with it as a source.
@@ -94,4 +133,18 @@ fn parse_spec(text: &str) -> Result<(u32, SpecValue), String> {
         .or(hexadecimal.or(value.parse().ok()).map(SpecValue::Int))
         .or(value.parse().ok().map(SpecValue::Float));
     Ok((id, parsed.ok_or_else(|| format!("`{value}` is not true, false or a number"))?))
+}
+
+fn parse_binding(text: &str) -> Result<(u32, u32), String> {
+    let numbers =
+        text.split_once(':').and_then(|(set, binding)| set.parse::<u16>().ok().zip(binding.parse::<u16>().ok()));
+    numbers
+        .map(|(set, binding)| (set.into(), binding.into()))
+        .ok_or_else(|| "expected SET:BINDING, such as 0:1".to_owned())
+}
+
+fn parse_link(text: &str) -> Result<(String, Child), String> {
+    let Some((name, path)) = text.split_once('=') else { return Ok((text.to_owned(), Child::Unbound)) };
+    let bytes = std::fs::read(path).map_err(|error| format!("cannot read {path}: {error}"))?;
+    Ok((name.to_owned(), Child::Effect(String::from_utf8_lossy(&bytes).into_owned())))
 }

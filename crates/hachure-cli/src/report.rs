@@ -1,7 +1,8 @@
 //! Diagnostics on standard error, and the exit status.
 
-use hachure::Diagnostic;
-use std::io::Write;
+use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
+use hachure::{Diagnostic, Severity};
+use std::io::{IsTerminal, Write};
 use std::process::ExitCode;
 
 /// Why a command did not succeed.
@@ -43,7 +44,7 @@ impl Reporter {
 
     pub fn diagnostics(&self, diagnostics: &[Diagnostic]) {
         for diagnostic in diagnostics {
-            print_line(&if self.format == Format::Json { diagnostic.to_json() } else { diagnostic.to_string() });
+            print_line(&if self.format == Format::Json { diagnostic.to_json() } else { render(diagnostic) });
         }
     }
 
@@ -64,6 +65,22 @@ impl Reporter {
         }
         ExitCode::from(if matches!(failure, Failure::Usage(_)) { 2 } else { 1 })
     }
+}
+
+/// A diagnostic for people: with its source line, if it has one.
+fn render(diagnostic: &Diagnostic) -> String {
+    let (Some(excerpt), Some(position)) = (&diagnostic.excerpt, &diagnostic.position) else {
+        return diagnostic.to_string();
+    };
+    let level = if diagnostic.severity == Severity::Error { Level::ERROR } else { Level::WARNING };
+    let snippet = Snippet::source(&excerpt.text)
+        .path(&position.file)
+        .line_start(position.line as usize)
+        .annotation(AnnotationKind::Primary.span(excerpt.range.clone()));
+    let help = diagnostic.help.iter().map(|help| Level::HELP.message(help));
+    let has_colors = std::io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none();
+    let renderer = if has_colors { Renderer::styled() } else { Renderer::plain() };
+    renderer.render(&[level.primary_title(&diagnostic.message).element(snippet).elements(help)]) + "\n"
 }
 
 fn print_line(text: &str) {

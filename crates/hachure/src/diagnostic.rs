@@ -26,6 +26,16 @@ pub struct Position {
     pub column: u32,
 }
 
+/// The source text around a place.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Excerpt {
+    /// The line, or a part of it if it is very long.
+    pub text: String,
+    /// The bytes of `text` that are at fault.
+    pub range: std::ops::Range<usize>,
+}
+
 /// One thing that is wrong with a shader.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
@@ -42,6 +52,12 @@ pub struct Diagnostic {
     /// The place in source text.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub position: Option<Position>,
+    /// For input in a source language, the text at that place.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub excerpt: Option<Excerpt>,
+    /// What to do about it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub help: Option<String>,
 }
 
 impl Diagnostic {
@@ -53,6 +69,8 @@ impl Diagnostic {
             source: source.to_owned(),
             word_offset: None,
             position: None,
+            excerpt: None,
+            help: None,
         }
     }
 
@@ -83,7 +101,8 @@ impl fmt::Display for Diagnostic {
             (None, Some(position)) => write!(f, "{position}")?,
             (None, None) => f.write_str(&self.source)?,
         }
-        write!(f, ": {}: {}", self.severity, self.message)
+        write!(f, ": {}: {}", self.severity, self.message)?;
+        self.help.as_ref().map_or(Ok(()), |help| write!(f, " ({help})"))
     }
 }
 

@@ -27,7 +27,7 @@ mod source;
 pub mod vulkan;
 
 pub use compiler::Compiler;
-pub use diagnostic::{Diagnostic, Error, Position, Severity};
-pub use options::{Environment, Options, SpecValue, Target};
+pub use diagnostic::{Diagnostic, Error, Excerpt, Position, Severity};
+pub use options::{Child, Environment, Options, SkslOptions, SpecValue, Target};
 pub use output::Output;
 pub use source::{Kind, Language, Source};

@@ -62,12 +62,14 @@ fn spec_value(module: &mut Module, id: u32, ty: TypeId, value: SpecValue) -> Res
 }
 
 fn choose_entry_point(module: &mut Module, source: &Source<'_>, options: &Options) -> Result<()> {
-    if options.entry_point.is_none() && source.kind.is_none() {
+    // An effect may have become a compute shader.
+    let kind = source.kind.filter(|_| source.language != crate::Language::Sksl);
+    if options.entry_point.is_none() && kind.is_none() {
         return passes::remove_unreachable_functions(module);
     }
     let fits = |entry: &EntryPoint| {
         options.entry_point.as_ref().is_none_or(|name| module[entry.name] == **name)
-            && source.kind.is_none_or(|kind| kind.model() == entry.model)
+            && kind.is_none_or(|kind| kind.model() == entry.model)
     };
     let fitting: Vec<usize> =
         (0..module.entry_points.len()).filter(|&index| fits(&module.entry_points[index])).collect();

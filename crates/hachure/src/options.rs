@@ -44,6 +44,46 @@ pub enum SpecValue {
     Float(f64),
 }
 
+/// What a child of an SkSL effect is.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Child {
+    /// A combined 2D sampler with the child's name. This is the default for a `shader`.
+    Sampler,
+    /// Nothing: transparent black, the colour unchanged, or source-over. This is the default for the other kinds.
+    Unbound,
+    /// The effect with this source, linked in. The names of its uniforms and samplers get the prefix `child_`.
+    Effect(String),
+}
+
+/// How to compile SkSL.
+///
+/// ```
+/// use hachure::{Child, Compiler, Options, Source, Target};
+///
+/// let mut options = Options::new(Target::Spirv);
+/// let stripes = "half4 main(float2 p) { return half4(fract(p.x / 8)); }";
+/// options.sksl.children.push(("image".into(), Child::Effect(stripes.into())));
+/// let mirror = "uniform shader image; half4 main(float2 p) { return image.eval(p.yx); }";
+/// Compiler::new().compile(&Source::sksl(mirror), &options)?;
+/// # Ok::<(), hachure::Error>(())
+/// ```
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct SkslOptions {
+    /// Whether `half` and `short` get full precision, instead of being `mediump`.
+    pub high_precision: bool,
+    /// Whether to add the uniform `float2 sk_RTFlip`, which turns y into `flip.x + flip.y * y`. The host sets it to
+    /// `(height, -1)` for a target with its origin at the bottom left, and else to `(0, 1)`.
+    pub flip_y: bool,
+    /// What `sample` adds to the level of detail.
+    pub lod_bias: f32,
+    /// Whether an effect becomes a compute shader, with workgroups of 8 by 8, that writes the image `sk_Output`.
+    pub compute: bool,
+    /// What the children are, by name. Those of a linked effect are named `child.grandchild`.
+    pub children: Vec<(String, Child)>,
+}
+
 /// How to compile. Start from [`Options::new`], and set the fields that should differ.
 ///
 /// ```
@@ -69,6 +109,13 @@ pub struct Options {
     pub environment: Option<Environment>,
     /// Whether to leave names out. GLSL keeps those of its interface, since it links by them.
     pub strip_names: bool,
+    /// Whether to accept, with warnings, what drivers and newer SkSL accept beyond the strict rules.
+    pub lenient: bool,
+    /// The set and the binding of the block that loose uniforms are gathered in. By default, the first free binding
+    /// of set 0.
+    pub uniform_block: Option<(u32, u32)>,
+    /// The options for SkSL input.
+    pub sksl: SkslOptions,
 }
 
 impl Options {
@@ -81,6 +128,9 @@ impl Options {
             specializations: Vec::new(),
             environment: None,
             strip_names: false,
+            lenient: false,
+            uniform_block: None,
+            sksl: SkslOptions::default(),
         }
     }
 }

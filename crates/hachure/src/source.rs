@@ -8,6 +8,8 @@ use hachure_ir::ExecutionModel;
 pub enum Language {
     /// A SPIR-V binary, version 1.0 to 1.6, in either byte order.
     Spirv,
+    /// SkSL or AGSL: a program or a runtime effect.
+    Sksl,
     /// The text form of hachure's IR. It is for debugging, and may change in any release.
     Ir,
 }
@@ -35,6 +37,12 @@ pub enum Kind {
     Fragment,
     /// A compute shader.
     Compute,
+    /// An SkSL runtime shader: `half4 main(float2 position)`.
+    Shader,
+    /// An SkSL runtime colour filter: `half4 main(half4 color)`.
+    ColorFilter,
+    /// An SkSL runtime blender: `half4 main(half4 src, half4 dst)`.
+    Blender,
 }
 
 impl Kind {
@@ -45,7 +53,7 @@ impl Kind {
             Kind::TessControl => ExecutionModel::TessellationControl,
             Kind::TessEvaluation => ExecutionModel::TessellationEvaluation,
             Kind::Geometry => ExecutionModel::Geometry,
-            Kind::Fragment => ExecutionModel::Fragment,
+            Kind::Fragment | Kind::Shader | Kind::ColorFilter | Kind::Blender => ExecutionModel::Fragment,
             Kind::Compute => ExecutionModel::GLCompute,
         }
     }
@@ -76,6 +84,21 @@ impl<'a> Source<'a> {
     /// A SPIR-V binary. The bytes need no alignment.
     pub fn spirv(bytes: &'a [u8]) -> Source<'a> {
         Source::new(Language::Spirv, bytes)
+    }
+
+    /// SkSL text. Unless a [kind](Source::kind) is given, it is the effect that its `main` fits, or else a fragment
+    /// program.
+    ///
+    /// ```
+    /// use hachure::{Compiler, Options, Source, Target};
+    ///
+    /// let effect = "uniform shader image; half4 main(float2 p) { return image.eval(p).bgra; }";
+    /// let output = Compiler::new().compile(&Source::sksl(effect), &Options::new(Target::Spirv))?;
+    /// assert!(output.spirv().is_some());
+    /// # Ok::<(), hachure::Error>(())
+    /// ```
+    pub fn sksl(text: &'a str) -> Source<'a> {
+        Source::new(Language::Sksl, text.as_bytes())
     }
 
     /// Sets what diagnostics call it.

@@ -15,6 +15,10 @@ pub fn write(writer: &mut Writer, module: &mut Module, options: &Options) -> Res
     if options.strip_names {
         passes::strip_names(module, Names::All);
     }
+    // A module from source text comes without capabilities.
+    if !module.capabilities.contains(&hachure_ir::Capability::Shader) {
+        hachure_spirv::declare_requirements(module);
+    }
     writer.keep_lines = !options.optimize && !options.strip_names;
     let mut words = Vec::new();
     writer.write(module, &mut words)?;

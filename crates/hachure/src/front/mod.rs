@@ -1,7 +1,9 @@
 //! From a source to a module, and from a span back to a place in the source.
 
 mod ir;
+pub(crate) mod sksl;
 mod spirv;
+pub(crate) mod text;
 
 use crate::{Diagnostic, Error, Language, Options, Severity, Source};
 use hachure_ir::Module;
@@ -10,6 +12,7 @@ use hachure_ir::Module;
 #[derive(Debug, Default)]
 pub(crate) struct Fronts {
     spirv: hachure_spirv::Reader,
+    text: hachure_lang::Frontend,
 }
 
 impl Fronts {
@@ -17,11 +20,12 @@ impl Fronts {
     pub fn read(
         &mut self,
         source: &Source<'_>,
-        _options: &Options,
+        options: &Options,
         module: &mut Module,
     ) -> Result<Vec<Diagnostic>, Error> {
         let read = match source.language {
             Language::Spirv => spirv::read(&mut self.spirv, source, module),
+            Language::Sksl => return Ok(sksl::read(&mut self.text, source, options, module)?.0),
             Language::Ir => ir::read(source, module),
         };
         match read {
@@ -42,6 +46,7 @@ impl Fronts {
         if error.span() != hachure_ir::Span::NONE {
             match source.language {
                 Language::Spirv => spirv::locate(&mut diagnostic, error.span(), module),
+                Language::Sksl => text::locate(&mut diagnostic, hachure_lang::Span::at(error.span()), &self.text),
                 Language::Ir => ir::locate(&mut diagnostic, error.span(), source),
             }
         }

@@ -1,0 +1,184 @@
+//! Calls, and the choice among overloads.
+
+use crate::Span;
+use crate::builtin::Passing;
+use crate::diagnostic::error;
+use crate::feature::Rules;
+use crate::names::Name;
+use crate::parse::{Binding, Parser};
+use crate::qualifier::Words;
+use crate::tree::{ExprId, ExprKind, FunctionId, Traits, VarId};
+use crate::ty::{Contents, Ty};
+use smallvec::SmallVec;
+
+impl Parser<'_> {
+    pub fn is_builtin_function(&self, name: Name) -> bool {
+        let text = &self.names[name];
+        self.language.builtin_functions(text).iter().any(|rows| !rows.is_empty()) || self.language.is_special(text)
+    }
+
+    /// A call by name. `at` is the name alone.
+    pub fn call(&mut self, name: Name, args: &[ExprId], at: Span, span: Span) -> ExprId {
+        let is_hidden = matches!(self.scopes.get(name), Binding::Variable(_) | Binding::Member(..));
+        if is_hidden && !self.follows(Rules::SEPARATE_FUNCTION_NAMES) {
+            let message = format!("`{}` is a variable here, not a function", &self.names[name]);
+            if self.scopes.function(name).is_none() && !self.is_builtin_function(name) {
+                error!(self, at, "{message}");
+                return self.poison(span);
+            }
+            self.pedantic(at, message).help("rename the variable that hides the function");
+        }
+        if self.is_poisoned(args) {
+            return self.poison(span);
+        }
+        let own = self.best_function(name, args);
+        let builtin = if let Some((0, ..)) = own { None } else { self.best_builtin(name, args) };
+        match (own, &builtin) {
+            (Some((cost, id, is_tied)), _) if builtin.as_ref().is_none_or(|builtin| cost <= builtin.cost) => {
+                if is_tied {
+                    error!(self, span, "several overloads of `{}` fit these arguments equally", &self.names[name]);
+                }
+                self.call_function(id, args, span)
+            }
+            (_, Some(candidate)) => self.call_builtin(name, candidate, args, span),
+            _ => self
+                .language
+                .special_call(self, name, args, span)
+                .unwrap_or_else(|| self.no_match(name, args, at, span)),
+        }
+    }
+
+    fn passing(&self, param: VarId) -> Passing {
+        match self.tree[param].qualifiers.words & Words::INOUT {
+            Words::OUT => Passing::Out,
+            Words::INOUT => Passing::InOut,
+            _ if self.tree.types.contains(self.tree[param].ty, Contents::OPAQUE | Contents::ATOMIC) => Passing::Address,
+            _ => Passing::Value,
+        }
+    }
+
+    /// What it costs to pass an argument of type `arg` for a parameter of type `param`.
+    #[inline]
+    pub fn passing_cost(&self, arg: Ty, param: Ty, passing: Passing) -> Option<u32> {
+        match passing {
+            Passing::Value | Passing::Constant => self.cost(arg, param),
+            Passing::Out => self.cost(param, arg),
+            Passing::InOut => self.cost(arg, param).and(self.cost(param, arg)),
+            Passing::Address | Passing::Atomic | Passing::Input => (arg == param || param == Ty::Error).then_some(0),
+        }
+    }
+
+    /// The cheapest of the program's own overloads, and whether another is as cheap.
+    fn best_function(&self, name: Name, args: &[ExprId]) -> Option<(u32, FunctionId, bool)> {
+        let mut best: Option<(u32, FunctionId, bool)> = None;
+        for id in self.overloads(self.scopes.function(name)).filter(|&id| self.tree[id].params.len() == args.len()) {
+            let pairs = self.tree[id].params().zip(args);
+            let cost = pairs
+                .map(|(param, &arg)| self.passing_cost(self.tree[arg].ty, self.tree[param].ty, self.passing(param)))
+                .sum();
+            match (cost, &mut best) {
+                (Some(cost), Some((least, _, is_tied))) if cost >= *least => *is_tied |= cost == *least,
+                (Some(cost), _) => best = Some((cost, id, false)),
+                (None, _) => {}
+            }
+        }
+        best
+    }
+
+    pub fn call_function(&mut self, id: FunctionId, args: &[ExprId], span: Span) -> ExprId {
+        if self.function.is_some() && &self.names[self.tree[id].name] == "main" {
+            error!(self, span, "`main` cannot be called");
+        }
+        self.invoke(id, args, span)
+    }
+
+    /// A call that the language itself makes, or one that has been allowed.
+    pub fn invoke(&mut self, id: FunctionId, args: &[ExprId], span: Span) -> ExprId {
+        let pairs = self.tree[id].params().zip(args);
+        let args: SmallVec<[ExprId; 6]> =
+            pairs.map(|(param, &arg)| self.argument(arg, self.tree[param].ty, self.passing(param))).collect();
+        self.tree.calls.push((id, span));
+        let list = self.tree.expr_list(&args);
+        let call = self.node(ExprKind::Call(id, list), self.tree[id].result, span, &args, Traits::EFFECT);
+        self.tree[call].precision = self.tree[id].qualifiers.precision;
+        self.tree[call].traits -= Traits::NON_UNIFORM;
+        call
+    }
+
+    /// An argument as the callee receives it.
+    pub fn argument(&mut self, arg: ExprId, param: Ty, passing: Passing) -> ExprId {
+        let span = self.tree[arg].span;
+        match passing {
+            Passing::Value => self.coerce(arg, param),
+            Passing::Constant => {
+                if self.tree[arg].constant().is_none() {
+                    error!(self, span, "this argument must be a constant expression");
+                }
+                self.coerce(arg, param)
+            }
+            Passing::Out | Passing::InOut => {
+                self.write_to(arg);
+                let kind = ExprKind::Output { target: arg, is_read: passing == Passing::InOut };
+                self.node(kind, param, span, &[arg], Traits::EFFECT)
+            }
+            Passing::Atomic if matches!(self.tree[arg].kind, ExprKind::Apply(crate::tree::Operation::Texture(form), _) if form.gives_pointer()) => {
+                arg
+            }
+            _ => {
+                self.check_address(arg, passing);
+                self.node(ExprKind::Address(arg), param, span, &[arg], Traits::RUN_TIME)
+            }
+        }
+    }
+
+    fn check_address(&mut self, arg: ExprId, passing: Passing) {
+        use crate::tree::Storage::*;
+        let (span, storage) = (self.tree[arg].span, self.tree.root(arg).map(|id| self.tree[id].storage));
+        let is_swizzled = matches!(self.tree[arg].kind, ExprKind::Swizzle(_, swizzle) if swizzle.len() > 1);
+        let is_atomic = self.tree.types.contains(self.tree[arg].ty, Contents::ATOMIC);
+        match (passing, storage) {
+            (Passing::Atomic, Some(Buffer | Workgroup)) if !is_swizzled => self.write_to(arg),
+            (Passing::Input, Some(Input)) if !is_swizzled => {}
+            (Passing::Address, Some(_)) => {}
+            (Passing::Atomic, Some(Parameter)) if is_atomic => {}
+            (Passing::Atomic, _) => _ = error!(self, span, "an atomic function needs a buffer or shared variable"),
+            (Passing::Input, _) => _ = error!(self, span, "only an input can be interpolated"),
+            _ => _ = error!(self, span, "an opaque argument must be a variable or a part of one"),
+        }
+    }
+
+    #[cold]
+    fn no_match(&mut self, name: Name, args: &[ExprId], at: Span, span: Span) -> ExprId {
+        let own: Vec<FunctionId> = self.overloads(self.scopes.function(name)).collect();
+        let is_builtin = self.is_builtin_function(name);
+        match own[..] {
+            [] if !is_builtin => self.unknown("function", name, at),
+            [only] if !is_builtin && self.tree[only].params.len() == args.len() && self.blame_argument(only, args) => {
+                return self.call_function(only, args, span);
+            }
+            _ => {
+                let signature =
+                    |&id: &FunctionId| self.signature(name, self.tree[id].params().map(|param| self.tree[param].ty));
+                let mut known: Vec<String> = own.iter().rev().map(signature).collect();
+                known.extend(self.builtin_signatures(name, args));
+                known.truncate(6);
+                let call = self.signature(name, args.iter().map(|&arg| self.tree[arg].ty));
+                let help = (!known.is_empty()).then(|| format!("there is {}", known.join(", ")));
+                error!(self, span, "no function matches {call}").help = help;
+            }
+        }
+        self.poison(span)
+    }
+
+    /// Whether every argument that does not fit is passed by value, so that converting it says what is wrong.
+    fn blame_argument(&self, id: FunctionId, args: &[ExprId]) -> bool {
+        self.tree[id].params().zip(args).all(|(param, &arg)| {
+            let passing = self.passing(param);
+            passing == Passing::Value || self.passing_cost(self.tree[arg].ty, self.tree[param].ty, passing).is_some()
+        })
+    }
+
+    pub fn signature(&self, name: Name, types: impl Iterator<Item = Ty>) -> String {
+        format!("`{}({})`", &self.names[name], types.map(|ty| self.spell(ty)).collect::<Vec<_>>().join(", "))
+    }
+}

@@ -1,0 +1,215 @@
+//! What a language offers, and how it behaves. Shared code asks about these, and never which language it is in.
+
+use hachure_ir::ExecutionModel;
+
+/// Something that a version of a language, or an extension, has or lacks.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Feature {
+    Always,
+
+    // Types.
+    Unsigned,
+    Double,
+    Int64,
+    Int16,
+    Int8,
+    Float16,
+    SizedTypeNames,
+    NonSquareMatrices,
+    ArraysOfArrays,
+    NestedStructs,
+
+    // Expressions.
+    BitOperators,
+    FloatSuffix,
+    IntToFloat,
+    IntToUnsigned,
+    ArrayValues,
+    ArrayResults,
+    ArrayLength,
+    VectorLength,
+    DynamicIndexing,
+    DynamicBlockIndexing,
+    ScalarSwizzles,
+    MatrixFromMatrix,
+    ConstantSequences,
+    InitializerLists,
+
+    // Statements.
+    Switch,
+    FreeLoops,
+    Discard,
+    Demote,
+    Terminate,
+    Attributes,
+    LocalPrototypes,
+
+    // Declarations.
+    RunTimeConstants,
+    RunTimeGlobals,
+    AnyQualifierOrder,
+    PrecisionQualifiers,
+    PrecisionStatements,
+    Invariant,
+    Centroid,
+    Interpolation,
+    NoPerspective,
+    SampleQualifier,
+    Precise,
+    InOut,
+    Layouts,
+    Locations,
+    Bindings,
+    EnhancedLayouts,
+    ScalarLayout,
+    UniformBlocks,
+    StageBlocks,
+    StorageBlocks,
+    SharedBlocks,
+    UniformInitializers,
+    NonUniform,
+    Vulkan,
+    OpenGl,
+    Legacy,
+    FixedFunction,
+
+    // Stages.
+    Geometry,
+    Tessellation,
+    Compute,
+
+    // Built-in functions and variables.
+    ModernMath,
+    Inverse,
+    Determinant,
+    BitCasts,
+    Packing,
+    BytePacking,
+    BitFields,
+    Fma,
+    IntegerMix,
+    Derivatives,
+    DerivativeControl,
+    InterpolateAt,
+    Streams,
+    AtomicCounters,
+    AtomicCounterOps,
+    FloatAtomics,
+    MemoryScopes,
+    Vote,
+    Ballot,
+    Subgroups,
+    Interlock,
+    Clock,
+    ClipDistance,
+    CullDistance,
+    SampleVariables,
+    Viewports,
+    VertexLayer,
+    DrawParameters,
+    Multiview,
+    DeviceGroup,
+    HelperInvocation,
+    StencilExport,
+
+    // Textures and images.
+    ModernTextures,
+    Textures1D,
+    Textures3D,
+    ShadowTextures,
+    ArrayTextures,
+    RectangleTextures,
+    BufferTextures,
+    MultisampleTextures,
+    CubeArrayTextures,
+    ExternalTextures,
+    Gather,
+    QueryLod,
+    QueryLevels,
+    QuerySamples,
+    SparseTextures,
+    ShadowLod,
+    SamplerlessTextures,
+    Images,
+}
+
+/// A set of features.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Features(u128);
+
+impl Features {
+    pub const fn of(features: &[Feature]) -> Features {
+        Features(1 << Feature::Always as u32).with(features)
+    }
+
+    #[must_use]
+    pub const fn with(mut self, mut features: &[Feature]) -> Features {
+        while let [first, rest @ ..] = features {
+            self.0 |= 1 << *first as u32;
+            features = rest;
+        }
+        self
+    }
+
+    #[inline]
+    pub fn has(self, feature: Feature) -> bool {
+        self.0 >> feature as u32 & 1 != 0
+    }
+}
+
+bitflags::bitflags! {
+    /// The points on which languages behave differently.
+    #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+    pub struct Rules: u16 {
+        /// Precision is part of a type, and a literal takes the type that its place needs.
+        const GRADED_TYPES = 1;
+        /// Precision qualifiers have an effect.
+        const DECLARED_PRECISION = 1 << 1;
+        /// Nothing is computed at reduced precision.
+        const HIGH_PRECISION = 1 << 2;
+        /// A swizzle may hold `0`, `1` and `LTRB`.
+        const RICH_SWIZZLES = 1 << 3;
+        /// A constructor takes exactly the scalars that it needs.
+        const EXACT_CONSTRUCTORS = 1 << 4;
+        /// A constant must fit its type and is never infinite, and none divides by zero.
+        const CHECKED_CONSTANTS = 1 << 5;
+        /// A function must return its value and set its outputs, even if nothing calls it.
+        const CHECKED_FUNCTIONS = 1 << 6;
+        /// A declaration needs a name and braces around it, and a loop's body is a scope of its own.
+        const BRACED_SCOPES = 1 << 7;
+        /// A compound assignment reads its target before it evaluates its right side.
+        const TARGET_FIRST = 1 << 8;
+        /// Variables without an initializer start as zero.
+        const ZEROED_VARIABLES = 1 << 9;
+        /// What drivers let through is a warning, not an error.
+        const LENIENT = 1 << 10;
+        /// A variable and a function of one scope may share a name.
+        const SEPARATE_FUNCTION_NAMES = 1 << 11;
+    }
+}
+
+bitflags::bitflags! {
+    /// A set of stages.
+    #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+    pub struct Stages: u8 {
+        const VERTEX = 1;
+        const CONTROL = 2;
+        const EVALUATION = 4;
+        const GEOMETRY = 8;
+        const FRAGMENT = 16;
+        const COMPUTE = 32;
+    }
+}
+
+impl Stages {
+    /// The set of one stage.
+    pub fn of(model: ExecutionModel) -> Stages {
+        Stages::from_bits_truncate(1u8.checked_shl(model.0).unwrap_or(0))
+    }
+
+    /// What the first of them is called.
+    pub fn name(self) -> &'static str {
+        let names = ["vertex", "tessellation control", "tessellation evaluation", "geometry", "fragment", "compute"];
+        names.get(self.bits().trailing_zeros() as usize).unwrap_or(&"unknown")
+    }
+}

@@ -1,0 +1,276 @@
+//! Makes the stages of a program agree: their interfaces match, and what has no location or binding gets one.
+
+use hachure_ir::{
+    Decoration, Environment, Error, ExecutionModel, Global, GlobalId, Module, StorageClass, Symbol, Type, TypeId,
+};
+use rustc_hash::FxHashMap;
+
+/// An error in the stage with this index.
+pub type StageError = (usize, Error);
+
+/// A variable of some stage.
+#[derive(Clone, Copy)]
+struct Entry {
+    stage: usize,
+    id: GlobalId,
+    /// How many locations or bindings it takes.
+    count: u32,
+}
+
+/// The name that a global is matched by: for a block, that of its type.
+fn link_name<'m>(module: &'m Module, global: &Global) -> &'m str {
+    let definition = module.types.as_struct(module.types.innermost(global.ty));
+    let is_block = |each: &&hachure_ir::Struct| {
+        each.decorations.has(Decoration::Block) || each.decorations.has(Decoration::BufferBlock)
+    };
+    &module[definition.filter(is_block).map_or(global.name, |block| block.name)]
+}
+
+fn has_on_members(module: &Module, global: &Global, decoration: Decoration) -> bool {
+    let definition = module.types.as_struct(module.types.innermost(global.ty));
+    definition.is_some_and(|each| each.members.iter().any(|member| member.decorations.has(decoration)))
+}
+
+/// The type of an input or output, for one vertex.
+fn vertex_type(module: &Module, global: &Global) -> TypeId {
+    let is_arrayed = match module.entry_points[0].model {
+        ExecutionModel::TessellationControl => true,
+        ExecutionModel::TessellationEvaluation | ExecutionModel::Geometry => global.class == StorageClass::Input,
+        _ => false,
+    };
+    let is_arrayed = is_arrayed && !global.decorations.has(Decoration::Patch);
+    module.types.part(global.ty, 0).filter(|_| is_arrayed).unwrap_or(global.ty)
+}
+
+/// The sum of `leaf` over the parts of a type that are neither arrays nor structs.
+fn count(module: &Module, ty: TypeId, leaf: fn(TypeId) -> u32, known: &mut FxHashMap<TypeId, u32>) -> u32 {
+    let total = match module.types.get(ty) {
+        Type::Array { .. } | Type::Struct(_) if known.contains_key(&ty) => return known[&ty],
+        Type::Array { element, .. } => {
+            count(module, element, leaf, known).saturating_mul(module.part_count(ty).unwrap_or(1))
+        }
+        Type::Struct(id) => {
+            module.types[id].members.iter().map(|each| count(module, each.ty, leaf, known)).fold(0, u32::saturating_add)
+        }
+        _ => return leaf(ty),
+    };
+    known.insert(ty, total);
+    total
+}
+
+/// The inputs or outputs of a stage, without built-ins.
+fn varyings(stages: &[Module], stage: usize, class: StorageClass) -> impl Iterator<Item = Entry> {
+    stages.get(stage).into_iter().flat_map(move |module| {
+        let is_own = move |(_, global): &(GlobalId, &Global)| {
+            global.class == class
+                && !global.decorations.has(Decoration::BuiltIn)
+                && !has_on_members(module, global, Decoration::BuiltIn)
+        };
+        let locations = |ty: TypeId| ty.columns().max(1) * if ty.bits() * ty.lanes() > 128 { 2 } else { 1 };
+        let entry = move |(id, global)| Entry {
+            stage,
+            id,
+            count: count(module, vertex_type(module, global), locations, &mut FxHashMap::default()),
+        };
+        module.globals().filter(is_own).map(entry)
+    })
+}
+
+/// Gives the entries that lack `decoration` the value of their namesake, or else the first free one.
+fn assign(stages: &mut [Module], entries: &[Entry], decoration: Decoration) {
+    let value_of = |stages: &[Module], entry: &Entry| stages[entry.stage][entry.id].decorations.get(decoration);
+    if entries.iter().all(|entry| value_of(stages, entry).is_some()) {
+        return;
+    }
+    let (mut taken, mut by_name) = (Vec::new(), FxHashMap::default());
+    for entry in entries {
+        let (module, global) = (&stages[entry.stage], &stages[entry.stage][entry.id]);
+        let members = module.types.as_struct(module.types.innermost(global.ty)).map_or(&[][..], |each| &each.members);
+        taken.extend(
+            members
+                .iter()
+                .filter_map(|member| member.decorations.get(decoration))
+                .map(|at| (at, at.saturating_add(entry.count))),
+        );
+        if let Some(value) = value_of(stages, entry) {
+            taken.push((value, value.saturating_add(entry.count)));
+            by_name.insert(link_name(module, global), value);
+        }
+    }
+    taken.sort_unstable();
+    let (mut taken, mut next) = (taken.into_iter().peekable(), 0u32);
+    let mut chosen = Vec::with_capacity(entries.len());
+    for entry in entries.iter().filter(|entry| value_of(stages, entry).is_none()) {
+        let (module, global) = (&stages[entry.stage], &stages[entry.stage][entry.id]);
+        if has_on_members(module, global, decoration) {
+            continue;
+        }
+        let value = *by_name.entry(link_name(module, global)).or_insert_with(|| {
+            while let Some((_, end)) = taken.next_if(|&(start, _)| start < next.saturating_add(entry.count)) {
+                next = next.max(end);
+            }
+            let value = next;
+            next = next.saturating_add(entry.count);
+            value
+        });
+        chosen.push((entry, value));
+    }
+    chosen.into_iter().for_each(|(entry, value)| stages[entry.stage][entry.id].decorations.set(decoration, value));
+}
+
+/// Gives every input, output and resource the location or binding that SPIR-V needs. `stages` are in pipeline order.
+pub fn assign_slots(stages: &mut [Module]) {
+    for stage in 0..=stages.len() {
+        let outputs = varyings(stages, stage.wrapping_sub(1), StorageClass::Output);
+        let entries: Vec<Entry> = outputs.chain(varyings(stages, stage, StorageClass::Input)).collect();
+        assign(stages, &entries, Decoration::Location);
+    }
+    let mut resources = Vec::new();
+    for (stage, module) in stages.iter().enumerate() {
+        for (id, global) in module.globals() {
+            let Some((space, decoration)) = space_of(module, global) else { continue };
+            let count = match (module.environment, decoration) {
+                (Environment::Vulkan, _) => 1,
+                (_, Decoration::Location) => count(module, global.ty, |_| 1, &mut FxHashMap::default()),
+                _ => elements(module, global.ty),
+            };
+            resources.push((space, decoration, Entry { stage, id, count }));
+        }
+    }
+    resources.sort_by_key(|&(space, ..)| space);
+    for run in resources.chunk_by(|a, b| a.0 == b.0) {
+        let entries: Vec<Entry> = run.iter().map(|&(.., entry)| entry).collect();
+        assign(stages, &entries, run[0].1);
+        for entry in entries {
+            let module = &mut stages[entry.stage];
+            if module.environment == Environment::Vulkan {
+                module[entry.id].decorations.set(Decoration::DescriptorSet, run[0].0);
+            }
+        }
+    }
+}
+
+fn elements(module: &Module, ty: TypeId) -> u32 {
+    match module.types.get(ty) {
+        Type::Array { element, .. } => elements(module, element).saturating_mul(module.part_count(ty).unwrap_or(1)),
+        _ => 1,
+    }
+}
+
+/// The numbering that a resource takes part in: its set for Vulkan, and its kind for OpenGL.
+fn space_of(module: &Module, global: &Global) -> Option<(u32, Decoration)> {
+    let image = module.types.as_image(module.types.innermost(global.ty));
+    let space = match global.class {
+        StorageClass::Uniform | StorageClass::StorageBuffer | StorageClass::UniformConstant
+            if module.environment == Environment::Vulkan =>
+        {
+            global.decorations.get(Decoration::DescriptorSet).unwrap_or(0)
+        }
+        StorageClass::Uniform | StorageClass::StorageBuffer => module.is_storage_buffer(global).into(),
+        StorageClass::UniformConstant => match image {
+            Some(image) => 2 + u32::from(image.storage),
+            None => return Some((4, Decoration::Location)),
+        },
+        _ => return None,
+    };
+    Some((space, Decoration::Binding))
+}
+
+/// A type as text, without the layout and precision that need not agree between stages.
+fn describe(module: &Module, ty: TypeId, text: &mut String) {
+    use std::fmt::Write;
+    match module.types.get(ty) {
+        _ if text.len() > 1 << 16 => {}
+        Type::Array { element, .. } => {
+            describe(module, element, text);
+            _ = write!(text, "[{}]", module.part_count(ty).map_or_else(String::new, |len| len.to_string()));
+        }
+        Type::Struct(id) => {
+            text.push('{');
+            for member in &module.types[id].members {
+                describe(module, member.ty, text);
+                _ = write!(text, " {}; ", &module[member.name]);
+            }
+            text.push('}');
+        }
+        Type::Numeric => *text += &crate::ty::glsl_name(ty),
+        _ => {
+            _ = write!(
+                text,
+                "{:?}",
+                module.types.as_image(ty).map(|image| (image.scalar, image.dim, image.arrayed, image.storage))
+            )
+        }
+    }
+}
+
+fn type_text(module: &Module, ty: TypeId) -> String {
+    let mut text = String::new();
+    describe(module, ty, &mut text);
+    text
+}
+
+/// Checks that each input that a stage reads is written by the one before, and that shared resources agree.
+pub fn check_interfaces(stages: &[Module]) -> Result<(), StageError> {
+    for stage in 1..stages.len() {
+        check_inputs(stages, stage).map_err(|error| (stage, error))?;
+    }
+    let mut seen = FxHashMap::default();
+    for (stage, module) in stages.iter().enumerate() {
+        for (_, global) in module.globals().filter(|(_, global)| space_of(module, global).is_some()) {
+            let name = link_name(module, global);
+            if name == crate::LooseUniforms::BLOCK && global.name == Symbol::NONE {
+                continue;
+            }
+            let (ty, binding) = (type_text(module, global.ty), global.decorations.get(Decoration::Binding));
+            let (first, first_binding) = seen.entry(name).or_insert_with(|| (ty.clone(), binding));
+            let message = match first_binding.zip(binding) {
+                _ if *first != ty => format!("the uniform `{name}` is `{ty}` here, but `{first}` in an earlier stage"),
+                Some((first, own)) if first != own => {
+                    format!("`{name}` has the binding {own} here, but {first} in an earlier stage")
+                }
+                _ => continue,
+            };
+            return Err((stage, Error::new(global.span, message)));
+        }
+    }
+    Ok(())
+}
+
+fn check_inputs(stages: &[Module], stage: usize) -> hachure_ir::Result<()> {
+    let (before, module) = (&stages[stage - 1], &stages[stage]);
+    let outputs: Vec<&Global> =
+        varyings(stages, stage - 1, StorageClass::Output).map(|entry| &before[entry.id]).collect();
+    let slot = |global: &Global| {
+        global
+            .decorations
+            .get(Decoration::Location)
+            .map(|at| (at, global.decorations.get(Decoration::Component).unwrap_or(0)))
+    };
+    for Entry { id, .. } in varyings(stages, stage, StorageClass::Input) {
+        let (input, name) = (&module[id], link_name(module, &module[id]));
+        let by_slot = outputs.iter().find(|output| slot(input).is_some() && slot(output) == slot(input));
+        let by_name = || {
+            outputs.iter().find(|output| link_name(before, output) == name && slot(input).and(slot(output)).is_none())
+        };
+        let is_read =
+            || module.functions().any(|(_, function)| function.body.has_operand(|operand| operand == id.into()));
+        match by_slot.or_else(by_name) {
+            Some(output) => {
+                let (ours, theirs) =
+                    (type_text(module, vertex_type(module, input)), type_text(before, vertex_type(before, output)));
+                hachure_ir::ensure!(
+                    ours == theirs,
+                    input.span,
+                    "the input `{name}` is `{ours}`, but the stage before writes `{theirs}`"
+                );
+            }
+            None => hachure_ir::ensure!(
+                !is_read() || input.note.is_some(),
+                input.span,
+                "the stage before has no output for the input `{name}`"
+            ),
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,100 @@
+//! Constant expressions. One is lowered like any other, and the few instructions that this gives are evaluated.
+
+use hachure_ir::arith::{self, Num};
+use hachure_ir::{Args, Builder, Const, Constants, FuncId, Mode, Module, Op, SpecInfo, TypeId, Value};
+
+/// The constant that `build` computes, if it is defined. `scratch` is left without a body.
+pub fn fold(module: &mut Module, scratch: FuncId, build: impl FnOnce(&mut Builder<'_>) -> Value) -> Option<Value> {
+    let mut b = Builder::new(module, Mode::Exact);
+    let result = build(&mut b);
+    let count = b.body().len();
+    b.finish(scratch);
+    let body = module.take_body(scratch);
+    let mut values = Args::new();
+    let resolve = |values: &Args, value: Value| value.as_inst().map_or(value, |id| values[id.index()]);
+    let is_defined = body.iter().take(count).all(|inst| {
+        let args: Args = inst.args.iter().map(|&arg| resolve(&values, arg)).collect();
+        evaluate(module, inst.op, inst.ty, &args).map(|value| values.push(value)).is_some()
+    });
+    module.recycle(body);
+    is_defined.then(|| resolve(&values, result))
+}
+
+fn evaluate(module: &mut Module, op: Op, ty: TypeId, args: &[Value]) -> Option<Value> {
+    let (version, consts) = (module.version.0, &mut module.consts);
+    let lanes = |consts: &mut Constants, vectors: &[Value]| -> Option<Args> {
+        let mut all = Args::new();
+        for &vector in vectors {
+            let of = consts.type_of(vector);
+            for lane in 0..of.lanes() {
+                all.push(if of.is_scalar() { vector } else { extract(consts, vector, lane, of.with_lanes(1))? });
+            }
+        }
+        Some(all)
+    };
+    match op {
+        Op::CompositeExtract => extract(consts, args[0], args[1].literal(), ty),
+        Op::CompositeConstruct if ty.is_vector() => lanes(consts, args).map(|lanes| consts.composite(ty, &lanes)),
+        Op::CompositeConstruct => Some(consts.composite(ty, args)),
+        Op::VectorShuffle => {
+            let all = lanes(consts, &args[..2])?;
+            Some(consts.composite(ty, &args[2..].iter().map(|lane| all[lane.literal() as usize]).collect::<Args>()))
+        }
+        _ if args.iter().any(|&arg| consts.is_spec(arg)) => specialized(consts, op, ty, args, version),
+        _ => {
+            let nums =
+                args.iter().map(|&arg| Num::of_const(consts, arg)).collect::<Option<smallvec::SmallVec<[Num; 3]>>>()?;
+            Some(arith::evaluate(op, ty, &nums)?.to_const(consts))
+        }
+    }
+}
+
+fn extract(consts: &mut Constants, composite: Value, index: u32, ty: TypeId) -> Option<Value> {
+    match consts.get(composite)? {
+        Const::Composite(parts) | Const::SpecComposite(parts) => parts.get(index as usize).copied(),
+        Const::SpecOp(..) => {
+            let args = [composite, hachure_ir::lit(index)];
+            Some(consts.add_spec(ty, Const::SpecOp(Op::CompositeExtract, &args), SpecInfo::default()))
+        }
+        _ => None,
+    }
+}
+
+/// The operation as a specialization constant, if shaders may have it as one.
+fn specialized(consts: &mut Constants, op: Op, ty: TypeId, args: &[Value], version: u8) -> Option<Value> {
+    use Op::*;
+    match op {
+        Bitcast
+            if ty.is_int()
+                && consts.type_of(args[0]).with_scalar(ty.scalar()?) == ty
+                && consts.type_of(args[0]).is_int() =>
+        {
+            let zero = consts.zero(ty);
+            return specialized(consts, IAdd, ty, &[args[0], zero], version);
+        }
+        Select if consts.type_of(args[0]).lanes() == ty.lanes() && !ty.is_matrix() => {}
+        UConvert if version >= 4 => {}
+        SConvert | SNegate | Not | IAdd | ISub | IMul | UDiv | SDiv | UMod | SRem | SMod | ShiftRightLogical
+        | ShiftRightArithmetic | ShiftLeftLogical | BitwiseOr | BitwiseXor | BitwiseAnd | LogicalOr | LogicalAnd
+        | LogicalNot | LogicalEqual | LogicalNotEqual | IEqual | INotEqual | ULessThan | SLessThan | UGreaterThan
+        | SGreaterThan | ULessThanEqual | SLessThanEqual | UGreaterThanEqual | SGreaterThanEqual => {}
+        _ => return None,
+    }
+    // Arrays whose lengths are spelled alike must have one type.
+    let mut known = consts.specs().iter().rev().take(64).map(|&(value, _)| value);
+    let same = known.find(|&value| consts.type_of(value) == ty && consts.get(value) == Some(Const::SpecOp(op, args)));
+    Some(same.unwrap_or_else(|| consts.add_spec(ty, Const::SpecOp(op, args), SpecInfo::default())))
+}
+
+/// The value that a constant has unless it is specialized, if at most `depth` levels of operations give it.
+pub fn default_of(consts: &Constants, value: Value, depth: u32) -> Option<Num> {
+    let ty = consts.type_of(value);
+    match consts.get(value)? {
+        Const::Spec(bits) => Some(Num::from_fn(ty, |_| bits)),
+        Const::SpecOp(op, args) => {
+            let nums = args.iter().map(|&arg| default_of(consts, arg, depth.checked_sub(1)?));
+            arith::evaluate(op, ty, &nums.collect::<Option<Vec<Num>>>()?)
+        }
+        _ => Num::of_const(consts, value),
+    }
+}

@@ -1,0 +1,231 @@
+//! From the checked tree to the IR. Only what the entry point reaches is made.
+//!
+//! A variable that is set once becomes a value. The others become plain variables, for promotion to deal with.
+
+mod expression;
+mod fold;
+mod global;
+mod operation;
+mod place;
+mod statement;
+mod types;
+
+use crate::feature::{Rules, Stages};
+use crate::names::Names;
+use crate::qualifier::{Precision, Words};
+use crate::tree::{ExprKind, Facts, FunctionId, Tree, VarId};
+use crate::ty::{Grade, Ty};
+pub use fold::fold;
+pub use global::{LooseUniforms, Placement};
+use hachure_ir::{
+    Builder, Decoration, Error, Flags, FuncId, Function, GlobalId, Label, Mode, Module, Result, TypeId, Value,
+};
+pub use operation::{by_columns, compute};
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+pub use types::TypeCache;
+
+/// The most scalars that are compared or converted one by one.
+pub const MAX_UNROLLED: u32 = 1 << 16;
+
+/// Where a variable's value is found.
+#[derive(Clone, Copy, Debug)]
+enum Slot {
+    /// It has not been declared, or is left out.
+    None,
+    Value(Value),
+    Pointer(Value),
+    /// A member of the block that the loose uniforms are gathered in.
+    Gathered(GlobalId, u32),
+}
+
+/// The types of the pointers that a function is called with, which tell apart image formats and storage classes.
+type Pointers = SmallVec<[TypeId; 2]>;
+
+/// What the functions of one program share while they are made.
+pub struct Program<'a> {
+    tree: &'a Tree,
+    names: &'a Names,
+    types: &'a mut TypeCache,
+    rules: Rules,
+    stage: Stages,
+    slots: Vec<Slot>,
+    instances: FxHashMap<(FunctionId, Pointers), FuncId>,
+    /// The instances that have been called but not built.
+    queue: Vec<(FunctionId, Pointers, FuncId)>,
+    /// The globals that hold constants for variable indices to pick from.
+    tables: FxHashMap<Value, GlobalId>,
+    /// The globals that the host or another stage sees.
+    pub interface: Vec<GlobalId>,
+    /// The block that the loose uniforms were gathered in.
+    pub loose_block: Option<GlobalId>,
+    error: Option<Error>,
+}
+
+/// Makes one function.
+struct Lowerer<'a, 'p> {
+    b: Builder<'p>,
+    program: &'p mut Program<'a>,
+    tree: &'a Tree,
+    /// What `break` and `continue` name.
+    breakable: Option<Label>,
+    continuable: Option<Label>,
+}
+
+impl<'a> Program<'a> {
+    pub fn new(tree: &'a Tree, names: &'a Names, types: &'a mut TypeCache, rules: Rules, stage: Stages) -> Self {
+        let slots = vec![Slot::None; tree.variables.len()];
+        let (instances, queue, tables, interface) = Default::default();
+        Program {
+            tree,
+            names,
+            types,
+            rules,
+            stage,
+            slots,
+            instances,
+            queue,
+            tables,
+            interface,
+            loose_block: None,
+            error: None,
+        }
+    }
+
+    /// Makes a function and all that it calls.
+    pub fn functions(&mut self, module: &mut Module, root: FunctionId) -> Result<FuncId> {
+        let entry = self.instance(module, root, Pointers::new());
+        while let Some((id, pointers, function)) = self.queue.pop() {
+            let b = Builder::new(module, Mode::Exact);
+            let mut lowerer = Lowerer { b, tree: self.tree, program: self, breakable: None, continuable: None };
+            lowerer.body(id, &pointers);
+            lowerer.b.finish(function);
+        }
+        self.error.take().map_or(Ok(entry), Err)
+    }
+
+    fn instance(&mut self, module: &mut Module, id: FunctionId, pointers: Pointers) -> FuncId {
+        if let Some(&function) = self.instances.get(&(id, pointers.clone())) {
+            return function;
+        }
+        let source = &self.tree[id];
+        let (name, result) = (module.strings.add(&self.names[source.name]), self.plain(module, source.result));
+        let function = module.add_function(name, result);
+        module[function].span = source.span.into();
+        if self.is_relaxed(source.result, source.qualifiers.precision) {
+            module[function].decorations.add(Decoration::RelaxedPrecision);
+        }
+        for (word, bit) in [(Words::INLINE, Function::INLINE), (Words::NOINLINE, Function::DONT_INLINE)] {
+            module[function].control |= if source.qualifiers.has(word) { bit } else { 0 };
+        }
+        self.instances.insert((id, pointers.clone()), function);
+        self.queue.push((id, pointers, function));
+        function
+    }
+
+    #[inline]
+    fn plain(&mut self, module: &mut Module, ty: Ty) -> TypeId {
+        self.types.plain(module, &self.tree.types, self.names, ty)
+    }
+
+    #[inline]
+    fn is_relaxed(&self, ty: Ty, precision: Precision) -> bool {
+        self.types.keeps_precision && is_relaxed(self.tree.types.innermost(ty), precision)
+    }
+
+    fn fail(&mut self, span: hachure_ir::Span, message: impl std::fmt::Display) {
+        self.error.get_or_insert_with(|| Error::new(span, message));
+    }
+}
+
+/// Whether a value of a type that is no array has reduced precision.
+#[inline]
+fn is_relaxed(ty: Ty, precision: Precision) -> bool {
+    match ty {
+        Ty::Numeric(id, grade) => grade == Grade::Relaxed || precision == Precision::Relaxed && id.bits() == 32,
+        Ty::Texture(_) => precision == Precision::Relaxed,
+        _ => false,
+    }
+}
+
+impl Lowerer<'_, '_> {
+    fn plain(&mut self, ty: Ty) -> TypeId {
+        self.program.plain(self.b.module, ty)
+    }
+
+    /// Sets the flags for the instructions that hold a variable.
+    fn enter_variable(&mut self, id: VarId) {
+        let variable = &self.tree[id];
+        self.b.span = variable.span.into();
+        self.b.flags = Flags::empty();
+        self.b.flags.set(Flags::RELAXED, self.program.is_relaxed(variable.ty, variable.qualifiers.precision));
+    }
+
+    fn name(&mut self, value: Value, id: VarId) {
+        if value.as_inst().is_some_and(|inst| self.b.body().name(inst).is_none()) {
+            let name = self.b.module.strings.add(&self.program.names[self.tree[id].name]);
+            self.b.name(value, name);
+        }
+    }
+
+    fn body(&mut self, id: FunctionId, pointers: &[TypeId]) {
+        let (function, mut pointers) = (&self.tree[id], pointers.iter());
+        for param in function.params() {
+            let variable = &self.tree[param];
+            self.enter_variable(param);
+            let is_addressed =
+                self.tree.types.contains(variable.ty, crate::ty::Contents::OPAQUE | crate::ty::Contents::ATOMIC);
+            let ty = match (is_addressed, variable.qualifiers.has(Words::OUT)) {
+                (true, _) => *pointers.next().expect("a pointer for each opaque parameter"),
+                (_, true) => {
+                    let pointee = self.plain(variable.ty);
+                    self.b.module.types.pointer(hachure_ir::StorageClass::Function, pointee)
+                }
+                _ => self.plain(variable.ty),
+            };
+            let value = self.b.param(ty);
+            self.name(value, param);
+            let is_pointer = is_addressed || variable.qualifiers.has(Words::OUT);
+            self.program.slots[param.0 as usize] = if is_pointer { Slot::Pointer(value) } else { Slot::Value(value) };
+        }
+        for param in function.params() {
+            if let Slot::Value(value) = self.program.slots[param.0 as usize] {
+                self.define(param, Some(value));
+            }
+        }
+        match function.body {
+            Some(body) => self.statement(body),
+            None => {
+                let message = format!("`{}` is declared, but never defined", &self.program.names[function.name]);
+                self.program.fail(function.span.into(), message);
+            }
+        }
+    }
+
+    /// Brings a local variable into being.
+    fn define(&mut self, id: VarId, value: Option<Value>) {
+        let variable = &self.tree[id];
+        self.enter_variable(id);
+        let value = value.or_else(|| {
+            let ty = self.program.rules.contains(Rules::ZEROED_VARIABLES).then(|| self.plain(variable.ty))?;
+            Some(self.b.module.consts.zero(ty))
+        });
+        let slot = match value {
+            Some(value) if !variable.facts.intersects(Facts::WRITTEN | Facts::ADDRESSED) => Slot::Value(value),
+            _ => {
+                let ty = self.plain(variable.ty);
+                let pointer = self.b.variable(ty);
+                value.inspect(|&value| self.b.store(pointer, value));
+                Slot::Pointer(pointer)
+            }
+        };
+        if let Slot::Value(value) | Slot::Pointer(value) = slot {
+            self.name(value, id);
+        }
+        self.program.slots[id.0 as usize] = slot;
+    }
+
+    fn is_output(&self, expr: crate::tree::ExprId) -> bool {
+        matches!(self.tree[expr].kind, ExprKind::Output { .. })
+    }
+}

@@ -1,0 +1,250 @@
+//! The IR's types for the source's. One source type gives one IR type for each layout that it is used under.
+
+use super::is_relaxed;
+use crate::names::Names;
+use crate::qualifier::{Key, Qualifiers, Words, packing};
+use crate::ty::{Length, Ty, Types, Usage};
+use hachure_ir::layout::{Extent, Major, Rules, align_up};
+use hachure_ir::{
+    Decoration, Decorations, Dim, Error, ImageFormat, ImageType, Member, Module, Scalar, Struct, Type, TypeId,
+};
+use rustc_hash::FxHashMap;
+
+/// What a type's place adds to it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Setting {
+    pub rules: Option<Rules>,
+    pub is_row_major: bool,
+    /// The [`ImageFormat`] of a storage image.
+    pub format: u32,
+}
+
+impl Setting {
+    /// That of a declaration inside something of this setting.
+    pub fn within(self, qualifiers: &Qualifiers) -> Setting {
+        let layout = &qualifiers.layout;
+        let rules = layout.get(Key::Packing).map(|value| match value {
+            packing::STD140 => Rules::Std140,
+            packing::STD430 => Rules::Std430,
+            _ => Rules::Scalar,
+        });
+        Setting {
+            rules: rules.or(self.rules),
+            is_row_major: layout.get(Key::RowMajor).map_or(self.is_row_major, |value| value != 0),
+            format: layout.get(Key::Format).unwrap_or(0),
+        }
+    }
+
+    fn major(self) -> Major {
+        if self.is_row_major { Major::Row } else { Major::Column }
+    }
+}
+
+#[derive(Debug, Default)]
+pub struct TypeCache {
+    made: FxHashMap<(Ty, Setting), (TypeId, Extent)>,
+    pub keeps_precision: bool,
+    /// The first member whose offset breaks the rules.
+    pub error: Option<Error>,
+}
+
+/// Makes types.
+pub struct Maker<'a> {
+    pub cache: &'a mut TypeCache,
+    pub module: &'a mut Module,
+    pub types: &'a Types,
+    pub names: &'a Names,
+}
+
+impl TypeCache {
+    pub fn clear(&mut self) {
+        self.made.clear();
+        (self.keeps_precision, self.error) = (true, None);
+    }
+
+    /// The type of a value.
+    #[inline]
+    pub fn plain(&mut self, module: &mut Module, types: &Types, names: &Names, ty: Ty) -> TypeId {
+        match ty {
+            Ty::Numeric(id, _) => id,
+            Ty::Void => TypeId::VOID,
+            _ => Maker { cache: self, module, types, names }.make(ty, Setting::default()).0,
+        }
+    }
+}
+
+const WORD_DECORATIONS: [(Words, Decoration); 11] = [
+    (Words::FLAT, Decoration::Flat),
+    (Words::NOPERSPECTIVE, Decoration::NoPerspective),
+    (Words::CENTROID, Decoration::Centroid),
+    (Words::SAMPLE, Decoration::Sample),
+    (Words::PATCH, Decoration::Patch),
+    (Words::INVARIANT, Decoration::Invariant),
+    (Words::COHERENT, Decoration::Coherent),
+    (Words::VOLATILE, Decoration::Volatile),
+    (Words::RESTRICT, Decoration::Restrict),
+    (Words::READONLY, Decoration::NonWritable),
+    (Words::WRITEONLY, Decoration::NonReadable),
+];
+
+impl Maker<'_> {
+    /// The decorations that qualifiers stand for, apart from the layout of a buffer.
+    pub fn decorations(&self, ty: Ty, qualifiers: &Qualifiers) -> Decorations {
+        let mut decorations = Decorations::default();
+        if self.cache.keeps_precision && is_relaxed(self.types.innermost(ty), qualifiers.precision) {
+            decorations.push(Decoration::RelaxedPrecision, &[]);
+        }
+        for (_, decoration) in WORD_DECORATIONS.into_iter().filter(|&(word, _)| qualifiers.has(word)) {
+            decorations.push(decoration, &[]);
+        }
+        for (key, value) in qualifiers.layout.iter() {
+            let decoration = match key {
+                Key::Location => Decoration::Location,
+                Key::Component => Decoration::Component,
+                Key::Index => Decoration::Index,
+                Key::Binding => Decoration::Binding,
+                Key::Set => Decoration::DescriptorSet,
+                Key::InputAttachment => Decoration::InputAttachmentIndex,
+                Key::XfbBuffer => Decoration::XfbBuffer,
+                Key::XfbStride => Decoration::XfbStride,
+                Key::XfbOffset => Decoration::Offset,
+                Key::Offset if self.types.innermost(ty) == Ty::AtomicCounter => Decoration::Offset,
+                Key::Stream => Decoration::Stream,
+                _ => continue,
+            };
+            decorations.push(decoration, &[value]);
+        }
+        decorations
+    }
+
+    /// The type, and under layout rules the room that it takes.
+    pub fn make(&mut self, ty: Ty, setting: Setting) -> (TypeId, Extent) {
+        let numeric = |id: TypeId| (id, setting.rules.unwrap_or(Rules::Scalar).numeric(id, setting.major()));
+        let opaque = |id| (id, Extent { size: 8, align: 8 });
+        match ty {
+            Ty::Numeric(id, _) if id.is_bool() && setting.rules.is_some() => numeric(id.with_scalar(Scalar::U32)),
+            Ty::Numeric(id, _) => numeric(id),
+            Ty::Atomic | Ty::AtomicCounter => numeric(TypeId::U32),
+            Ty::Sampler { .. } => opaque(self.module.types.intern(Type::Sampler)),
+            Ty::Texture(texture) => {
+                let image = ImageType { format: ImageFormat(setting.format), ..texture.image() };
+                let image = self.module.types.intern(Type::Image(image));
+                let lost_sampler = texture.dim() == Dim::Buffer && self.module.version.0 >= 6;
+                let is_combined = texture.usage == Usage::Sampled && !lost_sampler;
+                opaque(if is_combined { self.module.types.intern(Type::SampledImage(image)) } else { image })
+            }
+            Ty::Array(_) | Ty::Struct(_) => {
+                if let Some(&made) = self.cache.made.get(&(ty, setting)) {
+                    return made;
+                }
+                let made = if let Ty::Array(_) = ty { self.array(ty, setting) } else { self.structure(ty, setting) };
+                self.cache.made.insert((ty, setting), made);
+                made
+            }
+            Ty::Error | Ty::Void | Ty::Child(_) => opaque(TypeId::VOID),
+        }
+    }
+
+    fn array(&mut self, ty: Ty, setting: Setting) -> (TypeId, Extent) {
+        let array = self.types.as_array(ty).expect("an array");
+        let (element, extent) = self.make(array.element, setting);
+        let (len, count) = match array.length {
+            Length::Fixed(len) | Length::Open(len) => (Some(self.module.consts.u32(len.max(1))), len.max(1)),
+            Length::Spec(value) => (Some(value), self.default_of(value)),
+            Length::RunTime => (None, 1),
+        };
+        let rules = setting.rules.filter(|_| !self.types.is_block(ty));
+        let stride = rules.map_or(0, |rules| rules.array_stride(extent));
+        (
+            self.module.types.intern(Type::Array { element, len, stride }),
+            rules.map_or(extent, |rules| rules.array(extent, count)),
+        )
+    }
+
+    /// The length that an array is laid out with when a specialization constant sizes it.
+    fn default_of(&self, length: hachure_ir::Value) -> u32 {
+        super::fold::default_of(&self.module.consts, length, 16).map_or(1, |num| num.lanes[0] as u32)
+    }
+
+    fn structure(&mut self, ty: Ty, setting: Setting) -> (TypeId, Extent) {
+        let source = self.types.as_struct(ty).expect("a struct");
+        let mut layout = Cursor::new(setting.rules);
+        let mut members = Vec::with_capacity(source.members.len());
+        for member in source.members.iter().filter(|member| member.built_in.is_none() || member.is_used) {
+            let (mut made, extent) = self.member(member.name, member.ty, &member.qualifiers, setting);
+            member.built_in.inspect(|built_in| made.decorations.push(Decoration::BuiltIn, &[built_in.0]));
+            if setting.rules.is_some() {
+                let offset = layout.place(extent, &member.qualifiers).unwrap_or_else(|why| {
+                    self.cache.error.get_or_insert(Error::new(member.span.into(), why));
+                    0
+                });
+                made.decorations.push(Decoration::Offset, &[offset]);
+            }
+            members.push(made);
+        }
+        let mut decorations = Decorations::default();
+        if source.is_block {
+            decorations.push(Decoration::Block, &[]);
+        }
+        let name = self.module.strings.add(&self.names[source.name]);
+        (self.module.types.add_struct(Struct { name, decorations, members }), layout.extent())
+    }
+
+    /// A member without its offset.
+    pub fn member(
+        &mut self,
+        name: crate::names::Name,
+        ty: Ty,
+        qualifiers: &Qualifiers,
+        outer: Setting,
+    ) -> (Member, Extent) {
+        let setting = outer.within(qualifiers);
+        let (id, extent) = self.make(ty, setting);
+        let mut decorations = self.decorations(ty, qualifiers);
+        let matrix = self.types.innermost(ty).id();
+        if let Some(rules) = setting.rules.filter(|_| matrix.is_matrix()) {
+            decorations.push(if setting.is_row_major { Decoration::RowMajor } else { Decoration::ColMajor }, &[]);
+            decorations.push(Decoration::MatrixStride, &[rules.matrix_stride(matrix, setting.major())]);
+        }
+        (Member { name: self.module.strings.add(&self.names[name]), ty: id, decorations }, extent)
+    }
+}
+
+/// Places the members of a struct one after another.
+#[derive(Clone, Copy, Debug)]
+pub struct Cursor {
+    rules: Rules,
+    end: u32,
+    align: u32,
+}
+
+impl Cursor {
+    pub fn new(rules: Option<Rules>) -> Cursor {
+        let rules = rules.unwrap_or(Rules::Scalar);
+        Cursor { rules, end: 0, align: rules.aggregate_align(1) }
+    }
+
+    pub fn place(&mut self, extent: Extent, qualifiers: &Qualifiers) -> Result<u32, String> {
+        let start = match qualifiers.layout.get(Key::Offset) {
+            Some(offset) if offset < self.end => {
+                return Err(format!("the offset {offset} must be at least {}", self.end));
+            }
+            Some(offset) if offset % extent.align != 0 => {
+                return Err(format!("the offset {offset} must be a multiple of {}", extent.align));
+            }
+            offset => offset.unwrap_or(self.end),
+        };
+        let offset = align_up(start, extent.align.max(qualifiers.layout.get(Key::Align).unwrap_or(1)));
+        self.end =
+            offset.checked_add(extent.size).filter(|&end| end < u32::MAX).ok_or("the block is larger than 4 GiB")?;
+        self.align = self.align.max(extent.align);
+        Ok(offset)
+    }
+
+    fn extent(self) -> Extent {
+        Extent {
+            size: if self.rules == Rules::Scalar { self.end } else { align_up(self.end, self.align) },
+            align: self.align,
+        }
+    }
+}

@@ -1,0 +1,402 @@
+//! The syntax of types, variables and interface blocks.
+
+use super::{Binding, Parsed, Parser, Stop};
+use crate::Span;
+use crate::diagnostic::error;
+use crate::feature::{Feature, Rules};
+use crate::language::{Block, Declarator, Keyword, Meaning, Site};
+use crate::lexer::{Kind, Token};
+use crate::names::Name;
+use crate::qualifier::{Qualifiers, Words};
+use crate::tree::{Facts, Stmt, Storage, Traits, VarId, Variable};
+use crate::ty::{Contents, Length, Member, Ty};
+use rustc_hash::FxHashSet;
+use smallvec::SmallVec;
+
+pub type Lengths = SmallVec<[Length; 2]>;
+
+/// How deeply arrays and structs may nest, and how many scalars they may hold.
+const MAX_TYPE_DEPTH: u8 = 32;
+const MAX_SCALARS: u32 = 1 << 28;
+
+impl Parser<'_> {
+    fn names_type(&self, token: Token) -> bool {
+        matches!(self.meaning(token), Meaning::Type(_)) || matches!(self.scopes.get(token.name), Binding::Type(_))
+    }
+
+    /// Whether a declaration comes next, and not an expression.
+    pub(super) fn is_at_declaration(&self) -> bool {
+        let token = self.token();
+        if token.kind != Kind::Word {
+            return false;
+        }
+        if !self.names_type(token) {
+            return match self.meaning(token) {
+                Meaning::Keyword(keyword) => matches!(keyword, Keyword::Struct | Keyword::Precision),
+                Meaning::Qualifier(_) => self.next_qualifier().is_some(),
+                _ => self.ahead(1).kind == Kind::Word && !self.scopes.get(token.name).is_declared(),
+            };
+        }
+        let (mut count, mut brackets) = (1, 0);
+        loop {
+            match self.ahead(count).kind {
+                Kind::OpenBracket => brackets += 1,
+                Kind::CloseBracket if brackets > 0 => brackets -= 1,
+                Kind::End | Kind::Semicolon => return true,
+                kind if brackets == 0 => return kind != Kind::OpenParen,
+                _ => {}
+            }
+            count += 1;
+        }
+    }
+
+    pub(super) fn type_specifier(&mut self) -> Parsed<Ty> {
+        let token = self.token();
+        let base = match (self.meaning(token), self.scopes.get(token.name)) {
+            (Meaning::Type(ty), _) | (Meaning::None, Binding::Type(ty)) => {
+                if self.meaning(token) == Meaning::None {
+                    self.advance()
+                } else {
+                    self.take_word()
+                };
+                ty
+            }
+            (Meaning::Keyword(Keyword::Struct), _) => self.nested(Self::struct_specifier)?,
+            (Meaning::None, _) if token.kind == Kind::Word => {
+                self.advance();
+                self.unknown("type", token.name, token.span);
+                Ty::Error
+            }
+            _ => return Err(self.unexpected("a type")),
+        };
+        self.with_lengths(base, token.span)
+    }
+
+    fn lengths(&mut self) -> Parsed<Lengths> {
+        let mut lengths = Lengths::new();
+        while self.eat(Kind::OpenBracket) {
+            if self.eat(Kind::CloseBracket) {
+                lengths.push(Length::Open(0));
+                continue;
+            }
+            let length = self.assignment()?;
+            lengths.push(self.array_length(length));
+            self.expect(Kind::CloseBracket)?;
+        }
+        Ok(lengths)
+    }
+
+    /// The type with any array lengths that come next.
+    #[inline]
+    pub(super) fn with_lengths(&mut self, ty: Ty, span: Span) -> Parsed<Ty> {
+        if !self.is_at(Kind::OpenBracket) {
+            return Ok(ty);
+        }
+        let lengths = self.lengths()?;
+        Ok(self.array_of(ty, &lengths, self.since(span)))
+    }
+
+    /// The array with these lengths, outermost first.
+    pub fn array_of(&mut self, mut ty: Ty, lengths: &[Length], span: Span) -> Ty {
+        for &length in lengths.iter().rev() {
+            if ty == Ty::Void {
+                error!(self, span, "there are no arrays of `void`");
+                return Ty::Error;
+            }
+            if let Ty::Array(_) = ty {
+                self.require(Feature::ArraysOfArrays, span, "an array of arrays");
+            }
+            ty = self.tree.types.array(ty, length);
+            ty = self.within_limits(ty, span);
+        }
+        ty
+    }
+
+    fn within_limits(&mut self, ty: Ty, span: Span) -> Ty {
+        let summary = self.tree.types.summary(ty);
+        if summary.depth > MAX_TYPE_DEPTH {
+            error!(self, span, "this type nests more than {MAX_TYPE_DEPTH} levels deep");
+        } else if summary.scalars > MAX_SCALARS {
+            error!(self, span, "this type holds more than {MAX_SCALARS} scalars");
+        } else {
+            return ty;
+        }
+        Ty::Error
+    }
+
+    fn struct_specifier(&mut self) -> Parsed<Ty> {
+        let start = self.advance().span;
+        let (name, span) = if self.is_at(Kind::OpenBrace) { (Name::NONE, start) } else { self.identifier()? };
+        let members = self.members(Some(Site::Member))?;
+        let is_broken = members.iter().any(|member| member.ty == Ty::Error);
+        let ty = match self.struct_of_earlier_source(name, &members) {
+            _ if is_broken => Ty::Error,
+            Some(ty) => ty,
+            None => self.tree.types.add_struct(name, members, false),
+        };
+        let ty = self.within_limits(ty, span);
+        self.declare(name, Binding::Type(ty), span);
+        Ok(ty)
+    }
+
+    /// The same struct, where another source of this stage has declared it.
+    fn struct_of_earlier_source(&self, name: Name, members: &[Member]) -> Option<Ty> {
+        let earlier = &self.tree.types.structs[..self.first_struct];
+        let key = |member: &Member| (member.name, member.ty);
+        let same = earlier.iter().position(|each| {
+            each.name == name && !each.is_block && each.members.iter().map(key).eq(members.iter().map(key))
+        });
+        same.map(|index| Ty::Struct(index as u32))
+    }
+
+    /// The braces of a struct, or with no site those of a block.
+    fn members(&mut self, site: Option<Site>) -> Parsed<Vec<Member>> {
+        let start = self.token().span;
+        self.expect(Kind::OpenBrace)?;
+        let (mut members, mut seen) = (Vec::new(), FxHashSet::default());
+        while !self.eat(Kind::CloseBrace) {
+            let qualifiers = self.qualifiers()?;
+            if self.meaning(self.token()) == Meaning::Keyword(Keyword::Struct) {
+                self.require(Feature::NestedStructs, self.token().span, "a struct definition inside another");
+            }
+            let base = self.type_specifier()?;
+            loop {
+                let mut declarator = self.declarator(&qualifiers, base)?;
+                site.inspect(|&site| self.language.check(self, site, &mut declarator));
+                let Declarator { qualifiers, ty, name, span, .. } = declarator;
+                if !seen.insert(name) {
+                    error!(self, span, "there is already a member `{}`", &self.names[name]);
+                }
+                members.push(Member { name, ty, qualifiers, span, built_in: None, is_used: false });
+                if !self.eat(Kind::Comma) {
+                    break;
+                }
+            }
+            self.expect(Kind::Semicolon)?;
+        }
+        if members.is_empty() {
+            error!(self, start, "a struct or block needs at least one member");
+        }
+        Ok(members)
+    }
+
+    /// A name and its array lengths.
+    pub(super) fn declarator(&mut self, qualifiers: &Qualifiers, base: Ty) -> Parsed<Declarator> {
+        let (name, span) = self.identifier()?;
+        // Each name learns its own length.
+        let base = match self.tree.types.as_array(base) {
+            Some(array) if array.length == Length::Open(0) => self.tree.types.array(array.element, array.length),
+            _ => base,
+        };
+        let mut ty = self.with_lengths(base, span)?;
+        if ty == Ty::Void {
+            error!(self, span, "`{}` cannot have the type `void`", &self.names[name]);
+            ty = Ty::Error;
+        }
+        let mut qualifiers = qualifiers.clone();
+        self.settle_precision(&mut qualifiers, ty);
+        Ok(Declarator { qualifiers, ty, name, span, initializer: None })
+    }
+
+    /// A declarator with its initializer, if one follows.
+    pub(super) fn initialized_declarator(&mut self, qualifiers: &Qualifiers, base: Ty) -> Parsed<Declarator> {
+        let mut declarator = self.declarator(qualifiers, base)?;
+        if self.eat(Kind::Assign) {
+            if self.tree.types.contains(declarator.ty, Contents::ARRAY) {
+                self.require(Feature::ArrayValues, declarator.span, "an initializer for an array");
+            }
+            // The name is declared even if its initializer is broken, so that its uses are no errors.
+            let value = self.initializer(declarator.ty);
+            let value = value.inspect_err(|_| self.scopes.bind(declarator.name, Binding::Unknown))?;
+            if self.tree.types.contains(declarator.ty, Contents::UNSIZED) {
+                declarator.ty = self.tree[value].ty;
+            }
+            declarator.initializer = Some(value);
+        }
+        Ok(declarator)
+    }
+
+    /// The names of a declaration, up to its semicolon.
+    fn declarators(&mut self, qualifiers: &Qualifiers, base: Ty, declare: fn(&mut Self, Declarator)) -> Parsed<()> {
+        loop {
+            let declarator = self.initialized_declarator(qualifiers, base)?;
+            declare(self, declarator);
+            if !self.eat(Kind::Comma) {
+                return self.expect(Kind::Semicolon);
+            }
+        }
+    }
+
+    /// Reads a type, and then the `;` if no name follows.
+    fn declared_type(&mut self) -> Parsed<Option<Ty>> {
+        let is_definition = self.meaning(self.token()) == Meaning::Keyword(Keyword::Struct);
+        let ty = self.type_specifier()?;
+        let may_end = is_definition || !self.follows(Rules::BRACED_SCOPES);
+        Ok(if may_end && self.eat(Kind::Semicolon) { None } else { Some(ty) })
+    }
+
+    fn is_at_function(&self) -> bool {
+        self.is_at(Kind::Word) && self.ahead(1).kind == Kind::OpenParen
+    }
+
+    /// Qualifiers that stand alone or before the names of variables. Says whether that is what came.
+    fn requalification(&mut self, qualifiers: &Qualifiers) -> Parsed<bool> {
+        let is_name = self.is_at(Kind::Word) && !self.names_type(self.token());
+        if qualifiers.words.is_empty() {
+            return Ok(false);
+        } else if self.eat(Kind::Semicolon) {
+            self.language.qualify(self, qualifiers, None);
+            return Ok(true);
+        } else if !is_name || !matches!(self.ahead(1).kind, Kind::Semicolon | Kind::Comma) {
+            return Ok(false);
+        }
+        loop {
+            let name = self.identifier()?;
+            self.language.qualify(self, qualifiers, Some(name));
+            if !self.eat(Kind::Comma) {
+                return self.expect(Kind::Semicolon).map(|()| true);
+            }
+        }
+    }
+
+    pub(super) fn global_declaration(&mut self) -> Parsed<()> {
+        if self.eat(Kind::Semicolon) {
+            return Ok(());
+        } else if self.meaning(self.token()) == Meaning::Keyword(Keyword::Precision) {
+            return self.precision_statement();
+        }
+        self.attributes()?;
+        let qualifiers = self.qualifiers()?;
+        let is_struct = self.meaning(self.token()) == Meaning::Keyword(Keyword::Struct);
+        if self.is_at(Kind::Word) && self.ahead(1).kind == Kind::OpenBrace && !is_struct {
+            return self.block(qualifiers);
+        } else if self.requalification(&qualifiers)? {
+            return Ok(());
+        }
+        match self.declared_type()? {
+            None => Ok(()),
+            Some(ty) if self.is_at_function() => self.function_declaration(qualifiers, ty),
+            Some(ty) => self.declarators(&qualifiers, ty, |p, declarator| p.language.declare_global(p, declarator)),
+        }
+    }
+
+    /// Adds a statement for each variable to the open block.
+    pub(super) fn local_declaration(&mut self) -> Parsed<()> {
+        if self.meaning(self.token()) == Meaning::Keyword(Keyword::Precision) {
+            return self.precision_statement();
+        }
+        let qualifiers = self.qualifiers()?;
+        if self.requalification(&qualifiers)? {
+            return Ok(());
+        }
+        match self.declared_type()? {
+            None => Ok(()),
+            Some(ty) if self.is_at_function() && self.has(Feature::LocalPrototypes) => {
+                self.function_declaration(qualifiers, ty)
+            }
+            Some(ty) => self.declarators(&qualifiers, ty, |p, declarator| {
+                let (id, initializer) = (p.declare_local(declarator.clone()), declarator.initializer);
+                let statement = p.tree.add_stmt(Stmt::Declare(id, initializer));
+                p.pending.push(statement);
+            }),
+        }
+    }
+
+    pub(super) fn declare_local(&mut self, mut declarator: Declarator) -> VarId {
+        self.language.check(self, Site::Local, &mut declarator);
+        if let Binding::Variable(old) = self.scopes.get_here(declarator.name)
+            && self.give_length(old, &declarator)
+        {
+            declarator.name = Name::NONE;
+        }
+        let variable = self.variable_of(declarator, Storage::Local);
+        self.declare_variable(variable)
+    }
+
+    /// Takes the second declaration of an open array as its length. Says whether it is one.
+    pub fn give_length(&mut self, id: VarId, declarator: &Declarator) -> bool {
+        let (old, new) = (self.tree.types.as_array(self.tree[id].ty), self.tree.types.as_array(declarator.ty));
+        let (Some(old), Some(new)) = (old, new) else { return false };
+        let Length::Open(least) = old.length else { return false };
+        if old.element != new.element || declarator.initializer.is_some() {
+            return false;
+        }
+        if let Length::Fixed(len) = new.length {
+            if len < least {
+                error!(self, declarator.span, "the array has been indexed at {}, beyond this length", least - 1);
+            }
+            self.tree[id].ty = declarator.ty;
+        }
+        true
+    }
+
+    /// The variable that a declarator describes, with what follows from `const`.
+    pub fn variable_of(&mut self, declarator: Declarator, storage: Storage) -> Variable {
+        let Declarator { qualifiers, ty, name, span, initializer } = declarator;
+        let mut variable = Variable::new(name, ty, storage, qualifiers, span);
+        let initializer = initializer.map(|id| self.tree[id]);
+        variable.value = initializer.and_then(|expr| expr.constant());
+        if !variable.qualifiers.has(Words::CONST) || ty == Ty::Error {
+            return variable;
+        }
+        match initializer {
+            None => _ = error!(self, span, "the constant `{}` needs an initializer", &self.names[name]),
+            Some(expr) if expr.ty == Ty::Error => variable.ty = Ty::Error,
+            Some(expr) if !expr.traits.contains(Traits::VARIES) => variable.facts |= Facts::CONSTANT,
+            Some(_) if storage == Storage::Local && self.has(Feature::RunTimeConstants) => {}
+            Some(expr) => _ = self.pedantic(expr.span, "the initializer of a `const` must be a constant expression"),
+        }
+        variable
+    }
+
+    /// Declares a global that is no part of the interface.
+    pub fn declare_private(&mut self, declarator: Declarator) -> VarId {
+        let initializer = declarator.initializer;
+        let variable = self.variable_of(declarator, Storage::Private);
+        let id = self.declare_variable(variable);
+        if let Some(value) = initializer.filter(|&value| self.tree[value].constant().is_none()) {
+            if self.tree[value].traits.contains(Traits::VARIES) && !self.has(Feature::RunTimeGlobals) {
+                self.pedantic(self.tree[value].span, "the initializer of a global must be a constant expression");
+            }
+            let statement = self.tree.add_stmt(Stmt::Declare(id, initializer));
+            self.tree.prologue.push(statement);
+        }
+        id
+    }
+
+    fn block(&mut self, qualifiers: Qualifiers) -> Parsed<()> {
+        let (name, span) = self.identifier()?;
+        let members = self.members(None)?;
+        let instance = if self.is_at(Kind::Word) { Some(self.identifier()?) } else { None };
+        let lengths = if instance.is_some() { self.lengths()? } else { Lengths::new() };
+        if members.is_empty() {
+            return Err(Stop);
+        }
+        self.language.declare_block(self, Block { qualifiers, name, span, members, instance, lengths });
+        self.expect(Kind::Semicolon)
+    }
+
+    /// Makes the variable of a block, and declares its instance name or its members.
+    pub fn add_block(&mut self, block: Block, storage: Storage) -> VarId {
+        let Block { qualifiers, name, span, mut members, instance, lengths } = block;
+        if let Some(last) = members.last_mut().filter(|_| storage == Storage::Buffer)
+            && let Some(array) = self.tree.types.as_array(last.ty).filter(|array| array.length == Length::Open(0))
+        {
+            last.ty = self.tree.types.array(array.element, Length::RunTime);
+        }
+        let shared = qualifiers.words & (Words::MEMORY | Words::INTERPOLATION | Words::AUXILIARY | Words::INVARIANT);
+        members.iter_mut().for_each(|member| member.qualifiers.words |= shared);
+        let definition = self.tree.types.add_struct(name, members, true);
+        let ty = self.array_of(definition, &lengths, span);
+        let (name, span) = instance.unwrap_or((Name::NONE, span));
+        let id = self.declare_variable(Variable::new(name, ty, storage, qualifiers, span));
+        if instance.is_none() {
+            self.tree[id].facts |= Facts::ANONYMOUS;
+            for index in 0..self.tree.types.members(ty).len() {
+                let Member { name, span, .. } = self.tree.types.members(ty)[index];
+                self.declare(name, Binding::Member(id, index as u32), span);
+            }
+        }
+        id
+    }
+}

@@ -1,0 +1,92 @@
+//! The values of numbers.
+
+use super::Parser;
+use crate::diagnostic::error;
+use crate::feature::{Feature, Rules};
+use crate::lexer::Token;
+use crate::tree::ExprId;
+use crate::ty::{Grade, Ty};
+use hachure_ir::Scalar;
+
+/// The value and the suffix of an integer, or why it has none.
+pub fn integer(text: &str) -> Result<(u64, &str), &'static str> {
+    let (digits, radix) = match text.as_bytes() {
+        [b'0', b'x' | b'X', ..] => (&text[2..], 16),
+        [b'0', ..] => (text, 8),
+        _ => (text, 10),
+    };
+    let (digits, suffix) = digits.split_at(digits.find(|c: char| !c.is_digit(radix.max(10))).unwrap_or(digits.len()));
+    match u64::from_str_radix(digits, radix) {
+        Ok(value) => Ok((value, suffix)),
+        Err(error) if *error.kind() == std::num::IntErrorKind::PosOverflow => Err("is too large"),
+        Err(_) if radix == 8 => Err("starts with 0 but is not octal"),
+        Err(_) => Err("is no number"),
+    }
+}
+
+fn is_float(text: &str) -> bool {
+    !matches!(text.as_bytes(), [b'0', b'x' | b'X', ..])
+        && text.bytes().any(|c| matches!(c, b'.' | b'e' | b'E' | b'f' | b'F'))
+}
+
+/// The type, the bits and the feature that a number needs.
+type Number = (Scalar, u64, Feature);
+
+fn read_float(text: &str) -> Result<Number, &'static str> {
+    let digits = text.trim_end_matches(|c: char| c.is_ascii_alphabetic());
+    let (scalar, needs) = match &text[digits.len()..] {
+        "" => (Scalar::F32, Feature::Always),
+        "f" | "F" => (Scalar::F32, Feature::FloatSuffix),
+        "lf" | "LF" => (Scalar::F64, Feature::Double),
+        "hf" | "HF" => (Scalar::F16, Feature::Float16),
+        _ => return Err("has an unknown suffix"),
+    };
+    let bits = match scalar {
+        Scalar::F32 => digits.parse::<f32>().map(|value| value.to_bits().into()),
+        Scalar::F16 => digits.parse().map(|value| half::f16::from_f64(value).to_bits().into()),
+        _ => digits.parse().map(f64::to_bits),
+    };
+    Ok((scalar, bits.map_err(|_| "is no number")?, needs))
+}
+
+fn read_integer(text: &str) -> Result<Number, &'static str> {
+    let (value, suffix) = integer(text)?;
+    let (scalar, needs) = match suffix {
+        "" => (Scalar::I32, Feature::Always),
+        "u" | "U" => (Scalar::U32, Feature::Unsigned),
+        "l" | "L" => (Scalar::I64, Feature::Int64),
+        "ul" | "UL" => (Scalar::U64, Feature::Int64),
+        "s" | "S" => (Scalar::I16, Feature::Int16),
+        "us" | "US" => (Scalar::U16, Feature::Int16),
+        _ => return Err("has an unknown suffix"),
+    };
+    if value > scalar.mask() { Err("is too large") } else { Ok((scalar, value, needs)) }
+}
+
+impl Parser<'_> {
+    pub(super) fn number(&mut self, token: Token) -> ExprId {
+        let (text, span) = (&self.names[token.name], token.span);
+        let (mut scalar, bits, mut needs) = match if is_float(text) { read_float(text) } else { read_integer(text) } {
+            Ok(number) => number,
+            Err(why) => {
+                error!(self, span, "`{text}` {why}");
+                return self.poison(span);
+            }
+        };
+        let mut grade = Grade::Full;
+        if self.follows(Rules::GRADED_TYPES) && scalar.bits() == 32 {
+            grade = Grade::Literal;
+            if scalar.is_int() {
+                // This only says how to read the bits. The place of use picks the real type.
+                (scalar, needs) = (if bits >> 31 == 0 { Scalar::I32 } else { Scalar::U32 }, Feature::Always);
+            } else if f32::from_bits(bits as u32).is_infinite() {
+                error!(self, span, "`{text}` is too large");
+            }
+        }
+        if !self.has(needs) {
+            self.lacks(needs, span, &format!("the suffix of `{}`", &self.names[token.name]));
+        }
+        let value = self.module.consts.scalar(scalar.ty(), bits);
+        self.constant(value, Ty::Numeric(scalar.ty(), grade), span)
+    }
+}

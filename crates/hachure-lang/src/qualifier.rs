@@ -1,0 +1,276 @@
+//! What stands before the type in a declaration.
+
+use crate::Span;
+use crate::feature::Feature;
+use crate::names::Table;
+use hachure_ir::{ExecutionMode, ImageFormat};
+use smallvec::SmallVec;
+
+bitflags::bitflags! {
+    /// The qualifiers that are one word. Each is named as it is spelled.
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+    pub struct Words: u32 {
+        const CONST = 1;
+        const IN = 1 << 1;
+        const OUT = 1 << 2;
+        const UNIFORM = 1 << 3;
+        const BUFFER = 1 << 4;
+        const SHARED = 1 << 5;
+        const WORKGROUP = 1 << 6;
+        const ATTRIBUTE = 1 << 7;
+        const VARYING = 1 << 8;
+        const CENTROID = 1 << 9;
+        const SAMPLE = 1 << 10;
+        const PATCH = 1 << 11;
+        const FLAT = 1 << 12;
+        const SMOOTH = 1 << 13;
+        const NOPERSPECTIVE = 1 << 14;
+        const INVARIANT = 1 << 15;
+        const PRECISE = 1 << 16;
+        const COHERENT = 1 << 17;
+        const VOLATILE = 1 << 18;
+        const RESTRICT = 1 << 19;
+        const READONLY = 1 << 20;
+        const WRITEONLY = 1 << 21;
+        const LOWP = 1 << 22;
+        const MEDIUMP = 1 << 23;
+        const HIGHP = 1 << 24;
+        const NONUNIFORM = 1 << 25;
+        const INLINE = 1 << 26;
+        const NOINLINE = 1 << 27;
+        const LAYOUT = 1 << 28;
+    }
+}
+
+impl Words {
+    pub const INOUT: Words = Words::IN.union(Words::OUT);
+    pub const STORAGE: Words = Words::from_bits_retain(Words::CENTROID.bits() - Words::IN.bits());
+    pub const AUXILIARY: Words = Words::CENTROID.union(Words::SAMPLE).union(Words::PATCH);
+    pub const INTERPOLATION: Words = Words::FLAT.union(Words::SMOOTH).union(Words::NOPERSPECTIVE);
+    pub const MEMORY: Words = Words::from_bits_retain(Words::LOWP.bits() - Words::COHERENT.bits());
+    pub const PRECISION: Words = Words::LOWP.union(Words::MEDIUMP).union(Words::HIGHP);
+
+    /// The spelling of the first of them.
+    pub fn spelling(self) -> String {
+        self.iter_names().next().map_or_else(String::new, |(name, _)| name.to_lowercase())
+    }
+}
+
+/// The precision of a value, where it is not part of the type. That of an operation is the greatest of its operands'.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Precision {
+    #[default]
+    None,
+    Relaxed,
+    High,
+}
+
+/// What a layout qualifier sets. Those that exclude each other share a key.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Key {
+    Location,
+    Component,
+    Index,
+    Binding,
+    Set,
+    Offset,
+    Align,
+    PushConstant,
+    InputAttachment,
+    ConstantId,
+    XfbBuffer,
+    XfbOffset,
+    XfbStride,
+    Stream,
+    /// One of the values in [`packing`].
+    Packing,
+    /// 1 for `row_major`, 0 for `column_major`.
+    RowMajor,
+    /// An [`ImageFormat`].
+    Format,
+    Color,
+    /// A back end that SkSL addresses a declaration to.
+    Backend,
+    LocalSize(u8),
+    LocalSizeId(u8),
+    MaxVertices,
+    Vertices,
+    Invocations,
+    /// The following hold an [`ExecutionMode`].
+    Primitive,
+    Spacing,
+    Winding,
+    PointMode,
+    Depth,
+    EarlyTests,
+    PostDepthCoverage,
+    Interlock,
+    Origin,
+    PixelCenter,
+}
+
+/// The values of [`Key::Packing`].
+pub mod packing {
+    pub const STD140: u32 = 0;
+    pub const STD430: u32 = 1;
+    pub const SCALAR: u32 = 2;
+}
+
+/// A layout qualifier: what it sets, its value unless the source gives one, and what it needs.
+pub type LayoutWord = (Key, Option<u32>, Feature);
+
+const fn number(key: Key, needs: Feature) -> LayoutWord {
+    (key, None, needs)
+}
+
+const fn choice(key: Key, value: u32, needs: Feature) -> LayoutWord {
+    (key, Some(value), needs)
+}
+
+const fn mode(key: Key, mode: ExecutionMode) -> LayoutWord {
+    (key, Some(mode.0), Feature::Always)
+}
+
+static LAYOUT_WORDS: Table<LayoutWord> = Table::new(&[
+    ("location", number(Key::Location, Feature::Locations)),
+    ("component", number(Key::Component, Feature::EnhancedLayouts)),
+    ("index", number(Key::Index, Feature::Locations)),
+    ("binding", number(Key::Binding, Feature::Bindings)),
+    ("set", number(Key::Set, Feature::Always)),
+    ("offset", number(Key::Offset, Feature::Always)),
+    ("align", number(Key::Align, Feature::EnhancedLayouts)),
+    ("push_constant", choice(Key::PushConstant, 1, Feature::Vulkan)),
+    ("input_attachment_index", number(Key::InputAttachment, Feature::Vulkan)),
+    ("constant_id", number(Key::ConstantId, Feature::Always)),
+    ("xfb_buffer", number(Key::XfbBuffer, Feature::EnhancedLayouts)),
+    ("xfb_offset", number(Key::XfbOffset, Feature::EnhancedLayouts)),
+    ("xfb_stride", number(Key::XfbStride, Feature::EnhancedLayouts)),
+    ("stream", number(Key::Stream, Feature::Streams)),
+    // The host asks the driver for the offsets in these two, so any layout will do.
+    ("shared", choice(Key::Packing, packing::STD140, Feature::Always)),
+    ("packed", choice(Key::Packing, packing::STD140, Feature::Always)),
+    ("std140", choice(Key::Packing, packing::STD140, Feature::Always)),
+    ("std430", choice(Key::Packing, packing::STD430, Feature::Always)),
+    ("scalar", choice(Key::Packing, packing::SCALAR, Feature::ScalarLayout)),
+    ("row_major", choice(Key::RowMajor, 1, Feature::Always)),
+    ("column_major", choice(Key::RowMajor, 0, Feature::Always)),
+    ("color", choice(Key::Color, 1, Feature::Always)),
+    ("vulkan", choice(Key::Backend, 0, Feature::Always)),
+    ("spirv", choice(Key::Backend, 0, Feature::Always)),
+    ("local_size_x", number(Key::LocalSize(0), Feature::Always)),
+    ("local_size_y", number(Key::LocalSize(1), Feature::Always)),
+    ("local_size_z", number(Key::LocalSize(2), Feature::Always)),
+    ("local_size_x_id", number(Key::LocalSizeId(0), Feature::Always)),
+    ("local_size_y_id", number(Key::LocalSizeId(1), Feature::Always)),
+    ("local_size_z_id", number(Key::LocalSizeId(2), Feature::Always)),
+    ("max_vertices", number(Key::MaxVertices, Feature::Always)),
+    ("vertices", number(Key::Vertices, Feature::Always)),
+    ("invocations", number(Key::Invocations, Feature::Always)),
+    ("points", mode(Key::Primitive, ExecutionMode::InputPoints)),
+    ("lines", mode(Key::Primitive, ExecutionMode::InputLines)),
+    ("lines_adjacency", mode(Key::Primitive, ExecutionMode::InputLinesAdjacency)),
+    ("triangles", mode(Key::Primitive, ExecutionMode::Triangles)),
+    ("triangles_adjacency", mode(Key::Primitive, ExecutionMode::InputTrianglesAdjacency)),
+    ("quads", mode(Key::Primitive, ExecutionMode::Quads)),
+    ("isolines", mode(Key::Primitive, ExecutionMode::Isolines)),
+    ("line_strip", mode(Key::Primitive, ExecutionMode::OutputLineStrip)),
+    ("triangle_strip", mode(Key::Primitive, ExecutionMode::OutputTriangleStrip)),
+    ("equal_spacing", mode(Key::Spacing, ExecutionMode::SpacingEqual)),
+    ("fractional_even_spacing", mode(Key::Spacing, ExecutionMode::SpacingFractionalEven)),
+    ("fractional_odd_spacing", mode(Key::Spacing, ExecutionMode::SpacingFractionalOdd)),
+    ("cw", mode(Key::Winding, ExecutionMode::VertexOrderCw)),
+    ("ccw", mode(Key::Winding, ExecutionMode::VertexOrderCcw)),
+    ("point_mode", mode(Key::PointMode, ExecutionMode::PointMode)),
+    ("depth_any", mode(Key::Depth, ExecutionMode::DepthReplacing)),
+    ("depth_greater", mode(Key::Depth, ExecutionMode::DepthGreater)),
+    ("depth_less", mode(Key::Depth, ExecutionMode::DepthLess)),
+    ("depth_unchanged", mode(Key::Depth, ExecutionMode::DepthUnchanged)),
+    ("early_fragment_tests", mode(Key::EarlyTests, ExecutionMode::EarlyFragmentTests)),
+    ("post_depth_coverage", mode(Key::PostDepthCoverage, ExecutionMode::PostDepthCoverage)),
+    ("pixel_interlock_ordered", mode(Key::Interlock, ExecutionMode::PixelInterlockOrderedEXT)),
+    ("pixel_interlock_unordered", mode(Key::Interlock, ExecutionMode::PixelInterlockUnorderedEXT)),
+    ("sample_interlock_ordered", mode(Key::Interlock, ExecutionMode::SampleInterlockOrderedEXT)),
+    ("sample_interlock_unordered", mode(Key::Interlock, ExecutionMode::SampleInterlockUnorderedEXT)),
+    ("origin_upper_left", mode(Key::Origin, ExecutionMode::OriginUpperLeft)),
+    ("pixel_center_integer", mode(Key::PixelCenter, ExecutionMode::PixelCenterInteger)),
+]);
+
+/// What a word in `layout(...)` means.
+pub fn layout_word(text: &str) -> Option<LayoutWord> {
+    let format = || {
+        let letters = || text.bytes().filter(|&byte| byte != b'_');
+        let mut formats = (1..).map_while(|value| ImageFormat(value).info().map(|info| (value, info.name)));
+        formats.find(|(_, name)| name.bytes().map(|byte| byte.to_ascii_lowercase()).eq(letters()))
+    };
+    LAYOUT_WORDS.get(text).copied().or_else(|| Some(choice(Key::Format, format()?.0, Feature::Always)))
+}
+
+pub fn layout_names() -> impl Iterator<Item = &'static str> {
+    LAYOUT_WORDS.names()
+}
+
+/// How a layout qualifier is written.
+pub fn layout_spelling(key: Key, value: u32) -> &'static str {
+    let fits = |&&(_, (each, fixed, _)): &&(&str, LayoutWord)| each == key && fixed.is_none_or(|fixed| fixed == value);
+    LAYOUT_WORDS.rows.iter().rfind(fits).map_or("format", |&(name, _)| name)
+}
+
+/// The layout qualifiers of a declaration.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Layout(SmallVec<[(Key, u32); 3]>);
+
+impl Layout {
+    #[inline]
+    pub fn get(&self, key: Key) -> Option<u32> {
+        self.iter().find(|&(each, _)| each == key).map(|(_, value)| value)
+    }
+
+    #[inline]
+    pub fn has(&self, key: Key) -> bool {
+        self.get(key).is_some()
+    }
+
+    pub fn set(&mut self, key: Key, value: u32) {
+        self.remove(key);
+        self.0.push((key, value));
+    }
+
+    pub fn remove(&mut self, key: Key) {
+        self.0.retain(|&mut (each, _)| each != key);
+    }
+
+    /// Takes these keys from `defaults`, where it has none of its own.
+    pub fn inherit(&mut self, defaults: &Layout, keys: &[Key]) {
+        for (key, value) in defaults.iter() {
+            if keys.contains(&key) && !self.has(key) {
+                self.0.push((key, value));
+            }
+        }
+    }
+
+    #[inline]
+    pub fn iter(&self) -> impl Iterator<Item = (Key, u32)> {
+        self.0.iter().copied()
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Qualifiers {
+    pub words: Words,
+    /// The declared precision, or once the type is known the default one.
+    pub precision: Precision,
+    pub layout: Layout,
+    pub span: Span,
+}
+
+impl Qualifiers {
+    pub fn of(words: Words) -> Qualifiers {
+        Qualifiers { words, ..Qualifiers::default() }
+    }
+
+    /// Whether it has any of these words.
+    #[inline]
+    pub fn has(&self, words: Words) -> bool {
+        self.words.intersects(words)
+    }
+}

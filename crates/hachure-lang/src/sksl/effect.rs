@@ -1,0 +1,304 @@
+//! An effect's uniforms and children.
+
+use super::words::SAMPLER;
+use super::{EffectKind, Kind, Options, Sksl};
+use crate::builtin::texture::{Action, Extras};
+use crate::diagnostic::error;
+use crate::names::Names;
+use crate::parse::Parser;
+use crate::qualifier::{Key, Qualifiers};
+use crate::tree::{ExprId, Facts, FunctionId, Operation, Operator, Stmt, Storage, Tree, VarId, Variable};
+use crate::ty::{Length, Ty};
+use crate::{Input, Placement, Span};
+use hachure_ir::layout::{Major, Rules};
+use hachure_ir::{Decoration, GlobalId, Module, Type, TypeId};
+
+/// What a child of an effect is.
+#[derive(Clone, Copy, Debug)]
+pub enum Child<'a> {
+    /// A texture, read bilinearly if its sampler says so. This is the default for a shader.
+    Sampler,
+    /// Transparent black, the colour unchanged, or source-over. This is the default for the other kinds.
+    Unbound,
+    /// Another effect, which is linked in. The names of its uniforms and samplers get the prefix `name_`.
+    Effect(Input<'a>),
+}
+
+/// What the host must supply to an effect.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Effect {
+    /// What it computes. A fragment program counts as a shader.
+    pub kind: EffectKind,
+    /// The members of its uniform block.
+    pub uniforms: Vec<Uniform>,
+    /// The size of that block in bytes, or 0 if there is none.
+    pub uniform_size: u32,
+    /// Its children, and those of the effects that are linked in.
+    pub children: Vec<ChildInfo>,
+    /// The bindings of the samplers that hold the arguments of a colour filter's or blender's `main`.
+    pub inputs: Vec<u32>,
+    /// The binding of the storage image that a compute shader writes.
+    pub output: Option<u32>,
+}
+
+/// A uniform of an effect. Its elements, and the columns of a matrix, are 16 bytes apart.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Uniform {
+    /// Its name.
+    pub name: String,
+    /// Its type, or that of its elements.
+    pub ty: TypeId,
+    /// Its length, if it is an array.
+    pub len: Option<u32>,
+    /// Its offset in the block, in bytes.
+    pub offset: u32,
+    /// Whether it is `layout(color)`.
+    pub is_color: bool,
+}
+
+/// A child of an effect.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct ChildInfo {
+    /// Its name, after those of the children that it belongs to and a dot.
+    pub name: String,
+    /// What it computes.
+    pub kind: EffectKind,
+    /// The binding of its sampler, unless it is unbound or linked in.
+    pub binding: Option<u32>,
+}
+
+#[derive(Clone, Copy, Debug)]
+enum Source {
+    Unbound,
+    Texture(VarId),
+    Function(FunctionId),
+}
+
+/// What has been learnt of an effect and of those linked into it.
+#[derive(Debug)]
+pub(super) struct Parts {
+    /// Set once it is known that the source draws a colour.
+    pub kind: Option<EffectKind>,
+    pub placement: Placement,
+    pub output: Option<u32>,
+    last_binding: u32,
+    inputs: Vec<u32>,
+    children: Vec<(VarId, Source, ChildInfo)>,
+    linked: Vec<(String, EffectKind, FunctionId)>,
+}
+
+impl Parts {
+    pub fn new(options: &Options<'_>) -> Parts {
+        let last_binding = options.uniforms.binding.unwrap_or(0);
+        let placement = if matches!(options.kind, Some(Kind::Fragment)) {
+            options.uniforms
+        } else {
+            Placement { binding: Some(last_binding), ..options.uniforms }
+        };
+        Parts {
+            kind: None,
+            placement,
+            output: None,
+            last_binding,
+            inputs: Vec::new(),
+            children: Vec::new(),
+            linked: Vec::new(),
+        }
+    }
+
+    pub fn describe(&mut self, tree: &Tree, names: &Names, module: &Module, block: Option<GlobalId>) -> Option<Effect> {
+        let (kind, ty) = (self.kind?, block.map(|block| module[block].ty));
+        let colors: Vec<&str> = tree
+            .globals()
+            .filter(|(_, each)| each.qualifiers.layout.has(Key::Color))
+            .map(|(_, each)| &names[each.name])
+            .collect();
+        let uniform = |member: &hachure_ir::Member| Uniform {
+            name: module[member.name].to_owned(),
+            ty: module.types.innermost(member.ty),
+            len: module.part_count(member.ty).filter(|_| matches!(module.types.get(member.ty), Type::Array { .. })),
+            offset: member.decorations.get(Decoration::Offset).unwrap_or(0),
+            is_color: colors.contains(&&module[member.name]),
+        };
+        Some(Effect {
+            kind,
+            uniforms: ty
+                .and_then(|ty| module.types.as_struct(ty))
+                .into_iter()
+                .flat_map(|block| &block.members)
+                .map(uniform)
+                .collect(),
+            uniform_size: ty.map_or(0, |ty| Rules::Std140.measure(module, ty, Major::Column).size),
+            children: self.children.drain(..).map(|(.., info)| info).collect(),
+            inputs: std::mem::take(&mut self.inputs),
+            output: self.output,
+        })
+    }
+}
+
+/// The colour of a texture at a position in pixels.
+fn sample_pixels(p: &mut Parser<'_>, texture: VarId, position: ExprId, span: Span) -> ExprId {
+    let (texture, level, lod) =
+        (p.variable(texture, span), p.number_of(Ty::INT, 0.0, span), p.number_of(Ty::FLOAT, 0.0, span));
+    let size = p.texture_call(Action::Size, Extras::empty(), &[texture, level], span).expect("a 2D texture");
+    let size = p.convert(size, Ty::of(TypeId::VEC2));
+    let coordinate = p.binary(Operator::Divide, position, size);
+    let color = p.texture_call(Action::Sample, Extras::LOD, &[texture, coordinate, lod], span).expect("a 2D texture");
+    p.convert(color, Ty::half(4))
+}
+
+impl Sksl<'_> {
+    /// A texture at the next binding.
+    pub(super) fn add_texture(&self, p: &mut Parser<'_>, name: &str, ty: Ty, span: Span) -> (VarId, u32) {
+        let mut effect = self.effect.borrow_mut();
+        effect.last_binding += 1;
+        let mut qualifiers = Qualifiers::default();
+        qualifiers.layout.set(Key::Set, effect.placement.set);
+        qualifiers.layout.set(Key::Binding, effect.last_binding);
+        let variable = Variable::new(p.names.intern(name), ty, Storage::Uniform, qualifiers, span);
+        (p.tree.add_variable(variable), effect.last_binding)
+    }
+
+    pub(super) fn input_colors(&self, p: &mut Parser<'_>, kind: EffectKind, position: ExprId) -> Vec<ExprId> {
+        let span = p.tree[position].span;
+        let color = |name: &&str| {
+            let (texture, binding) = self.add_texture(p, name, SAMPLER, span);
+            self.effect.borrow_mut().inputs.push(binding);
+            sample_pixels(p, texture, position, span)
+        };
+        ["sk_Input", "sk_Destination"][..kind.params().len()].iter().map(color).collect()
+    }
+
+    pub(super) fn add_effect_uniform(&self, p: &mut Parser<'_>, id: VarId) {
+        let path = format!("{}{}", self.prefix, &p.names[p.tree[id].name]);
+        if !self.prefix.is_empty() {
+            p.tree[id].name = p.names.intern(&path.replace('.', "_"));
+        }
+        if let Ty::Child(kind) = p.tree[id].ty {
+            self.add_child(p, id, kind, path);
+        } else if let Some(&(_, numbers)) = self.options.constants.iter().find(|&&(name, _)| name == path) {
+            fix_uniform(p, id, numbers);
+        }
+    }
+
+    fn add_child(&self, p: &mut Parser<'_>, id: VarId, kind: EffectKind, name: String) {
+        let (span, mut binding) = (p.tree[id].span, None);
+        let linked = self
+            .effect
+            .borrow()
+            .linked
+            .iter()
+            .find(|(each, ..)| *each == name)
+            .map(|&(_, kind, function)| (kind, function));
+        let source =
+            match (self.options.children.iter().find(|&&(each, _)| each == name).map(|&(_, child)| child), linked) {
+                (_, Some((own, function))) if own == kind => Source::Function(function),
+                (Some(Child::Sampler) | None, _) if kind == EffectKind::Shader => {
+                    let (texture, slot) = self.add_texture(p, &name.replace('.', "_"), SAMPLER, span);
+                    binding = Some(slot);
+                    Source::Texture(texture)
+                }
+                (Some(Child::Unbound) | None, _) => Source::Unbound,
+                _ => {
+                    error!(p, span, "what was given for `{name}` is no `{}`", p.spell(Ty::Child(kind)));
+                    Source::Unbound
+                }
+            };
+        self.effect.borrow_mut().children.push((id, source, ChildInfo { name, kind, binding }));
+    }
+
+    /// Reports the children in the options that no source declares.
+    pub(super) fn check_children(&self, p: &mut Parser<'_>) {
+        let effect = self.effect.borrow();
+        for (name, _) in
+            self.options.children.iter().filter(|(name, _)| effect.children.iter().all(|(.., info)| info.name != *name))
+        {
+            error!(p, Span::NONE, "the effect has no child `{name}`");
+        }
+    }
+
+    pub(super) fn evaluate_child(
+        &self,
+        p: &mut Parser<'_>,
+        base: ExprId,
+        args: &[ExprId],
+        span: Span,
+    ) -> Option<ExprId> {
+        let (id, Ty::Child(kind)) = (p.tree.root(base)?, p.tree[base].ty) else { return None };
+        if args.len() != kind.params().len() {
+            let wanted = p.signature(p.tree[id].name, kind.params().iter().copied()).replace('(', ".eval(");
+            error!(p, span, "this child is evaluated as {wanted}");
+            return Some(p.poison(span));
+        }
+        let args: Vec<ExprId> = args.iter().zip(kind.params()).map(|(&arg, &ty)| p.coerce(arg, ty)).collect();
+        let source = self
+            .effect
+            .borrow()
+            .children
+            .iter()
+            .find(|&&(each, ..)| each == id)
+            .map_or(Source::Unbound, |&(_, source, _)| source);
+        let color = match (source, kind) {
+            _ if p.is_poisoned(&args) => p.poison(span),
+            (Source::Texture(texture), _) => sample_pixels(p, texture, args[0], span),
+            (Source::Function(function), _) => p.invoke(function, &args, span),
+            (Source::Unbound, EffectKind::Shader) => {
+                let black = p.number_of(Ty::half(4), 0.0, span);
+                p.sequence(args[0], black)
+            }
+            (Source::Unbound, EffectKind::ColorFilter) => p.apply(Operation::Convert, Ty::half(4), &args, span),
+            (Source::Unbound, EffectKind::Blender) => {
+                p.apply(Operation::Builtin(super::blend::FUNCTIONS.get("blend_src_over")?), Ty::half(4), &args, span)
+            }
+        };
+        Some(p.convert(color, Ty::half(4)))
+    }
+
+    /// Makes `main` fit to be called many times: each call starts with fresh globals.
+    pub(super) fn as_function(&self, p: &mut Parser<'_>, main: FunctionId, first_variable: usize) -> FunctionId {
+        let Kind::Effect(kind) = self.kind else { unreachable!("only effects become functions") };
+        let is_changed =
+            |(id, each): &(VarId, &Variable)| id.0 as usize >= first_variable && each.facts.contains(Facts::WRITTEN);
+        let changed: Vec<VarId> = p.tree.globals().filter(is_changed).map(|(id, _)| id).collect();
+        let mut statements = Vec::new();
+        for id in changed {
+            let Variable { ty, span, value, .. } = p.tree[id];
+            let plain = p.types.plain(p.module, &p.tree.types, p.names, ty);
+            let value = value.unwrap_or_else(|| p.module.consts.zero(plain));
+            let value = p.constant(value, ty, span);
+            statements.push(p.tree.add_stmt(Stmt::Declare(id, Some(value))));
+        }
+        statements.append(&mut p.tree.prologue);
+        statements.extend(p.tree[main].body);
+        p.tree[main].body = Some(p.tree.block(&statements));
+        let mut effect = self.effect.borrow_mut();
+        match self.prefix.strip_suffix('.') {
+            Some(name) => effect.linked.push((name.to_owned(), kind, main)),
+            None => effect.kind = Some(kind),
+        }
+        p.tree[main].name = p.names.intern(&format!("{}effect", self.prefix.replace('.', "_")));
+        main
+    }
+}
+
+/// Turns a uniform into a constant.
+fn fix_uniform(p: &mut Parser<'_>, id: VarId, numbers: &[f32]) {
+    let Variable { ty, span, name, .. } = p.tree[id];
+    let (element, wanted) = (p.tree.types.innermost(ty), p.tree.types.summary(ty).scalars as usize);
+    if numbers.len() != wanted || !element.id().is_numeric() {
+        error!(p, span, "`{}` holds {wanted} numbers, but {} were given", &p.names[name], numbers.len());
+        return;
+    }
+    let consts = &mut p.module.consts;
+    let bits = |number: f32| if element.id().is_float() { number.to_bits() } else { number as i32 as u32 };
+    let element_of =
+        |numbers: &[f32]| hachure_ir::arith::Num::from_fn(element.id(), |at| bits(numbers[at]).into()).to_const(consts);
+    let elements: Vec<_> =
+        numbers.chunks((element.id().lanes() * element.id().columns()) as usize).map(element_of).collect();
+    let is_array = p.tree.types.as_array(ty).is_some_and(|array| matches!(array.length, Length::Fixed(_)));
+    let plain = p.types.plain(p.module, &p.tree.types, p.names, ty);
+    let variable = &mut p.tree[id];
+    variable.value = Some(if is_array { p.module.consts.composite(plain, &elements) } else { elements[0] });
+    variable.storage = Storage::Private;
+    variable.qualifiers.words |= crate::qualifier::Words::CONST;
+}

@@ -1,0 +1,160 @@
+//! The texts of one compilation, laid end to end so that one offset names a place in any of them.
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+/// A run of bytes in [`Sources`]. Its start is the [`hachure_ir::Span`] of the code made from it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Span {
+    /// The offset of its first byte.
+    pub start: u32,
+    /// The offset after its last byte.
+    pub end: u32,
+}
+
+impl Span {
+    /// No place in particular.
+    pub const NONE: Span = Span { start: u32::MAX, end: u32::MAX };
+
+    /// The word that the IR blames.
+    pub fn at(span: hachure_ir::Span) -> Span {
+        Span { start: span.0, end: span.0 }
+    }
+
+    /// From the start of this one to the end of a later one.
+    #[must_use]
+    pub fn to(self, last: Span) -> Span {
+        Span { start: self.start, end: self.end.max(last.end) }
+    }
+}
+
+impl From<Span> for hachure_ir::Span {
+    fn from(span: Span) -> hachure_ir::Span {
+        hachure_ir::Span(span.start)
+    }
+}
+
+/// A named text, in UTF-8, UTF-16 or Latin-1.
+#[derive(Clone, Copy, Debug)]
+pub struct Input<'a> {
+    /// What diagnostics call it.
+    pub name: &'a str,
+    /// Its contents.
+    pub bytes: &'a [u8],
+}
+
+/// A place as the user knows it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Location<'a> {
+    /// The file's name.
+    pub file: &'a str,
+    /// The line, from 1, as `#line` has it.
+    pub line: u32,
+    /// The column in characters, from 1.
+    pub column: u32,
+    /// The text of that line.
+    pub text: &'a str,
+    /// The bytes of `text` that the span covers.
+    pub range: Range<usize>,
+}
+
+/// Says that the line at `start` has this number and file name. Each file begins with one, and `#line` adds more.
+#[derive(Clone, Debug)]
+struct Mark {
+    start: u32,
+    line: u32,
+    name: Range<usize>,
+}
+
+/// The source map.
+#[derive(Clone, Debug, Default)]
+pub struct Sources {
+    text: String,
+    names: String,
+    /// Sorted by `start`.
+    marks: Vec<Mark>,
+}
+
+impl Sources {
+    /// The most text that one compilation reads, includes counted.
+    pub(crate) const MAX_BYTES: usize = 1 << 28;
+
+    pub(crate) fn clear(&mut self) {
+        self.text.clear();
+        self.names.clear();
+        self.marks.clear();
+    }
+
+    /// Adds a text, unless that would make too much. A line break that is outside the span follows it.
+    pub(crate) fn add(&mut self, input: Input<'_>) -> Option<Span> {
+        if self.text.len() + input.bytes.len() > Sources::MAX_BYTES {
+            return None;
+        }
+        let start = self.text.len() as u32;
+        let text = decode(input.bytes);
+        let text = text.trim_start_matches('\u{feff}').trim_end_matches('\0');
+        if text.contains('\r') {
+            self.text.push_str(&text.replace("\r\n", "\n").replace('\r', "\n"));
+        } else {
+            self.text.push_str(text);
+        }
+        let end = self.text.len() as u32;
+        self.text.push('\n');
+        self.renumber(start, 1, Some(input.name));
+        Some(Span { start, end })
+    }
+
+    /// Gives the line at `start` a number, and perhaps another file name.
+    pub(crate) fn renumber(&mut self, start: u32, line: u32, name: Option<&str>) {
+        let at = self.marks.partition_point(|mark| mark.start <= start);
+        let name = match name {
+            Some(name) => {
+                self.names.push_str(name);
+                self.names.len() - name.len()..self.names.len()
+            }
+            None => self.marks[at - 1].name.clone(),
+        };
+        self.marks.insert(at, Mark { start, line, name });
+    }
+
+    pub(crate) fn text(&self, span: Span) -> &str {
+        &self.text[span.start as usize..span.end as usize]
+    }
+
+    /// Where a span is. An empty one stands for the word or character at its start.
+    pub fn locate(&self, span: Span) -> Option<Location<'_>> {
+        let start = span.start as usize;
+        let (before, after) = self.text.split_at_checked(start).filter(|(_, after)| !after.is_empty())?;
+        let mark = self.marks[..self.marks.partition_point(|mark| mark.start <= span.start)].last()?;
+        let breaks = before[mark.start as usize..].bytes().filter(|&byte| byte == b'\n').count();
+        let line_start = before.rfind('\n').map_or(0, |at| at + 1);
+        let rest = after.split('\n').next().unwrap_or_default();
+        let len = match span.end.saturating_sub(span.start) as usize {
+            0 => rest.find(|c: char| !c.is_alphanumeric() && c != '_').unwrap_or(rest.len()).max(1),
+            len => len,
+        };
+        let len = (len..rest.len()).find(|&len| rest.is_char_boundary(len)).unwrap_or(rest.len());
+        Some(Location {
+            file: &self.names[mark.name.clone()],
+            line: mark.line.saturating_add(breaks as u32),
+            column: before[line_start..].chars().count() as u32 + 1,
+            text: &self.text[line_start..start + rest.len()],
+            range: start - line_start..start - line_start + len,
+        })
+    }
+}
+
+fn decode(bytes: &[u8]) -> Cow<'_, str> {
+    let utf16 = |unit: fn([u8; 2]) -> u16| {
+        let units = bytes.chunks_exact(2).map(|pair| unit([pair[0], pair[1]]));
+        char::decode_utf16(units).map(|c| c.unwrap_or(char::REPLACEMENT_CHARACTER)).collect()
+    };
+    match bytes {
+        [0xff, 0xfe, ..] | [1..=0x7f, 0, 1..=0x7f, 0, ..] => utf16(u16::from_le_bytes),
+        [0xfe, 0xff, ..] | [0, 1..=0x7f, 0, 1..=0x7f, ..] => utf16(u16::from_be_bytes),
+        _ => match std::str::from_utf8(bytes) {
+            Ok(text) => text.into(),
+            Err(_) => bytes.strip_prefix(b"\xef\xbb\xbf").unwrap_or(bytes).iter().map(|&b| char::from(b)).collect(),
+        },
+    }
+}

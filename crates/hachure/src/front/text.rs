@@ -1,0 +1,56 @@
+//! What the front ends for source text have in common.
+
+use crate::{Diagnostic, Environment, Error, Excerpt, Options, Position, Severity, Source};
+use hachure_ir::{Module, Version};
+use hachure_lang::{Frontend, Placement, Refused, Span};
+
+/// Empties a module, and gives it the version and the rules of an environment.
+pub fn start(module: &mut Module, environment: Environment) {
+    module.clear();
+    module.version = Version(match environment {
+        Environment::Vulkan1_0 | Environment::OpenGl => 0,
+        Environment::Vulkan1_1 => 3,
+        Environment::Vulkan1_2 => 5,
+        Environment::Vulkan1_3 | Environment::Vulkan1_4 => 6,
+    });
+    if environment == Environment::OpenGl {
+        module.environment = hachure_ir::Environment::OpenGl;
+    }
+}
+
+pub fn placement(options: &Options) -> Placement {
+    options.uniform_block.map_or_else(Placement::default, |(set, binding)| Placement { set, binding: Some(binding) })
+}
+
+/// Joins a front end's result with its diagnostics.
+pub fn conclude<T>(
+    frontend: &Frontend,
+    source: &Source<'_>,
+    result: Result<T, Refused>,
+) -> Result<(Vec<Diagnostic>, T), Error> {
+    let convert = |found: &hachure_lang::Diagnostic| {
+        let severity =
+            if found.severity == hachure_lang::Severity::Error { Severity::Error } else { Severity::Warning };
+        let mut diagnostic = Diagnostic::new(severity, source.name, &found.message);
+        diagnostic.help.clone_from(&found.help);
+        locate(&mut diagnostic, found.span, frontend);
+        diagnostic
+    };
+    let diagnostics = frontend.diagnostics().iter().map(convert).collect();
+    match result {
+        Ok(value) => Ok((diagnostics, value)),
+        Err(Refused) => Err(Error { diagnostics }),
+    }
+}
+
+pub fn locate(diagnostic: &mut Diagnostic, span: Span, frontend: &Frontend) {
+    /// How much of a long line an excerpt shows on each side of the place, in bytes.
+    const MARGIN: usize = 200;
+    let Some(place) = frontend.sources().locate(span) else { return };
+    diagnostic.position = Some(Position { file: place.file.to_owned(), line: place.line, column: place.column });
+    let boundary =
+        |at: usize| (at..place.text.len()).find(|&at| place.text.is_char_boundary(at)).unwrap_or(place.text.len());
+    let (start, end) = (boundary(place.range.start.saturating_sub(MARGIN)), boundary(place.range.start + MARGIN));
+    let range = place.range.start - start..place.range.end.min(end) - start;
+    diagnostic.excerpt = Some(Excerpt { text: place.text[start..end].to_owned(), range });
+}
