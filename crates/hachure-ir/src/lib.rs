@@ -15,6 +15,7 @@ mod effect;
 mod error;
 pub mod eval;
 mod fold;
+pub mod format;
 pub mod generate;
 pub mod grammar;
 mod host;
