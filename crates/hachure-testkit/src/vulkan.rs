@@ -72,8 +72,7 @@ impl Vulkan {
         let target = self.image(RGBA32F, size, Usage::COLOR_ATTACHMENT)?;
         let mut pixels = Buffer::new(&self.device, u64::from(size[0] * size[1]) * 16, Memory::Readback)?;
         self.run(bindings, |frame, resources| {
-            frame.clear(&target)?;
-            frame.draw(&pipeline, resources.iter().copied(), &target)?;
+            frame.draw(&pipeline, resources.iter().copied(), &[], &target)?;
             frame.download(&target, pixels.all())
         })?;
         Ok(values(pixels.mapped()?))

@@ -57,11 +57,12 @@ impl Frame<'_> {
 
     /// Runs a fragment pipeline on every pixel of `target`, with one resource for each of its bindings.
     ///
-    /// A pixel that the shader discards keeps its value.
+    /// A pixel that the shader discards becomes transparent.
     pub fn draw<'r>(
         &mut self,
         pipeline: &Pipeline,
         resources: impl IntoIterator<Item = Resource<'r>, IntoIter: Clone>,
+        push: &[u8],
         target: &Image,
     ) -> Result<()> {
         let (made_for, format) = (pipeline.0.format, target.desc().format);
@@ -71,7 +72,7 @@ impl Frame<'_> {
         let reads_target =
             resources.clone().any(|it| matches!(it, Resource::Image(read) if read.raw() == target.raw()));
         ensure!(!reads_target, Invalid, "a shader cannot read the image that it draws into");
-        self.bind(pipeline, vk::PipelineBindPoint::GRAPHICS, resources, &[])?;
+        self.bind(pipeline, vk::PipelineBindPoint::GRAPHICS, resources, push)?;
         self.use_image(target, ImageUsage::COLOR_ATTACHMENT, Layout::COLOR_ATTACHMENT_OPTIMAL)?;
         self.barrier(Stages::ALL_GRAPHICS, Access::empty(), &[]);
 
@@ -79,10 +80,14 @@ impl Frame<'_> {
         let [width, height] = target.desc().size.map(|side| side as f32);
         let viewport = vk::Viewport { width, height, max_depth: 1.0, ..Default::default() };
         let pass = vk::RenderPassBeginInfo::default().render_pass(pipeline.0.pass).framebuffer(target.0.framebuffer);
-        let (gpu, commands) = (self.gpu(), self.commands);
+        let (gpu, commands, transparent) = (self.gpu(), self.commands, [vk::ClearValue::default()]);
         // SAFETY: the pipeline and all its resources are bound, and the target has its format and the pass's layout.
         unsafe {
-            gpu.cmd_begin_render_pass(commands, &pass.render_area(area), vk::SubpassContents::INLINE);
+            gpu.cmd_begin_render_pass(
+                commands,
+                &pass.render_area(area).clear_values(&transparent),
+                vk::SubpassContents::INLINE,
+            );
             gpu.cmd_set_viewport(commands, 0, &[viewport]);
             gpu.cmd_set_scissor(commands, 0, &[area]);
             gpu.cmd_draw(commands, 3, 1, 0, 0);
@@ -299,7 +304,7 @@ impl Frame<'_> {
 /// The region that copies all of an image to or from the start of a range.
 fn whole_image(slice: Slice, image: &Image) -> Result<vk::BufferImageCopy> {
     let ([width, height], texel) = (image.desc().size, u64::from(image.texel_bytes()));
-    let (needed, Slice { offset, size, .. }) = (u64::from(width) * u64::from(height) * texel, slice);
+    let (needed, Slice { offset, size, .. }) = (image.bytes(), slice);
     ensure!(needed <= size, Invalid, "the {width}x{height} image takes {needed} bytes, but the range has {size}");
     ensure!(offset.is_multiple_of(texel), Invalid, "offset {offset} is not a multiple of the texel's {texel} bytes");
     let layers = vk::ImageSubresourceLayers::default().aspect_mask(SUBRESOURCE.aspect_mask).layer_count(1);

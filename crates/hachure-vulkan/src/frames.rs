@@ -91,6 +91,14 @@ impl Frames {
     ///
     /// If `record` fails, nothing is submitted.
     pub fn submit(&mut self, record: impl FnOnce(&mut Frame) -> Result<()>) -> Result<Ticket> {
+        self.submit_any(record)
+    }
+
+    /// Like [`submit`](Self::submit), for a caller with errors of its own.
+    pub fn submit_any<E: From<Error>>(
+        &mut self,
+        record: impl FnOnce(&mut Frame) -> Result<(), E>,
+    ) -> Result<Ticket, E> {
         // SAFETY: there are no semaphores.
         unsafe { self.submit_with(Semaphores::default(), record) }
     }

@@ -30,6 +30,7 @@ pub struct ImageDesc {
 }
 
 /// An image, with its view and the layout that the last frame left it in.
+#[derive(Clone)]
 pub struct Image(pub(crate) Arc<Shared>);
 
 pub(crate) struct Shared {
@@ -98,6 +99,11 @@ impl Image {
     /// The bytes that a texel takes in a buffer.
     pub fn texel_bytes(&self) -> u32 {
         self.0.texel_bytes
+    }
+
+    /// The bytes that all its texels take in a buffer.
+    pub fn bytes(&self) -> u64 {
+        self.desc().size.iter().fold(self.texel_bytes().into(), |bytes, &side| bytes * u64::from(side))
     }
 
     /// The layout that it has once the frames recorded so far have run.

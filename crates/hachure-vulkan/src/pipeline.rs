@@ -196,13 +196,13 @@ fn create_sampler(device: &Device, filter: vk::Filter) -> Result<vk::Sampler> {
     unsafe { device.raw().create_sampler(&info, None) }.during("vkCreateSampler")
 }
 
-/// A pass that keeps the pixels that a shader discards. Those of one format are compatible with each other.
+/// A pass that clears the pixels that a shader discards. Those of one format are compatible with each other.
 pub(crate) fn create_render_pass(device: &Device, format: vk::Format) -> Result<vk::RenderPass> {
     let layout = vk::ImageLayout::COLOR_ATTACHMENT_OPTIMAL;
     let attachments = [vk::AttachmentDescription::default()
         .format(format)
         .samples(vk::SampleCountFlags::TYPE_1)
-        .load_op(vk::AttachmentLoadOp::LOAD)
+        .load_op(vk::AttachmentLoadOp::CLEAR)
         .store_op(vk::AttachmentStoreOp::STORE)
         .stencil_load_op(vk::AttachmentLoadOp::DONT_CARE)
         .stencil_store_op(vk::AttachmentStoreOp::DONT_CARE)

@@ -147,7 +147,7 @@ fn frames_go_into_the_callers_command_buffer_and_image() -> Result<()> {
         let commands = gpu.allocate_command_buffers(&info).unwrap();
         gpu.begin_command_buffer(commands[0], &Default::default()).unwrap();
         frames.record_into(commands[0], |frame| {
-            frame.draw(&pipeline, [], &adopted)?;
+            frame.draw(&pipeline, [], &[], &adopted)?;
             frame.transition(&adopted, Layout::TRANSFER_SRC_OPTIMAL)
         })?;
         let layers = vk::ImageSubresourceLayers::default().aspect_mask(vk::ImageAspectFlags::COLOR).layer_count(1);

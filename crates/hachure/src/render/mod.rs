@@ -27,8 +27,12 @@ mod effect;
 mod error;
 mod picture;
 mod uniform;
+#[cfg(feature = "vulkan")]
+mod vulkan;
 
 pub use effect::{Child, Effect};
 pub use error::{Error, ErrorKind};
 pub use picture::{Format, Layout, Picture};
 pub use uniform::Uniform;
+#[cfg(feature = "vulkan")]
+pub use vulkan::VulkanEffect;
