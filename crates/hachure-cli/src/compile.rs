@@ -1,5 +1,6 @@
 //! `hachure compile` and `hachure check`.
 
+use crate::images::ImageOptions;
 use crate::input::{InputOptions, look_up, one_of};
 use crate::report::Failure;
 use crate::{Context, files};
@@ -25,6 +26,9 @@ pub struct Compile {
     /// The file to write. With several inputs, the folder for files named INPUT plus the target's extension
     #[arg(short, long, value_name = "OUT")]
     output: PathBuf,
+    /// Write the interface as JSON. With several inputs, FILE is a folder for files named INPUT.json
+    #[arg(long, value_name = "FILE")]
+    reflect: Option<PathBuf>,
     #[command(flatten)]
     input: InputOptions,
     #[command(flatten)]
@@ -43,6 +47,8 @@ struct TargetOptions {
     /// Leave names out. GLSL keeps those of its interface
     #[arg(long)]
     strip_names: bool,
+    #[command(flatten)]
+    images: ImageOptions,
 }
 
 impl TargetOptions {
@@ -50,6 +56,7 @@ impl TargetOptions {
         let mut options = Options::new(target);
         options.optimize = self.level == 1;
         options.strip_names = self.strip_names;
+        self.images.apply(&mut options);
         options
     }
 }
@@ -61,30 +68,35 @@ impl Compile {
             target.ok_or_else(|| Failure::Usage("OUT's extension names no target, so give --to".to_owned()))?;
         let mut options = self.target.options(target);
         self.input.apply(&mut options);
-        let outputs = self.outputs(target)?;
+        options.reflect = self.reflect.is_some();
+        let extension = TARGETS.iter().find(|&&(_, each)| each == target).map_or("", |&(name, _)| name);
+        let outputs = self.files(&self.output, extension)?;
+        let reflections = self.reflect.as_ref().map(|path| self.files(path, "json")).transpose()?;
         for_each(context, self.inputs.len(), |compiler, index| {
             let output =
                 self.input.with_source(&self.inputs[index], |source| Ok(compiler.compile(source, &options)?))?;
             context.reporter.diagnostics(output.warnings());
+            if let Some((paths, reflection)) = reflections.as_ref().zip(output.reflection()) {
+                files::write(&paths[index], (reflection.to_json() + "\n").as_bytes())?;
+            }
             files::write(&outputs[index], &output.to_bytes())
         })
     }
 
-    /// The file for each input.
-    fn outputs(&self, target: Target) -> Result<Vec<PathBuf>, Failure> {
-        if self.inputs.len() == 1 && (files::is_standard(&self.output) || !self.output.is_dir()) {
-            return Ok(vec![self.output.clone()]);
+    /// The file for each input, where `path` names the one file or a folder.
+    fn files(&self, path: &Path, extension: &str) -> Result<Vec<PathBuf>, Failure> {
+        if self.inputs.len() == 1 && (files::is_standard(path) || !path.is_dir()) {
+            return Ok(vec![path.to_owned()]);
         }
-        if self.inputs.iter().chain([&self.output]).any(|path| files::is_standard(path)) {
+        if self.inputs.iter().chain([&path.to_owned()]).any(|path| files::is_standard(path)) {
             return Err(Failure::Usage("`-` serves only one input and one output file".to_owned()));
         }
-        let extension = TARGETS.iter().find(|&&(_, each)| each == target).map_or("", |&(name, _)| name);
-        let outputs: Vec<PathBuf> = self.inputs.iter().map(|input| in_folder(&self.output, input, extension)).collect();
+        let outputs: Vec<PathBuf> = self.inputs.iter().map(|input| in_folder(path, input, extension)).collect();
         let mut seen = HashSet::new();
         if let Some(clash) = outputs.iter().find(|&output| !seen.insert(output)) {
             return Err(Failure::Usage(format!("two inputs would both be written to {}", clash.display())));
         }
-        std::fs::create_dir_all(&self.output).map_err(|error| files::cannot_write(&self.output, &error))?;
+        std::fs::create_dir_all(path).map_err(|error| files::cannot_write(path, &error))?;
         Ok(outputs)
     }
 }
@@ -115,6 +127,33 @@ impl Check {
             context.reporter.diagnostics(&warnings);
             Ok(())
         })
+    }
+}
+
+/// Print a shader's interface as JSON
+#[derive(clap::Args)]
+#[command(after_help = "With --to, it describes the code that `hachure compile` would write for that target.")]
+pub struct Reflect {
+    /// The shader
+    #[arg(value_name = "INPUT")]
+    path: PathBuf,
+    #[command(flatten)]
+    input: InputOptions,
+    #[command(flatten)]
+    target: TargetOptions,
+}
+
+impl Reflect {
+    pub fn run(&self, context: &Context) -> Result<(), Failure> {
+        let mut options = self.target.options(self.target.to.unwrap_or(Target::Spirv));
+        self.input.apply(&mut options);
+        options.reflect = true;
+        let output = self.input.with_source(&self.path, |source| Ok(Compiler::new().compile(source, &options)?))?;
+        context.reporter.diagnostics(output.warnings());
+        files::write(
+            Path::new("-"),
+            output.reflection().map(|each| each.to_json() + "\n").unwrap_or_default().as_bytes(),
+        )
     }
 }
 

@@ -3,6 +3,7 @@
 mod compile;
 mod devices;
 mod files;
+mod images;
 mod input;
 mod report;
 
@@ -31,6 +32,8 @@ struct Cli {
 enum Command {
     Compile(Box<compile::Compile>),
     Check(compile::Check),
+    Reflect(Box<compile::Reflect>),
+    Texels(images::Texels),
     Devices(devices::Devices),
 }
 
@@ -54,6 +57,8 @@ fn main() -> ExitCode {
     let outcome: Result<(), Failure> = match cli.command {
         Command::Compile(command) => command.run(&context),
         Command::Check(command) => command.run(&context),
+        Command::Reflect(command) => command.run(&context),
+        Command::Texels(command) => command.run(),
         Command::Devices(command) => command.run(&context),
     };
     outcome.map_or_else(|failure| context.reporter.fail(&failure), |()| ExitCode::SUCCESS)

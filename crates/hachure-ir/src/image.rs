@@ -70,6 +70,9 @@ const OFFSETS: u32 = 0x10000;
 /// The bit of [`Access::other_bits`] that forbids dropping or merging the access.
 pub const VOLATILE_TEXEL: u32 = 0x800;
 
+/// The bits of [`Access::other_bits`] that say how an integer texel is extended.
+pub const EXTENSION_BITS: u32 = 0x1000 | 0x2000;
+
 const SPARSE: u8 = 1;
 const PROJECTIVE: u8 = 2;
 const DREF: u8 = 4;

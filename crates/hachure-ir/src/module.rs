@@ -199,6 +199,12 @@ impl Module {
         }
     }
 
+    /// Makes it a copy of another, keeping its buffers.
+    pub fn copy_from(&mut self, other: &Module) {
+        self.clear();
+        *self = Module { buffers: std::mem::take(&mut self.buffers), ..other.clone() };
+    }
+
     /// Declares a capability, unless it is declared.
     pub fn require(&mut self, capability: Capability) {
         if !self.capabilities.contains(&capability) {

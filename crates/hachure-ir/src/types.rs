@@ -96,6 +96,16 @@ impl Scalar {
         Scalar::int(self.bits(), signed).unwrap_or(self)
     }
 
+    /// Its name in GLSL.
+    pub const fn glsl_name(self) -> &'static str {
+        GLSL_SPELLINGS[self as usize].0
+    }
+
+    /// What GLSL puts before the names of its vectors, matrices and images.
+    pub const fn glsl_prefix(self) -> &'static str {
+        GLSL_SPELLINGS[self as usize].1
+    }
+
     /// The scalar type.
     #[inline]
     pub const fn ty(self) -> TypeId {
@@ -113,6 +123,28 @@ impl Scalar {
     pub const fn matrix(self, columns: u32, rows: u32) -> TypeId {
         debug_assert!(matches!(columns, 1..=4) && matches!(rows, 1..=4) && (columns == 1 || rows > 1));
         TypeId((self as u32) << 4 | (columns - 1) << 2 | (rows - 1))
+    }
+}
+
+const GLSL_SPELLINGS: [(&str, &str); Scalar::ALL.len()] = [
+    ("bool", "b"),
+    ("int8_t", "i8"),
+    ("uint8_t", "u8"),
+    ("int16_t", "i16"),
+    ("uint16_t", "u16"),
+    ("int", "i"),
+    ("uint", "u"),
+    ("int64_t", "i64"),
+    ("uint64_t", "u64"),
+    ("float16_t", "f16"),
+    ("float", ""),
+    ("double", "d"),
+];
+
+impl Dim {
+    /// What GLSL puts after `sampler` or `image`.
+    pub fn glsl_suffix(self) -> Option<&'static str> {
+        ["1D", "2D", "3D", "Cube", "2DRect", "Buffer"].get(self.0 as usize).copied()
     }
 }
 

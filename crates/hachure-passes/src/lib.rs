@@ -5,6 +5,7 @@
 
 mod dead_code;
 mod exits;
+pub mod images;
 mod inline;
 mod interface;
 mod optimize;

@@ -5,10 +5,12 @@
 
 mod read;
 mod requirements;
+mod scan;
 mod write;
 
 pub use read::{Reader, is_spirv};
 pub use requirements::declare_requirements;
+pub use scan::scan_storage_formats;
 pub use write::Writer;
 
 const MAGIC: u32 = 0x0723_0203;

@@ -2,7 +2,8 @@
 
 use crate::back::Backs;
 use crate::front::Fronts;
-use crate::{Diagnostic, Error, Options, Output, Severity, Source, middle};
+use crate::reflection::reflect;
+use crate::{Diagnostic, Error, Options, Output, Severity, Shader, Source, images, middle};
 use hachure_ir::Module;
 
 /// Compiles shaders, keeping its memory from one to the next.
@@ -24,26 +25,78 @@ impl Compiler {
 
     /// Compiles one shader.
     pub fn compile(&mut self, source: &Source<'_>, options: &Options) -> Result<Output, Error> {
-        let mut warnings = self.fronts.read(source, options, &mut self.module)?;
-        let code = middle::prepare(&mut self.module, source, options, &mut warnings)
-            .and_then(|()| self.backs.write(&mut self.module, options));
-        match code {
-            Ok(code) => Ok(Output { code, warnings }),
-            Err(error) => {
-                warnings.push(self.fronts.locate(Severity::Error, &error, source, &self.module));
-                Err(Error { diagnostics: warnings })
-            }
-        }
+        let (output, warnings) = self.with_module(source, options, |compiler| {
+            middle::optimize(&mut compiler.module, options)?;
+            compiler.write(options)
+        })?;
+        Ok(Output { warnings, ..output })
     }
 
     /// Checks one shader without writing anything, and gives its warnings. The target's own limits are not checked.
     pub fn check(&mut self, source: &Source<'_>, options: &Options) -> Result<Vec<Diagnostic>, Error> {
-        let mut warnings = self.fronts.read(source, options, &mut self.module)?;
-        if let Err(error) = middle::apply_choices(&mut self.module, source, options, &mut warnings) {
-            warnings.push(self.fronts.locate(Severity::Error, &error, source, &self.module));
-            return Err(Error { diagnostics: warnings });
+        self.with_module(source, options, |_| Ok(())).map(|((), warnings)| warnings)
+    }
+
+    /// Does the first half of [`Compiler::compile`]: it reads, picks the entry point, specializes and optimizes.
+    ///
+    /// ```no_run
+    /// use hachure::images::ImageFormat;
+    /// use hachure::{Compiler, Options, Source, Target};
+    ///
+    /// # let spirv = [];
+    /// let (mut compiler, mut options) = (Compiler::new(), Options::new(Target::Essl));
+    /// let shader = compiler.parse(&Source::spirv(&spirv), &options)?;
+    /// // At draw time, when the application has bound another texture:
+    /// options.image_formats = vec![("normals".to_owned(), ImageFormat::from_name("rg16f").unwrap())];
+    /// let output = compiler.emit(&shader, &options)?;
+    /// # Ok::<(), hachure::Error>(())
+    /// ```
+    pub fn parse(&mut self, source: &Source<'_>, options: &Options) -> Result<Shader, Error> {
+        let ((), warnings) =
+            self.with_module(source, options, |compiler| middle::optimize(&mut compiler.module, options))?;
+        let handles = self.module.globals().filter(|(_, global)| self.module.types.is_handle(global.ty));
+        let position = |span| {
+            self.fronts.locate(Severity::Error, &hachure_ir::Error::new(span, ""), source, &self.module).position
+        };
+        let positions = handles.filter_map(|(_, global)| Some((global.span, position(global.span)?))).collect();
+        Ok(Shader {
+            module: self.module.clone(),
+            language: source.language,
+            name: source.name.to_owned(),
+            warnings,
+            positions,
+        })
+    }
+
+    /// Does the second half of [`Compiler::compile`]. Only the options about the output are looked at.
+    pub fn emit(&mut self, shader: &Shader, options: &Options) -> Result<Output, Error> {
+        self.module.copy_from(&shader.module);
+        self.write(options).map_err(|error| Error { diagnostics: vec![shader.locate(&error)] })
+    }
+
+    /// Reads a source, keeps what the options choose of it, and goes on with `then`. Gives the warnings too.
+    fn with_module<T>(
+        &mut self,
+        source: &Source<'_>,
+        options: &Options,
+        then: impl FnOnce(&mut Compiler) -> hachure_ir::Result<T>,
+    ) -> Result<(T, Vec<Diagnostic>), Error> {
+        let mut diagnostics = self.fronts.read(source, options, &mut self.module)?;
+        match middle::apply_choices(&mut self.module, source, options, &mut diagnostics).and_then(|()| then(self)) {
+            Ok(result) => Ok((result, diagnostics)),
+            Err(error) => {
+                diagnostics.push(self.fronts.locate(Severity::Error, &error, source, &self.module));
+                Err(Error { diagnostics })
+            }
         }
-        Ok(warnings)
+    }
+
+    fn write(&mut self, options: &Options) -> hachure_ir::Result<Output> {
+        middle::require_one_entry_point(&self.module, options)?;
+        images::lower(&mut self.module, options)?;
+        let code = self.backs.write(&mut self.module, options)?;
+        let reflection = options.reflect.then(|| reflect(&self.module)).transpose()?.map(Box::new);
+        Ok(Output { code, reflection, warnings: Vec::new() })
     }
 }
 

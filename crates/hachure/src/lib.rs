@@ -17,11 +17,14 @@ mod back;
 mod compiler;
 mod diagnostic;
 mod front;
+pub mod images;
 mod middle;
 mod options;
 mod output;
+pub mod reflection;
 #[cfg(feature = "render")]
 pub mod render;
+mod shader;
 mod source;
 #[cfg(feature = "vulkan")]
 pub mod vulkan;
@@ -30,4 +33,5 @@ pub use compiler::Compiler;
 pub use diagnostic::{Diagnostic, Error, Excerpt, Position, Severity};
 pub use options::{Child, Environment, Options, SkslOptions, SpecValue, Target};
 pub use output::Output;
+pub use shader::Shader;
 pub use source::{Kind, Language, Source};

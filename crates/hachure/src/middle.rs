@@ -4,18 +4,15 @@ use crate::{Diagnostic, Options, Severity, Source, SpecValue, Target};
 use hachure_ir::{Decoration, EntryPoint, Module, Result, Scalar, Span, SpecInfo, TypeId, Value, bail};
 use hachure_passes as passes;
 
-/// Runs all that comes between a front end and a back end.
-pub fn prepare(
-    module: &mut Module,
-    source: &Source<'_>,
-    options: &Options,
-    warnings: &mut Vec<Diagnostic>,
-) -> Result<()> {
-    apply_choices(module, source, options, warnings)?;
+pub fn optimize(module: &mut Module, options: &Options) -> Result<()> {
+    if options.optimize { passes::optimize(module) } else { Ok(()) }
+}
+
+pub fn require_one_entry_point(module: &Module, options: &Options) -> Result<()> {
     if matches!(options.target, Target::Essl | Target::Glsl) && module.entry_points.len() > 1 {
         bail!(Span::NONE, "GLSL holds one entry point, so choose by name or kind among: {}", entry_points(module));
     }
-    if options.optimize { passes::optimize(module) } else { Ok(()) }
+    Ok(())
 }
 
 /// Keeps the entry points that were asked for, and fixes the specialization constants that were given.

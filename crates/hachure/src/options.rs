@@ -1,5 +1,7 @@
 //! How to compile.
 
+use crate::images::{ImageFormat, Widen};
+
 /// The language to write.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
@@ -109,6 +111,16 @@ pub struct Options {
     pub environment: Option<Environment>,
     /// Whether to leave names out. GLSL keeps those of its interface, since it links by them.
     pub strip_names: bool,
+    /// Whether the output carries its [reflection](crate::Output::reflection).
+    pub reflect: bool,
+    /// The formats that the application has bound to storage images, by their names. One is baked into an image that
+    /// declares none. Names that the shader lacks are ignored, so one list serves every stage.
+    pub image_formats: Vec<(String, ImageFormat)>,
+    /// Which storage image formats move into their carriers.
+    pub widen: Widen,
+    /// The formats of widened textures that samplers read, by the samplers' names. Where a format
+    /// [travels as codes](ImageFormat::travels_as_codes), the shader decodes them, and the host must not filter.
+    pub sampler_formats: Vec<(String, ImageFormat)>,
     /// Whether to accept, with warnings, what drivers and newer SkSL accept beyond the strict rules.
     pub lenient: bool,
     /// The set and the binding of the block that loose uniforms are gathered in. By default, the first free binding
@@ -128,6 +140,10 @@ impl Options {
             specializations: Vec::new(),
             environment: None,
             strip_names: false,
+            reflect: false,
+            image_formats: Vec::new(),
+            widen: Widen::Auto,
+            sampler_formats: Vec::new(),
             lenient: false,
             uniform_block: None,
             sksl: SkslOptions::default(),

@@ -1,6 +1,7 @@
 //! What comes out.
 
 use crate::Diagnostic;
+use crate::reflection::Reflection;
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Code {
@@ -12,6 +13,7 @@ pub(crate) enum Code {
 #[derive(Clone, Debug)]
 pub struct Output {
     pub(crate) code: Code,
+    pub(crate) reflection: Option<Box<Reflection>>,
     pub(crate) warnings: Vec<Diagnostic>,
 }
 
@@ -32,6 +34,11 @@ impl Output {
             Code::Spirv(words) => words.iter().map(|word| word.to_le_bytes()).collect::<Vec<_>>().into_flattened(),
             Code::Text(text) => text.as_bytes().to_vec(),
         }
+    }
+
+    /// The interface, if [`Options::reflect`](crate::Options::reflect) asked for it.
+    pub fn reflection(&self) -> Option<&Reflection> {
+        self.reflection.as_deref()
     }
 
     /// What was accepted, but is likely a mistake.

@@ -15,6 +15,8 @@ use rustc_hash::FxHashMap;
 pub struct Writer {
     /// Whether to write an `OpLine` wherever the input had one.
     pub keep_lines: bool,
+    /// Whether to leave out every `OpName` and `OpMemberName`.
+    pub strip_names: bool,
     sections: Sections,
     ids: Ids,
     flow: function::Flow,
@@ -81,6 +83,9 @@ impl Writer {
         }
         output.write_entry_points(&functions)?;
 
+        if self.strip_names {
+            self.sections.names.clear();
+        }
         out.clear();
         out.reserve(64 + self.sections.all().iter().map(|section| section.words.len()).sum::<usize>());
         let mut joined = Section { words: std::mem::take(out), overlong: None };

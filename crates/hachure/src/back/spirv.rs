@@ -2,7 +2,7 @@
 
 use crate::Options;
 use hachure_ir::{Module, Result};
-use hachure_passes::{self as passes, Dialect, Names};
+use hachure_passes::{self as passes, Dialect};
 use hachure_spirv::Writer;
 
 pub fn write(writer: &mut Writer, module: &mut Module, options: &Options) -> Result<Vec<u32>> {
@@ -12,9 +12,7 @@ pub fn write(writer: &mut Writer, module: &mut Module, options: &Options) -> Res
         passes::remove_dead_code(module);
         passes::legalize_exits(module, Dialect::Spirv);
     }
-    if options.strip_names {
-        passes::strip_names(module, Names::All);
-    }
+    writer.strip_names = options.strip_names;
     // A module from source text comes without capabilities.
     if !module.capabilities.contains(&hachure_ir::Capability::Shader) {
         hachure_spirv::declare_requirements(module);

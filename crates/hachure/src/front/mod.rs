@@ -2,7 +2,7 @@
 
 mod ir;
 pub(crate) mod sksl;
-mod spirv;
+pub(crate) mod spirv;
 pub(crate) mod text;
 
 use crate::{Diagnostic, Error, Language, Options, Severity, Source};

@@ -1,0 +1,91 @@
+//! `hachure texels`, and the options and listing for storage image formats.
+
+use crate::files;
+use crate::report::Failure;
+use hachure::Options;
+use hachure::images::{ImageFormat, Rows, Widen};
+use std::path::PathBuf;
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Storage images")]
+pub struct ImageOptions {
+    /// The format bound to an image that declares none: rg16f, GL_RG16F or 0x822F (repeatable)
+    #[arg(long, value_name = "NAME=FORMAT", value_parser = parse_binding)]
+    bind_image: Vec<(String, ImageFormat)>,
+    /// The format of a widened texture that a sampler reads, so that integer codes are decoded (repeatable)
+    #[arg(long, value_name = "NAME=FORMAT", value_parser = parse_binding)]
+    bind_sampler: Vec<(String, ImageFormat)>,
+    /// Which formats move into a core carrier [default: all for essl, else none]
+    #[arg(long, value_name = "all|none|FORMAT,...", value_parser = parse_widen)]
+    widen: Option<Widen>,
+}
+
+impl ImageOptions {
+    pub fn apply(&self, options: &mut Options) {
+        options.image_formats.clone_from(&self.bind_image);
+        options.sampler_formats.clone_from(&self.bind_sampler);
+        options.widen = self.widen.clone().unwrap_or_default();
+    }
+}
+
+fn parse_format(name: &str) -> Result<ImageFormat, String> {
+    ImageFormat::from_name(name)
+        .ok_or_else(|| format!("`{name}` is no storage image format; `hachure formats --images` lists them"))
+}
+
+fn parse_binding(text: &str) -> Result<(String, ImageFormat), String> {
+    let (name, format) = text.rsplit_once('=').ok_or("expected NAME=FORMAT, such as normals=rg16f")?;
+    Ok((name.to_owned(), parse_format(format)?))
+}
+
+fn parse_widen(text: &str) -> Result<Widen, String> {
+    match text {
+        "all" => Ok(Widen::All),
+        "none" => Ok(Widen::Only(Vec::new())),
+        _ => text.split(',').map(parse_format).collect::<Result<_, _>>().map(Widen::Only),
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+enum Direction {
+    /// From the application's format, for upload
+    ToCarrier,
+    /// Back to it, after readback
+    FromCarrier,
+}
+
+/// Convert tightly packed texels between a storage image format and its carrier
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  hachure texels to-carrier --format rg16_snorm normals.bin -o upload.bin")]
+pub struct Texels {
+    /// Which way
+    direction: Direction,
+    /// The application's format
+    #[arg(long, value_parser = parse_format)]
+    format: ImageFormat,
+    /// The texels, little-endian
+    input: PathBuf,
+    /// The file to write
+    #[arg(short, long, value_name = "OUT")]
+    output: PathBuf,
+}
+
+impl Texels {
+    pub fn run(&self) -> Result<(), Failure> {
+        let (source, is_upload) = (files::read(&self.input)?, self.direction == Direction::ToCarrier);
+        let (from, to) =
+            if is_upload { (self.format, self.format.carrier()) } else { (self.format.carrier(), self.format) };
+        let count = source.len() / from.bytes() as usize;
+        if count * from.bytes() as usize != source.len() {
+            let (name, len, size) = (files::input_name(&self.input), source.len(), from.bytes());
+            return Err(Failure::Message(format!(
+                "{name}: {len} bytes are no whole number of {from} texels of {size} bytes"
+            )));
+        }
+        let mut converted = vec![0; count * to.bytes() as usize];
+        let convert = if is_upload { ImageFormat::to_carrier } else { ImageFormat::from_carrier };
+        convert(self.format, &source, &mut converted, Rows::new(count, 1))
+            .map_err(|error| Failure::Message(error.to_string()))?;
+        files::write(&self.output, &converted)
+    }
+}

@@ -1,0 +1,109 @@
+//! Storage image formats: filling in missing ones, and moving those that GLSL ES lacks into ones that it has.
+//!
+//! Each pass works per variable, by the variable's true format. Types that become equal merge by being interned.
+
+mod bake;
+mod buffers;
+mod codec;
+mod samplers;
+mod split;
+mod uses;
+mod widen;
+
+use hachure_ir::format::Format;
+use hachure_ir::{Capability, Dim, GlobalId, ImageFormat, ImageType, Module, Op, Result, StorageClass, Type, bail};
+
+/// What to do about a module's images.
+pub struct Request<'a> {
+    /// The format that the application has bound to the storage image of some name.
+    pub bound: &'a dyn Fn(&str) -> Option<&'static Format>,
+    /// The format of the widened texture that the sampler of some name reads.
+    pub sampled: &'a dyn Fn(&str) -> Option<&'static Format>,
+    /// Whether a format that is not core moves into its carrier.
+    pub widens: &'a dyn Fn(&Format) -> bool,
+    /// Whether the rules of GLSL ES hold: each image has a format, is no parameter, and is only read or only written.
+    pub is_es: bool,
+}
+
+/// Bakes, widens and splits as asked. A module with nothing to do is unchanged.
+pub fn lower_images(module: &mut Module, request: &Request<'_>) -> Result<()> {
+    samplers::decode_samplers(module, request.sampled)?;
+    if !module.types.iter().any(|(_, ty)| matches!(ty, Type::Image(image) if is_storage(&image))) {
+        return Ok(());
+    }
+    if request.is_es {
+        uses::inline_users(module, is_storage)?;
+    }
+    let has_baked = bake::bake(module, request.bound)?;
+    if request.is_es {
+        require_formats(module)?;
+    }
+    let has_widened = widen::widen(module, request.widens)? | buffers::view_as_words(module, request.widens)?;
+    if request.is_es {
+        split::split(module)?;
+    }
+    if has_baked || has_widened {
+        settle_capabilities(module);
+    }
+    crate::debug_verify(module, "lower_images");
+    Ok(())
+}
+
+/// Whether it is a storage image, as opposed to a texture or an attachment.
+pub fn is_storage(image: &ImageType) -> bool {
+    image.storage && !matches!(image.dim, Dim::SubpassData | Dim::TileImageDataEXT)
+}
+
+/// The variables that are storage images or arrays of them.
+fn storage_images(module: &Module) -> impl Iterator<Item = (GlobalId, ImageType)> {
+    let handles = module.globals().filter(|(_, global)| global.class == StorageClass::UniformConstant);
+    handles.filter_map(|(id, global)| {
+        Some((id, module.types.as_image(module.types.innermost(global.ty)).filter(is_storage)?))
+    })
+}
+
+fn require_formats(module: &Module) -> Result<()> {
+    if let Some((id, _)) = storage_images(module).find(|(_, image)| image.format == ImageFormat::Unknown) {
+        let name = &module[module[id].name];
+        bail!(
+            module[id].span,
+            "GLSL ES needs a format for image `{name}`; name the one that is bound to it, as in --bind-image {name}=rgba8"
+        );
+    }
+    let in_struct =
+        |ty| module.types.as_struct(module.types.innermost(ty)).is_some() && uses::holds(module, ty, &is_storage);
+    if let Some((_, global)) =
+        module.globals().find(|(_, global)| global.class == StorageClass::UniformConstant && in_struct(global.ty))
+    {
+        bail!(global.span, "GLSL ES cannot give a format to the image inside struct `{}`", &module[global.name]);
+    }
+    Ok(())
+}
+
+/// Declares the capabilities of the new formats, and drops those of the old: sparing a device them may be the point.
+fn settle_capabilities(module: &mut Module) {
+    let needs = storage_images(module).filter_map(|(_, image)| image.format.info()).flat_map(|info| info.capabilities);
+    let is_extended = needs.into_iter().any(|&each| each == Capability::StorageImageExtendedFormats);
+    let lacks_format = |op: Op| {
+        module.functions().any(|(_, function)| {
+            let image_of = |image| module.types.as_image(module.type_of(&function.body, image));
+            let is_formatless = |image: ImageType| is_storage(&image) && image.format == ImageFormat::Unknown;
+            let is_like = |other: Op| other == op || (op, other) == (Op::ImageRead, Op::ImageSparseRead);
+            function.body.iter().any(|inst| is_like(inst.op) && image_of(inst.args[0]).is_some_and(is_formatless))
+        })
+    };
+    let needed = [
+        (Capability::StorageImageExtendedFormats, is_extended),
+        (Capability::StorageImageReadWithoutFormat, lacks_format(Op::ImageRead)),
+        (Capability::StorageImageWriteWithoutFormat, lacks_format(Op::ImageWrite)),
+    ];
+    // Images that are no variables of their own were left as they are.
+    let sees_all = !module.types.has_foreign() && module.environment == hachure_ir::Environment::Vulkan;
+    for (capability, is_needed) in needed {
+        if is_needed {
+            module.require(capability);
+        } else if sees_all {
+            module.capabilities.retain(|&each| each != capability);
+        }
+    }
+}

@@ -1,0 +1,60 @@
+//! Decodes what samplers read from textures whose carrier holds integer codes.
+//!
+//! An integer texture cannot be filtered, so the host must sample it with `GL_NEAREST`.
+
+use super::bake::describe;
+use super::codec::{Channels, texel_of};
+use super::uses::{Change, retype};
+use super::widen::refusal;
+use hachure_ir::format::Format;
+use hachure_ir::image::Access;
+use hachure_ir::{Decoration, Dim, ImageType, Inst, Module, Result, Rewriter, Scalar, StorageClass, Value, ensure};
+
+/// Leaves alone samplers of other formats, since a carrier's padding is what they would have seen anyway.
+pub fn decode_samplers(module: &mut Module, sampled: &dyn Fn(&str) -> Option<&'static Format>) -> Result<()> {
+    let mut changes = Vec::new();
+    for (global, variable) in module.globals().filter(|(_, variable)| variable.class == StorageClass::UniformConstant) {
+        let Some(format) = sampled(&module[variable.name]).filter(|format| format.travels_as_codes()) else { continue };
+        // Buffers are never widened, so a buffer texture keeps its true format unless the carrier has its size.
+        let is_widened =
+            |image: &ImageType| !image.storage && (image.dim != Dim::Buffer || super::widen::fits_buffer(format));
+        let Some(image) = module.types.as_image(module.types.innermost(variable.ty)).filter(is_widened) else {
+            continue;
+        };
+        let (name, declared) = (&module[variable.name], describe(image.scalar));
+        ensure!(
+            image.scalar.is_float(),
+            variable.span,
+            "sampler `{name}` reads {declared}, but {} holds floats",
+            format.name
+        );
+        changes.push(Change { global, image: ImageType { scalar: Scalar::U32, ..image }, detail: format });
+    }
+    for &Change { global, detail: format, .. } in &changes {
+        module.note(global).format = Some(format.spirv);
+        module[global].decorations.remove(Decoration::RelaxedPrecision);
+    }
+    let lower = |b: &mut Rewriter<'_>, inst: Inst<'_>, change: &Change<&'static Format>| match Access::unpack(
+        inst.op, inst.args,
+    ) {
+        Some(access) => decode(b, inst, &access, change.detail).map(Some).ok_or_else(|| refusal(b, inst, change)),
+        None => Ok(None),
+    };
+    retype(module, &changes, lower).map(drop)
+}
+
+fn decode(b: &mut Rewriter<'_>, inst: Inst<'_>, access: &Access, format: &Format) -> Option<Value> {
+    let gathered = access.component.map(|component| b.module.consts.as_u32(component));
+    if access.sparse || access.dref.is_some() || gathered == Some(None) {
+        return None;
+    }
+    let values = match gathered.flatten() {
+        Some(channel) if channel >= format.channels() => return Some(b.number(inst.ty, f64::from(channel == 3))),
+        only => {
+            let codes = b.image_access(Scalar::U32.vector(4), access);
+            let codes = if only.is_some() { codes } else { b.truncate(codes, format.channels()) };
+            Channels { format, only }.decode(b, codes)
+        }
+    };
+    Some(texel_of(b, values, inst.ty))
+}

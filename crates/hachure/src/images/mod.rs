@@ -1,0 +1,204 @@
+//! The host's half of storage image formats: what to allocate, and how to upload and read back.
+//!
+//! GLSL ES has 13 of desktop OpenGL's 39 storage image formats. hachure *widens* the others: the shader is rewritten to
+//! use a *carrier*, a core format that loses nothing, and the host allocates the texture in that format.
+//!
+//! ```
+//! use hachure::images::{ImageFormat, Rows};
+//!
+//! let format = ImageFormat::from_gl(0x822B).unwrap(); // GL_RG8
+//! assert_eq!(format.carrier().name(), "rgba8");
+//!
+//! let mut upload = [0; 8];
+//! format.to_carrier(&[1, 2, 3, 4], &mut upload, Rows::new(2, 1))?;
+//! assert_eq!(upload, [1, 2, 0, 255, 3, 4, 0, 255]);
+//! # Ok::<(), hachure::images::SizeError>(())
+//! ```
+
+mod texels;
+
+pub use texels::{Rows, SizeError};
+
+use crate::{Diagnostic, Error, Options, Severity, Target};
+use hachure_ir::format::{Class, FORMATS, Format};
+use hachure_ir::{Module, Type};
+use hachure_passes::images::{Request, is_storage, lower_images};
+use std::fmt;
+use std::ops::RangeInclusive;
+
+/// One of the 39 storage image formats.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct ImageFormat(pub(crate) &'static Format);
+
+impl ImageFormat {
+    /// Every format.
+    pub fn all() -> impl Iterator<Item = ImageFormat> {
+        FORMATS.iter().map(ImageFormat)
+    }
+
+    /// The format spelled as a layout qualifier (`rg16f`), or as OpenGL's enumerant by name (`GL_RG16F`) or in
+    /// hexadecimal (`0x822F`). Case does not matter.
+    pub fn from_name(name: &str) -> Option<ImageFormat> {
+        let name = name.to_ascii_lowercase();
+        match name.strip_prefix("0x") {
+            Some(digits) => ImageFormat::from_gl(u32::from_str_radix(digits, 16).ok()?),
+            None => Format::named(name.strip_prefix("gl_").unwrap_or(&name)).map(ImageFormat),
+        }
+    }
+
+    /// The format with this internal format of OpenGL.
+    pub fn from_gl(internal_format: u32) -> Option<ImageFormat> {
+        ImageFormat::all().find(|format| format.gl() == internal_format)
+    }
+
+    /// The format with this `VkFormat`.
+    pub fn from_vulkan(format: u32) -> Option<ImageFormat> {
+        ImageFormat::all().find(|each| each.vulkan() == format)
+    }
+
+    /// Its layout qualifier.
+    pub fn name(self) -> &'static str {
+        self.0.name
+    }
+
+    /// Its internal format in OpenGL.
+    pub fn gl(self) -> u32 {
+        self.0.gl
+    }
+
+    /// Its `VkFormat`.
+    pub fn vulkan(self) -> u32 {
+        self.0.vulkan
+    }
+
+    /// The number of its channels.
+    pub fn channels(self) -> u32 {
+        self.0.channels()
+    }
+
+    /// The size of a texel.
+    pub fn bytes(self) -> u32 {
+        self.0.bytes()
+    }
+
+    /// Whether GLSL ES has it.
+    pub fn is_core(self) -> bool {
+        self.0.is_core()
+    }
+
+    /// The format to allocate a widened texture in. A core format is its own. Buffer images are never widened.
+    pub fn carrier(self) -> ImageFormat {
+        ImageFormat(self.0.carrier())
+    }
+
+    /// Whether its carrier holds integer codes in place of fractions. A sampler then needs
+    /// [`Options::sampler_formats`].
+    pub fn travels_as_codes(self) -> bool {
+        self.0.travels_as_codes()
+    }
+
+    /// The codes of an integer or normalized channel. For a normalized one they run from 0 or -1 to 1.
+    pub fn code_range(self, channel: u32) -> Option<RangeInclusive<i64>> {
+        let max = i64::from(self.0.max_code(channel));
+        match self.0.class {
+            _ if channel >= self.channels() => None,
+            Class::Float => None,
+            Class::Unorm | Class::Uint => Some(0..=max),
+            Class::Snorm => Some(-max..=max),
+            Class::Sint => Some(-max - 1..=max),
+        }
+    }
+}
+
+impl fmt::Display for ImageFormat {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.name())
+    }
+}
+
+impl fmt::Debug for ImageFormat {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.name())
+    }
+}
+
+impl serde::Serialize for ImageFormat {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(self.name())
+    }
+}
+
+/// Which formats that are not core move into their carriers.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Widen {
+    /// All for GLSL ES, and none for other targets.
+    #[default]
+    Auto,
+    /// All.
+    All,
+    /// Those listed, which may be none.
+    Only(Vec<ImageFormat>),
+}
+
+/// What a shader's storage images ask of the host.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Scan {
+    /// Whether one has no format. Only then does the output depend on [`Options::image_formats`].
+    pub has_formatless: bool,
+    /// Whether one declares a format that GLSL ES lacks.
+    pub has_non_core: bool,
+}
+
+impl Scan {
+    /// Looks through the declarations of a SPIR-V binary, without checking or compiling it.
+    ///
+    /// For other languages, [`Shader::scan`](crate::Shader::scan) gives the same.
+    pub fn of_spirv(bytes: &[u8]) -> Result<Scan, Error> {
+        let mut scan = Scan::default();
+        match hachure_spirv::scan_storage_formats(bytes, |format| scan.note(format)) {
+            Ok(()) => Ok(scan),
+            Err(error) => {
+                let diagnostic = Diagnostic {
+                    word_offset: Some(error.span().0),
+                    ..Diagnostic::new(Severity::Error, "shader", &error)
+                };
+                Err(Error { diagnostics: vec![diagnostic] })
+            }
+        }
+    }
+
+    pub(crate) fn of_module(module: &Module) -> Scan {
+        let mut scan = Scan::default();
+        for (_, ty) in module.types.iter() {
+            if let Type::Image(image) = ty
+                && is_storage(&image)
+            {
+                scan.note(image.format);
+            }
+        }
+        scan
+    }
+
+    fn note(&mut self, format: hachure_ir::ImageFormat) {
+        self.has_formatless |= format == hachure_ir::ImageFormat::Unknown;
+        self.has_non_core |= Format::of(format).is_some_and(|format| !format.is_core());
+    }
+}
+
+/// Bakes and widens as the options say.
+pub(crate) fn lower(module: &mut Module, options: &Options) -> hachure_ir::Result<()> {
+    let find = |list: &[(String, ImageFormat)], name: &str| {
+        list.iter().rfind(|(each, _)| each == name).map(|(_, format)| format.0)
+    };
+    let is_es = options.target == Target::Essl;
+    let widens = |format: &Format| match &options.widen {
+        Widen::Auto => is_es,
+        Widen::All => true,
+        Widen::Only(formats) => formats.iter().any(|each| each.0 == format),
+    };
+    let bound = &|name: &str| find(&options.image_formats, name);
+    let sampled = &|name: &str| find(&options.sampler_formats, name).filter(|&format| widens(format));
+    lower_images(module, &Request { bound, sampled, widens: &widens, is_es })
+}

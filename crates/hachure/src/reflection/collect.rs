@@ -1,0 +1,245 @@
+//! Reads the reflection off a module that is ready to be written.
+
+use super::spelling::{default_bits, flatten, number, stage, type_name};
+use super::{
+    Block, BlockKind, EntryPoint, Image, Member, Origin, Reflection, Rename, Sampler, SpecializationConstant, Uniform,
+    Varying,
+};
+use crate::images::ImageFormat;
+use hachure_ir::format::Format;
+use hachure_ir::{
+    Const, Decoration, Decorations, Global, Module, Result, Span, StorageClass, Symbol, Type, TypeId, bail,
+};
+use hachure_passes::images::is_storage;
+
+/// The most members and default values in one reflection. Types and constants can share parts, so a small module can
+/// describe far more.
+const MAX_ITEMS: u32 = 1 << 20;
+
+pub fn reflect(module: &Module) -> Result<Reflection> {
+    let mut collector = Collector { module, reflection: Reflection::default(), budget: MAX_ITEMS };
+    for (_, global) in
+        module.globals().filter(|(_, global)| global.note.as_ref().is_none_or(|note| note.alias_of.is_none()))
+    {
+        if collector.add(global).is_none() {
+            bail!(Span::NONE, "the reflection would have over {MAX_ITEMS} members and values");
+        }
+    }
+    let (mut reflection, name) = (collector.reflection, |symbol: Symbol| module[symbol].to_owned());
+    for entry in &module.entry_points {
+        let workgroup_size =
+            entry.workgroup_size.map(|size| size.map(|part| default_bits(module, part).unwrap_or(1) as u32));
+        reflection.workgroup_size = reflection.workgroup_size.or(workgroup_size);
+        reflection.entry_points.push(EntryPoint { name: name(entry.name), stage: stage(entry.model), workgroup_size });
+    }
+    for (value, info) in module.consts.specs() {
+        let ty = module.consts.type_of(*value);
+        if let (Some(id), Some(Const::Spec(bits)), Some(scalar)) =
+            (info.decorations.get(Decoration::SpecId), module.consts.get(*value), ty.scalar())
+        {
+            let constant = SpecializationConstant {
+                id,
+                name: name(info.name),
+                ty: type_name(module, ty),
+                default: number(scalar, bits),
+            };
+            reflection.specialization_constants.push(constant);
+        }
+    }
+    reflection.renamed = module.renamed.iter().map(|&(from, to)| Rename { from: name(from), to: name(to) }).collect();
+    Ok(reflection)
+}
+
+struct Collector<'m> {
+    module: &'m Module,
+    reflection: Reflection,
+    budget: u32,
+}
+
+impl Collector<'_> {
+    /// Gives nothing if the budget ran out.
+    fn add(&mut self, global: &Global) -> Option<()> {
+        let element = self.module.types.innermost(global.ty);
+        let is_handle =
+            self.module.types.is_handle(element) || matches!(self.module.types.get(element), Type::Foreign(_));
+        match global.class {
+            StorageClass::Input | StorageClass::Output => return self.add_varying(global),
+            _ if self.module.is_storage_buffer(global) => return self.add_block(global, BlockKind::Storage),
+            StorageClass::Uniform => return self.add_block(global, BlockKind::Uniform),
+            StorageClass::PushConstant => return self.add_block(global, BlockKind::PushConstant),
+            StorageClass::ShaderRecordBufferKHR => return self.add_block(global, BlockKind::ShaderRecord),
+            _ if global.decorations.built_in().is_some() => {}
+            StorageClass::UniformConstant if is_handle => self.add_handle(global),
+            StorageClass::UniformConstant | StorageClass::AtomicCounter => return self.add_uniform(global),
+            _ => {}
+        }
+        Some(())
+    }
+
+    fn name(&self, symbol: Symbol) -> String {
+        self.module[symbol].to_owned()
+    }
+
+    fn builtin(&self, global: &Global) -> Option<String> {
+        global.note.as_ref().filter(|note| !note.builtin.is_none()).map(|note| self.name(note.builtin))
+    }
+
+    fn origin(&self, global: &Global) -> Option<Origin> {
+        global.note.is_some().then(|| self.as_declared(global))
+    }
+
+    fn as_declared(&self, global: &Global) -> Origin {
+        let [set, binding] = place(&global.decorations);
+        let Some(note) = &global.note else {
+            return Origin { name: self.name(global.name), set, binding, sampler: None, lowerings: Vec::new() };
+        };
+        let sampler = note.sampler.map(|sampler| Box::new(self.as_declared(&self.module[sampler])));
+        Origin {
+            name: self.name(note.name),
+            set: note.set,
+            binding: note.binding,
+            sampler,
+            lowerings: note.lowerings.clone(),
+        }
+    }
+
+    fn add_varying(&mut self, global: &Global) -> Option<()> {
+        let members =
+            self.module.types.as_struct(self.module.types.innermost(global.ty)).map_or(&[][..], |block| &block.members);
+        if global.decorations.built_in().is_some()
+            || members.iter().any(|member| member.decorations.built_in().is_some())
+        {
+            return Some(());
+        }
+        let varying = Varying {
+            name: self.name(global.name),
+            ty: type_name(self.module, global.ty),
+            location: global.decorations.get(Decoration::Location),
+            component: global.decorations.get(Decoration::Component),
+            index: global.decorations.get(Decoration::Index),
+            builtin: self.builtin(global),
+            members: self.members(global.ty)?,
+            origin: self.origin(global),
+        };
+        let Reflection { inputs, outputs, .. } = &mut self.reflection;
+        if global.class == StorageClass::Input { inputs } else { outputs }.push(varying);
+        Some(())
+    }
+
+    fn add_block(&mut self, global: &Global, kind: BlockKind) -> Option<()> {
+        let ([set, binding], element) = (place(&global.decorations), self.module.types.innermost(global.ty));
+        let block = Block {
+            name: type_name(self.module, element),
+            instance: self.name(global.name),
+            ty: type_name(self.module, global.ty),
+            kind,
+            set,
+            binding,
+            members: self.members(global.ty)?,
+            size: size(self.module, element, &Decorations::default()),
+            origin: self.origin(global),
+        };
+        self.reflection.blocks.push(block);
+        Some(())
+    }
+
+    fn add_uniform(&mut self, global: &Global) -> Option<()> {
+        let mut default = None;
+        if let Some(value) = global.note.as_ref().and_then(|note| note.default).or(global.init) {
+            flatten(
+                self.module,
+                self.module.consts.type_of(value),
+                Some(value),
+                default.insert(Vec::new()),
+                &mut self.budget,
+            )?;
+        }
+        let ty = type_name(self.module, global.ty);
+        let uniform = Uniform {
+            name: self.name(global.name),
+            ty: if global.class == StorageClass::AtomicCounter { format!("atomic_{ty}") } else { ty },
+            location: global.decorations.get(Decoration::Location),
+            binding: global.decorations.get(Decoration::Binding),
+            offset: global.decorations.get(Decoration::Offset),
+            default,
+            builtin: self.builtin(global),
+            members: self.members(global.ty)?,
+            origin: self.origin(global),
+        };
+        self.reflection.uniforms.push(uniform);
+        Some(())
+    }
+
+    fn add_handle(&mut self, global: &Global) {
+        let (name, ty, origin) = (self.name(global.name), type_name(self.module, global.ty), self.origin(global));
+        let ([set, binding], stored) = (place(&global.decorations), global.note.as_ref().and_then(|note| note.format));
+        match self.module.types.as_image(self.module.types.innermost(global.ty)).filter(is_storage) {
+            Some(image) => {
+                let (format, carrier) = (stored.unwrap_or(image.format).qualifier(), image.format.qualifier());
+                self.reflection.images.push(Image { name, ty, set, binding, format, carrier, origin });
+            }
+            None => {
+                let input_attachment = global.decorations.get(Decoration::InputAttachmentIndex);
+                let format = stored.and_then(Format::of).map(ImageFormat);
+                self.reflection.samplers.push(Sampler { name, ty, set, binding, input_attachment, format, origin });
+            }
+        }
+    }
+
+    fn members(&mut self, ty: TypeId) -> Option<Vec<Member>> {
+        let types = &self.module.types;
+        let member = |member: &hachure_ir::Member| {
+            self.budget = self.budget.checked_sub(1)?;
+            let array = |ty| {
+                if let Type::Array { element, stride, .. } = types.get(ty) { Some((element, stride)) } else { None }
+            };
+            let levels = std::iter::successors(array(member.ty), |&(element, _)| array(element));
+            Some(Member {
+                name: self.name(member.name),
+                ty: type_name(self.module, member.ty),
+                offset: member.decorations.get(Decoration::Offset),
+                array_strides: levels.map(|(_, stride)| stride).filter(|&stride| stride != 0).collect(),
+                matrix_stride: member.decorations.get(Decoration::MatrixStride),
+                row_major: member.decorations.has(Decoration::RowMajor),
+                location: member.decorations.get(Decoration::Location),
+                members: self.members(member.ty)?,
+            })
+        };
+        types
+            .as_struct(types.innermost(ty))
+            .map_or(&[][..], |definition| &definition.members)
+            .iter()
+            .map(member)
+            .collect()
+    }
+}
+
+fn place(decorations: &Decorations) -> [Option<u32>; 2] {
+    [Decoration::DescriptorSet, Decoration::Binding].map(|kind| decorations.get(kind))
+}
+
+/// The room that a member with these decorations takes, by its explicit layout.
+fn size(module: &Module, ty: TypeId, decorations: &Decorations) -> u32 {
+    match module.types.get(ty) {
+        Type::Numeric if ty.is_matrix() => {
+            let count = if decorations.has(Decoration::RowMajor) { ty.lanes() } else { ty.columns() };
+            decorations.get(Decoration::MatrixStride).unwrap_or(0).saturating_mul(count)
+        }
+        Type::Numeric => ty.lanes() * if ty.is_bool() { 4 } else { ty.bits() / 8 },
+        Type::Array { len, stride, .. } => {
+            stride.saturating_mul(len.and_then(|len| default_bits(module, len)).unwrap_or(0) as u32)
+        }
+        Type::Struct(id) => {
+            let end = |member: &hachure_ir::Member| {
+                member.decorations.get(Decoration::Offset).unwrap_or(0).saturating_add(size(
+                    module,
+                    member.ty,
+                    &member.decorations,
+                ))
+            };
+            module.types[id].members.iter().map(end).max().unwrap_or(0)
+        }
+        Type::Pointer { .. } => 8,
+        _ => 0,
+    }
+}

@@ -1,0 +1,305 @@
+//! What a compiled shader shows to the host.
+//!
+//! It describes the *output*: names, bindings and types are those of the code that was written, and where a target
+//! forced a change, [`Origin`] and [`Reflection::renamed`] lead back to the input. Types are spelled as in GLSL.
+//!
+//! [`Reflection::to_json`] has the same fields. It leaves out what is [`None`], and empty lists below the top level.
+//! Later releases may add fields.
+
+mod collect;
+mod spelling;
+
+pub(crate) use collect::reflect;
+
+use crate::images::ImageFormat;
+use serde::Serialize;
+
+/// The interface of a shader. Unused variables are listed too.
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Reflection {
+    /// The stages. There are several only in SPIR-V, and the lists below then cover them all.
+    pub entry_points: Vec<EntryPoint>,
+    /// The workgroup size of the first entry point that has one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub workgroup_size: Option<[u32; 3]>,
+    /// The inputs, built-ins aside.
+    pub inputs: Vec<Varying>,
+    /// The outputs, built-ins aside.
+    pub outputs: Vec<Varying>,
+    /// The uniform, storage and push constant blocks.
+    pub blocks: Vec<Block>,
+    /// The uniforms outside blocks that hold values, and the atomic counters.
+    pub uniforms: Vec<Uniform>,
+    /// The combined samplers, separate textures and samplers, subpass inputs and other handles.
+    pub samplers: Vec<Sampler>,
+    /// The storage images.
+    pub images: Vec<Image>,
+    /// The constants that can still be specialized.
+    pub specialization_constants: Vec<SpecializationConstant>,
+    /// The variables, blocks and members whose names the target could not keep.
+    pub renamed: Vec<Rename>,
+}
+
+impl Reflection {
+    /// It as indented JSON.
+    pub fn to_json(&self) -> String {
+        serde_json::to_string_pretty(self).expect("plain data")
+    }
+}
+
+/// A stage.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct EntryPoint {
+    /// Its name in SPIR-V.
+    pub name: String,
+    /// `vert`, `tesc`, `tese`, `geom`, `frag`, `comp`, `task`, `mesh`, `rgen`, `rint`, `rahit`, `rchit`, `rmiss` or `rcall`.
+    pub stage: &'static str,
+    /// Its workgroup size, with specialization constants at their defaults.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub workgroup_size: Option<[u32; 3]>,
+}
+
+/// What a variable was in the input, and what the host must do for it. Only a variable that a pass changed has one.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Origin {
+    /// Its name. For a combined sampler, the texture's.
+    pub name: String,
+    /// Its descriptor set.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub set: Option<u32>,
+    /// Its binding.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub binding: Option<u32>,
+    /// For a combined sampler, the separate sampler whose state it needs.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub sampler: Option<Box<Origin>>,
+    /// The lowerings that the host has a part in, by the names that the manual on GLSL ES gives them.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub lowerings: Vec<&'static str>,
+}
+
+/// An input or output.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Varying {
+    /// Its name. A block without an instance name has an empty one.
+    pub name: String,
+    /// Its type, such as `vec4[3]`.
+    #[serde(rename = "type")]
+    pub ty: String,
+    /// Its location. Without one it links by name.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub location: Option<u32>,
+    /// Its first component within the location.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub component: Option<u32>,
+    /// For a fragment output, its index in dual-source blending.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub index: Option<u32>,
+    /// The built-in that it stands in for, such as `gl_Vertex`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub builtin: Option<String>,
+    /// The members of a block or struct.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub members: Vec<Member>,
+    /// What it was in the input.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub origin: Option<Origin>,
+}
+
+/// A member of a block or struct. Offsets and strides are in bytes.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Member {
+    /// Its name.
+    pub name: String,
+    /// Its type. An array of unknown length ends in `[]`.
+    #[serde(rename = "type")]
+    pub ty: String,
+    /// Its offset from the start of the block or struct that it is in.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub offset: Option<u32>,
+    /// The distance between elements, for each level of array from the outermost on.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub array_strides: Vec<u32>,
+    /// The distance between a matrix's columns, or its rows.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub matrix_stride: Option<u32>,
+    /// Whether a matrix is stored by rows.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub row_major: bool,
+    /// Its own location, in an input or output block.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub location: Option<u32>,
+    /// The members of a struct.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub members: Vec<Member>,
+}
+
+/// What backs a [`Block`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum BlockKind {
+    /// A uniform buffer.
+    Uniform,
+    /// A storage buffer.
+    Storage,
+    /// Push constants.
+    PushConstant,
+    /// A ray tracing shader's record.
+    ShaderRecord,
+}
+
+/// A block of memory that the host fills or reads.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Block {
+    /// The block's name, which OpenGL looks it up by.
+    pub name: String,
+    /// The variable's name, or an empty one.
+    pub instance: String,
+    /// Its name, followed by the lengths of an array of blocks.
+    #[serde(rename = "type")]
+    pub ty: String,
+    /// What backs it.
+    pub kind: BlockKind,
+    /// Its descriptor set.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub set: Option<u32>,
+    /// Its binding.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub binding: Option<u32>,
+    /// The end of its last member, in bytes. An array of unknown length counts as empty.
+    pub size: u32,
+    /// Its members.
+    pub members: Vec<Member>,
+    /// What it was in the input.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub origin: Option<Origin>,
+}
+
+/// A uniform outside blocks.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Uniform {
+    /// Its name.
+    pub name: String,
+    /// Its type.
+    #[serde(rename = "type")]
+    pub ty: String,
+    /// Its location. Without one the host looks it up by name.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub location: Option<u32>,
+    /// An atomic counter's binding.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub binding: Option<u32>,
+    /// An atomic counter's offset.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub offset: Option<u32>,
+    /// Its initializer as a flat list, matrices by column. GLSL ES has none, so there the host sets it after linking.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub default: Option<Vec<Number>>,
+    /// What the host must supply in it, such as `gl_DrawID`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub builtin: Option<String>,
+    /// The members of a struct.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub members: Vec<Member>,
+    /// What it was in the input.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub origin: Option<Origin>,
+}
+
+/// A scalar of a default value. A boolean is the integer 0 or 1. JSON has `null` for an infinity or NaN.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[serde(untagged)]
+#[non_exhaustive]
+pub enum Number {
+    /// An integer or a boolean.
+    Int(i128),
+    /// A float of up to 32 bits.
+    Float(f32),
+    /// A double.
+    Double(f64),
+}
+
+/// A handle that is no storage image.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Sampler {
+    /// Its name.
+    pub name: String,
+    /// Its type, such as `sampler2D`, `texture2D[4]`, `sampler` or `subpassInput`.
+    #[serde(rename = "type")]
+    pub ty: String,
+    /// Its descriptor set.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub set: Option<u32>,
+    /// Its binding, which in GLSL is its first texture unit.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub binding: Option<u32>,
+    /// For a subpass input, or the sampler that stands in for one, the attachment's index.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub input_attachment: Option<u32>,
+    /// The format whose integer codes it decodes, if it was named in [`crate::Options::sampler_formats`].
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub format: Option<ImageFormat>,
+    /// What it was in the input.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub origin: Option<Origin>,
+}
+
+/// A storage image.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Image {
+    /// Its name.
+    pub name: String,
+    /// Its type.
+    #[serde(rename = "type")]
+    pub ty: String,
+    /// Its descriptor set.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub set: Option<u32>,
+    /// Its binding, which in GLSL is its first image unit.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub binding: Option<u32>,
+    /// What the application stores in it, as a layout qualifier. [`ImageFormat::from_name`] takes this.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub format: Option<&'static str>,
+    /// What the host must allocate and bind. It is `format` unless the image was widened.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub carrier: Option<&'static str>,
+    /// What it was in the input.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub origin: Option<Origin>,
+}
+
+/// A constant that the application can set.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct SpecializationConstant {
+    /// Its id.
+    pub id: u32,
+    /// Its name.
+    pub name: String,
+    /// Its type.
+    #[serde(rename = "type")]
+    pub ty: String,
+    /// Its value unless it is set.
+    pub default: Number,
+}
+
+/// A name that the target could not keep.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Rename {
+    /// The name in the input.
+    pub from: String,
+    /// The name in the output.
+    pub to: String,
+}

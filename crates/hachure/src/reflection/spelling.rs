@@ -1,0 +1,129 @@
+//! Types and constants, as the reflection gives them.
+
+use super::Number;
+use hachure_ir::arith::{self, Num};
+use hachure_ir::{Const, Dim, ExecutionModel, ImageType, Module, Op, Scalar, Type, TypeId, Value};
+
+pub fn stage(model: ExecutionModel) -> &'static str {
+    use ExecutionModel as Model;
+    match model {
+        Model::Vertex => "vert",
+        Model::TessellationControl => "tesc",
+        Model::TessellationEvaluation => "tese",
+        Model::Geometry => "geom",
+        Model::Fragment => "frag",
+        Model::TaskNV | Model::TaskEXT => "task",
+        Model::MeshNV | Model::MeshEXT => "mesh",
+        Model::RayGenerationKHR => "rgen",
+        Model::IntersectionKHR => "rint",
+        Model::AnyHitKHR => "rahit",
+        Model::ClosestHitKHR => "rchit",
+        Model::MissKHR => "rmiss",
+        Model::CallableKHR => "rcall",
+        _ => "comp",
+    }
+}
+
+pub fn type_name(module: &Module, mut ty: TypeId) -> String {
+    let mut lengths = String::new();
+    while let Type::Array { element, len, .. } = module.types.get(ty) {
+        let len = len.and_then(|len| default_bits(module, len));
+        lengths += &len.map_or("[]".to_owned(), |len| format!("[{len}]"));
+        ty = element;
+    }
+    element_name(module, ty) + &lengths
+}
+
+fn element_name(module: &Module, ty: TypeId) -> String {
+    if let Some(scalar) = ty.scalar() {
+        let (prefix, columns, rows) = (scalar.glsl_prefix(), ty.columns(), ty.lanes());
+        return match (columns, rows) {
+            (1, 1) => scalar.glsl_name().to_owned(),
+            (1, _) => format!("{prefix}vec{rows}"),
+            _ if columns == rows => format!("{prefix}mat{columns}"),
+            _ => format!("{prefix}mat{columns}x{rows}"),
+        };
+    }
+    match (module.types.get(ty), module.types.as_image(ty)) {
+        (Type::SampledImage(_), Some(image)) => {
+            image_name(image, "sampler") + if image.depth == 1 { "Shadow" } else { "" }
+        }
+        (_, Some(image)) => image_name(image, if image.storage { "image" } else { "texture" }),
+        (Type::Sampler, _) => "sampler".to_owned(),
+        (Type::Struct(id), _) => module[module.types[id].name].to_owned(),
+        (Type::Pointer { .. }, _) => "pointer".to_owned(),
+        (Type::Foreign(id), _) if module.types[id].op == Op::TypeAccelerationStructureKHR => {
+            "accelerationStructureEXT".to_owned()
+        }
+        (Type::Foreign(id), _) => module.types[id].op.to_string(),
+        _ => "void".to_owned(),
+    }
+}
+
+fn image_name(image: ImageType, kind: &str) -> String {
+    let (kind, shape) = match image.dim {
+        Dim::SubpassData => ("subpassInput", ""),
+        Dim::TileImageDataEXT => ("attachmentEXT", ""),
+        dim => (kind, dim.glsl_suffix().unwrap_or_default()),
+    };
+    let (samples, layers) = (if image.multisampled { "MS" } else { "" }, if image.arrayed { "Array" } else { "" });
+    format!("{}{kind}{shape}{samples}{layers}", image.scalar.glsl_prefix())
+}
+
+/// The bits of a scalar constant, with specialization constants at their defaults.
+pub fn default_bits(module: &Module, value: Value) -> Option<u64> {
+    /// Real expressions are short, and shared operands could make the walk exponential.
+    const MAX_STEPS: u32 = 200;
+    evaluate(module, value, &mut MAX_STEPS.clone()).map(|num| num.lanes[0])
+}
+
+fn evaluate(module: &Module, value: Value, steps: &mut u32) -> Option<Num> {
+    *steps = steps.checked_sub(1)?;
+    let ty = module.consts.type_of(value);
+    match module.consts.get(value)? {
+        Const::Spec(bits) => Some(Num::from_fn(ty, |_| bits)),
+        Const::SpecOp(Op::CompositeExtract, &[whole, index]) => {
+            let (Const::Composite(parts) | Const::SpecComposite(parts)) = module.consts.get(whole)? else {
+                return None;
+            };
+            evaluate(module, *parts.get(index.as_literal()? as usize)?, steps)
+        }
+        Const::SpecOp(op, args) => {
+            let args: Vec<Num> = args.iter().map(|&arg| evaluate(module, arg, steps)).collect::<Option<_>>()?;
+            arith::evaluate(op, ty, &args)
+        }
+        _ => Num::of_const(&module.consts, value),
+    }
+}
+
+pub fn number(scalar: Scalar, bits: u64) -> Number {
+    match scalar {
+        Scalar::F64 => Number::Double(f64::from_bits(bits)),
+        _ if scalar.is_float() => Number::Float(arith::to_f64(scalar, bits) as f32),
+        _ if scalar.is_signed() => Number::Int(scalar.sign_extend(bits).into()),
+        _ => Number::Int(bits.into()),
+    }
+}
+
+/// Appends the scalars of a constant of type `ty`, or zeros without one. Gives nothing if there are too many.
+pub fn flatten(
+    module: &Module,
+    ty: TypeId,
+    value: Option<Value>,
+    out: &mut Vec<Number>,
+    budget: &mut u32,
+) -> Option<()> {
+    *budget = budget.checked_sub(1)?;
+    if let Some(scalar) = ty.scalar().filter(|_| ty.is_scalar()) {
+        out.push(number(scalar, value.and_then(|value| default_bits(module, value)).unwrap_or(0)));
+        return Some(());
+    }
+    let parts = match value.and_then(|value| module.consts.get(value)) {
+        Some(Const::Composite(parts) | Const::SpecComposite(parts)) => parts,
+        _ => &[],
+    };
+    let count = module.part_count(ty).unwrap_or(parts.len() as u32);
+    (0..count).try_for_each(|index| {
+        flatten(module, module.types.part(ty, index)?, parts.get(index as usize).copied(), out, budget)
+    })
+}
