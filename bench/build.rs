@@ -7,6 +7,14 @@ fn main() {
     println!("cargo:rustc-link-search=native={peers}/lib");
     println!("cargo:rustc-link-arg=-Wl,-rpath,{peers}/lib");
 
+    #[cfg(feature = "swscale")]
+    {
+        println!("cargo:rerun-if-changed=src/peers/swscale.c");
+        cc::Build::new().include(format!("{peers}/include")).file("src/peers/swscale.c").compile("swscale_shim");
+        println!("cargo:rustc-link-lib=swscale");
+        println!("cargo:rustc-link-lib=avutil");
+    }
+
     #[cfg(feature = "khronos")]
     {
         let mut shim = cc::Build::new();

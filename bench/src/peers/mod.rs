@@ -2,7 +2,11 @@
 
 #[cfg(feature = "khronos")]
 pub mod khronos;
+#[cfg(feature = "libyuv")]
+pub mod libyuv;
 #[cfg(feature = "naga")]
 pub mod naga;
 #[cfg(feature = "spirv-cross")]
 pub mod spirv_cross;
+#[cfg(feature = "swscale")]
+pub mod swscale;

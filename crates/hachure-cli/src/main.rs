@@ -1,8 +1,10 @@
 //! The `hachure` command: a thin layer over the library.
 
 mod compile;
+mod convert;
 mod devices;
 mod files;
+mod formats;
 mod images;
 mod input;
 mod report;
@@ -34,6 +36,8 @@ enum Command {
     Check(compile::Check),
     Reflect(Box<compile::Reflect>),
     Texels(images::Texels),
+    Convert(Box<convert::Convert>),
+    Formats(formats::Formats),
     Devices(devices::Devices),
 }
 
@@ -59,6 +63,8 @@ fn main() -> ExitCode {
         Command::Check(command) => command.run(&context),
         Command::Reflect(command) => command.run(&context),
         Command::Texels(command) => command.run(),
+        Command::Convert(command) => command.run(&context),
+        Command::Formats(command) => command.run(),
         Command::Devices(command) => command.run(&context),
     };
     outcome.map_or_else(|failure| context.reporter.fail(&failure), |()| ExitCode::SUCCESS)

@@ -91,6 +91,13 @@ impl Compiler {
         }
     }
 
+    /// Compiles a module that no front end has made.
+    #[cfg(feature = "pixel")]
+    pub(crate) fn compile_module(mut module: Module, options: &Options) -> hachure_ir::Result<Output> {
+        middle::optimize(&mut module, options)?;
+        Compiler { module, ..Compiler::default() }.write(options)
+    }
+
     fn write(&mut self, options: &Options) -> hachure_ir::Result<Output> {
         middle::require_one_entry_point(&self.module, options)?;
         images::lower(&mut self.module, options)?;

@@ -21,6 +21,8 @@ pub mod images;
 mod middle;
 mod options;
 mod output;
+#[cfg(feature = "pixel")]
+pub mod pixel;
 pub mod reflection;
 #[cfg(feature = "render")]
 pub mod render;

@@ -152,6 +152,13 @@ impl Device {
     }
 }
 
+#[doc(hidden)]
+impl From<runtime::Device> for Device {
+    fn from(device: runtime::Device) -> Self {
+        Self(device)
+    }
+}
+
 impl fmt::Debug for Device {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         f.debug_tuple("Device").field(&self.0.info().name).finish()

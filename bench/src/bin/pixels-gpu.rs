@@ -1,0 +1,88 @@
+//! Pixel conversion of 4K frames on the best Vulkan device, by its timestamps.
+
+use hachure::pixel::{Bound, Conversion, Frame, Size, Storage, VulkanConverter};
+use hachure::vulkan::{Buffer, Device, Error, Frames, Image, ImageUsage, Memory};
+use hachure_bench::{Arguments, median};
+
+const SIZE: Size = Size::new(3840, 2160);
+
+/// Enough frames that none is still in a cache when its turn comes again.
+const RING: usize = 16;
+
+const CONVERSIONS: [(&str, &str, Size, Storage); 11] = [
+    ("rgba", "bgra", SIZE, Storage::Packed),
+    ("nv12", "rgba", SIZE, Storage::Packed),
+    ("yuv420p", "rgba", SIZE, Storage::Packed),
+    ("rgba", "nv12", SIZE, Storage::Packed),
+    ("rgb24", "bgra", SIZE, Storage::Packed),
+    ("p010le", "rgba64le", SIZE, Storage::Packed),
+    ("p010le", "nv12", SIZE, Storage::Packed),
+    ("nv12", "nv12", Size::new(1920, 1080), Storage::Packed),
+    ("nv12", "rgba", Size::new(2560, 1440), Storage::Packed),
+    ("rgba", "bgra", SIZE, Storage::Images),
+    ("nv12", "rgba", SIZE, Storage::Images),
+];
+
+/// One frame, in a buffer and, if the converter wants them, in images.
+struct Held(Buffer, Vec<Image>);
+
+impl Held {
+    /// The contents are noise, which no device can compress.
+    fn new(
+        device: &Device,
+        bytes: usize,
+        images: impl Iterator<Item = (hachure::vulkan::Format, [u32; 2])>,
+    ) -> Result<Held, Error> {
+        let image = |(format, size)| Image::new(device, format, size, ImageUsage::STORAGE | ImageUsage::TRANSFER);
+        let held =
+            Held(Buffer::new(device, bytes as u64, Memory::Device)?, images.map(image).collect::<Result<_, _>>()?);
+        let (mut noise, mut state) = (Buffer::new(device, bytes as u64, Memory::Upload)?, 1u64);
+        for word in noise.mapped()?.as_chunks_mut().0 {
+            state = state.wrapping_mul(6364136223846793005).wrapping_add(1);
+            *word = (state ^ state >> 32).to_le_bytes();
+        }
+        Frames::new(device, 1)?.submit(|frame| {
+            frame.copy(&noise, &held.0)?;
+            held.1.iter().try_for_each(|image| frame.upload(&noise, image))
+        })?;
+        Ok(held)
+    }
+
+    fn bind<T>(&self, then: impl FnOnce(Bound) -> T) -> T {
+        let images = Vec::from_iter(&self.1);
+        then(if images.is_empty() { Bound::Buffer(&self.0) } else { Bound::Images(&images) })
+    }
+}
+
+fn main() -> Result<(), Box<dyn std::error::Error>> {
+    let (arguments, device) = (Arguments::parse(), Device::open(0)?);
+    println!("{}\n\n| conversion | in | a frame | bytes moved |\n| --- | --- | ---: | ---: |", device.info().name);
+    for (from, to, size, storage) in CONVERSIONS {
+        let name =
+            format!("{from} to {to}{}", if size == SIZE { String::new() } else { format!(", {}p", size.height) });
+        if !name.contains(&arguments.matching) {
+            continue;
+        }
+        let list = Conversion::new(Frame::new(from.parse()?, SIZE), Frame::new(to.parse()?, size)).list()?;
+        let converter = VulkanConverter::new(&device, &list, storage, storage)?;
+        let (read, written) = (list.input().frame_bytes(), list.output().frame_bytes());
+        let pair = |_| {
+            Ok((
+                Held::new(&device, read, converter.input_images())?,
+                Held::new(&device, written, converter.output_images())?,
+            ))
+        };
+        let ring = (0..RING).map(pair).collect::<Result<Vec<_>, Error>>()?;
+        let (mut frames, mut times) = (Frames::new(&device, 2)?, Vec::new());
+        // The barrier between one frame and the next is part of the time.
+        for _ in 0..10 * arguments.rounds {
+            let ticket = frames.submit(|frame| {
+                ring.iter().try_for_each(|(from, to)| from.bind(|from| to.bind(|to| converter.record(frame, from, to))))
+            })?;
+            times.push(frames.elapsed(ticket)?.ok_or("the queue cannot tell the time")?.as_secs_f64() / RING as f64);
+        }
+        let (time, kind) = (median(times), if storage == Storage::Images { "images" } else { "buffers" });
+        println!("| {name} | {kind} | {:.1} µs | {:.2} TB/s |", time * 1e6, (read + written) as f64 / time / 1e12);
+    }
+    Ok(())
+}

@@ -1,0 +1,171 @@
+//! Pixel conversion at 1080p on one thread, against swscale and libyuv.
+
+use hachure::pixel::{Conversion, Converter, Frame, Kernel, Siting, Size};
+use hachure_bench::peers::{libyuv, swscale};
+use hachure_bench::{Arguments, median, seconds};
+
+const SIZE: Size = Size::new(1920, 1080);
+const SMALLER: Size = Size::new(1280, 720);
+
+const CONVERSIONS: [(&str, &str, Size); 21] = [
+    ("yuv420p", "rgb24", SIZE),
+    ("yuv420p", "rgba", SIZE),
+    ("rgb24", "yuv420p", SIZE),
+    ("rgba", "yuv420p", SIZE),
+    ("nv12", "bgra", SIZE),
+    ("bgra", "nv12", SIZE),
+    ("p010le", "rgba64le", SIZE),
+    ("yuv420p10le", "yuv420p", SIZE),
+    ("yuyv422", "yuv420p", SIZE),
+    ("yuv444p", "rgb24", SIZE),
+    ("rgb24", "yuv444p", SIZE),
+    ("rgb24", "bgra", SIZE),
+    ("rgba", "bgra", SIZE),
+    ("gbrp", "rgb24", SIZE),
+    ("rgb565le", "rgb24", SIZE),
+    ("gbrpf32le", "rgb48le", SIZE),
+    ("gray", "rgba", SIZE),
+    ("x2rgb10le", "rgb48le", SIZE),
+    ("yuv420p", "yuv420p", SMALLER),
+    ("yuv444p", "yuv444p", SMALLER),
+    ("rgba", "rgba", SMALLER),
+];
+
+/// A conversion with memory for its frames, which both sides use.
+struct Job {
+    conversion: Conversion,
+    memory: [Vec<u8>; 2],
+}
+
+/// The part of some memory that starts at a cache line.
+fn aligned(memory: &mut [u8]) -> &mut [u8] {
+    let start = memory.as_ptr().align_offset(64);
+    &mut memory[start..]
+}
+
+fn frame_bytes(frame: &Frame) -> usize {
+    frame.shape().unwrap().frame_bytes()
+}
+
+fn conversion(from: &str, to: &str, size: Size) -> Conversion {
+    Conversion::new(Frame::new(from.parse().unwrap(), SIZE), Frame::new(to.parse().unwrap(), size))
+}
+
+fn converter(conversion: &Conversion) -> Converter {
+    Converter::new(&conversion.list().unwrap()).unwrap()
+}
+
+/// The median time of some frames in a row, after one that warms up.
+fn time(mut frame: impl FnMut()) -> f64 {
+    frame();
+    median([(); 3].map(|()| seconds(&mut frame)))
+}
+
+impl Job {
+    /// The input is a smooth picture, so that the two sides' results can be compared.
+    fn new(conversion: Conversion) -> Job {
+        let mut memory = [conversion.input, conversion.output].map(|frame| vec![0; frame_bytes(&frame) + 4096]);
+        let wave = |index: usize| {
+            let (x, y, channel) = ((index / 3 % 1920) as f32, (index / 3 / 1920) as f32, (index % 3) as f32);
+            (128.0 + 100.0 * (x / (90.0 + 20.0 * channel) + y / 70.0).sin()) as u8
+        };
+        let picture = Vec::from_iter((0..3 * 1920 * 1080).map(wave));
+        let input = &mut aligned(&mut memory[0])[..frame_bytes(&conversion.input)];
+        let painting = Conversion::new(Frame::new("rgb24".parse().unwrap(), SIZE), conversion.input);
+        converter(&painting).convert_packed(&picture, input).unwrap();
+        Job { conversion, memory }
+    }
+
+    fn frames(&mut self) -> (&[u8], &mut [u8]) {
+        let [input, output] = &mut self.memory;
+        (aligned(input), aligned(output))
+    }
+
+    fn time_ours(&mut self) -> f64 {
+        let (Conversion { input: from, output: to, .. }, mut converter) =
+            (self.conversion, converter(&self.conversion));
+        let (input, output) = self.frames();
+        let (input, output) = (&input[..frame_bytes(&from)], &mut output[..frame_bytes(&to)]);
+        time(|| converter.convert_packed(input, output).unwrap())
+    }
+
+    /// The latest output, as 8-bit RGB.
+    fn picture(&mut self) -> Vec<u8> {
+        let frame = self.conversion.output;
+        let rgb = Frame::new("rgb24".parse().unwrap(), frame.size);
+        let mut picture = vec![0; frame_bytes(&rgb)];
+        let output = &self.frames().1[..frame_bytes(&frame)];
+        converter(&Conversion::new(frame, rgb)).convert_packed(output, &mut picture).unwrap();
+        picture
+    }
+
+    /// The sides take turns. Gives our time and that of each of the peer's modes, which must all draw our picture.
+    fn race(&mut self, rounds: usize, modes: usize, mut peer: impl FnMut(usize, &[u8], &mut [u8]) -> f64) -> Vec<f64> {
+        let (mut times, mut ours) = (vec![Vec::new(); 1 + modes], Vec::new());
+        for round in 0..rounds {
+            times[0].push(self.time_ours());
+            if round == 0 {
+                ours = self.picture();
+            }
+            for mode in 0..modes {
+                let (input, output) = self.frames();
+                output.fill(0);
+                times[1 + mode].push(peer(mode, input, output));
+                let is_near = |(a, b): (u8, &u8)| a.abs_diff(*b) < 16;
+                assert!(round > 0 || self.picture().into_iter().zip(&ours).all(is_near), "{:?}", self.conversion);
+            }
+        }
+        times.into_iter().map(median).collect()
+    }
+}
+
+fn race_swscale(arguments: &Arguments) {
+    println!("| conversion | hachure | swscale | its fastest mode | speed | to build |");
+    println!("| --- | ---: | ---: | --- | ---: | ---: |");
+    let mut logs = Vec::new();
+    for (from, to, size) in CONVERSIONS {
+        let name = format!("{from} to {to}{}", if size == SIZE { "" } else { ", 720p" });
+        if !name.contains(&arguments.matching) {
+            continue;
+        }
+        let conversion = conversion(from, to, size);
+        let times = Job::new(conversion).race(arguments.rounds, swscale::MODES.len(), |mode, input, output| {
+            let mut scaler = swscale::Scaler::new(mode, &conversion, input, output);
+            time(|| scaler.run())
+        });
+        let (theirs, mode) = times[1..].iter().zip(swscale::MODES).min_by(|a, b| a.0.total_cmp(b.0)).unwrap();
+        let building = median([(); 15].map(|()| seconds(|| converter(&conversion)))) * 1e6;
+        let (speed, ours, theirs) = (theirs / times[0], times[0] * 1e3, theirs * 1e3);
+        println!("| {name} | {ours:.2} ms | {theirs:.2} ms | {mode} | {speed:.2} | {building:.0} µs |");
+        logs.push(speed.ln());
+    }
+    println!("| geometric mean | | | | {:.2} | |", (logs.iter().sum::<f64>() / logs.len() as f64).exp());
+}
+
+fn race_libyuv(arguments: &Arguments) {
+    type Peer = fn(&[u8], &mut [u8]);
+    const FRAME: [i32; 2] = [SIZE.width as i32, SIZE.height as i32];
+    let races: [(&str, &str, Kernel, Peer); 4] = [
+        ("yuv420p", "rgba", Kernel::Bilinear, |input, output| libyuv::yuv420p_to_rgba(FRAME, true, input, output)),
+        ("yuv420p", "rgba", Kernel::Nearest, |input, output| libyuv::yuv420p_to_rgba(FRAME, false, input, output)),
+        ("nv12", "bgra", Kernel::Nearest, |input, output| libyuv::nv12_to_bgra(FRAME, input, output)),
+        ("bgra", "nv12", Kernel::Area, |input, output| libyuv::bgra_to_nv12(FRAME, input, output)),
+    ];
+    println!("\n| conversion | centred chroma | hachure | libyuv | time |\n| --- | --- | ---: | ---: | ---: |");
+    for (from, to, kernel, peer) in races {
+        let (name, mut conversion) = (format!("{from} to {to}"), conversion(from, to, SIZE));
+        (conversion.input.siting, conversion.output.siting) = (Siting::Center, Siting::Center);
+        conversion.chroma_filter = kernel;
+        if name.contains(&arguments.matching) {
+            let times = Job::new(conversion).race(arguments.rounds, 1, |_, input, output| time(|| peer(input, output)));
+            let (ours, theirs, kernel) = (times[0] * 1e3, times[1] * 1e3, format!("{kernel:?}").to_lowercase());
+            println!("| {name} | {kernel} | {ours:.2} ms | {theirs:.2} ms | {:.2} |", ours / theirs);
+        }
+    }
+}
+
+fn main() {
+    let arguments = Arguments::parse();
+    race_swscale(&arguments);
+    race_libyuv(&arguments);
+}

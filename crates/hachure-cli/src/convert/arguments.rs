@@ -1,0 +1,110 @@
+//! The options of `hachure convert`.
+
+use super::sink::Container;
+use super::y4m::Ratio;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use hachure::pixel::{Dither, Format, Kernel, Matrix, Range, Siting, Size};
+use std::path::PathBuf;
+
+const KERNELS: &[(&str, Kernel)] = &[
+    ("nearest", Kernel::Nearest),
+    ("area", Kernel::Area),
+    ("bilinear", Kernel::Bilinear),
+    ("bicubic", Kernel::Bicubic),
+    ("lanczos", Kernel::Lanczos),
+];
+const MATRICES: &[(&str, Matrix)] = &[("bt601", Matrix::Bt601), ("bt709", Matrix::Bt709), ("bt2020", Matrix::Bt2020)];
+const RANGES: &[(&str, Range)] = &[("limited", Range::Limited), ("full", Range::Full)];
+const SITINGS: &[(&str, Siting)] = &[("left", Siting::Left), ("center", Siting::Center), ("topleft", Siting::TopLeft)];
+const DITHERS: &[(&str, Dither)] = &[("none", Dither::None), ("ordered", Dither::Ordered)];
+
+fn one_of<T: Copy + Send + Sync>(choices: &'static [(&str, T)]) -> impl TypedValueParser<Value = T> {
+    let find = |name: String| choices.iter().find(|choice| choice.0 == name).expect("a possible value").1;
+    PossibleValuesParser::new(choices.iter().map(|choice| choice.0)).map(find)
+}
+
+fn parse_size(text: &str) -> Result<Size, String> {
+    let length = |text: &str| text.parse().ok().filter(|length| (1..=Size::MAX).contains(length));
+    let size = text.split_once('x').and_then(|(width, height)| Some(Size::new(length(width)?, length(height)?)));
+    size.ok_or_else(|| format!("expected a width and a height from 1 to {}, such as 1920x1080", Size::MAX))
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+pub enum Device {
+    Auto,
+    Cpu,
+    Vulkan,
+}
+
+/// Convert video or a picture to another pixel format or size
+///
+/// Y4M and PNG describe themselves; raw video needs --from and --size. `hachure formats` lists the pixel formats.
+#[derive(clap::Args)]
+pub struct Convert {
+    /// Raw video, Y4M or PNG
+    #[arg(required_unless_present_any = ["explain", "shader"])]
+    pub input: Option<PathBuf>,
+    /// Where to write the frames
+    #[arg(short, long, value_name = "OUT", requires = "input", required_unless_present_any = ["explain", "shader"])]
+    pub output: Option<PathBuf>,
+    /// The pixel format of raw input
+    #[arg(long, value_name = "PIXFMT", requires = "size")]
+    pub from: Option<Format>,
+    /// The size of raw input
+    #[arg(long, value_name = "WxH", value_parser = parse_size, requires = "from")]
+    pub size: Option<Size>,
+    /// The pixel format to write [default: the input's, or for PNG the nearest]
+    #[arg(long, value_name = "PIXFMT")]
+    pub to: Option<Format>,
+    /// The size to write
+    #[arg(long, value_name = "WxH", value_parser = parse_size)]
+    pub resize: Option<Size>,
+    /// How to resize
+    #[arg(long, value_parser = one_of(KERNELS), default_value = "bicubic")]
+    pub filter: Kernel,
+    /// How to resample chroma where the picture is not resized
+    #[arg(long, value_name = "FILTER", value_parser = one_of(KERNELS), default_value = "area")]
+    pub chroma_filter: Kernel,
+    /// How YUV relates to RGB [default: bt601]
+    #[arg(long, value_parser = one_of(MATRICES))]
+    pub matrix: Option<Matrix>,
+    /// Another matrix for the output
+    #[arg(long, value_name = "MATRIX", value_parser = one_of(MATRICES))]
+    pub out_matrix: Option<Matrix>,
+    /// The input's range [default: limited for YUV; full for yuvj*, gray and RGB]
+    #[arg(long, value_name = "RANGE", value_parser = one_of(RANGES))]
+    pub in_range: Option<Range>,
+    /// The output's range, with the same default
+    #[arg(long, value_name = "RANGE", value_parser = one_of(RANGES))]
+    pub out_range: Option<Range>,
+    /// Where the input's chroma lies [default: left; center for yuvj*]
+    #[arg(long, value_name = "SITING", value_parser = one_of(SITINGS))]
+    pub in_siting: Option<Siting>,
+    /// Where the output's chroma lies, with the same default
+    #[arg(long, value_name = "SITING", value_parser = one_of(SITINGS))]
+    pub out_siting: Option<Siting>,
+    /// Keep the two fields apart, as Y4M's `It` and `Ib` also ask
+    #[arg(long)]
+    pub interlaced: bool,
+    /// How to round
+    #[arg(long, value_parser = one_of(DITHERS), default_value = "none")]
+    pub dither: Dither,
+    /// What to write [default: by OUT's extension; on standard output, Y4M stays Y4M if it can; else raw]
+    #[arg(long)]
+    pub container: Option<Container>,
+    /// The frame rate of Y4M output, such as 30000/1001 [default: the input's, or 25]
+    #[arg(long, value_name = "RATE")]
+    pub fps: Option<Ratio>,
+    /// Where to convert
+    #[arg(long, default_value = "auto")]
+    pub device: Device,
+    /// Print the optimized list of operations
+    #[arg(long)]
+    pub explain: bool,
+    /// Write the conversion as a compute shader (.spv, .essl, .glsl or .ir), and print its workgroups
+    #[arg(long, value_name = "FILE")]
+    pub shader: Option<PathBuf>,
+    /// Make that shader work on storage images, not on buffers
+    #[arg(long, requires = "shader")]
+    pub images: bool,
+}

@@ -1,0 +1,131 @@
+//! `hachure convert`.
+
+mod arguments;
+mod engine;
+mod picture;
+mod sink;
+mod source;
+mod y4m;
+
+use crate::report::Failure;
+use crate::{Context, files};
+pub use arguments::Convert;
+use arguments::Device;
+use hachure::pixel::{self, Conversion, Converter, Frame, List, Model, Shader, Storage};
+use hachure::{Options, Target};
+use sink::{Container, Sink};
+use source::Source;
+use std::io::Write;
+use std::path::Path;
+
+impl From<pixel::Error> for Failure {
+    fn from(error: pixel::Error) -> Failure {
+        Failure::Message(error.to_string())
+    }
+}
+
+impl Convert {
+    pub fn run(self, context: &Context) -> Result<(), Failure> {
+        let raw = self.from.zip(self.size).map(|(format, size)| Frame::new(format, size));
+        let source = self.input.as_deref().map(|path| Source::open(path, raw)).transpose()?;
+        let Some(mut video) = source.as_ref().map(|source| source.video).or(raw.map(y4m::Video::new)) else {
+            return Err(Failure::Usage("give an input, or --from and --size".into()));
+        };
+        video.rate = self.fps.unwrap_or(video.rate);
+        if self.interlaced && !video.is_interlaced() {
+            video.scan = 't';
+        }
+        let container = self.container(source.as_ref().is_some_and(Source::is_y4m));
+        let conversion = self.conversion(&video, container);
+        let list = conversion.list()?.optimized();
+        if let Some(path) = &self.shader {
+            self.write_shader(&list, path)?;
+        }
+        let (Some(mut source), Some(path)) = (source, &self.output) else {
+            return if self.explain { self.explain(&conversion, &list) } else { Ok(()) };
+        };
+        let mut sink = Sink::create(path, container, &video.converted_to(conversion.output))?;
+        if self.explain {
+            self.explain(&conversion, &list)?;
+        }
+        match self.device {
+            Device::Vulkan => engine::on_vulkan(&conversion, &list, &mut source, &mut sink)?,
+            // The bus carries a frame to a GPU and back no sooner than the CPU converts it.
+            Device::Auto | Device::Cpu => engine::on_cpu(&list, context.jobs(), &mut source, &mut sink)?,
+        }
+        sink.finish()
+    }
+
+    fn container(&self, is_y4m: bool) -> Container {
+        let path = self.output.as_deref().unwrap_or(Path::new(""));
+        self.container.unwrap_or(match &*files::extension(path) {
+            "y4m" => Container::Y4m,
+            "png" => Container::Png,
+            _ if files::is_standard(path) && is_y4m && self.to.is_none_or(y4m::holds) => Container::Y4m,
+            _ => Container::Raw,
+        })
+    }
+
+    fn conversion(&self, video: &y4m::Video, container: Container) -> Conversion {
+        let mut input = video.frame;
+        let natural = if container == Container::Png { picture::format_for(input.format) } else { input.format };
+        let mut output = Frame::new(self.to.unwrap_or(natural), self.resize.unwrap_or(input.size));
+        input.matrix = self.matrix.unwrap_or(input.matrix);
+        input.range = self.in_range.unwrap_or(input.range);
+        input.siting = self.in_siting.unwrap_or(input.siting);
+        // Where the header can say where chroma lies, it need not move.
+        if container == Container::Y4m && input.format == output.format && y4m::names_siting(output.format) {
+            output.siting = input.siting;
+        }
+        output.matrix = self.out_matrix.unwrap_or(input.matrix);
+        output.range = self.out_range.unwrap_or(output.range);
+        output.siting = self.out_siting.unwrap_or(output.siting);
+        let mut conversion = Conversion::new(input, output);
+        (conversion.filter, conversion.chroma_filter) = (self.filter, self.chroma_filter);
+        (conversion.dither, conversion.interlaced) = (self.dither, video.is_interlaced());
+        conversion
+    }
+
+    fn write_shader(&self, list: &List, path: &Path) -> Result<(), Failure> {
+        let target = match &*files::extension(path) {
+            "spv" => Target::Spirv,
+            "essl" => Target::Essl,
+            "glsl" => Target::Glsl,
+            "ir" => Target::Ir,
+            _ => return Err(Failure::Usage("the file of --shader must end in .spv, .essl, .glsl or .ir".into())),
+        };
+        let storage = if self.images { Storage::Images } else { Storage::Packed };
+        let shader = Shader::new(list, storage, storage, &Options::new(target))?;
+        files::write(path, &shader.output().to_bytes())?;
+        let [x, y, z] = shader.workgroups();
+        self.print(&format!("dispatch {x} {y} {z}\n"))
+    }
+
+    fn explain(&self, conversion: &Conversion, list: &List) -> Result<(), Failure> {
+        let mut text = format!("from {}\nto   {}\n\n{list}", describe(&conversion.input), describe(&conversion.output));
+        if self.device != Device::Vulkan {
+            text += &format!("\n{}", Converter::new(list)?);
+        }
+        self.print(&text)
+    }
+
+    /// Prints to standard output, unless the frames go there.
+    fn print(&self, text: &str) -> Result<(), Failure> {
+        if self.output.as_deref().is_some_and(files::is_standard) {
+            _ = std::io::stderr().write_all(text.as_bytes());
+            return Ok(());
+        }
+        files::write(Path::new("-"), text.as_bytes())
+    }
+}
+
+fn describe(&Frame { format, size, matrix, range, siting, .. }: &Frame) -> String {
+    let mut text = format!("{format} {size}, {range:?} range");
+    if format.model() != Model::Rgb {
+        text += &format!(", {matrix:?}");
+    }
+    if format.chroma_block() != pixel::Size::new(1, 1) {
+        text += &format!(", chroma {siting:?}");
+    }
+    text.to_lowercase()
+}

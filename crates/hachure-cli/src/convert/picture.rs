@@ -1,0 +1,63 @@
+//! PNG files, as single frames.
+
+use hachure::pixel::{Format, Frame, Model, Size};
+use png::{BitDepth, ColorType};
+use std::io::{Cursor, Write};
+
+pub const SIGNATURE: &[u8] = b"\x89PNG\r\n\x1a\n";
+
+/// No deflate stream grows by more than this, and no pixel by more than 32 when it is expanded.
+const MAX_GROWTH: usize = 1032 * 32;
+
+const FORMATS: [(&str, ColorType, BitDepth); 9] = [
+    ("gray", ColorType::Grayscale, BitDepth::Eight),
+    ("ya8", ColorType::GrayscaleAlpha, BitDepth::Eight),
+    ("rgb24", ColorType::Rgb, BitDepth::Eight),
+    ("rgba", ColorType::Rgba, BitDepth::Eight),
+    ("gray16be", ColorType::Grayscale, BitDepth::Sixteen),
+    ("ya16be", ColorType::GrayscaleAlpha, BitDepth::Sixteen),
+    ("rgb48be", ColorType::Rgb, BitDepth::Sixteen),
+    ("rgba64be", ColorType::Rgba, BitDepth::Sixteen),
+    ("monob", ColorType::Grayscale, BitDepth::One),
+];
+
+fn format_at(index: usize) -> Format {
+    FORMATS[index].0.parse().expect("a format's name")
+}
+
+/// The format of PNG that loses nothing of another.
+pub fn format_for(format: Format) -> Format {
+    let (has_colour, is_deep) = (format.model() != Model::Gray, format.depth() > 8);
+    format_at(usize::from(format.has_alpha()) + 2 * usize::from(has_colour) + 4 * usize::from(is_deep))
+}
+
+/// How PNG spells a format.
+pub fn layout_of(format: Format) -> Result<(ColorType, BitDepth), String> {
+    let found = FORMATS.iter().find(|row| row.0 == format.to_string()).map(|row| (row.1, row.2));
+    found.ok_or_else(|| format!("PNG cannot hold {format}; it takes {}", FORMATS.map(|row| row.0).join(", ")))
+}
+
+pub fn decode(file: &[u8]) -> Result<(Frame, Vec<u8>), String> {
+    let mut decoder = png::Decoder::new(Cursor::new(file));
+    decoder.set_transformations(png::Transformations::EXPAND);
+    let mut reader = decoder.read_info().map_err(|error| error.to_string())?;
+    let (layout, (width, height)) = (reader.output_color_type(), reader.info().size());
+    let index = FORMATS.iter().position(|row| (row.1, row.2) == layout).ok_or("its colour type is not supported")?;
+    let frame = Frame::new(format_at(index), Size::new(width, height));
+    let bytes = frame.shape().map_err(|error| error.to_string())?.frame_bytes();
+    if bytes / MAX_GROWTH > file.len() {
+        return Err(format!("it is too short for a picture of {}", frame.size));
+    }
+    let mut pixels = super::engine::allocate(bytes)?;
+    reader.next_frame(&mut pixels).map_err(|error| error.to_string())?;
+    Ok((frame, pixels))
+}
+
+pub fn encode(out: impl Write, size: Size, layout: (ColorType, BitDepth), pixels: &[u8]) -> std::io::Result<()> {
+    let mut encoder = png::Encoder::new(out, size.width, size.height);
+    encoder.set_color(layout.0);
+    encoder.set_depth(layout.1);
+    let mut writer = encoder.write_header()?;
+    writer.write_image_data(pixels)?;
+    Ok(writer.finish()?)
+}

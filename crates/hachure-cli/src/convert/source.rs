@@ -1,0 +1,133 @@
+//! Frames from a file or a pipe.
+
+use super::picture;
+use super::y4m::{self, Video};
+use crate::files;
+use crate::report::Failure;
+use hachure::pixel::Frame;
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use std::fmt::Display;
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, Cursor, Read};
+use std::path::Path;
+
+/// The longest line of a Y4M stream.
+const MAX_LINE: u64 = 4096;
+
+pub struct Source {
+    pub video: Video,
+    name: String,
+    reader: Box<dyn BufRead>,
+    is_y4m: bool,
+    frames: u64,
+    progress: ProgressBar,
+}
+
+fn refuse(name: &str, cause: impl Display) -> Failure {
+    Failure::Message(format!("cannot read {name}: {cause}"))
+}
+
+/// A line without its end, or `None` at the end of the stream.
+fn read_line(reader: &mut dyn BufRead) -> io::Result<Option<String>> {
+    let mut line = Vec::new();
+    reader.take(MAX_LINE).read_until(b'\n', &mut line)?;
+    match line.pop() {
+        None => Ok(None),
+        Some(b'\n') => Ok(Some(String::from_utf8_lossy(&line).into_owned())),
+        Some(_) => Err(io::Error::other("a header line is cut short or too long")),
+    }
+}
+
+impl Source {
+    /// Opens Y4M or PNG by its signature, or else raw video with frames of that kind.
+    pub fn open(path: &Path, raw: Option<Frame>) -> Result<Source, Failure> {
+        let name = files::input_name(path);
+        let unreadable = |error: io::Error| refuse(&name, error);
+        let (mut stream, mut len): (Box<dyn Read>, _) = if files::is_standard(path) {
+            (Box::new(io::stdin()), None)
+        } else {
+            let file = File::open(path).map_err(unreadable)?;
+            let len = file.metadata().ok().filter(|found| found.is_file()).map(|found| found.len());
+            (Box::new(file), len)
+        };
+        let mut start = Vec::new();
+        stream.by_ref().take(y4m::SIGNATURE.len() as u64).read_to_end(&mut start).map_err(unreadable)?;
+        let (is_y4m, is_png) = (start == y4m::SIGNATURE, start.starts_with(picture::SIGNATURE));
+        let mut reader: Box<dyn BufRead> = Box::new(BufReader::new(Cursor::new(start).chain(stream)));
+        let video = if is_y4m {
+            let line = read_line(&mut reader).map_err(unreadable)?.unwrap_or_default();
+            Video::parse(&line[y4m::SIGNATURE.len()..]).map_err(|cause| refuse(&name, cause))?
+        } else if is_png {
+            let mut file = Vec::new();
+            reader.read_to_end(&mut file).map_err(unreadable)?;
+            let (frame, pixels) = picture::decode(&file).map_err(|cause| refuse(&name, cause))?;
+            (reader, len) = (Box::new(Cursor::new(pixels)), None);
+            Video::new(frame)
+        } else {
+            Video::new(
+                raw.ok_or_else(|| refuse(&name, "it is neither Y4M nor PNG, and raw video needs --from and --size"))?,
+            )
+        };
+
+        let (Frame { format, size, .. }, bytes) = (video.frame, video.frame.shape()?.frame_bytes() as u64);
+        if raw.is_some_and(|raw| (raw.format, raw.size) != (format, size)) {
+            return Err(refuse(
+                &name,
+                format_args!("it says that it holds {format} {size}, so leave out --from and --size"),
+            ));
+        }
+        if let Some(len) = len.filter(|len| !is_y4m && len % bytes != 0) {
+            return Err(refuse(&name, format_args!("its {len} bytes are not whole {size} {format} frames of {bytes}")));
+        }
+        let count = len.map(|len| len / (bytes + if is_y4m { b"FRAME\n".len() as u64 } else { 0 }));
+        Ok(Source { video, name, reader, is_y4m, frames: 0, progress: progress_bar(count) })
+    }
+
+    pub fn is_y4m(&self) -> bool {
+        self.is_y4m
+    }
+
+    /// Fills `frame` with the next one, and says whether there was one.
+    pub fn read(&mut self, frame: &mut [u8]) -> Result<bool, Failure> {
+        let number = self.frames + 1;
+        let found =
+            self.read_frame(frame).map_err(|error| refuse(&self.name, format_args!("frame {number}: {error}")))?;
+        if !found && self.frames == 0 {
+            return Err(refuse(&self.name, "it holds no frame"));
+        }
+        self.frames += u64::from(found);
+        self.progress.set_position(self.frames);
+        Ok(found)
+    }
+
+    fn read_frame(&mut self, frame: &mut [u8]) -> io::Result<bool> {
+        if self.reader.fill_buf()?.is_empty() {
+            return Ok(false);
+        }
+        if self.is_y4m && read_line(&mut self.reader)?.is_none_or(|line| line.split(' ').next() != Some("FRAME")) {
+            return Err(io::Error::other("it does not start with FRAME"));
+        }
+        let mut filled = 0;
+        while filled < frame.len() {
+            match self.reader.read(&mut frame[filled..]) {
+                Ok(0) => {
+                    return Err(io::Error::other(format!("it is truncated after {filled} of {} bytes", frame.len())));
+                }
+                Ok(count) => filled += count,
+                Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+                Err(error) => return Err(error),
+            }
+        }
+        Ok(true)
+    }
+}
+
+/// It shows only on a terminal, and is cleared when dropped.
+fn progress_bar(frames: Option<u64>) -> ProgressBar {
+    let (bar, template) = match frames {
+        Some(frames) => (ProgressBar::new(frames), "{wide_bar} frame {pos} of {len}, {per_sec:0}, {eta} left"),
+        None => (ProgressBar::no_length(), "frame {pos}, {per_sec:0}"),
+    };
+    bar.with_style(ProgressStyle::with_template(template).expect("a valid template"))
+        .with_finish(ProgressFinish::AndClear)
+}

@@ -1,0 +1,138 @@
+//! The header of a YUV4MPEG2 stream.
+
+use hachure::pixel::{Format, Frame, Range, Siting, Size};
+use std::str::FromStr;
+
+pub const SIGNATURE: &[u8] = b"YUV4MPEG2 ";
+
+/// The colour spaces of 8 bits. Deeper ones are named after FFmpeg's formats.
+const SPACES: &[(&str, &str, Siting)] = &[
+    ("420jpeg", "yuv420p", Siting::Center),
+    ("420", "yuv420p", Siting::Center),
+    ("420mpeg2", "yuv420p", Siting::Left),
+    ("420paldv", "yuv420p", Siting::TopLeft),
+    ("411", "yuv411p", Siting::Left),
+    ("422", "yuv422p", Siting::Left),
+    ("444", "yuv444p", Siting::Left),
+    ("444alpha", "yuva444p", Siting::Left),
+    ("mono", "gray", Siting::Left),
+];
+
+/// A frame rate, or the shape of a pixel. `0:0` means unknown.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Ratio(u32, u32);
+
+impl FromStr for Ratio {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Ratio, &'static str> {
+        let (above, below) = text.split_once([':', '/']).unwrap_or((text, "1"));
+        let ratio = above.parse().ok().zip(below.parse().ok()).filter(|&(above, below)| (above == 0) == (below == 0));
+        ratio.map(|(above, below)| Ratio(above, below)).ok_or("expected a whole number, or a ratio such as 30000/1001")
+    }
+}
+
+/// All that a header says.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Video {
+    pub frame: Frame,
+    pub rate: Ratio,
+    pub aspect: Ratio,
+    /// `p` for progressive, and `t` or `b` for the field that comes first.
+    pub scan: char,
+}
+
+fn space(tag: &str) -> Option<(Format, Siting)> {
+    let (name, siting) = match (SPACES.iter().find(|space| space.0 == tag), tag.strip_prefix("mono")) {
+        (Some(&(_, name, siting)), _) => (name.to_owned(), siting),
+        (_, Some(depth)) => (format!("gray{}le", depth.parse::<u8>().ok()?), Siting::Left),
+        _ => (format!("yuv{tag}le"), Siting::Left),
+    };
+    Some((name.parse().ok()?, siting))
+}
+
+fn tag(format: Format, siting: Siting) -> Option<String> {
+    let name = format.to_string().replace("yuvj", "yuv");
+    let fits = |space: &&(&str, &str, Siting)| space.1 == name && (space.2 == siting || !names_siting(format));
+    let deep = name.strip_suffix("le").filter(|name| name.ends_with(&format.depth().to_string()) && !format.is_float());
+    match (SPACES.iter().find(fits), deep) {
+        (Some(space), _) => Some(space.0.to_owned()),
+        (_, Some(name)) if ["yuv420p", "yuv422p", "yuv444p", "gray"].iter().any(|stem| name.starts_with(stem)) => {
+            Some(name.replace("yuv", "").replace("gray", "mono"))
+        }
+        _ => None,
+    }
+}
+
+/// Whether a stream can have a pixel format.
+pub fn holds(format: Format) -> bool {
+    tag(format, Siting::Left).is_some()
+}
+
+/// Whether the header says where a format's chroma lies.
+pub fn names_siting(format: Format) -> bool {
+    format.depth() == 8 && format.chroma_block() == Size::new(2, 2)
+}
+
+impl Video {
+    pub fn new(frame: Frame) -> Video {
+        Video { frame, rate: Ratio(25, 1), aspect: Ratio(0, 0), scan: 'p' }
+    }
+
+    pub fn is_interlaced(&self) -> bool {
+        matches!(self.scan, 't' | 'b')
+    }
+
+    /// The same video in other frames, whose pixels keep the picture's shape.
+    pub fn converted_to(&self, frame: Frame) -> Video {
+        let (old, new) = (self.frame.size, frame.size);
+        let above = u64::from(self.aspect.0) * u64::from(old.width) * u64::from(new.height);
+        let below = u64::from(self.aspect.1) * u64::from(old.height) * u64::from(new.width);
+        let (mut common, mut rest) = (above, below);
+        while rest != 0 {
+            (common, rest) = (rest, common % rest);
+        }
+        let reduced = |term: u64| u32::try_from(term.checked_div(common)?).ok();
+        let aspect = reduced(above).zip(reduced(below)).map_or(Ratio(0, 0), |(above, below)| Ratio(above, below));
+        Video { frame, aspect, ..*self }
+    }
+
+    /// Reads the fields that follow the signature.
+    pub fn parse(fields: &str) -> Result<Video, String> {
+        let field = |key: &str| fields.split_ascii_whitespace().find_map(|field| field.strip_prefix(key));
+        let length = |key, what| match field(key).map(str::parse::<u32>) {
+            Some(Ok(length @ 1..=Size::MAX)) => Ok(length),
+            _ => Err(format!("its header has no {what} from 1 to {}", Size::MAX)),
+        };
+        let ratio = |key, default| match field(key) {
+            Some(text) => text.parse().map_err(|_| format!("its header has a bad ratio, `{key}{text}`")),
+            None => Ok(default),
+        };
+        let tag = field("C").unwrap_or("420jpeg");
+        let (format, siting) = space(tag).ok_or_else(|| format!("its colour space `C{tag}` is unknown"))?;
+        let mut frame = Frame::new(format, Size::new(length("W", "width")?, length("H", "height")?));
+        frame.siting = siting;
+        frame.range = match field("XCOLORRANGE=") {
+            Some("FULL") => Range::Full,
+            Some("LIMITED") => Range::Limited,
+            _ => frame.range,
+        };
+        let scan = match field("I") {
+            Some("t") => 't',
+            Some("b") => 'b',
+            Some("p" | "?") | None => 'p',
+            Some(other) => return Err(format!("its interlacing `I{other}` is not supported")),
+        };
+        Ok(Video { frame, rate: ratio("F", Ratio(25, 1))?, aspect: ratio("A", Ratio(0, 0))?, scan })
+    }
+
+    pub fn header(&self) -> Result<String, String> {
+        let Video { frame: Frame { format, size: Size { width, height }, range, siting, .. }, rate, aspect, scan } =
+            *self;
+        let tag = tag(format, siting)
+            .ok_or_else(|| format!("Y4M cannot hold {format}; it takes planar little-endian YUV and gray"))?;
+        let range = if range == Range::Full { "FULL" } else { "LIMITED" };
+        let timing = format!("F{}:{} I{scan} A{}:{}", rate.0, rate.1, aspect.0, aspect.1);
+        Ok(format!("YUV4MPEG2 W{width} H{height} {timing} C{tag} XCOLORRANGE={range}\n"))
+    }
+}

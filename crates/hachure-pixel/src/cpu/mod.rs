@@ -1,0 +1,111 @@
+//! Runs a list on the CPU.
+//!
+//! The list's graph is covered with *tasks*. A task is a vector kernel that makes one row from rows of the input or of
+//! other tasks, and keeps its latest rows in a ring, so that all that lies between input and output stays in the cache.
+
+mod bits;
+mod fixed;
+mod float;
+mod fuse;
+mod fused;
+mod kernel;
+mod plan;
+mod precision;
+mod real;
+mod simd;
+mod window;
+mod worker;
+
+use crate::error::{Result, ensure};
+use crate::graph::Graph;
+use crate::{List, MAX_PLANES, Op, Plane, Shape};
+use fearless_simd::Level;
+use plan::{Plan, Source};
+use std::fmt;
+use worker::{Band, Context, Tail, Worker};
+
+/// The bytes of input and output that make another thread worth waking.
+const BYTES_PER_THREAD: usize = 1 << 18;
+
+/// A list, compiled for this processor, with the memory that it runs in. It displays as its kernels.
+#[derive(Debug)]
+pub struct Program {
+    plan: Plan,
+    level: Level,
+    input: Shape,
+    output: Shape,
+    tails: [Tail; MAX_PLANES],
+    workers: Vec<Worker>,
+}
+
+impl Program {
+    /// Compiles a list that has no effect, for at most that many threads of the current rayon pool.
+    pub fn new(list: &List, threads: usize) -> Result<Program> {
+        let useful = (list.input().frame_bytes() + list.output().frame_bytes()) / BYTES_PER_THREAD;
+        Program::with_level(list, threads.min(useful), Level::new())
+    }
+
+    /// A program for each instruction set that this processor has kernels for, in exactly that many slices: for tests.
+    pub fn for_each_level(list: &List, slices: usize) -> Result<Vec<Program>> {
+        kernel::levels().into_iter().map(|level| Program::with_level(list, slices, level)).collect()
+    }
+
+    fn with_level(list: &List, slices: usize, level: Level) -> Result<Program> {
+        ensure!(!list.ops().contains(&Op::Effect), "the list calls an effect, but none was given");
+        let plan = plan::plan(&Graph::new(list), list.input());
+        let workers = (0..slices.max(1)).map(|_| Worker::new(&plan)).collect();
+        let (input, output) = (list.input().clone(), list.output().clone());
+        Ok(Program { tails: plan.reach.map(Tail::new), plan, level, input, output, workers })
+    }
+
+    /// Converts a frame.
+    pub fn run(&mut self, input: &[Plane<&[u8]>], output: &mut [Plane<&mut [u8]>]) -> Result<()> {
+        self.input.check("input", input)?;
+        self.output.check("output", output)?;
+        self.tails.iter_mut().zip(input).for_each(|(tail, plane)| tail.fill(plane.data));
+        let mut bands = <[Band<'_>; MAX_PLANES]>::default();
+        let is_written = |index: &usize| self.plan.roots.iter().any(|root| root.plane == *index);
+        let planes = output.iter_mut().enumerate().filter(|(index, _)| is_written(index));
+        for ((band, root), (_, plane)) in bands.iter_mut().zip(&self.plan.roots).zip(planes) {
+            *band = Band { rows: 0..root.shape.rows(), plane: Plane { data: plane.data, stride: plane.stride } };
+        }
+        let context = Context { plan: &self.plan, level: self.level, shape: &self.input, input, tails: &self.tails };
+        share(&context, &mut self.workers, bands);
+        Ok(())
+    }
+}
+
+/// Divides bands among workers.
+fn share(context: &Context<'_>, workers: &mut [Worker], mut upper: [Band<'_>; MAX_PLANES]) {
+    let (count, half) = (workers.len(), workers.len() / 2);
+    if let [worker] = workers {
+        return worker.run(context, &mut upper);
+    }
+    let lower = upper.each_mut().map(|Band { rows, plane }| {
+        let kept = rows.len() * half / count;
+        let data = plane.data.split_off_mut(kept * plane.stride..).unwrap_or_default();
+        let end = std::mem::replace(&mut rows.end, rows.start + kept);
+        Band { rows: rows.end..end, plane: Plane { data, stride: plane.stride } }
+    });
+    let (first, second) = workers.split_at_mut(half);
+    rayon::join(|| share(context, first, upper), || share(context, second, lower));
+}
+
+impl fmt::Display for Source {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Source::Plane(plane) => write!(f, "input plane {plane}"),
+            Source::Task(index) => write!(f, "t{index}"),
+        }
+    }
+}
+
+impl fmt::Display for Program {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        for (index, task) in self.plan.tasks.iter().enumerate() {
+            let inputs: Vec<_> = task.inputs.iter().map(|input| input.source.to_string()).collect();
+            writeln!(f, "t{index} = {} ({})", task.kernel.name(), inputs.join(", "))?;
+        }
+        self.plan.roots.iter().try_for_each(|root| writeln!(f, "output plane {} = {}", root.plane, root.source))
+    }
+}

@@ -1,0 +1,202 @@
+//! Chooses the tasks for real numbers: in fixed point where [`super::precision`] allows it, and else in floats.
+
+use super::fixed::{self, Rounding, Sample};
+use super::float;
+use super::kernel::Kernel;
+use super::plan::{Input, Planner, Source};
+use super::precision::{Precision, TOLERANCE, vertical_filter};
+use super::window::{Windows, doubling};
+use crate::graph::{Id, Node, Sum, Word};
+use crate::{Axis, Filter, Size, Type};
+
+/// The form in which a task gives real numbers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Domain {
+    Fixed,
+    Float,
+}
+
+/// A kernel with its inputs.
+pub type Recipe = (Kernel, Vec<Input>);
+
+impl Planner<'_> {
+    fn size_of(&self, sum: &Sum) -> Size {
+        self.graph.size(sum.terms[0].0)
+    }
+
+    fn shift_of(&self, sum: &Sum) -> i32 {
+        self.precisions.of_operand(sum).expect("a value that has a fixed-point form").shift
+    }
+
+    /// Rounds a sum to integers of a type.
+    pub fn round(&mut self, sum: &Sum, min: u32, max: u32, ty: Type) -> Recipe {
+        match self.precisions.of_sum(sum, 14).filter(|it| it.error < TOLERANCE && ty != Type::U32 && min < 1 << 15) {
+            Some(Precision { shift, .. }) => {
+                let sample = if ty == Type::U8 { Sample::Byte } else { Sample::Word };
+                let rounding = Rounding { shift: shift as u32, min: min as i16, max: max.min(32767) as i16, sample };
+                self.fixed_sum(sum, shift, Some(rounding))
+            }
+            None => self.float_sum(sum, Some((min as f32, max as f32)), ty),
+        }
+    }
+
+    /// The offset that gives a fixed-point sum its true value at the centre, whatever its products are rounded to.
+    pub fn fixed_offset(&self, sum: &Sum, shift: i32) -> i16 {
+        let products = sum.terms.iter().map(|&(id, _)| {
+            let centre = self.graph.centre(sum, id) * 2f64.powi(self.shift_of(&Sum::of(id)));
+            fixed::product(centre as i32, self.fixed_weight(sum, id, shift))
+        });
+        // Sums wrap, so the offset by itself need not fit.
+        ((self.graph.value_at_centre(sum) * 2f64.powi(shift)).round() as i64 - i64::from(products.sum::<i32>())) as i16
+    }
+
+    pub fn fixed_weight(&self, sum: &Sum, id: Id, shift: i32) -> i16 {
+        fixed::weight(sum.factor_of(id) * 2f64.powi(shift - self.shift_of(&Sum::of(id))))
+    }
+
+    fn fixed_sum(&mut self, sum: &Sum, shift: i32, rounding: Option<Rounding>) -> Recipe {
+        let offset = self.fixed_offset(sum, shift);
+        if let Some((input, filter)) = vertical_filter(self.graph, sum) {
+            let (taps, factor) = (self.taps(filter), sum.terms[0].1 * 2f64.powi(shift - self.shift_of(input)));
+            let phase = |weights: &[f64]| {
+                fixed::quantize(weights.iter().map(|weight| weight * factor), 32768.0)
+                    .map(fixed::weight)
+                    .collect::<Vec<_>>()
+            };
+            let weights = taps.weights.chunks(taps.count).flat_map(phase).collect();
+            let (input, sample) = self.fixed_rows(input);
+            let kernel = fixed::Sum { samples: vec![sample; taps.count], weights, offset, rounding };
+            return (Kernel::FixedSum(kernel), vec![Input { vertical: Some(taps), ..input }]);
+        }
+        let (inputs, samples) = sum.terms.iter().map(|&(id, _)| self.fixed_rows(&Sum::of(id))).unzip();
+        let weights = sum.terms.iter().map(|&(id, _)| self.fixed_weight(sum, id, shift)).collect();
+        (Kernel::FixedSum(fixed::Sum { samples, weights, offset, rounding }), inputs)
+    }
+
+    /// Rows of a sum in fixed point, which may be plain bytes.
+    pub fn fixed_rows(&mut self, sum: &Sum) -> (Input, Sample) {
+        let size = self.size_of(sum);
+        let (source, sample) = match sum.as_node().map(|id| &self.graph[id]) {
+            Some(Node::Number(word)) if self.is_dense_byte(word) => (self.word(*word, 1, size), Sample::Byte),
+            _ => (self.dense_fixed(sum), Sample::Word),
+        };
+        (Input::new(source, size.width, sample.bytes()), sample)
+    }
+
+    /// Whether a word is just the bytes of a plane.
+    fn is_dense_byte(&self, word: &Word) -> bool {
+        self.graph.as_byte(word).is_some_and(|place| place.step == 1)
+    }
+
+    /// A task that gives a sum as 16-bit fixed-point numbers.
+    pub fn dense_fixed(&mut self, sum: &Sum) -> Source {
+        let (graph, size, shift) = (self.graph, self.size_of(sum), self.shift_of(sum));
+        self.remember(sum, Domain::Fixed, |this| {
+            let (kernel, inputs) = match sum.as_node().map(|id| &graph[id]) {
+                Some(Node::Number(word)) if !this.is_dense_byte(word) => {
+                    return this.word(word.moved(0, shift as u32, 16), 2, size);
+                }
+                Some(Node::Filter { input, filter }) if filter.axis == Axis::Horizontal => {
+                    this.fixed_filter(input, filter, this.shift_of(input) - shift)
+                }
+                _ => this.fixed_sum(sum, shift, None),
+            };
+            this.add_task(kernel, inputs, size, 16)
+        })
+    }
+
+    fn fixed_filter(&mut self, input: &Sum, filter: &Filter, lost: i32) -> Recipe {
+        let (taps, source) = (self.taps(filter), self.dense_fixed(input));
+        let (windows, factor) = (Windows::new(&taps), 2f64.powi(-lost));
+        let weights = |phase| fixed::quantize(taps.phase(phase).iter().map(|it| it * factor), 32768.0).collect();
+        let kernel = match doubling(&taps, windows.left, weights) {
+            Some(phases) => {
+                let stored = |taps: Vec<_>| taps.into_iter().map(|(at, weight)| (at, fixed::weight(weight))).collect();
+                Kernel::FixedDouble(fixed::Double { phases: phases.map(stored) })
+            }
+            None => Kernel::FixedFilter(fixed::Filter::new(&windows, &taps.weights, taps.count, lost)),
+        };
+        (kernel, vec![self.with_margins(source, &windows, fixed::Filter::span(taps.count))])
+    }
+
+    fn float_sum(&mut self, sum: &Sum, limits: Option<(f32, f32)>, result: Type) -> Recipe {
+        let (graph, offset) = (self.graph, self.graph.value_at_centre(sum) as f32);
+        if let Some((input, filter)) = vertical_filter(graph, sum) {
+            let (taps, (input, ty)) = (self.taps(filter), self.float_rows(input));
+            let weights = taps.weights.iter().map(|weight| (weight * sum.terms[0].1) as f32).collect();
+            let kernel = float::Sum { samples: vec![(ty, 0.0); taps.count], weights, offset, limits, result };
+            return (Kernel::FloatSum(kernel), vec![Input { vertical: Some(taps), ..input }]);
+        }
+        let term = |&(id, _): &(Id, f64)| {
+            let (input, ty) = self.float_rows(&Sum::of(id));
+            (input, (ty, graph.centre(sum, id) as f32))
+        };
+        let (inputs, samples) = sum.terms.iter().map(term).unzip();
+        let weights = sum.terms.iter().map(|&(_, factor)| factor as f32).collect();
+        (Kernel::FloatSum(float::Sum { samples, weights, offset, limits, result }), inputs)
+    }
+
+    /// Rows of a sum for a kernel on floats, which may be plain integers.
+    fn float_rows(&mut self, sum: &Sum) -> (Input, Type) {
+        let size = self.size_of(sum);
+        let (source, ty) = match sum.as_node().map(|id| &self.graph[id]) {
+            Some(Node::Number(word)) => {
+                let ty = Type::for_bits(word.width());
+                (self.word(*word, ty.bytes(), size), ty)
+            }
+            Some(Node::Decode(word)) => (self.word(*word, 4, size), Type::F32),
+            _ => (self.dense_floats(sum), Type::F32),
+        };
+        (Input::new(source, size.width, ty.bytes()), ty)
+    }
+
+    /// A task that gives a sum as floats.
+    pub fn dense_floats(&mut self, sum: &Sum) -> Source {
+        let (graph, size) = (self.graph, self.size_of(sum));
+        self.remember(sum, Domain::Float, |this| {
+            let (kernel, inputs) = match sum.as_node().map(|id| &graph[id]) {
+                Some(Node::Threshold) => (Kernel::Thresholds(float::Thresholds), Vec::new()),
+                Some(Node::Clamp { input, min, max }) => {
+                    this.float_sum(input, Some((*min as f32, *max as f32)), Type::F32)
+                }
+                Some(Node::Filter { input, filter }) if filter.axis == Axis::Horizontal => {
+                    this.float_filter(input, filter)
+                }
+                _ => this.float_sum(sum, None, Type::F32),
+            };
+            this.add_task(kernel, inputs, size, 32)
+        })
+    }
+
+    fn float_filter(&mut self, input: &Sum, filter: &Filter) -> Recipe {
+        let (taps, source) = (self.taps(filter), self.dense_floats(input));
+        let windows = Windows::new(&taps);
+        let kernel = match doubling(&taps, windows.left, |phase| taps.phase(phase).to_vec()) {
+            Some(phases) => {
+                let stored = |taps: Vec<_>| taps.into_iter().map(|(at, weight)| (at, weight as f32)).collect();
+                Kernel::FloatDouble(float::Double { phases: phases.map(stored) })
+            }
+            None => Kernel::FloatFilter(float::Filter::new(&windows, &taps.weights, taps.count)),
+        };
+        (kernel, vec![self.with_margins(source, &windows, float::Filter::span(taps.count))])
+    }
+
+    /// The input of a horizontal filter that reads `span` samples for an output.
+    fn with_margins(&mut self, source: Source, windows: &Windows, span: usize) -> Input {
+        let Source::Task(index) = source else { unreachable!("dense reals come from a task") };
+        let task = &mut self.plan.tasks[index];
+        let (bytes, right) = (task.sample_bits / 8, windows.last + span as i64 - i64::from(task.size.width));
+        task.margins = (task.margins.0.max(windows.left), task.margins.1.max(right.max(0) as usize));
+        Input { source, vertical: None, lead: windows.left * bytes, reach: (windows.furthest + span) * bytes }
+    }
+
+    /// Makes the task for a plain node only once.
+    fn remember(&mut self, sum: &Sum, domain: Domain, make: impl FnOnce(&mut Self) -> Source) -> Source {
+        let Some(id) = sum.as_node() else { return make(self) };
+        self.reals.get(&(id, domain)).copied().unwrap_or_else(|| {
+            let source = make(self);
+            self.reals.insert((id, domain), source);
+            source
+        })
+    }
+}

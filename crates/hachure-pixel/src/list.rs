@@ -1,0 +1,77 @@
+//! A checked list of operations.
+
+use crate::error::{Error, Result, ensure};
+use crate::facts::{self, Facts};
+use crate::{Op, Place, Shape, optimize};
+use std::fmt;
+
+/// The longest list. It bounds how deep the back ends recurse.
+const MAX_OPS: usize = 128;
+
+/// A conversion, as a checked list of primitive operations.
+#[derive(Clone, Debug, PartialEq)]
+pub struct List {
+    ops: Vec<Op>,
+    input: Shape,
+    output: Shape,
+}
+
+impl List {
+    /// Checks the operations: their types, their sizes, and that no word is written twice.
+    pub fn new(ops: Vec<Op>) -> Result<List> {
+        ensure!(ops.len() <= MAX_OPS, "a list holds at most {MAX_OPS} operations, not {}", ops.len());
+        ops.iter().enumerate().try_fold(Facts::default(), |before, (index, op)| {
+            facts::apply(op, &before).map_err(|cause| {
+                let text = op.to_string().split_whitespace().collect::<Vec<_>>().join(" ");
+                Error::new(format_args!("operation {index} ({text}): {cause}"))
+            })
+        })?;
+        ensure!(ops.iter().filter(|op| **op == Op::Effect).count() <= 1, "a list holds at most one effect");
+        let reads = ops.iter().filter_map(|op| if let Op::Read(_, place) = op { Some(*place) } else { None });
+        let writes = ops.iter().filter_map(|op| if let Op::Write(_, place) = op { Some(*place) } else { None });
+        let (input, output) = (Shape::of(reads)?, Shape::of(writes.clone())?);
+        ensure!(output.frame_bytes() > 0, "the list writes nothing");
+        check_writes(writes, &output)?;
+        Ok(List { ops, input, output })
+    }
+
+    /// The operations.
+    pub fn ops(&self) -> &[Op] {
+        &self.ops
+    }
+
+    /// The planes that it reads.
+    pub fn input(&self) -> &Shape {
+        &self.input
+    }
+
+    /// The planes that it writes.
+    pub fn output(&self) -> &Shape {
+        &self.output
+    }
+
+    /// A list that does the same with less work. It takes the same planes, even those that it no longer reads.
+    #[must_use]
+    pub fn optimized(&self) -> List {
+        List { ops: optimize::optimize(&self.ops), input: self.input.clone(), output: self.output.clone() }
+    }
+}
+
+fn check_writes(writes: impl Iterator<Item = Place>, output: &Shape) -> Result<()> {
+    let mut written = [0u32; crate::MAX_PLANES];
+    for place in writes {
+        let (shape, plane) = (output.plane(place.plane), place.plane);
+        let is_full = place.size.width * u32::from(place.step) == shape.units * shape.unit_words;
+        ensure!(is_full, "the components of output plane {plane} end at different places in a row");
+        let words: u32 = (place.offset.into()..shape.unit_words).step_by(place.step.into()).map(|word| 1 << word).sum();
+        ensure!(written[usize::from(plane)] & words == 0, "a word of output plane {plane} is written twice");
+        written[usize::from(plane)] |= words;
+    }
+    Ok(())
+}
+
+impl fmt::Display for List {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.ops.iter().try_for_each(|op| writeln!(f, "{op}"))
+    }
+}

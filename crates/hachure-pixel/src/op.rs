@@ -1,0 +1,365 @@
+//! The primitive operations that conversions are made of.
+
+use crate::{Filter, Size};
+use std::fmt;
+use std::ops::BitOr;
+
+/// The type of a component, or of a word in memory. Words are little-endian.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Type {
+    /// One bit. In memory, the first is the top bit of its byte.
+    Bit,
+    /// An unsigned byte.
+    U8,
+    /// An unsigned integer of 16 bits.
+    U16,
+    /// An unsigned integer of 32 bits.
+    U32,
+    /// A float of 32 bits.
+    F32,
+}
+
+impl Type {
+    pub(crate) fn bits(self) -> u32 {
+        [1, 8, 16, 32, 32][self as usize]
+    }
+
+    pub(crate) fn bytes(self) -> usize {
+        self.bits().div_ceil(8) as usize
+    }
+
+    /// The least integer of whole bytes that has that many bits.
+    pub(crate) fn for_bits(bits: u32) -> Type {
+        [Type::U8, Type::U16].into_iter().find(|ty| bits <= ty.bits()).unwrap_or(Type::U32)
+    }
+
+    /// The greatest value of an integer type.
+    pub(crate) fn max(self) -> f64 {
+        ones(self.bits()).into()
+    }
+
+    /// What a number becomes as a value of this type.
+    pub(crate) fn fit(self, number: f64) -> f64 {
+        match self {
+            Type::F32 => number,
+            _ if number.is_nan() => 0.0,
+            _ => number.round_ties_even().clamp(0.0, self.max()),
+        }
+    }
+}
+
+/// The word whose low `bits` bits are set.
+pub(crate) fn ones(bits: u32) -> u32 {
+    ((1u64 << bits) - 1) as u32
+}
+
+/// One of the four components that operations work on.
+#[allow(missing_docs)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Component {
+    X,
+    Y,
+    Z,
+    W,
+}
+
+impl Component {
+    /// All four, in order.
+    pub const ALL: [Component; 4] = [Component::X, Component::Y, Component::Z, Component::W];
+}
+
+/// A set of components, such as `Component::Y | Component::Z`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Components(u8);
+
+impl Components {
+    /// The first three.
+    pub const XYZ: Components = Components(7);
+    /// All four.
+    pub const ALL: Components = Components(15);
+    pub(crate) const NONE: Components = Components(0);
+
+    pub(crate) fn only(index: usize) -> Components {
+        Components(1 << index)
+    }
+
+    pub(crate) fn those(test: impl Fn(usize) -> bool) -> Components {
+        (0..4).filter(|&index| test(index)).map(Components::only).fold(Components::NONE, BitOr::bitor)
+    }
+
+    pub(crate) fn has(self, index: usize) -> bool {
+        self.0 >> index & 1 != 0
+    }
+
+    pub(crate) fn meets(self, other: Components) -> bool {
+        self.0 & other.0 != 0
+    }
+
+    pub(crate) fn without(self, other: Components) -> Components {
+        Components(self.0 & !other.0)
+    }
+
+    pub(crate) fn indices(self) -> impl Iterator<Item = usize> {
+        (0..4).filter(move |&index| self.has(index))
+    }
+}
+
+impl From<Component> for Components {
+    fn from(component: Component) -> Components {
+        Components::only(component as usize)
+    }
+}
+
+impl<T: Into<Components>> BitOr<T> for Components {
+    type Output = Components;
+
+    fn bitor(self, other: T) -> Components {
+        Components(self.0 | other.into().0)
+    }
+}
+
+impl BitOr for Component {
+    type Output = Components;
+
+    fn bitor(self, other: Component) -> Components {
+        Components::from(self) | other
+    }
+}
+
+/// Where the samples of a component lie in memory: sample `x` of a row is the row's word `x * step + offset`.
+///
+/// This covers planar and packed pixels, interleaved chroma, and packed 4:2:2, whose luma has half the step of its
+/// chroma.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Place {
+    pub(crate) plane: u8,
+    pub(crate) word: Type,
+    pub(crate) step: u8,
+    pub(crate) offset: u8,
+    pub(crate) size: Size,
+}
+
+impl Place {
+    /// All words of a plane, which holds `size` samples.
+    pub fn planar(plane: u8, word: Type, size: Size) -> Place {
+        Place { plane, word, step: 1, offset: 0, size }
+    }
+
+    /// Only every `step`th word, from word `offset` on.
+    #[must_use]
+    pub fn interleaved(self, step: u8, offset: u8) -> Place {
+        Place { step, offset, ..self }
+    }
+}
+
+/// Some adjacent bits of a word.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Field {
+    /// The number of bits below them.
+    pub shift: u8,
+    /// How many they are.
+    pub bits: u8,
+}
+
+/// An operation on one component.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Step {
+    /// Sets it to a constant, which fits any size.
+    Clear(Type, f64),
+    /// Reverses the bytes of an integer.
+    SwapBytes,
+    /// Shifts an integer left. Bits that leave its type are lost.
+    ShiftLeft(u8),
+    /// Shifts an integer right.
+    ShiftRight(u8),
+    /// Keeps that many low bits of an integer.
+    Mask(u8),
+    /// Takes the bits of a `U32` as an `F32`, or the reverse.
+    Reinterpret,
+    /// Changes its type. A value bound for an integer is rounded to nearest and saturated, and NaN gives 0.
+    Convert(Type),
+    /// Multiplies it. For an integer the factor is whole, and the product must fit both the type and 24 bits.
+    Scale(f64),
+    /// Limits a float to a minimum and a maximum, either of which may be infinite. NaN gives the minimum.
+    Clamp(f64, f64),
+    /// Adds a 16x16 ordered pattern of values between -0.5 and 0.5 to a float. A constant is left alone.
+    Dither,
+    /// Resamples a float along one axis.
+    Filter(Filter),
+}
+
+impl Step {
+    /// The result for a value of type `ty` that is the same everywhere.
+    pub(crate) fn evaluate(&self, ty: Type, value: f64) -> f64 {
+        let word = value as u32;
+        match *self {
+            Step::Clear(_, constant) => constant,
+            Step::SwapBytes => (word.swap_bytes() >> (32 - 8 * ty.bytes())).into(),
+            Step::ShiftLeft(bits) => (word << bits & ones(ty.bits())).into(),
+            Step::ShiftRight(bits) => (word >> bits).into(),
+            Step::Mask(bits) => (word & ones(bits.into())).into(),
+            Step::Reinterpret if ty == Type::F32 => (value as f32).to_bits().into(),
+            Step::Reinterpret => f32::from_bits(word).into(),
+            Step::Convert(to) => to.fit(value),
+            Step::Scale(factor) => value * factor,
+            Step::Clamp(min, max) => value.max(min).min(max),
+            Step::Dither | Step::Filter(_) => value,
+        }
+    }
+}
+
+/// What [`Step::Dither`] adds to a sample: Bayer's matrix, centred on zero.
+pub(crate) fn dither_threshold(x: usize, y: usize) -> f64 {
+    let rank = (0..4).fold(0, |rank, bit| rank << 2 | ((x ^ y) >> bit & 1) << 1 | y >> bit & 1);
+    (rank as f64 + 0.5) / 256.0 - 0.5
+}
+
+/// The rows of an affine map: a factor for each component, then an offset.
+pub(crate) type Rows = [[f64; 5]; 4];
+
+pub(crate) const IDENTITY: Rows =
+    [[1.0, 0.0, 0.0, 0.0, 0.0], [0.0, 1.0, 0.0, 0.0, 0.0], [0.0, 0.0, 1.0, 0.0, 0.0], [0.0, 0.0, 0.0, 1.0, 0.0]];
+
+/// The components that a row of a matrix depends on.
+pub(crate) fn row_inputs(row: &[f64; 5]) -> Components {
+    Components::those(|column| row[column] != 0.0)
+}
+
+/// One operation of a [`List`](crate::List).
+///
+/// Operations work on four components. Each is a whole picture with a type and a size of its own, so chroma is simply a
+/// smaller component. Components that an operation combines must have the same size.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Op {
+    /// Reads a component from the input.
+    Read(Component, Place),
+    /// Writes a component to the output. Words of a row that nothing writes become zero.
+    Write(Component, Place),
+    /// Applies a step to each of some components.
+    Each(Components, Step),
+    /// Gives each component the former value of the one named.
+    Swizzle([Component; 4]),
+    /// Cuts the integer in X into fields, one for each component that has one.
+    Unpack([Option<Field>; 4]),
+    /// Joins the low bits of integers of one type into X.
+    Pack([Option<Field>; 4]),
+    /// Maps floats by rows of four factors and an offset. A row of the identity leaves its component as it is.
+    Matrix([[f64; 5]; 4]),
+    /// Hands four floats, R, G, B and straight alpha, to the effect of the converter, and takes its result.
+    Effect,
+}
+
+impl Op {
+    /// The components that it changes.
+    pub(crate) fn outputs(&self) -> Components {
+        match self {
+            Op::Read(component, _) => (*component).into(),
+            Op::Write(..) => Components::NONE,
+            Op::Each(components, _) => *components,
+            Op::Swizzle(sources) => Components::those(|index| sources[index] as usize != index),
+            Op::Unpack(fields) => Components::those(|index| fields[index].is_some()),
+            Op::Pack(_) => Component::X.into(),
+            Op::Matrix(rows) => Components::those(|index| rows[index] != IDENTITY[index]),
+            Op::Effect => Components::ALL,
+        }
+    }
+
+    /// The components that it looks at.
+    pub(crate) fn inputs(&self) -> Components {
+        let union =
+            |of: &dyn Fn(usize) -> Components| self.outputs().indices().map(of).fold(Components::NONE, BitOr::bitor);
+        match self {
+            Op::Read(..) | Op::Each(_, Step::Clear(..)) => Components::NONE,
+            Op::Write(component, _) => (*component).into(),
+            Op::Each(components, _) => *components,
+            Op::Swizzle(sources) => union(&|index| sources[index].into()),
+            Op::Unpack(_) => Component::X.into(),
+            Op::Pack(fields) => Components::those(|index| fields[index].is_some()),
+            Op::Matrix(rows) => union(&|index| row_inputs(&rows[index])),
+            Op::Effect => Components::ALL,
+        }
+    }
+}
+
+impl fmt::Display for Type {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(["bit", "u8", "u16", "u32", "f32"][*self as usize])
+    }
+}
+
+impl fmt::Display for Component {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(["x", "y", "z", "w"][*self as usize])
+    }
+}
+
+impl fmt::Display for Components {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(&self.indices().map(|index| Component::ALL[index].to_string()).collect::<String>())
+    }
+}
+
+impl fmt::Display for Place {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "plane {}, {} {}", self.plane, self.size, self.word)?;
+        if self.step > 1 { write!(f, ", word {} of {}", self.offset, self.step) } else { Ok(()) }
+    }
+}
+
+/// A number with up to seven significant digits.
+fn short(number: f64) -> f64 {
+    if number.fract() == 0.0 { number + 0.0 } else { format!("{number:.6e}").parse().unwrap_or(number) }
+}
+
+impl Step {
+    /// Its name and its operands, in words.
+    fn describe(&self) -> (&'static str, String) {
+        match *self {
+            Step::Clear(ty, constant) => ("clear", format!("{} as {ty}", short(constant))),
+            Step::SwapBytes => ("swap", "bytes".into()),
+            Step::ShiftLeft(bits) => ("shift", format!("left {bits}")),
+            Step::ShiftRight(bits) => ("shift", format!("right {bits}")),
+            Step::Mask(bits) => ("mask", format!("low {bits} bits")),
+            Step::Reinterpret => ("cast", "same bits".into()),
+            Step::Convert(ty) => ("convert", format!("to {ty}")),
+            Step::Scale(factor) => ("scale", format!("by {}", short(factor))),
+            Step::Clamp(min, max) => ("clamp", format!("{} to {}", short(min), short(max))),
+            Step::Dither => ("dither", "ordered".into()),
+            Step::Filter(filter) => ("filter", filter.to_string()),
+        }
+    }
+}
+
+fn describe_fields(fields: &[Option<Field>; 4]) -> String {
+    let ranges = fields.iter().flatten().map(|field| (field.shift, u32::from(field.shift) + u32::from(field.bits)));
+    format!("bits {}", ranges.map(|(start, end)| format!("{start}..{end}")).collect::<Vec<_>>().join(", "))
+}
+
+fn describe_row(row: &[f64; 5]) -> String {
+    let terms = row_inputs(row).indices().map(|column| format!("{} {}", short(row[column]), Component::ALL[column]));
+    let offset = (row[4] != 0.0 || row_inputs(row) == Components::NONE).then(|| short(row[4]).to_string());
+    terms.chain(offset).collect::<Vec<_>>().join(" + ").replace("+ -", "- ")
+}
+
+impl fmt::Display for Op {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (name, operands) = match self {
+            Op::Read(_, place) => ("read", place.to_string()),
+            Op::Write(_, place) => ("write", place.to_string()),
+            Op::Each(_, step) => step.describe(),
+            Op::Swizzle([x, y, z, w]) => ("swizzle", format!("xyzw = {x}{y}{z}{w}")),
+            Op::Unpack(fields) => ("unpack", describe_fields(fields)),
+            Op::Pack(fields) => ("pack", describe_fields(fields)),
+            Op::Matrix(rows) => {
+                let line = |index: usize| format!("{} = {}", Component::ALL[index], describe_row(&rows[index]));
+                ("matrix", self.outputs().indices().map(line).collect::<Vec<_>>().join(&format!("\n{:13}", "")))
+            }
+            Op::Effect => ("effect", "on R, G, B and A".into()),
+        };
+        let components = if matches!(self, Op::Write(..) | Op::Pack(_)) { self.inputs() } else { self.outputs() };
+        write!(f, "{name:8}{components:5}{operands}")
+    }
+}

@@ -1,0 +1,188 @@
+//! Lowers a list to a compute shader in IR.
+//!
+//! An invocation writes a *tile*: about sixteen bytes of a row, in as many rows as share chroma. Sizes, offsets and
+//! strides are constants of the shader, so in a whole tile it is known which bits of which word each sample is, and
+//! its code is straight: wide loads, arithmetic, wide stores. Tiles at the far edges, planes that are not aligned, and
+//! resizing get loops instead.
+
+mod filter;
+mod memory;
+mod tile;
+mod value;
+
+use crate::error::{Error, Result, ensure};
+use crate::graph::Graph;
+use crate::{List, MAX_PLANES, PlaneShape, Shape, Size, Type};
+use hachure_ir::{
+    Builder, BuiltIn, Decoration, Decorations, EntryPoint, ExecutionModel, FuncId, ImageFormat, Mode, Module, Scalar,
+    StorageClass, TypeId,
+};
+use memory::Memory;
+use tile::Tiling;
+use value::{Coordinate, Emitter};
+
+/// The 128 invocations that every device allows.
+const WORKGROUP: [u32; 3] = [64, 2, 1];
+
+/// Code can grow exponentially with the filters that follow one another.
+const MAX_FILTER_DEPTH: u32 = 6;
+
+/// The binding of the input's buffer or first plane.
+pub const INPUT_BINDING: u32 = 0;
+/// The binding of the output's buffer or first plane.
+pub const OUTPUT_BINDING: u32 = MAX_PLANES as u32;
+
+/// Where a plane lies in a buffer. Both numbers must be multiples of its word size, and are best multiples of 16.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Placement {
+    /// The byte at which its first row starts.
+    pub offset: u32,
+    /// The bytes from the start of one row to the start of the next.
+    pub stride: u32,
+}
+
+/// How a frame is held on a GPU.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Storage {
+    /// In one storage buffer, without padding.
+    Packed,
+    /// In one storage buffer, with each plane placed as given.
+    Buffer([Placement; MAX_PLANES]),
+    /// In one storage image for each plane.
+    Images,
+}
+
+impl Storage {
+    /// The places of the planes, unless they are images.
+    fn placements(&self, shape: &Shape) -> Option<[Placement; MAX_PLANES]> {
+        let (mut placements, mut end) = ([Placement::default(); MAX_PLANES], 0u32);
+        match self {
+            Storage::Packed => shape.planes().for_each(|(index, plane)| {
+                placements[index] = Placement { offset: end, stride: plane.row_bytes() as u32 };
+                end = end.saturating_add(placements[index].stride.saturating_mul(plane.rows));
+            }),
+            Storage::Buffer(given) => placements = *given,
+            Storage::Images => return None,
+        }
+        Some(placements)
+    }
+
+    /// What must be bound for a frame.
+    fn resources(&self, side: &str, shape: &Shape, first: u32) -> Result<Vec<(u32, Resource)>> {
+        let Some(placements) = self.placements(shape) else {
+            let image = |(index, plane): (usize, PlaneShape)| {
+                let Some(format) = image_format(&plane) else {
+                    let (count, word) = (plane.unit_words, plane.word);
+                    return Err(Error::new(format_args!(
+                        "no storage image has texels of {count} {word}; use a buffer"
+                    )));
+                };
+                Ok((first + index as u32, Resource::Image { format, size: Size::new(plane.units, plane.rows) }))
+            };
+            return shape.planes().map(image).collect();
+        };
+        let mut bytes = 0;
+        for (index, plane) in shape.planes() {
+            let (Placement { offset, stride }, word) = (placements[index], plane.word.bytes() as u32);
+            plane.check(side, index, u64::MAX, stride.into())?;
+            ensure!(
+                (offset | stride) % word == 0,
+                "{side} plane {index} needs an offset and a stride that {word} divides"
+            );
+            bytes =
+                bytes.max(u64::from(offset) + u64::from(stride) * u64::from(plane.rows - 1) + plane.row_bytes() as u64);
+        }
+        ensure!(bytes < 1 << 31, "the {side} takes {bytes} bytes, but a shader's buffer must be under 2 GiB");
+        Ok(Vec::from_iter((bytes > 0).then_some((first, Resource::Buffer { bytes: bytes.next_multiple_of(4) }))))
+    }
+}
+
+/// The format whose texels are a plane's units.
+fn image_format(plane: &PlaneShape) -> Option<ImageFormat> {
+    let formats = match plane.word {
+        Type::Bit => return None,
+        Type::U8 => [ImageFormat::R8, ImageFormat::Rg8, ImageFormat::Rgba8],
+        Type::U16 => [ImageFormat::R16, ImageFormat::Rg16, ImageFormat::Rgba16],
+        Type::U32 => [ImageFormat::R32ui, ImageFormat::Rg32ui, ImageFormat::Rgba32ui],
+        Type::F32 => [ImageFormat::R32f, ImageFormat::Rg32f, ImageFormat::Rgba32f],
+    };
+    plane.unit_words.is_power_of_two().then(|| formats[plane.unit_words.ilog2() as usize])
+}
+
+/// What a binding holds.
+#[allow(missing_docs)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Resource {
+    /// A storage buffer of at least that size.
+    Buffer {
+        bytes: u64,
+    },
+    Image {
+        format: ImageFormat,
+        size: Size,
+    },
+}
+
+/// How to run a shader.
+#[derive(Clone, Debug)]
+pub struct Interface {
+    /// The bindings of set 0: the input's, and then the output's.
+    pub resources: Vec<(u32, Resource)>,
+    /// The workgroups to dispatch.
+    pub groups: [u32; 3],
+    /// About how many samples an invocation reads at most.
+    pub samples: u64,
+}
+
+/// The functions through which the shader and an effect call each other. Colours have straight alpha.
+#[derive(Clone, Copy, Debug)]
+pub struct Hooks {
+    /// The effect, from a `vec4` colour and its pixel's `vec2` centre to the new colour.
+    pub effect: FuncId,
+    /// If wanted, a function to be built, from the `int` column and row of any pixel to its colour before the effect.
+    pub source: Option<FuncId>,
+}
+
+/// Adds the entry point that runs a list to a module, which holds the effect if there is one.
+pub fn lower(list: &List, storage: [Storage; 2], hooks: Option<Hooks>, module: &mut Module) -> Result<Interface> {
+    let graph = Graph::new(list);
+    ensure!(graph.effect.is_none() || hooks.is_some(), "the list calls an effect, but none was given");
+    let is_shallow = graph.ids().all(|id| graph.filter_depth(id) <= MAX_FILTER_DEPTH);
+    ensure!(is_shallow, "a shader can run at most {MAX_FILTER_DEPTH} filters one after another");
+    ensure!(graph.filters().all(filter::fits_32_bits), "the picture is too large for a shader to resize by this ratio");
+    let mut resources = storage[0].resources("input", list.input(), INPUT_BINDING)?;
+    resources.extend(storage[1].resources("output", list.output(), OUTPUT_BINDING)?);
+    let mut memories = [
+        Memory::new("input", INPUT_BINDING, list.input(), storage[0].placements(list.input())),
+        Memory::new("output", OUTPUT_BINDING, list.output(), storage[1].placements(list.output())),
+    ];
+    let tiling = Tiling::new(&graph, &memories);
+
+    if let Some((source, (colour, _))) = hooks.and_then(|hooks| hooks.source).zip(graph.effect.as_ref()) {
+        let mut emitter = Emitter::new(Builder::new(module, Mode::Simplify), &graph, &mut memories, None);
+        let position = [(); 2].map(|()| Coordinate::Any(emitter.b.param(TypeId::I32)));
+        let colour = emitter.colour(colour, position);
+        emitter.b.return_value(colour);
+        emitter.b.finish(source);
+    }
+
+    let decorations = Decorations::default().with(Decoration::BuiltIn, &[BuiltIn::GlobalInvocationId.0]);
+    let name = module.strings.add("gl_GlobalInvocationID");
+    let invocation = module.add_global(name, StorageClass::Input, Scalar::U32.vector(3), decorations);
+    let name = module.strings.add("main");
+    let main = module.add_function(name, TypeId::VOID);
+    let effect = hooks.map(|hooks| hooks.effect);
+    let mut emitter = Emitter::new(Builder::new(module, Mode::Simplify), &graph, &mut memories, effect);
+    let invocation = emitter.b.load(invocation.into());
+    let invocation = emitter.b.bitcast(invocation, Scalar::I32);
+    emitter.tile = [0, 1].map(|axis| emitter.b.extract(invocation, axis));
+    emitter.write_tile(&tiling);
+    emitter.b.finish(main);
+
+    let mut entry = EntryPoint::new(name, ExecutionModel::GLCompute, main);
+    entry.workgroup_size = Some(WORKGROUP.map(|length| module.consts.u32(length)));
+    module.entry_points = vec![entry];
+    let groups = [tiling.count[0].div_ceil(WORKGROUP[0]), tiling.count[1].div_ceil(WORKGROUP[1]), 1];
+    Ok(Interface { resources, groups, samples: tiling.samples })
+}

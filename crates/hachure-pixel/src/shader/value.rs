@@ -1,0 +1,272 @@
+//! Emits the value of a node of the graph at a position.
+
+use super::memory::Memory;
+use crate::graph::{Graph, Id, Node, Run, Sum, Word};
+use crate::op::ones;
+use hachure_ir::{Builder, Flags, FuncId, Op, Scalar, TypeId, Value};
+use rustc_hash::FxHashMap;
+
+/// A float to which a smaller one is added to leave it, rounded, in the low bits. That beats a conversion on GPUs.
+const ROUNDING_UNIT: f64 = (1 << 23) as f64;
+
+/// A place along one axis. It always lies within the node that it is used on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Coordinate {
+    /// The number of the tile times `step`, plus `offset`.
+    InTile {
+        step: i64,
+        offset: i64,
+    },
+    Any(Value),
+}
+
+pub type Position = [Coordinate; 2];
+
+/// An integer that lies in a `uint` from some bit up. What lies around it is arbitrary.
+#[derive(Clone, Copy, Debug)]
+pub struct Integer {
+    pub bits: Value,
+    pub shift: u32,
+}
+
+/// What has been emitted in the open regions, and can be used again.
+#[derive(Clone, Default)]
+pub struct Known {
+    pub reals: FxHashMap<(Id, Position), Value>,
+    integers: FxHashMap<(Id, Position), Integer>,
+    effects: FxHashMap<Position, Value>,
+    /// By their variable and their index or coordinate.
+    pub loads: FxHashMap<(Value, Value), Value>,
+}
+
+pub struct Emitter<'a> {
+    pub b: Builder<'a>,
+    pub graph: &'a Graph,
+    /// The input and the output.
+    pub memories: &'a mut [Memory; 2],
+    /// The column and row of this invocation's tile, and the greatest that they can be.
+    pub tile: [Value; 2],
+    pub last_tile: [i64; 2],
+    pub known: Known,
+    effect: Option<FuncId>,
+}
+
+impl<'a> Emitter<'a> {
+    pub fn new(b: Builder<'a>, graph: &'a Graph, memories: &'a mut [Memory; 2], effect: Option<FuncId>) -> Emitter<'a> {
+        Emitter { b, graph, memories, tile: [Value::NONE; 2], last_tile: [0; 2], known: Known::default(), effect }
+    }
+
+    /// A binary operation on an integer and a constant.
+    pub fn int_op(&mut self, op: Op, left: Value, right: i64) -> Value {
+        match (op, right) {
+            (Op::IMul | Op::SDiv | Op::UDiv, 1) => left,
+            (Op::IAdd | Op::BitwiseOr | Op::ShiftLeftLogical | Op::ShiftRightLogical | Op::ShiftRightArithmetic, 0) => {
+                left
+            }
+            _ => self.b.binary_number(op, left, right as f64),
+        }
+    }
+
+    /// `value * factor + offset`, for an integer.
+    pub fn linear(&mut self, value: Value, factor: i64, offset: i64) -> Value {
+        let product = self.int_op(Op::IMul, value, factor);
+        self.int_op(Op::IAdd, product, offset)
+    }
+
+    /// A coordinate as an `int`.
+    pub fn coordinate(&mut self, position: Position, axis: usize) -> Value {
+        match position[axis] {
+            Coordinate::InTile { step, offset } => self.linear(self.tile[axis], step, offset),
+            Coordinate::Any(value) => value,
+        }
+    }
+
+    /// Emits a region, whose values cannot be used after it.
+    pub fn region<T>(&mut self, emit: impl FnOnce(&mut Self) -> T) -> T {
+        let outer = self.known.clone();
+        let result = emit(self);
+        self.known = outer;
+        result
+    }
+
+    /// Emits a loop over `start..end` that carries some values, and gives what they end as.
+    pub fn repeat(
+        &mut self,
+        [start, end]: [Value; 2],
+        initial: &[Value],
+        body: impl FnOnce(&mut Self, Value, &[Value]) -> Vec<Value>,
+    ) -> Vec<Value> {
+        let (label, params) = self.b.begin_loop(&[&[start], initial].concat());
+        let is_done = self.b.compare(Op::SGreaterThanEqual, params[0], end);
+        self.b.begin_if(is_done);
+        self.b.exit(label, &params[1..]);
+        self.b.end();
+        let carried = self.region(|this| body(this, params[0], &params[1..]));
+        self.b.continue_loop(label, &carried);
+        let mut next = self.b.begin_continuing();
+        next.insert(0, self.int_op(Op::IAdd, params[0], 1));
+        self.b.repeat(&next);
+        self.b.end().to_vec()
+    }
+
+    /// A `uint` made of words, each taken at a position and moved up by some bits.
+    pub fn assemble(&mut self, parts: &[(Word, Position, u32)]) -> Value {
+        // Bits that move alike move together.
+        let (mut moves, mut constant) = (Vec::<(Value, i64, u32)>::new(), 0);
+        for &(word, position, up) in parts {
+            constant |= word.min() << up;
+            for Run { source, from, to, len } in word.runs() {
+                let Integer { bits, shift } = self.integer(source, position);
+                let (distance, mask) = (i64::from(to + up) - i64::from(from + shift), ones(len) << (to + up));
+                match moves.iter_mut().find(|known| (known.0, known.1) == (bits, distance)) {
+                    Some(known) => known.2 |= mask,
+                    None => moves.push((bits, distance, mask)),
+                }
+            }
+        }
+        let mut union = None;
+        for (bits, distance, mask) in moves {
+            let (op, left) = match distance {
+                ..0 => (Op::ShiftRightLogical, u32::MAX >> -distance),
+                _ => (Op::ShiftLeftLogical, u32::MAX << distance),
+            };
+            let moved = self.int_op(op, bits, distance.abs());
+            let part = if mask == left { moved } else { self.int_op(Op::BitwiseAnd, moved, mask.into()) };
+            union = Some(union.map_or(part, |union| self.b.binary(Op::BitwiseOr, union, part)));
+        }
+        match union {
+            Some(union) => self.int_op(Op::BitwiseOr, union, constant.into()),
+            None => self.b.u32(constant),
+        }
+    }
+
+    fn integer(&mut self, id: Id, position: Position) -> Integer {
+        if let Some(&known) = self.known.integers.get(&(id, position)) {
+            return known;
+        }
+        let graph = self.graph;
+        let integer = match &graph[id] {
+            Node::Load(place) => self.load(place, position),
+            &Node::Round { ref input, min, max } => {
+                // The greatest float below 2^32 is the last that converts.
+                let clamped = self.clamp(input, position, min.into(), max.min(u32::MAX - 255).into());
+                if f64::from(max) < ROUNDING_UNIT {
+                    self.round(clamped)
+                } else {
+                    let rounded = self.b.unary(Op::RoundEven, clamped);
+                    Integer { bits: self.b.convert(rounded, Scalar::U32), shift: 0 }
+                }
+            }
+            Node::Encode(sum) => {
+                let value = self.sum(sum, position);
+                Integer { bits: self.b.bitcast(value, Scalar::U32), shift: 0 }
+            }
+            _ => unreachable!("a real node"),
+        };
+        self.known.integers.insert((id, position), integer);
+        integer
+    }
+
+    /// Rounds a float between 0 and 2^23.
+    pub fn round(&mut self, value: Value) -> Integer {
+        let sum = self.add_exactly(value, ROUNDING_UNIT);
+        Integer { bits: self.b.bitcast(sum, Scalar::U32), shift: 0 }
+    }
+
+    /// An addition that no driver may move.
+    fn add_exactly(&mut self, value: Value, number: f64) -> Value {
+        let number = self.b.f32(number as f32);
+        self.b.emit_with(Flags::PRECISE, Op::FAdd, TypeId::F32, &[value, number])
+    }
+
+    fn clamp(&mut self, sum: &Sum, position: Position, min: f64, max: f64) -> Value {
+        let (mut value, (least, greatest)) = (self.sum(sum, position), self.graph.bounds_of(sum));
+        if !(greatest - least).is_finite() {
+            // A comparison is the one way to catch NaN that every target has.
+            let floor = self.b.f32((min as f32).max(f32::MIN));
+            let is_above = self.b.compare(Op::FOrdGreaterThan, value, floor);
+            value = self.b.select(is_above, value, floor);
+        } else if min.is_finite() {
+            value = self.b.binary_number(Op::FMax, value, min);
+        }
+        if max.is_finite() { self.b.binary_number(Op::FMin, value, max) } else { value }
+    }
+
+    pub fn sum(&mut self, sum: &Sum, position: Position) -> Value {
+        let offset = self.graph.value_at_centre(sum);
+        let mut total = (offset != 0.0 || sum.terms.is_empty()).then(|| self.b.f32(offset as f32));
+        for &(id, factor) in &sum.terms {
+            let (mut value, centre) = (self.real(id, position), self.graph.centre(sum, id));
+            if centre != 0.0 {
+                value = self.add_exactly(value, -centre);
+            }
+            total = Some(self.add_product(total, value, factor));
+        }
+        total.expect("a term or an offset")
+    }
+
+    pub fn add_product(&mut self, total: Option<Value>, value: Value, factor: f64) -> Value {
+        let term = if factor == 1.0 { value } else { self.b.binary_number(Op::FMul, value, factor) };
+        total.map_or(term, |total| self.b.binary(Op::FAdd, total, term))
+    }
+
+    /// Four sums as a `vec4`.
+    pub fn colour(&mut self, sums: &[Sum; 4], position: Position) -> Value {
+        let channels = sums.each_ref().map(|sum| self.sum(sum, position));
+        self.b.vector(&channels)
+    }
+
+    fn real(&mut self, id: Id, position: Position) -> Value {
+        if let Some(&known) = self.known.reals.get(&(id, position)) {
+            return known;
+        }
+        let graph = self.graph;
+        let value = match &graph[id] {
+            Node::Number(word) => {
+                let bits = self.assemble(&[(*word, position, 0)]);
+                self.b.convert(bits, Scalar::F32)
+            }
+            Node::Decode(word) => {
+                let bits = self.assemble(&[(*word, position, 0)]);
+                self.b.bitcast(bits, Scalar::F32)
+            }
+            Node::Threshold => self.threshold(position),
+            Node::Clamp { input, min, max } => self.clamp(input, position, *min, *max),
+            Node::Filter { input, filter } => self.filter(id, input, filter, position),
+            Node::Effect(channel) => {
+                let colour = self.effect(position);
+                self.b.extract(colour, (*channel).into())
+            }
+            _ => unreachable!("an integer node"),
+        };
+        self.known.reals.insert((id, position), value);
+        value
+    }
+
+    fn effect(&mut self, position: Position) -> Value {
+        if let Some(&known) = self.known.effects.get(&position) {
+            return known;
+        }
+        let ((sums, _), function) = self.graph.effect.as_ref().zip(self.effect).expect("an effect for the list");
+        let (colour, pixel) = (self.colour(sums, position), [0, 1].map(|axis| self.coordinate(position, axis)));
+        let pixel = self.b.vector(&pixel);
+        let corner = self.b.convert(pixel, Scalar::F32);
+        let centre = self.b.binary_number(Op::FAdd, corner, 0.5);
+        let result = self.b.call(function, &[colour, centre]);
+        self.known.effects.insert(position, result);
+        result
+    }
+
+    /// [`crate::op::dither_threshold`].
+    fn threshold(&mut self, position: Position) -> Value {
+        let [x, y] = [0, 1].map(|axis| self.coordinate(position, axis));
+        let (mixed, mut rank) = (self.b.binary(Op::BitwiseXor, x, y), self.b.i32(0));
+        for (source, bit) in (0..4).flat_map(|bit| [(mixed, bit), (y, bit)]) {
+            let shifted = self.int_op(Op::ShiftRightArithmetic, source, bit);
+            let (high, low) = (self.int_op(Op::ShiftLeftLogical, rank, 1), self.int_op(Op::BitwiseAnd, shifted, 1));
+            rank = self.b.binary(Op::BitwiseOr, high, low);
+        }
+        let (rank, offset) = (self.b.convert(rank, Scalar::F32), self.b.f32(0.5 / 256.0 - 0.5));
+        self.add_product(Some(offset), rank, 1.0 / 256.0)
+    }
+}

@@ -1,0 +1,52 @@
+//! A conversion as a compute shader.
+
+use super::{Error, List, Storage};
+use crate::{Compiler, Options, Output};
+use hachure_ir::Module;
+use hachure_pixel::shader::{self, Interface};
+
+/// A compute shader that runs a list, for any engine. Sizes, offsets and strides are compiled into it.
+///
+/// The input's buffer is at binding 0 of set 0, and the output's at binding 4. Images take those bindings and the next,
+/// one for each plane. A buffer must reach to the end of the 32-bit word in which its last row ends.
+///
+/// ```
+/// use hachure::pixel::{Conversion, Frame, Shader, Size, Storage};
+/// use hachure::{Options, Target};
+///
+/// let [from, to] = ["nv12", "rgba"].map(|name| Frame::new(name.parse().unwrap(), Size::new(1920, 1080)));
+/// let list = Conversion::new(from, to).list()?;
+/// let shader = Shader::new(&list, Storage::Packed, Storage::Images, &Options::new(Target::Spirv))?;
+/// assert!(shader.output().spirv().is_some());
+/// println!("dispatch {:?}", shader.workgroups());
+/// # Ok::<(), hachure::pixel::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct Shader {
+    output: Output,
+    pub(super) interface: Interface,
+}
+
+impl Shader {
+    /// Optimizes a list and compiles it, for frames that are stored in these ways.
+    pub fn new(list: &List, input: Storage, output: Storage, options: &Options) -> Result<Shader, Error> {
+        let mut module = Module::default();
+        let interface = shader::lower(&list.optimized(), [input, output], None, &mut module)?;
+        Shader::finish(module, interface, options)
+    }
+
+    fn finish(mut module: Module, interface: Interface, options: &Options) -> Result<Shader, Error> {
+        hachure_spirv::declare_requirements(&mut module);
+        Ok(Shader { output: Compiler::compile_module(module, options).map_err(Error::new)?, interface })
+    }
+
+    /// The code, with its reflection if the options asked for one.
+    pub fn output(&self) -> &Output {
+        &self.output
+    }
+
+    /// The workgroups to dispatch.
+    pub fn workgroups(&self) -> [u32; 3] {
+        self.interface.groups
+    }
+}

@@ -1,0 +1,190 @@
+//! Shaders against the oracle and the CPU. `HACHURE_TEST_GPU=1` runs them on a real device.
+
+use crate::conversion;
+use hachure::pixel::{Bound, Conversion, Converter, Format, Placement, Shader, Shape, Size, Storage, VulkanConverter};
+use hachure::vulkan::{self, Buffer, Device, Frames, Image, ImageUsage};
+use hachure::{Options, Target};
+use hachure_pixel::trial::{Memory, Random, Trial};
+use hachure_testkit::vulkan::Vulkan;
+
+/// The seeds of a test. `HACHURE_ROUNDS=100` makes them that many times more.
+fn seeds(count: u64) -> impl Iterator<Item = Random> {
+    (0..count * std::env::var("HACHURE_ROUNDS").map_or(1, |rounds| rounds.parse().unwrap())).map(Random)
+}
+
+pub struct Gpu {
+    pub device: Device,
+    _validated: Vulkan,
+}
+
+impl Gpu {
+    pub fn new() -> Gpu {
+        let validated = Vulkan::new();
+        Gpu { device: Device::from(validated.device().clone()), _validated: validated }
+    }
+
+    pub fn buffer(&self, bytes: &[u8]) -> Buffer {
+        let size = bytes.len().max(1).next_multiple_of(4) as u64;
+        let mut buffer = Buffer::new(&self.device, size, vulkan::Memory::Readback).unwrap();
+        buffer.mapped().unwrap()[..bytes.len()].copy_from_slice(bytes);
+        buffer
+    }
+
+    pub fn run(
+        &self,
+        record: impl FnOnce(&mut vulkan::Frame) -> Result<(), vulkan::Error>,
+    ) -> Result<(), vulkan::Error> {
+        let mut frames = Frames::new(&self.device, 1)?;
+        let ticket = frames.submit(record)?;
+        frames.wait(ticket)
+    }
+
+    /// Runs a trial with each frame's planes in one buffer, at offsets that are multiples of `alignment`.
+    fn run_on_buffers(&self, trial: &Trial, alignment: usize) -> Memory {
+        let ((input, from), (before, to)) = (join(&trial.input, alignment), join(&trial.canvas, alignment));
+        let converter = VulkanConverter::new(&self.device, &trial.list, Storage::Buffer(from), Storage::Buffer(to));
+        let (converter, input, mut output) = (converter.unwrap(), self.buffer(&input), self.buffer(&before));
+        self.run(|frame| converter.record(frame, Bound::Buffer(&input), Bound::Buffer(&output))).unwrap();
+        let (after, mut result) = (&output.mapped().unwrap()[..before.len()], trial.canvas.clone());
+        for ((plane, _), placement) in result.0.iter_mut().zip(to) {
+            *plane = after[placement.offset as usize..][..plane.len()].to_vec();
+        }
+        assert!(join(&result, alignment).0 == after, "a byte between the planes has changed");
+        result
+    }
+
+    fn check(&self, conversion: &Conversion, alignment: usize, random: &mut Random) {
+        let words = [conversion.input, conversion.output].map(|frame| word_bytes(&frame.shape().unwrap()));
+        let alignment = alignment.max(words[0]).max(words[1]);
+        let trial = Trial::of_conversion(conversion, alignment, random);
+        let (ours, mut on_cpu) = (self.run_on_buffers(&trial, alignment), trial.canvas.clone());
+        Converter::new(&trial.list).unwrap().convert(&trial.input.planes(), &mut on_cpu.planes_mut()).unwrap();
+        let verdict = trial.check(&ours).and_then(|()| trial.compare(&ours, &on_cpu));
+        verdict.unwrap_or_else(|fault| panic!("{fault}\n{conversion:?}, aligned to {alignment}\n{}", trial.list));
+    }
+}
+
+fn word_bytes(shape: &Shape) -> usize {
+    shape.planes().map(|(_, plane)| plane.word_bytes()).max().unwrap_or(1)
+}
+
+/// The planes one after another, with gaps.
+fn join(memory: &Memory, alignment: usize) -> (Vec<u8>, [Placement; 4]) {
+    let mut bytes = Vec::new();
+    let placements = memory.0.each_ref().map(|(plane, stride)| {
+        bytes.resize((bytes.len() + 1).next_multiple_of(alignment), 0x5a);
+        bytes.extend(plane);
+        Placement { offset: (bytes.len() - plane.len()) as u32, stride: *stride as u32 }
+    });
+    (bytes, placements)
+}
+
+/// Each format is read once and written once. The halves are two tests, so that they run side by side.
+fn check_every_format(half: usize) {
+    let (gpu, formats) = (Gpu::new(), Format::all().collect::<Vec<_>>());
+    for mut random in seeds(1) {
+        let distance = 67 + random.0 as usize;
+        for (index, from) in formats.iter().enumerate().skip(half).step_by(2) {
+            let to = formats[(index + distance) % formats.len()];
+            // Mostly whole tiles, whose code is the quickest to compile.
+            let (width, height) = if index % 8 < 2 { (37, 5) } else { (32, 4) };
+            gpu.check(&conversion(&from.to_string(), &to.to_string(), width, height), 16, &mut random);
+        }
+    }
+}
+
+#[test]
+fn even_formats_agree_with_the_cpu() {
+    check_every_format(0);
+}
+
+#[test]
+fn odd_formats_agree_with_the_cpu() {
+    check_every_format(1);
+}
+
+#[test]
+fn random_conversions_stay_within_a_code() {
+    let gpu = Gpu::new();
+    for mut random in seeds(40) {
+        let (from, to, alignment) = (random.format(), random.format(), random.pick(&[1, 1, 4, 8, 16]));
+        gpu.check(&random.conversion(from, to), alignment, &mut random);
+    }
+}
+
+#[test]
+fn random_lists_stay_within_a_code() {
+    let gpu = Gpu::new();
+    for mut random in seeds(10) {
+        let trial = Trial::of_list(&random.list(), 4, &mut random);
+        trial.check(&gpu.run_on_buffers(&trial, 4)).unwrap_or_else(|fault| panic!("{fault}\n{}", trial.list));
+    }
+}
+
+#[test]
+fn images_give_what_the_cpu_gives() {
+    let (gpu, mut random) = (Gpu::new(), Random(1));
+    let mut resized = conversion("yuv420p", "rgb565be", 19, 7);
+    resized.output.size = Size::new(11, 9);
+    let pairs = [("nv12", "rgba"), ("yuyv422", "p010le"), ("x2rgb10le", "gbrpf32le"), ("rgbaf32le", "uyvy422")];
+    for conversion in pairs.map(|(from, to)| conversion(from, to, 19, 7)).into_iter().chain([resized]) {
+        let trial = Trial::of_conversion(&conversion, 4, &mut random);
+        let converter = VulkanConverter::new(&gpu.device, &trial.list, Storage::Images, Storage::Images).unwrap();
+        let image = |(format, size)| Image::new(&gpu.device, format, size, ImageUsage::STORAGE | ImageUsage::TRANSFER);
+        let inputs: Vec<_> = converter.input_images().map(|it| image(it).unwrap()).collect();
+        let outputs: Vec<_> = converter.output_images().map(|it| image(it).unwrap()).collect();
+        let packed = |shape: &Shape, memory: &Memory| -> Vec<Buffer> {
+            let rows =
+                |index: usize, bytes| memory.0[index].0.chunks(memory.0[index].1).flat_map(move |row| &row[..bytes]);
+            shape
+                .planes()
+                .map(|(index, plane)| gpu.buffer(&rows(index, plane.row_bytes()).copied().collect::<Vec<_>>()))
+                .collect()
+        };
+        let (uploads, mut downloads) =
+            (packed(trial.list.input(), &trial.input), packed(trial.list.output(), &trial.canvas));
+        gpu.run(|frame| {
+            uploads.iter().zip(&inputs).try_for_each(|(buffer, image)| frame.upload(buffer, image))?;
+            converter.record(
+                frame,
+                Bound::Images(&Vec::from_iter(&inputs)),
+                Bound::Images(&Vec::from_iter(&outputs)),
+            )?;
+            outputs.iter().zip(&downloads).try_for_each(|(image, buffer)| frame.download(image, buffer))
+        })
+        .unwrap();
+        let mut result = trial.canvas.clone();
+        for ((index, plane), download) in trial.list.output().planes().zip(&mut downloads) {
+            let ((bytes, stride), rows) = (&mut result.0[index], download.mapped().unwrap().chunks(plane.row_bytes()));
+            bytes.chunks_mut(*stride).zip(rows).for_each(|(to, from)| to[..from.len()].copy_from_slice(from));
+        }
+        trial.check(&result).unwrap_or_else(|fault| panic!("{fault}\n{conversion:?}"));
+    }
+}
+
+#[test]
+fn resources_that_do_not_fit_are_refused() {
+    let (gpu, list) = (Gpu::new(), conversion("rgb24", "rgba", 8, 2).list().unwrap());
+    let refusal = |input, output| VulkanConverter::new(&gpu.device, &list, input, output).unwrap_err().to_string();
+    assert!(refusal(Storage::Images, Storage::Images).contains("no storage image has texels of 3 u8"));
+    let narrow = Storage::Buffer([Placement { offset: 0, stride: 23 }; 4]);
+    assert!(refusal(narrow, Storage::Packed).contains("a stride of 23, but a row takes 24 bytes"));
+
+    let converter = VulkanConverter::new(&gpu.device, &list, Storage::Packed, Storage::Images).unwrap();
+    let refusal = |input, output| gpu.run(|frame| converter.record(frame, input, output)).unwrap_err().to_string();
+    let (short, whole) = (gpu.buffer(&[0; 44]), gpu.buffer(&[0; 48]));
+    assert!(refusal(Bound::Buffer(&short), Bound::Images(&[])).contains("takes 48 bytes, but its buffer has 44"));
+    assert!(refusal(Bound::Buffer(&whole), Bound::Buffer(&whole)).contains("takes its output in images"));
+    assert!(
+        refusal(Bound::Buffer(&whole), Bound::Images(&[])).contains("needs a 8x2 image of the format R8G8B8A8_UNORM")
+    );
+}
+
+#[test]
+fn a_shader_is_valid_spirv() {
+    let list = conversion("nv12", "yuyv422", 35, 9).list().unwrap();
+    for storage in [Storage::Packed, Storage::Images] {
+        let shader = Shader::new(&list, storage, storage, &Options::new(Target::Spirv)).unwrap();
+        hachure_testkit::tools::validate(shader.output().spirv().unwrap(), "vulkan1.0").unwrap();
+    }
+}

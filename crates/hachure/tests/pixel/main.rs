@@ -1,0 +1,11 @@
+//! Pixel conversion through the library.
+
+mod gpu;
+mod library;
+
+use hachure::pixel::{Conversion, Frame, Size};
+
+fn conversion(from: &str, to: &str, width: u32, height: u32) -> Conversion {
+    let [from, to] = [from, to].map(|name| Frame::new(name.parse().unwrap(), Size::new(width, height)));
+    Conversion::new(from, to)
+}
