@@ -49,6 +49,8 @@ struct TargetOptions {
     strip_names: bool,
     #[command(flatten)]
     images: ImageOptions,
+    #[command(flatten)]
+    gl: crate::gl::GlFlags,
 }
 
 impl TargetOptions {
@@ -57,6 +59,7 @@ impl TargetOptions {
         options.optimize = self.level == 1;
         options.strip_names = self.strip_names;
         self.images.apply(&mut options);
+        self.gl.apply(&mut options);
         options
     }
 }

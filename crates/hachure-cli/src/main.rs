@@ -5,6 +5,7 @@ mod convert;
 mod devices;
 mod files;
 mod formats;
+mod gl;
 mod images;
 mod input;
 mod report;

@@ -8,6 +8,7 @@ mod exits;
 pub mod images;
 mod inline;
 mod interface;
+pub mod lower;
 mod optimize;
 mod promote;
 mod simplify;

@@ -33,7 +33,7 @@ pub mod vulkan;
 
 pub use compiler::Compiler;
 pub use diagnostic::{Diagnostic, Error, Excerpt, Position, Severity};
-pub use options::{Child, Environment, Options, SkslOptions, SpecValue, Target};
+pub use options::{Child, Environment, GlOptions, Options, SkslOptions, SpecValue, Target};
 pub use output::Output;
 pub use shader::Shader;
 pub use source::{Kind, Language, Source};

@@ -86,6 +86,38 @@ pub struct SkslOptions {
     pub children: Vec<(String, Child)>,
 }
 
+/// What GLSL and GLSL ES output is written for. `docs/gles.md` tells what the host must do for each lowering.
+///
+/// ```
+/// let mut options = hachure::Options::new(hachure::Target::Essl);
+/// options.gl.version = Some(310);
+/// options.gl.extensions = Some(vec!["GL_EXT_clip_cull_distance".to_owned()]);
+/// ```
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct GlOptions {
+    /// 300, 310 or 320 for GLSL ES, and 330, 450 or 460 for GLSL. By default, the lower of the last two that holds the
+    /// shader.
+    pub version: Option<u32>,
+    /// The extensions that the driver offers. They are used in place of lowerings, and no others are. By default, a
+    /// feature that has a lowering is lowered, and one that has none gets its usual `#extension` line.
+    pub extensions: Option<Vec<String>>,
+    /// Gives binding `b` of descriptor set `s` the number `s * bindings_per_set + b`, which is the same in every stage.
+    /// By default a resource keeps its binding unless another one in this shader has it.
+    pub bindings_per_set: Option<u32>,
+    /// Whether a tessellation or geometry stage follows this one. Lowerings that work across the rasterizer then leave
+    /// this stage's outputs alone.
+    pub feeds_another_stage: bool,
+    /// For a fragment shader, how many clip distances the stage before it writes. Where the driver has none, the
+    /// fragment shader clips by them.
+    pub clip_distances: u32,
+    /// Whether to compute with floats in place of doubles. Buffers keep their layout.
+    pub demote_doubles: bool,
+    /// The subpass inputs that are also colour attachments: each `input_attachment_index` with its output's location.
+    /// They are read from the framebuffer if the driver offers `GL_EXT_shader_framebuffer_fetch`.
+    pub fetched_attachments: Vec<(u32, u32)>,
+}
+
 /// How to compile. Start from [`Options::new`], and set the fields that should differ.
 ///
 /// ```
@@ -126,6 +158,15 @@ pub struct Options {
     /// The set and the binding of the block that loose uniforms are gathered in. By default, the first free binding
     /// of set 0.
     pub uniform_block: Option<(u32, u32)>,
+    /// Whether to negate `gl_Position.y`. Set it for the last stage before the rasterizer.
+    pub invert_y: bool,
+    /// Whether the shader was written for the other API's range of depths. GLSL output then maps `gl_Position.z` from
+    /// 0..w to -w..w, and SPIR-V output the reverse. Set it for the last stage before the rasterizer.
+    pub fix_depth_range: bool,
+    /// Resources to move: from a descriptor set and binding, to another. GLSL output ignores the new set.
+    pub remaps: Vec<((u32, u32), (u32, u32))>,
+    /// The options for GLSL and GLSL ES output.
+    pub gl: GlOptions,
     /// The options for SkSL input.
     pub sksl: SkslOptions,
 }
@@ -146,6 +187,10 @@ impl Options {
             sampler_formats: Vec::new(),
             lenient: false,
             uniform_block: None,
+            invert_y: false,
+            fix_depth_range: false,
+            remaps: Vec::new(),
+            gl: GlOptions::default(),
             sksl: SkslOptions::default(),
         }
     }

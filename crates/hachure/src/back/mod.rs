@@ -1,15 +1,18 @@
 //! From a module to a target's code.
 
+mod glsl;
 mod spirv;
 
 use crate::output::Code;
 use crate::{Options, Target};
-use hachure_ir::{Module, Result, Span, bail};
+use hachure_ir::{Module, Result};
+use hachure_passes::lower::Remap;
 
 /// The back ends, with the memory that they keep.
 #[derive(Debug, Default)]
 pub(crate) struct Backs {
     spirv: hachure_spirv::Writer,
+    glsl: hachure_glsl::Writer,
 }
 
 impl Backs {
@@ -18,7 +21,11 @@ impl Backs {
         match options.target {
             Target::Spirv => spirv::write(&mut self.spirv, module, options).map(Code::Spirv),
             Target::Ir => Ok(Code::Text(hachure_ir::text::print(module))),
-            Target::Essl | Target::Glsl => bail!(Span::NONE, "this build cannot write GLSL"),
+            Target::Essl | Target::Glsl => glsl::write(&mut self.glsl, module, options).map(Code::Text),
         }
     }
+}
+
+fn remaps(options: &Options) -> Vec<Remap> {
+    options.remaps.iter().map(|&(from, to)| Remap { from, to }).collect()
 }

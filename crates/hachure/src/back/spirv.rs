@@ -2,10 +2,14 @@
 
 use crate::Options;
 use hachure_ir::{Module, Result};
+use hachure_passes::lower::{self, DepthRange};
 use hachure_passes::{self as passes, Dialect};
 use hachure_spirv::Writer;
 
 pub fn write(writer: &mut Writer, module: &mut Module, options: &Options) -> Result<Vec<u32>> {
+    let depth = if options.fix_depth_range { DepthRange::ToVulkan } else { DepthRange::Keep };
+    lower::adjust_position(module, options.invert_y, depth)?;
+    lower::remap_bindings(module, &super::remaps(options));
     if passes::legalize_exits(module, Dialect::Spirv) && options.optimize {
         // The flags that it made are worth promoting, which may undo some of its work.
         passes::promote(module);

@@ -1,0 +1,74 @@
+//! The flags that fit a shader to another API, and to an OpenGL driver.
+
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use hachure::Options;
+
+/// A descriptor set and a binding.
+type Place = (u32, u32);
+
+#[derive(clap::Args)]
+pub struct GlFlags {
+    /// The version of GLSL or GLSL ES [default: the lower of 310 and 320, or of 450 and 460, that holds the shader]
+    #[arg(long, value_name = "N", value_parser = version_parser())]
+    glsl_version: Option<u32>,
+    /// The extensions that the driver offers, and the only ones to use [default: lower what can be, enable the rest]
+    #[arg(long, value_name = "NAME,...", value_delimiter = ',')]
+    extensions: Option<Vec<String>>,
+    /// Negate gl_Position.y
+    #[arg(long)]
+    invert_y: bool,
+    /// Map gl_Position.z from Vulkan's range to OpenGL's, or for SPIR-V output the reverse
+    #[arg(long)]
+    fix_depth_range: bool,
+    /// Move a resource to another binding (repeatable). A set that is left out is 0
+    #[arg(long, value_name = "[SET:]BINDING=[SET:]BINDING", value_parser = parse_remap)]
+    remap: Vec<(Place, Place)>,
+    /// In GLSL, number the bindings of set S from S * N, alike in every stage
+    #[arg(long, value_name = "N")]
+    bindings_per_set: Option<u32>,
+    /// A tessellation or geometry stage follows, so this one's outputs are not rasterized
+    #[arg(long)]
+    feeds_another_stage: bool,
+    /// Clip a fragment shader by the N distances of the stage before it, where the driver cannot
+    #[arg(long, value_name = "N", default_value_t = 0, hide_default_value = true)]
+    clip_distances: u32,
+    /// Compute with floats in place of doubles. Buffers keep their layout
+    #[arg(long)]
+    demote_doubles: bool,
+    /// Read an input attachment from a colour output, if framebuffer fetch is among --extensions (repeatable)
+    #[arg(long, value_name = "INDEX=LOCATION", value_parser = parse_pair)]
+    fetch_attachment: Vec<(u32, u32)>,
+}
+
+impl GlFlags {
+    pub fn apply(&self, options: &mut Options) {
+        options.invert_y = self.invert_y;
+        options.fix_depth_range = self.fix_depth_range;
+        options.remaps.clone_from(&self.remap);
+        options.gl.version = self.glsl_version;
+        options.gl.extensions.clone_from(&self.extensions);
+        options.gl.bindings_per_set = self.bindings_per_set;
+        options.gl.feeds_another_stage = self.feeds_another_stage;
+        options.gl.clip_distances = self.clip_distances;
+        options.gl.demote_doubles = self.demote_doubles;
+        options.gl.fetched_attachments.clone_from(&self.fetch_attachment);
+    }
+}
+
+fn version_parser() -> impl TypedValueParser<Value = u32> {
+    PossibleValuesParser::new(["300", "310", "320", "330", "450", "460"]).try_map(|text| text.parse::<u32>())
+}
+
+fn parse_remap(text: &str) -> Result<(Place, Place), &'static str> {
+    let place = |text: &str| {
+        let (set, binding) = text.split_once(':').unwrap_or(("0", text));
+        Some((set.parse().ok()?, binding.parse().ok()?))
+    };
+    text.split_once('=').and_then(|(from, to)| Some((place(from)?, place(to)?))).ok_or("expected the like of 1:0=4")
+}
+
+fn parse_pair(text: &str) -> Result<(u32, u32), &'static str> {
+    text.split_once('=')
+        .and_then(|(from, to)| Some((from.parse().ok()?, to.parse().ok()?)))
+        .ok_or("expected the like of 0=1")
+}

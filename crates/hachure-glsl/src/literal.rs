@@ -1,0 +1,143 @@
+//! Numbers as text that reads back to the same bits, whatever the locale.
+
+use hachure_ir::Scalar;
+use std::fmt::Write;
+
+#[inline]
+pub(crate) fn decimal(out: &mut String, mut number: u64) {
+    if number < 10 {
+        return out.push((b'0' + number as u8) as char);
+    }
+    let (mut digits, mut first) = ([0; 20], 20);
+    while number > 0 {
+        first -= 1;
+        digits[first] = b'0' + (number % 10) as u8;
+        number /= 10;
+    }
+    digits[first..].iter().for_each(|&digit| out.push((digit & 0x7f) as char));
+}
+
+/// Whether the literal starts with a minus sign.
+pub(crate) fn is_negative(scalar: Scalar, bits: u64) -> bool {
+    matches!(scalar, Scalar::I32 | Scalar::I64 | Scalar::F32 | Scalar::F64) && bits >> (scalar.bits() - 1) != 0
+}
+
+/// Prints a constant expression of exactly that type.
+pub(crate) fn scalar(out: &mut String, scalar: Scalar, bits: u64) {
+    match scalar {
+        Scalar::Bool => out.push_str(if bits == 0 { "false" } else { "true" }),
+        Scalar::F32 => float(out, f32::from_bits(bits as u32)),
+        Scalar::F64 => double(out, f64::from_bits(bits)),
+        Scalar::I32 if bits == 1 << 31 => out.push_str("int(0x80000000u)"),
+        Scalar::I64 if bits == 1 << 63 => out.push_str("int64_t(0x8000000000000000ul)"),
+        Scalar::I32 => signed(out, scalar.sign_extend(bits), ""),
+        Scalar::I64 => signed(out, bits as i64, "l"),
+        Scalar::U32 => unsigned(out, bits, "u"),
+        Scalar::U64 => unsigned(out, bits, "ul"),
+        Scalar::F16 | Scalar::I8 | Scalar::U8 | Scalar::I16 | Scalar::U16 => {
+            out.push_str(crate::types::scalar_name(scalar));
+            out.push('(');
+            match scalar {
+                Scalar::F16 => float(out, half::f16::from_bits(bits as u16).to_f32()),
+                Scalar::I8 | Scalar::I16 => signed(out, scalar.sign_extend(bits), ""),
+                _ => unsigned(out, bits, "u"),
+            }
+            out.push(')');
+        }
+    }
+}
+
+fn signed(out: &mut String, number: i64, suffix: &str) {
+    if number < 0 {
+        out.push('-');
+    }
+    decimal(out, number.unsigned_abs());
+    out.push_str(suffix);
+}
+
+/// Large unsigned numbers are mostly masks and hashes, which read best in hexadecimal.
+fn unsigned(out: &mut String, number: u64, suffix: &str) {
+    if number >= 0xffff && !number.is_multiple_of(1000) {
+        _ = write!(out, "{number:#x}");
+    } else {
+        decimal(out, number);
+    }
+    out.push_str(suffix);
+}
+
+fn float(out: &mut String, number: f32) {
+    const SCALE: u64 = 10_000;
+    let magnitude = number.abs();
+    let scaled = (f64::from(magnitude) * SCALE as f64 + 0.5) as u64;
+    if magnitude < 1000.0 && (scaled as f64 / SCALE as f64) as f32 == magnitude {
+        // Most constants have few decimals, and need no general algorithm.
+        if number.is_sign_negative() {
+            out.push('-');
+        }
+        decimal(out, scaled / SCALE);
+        out.push('.');
+        let mut rest = scaled % SCALE;
+        loop {
+            out.push((b'0' + (rest * 10 / SCALE) as u8) as char);
+            rest = rest * 10 % SCALE;
+            if rest == 0 {
+                return;
+            }
+        }
+    }
+    if !number.is_normal() {
+        _ = write!(out, "uintBitsToFloat({:#x}u)", number.to_bits());
+        return;
+    }
+    let start = out.len();
+    _ = write!(out, "{number:?}");
+    // Compilers read a double and round again, which can miss where the shortest digits lie far from 1.
+    if magnitude < 1e-10 && out[start..].parse::<f64>().map(|read| read as f32) != Ok(number) {
+        out.truncate(start);
+        _ = write!(out, "{number:.8e}");
+    }
+}
+
+fn double(out: &mut String, number: f64) {
+    let bits = number.to_bits();
+    _ = match number.is_normal() || number == 0.0 {
+        true => write!(out, "{number:?}lf"),
+        false => write!(out, "packDouble2x32(uvec2({:#x}u, {:#x}u))", bits as u32, bits >> 32),
+    };
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn text(kind: Scalar, bits: u64) -> String {
+        let mut out = String::new();
+        scalar(&mut out, kind, bits);
+        out
+    }
+
+    #[test]
+    fn floats_read_back_to_the_same_bits() {
+        let rounds_twice = 7.038531e-26_f32.to_bits();
+        let round_numbers = (0..20_000).map(|step| (step as f32 * 0.05).to_bits());
+        for bits in (0..u32::MAX).step_by(99_991).chain(round_numbers).chain([rounds_twice, 1 << 31]) {
+            let (number, text) = (f32::from_bits(bits), text(Scalar::F32, bits.into()));
+            if number.is_normal() || number == 0.0 {
+                assert!(text.contains(['.', 'e']), "{text}");
+                assert_eq!(text.parse::<f32>().unwrap().to_bits(), bits, "{text}");
+                assert_eq!((text.parse::<f64>().unwrap() as f32).to_bits(), bits, "{text}");
+            } else {
+                assert_eq!(text, format!("uintBitsToFloat({bits:#x}u)"));
+            }
+        }
+    }
+
+    #[test]
+    fn numbers_are_short() {
+        assert_eq!(text(Scalar::F32, 0.1_f32.to_bits().into()), "0.1");
+        assert_eq!(text(Scalar::F32, (-2.0_f32).to_bits().into()), "-2.0");
+        assert_eq!(text(Scalar::I32, 0xffff_ffff), "-1");
+        assert_eq!(text(Scalar::U32, 0xff00_00ff), "0xff0000ffu");
+        assert_eq!(text(Scalar::I16, 0x8000), "int16_t(-32768)");
+    }
+}

@@ -1,0 +1,239 @@
+//! What invocations do together: atomics, barriers and subgroup arithmetic.
+
+use crate::expression::Prec;
+use crate::printer::Printer;
+use crate::texture::texel_lanes;
+use hachure_ir::grammar::semantics;
+use hachure_ir::{ExecutionModel, GroupOperation, Inst, Op, Scalar, Scope, StorageClass, TypeId, Value};
+use hachure_passes::lower::Feature;
+
+/// The end of an atomic function's name, and the operand that the operation implies, if it does.
+fn atomic_function(op: Op) -> Option<(&'static str, Option<u64>)> {
+    Some(match op {
+        Op::AtomicLoad => ("Add", Some(0)),
+        Op::AtomicIIncrement => ("Add", Some(1)),
+        Op::AtomicIDecrement => ("Add", Some(u64::MAX)),
+        Op::AtomicIAdd | Op::AtomicISub | Op::AtomicFAddEXT => ("Add", None),
+        Op::AtomicStore | Op::AtomicExchange => ("Exchange", None),
+        Op::AtomicCompareExchange => ("CompSwap", None),
+        Op::AtomicSMin | Op::AtomicUMin => ("Min", None),
+        Op::AtomicSMax | Op::AtomicUMax => ("Max", None),
+        Op::AtomicAnd => ("And", None),
+        Op::AtomicOr => ("Or", None),
+        Op::AtomicXor => ("Xor", None),
+        _ => return None,
+    })
+}
+
+/// The end of a group function's name, and the letter of its operand's sign.
+#[rustfmt::skip]
+fn group_function(op: Op) -> Option<(&'static str, u8)> {
+    use Op::*;
+    Some(match op {
+        GroupNonUniformIAdd | GroupNonUniformFAdd => ("Add", b'.'),
+        GroupNonUniformIMul | GroupNonUniformFMul => ("Mul", b'.'),
+        GroupNonUniformFMin => ("Min", b'.'), GroupNonUniformSMin => ("Min", b's'), GroupNonUniformUMin => ("Min", b'u'),
+        GroupNonUniformFMax => ("Max", b'.'), GroupNonUniformSMax => ("Max", b's'), GroupNonUniformUMax => ("Max", b'u'),
+        GroupNonUniformBitwiseAnd | GroupNonUniformLogicalAnd => ("And", b'.'),
+        GroupNonUniformBitwiseOr | GroupNonUniformLogicalOr => ("Or", b'.'),
+        GroupNonUniformBitwiseXor | GroupNonUniformLogicalXor => ("Xor", b'.'),
+        _ => return None,
+    })
+}
+
+#[rustfmt::skip]
+fn amd_group_function(op: Op) -> Option<(&'static str, u8)> {
+    use Op::*;
+    Some(match op {
+        GroupIAddNonUniformAMD | GroupFAddNonUniformAMD => ("add", b'.'),
+        GroupFMinNonUniformAMD => ("min", b'.'), GroupSMinNonUniformAMD => ("min", b's'), GroupUMinNonUniformAMD => ("min", b'u'),
+        GroupFMaxNonUniformAMD => ("max", b'.'), GroupSMaxNonUniformAMD => ("max", b's'), GroupUMaxNonUniformAMD => ("max", b'u'),
+        _ => return None,
+    })
+}
+
+impl Printer<'_> {
+    pub fn atomic(&mut self, inst: Inst<'_>, min: Prec) {
+        let pointer = inst.args[0];
+        let (Some((class, ty)), Some((function, implied))) =
+            (self.module.types.as_pointer(self.type_of(pointer)), atomic_function(inst.op))
+        else {
+            return self.refuse(inst.op);
+        };
+        let Some(scalar) = ty.scalar().filter(|_| ty.is_scalar()) else { return self.refuse("atomics on vectors") };
+        let wrong_sign =
+            if ty.is_signed() { [Op::AtomicUMin, Op::AtomicUMax] } else { [Op::AtomicSMin, Op::AtomicSMax] };
+        if wrong_sign.contains(&inst.op) {
+            self.refuse(format_args!("{} on a variable of the other signedness", inst.op));
+        }
+        match class {
+            StorageClass::AtomicCounter => return self.counter_operation(inst, function, min),
+            StorageClass::Image => self.texel_operation(pointer, function),
+            _ => {
+                self.put("atomic");
+                self.put(function);
+                self.put("(");
+                self.place(pointer);
+            }
+        }
+        if scalar.bits() == 64 {
+            self.require(Feature::Int64Atomics);
+        }
+        if scalar.is_float() && (class, function) != (StorageClass::Image, "Exchange") {
+            self.require(Feature::FloatAtomics);
+        }
+        match implied {
+            Some(bits) => {
+                self.put(", ");
+                self.literal(scalar, bits & scalar.mask(), Prec::Lowest);
+            }
+            None => self.atomic_operands(inst, ty, inst.op == Op::AtomicISub),
+        }
+        self.put(")");
+    }
+
+    fn atomic_operands(&mut self, inst: Inst<'_>, ty: TypeId, is_negated: bool) {
+        // After the pointer, the scope and the semantics come the value and then the comparator, which GLSL wants first.
+        let first = if inst.op == Op::AtomicCompareExchange { 4 } else { 3 };
+        for &operand in inst.args[first..].iter().rev() {
+            self.put(if is_negated { ", -" } else { ", " });
+            self.operand_as(operand, ty, if is_negated { Prec::Postfix } else { Prec::Lowest });
+        }
+    }
+
+    fn texel_operation(&mut self, mut pointer: Value, function: &str) {
+        while let Some(copy) = self.body.def(pointer).filter(|inst| inst.op == Op::CopyObject) {
+            pointer = copy.args[0];
+        }
+        let texel = self.body.def(pointer).filter(|inst| inst.op == Op::ImageTexelPointer);
+        let image_of =
+            |texel: Inst<'_>| self.module.types.as_image(self.module.types.as_pointer(self.type_of(texel.args[0]))?.1);
+        let (Some(texel), Some(image)) = (texel, texel.and_then(image_of)) else {
+            return self.refuse("a pointer to a texel that is passed on");
+        };
+        self.require(Feature::ImageAtomics);
+        self.put("imageAtomic");
+        self.put(function);
+        self.put("(");
+        self.place(texel.args[0]);
+        self.put(", ");
+        self.first_lanes(texel.args[1], Scalar::I32, texel_lanes(&image));
+        if image.multisampled {
+            self.put(", ");
+            self.first_lanes(texel.args[2], Scalar::I32, 1);
+        }
+    }
+
+    fn counter_operation(&mut self, inst: Inst<'_>, function: &str, min: Prec) {
+        // GLSL's decrement gives the new value, and SPIR-V's the old one.
+        let is_open = inst.op == Op::AtomicIDecrement && self.open(Prec::Sum, min);
+        let is_plain = matches!(inst.op, Op::AtomicLoad | Op::AtomicIIncrement | Op::AtomicIDecrement);
+        self.put("atomicCounter");
+        self.put(match inst.op {
+            Op::AtomicLoad => "",
+            Op::AtomicIIncrement => "Increment",
+            Op::AtomicIDecrement => "Decrement",
+            Op::AtomicISub => "Subtract",
+            _ => function,
+        });
+        if !is_plain {
+            self.require(Feature::AtomicCounterOps);
+            self.arb_suffix(Feature::AtomicCounterOps);
+        }
+        self.put("(");
+        self.place(inst.args[0]);
+        if !is_plain {
+            self.atomic_operands(inst, TypeId::U32, false);
+        }
+        self.put(if inst.op == Op::AtomicIDecrement { ") + 1u" } else { ")" });
+        self.close(is_open);
+    }
+
+    pub fn barrier(&mut self, inst: Inst<'_>) {
+        let mut known = inst.args.iter().rev().map(|&operand| self.module.consts.as_u32(operand));
+        let (Some(Some(bits)), Some(Some(memory))) = (known.next(), known.next()) else {
+            return self.refuse("a barrier whose scope or semantics can be specialized");
+        };
+        let execution = known.next().flatten().map(Scope);
+        if Scope(memory) == Scope::Subgroup && execution.is_none_or(|scope| scope == Scope::Subgroup) {
+            self.require(Feature::Subgroups);
+            return self.line(if execution.is_some() { "subgroupBarrier();" } else { "subgroupMemoryBarrier();" });
+        }
+        let is_compute = self.entry.model == ExecutionModel::GLCompute;
+        // Desktop's `barrier` orders shared memory by itself. The first ES 3.10 drivers' did not.
+        let has_shared = is_compute && (self.target.es || execution.is_none());
+        let fences = [
+            (semantics::UNIFORM_MEMORY, "memoryBarrierBuffer();", true),
+            (semantics::IMAGE_MEMORY, "memoryBarrierImage();", true),
+            (semantics::WORKGROUP_MEMORY, "memoryBarrierShared();", has_shared),
+            (semantics::ATOMIC_COUNTER_MEMORY, "memoryBarrierAtomicCounter();", true),
+        ];
+        let mut wanted = fences.iter().filter(|&&(bit, _, applies)| applies && bits & bit != 0);
+        if let Some(&(_, fence, _)) = wanted.next() {
+            self.require(Feature::StorageBuffers);
+            match wanted.next() {
+                None => self.line(fence),
+                Some(_) if is_compute && Scope(memory) == Scope::Workgroup => self.line("groupMemoryBarrier();"),
+                Some(_) => self.line("memoryBarrier();"),
+            }
+        }
+        match execution {
+            Some(Scope::Subgroup) => {
+                self.require(Feature::Subgroups);
+                self.line("subgroupBarrier();");
+            }
+            Some(_) => self.line("barrier();"),
+            None => {}
+        }
+    }
+
+    /// The last resort for an instruction: an operation of a subgroup whose name depends on an operand.
+    pub fn group_operation(&mut self, inst: Inst<'_>) {
+        let kind = GroupOperation(inst.args.get(1).and_then(|operand| operand.as_literal()).unwrap_or(u32::MAX));
+        let scan = ["", "Inclusive", "Exclusive", "Clustered"].get(kind.0 as usize).copied();
+        let (feature, name, signature) = match (inst.op, scan, group_function(inst.op), amd_group_function(inst.op)) {
+            (_, Some(scan), Some((function, sign)), _) => {
+                let is_clustered = kind == GroupOperation::ClusteredReduce;
+                let feature = if is_clustered { Feature::SubgroupClustered } else { Feature::SubgroupArithmetic };
+                (feature, format!("subgroup{scan}{function}"), [sign, b'-', b'-', sign, b'w'])
+            }
+            (_, Some(scan), _, Some((function, sign))) => {
+                let suffix = if scan.is_empty() { "" } else { "Scan" };
+                (
+                    Feature::AmdBallot,
+                    format!("{function}Invocations{scan}{suffix}NonUniformAMD"),
+                    [sign, b'-', b'-', sign, 0],
+                )
+            }
+            (Op::GroupNonUniformBallotBitCount, Some(scan), ..) => {
+                (Feature::SubgroupBallot, format!("subgroupBallot{scan}BitCount"), *b"w--w-")
+            }
+            (Op::GroupNonUniformQuadSwap, ..) => {
+                let direction = self.module.consts.as_u32(inst.args[2]).unwrap_or(0).min(2) as usize;
+                let name = format!("subgroupQuadSwap{}", ["Horizontal", "Vertical", "Diagonal"][direction]);
+                (Feature::SubgroupQuad, name, *b".-.--")
+            }
+            (Op::ReadClockKHR, ..) => {
+                let width = if inst.ty.is_vector() { "2x32" } else { "" };
+                self.require_scalar(inst.ty.scalar().unwrap_or(Scalar::U32));
+                match self.module.consts.as_u32(inst.args[0]).map(Scope) {
+                    Some(Scope::Subgroup) => (Feature::Clock, format!("clock{width}ARB"), *b"u----"),
+                    _ => (Feature::RealtimeClock, format!("clockRealtime{width}EXT"), *b"u----"),
+                }
+            }
+            (Op::SubgroupBallotKHR, ..) => return self.arb_ballot(inst),
+            (op, ..) => return self.refuse(op),
+        };
+        self.require(feature);
+        self.call(&name, &signature, inst);
+    }
+
+    fn arb_ballot(&mut self, inst: Inst<'_>) {
+        self.require(Feature::Ballot);
+        self.require(Feature::Int64);
+        self.type_name(inst.ty);
+        self.put("(unpackUint2x32(ballotARB(");
+        self.expression(inst.args[0], Prec::Lowest);
+        self.put(")), 0u, 0u)");
+    }
+}

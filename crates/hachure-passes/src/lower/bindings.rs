@@ -1,0 +1,157 @@
+//! Flattens descriptor sets into OpenGL's bindings, which count apart for each kind of resource.
+
+use super::Choices;
+use super::query::default_length;
+use hachure_ir::{Decoration, Global, GlobalId, Module, Result, StorageClass, Type, ensure};
+use smallvec::SmallVec;
+use std::collections::BTreeMap;
+
+/// Vulkan's bindings may be sparse, but drivers have few units. From here on, a binding is not kept.
+const USUAL_LIMIT: u32 = 64;
+
+/// A binding that the host has chosen for a resource.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Remap {
+    /// The descriptor set and the binding in the input.
+    pub from: (u32, u32),
+    /// Those in the output. GLSL has no sets.
+    pub to: (u32, u32),
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Kind {
+    UniformBuffer,
+    StorageBuffer,
+    Texture,
+    Image,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Resource {
+    kind: Kind,
+    set: u32,
+    binding: u32,
+    /// Whether it was made for one sampler, and so needs a unit that it shares with nothing.
+    is_combined: bool,
+    id: GlobalId,
+    /// How many bindings it takes.
+    count: u32,
+}
+
+fn resource(module: &Module, id: GlobalId, global: &Global) -> Option<Resource> {
+    let kind = match global.class {
+        StorageClass::Uniform | StorageClass::StorageBuffer if module.is_storage_buffer(global) => Kind::StorageBuffer,
+        StorageClass::Uniform => Kind::UniformBuffer,
+        StorageClass::UniformConstant if module.types.as_image(module.types.innermost(global.ty))?.storage => {
+            Kind::Image
+        }
+        StorageClass::UniformConstant => Kind::Texture,
+        _ => return None,
+    };
+    let (mut ty, mut count) = (global.ty, 1_u32);
+    while let Type::Array { element, .. } = module.types.get(ty) {
+        (count, ty) = (count.saturating_mul(default_length(module, ty).unwrap_or(1)), element);
+    }
+    let is_combined =
+        global.note.as_ref().is_some_and(|note| note.lowerings.iter().any(|name| name.ends_with("-sampler")));
+    let (set, binding) =
+        (global.decorations.get(Decoration::DescriptorSet), global.decorations.get(Decoration::Binding)?);
+    Some(Resource { kind, set: set.unwrap_or(0), binding, is_combined, id, count })
+}
+
+/// Gives each resource the binding that the host chose, or else its own if that is free, or else the next free one.
+///
+/// Variables that alias one descriptor stay together.
+pub fn flatten_sets(module: &mut Module, choices: &Choices<'_>) -> Result<()> {
+    let mut resources: SmallVec<[Resource; 16]> =
+        module.globals().filter_map(|(id, it)| resource(module, id, it)).collect();
+    resources.sort_unstable();
+    let are_aliases = |one: &Resource, other: &Resource| {
+        (one.kind, one.set, one.binding) == (other.kind, other.set, other.binding) && !other.is_combined
+    };
+    let is_apart = |pair: &[Resource]| {
+        pair[0].kind != pair[1].kind
+            || pair[0].binding.saturating_add(pair[0].count) <= pair[1].binding
+            || are_aliases(&pair[0], &pair[1])
+    };
+    let is_opengl = module.environment == hachure_ir::Environment::OpenGl && resources.iter().all(|it| !it.is_combined);
+    if choices.remaps.is_empty()
+        && choices.bindings_per_set.is_none()
+        && (is_opengl || resources.windows(2).all(is_apart) && resources.iter().all(|it| it.binding < USUAL_LIMIT))
+    {
+        return Ok(());
+    }
+    for same_kind in resources.chunk_by(|one, other| one.kind == other.kind) {
+        let groups: Vec<&[Resource]> = same_kind.chunk_by(are_aliases).collect();
+        for (group, binding) in groups.iter().zip(assign(module, &groups, choices)?) {
+            for resource in group.iter().filter(|resource| resource.binding != binding) {
+                module.note(resource.id);
+                module[resource.id].decorations.set(Decoration::Binding, binding);
+            }
+        }
+    }
+    Ok(())
+}
+
+fn assign(module: &Module, groups: &[&[Resource]], choices: &Choices<'_>) -> Result<Vec<u32>> {
+    let chosen =
+        |it: &Resource| choices.remaps.iter().find(|remap| remap.from == (it.set, it.binding)).map(|remap| remap.to.1);
+    // The ends of the taken ranges, by their starts.
+    let mut taken = BTreeMap::<u32, u32>::new();
+    let (mut bindings, mut free) = (vec![None; groups.len()], 0_u32);
+    for round in 0..3 {
+        for (group, binding) in groups.iter().zip(&mut bindings).filter(|(_, binding)| binding.is_none()) {
+            let (first, count) = (&group[0], group.iter().map(|resource| resource.count).max().unwrap_or(1));
+            let wish = match round {
+                0 => chosen(first),
+                1 => match choices.bindings_per_set {
+                    Some(stride) => Some(first.set.saturating_mul(stride).saturating_add(first.binding)),
+                    None => Some(first.binding).filter(|&binding| binding < USUAL_LIMIT),
+                },
+                _ => {
+                    while let Some((_, &end)) =
+                        taken.range(..free.saturating_add(count)).next_back().filter(|it| *it.1 > free)
+                    {
+                        free = end;
+                    }
+                    Some(free)
+                }
+            };
+            let Some(start) = wish else { continue };
+            ensure!(
+                start.saturating_add(count) <= i32::MAX as u32,
+                module[first.id].span,
+                "the binding is too large for GLSL"
+            );
+            if taken.range(..start + count).next_back().is_none_or(|(_, &end)| end <= start) {
+                taken.insert(start, start + count);
+                *binding = Some(start);
+            } else {
+                let name = &module[module[first.id].name];
+                ensure!(
+                    round > 0 || first.is_combined,
+                    module[first.id].span,
+                    "binding {start}, chosen for `{name}`, is taken"
+                );
+            }
+        }
+    }
+    Ok(bindings.into_iter().flatten().collect())
+}
+
+/// Moves resources to the descriptor sets and bindings that the host chose, for SPIR-V output.
+pub fn remap_bindings(module: &mut Module, remaps: &[Remap]) {
+    for id in (0..module.global_bound() as u32).map(GlobalId).filter(|_| !remaps.is_empty()) {
+        let decorations = &module[id].decorations;
+        let place = decorations
+            .get(Decoration::Binding)
+            .map(|it| (decorations.get(Decoration::DescriptorSet).unwrap_or(0), it));
+        if let Some(&Remap { from, to: (set, binding) }) = remaps.iter().find(|remap| Some(remap.from) == place) {
+            module.note(id);
+            module[id].decorations.set(Decoration::Binding, binding);
+            if set != from.0 {
+                module[id].decorations.set(Decoration::DescriptorSet, set);
+            }
+        }
+    }
+}

@@ -1,0 +1,152 @@
+//! Branches on the indices that a target wants constant.
+
+use super::edit::{emit_like, rewrite_where};
+use super::parameters::inline_handles;
+use super::query::{stage, trace};
+use super::{Feature, Target};
+use hachure_ir::{
+    Args, Body, Builder, Effect, ExecutionModel, Flags, Global, GlobalId, Inst, Module, Op, Result, StorageClass, Type,
+    TypeId, Value, bail,
+};
+
+/// The most copies that are made of one access.
+const MAX_CASES: u32 = 4096;
+/// The most steps from a variable to the use of a pointer or handle that are followed.
+const MAX_STEPS: u32 = 16;
+
+/// Which indices into a global's arrays must be constants.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Rule {
+    /// Those that differ between invocations.
+    IfNonUniform,
+    /// Those of its own levels of array.
+    Outer,
+    /// Those of all arrays in it, after skipping some levels.
+    All { skipped: usize },
+}
+
+/// Replaces each access to an array of resources or colours, whose index may not vary, by a switch over the elements.
+pub fn branch_on_indices(module: &mut Module, target: Target<'_>) -> Result<()> {
+    let is_fragment = stage(module) == ExecutionModel::Fragment;
+    let rule = |module: &Module, global: &Global| {
+        let (element, is_dynamic) = (module.types.innermost(global.ty), target.reaches(Feature::DynamicIndexing));
+        let is_constant = match module.types.get(element) {
+            _ if element == global.ty => return None,
+            _ if global.class == StorageClass::Output => {
+                let is_colour = is_fragment && global.decorations.built_in().is_none();
+                return (target.es && is_colour).then_some(Rule::Outer);
+            }
+            Type::Sampler => true,
+            Type::Image(image) if image.storage => target.es,
+            Type::Image(_) | Type::SampledImage(_) => !is_dynamic,
+            _ if module.is_storage_buffer(global) => target.es,
+            _ if global.class == StorageClass::Uniform => !is_dynamic,
+            _ => return None,
+        };
+        Some(if is_constant { Rule::Outer } else { Rule::IfNonUniform })
+    };
+    let rules: Vec<_> = module.globals().filter_map(|(id, global)| Some((id, rule(module, global)?))).collect();
+    if rules.is_empty() {
+        return Ok(());
+    }
+    if rules.iter().any(|&(id, rule)| rule == Rule::Outer && module.types.is_handle(module[id].ty)) {
+        inline_handles(module)?;
+    }
+    make_indices_constant(module, &rules)
+}
+
+/// Applies rules, which are sorted by global.
+pub(super) fn make_indices_constant(module: &mut Module, rules: &[(GlobalId, Rule)]) -> Result<()> {
+    let test = |module: &Module, body: &Body, inst: Inst<'_>| {
+        !derives(module, inst)
+            && inst.args.iter().any(|&arg| varying_index(module, body, arg, rules, MAX_STEPS).is_some())
+    };
+    rewrite_where(module, test, |b, inst| {
+        test(b.module, b.body(), inst).then(|| branch(b, inst, rules, &mut { MAX_CASES })).transpose()
+    })
+}
+
+/// Whether an instruction only makes a pointer or handle from another.
+fn derives(module: &Module, inst: Inst<'_>) -> bool {
+    match inst.op {
+        Op::Load | Op::CopyObject => module.types.is_handle(inst.ty) || module.types.as_pointer(inst.ty).is_some(),
+        op => op.is_access_chain() || matches!(op, Op::SampledImage | Op::Image | Op::ImageTexelPointer),
+    }
+}
+
+/// An index behind a pointer or handle that must be made constant, the array's type, and whether it is not uniform.
+fn varying_index(
+    module: &Module,
+    body: &Body,
+    value: Value,
+    rules: &[(GlobalId, Rule)],
+    steps: u32,
+) -> Option<(Value, TypeId, bool)> {
+    let inst = body.def(value).filter(|&inst| steps > 0 && derives(module, inst))?;
+    if !inst.op.is_access_chain() {
+        return inst.args.iter().find_map(|&arg| varying_index(module, body, arg, rules, steps - 1));
+    }
+    let (root, indices) = trace(body, value);
+    let (id, rule) = rules[rules.binary_search_by_key(&root.as_global()?, |&(id, _)| id).ok()?];
+    let mut ty = module[id].ty;
+    for (level, &index) in indices.iter().enumerate() {
+        let is_array = matches!(module.types.get(ty), Type::Array { .. });
+        let diverges =
+            (inst.flags | body.def(index).map_or(Flags::empty(), |it| it.flags)).contains(Flags::NON_UNIFORM);
+        let is_bound = match rule {
+            Rule::All { skipped } => is_array && level >= skipped,
+            _ if !is_array => return None,
+            _ => rule == Rule::Outer || diverges,
+        };
+        let is_constant =
+            if matches!(rule, Rule::All { .. }) { module.consts.bits(index).is_some() } else { index.is_const() };
+        if is_bound && !is_constant {
+            return Some((index, ty, diverges));
+        }
+        ty = module.types.part(ty, module.consts.as_u32(index).unwrap_or(0))?;
+    }
+    None
+}
+
+/// Derives a pointer or handle again, with a constant for an index.
+fn rederive(b: &mut Builder<'_>, value: Value, index: Value, constant: Value, steps: u32) -> Value {
+    let Some(inst) = b.def(value).filter(|&inst| steps > 0 && derives(b.module, inst)) else { return value };
+    let (op, flags, ty, mut args) = (inst.op, inst.flags - Flags::DECORATED, inst.ty, Args::from_slice(inst.args));
+    for arg in &mut args {
+        *arg = if *arg == index { constant } else { rederive(b, *arg, index, constant, steps - 1) };
+    }
+    b.emit_with(flags, op, ty, &args)
+}
+
+fn branch(b: &mut Builder<'_>, inst: Inst<'_>, rules: &[(GlobalId, Rule)], budget: &mut u32) -> Result<Value> {
+    let found = inst.args.iter().find_map(|&arg| varying_index(b.module, b.body(), arg, rules, MAX_STEPS));
+    let Some((index, array, diverges)) = found else { return Ok(emit_like(b, inst, inst.args)) };
+    let Some(count) = b.module.part_count(array).filter(|&count| count < *budget) else {
+        bail!(
+            b.span,
+            "the target needs a constant index here, and the array is too long, or of no fixed length, to branch on it"
+        );
+    };
+    *budget -= count.max(2);
+    let mut case = |b: &mut Builder<'_>, constant| {
+        let args: Args = inst.args.iter().map(|&arg| rederive(b, arg, index, constant, MAX_STEPS)).collect();
+        branch(b, Inst { args: &args, ..inst }, rules, budget)
+    };
+    let constants: Vec<Value> = (0..count).map(|number| b.number(b.type_of(index), number.into())).collect();
+    if diverges && inst.op.effect() == Effect::Derivative && inst.ty.is_numeric() {
+        // Derivatives need all neighbours in one branch, so every element is sampled.
+        let mut result = case(b, constants[0])?;
+        for &constant in &constants[1..] {
+            let (value, is_chosen) = (case(b, constant)?, b.compare(Op::IEqual, index, constant));
+            result = b.select(is_chosen, value, result);
+        }
+        return Ok(result);
+    }
+    let label = b.begin_switch(index);
+    for (number, &constant) in (1..).zip(&constants) {
+        b.begin_case(&[constant][..usize::from(number < count)]);
+        let result = case(b, constant)?;
+        b.exit(label, &[result][..usize::from(inst.ty != TypeId::VOID)]);
+    }
+    Ok(b.end().first().copied().unwrap_or(Value::NONE))
+}

@@ -1,0 +1,91 @@
+//! Passes that remove what OpenGL's shading languages lack, so that the writer only prints.
+//!
+//! Each has one job, and returns after a cheap test if it has nothing to do. Where the host has a part in a lowering,
+//! the pass says so in the [`hachure_ir::HostNote`] of the global concerned, under a name from `docs/gles.md`.
+
+mod arithmetic;
+mod bindings;
+mod builtins;
+mod clip;
+mod copies;
+mod demote;
+mod doubles;
+mod edit;
+mod indexing;
+mod initializers;
+mod layout;
+mod lookups;
+mod noperspective;
+mod parameters;
+mod position;
+mod precision;
+mod query;
+mod samplers;
+mod shapes;
+mod subpass;
+mod target;
+mod twins;
+mod varyings;
+mod words;
+
+pub use bindings::{Remap, remap_bindings};
+pub use layout::{Arrangement, Placed, arrange};
+pub use position::{DepthRange, adjust_position};
+pub use query::{contains, interface_block, is_built_in, is_per_vertex, trace, with_innermost};
+pub use target::{Feature, Route, Target};
+pub use twins::Twins;
+
+use crate::{Dialect, debug_verify, legalize_exits};
+use hachure_ir::{Module, Result};
+use query::OpSet;
+
+/// What the host chooses, beside the target.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Choices<'a> {
+    /// Bindings that the host has chosen.
+    pub remaps: &'a [Remap],
+    /// How many bindings each descriptor set gets, if they are to be numbered alike in every stage.
+    pub bindings_per_set: Option<u32>,
+    /// Whether a tessellation or geometry stage follows this one, so that its outputs are not rasterized.
+    pub feeds_another_stage: bool,
+    /// How many clip distances the stage before a fragment shader writes.
+    pub clip_distances: u32,
+    /// Whether doubles may become floats.
+    pub demote_doubles: bool,
+    /// The input attachments that are also colour attachments: their indices, and their locations as outputs.
+    pub fetched_attachments: &'a [(u32, u32)],
+    /// Whether signed remainders came from GLSL's `%`, which leaves negative operands to the driver.
+    pub loose_remainders: bool,
+}
+
+/// Fits a module that has one entry point to a target.
+pub fn lower_for_gl(module: &mut Module, target: Target<'_>, choices: &Choices<'_>) -> Result<()> {
+    macro_rules! run {
+        ($pass:path $(, $argument:expr)*) => {
+            $pass(module $(, $argument)*)?;
+            debug_verify(module, stringify!($pass));
+        };
+    }
+    let ops = &OpSet::of(module);
+    run!(parameters::inline_references, ops);
+    run!(initializers::move_initializers, target);
+    run!(copies::split_copies, ops);
+    run!(words::view_buffers_as_words, choices);
+    run!(doubles::demote_doubles, choices);
+    run!(demote::defer_discards, target, ops);
+    run!(builtins::replace_built_ins, target);
+    run!(noperspective::undo_perspective, target, choices);
+    run!(clip::clip_by_discard, target, choices);
+    run!(varyings::split_varyings, target);
+    run!(varyings::place_varyings, target);
+    run!(subpass::fetch_subpass_inputs, target, choices);
+    run!(shapes::make_images_2d, target);
+    run!(indexing::branch_on_indices, target);
+    run!(samplers::combine_samplers, ops);
+    run!(lookups::expand_lookups, target, ops);
+    run!(bindings::flatten_sets, choices);
+    run!(arithmetic::expand_arithmetic, target, choices, ops);
+    run!(precision::keep_high_precision, target);
+    legalize_exits(module, Dialect::Glsl);
+    Ok(())
+}

@@ -1,0 +1,81 @@
+//! Inlines the calls that GLSL's parameters cannot carry.
+//!
+//! SPIR-V passes a pointer, and GLSL copies in and out. The two agree for a local variable that is passed once.
+
+use super::query::OpSet;
+use crate::{inline, promote, simplify};
+use hachure_ir::{Body, FuncId, Inst, Module, Op, Result, StorageClass, Type, TypeId, Value};
+use smallvec::SmallVec;
+
+/// Inlines the functions that are given pointers which may alias, and those that return a reference.
+pub fn inline_references(module: &mut Module, ops: &OpSet) -> Result<()> {
+    let has_handle_variables = module.types.iter().any(|(_, ty)| is_pointer_to_local_handle(module, ty))
+        && module.functions().any(|(_, function)| function.body.iter().any(|inst| is_handle_variable(module, inst)));
+    // GLSL takes an interlock only in `main`.
+    if has_handle_variables || ops.has(Op::BeginInvocationInterlockEXT) && ops.has(Op::FunctionCall) {
+        inline(module, |_, _| true)?;
+        promote(module);
+        simplify(module);
+    }
+    // Inlining hands a caller's pointers to further calls, so it repeats.
+    while ops.has(Op::FunctionCall) {
+        let mut chosen = SmallVec::<[FuncId; 8]>::new();
+        for (_, function) in module.functions() {
+            let calls = function.body.iter().filter(|inst| inst.op == Op::FunctionCall);
+            let unfit = calls.filter(|&call| !is_fit(module, &function.body, call));
+            chosen.extend(unfit.filter_map(|call| call.args[0].as_function()));
+        }
+        if chosen.is_empty() {
+            break;
+        }
+        chosen.sort_unstable();
+        let size = |module: &Module| module.functions().count();
+        let before = size(module);
+        inline(module, |_, function| chosen.binary_search(&function).is_ok())?;
+        crate::remove_unreachable_functions(module)?;
+        hachure_ir::ensure!(
+            size(module) < before,
+            module[chosen[0]].span,
+            "GLSL cannot pass this function its pointers"
+        );
+    }
+    Ok(())
+}
+
+/// Inlines the functions that take an image or sampler, so that each access can be traced to its variable.
+pub(super) fn inline_handles(module: &mut Module) -> Result<()> {
+    let takes_handle = |module: &Module, function: FuncId| {
+        module[function].body.params().any(|param| module.types.is_handle(pointee_or_self(module, param.ty)))
+    };
+    if module.functions().any(|(function, _)| takes_handle(module, function)) {
+        inline(module, takes_handle)?;
+        crate::remove_unreachable_functions(module)?;
+    }
+    Ok(())
+}
+
+fn pointee_or_self(module: &Module, ty: TypeId) -> TypeId {
+    module.types.as_pointer(ty).map_or(ty, |(_, pointee)| pointee)
+}
+
+fn is_pointer_to_local_handle(module: &Module, ty: Type) -> bool {
+    matches!(ty, Type::Pointer { class: StorageClass::Function, pointee, .. } if !pointee.is_numeric() && module.types.is_handle(pointee))
+}
+
+fn is_handle_variable(module: &Module, inst: Inst<'_>) -> bool {
+    inst.op == Op::Variable && module.types.is_handle(pointee_or_self(module, inst.ty))
+}
+
+fn is_fit(module: &Module, body: &Body, call: Inst<'_>) -> bool {
+    let mut roots = SmallVec::<[Value; 8]>::new();
+    for &argument in &call.args[1..] {
+        match module.types.as_pointer(module.type_of(body, argument)) {
+            None | Some((StorageClass::UniformConstant, _)) => {}
+            Some((StorageClass::Function, _)) if !roots.contains(&body.root(argument)) => {
+                roots.push(body.root(argument))
+            }
+            Some(_) => return false,
+        }
+    }
+    !module.types.is_handle(call.ty) && module.types.as_pointer(call.ty).is_none()
+}

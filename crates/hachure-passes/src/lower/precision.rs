@@ -1,0 +1,148 @@
+//! Keeps `highp` operations from being computed as `mediump`.
+//!
+//! SPIR-V gives an operation the precision of its result, and GLSL ES the highest among its operands. Where no operand
+//! is sure to be `highp`, one is copied, and the writer keeps each copy in a variable.
+
+use super::Target;
+use super::query::trace;
+use hachure_ir::{
+    Args, Body, BuiltIn, Decoration, Decorations, Effect, Flags, FuncId, Inst, InstId, Mode, Module, Op, Result,
+    Rewriter, Value,
+};
+use smallvec::SmallVec;
+
+/// The least precision that an expression can have in the text.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Precision {
+    /// A literal or a boolean, which takes its neighbours'.
+    None,
+    Medium,
+    High,
+}
+
+/// Copies an operand of each operation that would otherwise lose precision.
+pub fn keep_high_precision(module: &mut Module, target: Target<'_>) -> Result<()> {
+    if !target.es {
+        return Ok(());
+    }
+    for function in (0..module.function_bound() as u32).map(FuncId) {
+        let copies = find_copies(module, &module[function].body);
+        if copies.is_empty() {
+            continue;
+        }
+        let mut copies = copies.into_iter().peekable();
+        Rewriter::walk(module, function, Mode::Exact, |b, old| {
+            for inst in old.iter() {
+                let mut args: Args = b.args(inst);
+                if let Some((_, operand)) = copies.next_if(|&(id, _)| id == inst.id) {
+                    let ty = b.type_of(args[operand]);
+                    args[operand] = b.emit_with(Flags::empty(), Op::CopyObject, ty, &[args[operand]]);
+                }
+                b.copy_as(Inst { args: &args, ..inst });
+            }
+        });
+    }
+    Ok(())
+}
+
+fn is_relaxed(decorations: &Decorations) -> bool {
+    decorations.has(Decoration::RelaxedPrecision)
+        || matches!(decorations.built_in(), Some(BuiltIn::PointCoord | BuiltIn::SamplePosition | BuiltIn::SampleId))
+}
+
+/// Whether the variable or member that a pointer leads to is declared below `highp`.
+fn points_to_relaxed(module: &Module, body: &Body, pointer: Value) -> bool {
+    let root = body.root(pointer);
+    let (mut relaxed, mut ty) = match root.as_global() {
+        Some(id) => (is_relaxed(&module[id].decorations), module[id].ty),
+        None => {
+            let pointee = module.types.as_pointer(module.type_of(body, root)).map(|(_, pointee)| pointee);
+            (
+                body.def(root).is_some_and(|inst| inst.flags.contains(Flags::RELAXED)),
+                pointee.unwrap_or(hachure_ir::TypeId::VOID),
+            )
+        }
+    };
+    if root != pointer && module.types.as_struct(module.types.innermost(ty)).is_some() {
+        for index in trace(body, pointer).1 {
+            let index = module.consts.as_u32(index).unwrap_or(0);
+            if let Some(member) = module.types.as_struct(ty).and_then(|it| it.members.get(index as usize)) {
+                relaxed = is_relaxed(&member.decorations);
+            }
+            ty = module.types.part(ty, index).unwrap_or(ty);
+        }
+    }
+    relaxed
+}
+
+/// The instructions that need a copy, each with the index of the operand.
+fn find_copies(module: &Module, body: &Body) -> Vec<(InstId, usize)> {
+    let mut known: SmallVec<[Precision; 512]> = smallvec::smallvec![Precision::High; body.len()];
+    let mut copies = Vec::new();
+    for inst in body.iter() {
+        let of = |value: &Value| value.as_inst().map_or(Precision::None, |id| known[id.index()]);
+        let highest = |operands: &[Value]| operands.iter().map(of).max().unwrap_or(Precision::None);
+        let medium_if = |is_medium| if is_medium { Precision::Medium } else { Precision::High };
+        let precision = match inst.op {
+            // The result of an `If` may be printed as `?:`, which has no variable to raise it.
+            Op::Exit
+                if inst.args.len() == 2 && body.op(inst.target()) == Op::If && of(&inst.args[1]) < Precision::High =>
+            {
+                known[body.end_of(inst.target()).index() + 1] = Precision::Medium;
+                continue;
+            }
+            _ if inst.ty == hachure_ir::TypeId::VOID => continue,
+            _ if inst.ty.is_bool() => Precision::None,
+            _ if inst.flags.contains(Flags::RELAXED) => Precision::Medium,
+            Op::Param | Op::Variable | Op::CopyObject | Op::AccessChain | Op::InBoundsAccessChain => continue,
+            Op::Load => medium_if(points_to_relaxed(module, body, inst.args[0])),
+            Op::FunctionCall => {
+                medium_if(inst.args[0].as_function().is_some_and(|it| is_relaxed(&module[it].decorations)))
+            }
+            Op::CompositeExtract => {
+                let whole = module.types.as_struct(module.types.innermost(module.type_of(body, inst.args[0])));
+                let is_medium = whole.is_some_and(|it| it.members.iter().any(|member| is_relaxed(&member.decorations)));
+                if is_medium { Precision::Medium } else { of(&inst.args[0]) }
+            }
+            Op::VectorExtractDynamic | Op::SampledImage | Op::Image => of(&inst.args[0]),
+            Op::CompositeConstruct | Op::VectorShuffle | Op::Select | Op::CompositeInsert => highest(inst.args),
+            Op::BitCount | Op::FindILsb | Op::FindSMsb | Op::FindUMsb => Precision::Medium,
+            Op::UnpackHalf2x16 | Op::UnpackUnorm4x8 | Op::UnpackSnorm4x8 => Precision::Medium,
+            op if op.is_image_access() => of(&inst.args[0]),
+            op if !inst.ty.is_numeric() || op.effect() > Effect::Derivative || super::shapes::is_image_use(op) => {
+                continue;
+            }
+            op => {
+                let deciding = &inst.args[..deciding_operands(op).min(inst.args.len())];
+                let is_integer_work = inst.ty.is_int() && deciding.len() < inst.args.len();
+                let operand = match highest(deciding) {
+                    Precision::Medium => deciding.iter().position(|operand| of(operand) == Precision::Medium),
+                    // llvmpipe gives a literal there the low precision of the count beside it.
+                    Precision::None
+                        if is_integer_work
+                            && (op != Op::ShiftLeftLogical || highest(inst.args) == Precision::Medium) =>
+                    {
+                        Some(0)
+                    }
+                    _ => None,
+                };
+                copies.extend(
+                    operand.filter(|&at| module.type_of(body, inst.args[at]).is_numeric()).map(|at| (inst.id, at)),
+                );
+                if operand.is_some() { Precision::High } else { highest(deciding) }
+            }
+        };
+        known[inst.id.index()] = precision;
+    }
+    copies
+}
+
+/// How many operands, from the first, set the precision of an operation.
+fn deciding_operands(op: Op) -> usize {
+    match op {
+        Op::ShiftLeftLogical | Op::ShiftRightLogical | Op::ShiftRightArithmetic | Op::Ldexp => 1,
+        Op::BitFieldSExtract | Op::BitFieldUExtract => 1,
+        Op::BitFieldInsert => 2,
+        _ => usize::MAX,
+    }
+}

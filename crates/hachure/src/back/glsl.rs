@@ -1,0 +1,44 @@
+//! GLSL and GLSL ES output.
+
+use crate::{Options, Target};
+use hachure_glsl::Writer;
+use hachure_ir::{Module, Result, Span, ensure};
+use hachure_passes::lower::{self, Choices, DepthRange};
+use hachure_passes::{self as passes, Names};
+
+/// What the options say of the driver.
+pub fn target(options: &Options) -> lower::Target<'_> {
+    lower::Target {
+        es: options.target == Target::Essl,
+        version: options.gl.version,
+        extensions: options.gl.extensions.as_deref(),
+    }
+}
+
+pub fn write(writer: &mut Writer, module: &mut Module, options: &Options) -> Result<String> {
+    let (target, gl) = (target(options), &options.gl);
+    let [oldest, usual, newest] = target.versions();
+    let is_known = target.versions().contains(&target.floor());
+    ensure!(is_known, Span::NONE, "there is no output for {target}; the versions are {oldest}, {usual} and {newest}");
+    ensure!(module.entry_points.len() == 1, Span::NONE, "GLSL needs an entry point, and the module has none");
+
+    let depth = if options.fix_depth_range { DepthRange::ToOpenGl } else { DepthRange::Keep };
+    lower::adjust_position(module, options.invert_y, depth)?;
+    let remaps = super::remaps(options);
+    let choices = Choices {
+        remaps: &remaps,
+        bindings_per_set: gl.bindings_per_set,
+        feeds_another_stage: gl.feeds_another_stage,
+        clip_distances: gl.clip_distances,
+        demote_doubles: gl.demote_doubles,
+        fetched_attachments: &gl.fetched_attachments,
+        loose_remainders: false,
+    };
+    lower::lower_for_gl(module, target, &choices)?;
+    if options.strip_names {
+        passes::strip_names(module, Names::Internal);
+    }
+    let mut text = String::new();
+    writer.write(module, target, &mut text)?;
+    Ok(text)
+}
