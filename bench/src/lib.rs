@@ -6,6 +6,10 @@
 mod corpus;
 pub mod peers;
 mod race;
+#[cfg(feature = "scenes")]
+mod scene;
 
 pub use corpus::{Arguments, Case};
 pub use race::{Outcome, median, race, seconds};
+#[cfg(feature = "scenes")]
+pub use scene::Scene;

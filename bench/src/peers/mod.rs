@@ -4,8 +4,12 @@
 pub mod khronos;
 #[cfg(feature = "libyuv")]
 pub mod libyuv;
+#[cfg(feature = "llvmpipe")]
+pub mod llvmpipe;
 #[cfg(feature = "naga")]
 pub mod naga;
+#[cfg(feature = "skia")]
+pub mod skia;
 #[cfg(feature = "spirv-cross")]
 pub mod spirv_cross;
 #[cfg(feature = "swscale")]

@@ -8,6 +8,7 @@ mod formats;
 mod gl;
 mod images;
 mod input;
+mod render;
 mod report;
 
 use clap::{Parser, Subcommand};
@@ -37,6 +38,7 @@ enum Command {
     Check(compile::Check),
     Reflect(Box<compile::Reflect>),
     Texels(images::Texels),
+    Render(Box<render::Render>),
     Convert(Box<convert::Convert>),
     Formats(formats::Formats),
     Devices(devices::Devices),
@@ -64,6 +66,7 @@ fn main() -> ExitCode {
         Command::Check(command) => command.run(&context),
         Command::Reflect(command) => command.run(&context),
         Command::Texels(command) => command.run(),
+        Command::Render(command) => command.run(&context),
         Command::Convert(command) => command.run(&context),
         Command::Formats(command) => command.run(),
         Command::Devices(command) => command.run(&context),

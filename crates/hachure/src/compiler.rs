@@ -113,7 +113,7 @@ impl Compiler {
     ///
     /// It is an SkSL effect, or a fragment shader that reads only its position, uniform blocks and 2D textures.
     pub fn effect(&mut self, source: &Source<'_>, options: &Options) -> Result<crate::render::Effect, Error> {
-        let mut warnings = self.fronts.read(source, options, &mut self.module)?;
+        let mut warnings = self.fronts.read_effect(source, options, &mut self.module)?;
         let program = middle::apply_choices(&mut self.module, source, options, &mut warnings)
             .and_then(|()| hachure_passes::inline(&mut self.module, |_, _| true))
             .and_then(|()| hachure_passes::optimize(&mut self.module))

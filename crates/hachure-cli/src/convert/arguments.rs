@@ -23,7 +23,7 @@ fn one_of<T: Copy + Send + Sync>(choices: &'static [(&str, T)]) -> impl TypedVal
     PossibleValuesParser::new(choices.iter().map(|choice| choice.0)).map(find)
 }
 
-fn parse_size(text: &str) -> Result<Size, String> {
+pub fn parse_size(text: &str) -> Result<Size, String> {
     let length = |text: &str| text.parse().ok().filter(|length| (1..=Size::MAX).contains(length));
     let size = text.split_once('x').and_then(|(width, height)| Some(Size::new(length(width)?, length(height)?)));
     size.ok_or_else(|| format!("expected a width and a height from 1 to {}, such as 1920x1080", Size::MAX))

@@ -9,14 +9,16 @@ mod y4m;
 
 use crate::report::Failure;
 use crate::{Context, files};
-pub use arguments::Convert;
-use arguments::Device;
+pub use arguments::{Convert, Device, parse_size};
+pub use engine::allocate;
 use hachure::pixel::{self, Conversion, Converter, Frame, List, Model, Shader, Storage};
 use hachure::{Options, Target};
-use sink::{Container, Sink};
+pub use picture::decode as decode_png;
+pub use sink::{Container, Sink};
 use source::Source;
 use std::io::Write;
 use std::path::Path;
+pub use y4m::{Ratio, Video};
 
 impl From<pixel::Error> for Failure {
     fn from(error: pixel::Error) -> Failure {
@@ -28,7 +30,7 @@ impl Convert {
     pub fn run(self, context: &Context) -> Result<(), Failure> {
         let raw = self.from.zip(self.size).map(|(format, size)| Frame::new(format, size));
         let source = self.input.as_deref().map(|path| Source::open(path, raw)).transpose()?;
-        let Some(mut video) = source.as_ref().map(|source| source.video).or(raw.map(y4m::Video::new)) else {
+        let Some(mut video) = source.as_ref().map(|source| source.video).or(raw.map(Video::new)) else {
             return Err(Failure::Usage("give an input, or --from and --size".into()));
         };
         video.rate = self.fps.unwrap_or(video.rate);
@@ -66,7 +68,7 @@ impl Convert {
         })
     }
 
-    fn conversion(&self, video: &y4m::Video, container: Container) -> Conversion {
+    fn conversion(&self, video: &Video, container: Container) -> Conversion {
         let mut input = video.frame;
         let natural = if container == Container::Png { picture::format_for(input.format) } else { input.format };
         let mut output = Frame::new(self.to.unwrap_or(natural), self.resize.unwrap_or(input.size));

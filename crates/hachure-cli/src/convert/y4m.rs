@@ -22,6 +22,13 @@ const SPACES: &[(&str, &str, Siting)] = &[
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Ratio(u32, u32);
 
+impl Ratio {
+    /// The seconds that a frame lasts at this rate.
+    pub fn period(self) -> f64 {
+        f64::from(self.1) / f64::from(self.0)
+    }
+}
+
 impl FromStr for Ratio {
     type Err = &'static str;
 

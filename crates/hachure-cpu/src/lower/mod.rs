@@ -204,7 +204,9 @@ impl<'m> Lowering<'m> {
         let (body, operands) = (self.frame.body, self.scalars(inst.args)?);
         let (end, mut header) = (self.graph.open(), None);
         if inst.op == Op::Loop {
-            let (label, params) = self.graph.begin_loop(&operands, body.span(inst.id));
+            // A loop is blamed by way of its first instruction, which front ends place more exactly than the label.
+            let first = InstId(inst.id.0 + 1 + inst.args.len() as u32);
+            let (label, params) = self.graph.begin_loop(&operands, body.span(first));
             self.receive(body.params_of(inst.id), &params)?;
             header = Some(label);
         }

@@ -34,6 +34,29 @@ impl Fronts {
         }
     }
 
+    /// [`Fronts::read`], for drawing. A child that is no picture is bound when compiling, so it is warned of here.
+    #[cfg(feature = "render")]
+    pub fn read_effect(
+        &mut self,
+        source: &Source<'_>,
+        options: &Options,
+        module: &mut Module,
+    ) -> Result<Vec<Diagnostic>, Error> {
+        if source.language != Language::Sksl {
+            return self.read(source, options, module);
+        }
+        let (mut warnings, effect) = sksl::read(&mut self.text, source, options, module)?;
+        for child in effect.iter().flat_map(|effect| &effect.children) {
+            if child.binding.is_none() && options.sksl.children.iter().all(|(name, _)| *name != child.name) {
+                let is_blender = child.kind == hachure_lang::sksl::EffectKind::Blender;
+                let default = if is_blender { "blends source over destination" } else { "changes nothing" };
+                let message = format_args!("no effect is linked to the child `{}`, so it {default}", child.name);
+                warnings.push(Diagnostic::new(Severity::Warning, source.name, message));
+            }
+        }
+        Ok(warnings)
+    }
+
     /// Finds the place of a complaint about the module that was read last.
     pub fn locate(
         &self,

@@ -5,13 +5,10 @@
 //!
 //! ```
 //! use hachure::render::{Format, Layout};
-//! use hachure::{Compiler, Language, Options, Source, Target};
+//! use hachure::{Compiler, Options, Source, Target};
 //!
-//! let text = "struct !U <Block> { tint: f32x4 <Offset 0> }
-//!     global @u: Uniform !U <DescriptorSet 0, Binding 0>; global @colour: Output f32x4 <Location 0>
-//!     entry Fragment @main modes(OriginUpperLeft)
-//!     fn @main() { %p = AccessChain @u, 0; %tint = Load %p; Store @colour, %tint }";
-//! let mut effect = Compiler::new().effect(&Source::new(Language::Ir, text.as_bytes()), &Options::new(Target::Spirv))?;
+//! let source = Source::sksl("uniform half4 tint; half4 main(float2 p) { return p.x < 320 ? tint : half4(0); }");
+//! let mut effect = Compiler::new().effect(&source, &Options::new(Target::Spirv))?;
 //! effect.set_uniform("tint", &[1.0, 0.5, 0.0, 1.0])?;
 //!
 //! let mut pixels = vec![0; 640 * 480 * 4];

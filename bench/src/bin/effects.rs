@@ -1,0 +1,48 @@
+//! Runtime effects on the CPU, against Skia and against llvmpipe running hachure's GLSL ES.
+
+use hachure_bench::peers::{llvmpipe, skia::Skia};
+use hachure_bench::{Arguments, Scene, median, seconds};
+
+const SIDE: u32 = 1024;
+const FIRST_SIDE: u32 = 64;
+
+/// The race is void if more than one byte in 200 is over 3 away from the peer's.
+fn compare(scene: &Scene, peer: &str, ours: &[u8], theirs: &[u8]) {
+    let outliers = ours.iter().zip(theirs).filter(|&(a, &b)| a.abs_diff(b) > 3).count();
+    assert!(outliers <= ours.len() / 200, "{}: {outliers} bytes differ from {peer}'s", scene.name);
+}
+
+fn main() {
+    let (arguments, mut skia) = (Arguments::parse(), Skia::start());
+    let rounds = arguments.rounds;
+    let mut ratios = Vec::new();
+    println!(
+        "| effect | hachure | Skia | ratio | llvmpipe | ratio | 2 threads over 1 | first picture: hachure | Skia | ratio |"
+    );
+    println!("| --- |{}", " ---: |".repeat(9));
+    for (scene, small) in Scene::all(&arguments, SIDE).iter().zip(&Scene::all(&arguments, FIRST_SIDE)) {
+        let mut effect = scene.compile(&scene.load_pictures());
+        let (mut pixels, mut others) = (vec![1; scene.layout().bytes()], vec![1; scene.layout().bytes()]);
+        let [one, two] = [1, 2].map(|threads| {
+            effect.set_threads(threads.try_into().expect("some threads"));
+            median((0..3 * rounds).map(|_| seconds(|| effect.draw(&mut pixels, scene.layout()).expect("a picture"))))
+        });
+        let peer = median((0..rounds).map(|_| skia.draw(scene, false, &mut others)));
+        compare(scene, "Skia", &pixels, &others);
+        let mesa = llvmpipe::draw(scene, rounds, &mut others).unwrap_or(f64::NAN);
+        compare(scene, "llvmpipe", &pixels, &others);
+
+        let (pictures, pixels) = (small.load_pictures(), &mut pixels[..small.layout().bytes()]);
+        let first = median((0..3 * rounds).map(|_| seconds(|| small.compile(&pictures).draw(pixels, small.layout()))));
+        let peer_first = median((0..3 * rounds).map(|_| skia.draw(small, true, pixels)));
+        let row @ [a, b, c, d] = [peer / one, mesa / one, one / two, peer_first / first];
+        let [one, peer, mesa, first, peer_first] = [one, peer, mesa, first, peer_first].map(|time| time * 1e3);
+        println!(
+            "| {} | {one:.2} ms | {peer:.1} ms | {a:.1} | {mesa:.1} ms | {b:.1} | {c:.2} | {first:.2} ms | {peer_first:.2} ms | {d:.1} |",
+            scene.name
+        );
+        ratios.push(row);
+    }
+    let mean = |column: usize| (ratios.iter().map(|row| row[column].ln()).sum::<f64>() / ratios.len() as f64).exp();
+    println!("| geometric mean | | | {:.1} | | {:.1} | {:.2} | | | {:.1} |", mean(0), mean(1), mean(2), mean(3));
+}

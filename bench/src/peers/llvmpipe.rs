@@ -1,0 +1,62 @@
+//! Mesa's llvmpipe, running the GLSL ES that hachure makes of an effect.
+
+use hachure::{Compiler, Options, Target};
+use hachure_testkit::gl::{Api, Format, Gl, HasContext, glow};
+
+use crate::{Scene, median, seconds};
+
+const COVER: &str = "#version 310 es
+void main() { gl_Position = vec4(gl_VertexID / 2 * 4 - 1, gl_VertexID % 2 * 4 - 1, 0, 1); }";
+
+/// Draws into `pixels` on one thread, and gives the median of the seconds that it took, compilation aside.
+pub fn draw(scene: &Scene, rounds: usize, pixels: &mut [u8]) -> Option<f64> {
+    let essl = Compiler::new().compile(&scene.as_source(), &Options::new(Target::Essl)).ok()?;
+    // SAFETY: no other thread is running.
+    unsafe { std::env::set_var("LP_NUM_THREADS", "0") };
+    let (gl, size) = (Gl::new(Api::Es), [scene.side, scene.side, 1]);
+    let program = gl.program(&[("vert", COVER), ("frag", essl.text()?)]);
+    let target = gl.texture(glow::TEXTURE_2D, Format::RGBA8, size, pixels);
+    let mut time = 0.0;
+    // SAFETY: the context is current, and the objects are its own.
+    program.draw_with([1, 1], |raw| unsafe {
+        for (name, picture) in &scene.pictures {
+            let Some(location) = raw.get_uniform_location(program.raw, name) else { continue };
+            let mut unit = [0];
+            raw.get_uniform_i32(program.raw, &location, &mut unit);
+            gl.texture(glow::TEXTURE_2D, Format::RGBA8, size, picture).filter(glow::LINEAR).bind(unit[0] as u32);
+        }
+        gl.uniform_buffer(0, &uniform_block(raw, program.raw, scene));
+        raw.framebuffer_texture_2d(glow::FRAMEBUFFER, glow::COLOR_ATTACHMENT0, glow::TEXTURE_2D, Some(target.raw), 0);
+        raw.viewport(0, 0, scene.side as i32, scene.side as i32);
+        let draw = || {
+            raw.draw_arrays(glow::TRIANGLES, 0, 3);
+            raw.finish();
+        };
+        draw();
+        time = median((0..rounds).map(|_| seconds(draw)));
+    });
+    pixels.copy_from_slice(&target.read());
+    Some(time)
+}
+
+/// The uniforms in the std140 layout, where each element and column takes four words.
+unsafe fn uniform_block(gl: &glow::Context, program: glow::Program, scene: &Scene) -> Vec<u32> {
+    let mut words = vec![0; 4096];
+    // SAFETY: the caller's context is current.
+    for index in 0..unsafe { gl.get_active_uniforms(program) } {
+        // SAFETY: as above.
+        let (uniform, offset) = unsafe {
+            let offsets = gl.get_active_uniforms_parameter(program, &[index], glow::UNIFORM_OFFSET);
+            (gl.get_active_uniform(program, index).expect("a uniform"), offsets[0] as usize / 4)
+        };
+        let Some(numbers) = scene.uniforms.get(uniform.name.trim_end_matches("[0]")) else { continue };
+        let each = numbers.len() / uniform.size as usize;
+        let rows = if (glow::FLOAT_MAT2..=glow::FLOAT_MAT4).contains(&uniform.utype) { each.isqrt() } else { each };
+        let is_int = uniform.utype == glow::INT || (glow::INT_VEC2..=glow::INT_VEC4).contains(&uniform.utype);
+        for (at, &number) in numbers.iter().enumerate() {
+            words[offset + at / rows * 4 + at % rows] =
+                if is_int { number as i32 as u32 } else { (number as f32).to_bits() };
+        }
+    }
+    words
+}

@@ -1,0 +1,80 @@
+//! `hachure render`.
+
+mod arguments;
+mod bind;
+mod output;
+mod painter;
+mod watch;
+
+use crate::report::Failure;
+use crate::{Context, files};
+pub use arguments::Render;
+use hachure::render::{self, Effect, Layout};
+use hachure::{Compiler, Options, Target};
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use output::Output;
+use painter::Painter;
+
+impl From<render::Error> for Failure {
+    fn from(error: render::Error) -> Failure {
+        Failure::Message(error.to_string())
+    }
+}
+
+impl Render {
+    pub fn run(&self, context: &Context) -> Result<(), Failure> {
+        let mut compiler = Compiler::new();
+        if !self.watch {
+            return self.draw(context, &mut compiler);
+        }
+        if self.inputs().any(files::is_standard) {
+            return Err(Failure::Usage("--watch cannot watch standard input".to_owned()));
+        }
+        watch::on_change(&Vec::from_iter(self.inputs()), || {
+            match self.draw(context, &mut compiler) {
+                Ok(()) => context.reporter.message("note", &format!("drew {}", self.output.display())),
+                Err(failure @ Failure::Usage(_)) => return Err(failure),
+                Err(failure) => _ = context.reporter.fail(&failure),
+            }
+            Ok(())
+        })
+    }
+
+    fn draw(&self, context: &Context, compiler: &mut Compiler) -> Result<(), Failure> {
+        let (container, mut options) = (self.container()?, Options::new(Target::Spirv));
+        self.source.apply(&mut options);
+        let mut effect = self.source.with_source(&self.shader, |source| Ok(compiler.effect(source, &options)?))?;
+        context.reporter.diagnostics(effect.warnings());
+        effect.set_threads(context.jobs().try_into().expect("at least one job"));
+        self.step_budget.inspect(|&steps| effect.set_step_budget(steps));
+        let scene = self.bind(&mut effect, &context.reporter)?;
+        let (layout, frames) = (Layout::new(container.format(), scene.size), self.frames.map_or(1, u32::from));
+        let mut pixels = crate::convert::allocate(layout.bytes()).map_err(Failure::Message)?;
+        let mut output = Output::create(self, container, scene.size)?;
+        let seconds = effect.estimate(scene.size).as_secs_f64() * f64::from(frames) / context.jobs() as f64;
+        let mut painter = Painter::new(self.device, seconds, &effect, &mut pixels, layout)?;
+        let progress = progress_bar(frames);
+        for frame in 0..frames {
+            self.advance(&mut effect, &scene, frame)?;
+            painter.draw(&effect, &mut pixels, layout)?;
+            output.write(frame, &pixels)?;
+            progress.inc(1);
+        }
+        output.finish()
+    }
+
+    /// Sets the time for a frame.
+    fn advance(&self, effect: &mut Effect, scene: &bind::Scene, frame: u32) -> Result<(), render::Error> {
+        let Some((name, start)) = &scene.clock else { return Ok(()) };
+        effect.set_uniform(name, &[start + f64::from(frame) * self.fps.period()])
+    }
+}
+
+/// It shows only for an animation, and only on a terminal.
+fn progress_bar(frames: u32) -> ProgressBar {
+    if frames == 1 {
+        return ProgressBar::hidden();
+    }
+    let style = ProgressStyle::with_template("{wide_bar} {pos}/{len} frames, {eta} left").expect("a valid template");
+    ProgressBar::new(frames.into()).with_style(style).with_finish(ProgressFinish::AndClear)
+}

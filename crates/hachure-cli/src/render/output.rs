@@ -1,0 +1,92 @@
+//! Where the frames go.
+
+use super::Render;
+use crate::convert::{self, Sink, Video};
+use crate::files;
+use crate::report::Failure;
+use hachure::pixel::{Conversion, Converter, Frame, Size};
+use hachure::render::Format;
+use std::path::{Path, PathBuf};
+
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+pub enum Container {
+    Png,
+    F32,
+    Y4m,
+}
+
+impl Container {
+    /// What is drawn for it. Video has no alpha, and a premultiplied colour is the picture over black.
+    pub fn format(self) -> Format {
+        match self {
+            Container::Png => Format::StraightRgba8,
+            Container::F32 => Format::RgbaF32,
+            Container::Y4m => Format::Rgba8,
+        }
+    }
+}
+
+pub enum Output {
+    /// One file that takes the frames as they are.
+    Plain(Sink),
+    /// One file of video, with the converter and a frame for it to fill.
+    Video(Sink, Box<Converter>, Vec<u8>),
+    /// A PNG for each frame.
+    Numbered(PathBuf, Video),
+}
+
+impl Output {
+    pub fn create(render: &Render, container: Container, [width, height]: [u32; 2]) -> Result<Output, Failure> {
+        let frame = |format: &str| format.parse().map(|format| Frame::new(format, Size::new(width, height)));
+        let (path, picture) = (&render.output, Video::new(frame("rgba")?));
+        Ok(match container {
+            Container::F32 => Output::Plain(Sink::create(path, convert::Container::Raw, &picture)?),
+            Container::Png if render.frames.is_none() => {
+                Output::Plain(Sink::create(path, convert::Container::Png, &picture)?)
+            }
+            Container::Png if files::is_standard(path) => {
+                return Err(Failure::Usage("numbered PNGs cannot go to standard output; --to y4m can".to_owned()));
+            }
+            Container::Png => Output::Numbered(path.clone(), picture),
+            Container::Y4m => {
+                let video = Video { rate: render.fps, ..Video::new(frame("yuv420p")?) };
+                let converter = Converter::new(&Conversion::new(frame("rgb0")?, video.frame).list()?)?;
+                let converted = convert::allocate(converter.list().output().frame_bytes()).map_err(Failure::Message)?;
+                Output::Video(Sink::create(path, convert::Container::Y4m, &video)?, Box::new(converter), converted)
+            }
+        })
+    }
+
+    pub fn write(&mut self, number: u32, pixels: &[u8]) -> Result<(), Failure> {
+        match self {
+            Output::Plain(sink) => sink.write(pixels),
+            Output::Video(sink, converter, converted) => {
+                converter.convert_packed(pixels, converted)?;
+                sink.write(converted)
+            }
+            Output::Numbered(pattern, picture) => {
+                let mut sink = Sink::create(&numbered(pattern, number), convert::Container::Png, picture)?;
+                sink.write(pixels).and_then(|()| sink.finish())
+            }
+        }
+    }
+
+    pub fn finish(self) -> Result<(), Failure> {
+        match self {
+            Output::Plain(sink) | Output::Video(sink, ..) => sink.finish(),
+            Output::Numbered(..) => Ok(()),
+        }
+    }
+}
+
+/// Puts a number where the file's name has a `%d` or `%05d`, or else before its extension.
+fn numbered(pattern: &Path, number: u32) -> PathBuf {
+    let name = pattern.file_name().unwrap_or_default().to_string_lossy();
+    let placed = name.rsplit_once('%').and_then(|(before, rest)| {
+        let (digits, after) = rest.split_once('d')?;
+        let width = if digits.is_empty() { 0 } else { usize::from(digits.parse::<u8>().ok()?) };
+        Some(format!("{before}{number:0width$}{after}"))
+    });
+    let (stem, extension) = name.split_at(name.rfind('.').unwrap_or(name.len()));
+    pattern.with_file_name(placed.unwrap_or_else(|| format!("{stem}-{number:04}{extension}")))
+}

@@ -1,0 +1,51 @@
+//! The device that draws.
+
+use crate::convert::Device;
+use crate::report::Failure;
+use hachure::render::{Effect, Layout, VulkanEffect};
+use hachure::vulkan::{self, DeviceKind};
+
+/// About how long a driver takes to start and to compile an effect. The CPU finishes a shorter job first.
+const VULKAN_START_SECONDS: f64 = 0.5;
+
+pub enum Painter {
+    Cpu,
+    Vulkan(Box<VulkanEffect>),
+}
+
+fn failure(error: vulkan::Error) -> Failure {
+    Failure::Message(error.to_string())
+}
+
+impl Painter {
+    /// `seconds` is about how long the whole job would take the CPU.
+    pub fn new(
+        device: Device,
+        seconds: f64,
+        effect: &Effect,
+        pixels: &mut [u8],
+        layout: Layout,
+    ) -> Result<Painter, Failure> {
+        let on_vulkan = || VulkanEffect::new(&vulkan::Device::open(0)?, effect).map(Box::new);
+        Ok(match device {
+            Device::Vulkan => Painter::Vulkan(on_vulkan().map_err(failure)?),
+            Device::Auto if seconds > VULKAN_START_SECONDS && has_gpu() => {
+                // Only a draw shows whether the device has the formats, sizes and memory that it takes.
+                let tried = on_vulkan().and_then(|mut ready| ready.draw(effect, pixels, layout).map(|()| ready));
+                tried.map_or(Painter::Cpu, Painter::Vulkan)
+            }
+            Device::Auto | Device::Cpu => Painter::Cpu,
+        })
+    }
+
+    pub fn draw(&mut self, effect: &Effect, pixels: &mut [u8], layout: Layout) -> Result<(), Failure> {
+        match self {
+            Painter::Cpu => Ok(effect.draw(pixels, layout)?),
+            Painter::Vulkan(ready) => ready.draw(effect, pixels, layout).map_err(failure),
+        }
+    }
+}
+
+fn has_gpu() -> bool {
+    vulkan::devices().is_ok_and(|devices| devices.first().is_some_and(|best| best.kind != DeviceKind::Software))
+}
