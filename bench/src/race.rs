@@ -11,7 +11,8 @@ pub struct Outcome {
     pub times: Vec<(String, f64, f64)>,
     /// The cases that the peer finishes and hachure does not.
     pub refused: Vec<String>,
-    worst: usize,
+    /// How many of the cases with the worst ratios are listed.
+    pub worst: usize,
 }
 
 /// The time that some work takes, dropping its result included.

@@ -3,7 +3,7 @@
 use crate::images::ImageOptions;
 use crate::input::{InputOptions, look_up, one_of};
 use crate::report::Failure;
-use crate::{Context, files};
+use crate::{Context, files, includes};
 use hachure::{Compiler, Options, Target};
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
@@ -29,6 +29,9 @@ pub struct Compile {
     /// Write the interface as JSON. With several inputs, FILE is a folder for files named INPUT.json
     #[arg(long, value_name = "FILE")]
     reflect: Option<PathBuf>,
+    /// Write what OUT depends on, as a Makefile's rule. With several inputs, FILE is a folder for files named INPUT.d
+    #[arg(long, value_name = "FILE")]
+    depfile: Option<PathBuf>,
     #[command(flatten)]
     input: InputOptions,
     #[command(flatten)]
@@ -75,12 +78,19 @@ impl Compile {
         let extension = TARGETS.iter().find(|&&(_, each)| each == target).map_or("", |&(name, _)| name);
         let outputs = self.files(&self.output, extension)?;
         let reflections = self.reflect.as_ref().map(|path| self.files(path, "json")).transpose()?;
+        let depfiles = self.depfile.as_ref().map(|path| self.files(path, "d")).transpose()?;
         for_each(context, self.inputs.len(), |compiler, index| {
-            let output =
-                self.input.with_source(&self.inputs[index], |source| Ok(compiler.compile(source, &options)?))?;
+            let (output, included) =
+                self.input.with_includes(&self.inputs[index], |source| Ok(compiler.compile(source, &options)?))?;
             context.reporter.diagnostics(output.warnings());
             if let Some((paths, reflection)) = reflections.as_ref().zip(output.reflection()) {
                 files::write(&paths[index], (reflection.to_json() + "\n").as_bytes())?;
+            }
+            if let Some(paths) = &depfiles {
+                files::write(
+                    &paths[index],
+                    includes::rule(&outputs[index], &self.inputs[index], &included).as_bytes(),
+                )?;
             }
             files::write(&outputs[index], &output.to_bytes())
         })

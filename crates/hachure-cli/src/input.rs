@@ -1,12 +1,14 @@
 //! The options that say how to read a shader, which several commands share.
 
 use crate::files;
+use crate::includes::Includes;
 use crate::report::Failure;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use hachure::{Child, Environment, Kind, Language, Options, Source, SpecValue};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-const LANGUAGES: &[(&str, Language)] = &[("spv", Language::Spirv), ("sksl", Language::Sksl), ("ir", Language::Ir)];
+const LANGUAGES: &[(&str, Language)] =
+    &[("spv", Language::Spirv), ("sksl", Language::Sksl), ("glsl", Language::Glsl), ("ir", Language::Ir)];
 
 const KINDS: &[(&str, Kind)] = &[
     ("vert", Kind::Vertex),
@@ -33,6 +35,17 @@ const ENVIRONMENTS: &[(&str, Environment)] = &[
 const EXTENSIONS: &[(&str, (Language, Option<Kind>))] = &[
     ("spv", (Language::Spirv, None)),
     ("ir", (Language::Ir, None)),
+    ("glsl", (Language::Glsl, None)),
+    ("vert", (Language::Glsl, Some(Kind::Vertex))),
+    ("tesc", (Language::Glsl, Some(Kind::TessControl))),
+    ("tese", (Language::Glsl, Some(Kind::TessEvaluation))),
+    ("geom", (Language::Glsl, Some(Kind::Geometry))),
+    ("frag", (Language::Glsl, Some(Kind::Fragment))),
+    ("comp", (Language::Glsl, Some(Kind::Compute))),
+    ("vsh", (Language::Glsl, Some(Kind::Vertex))),
+    ("gsh", (Language::Glsl, Some(Kind::Geometry))),
+    ("fsh", (Language::Glsl, Some(Kind::Fragment))),
+    ("csh", (Language::Glsl, Some(Kind::Compute))),
     ("sksl", (Language::Sksl, None)),
     ("agsl", (Language::Sksl, None)),
     ("rts", (Language::Sksl, Some(Kind::Shader))),
@@ -76,6 +89,12 @@ pub struct InputOptions {
     /// Where the block of loose uniforms is bound [default: the first free binding of set 0]
     #[arg(long, value_name = "SET:BINDING", value_parser = parse_binding)]
     uniform_block: Option<(u32, u32)>,
+    /// GLSL: define a macro, by default as 1 (repeatable)
+    #[arg(short = 'D', value_name = "NAME[=VALUE]")]
+    defines: Vec<String>,
+    /// GLSL: look for included files in DIR too (repeatable)
+    #[arg(short = 'I', value_name = "DIR")]
+    include_folders: Vec<PathBuf>,
     /// SkSL: give `half` and `short` full precision
     #[arg(long)]
     high_precision: bool,
@@ -99,6 +118,8 @@ impl InputOptions {
         options.specializations.clone_from(&self.spec);
         options.environment = self.env;
         options.lenient = self.lenient;
+        let defines = self.defines.iter().map(|text| text.split_once('=').unwrap_or((text, "1")));
+        options.defines = defines.map(|(name, value)| (name.to_owned(), value.to_owned())).collect();
         options.uniform_block = self.uniform_block;
         options.sksl.high_precision = self.high_precision;
         options.sksl.flip_y = self.flip_y;
@@ -113,15 +134,32 @@ impl InputOptions {
         path: &Path,
         then: impl FnOnce(&Source<'_>) -> Result<T, Failure>,
     ) -> Result<T, Failure> {
+        self.with_includes(path, then).map(|(result, _)| result)
+    }
+
+    /// [`InputOptions::with_source`], which also gives the files that the source included.
+    pub fn with_includes<T>(
+        &self,
+        path: &Path,
+        then: impl FnOnce(&Source<'_>) -> Result<T, Failure>,
+    ) -> Result<(T, Vec<PathBuf>), Failure> {
         let (bytes, name) = (files::read(path)?, files::input_name(path));
         let by_extension = look_up(EXTENSIONS, &files::extension(path));
         let language = self.from.or_else(|| Language::detect(&bytes)).or(by_extension.map(|(language, _)| language));
         let Some(language) = language else {
             return Err(Failure::Message(format!("{name}: cannot tell its language from its name, so give --from")));
         };
-        let implied_kind = by_extension.filter(|&(own, _)| own == language).and_then(|(_, kind)| kind);
-        let source = Source::new(language, &bytes).named(&name);
-        then(&self.kind.or(implied_kind).map_or(source, |kind| source.kind(kind)))
+        // `water.frag.glsl` says its stage one extension further in.
+        let by_stem =
+            look_up(EXTENSIONS, &files::extension(&path.with_extension(""))).filter(|_| language == Language::Glsl);
+        let fits = |own| own == language || (own, language) == (Language::Glsl, Language::Sksl);
+        let implied_kind =
+            [by_extension, by_stem].into_iter().flatten().find_map(|(own, kind)| kind.filter(|_| fits(own)));
+        let includes = Includes::new(&self.include_folders);
+        let resolve = |name: &str, from: &str| includes.resolve(name, from);
+        let source = Source::new(language, &bytes).named(&name).includes(&resolve);
+        let result = then(&self.kind.or(implied_kind).map_or(source, |kind| source.kind(kind)))?;
+        Ok((result, includes.into_files()))
     }
 }
 

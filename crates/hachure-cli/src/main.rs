@@ -7,6 +7,7 @@ mod files;
 mod formats;
 mod gl;
 mod images;
+mod includes;
 mod input;
 mod render;
 mod report;

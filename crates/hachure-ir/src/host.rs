@@ -21,6 +21,8 @@ pub struct HostNote {
     pub format: Option<ImageFormat>,
     /// The global that this one is a second declaration of. The reflection lists only that one.
     pub alias_of: Option<GlobalId>,
+    /// For a block of loose uniforms, the members that the host has a part in, with their notes.
+    pub members: Vec<(u32, HostNote)>,
     /// The lowerings that it went through and that the host has a part in, by their documented names.
     pub lowerings: Vec<&'static str>,
 }

@@ -49,7 +49,9 @@ pub enum Feature {
     RunTimeGlobals,
     AnyQualifierOrder,
     PrecisionQualifiers,
-    PrecisionStatements,
+    OpenArrays,
+    MemoryQualifiers,
+    VaryingLocations,
     Invariant,
     Centroid,
     Interpolation,
@@ -61,6 +63,7 @@ pub enum Feature {
     Locations,
     Bindings,
     EnhancedLayouts,
+    MemberOffsets,
     ScalarLayout,
     UniformBlocks,
     StageBlocks,
@@ -69,7 +72,6 @@ pub enum Feature {
     UniformInitializers,
     NonUniform,
     Vulkan,
-    OpenGl,
     Legacy,
     FixedFunction,
 
@@ -97,7 +99,8 @@ pub enum Feature {
     FloatAtomics,
     MemoryScopes,
     Vote,
-    Ballot,
+    Barriers,
+    FragDepth,
     Subgroups,
     Interlock,
     Clock,
@@ -122,7 +125,6 @@ pub enum Feature {
     BufferTextures,
     MultisampleTextures,
     CubeArrayTextures,
-    ExternalTextures,
     Gather,
     QueryLod,
     QueryLevels,
@@ -149,6 +151,11 @@ impl Features {
             features = rest;
         }
         self
+    }
+
+    #[must_use]
+    pub fn union(self, other: Features) -> Features {
+        Features(self.0 | other.0)
     }
 
     #[inline]
@@ -185,6 +192,8 @@ bitflags::bitflags! {
         const LENIENT = 1 << 10;
         /// A variable and a function of one scope may share a name.
         const SEPARATE_FUNCTION_NAMES = 1 << 11;
+        /// The offsets of a block's members need not increase.
+        const ANY_OFFSET_ORDER = 1 << 12;
     }
 }
 

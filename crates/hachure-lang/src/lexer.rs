@@ -131,6 +131,20 @@ impl Lexer {
         self.starts_line || self.at == text.len()
     }
 
+    /// Skips to the next `#` that starts a line, and says whether there is one.
+    pub fn skip_to_directive(&mut self, text: &str) -> bool {
+        let bytes = text.as_bytes();
+        loop {
+            self.skip_blanks(bytes);
+            match bytes.get(self.at) {
+                None => return false,
+                Some(b'#') if self.starts_line => return true,
+                Some(_) => self.starts_line = false,
+            }
+            self.at = memchr::memchr2(b'\n', b'/', &bytes[self.at + 1..]).map_or(bytes.len(), |len| self.at + 1 + len);
+        }
+    }
+
     /// Takes the rest of the line as it is written, without a comment at its end.
     pub fn rest_of_line<'t>(&mut self, text: &'t str) -> &'t str {
         let (start, mut end, bytes) = (self.at, self.at, text.as_bytes());

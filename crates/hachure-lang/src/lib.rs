@@ -6,12 +6,11 @@
 //!
 //! This crate knows no target, and does no I/O.
 
-#![allow(dead_code, reason = "parts of the mechanism serve only GLSL")]
-
 mod builtin;
 mod check;
 mod diagnostic;
 mod feature;
+pub mod glsl;
 mod language;
 mod lexer;
 pub mod link;
@@ -40,6 +39,7 @@ pub struct Frontend {
     sources: Sources,
     tokens: Vec<lexer::Token>,
     space: parse::Workspace,
+    preprocessor: glsl::preprocess::Buffers,
 }
 
 impl Frontend {

@@ -50,7 +50,12 @@ impl Names {
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (Name, &str)> {
-        (0..self.bound() as u32).map(|index| (Name(index), &self[Name(index)]))
+        self.iter_from(0)
+    }
+
+    /// The names from the one with this index on.
+    pub fn iter_from(&self, first: usize) -> impl Iterator<Item = (Name, &str)> {
+        (first as u32..self.bound() as u32).map(|index| (Name(index), &self[Name(index)]))
     }
 
     #[inline]

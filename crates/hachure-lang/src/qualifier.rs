@@ -138,7 +138,7 @@ static LAYOUT_WORDS: Table<LayoutWord> = Table::new(&[
     ("binding", number(Key::Binding, Feature::Bindings)),
     ("set", number(Key::Set, Feature::Always)),
     ("offset", number(Key::Offset, Feature::Always)),
-    ("align", number(Key::Align, Feature::EnhancedLayouts)),
+    ("align", number(Key::Align, Feature::MemberOffsets)),
     ("push_constant", choice(Key::PushConstant, 1, Feature::Vulkan)),
     ("input_attachment_index", number(Key::InputAttachment, Feature::Vulkan)),
     ("constant_id", number(Key::ConstantId, Feature::Always)),
@@ -264,10 +264,6 @@ pub struct Qualifiers {
 }
 
 impl Qualifiers {
-    pub fn of(words: Words) -> Qualifiers {
-        Qualifiers { words, ..Qualifiers::default() }
-    }
-
     /// Whether it has any of these words.
     #[inline]
     pub fn has(&self, words: Words) -> bool {

@@ -117,6 +117,11 @@ impl Sources {
         self.marks.insert(at, Mark { start, line, name });
     }
 
+    pub(crate) fn bytes(&self, span: Span) -> &[u8] {
+        &self.text.as_bytes()[span.start as usize..span.end as usize]
+    }
+
+    #[inline]
     pub(crate) fn text(&self, span: Span) -> &str {
         &self.text[span.start as usize..span.end as usize]
     }

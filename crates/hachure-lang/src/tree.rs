@@ -66,9 +66,8 @@ pub struct Swizzle {
 }
 
 impl Swizzle {
-    /// The lanes that stand for the constants 0 and 1.
+    /// The lane that stands for the constant 0. The next stands for 1.
     pub const ZERO: u32 = 4;
-    pub const ONE: u32 = 5;
 
     pub fn new(lanes: impl IntoIterator<Item = u32>) -> Swizzle {
         let mut swizzle = Swizzle::default();

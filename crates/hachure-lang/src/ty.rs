@@ -23,9 +23,7 @@ pub enum Ty {
     Void,
     Numeric(TypeId, Grade),
     Texture(Texture),
-    Sampler {
-        is_shadow: bool,
-    },
+    Sampler,
     AtomicCounter,
     /// An unsigned integer in memory that only atomic functions touch.
     Atomic,

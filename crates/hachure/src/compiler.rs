@@ -98,6 +98,20 @@ impl Compiler {
         Compiler { module, ..Compiler::default() }.write(options)
     }
 
+    /// Compiles a stage that has been read and linked.
+    pub(crate) fn compile_stage(
+        &mut self,
+        module: Module,
+        source: &Source<'_>,
+        options: &Options,
+        warnings: &mut Vec<Diagnostic>,
+    ) -> hachure_ir::Result<Output> {
+        self.module = module;
+        middle::apply_choices(&mut self.module, source, options, warnings)?;
+        middle::optimize(&mut self.module, options)?;
+        self.write(options)
+    }
+
     fn write(&mut self, options: &Options) -> hachure_ir::Result<Output> {
         middle::require_one_entry_point(&self.module, options)?;
         images::lower(&mut self.module, options)?;

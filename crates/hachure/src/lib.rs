@@ -23,6 +23,7 @@ mod options;
 mod output;
 #[cfg(feature = "pixel")]
 pub mod pixel;
+mod program;
 pub mod reflection;
 #[cfg(feature = "render")]
 pub mod render;
@@ -35,5 +36,6 @@ pub use compiler::Compiler;
 pub use diagnostic::{Diagnostic, Error, Excerpt, Position, Severity};
 pub use options::{Child, Environment, GlOptions, Options, SkslOptions, SpecValue, Target};
 pub use output::Output;
+pub use program::Program;
 pub use shader::Shader;
-pub use source::{Kind, Language, Source};
+pub use source::{Kind, Language, Resolver, Source};

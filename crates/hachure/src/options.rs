@@ -167,6 +167,8 @@ pub struct Options {
     pub remaps: Vec<((u32, u32), (u32, u32))>,
     /// The options for GLSL and GLSL ES output.
     pub gl: GlOptions,
+    /// The macros that GLSL input starts with, by name and value.
+    pub defines: Vec<(String, String)>,
     /// The options for SkSL input.
     pub sksl: SkslOptions,
 }
@@ -186,6 +188,7 @@ impl Options {
             widen: Widen::Auto,
             sampler_formats: Vec::new(),
             lenient: false,
+            defines: Vec::new(),
             uniform_block: None,
             invert_y: false,
             fix_depth_range: false,

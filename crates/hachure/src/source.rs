@@ -10,6 +10,8 @@ pub enum Language {
     Spirv,
     /// SkSL or AGSL: a program or a runtime effect.
     Sksl,
+    /// GLSL 1.10 to 4.60, or GLSL ES 1.00 to 3.20. It needs a [kind](Source::kind).
+    Glsl,
     /// The text form of hachure's IR. It is for debugging, and may change in any release.
     Ir,
 }
@@ -59,6 +61,11 @@ impl Kind {
     }
 }
 
+/// Finds a file that GLSL includes, by its name as written and the name of the file that includes it.
+///
+/// It gives the file's own name, which diagnostics use, and its contents; or else the reason why there is none.
+pub type Resolver<'a> = dyn Fn(&str, &str) -> Result<(String, Vec<u8>), String> + Sync + 'a;
+
 /// A shader to compile.
 ///
 /// ```
@@ -73,12 +80,13 @@ pub struct Source<'a> {
     pub(crate) bytes: &'a [u8],
     pub(crate) name: &'a str,
     pub(crate) kind: Option<Kind>,
+    pub(crate) resolver: Option<hachure_lang::glsl::Resolver<'a>>,
 }
 
 impl<'a> Source<'a> {
     /// The contents of a file in some language.
     pub fn new(language: Language, bytes: &'a [u8]) -> Source<'a> {
-        Source { language, bytes, name: "shader", kind: None }
+        Source { language, bytes, name: "shader", kind: None, resolver: None }
     }
 
     /// A SPIR-V binary. The bytes need no alignment.
@@ -99,6 +107,39 @@ impl<'a> Source<'a> {
     /// ```
     pub fn sksl(text: &'a str) -> Source<'a> {
         Source::new(Language::Sksl, text.as_bytes())
+    }
+
+    /// GLSL text for one stage.
+    ///
+    /// ```
+    /// use hachure::{Compiler, Kind, Options, Source, Target};
+    ///
+    /// let text = "uniform sampler2D tex; varying vec2 uv; void main() { gl_FragColor = texture2D(tex, uv); }";
+    /// let output = Compiler::new().compile(&Source::glsl(text, Kind::Fragment), &Options::new(Target::Spirv))?;
+    /// assert!(output.spirv().is_some());
+    /// # Ok::<(), hachure::Error>(())
+    /// ```
+    pub fn glsl(text: &'a str, kind: Kind) -> Source<'a> {
+        Source::new(Language::Glsl, text.as_bytes()).kind(kind)
+    }
+
+    /// Lets GLSL have `#include`s.
+    ///
+    /// ```
+    /// use hachure::{Compiler, Kind, Options, Source, Target};
+    ///
+    /// let resolve = |name: &str, _from: &str| match name {
+    ///     "tint.glsl" => Ok((name.to_owned(), b"const vec4 TINT = vec4(1.0);".to_vec())),
+    ///     _ => Err("there is no such file".to_owned()),
+    /// };
+    /// let text = "#include \"tint.glsl\"\nvoid main() { gl_FragColor = TINT; }";
+    /// let source = Source::glsl(text, Kind::Fragment).includes(&resolve);
+    /// Compiler::new().compile(&source, &Options::new(Target::Spirv))?;
+    /// # Ok::<(), hachure::Error>(())
+    /// ```
+    #[must_use]
+    pub fn includes(self, resolver: &'a Resolver<'a>) -> Source<'a> {
+        Source { resolver: Some(hachure_lang::glsl::Resolver(resolver)), ..self }
     }
 
     /// Sets what diagnostics call it.

@@ -141,10 +141,6 @@ impl Builtin {
         let shape = self.shape(params).filter(|_| params.len() == self.params.len());
         shape.is_some_and(|shape| self.family.iter().any(|component| matches(component.shaped(shape))))
     }
-
-    pub fn feature(&self) -> Feature {
-        self.needs
-    }
 }
 
 impl Param {
@@ -251,6 +247,11 @@ impl Parser<'_> {
             Some(self.signature(name, builtin.params.iter().map(|param| param.of(generic, Ty::Void))))
         };
         self.builtins(name).filter(|builtin| self.has(builtin.needs)).filter_map(signature).collect()
+    }
+
+    /// Whether this version has a built-in of a name.
+    pub fn has_builtin(&self, name: Name) -> bool {
+        self.builtins(name).any(|builtin| self.has(builtin.needs) && builtin.stages.contains(self.stage))
     }
 
     /// Whether the language has a built-in with exactly this function's name and parameters.

@@ -211,8 +211,8 @@ impl Parser<'_> {
                 _ => Passing::Value,
             };
             let ty = self.role_type(form, role, self.tree[arg].ty);
-            if passing == Passing::Out && self.tree[arg].ty != ty {
-                return None;
+            if passing == Passing::Out {
+                self.cost(ty, self.tree[arg].ty)?;
             }
             operands.push(self.argument(arg, ty, passing));
         }

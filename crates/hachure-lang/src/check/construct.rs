@@ -114,7 +114,7 @@ impl Parser<'_> {
             (Ty::Texture(sampled), &[texture, sampler]) => {
                 let mut separate = sampled;
                 (separate.usage, separate.is_shadow) = (Usage::Separate, false);
-                self.tree[texture].ty == Ty::Texture(separate) && matches!(self.tree[sampler].ty, Ty::Sampler { .. })
+                self.tree[texture].ty == Ty::Texture(separate) && matches!(self.tree[sampler].ty, Ty::Sampler)
             }
             _ => false,
         };

@@ -1,7 +1,7 @@
 //! Conversions between types of one shape.
 
 use crate::diagnostic::error;
-use crate::feature::Rules;
+use crate::feature::{Feature, Rules};
 use crate::parse::Parser;
 use crate::tree::{Expr, ExprId, ExprKind, Operation};
 use crate::ty::{Grade, Length, Ty};
@@ -37,6 +37,7 @@ impl Parser<'_> {
     fn coerce_changed(&mut self, expr: ExprId, to: Ty) -> ExprId {
         let Expr { ty, span, .. } = self.tree[expr];
         if self.cost(ty, to).is_some() {
+            self.note_lenient_conversion(ty, to, span);
             return self.convert(expr, to);
         }
         let (wanted, found) = (self.spell(to), self.spell(ty));
@@ -59,6 +60,17 @@ impl Parser<'_> {
             error!(self, span, "{message}").help(format_args!("construct one with `{wanted}(...)`"));
         }
         self.poison(span)
+    }
+
+    /// Warns of an implicit conversion that only leniency allows.
+    pub fn note_lenient_conversion(&mut self, from: Ty, to: Ty, span: crate::Span) {
+        if self.follows(Rules::LENIENT) && from.grade() == Grade::Full && from.id().scalar() == Some(Scalar::I32) {
+            match to.id().scalar() {
+                Some(Scalar::F32) => self.require(Feature::IntToFloat, span, "an implicit conversion to `float`"),
+                Some(Scalar::U32) => self.require(Feature::IntToUnsigned, span, "an implicit conversion to `uint`"),
+                _ => {}
+            }
+        }
     }
 
     /// Converts to a type of the same shape.

@@ -77,6 +77,8 @@ impl Parser<'_> {
             self.mismatch(Kind::Operator(operator), l, r, span);
             return None;
         };
+        self.note_lenient_conversion(l, typing.0, span);
+        self.note_lenient_conversion(r, typing.1, span);
         match operator {
             Remainder | ShiftLeft | ShiftRight | BitAnd | BitOr | BitXor if !self.has(Feature::BitOperators) => {
                 self.lacks(Feature::BitOperators, span, &format!("`{}`", Kind::Operator(operator).spelling()));

@@ -3,11 +3,12 @@
 use super::types::{Cursor, Maker, Setting};
 use super::{Program, Slot};
 use crate::feature::Rules;
+use crate::names::Name;
 use crate::qualifier::{Key, Words};
 use crate::tree::{Facts, Storage, VarId, Variable};
 use crate::ty::{Contents, Ty};
 use hachure_ir::layout::Rules::Std140;
-use hachure_ir::{Decoration, Decorations, Environment, Module, Result, StorageClass, Struct, Symbol, Type};
+use hachure_ir::{Decoration, Decorations, Environment, HostNote, Module, Result, StorageClass, Struct, Symbol, Type};
 use rustc_hash::FxHashMap;
 
 /// Where a resource is bound. What is left open is assigned when the stages are linked.
@@ -113,7 +114,7 @@ impl<'a> Program<'a> {
         let is_zeroed = class == StorageClass::Private && self.rules.contains(Rules::ZEROED_VARIABLES);
         module[global].init = variable.value.or_else(|| is_zeroed.then(|| module.consts.zero(ty)));
         module[global].span = variable.span.into();
-        if variable.supplies != crate::names::Name::NONE {
+        if variable.supplies != Name::NONE {
             module.note(global).builtin = module.strings.add(&self.names[variable.supplies]);
         }
         if class != StorageClass::Private {
@@ -163,6 +164,11 @@ impl<'a> Program<'a> {
         self.loose_block = Some(block);
         for (index, id) in (0..).zip(ids) {
             self.slots[id.0 as usize] = Slot::Gathered(block, index);
+            let Variable { supplies, value, .. } = self.tree[id];
+            if supplies != Name::NONE || value.is_some() {
+                let builtin = module.strings.add(&self.names[supplies]);
+                module.note(block).members.push((index, HostNote { builtin, default: value, ..HostNote::default() }));
+            }
         }
     }
 }

@@ -20,7 +20,7 @@ pub use global::{LooseUniforms, Placement};
 use hachure_ir::{
     Builder, Decoration, Error, Flags, FuncId, Function, GlobalId, Label, Mode, Module, Result, TypeId, Value,
 };
-pub use operation::{by_columns, compute};
+pub use operation::{by_columns, by_kind, compute};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 pub use types::TypeCache;

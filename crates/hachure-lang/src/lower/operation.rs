@@ -21,7 +21,8 @@ pub fn compute(b: &mut Builder<'_>, kind: ExprKind, result: TypeId, args: &[Valu
     }
 }
 
-fn by_kind(ty: TypeId, [float, signed, unsigned]: [Op; 3]) -> Op {
+/// The one of three instructions that is for a type's component: float, signed or unsigned.
+pub fn by_kind(ty: TypeId, [float, signed, unsigned]: [Op; 3]) -> Op {
     match ty {
         _ if ty.is_float() => float,
         _ if ty.is_signed() => signed,

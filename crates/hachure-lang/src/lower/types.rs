@@ -44,6 +44,7 @@ impl Setting {
 pub struct TypeCache {
     made: FxHashMap<(Ty, Setting), (TypeId, Extent)>,
     pub keeps_precision: bool,
+    pub takes_any_order: bool,
     /// The first member whose offset breaks the rules.
     pub error: Option<Error>,
 }
@@ -125,7 +126,7 @@ impl Maker<'_> {
             Ty::Numeric(id, _) if id.is_bool() && setting.rules.is_some() => numeric(id.with_scalar(Scalar::U32)),
             Ty::Numeric(id, _) => numeric(id),
             Ty::Atomic | Ty::AtomicCounter => numeric(TypeId::U32),
-            Ty::Sampler { .. } => opaque(self.module.types.intern(Type::Sampler)),
+            Ty::Sampler => opaque(self.module.types.intern(Type::Sampler)),
             Ty::Texture(texture) => {
                 let image = ImageType { format: ImageFormat(setting.format), ..texture.image() };
                 let image = self.module.types.intern(Type::Image(image));
@@ -169,18 +170,27 @@ impl Maker<'_> {
     fn structure(&mut self, ty: Ty, setting: Setting) -> (TypeId, Extent) {
         let source = self.types.as_struct(ty).expect("a struct");
         let mut layout = Cursor::new(setting.rules);
+        let mut ranges = Vec::new();
         let mut members = Vec::with_capacity(source.members.len());
         for member in source.members.iter().filter(|member| member.built_in.is_none() || member.is_used) {
             let (mut made, extent) = self.member(member.name, member.ty, &member.qualifiers, setting);
             member.built_in.inspect(|built_in| made.decorations.push(Decoration::BuiltIn, &[built_in.0]));
             if setting.rules.is_some() {
+                if self.cache.takes_any_order && member.qualifiers.layout.has(Key::Offset) {
+                    layout.next = 0;
+                }
                 let offset = layout.place(extent, &member.qualifiers).unwrap_or_else(|why| {
                     self.cache.error.get_or_insert(Error::new(member.span.into(), why));
                     0
                 });
+                ranges.push((offset, layout.next, member.span));
                 made.decorations.push(Decoration::Offset, &[offset]);
             }
             members.push(made);
+        }
+        ranges.sort_unstable_by_key(|&(start, ..)| start);
+        if let Some(pair) = ranges.windows(2).find(|pair| pair[0].1 > pair[1].0) {
+            self.cache.error.get_or_insert(Error::new(pair[1].2.into(), "this member overlaps another"));
         }
         let mut decorations = Decorations::default();
         if source.is_block {
@@ -214,6 +224,8 @@ impl Maker<'_> {
 #[derive(Clone, Copy, Debug)]
 pub struct Cursor {
     rules: Rules,
+    /// Where the last member ended, and where the furthest did.
+    next: u32,
     end: u32,
     align: u32,
 }
@@ -221,22 +233,23 @@ pub struct Cursor {
 impl Cursor {
     pub fn new(rules: Option<Rules>) -> Cursor {
         let rules = rules.unwrap_or(Rules::Scalar);
-        Cursor { rules, end: 0, align: rules.aggregate_align(1) }
+        Cursor { rules, next: 0, end: 0, align: rules.aggregate_align(1) }
     }
 
     pub fn place(&mut self, extent: Extent, qualifiers: &Qualifiers) -> Result<u32, String> {
         let start = match qualifiers.layout.get(Key::Offset) {
-            Some(offset) if offset < self.end => {
-                return Err(format!("the offset {offset} must be at least {}", self.end));
+            Some(offset) if offset < self.next => {
+                return Err(format!("the offset {offset} must be at least {}", self.next));
             }
             Some(offset) if offset % extent.align != 0 => {
                 return Err(format!("the offset {offset} must be a multiple of {}", extent.align));
             }
-            offset => offset.unwrap_or(self.end),
+            offset => offset.unwrap_or(self.next),
         };
         let offset = align_up(start, extent.align.max(qualifiers.layout.get(Key::Align).unwrap_or(1)));
-        self.end =
+        self.next =
             offset.checked_add(extent.size).filter(|&end| end < u32::MAX).ok_or("the block is larger than 4 GiB")?;
+        self.end = self.end.max(self.next);
         self.align = self.align.max(extent.align);
         Ok(offset)
     }

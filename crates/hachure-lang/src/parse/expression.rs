@@ -217,6 +217,9 @@ impl Parser<'_> {
         let mut parts = Arguments::new();
         while parts.is_empty() || self.eat(Kind::Comma) && !self.is_at(Kind::CloseBrace) {
             let part = self.part_type(ty, parts.len());
+            if part.is_none() && ty != Ty::Error {
+                error!(self, self.token().span, "a `{}` has no part for this value", self.spell(ty));
+            }
             parts.push(self.nested(|p| p.initializer(part.unwrap_or(Ty::Error)))?);
         }
         self.expect(Kind::CloseBrace)?;

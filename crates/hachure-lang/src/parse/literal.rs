@@ -37,8 +37,8 @@ fn read_float(text: &str) -> Result<Number, &'static str> {
     let (scalar, needs) = match &text[digits.len()..] {
         "" => (Scalar::F32, Feature::Always),
         "f" | "F" => (Scalar::F32, Feature::FloatSuffix),
-        "lf" | "LF" => (Scalar::F64, Feature::Double),
-        "hf" | "HF" => (Scalar::F16, Feature::Float16),
+        "lf" | "LF" | "lF" | "Lf" => (Scalar::F64, Feature::Double),
+        "hf" | "HF" | "hF" | "Hf" => (Scalar::F16, Feature::Float16),
         _ => return Err("has an unknown suffix"),
     };
     let bits = match scalar {

@@ -106,6 +106,7 @@ impl<'a> Parser<'a> {
         }));
         scopes.reset(names.bound());
         pending.clear();
+        types.takes_any_order = rules.contains(Rules::ANY_OFFSET_ORDER);
         types.keeps_precision = !rules.contains(Rules::HIGH_PRECISION);
         Parser {
             language,

@@ -100,7 +100,7 @@ impl Parser<'_> {
             Ty::Numeric(id, Grade::Full) if id.bits() == 32 => {
                 Some(if id.scalar() == Some(Scalar::F32) { Ty::FLOAT } else { Ty::INT })
             }
-            ty @ (Ty::Texture(_) | Ty::Sampler { .. } | Ty::AtomicCounter) => Some(ty),
+            ty @ (Ty::Texture(_) | Ty::Sampler | Ty::AtomicCounter) => Some(ty),
             _ => None,
         }
     }

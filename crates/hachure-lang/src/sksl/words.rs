@@ -36,7 +36,7 @@ const OTHER_TYPES: [(&str, Ty); 15] = [
     ("sampler2D", SAMPLER),
     ("sampler2DRect", SAMPLER),
     ("samplerExternalOES", SAMPLER),
-    ("sampler", Ty::Sampler { is_shadow: false }),
+    ("sampler", Ty::Sampler),
     ("texture2D", TEXTURE),
     ("readWriteTexture2D", IMAGE),
     ("readonlyTexture2D", IMAGE),

@@ -1,5 +1,6 @@
 //! From a source to a module, and from a span back to a place in the source.
 
+pub(crate) mod glsl;
 mod ir;
 pub(crate) mod sksl;
 pub(crate) mod spirv;
@@ -26,6 +27,7 @@ impl Fronts {
         let read = match source.language {
             Language::Spirv => spirv::read(&mut self.spirv, source, module),
             Language::Sksl => return Ok(sksl::read(&mut self.text, source, options, module)?.0),
+            Language::Glsl => return glsl::read(&mut self.text, source, options, module),
             Language::Ir => ir::read(source, module),
         };
         match read {
@@ -69,7 +71,9 @@ impl Fronts {
         if error.span() != hachure_ir::Span::NONE {
             match source.language {
                 Language::Spirv => spirv::locate(&mut diagnostic, error.span(), module),
-                Language::Sksl => text::locate(&mut diagnostic, hachure_lang::Span::at(error.span()), &self.text),
+                Language::Sksl | Language::Glsl => {
+                    text::locate(&mut diagnostic, hachure_lang::Span::at(error.span()), &self.text)
+                }
                 Language::Ir => ir::locate(&mut diagnostic, error.span(), source),
             }
         }

@@ -139,21 +139,29 @@ impl Collector<'_> {
             size: size(self.module, element, &Decorations::default()),
             origin: self.origin(global),
         };
+        // Loose uniforms that were gathered in a block are listed too, if they have defaults or are built in.
+        for (index, note) in global.note.iter().flat_map(|note| &note.members) {
+            let Member { name, ty, offset, members, .. } = block.members[*index as usize].clone();
+            let (default, builtin) =
+                (self.default(note.default)?, Some(self.name(note.builtin)).filter(|name| !name.is_empty()));
+            let uniform =
+                Uniform { name, ty, location: None, binding, offset, default, builtin, members, origin: None };
+            self.reflection.uniforms.push(uniform);
+        }
         self.reflection.blocks.push(block);
         Some(())
     }
 
+    /// The numbers of an initializer, if there is one.
+    fn default(&mut self, value: Option<hachure_ir::Value>) -> Option<Option<Vec<super::Number>>> {
+        let Some(value) = value else { return Some(None) };
+        let mut numbers = Vec::new();
+        flatten(self.module, self.module.consts.type_of(value), Some(value), &mut numbers, &mut self.budget)?;
+        Some(Some(numbers))
+    }
+
     fn add_uniform(&mut self, global: &Global) -> Option<()> {
-        let mut default = None;
-        if let Some(value) = global.note.as_ref().and_then(|note| note.default).or(global.init) {
-            flatten(
-                self.module,
-                self.module.consts.type_of(value),
-                Some(value),
-                default.insert(Vec::new()),
-                &mut self.budget,
-            )?;
-        }
+        let default = self.default(global.note.as_ref().and_then(|note| note.default).or(global.init))?;
         let ty = type_name(self.module, global.ty);
         let uniform = Uniform {
             name: self.name(global.name),

@@ -1,0 +1,295 @@
+//! Interface blocks.
+
+use super::Glsl;
+use super::declaration::{ANYWHERE, INPUT_KEYS, OUTPUT_KEYS, VARYING, check_lengths, check_name};
+use super::variables::{LAST, PER_VERTEX, VARIABLES};
+use crate::Span;
+use crate::diagnostic::error;
+use crate::feature::{Feature, Stages};
+use crate::language::{Block, Declarator};
+use crate::names::Name;
+use crate::parse::{Binding, Parser};
+use crate::qualifier::{Key, Precision, Qualifiers, Words, packing};
+use crate::tree::{Facts, Storage, VarId, Variable};
+use crate::ty::{Contents, Length, Member, Ty, Types};
+
+const BLOCK_KEYS: &[Key] = &[Key::Packing, Key::RowMajor, Key::Align, Key::Binding, Key::Set, Key::PushConstant];
+
+/// How many locations an input or output takes.
+fn locations(types: &Types, ty: Ty) -> u32 {
+    match (types.as_array(ty), ty.id()) {
+        (Some(array), _) => {
+            locations(types, array.element).saturating_mul(if let Length::Fixed(len) = array.length { len } else { 1 })
+        }
+        (_, id) if id.is_numeric() => id.columns() * (id.bits() * id.lanes()).div_ceil(128),
+        _ => types.members(ty).iter().map(|member| locations(types, member.ty)).fold(0, u32::saturating_add),
+    }
+}
+
+/// The alignment and the size of what transform feedback captures of a type.
+pub fn captured_extent(types: &Types, ty: Ty) -> (u32, u32) {
+    let summary = types.summary(ty);
+    let align = if summary.contents.contains(Contents::DOUBLE) { 8 } else { 4 };
+    (align, summary.scalars * align)
+}
+
+impl Glsl<'_> {
+    pub(super) fn block(&self, p: &mut Parser<'_>, mut block: Block) {
+        let (storage, span) = (self.storage(p, &mut block.qualifiers), block.span);
+        if &p.names[block.name] == "gl_PerVertex" {
+            return self.per_vertex(p, block, storage);
+        }
+        check_name(p, block.name, span);
+        block.instance.inspect(|&(name, span)| check_name(p, name, span));
+        for member in &block.members {
+            if p.tree.types.contains(member.ty, Contents::OPAQUE) {
+                error!(p, member.span, "a block cannot hold a `{}`", p.spell(member.ty));
+            }
+        }
+        match (storage, p.stage) {
+            (Storage::Uniform | Storage::Buffer | Storage::Workgroup, _) => {
+                self.check_memory_block(p, &mut block, storage)
+            }
+            (Storage::Input, Stages::VERTEX) | (Storage::Output, Stages::FRAGMENT) | (Storage::Private, _) => {
+                error!(p, span, "a block must be `uniform` or `buffer`, or pass from one stage to the next");
+            }
+            _ => self.check_stage_block(p, &mut block, storage),
+        }
+        let has_name = |each: &Variable| {
+            p.tree
+                .types
+                .as_struct(p.tree.types.innermost(each.ty))
+                .is_some_and(|each| each.is_block && each.name == block.name)
+        };
+        let is_known = self.first_variable > 0 || p.scopes.get(block.name) == Binding::Block;
+        let earlier = p
+            .tree
+            .globals()
+            .take_while(|_| is_known)
+            .find(|(_, each)| each.storage == storage && has_name(each))
+            .map(|(id, _)| id);
+        p.declare(block.name, Binding::Block, span);
+        match earlier {
+            Some(id) if id.0 < self.first_variable => return join_block(p, id, &block),
+            Some(_) => _ = error!(p, span, "there is already a block `{}` of this kind", &p.names[block.name]),
+            None => {}
+        }
+        let may_be_open = self.is_per_vertex(p, storage, &block.qualifiers) || p.has(Feature::NonUniform);
+        let id = p.add_block(block, storage);
+        check_lengths(p, p.tree[id].ty, may_be_open, span);
+        self.size_per_vertex(p, id);
+    }
+
+    fn check_memory_block(&self, p: &mut Parser<'_>, block: &mut Block, storage: Storage) {
+        let (needs, words, keys) = match storage {
+            Storage::Uniform => (Feature::UniformBlocks, Words::UNIFORM | Words::MEMORY, BLOCK_KEYS),
+            Storage::Buffer => (Feature::StorageBlocks, Words::BUFFER | Words::MEMORY, &BLOCK_KEYS[..5]),
+            _ => (Feature::SharedBlocks, Words::SHARED, &BLOCK_KEYS[..3]),
+        };
+        p.require(needs, block.span, "this kind of block");
+        p.allow(&block.qualifiers, words | ANYWHERE, keys, "this block");
+        if storage == Storage::Uniform {
+            block.qualifiers.words -= Words::MEMORY;
+        }
+        let layout = &mut block.qualifiers.layout;
+        let is_tight = storage != Storage::Uniform || layout.has(Key::PushConstant);
+        if layout.has(Key::PushConstant)
+            && (layout.has(Key::Binding) || layout.has(Key::Set) || !block.lengths.is_empty())
+        {
+            error!(p, block.span, "a block of push constants has no binding or set, and is no array");
+        } else if !layout.has(Key::PushConstant) {
+            layout.inherit(
+                &self.block_defaults.borrow()[usize::from(storage != Storage::Uniform)],
+                &[Key::Packing, Key::RowMajor],
+            );
+        }
+        match layout.get(Key::Packing) {
+            None => layout.set(Key::Packing, if is_tight { packing::STD430 } else { packing::STD140 }),
+            Some(packing::STD430) if !is_tight => {
+                p.require(Feature::ScalarLayout, block.span, "`std430` on a uniform block")
+            }
+            Some(_) => {}
+        }
+        let count = block.members.len();
+        for (index, member) in block.members.iter_mut().enumerate() {
+            check_name(p, member.name, member.span);
+            p.allow(
+                &member.qualifiers,
+                words | ANYWHERE,
+                &[Key::RowMajor, Key::Offset, Key::Align],
+                "a member of this block",
+            );
+            if member.qualifiers.layout.has(Key::Offset) {
+                p.require(Feature::MemberOffsets, member.span, "`offset` on a member");
+            }
+            member.qualifiers.layout.inherit(layout, &[Key::Align]);
+            if member.qualifiers.layout.get(Key::Align).is_some_and(|align| !align.is_power_of_two()) {
+                error!(p, member.span, "an alignment must be a power of two");
+            }
+            check_lengths(p, member.ty, storage == Storage::Buffer && index + 1 == count, member.span);
+        }
+    }
+
+    fn check_stage_block(&self, p: &mut Parser<'_>, block: &mut Block, storage: Storage) {
+        let (words, keys) = if storage == Storage::Input { (Words::IN, INPUT_KEYS) } else { (Words::OUT, OUTPUT_KEYS) };
+        p.require(Feature::StageBlocks, block.span, "a block of inputs or outputs");
+        p.allow(&block.qualifiers, words | VARYING, keys, "this block");
+        for member in &mut block.members {
+            check_name(p, member.name, member.span);
+            p.allow(&member.qualifiers, words | VARYING, keys, "a member of this block");
+            member.qualifiers.words |= block.qualifiers.words & VARYING;
+            self.check_passed_type(p, storage, member.ty, &mut member.qualifiers, member.span);
+            check_lengths(p, member.ty, false, member.span);
+        }
+        block.qualifiers.words -= Words::INVARIANT;
+        if block.members.iter().all(|member| member.qualifiers.has(Words::PATCH)) {
+            block.qualifiers.words |= Words::PATCH;
+        }
+        // SPIR-V wants a location on the block, or on each of its members.
+        if block.members.iter().any(|member| member.qualifiers.layout.has(Key::Location)) {
+            let mut next = block.qualifiers.layout.get(Key::Location);
+            let must_have_all = next.is_none();
+            block.qualifiers.layout.remove(Key::Location);
+            for member in &mut block.members {
+                let Some(location) = member.qualifiers.layout.get(Key::Location).or(next.filter(|_| !must_have_all))
+                else {
+                    return error!(p, member.span, "this member has no location, though others do")
+                        .help("give the block one");
+                };
+                member.qualifiers.layout.set(Key::Location, location);
+                next = Some(location.saturating_add(locations(&p.tree.types, member.ty)));
+            }
+            if block.lengths.len() > usize::from(self.is_per_vertex(p, storage, &block.qualifiers)) {
+                error!(p, block.span, "the members of an array of blocks cannot have locations");
+            }
+        }
+        if storage == Storage::Output {
+            self.place_captured_members(p, block);
+        }
+    }
+
+    /// Gives the members their offsets for transform feedback, and the block its buffer.
+    fn place_captured_members(&self, p: &mut Parser<'_>, block: &mut Block) {
+        let mut next = block.qualifiers.layout.get(Key::XfbOffset);
+        block.qualifiers.layout.remove(Key::XfbOffset);
+        for member in &mut block.members {
+            let (layout, (align, size)) = (&mut member.qualifiers.layout, captured_extent(&p.tree.types, member.ty));
+            block.qualifiers.layout.inherit(layout, &[Key::XfbBuffer, Key::XfbStride, Key::Stream]);
+            [Key::XfbBuffer, Key::XfbStride, Key::Stream].into_iter().for_each(|key| layout.remove(key));
+            if let Some(offset) =
+                layout.get(Key::XfbOffset).or(next.map(|next| hachure_ir::layout::align_up(next, align)))
+            {
+                layout.set(Key::XfbOffset, offset);
+                next = next.map(|_| offset.saturating_add(size));
+            }
+        }
+        let is_captured = block.members.iter().any(|member| member.qualifiers.layout.has(Key::XfbOffset));
+        self.inherit_output_defaults(p, &mut block.qualifiers, is_captured);
+    }
+
+    /// A second declaration of the built-in inputs or outputs of a vertex.
+    fn per_vertex(&self, p: &mut Parser<'_>, mut block: Block, storage: Storage) {
+        let (span, instance) = (block.span, block.instance.map(|(name, _)| &p.names[name]));
+        let is_fitting = match (storage, instance) {
+            (Storage::Input, Some("gl_in")) | (Storage::Output, Some("gl_out")) => {
+                self.is_per_vertex(p, storage, &block.qualifiers) && block.lengths.len() == 1
+            }
+            (Storage::Output, None) => LAST.contains(p.stage),
+            _ => false,
+        };
+        if !is_fitting {
+            return error!(p, span, "a {} shader has no such `gl_PerVertex`", p.stage.name())
+                .help("inputs are `gl_in[]`");
+        }
+        p.require(Feature::StageBlocks, span, "declaring `gl_PerVertex`");
+        if let Some(member) = block.members.iter().find(|member| !p.names[member.name].starts_with("gl_")) {
+            return error!(p, member.span, "`gl_PerVertex` has no such member")
+                .help("it can only list built-in variables");
+        }
+        let names =
+            block.instance.map_or_else(|| PER_VERTEX.map(|text| p.names.intern(text)).to_vec(), |(name, _)| vec![name]);
+        if names.iter().any(|&name| p.scopes.get(name) != Binding::None)
+            || block.instance.is_none() && self.has_per_vertex.get()
+        {
+            p.pedantic(span, "`gl_PerVertex` can be declared only once, and before its members are used or declared");
+        }
+        if storage == Storage::Output {
+            self.place_captured_members(p, &mut block);
+        }
+        if let Some((name, span)) = block.instance {
+            let id = self.vertex_array(p, name, Some(block), span).expect("a stage that has this array");
+            return p.scopes.bind_global(name, Binding::Variable(id));
+        }
+        for Member { name, ty, mut qualifiers, span, .. } in block.members {
+            qualifiers.layout.inherit(&block.qualifiers.layout, &[Key::XfbBuffer, Key::XfbStride, Key::Stream]);
+            if !self.redeclare(p, &Declarator { qualifiers, ty, name, span, initializer: None }, storage) {
+                p.unknown("member", name, span);
+            }
+        }
+        self.has_per_vertex.set(true);
+    }
+
+    /// `gl_in` or `gl_out`, if the stage has it: as the source declares it, or else with every member.
+    pub(super) fn vertex_array(
+        &self,
+        p: &mut Parser<'_>,
+        name: Name,
+        declared: Option<Block>,
+        span: Span,
+    ) -> Option<VarId> {
+        let storage = if &p.names[name] == "gl_in" { Storage::Input } else { Storage::Output };
+        if !self.is_per_vertex(p, storage, &Qualifiers::default()) {
+            return None;
+        } else if let Some(&id) = self.stage.built_ins.borrow().iter().find(|&&id| p.tree[id].name == name) {
+            return Some(id);
+        }
+        let mut members = Vec::new();
+        for text in PER_VERTEX {
+            let (name, row) = (p.names.intern(text), VARIABLES.get(text).expect("a built-in"));
+            let own = declared.as_ref().map(|block| block.members.iter().find(|member| member.name == name));
+            let ty = row.length.map_or(row.ty, |length| p.tree.types.array(row.ty, length));
+            let qualifiers = Qualifiers { precision: Precision::High, ..Qualifiers::default() };
+            let member = match own {
+                Some(Some(own))
+                    if p.tree.types.innermost(own.ty) != row.ty
+                        || p.tree.types.as_array(own.ty).is_some() != row.length.is_some() =>
+                {
+                    error!(p, own.span, "this does not match the built-in `{} {text}`", p.spell(ty));
+                    continue;
+                }
+                Some(Some(own)) => own.clone(),
+                None if p.has(row.needs) => Member { name, ty, qualifiers, span, built_in: None, is_used: false },
+                _ => continue,
+            };
+            // A block cannot be empty, so its first member stays.
+            members.push(Member { built_in: Some(row.built_in), is_used: members.is_empty(), ..member });
+        }
+        let length = declared.as_ref().map_or(Length::Open(0), |block| block.lengths[0]);
+        let definition = p.tree.types.add_struct(p.names.intern("gl_PerVertex"), members, true);
+        let ty = p.tree.types.array(definition, length);
+        let id = p.tree.add_variable(Variable {
+            facts: Facts::IMPLICIT,
+            ..Variable::new(name, ty, storage, Qualifiers::default(), span)
+        });
+        self.stage.built_ins.borrow_mut().push(id);
+        self.size_per_vertex(p, id);
+        Some(id)
+    }
+}
+
+/// Takes a block as the one that an earlier source of the stage declared.
+fn join_block(p: &mut Parser<'_>, id: VarId, block: &Block) {
+    let members = p.tree.types.members(p.tree.types.innermost(p.tree[id].ty));
+    let key = |member: &Member| (member.name, p.spell(member.ty));
+    if !members.iter().map(key).eq(block.members.iter().map(key))
+        || p.tree[id].facts.contains(Facts::ANONYMOUS) != block.instance.is_none()
+    {
+        error!(p, block.span, "another source of this stage declares the block `{}` differently", &p.names[block.name]);
+    } else if let Some((name, span)) = block.instance {
+        p.declare(name, Binding::Variable(id), span);
+    } else {
+        (0..)
+            .zip(&block.members)
+            .for_each(|(index, member)| p.declare(member.name, Binding::Member(id, index), member.span));
+    }
+}

@@ -1,0 +1,430 @@
+//! What GLSL allows to be declared, and where: variables and functions.
+
+use super::Glsl;
+use crate::Span;
+use crate::diagnostic::error;
+use crate::feature::{Feature, Stages};
+use crate::language::{Declarator, Site};
+use crate::names::Name;
+use crate::parse::{Binding, Parser};
+use crate::qualifier::{Key, Qualifiers, Words};
+use crate::tree::{Facts, FunctionId, Storage, Traits, VarId};
+use crate::ty::{Contents, Length, Ty, Usage};
+use hachure_ir::{BuiltIn, Const, Decoration, Decorations, Dim, ImageFormat, Scalar, SpecInfo};
+
+/// What any declaration may have.
+pub const ANYWHERE: Words = Words::PRECISION.union(Words::PRECISE);
+pub const VARYING: Words = Words::INTERPOLATION.union(Words::AUXILIARY).union(Words::INVARIANT).union(ANYWHERE);
+pub const INPUT_KEYS: &[Key] = &[Key::Location, Key::Component];
+pub const OUTPUT_KEYS: &[Key] =
+    &[Key::Location, Key::Component, Key::Index, Key::XfbBuffer, Key::XfbOffset, Key::XfbStride, Key::Stream];
+
+/// Reports a name that only the language may declare.
+pub fn check_name(p: &mut Parser<'_>, name: Name, span: Span) {
+    if p.names[name].starts_with("gl_") {
+        p.pedantic(span, "names that start with `gl_` belong to the language");
+    }
+}
+
+impl Glsl<'_> {
+    pub(super) fn check_site(&self, p: &mut Parser<'_>, site: Site, declarator: &mut Declarator) {
+        let allowed = match site {
+            Site::Local => Words::CONST | Words::NONUNIFORM,
+            Site::Parameter => Words::CONST | Words::INOUT | Words::MEMORY | Words::NONUNIFORM,
+            Site::Member => Words::empty(),
+            Site::Result => Words::NONUNIFORM | Words::CONST,
+        };
+        let keys = if site == Site::Parameter && p.tree.types.contains(declarator.ty, Contents::OPAQUE) {
+            &[Key::Format][..]
+        } else {
+            &[]
+        };
+        p.allow(&declarator.qualifiers, allowed | ANYWHERE, keys, site.name());
+        let Declarator { name, span, ty, .. } = *declarator;
+        check_name(p, name, span);
+        if site == Site::Local && p.tree.types.contains(ty, Contents::OPAQUE) {
+            error!(p, span, "a local variable cannot be a `{}`", p.spell(ty)).help("only uniforms and parameters can");
+            declarator.ty = Ty::Error;
+        } else if site == Site::Member && p.tree.types.contains(ty, Contents::UNSIZED) {
+            error!(p, span, "an array in a struct needs a length");
+            declarator.ty = Ty::Error;
+        } else if site == Site::Local {
+            check_lengths(p, ty, false, span);
+        }
+    }
+
+    pub(super) fn check_header(&self, p: &mut Parser<'_>, id: FunctionId) {
+        let function = &p.tree[id];
+        let (name, span) = (function.name, function.span);
+        if &p.names[name] == "main" && (function.result != Ty::Void || !function.params.is_empty()) {
+            error!(p, span, "`main` must be `void main()`");
+        } else if self.header.version.is_es()
+            && (p.is_builtin_signature(id) || self.header.version.number >= 300 && p.has_builtin(name))
+        {
+            p.pedantic(span, format!("GLSL ES has a built-in `{}`, which cannot be defined again", &p.names[name]))
+                .help("rename it");
+        }
+    }
+
+    /// Where a global with these qualifiers lives. The old words are replaced by `in` and `out`.
+    pub(super) fn storage(&self, p: &mut Parser<'_>, qualifiers: &mut Qualifiers) -> Storage {
+        let words = qualifiers.words & Words::STORAGE;
+        let (storage, word) = match words {
+            Words::UNIFORM => return Storage::Uniform,
+            Words::BUFFER => return Storage::Buffer,
+            Words::SHARED if p.stage == Stages::COMPUTE => return Storage::Workgroup,
+            _ if p.stage == Stages::COMPUTE => return Storage::Private,
+            Words::ATTRIBUTE if p.stage == Stages::VERTEX => (Storage::Input, Words::IN),
+            Words::VARYING if p.stage == Stages::FRAGMENT => (Storage::Input, Words::IN),
+            Words::VARYING if p.stage == Stages::VERTEX => (Storage::Output, Words::OUT),
+            // `varying out` is how `GL_EXT_gpu_shader4` declares the outputs of a fragment shader.
+            _ if words - Words::VARYING == Words::IN => (Storage::Input, Words::IN),
+            _ if words - Words::VARYING == Words::OUT => (Storage::Output, Words::OUT),
+            _ => return Storage::Private,
+        };
+        if words == word {
+            p.require(Feature::InOut, qualifiers.span, "`in` or `out` outside a function");
+        }
+        qualifiers.words = (qualifiers.words - words) | word;
+        storage
+    }
+
+    pub(super) fn global(&self, p: &mut Parser<'_>, mut declarator: Declarator) {
+        let storage = self.storage(p, &mut declarator.qualifiers);
+        if p.names[declarator.name].starts_with("gl_") && self.redeclare(p, &declarator, storage) {
+            return;
+        }
+        let Declarator { name, span, ty, .. } = declarator;
+        check_name(p, name, span);
+        if let Binding::Variable(old) = p.scopes.get_here(name)
+            && p.tree[old].storage == storage
+            && p.give_length(old, &declarator)
+        {
+            return self.size_per_vertex(p, old);
+        }
+        let is_per_vertex = self.is_per_vertex(p, storage, &declarator.qualifiers);
+        check_lengths(p, ty, is_per_vertex || storage == Storage::Uniform && p.has(Feature::NonUniform), span);
+        match storage {
+            Storage::Uniform => self.check_uniform(p, &mut declarator),
+            Storage::Input | Storage::Output => self.check_varying(p, storage, &mut declarator),
+            Storage::Buffer => _ = error!(p, span, "`buffer` needs a block"),
+            Storage::Workgroup => {
+                p.allow(&declarator.qualifiers, Words::SHARED | Words::MEMORY | ANYWHERE, &[], "shared memory")
+            }
+            _ => p.allow(
+                &declarator.qualifiers,
+                Words::CONST | Words::NONUNIFORM | ANYWHERE,
+                &[Key::ConstantId],
+                "this global",
+            ),
+        }
+        if storage != Storage::Uniform && p.tree.types.contains(ty, Contents::OPAQUE) {
+            error!(p, span, "a `{}` must be `uniform`", p.spell(ty));
+            declarator.ty = Ty::Error;
+        } else if !matches!(storage, Storage::Uniform | Storage::Private) && declarator.initializer.take().is_some() {
+            error!(p, span, "this kind of variable cannot have an initializer");
+        }
+        if storage == Storage::Workgroup {
+            declarator.qualifiers.words -= Words::MEMORY;
+        }
+        if self.join_earlier(p, &declarator, storage) {
+            return;
+        } else if storage == Storage::Private {
+            let id = p.declare_private(declarator);
+            return make_specializable(p, id);
+        }
+        let variable = p.variable_of(declarator, storage);
+        let id = p.declare_variable(variable);
+        self.size_per_vertex(p, id);
+    }
+
+    /// Takes a declaration as that of a global of an earlier source. Says whether there is one.
+    fn join_earlier(&self, p: &mut Parser<'_>, declarator: &Declarator, storage: Storage) -> bool {
+        let Declarator { name, span, ty, initializer, .. } = *declarator;
+        let earlier = p.tree.globals().take_while(|(id, _)| id.0 < self.first_variable);
+        let is_same =
+            |(_, each): &(VarId, &crate::tree::Variable)| each.name == name && !each.qualifiers.has(Words::CONST);
+        let Some((id, old)) = { earlier }.find(is_same).filter(|_| !declarator.qualifiers.has(Words::CONST)) else {
+            return false;
+        };
+        let (old_ty, old_storage) = (old.ty, old.storage);
+        let is_open_now = p
+            .tree
+            .types
+            .as_array(ty)
+            .zip(p.tree.types.as_array(old_ty))
+            .is_some_and(|(new, old)| matches!(new.length, Length::Open(_)) && new.element == old.element);
+        if old_storage != storage || old_ty != ty && !is_open_now && !p.give_length(id, declarator) {
+            error!(
+                p,
+                span,
+                "another source of this stage declares `{}` differently, as a `{}`",
+                &p.names[name],
+                p.spell(old_ty)
+            );
+        } else if let Some(value) = initializer {
+            match (p.tree[value].constant(), p.tree[id].value) {
+                (Some(new), Some(old)) if new != old => {
+                    _ = error!(p, span, "another source of this stage gives it another value")
+                }
+                (Some(new), _) => p.tree[id].value = Some(new),
+                (None, _) => {
+                    let statement = p.tree.add_stmt(crate::tree::Stmt::Declare(id, initializer));
+                    p.tree.prologue.push(statement);
+                }
+            }
+        }
+        p.declare(name, Binding::Variable(id), span);
+        true
+    }
+
+    fn check_uniform(&self, p: &mut Parser<'_>, declarator: &mut Declarator) {
+        let Declarator { ty, span, initializer, .. } = *declarator;
+        let element = p.tree.types.innermost(ty);
+        let (words, keys): (_, &[Key]) = match element {
+            Ty::Texture(texture) if texture.dim() == Dim::SubpassData => {
+                (Words::empty(), &[Key::Binding, Key::Set, Key::InputAttachment])
+            }
+            Ty::Texture(texture) if texture.usage == Usage::Storage => {
+                (Words::MEMORY, &[Key::Binding, Key::Set, Key::Location, Key::Format])
+            }
+            Ty::AtomicCounter => (Words::empty(), &[Key::Binding, Key::Offset]),
+            _ if p.tree.types.contains(ty, Contents::OPAQUE) => {
+                (Words::empty(), &[Key::Binding, Key::Set, Key::Location])
+            }
+            _ => (Words::empty(), &[Key::Location, Key::Set]),
+        };
+        if p.has(Feature::MemoryScopes) && words.is_empty() {
+            // `nonprivate` asks nothing of memory that is never written.
+            declarator.qualifiers.words -= Words::COHERENT;
+        }
+        p.allow(&declarator.qualifiers, Words::UNIFORM | ANYWHERE | words, keys, "this uniform");
+        let layout = &mut declarator.qualifiers.layout;
+        match element {
+            Ty::AtomicCounter if p.has(Feature::Vulkan) => {
+                error!(p, span, "Vulkan has no atomic counters").help("use `atomicAdd` on a buffer")
+            }
+            Ty::AtomicCounter => {
+                let mut offsets = self.counter_offsets.borrow_mut();
+                let binding = layout.get(Key::Binding).unwrap_or(0);
+                let offset = layout.get(Key::Offset).or(offsets.get(&binding).copied()).unwrap_or(0);
+                offsets.insert(binding, offset.saturating_add(4 * p.tree.types.summary(ty).scalars));
+                layout.set(Key::Binding, binding);
+                layout.set(Key::Offset, offset);
+            }
+            Ty::Struct(_) if p.has(Feature::Vulkan) && p.tree.types.contains(ty, Contents::OPAQUE) => {
+                error!(p, span, "under Vulkan's rules a struct cannot hold a sampler")
+                    .help("declare the sampler by itself");
+            }
+            Ty::Texture(texture) if texture.dim() == Dim::SubpassData && !layout.has(Key::InputAttachment) => {
+                error!(p, span, "a subpass input needs `layout(input_attachment_index = N)`");
+            }
+            Ty::Texture(texture)
+                if layout.get(Key::Format).is_some_and(|format| component_of(format) != texture.scalar) =>
+            {
+                error!(p, span, "this format does not fit a `{}`", p.spell(element));
+            }
+            _ if p.has(Feature::Vulkan) => layout.remove(Key::Location),
+            _ => {}
+        }
+        if let Some(value) = initializer.map(|value| p.tree[value]) {
+            p.require(Feature::UniformInitializers, span, "an initializer for a uniform");
+            if value.constant().is_none() && value.ty != Ty::Error {
+                let why = if value.traits.contains(Traits::VARIES) {
+                    "must be a constant expression"
+                } else {
+                    "has no defined value"
+                };
+                error!(p, value.span, "the initializer of a uniform {why}");
+            }
+        }
+    }
+
+    fn check_varying(&self, p: &mut Parser<'_>, storage: Storage, declarator: &mut Declarator) {
+        let (is_input, span) = (storage == Storage::Input, declarator.span);
+        let is_attribute = is_input && p.stage == Stages::VERTEX;
+        let is_color = !is_input && p.stage == Stages::FRAGMENT;
+        let words = if is_attribute {
+            ANYWHERE
+        } else if is_color {
+            ANYWHERE | Words::INVARIANT
+        } else {
+            VARYING
+        };
+        let (keys, site) = if is_input {
+            (INPUT_KEYS, "input")
+        } else {
+            (&OUTPUT_KEYS[..if is_color { 3 } else { OUTPUT_KEYS.len() }], "output")
+        };
+        p.allow(
+            &declarator.qualifiers,
+            words | Words::INOUT | Words::NONUNIFORM,
+            keys,
+            &format!("an {site} of a {} shader", p.stage.name()),
+        );
+        if declarator.qualifiers.layout.has(Key::Location) && !is_attribute && !is_color {
+            p.require(Feature::VaryingLocations, span, "a location between stages");
+        }
+        let forbidden = match (is_attribute, is_color) {
+            (true, _) if self.header.version.is_from(150, u32::MAX) => Contents::STRUCT,
+            (true, _) => Contents::STRUCT | Contents::ARRAY,
+            (_, true) => Contents::STRUCT | Contents::MATRIX | Contents::DOUBLE,
+            _ => Contents::empty(),
+        };
+        if p.tree.types.contains(declarator.ty, forbidden) {
+            error!(p, span, "an {site} of a {} shader cannot be a `{}`", p.stage.name(), p.spell(declarator.ty));
+        }
+        self.check_passed_type(p, storage, declarator.ty, &mut declarator.qualifiers, span);
+        if !is_input {
+            self.inherit_output_defaults(p, &mut declarator.qualifiers, false);
+        }
+    }
+
+    /// The rules for an input or output, or a member of a block of them.
+    pub(super) fn check_passed_type(
+        &self,
+        p: &mut Parser<'_>,
+        storage: Storage,
+        ty: Ty,
+        qualifiers: &mut Qualifiers,
+        span: Span,
+    ) {
+        let contents = p.tree.types.summary(ty).contents;
+        if contents.contains(Contents::BOOL) {
+            error!(p, span, "a `{}` cannot be an input or output, as it holds booleans", p.spell(ty));
+        } else if contents.intersects(Contents::STRUCT | Contents::INTEGER) {
+            p.require(Feature::Interpolation, span, "an input or output that is not made of floats");
+        }
+        let is_interpolated = (storage, p.stage) == (Storage::Input, Stages::FRAGMENT);
+        if is_interpolated && contents.intersects(Contents::INTEGER | Contents::DOUBLE) && !qualifiers.has(Words::FLAT)
+        {
+            p.pedantic(span, "an input of integers or doubles must be `flat`");
+            qualifiers.words = (qualifiers.words - Words::INTERPOLATION) | Words::FLAT;
+        }
+        if qualifiers.has(Words::PATCH)
+            && !matches!((storage, p.stage), (Storage::Output, Stages::CONTROL) | (Storage::Input, Stages::EVALUATION))
+        {
+            error!(p, span, "`patch` is only for what passes between the tessellation stages");
+        }
+        if storage == Storage::Input {
+            qualifiers.words -= Words::INVARIANT;
+        }
+    }
+
+    /// The built-in variable of a name, whether the source has used it or not.
+    fn existing(&self, p: &mut Parser<'_>, name: Name, span: Span) -> Option<VarId> {
+        match p.scopes.get(name) {
+            Binding::Variable(id) => Some(id),
+            Binding::None => self.builtin_variable(p, name, span),
+            _ => None,
+        }
+    }
+
+    /// Takes a declaration as adding to a built-in variable. Says whether there is one of its name.
+    pub(super) fn redeclare(&self, p: &mut Parser<'_>, declarator: &Declarator, storage: Storage) -> bool {
+        let Declarator { name, span, ty, ref qualifiers, .. } = *declarator;
+        let Some(id) = self.existing(p, name, span).filter(|&id| p.tree[id].facts.contains(Facts::IMPLICIT)) else {
+            return false;
+        };
+        let (old, text) = (p.tree[id].clone(), p.names[name].to_owned());
+        let arrays = p.tree.types.as_array(old.ty).zip(p.tree.types.as_array(ty));
+        let stays = old.ty == ty
+            || arrays.is_some_and(|(old, new)| old.element == new.element && matches!(new.length, Length::Open(_)));
+        let has_storage = old.storage == storage || old.storage == Storage::Private && storage != Storage::Uniform;
+        if old.ty != Ty::Error
+            && (!has_storage || !stays && !p.give_length(id, declarator) || declarator.initializer.is_some())
+        {
+            error!(p, span, "this does not match the built-in `{} {text}`", p.spell(old.ty));
+        }
+        let keys: &[Key] = match old.built_in {
+            Some(BuiltIn::FragCoord) => &[Key::Origin, Key::PixelCenter],
+            Some(BuiltIn::FragDepth) => &[Key::Depth],
+            _ if storage == Storage::Output => &OUTPUT_KEYS[3..],
+            _ => &[],
+        };
+        p.allow(qualifiers, Words::STORAGE | VARYING, keys, &format!("`{text}`"));
+        let mut qualifiers = qualifiers.clone();
+        if matches!(old.built_in, Some(BuiltIn::FragCoord | BuiltIn::FragDepth)) {
+            let is_same = keys.iter().all(|&key| old.qualifiers.layout.get(key) == qualifiers.layout.get(key));
+            if old.facts.contains(Facts::REDECLARED) && !is_same {
+                error!(p, span, "`{text}` has been declared with another layout");
+            } else if old.facts & (Facts::USED | Facts::REDECLARED) == Facts::USED && self.first_variable <= id.0 {
+                p.pedantic(span, format_args!("`{text}` must be declared before it is used"));
+            }
+            p.tree.input_layout.inherit(&qualifiers.layout, keys);
+        } else if storage == Storage::Output {
+            self.inherit_output_defaults(p, &mut qualifiers, false);
+        }
+        let variable = &mut p.tree[id];
+        variable.qualifiers.words |=
+            qualifiers.words & (VARYING - if storage == Storage::Input { Words::INVARIANT } else { Words::empty() });
+        variable.facts |=
+            Facts::REDECLARED | if qualifiers.layout.has(Key::XfbOffset) { Facts::USED } else { Facts::empty() };
+        variable.qualifiers.layout.inherit(&qualifiers.layout, keys);
+        true
+    }
+
+    /// `invariant name;` or `precise name;`
+    pub(super) fn requalify(&self, p: &mut Parser<'_>, qualifiers: &Qualifiers, name: Name, span: Span) {
+        p.allow(qualifiers, Words::INVARIANT | Words::PRECISE, &[], "a name without its type");
+        let (id, member) = match p.scopes.get(name) {
+            Binding::Member(id, index) => (id, Some(index as usize)),
+            _ => match self.existing(p, name, span) {
+                Some(id) => (id, None),
+                None => return p.unknown("name", name, span),
+            },
+        };
+        match p.tree[id].storage {
+            _ if !qualifiers.has(Words::INVARIANT) => {}
+            Storage::Output if p.function.is_none() => match member {
+                Some(index) => {
+                    p.tree.types.members_mut(p.tree.variables[id.0 as usize].ty)[index].qualifiers.words |=
+                        Words::INVARIANT
+                }
+                None => p.tree[id].qualifiers.words |= Words::INVARIANT,
+            },
+            Storage::Input if p.function.is_none() => {}
+            _ => _ = error!(p, span, "only an output can be made `invariant`, and only outside functions"),
+        }
+    }
+}
+
+/// Only the outermost length may be left open, and only where the version allows it.
+pub fn check_lengths(p: &mut Parser<'_>, ty: Ty, may_be_open: bool, span: Span) {
+    let Some(array) = p.tree.types.as_array(ty) else { return };
+    if p.tree.types.contains(array.element, Contents::UNSIZED) && !p.tree.types.is_block(ty) {
+        error!(p, span, "only the first length of an array can be left out");
+    } else if matches!(array.length, Length::Open(_)) && !may_be_open {
+        p.require(Feature::OpenArrays, span, "an array without a length");
+    }
+}
+
+/// The component that shaders see the texels of a format as.
+fn component_of(format: u32) -> Scalar {
+    match ImageFormat(format).info().map_or("", |info| info.name) {
+        name if name.ends_with("ui") => Scalar::U32,
+        name if name.ends_with('i') => Scalar::I32,
+        _ => Scalar::F32,
+    }
+}
+
+/// Gives a constant with a `constant_id` its identity.
+fn make_specializable(p: &mut Parser<'_>, id: VarId) {
+    let variable = &p.tree[id];
+    let Some(number) = variable.qualifiers.layout.get(Key::ConstantId) else { return };
+    let is_taken =
+        p.module.consts.specs().iter().any(|(_, info)| info.decorations.get(Decoration::SpecId) == Some(number));
+    match variable
+        .value
+        .and_then(|value| p.module.consts.bits(value))
+        .filter(|_| variable.facts.contains(Facts::CONSTANT))
+    {
+        _ if is_taken => _ = error!(p, variable.span, "another constant has the id {number}"),
+        Some(bits) => {
+            let decorations = Decorations::default().with(Decoration::SpecId, &[number]);
+            let info = SpecInfo { name: p.module.strings.add(&p.names[variable.name]), decorations };
+            p.tree[id].value = Some(p.module.consts.add_spec(variable.ty.id(), Const::Spec(bits), info));
+        }
+        None => _ = error!(p, variable.span, "`constant_id` needs a `const` scalar with a known value"),
+    }
+}

@@ -1,0 +1,57 @@
+//! Vulkan's memory model, in which each access says what the older model says of a whole variable.
+
+use hachure_ir::grammar::semantics::{ACQUIRE, ACQUIRE_RELEASE, OUTPUT_MEMORY, RELEASE};
+use hachure_ir::image::{Access, AccessKind, VOLATILE_TEXEL};
+use hachure_ir::{Capability, Decoration, Decorations, GlobalId, Mode, Module, Op, Scope, StorageClass, lit, rewrite};
+
+const VOLATILE: u32 = 0x1;
+const MAKE_POINTER_AVAILABLE: u32 = 0x8;
+const MAKE_POINTER_VISIBLE: u32 = 0x10;
+const NON_PRIVATE_POINTER: u32 = 0x20;
+const NON_PRIVATE_TEXEL: u32 = 0x400;
+
+/// Replaces the decorations `Coherent` and `Volatile` by operands of loads, stores and image accesses.
+///
+/// If anything has one, all buffers and images are taken to have it. That is stronger than needed, and never wrong.
+pub fn apply_model(module: &mut Module) {
+    let (mut is_coherent, mut is_volatile) = (false, false);
+    let mut strip = |decorations: &mut Decorations| {
+        is_volatile |= decorations.remove(Decoration::Volatile);
+        is_coherent |= decorations.remove(Decoration::Coherent) || is_volatile;
+    };
+    (0..module.global_bound() as u32).for_each(|id| strip(&mut module[GlobalId(id)].decorations));
+    let members = module.types.structs_mut().iter_mut().flat_map(|definition| &mut definition.members);
+    members.for_each(|member| strip(&mut member.decorations));
+    module.require(Capability::VulkanMemoryModelDeviceScope);
+    module.require(Capability::VulkanMemoryModel);
+    rewrite(module, Mode::Exact, |b, inst| {
+        let mut args = b.args(inst);
+        if let Some(mut access) = Access::unpack(inst.op, &args) {
+            let is_storage = matches!(access.kind, AccessKind::Read | AccessKind::Write);
+            access.scope = Some(b.u32(Scope::Device.0));
+            access.other_bits |= NON_PRIVATE_TEXEL | if is_volatile { VOLATILE_TEXEL } else { 0 };
+            let (op, args) = access.pack();
+            return (is_coherent && is_storage).then(|| b.emit_with(inst.flags, op, inst.ty, &args));
+        }
+        let bit = match inst.op {
+            Op::Load => MAKE_POINTER_VISIBLE,
+            Op::Store => MAKE_POINTER_AVAILABLE,
+            // The barrier of a tessellation control shader no longer orders its outputs by itself.
+            Op::ControlBarrier
+                if b.module.consts.as_u32(args[1]) == Some(Scope::Invocation.0)
+                    && b.module.consts.as_u32(args[2])? & (ACQUIRE | RELEASE | ACQUIRE_RELEASE) == 0 =>
+            {
+                let semantics = b.u32(OUTPUT_MEMORY | ACQUIRE_RELEASE);
+                return Some(b.emit(inst.op, inst.ty, &[args[0], args[0], semantics]));
+            }
+            _ => return None,
+        };
+        let (scope, is_volatile) = match b.module.types.as_pointer(b.type_of(args[0]))?.0 {
+            StorageClass::Workgroup => (Scope::Workgroup, false),
+            StorageClass::StorageBuffer | StorageClass::Uniform if is_coherent => (Scope::Device, is_volatile),
+            _ => return None,
+        };
+        args.extend([lit(bit | NON_PRIVATE_POINTER | if is_volatile { VOLATILE } else { 0 }), b.u32(scope.0)]);
+        Some(b.emit_with(inst.flags, inst.op, inst.ty, &args))
+    });
+}

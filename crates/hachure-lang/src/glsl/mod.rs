@@ -1,0 +1,279 @@
+//! GLSL 1.10 to 4.60 and GLSL ES 1.00 to 3.20, under OpenGL's or Vulkan's rules.
+
+mod block;
+mod declaration;
+mod fixed;
+mod functions;
+mod memory;
+pub(crate) mod preprocess;
+mod stage;
+mod textures;
+mod variables;
+mod version;
+mod words;
+
+use crate::builtin::{Overloads, common};
+use crate::feature::{Feature, Features, Rules, Stages};
+use crate::language::{Block, Declarator, Language, Site, Word};
+use crate::lower::Program;
+use crate::names::Name;
+use crate::parse::{Dialect, Parser};
+use crate::qualifier::{Layout, Precision, Qualifiers};
+use crate::tree::{ExprId, FunctionId, Storage};
+use crate::ty::{Grade, Length, Texture, Ty, Usage};
+use crate::{Frontend, Input, LooseUniforms, Refused, Span};
+use hachure_ir::{Dim, EntryPoint, Environment, ExecutionModel, Module, Scalar};
+use preprocess::Header;
+use rustc_hash::FxHashMap;
+use std::cell::{Cell, RefCell};
+
+/// The name and the contents of an included file, or why there is none.
+pub type Included = Result<(String, Vec<u8>), String>;
+
+/// Finds an included file, by its name as written and the name of the file that includes it.
+#[derive(Clone, Copy)]
+pub struct Resolver<'a>(pub &'a (dyn Fn(&str, &str) -> Included + Sync));
+
+impl std::fmt::Debug for Resolver<'_> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str("Resolver")
+    }
+}
+
+/// How to read GLSL.
+#[derive(Clone, Copy, Debug)]
+pub struct Options<'a> {
+    /// The stage.
+    pub model: ExecutionModel,
+    /// Whether what drivers let through is only a warning.
+    pub is_lenient: bool,
+    /// Whether the rules of `GL_ARB_gl_spirv` hold, if the module is for OpenGL.
+    pub is_for_spirv: bool,
+    /// The macros that are defined at the start, with their values.
+    pub defines: &'a [(String, String)],
+    /// What finds includes.
+    pub resolver: Option<Resolver<'a>>,
+}
+
+/// GLSL's policy for one source.
+struct Glsl<'a> {
+    header: Header,
+    options: &'a Options<'a>,
+    stage: &'a stage::Shared,
+    /// The variables before this one came from earlier sources of the stage.
+    first_variable: u32,
+    /// The layouts that uniform blocks and buffers have unless they say otherwise.
+    block_defaults: RefCell<[Layout; 2]>,
+    output_defaults: RefCell<Layout>,
+    /// The next offset at each binding of atomic counters.
+    counter_offsets: RefCell<FxHashMap<u32, u32>>,
+    /// Whether the source has listed the built-in outputs that it uses.
+    has_per_vertex: Cell<bool>,
+}
+
+impl Frontend {
+    /// Adds the stage that some sources make together to `module`, whose version and environment the caller has set.
+    ///
+    /// Under Vulkan's rules, `loose` places the uniforms that stand outside blocks.
+    pub fn glsl(
+        &mut self,
+        inputs: &[Input<'_>],
+        options: &Options<'_>,
+        loose: &mut LooseUniforms,
+        module: &mut Module,
+    ) -> Result<(), Refused> {
+        self.start();
+        let (shared, is_vulkan) = (stage::Shared::default(), module.environment == Environment::Vulkan);
+        let (stage, mut last) = (Stages::of(options.model), None);
+        for (index, &input) in inputs.iter().enumerate() {
+            let header = self.preprocess(input, options, is_vulkan).ok_or(Refused)?;
+            if header.extensions.has(Feature::Unsigned) {
+                words::join_unsigned(&mut self.tokens, &mut self.space.names);
+            }
+            let language = Glsl {
+                header,
+                options,
+                stage: &shared,
+                first_variable: self.space.tree.variables.len() as u32,
+                block_defaults: RefCell::default(),
+                output_defaults: RefCell::default(),
+                counter_offsets: RefCell::default(),
+                has_per_vertex: Cell::new(false),
+            };
+            let dialect = Dialect {
+                language: &language,
+                features: language.features(is_vulkan),
+                rules: language.rules(is_vulkan),
+                stage,
+            };
+            module.vulkan_memory_model |= header.uses_memory_model;
+            let mut p = Parser::new(dialect, &self.tokens, &mut self.space, module);
+            language.prepare(&mut p);
+            p.read();
+            if index + 1 == inputs.len() {
+                last = language.finish(&mut p).map(|main| (main, dialect.rules));
+            }
+        }
+        let space = &mut self.space;
+        let (main, rules) = space.report.verdict().and(last.ok_or(Refused))?;
+        let mut program = Program::new(&space.tree, &space.names, &mut space.types, rules, stage);
+        let function =
+            program.globals(module, Some(loose).filter(|_| is_vulkan)).and_then(|()| program.functions(module, main));
+        let function = function.map_err(|error| space.report.refuse(&error))?;
+        let mut entry = EntryPoint::new(module.strings.add("main"), options.model, function);
+        entry.interface = program.interface;
+        shared.set_modes(&space.tree, module, &mut entry);
+        module.entry_points.push(entry);
+        if module.vulkan_memory_model {
+            memory::apply_model(module);
+        }
+        Ok(())
+    }
+}
+
+impl Glsl<'_> {
+    fn features(&self, is_vulkan: bool) -> Features {
+        use Feature::*;
+        let mut features = self.header.version.features().union(self.header.extensions);
+        if is_vulkan {
+            features = features.with(&[Vulkan, Locations, VaryingLocations, Bindings]);
+        }
+        // These came with SPIR-V, whose shaders are translated to other targets too.
+        if is_vulkan || self.options.is_for_spirv || self.header.version.is_es() {
+            features = features.with(&[MemberOffsets]);
+        }
+        for (either, or, brings) in [(Images, StorageBlocks, MemoryQualifiers), (Tessellation, Compute, Barriers)] {
+            if features.has(either) || features.has(or) {
+                features = features.with(&[brings]);
+            }
+        }
+        features
+    }
+
+    fn rules(&self, is_vulkan: bool) -> Rules {
+        let (mut rules, version) = (Rules::empty(), self.header.version);
+        rules.set(Rules::DECLARED_PRECISION, version.is_es() || is_vulkan);
+        rules.set(Rules::ANY_OFFSET_ORDER, is_vulkan);
+        rules.set(Rules::SEPARATE_FUNCTION_NAMES, !version.is_from(120, 100));
+        // Shaders that were only ever tried on one driver often count on its zeros.
+        rules.set(Rules::LENIENT | Rules::ZEROED_VARIABLES, self.options.is_lenient);
+        rules
+    }
+
+    /// Declares what the language has before the source begins.
+    fn prepare(&self, p: &mut Parser<'_>) {
+        fixed::declare_types(p);
+        if !self.header.version.is_es() {
+            return;
+        }
+        for dim in [Dim::Dim2D, Dim::Cube] {
+            p.scopes
+                .set_default_precision(Ty::Texture(Texture::new(Usage::Sampled, Scalar::F32, dim)), Precision::Relaxed);
+        }
+        if p.stage == Stages::FRAGMENT {
+            p.scopes.set_default_precision(Ty::FLOAT, Precision::None);
+            p.scopes.set_default_precision(Ty::INT, Precision::Relaxed);
+        }
+    }
+}
+
+impl Language for Glsl<'_> {
+    fn word(&self, text: &str, features: Features) -> Word {
+        words::word(text, self.header.version, features, self.options.is_lenient)
+    }
+
+    fn spell(&self, ty: Ty) -> String {
+        words::spell(ty)
+    }
+
+    fn conversion_cost(&self, from: Ty, to: Ty, features: Features) -> Option<u32> {
+        let (from, to) = (from.id().scalar()?, to.id().scalar().filter(|_| to.grade() == Grade::Full)?);
+        let growth = to.bits().ilog2().checked_sub(from.bits().ilog2()).filter(|_| from != Scalar::Bool)?;
+        let (rank, needs) = match (from.is_float(), to.is_float()) {
+            (true, true) => (1, Feature::Always),
+            (false, false) if growth > 0 => (if to.is_signed() { 1 } else { 2 }, Feature::Always),
+            (false, false) if !to.is_signed() => (2, Feature::IntToUnsigned),
+            (false, true) => (3, Feature::IntToFloat),
+            _ => return None,
+        };
+        // A built-in must not pick a type that the shader cannot have.
+        let has_type = match to {
+            Scalar::F64 => features.has(Feature::Double),
+            Scalar::I64 | Scalar::U64 => features.has(Feature::Int64),
+            _ => true,
+        };
+        let is_allowed = features.has(needs)
+            || features.has(Feature::SizedTypeNames)
+            || from.bits() != 32
+            || self.options.is_lenient;
+        (has_type && is_allowed).then_some(rank * 4 + growth)
+    }
+
+    fn explain(&self, feature: Feature) -> Option<String> {
+        self.header.version.explain(feature)
+    }
+
+    fn hint(&self, text: &str) -> Option<String> {
+        words::hint(text).map(str::to_owned)
+    }
+
+    fn vocabulary(&self) -> Vec<&'static str> {
+        let functions =
+            common::FUNCTIONS.names().chain(functions::FUNCTIONS.names()).chain(functions::SUBGROUP_FUNCTIONS.names());
+        functions.chain(variables::VARIABLES.names()).chain(words::VOCABULARY.split(' ')).collect()
+    }
+
+    fn builtin_value(&self, p: &mut Parser<'_>, name: Name, span: Span) -> Option<ExprId> {
+        self.builtin(p, name, span)
+    }
+
+    fn builtin_functions(&self, text: &str) -> Overloads {
+        let own = if text.starts_with("subgroup") { &functions::SUBGROUP_FUNCTIONS } else { &functions::FUNCTIONS };
+        [common::FUNCTIONS.all(text), own.all(text)]
+    }
+
+    fn is_special(&self, text: &str) -> bool {
+        textures::is_special(text)
+    }
+
+    fn special_call(&self, p: &mut Parser<'_>, name: Name, args: &[ExprId], span: Span) -> Option<ExprId> {
+        textures::call(p, name, args, span)
+    }
+
+    fn implied_length(&self, p: &Parser<'_>, array: ExprId) -> Option<Length> {
+        let (variable, ty) = (&p.tree[p.tree.root(array)?], p.tree[array].ty);
+        match variable.storage {
+            _ if variable.ty != ty => None,
+            _ if variable.supplies != Name::NONE => Some(Length::Fixed(fixed::UNITS)),
+            // A later declaration will say how many vertices there are.
+            storage if variable.built_in.is_none() && self.is_per_vertex(p, storage, &variable.qualifiers) => {
+                p.tree.types.as_array(ty).map(|array| array.length)
+            }
+            Storage::Uniform | Storage::Buffer if p.has(Feature::NonUniform) => Some(Length::RunTime),
+            _ => None,
+        }
+    }
+
+    fn check(&self, p: &mut Parser<'_>, site: Site, declarator: &mut Declarator) {
+        self.check_site(p, site, declarator);
+    }
+
+    fn check_function(&self, p: &mut Parser<'_>, function: FunctionId) {
+        self.check_header(p, function);
+    }
+
+    fn declare_global(&self, p: &mut Parser<'_>, declarator: Declarator) {
+        self.global(p, declarator);
+    }
+
+    fn declare_block(&self, p: &mut Parser<'_>, block: Block) {
+        self.block(p, block);
+    }
+
+    fn qualify(&self, p: &mut Parser<'_>, qualifiers: &Qualifiers, name: Option<(Name, Span)>) {
+        match name {
+            Some((name, span)) => self.requalify(p, qualifiers, name, span),
+            None => self.defaults(p, qualifiers),
+        }
+    }
+}

@@ -1,0 +1,225 @@
+//! The lines that start with `#`.
+
+use super::{Condition, Preprocessor};
+use crate::diagnostic::{closest, error};
+use crate::glsl::version::{EXTENSIONS, Version};
+use crate::lexer::{Kind, Token};
+use crate::parse::literal;
+use crate::{Input, Severity, Span};
+
+const MAX_INCLUDE_DEPTH: usize = 64;
+const MAX_INCLUDES: u32 = 10_000;
+
+impl Preprocessor<'_> {
+    pub(super) fn directive(&mut self, hash: Token) {
+        let Some(word) = self.lex_in_line() else { return };
+        let span = hash.span.to(word.span);
+        match &self.names[word.name] {
+            "version" => self.version(span),
+            "define" => self.define(span),
+            "undef" => self.undefine(span),
+            "if" | "ifdef" | "ifndef" => {
+                let holds = self.test(word, span);
+                self.conditions.push(Condition { span, was_taken: holds, has_else: false });
+                if !holds {
+                    self.skip_groups();
+                }
+            }
+            "elif" | "else" | "endif" => {
+                if !self.divide(word, span) {
+                    self.skip_groups();
+                }
+            }
+            "extension" => self.extension(span),
+            "include" => self.include(span),
+            "line" => self.line(span),
+            "pragma" => self.pragma(),
+            "error" => {
+                let text = self.rest_of_line();
+                error!(self, span, "#error {text}");
+            }
+            "warning" => {
+                let text = self.rest_of_line();
+                self.report.add(Severity::Warning, span, format_args!("#warning {text}"));
+            }
+            _ => {
+                error!(self, span, "unknown directive `#{}`", word.text(self.names));
+                self.rest_of_line();
+            }
+        }
+    }
+
+    /// Reports what is left of a line that should have ended.
+    pub(super) fn end_line(&mut self) {
+        if let Some(token) = self.lex_in_line() {
+            self.pedantic(token.span, format_args!("the directive should end before this"));
+            self.rest_of_line();
+        }
+    }
+
+    /// Reads the condition of `#if` or one of its kin.
+    fn test(&mut self, word: Token, span: Span) -> bool {
+        let wanted = match &self.names[word.name] {
+            "ifdef" => true,
+            "ifndef" => false,
+            _ => return self.evaluate_line(span),
+        };
+        let Some(name) = self.macro_name(span) else { return false };
+        self.end_line();
+        self.is_defined(name) == wanted
+    }
+
+    /// Takes `#elif`, `#else` or `#endif`, and says whether what follows is read.
+    fn divide(&mut self, word: Token, span: Span) -> bool {
+        let is_own = self.conditions.len() > self.file.outer_conditions;
+        let Some(mut condition) = self.conditions.pop_if(|_| is_own) else {
+            error!(self, span, "`#{}` has no `#if`", &self.names[word.name]);
+            self.rest_of_line();
+            return true;
+        };
+        let (is_end, is_else) = (&self.names[word.name] == "endif", &self.names[word.name] == "else");
+        if is_end || is_else {
+            self.end_line();
+        }
+        if is_end {
+            return true;
+        } else if condition.has_else {
+            error!(self, span, "only `#endif` can follow `#else`");
+        }
+        let is_taken = !condition.was_taken && (is_else || self.evaluate_line(span));
+        (condition.was_taken, condition.has_else) = (condition.was_taken || is_taken, is_else);
+        self.conditions.push(condition);
+        is_taken
+    }
+
+    /// Skips to the group of the innermost conditional that is taken, or past its end.
+    fn skip_groups(&mut self) {
+        let mut depth = 0usize;
+        loop {
+            let (lexer, text) = self.file.parts(self.sources);
+            if !lexer.skip_to_directive(text) {
+                return;
+            }
+            let hash = self.lex();
+            let Some(word) = self.lex_in_line() else { continue };
+            let mut is_ours = false;
+            match &self.names[word.name] {
+                "if" | "ifdef" | "ifndef" => depth += 1,
+                "endif" if depth > 0 => depth -= 1,
+                "elif" | "else" | "endif" => is_ours = depth == 0,
+                _ => {}
+            }
+            if is_ours && self.divide(word, hash.span.to(word.span)) {
+                return;
+            }
+        }
+    }
+
+    fn version(&mut self, span: Span) {
+        if std::mem::replace(&mut self.has_begun, true) {
+            self.pedantic(span, format_args!("`#version` must come before everything else"));
+        }
+        let (number, profile) = (self.lex_in_line(), self.lex_in_line());
+        let text = |token: Token| token.text(self.names);
+        match number.and_then(|number| Version::parse(text(number), profile.map(text))) {
+            Some(version) => self.header.version = version,
+            None => {
+                let known = "there are 110 to 150, 330 and 400 to 460, and for ES 100, `300 es`, `310 es` and `320 es`";
+                error!(self, profile.or(number).map_or(span, |last| span.to(last.span)), "unknown version of GLSL")
+                    .help(known);
+            }
+        }
+        self.end_line();
+    }
+
+    fn extension(&mut self, span: Span) {
+        let [name, colon, behavior] = [(); 3].map(|()| self.lex_in_line());
+        let behavior = behavior.map_or("", |token| &self.names[token.name]);
+        let is_whole = colon.is_some_and(|colon| colon.kind == Kind::Colon)
+            && ["require", "enable", "warn", "disable"].contains(&behavior);
+        let Some(Token { name, span, .. }) = name.filter(|_| is_whole) else {
+            error!(self, span, "expected `#extension NAME : enable`, or `require`, `warn` or `disable`");
+            self.rest_of_line();
+            return;
+        };
+        let name = &self.names[name];
+        match (name.strip_prefix("GL_").and_then(|name| EXTENSIONS.get(name)), behavior) {
+            (_, "disable") => {}
+            (Some(features), _) => self.header.extensions = self.header.extensions.with(features),
+            (None, "warn") if name == "all" => {}
+            (None, _) => {
+                let severity = if behavior == "require" || name == "all" { Severity::Error } else { Severity::Warning };
+                let near = closest(name.trim_start_matches("GL_"), EXTENSIONS.names())
+                    .filter(|near| near.len().abs_diff(name.len()) < 5);
+                let diagnostic =
+                    self.report.add(severity, span, format_args!("the extension `{name}` is not supported"));
+                diagnostic.help = near.map(|near| format!("did you mean `GL_{near}`?"));
+            }
+        }
+        self.end_line();
+    }
+
+    fn pragma(&mut self) {
+        match self.rest_of_line().split_whitespace().collect::<String>().as_str() {
+            "once" => self.read_once.push(self.file.name.clone()),
+            "STDGLinvariant(all)" => self.header.is_all_invariant = true,
+            "use_vulkan_memory_model" => self.header.uses_memory_model = true,
+            _ => {}
+        }
+    }
+
+    fn include(&mut self, span: Span) {
+        let line = self.rest_of_line();
+        let quoted = |open, close| line.strip_prefix(open)?.strip_suffix(close);
+        self.includes += 1;
+        let found = match (quoted('"', '"').or(quoted('<', '>')), self.resolver) {
+            (None, _) => Err("expected a name in quotes or angle brackets".to_owned()),
+            (_, None) => Err("no resolver for includes was given".to_owned()),
+            _ if self.outer.len() >= MAX_INCLUDE_DEPTH => {
+                Err(format!("includes nest more than {MAX_INCLUDE_DEPTH} levels deep"))
+            }
+            _ if self.includes > MAX_INCLUDES => Err(format!("there are more than {MAX_INCLUDES} includes")),
+            (Some(name), Some(resolver)) => (resolver.0)(name, &self.file.name),
+        };
+        match found {
+            Ok((name, _)) if self.read_once.contains(&name) => {}
+            Ok((name, bytes)) => self.enter(Input { name: &name, bytes: &bytes }, span),
+            Err(why) => _ = error!(self, span, "cannot include {line}: {why}"),
+        }
+    }
+
+    fn line(&mut self, span: Span) {
+        let (mut tokens, mut name) = (Vec::new(), None);
+        let mut end = span.end;
+        loop {
+            let before = self.file.lexer;
+            let Some(token) = self.lex_in_line() else { break };
+            end = token.span.end;
+            if token.text(self.names) == "\"" {
+                self.file.lexer = before;
+                name = Some(self.rest_of_line());
+                break;
+            }
+            tokens.push(token);
+        }
+        let tokens = self.expand_all(&tokens, 0);
+        let number = |token: &Token| {
+            literal::integer(&self.names[token.name]).ok().and_then(|(value, _)| u32::try_from(value).ok())
+        };
+        let (line, file) = match tokens.iter().map(number).collect::<Vec<_>>()[..] {
+            [Some(line)] => (line, self.file.number),
+            [Some(line), Some(file)] => (line, file),
+            _ => {
+                return error!(self, span, "expected a line's number")
+                    .help("a source's number or quoted name may follow it");
+            }
+        };
+        // In old versions the number is that of the directive's own line.
+        let line = line.saturating_add((!self.header.version.is_from(330, 100)).into());
+        let rest = self.sources.bytes(Span { start: end.min(self.file.span.end), end: self.file.span.end });
+        if let Some(at) = memchr::memchr(b'\n', rest) {
+            (self.file.known_line, self.file.number) = ((end + at as u32 + 1, line), file);
+            self.sources.renumber(self.file.known_line.0, line, name.as_deref().map(|name| name.trim_matches('"')));
+        }
+    }
+}

@@ -1,0 +1,355 @@
+//! Macros.
+
+use super::Preprocessor;
+use crate::Span;
+use crate::diagnostic::error;
+use crate::glsl::version::Profile;
+use crate::lexer::{Kind, Lexer, Token};
+use crate::names::Name;
+use smallvec::SmallVec;
+use std::ops::Range;
+
+/// How many tokens macros may make in all, and how deeply their uses may nest in arguments.
+pub const MAX_TOKENS: usize = 1 << 22;
+const MAX_DEPTH: u32 = 100;
+
+#[derive(Clone, Debug)]
+struct Macro {
+    /// The parameters and the body, as runs of [`Macros::tokens`].
+    params: Option<Range<usize>>,
+    body: Range<usize>,
+    is_expanding: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum State {
+    Undefined,
+    /// The name is of the kind that the language may define.
+    Reserved,
+    Defined(u32),
+}
+
+#[derive(Debug, Default)]
+pub struct Macros {
+    /// By name. It grows as names are met.
+    states: Vec<State>,
+    list: Vec<Macro>,
+    tokens: Vec<Token>,
+}
+
+impl Macros {
+    pub fn clear(&mut self) {
+        self.states.clear();
+        self.list.clear();
+        self.tokens.clear();
+    }
+
+    fn spelling(&self, run: &Range<usize>) -> impl Iterator<Item = (Kind, Name)> {
+        self.tokens[run.clone()].iter().map(|token| (token.kind, token.name))
+    }
+}
+
+type Tokens = SmallVec<[Token; 16]>;
+
+fn marker(name: Name, span: Span) -> Token {
+    Token { kind: Kind::End, starts_line: false, is_spent: false, name, span }
+}
+
+impl Preprocessor<'_> {
+    #[inline]
+    fn state(&mut self, name: Name) -> State {
+        if name.index() >= self.macros.states.len() {
+            let state = |(_, text): (Name, &str)| match text.as_bytes() {
+                [b'G', b'L', b'_', ..] | [b'_', b'_', ..] | b"VULKAN" => State::Reserved,
+                _ => State::Undefined,
+            };
+            let known = self.macros.states.len();
+            self.macros.states.extend(self.names.iter_from(known).map(state));
+        }
+        self.macros.states[name.index()]
+    }
+
+    /// The value of a macro that the language defines.
+    fn predefined(&mut self, token: Token) -> Option<u32> {
+        let version = self.header.version;
+        match &self.names[token.name] {
+            "__LINE__" => Some(self.line_of(token.span.start)),
+            "__FILE__" => Some(self.file.number),
+            "__VERSION__" => Some(version.number),
+            "VULKAN" => self.is_vulkan.then_some(100),
+            "GL_SPIRV" => (self.options.is_for_spirv && !self.is_vulkan).then_some(100),
+            "GL_ES" => version.is_es().then_some(1),
+            "GL_FRAGMENT_PRECISION_HIGH" => version.is_from(130, 100).then_some(1),
+            "GL_core_profile" => version.is_from(150, u32::MAX).then_some(1),
+            "GL_compatibility_profile" => {
+                (version.number >= 150 && version.profile == Profile::Compatibility).then_some(1)
+            }
+            name => name.strip_prefix("GL_").is_some_and(|extension| version.offers(extension)).then_some(1),
+        }
+    }
+
+    pub(super) fn is_defined(&mut self, token: Token) -> bool {
+        match self.state(token.name) {
+            State::Reserved => self.predefined(token).is_some(),
+            state => state != State::Undefined,
+        }
+    }
+
+    pub(super) fn macro_name(&mut self, directive: Span) -> Option<Token> {
+        let token = self.lex_in_line().filter(|token| token.kind == Kind::Word);
+        if token.is_none() {
+            error!(self, directive, "the name of a macro must follow");
+            self.rest_of_line();
+        }
+        token
+    }
+
+    /// The name after `#define` or `#undef`.
+    fn changed_name(&mut self, directive: Span) -> Option<Token> {
+        let token = self.macro_name(directive)?;
+        let is_predefined = self.state(token.name) == State::Reserved && self.predefined(token).is_some();
+        let text = self.names[token.name].to_owned();
+        let is_from_host = self.file.name == "<defines>";
+        if text == "defined" || !is_from_host && (text.starts_with("GL_") || is_predefined && text != "VULKAN") {
+            self.pedantic(token.span, format_args!("the macro `{text}` belongs to the language"));
+        }
+        Some(token)
+    }
+
+    pub(super) fn undefine(&mut self, directive: Span) {
+        if let Some(token) = self.changed_name(directive) {
+            self.macros.states[token.name.index()] = State::Undefined;
+            self.end_line();
+        }
+    }
+
+    pub(super) fn define(&mut self, directive: Span) {
+        let Some(name) = self.changed_name(directive) else { return };
+        let start = self.macros.tokens.len();
+        let mut next = self.lex_in_line();
+        let has_params = next.is_some_and(|token| token.kind == Kind::OpenParen && token.span.start == name.span.end);
+        if has_params {
+            if self.parameters(start).is_none() {
+                error!(self, name.span, "the parameters of this macro must be distinct names between commas");
+                self.rest_of_line();
+                return;
+            }
+            next = self.lex_in_line();
+        }
+        let middle = self.macros.tokens.len();
+        while let Some(token) = next {
+            self.macros.tokens.push(token);
+            next = self.lex_in_line();
+        }
+        let new = Macro {
+            params: has_params.then_some(start..middle),
+            body: middle..self.macros.tokens.len(),
+            is_expanding: false,
+        };
+        let body = &self.macros.tokens[middle..];
+        if let Some(paste) = [body.first(), body.last()].into_iter().flatten().find(|token| token.kind == Kind::Paste) {
+            error!(self, paste.span, "`##` needs a token on each side");
+            return;
+        }
+        if let State::Defined(old) = self.state(name.name) {
+            let whole = |each: &Macro| each.params.as_ref().unwrap_or(&each.body).start..each.body.end;
+            let old = &self.macros.list[old as usize];
+            if old.body.len() != new.body.len()
+                || !self.macros.spelling(&whole(old)).eq(self.macros.spelling(&whole(&new)))
+            {
+                let text = self.names[name.name].to_owned();
+                self.pedantic(name.span, format_args!("the macro `{text}` is already defined differently"));
+            }
+        }
+        self.macros.states[name.name.index()] = State::Defined(self.macros.list.len() as u32);
+        self.macros.list.push(new);
+    }
+
+    fn parameters(&mut self, start: usize) -> Option<()> {
+        loop {
+            let token = self.lex_in_line()?;
+            let earlier = &self.macros.tokens[start..];
+            if token.kind == Kind::CloseParen && earlier.is_empty() {
+                return Some(());
+            } else if token.kind != Kind::Word
+                || earlier.len() > 255
+                || earlier.iter().any(|each| each.name == token.name)
+            {
+                return None;
+            }
+            self.macros.tokens.push(token);
+            match self.lex_in_line()?.kind {
+                Kind::Comma => {}
+                kind => return (kind == Kind::CloseParen).then_some(()),
+            }
+        }
+    }
+
+    /// The next token, as it stands. A barrier is not passed.
+    #[inline]
+    pub(super) fn next_raw(&mut self) -> Token {
+        while let Some(&token) = self.pending.last() {
+            if token.kind == Kind::End && token.name == Name::NONE {
+                return token;
+            }
+            self.pending.pop();
+            if token.kind != Kind::End {
+                return token;
+            } else if let State::Defined(index) = self.state(token.name) {
+                self.macros.list[index as usize].is_expanding = false;
+            }
+        }
+        self.next_from_file()
+    }
+
+    /// The next token that is no use of a macro.
+    #[inline]
+    pub(super) fn next_expanded(&mut self, depth: u32) -> Token {
+        loop {
+            let mut token = self.next_raw();
+            if token.kind != Kind::Word || token.is_spent {
+                return token;
+            }
+            match self.state(token.name) {
+                State::Undefined => return token,
+                State::Reserved => return self.predefined(token).map_or(token, |value| self.number(value, token)),
+                State::Defined(index) if self.macros.list[index as usize].is_expanding => {
+                    token.is_spent = true;
+                    return token;
+                }
+                State::Defined(index) if self.expand(token, index as usize, depth) => {}
+                State::Defined(_) => return token,
+            }
+        }
+    }
+
+    pub(super) fn number(&mut self, value: u32, place: Token) -> Token {
+        Token { kind: Kind::Number, name: self.names.intern(&value.to_string()), ..place }
+    }
+
+    /// Reads `tokens`, and nothing after them, with `next`.
+    pub(super) fn read_all(&mut self, tokens: &[Token], mut next: impl FnMut(&mut Self) -> Token) -> Tokens {
+        self.pending.push(marker(Name::NONE, Span::NONE));
+        self.pending.extend(tokens.iter().rev());
+        let all = std::iter::repeat_with(|| next(self)).take_while(|token| token.kind != Kind::End).collect();
+        self.pending.pop();
+        all
+    }
+
+    pub(super) fn expand_all(&mut self, tokens: &[Token], depth: u32) -> Tokens {
+        self.read_all(tokens, |this| this.next_expanded(depth))
+    }
+
+    /// Puts the expansion of a macro before the rest of the input. Says whether this is a use of it at all.
+    fn expand(&mut self, usage: Token, index: usize, depth: u32) -> bool {
+        let Macro { params, body, .. } = self.macros.list[index].clone();
+        let (mut args, mut ends) = (Tokens::new(), SmallVec::<[usize; 8]>::new());
+        if let Some(params) = &params {
+            let next = self.next_raw();
+            if next.kind != Kind::OpenParen {
+                self.pending.extend(Some(next).filter(|next| next.kind != Kind::End));
+                return false;
+            } else if !self.arguments(usage, params.len(), &mut args, &mut ends) {
+                return true;
+            }
+        }
+        if depth > MAX_DEPTH && std::mem::take(&mut self.budget) > 0 {
+            error!(self, usage.span, "macros nest more than {MAX_DEPTH} levels deep in arguments here");
+        }
+        let mut result = Tokens::new();
+        let mut expanded: SmallVec<[Option<Range<usize>>; 8]> = ends.iter().map(|_| None).collect();
+        let (mut is_pasting, mut was_empty) = (false, false);
+        for at in body.clone() {
+            let token = self.macros.tokens[at];
+            if token.kind == Kind::Paste {
+                is_pasting = true;
+                continue;
+            }
+            let is_param =
+                |run: &Range<usize>| self.macros.tokens[run.clone()].iter().position(|each| each.name == token.name);
+            let is_raw = is_pasting || at + 1 < body.end && self.macros.tokens[at + 1].kind == Kind::Paste;
+            let start = result.len();
+            match params.as_ref().and_then(is_param) {
+                Some(param) => {
+                    let raw = &args[param.checked_sub(1).map_or(0, |before| ends[before])..ends[param]];
+                    match expanded[param].clone() {
+                        _ if is_raw => result.extend_from_slice(raw),
+                        Some(run) => run.for_each(|at| result.push(result[at])),
+                        None => {
+                            result.extend_from_slice(&self.expand_all(raw, depth + 1));
+                            expanded[param] = Some(start..result.len());
+                        }
+                    }
+                }
+                None => result.push(Token { span: usage.span, ..token }),
+            }
+            let is_empty = result.len() == start;
+            if !self.spend(result.len() - start + 1, usage) {
+                return true;
+            } else if is_pasting && !is_empty && !was_empty {
+                let right = result.remove(start);
+                result[start - 1] = self.paste(result[start - 1], right);
+            }
+            (was_empty, is_pasting) = (is_empty && (was_empty || !is_pasting), false);
+        }
+        self.macros.list[index].is_expanding = true;
+        self.pending.push(marker(usage.name, usage.span));
+        self.pending.extend(result.iter().rev());
+        true
+    }
+
+    /// Counts tokens against the limit, and says whether they are within it.
+    fn spend(&mut self, count: usize, usage: Token) -> bool {
+        if (1..=count).contains(&self.budget) {
+            error!(self, usage.span, "macros make more than {MAX_TOKENS} tokens");
+        }
+        self.budget = self.budget.saturating_sub(count);
+        self.budget > 0
+    }
+
+    /// Reads up to the closing parenthesis, and says whether the arguments fit.
+    fn arguments(&mut self, usage: Token, count: usize, args: &mut Tokens, ends: &mut SmallVec<[usize; 8]>) -> bool {
+        let mut parens = 0usize;
+        loop {
+            let token = self.next_raw();
+            match token.kind {
+                Kind::End => {
+                    error!(self, usage.span, "the arguments of the macro `{}` have no end", &self.names[usage.name]);
+                    return false;
+                }
+                Kind::Comma if parens == 0 => ends.push(args.len()),
+                Kind::CloseParen if parens == 0 => break,
+                kind => {
+                    parens = parens + usize::from(kind == Kind::OpenParen) - usize::from(kind == Kind::CloseParen);
+                    args.push(token);
+                }
+            }
+        }
+        if count > 0 || !args.is_empty() || !ends.is_empty() {
+            ends.push(args.len());
+        }
+        if ends.len() != count {
+            error!(
+                self,
+                usage.span,
+                "the macro `{}` takes {count} arguments, but has {}",
+                &self.names[usage.name],
+                ends.len()
+            );
+        }
+        ends.len() == count && self.spend(args.len(), usage)
+    }
+
+    fn paste(&mut self, left: Token, right: Token) -> Token {
+        const MAX_LEN: usize = 1024;
+        let text = [left.text(self.names), right.text(self.names)].concat();
+        let token = (text.len() <= MAX_LEN).then(|| Lexer::new(0).next(&text, self.names));
+        match token.filter(|token| token.span.end as usize == text.len() && token.kind != Kind::End) {
+            Some(token) => Token { span: left.span, starts_line: false, ..token },
+            None => {
+                error!(self, left.span, "pasting gives `{text:.40}`, which is not one token");
+                left
+            }
+        }
+    }
+}

@@ -1,0 +1,245 @@
+//! The preprocessor: from texts to the tokens that the parser reads.
+//!
+//! A token that a macro makes has the span of the macro's use, so every diagnostic points at a line of the user's.
+
+mod condition;
+mod directive;
+mod expand;
+
+use super::version::Version;
+use super::{Options, Resolver};
+use crate::diagnostic::{Report, error};
+use crate::feature::Features;
+use crate::lexer::{Kind, Lexer, Token};
+use crate::names::Names;
+use crate::{Input, Severity, Sources, Span};
+use expand::Macros;
+
+/// What the directives have said about the source as a whole.
+#[derive(Clone, Copy, Debug)]
+pub struct Header {
+    pub version: Version,
+    /// What the enabled extensions add.
+    pub extensions: Features,
+    pub is_all_invariant: bool,
+    pub uses_memory_model: bool,
+}
+
+/// A text that is being read.
+#[derive(Debug)]
+struct File {
+    name: String,
+    span: Span,
+    /// The text with its continued lines joined, if it has any.
+    spliced: Option<String>,
+    lexer: Lexer,
+    /// How many conditionals were open at its start.
+    outer_conditions: usize,
+    /// An offset, and the number of its line.
+    known_line: (u32, u32),
+    number: u32,
+}
+
+/// An open conditional.
+#[derive(Clone, Copy, Debug)]
+struct Condition {
+    span: Span,
+    was_taken: bool,
+    has_else: bool,
+}
+
+/// The memory that outlives one source.
+#[derive(Debug, Default)]
+pub struct Buffers {
+    macros: Macros,
+    pending: Vec<Token>,
+}
+
+pub struct Preprocessor<'a> {
+    sources: &'a mut Sources,
+    names: &'a mut Names,
+    report: &'a mut Report,
+    macros: &'a mut Macros,
+    /// What expansions have made and is yet to be read, with the next token last. A [`Kind::End`] with a name marks
+    /// the end of that macro's expansion, and one without is a barrier.
+    pending: &'a mut Vec<Token>,
+    options: &'a Options<'a>,
+    is_vulkan: bool,
+    resolver: Option<Resolver<'a>>,
+    header: Header,
+    file: File,
+    /// The files that include it.
+    outer: Vec<File>,
+    conditions: Vec<Condition>,
+    /// The files that have `#pragma once`.
+    read_once: Vec<String>,
+    includes: u32,
+    /// Whether anything has come that `#version` must stand before.
+    has_begun: bool,
+    /// How many more tokens macros may make.
+    budget: usize,
+}
+
+/// Joins continued lines, keeping the length, and the place of every word that is not split itself.
+fn splice(text: &str) -> Option<String> {
+    memchr::memchr_iter(b'\\', text.as_bytes()).find(|&at| text.as_bytes().get(at + 1) == Some(&b'\n'))?;
+    let (mut joined, mut owed) = (String::with_capacity(text.len()), 0);
+    for (index, mut piece) in text.split("\\\n").enumerate() {
+        owed += if index > 0 { 2 } else { 0 };
+        let in_word = joined.ends_with(|c: char| !c.is_ascii_whitespace());
+        let word = if in_word { piece.find(|c: char| c.is_ascii_whitespace()).unwrap_or(piece.len()) } else { 0 };
+        joined.push_str(&piece[..word]);
+        piece = &piece[word..];
+        if !piece.is_empty() {
+            joined.extend(std::iter::repeat_n(' ', std::mem::take(&mut owed)));
+        }
+        joined.push_str(piece);
+    }
+    Some(joined)
+}
+
+impl File {
+    fn open(sources: &mut Sources, input: Input<'_>, outer_conditions: usize) -> Option<File> {
+        let span = sources.add(input)?;
+        let (spliced, lexer) = (splice(sources.text(span)), Lexer::new(span.start));
+        Some(File {
+            name: input.name.to_owned(),
+            span,
+            spliced,
+            lexer,
+            outer_conditions,
+            known_line: (span.start, 1),
+            number: 0,
+        })
+    }
+
+    #[inline]
+    fn parts<'s>(&'s mut self, sources: &'s Sources) -> (&'s mut Lexer, &'s str) {
+        (&mut self.lexer, self.spliced.as_deref().unwrap_or_else(|| sources.text(self.span)))
+    }
+}
+
+impl crate::Frontend {
+    /// Makes the tokens of one source.
+    pub(super) fn preprocess(&mut self, input: Input<'_>, options: &Options<'_>, is_vulkan: bool) -> Option<Header> {
+        let (sources, report) = (&mut self.sources, &mut self.space.report);
+        let Some(file) = File::open(sources, input, 0) else {
+            report.too_much_text(Span::NONE);
+            return None;
+        };
+        self.tokens.clear();
+        self.preprocessor.macros.clear();
+        self.preprocessor.pending.clear();
+        let header = Header {
+            version: Version::DEFAULT,
+            extensions: Features::of(&[]),
+            is_all_invariant: false,
+            uses_memory_model: false,
+        };
+        let mut preprocessor = Preprocessor {
+            sources,
+            names: &mut self.space.names,
+            report,
+            macros: &mut self.preprocessor.macros,
+            pending: &mut self.preprocessor.pending,
+            options,
+            is_vulkan,
+            resolver: options.resolver,
+            header,
+            file,
+            outer: Vec::new(),
+            conditions: Vec::new(),
+            read_once: Vec::new(),
+            includes: 0,
+            has_begun: false,
+            budget: expand::MAX_TOKENS,
+        };
+        preprocessor.run(&mut self.tokens);
+        Some(preprocessor.header).filter(|_| preprocessor.report.errors == 0)
+    }
+}
+
+impl Preprocessor<'_> {
+    fn run(&mut self, tokens: &mut Vec<Token>) {
+        if !self.options.defines.is_empty() {
+            let lines = self
+                .options
+                .defines
+                .iter()
+                .map(|(name, value)| format!("#define {name} {}\n", value.replace('\n', " ")));
+            self.enter(Input { name: "<defines>", bytes: lines.collect::<String>().as_bytes() }, Span::NONE);
+        }
+        loop {
+            let token = self.next_expanded(0);
+            tokens.push(token);
+            if token.kind == Kind::End {
+                return;
+            }
+            self.has_begun = true;
+        }
+    }
+
+    /// Goes on with another file, and afterwards with this one.
+    fn enter(&mut self, input: Input<'_>, span: Span) {
+        match File::open(self.sources, input, self.conditions.len()) {
+            Some(file) => self.outer.push(std::mem::replace(&mut self.file, file)),
+            None => _ = self.report.too_much_text(span),
+        }
+    }
+
+    #[inline]
+    fn lex(&mut self) -> Token {
+        let (lexer, text) = self.file.parts(self.sources);
+        lexer.next(text, self.names)
+    }
+
+    /// The next token of the line.
+    fn lex_in_line(&mut self) -> Option<Token> {
+        let (lexer, text) = self.file.parts(self.sources);
+        (!lexer.is_at_line_end(text)).then(|| lexer.next(text, self.names))
+    }
+
+    fn rest_of_line(&mut self) -> String {
+        let (lexer, text) = self.file.parts(self.sources);
+        lexer.rest_of_line(text).to_owned()
+    }
+
+    /// The next token of the files that is no part of a directive.
+    #[inline]
+    fn next_from_file(&mut self) -> Token {
+        loop {
+            let token = self.lex();
+            match token.kind {
+                Kind::Hash if token.starts_line => self.directive(token),
+                Kind::End if self.leave() => {}
+                _ => return token,
+            }
+            if self.report.is_full() {
+                return Token { kind: Kind::End, ..token };
+            }
+        }
+    }
+
+    /// Ends a file, and says whether another goes on.
+    fn leave(&mut self) -> bool {
+        if let Some(open) = self.conditions.drain(self.file.outer_conditions..).next_back() {
+            error!(self, open.span, "this conditional has no `#endif`");
+        }
+        self.outer.pop().map(|outer| self.file = outer).is_some()
+    }
+
+    /// Reports what the rules forbid though drivers let it through.
+    fn pedantic(&mut self, span: Span, message: std::fmt::Arguments<'_>) {
+        self.report.add(if self.options.is_lenient { Severity::Warning } else { Severity::Error }, span, message);
+    }
+
+    /// The number of the line that an offset of this file is on.
+    fn line_of(&mut self, offset: u32) -> u32 {
+        let (start, line) = self.file.known_line;
+        if (start..self.file.span.end).contains(&offset) {
+            let breaks = self.sources.bytes(Span { start, end: offset }).iter().filter(|&&byte| byte == b'\n').count();
+            self.file.known_line = (offset, line.saturating_add(breaks as u32));
+        }
+        self.file.known_line.1
+    }
+}

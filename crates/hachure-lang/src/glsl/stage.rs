@@ -1,0 +1,351 @@
+//! What concerns a stage as a whole: its modes, the lengths of its per-vertex arrays, and its entry point.
+
+use super::Glsl;
+use super::block::captured_extent;
+use super::variables::{MAX_DISTANCES, MAX_PATCH_VERTICES};
+use crate::Span;
+use crate::diagnostic::error;
+use crate::feature::{Feature, Stages};
+use crate::parse::Parser;
+use crate::qualifier::{Key, Qualifiers, Words, layout_spelling};
+use crate::tree::{Facts, FunctionId, Stmt, Storage, Tree, VarId};
+use crate::ty::{Length, Ty};
+use hachure_ir::ExecutionMode as Mode;
+use hachure_ir::{
+    BuiltIn, Const, Decoration, Decorations, EntryPoint, Environment, Module, SpecInfo, TypeId, Value, lit,
+};
+use rustc_hash::FxHashMap;
+use std::cell::{Cell, RefCell};
+
+const SIZES: &[Key] = &[
+    Key::LocalSize(0),
+    Key::LocalSize(1),
+    Key::LocalSize(2),
+    Key::LocalSizeId(0),
+    Key::LocalSizeId(1),
+    Key::LocalSizeId(2),
+];
+
+/// The primitives that a geometry shader takes, with their vertices.
+const GEOMETRY_INPUTS: [(Mode, u32); 5] = [
+    (Mode::InputPoints, 1),
+    (Mode::InputLines, 2),
+    (Mode::InputLinesAdjacency, 4),
+    (Mode::Triangles, 3),
+    (Mode::InputTrianglesAdjacency, 6),
+];
+const GEOMETRY_OUTPUTS: [Mode; 3] = [Mode::InputPoints, Mode::OutputLineStrip, Mode::OutputTriangleStrip];
+const DOMAINS: [Mode; 3] = [Mode::Triangles, Mode::Quads, Mode::Isolines];
+
+/// What the sources of one stage share.
+#[derive(Debug, Default)]
+pub struct Shared {
+    /// The built-in variables that have been made.
+    pub built_ins: RefCell<Vec<VarId>>,
+    /// The specialization constants of the workgroup's size.
+    sizes: Cell<[Option<Value>; 3]>,
+    /// The strides that have been declared, by transform feedback buffer.
+    strides: RefCell<FxHashMap<u32, u32>>,
+}
+
+impl Shared {
+    /// The fixed-function variable of a name, if it has been made.
+    pub fn fixed(&self, p: &Parser<'_>, name: &str) -> Option<VarId> {
+        self.built_ins.borrow().iter().copied().find(|&id| &p.names[p.tree[id].supplies] == name)
+    }
+
+    pub fn workgroup_size(&self, tree: &Tree, module: &mut Module) -> [Value; 3] {
+        [0, 1, 2].map(|axis| {
+            let size = tree.input_layout.get(Key::LocalSize(axis)).unwrap_or(1);
+            let Some(id) = tree.input_layout.get(Key::LocalSizeId(axis)) else { return module.consts.u32(size) };
+            let info =
+                SpecInfo { decorations: Decorations::default().with(Decoration::SpecId, &[id]), ..SpecInfo::default() };
+            let mut sizes = self.sizes.get();
+            let value = *sizes[usize::from(axis)]
+                .get_or_insert_with(|| module.consts.add_spec(TypeId::U32, Const::Spec(size.into()), info));
+            self.sizes.set(sizes);
+            value
+        })
+    }
+
+    /// Gives the entry point its execution modes.
+    pub fn set_modes(&self, tree: &Tree, module: &mut Module, entry: &mut EntryPoint) {
+        let (input, output) = (&tree.input_layout, &tree.output_layout);
+        for (key, value) in input.iter().filter(|(key, _)| !SIZES.contains(key)) {
+            if key == Key::Invocations {
+                entry.set_mode(Mode::Invocations, &[lit(value)])
+            } else {
+                entry.set_mode(Mode(value), &[])
+            }
+        }
+        for (key, value) in output.iter() {
+            match (key, Mode(value)) {
+                (Key::Primitive, Mode::InputPoints) => entry.set_mode(Mode::OutputPoints, &[]),
+                (Key::Primitive, mode) => entry.set_mode(mode, &[]),
+                _ => entry.set_mode(Mode::OutputVertices, &[lit(value)]),
+            }
+        }
+        let is_used = |built_in| {
+            self.built_ins
+                .borrow()
+                .iter()
+                .any(|&id| tree[id].built_in == Some(built_in) && tree[id].facts.contains(Facts::USED))
+        };
+        let (stage, is_vulkan) = (Stages::of(entry.model), module.environment == Environment::Vulkan);
+        let implied = [
+            (
+                stage == Stages::FRAGMENT && !input.has(Key::Origin),
+                if is_vulkan { Mode::OriginUpperLeft } else { Mode::OriginLowerLeft },
+            ),
+            (is_used(BuiltIn::FragDepth), Mode::DepthReplacing),
+            (is_used(BuiltIn::FragStencilRefEXT), Mode::StencilRefReplacingEXT),
+            (input.has(Key::PostDepthCoverage), Mode::EarlyFragmentTests),
+            (stage == Stages::EVALUATION && !input.has(Key::Spacing), Mode::SpacingEqual),
+            (stage == Stages::EVALUATION && !input.has(Key::Winding), Mode::VertexOrderCcw),
+            (
+                !input.has(Key::Interlock)
+                    && stage == Stages::FRAGMENT
+                    && module.has_op(|op| op == hachure_ir::Op::BeginInvocationInterlockEXT),
+                Mode::PixelInterlockOrderedEXT,
+            ),
+            (tree.globals().any(|(_, each)| each.qualifiers.layout.has(Key::XfbBuffer)), Mode::Xfb),
+        ];
+        implied.into_iter().filter(|&(holds, _)| holds).for_each(|(_, mode)| entry.set_mode(mode, &[]));
+        if stage == Stages::GEOMETRY && !input.has(Key::Invocations) {
+            entry.set_mode(Mode::Invocations, &[lit(1)]);
+        } else if stage == Stages::COMPUTE {
+            entry.workgroup_size = Some(self.workgroup_size(tree, module));
+        }
+    }
+}
+
+impl Glsl<'_> {
+    /// Qualifiers that stand alone, such as `layout(triangles) in;`.
+    pub(super) fn defaults(&self, p: &mut Parser<'_>, qualifiers: &Qualifiers) {
+        let (words, span) = (qualifiers.words & Words::STORAGE, qualifiers.span);
+        let keys: &[Key] = match (words, p.stage) {
+            _ if p.function.is_some() => &[],
+            (Words::UNIFORM | Words::BUFFER | Words::SHARED, _) => &[Key::Packing, Key::RowMajor],
+            (Words::IN, Stages::COMPUTE) => SIZES,
+            (Words::IN, Stages::FRAGMENT) => &[Key::EarlyTests, Key::PostDepthCoverage, Key::Interlock],
+            (Words::IN, Stages::GEOMETRY) => &[Key::Primitive, Key::Invocations],
+            (Words::IN, Stages::EVALUATION) => &[Key::Primitive, Key::Spacing, Key::Winding, Key::PointMode],
+            (Words::OUT, Stages::GEOMETRY) => {
+                &[Key::Primitive, Key::MaxVertices, Key::Stream, Key::XfbBuffer, Key::XfbStride]
+            }
+            (Words::OUT, Stages::CONTROL) => &[Key::Vertices, Key::XfbBuffer, Key::XfbStride],
+            (Words::OUT, Stages::VERTEX | Stages::EVALUATION) => &[Key::XfbBuffer, Key::XfbStride],
+            _ => &[],
+        };
+        p.allow(qualifiers, words, keys, &format!("this declaration in a {} shader", p.stage.name()));
+        for (key, value) in qualifiers.layout.iter().filter(|(key, _)| keys.contains(key)) {
+            match key {
+                Key::Packing | Key::RowMajor => {
+                    self.block_defaults.borrow_mut()[usize::from(words != Words::UNIFORM)].set(key, value)
+                }
+                Key::Stream | Key::XfbBuffer => self.output_defaults.borrow_mut().set(key, value),
+                Key::XfbStride => self.inherit_output_defaults(p, &mut qualifiers.clone(), false),
+                _ => set_mode(p, words == Words::IN, key, value, span),
+            }
+        }
+        if qualifiers.layout.has(Key::Primitive) || qualifiers.layout.has(Key::Vertices) {
+            p.tree
+                .globals()
+                .map(|(id, _)| id)
+                .collect::<Vec<_>>()
+                .into_iter()
+                .for_each(|id| self.size_per_vertex(p, id));
+        }
+    }
+
+    /// Gives an output the stream and the transform feedback buffer that are current.
+    pub(super) fn inherit_output_defaults(
+        &self,
+        p: &mut Parser<'_>,
+        qualifiers: &mut Qualifiers,
+        has_captured_members: bool,
+    ) {
+        let (layout, defaults) = (&mut qualifiers.layout, self.output_defaults.borrow());
+        layout.inherit(&defaults, &[Key::Stream]);
+        let buffer = layout.get(Key::XfbBuffer).or(defaults.get(Key::XfbBuffer)).unwrap_or(0);
+        if let Some(stride) = layout.get(Key::XfbStride)
+            && self.stage.strides.borrow_mut().insert(buffer, stride).is_some_and(|old| old != stride)
+        {
+            error!(p, qualifiers.span, "the buffer {buffer} has been given another stride");
+        }
+        [Key::XfbBuffer, Key::XfbStride].into_iter().for_each(|key| layout.remove(key));
+        if has_captured_members || layout.has(Key::XfbOffset) {
+            layout.set(Key::XfbBuffer, buffer);
+        }
+        if layout.get(Key::Stream) == Some(0) {
+            layout.remove(Key::Stream);
+        }
+    }
+
+    /// Whether a variable has an element for each vertex of a primitive.
+    pub(super) fn is_per_vertex(&self, p: &Parser<'_>, storage: Storage, qualifiers: &Qualifiers) -> bool {
+        let stages = match storage {
+            Storage::Input => Stages::CONTROL | Stages::EVALUATION | Stages::GEOMETRY,
+            Storage::Output => Stages::CONTROL,
+            _ => Stages::empty(),
+        };
+        stages.contains(p.stage) && !qualifiers.has(Words::PATCH)
+    }
+
+    /// Gives a per-vertex array the length that the stage implies, once that is known.
+    pub(super) fn size_per_vertex(&self, p: &mut Parser<'_>, id: VarId) {
+        let variable = &p.tree[id];
+        if !self.is_per_vertex(p, variable.storage, &variable.qualifiers)
+            || variable.built_in.is_some()
+            || variable.ty == Ty::Error
+        {
+            return;
+        }
+        let Some(array) = p.tree.types.as_array(variable.ty) else {
+            return error!(p, variable.span, "this must be an array, with an element for each vertex")
+                .help("put `[]` after its name");
+        };
+        let vertices = match (variable.storage, p.stage) {
+            (Storage::Output, _) => p.tree.output_layout.get(Key::Vertices),
+            (_, Stages::GEOMETRY) => GEOMETRY_INPUTS
+                .iter()
+                .find(|(mode, _)| Some(mode.0) == p.tree.input_layout.get(Key::Primitive))
+                .map(|&(_, count)| count),
+            _ => Some(MAX_PATCH_VERTICES),
+        };
+        match (array.length, vertices) {
+            (_, None) => {}
+            (Length::Open(least), Some(count)) if least <= count => {
+                p.tree[id].ty = p.tree.types.array(array.element, Length::Fixed(count))
+            }
+            (Length::Fixed(len), Some(count)) if len == count => {}
+            (_, Some(count)) => {
+                _ = error!(p, variable.span, "this array must have {count} elements, one for each vertex")
+            }
+        }
+    }
+
+    /// Checks the stage after its last source, and gives the function that it starts in.
+    pub(super) fn finish(&self, p: &mut Parser<'_>) -> Option<FunctionId> {
+        let main = p.find_main(0)?;
+        p.check_calls(main);
+        let (span, first_call) = (p.tree[main].span, p.tree.calls.len());
+        self.check_stage(p, span);
+        self.settle_strides(p);
+        if self.header.is_all_invariant && p.stage != Stages::FRAGMENT {
+            let outputs = p.tree.variables.iter_mut().filter(|each| each.storage == Storage::Output);
+            outputs.for_each(|each| each.qualifiers.words |= Words::INVARIANT);
+        }
+        let mut statements = self.copy_coordinates(p);
+        if statements.is_empty() && p.tree.prologue.is_empty() {
+            return Some(main);
+        }
+        let call = p.invoke(main, &[], span);
+        let call = p.tree.add_stmt(Stmt::Evaluate(call));
+        if p.stage == Stages::FRAGMENT {
+            p.tree.prologue.splice(..0, statements.drain(..));
+        }
+        statements.insert(0, call);
+        Some(p.wrap_entry(main, &statements, first_call))
+    }
+
+    fn check_stage(&self, p: &mut Parser<'_>, span: Span) {
+        let (input, output) = (&p.tree.input_layout, &p.tree.output_layout);
+        let (needs, missing) = match p.stage {
+            Stages::GEOMETRY if !input.has(Key::Primitive) => (Feature::Geometry, Some("layout(triangles) in;")),
+            Stages::GEOMETRY => (
+                Feature::Geometry,
+                (output.iter().count() < 2).then_some("layout(triangle_strip, max_vertices = 3) out;"),
+            ),
+            Stages::CONTROL => {
+                (Feature::Tessellation, (!output.has(Key::Vertices)).then_some("layout(vertices = 3) out;"))
+            }
+            Stages::EVALUATION => {
+                (Feature::Tessellation, (!input.has(Key::Primitive)).then_some("layout(triangles) in;"))
+            }
+            Stages::COMPUTE => (Feature::Compute, None),
+            _ => (Feature::Always, None),
+        };
+        if !p.has(needs) {
+            p.lacks(needs, span, &format!("a {} shader", p.stage.name()));
+        } else if let Some(example) = missing.filter(|_| p.report.errors == 0) {
+            error!(p, span, "a {} shader needs a declaration such as `{example}`", p.stage.name());
+        }
+        let used = |name| self.stage.fixed(p, name).filter(|&id| p.tree[id].facts.contains(Facts::USED));
+        if let Some(id) = used("gl_FragColor").or(used("gl_FragData")) {
+            let is_rival = |(other, each): (VarId, &crate::tree::Variable)| {
+                other != id
+                    && each.storage == Storage::Output
+                    && each.built_in.is_none()
+                    && each.facts.contains(Facts::USED)
+            };
+            if p.tree.globals().any(is_rival) {
+                error!(
+                    p,
+                    p.tree[id].span,
+                    "`{}` cannot be used together with another colour output",
+                    &p.names[p.tree[id].supplies]
+                );
+            }
+        }
+        for &id in self
+            .stage
+            .built_ins
+            .borrow()
+            .iter()
+            .filter(|&&id| matches!(p.tree[id].built_in, Some(BuiltIn::ClipDistance | BuiltIn::CullDistance)))
+        {
+            if let Some(Length::Fixed(len) | Length::Open(len)) =
+                p.tree.types.as_array(p.tree[id].ty).map(|array| array.length)
+                && len > MAX_DISTANCES
+            {
+                error!(p, p.tree[id].span, "`{}` has at most {MAX_DISTANCES} elements", &p.names[p.tree[id].name]);
+            }
+        }
+    }
+
+    /// Gives each captured output the stride of its buffer: the declared one, or else what its contents need.
+    fn settle_strides(&self, p: &mut Parser<'_>) {
+        let (types, mut needed) = (&p.tree.types, FxHashMap::<u32, u32>::default());
+        for (_, variable) in p.tree.globals() {
+            let Some(buffer) = variable.qualifiers.layout.get(Key::XfbBuffer) else { continue };
+            let members =
+                types.members(types.innermost(variable.ty)).iter().map(|member| (member.ty, &member.qualifiers));
+            for (ty, qualifiers) in members.chain([(variable.ty, &variable.qualifiers)]) {
+                if let Some(offset) = qualifiers.layout.get(Key::XfbOffset) {
+                    let ((align, size), stride) = (captured_extent(types, ty), needed.entry(buffer).or_default());
+                    *stride = hachure_ir::layout::align_up((*stride).max(offset.saturating_add(size)), align);
+                }
+            }
+        }
+        needed.extend(self.stage.strides.borrow().iter());
+        for layout in
+            p.tree.variables.iter_mut().filter(|_| !needed.is_empty()).map(|variable| &mut variable.qualifiers.layout)
+        {
+            if let Some(&stride) = layout.get(Key::XfbBuffer).and_then(|buffer| needed.get(&buffer)) {
+                layout.set(Key::XfbStride, stride);
+            }
+        }
+    }
+}
+
+fn set_mode(p: &mut Parser<'_>, is_input: bool, key: Key, value: u32, span: Span) {
+    let is_valid = match (key, p.stage) {
+        (Key::Primitive, Stages::EVALUATION) => DOMAINS.contains(&Mode(value)),
+        (Key::Primitive, _) if is_input => GEOMETRY_INPUTS.iter().any(|(mode, _)| mode.0 == value),
+        (Key::Primitive, _) => GEOMETRY_OUTPUTS.contains(&Mode(value)),
+        (Key::MaxVertices, _) => value <= 1024,
+        (Key::Vertices | Key::Invocations, _) => (1..=MAX_PATCH_VERTICES).contains(&value),
+        (Key::LocalSize(_), _) => value > 0,
+        _ => true,
+    };
+    let (layout, name) =
+        (if is_input { &mut p.tree.input_layout } else { &mut p.tree.output_layout }, layout_spelling(key, value));
+    if !is_valid {
+        error!(p, span, "`{name}` cannot be used in this way here");
+    } else if layout.get(key).is_some_and(|old| old != value) {
+        error!(p, span, "`{name}` contradicts an earlier declaration");
+    } else {
+        layout.set(key, value);
+    }
+}

@@ -1,0 +1,155 @@
+//! The names of the texture and image functions, which spell out what each does.
+
+use super::words::{take, take_dim};
+use crate::Span;
+use crate::builtin::texture::{Action, Extras};
+use crate::feature::{Feature, Stages};
+use crate::names::Name;
+use crate::parse::Parser;
+use crate::tree::{ExprId, Operator};
+use crate::ty::{Texture, Ty};
+use hachure_ir::Dim;
+
+/// What a name asks for.
+#[derive(Clone, Copy)]
+pub struct Request {
+    action: Action,
+    extras: Extras,
+    needs: Feature,
+    /// The shape that an old name is for, and whether it has layers.
+    shape: Option<(Dim, bool)>,
+}
+
+/// What each name starts with. One that is the start of another comes after it.
+const STEMS: [(&str, Action, Feature); 17] = [
+    ("textureSize", Action::Size, Feature::ModernTextures),
+    ("textureQueryLod", Action::Lod, Feature::QueryLod),
+    ("textureQueryLOD", Action::Lod, Feature::QueryLod),
+    ("textureQueryLevels", Action::Levels, Feature::QueryLevels),
+    ("textureSamples", Action::Samples, Feature::QuerySamples),
+    ("textureGather", Action::Gather, Feature::Gather),
+    ("texture", Action::Sample, Feature::ModernTextures),
+    ("shadow", Action::Sample, Feature::Legacy),
+    ("texelFetch", Action::Fetch, Feature::ModernTextures),
+    ("imageLoad", Action::Read, Feature::Images),
+    ("imageStore", Action::Write, Feature::Images),
+    ("imageSize", Action::Size, Feature::Images),
+    ("imageSamples", Action::Samples, Feature::QuerySamples),
+    ("subpassLoad", Action::Read, Feature::Vulkan),
+    ("sparseTextureGather", Action::Gather, Feature::SparseTextures),
+    ("sparseTexture", Action::Sample, Feature::SparseTextures),
+    ("sparseTexelFetch", Action::Fetch, Feature::SparseTextures),
+];
+
+const EXTRAS: [(&str, Extras); 6] = [
+    ("Proj", Extras::PROJ),
+    ("Lod", Extras::LOD),
+    ("Grad", Extras::GRAD),
+    ("Offsets", Extras::OFFSETS),
+    ("Offset", Extras::OFFSET),
+    ("Clamp", Extras::CLAMP),
+];
+
+pub fn request(text: &str) -> Option<Request> {
+    if text == "sparseImageLoadARB" {
+        return Some(Request {
+            action: Action::Read,
+            extras: Extras::SPARSE,
+            needs: Feature::SparseTextures,
+            shape: None,
+        });
+    }
+    let mut rest = text;
+    let &(stem, action, mut needs) = STEMS.iter().find(|(stem, ..)| take(&mut rest, stem))?;
+    let shape = take_dim(&mut rest).map(|dim| (dim, take(&mut rest, "Array")));
+    let mut extras =
+        EXTRAS.iter().filter(|(word, _)| take(&mut rest, word)).fold(Extras::empty(), |all, &(_, extra)| all | extra);
+    let allowed = match action {
+        Action::Sample if extras.contains(Extras::LOD) => Extras::PROJ | Extras::LOD | Extras::OFFSET,
+        Action::Sample if stem.starts_with("sparse") => Extras::GRAD | Extras::OFFSET | Extras::CLAMP,
+        Action::Sample => Extras::PROJ | Extras::GRAD | Extras::OFFSET | Extras::CLAMP,
+        Action::Gather => Extras::OFFSET | Extras::OFFSETS,
+        Action::Fetch => Extras::OFFSET,
+        _ => Extras::empty(),
+    };
+    let may_have_suffix = shape.is_some() || needs == Feature::SparseTextures || extras.contains(Extras::CLAMP);
+    if !allowed.contains(extras)
+        || !(rest.is_empty() || may_have_suffix && matches!(rest, "ARB" | "EXT"))
+        || stem == "shadow" && shape.is_none()
+    {
+        return None;
+    }
+    extras.set(Extras::SPARSE, stem.starts_with("sparse"));
+    extras.set(Extras::WIDE, stem == "shadow" && rest != "EXT");
+    if extras.contains(Extras::CLAMP) {
+        needs = Feature::SparseTextures;
+    } else if shape.is_some() && action == Action::Sample {
+        needs = Feature::Legacy;
+    }
+    Some(Request { action, extras, needs, shape })
+}
+
+pub fn is_special(text: &str) -> bool {
+    text == "ftransform" || text.starts_with("imageAtomic") || unsuffixed(text).is_some() || request(text).is_some()
+}
+
+/// The core name of a function that an extension brought first.
+fn unsuffixed(text: &str) -> Option<&str> {
+    text.strip_suffix("ARB").filter(|core| core.starts_with("atomicCounter") || core.contains("Invocation"))
+}
+
+pub fn call(p: &mut Parser<'_>, name: Name, args: &[ExprId], span: Span) -> Option<ExprId> {
+    let text = &p.names[name];
+    let Some(request) = request(text) else {
+        let text = &text.to_owned();
+        return match (text.strip_prefix("imageAtomic"), unsuffixed(text)) {
+            (Some(operation), _) => image_atomic(p, &format!("atomic{operation}"), args, span),
+            (_, Some(core)) => p.call_by_name(core, args, span),
+            _ => (text == "ftransform" && args.is_empty() && p.stage == Stages::VERTEX).then(|| transform(p, span)),
+        };
+    };
+    let Ty::Texture(texture) = p.tree[*args.first()?].ty else { return None };
+    if !fits(request, text, texture) {
+        return None;
+    }
+    let is_wide_shadow =
+        texture.is_shadow && (texture.dim() == Dim::Cube || texture.is_arrayed && texture.dim() == Dim::Dim2D);
+    // Desktop GLSL, which alone has 1D textures, could always give these an offset.
+    let is_late_offset =
+        request.action == Action::Sample && request.extras == Extras::OFFSET && !p.has(Feature::Textures1D);
+    let needs = if is_wide_shadow && (request.extras.contains(Extras::LOD) || is_late_offset) {
+        Feature::ShadowLod
+    } else {
+        request.needs
+    };
+    if !p.has(needs) {
+        p.lacks(needs, span, &format!("`{text}`"));
+    }
+    p.texture_call(request.action, request.extras, args, span)
+}
+
+fn fits(request: Request, text: &str, texture: Texture) -> bool {
+    let is_storage = text.starts_with("image") || text.starts_with("subpass") || text.starts_with("sparseImage");
+    let has_shape = request.shape.is_none_or(|shape| shape == (texture.dim(), texture.is_arrayed));
+    let is_old_sample = request.shape.is_some() && request.action == Action::Sample;
+    is_storage == (texture.usage == crate::ty::Usage::Storage)
+        && text.starts_with("subpass") == (texture.dim() == Dim::SubpassData)
+        && has_shape
+        && (!is_old_sample || text.starts_with("shadow") == texture.is_shadow)
+}
+
+/// The atomic function of this name, on a texel.
+fn image_atomic(p: &mut Parser<'_>, name: &str, args: &[ExprId], span: Span) -> Option<ExprId> {
+    let Ty::Texture(texture) = p.tree[*args.first()?].ty else { return None };
+    let (place, rest) = args.split_at_checked(2 + usize::from(texture.is_multisampled))?;
+    let texel = p.texture_call(Action::Point, Extras::empty(), place, span)?;
+    p.call_by_name(name, &[&[texel], rest].concat(), span)
+}
+
+fn transform(p: &mut Parser<'_>, span: Span) -> ExprId {
+    let [matrix, vertex] = ["gl_ModelViewProjectionMatrix", "gl_Vertex"].map(|text| {
+        let name = p.names.intern(text);
+        p.named(name, span)
+    });
+    p.binary(Operator::Multiply, matrix, vertex)
+}

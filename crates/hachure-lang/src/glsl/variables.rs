@@ -1,0 +1,259 @@
+//! The built-in variables and constants. Each is made when its name is first met.
+
+use super::Glsl;
+use crate::Span;
+use crate::diagnostic::error;
+use crate::feature::Feature::{self, *};
+use crate::feature::Stages;
+use crate::names::{Name, Table};
+use crate::parse::{Binding, Parser};
+use crate::qualifier::{Key, Precision, Qualifiers, Words};
+use crate::tree::{ExprId, Facts, Operator, Storage, VarId, Variable};
+use crate::ty::{Length, Ty};
+use hachure_ir::BuiltIn as B;
+use hachure_ir::Scalar::{self, F32, I32, U32};
+
+pub const VERTEX: Stages = Stages::VERTEX;
+pub const FRAGMENT: Stages = Stages::FRAGMENT;
+const CONTROL: Stages = Stages::CONTROL;
+const EVALUATION: Stages = Stages::EVALUATION;
+const GEOMETRY: Stages = Stages::GEOMETRY;
+const COMPUTE: Stages = Stages::COMPUTE;
+const TESSELLATION: Stages = CONTROL.union(EVALUATION);
+/// The stages that can be the last before the rasterizer.
+pub const LAST: Stages = VERTEX.union(EVALUATION).union(GEOMETRY);
+const ALL: Stages = Stages::all();
+const VEC4: Ty = Ty::vector(F32, 4);
+const OPEN: Option<Length> = Some(Length::Open(0));
+
+#[derive(Clone, Copy)]
+pub struct Row {
+    pub ty: Ty,
+    pub length: Option<Length>,
+    storage: Storage,
+    stages: Stages,
+    pub built_in: B,
+    pub needs: Feature,
+}
+
+const fn input(ty: Ty, stages: Stages, built_in: B, needs: Feature) -> Row {
+    Row { ty, length: None, storage: Storage::Input, stages, built_in, needs }
+}
+
+const fn output(ty: Ty, stages: Stages, built_in: B, needs: Feature) -> Row {
+    Row { storage: Storage::Output, ..input(ty, stages, built_in, needs) }
+}
+
+const fn array(length: Option<Length>, row: Row) -> Row {
+    Row { length, ..row }
+}
+
+const fn fixed(len: u32) -> Option<Length> {
+    Some(Length::Fixed(len))
+}
+
+const fn of(scalar: Scalar, lanes: u32) -> Ty {
+    Ty::vector(scalar, lanes)
+}
+
+/// The members of `gl_PerVertex` are the first rows of their names.
+pub const PER_VERTEX: [&str; 4] = ["gl_Position", "gl_PointSize", "gl_ClipDistance", "gl_CullDistance"];
+
+#[rustfmt::skip]
+pub static VARIABLES: Table<Row> = Table::new(&[
+    ("gl_Position", output(VEC4, LAST, B::Position, Always)),
+    ("gl_PointSize", output(Ty::FLOAT, LAST, B::PointSize, Always)),
+    ("gl_ClipDistance", array(OPEN, output(Ty::FLOAT, LAST, B::ClipDistance, ClipDistance))),
+    ("gl_ClipDistance", array(OPEN, input(Ty::FLOAT, FRAGMENT, B::ClipDistance, ClipDistance))),
+    ("gl_CullDistance", array(OPEN, output(Ty::FLOAT, LAST, B::CullDistance, CullDistance))),
+    ("gl_CullDistance", array(OPEN, input(Ty::FLOAT, FRAGMENT, B::CullDistance, CullDistance))),
+    ("gl_VertexID", input(Ty::INT, VERTEX, B::VertexId, ModernTextures)),
+    ("gl_InstanceID", input(Ty::INT, VERTEX, B::InstanceId, ModernTextures)),
+    ("gl_InstanceIDARB", input(Ty::INT, VERTEX, B::InstanceId, Always)),
+    ("gl_VertexIndex", input(Ty::INT, VERTEX, B::VertexIndex, Vulkan)),
+    ("gl_InstanceIndex", input(Ty::INT, VERTEX, B::InstanceIndex, Vulkan)),
+    ("gl_BaseVertex", input(Ty::INT, VERTEX, B::BaseVertex, DrawParameters)),
+    ("gl_BaseVertexARB", input(Ty::INT, VERTEX, B::BaseVertex, DrawParameters)),
+    ("gl_BaseInstance", input(Ty::INT, VERTEX, B::BaseInstance, DrawParameters)),
+    ("gl_BaseInstanceARB", input(Ty::INT, VERTEX, B::BaseInstance, DrawParameters)),
+    ("gl_DrawID", input(Ty::INT, VERTEX, B::DrawIndex, DrawParameters)),
+    ("gl_DrawIDARB", input(Ty::INT, VERTEX, B::DrawIndex, DrawParameters)),
+
+    ("gl_InvocationID", input(Ty::INT, CONTROL.union(GEOMETRY), B::InvocationId, Always)),
+    ("gl_PatchVerticesIn", input(Ty::INT, TESSELLATION, B::PatchVertices, Always)),
+    ("gl_TessCoord", input(of(F32, 3), EVALUATION, B::TessCoord, Always)),
+    ("gl_TessLevelOuter", array(fixed(4), output(Ty::FLOAT, CONTROL, B::TessLevelOuter, Always))),
+    ("gl_TessLevelOuter", array(fixed(4), input(Ty::FLOAT, EVALUATION, B::TessLevelOuter, Always))),
+    ("gl_TessLevelInner", array(fixed(2), output(Ty::FLOAT, CONTROL, B::TessLevelInner, Always))),
+    ("gl_TessLevelInner", array(fixed(2), input(Ty::FLOAT, EVALUATION, B::TessLevelInner, Always))),
+    ("gl_PrimitiveIDIn", input(Ty::INT, GEOMETRY, B::PrimitiveId, Always)),
+    ("gl_PrimitiveID", output(Ty::INT, GEOMETRY, B::PrimitiveId, Always)),
+    ("gl_PrimitiveID", input(Ty::INT, TESSELLATION, B::PrimitiveId, Always)),
+    ("gl_PrimitiveID", input(Ty::INT, FRAGMENT, B::PrimitiveId, Geometry)),
+    ("gl_Layer", output(Ty::INT, GEOMETRY, B::Layer, Always)),
+    ("gl_Layer", output(Ty::INT, LAST, B::Layer, VertexLayer)),
+    ("gl_Layer", input(Ty::INT, FRAGMENT, B::Layer, Geometry)),
+    ("gl_ViewportIndex", output(Ty::INT, GEOMETRY, B::ViewportIndex, Viewports)),
+    ("gl_ViewportIndex", output(Ty::INT, LAST, B::ViewportIndex, VertexLayer)),
+    ("gl_ViewportIndex", input(Ty::INT, FRAGMENT, B::ViewportIndex, Viewports)),
+
+    ("gl_FragCoord", input(VEC4, FRAGMENT, B::FragCoord, Always)),
+    ("gl_FrontFacing", input(Ty::BOOL, FRAGMENT, B::FrontFacing, Always)),
+    ("gl_PointCoord", input(of(F32, 2), FRAGMENT, B::PointCoord, Always)),
+    ("gl_FragDepth", output(Ty::FLOAT, FRAGMENT, B::FragDepth, FragDepth)),
+    ("gl_FragDepthEXT", output(Ty::FLOAT, FRAGMENT, B::FragDepth, FragDepth)),
+    ("gl_FragStencilRefARB", output(Ty::INT, FRAGMENT, B::FragStencilRefEXT, StencilExport)),
+    ("gl_HelperInvocation", input(Ty::BOOL, FRAGMENT, B::HelperInvocation, HelperInvocation)),
+    ("gl_SampleID", input(Ty::INT, FRAGMENT, B::SampleId, SampleVariables)),
+    ("gl_SamplePosition", input(of(F32, 2), FRAGMENT, B::SamplePosition, SampleVariables)),
+    ("gl_SampleMaskIn", array(fixed(1), input(Ty::INT, FRAGMENT, B::SampleMask, InterpolateAt))),
+    ("gl_SampleMask", array(fixed(1), output(Ty::INT, FRAGMENT, B::SampleMask, SampleVariables))),
+
+    ("gl_NumWorkGroups", input(of(U32, 3), COMPUTE, B::NumWorkgroups, Always)),
+    ("gl_WorkGroupID", input(of(U32, 3), COMPUTE, B::WorkgroupId, Always)),
+    ("gl_LocalInvocationID", input(of(U32, 3), COMPUTE, B::LocalInvocationId, Always)),
+    ("gl_GlobalInvocationID", input(of(U32, 3), COMPUTE, B::GlobalInvocationId, Always)),
+    ("gl_LocalInvocationIndex", input(Ty::UINT, COMPUTE, B::LocalInvocationIndex, Always)),
+
+    ("gl_NumSubgroups", input(Ty::UINT, COMPUTE, B::NumSubgroups, Subgroups)),
+    ("gl_SubgroupID", input(Ty::UINT, COMPUTE, B::SubgroupId, Subgroups)),
+    ("gl_SubgroupSize", input(Ty::UINT, ALL, B::SubgroupSize, Subgroups)),
+    ("gl_SubgroupInvocationID", input(Ty::UINT, ALL, B::SubgroupLocalInvocationId, Subgroups)),
+    ("gl_SubgroupEqMask", input(of(U32, 4), ALL, B::SubgroupEqMask, Subgroups)),
+    ("gl_SubgroupGeMask", input(of(U32, 4), ALL, B::SubgroupGeMask, Subgroups)),
+    ("gl_SubgroupGtMask", input(of(U32, 4), ALL, B::SubgroupGtMask, Subgroups)),
+    ("gl_SubgroupLeMask", input(of(U32, 4), ALL, B::SubgroupLeMask, Subgroups)),
+    ("gl_SubgroupLtMask", input(of(U32, 4), ALL, B::SubgroupLtMask, Subgroups)),
+    ("gl_ViewIndex", input(Ty::INT, COMPUTE.complement(), B::ViewIndex, Multiview)),
+    ("gl_DeviceIndex", input(Ty::INT, ALL, B::DeviceIndex, DeviceGroup)),
+]);
+
+pub const MAX_DISTANCES: u32 = 8;
+pub const MAX_PATCH_VERTICES: u32 = 32;
+
+/// The constants, without `gl_`. The limits are those that OpenGL 4.6 guarantees, or for old ones what all drivers have.
+#[rustfmt::skip]
+static CONSTANTS: Table<i32> = Table::new(&[
+    ("MaxAtomicCounterBindings", 1), ("MaxAtomicCounterBufferSize", 32), ("MaxClipDistances", MAX_DISTANCES as i32),
+    ("MaxClipPlanes", 8), ("MaxCombinedAtomicCounterBuffers", 1), ("MaxCombinedAtomicCounters", 8),
+    ("MaxCombinedClipAndCullDistances", 8), ("MaxCombinedImageUniforms", 48), ("MaxCombinedImageUnitsAndFragmentOutputs", 8),
+    ("MaxCombinedShaderOutputResources", 16), ("MaxCombinedTextureImageUnits", 96), ("MaxComputeAtomicCounterBuffers", 8),
+    ("MaxComputeAtomicCounters", 8), ("MaxComputeImageUniforms", 8), ("MaxComputeTextureImageUnits", 16),
+    ("MaxComputeUniformComponents", 1024), ("MaxCullDistances", MAX_DISTANCES as i32), ("MaxDrawBuffers", 8),
+    ("MaxFragmentAtomicCounterBuffers", 1), ("MaxFragmentAtomicCounters", 8), ("MaxFragmentImageUniforms", 8),
+    ("MaxFragmentInputComponents", 128), ("MaxFragmentInputVectors", 15), ("MaxFragmentUniformComponents", 1024),
+    ("MaxFragmentUniformVectors", 256), ("MaxGeometryAtomicCounterBuffers", 0), ("MaxGeometryAtomicCounters", 0),
+    ("MaxGeometryImageUniforms", 0), ("MaxGeometryInputComponents", 64), ("MaxGeometryOutputComponents", 128),
+    ("MaxGeometryOutputVertices", 256), ("MaxGeometryTextureImageUnits", 16), ("MaxGeometryTotalOutputComponents", 1024),
+    ("MaxGeometryUniformComponents", 1024), ("MaxGeometryVaryingComponents", 64), ("MaxImageSamples", 0), ("MaxImageUnits", 8),
+    ("MaxLights", 8), ("MaxPatchVertices", MAX_PATCH_VERTICES as i32), ("MaxProgramTexelOffset", 7), ("MaxSamples", 4),
+    ("MaxTessControlAtomicCounterBuffers", 0), ("MaxTessControlAtomicCounters", 0), ("MaxTessControlImageUniforms", 0),
+    ("MaxTessControlInputComponents", 128), ("MaxTessControlOutputComponents", 128), ("MaxTessControlTextureImageUnits", 16),
+    ("MaxTessControlTotalOutputComponents", 4096), ("MaxTessControlUniformComponents", 1024),
+    ("MaxTessEvaluationAtomicCounterBuffers", 0), ("MaxTessEvaluationAtomicCounters", 0), ("MaxTessEvaluationImageUniforms", 0),
+    ("MaxTessEvaluationInputComponents", 128), ("MaxTessEvaluationOutputComponents", 128),
+    ("MaxTessEvaluationTextureImageUnits", 16), ("MaxTessEvaluationUniformComponents", 1024), ("MaxTessGenLevel", 64),
+    ("MaxTessPatchComponents", 120), ("MaxTextureCoords", 8), ("MaxTextureImageUnits", 16), ("MaxTextureUnits", 8),
+    ("MaxTransformFeedbackBuffers", 4), ("MaxTransformFeedbackInterleavedComponents", 64), ("MaxVaryingComponents", 60),
+    ("MaxVaryingFloats", 60), ("MaxVaryingVectors", 15), ("MaxVertexAtomicCounterBuffers", 0), ("MaxVertexAtomicCounters", 0),
+    ("MaxVertexAttribs", 16), ("MaxVertexImageUniforms", 0), ("MaxVertexOutputComponents", 64), ("MaxVertexOutputVectors", 16),
+    ("MaxVertexTextureImageUnits", 16), ("MaxVertexUniformComponents", 1024), ("MaxVertexUniformVectors", 256),
+    ("MaxViewports", 16), ("MinProgramTexelOffset", -8),
+    ("ScopeDevice", 1), ("ScopeWorkgroup", 2), ("ScopeSubgroup", 3), ("ScopeInvocation", 4), ("ScopeQueueFamily", 5),
+    ("SemanticsRelaxed", 0), ("SemanticsAcquire", 0x2), ("SemanticsRelease", 0x4), ("SemanticsAcquireRelease", 0x8),
+    ("SemanticsMakeAvailable", 0x2000), ("SemanticsMakeVisible", 0x4000), ("SemanticsVolatile", 0x8000),
+    ("StorageSemanticsNone", 0), ("StorageSemanticsBuffer", 0x40), ("StorageSemanticsShared", 0x100),
+    ("StorageSemanticsImage", 0x800), ("StorageSemanticsOutput", 0x1000),
+]);
+
+impl Glsl<'_> {
+    pub(super) fn builtin(&self, p: &mut Parser<'_>, name: Name, span: Span) -> Option<ExprId> {
+        let text = p.names[name].strip_prefix("gl_")?;
+        let limits = match text {
+            "WorkGroupSize" if p.stage == COMPUTE => return Some(self.workgroup_size_value(p, span)),
+            "InstanceID" | "InstanceIDARB" if p.has(Vulkan) && p.stage == VERTEX => {
+                return Some(self.instance_id(p, span));
+            }
+            "MaxComputeWorkGroupCount" => [65535.0; 3],
+            "MaxComputeWorkGroupSize" => [1024.0, 1024.0, 64.0],
+            _ => {
+                if let Some(&value) = CONSTANTS.get(text) {
+                    return Some(p.number_of(Ty::INT, value.into(), span));
+                }
+                return self.builtin_variable(p, name, span).map(|id| p.variable(id, span));
+            }
+        };
+        let lanes = limits.map(|limit| p.number_of(Ty::INT, limit, span));
+        Some(p.construct(of(I32, 3), &lanes, span))
+    }
+
+    /// Vulkan counts instances from the base, and OpenGL from 0.
+    fn instance_id(&self, p: &mut Parser<'_>, span: Span) -> ExprId {
+        let [index, base] = ["gl_InstanceIndex", "gl_BaseInstance"].map(|text| {
+            let (name, row) = (p.names.intern(text), VARIABLES.get(text).expect("a built-in"));
+            let id = self.make_builtin(p, name, row, span);
+            p.variable(id, span)
+        });
+        p.binary(Operator::Subtract, index, base)
+    }
+
+    /// The built-in variable of a name that this source has not met yet. It is then bound to the name.
+    pub(super) fn builtin_variable(&self, p: &mut Parser<'_>, name: Name, span: Span) -> Option<VarId> {
+        let (text, rows) = (p.names[name].to_owned(), VARIABLES.all(&p.names[name]));
+        let id = match rows.iter().find(|(_, row)| row.stages.contains(p.stage)) {
+            Some((_, row)) => {
+                let is_sample_mask = row.built_in == B::SampleMask && p.has(SampleVariables);
+                if !is_sample_mask && !p.has(row.needs) {
+                    p.lacks(row.needs, span, &format!("`{text}`"));
+                } else if PER_VERTEX.contains(&text.as_str())
+                    && row.storage == Storage::Output
+                    && self.has_per_vertex.get()
+                {
+                    p.pedantic(span, format_args!("`{text}` was left out when `gl_PerVertex` was declared"));
+                }
+                self.make_builtin(p, name, row, span)
+            }
+            None if text == "gl_in" || text == "gl_out" => self.vertex_array(p, name, None, span)?,
+            None if rows.is_empty() => self.fixed_function(p, name, span)?,
+            None => {
+                error!(p, span, "a {} shader has no `{text}`", p.stage.name());
+                p.tree.add_variable(Variable::new(name, Ty::Error, Storage::Private, Qualifiers::default(), span))
+            }
+        };
+        p.scopes.bind_global(name, Binding::Variable(id));
+        Some(id)
+    }
+
+    fn make_builtin(&self, p: &mut Parser<'_>, name: Name, row: &Row, span: Span) -> VarId {
+        let built_in = if row.built_in == B::VertexId && p.has(Vulkan) { B::VertexIndex } else { row.built_in };
+        let mut known = self.stage.built_ins.borrow_mut();
+        if let Some(&id) =
+            known.iter().find(|&&id| (p.tree[id].built_in, p.tree[id].storage) == (Some(built_in), row.storage))
+        {
+            return id;
+        }
+        let mut qualifiers = Qualifiers {
+            precision: if row.ty == Ty::BOOL { Precision::None } else { Precision::High },
+            ..Qualifiers::default()
+        };
+        qualifiers.words.set(Words::PATCH, matches!(built_in, B::TessLevelOuter | B::TessLevelInner));
+        qualifiers.words.set(Words::FLAT, p.stage == FRAGMENT && row.storage == Storage::Input && row.ty.id().is_int());
+        let ty = row.length.map_or(row.ty, |length| p.tree.types.array(row.ty, length));
+        let variable = Variable {
+            facts: Facts::IMPLICIT,
+            built_in: Some(built_in),
+            ..Variable::new(name, ty, row.storage, qualifiers, span)
+        };
+        known.push(p.tree.add_variable(variable));
+        known[known.len() - 1]
+    }
+
+    fn workgroup_size_value(&self, p: &mut Parser<'_>, span: Span) -> ExprId {
+        if !p.tree.input_layout.iter().any(|(key, _)| matches!(key, Key::LocalSize(_) | Key::LocalSizeId(_))) {
+            p.pedantic(span, "`gl_WorkGroupSize` is used before the size is declared");
+        }
+        let lanes = self.stage.workgroup_size(p.tree, p.module);
+        let value = p.module.consts.composite(U32.vector(3), &lanes);
+        p.constant(value, of(U32, 3), span)
+    }
+}

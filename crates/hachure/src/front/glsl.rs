@@ -1,0 +1,56 @@
+//! GLSL input.
+
+use super::text;
+use crate::{Diagnostic, Environment, Error, Kind, Options, Severity, Source, Target};
+use hachure_ir::Module;
+use hachure_lang::glsl;
+use hachure_lang::{Frontend, Input, LooseUniforms, link};
+
+/// Replaces the contents of `module` with one stage that stands alone, and gives the warnings.
+pub fn read(
+    frontend: &mut Frontend,
+    source: &Source<'_>,
+    options: &Options,
+    module: &mut Module,
+) -> Result<Vec<Diagnostic>, Error> {
+    let mut loose = LooseUniforms::new(text::placement(options));
+    let warnings = read_stage(frontend, &[*source], options, &mut loose, module)?;
+    if needs_slots(options) {
+        link::assign_slots(std::slice::from_mut(module));
+    }
+    Ok(warnings)
+}
+
+/// Whether the output links by numbers. GLSL links by names.
+pub fn needs_slots(options: &Options) -> bool {
+    matches!(options.target, Target::Spirv | Target::Ir)
+}
+
+/// Replaces the contents of `module` with the stage that some sources of one kind make together.
+pub fn read_stage(
+    frontend: &mut Frontend,
+    sources: &[Source<'_>],
+    options: &Options,
+    loose: &mut LooseUniforms,
+    module: &mut Module,
+) -> Result<Vec<Diagnostic>, Error> {
+    let first = &sources[0];
+    let Some(kind) = first.kind.filter(|kind| !matches!(kind, Kind::Shader | Kind::ColorFilter | Kind::Blender)) else {
+        let mut diagnostic = Diagnostic::new(Severity::Error, first.name, "GLSL does not say which stage it is for");
+        diagnostic.help = Some("give its kind, as with `--kind frag`".to_owned());
+        return Err(Error { diagnostics: vec![diagnostic] });
+    };
+    let settings = glsl::Options {
+        model: kind.model(),
+        is_lenient: options.lenient,
+        is_for_spirv: needs_slots(options),
+        defines: &options.defines,
+        resolver: sources.iter().find_map(|source| source.resolver),
+    };
+    let by_target = if needs_slots(options) { Environment::Vulkan1_1 } else { Environment::OpenGl };
+    text::start(module, options.environment.unwrap_or(by_target));
+    let inputs: Vec<Input<'_>> =
+        sources.iter().map(|source| Input { name: source.name, bytes: source.bytes }).collect();
+    let result = frontend.glsl(&inputs, &settings, loose, module);
+    text::conclude(frontend, first, result).map(|(warnings, ())| warnings)
+}
