@@ -36,7 +36,8 @@ pub fn legalize_exits(module: &mut Module, dialect: Dialect) -> bool {
             return;
         }
         continuing::hoist_in(module, function, &|body, label| !continuing::is_legal(body, label));
-        if !routes::is_legal(&module[function].body, dialect) {
+        let body = &module[function].body;
+if body.has_op(|op| op == Op::Block) || !routes::is_legal(body, dialect) {
             nest_early_exits(module, function);
             has_variables |= routes::reroute(module, function, dialect);
         }
