@@ -54,7 +54,14 @@ impl Builder<'_> {
 
     fn shorten(&mut self, draft: Draft<'_>) -> Option<Value> {
         match draft.op {
-            Op::CopyObject => Some(draft.args[0]),
+            // A combination is made again in each block that uses it, which a marked copy of it would not be.
+            Op::CopyObject => match self.def(draft.args[0]).filter(|def| def.op == Op::SampledImage) {
+                Some(def) => {
+                    let (flags, args) = ((def.flags | draft.flags) - Flags::DECORATED, Args::from_slice(def.args));
+                    Some(self.emit_once(Draft { flags, op: Op::SampledImage, args: &args, ..draft }))
+                }
+                None => Some(draft.args[0]),
+            },
             Op::Load => self.load_whole_input(draft),
             Op::AccessChain | Op::InBoundsAccessChain => self.join_chains(draft),
             Op::Image => {
