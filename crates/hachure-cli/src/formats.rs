@@ -2,16 +2,22 @@
 
 use crate::files;
 use crate::report::Failure;
+use hachure::images::ImageFormat;
 use hachure::pixel::{Format, Model};
 use std::path::Path;
 
 /// List the pixel formats that `convert` reads and writes
 #[derive(clap::Args)]
-pub struct Formats {}
+pub struct Formats {
+    /// List the storage image formats instead, each with its carrier and its OpenGL enumerant
+    #[arg(long)]
+    images: bool,
+}
 
 impl Formats {
     pub fn run(self) -> Result<(), Failure> {
-        files::write(Path::new("-"), Format::all().map(describe).collect::<String>().as_bytes())
+        let list: String = if self.images { ImageFormat::all().map(describe_image).collect() } else { Format::all().map(describe).collect() };
+        files::write(Path::new("-"), list.as_bytes())
     }
 }
 
@@ -25,4 +31,9 @@ fn describe(format: Format) -> String {
     let depth = if format.is_float() { "float".to_owned() } else { format!("{}-bit", format.depth()) };
     let (planes, alpha) = (format.plane_count(), if format.has_alpha() { ", alpha" } else { "" });
     format!("{format:16}{model}{alpha}, {depth}, {planes} plane{}\n", if planes == 1 { "" } else { "s" })
+}
+
+fn describe_image(format: ImageFormat) -> String {
+    let codes = if format.travels_as_codes() { "  as integer codes" } else { "" };
+    format!("{format:16}{:13}0x{:04X}{codes}\n", format.carrier(), format.gl())
 }

@@ -1,4 +1,4 @@
-//! `hachure texels`, and the options and listing for storage image formats.
+//! `hachure texels`, and the options for storage image formats.
 
 use crate::files;
 use crate::report::Failure;
