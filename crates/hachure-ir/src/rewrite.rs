@@ -1,5 +1,6 @@
 //! The walk that every pass shares: read an old body, and build a new one.
 
+use crate::body::Side;
 use crate::builder::Label;
 use crate::{Args, Body, Builder, Flags, FuncId, Inst, InstId, Mode, Module, Op, Result, Value};
 use std::convert::Infallible;
@@ -178,9 +179,12 @@ impl<'a> Rewriter<'a> {
     /// What some old operands have become.
     #[inline]
     pub fn map_all(&self, old: &[Value]) -> Args {
-        let mut args = Args::from_slice(old);
-        args.iter_mut().for_each(|arg| *arg = self.map(*arg));
-        args
+        let mut inline = [Value::NONE; 8];
+        if old.len() > inline.len() {
+            return old.iter().map(|&arg| self.map(arg)).collect();
+        }
+        inline.iter_mut().zip(old).for_each(|(new, &arg)| *new = self.map(arg));
+        Args::from_buf_and_len(inline, old.len())
     }
 
     /// Says what an old instruction's result has become. The new value takes its name.
@@ -212,6 +216,15 @@ impl<'a> Rewriter<'a> {
     /// Emits an old instruction of any kind again.
     #[inline]
     pub fn copy(&mut self, old: Inst<'_>) {
+        // Most instructions of most passes come this way.
+        let is_plain = old.op > Op::Nop && !old.op.is_terminator() && old.op != Op::Switch && !old.flags.contains(Flags::DECORATED);
+        if is_plain && self.builder.mode() == Mode::Exact && !self.builder.is_dead() {
+            let args = old.args.iter().map(|&arg| arg.as_inst().map_or(arg, |id| self.map[id.index()]));
+            let side = Side { link: u32::MAX, ..self.old.sides[old.id.index()] };
+            self.builder.span = side.span;
+            self.map[old.id.index()] = self.builder.push_with(old.op, old.flags, old.ty, args, side).into();
+            return;
+        }
         let args = self.args(old);
         self.copy_as(Inst { args: &args, ..old });
     }

@@ -2,7 +2,7 @@
 
 use super::Builder;
 use super::simplify::Draft;
-use crate::{Args, Const, Flags, Inst, Op, TypeId, Value, fold, lit};
+use crate::{Args, Const, Flags, Inst, Op, Type, TypeId, Value, fold, lit};
 use smallvec::SmallVec;
 
 /// How far back a part is traced, so that a long run of insertions takes linear time.
@@ -23,10 +23,7 @@ type Lanes = SmallVec<[Lane; 4]>;
 
 impl Builder<'_> {
     pub(super) fn shorten_composite(&mut self, draft: Draft<'_>) -> Option<Value> {
-        let is_plain = |ty: TypeId| !matches!(self.module.types.get(ty), crate::Type::Foreign(_));
-        if self.module.types.has_foreign()
-            && !(is_plain(draft.ty) && draft.args.iter().all(|&arg| is_plain(self.type_of(arg))))
-        {
+        if self.has_foreign(draft.ty, draft.args) {
             return None;
         }
         match draft.op {
@@ -43,7 +40,15 @@ impl Builder<'_> {
 
     /// The instruction that gives a value, if it is one that can be seen through.
     fn plain_def(&self, value: Value) -> Option<Inst<'_>> {
-        self.def(value).filter(|def| !def.flags.contains(Flags::DECORATED))
+        self.def(value).filter(|def| !def.flags.contains(Flags::DECORATED) && !self.has_foreign(def.ty, def.args))
+    }
+
+    /// Whether an instruction is exempt from the verifier's rules.
+    #[inline]
+    fn has_foreign(&self, ty: TypeId, args: &[Value]) -> bool {
+        let is_foreign = |ty: TypeId| matches!(self.module.types.get(ty), Type::Foreign(_));
+        let pointee = |ty: TypeId| self.module.types.as_pointer(ty).map_or(ty, |(_, pointee)| pointee);
+        self.module.types.has_foreign() && (is_foreign(pointee(ty)) || args.iter().any(|&arg| is_foreign(pointee(self.type_of(arg)))))
     }
 
     fn settle_index(&mut self, Draft { flags, op, ty, args }: Draft<'_>) -> Option<Value> {
@@ -82,6 +87,7 @@ impl Builder<'_> {
                 Op::CompositeConstruct if self.module.part_count(def.ty) == Some(def.args.len() as u32) => {
                     (whole, _) = (def.args[index.literal() as usize], path.remove(0));
                 }
+                Op::CopyLogical if draft.ty.is_numeric() => whole = def.args[0],
                 Op::CompositeInsert if path.starts_with(&def.args[2..]) => {
                     path.drain(..def.args.len() - 2);
                     whole = def.args[0];

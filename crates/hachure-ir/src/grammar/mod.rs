@@ -123,6 +123,19 @@ macro_rules! ops {
             /// The operation with this SPIR-V opcode.
             #[inline]
             pub fn from_opcode(opcode: u16) -> Option<Op> {
+                // The common opcodes are small, and a table beats the search that the whole `match` becomes.
+                static SMALL: [Option<Op>; 404] = {
+                    let (mut table, mut opcode) = ([None; 404], 0);
+                    while opcode < table.len() {
+                        table[opcode] = Op::search_opcode(opcode as u16);
+                        opcode += 1;
+                    }
+                    table
+                };
+                SMALL.get(opcode as usize).copied().unwrap_or_else(|| Op::search_opcode(opcode))
+            }
+
+            const fn search_opcode(opcode: u16) -> Option<Op> {
                 Some(match opcode { $($opcode => Op::$core,)* _ => return None })
             }
 

@@ -120,8 +120,9 @@ impl Ids {
 
     #[inline]
     pub fn ty(&self, id: u32, raw: &Raw<'_>) -> Result<TypeId> {
-        match self.operand(id, raw).map(Value::kind) {
-            Ok(ValueKind::Type(ty)) => Ok(ty),
+        match self.def(id) {
+            Def::Shared(value) if let ValueKind::Type(ty) = value.kind() => Ok(ty),
+            Def::Forward(ty) => Ok(ty),
             _ => Err(self.misused(id, "a type", raw)),
         }
     }

@@ -108,21 +108,22 @@ impl Output<'_> {
 
     pub(super) fn decorate(&mut self, id: u32, member: Option<u32>, decorations: &Decorations) {
         for (kind, operands) in decorations.iter() {
-            let form = kind.info().map_or(&[][..], |info| info.operands);
-            let (whole, of_member, operands) = match form {
-                [Operand::Text] => (Op::DecorateString, Op::MemberDecorateString, Words::from_slice(operands)),
+            let ids;
+            let (whole, of_member, operands) = match kind.info().map_or(&[][..], |info| info.operands) {
+                [Operand::Text] => (Op::DecorateString, Op::MemberDecorateString, operands),
                 [Operand::Id, ..] => {
                     let values: Vec<Value> = operands.iter().map(|&bits| Value::from_bits(bits)).collect();
                     if values.iter().any(|value| value.as_global().is_some_and(|global| self.module[global].removed)) {
                         continue;
                     }
-                    (Op::DecorateId, Op::MemberDecorateIdEXT, self.all_shared(&values))
+                    ids = self.all_shared(&values);
+(Op::DecorateId, Op::MemberDecorateIdEXT, &ids[..])
                 }
-                _ => (Op::Decorate, Op::MemberDecorate, operands.iter().copied().collect()),
+                _ => (Op::Decorate, Op::MemberDecorate, operands),
             };
             match member {
-                None => self.sections.annotations.emit_both(whole, &[id, kind.0], &operands),
-                Some(member) => self.sections.annotations.emit_both(of_member, &[id, member, kind.0], &operands),
+                None => self.sections.annotations.emit_both(whole, &[id, kind.0], operands),
+                Some(member) => self.sections.annotations.emit_both(of_member, &[id, member, kind.0], operands),
             }
         }
     }

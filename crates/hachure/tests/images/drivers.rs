@@ -127,7 +127,8 @@ fn stores_round_ties_away_from_zero_and_never_leave_the_format() {
 
 #[test]
 fn a_named_sampler_decodes_its_codes() {
-    let code = "layout(binding = 0) uniform sampler2D normals; layout(binding = 0, std430) buffer Seen { vec4 seen[]; };
+    let code = "layout(local_size_x = 1) in;
+        layout(binding = 0) uniform sampler2D normals; layout(binding = 0, std430) buffer Seen { vec4 seen[]; };
         void main() {
             seen[0] = texelFetch(normals, ivec2(3, 0), 0);
             seen[1] = textureLod(normals, vec2(0.6, 0.5), 0.0);
