@@ -16,7 +16,11 @@ pub struct Formats {
 
 impl Formats {
     pub fn run(self) -> Result<(), Failure> {
-        let list: String = if self.images { ImageFormat::all().map(describe_image).collect() } else { Format::all().map(describe).collect() };
+        let list: String = if self.images {
+            ImageFormat::all().map(describe_image).collect()
+        } else {
+            Format::all().map(describe).collect()
+        };
         files::write(Path::new("-"), list.as_bytes())
     }
 }

@@ -79,14 +79,24 @@ fn one_bad_input_does_not_stop_the_others() {
     let folder = Folder::new();
     folder.write("more.spv", &folder.read("good.spv"));
     let run = folder.run("compile cut.spv good.spv absent.spv more.spv -o out --to glsl --reflect out");
-    assert!(run.status == Some(1) && run.stderr.contains("cut.spv") && run.stderr.contains("absent.spv"), "{}", run.stderr);
+    assert!(
+        run.status == Some(1) && run.stderr.contains("cut.spv") && run.stderr.contains("absent.spv"),
+        "{}",
+        run.stderr
+    );
     assert_eq!(folder.list("out"), ["good.spv.glsl", "good.spv.json", "more.spv.glsl", "more.spv.json"]);
 }
 
 #[test]
 fn wrong_usage_exits_2() {
     let folder = Folder::new();
-    for arguments in ["good.spv -o out.txt", "good.spv -o out.spv -O2", "good.spv -o out.spv --spec 3", "good.spv ./good.spv -o out --to spv", "good.spv -o out.spv --bind-image a=rgb8"] {
+    for arguments in [
+        "good.spv -o out.txt",
+        "good.spv -o out.spv -O2",
+        "good.spv -o out.spv --spec 3",
+        "good.spv ./good.spv -o out --to spv",
+        "good.spv -o out.spv --bind-image a=rgb8",
+    ] {
         assert_eq!(folder.run(&format!("compile {arguments}")).status, Some(2), "{arguments}");
     }
     assert_eq!(folder.list("").len(), 2);
@@ -104,13 +114,19 @@ fn check_reports_as_json() {
     assert_eq!(folder.run("check good.spv").status, Some(0));
     let run = folder.run("check good.spv cut.spv --message-format json");
     let diagnostic: serde_json::Value = serde_json::from_str(&run.stderr).unwrap();
-    assert!(run.status == Some(1) && diagnostic["source"] == "cut.spv" && diagnostic["word_offset"].is_u64(), "{diagnostic}");
+    assert!(
+        run.status == Some(1) && diagnostic["source"] == "cut.spv" && diagnostic["word_offset"].is_u64(),
+        "{diagnostic}"
+    );
 }
 
 #[test]
 fn reflect_prints_the_interface() {
     let reflection: serde_json::Value = serde_json::from_slice(&Folder::new().run("reflect good.spv").stdout).unwrap();
-    assert!(reflection["outputs"][0]["name"] == "colour" && reflection["specialization_constants"][0]["id"] == 3, "{reflection}");
+    assert!(
+        reflection["outputs"][0]["name"] == "colour" && reflection["specialization_constants"][0]["id"] == 3,
+        "{reflection}"
+    );
 }
 
 #[test]

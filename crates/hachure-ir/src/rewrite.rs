@@ -217,7 +217,10 @@ impl<'a> Rewriter<'a> {
     #[inline]
     pub fn copy(&mut self, old: Inst<'_>) {
         // Most instructions of most passes come this way.
-        let is_plain = old.op > Op::Nop && !old.op.is_terminator() && old.op != Op::Switch && !old.flags.contains(Flags::DECORATED);
+        let is_plain = old.op > Op::Nop
+            && !old.op.is_terminator()
+            && old.op != Op::Switch
+            && !old.flags.contains(Flags::DECORATED);
         if is_plain && self.builder.mode() == Mode::Exact && !self.builder.is_dead() {
             let args = old.args.iter().map(|&arg| arg.as_inst().map_or(arg, |id| self.map[id.index()]));
             let side = Side { link: u32::MAX, ..self.old.sides[old.id.index()] };

@@ -48,7 +48,8 @@ impl Builder<'_> {
     fn has_foreign(&self, ty: TypeId, args: &[Value]) -> bool {
         let is_foreign = |ty: TypeId| matches!(self.module.types.get(ty), Type::Foreign(_));
         let pointee = |ty: TypeId| self.module.types.as_pointer(ty).map_or(ty, |(_, pointee)| pointee);
-        self.module.types.has_foreign() && (is_foreign(pointee(ty)) || args.iter().any(|&arg| is_foreign(pointee(self.type_of(arg)))))
+        self.module.types.has_foreign()
+            && (is_foreign(pointee(ty)) || args.iter().any(|&arg| is_foreign(pointee(self.type_of(arg)))))
     }
 
     fn settle_index(&mut self, Draft { flags, op, ty, args }: Draft<'_>) -> Option<Value> {

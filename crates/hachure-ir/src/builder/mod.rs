@@ -242,11 +242,24 @@ impl<'m> Builder<'m> {
 
     #[inline]
     fn push(&mut self, op: Op, flags: Flags, ty: TypeId, args: &[Value]) -> InstId {
-        self.push_with(op, flags, ty, args.iter().copied(), Side { span: self.span, name: Symbol::NONE, link: u32::MAX })
+        self.push_with(
+            op,
+            flags,
+            ty,
+            args.iter().copied(),
+            Side { span: self.span, name: Symbol::NONE, link: u32::MAX },
+        )
     }
 
     #[inline]
-    pub(crate) fn push_with(&mut self, op: Op, flags: Flags, ty: TypeId, args: impl ExactSizeIterator<Item = Value>, side: Side) -> InstId {
+    pub(crate) fn push_with(
+        &mut self,
+        op: Op,
+        flags: Flags,
+        ty: TypeId,
+        args: impl ExactSizeIterator<Item = Value>,
+        side: Side,
+    ) -> InstId {
         let id = InstId(self.body.len() as u32);
         self.body.insts.push(Stored { op, flags, ty, start: self.body.pool.len() as u32, len: args.len() as u32 });
         self.body.sides.push(side);

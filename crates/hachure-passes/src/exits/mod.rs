@@ -37,7 +37,7 @@ pub fn legalize_exits(module: &mut Module, dialect: Dialect) -> bool {
         }
         continuing::hoist_in(module, function, &|body, label| !continuing::is_legal(body, label));
         let body = &module[function].body;
-if body.has_op(|op| op == Op::Block) || !routes::is_legal(body, dialect) {
+        if body.has_op(|op| op == Op::Block) || !routes::is_legal(body, dialect) {
             nest_early_exits(module, function);
             has_variables |= routes::reroute(module, function, dialect);
         }

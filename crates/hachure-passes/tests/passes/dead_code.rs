@@ -15,7 +15,8 @@ fn effects_stay_even_if_their_results_are_unused() {
 
 #[test]
 fn a_cycle_of_parameters_goes_with_its_loop() {
-    let before = "loop $l (%i = 0) { %done = IEqual %i, %n; if %done { exit $l } } continuing { %j = IAdd %i, 1; repeat %j }";
+    let before =
+        "loop $l (%i = 0) { %done = IEqual %i, %n; if %done { exit $l } } continuing { %j = IAdd %i, 1; repeat %j }";
     check(remove_dead_code, before, "");
 }
 

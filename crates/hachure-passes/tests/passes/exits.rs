@@ -24,7 +24,11 @@ fn glsl_needs_a_flag_for_that() {
 
 #[test]
 fn an_early_exit_nests_the_rest() {
-    check(Dialect::Glsl, "block $b { if %c { Store @out, 1; exit $b }; EmitVertex }", "if %c { Store @out, 1 } else { EmitVertex }");
+    check(
+        Dialect::Glsl,
+        "block $b { if %c { Store @out, 1; exit $b }; EmitVertex }",
+        "if %c { Store @out, 1 } else { EmitVertex }",
+    );
 }
 
 #[test]

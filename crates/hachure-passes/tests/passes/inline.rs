@@ -38,7 +38,9 @@ fn required_inlining_that_would_explode_is_refused() {
 #[test]
 fn a_long_chain_of_calls_needs_no_deep_stack() {
     let link = |n| format!("fn @g{n}() {{ call @g{} }}\n", n + 1);
-    let mut module = module(&format!("call @g0 --- {} fn @g3000() {{ EmitVertex }}", String::from_iter((0..3000).map(link))));
-    let optimized = std::thread::Builder::new().stack_size(512 << 10).spawn(move || optimize(&mut module).map(|()| module));
+    let mut module =
+        module(&format!("call @g0 --- {} fn @g3000() {{ EmitVertex }}", String::from_iter((0..3000).map(link))));
+    let optimized =
+        std::thread::Builder::new().stack_size(512 << 10).spawn(move || optimize(&mut module).map(|()| module));
     assert!(size(&optimized.unwrap().join().unwrap().unwrap()) < 200);
 }

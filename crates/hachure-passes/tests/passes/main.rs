@@ -27,7 +27,8 @@ const GLOBALS: &str = "
 fn module(code: &str) -> Module {
     let (body, functions) = code.split_once("---").unwrap_or((code, ""));
     let source = format!("{GLOBALS}\nfn @f(%n: i32, %c: bool, %d: bool, %v: f32x4) {{\n{body}\n}}\n{functions}");
-    let module = text::parse(&source).unwrap_or_else(|error| panic!("{error} at {}", &source[error.span().0 as usize..]));
+    let module =
+        text::parse(&source).unwrap_or_else(|error| panic!("{error} at {}", &source[error.span().0 as usize..]));
     hachure_ir::verify(&module).unwrap();
     module
 }

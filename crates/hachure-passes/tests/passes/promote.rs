@@ -3,7 +3,10 @@ use hachure_passes::promote;
 
 #[test]
 fn a_variable_whose_address_is_passed_on_stays() {
-    check_unchanged(promote, "%p = var i32; call @g, %p; %x = Load %p; Store @out, %x --- fn @g(%p: *Function i32) { Store %p, 1 }");
+    check_unchanged(
+        promote,
+        "%p = var i32; call @g, %p; %x = Load %p; Store @out, %x --- fn @g(%p: *Function i32) { Store %p, 1 }",
+    );
 }
 
 #[test]

@@ -31,7 +31,10 @@ fn duplicates_merge_only_if_their_flags_agree() {
 
 #[test]
 fn a_duplicate_in_another_arm_is_out_of_scope() {
-    check_unchanged(simplify, "if %c { %x = IMul %n, 3; Store @out, %x } else { %y = IMul %n, 3; %p = AccessChain @data, 0; Store %p, %y }");
+    check_unchanged(
+        simplify,
+        "if %c { %x = IMul %n, 3; Store @out, %x } else { %y = IMul %n, 3; %p = AccessChain @data, 0; Store %p, %y }",
+    );
 }
 
 #[test]
@@ -80,7 +83,10 @@ fn a_load_sees_the_store_before_it() {
 #[test]
 fn a_load_stays_if_memory_may_have_changed() {
     for between in ["%b = AccessChain @other, 1; Store %b, 7", "MemoryBarrier 1u, 72u", "if %c { Store %a, 1 }"] {
-        check_unchanged(simplify, &format!("%a = AccessChain @data, 0; Store %a, %n; {between}; %x = Load %a; Store @out, %x"));
+        check_unchanged(
+            simplify,
+            &format!("%a = AccessChain @data, 0; Store %a, %n; {between}; %x = Load %a; Store @out, %x"),
+        );
     }
     check_unchanged(simplify, "%a = AccessChain @shared, 0; Store %a, %n; %x = Load %a; Store @out, %x");
     let in_loop = "%a = AccessChain @data, 0; Store %a, %n

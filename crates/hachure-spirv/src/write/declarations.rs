@@ -117,7 +117,7 @@ impl Output<'_> {
                         continue;
                     }
                     ids = self.all_shared(&values);
-(Op::DecorateId, Op::MemberDecorateIdEXT, &ids[..])
+                    (Op::DecorateId, Op::MemberDecorateIdEXT, &ids[..])
                 }
                 _ => (Op::Decorate, Op::MemberDecorate, operands),
             };

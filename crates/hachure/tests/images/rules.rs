@@ -17,13 +17,20 @@ fn bind(pairs: &[(&str, &str)]) -> Vec<(String, ImageFormat)> {
 
 #[test]
 fn only_missing_formats_are_baked_and_each_variable_gets_its_own() {
-    let bound = bind(&[("first", "rg16"), ("second", "r8"), ("declared", "r32f"), ("sampled", "r8"), ("absent", "r8ui")]);
-    for (target, carriers) in [(Target::Spirv, ["rg16", "r8", "rgba8"]), (Target::Essl, ["rgba16ui", "rgba8", "rgba8"])] {
+    let bound =
+        bind(&[("first", "rg16"), ("second", "r8"), ("declared", "r32f"), ("sampled", "r8"), ("absent", "r8ui")]);
+    for (target, carriers) in [(Target::Spirv, ["rg16", "r8", "rgba8"]), (Target::Essl, ["rgba16ui", "rgba8", "rgba8"])]
+    {
         for optimize in [false, true] {
             let change = |options: &mut Options| (options.image_formats, options.optimize) = (bound.clone(), optimize);
             let output = compile(&compute(SHARED_FUNCTION), target, change).unwrap();
             let images = &output.reflection().unwrap().images;
-            let of = |name| images.iter().find(|image| image.name == name).map(|image| (image.format.unwrap(), image.carrier.unwrap()));
+            let of = |name| {
+                images
+                    .iter()
+                    .find(|image| image.name == name)
+                    .map(|image| (image.format.unwrap(), image.carrier.unwrap()))
+            };
             let found = ["first", "second", "declared"].map(|name| of(name).unwrap());
             assert_eq!((found.map(|each| each.0), found.map(|each| each.1)), (["rg16", "r8", "rgba8"], carriers));
             match output.spirv() {
@@ -39,8 +46,11 @@ fn only_missing_formats_are_baked_and_each_variable_gets_its_own() {
 
 #[test]
 fn a_wrong_class_or_a_missing_format_names_the_image() {
-    for (bound, cause) in [(bind(&[("first", "r8"), ("second", "r8ui")]), "unsigned"), (bind(&[("first", "r8")]), "needs a format")] {
-        let error = compile(&compute(SHARED_FUNCTION), Target::Essl, |options| options.image_formats = bound).unwrap_err();
+    for (bound, cause) in
+        [(bind(&[("first", "r8"), ("second", "r8ui")]), "unsigned"), (bind(&[("first", "r8")]), "needs a format")]
+    {
+        let error =
+            compile(&compute(SHARED_FUNCTION), Target::Essl, |options| options.image_formats = bound).unwrap_err();
         assert!(error.to_string().contains("`second`") && error.to_string().contains(cause), "{error}");
     }
 }
@@ -79,7 +89,10 @@ fn an_image_that_is_read_and_written_is_declared_twice() {
     tools::assert_valid_glsl("comp", text);
     assert_eq!(["binding = 3", "coherent", "restrict"].map(|word| text.matches(word).count()), [2, 2, 0], "{text}");
     let place = |word| text.find(word).unwrap();
-    assert!(place("imageStore") < place("memoryBarrierImage") && place("memoryBarrierImage") < place("imageLoad"), "{text}");
+    assert!(
+        place("imageStore") < place("memoryBarrierImage") && place("memoryBarrierImage") < place("imageLoad"),
+        "{text}"
+    );
     assert_eq!(Vec::from_iter(output.reflection().unwrap().images.iter().map(|image| &image.name)), ["canvas"]);
 }
 
@@ -91,7 +104,10 @@ fn a_parsed_shader_is_emitted_as_if_compiled() {
     assert!(compiler.emit(&shader, &options).unwrap_err().diagnostics()[0].word_offset.is_some());
     for bound in ["rg16_snorm", "r11f_g11f_b10f", "rgba8"] {
         options.image_formats = bind(&[("first", bound), ("second", "r8")]);
-        assert_eq!(compiler.emit(&shader, &options).unwrap().text(), compiler.compile(&source, &options).unwrap().text());
+        assert_eq!(
+            compiler.emit(&shader, &options).unwrap().text(),
+            compiler.compile(&source, &options).unwrap().text()
+        );
     }
 }
 
@@ -100,12 +116,18 @@ fn the_scan_finds_what_the_host_must_care_about() {
     let cases = [
         ("layout(binding = 0) writeonly uniform image2D image;", (true, false)),
         ("layout(binding = 0, rg8) uniform image2D image;", (false, true)),
-        ("layout(binding = 0, rgba8) uniform image2D image; layout(binding = 1) uniform sampler2D other;", (false, false)),
+        (
+            "layout(binding = 0, rgba8) uniform image2D image; layout(binding = 1) uniform sampler2D other;",
+            (false, false),
+        ),
     ];
     for (declarations, expected) in cases {
         let spirv = compute(&format!("{declarations} void main() {{}}"));
         let scan = Scan::of_spirv(bytes(&spirv)).unwrap();
         assert_eq!((scan.has_formatless, scan.has_non_core), expected);
-        assert_eq!(Compiler::new().parse(&Source::spirv(bytes(&spirv)), &Options::new(Target::Essl)).unwrap().scan(), scan);
+        assert_eq!(
+            Compiler::new().parse(&Source::spirv(bytes(&spirv)), &Options::new(Target::Essl)).unwrap().scan(),
+            scan
+        );
     }
 }

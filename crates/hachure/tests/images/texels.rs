@@ -37,7 +37,8 @@ fn the_table_agrees_with_the_registries() {
 fn a_format_has_three_spellings_and_known_codes() {
     assert_eq!([format("GL_RG16F"), format("0x822f")], [format("rg16f"); 2]);
     assert_eq!(ImageFormat::from_name("rgb8"), None);
-    let ranges = [("rgb10_a2", 3), ("r16_snorm", 0), ("r8i", 0), ("r8", 1), ("r16f", 0)].map(|(name, at)| format(name).code_range(at));
+    let ranges = [("rgb10_a2", 3), ("r16_snorm", 0), ("r8i", 0), ("r8", 1), ("r16f", 0)]
+        .map(|(name, at)| format(name).code_range(at));
     assert_eq!(ranges, [Some(0..=3), Some(-32767..=32767), Some(-128..=127), None, None]);
 }
 
@@ -67,7 +68,10 @@ fn uploads_are_padded_as_samplers_expect() {
     assert_eq!(upload("r16f", &[1, 2]), [0x201, 0, 0, 0x3c00]);
     assert_eq!(upload("r16i", &[1, 2]), [0x201, 0, 0, 1]);
     assert_eq!(upload("rgb10_a2", bytes(&[5u32 | 6 << 10 | 7 << 20 | 2 << 30])), [5, 6, 7, 2]);
-    assert_eq!(upload("r11f_g11f_b10f", bytes(&[0x3c0u32 | 0x400 << 11 | 0x1c0 << 22])), [0x3c00, 0x4000, 0x3800, 0x3c00]);
+    assert_eq!(
+        upload("r11f_g11f_b10f", bytes(&[0x3c0u32 | 0x400 << 11 | 0x1c0 << 22])),
+        [0x3c00, 0x4000, 0x3800, 0x3c00]
+    );
 }
 
 #[test]
@@ -87,7 +91,9 @@ fn strides_skip_padding_and_sizes_are_checked() {
     let (source, mut carried) = ([1, 99, 99, 2], [7; 10]);
     format("r8").to_carrier(&source, &mut carried, Rows::new(1, 2).strides(3, 6)).unwrap();
     assert_eq!(carried, [1, 0, 0, 255, 7, 7, 2, 0, 0, 255]);
-    for rows in [Rows::new(1, 2).strides(4, 6), Rows::new(1, 2).strides(3, 3), Rows::new(3, 1), Rows::new(usize::MAX, 2)] {
+    for rows in
+        [Rows::new(1, 2).strides(4, 6), Rows::new(1, 2).strides(3, 3), Rows::new(3, 1), Rows::new(usize::MAX, 2)]
+    {
         format("r8").to_carrier(&source, &mut carried, rows).unwrap_err();
     }
 }

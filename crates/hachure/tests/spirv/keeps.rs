@@ -31,7 +31,9 @@ fn optimization_keeps_the_interface_and_the_marks() {
 
 #[test]
 fn names_can_be_stripped() {
-    assert!(!round_trip(&tools::glsl_to_spirv("frag", FRAGMENT), |options| options.strip_names = true).contains("Name"));
+    assert!(
+        !round_trip(&tools::glsl_to_spirv("frag", FRAGMENT), |options| options.strip_names = true).contains("Name")
+    );
 }
 
 #[test]
@@ -39,7 +41,8 @@ fn byte_order_and_history_make_no_difference() {
     let spirv = tools::glsl_to_spirv("frag", FRAGMENT);
     let swapped = Vec::from_iter(spirv.iter().map(|word| word.swap_bytes()));
     let (mut compiler, options) = (Compiler::new(), Options::new(Target::Spirv));
-    let mut compile = |words: &[u32]| compiler.compile(&Source::spirv(bytes(words)), &options).map(|output| output.to_bytes());
+    let mut compile =
+        |words: &[u32]| compiler.compile(&Source::spirv(bytes(words)), &options).map(|output| output.to_bytes());
     let first = compile(&spirv).unwrap();
     compile(&spirv[..spirv.len() - 9]).unwrap_err();
     compile(&assemble("", "", "")).unwrap();
@@ -130,13 +133,18 @@ fn an_entry_point_is_chosen_by_name_and_kind() {
     let tie = compile_with(&spirv, |options| options.entry_point = Some("main".into())).unwrap_err();
     assert!(tie.to_string().contains("\"main\" (Vertex), \"main\" (Fragment)"), "{tie}");
     let source = Source::spirv(bytes(&spirv)).kind(Kind::Vertex);
-    let text = tools::disassemble(Compiler::new().compile(&source, &Options::new(Target::Spirv)).unwrap().spirv().unwrap());
+    let text =
+        tools::disassemble(Compiler::new().compile(&source, &Options::new(Target::Spirv)).unwrap().spirv().unwrap());
     assert!(text.contains("OpEntryPoint Vertex") && !text.contains("OpKill"), "{text}");
 }
 
 #[test]
 fn the_deepest_nesting_that_spirv_allows_needs_no_deep_stack() {
-    let open = |n| format!("OpSelectionMerge %m{n} None\nOpBranchConditional %flag %t{n} %m{n}\n%t{n} = OpLabel\nOpStore %place %one\n");
+    let open = |n| {
+        format!(
+            "OpSelectionMerge %m{n} None\nOpBranchConditional %flag %t{n} %m{n}\n%t{n} = OpLabel\nOpStore %place %one\n"
+        )
+    };
     let close = |n| format!("OpBranch %m{n}\n%m{n} = OpLabel\n");
     let code = String::from_iter((0..1023).map(open).chain((0..1023).rev().map(close)));
     let declarations = "%flag = OpSpecConstantTrue %bool\n%pointer = OpTypePointer Workgroup %int\n%place = OpVariable %pointer Workgroup";

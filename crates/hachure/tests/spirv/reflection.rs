@@ -19,9 +19,12 @@ fn resources_are_listed_with_their_layouts() {
         layout(binding = 3, rg16f) uniform image2D flow;
         void main() { sums[0][0] = gain; }";
     let found = reflect("comp", source);
-    let named = |list: &str, name: &str| found[list].as_array().unwrap().iter().find(|each| each["name"] == name).unwrap().clone();
+    let named = |list: &str, name: &str| {
+        found[list].as_array().unwrap().iter().find(|each| each["name"] == name).unwrap().clone()
+    };
     assert_eq!(found["entry_points"], json!([{ "name": "main", "stage": "comp", "workgroup_size": [8, 1, 1] }]));
-    let light = json!([{ "name": "place", "type": "vec3", "offset": 0 }, { "name": "reach", "type": "float", "offset": 12 }]);
+    let light =
+        json!([{ "name": "place", "type": "vec3", "offset": 0 }, { "name": "reach", "type": "float", "offset": 12 }]);
     let scene = json!({
         "name": "Scene", "instance": "scene", "type": "Scene", "kind": "uniform", "set": 1, "binding": 2, "size": 64,
         "members": [
@@ -32,11 +35,21 @@ fn resources_are_listed_with_their_layouts() {
     assert_eq!(named("blocks", "Scene"), scene);
     let sums = named("blocks", "Sums");
     assert_eq!((&sums["kind"], &sums["instance"], &sums["size"]), (&json!("storage"), &json!(""), &json!(4)));
-    assert_eq!(sums["members"][1], json!({ "name": "sums", "type": "float[][3]", "offset": 4, "array_strides": [12, 4] }));
-    assert_eq!(found["samplers"], json!([{ "name": "shadows", "type": "sampler2DArrayShadow[4]", "set": 0, "binding": 1 }]));
-    let flow = json!({ "name": "flow", "type": "image2D", "set": 0, "binding": 3, "format": "rg16f", "carrier": "rg16f" });
+    assert_eq!(
+        sums["members"][1],
+        json!({ "name": "sums", "type": "float[][3]", "offset": 4, "array_strides": [12, 4] })
+    );
+    assert_eq!(
+        found["samplers"],
+        json!([{ "name": "shadows", "type": "sampler2DArrayShadow[4]", "set": 0, "binding": 1 }])
+    );
+    let flow =
+        json!({ "name": "flow", "type": "image2D", "set": 0, "binding": 3, "format": "rg16f", "carrier": "rg16f" });
     assert_eq!(named("images", "flow"), flow);
-    assert_eq!(named("specialization_constants", "gain"), json!({ "id": 7, "name": "gain", "type": "float", "default": 0.1 }));
+    assert_eq!(
+        named("specialization_constants", "gain"),
+        json!({ "id": 7, "name": "gain", "type": "float", "default": 0.1 })
+    );
 }
 
 #[test]
@@ -47,6 +60,7 @@ fn varyings_are_listed_without_the_built_ins() {
         void main() { gl_Position = vec4(gl_VertexIndex); }";
     let found = reflect("vert", source);
     assert_eq!(found["inputs"], json!([{ "name": "cell", "type": "ivec2", "location": 2, "component": 1 }]));
-    let corner = json!({ "name": "corner", "type": "Corner", "location": 0, "members": [{ "name": "uv", "type": "vec2" }] });
+    let corner =
+        json!({ "name": "corner", "type": "Corner", "location": 0, "members": [{ "name": "uv", "type": "vec2" }] });
     assert_eq!(found["outputs"], json!([corner]));
 }

@@ -47,7 +47,13 @@ fn the_others_stay_specializable() {
 
 #[test]
 fn a_value_that_does_not_fit_is_refused() {
-    for (id, value, cause) in [(1, Float(1.5), "an integer"), (1, Int(1 << 31), "an integer"), (2, Int(2), "true or false"), (1, Int(-1), "size -2"), (0, Int(0), "size 0")] {
+    for (id, value, cause) in [
+        (1, Float(1.5), "an integer"),
+        (1, Int(1 << 31), "an integer"),
+        (2, Int(2), "true or false"),
+        (1, Int(-1), "size -2"),
+        (0, Int(0), "size 0"),
+    ] {
         let error = compile_with(&shader(), |options| options.specializations = vec![(id, value)]).unwrap_err();
         assert!(error.to_string().contains(cause), "{error}");
     }
