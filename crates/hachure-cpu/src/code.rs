@@ -3,11 +3,11 @@
 use hachure_ir::Span;
 
 /// A block of pixels is this wide and high. Its lanes go row by row, so both neighbours in a quad are at hand.
-pub const BLOCK: [usize; 2] = [16, 4];
+pub const BLOCK: [usize; 2] = [16, 8];
 pub const LANES: usize = BLOCK[0] * BLOCK[1];
 
 /// One bit for each lane.
-pub type Mask = u64;
+pub type Mask = u128;
 
 /// A register, which holds 32 bits for each lane. A boolean is all ones or all zeros.
 pub type Reg = u32;
@@ -60,10 +60,13 @@ pub enum Alu {
     Trunc,
     Round,
     Sqrt,
+    Sign,
     Sin,
     Cos,
     Exp2,
     Log2,
+    /// The power of the magnitude of `a`.
+    Pow,
     Atan2,
     FEqual,
     FLess,
@@ -102,6 +105,8 @@ pub enum Alu {
 #[derive(Clone, Copy, Debug)]
 pub struct Inst {
     pub op: Alu,
+    /// Whether it runs in all lanes. For a value that is the same in all, the first is enough.
+    pub is_wide: bool,
     pub to: Reg,
     pub args: [Reg; 4],
 }
@@ -131,76 +136,29 @@ pub struct Indexed {
 /// on at step `skip`: the nearest label where some may be waiting.
 #[derive(Clone, Copy, Debug)]
 pub enum Step {
-    /// Runs `insts[start..end]` in all lanes.
-    Wide {
-        start: u32,
-        end: u32,
-    },
-    /// Runs `insts[start..end]` in the first lane, for values that are the same in all.
-    Narrow {
-        start: u32,
-        end: u32,
-    },
-    Set {
-        to: Reg,
-        value: Given,
-    },
+    /// Runs `insts[start..end]`.
+    Run { start: u32, end: u32 },
+    Set { to: Reg, value: Given },
     /// Reads the word of the uniforms that each lane names.
-    LoadUniform {
-        to: Reg,
-        index: Reg,
-    },
-    Load {
-        to: Reg,
-        from: Indexed,
-    },
+    LoadUniform { to: Reg, index: Reg },
+    Load { to: Reg, from: Indexed },
     /// Writes in the active lanes.
-    Store {
-        to: Indexed,
-        from: Reg,
-    },
-    Clear {
-        first: Reg,
-        last: Reg,
-    },
+    Store { to: Indexed, from: Reg },
+    Clear { first: Reg, last: Reg },
     /// The difference between the two pixels of a quad along an axis.
-    Derivative {
-        to: Reg,
-        from: Reg,
-        axis: u8,
-    },
+    Derivative { to: Reg, from: Reg, axis: u8 },
     /// Filters a texture at a position in texels.
-    Sample {
-        to: [Reg; 4],
-        texture: u32,
-        at: [Reg; 2],
-    },
+    Sample { to: [Reg; 4], texture: u32, at: [Reg; 2] },
     /// Makes [`MASK`] true in the active lanes.
     ExpandMask,
     /// The active lanes in which `condition` is `when` jump to a label.
-    Branch {
-        condition: Reg,
-        is_narrow: bool,
-        when: bool,
-        label: u32,
-        skip: u32,
-    },
+    Branch { condition: Reg, is_narrow: bool, when: bool, label: u32, skip: u32 },
     /// All active lanes jump to a label.
-    Jump {
-        label: u32,
-        skip: u32,
-    },
+    Jump { label: u32, skip: u32 },
     /// The lanes that wait at a label become active too.
-    Resume {
-        label: u32,
-        skip: u32,
-    },
+    Resume { label: u32, skip: u32 },
     /// Goes back to the start of a loop of about `cost` instructions.
-    Repeat {
-        start: u32,
-        cost: u32,
-        span: Span,
-    },
+    Repeat { start: u32, cost: u32, span: Span },
 }
 
 #[derive(Clone, Debug, Default)]

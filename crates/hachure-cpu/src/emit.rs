@@ -89,7 +89,8 @@ impl Lives {
                 true => made > made_at[param.index()] && last_use[param.index()] <= made,
                 false => made > opened_at[label.0 as usize] && last_use[value.index()] == at,
             };
-            if is_free && facts.is_varying[value.index()] {
+            let needs_broadcast = facts.is_varying[param.index()] || facts.is_read_wide[param.index()];
+            if is_free && (facts.is_varying[value.index()] || !needs_broadcast) {
                 home[value.index()].get_or_insert(param);
             }
         }
@@ -159,13 +160,12 @@ impl Emitter<'_> {
     }
 
     fn inst(&mut self, is_wide: bool, op: Alu, to: Reg, args: [Reg; 4]) {
-        self.code.insts.push(Inst { op, to, args });
-        self.code.cost += if matches!(op, Alu::Sin | Alu::Cos | Alu::Exp2 | Alu::Log2 | Alu::Atan2) { 6 } else { 1 };
+        self.code.insts.push(Inst { op, is_wide, to, args });
+        self.code.cost += if matches!(op, Alu::Sin | Alu::Cos | Alu::Exp2 | Alu::Log2 | Alu::Pow | Alu::Atan2) { 6 } else { 1 };
         let end = self.code.insts.len() as u32;
-        match (self.code.steps[self.run_start..].last_mut(), is_wide) {
-            (Some(Step::Wide { end: last, .. }), true) | (Some(Step::Narrow { end: last, .. }), false) => *last = end,
-            (_, true) => self.code.steps.push(Step::Wide { start: end - 1, end }),
-            (_, false) => self.code.steps.push(Step::Narrow { start: end - 1, end }),
+        match self.code.steps[self.run_start..].last_mut() {
+            Some(Step::Run { end: last, .. }) => *last = end,
+            _ => self.code.steps.push(Step::Run { start: end - 1, end }),
         }
     }
 

@@ -27,6 +27,7 @@ fn direct(op: Op) -> Option<Alu> {
         Op::Trunc => Trunc,
         Op::Round | Op::RoundEven => Round,
         Op::Sqrt => Sqrt,
+        Op::FSign => Sign,
         Op::Sin => Sin,
         Op::Cos => Cos,
         Op::Exp2 => Exp2,
@@ -155,11 +156,6 @@ impl Graph {
                 let differ = self.alu(Or, sides);
                 if op == Op::FUnordEqual { self.not(differ) } else { differ }
             }
-            Op::FSign => {
-                let (is_zero, one) = (self.alu(FEqual, [x, Id::ZERO]), self.float(1.0));
-                let unit = self.signed_like(one, x);
-                self.alu(Select, [is_zero, Id::ZERO, unit])
-            }
             Op::Step => {
                 let (is_below, one) = (self.alu(FLess, [y, x]), self.float(1.0));
                 self.alu(Select, [is_below, Id::ZERO, one])
@@ -268,11 +264,7 @@ impl Graph {
             Some(count @ (1.0 | 2.0 | 3.0 | 4.0 | 5.0)) => {
                 (1..count as u32).fold(base, |power, _| self.alu(FMul, [power, base]))
             }
-            _ => {
-                let logarithm = self.alu(Log2, [base]);
-                let exponent = self.alu(FMul, [logarithm, y]);
-                self.alu(Exp2, [exponent])
-            }
+            _ => self.alu(Pow, [x, y]),
         }
     }
 

@@ -214,6 +214,11 @@ impl<'m> Lowering<'m> {
         let dividers: Vec<Label> = markers.clone().map(|_| self.graph.open()).collect();
         self.graph.open_region();
         match inst.op {
+            // The test of a loop has an empty first arm, whose lanes can go straight to the end.
+            Op::If if body.region(inst.id).start == body.terminator(inst.id).id && body.terminator(inst.id).args == [inst.value()] => {
+                self.graph.branch(operands[0], true, end);
+                self.frame.next.0 += 1;
+            }
             Op::If => self.graph.branch(operands[0], false, dividers[0]),
             Op::Switch => self.dispatch(operands[0], markers.zip(dividers.iter().rev().copied()))?,
             _ => {}

@@ -1,6 +1,6 @@
 //! What each [`Alu`] operation computes.
 
-use super::{Register, math};
+use super::{Register, VECTORS, math};
 use crate::code::{Alu, Inst};
 use fearless_simd::{Simd, f32x16, i32x16, mask32x16, prelude::*, u32x16};
 use half::f16;
@@ -20,9 +20,8 @@ fn by_lane<S: Simd>(a: u32x16<S>, b: u32x16<S>, op: impl Fn(u32, u32) -> u32) ->
     result
 }
 
-/// Runs instructions on the first `N` vectors of their registers.
 #[inline(always)]
-pub fn run<S: Simd, const N: usize>(simd: S, registers: &mut [Register], insts: &[Inst]) {
+pub fn run<S: Simd>(simd: S, registers: &mut [Register], insts: &[Inst]) {
     for inst in insts {
         /// Reads the operands as vectors of one type, and writes the bits of the result.
         macro_rules! apply {
@@ -31,7 +30,10 @@ pub fn run<S: Simd, const N: usize>(simd: S, registers: &mut [Register], insts: 
                     let [$($operand),+, ..] = inst.args;
                     // Checked once here, so that the loop has no branches.
                     assert!((inst.to as usize) < registers.len() $(&& ($operand as usize) < registers.len())+);
-                    for vector in 0..N {
+                    for vector in 0..VECTORS {
+                        if vector == 1 && !inst.is_wide {
+                            break;
+                        }
                         $(let $operand: $vector<S> = registers[$operand as usize].get(simd, vector).bitcast();)+
                         registers[inst.to as usize].set(vector, $result.bitcast::<f32x16<S>>());
                     }
@@ -42,7 +44,7 @@ pub fn run<S: Simd, const N: usize>(simd: S, registers: &mut [Register], insts: 
             Alu::Copy => apply!(f32x16, |a| a),
             Alu::Broadcast => {
                 let value = f32x16::splat(simd, registers[inst.args[0] as usize].0[0][0]);
-                (0..N).for_each(|vector| registers[inst.to as usize].set(vector, value));
+                (0..VECTORS).for_each(|vector| registers[inst.to as usize].set(vector, value));
             }
             Alu::Select => apply!(i32x16, |a, b, c| mask32x16::from_vector(a).select(b, c)),
             Alu::FAdd => apply!(f32x16, |a, b| a + b),
@@ -70,6 +72,8 @@ pub fn run<S: Simd, const N: usize>(simd: S, registers: &mut [Register], insts: 
             Alu::Trunc => apply!(f32x16, |a| a.trunc()),
             Alu::Round => apply!(f32x16, |a| a.round_ties_even()),
             Alu::Sqrt => apply!(f32x16, |a| a.sqrt()),
+            Alu::Sign => apply!(f32x16, |a| a.simd_eq(0.0).select(f32x16::splat(simd, 0.0), f32x16::splat(simd, 1.0).copysign(a))),
+            Alu::Pow => apply!(f32x16, |a, b| math::exp2(math::log2(a.abs()) * b)),
             Alu::Sin => apply!(f32x16, |a| math::sin(a)),
             Alu::Cos => apply!(f32x16, |a| math::cos(a)),
             Alu::Exp2 => apply!(f32x16, |a| math::exp2(a)),

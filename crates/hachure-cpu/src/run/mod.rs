@@ -192,8 +192,7 @@ impl<'a> Machine<'a> {
     fn compute<S: Simd>(&mut self, simd: S, step: &Step, active: Mask) {
         let (insts, registers) = (&self.code.insts, &mut self.registers[..]);
         match *step {
-            Step::Wide { start, end } => alu::run::<S, VECTORS>(simd, registers, &insts[start as usize..end as usize]),
-            Step::Narrow { start, end } => alu::run::<S, 1>(simd, registers, &insts[start as usize..end as usize]),
+            Step::Run { start, end } => alu::run(simd, registers, &insts[start as usize..end as usize]),
             Step::ExpandMask => {
                 for vector in 0..VECTORS {
                     let mask = mask32x16::from_bitmask(simd, (active >> (vector * WIDTH)) as u16 as u64);

@@ -47,60 +47,71 @@ impl Texture {
         self.texels.chunks_exact(width + 1).take(height).map(move |row| &row[..width])
     }
 
+    /// All positions are worked out before any texel is read, as each is a long chain of operations.
     #[inline(never)]
-    pub(super) fn sample<S: Simd>(
-        &self,
-        simd: S,
-        registers: &mut [Register],
-        at: [Reg; 2],
-        to: [Reg; 4],
-        active: Mask,
-    ) {
+    pub(super) fn sample<S: Simd>(&self, simd: S, registers: &mut [Register], at: [Reg; 2], to: [Reg; 4], active: Mask) {
         vectorized!(simd, {
+            let [x, y] = [&registers[at[0] as usize], &registers[at[1] as usize]];
+            let (mut first, mut across, mut down) = ([[0; WIDTH]; VECTORS], Register::splat(0), Register::splat(0));
+            let mut is_translation = [false; VECTORS];
             for vector in 0..VECTORS {
-                if (active >> (vector * WIDTH)) as u16 == 0 {
-                    continue;
-                }
-                let (x, across) = split(registers[at[0] as usize].get(simd, vector), self.size[0]);
-                let (y, down) = split(registers[at[1] as usize].get(simd, vector), self.size[1]);
-                let pixels = self.filter(simd, y * (self.size[0] + 1) + x, across, down);
-                for quarter in 0..WIDTH / 4 {
-                    let channels = f32x4::load_four_interleaved(simd, pixels[quarter * 4..][..4].as_flattened());
-                    for (channel, register) in channels.into_iter().zip(to) {
-                        channel.store_slice(&mut registers[register as usize].0[vector][quarter * 4..][..4]);
+                let (column, right) = split(x.get(simd, vector), self.size[0]);
+                let (row, below) = split(y.get(simd, vector), self.size[1]);
+                let texel = row * (self.size[0] + 1) + column;
+                let is_in_step = texel.simd_eq(u32x16::from_fn(simd, |lane| lane as u32) + texel[0]);
+                is_translation[vector] = (is_in_step & right.simd_eq(right[0]) & below.simd_eq(below[0])).all_true();
+                texel.store_array(&mut first[vector]);
+                across.set(vector, right);
+                down.set(vector, below);
+            }
+            let stride = self.size[0] as usize + 1;
+            let rows = [&self.texels[..self.texels.len() - stride], &self.texels[stride..]];
+            let to = to.map(|register| register as usize);
+            assert!(to.iter().all(|&register| register < registers.len()));
+            for vector in (0..VECTORS).filter(|vector| (active >> (vector * WIDTH)) as u16 != 0) {
+                let (first, across, down) = (&first[vector], &across.0[vector], &down.0[vector]);
+                for half in [0, WIDTH / 2] {
+                    let [low, high] = if is_translation[vector] {
+                        let (first, weights) = (first[0] as usize + half, [across[0], down[0]]);
+                        [filter_run(simd, rows, first, weights), filter_run(simd, rows, first + 4, weights)]
+                    } else {
+                        [filter(simd, rows, &first[half..], [&across[half..], &down[half..]]), filter(simd, rows, &first[half + 4..], [&across[half + 4..], &down[half + 4..]])]
+                    };
+                    for channel in 0..4 {
+                        low[channel].combine(high[channel]).store_slice(&mut registers[to[channel]].0[vector][half..half + 8]);
                     }
                 }
             }
         })
     }
+}
 
-    /// Each lane's mix of the four texels from `first` to the right and down.
-    #[inline(always)]
-    fn filter<S: Simd>(&self, simd: S, first: u32x16<S>, across: f32x16<S>, down: f32x16<S>) -> [[f32; 4]; WIDTH] {
-        let (mut pixels, stride) = ([[0.0; 4]; WIDTH], self.size[0] as usize + 1);
-        let (upper, lower) = (&self.texels[..self.texels.len() - stride], &self.texels[stride..]);
-        let is_translation = first.simd_eq(u32x16::from_fn(simd, |lane| lane as u32) + first[0])
-            & across.simd_eq(across[0])
-            & down.simd_eq(down[0]);
-        if is_translation.all_true() {
-            let run = first[0] as usize..first[0] as usize + WIDTH + 1;
-            let (upper, lower) = (&upper[run.clone()], &lower[run]);
-            let (across, down) = (f32x8::splat(simd, across[0]), f32x8::splat(simd, down[0]));
-            for lane in (0..WIDTH).step_by(2) {
-                let left = mix(pair(simd, upper, lane), pair(simd, lower, lane), down);
-                let right = mix(pair(simd, upper, lane + 1), pair(simd, lower, lane + 1), down);
-                mix(left, right, across).store_slice(pixels[lane..lane + 2].as_flattened_mut());
-            }
-            return pixels;
-        }
-        for (lane, pixel) in pixels.iter_mut().enumerate() {
-            let at = first[lane] as usize;
-            let (left, right) =
-                mix(pair(simd, upper, at), pair(simd, lower, at), f32x8::splat(simd, down[lane])).split();
-            (right - left).mul_add(across[lane], left).store_array(pixel);
-        }
-        pixels
+/// The texels, and the same from the second row on.
+type Rows<'a> = [&'a [[f32; 4]]; 2];
+
+/// The channels of four lanes, each a mix of the texels from its `first` to the right and down.
+#[inline(always)]
+fn filter<S: Simd>(simd: S, [upper, lower]: Rows<'_>, first: &[u32], [across, down]: [&[f32]; 2]) -> [f32x4<S>; 4] {
+    let mut pixels = [[0.0; 4]; 4];
+    for (lane, pixel) in pixels.iter_mut().enumerate() {
+        let at = first[lane] as usize;
+        let (left, right) = mix(pair(simd, upper, at), pair(simd, lower, at), f32x8::splat(simd, down[lane])).split();
+        (right - left).mul_add(across[lane], left).store_array(pixel);
     }
+    f32x4::load_four_interleaved(simd, pixels.as_flattened())
+}
+
+/// [`filter`], for four lanes that read consecutive texels with the same weights.
+#[inline(always)]
+fn filter_run<S: Simd>(simd: S, [upper, lower]: Rows<'_>, first: usize, [across, down]: [f32; 2]) -> [f32x4<S>; 4] {
+    let (upper, lower, mut pixels) = (&upper[first..first + 5], &lower[first..first + 5], [[0.0; 4]; 4]);
+    let (across, down) = (f32x8::splat(simd, across), f32x8::splat(simd, down));
+    for lane in [0, 2] {
+        let left = mix(pair(simd, upper, lane), pair(simd, lower, lane), down);
+        let right = mix(pair(simd, upper, lane + 1), pair(simd, lower, lane + 1), down);
+        mix(left, right, across).store_slice(pixels[lane..lane + 2].as_flattened_mut());
+    }
+    f32x4::load_four_interleaved(simd, pixels.as_flattened())
 }
 
 /// The last texel whose centre is not beyond a position, and the way from there to the next.
