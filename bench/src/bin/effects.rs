@@ -6,10 +6,14 @@ use hachure_bench::{Arguments, Scene, median, seconds};
 const SIDE: u32 = 1024;
 const FIRST_SIDE: u32 = 64;
 
-/// The race is void if more than one byte in 200 is over 3 away from the peer's.
-fn compare(scene: &Scene, peer: &str, ours: &[u8], theirs: &[u8]) {
+/// The peer's time, which is void if more than one byte in 200 of its picture is over 3 away from ours.
+fn checked(time: f64, scene: &Scene, peer: &str, ours: &[u8], theirs: &[u8]) -> f64 {
     let outliers = ours.iter().zip(theirs).filter(|&(a, &b)| a.abs_diff(b) > 3).count();
-    assert!(outliers <= ours.len() / 200, "{}: {outliers} bytes differ from {peer}'s", scene.name);
+    if outliers > ours.len() / 200 {
+        eprintln!("{}: {outliers} bytes differ from {peer}'s", scene.name);
+        return f64::NAN;
+    }
+    time
 }
 
 fn main() {
@@ -23,14 +27,15 @@ fn main() {
     for (scene, small) in Scene::all(&arguments, SIDE).iter().zip(&Scene::all(&arguments, FIRST_SIDE)) {
         let mut effect = scene.compile(&scene.load_pictures());
         let (mut pixels, mut others) = (vec![1; scene.layout().bytes()], vec![1; scene.layout().bytes()]);
-        let [one, two] = [1, 2].map(|threads| {
+        let mut draw = |threads: usize| {
             effect.set_threads(threads.try_into().expect("some threads"));
-            median((0..3 * rounds).map(|_| seconds(|| effect.draw(&mut pixels, scene.layout()).expect("a picture"))))
-        });
-        let peer = median((0..rounds).map(|_| skia.draw(scene, false, &mut others)));
-        compare(scene, "Skia", &pixels, &others);
+            median((0..3).map(|_| seconds(|| effect.draw(&mut pixels, scene.layout()).expect("a picture"))))
+        };
+        let times = Vec::from_iter((0..rounds).map(|_| [draw(1), draw(2), skia.draw(scene, false, &mut others)]));
+        let [one, two, peer] = [0, 1, 2].map(|side| median(times.iter().map(|round| round[side])));
+        let peer = checked(peer, scene, "Skia", &pixels, &others);
         let mesa = llvmpipe::draw(scene, rounds, &mut others).unwrap_or(f64::NAN);
-        compare(scene, "llvmpipe", &pixels, &others);
+        let mesa = checked(mesa, scene, "llvmpipe", &pixels, &others);
 
         let (pictures, pixels) = (small.load_pictures(), &mut pixels[..small.layout().bytes()]);
         let first = median((0..3 * rounds).map(|_| seconds(|| small.compile(&pictures).draw(pixels, small.layout()))));

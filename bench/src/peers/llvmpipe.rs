@@ -10,7 +10,10 @@ void main() { gl_Position = vec4(gl_VertexID / 2 * 4 - 1, gl_VertexID % 2 * 4 - 
 
 /// Draws into `pixels` on one thread, and gives the median of the seconds that it took, compilation aside.
 pub fn draw(scene: &Scene, rounds: usize, pixels: &mut [u8]) -> Option<f64> {
-    let essl = Compiler::new().compile(&scene.as_source(), &Options::new(Target::Essl)).ok()?;
+    let mut options = Options::new(Target::Essl);
+    // llvmpipe would emulate 16-bit floats for `mediump`, which only slows it down.
+    options.sksl.high_precision = true;
+    let essl = Compiler::new().compile(&scene.as_source(), &options).ok()?;
     // SAFETY: no other thread is running.
     unsafe { std::env::set_var("LP_NUM_THREADS", "0") };
     let (gl, size) = (Gl::new(Api::Es), [scene.side, scene.side, 1]);
@@ -19,10 +22,13 @@ pub fn draw(scene: &Scene, rounds: usize, pixels: &mut [u8]) -> Option<f64> {
     let mut time = 0.0;
     // SAFETY: the context is current, and the objects are its own.
     program.draw_with([1, 1], |raw| unsafe {
-        for (name, picture) in &scene.pictures {
-            let Some(location) = raw.get_uniform_location(program.raw, name) else { continue };
-            let mut unit = [0];
+        let transparent = vec![0; scene.layout().bytes()];
+        let uniforms =
+            (0..raw.get_active_uniforms(program.raw)).filter_map(|at| raw.get_active_uniform(program.raw, at));
+        for sampler in uniforms.filter(|uniform| uniform.utype == glow::SAMPLER_2D) {
+            let (location, mut unit) = (raw.get_uniform_location(program.raw, &sampler.name).expect("a place"), [0]);
             raw.get_uniform_i32(program.raw, &location, &mut unit);
+            let picture = scene.pictures.get(&sampler.name).unwrap_or(&transparent);
             gl.texture(glow::TEXTURE_2D, Format::RGBA8, size, picture).filter(glow::LINEAR).bind(unit[0] as u32);
         }
         gl.uniform_buffer(0, &uniform_block(raw, program.raw, scene));
