@@ -137,28 +137,70 @@ pub struct Indexed {
 #[derive(Clone, Copy, Debug)]
 pub enum Step {
     /// Runs `insts[start..end]`.
-    Run { start: u32, end: u32 },
-    Set { to: Reg, value: Given },
+    Run {
+        start: u32,
+        end: u32,
+    },
+    Set {
+        to: Reg,
+        value: Given,
+    },
     /// Reads the word of the uniforms that each lane names.
-    LoadUniform { to: Reg, index: Reg },
-    Load { to: Reg, from: Indexed },
+    LoadUniform {
+        to: Reg,
+        index: Reg,
+    },
+    Load {
+        to: Reg,
+        from: Indexed,
+    },
     /// Writes in the active lanes.
-    Store { to: Indexed, from: Reg },
-    Clear { first: Reg, last: Reg },
+    Store {
+        to: Indexed,
+        from: Reg,
+    },
+    Clear {
+        first: Reg,
+        last: Reg,
+    },
     /// The difference between the two pixels of a quad along an axis.
-    Derivative { to: Reg, from: Reg, axis: u8 },
+    Derivative {
+        to: Reg,
+        from: Reg,
+        axis: u8,
+    },
     /// Filters a texture at a position in texels.
-    Sample { to: [Reg; 4], texture: u32, at: [Reg; 2] },
+    Sample {
+        to: [Reg; 4],
+        texture: u32,
+        at: [Reg; 2],
+    },
     /// Makes [`MASK`] true in the active lanes.
     ExpandMask,
     /// The active lanes in which `condition` is `when` jump to a label.
-    Branch { condition: Reg, is_narrow: bool, when: bool, label: u32, skip: u32 },
+    Branch {
+        condition: Reg,
+        is_narrow: bool,
+        when: bool,
+        label: u32,
+        skip: u32,
+    },
     /// All active lanes jump to a label.
-    Jump { label: u32, skip: u32 },
+    Jump {
+        label: u32,
+        skip: u32,
+    },
     /// The lanes that wait at a label become active too.
-    Resume { label: u32, skip: u32 },
+    Resume {
+        label: u32,
+        skip: u32,
+    },
     /// Goes back to the start of a loop of about `cost` instructions.
-    Repeat { start: u32, cost: u32, span: Span },
+    Repeat {
+        start: u32,
+        cost: u32,
+        span: Span,
+    },
 }
 
 #[derive(Clone, Debug, Default)]

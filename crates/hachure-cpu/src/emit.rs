@@ -161,7 +161,8 @@ impl Emitter<'_> {
 
     fn inst(&mut self, is_wide: bool, op: Alu, to: Reg, args: [Reg; 4]) {
         self.code.insts.push(Inst { op, is_wide, to, args });
-        self.code.cost += if matches!(op, Alu::Sin | Alu::Cos | Alu::Exp2 | Alu::Log2 | Alu::Pow | Alu::Atan2) { 6 } else { 1 };
+        self.code.cost +=
+            if matches!(op, Alu::Sin | Alu::Cos | Alu::Exp2 | Alu::Log2 | Alu::Pow | Alu::Atan2) { 6 } else { 1 };
         let end = self.code.insts.len() as u32;
         match self.code.steps[self.run_start..].last_mut() {
             Some(Step::Run { end: last, .. }) => *last = end,

@@ -215,7 +215,10 @@ impl<'m> Lowering<'m> {
         self.graph.open_region();
         match inst.op {
             // The test of a loop has an empty first arm, whose lanes can go straight to the end.
-            Op::If if body.region(inst.id).start == body.terminator(inst.id).id && body.terminator(inst.id).args == [inst.value()] => {
+            Op::If
+                if body.region(inst.id).start == body.terminator(inst.id).id
+                    && body.terminator(inst.id).args == [inst.value()] =>
+            {
                 self.graph.branch(operands[0], true, end);
                 self.frame.next.0 += 1;
             }

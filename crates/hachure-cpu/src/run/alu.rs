@@ -72,7 +72,9 @@ pub fn run<S: Simd>(simd: S, registers: &mut [Register], insts: &[Inst]) {
             Alu::Trunc => apply!(f32x16, |a| a.trunc()),
             Alu::Round => apply!(f32x16, |a| a.round_ties_even()),
             Alu::Sqrt => apply!(f32x16, |a| a.sqrt()),
-            Alu::Sign => apply!(f32x16, |a| a.simd_eq(0.0).select(f32x16::splat(simd, 0.0), f32x16::splat(simd, 1.0).copysign(a))),
+            Alu::Sign => apply!(f32x16, |a| a
+                .simd_eq(0.0)
+                .select(f32x16::splat(simd, 0.0), f32x16::splat(simd, 1.0).copysign(a))),
             Alu::Pow => apply!(f32x16, |a, b| math::exp2(math::log2(a.abs()) * b)),
             Alu::Sin => apply!(f32x16, |a| math::sin(a)),
             Alu::Cos => apply!(f32x16, |a| math::cos(a)),

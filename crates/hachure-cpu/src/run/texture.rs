@@ -49,7 +49,14 @@ impl Texture {
 
     /// All positions are worked out before any texel is read, as each is a long chain of operations.
     #[inline(never)]
-    pub(super) fn sample<S: Simd>(&self, simd: S, registers: &mut [Register], at: [Reg; 2], to: [Reg; 4], active: Mask) {
+    pub(super) fn sample<S: Simd>(
+        &self,
+        simd: S,
+        registers: &mut [Register],
+        at: [Reg; 2],
+        to: [Reg; 4],
+        active: Mask,
+    ) {
         vectorized!(simd, {
             let [x, y] = [&registers[at[0] as usize], &registers[at[1] as usize]];
             let (mut first, mut across, mut down) = ([[0; WIDTH]; VECTORS], Register::splat(0), Register::splat(0));
@@ -75,10 +82,15 @@ impl Texture {
                         let (first, weights) = (first[0] as usize + half, [across[0], down[0]]);
                         [filter_run(simd, rows, first, weights), filter_run(simd, rows, first + 4, weights)]
                     } else {
-                        [filter(simd, rows, &first[half..], [&across[half..], &down[half..]]), filter(simd, rows, &first[half + 4..], [&across[half + 4..], &down[half + 4..]])]
+                        [
+                            filter(simd, rows, &first[half..], [&across[half..], &down[half..]]),
+                            filter(simd, rows, &first[half + 4..], [&across[half + 4..], &down[half + 4..]]),
+                        ]
                     };
                     for channel in 0..4 {
-                        low[channel].combine(high[channel]).store_slice(&mut registers[to[channel]].0[vector][half..half + 8]);
+                        low[channel]
+                            .combine(high[channel])
+                            .store_slice(&mut registers[to[channel]].0[vector][half..half + 8]);
                     }
                 }
             }
