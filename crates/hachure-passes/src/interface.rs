@@ -40,31 +40,15 @@ pub fn remove_unreachable_functions(module: &mut Module) -> Result<()> {
     Ok(())
 }
 
-/// Forgets names.
-pub fn strip_names(module: &mut Module, scope: Names) {
+/// Forgets the names of functions, locals, and private and shared variables. GLSL links by the others.
+pub fn strip_internal_names(module: &mut Module) {
     for_functions(module, |module, function| {
         module[function].name = Symbol::NONE;
         module[function].body.strip_names();
     });
     for id in (0..module.global_bound() as u32).map(GlobalId) {
-        if scope == Names::All || matches!(module[id].class, StorageClass::Private | StorageClass::Workgroup) {
+        if matches!(module[id].class, StorageClass::Private | StorageClass::Workgroup) {
             module[id].name = Symbol::NONE;
         }
     }
-    if scope == Names::All {
-        module.consts.spec_infos_mut().for_each(|info| info.name = Symbol::NONE);
-        for definition in module.types.structs_mut() {
-            definition.name = Symbol::NONE;
-            definition.members.iter_mut().for_each(|member| member.name = Symbol::NONE);
-        }
-    }
-}
-
-/// Which names to strip.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Names {
-    /// Those of functions, locals, and private and shared variables. GLSL links by the others.
-    Internal,
-    /// Every one.
-    All,
 }

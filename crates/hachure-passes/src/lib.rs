@@ -17,7 +17,7 @@ mod specialize;
 pub use dead_code::remove_dead_code;
 pub use exits::{Dialect, hoist_continuing, legalize_exits};
 pub use inline::inline;
-pub use interface::{Names, keep_entry_point, remove_unreachable_functions, strip_names};
+pub use interface::{keep_entry_point, remove_unreachable_functions, strip_internal_names};
 pub use optimize::optimize;
 pub use promote::promote;
 pub use simplify::simplify;

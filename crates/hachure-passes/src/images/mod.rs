@@ -25,11 +25,13 @@ pub struct Request<'a> {
     pub is_es: bool,
 }
 
-/// Bakes, widens and splits as asked. A module with nothing to do is unchanged.
-pub fn lower_images(module: &mut Module, request: &Request<'_>) -> Result<()> {
-    samplers::decode_samplers(module, request.sampled)?;
+/// Bakes, widens and splits as asked, and says whether it added code that converts texels.
+///
+/// A module with nothing to do is unchanged.
+pub fn lower_images(module: &mut Module, request: &Request<'_>) -> Result<bool> {
+    let has_decoded = samplers::decode_samplers(module, request.sampled)?;
     if !module.types.iter().any(|(_, ty)| matches!(ty, Type::Image(image) if is_storage(&image))) {
-        return Ok(());
+        return Ok(has_decoded);
     }
     if request.is_es {
         uses::inline_users(module, is_storage)?;
@@ -46,7 +48,7 @@ pub fn lower_images(module: &mut Module, request: &Request<'_>) -> Result<()> {
         settle_capabilities(module);
     }
     crate::debug_verify(module, "lower_images");
-    Ok(())
+    Ok(has_decoded || has_widened)
 }
 
 /// Whether it is a storage image, as opposed to a texture or an attachment.

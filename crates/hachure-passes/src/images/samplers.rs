@@ -10,8 +10,9 @@ use hachure_ir::format::Format;
 use hachure_ir::image::Access;
 use hachure_ir::{Decoration, Dim, ImageType, Inst, Module, Result, Rewriter, Scalar, StorageClass, Value, ensure};
 
-/// Leaves alone samplers of other formats, since a carrier's padding is what they would have seen anyway.
-pub fn decode_samplers(module: &mut Module, sampled: &dyn Fn(&str) -> Option<&'static Format>) -> Result<()> {
+/// Leaves alone samplers of other formats, since a carrier's padding is what they would have seen anyway. Says
+/// whether there were any to decode.
+pub fn decode_samplers(module: &mut Module, sampled: &dyn Fn(&str) -> Option<&'static Format>) -> Result<bool> {
     let mut changes = Vec::new();
     for (global, variable) in module.globals().filter(|(_, variable)| variable.class == StorageClass::UniformConstant) {
         let Some(format) = sampled(&module[variable.name]).filter(|format| format.travels_as_codes()) else { continue };
@@ -40,7 +41,7 @@ pub fn decode_samplers(module: &mut Module, sampled: &dyn Fn(&str) -> Option<&'s
         Some(access) => decode(b, inst, &access, change.detail).map(Some).ok_or_else(|| refusal(b, inst, change)),
         None => Ok(None),
     };
-    retype(module, &changes, lower).map(drop)
+    retype(module, &changes, lower)
 }
 
 fn decode(b: &mut Rewriter<'_>, inst: Inst<'_>, access: &Access, format: &Format) -> Option<Value> {

@@ -245,6 +245,8 @@ impl Plan {
             (Some(global), _) => (module[global].name, precision(&module[global].decorations)),
             (_, def) => def.map_or_else(Default::default, |def| (body.name(def.id), def.flags & Flags::RELAXED)),
         };
+        // glslang calls every argument's temporary this, which says less than the names that its values may yet get.
+        let name = if &module[name] == "param" { Symbol::NONE } else { name };
         add_slots(module, Slot { ty, flags, name }, is_split, &mut self.slots);
     }
 

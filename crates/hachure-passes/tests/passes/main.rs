@@ -7,7 +7,7 @@ mod promote;
 mod simplify;
 
 use hachure_ir::{Module, text};
-use hachure_passes::{Names, remove_dead_code, strip_names};
+use hachure_passes::{remove_dead_code, strip_internal_names};
 
 const GLOBALS: &str = "
     struct !Data <BufferBlock> { a: i32 <Offset 0>, b: i32 <Offset 4> }
@@ -34,7 +34,7 @@ fn module(code: &str) -> Module {
 }
 
 fn print_f(mut module: Module) -> String {
-    strip_names(&mut module, Names::Internal);
+    strip_internal_names(&mut module);
     let printed = text::print(&module);
     let start = printed.find("\nfn @1(").unwrap();
     printed[start..].split("\n}").next().unwrap().to_owned()

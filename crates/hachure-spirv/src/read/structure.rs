@@ -60,8 +60,8 @@ enum Stage {
 struct Cases {
     header: u32,
     list: Vec<Case>,
-    /// How many of the list have been looked at as the start of a run of cases.
-    started: usize,
+    /// The cases that nothing falls into and that are yet to come, last first.
+    starts: Vec<usize>,
     /// The block around the current case, which it leaves in order to fall through, and the case that it falls to.
     inner: Option<Label>,
     falls_to: u32,
@@ -311,9 +311,12 @@ impl<'a> Importer<'a> {
                 }
             }
         }
+        let mut starts: Vec<usize> = (0..list.len()).rev().filter(|&index| !list[index].is_fallen_into).collect();
+        // The default comes last, where a reader expects it.
+        starts.sort_by_key(|&index| !list[index].constants.is_empty());
         let label = self.code.b.begin_switch(selector);
         self.code.b.hint(label, hint);
-        self.push(Stage::Cases(Box::new(Cases { header, list, started: 0, inner: None, falls_to: NONE })), label, merge)
+        self.push(Stage::Cases(Box::new(Cases { header, list, starts, inner: None, falls_to: NONE })), label, merge)
     }
 
     /// One case for each target, in the order of the blocks. Values that lead to the default are left out.
@@ -377,8 +380,7 @@ impl<'a> Importer<'a> {
         let carried = cases.inner.take().map(|_| self.code.b.end()).unwrap_or_default();
         let fallen_into =
             cases.list.binary_search_by_key(&std::mem::replace(&mut cases.falls_to, NONE), |case| case.target);
-        let first_of_run = || cases.list[cases.started..].iter().position(|case| !case.is_fallen_into);
-        let index = match (fallen_into, fallen_into.is_err().then(first_of_run).flatten()) {
+        let index = match (fallen_into, cases.starts.pop_if(|_| fallen_into.is_err())) {
             (Ok(index), _) => {
                 cases.list[index]
                     .variables
@@ -388,10 +390,7 @@ impl<'a> Importer<'a> {
                 self.code.b.fallthrough();
                 index
             }
-            (_, Some(skipped)) => {
-                cases.started += skipped + 1;
-                cases.started - 1
-            }
+            (_, Some(index)) => index,
             (_, None) => {
                 let is_done = |case: &Case| !case.is_fallen_into || self.blocks.list[case.target as usize].is_imported;
                 let span = Span(self.blocks.list[cases.header as usize].terminator);

@@ -4,7 +4,7 @@ use crate::{Options, Target};
 use hachure_glsl::Writer;
 use hachure_ir::{Module, Result, Span, ensure};
 use hachure_passes::lower::{self, Choices, DepthRange};
-use hachure_passes::{self as passes, Names};
+use hachure_passes::{self as passes};
 
 /// What the options say of the driver.
 pub fn target(options: &Options) -> lower::Target<'_> {
@@ -36,7 +36,7 @@ pub fn write(writer: &mut Writer, module: &mut Module, options: &Options) -> Res
     };
     lower::lower_for_gl(module, target, &choices)?;
     if options.strip_names {
-        passes::strip_names(module, Names::Internal);
+        passes::strip_internal_names(module);
     }
     let mut text = String::new();
     writer.write(module, target, &mut text)?;

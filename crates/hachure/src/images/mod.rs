@@ -200,5 +200,9 @@ pub(crate) fn lower(module: &mut Module, options: &Options) -> hachure_ir::Resul
     };
     let bound = &|name: &str| find(&options.image_formats, name);
     let sampled = &|name: &str| find(&options.sampler_formats, name).filter(|&format| widens(format));
-    lower_images(module, &Request { bound, sampled, widens: &widens, is_es })
+    if lower_images(module, &Request { bound, sampled, widens: &widens, is_es })? && options.optimize {
+        hachure_passes::simplify(module);
+        hachure_passes::remove_dead_code(module);
+    }
+    Ok(())
 }
