@@ -26,12 +26,12 @@ pub struct GlFlags {
     /// In GLSL, number the bindings of set S from S * N, alike in every stage
     #[arg(long, value_name = "N")]
     bindings_per_set: Option<u32>,
-    /// A tessellation or geometry stage follows, so this one's outputs are not rasterized
-    #[arg(long)]
-    feeds_another_stage: bool,
     /// Clip a fragment shader by the N distances of the stage before it, where the driver cannot
     #[arg(long, value_name = "N", default_value_t = 0, hide_default_value = true)]
     clip_distances: u32,
+    /// Keep atomic counters in storage buffers, whose bindings are the counters' plus N
+    #[arg(long, value_name = "N")]
+    counter_bindings: Option<u32>,
     /// Compute with floats in place of doubles. Buffers keep their layout
     #[arg(long)]
     demote_doubles: bool,
@@ -48,8 +48,8 @@ impl GlFlags {
         options.gl.version = self.glsl_version;
         options.gl.extensions.clone_from(&self.extensions);
         options.gl.bindings_per_set = self.bindings_per_set;
-        options.gl.feeds_another_stage = self.feeds_another_stage;
         options.gl.clip_distances = self.clip_distances;
+        options.gl.counter_bindings = self.counter_bindings;
         options.gl.demote_doubles = self.demote_doubles;
         options.gl.fetched_attachments.clone_from(&self.fetch_attachment);
     }

@@ -160,15 +160,14 @@ impl Printer<'_> {
                 |used: &UsedBuiltIn| is_per_vertex(self.module, self.entry.model, &self.module[used.global]);
             let is_sized = |used: &UsedBuiltIn| PER_VERTEX[2..].contains(&used.which);
             let needs_block = |used: &UsedBuiltIn| {
-                PER_VERTEX.contains(&used.which)
-                    && (used.xfb_offset.is_some() || is_arrayed(used) && (is_sized(used) || used.is_invariant))
+                PER_VERTEX.contains(&used.which) && (used.xfb_offset.is_some() || is_arrayed(used) && used.is_invariant)
             };
             if let Some(first) = used.iter().find(|used| needs_block(used)) {
                 self.redeclare_block(first.global, &used);
                 used.retain(|used| !PER_VERTEX.contains(&used.which));
             }
             for used in &used {
-                if is_sized(used) {
+                if is_sized(used) && !is_arrayed(used) {
                     self.put(if class == StorageClass::Input { "in " } else { "out " });
                     self.built_in_declarator(used);
                 }

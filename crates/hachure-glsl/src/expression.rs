@@ -177,6 +177,9 @@ impl<'a> Printer<'a> {
             }
             Spelling::Call(name, signature, feature) => {
                 feature.into_iter().for_each(|feature| self.require(feature));
+                if feature == Some(Feature::SampleInterpolation) {
+                    self.require_interpolant(inst.args[0]);
+                }
                 self.call(name, signature, inst);
             }
         }

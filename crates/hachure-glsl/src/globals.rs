@@ -351,7 +351,14 @@ impl Printer<'_> {
         if block.is_some() {
             self.begin_braces();
         }
-        self.varying_layout(&global.decorations, class, true);
+        if block.is_some_and(|it| it.members.iter().all(|member| member.decorations.has(Decoration::Location))) {
+            // Mesa would count the block's location beside its members'.
+            let mut decorations = global.decorations.clone();
+            decorations.remove(Decoration::Location);
+            self.varying_layout(&decorations, class, true);
+        } else {
+            self.varying_layout(&global.decorations, class, true);
+        }
         if block.is_none() {
             self.interpolation(global.ty, &global.decorations, &none, class);
         }

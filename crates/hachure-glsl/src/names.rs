@@ -152,10 +152,8 @@ impl Names {
 
     /// A name for a variable of the current function.
     pub fn local(&mut self, wish: &str) -> Name {
-        if wish.is_empty() || temporary_number(wish).is_some() {
-            return self.temporary();
-        }
-        self.claim(wish, Scope::Function)
+        let name = (!wish.is_empty()).then(|| self.claim(wish, Scope::Function));
+        name.filter(|&name| temporary_number(self.get(name)).is_none()).unwrap_or_else(|| self.temporary())
     }
 
     /// A name in the global scope for a constant, which is asked for while functions are printed.

@@ -110,6 +110,17 @@ impl Printer<'_> {
         self.close(is_cast);
     }
 
+    pub fn require_interpolant(&mut self, pointer: Value) {
+        let root = self
+            .body
+            .root(pointer)
+            .as_global()
+            .map(|id| self.names.globals[id.index()].is_spelled().then(|| self.module[id].ty));
+        if self.target.es && root.flatten().is_some_and(|ty| !self.module.types.innermost(ty).is_numeric()) {
+            self.refuse("the interpolation of a block's member at a sample, an offset or the centroid");
+        }
+    }
+
     /// A place that is assigned to.
     pub fn written_place(&mut self, pointer: Value) {
         if self.entry.model != ExecutionModel::TessellationControl {

@@ -16,7 +16,7 @@ const KEYWORDS: &str = "active asm atomic_uint attribute bool break buffer case 
     float float16_t float32_t float64_t for goto half highp if in inline inout input int int16_t int32_t int64_t int8_t \
     interface invariant layout length long lowp main mediump namespace noinline nonprivate nonuniformEXT noperspective \
     out output packed partition patch pervertexEXT pervertexNV precise precision public queuefamilycoherent readonly \
-    resource restrict return row_major sample sampler samplerShadow shadercallcoherent shared short sizeof smooth static \
+    resource restrict return row_major sample shadercallcoherent shared short sizeof smooth static \
     struct subgroupcoherent subroutine superp switch template this true typedef uint uint16_t uint32_t uint64_t uint8_t \
     uniform union unsigned using varying void volatile while workgroupcoherent writeonly VULKAN";
 

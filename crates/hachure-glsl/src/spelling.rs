@@ -51,8 +51,6 @@ pub(crate) fn spelling(op: Op) -> Option<Spelling> {
         FDiv => Infix(" / ", Prec::Product, any),
         SDiv => Infix(" / ", Prec::Product, Signed),
         UDiv => Infix(" / ", Prec::Product, Unsigned),
-        // The lowerings leave these only where no operand is negative, or where the source was GLSL's `%`.
-        SRem | SMod => Infix(" % ", Prec::Product, Signed),
         UMod => Infix(" % ", Prec::Product, Unsigned),
         ShiftLeftLogical => Infix(" << ", Prec::Shift, any),
         ShiftRightLogical => Infix(" >> ", Prec::Shift, Unsigned),

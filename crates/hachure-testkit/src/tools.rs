@@ -54,6 +54,14 @@ pub fn glsl_to_spirv(stage: &str, source: &str) -> Vec<u32> {
     values(&module.unwrap_or_else(|said| panic!("{said}\n{}", numbered(source))))
 }
 
+/// Compiles one stage for OpenGL with glslang, which chooses the locations and bindings that it lacks.
+#[track_caller]
+pub fn glsl_to_opengl_spirv(stage: &str, source: &str) -> Vec<u32> {
+    let name = format!("in.{stage}");
+    let module = run("glslangValidator", &["-G", "--aml", "--amb", &name, "-o", "out"], &[(&name, source.as_bytes())]);
+    values(&module.unwrap_or_else(|said| panic!("{said}\n{}", numbered(source))))
+}
+
 /// What glslang says against the stages of a GLSL or GLSL ES program for OpenGL, each a stage and its text.
 pub fn check_glsl(stages: &[(&str, &str)]) -> Result<(), String> {
     let names = Vec::from_iter(stages.iter().map(|(stage, _)| format!("in.{stage}")));

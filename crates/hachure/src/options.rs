@@ -105,12 +105,11 @@ pub struct GlOptions {
     /// Gives binding `b` of descriptor set `s` the number `s * bindings_per_set + b`, which is the same in every stage.
     /// By default a resource keeps its binding unless another one in this shader has it.
     pub bindings_per_set: Option<u32>,
-    /// Whether a tessellation or geometry stage follows this one. Lowerings that work across the rasterizer then leave
-    /// this stage's outputs alone.
-    pub feeds_another_stage: bool,
     /// For a fragment shader, how many clip distances the stage before it writes. Where the driver has none, the
     /// fragment shader clips by them.
     pub clip_distances: u32,
+    /// Keeps atomic counters in storage buffers, whose bindings are the counters' plus this.
+    pub counter_bindings: Option<u32>,
     /// Whether to compute with floats in place of doubles. Buffers keep their layout.
     pub demote_doubles: bool,
     /// The subpass inputs that are also colour attachments: each `input_attachment_index` with its output's location.

@@ -1,16 +1,17 @@
 //! Spells out the operations that GLSL has no operator or function for.
 
-use super::edit::{Helpers, rewrite_where};
-use super::query::OpSet;
-use super::{Choices, Feature, Target};
+use super::edit::{Helpers, emit_like, rewrite_where};
+use super::query::{OpSet, trace};
+use super::{Feature, Target};
 use hachure_ir::{Args, Builder, Flags, Inst, Module, Op, Result, Scalar, TypeId, Value};
 
 /// Expands remainders, unordered comparisons, minima that pass over a NaN, and what the target's version lacks.
-pub fn expand_arithmetic(module: &mut Module, target: Target<'_>, choices: &Choices<'_>, ops: &OpSet) -> Result<()> {
+pub fn expand_arithmetic(module: &mut Module, target: Target<'_>, ops: &OpSet) -> Result<()> {
     let may_lack = |op| match op {
-        Op::SRem | Op::SMod => !choices.loose_remainders,
+        Op::SRem | Op::SMod => true,
         Op::FRem | Op::NMin | Op::NMax | Op::NClamp | Op::QuantizeToF16 | Op::FOrdNotEqual | Op::FUnordEqual => true,
         Op::CompositeConstructReplicateEXT | Op::Bitcast | Op::Frexp => true,
+        Op::InterpolateAtCentroid | Op::InterpolateAtSample | Op::InterpolateAtOffset => target.es,
         Op::Fma => !target.has(Feature::Precise),
         Op::Select => !target.has(Feature::IntegerMix),
         Op::DPdxFine | Op::DPdyFine | Op::FwidthFine | Op::DPdxCoarse | Op::DPdyCoarse | Op::FwidthCoarse => {
@@ -85,6 +86,7 @@ fn expand(b: &mut Builder<'_>, inst: Inst<'_>, helpers: &mut Helpers) -> Value {
             b.store(y, value);
             fraction
         }
+        Op::InterpolateAtCentroid | Op::InterpolateAtSample | Op::InterpolateAtOffset => interpolate_whole(b, inst),
         Op::Bitcast => bitcast_in_pieces(b, x, inst.ty),
         Op::CompositeConstructReplicateEXT => {
             let parts = vec![x; b.module.part_count(inst.ty).unwrap_or(1) as usize];
@@ -186,4 +188,16 @@ fn bitcast_in_pieces(b: &mut Builder<'_>, value: Value, to: TypeId) -> Value {
     };
     let pieces: Args = (0..count).map(piece).collect();
     b.vector(&pieces)
+}
+
+/// ES interpolates a whole vector, and not one lane of it.
+fn interpolate_whole(b: &mut Builder<'_>, inst: Inst<'_>) -> Value {
+    let (root, mut indices) = trace(b.body(), inst.args[0]);
+    let lane = indices.pop();
+    let mut args = Args::from_slice(inst.args);
+    args[0] = b.access(root, &indices);
+    let ty = b.pointee(args[0]);
+    let Some(lane) = lane.filter(|_| ty.is_vector()) else { return emit_like(b, inst, inst.args) };
+    let whole = emit_like(b, Inst { ty, ..inst }, &args);
+    b.emit(Op::VectorExtractDynamic, inst.ty, &[whole, lane])
 }

@@ -2,7 +2,7 @@
 
 use super::edit::{emit_like, rewrite_where};
 use super::parameters::inline_handles;
-use super::query::{stage, trace};
+use super::query::{is_built_in, is_per_vertex, stage, trace};
 use super::{Feature, Target};
 use hachure_ir::{
     Args, Body, Builder, Effect, ExecutionModel, Flags, Global, GlobalId, Inst, Module, Op, Result, StorageClass, Type,
@@ -32,6 +32,10 @@ pub fn branch_on_indices(module: &mut Module, target: Target<'_>) -> Result<()> 
         let (element, is_dynamic) = (module.types.innermost(global.ty), target.reaches(Feature::DynamicIndexing));
         let is_constant = match module.types.get(element) {
             _ if element == global.ty => return None,
+            // A variable index would need `gl_PerVertex` redeclared, and then the stage before would have to match it.
+            _ if is_per_vertex(module, stage(module), global) && is_built_in(module, global) => {
+                return Some(Rule::All { skipped: 1 });
+            }
             _ if global.class == StorageClass::Output => {
                 let is_colour = is_fragment && global.decorations.built_in().is_none();
                 return (target.es && is_colour).then_some(Rule::Outer);
@@ -133,8 +137,11 @@ fn branch(b: &mut Builder<'_>, inst: Inst<'_>, rules: &[(GlobalId, Rule)], budge
         branch(b, Inst { args: &args, ..inst }, rules, budget)
     };
     let constants: Vec<Value> = (0..count).map(|number| b.number(b.type_of(index), number.into())).collect();
-    if diverges && inst.op.effect() == Effect::Derivative && inst.ty.is_numeric() {
-        // Derivatives need all neighbours in one branch, so every element is sampled.
+    let class = b.module.types.as_pointer(b.type_of(inst.args[0])).map(|(class, _)| class);
+    if (class == Some(StorageClass::Input) || diverges && inst.op.effect() == Effect::Derivative)
+        && inst.ty.is_numeric()
+    {
+        // Derivatives and interpolation need all neighbours in one branch, so every element is read.
         let mut result = case(b, constants[0])?;
         for &constant in &constants[1..] {
             let (value, is_chosen) = (case(b, constant)?, b.compare(Op::IEqual, index, constant));

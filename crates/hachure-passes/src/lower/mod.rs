@@ -5,9 +5,11 @@
 
 mod arithmetic;
 mod bindings;
+mod block_arrays;
 mod builtins;
 mod clip;
 mod copies;
+mod counters;
 mod demote;
 mod doubles;
 mod edit;
@@ -36,7 +38,7 @@ pub use target::{Feature, Route, Target};
 pub use twins::Twins;
 
 use crate::{Dialect, debug_verify, legalize_exits};
-use hachure_ir::{Module, Result};
+use hachure_ir::{Module, Result, Span, Type, bail};
 use query::OpSet;
 
 /// What the host chooses, beside the target.
@@ -46,16 +48,14 @@ pub struct Choices<'a> {
     pub remaps: &'a [Remap],
     /// How many bindings each descriptor set gets, if they are to be numbered alike in every stage.
     pub bindings_per_set: Option<u32>,
-    /// Whether a tessellation or geometry stage follows this one, so that its outputs are not rasterized.
-    pub feeds_another_stage: bool,
     /// How many clip distances the stage before a fragment shader writes.
     pub clip_distances: u32,
+    /// The first storage binding for atomic counters, if they are to be kept in storage buffers.
+    pub counter_bindings: Option<u32>,
     /// Whether doubles may become floats.
     pub demote_doubles: bool,
     /// The input attachments that are also colour attachments: their indices, and their locations as outputs.
     pub fetched_attachments: &'a [(u32, u32)],
-    /// Whether signed remainders came from GLSL's `%`, which leaves negative operands to the driver.
-    pub loose_remainders: bool,
 }
 
 /// Fits a module that has one entry point to a target.
@@ -66,25 +66,31 @@ pub fn lower_for_gl(module: &mut Module, target: Target<'_>, choices: &Choices<'
             debug_verify(module, stringify!($pass));
         };
     }
+    // Code that works with a foreign type is not checked, so no pass may look at it.
+    if let Some((_, Type::Foreign(id))) = module.types.iter().find(|(_, ty)| matches!(ty, Type::Foreign(_))) {
+        bail!(Span::NONE, "{target} cannot express the type {}", module.types[id].op);
+    }
     let ops = &OpSet::of(module);
     run!(parameters::inline_references, ops);
     run!(initializers::move_initializers, target);
     run!(copies::split_copies, ops);
+    run!(counters::store_counters_in_buffers, choices);
     run!(words::view_buffers_as_words, choices);
     run!(doubles::demote_doubles, choices);
     run!(demote::defer_discards, target, ops);
     run!(builtins::replace_built_ins, target);
-    run!(noperspective::undo_perspective, target, choices);
+    run!(noperspective::undo_perspective, target);
     run!(clip::clip_by_discard, target, choices);
     run!(varyings::split_varyings, target);
     run!(varyings::place_varyings, target);
     run!(subpass::fetch_subpass_inputs, target, choices);
     run!(shapes::make_images_2d, target);
+    run!(block_arrays::flatten_block_arrays, target);
     run!(indexing::branch_on_indices, target);
     run!(samplers::combine_samplers, ops);
     run!(lookups::expand_lookups, target, ops);
     run!(bindings::flatten_sets, choices);
-    run!(arithmetic::expand_arithmetic, target, choices, ops);
+    run!(arithmetic::expand_arithmetic, target, ops);
     run!(precision::keep_high_precision, target);
     legalize_exits(module, Dialect::Glsl);
     Ok(())

@@ -1,12 +1,16 @@
 //! Interpolates in screen space where the target has no `noperspective`.
 //!
 //! The rasterizer interpolates `v / w` and `1 / w` linearly, and divides the first by the second. So a varying that
-//! leaves multiplied by `w` arrives as the linear value times `w`, and `gl_FragCoord.w` is `1 / w`.
+//! leaves multiplied by `w` arrives as the linear value times `w`, and `gl_FragCoord.w` is `1 / w`. A stage cannot know
+//! which one follows it, so geometry and tessellation control shaders divide what they are given by its vertex's `w`.
 
 use super::copies::split_accesses;
-use super::edit::{BuiltInPlace, MAX_PARTS, before_output, built_in_input, emit_like, report, rewrite_all, spend};
-use super::query::{decorations_along, globals_where, stage, trace};
-use super::{Choices, Feature, Target};
+use super::edit::{
+    BuiltInPlace, MAX_PARTS, add_varying, at_start, before_output, built_in_input, emit_like, report, rewrite_all,
+    spend,
+};
+use super::query::{built_in_at, decorations_along, globals_where, stage, trace};
+use super::{Feature, Target};
 use hachure_ir::{
     Body, Builder, BuiltIn, Decoration, Decorations, ExecutionModel, GlobalId, Inst, Module, Op, Result, StorageClass,
     Type, TypeId, Value,
@@ -17,7 +21,7 @@ fn is_linear(decorations: &Decorations) -> bool {
 }
 
 /// Removes `NoPerspective`, and scales the varyings that had it on both sides of the rasterizer.
-pub fn undo_perspective(module: &mut Module, target: Target<'_>, choices: &Choices<'_>) -> Result<()> {
+pub fn undo_perspective(module: &mut Module, target: Target<'_>) -> Result<()> {
     if target.has(Feature::NoPerspective) {
         return Ok(());
     }
@@ -29,17 +33,20 @@ pub fn undo_perspective(module: &mut Module, target: Target<'_>, choices: &Choic
     if varyings.is_empty() {
         return Ok(());
     }
-    let class = match stage(module) {
-        ExecutionModel::Fragment => Some(StorageClass::Input),
-        ExecutionModel::TessellationControl => None,
-        _ => (!choices.feeds_another_stage).then_some(StorageClass::Output),
+    let model = stage(module);
+    let is_scaled = |&id: &GlobalId| match module[id].class {
+        StorageClass::Input => !matches!(model, ExecutionModel::Vertex | ExecutionModel::TessellationEvaluation),
+        _ => !matches!(model, ExecutionModel::Fragment | ExecutionModel::TessellationControl),
     };
-    let scaled: Vec<GlobalId> = varyings.iter().copied().filter(|&id| Some(module[id].class) == class).collect();
-    match class {
-        Some(StorageClass::Input) => scale_inputs(module, &scaled)?,
-        _ => scale_outputs(module, &scaled)?,
+    let scaled = varyings.iter().copied().filter(is_scaled);
+    let (inputs, outputs): (Vec<_>, Vec<_>) = scaled.partition(|&id| module[id].class == StorageClass::Input);
+    if !inputs.is_empty() {
+        scale_inputs(module, &inputs)?;
     }
-    scaled.into_iter().for_each(|id| report(module, id, "noperspective"));
+    if !outputs.is_empty() {
+        scale_outputs(module, &outputs)?;
+    }
+    inputs.into_iter().chain(outputs).for_each(|id| report(module, id, "noperspective"));
     let strip = |decorations: &mut Decorations| {
         if decorations.remove(Decoration::NoPerspective) {
             decorations.remove(Decoration::RelaxedPrecision);
@@ -69,8 +76,23 @@ fn scale(b: &mut Builder<'_>, value: Value, factor: Value) -> Value {
 }
 
 fn scale_outputs(module: &mut Module, outputs: &[GlobalId]) -> Result<()> {
-    let position = BuiltInPlace::find(module, 0, StorageClass::Output, BuiltIn::Position);
-    let Some(position) = position.filter(|_| !outputs.is_empty()) else { return Ok(()) };
+    let position = BuiltInPlace::find(module, 0, StorageClass::Output, BuiltIn::Position).unwrap_or_else(|| {
+        let decorations = Decorations::default().with(Decoration::BuiltIn, &[BuiltIn::Position.0]);
+        let global = add_varying(module, "", StorageClass::Output, TypeId::VEC4, decorations);
+        BuiltInPlace { global, member: None }
+    });
+    let is_written = module.functions().any(|(_, function)| {
+        let mut stores = function.body.iter().filter(|inst| inst.op == Op::Store);
+        stores
+            .any(|store| built_in_at(module, &function.body, store.args[0]).is_some_and(|it| it.1 == BuiltIn::Position))
+    });
+    if !is_written {
+        at_start(module, |b| {
+            let (pointer, ones) = (position.pointer(b), b.number(TypeId::VEC4, 1.0));
+            b.store(pointer, ones);
+            Ok(())
+        })?;
+    }
     before_output(module, 0, |b, changed| {
         let position = position.pointer(b);
         let w = b.access_at(position, 3);
@@ -93,7 +115,6 @@ fn scale_outputs(module: &mut Module, outputs: &[GlobalId]) -> Result<()> {
 
 fn scale_inputs(module: &mut Module, inputs: &[GlobalId]) -> Result<()> {
     split_accesses(module, inputs)?;
-    let frag_coord = built_in_input(module, BuiltIn::FragCoord, TypeId::VEC4);
     rewrite_all(module, |b, inst| {
         let reads =
             matches!(inst.op, Op::Load | Op::InterpolateAtCentroid | Op::InterpolateAtSample | Op::InterpolateAtOffset);
@@ -102,8 +123,7 @@ fn scale_inputs(module: &mut Module, inputs: &[GlobalId]) -> Result<()> {
             return Ok(None);
         }
         let value = emit_like(b, Inst { flags: hachure_ir::Flags::empty(), ..inst }, inst.args);
-        let factor = b.access_at(frag_coord.into(), 3);
-        let mut factor = b.load(factor);
+        let mut factor = inverse_w(b, inst.args[0]);
         if inst.op == Op::InterpolateAtOffset {
             let slopes = [b.unary(Op::DPdx, factor), b.unary(Op::DPdy, factor)];
             let slopes = b.vector(&slopes);
@@ -112,4 +132,22 @@ fn scale_inputs(module: &mut Module, inputs: &[GlobalId]) -> Result<()> {
         }
         Ok(Some(scale(b, value, factor)))
     })
+}
+
+/// The `1 / w` of the fragment, or of the vertex whose input a pointer points into.
+fn inverse_w(b: &mut Builder<'_>, pointer: Value) -> Value {
+    let (root, indices) = trace(b.body(), pointer);
+    let array = root.as_global().map(|id| b.module.types.get(b.module[id].ty));
+    let (Some(Type::Array { len, .. }), Some(&vertex), false) =
+        (array, indices.first(), stage(b.module) == ExecutionModel::Fragment)
+    else {
+        let frag_coord = built_in_input(b.module, BuiltIn::FragCoord, TypeId::VEC4);
+        let pointer = b.access_at(frag_coord.into(), 3);
+        return b.load(pointer);
+    };
+    let ty = b.module.types.intern(Type::Array { element: TypeId::VEC4, len, stride: 0 });
+    let (positions, lane, one) = (built_in_input(b.module, BuiltIn::Position, ty), b.i32(3), b.f32(1.0));
+    let pointer = b.access(positions.into(), &[vertex, lane]);
+    let w = b.load(pointer);
+    b.binary(Op::FDiv, one, w)
 }

@@ -69,7 +69,11 @@ fn is_handle_variable(module: &Module, inst: Inst<'_>) -> bool {
 fn is_fit(module: &Module, body: &Body, call: Inst<'_>) -> bool {
     let mut roots = SmallVec::<[Value; 8]>::new();
     for &argument in &call.args[1..] {
-        match module.types.as_pointer(module.type_of(body, argument)) {
+        let ty = module.type_of(body, argument);
+        let image = module.types.as_image(module.types.innermost(pointee_or_self(module, ty)));
+        match module.types.as_pointer(ty) {
+            // A parameter would lose the image's format and memory qualifiers.
+            _ if image.is_some_and(|image| image.storage) => return false,
             None | Some((StorageClass::UniformConstant, _)) => {}
             Some((StorageClass::Function, _)) if !roots.contains(&body.root(argument)) => {
                 roots.push(body.root(argument))

@@ -44,8 +44,16 @@ type Leaves = FxHashMap<(GlobalId, Vec<u32>), GlobalId>;
 
 /// Gives each scalar, vector and matrix a variable of its own, in the inputs and outputs that ES cannot declare whole.
 ///
-/// Those are attributes that are arrays, varyings that nest arrays or structs, and in ES 3.00 blocks.
+/// Those are arrays of arrays, arrays as attributes or in a patch's vertices, and in ES 3.00 blocks. Structs are split
+/// too, since ES neither nests them nor interpolates their members at a sample.
 pub fn split_varyings(module: &mut Module, target: Target<'_>) -> Result<()> {
+    let is_in_patch = |global: &Global| {
+        let ends = [
+            (ExecutionModel::TessellationControl, StorageClass::Output),
+            (ExecutionModel::TessellationEvaluation, StorageClass::Input),
+        ];
+        ends.contains(&(stage(module), global.class)) && is_per_vertex(module, stage(module), global)
+    };
     let is_illegal = |global: &Global| {
         let ty = own_type(module, global);
         match module.types.get(ty) {
@@ -53,8 +61,8 @@ pub fn split_varyings(module: &mut Module, target: Target<'_>) -> Result<()> {
                 let splits_here = matches!(stage(module), ExecutionModel::Vertex | ExecutionModel::Fragment);
                 splits_here && target.route(Feature::IoBlocks).is_none()
             }
-            Type::Array { element, .. } => !element.is_numeric() || is_attribute(module, global),
-            Type::Struct(id) => module.types[id].members.iter().any(|member| !member.ty.is_numeric()),
+            Type::Array { element, .. } => !element.is_numeric() || is_attribute(module, global) || is_in_patch(global),
+            Type::Struct(_) => true,
             _ => false,
         }
     };

@@ -28,11 +28,10 @@ pub fn write(writer: &mut Writer, module: &mut Module, options: &Options) -> Res
     let choices = Choices {
         remaps: &remaps,
         bindings_per_set: gl.bindings_per_set,
-        feeds_another_stage: gl.feeds_another_stage,
         clip_distances: gl.clip_distances,
+        counter_bindings: gl.counter_bindings,
         demote_doubles: gl.demote_doubles,
         fetched_attachments: &gl.fetched_attachments,
-        loose_remainders: false,
     };
     lower::lower_for_gl(module, target, &choices)?;
     if options.strip_names {

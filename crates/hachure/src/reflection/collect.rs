@@ -106,9 +106,10 @@ impl Collector<'_> {
     fn add_varying(&mut self, global: &Global) -> Option<()> {
         let members =
             self.module.types.as_struct(self.module.types.innermost(global.ty)).map_or(&[][..], |block| &block.members);
-        if global.decorations.built_in().is_some()
-            || members.iter().any(|member| member.decorations.built_in().is_some())
-        {
+        let is_built_in = global.decorations.built_in().is_some()
+            || members.iter().any(|member| member.decorations.built_in().is_some());
+        // A built-in is listed only if the host must know what became of it.
+        if is_built_in && global.note.is_none() {
             return Some(());
         }
         let varying = Varying {

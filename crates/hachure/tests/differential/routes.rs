@@ -2,6 +2,7 @@
 
 use hachure::{Compiler, Error, Language, Options, Output, Source, Target};
 use hachure_ir::{Module, generate, text};
+use hachure_testkit::gl::{Api, Gl};
 use hachure_testkit::vulkan::{Binding, Vulkan};
 use hachure_testkit::{bytes, tools};
 
@@ -14,19 +15,23 @@ pub struct Trial {
 /// The drivers.
 pub struct Judge {
     vulkan: Vulkan,
+    es: Gl,
 }
 
 impl Judge {
     pub fn new() -> Judge {
-        Judge { vulkan: Vulkan::new() }
+        Judge { vulkan: Vulkan::new(), es: Gl::new(Api::Es) }
     }
 
-    /// With and without optimization: on the evaluator, and as SPIR-V on lavapipe.
+    /// With and without optimization: on the evaluator, as SPIR-V on lavapipe, and as GLSL ES on llvmpipe.
     pub fn check(&self, spirv: &[u32], trial: &Trial) {
         for (written, optimize) in evaluate(spirv, trial).iter().zip([false, true]) {
             tools::assert_valid(written);
             if !trial.inputs.is_empty() {
                 assert_eq!(self.on_lavapipe(written, trial), trial.expected, "SPIR-V, optimized: {optimize}");
+                let essl = compile(spirv, Target::Essl, optimize).unwrap();
+                let text = essl.text().unwrap();
+                assert_eq!(self.on_llvmpipe(text, trial), trial.expected, "optimized: {optimize}\n{text}");
             }
         }
     }
@@ -38,6 +43,13 @@ impl Judge {
             Ok(theirs) if self.on_lavapipe(&theirs, trial) == trial.expected => self.check(&theirs, trial),
             _ => println!("spirv-opt broke this module"),
         }
+    }
+
+    fn on_llvmpipe(&self, essl: &str, trial: &Trial) -> Vec<u32> {
+        let _source = self.es.storage_buffer(0, &trial.inputs);
+        let sink = self.es.storage_buffer(1, &vec![0_u32; trial.inputs.len()]);
+        self.es.program(&[("comp", essl)]).dispatch([trial.inputs.len() as u32, 1, 1]);
+        sink.read()
     }
 
     fn on_lavapipe(&self, spirv: &[u32], trial: &Trial) -> Vec<u32> {
