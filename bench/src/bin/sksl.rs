@@ -1,6 +1,6 @@
 //! SkSL effects to optimized SPIR-V, against the time that Skia needs only to create them.
 //!
-//! The folder holds effects. Skia runs in `skia-python`, which `python3` must be able to import. It times itself, and
+//! The folder holds effects. Skia runs in `skia-python`. It times itself, and
 //! the two sides take turns as in the other races.
 
 use std::io::{BufRead, BufReader, Write};
@@ -21,9 +21,10 @@ fn kind_of(case: &Case) -> Option<(&'static str, Kind)> {
 fn main() {
     let arguments = Arguments::parse();
     let cases = arguments.cases("sksl", &["sksl", "agsl", "rts", "rtcf", "rtb"]);
-    let mut python = Command::new("python3");
+    let installed = concat!(env!("CARGO_MANIFEST_DIR"), "/target/peers/skia/bin/python");
+    let mut python = Command::new(std::env::var("SKIA_PYTHON").unwrap_or(installed.to_owned()));
     python.args(["-c", include_str!("../peers/skia_create.py")]).stdin(Stdio::piped()).stdout(Stdio::piped());
-    let mut python = python.spawn().expect("python3");
+    let mut python = python.spawn().expect("a Python with skia-python");
     let (mut requests, mut replies) = (python.stdin.take().unwrap(), BufReader::new(python.stdout.take().unwrap()).lines());
     let mut skia = |cases: &[&Case]| -> Vec<Option<f64>> {
         let texts = cases.iter().map(|case| (kind_of(case).map(|(name, _)| name), String::from_utf8_lossy(&case.bytes)));

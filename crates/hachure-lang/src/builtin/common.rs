@@ -61,7 +61,7 @@ pub const fn bit_cast(from: &'static [Ty], to: Scalar) -> Builtin {
 }
 
 pub const fn derivative(op: Op) -> Builtin {
-    unary(SINGLES, op).needs(Derivatives).only(Stages::FRAGMENT).impure()
+    Builtin::new(SINGLES, Any, &[Any], Code::Derivative(op)).needs(Derivatives).only(Stages::FRAGMENT).guarded()
 }
 
 const fn pack(params: &'static [Param], op: Op) -> Builtin {

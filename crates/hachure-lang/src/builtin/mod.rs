@@ -70,6 +70,8 @@ pub enum Code {
     Op(Op),
     /// By the first argument's component: float, signed, unsigned.
     ByKind([Op; 3]),
+    /// A derivative, which for a constant is the constant 0.
+    Derivative(Op),
     Custom(fn(&mut Builder<'_>, Call<'_>) -> Value),
 }
 
@@ -108,6 +110,11 @@ impl Builtin {
     /// It does more than compute a result from its arguments.
     pub const fn impure(self) -> Builtin {
         Builtin { traits: Traits::EFFECT, ..self }
+    }
+
+    /// It must be called only where the program says so, though its result may be a constant.
+    pub const fn guarded(self) -> Builtin {
+        Builtin { traits: Traits::GUARDED, ..self }
     }
 
     /// Its result has full precision, whatever its arguments have.
@@ -205,6 +212,14 @@ impl Parser<'_> {
 
     pub fn call_builtin(&mut self, name: Name, candidate: &Candidate, args: &[ExprId], span: Span) -> ExprId {
         let &Candidate { builtin, generic, .. } = candidate;
+        // Some lanes of an input have no pointer, so all are interpolated.
+        if let [Param::Passed(Passing::Input, _), ..] = builtin.params
+            && let ExprKind::Swizzle(input, lanes) = self.tree[args[0]].kind
+        {
+            let whole = Candidate { generic: self.tree[input].ty, ..*candidate };
+            let call = self.call_builtin(name, &whole, &[&[input], &args[1..]].concat(), span);
+            return self.swizzle(call, lanes, span);
+        }
         if !self.has(builtin.needs) {
             let signature = self.signature(name, args.iter().map(|&arg| self.tree[arg].ty)).replace('$', "");
             self.lacks(builtin.needs, span, &signature);

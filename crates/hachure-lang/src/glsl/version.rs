@@ -234,6 +234,8 @@ impl Version {
             (120, 300, NestedStructs),
             (120, 300, ConstantSequences),
             (NEVER, 300, LocalPrototypes),
+            // The specification of ES 1.00 forbids these, but WebGL 1 has them and its shaders use them.
+            (NEVER, 300, RunTimeGlobals),
         ];
         let lasting = until.iter().filter(|&&(desktop, es, _)| !self.is_from(desktop, es));
         let features = lasting.fold(base, |all, &(.., feature)| all.with(&[feature]));

@@ -41,7 +41,8 @@ fn apply(b: &mut Builder<'_>, operation: Operation, call: Call<'_>) -> Value {
         Operation::Op(op) => b.emit(op, result, args),
         Operation::Texture(form) => texture::lower(b, form, call),
         Operation::Builtin(builtin) => match builtin.code {
-            Code::Op(op) => b.emit(op, result, args),
+            Code::Derivative(_) if args[0].is_const() => b.number(result, 0.0),
+            Code::Op(op) | Code::Derivative(op) => b.emit(op, result, args),
             Code::ByKind(ops) => b.emit(by_kind(b.type_of(args[0]), ops), result, args),
             Code::Custom(code) => code(b, call),
         },

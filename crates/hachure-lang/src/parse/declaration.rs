@@ -305,9 +305,13 @@ impl Parser<'_> {
     pub(super) fn declare_local(&mut self, mut declarator: Declarator) -> VarId {
         self.language.check(self, Site::Local, &mut declarator);
         if let Binding::Variable(old) = self.scopes.get_here(declarator.name)
-            && self.give_length(old, &declarator)
+            && self.give_length(old, &Declarator { initializer: None, ..declarator.clone() })
         {
-            declarator.name = Name::NONE;
+            // With an initializer nothing is left of the old array, so the new one takes its name.
+            match declarator.initializer {
+                Some(_) => self.scopes.bind(declarator.name, Binding::None),
+                None => declarator.name = Name::NONE,
+            }
         }
         let variable = self.variable_of(declarator, Storage::Local);
         self.declare_variable(variable)

@@ -1,0 +1,102 @@
+//! What GLSL computes, and what it refuses.
+
+use crate::{Compiled, assert_draws, assert_refused, compile_glsl, glsl};
+
+/// A shader in which `u` is `(0, 1, 2, 3)` and `o` the colour.
+fn shader(globals: &str, body: &str) -> Compiled {
+    glsl(&format!("#version 450\nin vec4 u; out vec4 o; {globals} void main() {{ {body} }}"))
+}
+
+#[test]
+fn overloads_prefer_the_nearest_conversion() {
+    let globals = "float f(float x) { return 1; } float f(double x) { return 2; } void g(out int i) { i = 7; }";
+    assert_draws(shader(globals, "float r; g(r); o = vec4(f(1), f(1.0lf), r, max(1, 2u));"), [1.0, 2.0, 7.0, 2.0]);
+}
+
+#[test]
+fn lists_and_indices_give_arrays_their_lengths() {
+    let body = "float a[][2] = {{1, 2}, {3, 4}, {5, 6}}; float b[]; b[3] = 8; o = vec4(a.length(), a[int(u.z)][1], b[3], u.length());";
+    assert_draws(shader("", body), [3.0, 6.0, 8.0, 4.0]);
+}
+
+#[test]
+fn constructors_flatten_and_pad() {
+    assert_draws(shader("", "o = vec4(ivec3(mat2(u + 0.5)), u.wz) + mat4(mat2(u))[3];"), [0.0, 1.0, 2.0, 4.0]);
+}
+
+#[test]
+fn globals_are_initialized_before_main() {
+    assert_draws(
+        shader("float a = u.z; float b = a * 2;", "o = vec4(a, b, modf(2.5 * u.y, a), a);"),
+        [2.0, 4.0, 0.5, 2.0],
+    );
+}
+
+#[test]
+fn a_loop_can_declare_its_condition() {
+    assert_draws(
+        shader("", "o = u; for (int i = 0; bool more = i < 3; i += int(more)) { if (i == 1) continue; o += 1; }"),
+        [2.0, 3.0, 4.0, 5.0],
+    );
+}
+
+#[test]
+fn old_shaders_keep_their_names_and_fixed_function_inputs() {
+    let text = "float round(float x) { return 9.0; }
+        void main() { float texture = round(0.5); gl_FragColor = gl_Color + gl_TexCoord[1] * texture; }";
+    assert_draws(glsl(text), [0.0, 10.0, 20.0, 30.0]);
+}
+
+#[test]
+fn the_sources_of_a_stage_share_globals_and_functions() {
+    let first = b"struct S { float x; }; S s; void set(float x); void main() { set(2.0); gl_FragColor = vec4(s.x); }";
+    assert_draws(
+        compile_glsl(&[first, b"struct S { float x; }; S s; void set(float x) { s.x = x; }"], false),
+        [2.0; 4],
+    );
+    assert_refused(compile_glsl(&[first], false), &["`set` is declared, but never defined"]);
+}
+
+#[test]
+fn a_missing_feature_names_its_version() {
+    let text = b"#version 120\nvoid main() { int half = 5 % 3; gl_FragColor = vec4(half); }";
+    assert_draws(compile_glsl(&[text], true), [2.0; 4]);
+    assert_refused(
+        glsl("#version 120\nvoid main() { 5 % 3; }"),
+        &["2: `%` is not available in this version (it needs `#version 130`"],
+    );
+    assert_refused(
+        glsl("#version 450\n#extension GL_EXT_ray_query : require\nvoid main() {}"),
+        &["`GL_EXT_ray_query` is not supported"],
+    );
+}
+
+#[test]
+fn mistakes_are_refused_where_they_stand() {
+    assert_refused(shader("struct S { int i; };", "S s = {1, 2};"), &["has no part for this value"]);
+    assert_refused(shader("", "u.x = 1;"), &["an input cannot be changed"]);
+    assert_refused(shader("void f() { f(); }", "f();"), &["calling itself"]);
+    assert_refused(shader("uniform U { float a; layout(offset = 2) float b; };", ""), &["the offset 2"]);
+}
+
+#[test]
+fn a_second_declaration_can_initialize_an_open_array() {
+    assert_draws(
+        shader("const float d = dFdx(1.0);", "float a[]; float a[] = float[](5, 6); o = vec4(a[1], a.length(), d, 0);"),
+        [6.0, 2.0, 0.0, 0.0],
+    );
+}
+
+#[test]
+fn a_swizzle_of_an_input_can_be_interpolated() {
+    let module = shader("", "o.xy = interpolateAtCentroid(u.zy);").unwrap();
+    assert!(module.has_op(|op| op == hachure_ir::Op::InterpolateAtCentroid));
+}
+
+#[test]
+fn webgl_globals_need_not_be_constant() {
+    assert_draws(
+        glsl("#version 100\nvarying highp vec4 u; highp float a = u.z; void main() { gl_FragColor = vec4(a); }"),
+        [2.0; 4],
+    );
+}

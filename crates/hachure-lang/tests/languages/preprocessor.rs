@@ -1,0 +1,43 @@
+//! GLSL's preprocessor, and the encodings of source text.
+
+use crate::{Compiled, assert_draws, assert_refused, compile_glsl, glsl};
+
+fn color(directives: &str, arguments: &str) -> Compiled {
+    glsl(&format!("{directives}\nvoid main() {{ gl_FragColor = vec4({arguments}); }}"))
+}
+
+#[test]
+fn macros_paste_nest_and_do_not_recurse() {
+    let directives = "const int x = 1;\n#define x (x + 1)\n#define CAT(a, b) a##b\n#define TWICE(f, v) f(f(v))\n#define ADD(v) (v + \\\n 1)";
+    assert_draws(color(directives, "x, CAT(1, 2), TWICE(ADD, 3), CAT(, 4)"), [2.0, 12.0, 5.0, 4.0]);
+}
+
+#[test]
+fn conditionals_skip_what_they_do_not_take() {
+    let directives = "#if defined(GL_ES) || 0 && 1 / 0\n' #if\n#if 1\n#endif\n#elif __VERSION__ == 110\n#define V 3\n#else\n#error no\n#endif";
+    assert_draws(color(directives, "V"), [3.0; 4]);
+}
+
+#[test]
+fn line_renumbers_diagnostics() {
+    assert_draws(color("#line 41", "__LINE__"), [42.0; 4]);
+    assert_refused(color("#define BAD nothing\n#line 41", "BAD"), &["42: unknown name `nothing`"]);
+}
+
+#[test]
+fn includes_go_through_the_resolver() {
+    assert_draws(color("#include \"once\"\n#include <once>", "INCLUDED"), [7.0; 4]);
+    assert_refused(color("#include <self>", "0"), &["includes nest more than 64 levels deep"]);
+    assert_refused(color("#include <other>", "0"), &["1: cannot include <other>: there is no such file"]);
+}
+
+#[test]
+fn any_common_encoding_is_read() {
+    let text = "\u{feff}#version 110\r\n// \u{e9}\r\nvoid ma\\\r\nin() { gl_FragColor = vec4(1); }\0";
+    let latin1: Vec<u8> = text.chars().skip(1).map(|each| each as u8).collect();
+    let [little, big] =
+        [u16::to_le_bytes, u16::to_be_bytes].map(|order| text.encode_utf16().flat_map(order).collect::<Vec<u8>>());
+    for bytes in [text.as_bytes(), &latin1, &little, &big] {
+        assert_draws(compile_glsl(&[bytes], false), [1.0; 4]);
+    }
+}
