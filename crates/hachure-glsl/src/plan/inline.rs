@@ -243,7 +243,12 @@ impl Walk<'_> {
     }
 
     fn plain(&mut self, inst: Inst<'_>) {
-        let effect = if inst.op == Op::FunctionCall { self.call_effect(inst) } else { inst.op.effect() };
+        let effect = match inst.op {
+            Op::FunctionCall => self.call_effect(inst),
+            // llvmpipe interpolates wrongly under a condition.
+            Op::InterpolateAtCentroid | Op::InterpolateAtSample => Effect::Derivative,
+            op => op.effect(),
+        };
         let slot = *self.slot(inst.id);
         if slot.uses == 0 && effect != Effect::Writes {
             return self.mark(inst.id, Marks::SILENT);

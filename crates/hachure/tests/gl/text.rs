@@ -61,6 +61,17 @@ fn nothing_moves_past_what_changes_it() {
 }
 
 #[test]
+fn split_inputs_are_interpolated_outside_any_condition() {
+    let spirv = vulkan(
+        "frag",
+        "layout(location = 0) in vec4 grid[2][2]; layout(location = 4) flat in int row; layout(location = 0) out vec4 colour;
+        void main() { colour = interpolateAtSample(grid[row][1], 0); }",
+    );
+    let text = compile(&spirv, Target::Essl, |_| {});
+    assert_has(&text, &["= interpolateAtSample(grid_0_1, 0);", "= interpolateAtSample(grid_1_1, 0);"]);
+}
+
+#[test]
 fn a_highp_operation_gets_a_highp_operand() {
     let spirv = tools::glsl_to_spirv(
         "frag",
