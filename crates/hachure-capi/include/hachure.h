@@ -1,0 +1,519 @@
+// hachure: a shader compiler for programs that compile shaders while they run.
+// This file is generated from the crate hachure-capi. The manual is docs/c.md.
+//
+// Failure.    A function that fails returns NULL or false, and hachure_last_error says why. Nothing unwinds into C.
+// Ownership.  A handle that is returned without `const` is yours, until you pass it to its `_free` function, which
+//             also takes NULL. Handles may be freed in any order. Arguments are not kept after a call returns.
+// Pointers.   Each must be valid for what its type and size say, and strings are UTF-8 that ends in a NUL. A NULL that
+//             is not allowed is an error, not a crash.
+// Threads.    Handles share nothing. Several threads may use one at a time only through `const` pointers.
+
+#ifndef HACHURE_H
+#define HACHURE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+// Compiles shaders, keeping its memory from one to the next. Make one for each thread.
+typedef struct HachureCompiler HachureCompiler;
+
+// Converts frames from one pixel format and size to another. It allocates nothing for a frame.
+typedef struct HachureConverter HachureConverter;
+
+// A shader that is ready to draw, with its uniforms and children.
+typedef struct HachureEffect HachureEffect;
+
+// How to compile. One can serve any number of compilers at once.
+typedef struct HachureOptions HachureOptions;
+
+// A compiled shader.
+typedef struct HachureOutput HachureOutput;
+
+// Compiled stages whose interfaces agree.
+typedef struct HachureProgram HachureProgram;
+
+// A shader that has been read and optimized, to be written many times.
+typedef struct HachureShader HachureShader;
+
+// What sort of failure the last one was.
+typedef uint32_t HachureStatus;
+
+// One thing that is wrong with a shader. Fields may be added at the end.
+typedef struct HachureDiagnostic {
+  // Whether it stopped the compilation. Otherwise it is a warning.
+  bool is_error;
+  // The cause.
+  const char *message;
+  // The name of the file or of the source.
+  const char *file;
+  // The line from 1, or 0.
+  uint32_t line;
+  // The column in characters from 1, or 0.
+  uint32_t column;
+  // In SPIR-V, the offset of the instruction in words, or 0.
+  uint32_t word_offset;
+} HachureDiagnostic;
+
+// The language of a source.
+typedef uint32_t HachureLanguage;
+
+// What a shader is for.
+typedef uint32_t HachureKind;
+
+// A shader to compile.
+typedef struct HachureSource {
+  // Its language.
+  HachureLanguage language;
+  // What it is for.
+  HachureKind kind;
+  // Its bytes, which need no alignment and no NUL.
+  const void *data;
+  // How many there are.
+  size_t size;
+  // What diagnostics call it, or NULL.
+  const char *name;
+} HachureSource;
+
+// What is known of a storage image format.
+typedef struct HachureImageFormat {
+  // Its internal format in OpenGL.
+  uint32_t gl_format;
+  // Its `VkFormat`.
+  uint32_t vulkan_format;
+  // The number of its channels.
+  uint32_t channels;
+  // The size of a texel.
+  uint32_t bytes;
+  // The internal format to allocate a widened texture in. A format that GLSL ES has is its own carrier.
+  uint32_t gl_carrier;
+  // Whether the carrier holds integer codes in place of fractions. A sampler then needs hachure_options_bind_sampler.
+  bool travels_as_codes;
+} HachureImageFormat;
+
+// Rows of texels or pixels, from the top. The last needs no padding, and padding is never written.
+typedef struct HachureRows {
+  // The first byte, which needs no alignment. Rows that are an input are only read.
+  void *data;
+  // The bytes that may be used from there on.
+  size_t size;
+  // The bytes from the start of one row to that of the next.
+  size_t stride;
+} HachureRows;
+
+// The language to write.
+typedef uint32_t HachureTarget;
+
+// An option that holds a number. A switch is 0 or 1, and starts as 0 unless it says otherwise.
+typedef uint32_t HachureOption;
+
+// The matrix between RGB and YUV.
+typedef uint32_t HachureMatrix;
+
+// The codes of black and white.
+typedef uint32_t HachureRange;
+
+// Where subsampled chroma lies.
+typedef uint32_t HachureSiting;
+
+// What the frames on one side of a conversion are. Zero is a default for all but the format and the size.
+typedef struct HachureFrame {
+  // The pixel format, by FFmpeg's name.
+  const char *format;
+  // The width in pixels.
+  uint32_t width;
+  // The height in pixels.
+  uint32_t height;
+  // The matrix.
+  HachureMatrix matrix;
+  // The range.
+  HachureRange range;
+  // The siting.
+  HachureSiting siting;
+} HachureFrame;
+
+// How to resize.
+typedef uint32_t HachureFilter;
+
+// A conversion. Zero is a default for all but the frames.
+typedef struct HachureConversion {
+  // What is read.
+  struct HachureFrame input;
+  // What is written.
+  struct HachureFrame output;
+  // How to resize.
+  HachureFilter filter;
+  // Whether to use ordered dither in place of rounding.
+  bool dither;
+  // Whether a frame is two interleaved fields.
+  bool interlaced;
+  // The most slices to cut a large frame into, which run side by side. With 0 or 1, all is done on the caller's thread.
+  uint32_t threads;
+} HachureConversion;
+
+// How a pixel of an effect is stored.
+typedef uint32_t HachureColorFormat;
+
+// Pixels that an effect reads or draws.
+typedef struct HachureBitmap {
+  // How a pixel is stored.
+  HachureColorFormat format;
+  // The pixels in a row.
+  uint32_t width;
+  // The number of rows.
+  uint32_t height;
+  // Where they are.
+  struct HachureRows rows;
+} HachureBitmap;
+
+// Nothing has failed on this thread.
+#define HACHURE_STATUS_OK 0
+
+// The shader was refused, or a loop of an effect did not end.
+#define HACHURE_STATUS_REFUSED 1
+
+// An argument is NULL, out of range, unknown or too small.
+#define HACHURE_STATUS_INVALID_ARGUMENT 2
+
+// hachure met a bug of its own. Its handles can still be used.
+#define HACHURE_STATUS_INTERNAL 3
+
+// A SPIR-V binary, in either byte order.
+#define HACHURE_LANGUAGE_SPIRV 0
+
+// GLSL or GLSL ES.
+#define HACHURE_LANGUAGE_GLSL 1
+
+// SkSL.
+#define HACHURE_LANGUAGE_SKSL 2
+
+// Whatever the source says. GLSL does not say.
+#define HACHURE_KIND_AUTO 0
+
+// A vertex shader.
+#define HACHURE_KIND_VERTEX 1
+
+// A tessellation control shader.
+#define HACHURE_KIND_TESS_CONTROL 2
+
+// A tessellation evaluation shader.
+#define HACHURE_KIND_TESS_EVALUATION 3
+
+// A geometry shader.
+#define HACHURE_KIND_GEOMETRY 4
+
+// A fragment shader.
+#define HACHURE_KIND_FRAGMENT 5
+
+// A compute shader.
+#define HACHURE_KIND_COMPUTE 6
+
+// An SkSL runtime shader.
+#define HACHURE_KIND_SHADER 7
+
+// An SkSL colour filter.
+#define HACHURE_KIND_COLOR_FILTER 8
+
+// An SkSL blender.
+#define HACHURE_KIND_BLENDER 9
+
+// SPIR-V.
+#define HACHURE_TARGET_SPIRV 0
+
+// GLSL ES.
+#define HACHURE_TARGET_ESSL 1
+
+// Desktop GLSL.
+#define HACHURE_TARGET_GLSL 2
+
+// A switch, at first 1: optimize. The interface survives either way.
+#define HACHURE_OPTION_OPTIMIZE 0
+
+// A switch: make the reflection.
+#define HACHURE_OPTION_REFLECT 1
+
+// A switch: leave out the names that the target does not link by.
+#define HACHURE_OPTION_STRIP_NAMES 2
+
+// A switch: accept, with warnings, what drivers accept beyond the strict rules.
+#define HACHURE_OPTION_LENIENT 3
+
+// The rules of source text and of the SPIR-V made from it: 10 to 14 for Vulkan 1.0 to 1.4, 1 for OpenGL, or 0 to choose.
+#define HACHURE_OPTION_ENVIRONMENT 4
+
+// The version of GLSL or GLSL ES to write, such as 310, or 0 for the lowest that holds the shader.
+#define HACHURE_OPTION_GLSL_VERSION 5
+
+// A switch: negate `gl_Position.y`.
+#define HACHURE_OPTION_INVERT_Y 6
+
+// A switch: the shader was written for the other API's range of depths.
+#define HACHURE_OPTION_FIX_DEPTH_RANGE 7
+
+// In GLSL, binding b of set s becomes s * this + b. With 0, bindings move only where they clash.
+#define HACHURE_OPTION_BINDINGS_PER_SET 8
+
+// A switch, at first 1 for GLSL ES: move every storage image format that is not core into its carrier.
+#define HACHURE_OPTION_WIDEN 9
+
+// A switch: SkSL's `half` and `short` get full precision.
+#define HACHURE_OPTION_SKSL_HIGH_PRECISION 10
+
+// A switch: SkSL gets the uniform `sk_RTFlip`, for targets whose origin is at the bottom left.
+#define HACHURE_OPTION_SKSL_FLIP_Y 11
+
+// A switch: an SkSL effect becomes a compute shader.
+#define HACHURE_OPTION_SKSL_COMPUTE 12
+
+// BT.601.
+#define HACHURE_MATRIX_BT601 0
+
+// BT.709.
+#define HACHURE_MATRIX_BT709 1
+
+// BT.2020, with non-constant luminance.
+#define HACHURE_MATRIX_BT2020 2
+
+// Limited for YUV; full for `yuvj*`, grey and RGB.
+#define HACHURE_RANGE_DEFAULT 0
+
+// 16 to 235 at 8 bits.
+#define HACHURE_RANGE_LIMITED 1
+
+// Every code.
+#define HACHURE_RANGE_FULL 2
+
+// Left, but centred for `yuvj*`.
+#define HACHURE_SITING_DEFAULT 0
+
+// On the first column of its block, midway between the rows.
+#define HACHURE_SITING_LEFT 1
+
+// In the middle of its block.
+#define HACHURE_SITING_CENTER 2
+
+// On the first sample of its block.
+#define HACHURE_SITING_TOP_LEFT 3
+
+// That of `hachure convert`.
+#define HACHURE_FILTER_DEFAULT 0
+
+// The nearest sample.
+#define HACHURE_FILTER_NEAREST 1
+
+// Bilinear.
+#define HACHURE_FILTER_BILINEAR 2
+
+// Bicubic.
+#define HACHURE_FILTER_BICUBIC 3
+
+// Lanczos.
+#define HACHURE_FILTER_LANCZOS 4
+
+// Bytes of red, green, blue and alpha, premultiplied.
+#define HACHURE_COLOR_RGBA8 0
+
+// Bytes of blue, green, red and alpha, premultiplied.
+#define HACHURE_COLOR_BGRA8 1
+
+// Bytes of red, green, blue and alpha that are not premultiplied, as in a PNG.
+#define HACHURE_COLOR_STRAIGHT_RGBA8 2
+
+// Four floats, premultiplied and not clamped.
+#define HACHURE_COLOR_RGBA_F32 3
+
+#ifdef __cplusplus
+extern "C" {
+#endif // __cplusplus
+
+// The library's version, such as "1.2.3". It is never freed.
+const char *hachure_version(void);
+
+// What sort of failure this thread's last one was. A success does not reset it.
+HachureStatus hachure_last_status(void);
+
+// The cause of this thread's last failure, for a person. It is never NULL, and lives until the thread's next failure.
+const char *hachure_last_error(void);
+
+// Makes a compiler. This costs next to nothing.
+struct HachureCompiler *hachure_compiler_new(void);
+
+// Frees a compiler and its diagnostics.
+void hachure_compiler_free(struct HachureCompiler *compiler);
+
+// One of the errors and warnings of the compiler's last job, or NULL after the last. It lives until the next job.
+const struct HachureDiagnostic *hachure_compiler_diagnostic(const struct HachureCompiler *compiler, size_t index);
+
+// Compiles one shader.
+struct HachureOutput *hachure_compile(struct HachureCompiler *compiler,
+                                      const struct HachureSource *source,
+                                      const struct HachureOptions *options);
+
+// Does the first half of hachure_compile: it reads, picks the entry point, specializes and optimizes.
+struct HachureShader *hachure_parse(struct HachureCompiler *compiler,
+                                    const struct HachureSource *source,
+                                    const struct HachureOptions *options);
+
+// Does the second half, for the target and the bound images of these options. Any compiler can emit any shader.
+struct HachureOutput *hachure_emit(struct HachureCompiler *compiler,
+                                   const struct HachureShader *shader,
+                                   const struct HachureOptions *options);
+
+// Whether a storage image of the shader has no format. Only then does hachure_options_bind_image change its output.
+bool hachure_shader_has_formatless_image(const struct HachureShader *shader);
+
+// Frees a shader.
+void hachure_shader_free(struct HachureShader *shader);
+
+// The words of SPIR-V output, or NULL. They live as long as the output.
+const uint32_t *hachure_output_spirv(const struct HachureOutput *output);
+
+// The text of GLSL or GLSL ES output, or NULL. It lives as long as the output.
+const char *hachure_output_text(const struct HachureOutput *output);
+
+// The size in bytes of the words, or of the text without its NUL.
+size_t hachure_output_size(const struct HachureOutput *output);
+
+// The interface as JSON, or NULL without HACHURE_OPTION_REFLECT. It lives as long as the output.
+const char *hachure_output_reflection(const struct HachureOutput *output);
+
+// Frees an output.
+void hachure_output_free(struct HachureOutput *output);
+
+// Describes the storage image format with this internal format of OpenGL.
+bool hachure_image_format(uint32_t gl_format, struct HachureImageFormat *description);
+
+// The internal format of OpenGL for a layout qualifier such as "rg16f", as the reflection spells it, or 0.
+uint32_t hachure_image_format_named(const char *name);
+
+// Converts texels from a format to its carrier, for upload. `height` counts the rows of all layers.
+bool hachure_texels_to_carrier(uint32_t gl_format,
+                               size_t width,
+                               size_t height,
+                               struct HachureRows from,
+                               struct HachureRows to);
+
+// Converts texels that were read back, from a format's carrier to the format.
+bool hachure_texels_from_carrier(uint32_t gl_format,
+                                 size_t width,
+                                 size_t height,
+                                 struct HachureRows from,
+                                 struct HachureRows to);
+
+// Makes the default options for a target.
+struct HachureOptions *hachure_options_new(HachureTarget target);
+
+// Frees options.
+void hachure_options_free(struct HachureOptions *options);
+
+// Sets an option that holds a number.
+bool hachure_options_set(struct HachureOptions *options, HachureOption option, uint32_t value);
+
+// Picks a SPIR-V entry point by name, or with NULL none.
+bool hachure_options_set_entry_point(struct HachureOptions *options, const char *name);
+
+// Defines a macro for GLSL input. A NULL value forgets it.
+bool hachure_options_define(struct HachureOptions *options, const char *name, const char *value);
+
+// Copies a file that GLSL input may `#include` by just this name. hachure reads no files itself.
+bool hachure_options_add_include(struct HachureOptions *options, const char *name, const void *data, size_t size);
+
+// Fixes a specialization constant to an integer, or a boolean to 0 or 1.
+bool hachure_options_specialize_int(struct HachureOptions *options, uint32_t id, int64_t value);
+
+// Fixes a specialization constant to a float.
+bool hachure_options_specialize_float(struct HachureOptions *options, uint32_t id, double value);
+
+// Moves the resource at a set and a binding. GLSL output ignores the new set.
+bool hachure_options_remap(struct HachureOptions *options,
+                           uint32_t set,
+                           uint32_t binding,
+                           uint32_t new_set,
+                           uint32_t new_binding);
+
+// Sets the set and the binding of the block that loose uniforms are gathered in.
+bool hachure_options_set_uniform_block(struct HachureOptions *options, uint32_t set, uint32_t binding);
+
+// Lists the extensions that the driver offers, between spaces. With NULL, the list is not known.
+bool hachure_options_set_extensions(struct HachureOptions *options, const char *names);
+
+// Says which internal format of OpenGL is bound to a storage image that may declare none. 0 forgets it.
+bool hachure_options_bind_image(struct HachureOptions *options, const char *name, uint32_t gl_format);
+
+// Says which internal format of OpenGL a widened texture had that a sampler reads. 0 forgets it.
+bool hachure_options_bind_sampler(struct HachureOptions *options, const char *name, uint32_t gl_format);
+
+// Links the SkSL effect `source` in as a child. With NULL, the child has its default again.
+bool hachure_options_link_child(struct HachureOptions *options, const char *name, const char *source);
+
+// Describes one of a frame's planes: the bytes of a row without padding, and the number of rows. It fails after the last.
+bool hachure_frame_plane(const struct HachureFrame *frame,
+                         size_t plane,
+                         size_t *row_bytes,
+                         size_t *rows);
+
+// Compiles a conversion for the CPU.
+struct HachureConverter *hachure_converter_new(const struct HachureConversion *conversion);
+
+// Frees a converter.
+void hachure_converter_free(struct HachureConverter *converter);
+
+// Converts a frame, given as arrays of planes. All sizes are checked first, and no output may overlap another plane.
+bool hachure_convert(struct HachureConverter *converter,
+                     const struct HachureRows *input,
+                     size_t input_planes,
+                     const struct HachureRows *output,
+                     size_t output_planes);
+
+// Compiles an array of GLSL sources together, as glLinkProgram does. Several sources of one kind make one stage.
+struct HachureProgram *hachure_link(struct HachureCompiler *compiler,
+                                    const struct HachureSource *sources,
+                                    size_t count,
+                                    const struct HachureOptions *options);
+
+// One stage, or NULL if the program lacks it. It lives as long as the program.
+const struct HachureOutput *hachure_program_stage(const struct HachureProgram *program, HachureKind kind);
+
+// The interface of the whole as JSON, or NULL without HACHURE_OPTION_REFLECT. It lives as long as the program.
+const char *hachure_program_reflection(const struct HachureProgram *program);
+
+// Frees a program and its stages.
+void hachure_program_free(struct HachureProgram *program);
+
+// Compiles an SkSL effect, or a fragment shader that needs no vertices, to be drawn. `options` may be NULL.
+struct HachureEffect *hachure_effect_new(struct HachureCompiler *compiler,
+                                         const struct HachureSource *source,
+                                         const struct HachureOptions *options);
+
+// Frees an effect.
+void hachure_effect_free(struct HachureEffect *effect);
+
+// The name of a uniform, or NULL after the last. It lives as long as the effect.
+const char *hachure_effect_uniform_name(const struct HachureEffect *effect, size_t index);
+
+// How many numbers a uniform takes, or 0 after the last.
+size_t hachure_effect_uniform_count(const struct HachureEffect *effect, size_t index);
+
+// The name of a child, or NULL after the last. It lives as long as the effect.
+const char *hachure_effect_child_name(const struct HachureEffect *effect, size_t index);
+
+// Sets a uniform of floats or integers from a flat list. Matrices go by column, and there is no padding.
+bool hachure_effect_set_uniform(struct HachureEffect *effect, const char *name, const double *numbers, size_t count);
+
+// Copies pixels into a child. With a NULL name, they are the image that a colour filter reads.
+bool hachure_effect_set_child(struct HachureEffect *effect, const char *name, const struct HachureBitmap *bitmap);
+
+// Caps the threads of a draw, which by default takes up to one for each core.
+bool hachure_effect_set_threads(struct HachureEffect *effect, size_t threads);
+
+// Sets about how many operations a pixel may spend in loops. The default stops an endless loop in about a second.
+bool hachure_effect_set_step_budget(struct HachureEffect *effect, uint64_t steps);
+
+// Draws on the CPU, replacing every pixel.
+bool hachure_effect_draw(const struct HachureEffect *effect, const struct HachureBitmap *bitmap);
+
+#ifdef __cplusplus
+}  // extern "C"
+#endif  // __cplusplus
+
+#endif  /* HACHURE_H */

@@ -1,0 +1,270 @@
+//! Compiling, and what comes of it.
+
+use crate::border::{self, Failure, HACHURE_STATUS_REFUSED, Result, c_string, create, given, invalid, meaning};
+use crate::options::HachureOptions;
+use hachure::{Compiler, Diagnostic, Kind, Language, Options, Output, Severity, Shader, Source};
+use std::ffi::{CString, c_char, c_void};
+use std::ptr::null;
+
+/// Compiles shaders, keeping its memory from one to the next. Make one for each thread.
+#[derive(Default)]
+pub struct HachureCompiler {
+    compiler: Compiler,
+    diagnostics: Vec<HachureDiagnostic>,
+    /// What the diagnostics point to.
+    strings: Vec<CString>,
+}
+
+/// A shader that has been read and optimized, to be written many times.
+pub struct HachureShader(Shader);
+
+/// A compiled shader.
+pub struct HachureOutput {
+    output: Output,
+    text: Option<CString>,
+    reflection: Option<CString>,
+}
+
+/// The language of a source.
+pub type HachureLanguage = u32;
+/// A SPIR-V binary, in either byte order.
+pub const HACHURE_LANGUAGE_SPIRV: HachureLanguage = 0;
+/// GLSL or GLSL ES.
+pub const HACHURE_LANGUAGE_GLSL: HachureLanguage = 1;
+/// SkSL.
+pub const HACHURE_LANGUAGE_SKSL: HachureLanguage = 2;
+
+/// What a shader is for.
+pub type HachureKind = u32;
+/// Whatever the source says. GLSL does not say.
+pub const HACHURE_KIND_AUTO: HachureKind = 0;
+/// A vertex shader.
+pub const HACHURE_KIND_VERTEX: HachureKind = 1;
+/// A tessellation control shader.
+pub const HACHURE_KIND_TESS_CONTROL: HachureKind = 2;
+/// A tessellation evaluation shader.
+pub const HACHURE_KIND_TESS_EVALUATION: HachureKind = 3;
+/// A geometry shader.
+pub const HACHURE_KIND_GEOMETRY: HachureKind = 4;
+/// A fragment shader.
+pub const HACHURE_KIND_FRAGMENT: HachureKind = 5;
+/// A compute shader.
+pub const HACHURE_KIND_COMPUTE: HachureKind = 6;
+/// An SkSL runtime shader.
+pub const HACHURE_KIND_SHADER: HachureKind = 7;
+/// An SkSL colour filter.
+pub const HACHURE_KIND_COLOR_FILTER: HachureKind = 8;
+/// An SkSL blender.
+pub const HACHURE_KIND_BLENDER: HachureKind = 9;
+
+/// A shader to compile.
+#[repr(C)]
+pub struct HachureSource {
+    /// Its language.
+    pub language: HachureLanguage,
+    /// What it is for.
+    pub kind: HachureKind,
+    /// Its bytes, which need no alignment and no NUL.
+    pub data: *const c_void,
+    /// How many there are.
+    pub size: usize,
+    /// What diagnostics call it, or NULL.
+    pub name: *const c_char,
+}
+
+/// One thing that is wrong with a shader. Fields may be added at the end.
+#[repr(C)]
+pub struct HachureDiagnostic {
+    /// Whether it stopped the compilation. Otherwise it is a warning.
+    pub is_error: bool,
+    /// The cause.
+    pub message: *const c_char,
+    /// The name of the file or of the source.
+    pub file: *const c_char,
+    /// The line from 1, or 0.
+    pub line: u32,
+    /// The column in characters from 1, or 0.
+    pub column: u32,
+    /// In SPIR-V, the offset of the instruction in words, or 0.
+    pub word_offset: u32,
+}
+
+pub(crate) fn kind_of(number: HachureKind) -> Result<Option<Kind>> {
+    use Kind::*;
+    let kinds = [Vertex, TessControl, TessEvaluation, Geometry, Fragment, Compute, Shader, ColorFilter, Blender];
+    let kind =
+        |index: u32| kinds.get(index as usize).copied().ok_or_else(|| invalid(format_args!("{number} is no kind")));
+    number.checked_sub(1).map(kind).transpose()
+}
+
+impl HachureSource {
+    pub(crate) unsafe fn read(&self) -> Result<Source<'_>> {
+        let &HachureSource { language, kind, data, size, name } = self;
+        let language = meaning(language, &[Language::Spirv, Language::Glsl, Language::Sksl], "language")?;
+        // SAFETY: the caller's promise.
+        let (bytes, name) =
+            unsafe { (border::slice(data.cast(), size, "data")?, border::optional_text(name, "name")?) };
+        let source = Source::new(language, bytes);
+        let source = name.map_or(source, |name| source.named(name));
+        Ok(kind_of(kind)?.map_or(source, |kind| source.kind(kind)))
+    }
+}
+
+impl HachureCompiler {
+    /// Runs a job, and keeps its diagnostics.
+    pub(crate) fn run<T>(
+        &mut self,
+        job: impl FnOnce(&mut Compiler) -> std::result::Result<T, hachure::Error>,
+        warnings: fn(&T) -> &[Diagnostic],
+    ) -> Result<T> {
+        self.diagnostics.clear();
+        self.strings.clear();
+        // A panic must not leave a compiler behind that is halfway through a shader.
+        let mut compiler = std::mem::take(&mut self.compiler);
+        let result = job(&mut compiler);
+        self.compiler = compiler;
+        result.as_ref().map_or_else(hachure::Error::diagnostics, warnings).iter().for_each(|it| self.keep(it));
+        result.map_err(|error| Failure(HACHURE_STATUS_REFUSED, error.to_string()))
+    }
+
+    fn keep(&mut self, diagnostic: &Diagnostic) {
+        let position = diagnostic.position.as_ref();
+        let (message, file) =
+            (c_string(&diagnostic.message), c_string(position.map_or(&diagnostic.source, |at| &at.file)));
+        self.strings.extend([message, file]);
+        let pointer = |from_end: usize| self.strings[self.strings.len() - from_end].as_ptr();
+        self.diagnostics.push(HachureDiagnostic {
+            is_error: diagnostic.severity == Severity::Error,
+            message: pointer(2),
+            file: pointer(1),
+            line: position.map_or(0, |at| at.line),
+            column: position.map_or(0, |at| at.column),
+            word_offset: diagnostic.word_offset.unwrap_or(0),
+        });
+    }
+}
+
+/// Runs a job that starts from a source.
+pub(crate) unsafe fn read<T>(
+    compiler: Option<&mut HachureCompiler>,
+    source: Option<&HachureSource>,
+    options: Option<&HachureOptions>,
+    job: fn(&mut Compiler, &Source, &Options) -> std::result::Result<T, hachure::Error>,
+    warnings: fn(&T) -> &[Diagnostic],
+) -> Result<T> {
+    let options = given(options, "options")?;
+    let resolve = |name: &str, _: &str| options.include(name);
+    // SAFETY: the caller's promise.
+    let source = unsafe { given(source, "source")?.read() }?.includes(&resolve);
+    given(compiler, "compiler")?.run(|compiler| job(compiler, &source, &options.options), warnings)
+}
+
+impl HachureOutput {
+    pub(crate) fn new(output: Output) -> HachureOutput {
+        let reflection = output.reflection().map(|reflection| c_string(&reflection.to_json()));
+        HachureOutput { text: output.text().map(c_string), reflection, output }
+    }
+}
+
+/// Makes a compiler. This costs next to nothing.
+#[unsafe(no_mangle)]
+pub extern "C" fn hachure_compiler_new() -> Option<Box<HachureCompiler>> {
+    create(|| Ok(HachureCompiler::default()))
+}
+
+/// Frees a compiler and its diagnostics.
+#[unsafe(no_mangle)]
+pub extern "C" fn hachure_compiler_free(compiler: Option<Box<HachureCompiler>>) {
+    drop(compiler);
+}
+
+/// One of the errors and warnings of the compiler's last job, or NULL after the last. It lives until the next job.
+#[unsafe(no_mangle)]
+pub extern "C" fn hachure_compiler_diagnostic(
+    compiler: Option<&HachureCompiler>,
+    index: usize,
+) -> Option<&HachureDiagnostic> {
+    compiler?.diagnostics.get(index)
+}
+
+/// Compiles one shader.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn hachure_compile(
+    compiler: Option<&mut HachureCompiler>,
+    source: Option<&HachureSource>,
+    options: Option<&HachureOptions>,
+) -> Option<Box<HachureOutput>> {
+    create(|| {
+        // SAFETY: the header's rule for pointers.
+        let output = unsafe { read(compiler, source, options, Compiler::compile, Output::warnings) };
+        output.map(HachureOutput::new)
+    })
+}
+
+/// Does the first half of hachure_compile: it reads, picks the entry point, specializes and optimizes.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn hachure_parse(
+    compiler: Option<&mut HachureCompiler>,
+    source: Option<&HachureSource>,
+    options: Option<&HachureOptions>,
+) -> Option<Box<HachureShader>> {
+    // SAFETY: the header's rule for pointers.
+    create(|| unsafe { read(compiler, source, options, Compiler::parse, Shader::warnings) }.map(HachureShader))
+}
+
+/// Does the second half, for the target and the bound images of these options. Any compiler can emit any shader.
+#[unsafe(no_mangle)]
+pub extern "C" fn hachure_emit(
+    compiler: Option<&mut HachureCompiler>,
+    shader: Option<&HachureShader>,
+    options: Option<&HachureOptions>,
+) -> Option<Box<HachureOutput>> {
+    create(|| {
+        let (shader, options) = (&given(shader, "shader")?.0, &given(options, "options")?.options);
+        given(compiler, "compiler")?.run(|it| it.emit(shader, options), Output::warnings).map(HachureOutput::new)
+    })
+}
+
+/// Whether a storage image of the shader has no format. Only then does hachure_options_bind_image change its output.
+#[unsafe(no_mangle)]
+pub extern "C" fn hachure_shader_has_formatless_image(shader: Option<&HachureShader>) -> bool {
+    shader.is_some_and(|shader| shader.0.scan().has_formatless)
+}
+
+/// Frees a shader.
+#[unsafe(no_mangle)]
+pub extern "C" fn hachure_shader_free(shader: Option<Box<HachureShader>>) {
+    drop(shader);
+}
+
+/// The words of SPIR-V output, or NULL. They live as long as the output.
+#[unsafe(no_mangle)]
+pub extern "C" fn hachure_output_spirv(output: Option<&HachureOutput>) -> *const u32 {
+    output.and_then(|it| it.output.spirv()).map_or(null(), <[u32]>::as_ptr)
+}
+
+/// The text of GLSL or GLSL ES output, or NULL. It lives as long as the output.
+#[unsafe(no_mangle)]
+pub extern "C" fn hachure_output_text(output: Option<&HachureOutput>) -> *const c_char {
+    output.and_then(|it| it.text.as_ref()).map_or(null(), |text| text.as_ptr())
+}
+
+/// The size in bytes of the words, or of the text without its NUL.
+#[unsafe(no_mangle)]
+pub extern "C" fn hachure_output_size(output: Option<&HachureOutput>) -> usize {
+    output
+        .and_then(|it| it.output.spirv().map(size_of_val).or(it.text.as_ref().map(|text| text.count_bytes())))
+        .unwrap_or(0)
+}
+
+/// The interface as JSON, or NULL without HACHURE_OPTION_REFLECT. It lives as long as the output.
+#[unsafe(no_mangle)]
+pub extern "C" fn hachure_output_reflection(output: Option<&HachureOutput>) -> *const c_char {
+    output.and_then(|it| it.reflection.as_ref()).map_or(null(), |json| json.as_ptr())
+}
+
+/// Frees an output.
+#[unsafe(no_mangle)]
+pub extern "C" fn hachure_output_free(output: Option<Box<HachureOutput>>) {
+    drop(output);
+}

@@ -1,0 +1,125 @@
+//! Storage image formats, and moving texels to and from their carriers.
+
+use crate::border::{self, Result, attempt, given, invalid};
+use hachure::images::{ImageFormat, Rows, SizeError};
+use std::ffi::c_void;
+use std::mem::MaybeUninit;
+
+/// What is known of a storage image format.
+#[repr(C)]
+pub struct HachureImageFormat {
+    /// Its internal format in OpenGL.
+    pub gl_format: u32,
+    /// Its `VkFormat`.
+    pub vulkan_format: u32,
+    /// The number of its channels.
+    pub channels: u32,
+    /// The size of a texel.
+    pub bytes: u32,
+    /// The internal format to allocate a widened texture in. A format that GLSL ES has is its own carrier.
+    pub gl_carrier: u32,
+    /// Whether the carrier holds integer codes in place of fractions. A sampler then needs hachure_options_bind_sampler.
+    pub travels_as_codes: bool,
+}
+
+/// Rows of texels or pixels, from the top. The last needs no padding, and padding is never written.
+#[repr(C)]
+pub struct HachureRows {
+    /// The first byte, which needs no alignment. Rows that are an input are only read.
+    pub data: *mut c_void,
+    /// The bytes that may be used from there on.
+    pub size: usize,
+    /// The bytes from the start of one row to that of the next.
+    pub stride: usize,
+}
+
+impl HachureRows {
+    pub(crate) unsafe fn input<'a>(&self) -> Result<&'a [u8]> {
+        // SAFETY: the caller's promise.
+        unsafe { border::slice(self.data.cast(), self.size, "data") }
+    }
+
+    pub(crate) unsafe fn output<'a>(&self) -> Result<&'a mut [u8]> {
+        // SAFETY: the caller's promise.
+        unsafe { border::slice_mut(self.data.cast(), self.size, "data") }
+    }
+
+    /// Rust's slices must not share a byte that is written.
+    pub(crate) fn check_apart_from(&self, other: &HachureRows) -> Result<()> {
+        let ends_before = |a: &HachureRows, b: &HachureRows| a.data.addr().saturating_add(a.size) <= b.data.addr();
+        let is_apart = ends_before(self, other) || ends_before(other, self);
+        is_apart.then_some(()).ok_or_else(|| invalid("the rows that are written overlap others"))
+    }
+}
+
+pub(crate) fn image_format(gl_format: u32) -> Result<ImageFormat> {
+    ImageFormat::from_gl(gl_format).ok_or_else(|| invalid(format_args!("{gl_format:#x} is no storage image format")))
+}
+
+/// Describes the storage image format with this internal format of OpenGL.
+#[unsafe(no_mangle)]
+pub extern "C" fn hachure_image_format(
+    gl_format: u32,
+    description: Option<&mut MaybeUninit<HachureImageFormat>>,
+) -> bool {
+    attempt(|| {
+        let format = image_format(gl_format)?;
+        given(description, "description")?.write(HachureImageFormat {
+            gl_format,
+            vulkan_format: format.vulkan(),
+            channels: format.channels(),
+            bytes: format.bytes(),
+            gl_carrier: format.carrier().gl(),
+            travels_as_codes: format.travels_as_codes(),
+        });
+        Ok(())
+    })
+}
+
+/// The internal format of OpenGL for a layout qualifier such as "rg16f", as the reflection spells it, or 0.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn hachure_image_format_named(name: *const std::ffi::c_char) -> u32 {
+    // SAFETY: the header's rule for pointers.
+    unsafe { border::text(name, "name") }.ok().and_then(ImageFormat::from_name).map_or(0, ImageFormat::gl)
+}
+
+/// Converts texels from a format to its carrier, for upload. `height` counts the rows of all layers.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn hachure_texels_to_carrier(
+    gl_format: u32,
+    width: usize,
+    height: usize,
+    from: HachureRows,
+    to: HachureRows,
+) -> bool {
+    // SAFETY: the header's rule for pointers.
+    unsafe { convert(ImageFormat::to_carrier, gl_format, Rows::new(width, height), from, to) }
+}
+
+/// Converts texels that were read back, from a format's carrier to the format.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn hachure_texels_from_carrier(
+    gl_format: u32,
+    width: usize,
+    height: usize,
+    from: HachureRows,
+    to: HachureRows,
+) -> bool {
+    // SAFETY: the header's rule for pointers.
+    unsafe { convert(ImageFormat::from_carrier, gl_format, Rows::new(width, height), from, to) }
+}
+
+unsafe fn convert(
+    direction: impl FnOnce(ImageFormat, &[u8], &mut [u8], Rows) -> std::result::Result<(), SizeError>,
+    gl_format: u32,
+    rows: Rows,
+    from: HachureRows,
+    to: HachureRows,
+) -> bool {
+    attempt(|| {
+        to.check_apart_from(&from)?;
+        // SAFETY: the caller's promise.
+        let (source, destination) = unsafe { (from.input()?, to.output()?) };
+        direction(image_format(gl_format)?, source, destination, rows.strides(from.stride, to.stride)).map_err(invalid)
+    })
+}

@@ -1,0 +1,252 @@
+//! How to compile.
+
+use crate::border::{Result, attempt, create, given, invalid, meaning, optional_text, slice, text};
+use crate::images::image_format;
+use hachure::images::Widen;
+use hachure::{Child, Environment, Options, SpecValue, Target};
+use std::ffi::{c_char, c_void};
+
+/// How to compile. One can serve any number of compilers at once.
+pub struct HachureOptions {
+    pub(crate) options: Options,
+    /// The files that GLSL may include, by name.
+    pub(crate) includes: Vec<(String, Vec<u8>)>,
+}
+
+impl HachureOptions {
+    pub(crate) fn include(&self, name: &str) -> std::result::Result<(String, Vec<u8>), String> {
+        self.includes.iter().find(|(each, _)| each == name).cloned().ok_or_else(|| "no such file was added".to_owned())
+    }
+}
+
+/// The language to write.
+pub type HachureTarget = u32;
+/// SPIR-V.
+pub const HACHURE_TARGET_SPIRV: HachureTarget = 0;
+/// GLSL ES.
+pub const HACHURE_TARGET_ESSL: HachureTarget = 1;
+/// Desktop GLSL.
+pub const HACHURE_TARGET_GLSL: HachureTarget = 2;
+
+/// An option that holds a number. A switch is 0 or 1, and starts as 0 unless it says otherwise.
+pub type HachureOption = u32;
+/// A switch, at first 1: optimize. The interface survives either way.
+pub const HACHURE_OPTION_OPTIMIZE: HachureOption = 0;
+/// A switch: make the reflection.
+pub const HACHURE_OPTION_REFLECT: HachureOption = 1;
+/// A switch: leave out the names that the target does not link by.
+pub const HACHURE_OPTION_STRIP_NAMES: HachureOption = 2;
+/// A switch: accept, with warnings, what drivers accept beyond the strict rules.
+pub const HACHURE_OPTION_LENIENT: HachureOption = 3;
+/// The rules of source text and of the SPIR-V made from it: 10 to 14 for Vulkan 1.0 to 1.4, 1 for OpenGL, or 0 to choose.
+pub const HACHURE_OPTION_ENVIRONMENT: HachureOption = 4;
+/// The version of GLSL or GLSL ES to write, such as 310, or 0 for the lowest that holds the shader.
+pub const HACHURE_OPTION_GLSL_VERSION: HachureOption = 5;
+/// A switch: negate `gl_Position.y`.
+pub const HACHURE_OPTION_INVERT_Y: HachureOption = 6;
+/// A switch: the shader was written for the other API's range of depths.
+pub const HACHURE_OPTION_FIX_DEPTH_RANGE: HachureOption = 7;
+/// In GLSL, binding b of set s becomes s * this + b. With 0, bindings move only where they clash.
+pub const HACHURE_OPTION_BINDINGS_PER_SET: HachureOption = 8;
+/// A switch, at first 1 for GLSL ES: move every storage image format that is not core into its carrier.
+pub const HACHURE_OPTION_WIDEN: HachureOption = 9;
+/// A switch: SkSL's `half` and `short` get full precision.
+pub const HACHURE_OPTION_SKSL_HIGH_PRECISION: HachureOption = 10;
+/// A switch: SkSL gets the uniform `sk_RTFlip`, for targets whose origin is at the bottom left.
+pub const HACHURE_OPTION_SKSL_FLIP_Y: HachureOption = 11;
+/// A switch: an SkSL effect becomes a compute shader.
+pub const HACHURE_OPTION_SKSL_COMPUTE: HachureOption = 12;
+
+/// Makes the default options for a target.
+#[unsafe(no_mangle)]
+pub extern "C" fn hachure_options_new(target: HachureTarget) -> Option<Box<HachureOptions>> {
+    create(|| {
+        let target = meaning(target, &[Target::Spirv, Target::Essl, Target::Glsl], "target")?;
+        Ok(HachureOptions { options: Options::new(target), includes: Vec::new() })
+    })
+}
+
+/// Frees options.
+#[unsafe(no_mangle)]
+pub extern "C" fn hachure_options_free(options: Option<Box<HachureOptions>>) {
+    drop(options);
+}
+
+fn change(options: Option<&mut HachureOptions>, how: impl FnOnce(&mut Options) -> Result<()>) -> bool {
+    attempt(|| how(&mut given(options, "options")?.options))
+}
+
+/// Sets an option that holds a number.
+#[unsafe(no_mangle)]
+pub extern "C" fn hachure_options_set(options: Option<&mut HachureOptions>, option: HachureOption, value: u32) -> bool {
+    let (switch, number) = (|| meaning(value, &[false, true], "switch"), Some(value).filter(|&value| value != 0));
+    change(options, |options| {
+        match option {
+            HACHURE_OPTION_OPTIMIZE => options.optimize = switch()?,
+            HACHURE_OPTION_REFLECT => options.reflect = switch()?,
+            HACHURE_OPTION_STRIP_NAMES => options.strip_names = switch()?,
+            HACHURE_OPTION_LENIENT => options.lenient = switch()?,
+            HACHURE_OPTION_ENVIRONMENT => options.environment = number.map(environment).transpose()?,
+            HACHURE_OPTION_GLSL_VERSION => options.gl.version = number,
+            HACHURE_OPTION_INVERT_Y => options.invert_y = switch()?,
+            HACHURE_OPTION_FIX_DEPTH_RANGE => options.fix_depth_range = switch()?,
+            HACHURE_OPTION_BINDINGS_PER_SET => options.gl.bindings_per_set = number,
+            HACHURE_OPTION_WIDEN => options.widen = if switch()? { Widen::All } else { Widen::Only(Vec::new()) },
+            HACHURE_OPTION_SKSL_HIGH_PRECISION => options.sksl.high_precision = switch()?,
+            HACHURE_OPTION_SKSL_FLIP_Y => options.sksl.flip_y = switch()?,
+            HACHURE_OPTION_SKSL_COMPUTE => options.sksl.compute = switch()?,
+            _ => return Err(invalid(format_args!("{option} is no option"))),
+        }
+        Ok(())
+    })
+}
+
+fn environment(number: u32) -> Result<Environment> {
+    Ok(match number {
+        1 => Environment::OpenGl,
+        10 => Environment::Vulkan1_0,
+        11 => Environment::Vulkan1_1,
+        12 => Environment::Vulkan1_2,
+        13 => Environment::Vulkan1_3,
+        14 => Environment::Vulkan1_4,
+        _ => return Err(invalid(format_args!("{number} is no environment"))),
+    })
+}
+
+/// Gives a key a new value, or with `None` forgets it.
+fn replace<K: PartialEq, V>(list: &mut Vec<(K, V)>, key: K, value: Option<V>) -> Result<()> {
+    list.retain(|(each, _)| *each != key);
+    list.extend(value.map(|value| (key, value)));
+    Ok(())
+}
+
+/// Picks a SPIR-V entry point by name, or with NULL none.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn hachure_options_set_entry_point(
+    options: Option<&mut HachureOptions>,
+    name: *const c_char,
+) -> bool {
+    change(options, |options| {
+        // SAFETY: the header's rule for pointers.
+        options.entry_point = unsafe { optional_text(name, "name") }?.map(String::from);
+        Ok(())
+    })
+}
+
+/// Defines a macro for GLSL input. A NULL value forgets it.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn hachure_options_define(
+    options: Option<&mut HachureOptions>,
+    name: *const c_char,
+    value: *const c_char,
+) -> bool {
+    change(options, |options| {
+        // SAFETY: the header's rule for pointers.
+        let (name, value) = unsafe { (text(name, "name")?, optional_text(value, "value")?) };
+        replace(&mut options.defines, name.into(), value.map(String::from))
+    })
+}
+
+/// Copies a file that GLSL input may `#include` by just this name. hachure reads no files itself.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn hachure_options_add_include(
+    options: Option<&mut HachureOptions>,
+    name: *const c_char,
+    data: *const c_void,
+    size: usize,
+) -> bool {
+    attempt(|| {
+        // SAFETY: the header's rule for pointers.
+        let (name, bytes) = unsafe { (text(name, "name")?, slice(data.cast::<u8>(), size, "data")?) };
+        replace(&mut given(options, "options")?.includes, name.into(), Some(bytes.into()))
+    })
+}
+
+/// Fixes a specialization constant to an integer, or a boolean to 0 or 1.
+#[unsafe(no_mangle)]
+pub extern "C" fn hachure_options_specialize_int(options: Option<&mut HachureOptions>, id: u32, value: i64) -> bool {
+    change(options, |options| replace(&mut options.specializations, id, Some(SpecValue::Int(value.into()))))
+}
+
+/// Fixes a specialization constant to a float.
+#[unsafe(no_mangle)]
+pub extern "C" fn hachure_options_specialize_float(options: Option<&mut HachureOptions>, id: u32, value: f64) -> bool {
+    change(options, |options| replace(&mut options.specializations, id, Some(SpecValue::Float(value))))
+}
+
+/// Moves the resource at a set and a binding. GLSL output ignores the new set.
+#[unsafe(no_mangle)]
+pub extern "C" fn hachure_options_remap(
+    options: Option<&mut HachureOptions>,
+    set: u32,
+    binding: u32,
+    new_set: u32,
+    new_binding: u32,
+) -> bool {
+    change(options, |options| replace(&mut options.remaps, (set, binding), Some((new_set, new_binding))))
+}
+
+/// Sets the set and the binding of the block that loose uniforms are gathered in.
+#[unsafe(no_mangle)]
+pub extern "C" fn hachure_options_set_uniform_block(
+    options: Option<&mut HachureOptions>,
+    set: u32,
+    binding: u32,
+) -> bool {
+    change(options, |options| {
+        options.uniform_block = Some((set, binding));
+        Ok(())
+    })
+}
+
+/// Lists the extensions that the driver offers, between spaces. With NULL, the list is not known.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn hachure_options_set_extensions(
+    options: Option<&mut HachureOptions>,
+    names: *const c_char,
+) -> bool {
+    change(options, |options| {
+        // SAFETY: the header's rule for pointers.
+        let names = unsafe { optional_text(names, "names") }?;
+        options.gl.extensions = names.map(|names| names.split_whitespace().map(String::from).collect());
+        Ok(())
+    })
+}
+
+/// Says which internal format of OpenGL is bound to a storage image that may declare none. 0 forgets it.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn hachure_options_bind_image(
+    options: Option<&mut HachureOptions>,
+    name: *const c_char,
+    gl_format: u32,
+) -> bool {
+    let format = || (gl_format != 0).then(|| image_format(gl_format)).transpose();
+    // SAFETY: the header's rule for pointers.
+    change(options, |options| replace(&mut options.image_formats, unsafe { text(name, "name") }?.into(), format()?))
+}
+
+/// Says which internal format of OpenGL a widened texture had that a sampler reads. 0 forgets it.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn hachure_options_bind_sampler(
+    options: Option<&mut HachureOptions>,
+    name: *const c_char,
+    gl_format: u32,
+) -> bool {
+    let format = || (gl_format != 0).then(|| image_format(gl_format)).transpose();
+    // SAFETY: the header's rule for pointers.
+    change(options, |options| replace(&mut options.sampler_formats, unsafe { text(name, "name") }?.into(), format()?))
+}
+
+/// Links the SkSL effect `source` in as a child. With NULL, the child has its default again.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn hachure_options_link_child(
+    options: Option<&mut HachureOptions>,
+    name: *const c_char,
+    source: *const c_char,
+) -> bool {
+    change(options, |options| {
+        // SAFETY: the header's rule for pointers.
+        let (name, source) = unsafe { (text(name, "name")?, optional_text(source, "source")?) };
+        replace(&mut options.sksl.children, name.into(), source.map(|source| Child::Effect(source.into())))
+    })
+}

@@ -1,0 +1,140 @@
+// Every part of the interface, used well and used badly. It is also valid C++.
+
+#include "check.h"
+#include <pthread.h>
+
+static void compiling(HachureCompiler *compiler) {
+  HachureOptions *to_spirv = hachure_options_new(HACHURE_TARGET_SPIRV);
+  HachureSource glsl = text_source(HACHURE_LANGUAGE_GLSL, HACHURE_KIND_COMPUTE, SWAP_AND_NEGATE);
+  HachureOutput *spirv = hachure_compile(compiler, &glsl, to_spirv);
+  hachure_options_free(to_spirv);
+  CHECK(spirv && hachure_output_spirv(spirv)[0] == 0x07230203);
+  CHECK(!hachure_output_text(spirv) && !hachure_output_reflection(spirv));
+
+  HachureOptions *options = hachure_options_new(HACHURE_TARGET_ESSL);
+  CHECK(hachure_options_set(options, HACHURE_OPTION_REFLECT, 1));
+  CHECK(hachure_options_set(options, HACHURE_OPTION_GLSL_VERSION, 320));
+  HachureSource binary = {HACHURE_LANGUAGE_SPIRV, HACHURE_KIND_AUTO, hachure_output_spirv(spirv),
+                          hachure_output_size(spirv), NULL};
+  HachureShader *shader = hachure_parse(compiler, &binary, options);
+  CHECK(hachure_shader_has_formatless_image(shader));
+  binary.size -= 6;
+  FAILS(hachure_parse(compiler, &binary, options), REFUSED, "error");
+  hachure_output_free(spirv);
+
+  FAILS(hachure_emit(compiler, shader, options), REFUSED, "after");
+  CHECK(hachure_options_bind_image(options, "after", hachure_image_format_named("rgba32f")));
+  HachureOutput *essl = hachure_emit(compiler, shader, options);
+  hachure_shader_free(shader);
+  CHECK(essl && !hachure_compiler_diagnostic(compiler, 0));
+  CHECK(strstr(hachure_output_text(essl), "#version 320 es") && strstr(hachure_output_text(essl), "rgba32f"));
+  CHECK(hachure_output_size(essl) == strlen(hachure_output_text(essl)));
+  CHECK(strstr(hachure_output_reflection(essl), "\"rg16_snorm\""));
+  hachure_output_free(essl);
+
+  const char *text = "#version 450\n#include \"main.glsl\"\n", *included = "\nvoid main() { oops; }";
+  HachureSource wrong = text_source(HACHURE_LANGUAGE_GLSL, HACHURE_KIND_VERTEX, text);
+  CHECK(hachure_options_add_include(options, "main.glsl", included, strlen(included)));
+  FAILS(hachure_compile(compiler, &wrong, options), REFUSED, "main.glsl:2:15");
+  const HachureDiagnostic *first = hachure_compiler_diagnostic(compiler, 0);
+  CHECK(first->is_error && first->line == 2 && first->column == 15);
+  CHECK(!strcmp(first->file, "main.glsl") && strstr(first->message, "oops"));
+  CHECK(hachure_options_define(options, "oops", "gl_PointSize = 1") && (essl = hachure_compile(compiler, &wrong, options)));
+  hachure_output_free(essl);
+  hachure_options_free(options);
+}
+
+static void linking(HachureCompiler *compiler) {
+  HachureOptions *options = hachure_options_new(HACHURE_TARGET_ESSL);
+  CHECK(hachure_options_set(options, HACHURE_OPTION_REFLECT, 1));
+  HachureSource sources[2] = {
+      text_source(HACHURE_LANGUAGE_GLSL, HACHURE_KIND_VERTEX, "attribute vec4 at; varying vec4 v; void main() { v = at; }"),
+      text_source(HACHURE_LANGUAGE_GLSL, HACHURE_KIND_FRAGMENT, "varying vec4 v; void main() { gl_FragColor = v; }")};
+  HachureProgram *program = hachure_link(compiler, sources, 2, options);
+  CHECK(program && strstr(hachure_program_reflection(program), "\"at\""));
+  CHECK(strstr(hachure_output_text(hachure_program_stage(program, HACHURE_KIND_FRAGMENT)), "vec4 v;"));
+  CHECK(!hachure_program_stage(program, HACHURE_KIND_GEOMETRY));
+  hachure_program_free(program);
+
+  sources[1] = text_source(HACHURE_LANGUAGE_GLSL, HACHURE_KIND_FRAGMENT, "varying float v; void main() { gl_FragDepth = v; }");
+  FAILS(hachure_link(compiler, sources, 2, options), REFUSED, "`v`");
+  hachure_options_free(options);
+}
+
+static void wrong_arguments(HachureCompiler *compiler) {
+  HachureOptions *options = hachure_options_new(HACHURE_TARGET_GLSL);
+  HachureSource source = {HACHURE_LANGUAGE_GLSL, 99, NULL, 0, NULL};
+  FAILS(hachure_options_new(7), INVALID_ARGUMENT, "7 is no target");
+  FAILS(hachure_options_set(options, 999, 0), INVALID_ARGUMENT, "999 is no option");
+  FAILS(hachure_options_set(options, HACHURE_OPTION_OPTIMIZE, 2), INVALID_ARGUMENT, "2 is no switch");
+  FAILS(hachure_options_bind_image(options, "a", 1), INVALID_ARGUMENT, "0x1 is no storage image format");
+  FAILS(hachure_options_set_entry_point(options, "\xff"), INVALID_ARGUMENT, "not UTF-8");
+  FAILS(hachure_compile(compiler, NULL, options), INVALID_ARGUMENT, "`source` is NULL");
+  FAILS(hachure_compile(compiler, &source, options), INVALID_ARGUMENT, "99 is no kind");
+  source.size = 4;
+  FAILS(hachure_compile(compiler, &source, options), INVALID_ARGUMENT, "`data` is NULL");
+  hachure_options_free(options);
+  hachure_output_free(NULL);
+
+  uint8_t bytes[16] = {0};
+  HachureRows all = {bytes, 16, 8}, front = {bytes, 4, 4}, back = {bytes + 9, 7, 8};
+  FAILS(hachure_texels_to_carrier(RG16_SNORM, 1, 1, front, all), INVALID_ARGUMENT, "overlap");
+  FAILS(hachure_texels_to_carrier(RG16_SNORM, 1, 1, front, back), INVALID_ARGUMENT, "7");
+}
+
+static void drawing(HachureCompiler *compiler) {
+  const char *text = "uniform shader photo; uniform half2 gain;"
+                     "half4 main(float2 p) { return photo.eval(p) * gain.xy11; }";
+  HachureSource source = text_source(HACHURE_LANGUAGE_SKSL, HACHURE_KIND_AUTO, text);
+  HachureEffect *effect = hachure_effect_new(compiler, &source, NULL);
+  CHECK(effect && !strcmp(hachure_effect_uniform_name(effect, 0), "gain") && !hachure_effect_uniform_name(effect, 1));
+  CHECK(hachure_effect_uniform_count(effect, 0) == 2 && !strcmp(hachure_effect_child_name(effect, 0), "photo"));
+
+  const double gain[2] = {0.5, 2};
+  uint8_t pixel[4] = {100, 20, 7, 255};
+  HachureBitmap bitmap = {HACHURE_COLOR_RGBA8, 1, 1, {pixel, 4, 4}};
+  FAILS(hachure_effect_set_uniform(effect, "gian", gain, 2), INVALID_ARGUMENT, "it has `gain`");
+  CHECK(hachure_effect_set_uniform(effect, "gain", gain, 2) && hachure_effect_set_child(effect, "photo", &bitmap));
+  bitmap.format = HACHURE_COLOR_BGRA8;
+  CHECK(hachure_effect_set_threads(effect, 1) && hachure_effect_draw(effect, &bitmap));
+  CHECK(pixel[0] == 7 && pixel[1] == 40 && pixel[2] == 50 && pixel[3] == 255);
+  bitmap.height = 2;
+  FAILS(hachure_effect_draw(effect, &bitmap), INVALID_ARGUMENT, "8 bytes");
+  hachure_effect_free(effect);
+}
+
+static void converting(void) {
+  HachureConversion conversion = {{"nv12", 2, 2, 0, 0, 0}, {"gray", 2, 2, 0, 0, 0}, 0, false, false, 0};
+  size_t row_bytes, rows;
+  CHECK(hachure_frame_plane(&conversion.input, 1, &row_bytes, &rows) && row_bytes == 2 && rows == 1);
+  FAILS(hachure_frame_plane(&conversion.input, 2, &row_bytes, &rows), INVALID_ARGUMENT, "no plane 2");
+
+  HachureConverter *converter = hachure_converter_new(&conversion);
+  uint8_t luma[4] = {16, 235, 235, 16}, chroma[2] = {128, 128}, grey[5] = {9, 9, 9, 9, 9};
+  HachureRows input[2] = {{luma, 4, 2}, {chroma, 2, 2}}, output = {grey, 5, 3};
+  CHECK(hachure_convert(converter, input, 2, &output, 1) && !memcmp(grey, "\x00\xff\x09\xff\x00", 5));
+  FAILS(hachure_convert(converter, input, 2, input, 1), INVALID_ARGUMENT, "overlap");
+  hachure_converter_free(converter);
+  conversion.output.format = "grey8";
+  FAILS(hachure_converter_new(&conversion), INVALID_ARGUMENT, "grey8");
+}
+
+static void *tour(void *unused) {
+  CHECK(hachure_last_status() == HACHURE_STATUS_OK && !*hachure_last_error());
+  HachureCompiler *compiler = hachure_compiler_new();
+  compiling(compiler);
+  linking(compiler);
+  wrong_arguments(compiler);
+  drawing(compiler);
+  converting();
+  hachure_compiler_free(compiler);
+  return unused;
+}
+
+int main(void) {
+  pthread_t threads[2];
+  for (int i = 0; i < 2; i++) CHECK(!pthread_create(&threads[i], NULL, tour, NULL));
+  for (int i = 0; i < 2; i++) CHECK(!pthread_join(threads[i], NULL));
+  puts(hachure_version());
+  return 0;
+}
