@@ -245,7 +245,7 @@ impl Walk<'_> {
     fn plain(&mut self, inst: Inst<'_>) {
         let effect = match inst.op {
             Op::FunctionCall => self.call_effect(inst),
-            // llvmpipe interpolates wrongly under a condition.
+            // A driver may interpolate by derivatives, so these stay out of conditions too.
             Op::InterpolateAtCentroid | Op::InterpolateAtSample => Effect::Derivative,
             op => op.effect(),
         };
