@@ -172,6 +172,9 @@ pub(crate) struct Taps {
     /// The position of each phase's first tap.
     pub firsts: Vec<i64>,
     pub weights: Vec<f64>,
+    /// The greatest weight, and the greatest sum of the magnitudes of a phase's weights.
+    pub greatest: f64,
+    pub gain: f64,
 }
 
 impl Taps {
@@ -185,7 +188,9 @@ impl Taps {
         if count < room {
             weights = weights.chunks(room).flat_map(|phase| &phase[..count]).copied().collect();
         }
-        Taps { filter, count, advance, firsts, weights }
+        let greatest = weights.iter().copied().fold(0.0, f64::max);
+        let gain = weights.chunks(count).map(|phase| phase.iter().copied().map(f64::abs).sum()).fold(1.0, f64::max);
+        Taps { filter, count, advance, firsts, weights, greatest, gain }
     }
 
     /// The phase of new sample `index`, and the position of its first tap.

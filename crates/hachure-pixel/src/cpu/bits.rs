@@ -1,7 +1,9 @@
 //! The one kernel for all that moves bits: interleaving, swizzles, swaps, shifts, packing, widening and constants.
 
+#![allow(unsafe_code)]
+
 use super::kernel::{BLOCK, Job, Run};
-use super::simd::{load, load_halves, shuffle, store};
+use super::simd::{load, load_halves_unchecked, shuffle, store, store_twelves};
 use fearless_simd::prelude::*;
 use fearless_simd::{u8x32, u32x8};
 
@@ -35,7 +37,7 @@ struct Piece {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 struct Route {
     input: usize,
-    /// The input bytes that one period of the output takes.
+    /// The input bytes that one vector of output takes.
     advance: usize,
     rotation: u32,
 }
@@ -49,51 +51,40 @@ struct Term {
     mask: [u8; 32],
 }
 
+/// Builds each vector of output as the union of some terms. Units of 3, 6 or 12 bytes fill only 12 of each half.
 #[derive(Clone, Debug)]
-struct Vector {
+pub struct MoveBits {
     terms: Vec<Term>,
     constant: [u8; 32],
     /// Whether the shuffles alone do it.
     moves_bytes: bool,
-}
-
-/// Builds each vector of output as the union of some terms. The pattern repeats after one vector, or after three.
-#[derive(Clone, Debug)]
-pub struct MoveBits {
-    vectors: Vec<Vector>,
-    periods_per_block: usize,
+    is_full: bool,
+    vectors_per_block: usize,
 }
 
 impl MoveBits {
-    /// `unit` gives the origin of each bit of a unit, whose bytes must divide 96.
+    /// `unit` gives the origin of each bit of a unit, whose bytes must divide 16 or 12.
     pub fn new(unit: &[Origin]) -> MoveBits {
-        let unit_bytes = unit.len() / 8;
-        let period = if 32 % unit_bytes == 0 { 32 } else { 96 };
-        let units = period / unit_bytes;
         let bytes: Vec<_> = unit.chunks(8).map(pieces_of_byte).collect();
-        let vector = |first: usize| {
-            let mut pieces = Vec::with_capacity(64);
-            let mut constant = [0; 32];
-            for to in 0..32 {
-                let (unit, (ones, own)) = ((first + to) / unit_bytes, &bytes[(first + to) % unit_bytes]);
-                constant[to] = *ones;
-                pieces.extend(own.iter().map(|&Piece { route, from, carries, mask, .. }| {
-                    let from = from + unit * route.advance;
-                    Piece { route: Route { advance: route.advance * units, ..route }, from, to, carries, mask }
-                }));
-            }
-            pieces.sort_unstable();
-            let moves_bytes = pieces.iter().all(|piece| piece.mask == 0xff);
-            Vector { terms: terms_for(&pieces), constant, moves_bytes }
-        };
-        MoveBits { vectors: (0..period).step_by(32).map(vector).collect(), periods_per_block: BLOCK / units }
+        let half = if bytes.len().is_power_of_two() { 16 } else { 12 };
+        let (units, mut pieces, mut constant) = (2 * half / bytes.len(), Vec::with_capacity(64), [0; 32]);
+        for byte in 0..2 * half {
+            let (to, (ones, own)) = (byte / half * 16 + byte % half, &bytes[byte % bytes.len()]);
+            constant[to] = *ones;
+            pieces.extend(own.iter().map(|&Piece { route, from, carries, mask, .. }| {
+                let from = from + byte / bytes.len() * route.advance;
+                Piece { route: Route { advance: route.advance * units, ..route }, from, to, carries, mask }
+            }));
+        }
+        pieces.sort_unstable();
+        let moves_bytes = pieces.iter().all(|piece| piece.mask == 0xff);
+        MoveBits { terms: terms_for(&pieces), constant, moves_bytes, is_full: half == 16, vectors_per_block: BLOCK / units }
     }
 
     /// The bytes of an input that it reads for that many blocks.
     pub fn reach(&self, input: usize, blocks: usize) -> usize {
-        let terms = self.vectors.iter().flat_map(|vector| &vector.terms).filter(|term| term.route.input == input);
-        let last = blocks * self.periods_per_block - 1;
-        terms.map(|term| last * term.route.advance + term.start(0).max(term.start(1)) + 16).max().unwrap_or(0)
+        let terms = self.terms.iter().filter(|term| term.route.input == input);
+        terms.map(|term| term.reach(blocks * self.vectors_per_block)).max().unwrap_or(0)
     }
 }
 
@@ -136,83 +127,97 @@ fn terms_for(pieces: &[Piece]) -> Vec<Term> {
 }
 
 impl Term {
+    /// The bytes that it reads for that many vectors, of which there is at least one.
     #[inline(always)]
-    fn start(&self, half: usize) -> usize {
-        self.starts[half].unwrap_or(0)
+    fn reach(&self, vectors: usize) -> usize {
+        (vectors - 1) * self.route.advance + self.starts[0].max(self.starts[1]).unwrap_or(0) + 16
+    }
+}
+
+/// A term in registers, with its row.
+#[derive(Clone, Copy)]
+struct Loaded<'a, S: Simd> {
+    row: &'a [u8],
+    starts: [usize; 2],
+    advance: usize,
+    indices: u8x32<S>,
+    mask: u8x32<S>,
+    shifts: [u32x8<S>; 2],
+}
+
+impl<'a, S: Simd> Loaded<'a, S> {
+    /// Checks that the row holds all that the first `vectors` read.
+    #[inline(always)]
+    fn new(simd: S, term: &Term, rows: &[&'a [u8]], vectors: usize) -> Self {
+        let Route { input, advance, rotation } = term.route;
+        Loaded {
+            row: &rows[input][..term.reach(vectors)],
+            starts: [term.starts[0].unwrap_or(0), term.starts[1].unwrap_or(0)],
+            advance,
+            indices: load(simd, &term.indices, 0),
+            mask: load(simd, &term.mask, 0),
+            shifts: [u32x8::splat(simd, rotation), u32x8::splat(simd, (32 - rotation) % 32)],
+        }
+    }
+
+    /// # Safety
+    ///
+    /// `index` must be below the number of vectors that it was made for.
+    #[inline(always)]
+    unsafe fn vector(&self, simd: S, index: usize, rotates: bool) -> u8x32<S> {
+        let at = index * self.advance;
+        // SAFETY: the row was cut to the reach of the last vector.
+        let bytes = unsafe { load_halves_unchecked(simd, self.row, at + self.starts[0], at + self.starts[1]) };
+        let words: u32x8<S> = shuffle(simd, bytes, self.indices).bitcast();
+        if rotates { (words >> self.shifts[0] | words << self.shifts[1]).to_bytes() & self.mask } else { words.to_bytes() }
+    }
+}
+
+impl MoveBits {
+    /// Keeps the first `N` terms in registers. With `ROTATES` there may be more.
+    #[inline(always)]
+    fn run_with<S: Simd, const N: usize, const ROTATES: bool>(&self, simd: S, job: Job<'_>) {
+        let (first, end) = (job.blocks.start * self.vectors_per_block, job.blocks.end * self.vectors_per_block);
+        let (constant, is_full, rest) = (load::<S, u8x32<S>>(simd, &self.constant, 0), self.is_full, &self.terms[N..]);
+        let mut terms = [Loaded::new(simd, &self.terms[0], job.rows, end); N];
+        for (loaded, term) in terms.iter_mut().zip(&self.terms) {
+            *loaded = Loaded::new(simd, term, job.rows, end);
+        }
+        let mut out = job.out;
+        for index in first..end {
+            let mut result = constant;
+            for term in &terms {
+                // SAFETY: the index is below `end`.
+                result |= unsafe { term.vector(simd, index, ROTATES) };
+            }
+            for term in if ROTATES { rest } else { &[] } {
+                // SAFETY: as above.
+                result |= unsafe { Loaded::new(simd, term, job.rows, end).vector(simd, index, true) };
+            }
+            if is_full {
+                store(out, 0, result);
+                out = &mut out[32..];
+            } else {
+                store_twelves(out, result);
+                out = &mut out[24..];
+            }
+        }
     }
 }
 
 impl Run for MoveBits {
     #[inline(always)]
     fn run<S: Simd>(&self, simd: S, job: Job<'_>) {
-        // Passes over a stretch that stays in the first-level cache keep each pass's terms in registers.
-        const STRETCH: usize = 32;
-        let period = 32 * self.vectors.len();
-        for (stretch, out) in job.out.chunks_mut(STRETCH * period).enumerate() {
-            let first = job.blocks.start * self.periods_per_block + stretch * STRETCH;
-            for (index, vector) in self.vectors.iter().enumerate() {
-                let mut pass = Pass { rows: job.rows, first, period, out: &mut out[32 * index..], start: None };
-                pass.start = Some(load(simd, &vector.constant, 0));
-                match (&vector.terms[..], vector.moves_bytes) {
-                    ([], _) => pass.run::<0, false>(simd, &[]),
-                    ([a], true) => pass.run::<1, false>(simd, &[a]),
-                    ([a, b], true) => pass.run::<2, false>(simd, &[a, b]),
-                    ([a, b, c], true) => pass.run::<3, false>(simd, &[a, b, c]),
-                    ([a, b, c, d], true) => pass.run::<4, false>(simd, &[a, b, c, d]),
-                    (terms, _) => {
-                        for terms in terms.chunks(2) {
-                            match terms {
-                                [a, b] => pass.run::<2, true>(simd, &[a, b]),
-                                _ => pass.run::<1, true>(simd, &[&terms[0]]),
-                            }
-                            pass.start = None;
-                        }
-                    }
-                }
-            }
-        }
-    }
-}
-
-/// One vector in each of some periods.
-struct Pass<'a, S: Simd> {
-    rows: &'a [&'a [u8]],
-    first: usize,
-    period: usize,
-    out: &'a mut [u8],
-    /// What the terms are added to, unless that is an earlier pass's result.
-    start: Option<u8x32<S>>,
-}
-
-impl<S: Simd> Pass<'_, S> {
-    #[inline(always)]
-    fn run<const N: usize, const ROTATES: bool>(&mut self, simd: S, terms: &[&Term; N]) {
-        let (zero, mut rows, mut places) = (u8x32::splat(simd, 0), [&[][..]; N], [(0, 0, 0); N]);
-        let (mut indices, mut masks, mut shifts) = ([zero; N], [zero; N], [[u32x8::splat(simd, 0); 2]; N]);
-        for (i, term) in terms.iter().enumerate() {
-            let Route { input, advance, rotation } = term.route;
-            rows[i] = &self.rows[input][self.first * advance..];
-            places[i] = (term.start(0), term.start(1), advance);
-            (indices[i], masks[i]) = (load(simd, &term.indices, 0), load(simd, &term.mask, 0));
-            shifts[i] = [u32x8::splat(simd, rotation), u32x8::splat(simd, (32 - rotation) % 32)];
-        }
-        for index in 0..self.out.len().div_ceil(self.period) {
-            let at = index * self.period;
-            let mut result = match self.start {
-                Some(start) => start,
-                None => load(simd, self.out, at),
-            };
-            for i in 0..N {
-                let (low, high, advance) = places[i];
-                let bytes = load_halves(simd, rows[i], index * advance + low, index * advance + high);
-                let mut bytes = shuffle(simd, bytes, indices[i]);
-                if ROTATES {
-                    let words: u32x8<S> = bytes.bitcast();
-                    bytes = (words >> shifts[i][0] | words << shifts[i][1]).to_bytes() & masks[i];
-                }
-                result |= bytes;
-            }
-            store(self.out, at, result);
+        match (self.terms.len(), self.moves_bytes) {
+            (0, _) if self.is_full => job.out.as_chunks_mut().0.fill(self.constant),
+            (0, _) => job.out.chunks_exact_mut(12).for_each(|half| half.copy_from_slice(&self.constant[..12])),
+            (1, true) => self.run_with::<S, 1, false>(simd, job),
+            (2, true) => self.run_with::<S, 2, false>(simd, job),
+            (3, true) => self.run_with::<S, 3, false>(simd, job),
+            (4, true) => self.run_with::<S, 4, false>(simd, job),
+            (1, _) => self.run_with::<S, 1, true>(simd, job),
+            (2, _) => self.run_with::<S, 2, true>(simd, job),
+            _ => self.run_with::<S, 3, true>(simd, job),
         }
     }
 }

@@ -3,7 +3,7 @@
 //! A weight is kept as its negative times 2^15, because -1 fits in that form and 1 does not.
 
 use super::kernel::{BLOCK, Job, Run};
-use super::simd::{load, load_halves, load_u8_as_i16, multiply_fraction, pack_u8, shuffle, store};
+use super::simd::{load, load_halves_unchecked, load_u8_as_i16, multiply_fraction, pack_u8, shuffle, store_all};
 use super::window::{Cursor, GROUP, Windows};
 use fearless_simd::prelude::*;
 use fearless_simd::{i16x16, i32x8};
@@ -16,11 +16,32 @@ pub const BYTE_SHIFT: i32 = 7;
 pub enum Sample {
     Byte,
     Word,
+    /// Some bits of a word, to which a shift right, a shift left and a mask give their fraction bits.
+    Field { right: u32, left: u32, mask: u16 },
 }
 
 impl Sample {
     pub fn bytes(self) -> usize {
-        self as usize + 1
+        if self == Sample::Byte { 1 } else { 2 }
+    }
+
+    /// The samples of `N` vectors, which are number `index` of their kind in the row.
+    #[inline(always)]
+    pub fn load<S: Simd, const N: usize>(self, simd: S, row: &[u8], index: usize) -> [i16x16<S>; N] {
+        let mut samples = [i16x16::splat(simd, 0); N];
+        if self == Sample::Byte {
+            for (sample, bytes) in samples.iter_mut().zip(&row.as_chunks::<16>().0.as_chunks::<N>().0[index]) {
+                *sample = load_u8_as_i16(simd, bytes, 0) << BYTE_SHIFT as u32;
+            }
+            return samples;
+        }
+        for (sample, bytes) in samples.iter_mut().zip(&row.as_chunks::<32>().0.as_chunks::<N>().0[index]) {
+            *sample = load(simd, bytes, 0);
+            if let Sample::Field { right, left, mask } = self {
+                *sample = (*sample >> right << left) & i16x16::splat(simd, mask as i16);
+            }
+        }
+        samples
     }
 }
 
@@ -52,58 +73,73 @@ pub struct Rounding {
     pub sample: Sample,
 }
 
+impl Rounding {
+    /// Ties are common, so they go to the even side lest they add up to a bias. Bytes are left for the store to limit.
+    #[inline(always)]
+    fn apply<S: Simd>(&self, simd: S, value: i16x16<S>) -> i16x16<S> {
+        let (one, almost_half) = (i16x16::splat(simd, 1), i16x16::splat(simd, (1 << (self.shift - 1)) - 1));
+        (value + almost_half + (value >> self.shift & one)) >> self.shift
+    }
+
+    pub fn is_to_byte(&self) -> bool {
+        (self.min, self.max, self.sample) == (0, 255, Sample::Byte)
+    }
+}
+
 /// A weighted sum of rows: a row of a matrix, or a vertical filter.
 #[derive(Clone, Debug)]
 pub struct Sum {
-    pub samples: Vec<Sample>,
+    pub sample: Sample,
     /// A weight for each row, for each phase.
     pub weights: Vec<i16>,
     pub offset: i16,
     pub rounding: Option<Rounding>,
 }
 
+impl Sum {
+    #[inline(always)]
+    fn run_with<S: Simd>(&self, simd: S, job: Job<'_>, sample: Sample, rows: &[&[u8]], weights: &[i16]) {
+        let Sum { offset, rounding, .. } = *self;
+        let is_narrow = rounding.is_some_and(|rounding| rounding.sample == Sample::Byte);
+        let limits = rounding.filter(|rounding| !rounding.is_to_byte());
+        let mut out = job.out;
+        for block in job.blocks {
+            let mut sums = [i16x16::splat(simd, offset); 4];
+            for (row, &weight) in rows.iter().zip(weights) {
+                for (sum, samples) in sums.iter_mut().zip(sample.load::<S, 4>(simd, row, block)) {
+                    *sum -= multiply_fraction(simd, samples, i16x16::splat(simd, weight));
+                }
+            }
+            if let Some(rounding) = rounding {
+                for sum in &mut sums {
+                    *sum = rounding.apply(simd, *sum);
+                }
+            }
+            if let Some(Rounding { min, max, .. }) = limits {
+                for sum in &mut sums {
+                    *sum = sum.max(i16x16::splat(simd, min)).min(i16x16::splat(simd, max));
+                }
+            }
+            if is_narrow {
+                store_all(&mut out, [pack_u8(simd, sums[0], sums[1]), pack_u8(simd, sums[2], sums[3])]);
+            } else {
+                store_all(&mut out, sums);
+            }
+        }
+    }
+}
+
 impl Run for Sum {
     #[inline(always)]
     fn run<S: Simd>(&self, simd: S, job: Job<'_>) {
-        let weights = &self.weights[job.phase * self.samples.len()..];
-        let out_bytes = BLOCK * self.rounding.map_or(2, |rounding| rounding.sample.bytes());
-        for (block, out) in job.blocks.zip(job.out.chunks_exact_mut(out_bytes)) {
-            let mut sums = [i16x16::splat(simd, self.offset); 4];
-            for ((row, sample), &weight) in job.rows.iter().zip(&self.samples).zip(weights) {
-                let weight = i16x16::splat(simd, weight);
-                if *sample == Sample::Byte {
-                    let bytes = &row.as_chunks::<BLOCK>().0[block];
-                    for (i, sum) in sums.iter_mut().enumerate() {
-                        let samples = load_u8_as_i16(simd, bytes, 16 * i) << BYTE_SHIFT as u32;
-                        *sum -= multiply_fraction(simd, samples, weight);
-                    }
-                } else {
-                    let bytes = &row.as_chunks::<{ 2 * BLOCK }>().0[block];
-                    for (i, sum) in sums.iter_mut().enumerate() {
-                        *sum -= multiply_fraction(simd, load(simd, bytes, 32 * i), weight);
-                    }
-                }
-            }
-            if let Some(Rounding { shift, min, max, .. }) = self.rounding {
-                // Ties are common here, so they go to the even side lest they add up to a bias.
-                let (one, almost_half) = (i16x16::splat(simd, 1), i16x16::splat(simd, (1 << (shift - 1)) - 1));
-                for sum in &mut sums {
-                    *sum = (*sum + almost_half + (*sum >> shift & one)) >> shift;
-                }
-                if (min, max, out_bytes) != (0, 255, BLOCK) {
-                    for sum in &mut sums {
-                        *sum = sum.max(i16x16::splat(simd, min)).min(i16x16::splat(simd, max));
-                    }
-                }
-            }
-            if out_bytes == BLOCK {
-                store(out, 0, pack_u8(simd, sums[0], sums[1]));
-                store(out, 32, pack_u8(simd, sums[2], sums[3]));
-            } else {
-                for (i, sum) in sums.into_iter().enumerate() {
-                    store(out, 32 * i, sum);
-                }
-            }
+        let (rows, weights) = (job.rows, &self.weights[job.phase * job.rows.len()..]);
+        // The usual cases get loops of their own.
+        match (self.sample, rows) {
+            (Sample::Byte, &[row]) => self.run_with(simd, job, Sample::Byte, &[row], &[weights[0]]),
+            (Sample::Byte, _) => self.run_with(simd, job, Sample::Byte, rows, weights),
+            (Sample::Word, _) => self.run_with(simd, job, Sample::Word, rows, weights),
+            (field, &[row]) => self.run_with(simd, job, field, &[row], &[weights[0]]),
+            (field, _) => self.run_with(simd, job, field, rows, weights),
         }
     }
 }
@@ -115,24 +151,34 @@ pub struct Double {
     pub phases: [Vec<(usize, i16)>; 2],
 }
 
-impl Run for Double {
+impl Double {
     #[inline(always)]
-    fn run<S: Simd>(&self, simd: S, mut job: Job<'_>) {
+    fn run_with<S: Simd>(simd: S, mut job: Job<'_>, phases: [&[(usize, i16)]; 2]) {
         let row = job.rows[0];
         for (block, out) in job.pieces::<{ 2 * BLOCK }>() {
             let mut sums = [[i16x16::splat(simd, 0); 2]; 2];
-            for (sums, taps) in sums.iter_mut().zip(&self.phases) {
+            for (sums, taps) in sums.iter_mut().zip(phases) {
                 for &(place, weight) in taps {
-                    let (bytes, weight) = (&row[block * BLOCK + 2 * place..][..BLOCK], i16x16::splat(simd, weight));
-                    sums[0] -= multiply_fraction(simd, load(simd, bytes, 0), weight);
-                    sums[1] -= multiply_fraction(simd, load(simd, bytes, 32), weight);
+                    for (sum, samples) in sums.iter_mut().zip(Sample::Word.load::<S, 2>(simd, &row[2 * place..], block)) {
+                        *sum -= multiply_fraction(simd, samples, i16x16::splat(simd, weight));
+                    }
                 }
             }
-            for (i, (even, odd)) in sums[0].into_iter().zip(sums[1]).enumerate() {
-                let (low, high) = even.interleave(odd);
-                store(out, 64 * i, low);
-                store(out, 64 * i + 32, high);
-            }
+            let (first, second) = (sums[0][0].interleave(sums[1][0]), sums[0][1].interleave(sums[1][1]));
+            store_all(&mut &mut out[..], [first.0, first.1, second.0, second.1]);
+        }
+    }
+}
+
+impl Run for Double {
+    #[inline(always)]
+    fn run<S: Simd>(&self, simd: S, job: Job<'_>) {
+        // Chroma is repeated, or interpolated on the left or about the centre.
+        match (&self.phases[0][..], &self.phases[1][..]) {
+            (&[a], &[b]) => Double::run_with(simd, job, [&[a], &[b]]),
+            (&[a], &[b, c]) => Double::run_with(simd, job, [&[a], &[b, c]]),
+            (&[a, b], &[c, d]) => Double::run_with(simd, job, [&[a, b], &[c, d]]),
+            (even, odd) => Double::run_with(simd, job, [even, odd]),
         }
     }
 }
@@ -152,12 +198,16 @@ pub struct Filter {
     pairs: usize,
     advance: usize,
     shift: u32,
+    /// It must be to a byte.
+    rounding: Option<Rounding>,
 }
 
 #[derive(Clone, Debug)]
 struct Group {
     /// The byte at which the taps of each four outputs start.
     starts: [usize; 4],
+    /// The bytes that it reads.
+    reach: usize,
     indices: [u8; 64],
 }
 
@@ -168,7 +218,7 @@ impl Filter {
     }
 
     /// `weights` holds `taps` for each phase. The result has `lost` fraction bits fewer than the input.
-    pub fn new(windows: &Windows, weights: &[f64], taps: usize, lost: i32) -> Filter {
+    pub fn new(windows: &Windows, weights: &[f64], taps: usize, lost: i32, rounding: Option<Rounding>) -> Filter {
         let (pairs, unit) = (taps.div_ceil(2), f64::from(1 << FILTER_SHIFT));
         let mut table = vec![[[0; 16]; 2]; windows.outputs.len() / GROUP * pairs];
         let group = |(outputs, table): (&[(usize, usize)], &mut [Pair])| {
@@ -179,29 +229,41 @@ impl Filter {
                 }
             }
             let index = |byte: usize| (2 * outputs[byte / 4].1 - starts[byte / 16] + byte % 4) as u8;
-            Group { starts, indices: std::array::from_fn(index) }
+            Group { starts, reach: starts.into_iter().fold(0, usize::max) + 4 * pairs + 12, indices: std::array::from_fn(index) }
         };
         let groups = windows.outputs.chunks(GROUP).zip(table.chunks_mut(pairs)).map(group).collect();
-        Filter { groups, weights: table, pairs, advance: 2 * windows.advance, shift: (FILTER_SHIFT + lost) as u32 }
+        Filter { groups, weights: table, pairs, advance: 2 * windows.advance, shift: (FILTER_SHIFT + lost) as u32, rounding }
     }
 
     #[inline(always)]
+    #[allow(unsafe_code)]
+    fn group<S: Simd>(&self, simd: S, row: &[u8], (index, base): (usize, usize), pairs: usize, shift: u32) -> i16x16<S> {
+        let (group, weights) = (&self.groups[index], &self.weights[index * pairs..][..pairs]);
+        let (row, mut sums) = (&row[base..][..group.reach], [i32x8::splat(simd, 1 << (shift - 1)); 2]);
+        for (half, sum) in sums.iter_mut().enumerate() {
+            let (low, high, indices) = (group.starts[2 * half], group.starts[2 * half + 1], load(simd, &group.indices, 32 * half));
+            for (pair, weights) in weights.iter().enumerate() {
+                // SAFETY: the group's reach covers the last pair's load from its furthest start.
+                let bytes = unsafe { load_halves_unchecked(simd, row, low + 4 * pair, high + 4 * pair) };
+                let samples: i16x16<S> = shuffle(simd, bytes, indices).bitcast();
+                *sum += samples.pairwise_dot_product(i16x16::from_slice(simd, &weights[half]));
+            }
+        }
+        (sums[0] >> shift).saturating_narrow(sums[1] >> shift)
+    }
+
+    /// `pairs` is its own number, given as a constant where that is a usual one.
+    #[inline(always)]
     fn run_pairs<S: Simd>(&self, simd: S, job: Job<'_>, pairs: usize) {
         let (row, mut cursor) = (job.rows[0], Cursor::new(self.groups.len(), self.advance, job.blocks.start));
-        for out in job.out.as_chunks_mut::<{ 2 * GROUP }>().0 {
-            let (index, base) = cursor.next();
-            let (Group { starts, indices }, weights) = (&self.groups[index], &self.weights[index * pairs..][..pairs]);
-            let mut sums = [i32x8::splat(simd, 1 << (self.shift - 1)); 2];
-            for (half, sum) in sums.iter_mut().enumerate() {
-                let (low, high) = (base + starts[2 * half], base + starts[2 * half + 1]);
-                let indices = load(simd, indices, 32 * half);
-                for (pair, weights) in weights.iter().enumerate() {
-                    let bytes = load_halves(simd, row, low + 4 * pair, high + 4 * pair);
-                    let samples: i16x16<S> = shuffle(simd, bytes, indices).bitcast();
-                    *sum += samples.pairwise_dot_product(i16x16::from_slice(simd, &weights[half]));
-                }
+        let (shift, rounding, mut out) = (self.shift, self.rounding, job.out);
+        while !out.is_empty() {
+            let low = self.group(simd, row, cursor.next(), pairs, shift);
+            let high = self.group(simd, row, cursor.next(), pairs, shift);
+            match rounding {
+                Some(it) => store_all(&mut out, [pack_u8(simd, it.apply(simd, low), it.apply(simd, high))]),
+                None => store_all(&mut out, [low, high]),
             }
-            store(out, 0, (sums[0] >> self.shift).saturating_narrow(sums[1] >> self.shift));
         }
     }
 }
@@ -209,7 +271,6 @@ impl Filter {
 impl Run for Filter {
     #[inline(always)]
     fn run<S: Simd>(&self, simd: S, job: Job<'_>) {
-        // The usual lengths get unrolled loops.
         match self.pairs {
             2 => self.run_pairs(simd, job, 2),
             3 => self.run_pairs(simd, job, 3),

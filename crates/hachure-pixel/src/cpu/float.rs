@@ -1,80 +1,113 @@
 //! Arithmetic on floats, for all that fixed point cannot keep within a code.
 
 use super::kernel::{BLOCK, Job, Run};
-use super::simd::{clamp, load, load_halves, load_u8_as_i32, load_u16_as_i32, pack_i32_to_u8, pack_u16, round, store};
+use super::simd::{clamp, load, load_halves, load_u8_as_i32, load_u16_as_i32, pack_i32_to_u8, pack_u16, round, store, store_all};
 use super::window::{Cursor, GROUP, Windows};
 use crate::Type;
 use crate::op::dither_threshold;
 use fearless_simd::prelude::*;
-use fearless_simd::{f32x8, u32x8};
+use fearless_simd::{f32x8, i32x8, u32x8};
+
+/// How the samples of a row are stored, and the value that is taken from them first.
+#[derive(Clone, Copy, Debug)]
+pub struct Sample {
+    pub ty: Type,
+    /// Of a `U16` or a `U32`, these bits count after this shift right.
+    pub shift: u32,
+    pub mask: u32,
+    pub centre: f32,
+}
+
+impl Sample {
+    pub fn whole(ty: Type) -> Sample {
+        Sample { ty, shift: 0, mask: u32::MAX, centre: 0.0 }
+    }
+
+    /// The samples of half a block.
+    #[inline(always)]
+    fn load<S: Simd>(self, simd: S, row: &[u8], index: usize) -> [f32x8<S>; 4] {
+        let (mut values, mask) = ([f32x8::splat(simd, 0.0); 4], u32x8::splat(simd, self.mask));
+        match self.ty {
+            Type::Bit | Type::U8 => {
+                let bytes = &row.as_chunks::<32>().0[index];
+                for (i, value) in values.iter_mut().enumerate() {
+                    *value = load_u8_as_i32(simd, bytes, 8 * i).to_float();
+                }
+            }
+            Type::U16 => {
+                let bytes = &row.as_chunks::<64>().0[index];
+                for (i, value) in values.iter_mut().enumerate() {
+                    *value = (load_u16_as_i32(simd, bytes, 16 * i) >> self.shift & mask.bitcast::<i32x8<S>>()).to_float();
+                }
+            }
+            Type::U32 => {
+                let bytes = &row.as_chunks::<128>().0[index];
+                for (i, value) in values.iter_mut().enumerate() {
+                    let field = load::<S, u32x8<S>>(simd, bytes, 32 * i) >> self.shift & mask;
+                    *value = if self.mask >> 31 == 0 { field.bitcast::<i32x8<S>>().to_float() } else { field.to_float() };
+                }
+            }
+            Type::F32 => {
+                let bytes = &row.as_chunks::<128>().0[index];
+                for (i, value) in values.iter_mut().enumerate() {
+                    *value = load(simd, bytes, 32 * i);
+                }
+            }
+        }
+        values
+    }
+}
 
 /// A weighted sum of rows: a row of a matrix, or a vertical filter.
 #[derive(Clone, Debug)]
 pub struct Sum {
-    /// The type of each row, and the value that is taken from its samples first.
-    pub samples: Vec<(Type, f32)>,
+    pub samples: Vec<Sample>,
     /// A weight for each row, for each phase.
     pub weights: Vec<f32>,
     pub offset: f32,
-    /// An integer result must have them.
+    /// Without them, an integer result of a magnitude below 2^22 is saturated to its type.
     pub limits: Option<(f32, f32)>,
     pub result: Type,
 }
 
 #[inline(always)]
-fn load_block<S: Simd>(simd: S, ty: Type, row: &[u8], block: usize) -> [f32x8<S>; 8] {
-    let mut values = [f32x8::splat(simd, 0.0); 8];
+fn store_as<S: Simd>(simd: S, ty: Type, out: &mut &mut [u8], mut values: [f32x8<S>; 4]) {
+    let [a, b, c, d] = values;
     match ty {
         Type::Bit | Type::U8 => {
-            let bytes = &row.as_chunks::<BLOCK>().0[block];
-            for (i, value) in values.iter_mut().enumerate() {
-                *value = load_u8_as_i32(simd, bytes, 8 * i).to_float();
-            }
+            store_all(out, [pack_i32_to_u8(simd, [round(simd, a), round(simd, b), round(simd, c), round(simd, d)])]);
         }
         Type::U16 => {
-            let bytes = &row.as_chunks::<{ 2 * BLOCK }>().0[block];
-            for (i, value) in values.iter_mut().enumerate() {
-                *value = load_u16_as_i32(simd, bytes, 16 * i).to_float();
-            }
-        }
-        Type::U32 | Type::F32 => {
-            let bytes = &row.as_chunks::<{ 4 * BLOCK }>().0[block];
-            for (i, value) in values.iter_mut().enumerate() {
-                *value = load(simd, bytes, 32 * i);
-            }
-            if ty == Type::U32 {
-                for value in &mut values {
-                    *value = value.bitcast::<u32x8<S>>().to_float();
-                }
-            }
-        }
-    }
-    values
-}
-
-#[inline(always)]
-fn store_block<S: Simd>(simd: S, ty: Type, out: &mut [u8], values: [f32x8<S>; 8]) {
-    match ty {
-        Type::Bit | Type::U8 => {
-            for (i, &[a, b, c, d]) in values.as_chunks().0.iter().enumerate() {
-                let rounded = [round(simd, a), round(simd, b), round(simd, c), round(simd, d)];
-                store(out, 32 * i, pack_i32_to_u8(simd, rounded));
-            }
-        }
-        Type::U16 => {
-            for (i, &[low, high]) in values.as_chunks().0.iter().enumerate() {
-                store(out, 32 * i, pack_u16(simd, round(simd, low), round(simd, high)));
-            }
+            store_all(out, [pack_u16(simd, round(simd, a), round(simd, b)), pack_u16(simd, round(simd, c), round(simd, d))]);
         }
         Type::U32 => {
-            for (i, value) in values.into_iter().enumerate() {
-                store(out, 32 * i, value.round_ties_even().to_int_precise::<u32x8<S>>());
+            for value in &mut values {
+                *value = value.round_ties_even().to_int_precise::<u32x8<S>>().bitcast();
             }
+            store_all(out, values);
         }
-        Type::F32 => {
-            for (i, value) in values.into_iter().enumerate() {
-                store(out, 32 * i, value);
+        Type::F32 => store_all(out, values),
+    }
+}
+
+impl Sum {
+    #[inline(always)]
+    fn run_with<S: Simd>(&self, simd: S, job: Job<'_>, samples: &[Sample], rows: &[&[u8]], weights: &[f32]) {
+        let (offset, limits, result, mut out) = (self.offset, self.limits, self.result, job.out);
+        for index in 2 * job.blocks.start..2 * job.blocks.end {
+            let mut sums = [f32x8::splat(simd, offset); 4];
+            for ((row, sample), &weight) in rows.iter().zip(samples).zip(weights) {
+                let (centre, weight) = (f32x8::splat(simd, sample.centre), f32x8::splat(simd, weight));
+                for (sum, value) in sums.iter_mut().zip(sample.load(simd, row, index)) {
+                    *sum = (value - centre).mul_add(weight, *sum);
+                }
             }
+            if let Some((min, max)) = limits {
+                for sum in &mut sums {
+                    *sum = clamp(simd, *sum, min, max);
+                }
+            }
+            store_as(simd, result, &mut out, sums);
         }
     }
 }
@@ -82,21 +115,12 @@ fn store_block<S: Simd>(simd: S, ty: Type, out: &mut [u8], values: [f32x8<S>; 8]
 impl Run for Sum {
     #[inline(always)]
     fn run<S: Simd>(&self, simd: S, job: Job<'_>) {
-        let weights = &self.weights[job.phase * self.samples.len()..];
-        for (block, out) in job.blocks.zip(job.out.chunks_exact_mut(BLOCK * self.result.bytes())) {
-            let mut sums = [f32x8::splat(simd, self.offset); 8];
-            for ((row, &(ty, centre)), &weight) in job.rows.iter().zip(&self.samples).zip(weights) {
-                let (centre, weight) = (f32x8::splat(simd, centre), f32x8::splat(simd, weight));
-                for (sum, value) in sums.iter_mut().zip(load_block(simd, ty, row, block)) {
-                    *sum = (value - centre).mul_add(weight, *sum);
-                }
-            }
-            if let Some((min, max)) = self.limits {
-                for sum in &mut sums {
-                    *sum = clamp(simd, *sum, min, max);
-                }
-            }
-            store_block(simd, self.result, out, sums);
+        let (rows, weights) = (job.rows, &self.weights[job.phase * job.rows.len()..]);
+        // Short sums keep their terms in registers. A lone term has no centre.
+        match (&self.samples[..], rows) {
+            (&[sample], &[row]) => self.run_with(simd, job, &[Sample { centre: 0.0, ..sample }], &[row], &[weights[0]]),
+            (&[a, b], &[upper, lower]) => self.run_with(simd, job, &[a, b], &[upper, lower], &[weights[0], weights[1]]),
+            (samples, _) => self.run_with(simd, job, samples, rows, weights),
         }
     }
 }

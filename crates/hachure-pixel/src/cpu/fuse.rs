@@ -119,28 +119,24 @@ impl Planner<'_> {
         let weights = |id: Id| sums.map(|sum| self.fixed_weight(sum, id, EXPAND_SHIFT));
         let shared = terms.iter().position(|&id| weights(id) == [weights(id)[0]; 3])?;
         let shared = terms.remove(shared);
-        let others: [Id; 2] = terms.try_into().ok()?;
+        let mut others: [Id; 2] = terms.try_into().ok()?;
+        others.sort_by_key(|&id| weights(id)[0] == 0);
+        let ([a, b, 0], [0, c, d]) = (weights(others[0]), weights(others[1])) else { return None };
+        let weights = [weights(shared)[0], a, b, c, d];
+        let offsets = sums.map(|sum| self.fixed_offset(sum, EXPAND_SHIFT).wrapping_add(1 << (EXPAND_SHIFT - 1)));
 
-        let channel = |index: usize| {
-            let offset = self.fixed_offset(sums[index], EXPAND_SHIFT).wrapping_add(1 << (EXPAND_SHIFT - 1));
-            [weights(others[0])[index], weights(others[1])[index], offset]
-        };
-        let (shared_weight, factors) = (weights(shared)[0], [0, 1, 2].map(channel));
-        let (first_input, first) = self.fixed_rows(&Sum::of(shared));
-        let (other_inputs, sample, blends) = self.expand_inputs(others, first_input.source);
-        let constant = slots.get(3 * (1 - start)).map_or(0, |slot| slot.word.min() as u8);
-        let is_constant_first = start == 1;
-        let kernel =
-            Expand { first, others: sample, blends, shared_weight, channels: factors, constant, is_constant_first };
-        let mut bytes = channels.map(|(id, _)| Word::of(id, 8)).to_vec();
-        bytes.insert(3 * (1 - start), Word::constant(constant.into()));
-        let inputs = [first_input].into_iter().chain(other_inputs).collect();
-        self.add_interleaved((Kernel::Expand(kernel), inputs), channels[0].0, &bytes);
+        let (first_input, first) = self.plain_fixed_rows(&Sum::of(shared));
+        let (other_inputs, others, blends) = self.expand_inputs(others, first_input.source);
+        let (mut bytes, spare) = (channels.map(|(id, _)| Word::of(id, 8)).to_vec(), 3 * (1 - start));
+        let constant = slots.get(spare).map(|slot| (slot.word.min() as u8, spare == 0));
+        bytes.splice(spare..spare, constant.map(|(byte, _)| Word::constant(byte.into())));
+        let kernel = Kernel::Expand(Expand { first, others, blends, weights, offsets, constant });
+        self.add_interleaved((kernel, [first_input].into_iter().chain(other_inputs).collect()), channels[0].0, &bytes);
         Some(())
     }
 
     /// The rows of the two terms of [`Expand`] that differ between channels, with its blends.
-    fn expand_inputs(&mut self, ids: [Id; 2], first: Source) -> ([Input; 2], Sample, Vec<i16>) {
+    fn expand_inputs(&mut self, ids: [Id; 2], first: Source) -> (Vec<Input>, Sample, Vec<i16>) {
         let (graph, width) = (self.graph, self.graph.size(ids[0]).width);
         let sums = ids.map(Sum::of);
         let shift = |sum: &Sum| self.precisions.of_operand(sum).map(|precision| precision.shift);
@@ -159,13 +155,11 @@ impl Planner<'_> {
                 let blends =
                     taps.weights.chunks(taps.count).filter_map(|phase| phase.get(1).copied().map(fixed::weight));
                 let input = |source| Input { vertical: Some(taps.clone()), ..Input::new(source, width, 2) };
-                return (sources.map(input), Sample::Word, blends.collect());
+                return (sources.map(input).into(), Sample::Word, blends.collect());
             }
         }
-        match sums.each_ref().map(|sum| self.fixed_rows(sum)) {
-            [(a, Sample::Byte), (b, Sample::Byte)] => ([a, b], Sample::Byte, Vec::new()),
-            _ => (sums.map(|sum| Input::new(self.dense_fixed(&sum), width, 2)), Sample::Word, Vec::new()),
-        }
+        let (inputs, sample) = self.alike_fixed_rows(&ids);
+        (inputs, sample, Vec::new())
     }
 }
 

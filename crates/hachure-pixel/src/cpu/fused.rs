@@ -1,72 +1,74 @@
 //! Kernels that do several steps between interleaved bytes and planes at once. [`super::fuse`] finds their shapes.
 
 use super::bits::NO_BYTE;
-use super::fixed::{BYTE_SHIFT, Sample};
-use super::kernel::{Job, Run};
-use super::simd::{
-    add_pairs, load, load_halves, load_u8_as_i16, multiply_fraction, pack_i32_to_u8, pack_pixels, shuffle, store,
-    weigh_pairs,
-};
+use super::fixed::Sample;
+use super::kernel::{BLOCK, Job, Run};
+use super::simd::{add_pairs, load, load_halves, multiply_fraction, pack_i32_to_u8, pack_pixels, shuffle, store, store_all, store_twelves, weigh_pairs};
 use fearless_simd::prelude::*;
 use fearless_simd::{i16x16, i32x8, u8x32, u16x16};
 
 /// The fraction bits of the sums of [`Expand`].
 pub const EXPAND_SHIFT: i32 = 5;
 
-/// Computes three channels that share their first term, as R, G and B share luma, and interleaves them with a constant.
+/// Computes three channels from three terms, and interleaves them. As for R, G and B from Y, V and U, all share the
+/// first term, the first two take the second, and the last two the third.
 #[derive(Clone, Debug)]
 pub struct Expand {
     pub first: Sample,
     pub others: Sample,
     /// If the others are each blended from two rows, the weight of the second for each phase.
     pub blends: Vec<i16>,
-    pub shared_weight: i16,
-    /// For each channel, the weights of the other two terms, and the offset.
-    pub channels: [[i16; 3]; 3],
-    pub constant: u8,
-    pub is_constant_first: bool,
-}
-
-/// Thirty-two samples.
-#[inline(always)]
-fn load_samples<S: Simd>(simd: S, sample: Sample, row: &[u8], index: usize) -> [i16x16<S>; 2] {
-    if sample == Sample::Byte {
-        let (bytes, shift) = (&row.as_chunks::<32>().0[index], BYTE_SHIFT as u32);
-        [load_u8_as_i16(simd, bytes, 0) << shift, load_u8_as_i16(simd, bytes, 16) << shift]
-    } else {
-        let bytes = &row.as_chunks::<64>().0[index];
-        [load(simd, bytes, 0), load(simd, bytes, 32)]
-    }
+    /// The weight of the first term, two of the second, and two of the third.
+    pub weights: [i16; 5],
+    pub offsets: [i16; 3],
+    /// The fourth byte, if there is one, and whether it comes first.
+    pub constant: Option<(u8, bool)>,
 }
 
 impl Expand {
     #[inline(always)]
-    fn run_with<S: Simd>(&self, simd: S, mut job: Job<'_>, others: Sample, blend: Option<i16>) {
-        let (first, taps) = (job.rows[0], 1 + usize::from(blend.is_some()));
-        let rows = [[job.rows[1], job.rows[taps]], [job.rows[1 + taps], job.rows[2 * taps]]];
-        let Expand { first: sample, shared_weight, channels, is_constant_first, .. } = *self;
-        let constant = i16x16::splat(simd, self.constant.into());
-        for (index, out) in job.pieces::<128>() {
-            let shared = load_samples(simd, sample, first, index);
+    fn run_with<S: Simd>(&self, simd: S, job: Job<'_>, others: Sample, blend: Option<i16>) {
+        let (first, taps, end) = (job.rows[0], 1 + usize::from(blend.is_some()), BLOCK * job.blocks.end * others.bytes());
+        let rows = [[&job.rows[1][..end], &job.rows[taps][..end]], [&job.rows[1 + taps][..end], &job.rows[2 * taps][..end]]];
+        let Expand { weights, offsets, constant, .. } = *self;
+        let (is_first_byte, mut out) = (self.first == Sample::Byte, job.out);
+        let fourth = i16x16::splat(simd, constant.map_or(0, |(byte, _)| byte.into()));
+        let without_fourth = u8x32::from_fn(simd, |byte| (byte % 16 * 4 / 3 % 16) as u8);
+        for index in 2 * job.blocks.start..2 * job.blocks.end {
+            let shared: [_; 2] = if is_first_byte { Sample::Byte.load(simd, first, index) } else { Sample::Word.load(simd, first, index) };
             let mut terms = [shared; 2];
             for (term, [upper, lower]) in terms.iter_mut().zip(rows) {
-                *term = load_samples(simd, others, upper, index);
+                *term = others.load(simd, upper, index);
                 let Some(weight) = blend else { continue };
-                for (value, lower) in term.iter_mut().zip(load_samples(simd, others, lower, index)) {
+                for (value, lower) in term.iter_mut().zip(others.load::<S, 2>(simd, lower, index)) {
                     *value += multiply_fraction(simd, *value - lower, i16x16::splat(simd, weight));
                 }
             }
-            for half in 0..2 {
-                let shared = multiply_fraction(simd, shared[half], i16x16::splat(simd, shared_weight));
-                let mut sums = [shared; 3];
-                for (sum, [second, third, offset]) in sums.iter_mut().zip(channels) {
-                    let second = multiply_fraction(simd, terms[0][half], i16x16::splat(simd, second));
-                    let third = multiply_fraction(simd, terms[1][half], i16x16::splat(simd, third));
-                    *sum = (i16x16::splat(simd, offset) - shared - second - third) >> EXPAND_SHIFT as u32;
+            let mut channels = [[fourth; 3]; 2];
+            for (half, channels) in channels.iter_mut().enumerate() {
+                let mut products = [shared[half], terms[0][half], terms[0][half], terms[1][half], terms[1][half]];
+                for (product, weight) in products.iter_mut().zip(weights) {
+                    *product = multiply_fraction(simd, *product, i16x16::splat(simd, weight));
                 }
-                let [a, b, c] = sums;
-                let channels = if is_constant_first { [constant, a, b, c] } else { [a, b, c, constant] };
-                pack_pixels(simd, channels).store_slice(&mut out[64 * half..][..64]);
+                let own = [products[1], products[2] + products[3], products[4]];
+                for ((channel, own), offset) in channels.iter_mut().zip(own).zip(offsets) {
+                    *channel = (i16x16::splat(simd, offset) - own - products[0]) >> EXPAND_SHIFT as u32;
+                }
+            }
+            let [[a, b, c], [d, e, f]] = channels;
+            let (low, high) = match constant {
+                Some((_, true)) => (pack_pixels(simd, [fourth, a, b, c]), pack_pixels(simd, [fourth, d, e, f])),
+                _ => (pack_pixels(simd, [a, b, c, fourth]), pack_pixels(simd, [d, e, f, fourth])),
+            };
+            let pixels = [low.split().0, low.split().1, high.split().0, high.split().1];
+            if constant.is_some() {
+                store_all(&mut out, pixels);
+                continue;
+            }
+            let piece;
+            (piece, out) = out.split_at_mut(96);
+            for (index, pixels) in pixels.into_iter().enumerate() {
+                store_twelves(&mut piece[24 * index..], shuffle(simd, pixels, without_fourth));
             }
         }
     }
@@ -76,9 +78,9 @@ impl Run for Expand {
     #[inline(always)]
     fn run<S: Simd>(&self, simd: S, job: Job<'_>) {
         match (self.others, self.blends.get(job.phase)) {
-            (Sample::Word, Some(&weight)) => self.run_with(simd, job, Sample::Word, Some(weight)),
-            (Sample::Word, None) => self.run_with(simd, job, Sample::Word, None),
             (Sample::Byte, _) => self.run_with(simd, job, Sample::Byte, None),
+            (_, Some(&weight)) => self.run_with(simd, job, Sample::Word, Some(weight)),
+            (_, None) => self.run_with(simd, job, Sample::Word, None),
         }
     }
 }

@@ -94,14 +94,13 @@ pub struct Planner<'g> {
     pub reals: FxHashMap<(Id, Domain), Source>,
     /// The bits of a sample of each source that holds integers.
     contents: Vec<(Vec<Bit>, Size, Source)>,
-    taps: Vec<Arc<Taps>>,
     input: &'g Shape,
 }
 
 pub fn plan(graph: &Graph, input: &Shape) -> Plan {
-    let (plan, locations, reals, contents, taps) = Default::default();
+    let (plan, locations, reals, contents) = Default::default();
     let mut planner =
-        Planner { graph, precisions: Precisions::new(graph), plan, locations, reals, contents, taps, input };
+        Planner { graph, precisions: Precisions::new(graph), plan, locations, reals, contents, input };
     planner.fuse();
     for output in &graph.outputs {
         let source = planner.output(output);
@@ -138,11 +137,8 @@ impl Planner<'_> {
         source
     }
 
-    pub fn taps(&mut self, filter: &Filter) -> Arc<Taps> {
-        self.taps.iter().find(|taps| taps.filter == *filter).cloned().unwrap_or_else(|| {
-            self.taps.push(Arc::new(Taps::new(*filter)));
-            self.taps[self.taps.len() - 1].clone()
-        })
+    pub fn taps(&self, filter: &Filter) -> Arc<Taps> {
+        self.precisions.taps(filter)
     }
 
     fn output(&mut self, Output { shape, slots, .. }: &Output) -> Source {

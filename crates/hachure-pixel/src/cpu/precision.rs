@@ -1,6 +1,8 @@
 //! Decides what can be computed in fixed point, by bounding its error.
 
-use super::fixed::BYTE_SHIFT;
+use super::fixed::{BYTE_SHIFT, FILTER_SHIFT};
+use crate::filter::Taps;
+use std::sync::Arc;
 use crate::graph::{Graph, Id, Node, Sum};
 use crate::{Axis, Filter};
 
@@ -21,11 +23,17 @@ pub struct Precision {
 pub struct Precisions<'g> {
     graph: &'g Graph,
     nodes: Vec<Option<Precision>>,
+    taps: Vec<Arc<Taps>>,
 }
 
 impl<'g> Precisions<'g> {
     pub fn new(graph: &'g Graph) -> Precisions<'g> {
-        let mut precisions = Precisions { graph, nodes: Vec::new() };
+        let mut precisions = Precisions { graph, nodes: Vec::new(), taps: Vec::new() };
+        for &filter in graph.filters() {
+            if precisions.taps.iter().all(|taps| taps.filter != filter) {
+                precisions.taps.push(Arc::new(Taps::new(filter)));
+            }
+        }
         for id in graph.ids() {
             let precision = match &graph[id] {
                 Node::Number(word) if word.width() < 15 => {
@@ -65,16 +73,27 @@ impl<'g> Precisions<'g> {
 
     /// The precision of `result`, which is an affine function of a filter's output.
     fn of_filter(&self, input: &Sum, filter: &Filter, result: &Sum) -> Option<Precision> {
+        let (min, max) = self.graph.bounds_of(input);
+        let range = max.max(0.0) - min.min(0.0) + 1.0;
         let (input, factor, taps) = (self.of_operand(input)?, result.terms[0].1, filter.tap_count() as f64);
-        let overshoot = filter.kernel.overshoot();
-        let inherited = input.error * (1.0 + 2.0 * overshoot) * factor.abs();
-        let max_shift = input.shift - bits_for(factor * (1.0 + overshoot));
+        let Taps { gain, greatest, .. } = *self.taps(filter);
+        let (inherited, max_shift) = (input.error * gain * factor.abs(), input.shift - bits_for(factor * greatest));
+        // A weight is rounded to within half its unit of what makes the running sum right, so its error acts only on the
+        // difference between neighbouring samples.
+        let quantized = |bits: i32| taps * 0.5 * range / f64::from(1 << bits);
         match filter.axis {
-            _ if taps == 1.0 && result.as_node().is_some() && filter.axis == Axis::Vertical => Some(input),
-            Axis::Vertical => self.fit(result, max_shift, inherited, 1.5 * taps + 0.5),
-            Axis::Horizontal if filter.scale() <= 2.0 => self.fit(result, max_shift, inherited, 2.0 * taps + 0.5),
-            Axis::Horizontal => None,
+            Axis::Vertical if taps == 1.0 && result.as_node().is_some() => Some(input),
+            Axis::Horizontal if filter.scale() > 2.0 => None,
+            Axis::Horizontal if filter.period() != (2, 1) => {
+                self.fit(result, max_shift, inherited + quantized(FILTER_SHIFT), 0.5)
+            }
+            _ => self.fit(result, max_shift, inherited, quantized(15 - input.shift) + 0.5 * taps + 1.0),
         }
+    }
+
+    /// The weights of one of the graph's filters.
+    pub fn taps(&self, filter: &Filter) -> Arc<Taps> {
+        self.taps.iter().find(|taps| taps.filter == *filter).expect("a filter of the graph").clone()
     }
 
     /// The finest form that cannot overflow, if the arithmetic adds an error of `ulps` units in the last place.

@@ -6,8 +6,9 @@ use super::kernel::Kernel;
 use super::plan::{Input, Planner, Source};
 use super::precision::{Precision, TOLERANCE, vertical_filter};
 use super::window::{Windows, doubling};
-use crate::graph::{Id, Node, Sum, Word};
-use crate::{Axis, Filter, Size, Type};
+use crate::graph::{Id, Node, Run, Sum, Word};
+use crate::op::ones;
+use crate::{Axis, Filter, Place, Size, Type};
 
 /// The form in which a task gives real numbers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -34,10 +35,21 @@ impl Planner<'_> {
             Some(Precision { shift, .. }) => {
                 let sample = if ty == Type::U8 { Sample::Byte } else { Sample::Word };
                 let rounding = Rounding { shift: shift as u32, min: min as i16, max: max.min(32767) as i16, sample };
-                self.fixed_sum(sum, shift, Some(rounding))
+                self.filter_to_byte(sum, rounding).unwrap_or_else(|| self.fixed_sum(sum, shift, Some(rounding)))
             }
-            None => self.float_sum(sum, Some((min as f32, max as f32)), ty),
+            None => {
+                let (least, greatest) = self.graph.bounds_of(sum);
+                let saturates = ty != Type::U32 && (min, max.into()) == (0, ty.max()) && greatest.max(-least) < 4e6;
+                self.float_sum(sum, (!saturates).then_some((min as f32, max as f32)), ty)
+            }
         }
+    }
+
+    /// A horizontal filter that rounds its own results.
+    fn filter_to_byte(&mut self, sum: &Sum, rounding: Rounding) -> Option<Recipe> {
+        let Node::Filter { input, filter } = &self.graph[sum.as_node()?] else { return None };
+        (filter.axis == Axis::Horizontal && filter.period() != (2, 1) && rounding.is_to_byte()).then_some(())?;
+        Some(self.fixed_filter(input, filter, self.shift_of(input) - rounding.shift as i32, Some(rounding)))
     }
 
     /// The offset that gives a fixed-point sum its true value at the centre, whatever its products are rounded to.
@@ -65,27 +77,63 @@ impl Planner<'_> {
             };
             let weights = taps.weights.chunks(taps.count).flat_map(phase).collect();
             let (input, sample) = self.fixed_rows(input);
-            let kernel = fixed::Sum { samples: vec![sample; taps.count], weights, offset, rounding };
+            let kernel = fixed::Sum { sample, weights, offset, rounding };
             return (Kernel::FixedSum(kernel), vec![Input { vertical: Some(taps), ..input }]);
         }
-        let (inputs, samples) = sum.terms.iter().map(|&(id, _)| self.fixed_rows(&Sum::of(id))).unzip();
-        let weights = sum.terms.iter().map(|&(id, _)| self.fixed_weight(sum, id, shift)).collect();
-        (Kernel::FixedSum(fixed::Sum { samples, weights, offset, rounding }), inputs)
-    }
-
-    /// Rows of a sum in fixed point, which may be plain bytes.
-    pub fn fixed_rows(&mut self, sum: &Sum) -> (Input, Sample) {
-        let size = self.size_of(sum);
-        let (source, sample) = match sum.as_node().map(|id| &self.graph[id]) {
-            Some(Node::Number(word)) if self.is_dense_byte(word) => (self.word(*word, 1, size), Sample::Byte),
-            _ => (self.dense_fixed(sum), Sample::Word),
+        let ids: Vec<Id> = sum.terms.iter().map(|term| term.0).collect();
+        let (inputs, sample) = match ids[..] {
+            [id] => {
+                let (input, sample) = self.fixed_rows(&Sum::of(id));
+                (vec![input], sample)
+            }
+            _ => self.alike_fixed_rows(&ids),
         };
-        (Input::new(source, size.width, sample.bytes()), sample)
+        let weights = ids.iter().map(|&id| self.fixed_weight(sum, id, shift)).collect();
+        (Kernel::FixedSum(fixed::Sum { sample, weights, offset, rounding }), inputs)
     }
 
-    /// Whether a word is just the bytes of a plane.
-    fn is_dense_byte(&self, word: &Word) -> bool {
-        self.graph.as_byte(word).is_some_and(|place| place.step == 1)
+    /// The integer, if a sum is only its value.
+    fn as_number(&self, sum: &Sum) -> Option<Word> {
+        if let Node::Number(word) = self.graph[sum.as_node()?] { Some(word) } else { None }
+    }
+
+    /// The input plane and the bits of its words, if a sum is only a field of those.
+    fn as_field(&self, sum: &Sum) -> Option<(Place, Run)> {
+        let word = self.as_number(sum).filter(|word| word.min() == 0)?;
+        let [run @ Run { to: 0, .. }] = word.runs()[..] else { return None };
+        if let Node::Load(place @ Place { step: 1, .. }) = self.graph[run.source] { Some((place, run)) } else { None }
+    }
+
+    fn is_byte(&self, sum: &Sum) -> bool {
+        self.as_number(sum).is_some_and(|word| self.graph.as_byte(&word).is_some())
+    }
+
+    /// Rows of a sum in fixed point, in whichever form needs the least preparation.
+    fn fixed_rows(&mut self, sum: &Sum) -> (Input, Sample) {
+        let Some((Place { word: Type::U16, plane, size, .. }, run)) = self.as_field(sum) else {
+            return self.plain_fixed_rows(sum);
+        };
+        let left = self.shift_of(sum) as u32;
+        let field = Sample::Field { right: run.from, left, mask: (ones(run.len) << left) as u16 };
+        (Input::new(Source::Plane(plane.into()), size.width, 2), field)
+    }
+
+    /// Rows of a sum in fixed point, as bytes or words.
+    pub fn plain_fixed_rows(&mut self, sum: &Sum) -> (Input, Sample) {
+        let size = self.size_of(sum);
+        match self.as_number(sum).filter(|_| self.is_byte(sum)) {
+            Some(word) => (Input::new(self.word(word, 1, size), size.width, 1), Sample::Byte),
+            None => (Input::new(self.dense_fixed(sum), size.width, 2), Sample::Word),
+        }
+    }
+
+    /// Rows of some nodes in fixed point, all as bytes or all as words.
+    pub fn alike_fixed_rows(&mut self, ids: &[Id]) -> (Vec<Input>, Sample) {
+        let (sums, width) = (ids.iter().copied().map(Sum::of), self.graph.size(ids[0]).width);
+        if sums.clone().all(|sum| self.is_byte(&sum)) {
+            return (sums.map(|sum| self.plain_fixed_rows(&sum).0).collect(), Sample::Byte);
+        }
+        (sums.map(|sum| Input::new(self.dense_fixed(&sum), width, 2)).collect(), Sample::Word)
     }
 
     /// A task that gives a sum as 16-bit fixed-point numbers.
@@ -93,11 +141,11 @@ impl Planner<'_> {
         let (graph, size, shift) = (self.graph, self.size_of(sum), self.shift_of(sum));
         self.remember(sum, Domain::Fixed, |this| {
             let (kernel, inputs) = match sum.as_node().map(|id| &graph[id]) {
-                Some(Node::Number(word)) if !this.is_dense_byte(word) => {
+                Some(Node::Number(word)) if !graph.as_byte(word).is_some_and(|place| place.step == 1) => {
                     return this.word(word.moved(0, shift as u32, 16), 2, size);
                 }
                 Some(Node::Filter { input, filter }) if filter.axis == Axis::Horizontal => {
-                    this.fixed_filter(input, filter, this.shift_of(input) - shift)
+                    this.fixed_filter(input, filter, this.shift_of(input) - shift, None)
                 }
                 _ => this.fixed_sum(sum, shift, None),
             };
@@ -105,7 +153,7 @@ impl Planner<'_> {
         })
     }
 
-    fn fixed_filter(&mut self, input: &Sum, filter: &Filter, lost: i32) -> Recipe {
+    fn fixed_filter(&mut self, input: &Sum, filter: &Filter, lost: i32, rounding: Option<Rounding>) -> Recipe {
         let (taps, source) = (self.taps(filter), self.dense_fixed(input));
         let (windows, factor) = (Windows::new(&taps), 2f64.powi(-lost));
         let weights = |phase| fixed::quantize(taps.phase(phase).iter().map(|it| it * factor), 32768.0).collect();
@@ -114,7 +162,7 @@ impl Planner<'_> {
                 let stored = |taps: Vec<_>| taps.into_iter().map(|(at, weight)| (at, fixed::weight(weight))).collect();
                 Kernel::FixedDouble(fixed::Double { phases: phases.map(stored) })
             }
-            None => Kernel::FixedFilter(fixed::Filter::new(&windows, &taps.weights, taps.count, lost)),
+            None => Kernel::FixedFilter(fixed::Filter::new(&windows, &taps.weights, taps.count, lost, rounding)),
         };
         (kernel, vec![self.with_margins(source, &windows, fixed::Filter::span(taps.count))])
     }
@@ -122,14 +170,14 @@ impl Planner<'_> {
     fn float_sum(&mut self, sum: &Sum, limits: Option<(f32, f32)>, result: Type) -> Recipe {
         let (graph, offset) = (self.graph, self.graph.value_at_centre(sum) as f32);
         if let Some((input, filter)) = vertical_filter(graph, sum) {
-            let (taps, (input, ty)) = (self.taps(filter), self.float_rows(input));
+            let (taps, (input, sample)) = (self.taps(filter), self.float_rows(input));
             let weights = taps.weights.iter().map(|weight| (weight * sum.terms[0].1) as f32).collect();
-            let kernel = float::Sum { samples: vec![(ty, 0.0); taps.count], weights, offset, limits, result };
+            let kernel = float::Sum { samples: vec![sample; taps.count], weights, offset, limits, result };
             return (Kernel::FloatSum(kernel), vec![Input { vertical: Some(taps), ..input }]);
         }
         let term = |&(id, _): &(Id, f64)| {
-            let (input, ty) = self.float_rows(&Sum::of(id));
-            (input, (ty, graph.centre(sum, id) as f32))
+            let (input, sample) = self.float_rows(&Sum::of(id));
+            (input, float::Sample { centre: graph.centre(sum, id) as f32, ..sample })
         };
         let (inputs, samples) = sum.terms.iter().map(term).unzip();
         let weights = sum.terms.iter().map(|&(_, factor)| factor as f32).collect();
@@ -137,8 +185,12 @@ impl Planner<'_> {
     }
 
     /// Rows of a sum for a kernel on floats, which may be plain integers.
-    fn float_rows(&mut self, sum: &Sum) -> (Input, Type) {
+    fn float_rows(&mut self, sum: &Sum) -> (Input, float::Sample) {
         let size = self.size_of(sum);
+        if let Some((Place { word: ty @ (Type::U16 | Type::U32), plane, .. }, run)) = self.as_field(sum) {
+            let sample = float::Sample { shift: run.from, mask: ones(run.len), ..float::Sample::whole(ty) };
+            return (Input::new(Source::Plane(plane.into()), size.width, ty.bytes()), sample);
+        }
         let (source, ty) = match sum.as_node().map(|id| &self.graph[id]) {
             Some(Node::Number(word)) => {
                 let ty = Type::for_bits(word.width());
@@ -147,7 +199,7 @@ impl Planner<'_> {
             Some(Node::Decode(word)) => (self.word(*word, 4, size), Type::F32),
             _ => (self.dense_floats(sum), Type::F32),
         };
-        (Input::new(source, size.width, ty.bytes()), ty)
+        (Input::new(source, size.width, ty.bytes()), float::Sample::whole(ty))
     }
 
     /// A task that gives a sum as floats.

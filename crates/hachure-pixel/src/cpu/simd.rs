@@ -34,9 +34,43 @@ pub fn load_halves<S: Simd>(simd: S, bytes: &[u8], low: usize, high: usize) -> u
     load_half(simd, bytes, low).combine(load_half(simd, bytes, high))
 }
 
+/// [`load_halves`] without its checks, which cost more than all else in the kernels that gather.
+///
+/// # Safety
+///
+/// Sixteen bytes from each place must lie within `bytes`.
+#[inline(always)]
+#[allow(unsafe_code)]
+pub unsafe fn load_halves_unchecked<S: Simd>(simd: S, bytes: &[u8], low: usize, high: usize) -> u8x32<S> {
+    // SAFETY: the caller's promise.
+    let (low, high) = unsafe { (bytes.get_unchecked(low..low + 16), bytes.get_unchecked(high..high + 16)) };
+    u8x16::from_slice(simd, low).combine(u8x16::from_slice(simd, high))
+}
+
+/// Stores the first twelve bytes of each half, one after the other. If there is room, four more are overwritten.
+#[inline(always)]
+pub fn store_twelves<S: Simd>(bytes: &mut [u8], vector: u8x32<S>) {
+    let (low, high) = vector.split();
+    low.store_slice(&mut bytes[..16]);
+    match bytes.get_mut(12..28) {
+        Some(room) => high.store_slice(room),
+        None => bytes[12..24].copy_from_slice(&high.as_slice()[..12]),
+    }
+}
+
 #[inline(always)]
 pub fn store<S: Simd>(bytes: &mut [u8], at: usize, vector: impl Bytes<Bytes = u8x32<S>>) {
     vector.to_bytes().store_slice(&mut bytes[at..at + 32]);
+}
+
+/// Stores vectors at the start of some bytes, and leaves the rest in their place.
+#[inline(always)]
+pub fn store_all<S: Simd, const N: usize>(bytes: &mut &mut [u8], vectors: [impl Bytes<Bytes = u8x32<S>>; N]) {
+    let (start, rest) = std::mem::take(bytes).split_at_mut(32 * N);
+    for (index, vector) in vectors.into_iter().enumerate() {
+        store(start, 32 * index, vector);
+    }
+    *bytes = rest;
 }
 
 #[inline(always)]
@@ -114,13 +148,14 @@ pub fn pack_i32_to_u8<S: Simd>(simd: S, [a, b, c, d]: [i32x8<S>; 4]) -> u8x32<S>
     pack_u8(simd, a.saturating_narrow(b), c.saturating_narrow(d))
 }
 
-/// Narrows numbers that fit.
+/// Narrows with saturation.
 #[inline(always)]
 pub fn pack_u16<S: Simd>(simd: S, low: i32x8<S>, high: i32x8<S>) -> u16x16<S> {
     on_avx2!(simd, |low: __m256i, high: __m256i| -> __m256i {
         _mm256_permute4x64_epi64::<0xd8>(_mm256_packus_epi32(low, high))
     });
-    low.bitcast::<u32x8<S>>().relaxed_narrow(high.bitcast())
+    let zero = i32x8::splat(simd, 0);
+    low.max(zero).bitcast::<u32x8<S>>().saturating_narrow(high.max(zero).bitcast())
 }
 
 /// Interleaves four channels, saturated to bytes, into sixteen pixels.
@@ -167,10 +202,10 @@ pub fn clamp<S: Simd>(simd: S, value: f32x8<S>, min: f32, max: f32) -> f32x8<S> 
     value.max_precise(min).min(max)
 }
 
-/// Rounds a float between 0 and 2^23 to nearest.
+/// Rounds a float of a magnitude below 2^22 to nearest.
 #[inline(always)]
 pub fn round<S: Simd>(simd: S, value: f32x8<S>) -> i32x8<S> {
     on_avx2!(simd, |value: __m256| -> __m256i { _mm256_cvtps_epi32(value) });
-    let unit = f32x8::splat(simd, 8_388_608.0);
+    let unit = f32x8::splat(simd, 12_582_912.0);
     (value + unit).bitcast::<i32x8<S>>() - unit.bitcast::<i32x8<S>>()
 }
