@@ -173,7 +173,7 @@ impl Conversion {
         self.build(false)
     }
 
-    /// Its operations, with an [`Op::Effect`] on the resized picture.
+    /// Its operations, with an [`Op::Effect`] on the resized picture, whose colours are clamped to 0..1.
     pub fn list_with_effect(&self) -> Result<List> {
         self.build(true)
     }
@@ -196,7 +196,9 @@ impl Conversion {
         ops.push(Op::Matrix(input.coding(true)));
         if mixes {
             ops.extend((!is_rgb(input)).then(|| Op::Matrix(input.matrix.to_rgb())));
-            ops.extend(has_effect.then_some(Op::Effect));
+            if has_effect {
+                ops.extend([Op::Each(Components::ALL, Step::Clamp(0.0, 1.0)), Op::Effect]);
+            }
             ops.extend((!is_rgb(output)).then(|| Op::Matrix(output.matrix.to_yuv())));
         }
         ops.push(Op::Matrix(output.coding(false)));

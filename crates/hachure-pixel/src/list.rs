@@ -2,7 +2,7 @@
 
 use crate::error::{Error, Result, ensure};
 use crate::facts::{self, Facts};
-use crate::{Op, Place, Shape, optimize};
+use crate::{Component, Op, Place, Shape, Type, optimize};
 use std::fmt;
 
 /// The longest list. It bounds how deep the back ends recurse.
@@ -48,6 +48,18 @@ impl List {
     /// The planes that it writes.
     pub fn output(&self) -> &Shape {
         &self.output
+    }
+
+    /// The list that writes what goes into this one's effect, as four interleaved floats, if it has an effect.
+    #[doc(hidden)]
+    pub fn before_effect(&self) -> Option<List> {
+        let before = &self.ops[..self.ops.iter().position(|op| *op == Op::Effect)?];
+        let facts = before.iter().try_fold(Facts::default(), |facts, op| facts::apply(op, &facts)).ok()?;
+        let floats = Place::planar(0, Type::F32, facts.iter().find_map(|fact| (*fact)?.size)?);
+        let places = Component::ALL.map(|component| (component, floats.interleaved(4, component as u8)));
+        let kept = before.iter().filter(|op| !matches!(op, Op::Write(..))).cloned();
+        let ops = kept.chain(places.map(|(component, place)| Op::Write(component, place))).collect();
+        Some(List { ops, input: self.input.clone(), output: Shape::of(places.map(|it| it.1).into_iter()).ok()? })
     }
 
     /// A list that does the same with less work. It takes the same planes, even those that it no longer reads.

@@ -10,7 +10,7 @@ fn seeds(count: u64) -> impl Iterator<Item = Random> {
 }
 
 fn check(trial: &Trial, random: &mut Random, what: &dyn std::fmt::Debug) {
-    let mut programs = Program::for_each_level(&trial.list, random.pick(&[1, 1, 2, 5])).unwrap();
+    let mut programs = Program::for_each_level(&trial.list, random.pick(&[1, 1, 2, 5]));
     // The best instruction set always runs, and one of the others beside it.
     for level in [0, random.below(programs.len() as u32) as usize] {
         let (program, mut output) = (&mut programs[level], trial.canvas.clone());

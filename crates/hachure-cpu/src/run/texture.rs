@@ -27,13 +27,20 @@ impl Texture {
     pub fn from_rows(size: [u32; 2], mut fill: impl FnMut(usize, &mut [[f32; 4]])) -> Texture {
         assert!(size.iter().all(|side| (1..=Texture::MAX_SIDE).contains(side)));
         let [width, height] = size.map(|side| side as usize);
-        let mut texels = vec![[0.0; 4]; (width + 1) * (height + 1)];
-        for (y, row) in texels.chunks_exact_mut(width + 1).take(height).enumerate() {
-            fill(y, &mut row[..width]);
-            row[width] = row[width - 1];
-        }
-        texels.copy_within((height - 1) * (width + 1)..height * (width + 1), height * (width + 1));
-        Texture { size, texels }
+        let mut texture = Texture { size, texels: vec![[0.0; 4]; (width + 1) * (height + 1)] };
+        texture.refill(|texels, stride| {
+            texels.chunks_exact_mut(stride).take(height).enumerate().for_each(|(y, row)| fill(y, &mut row[..width]));
+        });
+        texture
+    }
+
+    /// Lets `fill` replace the texels, which it is given with the number of them from one row to the next.
+    pub fn refill<T>(&mut self, fill: impl FnOnce(&mut [[f32; 4]], usize) -> T) -> T {
+        let [width, height] = self.size.map(|side| side as usize);
+        let result = fill(&mut self.texels, width + 1);
+        self.texels.chunks_exact_mut(width + 1).for_each(|row| row[width] = row[width - 1]);
+        self.texels.copy_within((height - 1) * (width + 1)..height * (width + 1), height * (width + 1));
+        result
     }
 
     /// Its width and height.

@@ -3,7 +3,7 @@
 #![allow(unsafe_code)]
 
 use super::kernel::{BLOCK, Job, Run};
-use super::simd::{load, load_halves_unchecked, shuffle, store, store_twelves};
+use super::simd::{load, load_halves_unchecked, shuffle, store_all, store_twelves};
 use fearless_simd::prelude::*;
 use fearless_simd::{u8x32, u32x8};
 
@@ -78,7 +78,13 @@ impl MoveBits {
         }
         pieces.sort_unstable();
         let moves_bytes = pieces.iter().all(|piece| piece.mask == 0xff);
-        MoveBits { terms: terms_for(&pieces), constant, moves_bytes, is_full: half == 16, vectors_per_block: BLOCK / units }
+        MoveBits {
+            terms: terms_for(&pieces),
+            constant,
+            moves_bytes,
+            is_full: half == 16,
+            vectors_per_block: BLOCK / units,
+        }
     }
 
     /// The bytes of an input that it reads for that many blocks.
@@ -169,12 +175,17 @@ impl<'a, S: Simd> Loaded<'a, S> {
         // SAFETY: the row was cut to the reach of the last vector.
         let bytes = unsafe { load_halves_unchecked(simd, self.row, at + self.starts[0], at + self.starts[1]) };
         let words: u32x8<S> = shuffle(simd, bytes, self.indices).bitcast();
-        if rotates { (words >> self.shifts[0] | words << self.shifts[1]).to_bytes() & self.mask } else { words.to_bytes() }
+        if rotates {
+            (words >> self.shifts[0] | words << self.shifts[1]).to_bytes() & self.mask
+        } else {
+            words.to_bytes()
+        }
     }
 }
 
 impl MoveBits {
-    /// Keeps the first `N` terms in registers. With `ROTATES` there may be more.
+    /// Keeps the first `N` terms in registers. After three that rotate, there may be more. A block has an even
+    /// number of vectors.
     #[inline(always)]
     fn run_with<S: Simd, const N: usize, const ROTATES: bool>(&self, simd: S, job: Job<'_>) {
         let (first, end) = (job.blocks.start * self.vectors_per_block, job.blocks.end * self.vectors_per_block);
@@ -183,23 +194,26 @@ impl MoveBits {
         for (loaded, term) in terms.iter_mut().zip(&self.terms) {
             *loaded = Loaded::new(simd, term, job.rows, end);
         }
-        let mut out = job.out;
-        for index in first..end {
-            let mut result = constant;
-            for term in &terms {
-                // SAFETY: the index is below `end`.
-                result |= unsafe { term.vector(simd, index, ROTATES) };
-            }
-            for term in if ROTATES { rest } else { &[] } {
-                // SAFETY: as above.
-                result |= unsafe { Loaded::new(simd, term, job.rows, end).vector(simd, index, true) };
+        let (mut out, mut results) = (job.out, [constant; 2]);
+        for pair in first / 2..end / 2 {
+            for (second, result) in results.iter_mut().enumerate() {
+                *result = constant;
+                for term in &terms {
+                    // SAFETY: the index is below `end`.
+                    *result |= unsafe { term.vector(simd, 2 * pair + second, ROTATES) };
+                }
+                for term in if N == 3 && ROTATES { rest } else { &[] } {
+                    // SAFETY: as above.
+                    *result |= unsafe { Loaded::new(simd, term, job.rows, end).vector(simd, 2 * pair + second, true) };
+                }
             }
             if is_full {
-                store(out, 0, result);
-                out = &mut out[32..];
+                store_all(&mut out, results);
             } else {
-                store_twelves(out, result);
-                out = &mut out[24..];
+                let piece;
+                (piece, out) = out.split_at_mut(48);
+                store_twelves(piece, results[0]);
+                store_twelves(&mut piece[24..], results[1]);
             }
         }
     }

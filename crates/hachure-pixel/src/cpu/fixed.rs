@@ -17,7 +17,11 @@ pub enum Sample {
     Byte,
     Word,
     /// Some bits of a word, to which a shift right, a shift left and a mask give their fraction bits.
-    Field { right: u32, left: u32, mask: u16 },
+    Field {
+        right: u32,
+        left: u32,
+        mask: u16,
+    },
 }
 
 impl Sample {
@@ -106,7 +110,7 @@ impl Sum {
         for block in job.blocks {
             let mut sums = [i16x16::splat(simd, offset); 4];
             for (row, &weight) in rows.iter().zip(weights) {
-                for (sum, samples) in sums.iter_mut().zip(sample.load::<S, 4>(simd, row, block)) {
+                for (sum, &samples) in sums.iter_mut().zip(&sample.load::<S, 4>(simd, row, block)) {
                     *sum -= multiply_fraction(simd, samples, i16x16::splat(simd, weight));
                 }
             }
@@ -157,9 +161,11 @@ impl Double {
         let row = job.rows[0];
         for (block, out) in job.pieces::<{ 2 * BLOCK }>() {
             let mut sums = [[i16x16::splat(simd, 0); 2]; 2];
-            for (sums, taps) in sums.iter_mut().zip(phases) {
+            for (sums, &taps) in sums.iter_mut().zip(&phases) {
                 for &(place, weight) in taps {
-                    for (sum, samples) in sums.iter_mut().zip(Sample::Word.load::<S, 2>(simd, &row[2 * place..], block)) {
+                    for (sum, &samples) in
+                        sums.iter_mut().zip(&Sample::Word.load::<S, 2>(simd, &row[2 * place..], block))
+                    {
                         *sum -= multiply_fraction(simd, samples, i16x16::splat(simd, weight));
                     }
                 }
@@ -229,19 +235,38 @@ impl Filter {
                 }
             }
             let index = |byte: usize| (2 * outputs[byte / 4].1 - starts[byte / 16] + byte % 4) as u8;
-            Group { starts, reach: starts.into_iter().fold(0, usize::max) + 4 * pairs + 12, indices: std::array::from_fn(index) }
+            Group {
+                starts,
+                reach: starts.into_iter().fold(0, usize::max) + 4 * pairs + 12,
+                indices: std::array::from_fn(index),
+            }
         };
         let groups = windows.outputs.chunks(GROUP).zip(table.chunks_mut(pairs)).map(group).collect();
-        Filter { groups, weights: table, pairs, advance: 2 * windows.advance, shift: (FILTER_SHIFT + lost) as u32, rounding }
+        Filter {
+            groups,
+            weights: table,
+            pairs,
+            advance: 2 * windows.advance,
+            shift: (FILTER_SHIFT + lost) as u32,
+            rounding,
+        }
     }
 
     #[inline(always)]
     #[allow(unsafe_code)]
-    fn group<S: Simd>(&self, simd: S, row: &[u8], (index, base): (usize, usize), pairs: usize, shift: u32) -> i16x16<S> {
+    fn group<S: Simd>(
+        &self,
+        simd: S,
+        row: &[u8],
+        (index, base): (usize, usize),
+        pairs: usize,
+        shift: u32,
+    ) -> i16x16<S> {
         let (group, weights) = (&self.groups[index], &self.weights[index * pairs..][..pairs]);
         let (row, mut sums) = (&row[base..][..group.reach], [i32x8::splat(simd, 1 << (shift - 1)); 2]);
         for (half, sum) in sums.iter_mut().enumerate() {
-            let (low, high, indices) = (group.starts[2 * half], group.starts[2 * half + 1], load(simd, &group.indices, 32 * half));
+            let (low, high, indices) =
+                (group.starts[2 * half], group.starts[2 * half + 1], load(simd, &group.indices, 32 * half));
             for (pair, weights) in weights.iter().enumerate() {
                 // SAFETY: the group's reach covers the last pair's load from its furthest start.
                 let bytes = unsafe { load_halves_unchecked(simd, row, low + 4 * pair, high + 4 * pair) };

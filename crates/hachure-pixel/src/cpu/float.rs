@@ -1,7 +1,9 @@
 //! Arithmetic on floats, for all that fixed point cannot keep within a code.
 
 use super::kernel::{BLOCK, Job, Run};
-use super::simd::{clamp, load, load_halves, load_u8_as_i32, load_u16_as_i32, pack_i32_to_u8, pack_u16, round, store, store_all};
+use super::simd::{
+    clamp, load, load_halves, load_u8_as_i32, load_u16_as_i32, pack_i32_to_u8, pack_u16, round, store, store_all,
+};
 use super::window::{Cursor, GROUP, Windows};
 use crate::Type;
 use crate::op::dither_threshold;
@@ -37,14 +39,16 @@ impl Sample {
             Type::U16 => {
                 let bytes = &row.as_chunks::<64>().0[index];
                 for (i, value) in values.iter_mut().enumerate() {
-                    *value = (load_u16_as_i32(simd, bytes, 16 * i) >> self.shift & mask.bitcast::<i32x8<S>>()).to_float();
+                    *value =
+                        (load_u16_as_i32(simd, bytes, 16 * i) >> self.shift & mask.bitcast::<i32x8<S>>()).to_float();
                 }
             }
             Type::U32 => {
                 let bytes = &row.as_chunks::<128>().0[index];
                 for (i, value) in values.iter_mut().enumerate() {
                     let field = load::<S, u32x8<S>>(simd, bytes, 32 * i) >> self.shift & mask;
-                    *value = if self.mask >> 31 == 0 { field.bitcast::<i32x8<S>>().to_float() } else { field.to_float() };
+                    *value =
+                        if self.mask >> 31 == 0 { field.bitcast::<i32x8<S>>().to_float() } else { field.to_float() };
                 }
             }
             Type::F32 => {
@@ -78,7 +82,10 @@ fn store_as<S: Simd>(simd: S, ty: Type, out: &mut &mut [u8], mut values: [f32x8<
             store_all(out, [pack_i32_to_u8(simd, [round(simd, a), round(simd, b), round(simd, c), round(simd, d)])]);
         }
         Type::U16 => {
-            store_all(out, [pack_u16(simd, round(simd, a), round(simd, b)), pack_u16(simd, round(simd, c), round(simd, d))]);
+            store_all(
+                out,
+                [pack_u16(simd, round(simd, a), round(simd, b)), pack_u16(simd, round(simd, c), round(simd, d))],
+            );
         }
         Type::U32 => {
             for value in &mut values {
@@ -98,7 +105,7 @@ impl Sum {
             let mut sums = [f32x8::splat(simd, offset); 4];
             for ((row, sample), &weight) in rows.iter().zip(samples).zip(weights) {
                 let (centre, weight) = (f32x8::splat(simd, sample.centre), f32x8::splat(simd, weight));
-                for (sum, value) in sums.iter_mut().zip(sample.load(simd, row, index)) {
+                for (sum, &value) in sums.iter_mut().zip(&sample.load(simd, row, index)) {
                     *sum = (value - centre).mul_add(weight, *sum);
                 }
             }
@@ -146,7 +153,7 @@ impl Run for Double {
                     }
                 }
             }
-            for (i, (even, odd)) in sums[0].into_iter().zip(sums[1]).enumerate() {
+            for (i, (&even, &odd)) in sums[0].iter().zip(&sums[1]).enumerate() {
                 let (low, high) = even.interleave(odd);
                 store(out, 64 * i, low);
                 store(out, 64 * i + 32, high);

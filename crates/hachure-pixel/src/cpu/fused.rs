@@ -3,7 +3,10 @@
 use super::bits::NO_BYTE;
 use super::fixed::Sample;
 use super::kernel::{BLOCK, Job, Run};
-use super::simd::{add_pairs, load, load_halves, multiply_fraction, pack_i32_to_u8, pack_pixels, shuffle, store, store_all, store_twelves, weigh_pairs};
+use super::simd::{
+    add_pairs, load, load_halves, multiply_fraction, pack_i32_to_u8, pack_pixels, shuffle, store, store_all,
+    store_twelves, weigh_pairs,
+};
 use fearless_simd::prelude::*;
 use fearless_simd::{i16x16, i32x8, u8x32, u16x16};
 
@@ -28,30 +31,36 @@ pub struct Expand {
 impl Expand {
     #[inline(always)]
     fn run_with<S: Simd>(&self, simd: S, job: Job<'_>, others: Sample, blend: Option<i16>) {
-        let (first, taps, end) = (job.rows[0], 1 + usize::from(blend.is_some()), BLOCK * job.blocks.end * others.bytes());
-        let rows = [[&job.rows[1][..end], &job.rows[taps][..end]], [&job.rows[1 + taps][..end], &job.rows[2 * taps][..end]]];
+        let (first, taps, end) =
+            (job.rows[0], 1 + usize::from(blend.is_some()), BLOCK * job.blocks.end * others.bytes());
+        let rows =
+            [[&job.rows[1][..end], &job.rows[taps][..end]], [&job.rows[1 + taps][..end], &job.rows[2 * taps][..end]]];
         let Expand { weights, offsets, constant, .. } = *self;
         let (is_first_byte, mut out) = (self.first == Sample::Byte, job.out);
         let fourth = i16x16::splat(simd, constant.map_or(0, |(byte, _)| byte.into()));
         let without_fourth = u8x32::from_fn(simd, |byte| (byte % 16 * 4 / 3 % 16) as u8);
         for index in 2 * job.blocks.start..2 * job.blocks.end {
-            let shared: [_; 2] = if is_first_byte { Sample::Byte.load(simd, first, index) } else { Sample::Word.load(simd, first, index) };
+            let shared: [_; 2] = if is_first_byte {
+                Sample::Byte.load(simd, first, index)
+            } else {
+                Sample::Word.load(simd, first, index)
+            };
             let mut terms = [shared; 2];
-            for (term, [upper, lower]) in terms.iter_mut().zip(rows) {
+            for (term, [upper, lower]) in terms.iter_mut().zip(&rows) {
                 *term = others.load(simd, upper, index);
                 let Some(weight) = blend else { continue };
-                for (value, lower) in term.iter_mut().zip(others.load::<S, 2>(simd, lower, index)) {
+                for (value, &lower) in term.iter_mut().zip(&others.load::<S, 2>(simd, lower, index)) {
                     *value += multiply_fraction(simd, *value - lower, i16x16::splat(simd, weight));
                 }
             }
             let mut channels = [[fourth; 3]; 2];
             for (half, channels) in channels.iter_mut().enumerate() {
                 let mut products = [shared[half], terms[0][half], terms[0][half], terms[1][half], terms[1][half]];
-                for (product, weight) in products.iter_mut().zip(weights) {
+                for (product, &weight) in products.iter_mut().zip(&weights) {
                     *product = multiply_fraction(simd, *product, i16x16::splat(simd, weight));
                 }
                 let own = [products[1], products[2] + products[3], products[4]];
-                for ((channel, own), offset) in channels.iter_mut().zip(own).zip(offsets) {
+                for ((channel, &own), &offset) in channels.iter_mut().zip(&own).zip(&offsets) {
                     *channel = (i16x16::splat(simd, offset) - own - products[0]) >> EXPAND_SHIFT as u32;
                 }
             }
@@ -67,7 +76,7 @@ impl Expand {
             }
             let piece;
             (piece, out) = out.split_at_mut(96);
-            for (index, pixels) in pixels.into_iter().enumerate() {
+            for (index, &pixels) in pixels.iter().enumerate() {
                 store_twelves(&mut piece[24 * index..], shuffle(simd, pixels, without_fourth));
             }
         }
@@ -202,11 +211,11 @@ impl Subsample {
             let mut results = [offsets; 4];
             for (i, result) in results.iter_mut().enumerate() {
                 let mut sum = i16x16::splat(simd, 0);
-                for window in windows {
+                for window in &windows {
                     sum += weigh_pairs(simd, shuffle(simd, load_pixels(simd, window, step, 8 * i + 1), pairing), taps);
                 }
                 if is_cosited {
-                    for window in windows {
+                    for window in &windows {
                         sum += weigh_pairs(simd, shuffle(simd, load_pixels(simd, window, step, 8 * i), pairing), taps);
                     }
                 }

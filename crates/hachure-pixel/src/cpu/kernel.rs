@@ -49,6 +49,8 @@ pub enum Kernel {
     Expand(fused::Expand),
     Weigh(fused::Weigh),
     Subsample(fused::Subsample),
+    /// Puts its inputs side by side, for the effect to replace.
+    Effect,
 }
 
 impl Kernel {
@@ -67,6 +69,10 @@ impl Kernel {
             Kernel::Expand(kernel) => dispatch(level, kernel, job),
             Kernel::Weigh(kernel) => dispatch(level, kernel, job),
             Kernel::Subsample(kernel) => dispatch(level, kernel, job),
+            Kernel::Effect => {
+                let len = job.out.len() / 4;
+                job.out.chunks_exact_mut(len).zip(job.rows).for_each(|(out, row)| out.copy_from_slice(&row[..len]));
+            }
         }
     }
 
@@ -85,6 +91,7 @@ impl Kernel {
             Kernel::Expand(_) => "fused matrix and interleave",
             Kernel::Weigh(_) => "fused unpack and matrix",
             Kernel::Subsample(_) => "fused matrix and subsample",
+            Kernel::Effect => "effect",
         }
     }
 }

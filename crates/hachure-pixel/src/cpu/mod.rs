@@ -26,6 +26,23 @@ use worker::{Band, Context, Tail, Worker};
 
 /// The bytes of input and output that make another thread worth waking.
 const BYTES_PER_THREAD: usize = 1 << 18;
+/// The same with an effect, which costs much more than moving its pixels.
+const ROWS_PER_EFFECT_THREAD: usize = 16;
+
+/// What the rows that an effect is given hold beforehand.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum EffectInput {
+    /// The colours that go into it.
+    Pixel,
+    /// Nothing of use: it finds its input elsewhere.
+    Nothing,
+}
+
+/// Replaces the red, green, blue and alpha of the row with that number.
+pub type RowEffect<'a> = dyn Fn(u32, [&mut [f32]; 4]) + 'a;
+
+/// Called on the thread of each slice, it readies a [`RowEffect`] and hands it to the slice's work.
+pub type SliceEffect<'a> = dyn Fn(&mut dyn FnMut(&RowEffect<'_>)) + Sync + 'a;
 
 /// A list, compiled for this processor, with the memory that it runs in. It displays as its kernels.
 #[derive(Debug)]
@@ -41,25 +58,44 @@ pub struct Program {
 impl Program {
     /// Compiles a list that has no effect, for at most that many threads of the current rayon pool.
     pub fn new(list: &List, threads: usize) -> Result<Program> {
+        ensure!(!list.ops().contains(&Op::Effect), "the list calls an effect, but none was given");
         let useful = (list.input().frame_bytes() + list.output().frame_bytes()) / BYTES_PER_THREAD;
-        Program::with_level(list, threads.min(useful), Level::new())
+        Ok(Program::with_level(list, threads.min(useful), Level::new(), EffectInput::Nothing))
+    }
+
+    /// Compiles a list for [`Program::run_with_effect`].
+    pub fn with_effect(list: &List, threads: usize, effect_input: EffectInput) -> Program {
+        let useful = list.output().planes().map(|(_, plane)| plane.rows() / ROWS_PER_EFFECT_THREAD).max();
+        Program::with_level(list, threads.min(useful.unwrap_or(1)), Level::new(), effect_input)
     }
 
     /// A program for each instruction set that this processor has kernels for, in exactly that many slices: for tests.
-    pub fn for_each_level(list: &List, slices: usize) -> Result<Vec<Program>> {
-        kernel::levels().into_iter().map(|level| Program::with_level(list, slices, level)).collect()
+    pub fn for_each_level(list: &List, slices: usize) -> Vec<Program> {
+        kernel::levels()
+            .into_iter()
+            .map(|level| Program::with_level(list, slices, level, EffectInput::Nothing))
+            .collect()
     }
 
-    fn with_level(list: &List, slices: usize, level: Level) -> Result<Program> {
-        ensure!(!list.ops().contains(&Op::Effect), "the list calls an effect, but none was given");
-        let plan = plan::plan(&Graph::new(list), list.input());
+    fn with_level(list: &List, slices: usize, level: Level, effect_input: EffectInput) -> Program {
+        let plan = plan::plan(&Graph::new(list), list.input(), effect_input);
         let workers = (0..slices.max(1)).map(|_| Worker::new(&plan)).collect();
         let (input, output) = (list.input().clone(), list.output().clone());
-        Ok(Program { tails: plan.reach.map(Tail::new), plan, level, input, output, workers })
+        Program { tails: plan.reach.map(Tail::new), plan, level, input, output, workers }
     }
 
     /// Converts a frame.
     pub fn run(&mut self, input: &[Plane<&[u8]>], output: &mut [Plane<&mut [u8]>]) -> Result<()> {
+        self.run_with_effect(input, output, &|work| work(&|_, _| {}))
+    }
+
+    /// Converts a frame through an effect.
+    pub fn run_with_effect(
+        &mut self,
+        input: &[Plane<&[u8]>],
+        output: &mut [Plane<&mut [u8]>],
+        effect: &SliceEffect<'_>,
+    ) -> Result<()> {
         self.input.check("input", input)?;
         self.output.check("output", output)?;
         self.tails.iter_mut().zip(input).for_each(|(tail, plane)| tail.fill(plane.data));
@@ -69,17 +105,21 @@ impl Program {
         for ((band, root), (_, plane)) in bands.iter_mut().zip(&self.plan.roots).zip(planes) {
             *band = Band { rows: 0..root.shape.rows(), plane: Plane { data: plane.data, stride: plane.stride } };
         }
-        let context = Context { plan: &self.plan, level: self.level, shape: &self.input, input, tails: &self.tails };
-        share(&context, &mut self.workers, bands);
+        let (plan, level, shape, tails) = (&self.plan, self.level, &self.input, &self.tails);
+        share(&mut self.workers, bands, &|worker, bands| {
+            effect(&mut |effect| worker.run(&Context { plan, level, shape, input, tails, effect }, bands));
+        });
         Ok(())
     }
 }
 
+type Bands<'a> = [Band<'a>; MAX_PLANES];
+
 /// Divides bands among workers.
-fn share(context: &Context<'_>, workers: &mut [Worker], mut upper: [Band<'_>; MAX_PLANES]) {
+fn share(workers: &mut [Worker], mut upper: Bands<'_>, work: &(dyn Fn(&mut Worker, &mut Bands<'_>) + Sync)) {
     let (count, half) = (workers.len(), workers.len() / 2);
     if let [worker] = workers {
-        return worker.run(context, &mut upper);
+        return work(worker, &mut upper);
     }
     let lower = upper.each_mut().map(|Band { rows, plane }| {
         let kept = rows.len() * half / count;
@@ -88,7 +128,7 @@ fn share(context: &Context<'_>, workers: &mut [Worker], mut upper: [Band<'_>; MA
         Band { rows: rows.end..end, plane: Plane { data, stride: plane.stride } }
     });
     let (first, second) = workers.split_at_mut(half);
-    rayon::join(|| share(context, first, upper), || share(context, second, lower));
+    rayon::join(|| share(first, upper, work), || share(second, lower, work));
 }
 
 impl fmt::Display for Source {

@@ -1,5 +1,6 @@
 //! Chooses the tasks that compute a graph. This part deals with integers, and [`super::real`] with real numbers.
 
+use super::EffectInput;
 use super::bits::{GatherBits, MoveBits, Origin, SpreadBits};
 use super::kernel::{BLOCK, Kernel};
 use super::precision::Precisions;
@@ -22,8 +23,8 @@ pub struct Input {
     pub source: Source,
     /// The filter that chooses its rows. Without one, it is the row being computed.
     pub vertical: Option<Arc<Taps>>,
-    /// The bytes before the first sample at which a row is to start.
-    pub lead: usize,
+    /// The byte at which a row is to start, counted from its first sample.
+    pub start: isize,
     /// The bytes that are read from there.
     pub reach: usize,
 }
@@ -31,7 +32,7 @@ pub struct Input {
 impl Input {
     /// An input of which whole blocks are read, for a row of that width.
     pub fn new(source: Source, width: u32, sample_bytes: usize) -> Input {
-        Input { source, vertical: None, lead: 0, reach: (width as usize).next_multiple_of(BLOCK) * sample_bytes }
+        Input { source, vertical: None, start: 0, reach: (width as usize).next_multiple_of(BLOCK) * sample_bytes }
     }
 }
 
@@ -95,12 +96,23 @@ pub struct Planner<'g> {
     /// The bits of a sample of each source that holds integers.
     contents: Vec<(Vec<Bit>, Size, Source)>,
     input: &'g Shape,
+    pub effect_input: EffectInput,
+    pub effect: Option<Source>,
 }
 
-pub fn plan(graph: &Graph, input: &Shape) -> Plan {
+pub fn plan(graph: &Graph, input: &Shape, effect_input: EffectInput) -> Plan {
     let (plan, locations, reals, contents) = Default::default();
-    let mut planner =
-        Planner { graph, precisions: Precisions::new(graph), plan, locations, reals, contents, input };
+    let mut planner = Planner {
+        graph,
+        precisions: Precisions::new(graph),
+        plan,
+        locations,
+        reals,
+        contents,
+        input,
+        effect_input,
+        effect: None,
+    };
     planner.fuse();
     for output in &graph.outputs {
         let source = planner.output(output);
@@ -120,7 +132,7 @@ impl Planner<'_> {
                     // With two rows, luma and subsampled chroma can both read a task without its running twice.
                     let rows = input.vertical.as_ref().map_or(1, |taps| taps.count * taps.filter.pitch as usize);
                     task.slots = task.slots.max(rows).max(task.readers.min(2)).min(task.size.height as usize);
-                    task.room = (task.room.0.max(input.lead), task.room.1.max(input.reach));
+                    task.room = (task.room.0.max(input.start.min(0).unsigned_abs()), task.room.1.max(input.reach));
                 }
             }
         }
@@ -184,7 +196,7 @@ impl Planner<'_> {
             return source;
         }
         let (kernel, blocks) = (MoveBits::new(&origins), (size.width as usize).div_ceil(BLOCK));
-        let input = |(index, source)| Input { source, vertical: None, lead: 0, reach: kernel.reach(index, blocks) };
+        let input = |(index, source)| Input { source, vertical: None, start: 0, reach: kernel.reach(index, blocks) };
         let inputs = sources.into_iter().enumerate().map(input).collect();
         let source = self.add_task(Kernel::MoveBits(kernel), inputs, size, bits.len());
         self.contents.extend(is_plain.then_some((bits, size, source)));

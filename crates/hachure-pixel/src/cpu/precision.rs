@@ -2,9 +2,9 @@
 
 use super::fixed::{BYTE_SHIFT, FILTER_SHIFT};
 use crate::filter::Taps;
-use std::sync::Arc;
 use crate::graph::{Graph, Id, Node, Sum};
 use crate::{Axis, Filter};
+use std::sync::Arc;
 
 /// The error that a value may have when it is rounded. Below half a code, the result is within one code of the true
 /// value, and exact where that is whole.

@@ -1,5 +1,6 @@
 //! Chooses the tasks for real numbers: in fixed point where [`super::precision`] allows it, and else in floats.
 
+use super::EffectInput;
 use super::fixed::{self, Rounding, Sample};
 use super::float;
 use super::kernel::Kernel;
@@ -196,10 +197,30 @@ impl Planner<'_> {
                 let ty = Type::for_bits(word.width());
                 (self.word(*word, ty.bytes(), size), ty)
             }
+            Some(&Node::Effect(channel)) => {
+                let input = Input::new(self.effect(), size.width, 4);
+                let start = (usize::from(channel) * input.reach) as isize;
+                return (Input { start, ..input }, float::Sample::whole(Type::F32));
+            }
             Some(Node::Decode(word)) => (self.word(*word, 4, size), Type::F32),
             _ => (self.dense_floats(sum), Type::F32),
         };
         (Input::new(source, size.width, ty.bytes()), float::Sample::whole(ty))
+    }
+
+    /// The task whose rows hold the four channels of the effect's result, one after another.
+    fn effect(&mut self) -> Source {
+        let (sums, size) = self.graph.effect.as_ref().expect("an effect for its channels");
+        self.effect.unwrap_or_else(|| {
+            let needed = &sums[..if self.effect_input == EffectInput::Pixel { 4 } else { 0 }];
+            let channel = |sum: &Sum| match sum.terms[..] {
+                [] => Input::new(self.word(Word::constant((sum.offset as f32).to_bits()), 4, *size), size.width, 4),
+                _ => Input::new(self.dense_floats(sum), size.width, 4),
+            };
+            let inputs = needed.iter().map(channel).collect();
+            let source = self.add_task(Kernel::Effect, inputs, *size, 4 * 32);
+            *self.effect.insert(source)
+        })
     }
 
     /// A task that gives a sum as floats.
@@ -239,7 +260,12 @@ impl Planner<'_> {
         let task = &mut self.plan.tasks[index];
         let (bytes, right) = (task.sample_bits / 8, windows.last + span as i64 - i64::from(task.size.width));
         task.margins = (task.margins.0.max(windows.left), task.margins.1.max(right.max(0) as usize));
-        Input { source, vertical: None, lead: windows.left * bytes, reach: (windows.furthest + span) * bytes }
+        Input {
+            source,
+            vertical: None,
+            start: -((windows.left * bytes) as isize),
+            reach: (windows.furthest + span) * bytes,
+        }
     }
 
     /// Makes the task for a plain node only once.

@@ -1,7 +1,9 @@
 //! The vector operations that the portable library lacks. Each has a portable form and an exact equal for AVX2.
+//!
+//! Kernels walk arrays of vectors by reference: an array that is consumed by an iterator does not stay in registers.
 
 use fearless_simd::prelude::*;
-use fearless_simd::{f32x8, i16x16, i32x8, u8x16, u8x32, u16x8, u16x16, u32x8};
+use fearless_simd::{f32x8, i16x16, i32x8, u8x16, u8x32, u16x8, u16x16, u32x4, u32x8, u64x2};
 
 /// Returns the result of some intrinsics if the level is AVX2.
 macro_rules! on_avx2 {
@@ -54,7 +56,10 @@ pub fn store_twelves<S: Simd>(bytes: &mut [u8], vector: u8x32<S>) {
     low.store_slice(&mut bytes[..16]);
     match bytes.get_mut(12..28) {
         Some(room) => high.store_slice(room),
-        None => bytes[12..24].copy_from_slice(&high.as_slice()[..12]),
+        None => {
+            bytes[12..20].copy_from_slice(&high.bitcast::<u64x2<S>>()[0].to_ne_bytes());
+            bytes[20..24].copy_from_slice(&high.bitcast::<u32x4<S>>()[2].to_ne_bytes());
+        }
     }
 }
 
@@ -65,9 +70,9 @@ pub fn store<S: Simd>(bytes: &mut [u8], at: usize, vector: impl Bytes<Bytes = u8
 
 /// Stores vectors at the start of some bytes, and leaves the rest in their place.
 #[inline(always)]
-pub fn store_all<S: Simd, const N: usize>(bytes: &mut &mut [u8], vectors: [impl Bytes<Bytes = u8x32<S>>; N]) {
+pub fn store_all<S: Simd, const N: usize>(bytes: &mut &mut [u8], vectors: [impl Bytes<Bytes = u8x32<S>> + Copy; N]) {
     let (start, rest) = std::mem::take(bytes).split_at_mut(32 * N);
-    for (index, vector) in vectors.into_iter().enumerate() {
+    for (index, &vector) in vectors.iter().enumerate() {
         store(start, 32 * index, vector);
     }
     *bytes = rest;

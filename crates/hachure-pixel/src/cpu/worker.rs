@@ -2,7 +2,8 @@
 //!
 //! Rows are pulled: a task runs when a row of it is wanted and is not in its ring. Nothing is allocated on the way.
 
-use super::kernel::Job;
+use super::RowEffect;
+use super::kernel::{Job, Kernel};
 use super::plan::{Input, Plan, Root, Source, Task};
 use crate::{MAX_PLANES, Plane, Shape};
 use fearless_simd::Level;
@@ -10,13 +11,14 @@ use std::ops::Range;
 
 const CACHE_LINE: usize = 64;
 
-/// What all workers share during a frame.
+/// What a worker needs during a frame.
 pub struct Context<'a> {
     pub plan: &'a Plan,
     pub level: Level,
     pub shape: &'a Shape,
     pub input: &'a [Plane<&'a [u8]>],
     pub tails: &'a [Tail; MAX_PLANES],
+    pub effect: &'a RowEffect<'a>,
 }
 
 /// A copy of the last rows of an input plane, for kernels that would read past its end.
@@ -179,8 +181,8 @@ impl Worker {
         }
     }
 
-    /// A row that is at hand, from `lead` bytes before its first sample.
-    fn row<'a>(&'a self, context: &Context<'a>, source: Source, y: usize, lead: usize) -> &'a [u8] {
+    /// A row that is at hand, from byte `start` on.
+    fn row<'a>(&'a self, context: &Context<'a>, source: Source, y: usize, start: isize) -> &'a [u8] {
         match source {
             Source::Plane(plane) => {
                 let (Plane { data, stride }, tail) = (context.input[plane], &context.tails[plane]);
@@ -189,7 +191,7 @@ impl Worker {
             Source::Task(index) => {
                 let ring = &self.rings[index];
                 debug_assert_eq!(ring.rows[ring.slot(y)], Some(y));
-                &ring.bytes[ring.start + ring.slot(y) * ring.pitch - lead..]
+                &ring.bytes[(ring.start + ring.slot(y) * ring.pitch).wrapping_add_signed(start)..]
             }
         }
     }
@@ -198,10 +200,16 @@ impl Worker {
         let (mut rows, mut phase) = (recycle(std::mem::take(&mut self.rows)), 0);
         for input in &task.inputs {
             phase = input.vertical.as_ref().map_or(phase, |taps| taps.locate(y).0);
-            rows.extend(rows_for(context, input, y).map(|row| self.row(context, input.source, row, input.lead)));
+            rows.extend(rows_for(context, input, y).map(|row| self.row(context, input.source, row, input.start)));
         }
         task.kernel.run(context.level, Job { rows: &rows, y, phase, blocks, out });
         self.rows = recycle(rows);
+        if let Kernel::Effect = task.kernel {
+            let floats: &mut [f32] = bytemuck::cast_slice_mut(out);
+            let mut channels = floats.chunks_exact_mut(floats.len() / 4);
+            let channel = |()| &mut channels.next().expect("four channels")[..task.size.width as usize];
+            (context.effect)(y as u32, [(); 4].map(channel));
+        }
     }
 }
 

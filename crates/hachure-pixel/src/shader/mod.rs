@@ -157,7 +157,7 @@ pub fn lower(list: &List, storage: [Storage; 2], hooks: Option<Hooks>, module: &
         Memory::new("input", INPUT_BINDING, list.input(), storage[0].placements(list.input())),
         Memory::new("output", OUTPUT_BINDING, list.output(), storage[1].placements(list.output())),
     ];
-    let tiling = Tiling::new(&graph, &memories);
+    let tiling = Tiling::new(&graph, &memories, hooks.is_some_and(|hooks| hooks.source.is_some()));
 
     if let Some((source, (colour, _))) = hooks.and_then(|hooks| hooks.source).zip(graph.effect.as_ref()) {
         let mut emitter = Emitter::new(Builder::new(module, Mode::Simplify), &graph, &mut memories, None);

@@ -12,6 +12,8 @@ use hachure_ir::{Op, Value};
 /// The bits of the widest plane's row that an invocation should move. Three whole words are as good as four.
 const TILE_BITS: u32 = 96;
 
+const MANY_ROWS: u32 = 64;
+
 pub struct Tiling {
     /// The units and the rows of a tile, for each output.
     shapes: Vec<[u32; 2]>,
@@ -28,12 +30,13 @@ fn extent(shape: &PlaneShape) -> [u32; 2] {
 }
 
 impl Tiling {
-    pub fn new(graph: &Graph, memories: &[Memory; 2]) -> Tiling {
+    pub fn new(graph: &Graph, memories: &[Memory; 2], is_effect_heavy: bool) -> Tiling {
         let outputs = || graph.outputs.iter().map(|output| extent(&output.shape));
         let largest = [0, 1].map(|axis| outputs().map(|extent| extent[axis]).max().unwrap_or(1));
         let subsampling =
             |extent: [u32; 2]| [0, 1].map(|axis| largest[axis].div_ceil(extent[axis]).next_power_of_two().min(4));
-        let is_light = graph.ids().all(|id| graph.samples(id) <= MAX_UNROLLED_SAMPLES)
+        let is_light = !is_effect_heavy
+            && graph.ids().all(|id| graph.samples(id) <= MAX_UNROLLED_SAMPLES)
             && graph.filters().all(|filter| filter.period().0 <= 4);
 
         // Straight code wants whole words and known phases in the input too.
@@ -50,6 +53,10 @@ impl Tiling {
         }
         if is_light && memories[1].placements.is_some() {
             tile[0] = tile[0].max(TILE_BITS.div_ceil(widest_bits.max(8)).next_power_of_two());
+        }
+        // With rows to spare, fewer and taller tiles keep more loads in flight.
+        if is_light && graph.effect.is_none() && largest[1] >= MANY_ROWS {
+            tile[1] = tile[1].max(if memories[1].placements.is_some() { 2 } else { 4 });
         }
         let shapes: Vec<_> =
             outputs().map(|extent| [0, 1].map(|axis| tile[axis] / subsampling(extent)[axis])).collect();

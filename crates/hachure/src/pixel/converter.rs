@@ -29,6 +29,8 @@ use std::fmt;
 pub struct Converter {
     list: List,
     program: Program,
+    #[cfg(feature = "render")]
+    effect: Option<super::effect::OnCpu>,
 }
 
 impl Converter {
@@ -41,7 +43,12 @@ impl Converter {
     /// result does not depend on their number.
     pub fn with_threads(list: &List, threads: usize) -> Result<Converter, Error> {
         let list = list.optimized();
-        Ok(Converter { program: Program::new(&list, threads)?, list })
+        Ok(Converter {
+            program: Program::new(&list, threads)?,
+            list,
+            #[cfg(feature = "render")]
+            effect: None,
+        })
     }
 
     /// The optimized list.
@@ -51,6 +58,10 @@ impl Converter {
 
     /// Converts a frame. All planes are checked first, and no byte outside the output's rows is written.
     pub fn convert(&mut self, input: &[Plane<&[u8]>], output: &mut [Plane<&mut [u8]>]) -> Result<(), Error> {
+        #[cfg(feature = "render")]
+        if let Some(effect) = &mut self.effect {
+            return effect.run(&mut self.program, input, output);
+        }
         self.program.run(input, output)
     }
 
@@ -58,6 +69,41 @@ impl Converter {
     pub fn convert_packed(&mut self, input: &[u8], output: &mut [u8]) -> Result<(), Error> {
         let (input, mut output) = (self.list.input().split(input)?, self.list.output().split_mut(output)?);
         self.convert(&input, &mut output)
+    }
+}
+
+#[cfg(feature = "render")]
+impl Converter {
+    /// Like [`with_threads`](Self::with_threads), for a list with an [`Op::Effect`](super::Op::Effect).
+    ///
+    /// The frame is the input of a colour filter, or the first child of a shader that is not set. The effect's other
+    /// children and its uniforms are taken as they are now.
+    ///
+    /// ```
+    /// use hachure::pixel::{Conversion, Converter, Frame, Size};
+    /// use hachure::{Compiler, Language, Options, Source, Target};
+    ///
+    /// let text = "uniform half gain; half4 main(half4 colour) { return half4(colour.rgb * gain, colour.a); }";
+    /// let effect = Compiler::new().effect(&Source::new(Language::Sksl, text.as_bytes()), &Options::new(Target::Spirv))?;
+    /// let frame = Frame::new("rgb24".parse()?, Size::new(1, 1));
+    /// let mut converter = Converter::with_effect(&Conversion::new(frame, frame).list_with_effect()?, &effect, 1)?;
+    /// converter.set_uniform("gain", &[0.5])?;
+    ///
+    /// let mut dimmed = [0; 3];
+    /// converter.convert_packed(&[200, 100, 50], &mut dimmed)?;
+    /// assert_eq!(dimmed, [100, 50, 25]);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    pub fn with_effect(list: &List, effect: &crate::render::Effect, threads: usize) -> Result<Converter, Error> {
+        let list = list.optimized();
+        let effect = super::effect::OnCpu::new(&list, effect, threads)?;
+        Ok(Converter { program: Program::with_effect(&list, threads, effect.input()), list, effect: Some(effect) })
+    }
+
+    /// Sets a uniform of the effect, as [`Effect::set_uniform`](crate::render::Effect::set_uniform) does.
+    pub fn set_uniform<T: Copy + Into<f64>>(&mut self, name: &str, numbers: &[T]) -> Result<(), Error> {
+        let fused = self.effect.as_mut().ok_or_else(|| Error::new("the converter has no effect"))?;
+        fused.effect.set_uniform(name, numbers).map_err(Error::new)
     }
 }
 

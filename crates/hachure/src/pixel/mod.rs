@@ -2,7 +2,8 @@
 //!
 //! A [`Conversion`] between two kinds of [`Frame`] gives a [`List`] of primitive operations, which can also be built by
 //! hand from [`Op`]s. A list is compiled for the CPU by a [`Converter`], for a Vulkan device by a `VulkanConverter`
-//! (with the `vulkan` feature), or for another engine as a [`Shader`]. The manual is `docs/pixels.md`.
+//! (with the `vulkan` feature), or for another engine as a [`Shader`]. With the `render` feature, each can fuse
+//! an effect between decoding and encoding. The manual is `docs/pixels.md`.
 //!
 //! ```
 //! use hachure::pixel::{Conversion, Converter, Frame, Matrix, Plane, Size};
@@ -22,6 +23,8 @@
 //! ```
 
 mod converter;
+#[cfg(feature = "render")]
+mod effect;
 mod shader;
 #[cfg(feature = "vulkan")]
 mod vulkan;

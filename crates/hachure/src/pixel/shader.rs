@@ -35,6 +35,23 @@ impl Shader {
         Shader::finish(module, interface, options)
     }
 
+    /// Like [`new`](Self::new), with an effect as for [`Converter::with_effect`](super::Converter::with_effect).
+    ///
+    /// The effect's uniform block and then its other children follow from binding 8 on.
+    #[cfg(feature = "render")]
+    pub fn with_effect(
+        list: &List,
+        effect: &crate::render::Effect,
+        input: Storage,
+        output: Storage,
+        options: &Options,
+    ) -> Result<Shader, Error> {
+        let list = list.optimized();
+        let (mut module, hooks) = super::effect::as_function(&list, effect)?;
+        let interface = shader::lower(&list, [input, output], Some(hooks), &mut module)?;
+        Shader::finish(module, interface, options)
+    }
+
     fn finish(mut module: Module, interface: Interface, options: &Options) -> Result<Shader, Error> {
         hachure_spirv::declare_requirements(&mut module);
         Ok(Shader { output: Compiler::compile_module(module, options).map_err(Error::new)?, interface })

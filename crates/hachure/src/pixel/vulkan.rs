@@ -12,6 +12,9 @@ use std::fmt;
 /// Mesa's software driver silently leaves a shader's loops after 65,535 rounds in all.
 const MAX_SOFTWARE_SAMPLES: u64 = 40_000;
 
+/// The planes of both frames, and as many for an effect.
+const MAX_BINDINGS: usize = 4 * MAX_PLANES;
+
 /// What holds a frame on the device.
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
@@ -46,6 +49,9 @@ pub struct VulkanConverter {
     pipeline: Pipeline,
     resources: Vec<(u32, Resource)>,
     groups: [u32; 3],
+    /// The effect, with its pictures on the device.
+    #[cfg(feature = "render")]
+    effect: Option<(crate::render::Effect, Vec<runtime::Image>)>,
 }
 
 fn vulkan_format(format: ImageFormat) -> vk::Format {
@@ -70,10 +76,14 @@ impl VulkanConverter {
     pub fn new(device: &Device, list: &List, input: Storage, output: Storage) -> Result<VulkanConverter, Error> {
         let shader = Shader::new(list, input, output, &Options::new(Target::Spirv))
             .map_err(|error| Invalid(error.to_string()))?;
-        VulkanConverter::from_shader(device, shader)
+        VulkanConverter::from_shader(device, shader, [].into_iter())
     }
 
-    fn from_shader(device: &Device, shader: Shader) -> Result<VulkanConverter, Error> {
+    fn from_shader(
+        device: &Device,
+        shader: Shader,
+        more: impl Iterator<Item = (u32, Kind)>,
+    ) -> Result<VulkanConverter, Error> {
         if shader.interface.samples > MAX_SOFTWARE_SAMPLES && device.info().kind == DeviceKind::Software {
             return Err(Unsupported("a software driver cannot shrink a picture this much; use the CPU".into()).into());
         }
@@ -81,9 +91,15 @@ impl VulkanConverter {
             Resource::Buffer { .. } => (binding, Kind::StorageBuffer),
             Resource::Image { .. } => (binding, Kind::StorageImage),
         };
-        let bindings: Vec<_> = shader.interface.resources.iter().map(kind).collect();
+        let bindings: Vec<_> = shader.interface.resources.iter().map(kind).chain(more).collect();
         let pipeline = Pipeline::compute(&device.0, shader.output().spirv().expect("SPIR-V output"), &bindings)?;
-        Ok(VulkanConverter { pipeline, groups: shader.interface.groups, resources: shader.interface.resources })
+        Ok(VulkanConverter {
+            pipeline,
+            groups: shader.interface.groups,
+            resources: shader.interface.resources,
+            #[cfg(feature = "render")]
+            effect: None,
+        })
     }
 
     /// The format and the size of the image for each plane of the input, if it is stored in images.
@@ -107,14 +123,56 @@ impl VulkanConverter {
 
     /// Records the conversion of one frame. The input and the output must not overlap.
     pub fn record(&self, frame: &mut vulkan::Frame<'_>, input: Bound<'_>, output: Bound<'_>) -> Result<(), Error> {
-        let mut bound = [runtime::Resource::Uniforms(&[]); 2 * MAX_PLANES];
+        let mut bound = [runtime::Resource::Uniforms(&[]); MAX_BINDINGS];
         for (slot, &(binding, resource)) in bound.iter_mut().zip(&self.resources) {
             *slot = match binding.checked_sub(OUTPUT_BINDING) {
                 None => input.resource("input", binding as usize, resource)?,
                 Some(plane) => output.resource("output", plane as usize, resource)?,
             };
         }
-        Ok(frame.0.dispatch(&self.pipeline, &bound[..self.resources.len()], &[], self.groups)?)
+        let count = self.resources.len();
+        #[cfg(feature = "render")]
+        let count = count + self.effect_resources().zip(&mut bound[count..]).map(|(it, slot)| *slot = it).count();
+        Ok(frame.0.dispatch(&self.pipeline, &bound[..count], &[], self.groups)?)
+    }
+}
+
+#[cfg(feature = "render")]
+impl VulkanConverter {
+    /// Like [`new`](Self::new), with an effect as for [`Converter::with_effect`](super::Converter::with_effect).
+    /// Decoding, the effect and encoding are one dispatch.
+    pub fn with_effect(
+        device: &Device,
+        list: &List,
+        effect: &crate::render::Effect,
+        input: Storage,
+        output: Storage,
+    ) -> Result<VulkanConverter, Error> {
+        let shader = Shader::with_effect(list, effect, input, output, &Options::new(Target::Spirv));
+        let shader = shader.map_err(|error| Invalid(error.to_string()))?;
+        let upload = |picture| crate::render::upload_now(&device.0, &picture);
+        let images = super::effect::pictures(effect).map(upload).collect::<Result<Vec<_>, _>>()?;
+        let blocks = effect.code.program.interface().blocks.iter().map(|_| Kind::UniformBuffer);
+        let kinds: Vec<_> = blocks.chain(images.iter().map(|_| Kind::Texture(vk::Filter::LINEAR))).collect();
+        if shader.interface.resources.len() + kinds.len() > MAX_BINDINGS {
+            return Err(Unsupported("the effect has too many children for a conversion on a device".into()).into());
+        }
+        let converter = VulkanConverter::from_shader(device, shader, (super::effect::FIRST_BINDING..).zip(kinds))?;
+        Ok(VulkanConverter { effect: Some((effect.clone(), images)), ..converter })
+    }
+
+    /// Sets a uniform of the effect for the frames that are recorded from now on. It compiles nothing.
+    pub fn set_uniform<T: Copy + Into<f64>>(&mut self, name: &str, numbers: &[T]) -> Result<(), Error> {
+        let (effect, _) = self.effect.as_mut().ok_or_else(|| Invalid("the converter has no effect".into()))?;
+        Ok(effect.set_uniform(name, numbers).map_err(|error| Invalid(error.to_string()))?)
+    }
+
+    fn effect_resources(&self) -> impl Iterator<Item = runtime::Resource<'_>> {
+        self.effect.iter().flat_map(|(effect, images)| {
+            let blocks = effect.code.program.interface().blocks.iter().map(|(_, words)| &effect.words[words.clone()]);
+            let uniforms = blocks.map(|words| runtime::Resource::Uniforms(bytemuck::cast_slice(words)));
+            uniforms.chain(images.iter().map(runtime::Resource::Image))
+        })
     }
 }
 

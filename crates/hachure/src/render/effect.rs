@@ -28,7 +28,7 @@ pub struct Effect {
     input: Option<Child>,
     uniforms: Vec<Uniform>,
     threads: Option<NonZeroUsize>,
-    step_budget: u64,
+    pub(crate) step_budget: u64,
 }
 
 /// What the clones of an effect share.

@@ -33,3 +33,5 @@ pub use picture::{Format, Layout, Picture};
 pub use uniform::Uniform;
 #[cfg(feature = "vulkan")]
 pub use vulkan::VulkanEffect;
+#[cfg(all(feature = "vulkan", feature = "pixel"))]
+pub(crate) use vulkan::upload_now;

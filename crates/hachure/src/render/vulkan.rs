@@ -261,6 +261,14 @@ impl DeviceCopy {
     }
 }
 
+/// Copies a picture to a device, and waits for it.
+#[cfg(feature = "pixel")]
+pub(crate) fn upload_now(device: &runtime::Device, Picture(texture): &Picture) -> runtime::Result<runtime::Image> {
+    let mut copy = DeviceCopy::new(device, texture)?;
+    runtime::Frames::new(device, 1)?.submit(|frame| copy.upload(frame))?;
+    Ok(copy.image)
+}
+
 impl Readback {
     fn new(device: &runtime::Device, desc: &ImageDesc) -> runtime::Result<Readback> {
         let image = runtime::Image::new(device, desc)?;

@@ -1,0 +1,189 @@
+//! Turns an effect's fragment shader into a function that a conversion's compute shader calls.
+//!
+//! Its inputs and outputs become private variables. Reading the frame's texture becomes the colour that was passed in,
+//! or for a shader calls that decode the pixels around the position.
+
+use super::{FIRST_BINDING, check, frame_child, other_children};
+use crate::pixel::{Error, List, Size};
+use crate::render::Effect;
+use hachure_ir::image::{Access, AccessKind};
+use hachure_ir::{
+    Builder, BuiltIn, Decoration, Decorations, FuncId, GlobalId, Inst, Mode, Module, Op, Rewriter, Scalar,
+    StorageClass, TypeId, Value, try_rewrite,
+};
+use hachure_pixel::shader::Hooks;
+
+/// What stands in for the frame's texture.
+#[derive(Clone, Copy)]
+enum Frame {
+    /// The variable that holds this pixel.
+    Pixel(GlobalId),
+    /// The function that decodes any.
+    Source(FuncId),
+}
+
+pub(crate) fn as_function(list: &List, effect: &Effect) -> Result<(Module, Hooks), Error> {
+    let ((_, size), mut module) = (check(list, effect)?, effect.code.module.clone());
+    let blocks = effect.code.program.interface().blocks.iter().map(|&(id, _)| id);
+    for (id, binding) in blocks.chain(other_children(effect).map(|child| child.global)).zip(FIRST_BINDING..) {
+        if module[id].class == StorageClass::PushConstant {
+            return Err(Error::new("an effect in a conversion's shader cannot have push constants"));
+        }
+        module[id].decorations.set(Decoration::DescriptorSet, 0);
+        module[id].decorations.set(Decoration::Binding, binding);
+    }
+    let position = privatize(&mut module, |it| it.decorations.built_in() == Some(BuiltIn::FragCoord));
+    let result = privatize(&mut module, |it| {
+        it.class == StorageClass::Output && it.ty == TypeId::VEC4 && it.decorations.get(Decoration::Location) == Some(0)
+    });
+    let result = result.ok_or_else(|| Error::new("the effect gives no colour of four floats"))?;
+    while privatize(&mut module, |it| matches!(it.class, StorageClass::Input | StorageClass::Output)).is_some() {}
+
+    let name = module.strings.add("frame");
+    let texture = frame_child(effect).map(|child| child.global);
+    let frame = match texture {
+        Some(_) if effect.input().is_none() => Frame::Source(module.add_function(name, TypeId::VEC4)),
+        _ => Frame::Pixel(module.add_global(name, StorageClass::Private, TypeId::VEC4, Decorations::default())),
+    };
+    try_rewrite(&mut module, Mode::Simplify, |b, inst| lower(b, inst, texture, frame, size))?;
+    texture.into_iter().for_each(|texture| module.remove_global(texture));
+
+    let function = wrap_main(&mut module, frame, position, result);
+    Ok((
+        module,
+        Hooks { effect: function, source: if let Frame::Source(source) = frame { Some(source) } else { None } },
+    ))
+}
+
+/// Makes the first global that fits a private variable.
+fn privatize(module: &mut Module, fits: impl Fn(&hachure_ir::Global) -> bool) -> Option<GlobalId> {
+    let (id, ty) = module.globals().find(|(_, global)| fits(global)).map(|(id, global)| (id, global.ty))?;
+    module.retype_global(id, StorageClass::Private, ty);
+    (module[id].decorations, module[id].name) = Default::default();
+    Some(id)
+}
+
+/// The function of [`Hooks::effect`]. An invocation calls it for many pixels, each with fresh variables.
+fn wrap_main(module: &mut Module, frame: Frame, position: Option<GlobalId>, result: GlobalId) -> FuncId {
+    let (main, name) = (module.entry_points[0].function, module.strings.add("effect"));
+    module[main].name = module.strings.add("effect_main");
+    let function = module.add_function(name, TypeId::VEC4);
+    let privates = module.globals().filter(|(_, global)| global.class == StorageClass::Private);
+    let privates: Vec<_> = privates.map(|(id, global)| (id, global.ty, global.init)).collect();
+    let mut b = Builder::new(module, Mode::Simplify);
+    let (colour, centre) = (b.param(TypeId::VEC4), b.param(TypeId::VEC2));
+    for (id, ty, init) in privates {
+        let value = init.unwrap_or_else(|| b.module.consts.zero(ty));
+        b.store(id.into(), value);
+    }
+    if let Frame::Pixel(pixel) = frame {
+        let colour = premultiply(&mut b, colour);
+        b.store(pixel.into(), colour);
+    }
+    if let Some(position) = position {
+        let parts = [centre, b.f32(0.0), b.f32(1.0)];
+        let coordinate = b.vector(&parts);
+        b.store(position.into(), coordinate);
+    }
+    b.call(main, &[]);
+    let colour = b.load(result.into());
+    let (alpha, zero, one) = (b.extract(colour, 3), b.f32(0.0), b.f32(1.0));
+    let (is_visible, limited) = (b.compare(Op::FOrdGreaterThan, alpha, zero), b.binary(Op::FMin, alpha, one));
+    let inverse = b.binary(Op::FDiv, one, limited);
+    let factor = b.select(is_visible, inverse, zero);
+    let straight = scale_colour(&mut b, colour, factor);
+    b.return_value(straight);
+    b.finish(function);
+    function
+}
+
+fn scale_colour(b: &mut Builder<'_>, colour: Value, factor: Value) -> Value {
+    let parts = [factor, factor, factor, b.f32(1.0)];
+    let factors = b.vector(&parts);
+    b.binary(Op::FMul, colour, factors)
+}
+
+fn premultiply(b: &mut Builder<'_>, colour: Value) -> Value {
+    let alpha = b.extract(colour, 3);
+    scale_colour(b, colour, alpha)
+}
+
+fn lower(
+    b: &mut Rewriter<'_>,
+    inst: Inst<'_>,
+    texture: Option<GlobalId>,
+    frame: Frame,
+    size: Size,
+) -> Result<Option<Value>, Error> {
+    if inst.op.is_marker() || inst.op.is_terminator() {
+        return Ok(None);
+    }
+    // The frame's handle is mapped to its variable, which no true handle is.
+    let args = b.args(inst);
+    let handle = texture.map(Value::from).filter(|handle| args.contains(handle));
+    Ok(Some(match (inst.op, handle, Access::unpack(inst.op, &args).map(|access| (access.kind, access))) {
+        (op, None, _) if op.is_access_chain() => b.access(args[0], &args[1..]),
+        (_, None, _) => return Ok(None),
+        (Op::Load | Op::Image | Op::CopyObject, Some(handle), _) => handle,
+        (Op::ImageQuerySize | Op::ImageQuerySizeLod, ..) => extent(b, inst.ty, size, 0),
+        (_, _, Some((kind @ (AccessKind::Sample | AccessKind::Fetch), access))) if is_plain(&access) => match frame {
+            Frame::Pixel(pixel) => b.load(pixel.into()),
+            Frame::Source(source) if kind == AccessKind::Fetch => texel(b, source, size, access.coordinate),
+            Frame::Source(source) => sample(b, source, size, access.coordinate),
+        },
+        (op, ..) => return Err(Error::new(format_args!("an effect in a conversion cannot use {op:?} on the frame"))),
+    }))
+}
+
+fn is_plain(access: &Access) -> bool {
+    !access.projective && access.offset.is_none() && access.dref.is_none()
+}
+
+/// The size as a vector of that type, less a number.
+fn extent(b: &mut Builder<'_>, ty: TypeId, size: Size, less: u32) -> Value {
+    let sides = [size.width, size.height].map(|side| b.number(ty.with_lanes(1), (side - less).into()));
+    b.vector(&sides)
+}
+
+/// The premultiplied pixel that is nearest to a column and row.
+fn texel(b: &mut Builder<'_>, source: FuncId, size: Size, place: Value) -> Value {
+    let ty = Scalar::I32.vector(2);
+    let (place, first, last) = (b.bitcast(place, Scalar::I32), b.number(ty, 0.0), extent(b, ty, size, 1));
+    let place = b.ternary(Op::SClamp, place, first, last);
+    let place = [b.extract(place, 0), b.extract(place, 1)];
+    let colour = b.call(source, &place);
+    premultiply(b, colour)
+}
+
+/// Bilinear filtering. It is a loop, so that the decoding stands in the code once.
+fn sample(b: &mut Builder<'_>, source: FuncId, size: Size, coordinate: Value) -> Value {
+    let (sides, last) = (extent(b, TypeId::VEC2, size, 0), extent(b, TypeId::VEC2, size, 1));
+    let place = b.binary(Op::FMul, coordinate, sides);
+    let (place, origin) = (b.binary_number(Op::FSub, place, 0.5), b.number(TypeId::VEC2, 0.0));
+    let place = b.ternary(Op::FClamp, place, origin, last);
+    let (corner, start) = (b.unary(Op::Floor, place), [b.i32(0), b.number(TypeId::VEC4, 0.0)]);
+
+    let (label, params) = b.begin_loop(&start);
+    let (index, sum, count) = (params[0], params[1], b.i32(4));
+    let is_done = b.compare(Op::IEqual, index, count);
+    b.begin_if(is_done);
+    b.exit(label, &[sum]);
+    b.end();
+    let steps = [b.binary_number(Op::BitwiseAnd, index, 1.0), b.binary_number(Op::ShiftRightArithmetic, index, 1.0)];
+    let steps = b.vector(&steps);
+    let steps = b.convert(steps, Scalar::F32);
+    let neighbour = b.binary(Op::FAdd, corner, steps);
+    let offset = b.binary(Op::FSub, neighbour, place);
+    let (distance, one) = (b.unary(Op::FAbs, offset), b.number(TypeId::VEC2, 1.0));
+    let nearness = b.binary(Op::FSub, one, distance);
+    let [across, down] = [0, 1].map(|axis| b.extract(nearness, axis));
+    let (weight, neighbour) = (b.binary(Op::FMul, across, down), b.convert(neighbour, Scalar::I32));
+    let colour = texel(b, source, size, neighbour);
+    let term = b.binary(Op::VectorTimesScalar, colour, weight);
+    let sum = b.binary(Op::FAdd, sum, term);
+    b.continue_loop(label, &[sum]);
+    let carried = b.begin_continuing();
+    let next = b.binary_number(Op::IAdd, index, 1.0);
+    b.repeat(&[next, carried[0]]);
+    b.end()[0]
+}

@@ -1,0 +1,80 @@
+//! Effects between decoding and encoding, on both back ends.
+
+use crate::conversion;
+use crate::gpu::Gpu;
+use hachure::pixel::{Bound, Conversion, Converter, Storage, VulkanConverter};
+use hachure::render::{Effect, Format, Layout, Picture};
+use hachure::{Compiler, Language, Options, Source, Target};
+
+fn effect(text: &str) -> Effect {
+    Compiler::new().effect(&Source::new(Language::Sksl, text.as_bytes()), &Options::new(Target::Spirv)).unwrap()
+}
+
+/// The results of the CPU and of Vulkan, with the uniform `level` set to a half once they are made.
+fn convert(conversion: &Conversion, effect: &Effect, input: &[u8]) -> [Vec<u8>; 2] {
+    let (gpu, list) = (Gpu::new(), conversion.list_with_effect().unwrap());
+    let mut on_cpu = Converter::with_effect(&list, effect, 2).unwrap();
+    let mut on_gpu =
+        VulkanConverter::with_effect(&gpu.device, &list, effect, Storage::Packed, Storage::Packed).unwrap();
+    if !effect.uniforms().is_empty() {
+        on_cpu.set_uniform("level", &[0.5]).unwrap();
+        on_gpu.set_uniform("level", &[0.5]).unwrap();
+    }
+    let mut output = vec![0; list.output().frame_bytes()];
+    let (from, mut to) = (gpu.buffer(input), gpu.buffer(&output));
+    on_cpu.convert_packed(input, &mut output).unwrap();
+    gpu.run(|frame| on_gpu.record(frame, Bound::Buffer(&from), Bound::Buffer(&to))).unwrap();
+    [to.mapped().unwrap()[..output.len()].to_vec(), output]
+}
+
+#[test]
+fn a_colour_filter_sees_premultiplied_colours() {
+    let text = "uniform half level; half4 main(half4 c) { return half4(c.b, level * c.a, c.r * c.a, c.a); }";
+    let outputs = convert(&conversion("rgba", "rgba", 2, 1), &effect(text), &[200, 0, 40, 255, 200, 0, 40, 51]);
+    for output in outputs {
+        assert!(matches!(output[..], [40, 127 | 128, 200, 255, 40, 127 | 128, 40, 51]), "{output:?}");
+    }
+}
+
+#[test]
+fn nv12_becomes_p010_through_an_effect() {
+    let (conversion, pixels) = (conversion("nv12", "p010le", 70, 34), 70 * 34);
+    let frame =
+        Vec::from_iter((0..pixels * 3 / 2).map(|index| if index < pixels { 16 + index % 220 } else { 128 } as u8));
+    let inverted = frame.iter().enumerate().map(|(index, &code)| if index < pixels { 251 - code } else { 128 });
+    let expected = Vec::from_iter(inverted.flat_map(|code| [0, code]));
+    let filter = "half4 main(half4 c) { return half4(1 - c.rgb, 1); }";
+    let shader = "uniform shader frame; half4 main(float2 p) { return half4(1 - frame.eval(p).rgb, 1); }";
+    for text in [filter, shader] {
+        assert!(convert(&conversion, &effect(text), &frame) == [(); 2].map(|()| expected.clone()), "{text}");
+    }
+}
+
+#[test]
+fn a_shader_reads_the_frame_anywhere_beside_its_other_children() {
+    let mut effect = effect(
+        "uniform shader tint; uniform shader frame; uniform float level;
+         half4 main(float2 p) { return frame.eval(float2(p.x + level, 2 - p.y)) * tint.eval(p); }",
+    );
+    effect.set_child("tint", &Picture::new(&[255, 0, 51, 255], Layout::new(Format::Rgba8, [1, 1])).unwrap()).unwrap();
+    for output in convert(&conversion("gray", "rgb24", 2, 2), &effect, &[0, 100, 50, 250]) {
+        assert_eq!(output, [150, 0, 30, 250, 0, 50, 50, 0, 10, 100, 0, 20]);
+    }
+}
+
+#[test]
+fn a_shader_without_children_paints_over_the_frame() {
+    let ramp = effect("half4 main(float2 p) { return half4(half3((p.x - 0.5) / 3), 1); }");
+    for output in convert(&conversion("gray", "gray", 4, 1), &ramp, &[9; 4]) {
+        assert_eq!(output, [0, 85, 170, 255]);
+    }
+}
+
+#[test]
+fn a_list_and_its_effect_must_both_be_there() {
+    let (conversion, same) = (conversion("gray", "gray", 4, 1), effect("half4 main(half4 c) { return c; }"));
+    let error = Converter::with_effect(&conversion.list().unwrap(), &same, 1).unwrap_err();
+    assert_eq!(error.to_string(), "the list has no place for an effect");
+    let error = Converter::new(&conversion.list_with_effect().unwrap()).unwrap_err();
+    assert_eq!(error.to_string(), "the list calls an effect, but none was given");
+}
