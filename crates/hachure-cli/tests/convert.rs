@@ -61,6 +61,18 @@ fn png_keeps_every_bit() {
 }
 
 #[test]
+fn an_effect_runs_on_both_devices() {
+    let folder = tempfile::tempdir().unwrap();
+    fs::write(folder.path().join("dim.sksl"), "uniform half gain; half4 main(half4 c) { return (c * gain).rgb1; }")
+        .unwrap();
+    for device in ["cpu", "vulkan"] {
+        let arguments =
+            format!("convert - -o - --from gray --size 2x1 --effect dim.sksl --uniform gain=0.5 --device {device}");
+        assert_eq!(succeeds(folder.path(), &arguments, &[100, 40]), [50, 20]);
+    }
+}
+
+#[test]
 fn bad_input_is_explained_and_leaves_no_file() {
     let folder = tempfile::tempdir().unwrap();
     fs::write(folder.path().join("in.raw"), [0; 7]).unwrap();

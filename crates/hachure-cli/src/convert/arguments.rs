@@ -89,6 +89,15 @@ pub struct Convert {
     /// How to round
     #[arg(long, value_parser = one_of(DITHERS), default_value = "none")]
     pub dither: Dither,
+    /// An SkSL colour filter or shader to apply between decoding and encoding. A shader's first free child is the frame
+    #[arg(long, value_name = "FILE.sksl")]
+    pub effect: Option<PathBuf>,
+    /// Set a uniform of the effect (repeatable)
+    #[arg(long, value_name = "NAME=V,V,...", value_parser = crate::render::parse_uniform, requires = "effect")]
+    pub uniform: Vec<(String, Vec<f64>)>,
+    /// Bind a picture to a child of the effect (repeatable)
+    #[arg(long, value_name = "NAME=IMAGE.png", value_parser = crate::render::parse_child, requires = "effect")]
+    pub child: Vec<(String, PathBuf)>,
     /// What to write [default: by OUT's extension; on standard output, Y4M stays Y4M if it can; else raw]
     #[arg(long)]
     pub container: Option<Container>,

@@ -3,8 +3,32 @@
 use super::sink::Sink;
 use super::source::Source;
 use crate::report::Failure;
-use hachure::pixel::{Bound, Conversion, Converter, List, Storage, VulkanConverter};
+use hachure::pixel::{self, Bound, Conversion, Converter, List, Storage, VulkanConverter};
+use hachure::render::Effect;
 use hachure::vulkan::{self, Buffer, Device, Frames, Memory, Ticket};
+
+/// What is to be done to each frame.
+pub struct Job {
+    pub conversion: Conversion,
+    pub list: List,
+    pub effect: Option<Effect>,
+}
+
+impl Job {
+    pub fn on_cpu(&self, threads: usize) -> Result<Converter, pixel::Error> {
+        match &self.effect {
+            Some(effect) => Converter::with_effect(&self.list, effect, threads),
+            None => Converter::with_threads(&self.list, threads),
+        }
+    }
+
+    fn on_vulkan(&self, device: &Device) -> Result<VulkanConverter, vulkan::Error> {
+        match &self.effect {
+            Some(effect) => VulkanConverter::with_effect(device, &self.list, effect, Storage::Packed, Storage::Packed),
+            None => VulkanConverter::new(device, &self.list, Storage::Packed, Storage::Packed),
+        }
+    }
+}
 
 /// Zeroed memory, which costs nothing until it is used.
 pub fn allocate(bytes: usize) -> Result<Vec<u8>, String> {
@@ -14,10 +38,15 @@ pub fn allocate(bytes: usize) -> Result<Vec<u8>, String> {
     Ok(vec![0; bytes])
 }
 
-pub fn on_cpu(list: &List, threads: usize, source: &mut Source, sink: &mut Sink) -> Result<(), Failure> {
+pub fn on_cpu(
+    job @ Job { list, .. }: &Job,
+    threads: usize,
+    source: &mut Source,
+    sink: &mut Sink,
+) -> Result<(), Failure> {
     let [input, output] =
         [list.input(), list.output()].map(|shape| allocate(shape.frame_bytes()).map_err(Failure::Message));
-    let (mut input, mut output, mut converter) = (input?, output?, Converter::with_threads(list, threads)?);
+    let (mut input, mut output, mut converter) = (input?, output?, job.on_cpu(threads)?);
     let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).use_current_thread().build();
     let pool = pool.map_err(|error| Failure::Message(format!("cannot start threads: {error}")))?;
     while source.read(&mut input)? {
@@ -39,9 +68,13 @@ struct Slot {
 }
 
 /// Files are read into and written from the memory that the shader works on, while the device has the other slot.
-pub fn on_vulkan(conversion: &Conversion, list: &List, source: &mut Source, sink: &mut Sink) -> Result<(), Failure> {
+pub fn on_vulkan(
+    job @ Job { conversion, list, .. }: &Job,
+    source: &mut Source,
+    sink: &mut Sink,
+) -> Result<(), Failure> {
     let device = on_device(Device::open(0))?;
-    let converter = on_device(VulkanConverter::new(&device, list, Storage::Packed, Storage::Packed))?;
+    let converter = on_device(job.on_vulkan(&device))?;
     let (input_bytes, output_bytes) = (list.input().frame_bytes(), list.output().frame_bytes());
     let buffer = |bytes: usize, memory| on_device(Buffer::new(&device, bytes.next_multiple_of(4) as u64, memory));
     let slot = || -> Result<Slot, Failure> {

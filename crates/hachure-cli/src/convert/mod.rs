@@ -10,9 +10,11 @@ mod y4m;
 use crate::report::Failure;
 use crate::{Context, files};
 pub use arguments::{Convert, Device, parse_size};
+use engine::Job;
 pub use engine::allocate;
-use hachure::pixel::{self, Conversion, Converter, Frame, List, Model, Shader, Storage};
-use hachure::{Options, Target};
+use hachure::pixel::{self, Conversion, Frame, Model, Shader, Storage};
+use hachure::render::Effect;
+use hachure::{Compiler, Language, Options, Target};
 pub use picture::decode as decode_png;
 pub use sink::{Container, Sink};
 use source::Source;
@@ -39,23 +41,46 @@ impl Convert {
         }
         let container = self.container(source.as_ref().is_some_and(Source::is_y4m));
         let conversion = self.conversion(&video, container);
-        let list = conversion.list()?.optimized();
+        let effect = self.effect.as_deref().map(|path| self.read_effect(path, context)).transpose()?;
+        let list = if effect.is_some() { conversion.list_with_effect() } else { conversion.list() };
+        let job = Job { conversion, list: list?.optimized(), effect };
         if let Some(path) = &self.shader {
-            self.write_shader(&list, path)?;
+            self.write_shader(&job, path)?;
         }
         let (Some(mut source), Some(path)) = (source, &self.output) else {
-            return if self.explain { self.explain(&conversion, &list) } else { Ok(()) };
+            return if self.explain { self.explain(&job) } else { Ok(()) };
         };
         let mut sink = Sink::create(path, container, &video.converted_to(conversion.output))?;
         if self.explain {
-            self.explain(&conversion, &list)?;
+            self.explain(&job)?;
         }
         match self.device {
-            Device::Vulkan => engine::on_vulkan(&conversion, &list, &mut source, &mut sink)?,
+            Device::Vulkan => engine::on_vulkan(&job, &mut source, &mut sink)?,
             // The bus carries a frame to a GPU and back no sooner than the CPU converts it.
-            Device::Auto | Device::Cpu => engine::on_cpu(&list, context.jobs(), &mut source, &mut sink)?,
+            Device::Auto | Device::Cpu => engine::on_cpu(&job, context.jobs(), &mut source, &mut sink)?,
         }
         sink.finish()
+    }
+
+    fn read_effect(&self, path: &Path, context: &Context) -> Result<Effect, Failure> {
+        let (text, name) = (files::read(path)?, files::input_name(path));
+        let source = hachure::Source::new(Language::Sksl, &text).named(&name);
+        let mut effect = Compiler::new().effect(&source, &Options::new(Target::Spirv))?;
+        context.reporter.diagnostics(effect.warnings());
+        self.uniform.iter().try_for_each(|(name, numbers)| effect.set_uniform(name, numbers))?;
+        for (name, path) in &self.child {
+            effect.set_child(name, &crate::render::read_picture(path)?)?;
+        }
+        for uniform in effect.uniforms().iter().filter(|uniform| !uniform.is_set()) {
+            context.reporter.message("warning", &format!("the uniform `{}` is not set, so it is zero", uniform.name()));
+        }
+        let free = effect.children().iter().filter(|child| !child.is_set());
+        for child in free.skip(usize::from(effect.input().is_none())) {
+            context
+                .reporter
+                .message("warning", &format!("the child `{}` is not bound, so it is transparent", child.name()));
+        }
+        Ok(effect)
     }
 
     fn container(&self, is_y4m: bool) -> Container {
@@ -88,7 +113,7 @@ impl Convert {
         conversion
     }
 
-    fn write_shader(&self, list: &List, path: &Path) -> Result<(), Failure> {
+    fn write_shader(&self, Job { list, effect, .. }: &Job, path: &Path) -> Result<(), Failure> {
         let target = match &*files::extension(path) {
             "spv" => Target::Spirv,
             "essl" => Target::Essl,
@@ -97,16 +122,19 @@ impl Convert {
             _ => return Err(Failure::Usage("the file of --shader must end in .spv, .essl, .glsl or .ir".into())),
         };
         let storage = if self.images { Storage::Images } else { Storage::Packed };
-        let shader = Shader::new(list, storage, storage, &Options::new(target))?;
+        let shader = match effect {
+            Some(effect) => Shader::with_effect(list, effect, storage, storage, &Options::new(target))?,
+            None => Shader::new(list, storage, storage, &Options::new(target))?,
+        };
         files::write(path, &shader.output().to_bytes())?;
         let [x, y, z] = shader.workgroups();
         self.print(&format!("dispatch {x} {y} {z}\n"))
     }
 
-    fn explain(&self, conversion: &Conversion, list: &List) -> Result<(), Failure> {
+    fn explain(&self, job @ Job { conversion, list, .. }: &Job) -> Result<(), Failure> {
         let mut text = format!("from {}\nto   {}\n\n{list}", describe(&conversion.input), describe(&conversion.output));
         if self.device != Device::Vulkan {
-            text += &format!("\n{}", Converter::new(list)?);
+            text += &format!("\n{}", job.on_cpu(1)?);
         }
         self.print(&text)
     }

@@ -75,13 +75,13 @@ impl Render {
     }
 }
 
-fn parse_uniform(text: &str) -> Result<(String, Vec<f64>), String> {
+pub fn parse_uniform(text: &str) -> Result<(String, Vec<f64>), String> {
     let (name, values) = text.split_once('=').ok_or("expected NAME=V,V,..., such as tint=1,0.5,0,1")?;
     let number = |value: &str| value.trim().parse().map_err(|_| format!("`{value}` is not a number"));
     Ok((name.to_owned(), values.split(',').map(number).collect::<Result<_, _>>()?))
 }
 
-fn parse_child(text: &str) -> Result<(String, PathBuf), &'static str> {
+pub fn parse_child(text: &str) -> Result<(String, PathBuf), &'static str> {
     let (name, path) = text.split_once('=').ok_or("expected NAME=IMAGE.png")?;
     Ok((name.to_owned(), path.into()))
 }

@@ -94,7 +94,7 @@ fn read_uniforms(path: &Path, effect: &Effect) -> Result<BTreeMap<String, Vec<f6
     entries.into_iter().filter(|(name, _)| count_of(effect, name).is_some()).map(numbers).collect()
 }
 
-fn read_picture(path: &Path) -> Result<Picture, Failure> {
+pub fn read_picture(path: &Path) -> Result<Picture, Failure> {
     let fail = |why: String| Failure::Message(format!("cannot read {} as a PNG: {why}", files::input_name(path)));
     let (frame, mut pixels) = decode_png(&files::read(path)?).map_err(fail)?;
     let (name, format) =

@@ -8,7 +8,8 @@ mod watch;
 
 use crate::report::Failure;
 use crate::{Context, files};
-pub use arguments::Render;
+pub use arguments::{Render, parse_child, parse_uniform};
+pub use bind::read_picture;
 use hachure::render::{self, Effect, Layout};
 use hachure::{Compiler, Options, Target};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};

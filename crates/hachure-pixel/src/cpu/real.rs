@@ -142,7 +142,7 @@ impl Planner<'_> {
         let (graph, size, shift) = (self.graph, self.size_of(sum), self.shift_of(sum));
         self.remember(sum, Domain::Fixed, |this| {
             let (kernel, inputs) = match sum.as_node().map(|id| &graph[id]) {
-                Some(Node::Number(word)) if !graph.as_byte(word).is_some_and(|place| place.step == 1) => {
+                Some(Node::Number(word)) if graph.as_byte(word).is_none_or(|place| place.step != 1) => {
                     return this.word(word.moved(0, shift as u32, 16), 2, size);
                 }
                 Some(Node::Filter { input, filter }) if filter.axis == Axis::Horizontal => {

@@ -12,8 +12,6 @@ use hachure_ir::{Op, Value};
 /// The bits of the widest plane's row that an invocation should move. Three whole words are as good as four.
 const TILE_BITS: u32 = 96;
 
-const MANY_ROWS: u32 = 64;
-
 pub struct Tiling {
     /// The units and the rows of a tile, for each output.
     shapes: Vec<[u32; 2]>,
@@ -53,10 +51,6 @@ impl Tiling {
         }
         if is_light && memories[1].placements.is_some() {
             tile[0] = tile[0].max(TILE_BITS.div_ceil(widest_bits.max(8)).next_power_of_two());
-        }
-        // With rows to spare, fewer and taller tiles keep more loads in flight.
-        if is_light && graph.effect.is_none() && largest[1] >= MANY_ROWS {
-            tile[1] = tile[1].max(if memories[1].placements.is_some() { 2 } else { 4 });
         }
         let shapes: Vec<_> =
             outputs().map(|extent| [0, 1].map(|axis| tile[axis] / subsampling(extent)[axis])).collect();

@@ -181,6 +181,17 @@ fn resources_that_do_not_fit_are_refused() {
 }
 
 #[test]
+fn a_shader_is_valid_essl() {
+    let mut resized = conversion("nv12", "rgb24", 35, 9);
+    resized.output.size.width = 20;
+    let (edges, images) = (conversion("nv12", "rgba", 35, 9), conversion("rgba", "bgra", 8, 8));
+    for (conversion, storage) in [(edges, Storage::Packed), (images, Storage::Images), (resized, Storage::Packed)] {
+        let shader = Shader::new(&conversion.list().unwrap(), storage, storage, &Options::new(Target::Essl)).unwrap();
+        hachure_testkit::tools::assert_valid_glsl("comp", shader.output().text().unwrap());
+    }
+}
+
+#[test]
 fn a_shader_is_valid_spirv() {
     let list = conversion("nv12", "yuyv422", 35, 9).list().unwrap();
     for storage in [Storage::Packed, Storage::Images] {

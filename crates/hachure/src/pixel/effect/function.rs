@@ -115,14 +115,9 @@ fn lower(
     frame: Frame,
     size: Size,
 ) -> Result<Option<Value>, Error> {
-    if inst.op.is_marker() || inst.op.is_terminator() {
-        return Ok(None);
-    }
     // The frame's handle is mapped to its variable, which no true handle is.
-    let args = b.args(inst);
-    let handle = texture.map(Value::from).filter(|handle| args.contains(handle));
-    Ok(Some(match (inst.op, handle, Access::unpack(inst.op, &args).map(|access| (access.kind, access))) {
-        (op, None, _) if op.is_access_chain() => b.access(args[0], &args[1..]),
+    let handle = texture.map(Value::from).filter(|handle| inst.args.contains(handle));
+    Ok(Some(match (inst.op, handle, Access::unpack(inst.op, inst.args).map(|access| (access.kind, access))) {
         (_, None, _) => return Ok(None),
         (Op::Load | Op::Image | Op::CopyObject, Some(handle), _) => handle,
         (Op::ImageQuerySize | Op::ImageQuerySizeLod, ..) => extent(b, inst.ty, size, 0),
