@@ -267,13 +267,6 @@ impl Body {
         pointer
     }
 
-    /// How often each instruction's result is an operand.
-    pub fn use_counts(&self) -> Vec<u32> {
-        let mut counts = vec![0; self.len()];
-        self.iter().flat_map(|inst| inst.args).filter_map(|arg| arg.as_inst()).for_each(|id| counts[id.index()] += 1);
-        counts
-    }
-
     /// Changes every operand in place. The caller keeps the types right.
     pub fn map_operands(&mut self, mut change: impl FnMut(Value) -> Value) {
         self.pool.iter_mut().for_each(|operand| *operand = change(*operand));

@@ -283,11 +283,6 @@ impl Constants {
         &self.specs
     }
 
-    /// The names and decorations of the constants that have identity.
-    pub fn spec_infos_mut(&mut self) -> impl Iterator<Item = &mut SpecInfo> {
-        self.specs.iter_mut().map(|(_, info)| info)
-    }
-
     /// The name and decorations of a constant that has identity.
     pub fn spec_info(&self, value: Value) -> Option<&SpecInfo> {
         self.specs.binary_search_by_key(&value, |&(each, _)| each).ok().map(|at| &self.specs[at].1)

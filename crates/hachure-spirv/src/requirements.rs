@@ -6,6 +6,7 @@ use hachure_ir::{
     Body, BuiltIn, Capability, Decoration, Decorations, Dim, ExecutionModel, Flags, GroupOperation, ImageFormat,
     ImageType, Inst, Module, Op, Scalar, StorageClass, Type, TypeId, ValueKind, Version,
 };
+use rustc_hash::FxHashSet;
 
 /// Declares what the contents need and the module lacks. Nothing is taken away.
 ///
@@ -13,7 +14,7 @@ use hachure_ir::{
 /// their arithmetic capability unless they are only loaded, stored and converted.
 pub fn declare_requirements(module: &mut Module) {
     let mut needs =
-        Needs { module, capabilities: module.capabilities.clone(), extensions: Vec::new(), seen: Vec::new() };
+        Needs { module, capabilities: module.capabilities.clone(), extensions: Vec::new(), seen: FxHashSet::default() };
     needs.collect();
     let Needs { capabilities, mut extensions, .. } = needs;
     let is_offered = |info: &&Enumerant| info.since > module.version.0 && !info.extension.is_empty();
@@ -27,7 +28,7 @@ struct Needs<'a> {
     capabilities: Vec<Capability>,
     extensions: Vec<&'static str>,
     /// The types that have been looked at, with the storage class that they were seen in.
-    seen: Vec<(TypeId, StorageClass)>,
+    seen: FxHashSet<(TypeId, StorageClass)>,
 }
 
 /// Whether declaring one capability declares another.
@@ -128,10 +129,9 @@ impl Needs<'_> {
         if let Some(scalar) = ty.scalar() {
             return self.scalar(scalar, class);
         }
-        if ty == TypeId::VOID || self.seen.contains(&(ty, class)) {
+        if ty == TypeId::VOID || !self.seen.insert((ty, class)) {
             return;
         }
-        self.seen.push((ty, class));
         match self.module.types.get(ty) {
             Type::Array { element, .. } | Type::SampledImage(element) => self.ty(element, class),
             Type::Pointer {
