@@ -35,7 +35,7 @@ pub(crate) fn scalar(out: &mut String, scalar: Scalar, bits: u64) {
         Scalar::U32 => unsigned(out, bits, "u"),
         Scalar::U64 => unsigned(out, bits, "ul"),
         Scalar::F16 | Scalar::I8 | Scalar::U8 | Scalar::I16 | Scalar::U16 => {
-            out.push_str(crate::types::scalar_name(scalar));
+            out.push_str(scalar.glsl_name());
             out.push('(');
             match scalar {
                 Scalar::F16 => float(out, half::f16::from_bits(bits as u16).to_f32()),

@@ -343,6 +343,10 @@ impl Names {
         let opposite = match module[id].class {
             StorageClass::Input => StorageClass::Output,
             StorageClass::Output => StorageClass::Input,
+            // DXC names a block after its struct, which two buffers of one program may share.
+            _ if module[wish].starts_with("type.") && !module[id].name.is_none() => {
+                return self.claim(&format!("type_{}", &module[module[id].name]), Scope::Global);
+            }
             _ => return self.claim(&module[wish], Scope::Global),
         };
         let namesakes = module.globals().filter(|(other, _)| *self.get(self.blocks[other.index()]) == module[wish]);

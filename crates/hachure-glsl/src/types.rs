@@ -5,24 +5,16 @@ use crate::printer::{Demand, Printer};
 use hachure_ir::{Decoration, Decorations, Dim, ImageType, Module, Scalar, Type, TypeId};
 use hachure_passes::lower::Feature;
 
-/// For each scalar: its name, the prefix of its vectors and matrices, and what it needs.
-const SCALARS: [(&str, &str, Option<Feature>); 12] = [
-    ("bool", "b", None),
-    ("int8_t", "i8", Some(Feature::Int8)),
-    ("uint8_t", "u8", Some(Feature::Int8)),
-    ("int16_t", "i16", Some(Feature::Int16)),
-    ("uint16_t", "u16", Some(Feature::Int16)),
-    ("int", "i", None),
-    ("uint", "u", None),
-    ("int64_t", "i64", Some(Feature::Int64)),
-    ("uint64_t", "u64", Some(Feature::Int64)),
-    ("float16_t", "f16", Some(Feature::Float16)),
-    ("float", "", None),
-    ("double", "d", Some(Feature::Doubles)),
-];
-
-pub(crate) fn scalar_name(scalar: Scalar) -> &'static str {
-    SCALARS[scalar as usize].0
+/// What a scalar needs beyond the core language.
+fn feature_of(scalar: Scalar) -> Option<Feature> {
+    Some(match (scalar.bits(), scalar.is_float()) {
+        (8, _) => Feature::Int8,
+        (16, false) => Feature::Int16,
+        (16, true) => Feature::Float16,
+        (64, false) => Feature::Int64,
+        (64, true) => Feature::Doubles,
+        _ => return None,
+    })
 }
 
 pub(crate) fn is_relaxed(decorations: &Decorations) -> bool {
@@ -41,7 +33,7 @@ pub(crate) fn has_narrow_types(module: &Module) -> bool {
 impl Printer<'_> {
     #[inline]
     pub fn require_scalar(&mut self, scalar: Scalar) {
-        if let Some(feature) = SCALARS[scalar as usize].2 {
+        if let Some(feature) = feature_of(scalar) {
             self.require(feature);
         }
     }
@@ -60,7 +52,7 @@ impl Printer<'_> {
 
     fn numeric_name(&mut self, ty: TypeId, scalar: Scalar) {
         self.require_scalar(scalar);
-        let (name, prefix, _) = SCALARS[scalar as usize];
+        let (name, prefix) = (scalar.glsl_name(), scalar.glsl_prefix());
         if ty.is_scalar() {
             return self.put(name);
         }
@@ -122,7 +114,7 @@ impl Printer<'_> {
         let needs =
             [feature, image.storage.then_some(Feature::StorageImages), image.multisampled.then_some(multisample)];
         needs.into_iter().flatten().for_each(|feature| self.require(feature));
-        self.put(SCALARS[image.scalar as usize].1);
+        self.put(image.scalar.glsl_prefix());
         self.put(if image.storage { "image" } else { "sampler" });
         self.put(shape);
         let is_shadow = image.depth == 1 && !image.storage;

@@ -250,6 +250,18 @@ impl TypeId {
         TypeId(self.0 & !15 | (lanes - 1))
     }
 
+    /// A numeric type's name in GLSL.
+    pub fn glsl_name(self) -> String {
+        let Some(scalar) = self.scalar() else { return "void".to_owned() };
+        let prefix = scalar.glsl_prefix();
+        match (self.columns(), self.lanes()) {
+            (_, 1) => scalar.glsl_name().to_owned(),
+            (1, lanes) => format!("{prefix}vec{lanes}"),
+            (columns, rows) if columns == rows => format!("{prefix}mat{rows}"),
+            (columns, rows) => format!("{prefix}mat{columns}x{rows}"),
+        }
+    }
+
     /// The column of a matrix. A vector or scalar is its own.
     #[inline]
     pub const fn column(self) -> TypeId {

@@ -193,7 +193,7 @@ fn describe(module: &Module, ty: TypeId, text: &mut String) {
             }
             text.push('}');
         }
-        Type::Numeric => *text += &crate::ty::glsl_name(ty),
+        Type::Numeric => *text += &ty.glsl_name(),
         _ => {
             _ = write!(
                 text,

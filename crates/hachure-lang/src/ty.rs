@@ -306,40 +306,13 @@ impl Types {
     }
 }
 
-/// For each component: its name, and what its vectors and matrices start with.
-const GLSL_NAMES: [(&str, &str); 12] = [
-    ("bool", "b"),
-    ("int8_t", "i8"),
-    ("uint8_t", "u8"),
-    ("int16_t", "i16"),
-    ("uint16_t", "u16"),
-    ("int", "i"),
-    ("uint", "u"),
-    ("int64_t", "i64"),
-    ("uint64_t", "u64"),
-    ("float16_t", "f16"),
-    ("float", ""),
-    ("double", "d"),
-];
-
-/// GLSL's name for a numeric type, which SkSL knows too.
-pub fn glsl_name(id: TypeId) -> String {
-    let (scalar, prefix) = GLSL_NAMES[id.scalar().map_or(0, |scalar| scalar as usize)];
-    match (id.columns(), id.lanes()) {
-        (_, 1) => scalar.to_owned(),
-        (1, lanes) => format!("{prefix}vec{lanes}"),
-        (columns, rows) if columns == rows => format!("{prefix}mat{rows}"),
-        (columns, rows) => format!("{prefix}mat{columns}x{rows}"),
-    }
-}
-
-/// The inverse of [`glsl_name`].
+/// The inverse of [`TypeId::glsl_name`].
 pub fn from_glsl_name(text: &str) -> Option<TypeId> {
     let (stem, columns, rows) = split_shape(text);
     let is_matrix = stem.ends_with("mat");
     let index = match stem.strip_suffix("vec").filter(|_| columns == 1).or(stem.strip_suffix("mat")) {
-        Some(prefix) if rows > 1 => GLSL_NAMES.iter().position(|&(_, each)| each == prefix)?,
-        _ => return GLSL_NAMES.iter().position(|&(name, _)| name == text).map(|index| Scalar::ALL[index].ty()),
+        Some(prefix) if rows > 1 => Scalar::ALL.iter().position(|each| each.glsl_prefix() == prefix)?,
+        _ => return Scalar::ALL.into_iter().find(|each| each.glsl_name() == text).map(Scalar::ty),
     };
     let scalar = Scalar::ALL[index];
     (scalar.is_float() || !is_matrix)

@@ -224,8 +224,9 @@ impl Walk<'_> {
         let variable = pointer.as_inst().filter(|&id| self.body.op(id) == Op::Variable);
         if let Some(variable) = variable {
             // glslang copies each argument into a variable of its own, which GLSL's calls do anyway.
-            let Slot { mentions, marks, depth, nesting, .. } = *self.slot(variable);
-            if mentions == 2 && marks.contains(Marks::ARGUMENT) && depth == self.depth() && nesting < MAX_NESTING {
+            let Slot { mentions, marks, depth, nesting, latest, .. } = *self.slot(variable);
+            let is_here = depth == self.depth() && latest < self.frame.region_end;
+            if mentions == 2 && marks.contains(Marks::ARGUMENT) && is_here && nesting < MAX_NESTING {
                 self.record(value, self.inside(variable));
                 self.slot(variable).home = inst.id.0;
                 self.mark(variable, Marks::INLINE);

@@ -6,7 +6,7 @@ use crate::language::{Keyword, Meaning, Word};
 use crate::lexer::Token;
 use crate::names::{Names, Table};
 use crate::qualifier::Words;
-use crate::ty::{Texture, Ty, Usage, from_glsl_name, glsl_name};
+use crate::ty::{Texture, Ty, Usage, from_glsl_name};
 use hachure_ir::{Dim, Scalar};
 
 /// A word's meaning, what that needs, and from which desktop and ES version it is reserved even without that.
@@ -194,7 +194,7 @@ pub fn join_unsigned(tokens: &mut Vec<Token>, names: &mut Names) {
 
 pub fn spell(ty: Ty) -> String {
     match ty {
-        Ty::Numeric(id, _) => glsl_name(id),
+        Ty::Numeric(id, _) => id.glsl_name(),
         Ty::Texture(texture) => {
             let stem = STEMS.iter().find(|&&(_, usage)| usage == texture.usage).map_or("", |&(stem, _)| stem);
             let dim = DIMS.iter().find(|&&(_, dim)| dim == texture.dim()).map(|&(name, _)| name);

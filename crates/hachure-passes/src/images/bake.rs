@@ -1,7 +1,7 @@
 //! Gives a storage image without a format the one that the application has bound to it.
 
-use super::storage_images;
 use super::uses::{Change, retype};
+use super::{host_name, storage_images};
 use hachure_ir::format::Format;
 use hachure_ir::{ImageFormat, ImageType, Module, Result, Scalar, ensure};
 
@@ -9,7 +9,7 @@ use hachure_ir::{ImageFormat, ImageType, Module, Result, Scalar, ensure};
 pub fn bake(module: &mut Module, bound: &dyn Fn(&str) -> Option<&'static Format>) -> Result<bool> {
     let mut changes = Vec::new();
     for (global, image) in storage_images(module).filter(|(_, image)| image.format == ImageFormat::Unknown) {
-        let name = &module[module[global].name];
+        let name = &host_name(module, global, "image");
         let Some(format) = bound(name) else { continue };
         let (declared, given) = (describe(image.scalar), describe(format.class.scalar()));
         ensure!(

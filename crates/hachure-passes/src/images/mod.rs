@@ -10,8 +10,13 @@ mod split;
 mod uses;
 mod widen;
 
+pub(crate) use uses::origin;
+
 use hachure_ir::format::Format;
-use hachure_ir::{Capability, Dim, GlobalId, ImageFormat, ImageType, Module, Op, Result, StorageClass, Type, bail};
+use hachure_ir::{
+    Capability, Decoration, Dim, GlobalId, ImageFormat, ImageType, Module, Op, Result, StorageClass, Type, bail,
+};
+use std::borrow::Cow;
 
 /// What to do about a module's images.
 pub struct Request<'a> {
@@ -64,9 +69,17 @@ fn storage_images(module: &Module) -> impl Iterator<Item = (GlobalId, ImageType)
     })
 }
 
+/// What the host calls a handle: its name, or without one `kind` and its binding, as in GLSL output.
+fn host_name<'m>(module: &'m Module, id: GlobalId, kind: &str) -> Cow<'m, str> {
+    match &module[module[id].name] {
+        "" => format!("{kind}{}", module[id].decorations.get(Decoration::Binding).unwrap_or(0)).into(),
+        name => name.into(),
+    }
+}
+
 fn require_formats(module: &Module) -> Result<()> {
     if let Some((id, _)) = storage_images(module).find(|(_, image)| image.format == ImageFormat::Unknown) {
-        let name = &module[module[id].name];
+        let name = host_name(module, id, "image");
         bail!(
             module[id].span,
             "GLSL ES needs a format for image `{name}`; name the one that is bound to it, as in --bind-image {name}=rgba8"

@@ -15,14 +15,15 @@ use hachure_ir::{Decoration, Dim, ImageType, Inst, Module, Result, Rewriter, Sca
 pub fn decode_samplers(module: &mut Module, sampled: &dyn Fn(&str) -> Option<&'static Format>) -> Result<bool> {
     let mut changes = Vec::new();
     for (global, variable) in module.globals().filter(|(_, variable)| variable.class == StorageClass::UniformConstant) {
-        let Some(format) = sampled(&module[variable.name]).filter(|format| format.travels_as_codes()) else { continue };
+        let name = &super::host_name(module, global, "texture");
+        let Some(format) = sampled(name).filter(|format| format.travels_as_codes()) else { continue };
         // Buffers are never widened, so a buffer texture keeps its true format unless the carrier has its size.
         let is_widened =
             |image: &ImageType| !image.storage && (image.dim != Dim::Buffer || super::widen::fits_buffer(format));
         let Some(image) = module.types.as_image(module.types.innermost(variable.ty)).filter(is_widened) else {
             continue;
         };
-        let (name, declared) = (&module[variable.name], describe(image.scalar));
+        let declared = describe(image.scalar);
         ensure!(
             image.scalar.is_float(),
             variable.span,

@@ -63,7 +63,7 @@ pub fn branch_on_indices(module: &mut Module, target: Target<'_>) -> Result<()> 
 pub(super) fn make_indices_constant(module: &mut Module, rules: &[(GlobalId, Rule)]) -> Result<()> {
     let test = |module: &Module, body: &Body, inst: Inst<'_>| {
         !derives(module, inst)
-            && inst.args.iter().any(|&arg| varying_index(module, body, arg, rules, MAX_STEPS).is_some())
+            && inst.args.iter().any(|&arg| varying_index(module, body, arg, rules, Flags::empty(), MAX_STEPS).is_some())
     };
     rewrite_where(module, test, |b, inst| {
         test(b.module, b.body(), inst).then(|| branch(b, inst, rules, &mut { MAX_CASES })).transpose()
@@ -79,24 +79,30 @@ fn derives(module: &Module, inst: Inst<'_>) -> bool {
 }
 
 /// An index behind a pointer or handle that must be made constant, the array's type, and whether it is not uniform.
+///
+/// Vulkan asks for `NonUniform` only on the handle that is finally used, so `outer_flags` has those of the later steps.
 fn varying_index(
     module: &Module,
     body: &Body,
     value: Value,
     rules: &[(GlobalId, Rule)],
+    outer_flags: Flags,
     steps: u32,
 ) -> Option<(Value, TypeId, bool)> {
     let inst = body.def(value).filter(|&inst| steps > 0 && derives(module, inst))?;
     if !inst.op.is_access_chain() {
-        return inst.args.iter().find_map(|&arg| varying_index(module, body, arg, rules, steps - 1));
+        return inst
+            .args
+            .iter()
+            .find_map(|&arg| varying_index(module, body, arg, rules, outer_flags | inst.flags, steps - 1));
     }
     let (root, indices) = trace(body, value);
     let (id, rule) = rules[rules.binary_search_by_key(&root.as_global()?, |&(id, _)| id).ok()?];
     let mut ty = module[id].ty;
     for (level, &index) in indices.iter().enumerate() {
         let is_array = matches!(module.types.get(ty), Type::Array { .. });
-        let diverges =
-            (inst.flags | body.def(index).map_or(Flags::empty(), |it| it.flags)).contains(Flags::NON_UNIFORM);
+        let diverges = (outer_flags | inst.flags | body.def(index).map_or(Flags::empty(), |it| it.flags))
+            .contains(Flags::NON_UNIFORM);
         let is_bound = match rule {
             Rule::All { skipped } => is_array && level >= skipped,
             _ if !is_array => return None,
@@ -123,7 +129,8 @@ fn rederive(b: &mut Builder<'_>, value: Value, index: Value, constant: Value, st
 }
 
 fn branch(b: &mut Builder<'_>, inst: Inst<'_>, rules: &[(GlobalId, Rule)], budget: &mut u32) -> Result<Value> {
-    let found = inst.args.iter().find_map(|&arg| varying_index(b.module, b.body(), arg, rules, MAX_STEPS));
+    let found =
+        inst.args.iter().find_map(|&arg| varying_index(b.module, b.body(), arg, rules, Flags::empty(), MAX_STEPS));
     let Some((index, array, diverges)) = found else { return Ok(emit_like(b, inst, inst.args)) };
     let Some(count) = b.module.part_count(array).filter(|&count| count < *budget) else {
         bail!(

@@ -1,12 +1,12 @@
 //! Computes the texture lookups and queries that a target has no function for.
 
-use super::edit::{emit_like, host_uniform, rewrite_all};
+use super::edit::{emit_like, host_uniform, rewrite_all, rewrite_where};
 use super::parameters::inline_handles;
 use super::query::{OpSet, trace, with_innermost};
 use super::shapes::{accessed_image, redefine_images, report_images, texture_size};
 use super::{Feature, Target};
 use hachure_ir::image::{Access, AccessKind};
-use hachure_ir::{Builder, Dim, ImageType, Inst, Module, Op, Result, Scalar, Type, TypeId, Value, bail};
+use hachure_ir::{Args, Builder, Dim, ImageType, Inst, Module, Op, Result, Scalar, Type, TypeId, Value, bail};
 
 /// Lowers levels of detail on wide shadow samplers, the queries that ES lacks, and buffer samplers before ES 3.20.
 pub fn expand_lookups(module: &mut Module, target: Target<'_>, ops: &OpSet) -> Result<()> {
@@ -17,7 +17,9 @@ pub fn expand_lookups(module: &mut Module, target: Target<'_>, ops: &OpSet) -> R
         Op::ImageQueryLod => !target.has(Feature::QueryLod),
         Op::ImageQueryLevels => !target.has(Feature::QueryLevels),
         Op::ImageQuerySamples => !target.has(Feature::QuerySamples),
-        Op::ImageSampleDrefExplicitLod | Op::ImageSampleDrefImplicitLod => !target.has(Feature::ShadowLod) || target.es,
+        Op::ImageSampleDrefExplicitLod | Op::ImageSampleDrefImplicitLod => {
+            !target.has(Feature::ShadowLod) || lacks_array_offsets(target)
+        }
         _ => false,
     };
     if !folds_buffers && !ops.any(lacks) {
@@ -43,6 +45,36 @@ pub fn expand_lookups(module: &mut Module, target: Target<'_>, ops: &OpSet) -> R
         redefine_images(module, |image| is_buffer(&image).then_some(ImageType { dim: Dim::Dim2D, ..image }));
     }
     Ok(())
+}
+
+/// Whether `textureOffset` takes no `sampler2DArrayShadow`.
+fn lacks_array_offsets(target: Target<'_>) -> bool {
+    target.es || target.floor() < 430
+}
+
+/// Adds a fetch's offset to its coordinate where `texelFetchOffset` cannot: with samples, or if it is no constant.
+pub fn add_fetch_offsets(module: &mut Module, ops: &OpSet) -> Result<()> {
+    let lacking = |inst: Inst<'_>| {
+        let access = Access::unpack(inst.op, inst.args).filter(|access| access.kind == AccessKind::Fetch)?;
+        Some((access, access.offset.filter(|offset| access.sample.is_some() || !offset.is_const())?))
+    };
+    if !ops.has(Op::ImageFetch) && !ops.has(Op::ImageSparseFetch) {
+        return Ok(());
+    }
+    rewrite_where(
+        module,
+        |_, _, inst| lacking(inst).is_some(),
+        |b, inst| {
+            Ok(lacking(inst).map(|(access, offset)| {
+                let ty = b.type_of(access.coordinate);
+                let mut parts = Args::from_slice(&[b.convert(offset, ty.scalar().unwrap_or(Scalar::I32))]);
+                parts.extend((b.type_of(offset).lanes()..ty.lanes()).map(|_| b.number(ty.with_lanes(1), 0.0)));
+                let offset = b.vector(&parts);
+                let coordinate = b.binary(Op::IAdd, access.coordinate, offset);
+                emit_like(b, inst, &Access { coordinate, offset: None, ..access }.pack().1)
+            }))
+        },
+    )
 }
 
 /// Reads the answer to a query from a uniform, which is an array if the texture is.
@@ -133,7 +165,9 @@ fn compare_with_gradients(b: &mut Builder<'_>, inst: Inst<'_>, image: &ImageType
             let (x, y) = (b.extract(step, 0), b.extract(step, 1));
             [b.vector(&[x, zero]), b.vector(&[zero, y])]
         }
-        (None, bias) if is_array && (bias.is_some() && is_lacking || access.offset.is_some() && target.es) => {
+        (None, bias)
+            if is_array && (bias.is_some() && is_lacking || access.offset.is_some() && lacks_array_offsets(target)) =>
+        {
             let (position, scale) = (b.truncate(access.coordinate, 2), bias.map(|bias| b.unary(Op::Exp2, bias)));
             [Op::DPdx, Op::DPdy].map(|op| {
                 let gradient = b.unary(op, position);

@@ -18,6 +18,7 @@ mod initializers;
 mod layout;
 mod lookups;
 mod noperspective;
+mod ordering;
 mod parameters;
 mod position;
 mod precision;
@@ -72,6 +73,9 @@ pub fn lower_for_gl(module: &mut Module, target: Target<'_>, choices: &Choices<'
     }
     let ops = &OpSet::of(module);
     run!(parameters::inline_references, ops);
+    run!(ordering::lift_control_barriers, ops);
+    run!(ordering::qualify_resources, ops);
+    run!(ordering::fence_atomics, ops);
     run!(initializers::move_initializers, target);
     run!(copies::split_copies, ops);
     run!(counters::store_counters_in_buffers, choices);
@@ -84,6 +88,7 @@ pub fn lower_for_gl(module: &mut Module, target: Target<'_>, choices: &Choices<'
     run!(varyings::split_varyings, target);
     run!(varyings::place_varyings, target);
     run!(subpass::fetch_subpass_inputs, target, choices);
+    run!(lookups::add_fetch_offsets, ops);
     run!(shapes::make_images_2d, target);
     run!(block_arrays::flatten_block_arrays, target);
     run!(indexing::branch_on_indices, target);

@@ -5,9 +5,10 @@
 
 use super::Target;
 use super::query::trace;
+use hachure_ir::arith::{Num, from_f64, to_f64};
 use hachure_ir::{
     Args, Body, BuiltIn, Decoration, Decorations, Effect, Flags, FuncId, Inst, InstId, Mode, Module, Op, Result,
-    Rewriter, Value,
+    Rewriter, Scalar, Value,
 };
 use smallvec::SmallVec;
 
@@ -83,6 +84,23 @@ fn find_copies(module: &Module, body: &Body) -> Vec<(InstId, usize)> {
         let of = |value: &Value| value.as_inst().map_or(Precision::None, |id| known[id.index()]);
         let highest = |operands: &[Value]| operands.iter().map(of).max().unwrap_or(Precision::None);
         let medium_if = |is_medium| if is_medium { Precision::Medium } else { Precision::High };
+        // A literal takes the precision of the operand beside it, and these have no other reason to be raised.
+        let beside = match inst.op {
+            Op::Switch => body.markers(inst.id).flat_map(|marker| body.get(marker).args).copied().collect(),
+            Op::End => conditional_values(body, inst.id).map(|exit| exit.args[1]).collect(),
+            Op::CompositeConstruct | Op::VectorShuffle | Op::Select => Args::from_slice(inst.args),
+            op if inst.ty.is_bool() && op.effect() == Effect::Pure => Args::from_slice(inst.args),
+            _ => Args::new(),
+        };
+        let is_cut = |value: &Value| of(value) == Precision::None && !fits_16_bits(module, body, *value);
+        if highest(&beside) == Precision::Medium && !inst.flags.contains(Flags::RELAXED) && beside.iter().any(is_cut) {
+            let at = beside.iter().position(|value| of(value) == Precision::Medium).unwrap_or(0);
+            match conditional_values(body, inst.id).nth(at) {
+                Some(exit) => copies.push((exit.id, 1)),
+                None if inst.op != Op::CompositeConstruct || inst.ty.is_numeric() => copies.push((inst.id, at)),
+                None => {}
+            }
+        }
         let precision = match inst.op {
             // The result of an `If` may be printed as `?:`, which has no variable to raise it.
             Op::Exit
@@ -134,7 +152,28 @@ fn find_copies(module: &Module, body: &Body) -> Vec<(InstId, usize)> {
         };
         known[inst.id.index()] = precision;
     }
+    copies.sort_unstable();
     copies
+}
+
+/// If an instruction ends an `If` that may be printed as `?:` and is not relaxed, the exits of its two arms.
+fn conditional_values(body: &Body, end: InstId) -> impl Iterator<Item = Inst<'_>> {
+    let label = (body.op(end) == Op::End).then(|| body.next_marker(end)).filter(|&label| body.op(label) == Op::If);
+    let label = label.filter(|_| body.params_of(end).all(|result| !result.flags.contains(Flags::RELAXED)));
+    let exits = label.into_iter().flat_map(|label| [label, body.next_marker(label)]).map(|arm| body.terminator(arm));
+    exits.filter(move |exit| exit.op == Op::Exit && Some(exit.target()) == label && exit.args.len() == 2)
+}
+
+/// Whether an operand without a precision of its own is sure to be the same as `mediump`.
+fn fits_16_bits(module: &Module, body: &Body, value: Value) -> bool {
+    let ty = module.type_of(body, value);
+    let Some(scalar) = ty.scalar().filter(|scalar| scalar.bits() == 32) else { return true };
+    let fits = |&bits: &u64| match scalar {
+        Scalar::F32 => from_f64(scalar, to_f64(Scalar::F16, from_f64(Scalar::F16, to_f64(scalar, bits)))) == bits,
+        _ => i16::try_from(bits as i32).is_ok_and(|small| small >= 0 || scalar.is_signed()),
+    };
+    module.consts.is_undef(value)
+        || Num::of_const(&module.consts, value).is_some_and(|num| num.components().iter().all(fits))
 }
 
 /// How many operands, from the first, set the precision of an operation.

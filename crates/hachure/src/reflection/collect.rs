@@ -30,7 +30,12 @@ pub fn reflect(module: &Module) -> Result<Reflection> {
         let workgroup_size =
             entry.workgroup_size.map(|size| size.map(|part| default_bits(module, part).unwrap_or(1) as u32));
         reflection.workgroup_size = reflection.workgroup_size.or(workgroup_size);
-        reflection.entry_points.push(EntryPoint { name: name(entry.name), stage: stage(entry.model), workgroup_size });
+        reflection.entry_points.push(EntryPoint {
+            name: name(entry.name),
+            stage: stage(entry.model),
+            workgroup_size,
+            modes: entry.modes.iter().map(|setting| setting.mode.to_string()).collect(),
+        });
     }
     for (value, info) in module.consts.specs() {
         let ty = module.consts.type_of(*value);

@@ -59,6 +59,9 @@ pub struct EntryPoint {
     /// Its workgroup size, with specialization constants at their defaults.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub workgroup_size: Option<[u32; 3]>,
+    /// Its other execution modes, by their names in SPIR-V.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub modes: Vec<String>,
 }
 
 /// What a variable was in the input, and what the host must do for it. Only a variable that a pass changed has one.

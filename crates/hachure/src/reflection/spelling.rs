@@ -35,15 +35,6 @@ pub fn type_name(module: &Module, mut ty: TypeId) -> String {
 }
 
 fn element_name(module: &Module, ty: TypeId) -> String {
-    if let Some(scalar) = ty.scalar() {
-        let (prefix, columns, rows) = (scalar.glsl_prefix(), ty.columns(), ty.lanes());
-        return match (columns, rows) {
-            (1, 1) => scalar.glsl_name().to_owned(),
-            (1, _) => format!("{prefix}vec{rows}"),
-            _ if columns == rows => format!("{prefix}mat{columns}"),
-            _ => format!("{prefix}mat{columns}x{rows}"),
-        };
-    }
     match (module.types.get(ty), module.types.as_image(ty)) {
         (Type::SampledImage(_), Some(image)) => {
             image_name(image, "sampler") + if image.depth == 1 { "Shadow" } else { "" }
@@ -56,7 +47,7 @@ fn element_name(module: &Module, ty: TypeId) -> String {
             "accelerationStructureEXT".to_owned()
         }
         (Type::Foreign(id), _) => module.types[id].op.to_string(),
-        _ => "void".to_owned(),
+        _ => ty.glsl_name(),
     }
 }
 

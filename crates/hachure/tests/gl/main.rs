@@ -3,6 +3,7 @@
 mod buffers;
 mod harness;
 mod interface;
+mod meaning;
 mod stages;
 mod text;
 mod textures;

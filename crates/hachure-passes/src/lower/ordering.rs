@@ -1,0 +1,116 @@
+//! Says with GLSL's qualifiers and barriers what SPIR-V says on each access.
+
+use super::edit::rewrite_where;
+use super::parameters::inline_handles;
+use super::query::{OpSet, stage};
+use crate::images::origin;
+use hachure_ir::grammar::semantics;
+use hachure_ir::{
+    Body, Decoration, ExecutionModel, Inst, Module, Op, Result, Sharing, Span, StorageClass, Type, TypeId, bail,
+};
+
+const ACQUIRES: u32 = semantics::ACQUIRE | semantics::ACQUIRE_RELEASE | semantics::SEQUENTIALLY_CONSISTENT;
+const RELEASES: u32 = semantics::RELEASE | semantics::ACQUIRE_RELEASE | semantics::SEQUENTIALLY_CONSISTENT;
+
+/// Makes a buffer or image `coherent` or `volatile` if an access to it is, as under Vulkan's memory model, and writable
+/// if it is loaded atomically, which GLSL does by adding zero.
+pub fn qualify_resources(module: &mut Module, ops: &OpSet) -> Result<()> {
+    if !module.vulkan_memory_model && !ops.has(Op::AtomicLoad) {
+        return Ok(());
+    }
+    inline_handles(module)?;
+    let mut needs = Vec::new();
+    for body in module.functions().map(|(_, function)| &function.body) {
+        for inst in body.iter() {
+            let (sharing, pointer) = match inst.op {
+                Op::Load | Op::Store => (module.sharing(body, inst.op, inst.args), inst.args[0]),
+                Op::ImageRead | Op::ImageSparseRead | Op::ImageWrite => {
+                    (module.texel_sharing(body, inst), inst.args[0])
+                }
+                Op::AtomicLoad => {
+                    let texel = body.def(inst.args[0]).filter(|def| def.op == Op::ImageTexelPointer);
+                    (Sharing::Plain, texel.unwrap_or(inst).args[0])
+                }
+                _ => continue,
+            };
+            needs.extend(origin(body, pointer).map(|id| (id, sharing, inst.op == Op::AtomicLoad)));
+        }
+    }
+    for (id, sharing, is_written) in needs {
+        if module[id].class != StorageClass::UniformConstant && !module.is_storage_buffer(&module[id]) {
+            continue;
+        }
+        match sharing {
+            Sharing::Coherent if module.vulkan_memory_model => module[id].decorations.add(Decoration::Coherent),
+            Sharing::Volatile if module.vulkan_memory_model => module[id].decorations.add(Decoration::Volatile),
+            _ => {}
+        }
+        if is_written {
+            module[id].decorations.remove(Decoration::NonWritable);
+            if let Type::Struct(block) = module.types.get(module.types.innermost(module[id].ty)) {
+                module.types[block]
+                    .members
+                    .iter_mut()
+                    .for_each(|member| _ = member.decorations.remove(Decoration::NonWritable));
+            }
+        }
+    }
+    Ok(())
+}
+
+/// Puts a barrier before each atomic that releases and after each that acquires: GLSL's own are relaxed.
+pub fn fence_atomics(module: &mut Module, ops: &OpSet) -> Result<()> {
+    let ordering = |module: &Module, inst: Inst<'_>| {
+        let bits = inst.op.is_atomic().then(|| module.consts.as_u32(inst.args[2])).flatten();
+        bits.filter(|bits| bits & (ACQUIRES | RELEASES) != 0)
+    };
+    if !ops.any(Op::is_atomic) {
+        return Ok(());
+    }
+    rewrite_where(
+        module,
+        |module, _, inst| ordering(module, inst).is_some(),
+        |b, inst| {
+            Ok(ordering(b.module, inst).map(|bits| {
+                let fence = |b: &mut hachure_ir::Builder<'_>, kinds: u32| {
+                    if bits & kinds != 0 {
+                        b.emit(Op::MemoryBarrier, TypeId::VOID, &inst.args[1..3]);
+                    }
+                };
+                fence(b, RELEASES);
+                let result = super::edit::emit_like(b, inst, inst.args);
+                fence(b, ACQUIRES);
+                result
+            }))
+        },
+    )
+}
+
+/// Brings a control stage's barriers to the top level of `main`, the only place where GLSL allows them.
+pub fn lift_control_barriers(module: &mut Module, ops: &OpSet) -> Result<()> {
+    if stage(module) != ExecutionModel::TessellationControl || !ops.has(Op::ControlBarrier) {
+        return Ok(());
+    }
+    if misplaced_barrier(module).is_some() {
+        crate::inline(module, |_, _| true)?;
+        crate::simplify(module);
+        crate::for_functions(module, |module, function| _ = crate::exits::nest_early_exits(module, function));
+    }
+    if let Some(span) = misplaced_barrier(module) {
+        bail!(span, "GLSL cannot express a tessellation control shader's barrier under control flow");
+    }
+    Ok(())
+}
+
+fn misplaced_barrier(module: &Module) -> Option<Span> {
+    let nested = |body: &Body, mut depth: u32| {
+        let is_nested = |inst: &Inst<'_>| {
+            depth = depth + u32::from(inst.op.is_label()) - u32::from(inst.op == Op::End);
+            inst.op == Op::ControlBarrier && depth > 0
+        };
+        body.iter().find(is_nested).map(|inst| body.span(inst.id))
+    };
+    module
+        .functions()
+        .find_map(|(id, function)| nested(&function.body, u32::from(id != module.entry_points[0].function)))
+}
