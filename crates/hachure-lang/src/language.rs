@@ -148,6 +148,11 @@ pub trait Language {
     /// Says how to get a feature.
     fn explain(&self, feature: Feature) -> Option<String>;
 
+    /// Whether an unknown word begins a kind of declaration that the language has, but hachure lacks.
+    fn is_unsupported(&self, _text: &str) -> bool {
+        false
+    }
+
     /// Says what to write instead of an unknown or reserved word.
     fn hint(&self, text: &str) -> Option<String>;
 

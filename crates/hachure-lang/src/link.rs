@@ -4,6 +4,7 @@ use hachure_ir::{
     Decoration, Environment, Error, ExecutionModel, Global, GlobalId, Module, StorageClass, Symbol, Type, TypeId,
 };
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
 /// An error in the stage with this index.
 pub type StageError = (usize, Error);
@@ -58,6 +59,56 @@ fn count(module: &Module, ty: TypeId, leaf: fn(TypeId) -> u32, known: &mut FxHas
     total
 }
 
+/// How many locations an input or output of a type takes.
+fn locations(module: &Module, ty: TypeId) -> u32 {
+    let leaf = |ty: TypeId| ty.columns().max(1) * if ty.bits() * ty.lanes() > 128 { 2 } else { 1 };
+    count(module, ty, leaf, &mut FxHashMap::default())
+}
+
+/// Checks that no two inputs, and no two outputs, of a stage are declared in one component of one location.
+pub(crate) fn check_locations(module: &Module, may_inputs_alias: bool) -> hachure_ir::Result<()> {
+    let mut claims = SmallVec::<[_; 32]>::new();
+    for (id, global) in module.globals() {
+        let is_output = global.class == StorageClass::Output;
+        if !is_output && global.class != StorageClass::Input {
+            continue;
+        }
+        let members = module.types.as_struct(module.types.innermost(global.ty)).map_or(&[][..], |each| &each.members);
+        let members = members.iter().map(|member| (member.ty, &member.decorations));
+        for (ty, decorations) in members.chain([(vertex_type(module, global), &global.decorations)]) {
+            let Some(start) = decorations.get(Decoration::Location) else { continue };
+            let element = module.types.innermost(ty);
+            let width = if element.is_numeric() { element.lanes() * element.bits().div_ceil(32) } else { 4 };
+            let first = decorations.get(Decoration::Component).unwrap_or(0);
+            hachure_ir::ensure!(
+                first == 0 || first.saturating_add(width) <= 4,
+                global.span,
+                "`{}` does not fit its location from component {first} on",
+                link_name(module, global)
+            );
+            if is_output || !may_inputs_alias {
+                let index = decorations.get(Decoration::Index).unwrap_or(0);
+                let space = (is_output, global.decorations.has(Decoration::Patch), index);
+                let end = start.saturating_add(locations(module, ty));
+                // A `dvec3` leaves half of its second location free.
+                let components = first..first + if width > 4 { width - 4 } else { width };
+                claims.extend(components.map(|component| ((space, component), start, end, id)));
+            }
+        }
+    }
+    claims.sort_by_key(|&(lane, start, ..)| (lane, start));
+    for (&(lane, _, end, one), &(next_lane, start, _, other)) in claims.iter().zip(claims.iter().skip(1)) {
+        hachure_ir::ensure!(
+            lane != next_lane || end <= start,
+            module[other].span,
+            "`{}` overlaps `{}` at location {start}",
+            link_name(module, &module[other]),
+            link_name(module, &module[one])
+        );
+    }
+    Ok(())
+}
+
 /// The inputs or outputs of a stage, without built-ins.
 fn varyings(stages: &[Module], stage: usize, class: StorageClass) -> impl Iterator<Item = Entry> {
     stages.get(stage).into_iter().flat_map(move |module| {
@@ -66,12 +117,7 @@ fn varyings(stages: &[Module], stage: usize, class: StorageClass) -> impl Iterat
                 && !global.decorations.has(Decoration::BuiltIn)
                 && !has_on_members(module, global, Decoration::BuiltIn)
         };
-        let locations = |ty: TypeId| ty.columns().max(1) * if ty.bits() * ty.lanes() > 128 { 2 } else { 1 };
-        let entry = move |(id, global)| Entry {
-            stage,
-            id,
-            count: count(module, vertex_type(module, global), locations, &mut FxHashMap::default()),
-        };
+        let entry = move |(id, global)| Entry { stage, id, count: locations(module, vertex_type(module, global)) };
         module.globals().filter(is_own).map(entry)
     })
 }

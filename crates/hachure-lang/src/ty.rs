@@ -194,6 +194,21 @@ pub struct Summary {
     /// How deeply arrays and structs nest in it, and structs alone.
     pub depth: u8,
     pub struct_depth: u8,
+    /// Whether it has 64-bit components.
+    is_wide: bool,
+    captured_size: u32,
+}
+
+impl Summary {
+    /// The alignment and the size of what transform feedback captures of the type.
+    pub fn captured_extent(self) -> (u32, u32) {
+        (if self.is_wide { 8 } else { 4 }, self.captured_size)
+    }
+
+    /// Pads the captured size to the alignment of `part`.
+    fn align_for(&mut self, part: Summary) {
+        self.captured_size = self.captured_size.checked_next_multiple_of(part.captured_extent().0).unwrap_or(u32::MAX);
+    }
 }
 
 /// The arrays and structs of one compilation.
@@ -224,7 +239,10 @@ impl Types {
             summary.depth = summary.depth.saturating_add(1);
             summary.contents |= Contents::ARRAY;
             match length {
-                Length::Fixed(len) => summary.scalars = summary.scalars.saturating_mul(len),
+                Length::Fixed(len) => {
+                    summary.scalars = summary.scalars.saturating_mul(len);
+                    summary.captured_size = summary.captured_size.saturating_mul(len);
+                }
                 Length::Spec(_) => summary.contents |= Contents::SPEC_SIZED,
                 Length::Open(_) | Length::RunTime => summary.contents |= Contents::UNSIZED,
             }
@@ -240,7 +258,11 @@ impl Types {
             summary.scalars = summary.scalars.saturating_add(part.scalars);
             summary.depth = summary.depth.max(part.depth.saturating_add(1));
             summary.struct_depth = summary.struct_depth.max(part.struct_depth.saturating_add(1));
+            summary.is_wide |= part.is_wide;
+            summary.align_for(part);
+            summary.captured_size = summary.captured_size.saturating_add(part.captured_size);
         }
+        summary.align_for(summary);
         self.structs.push(Struct { name, members, is_block, summary });
         Ty::Struct(self.structs.len() as u32 - 1)
     }
@@ -291,7 +313,8 @@ impl Types {
                 contents.set(Contents::INTEGER, id.is_int());
                 contents.set(Contents::DOUBLE, id.scalar() == Some(Scalar::F64));
                 contents.set(Contents::MATRIX, id.is_matrix());
-                leaf(contents, id.lanes() * id.columns())
+                let (scalars, is_wide) = (id.lanes() * id.columns(), id.bits() == 64);
+                Summary { is_wide, captured_size: scalars * if is_wide { 8 } else { 4 }, ..leaf(contents, scalars) }
             }
             Ty::Atomic => leaf(Contents::ATOMIC, 1),
             Ty::Error | Ty::Void => Summary::default(),

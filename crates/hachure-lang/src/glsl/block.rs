@@ -26,13 +26,6 @@ fn locations(types: &Types, ty: Ty) -> u32 {
     }
 }
 
-/// The alignment and the size of what transform feedback captures of a type.
-pub fn captured_extent(types: &Types, ty: Ty) -> (u32, u32) {
-    let summary = types.summary(ty);
-    let align = if summary.contents.contains(Contents::DOUBLE) { 8 } else { 4 };
-    (align, summary.scalars * align)
-}
-
 impl Glsl<'_> {
     pub(super) fn block(&self, p: &mut Parser<'_>, mut block: Block) {
         let (storage, span) = (self.storage(p, &mut block.qualifiers), block.span);
@@ -91,7 +84,17 @@ impl Glsl<'_> {
         if storage == Storage::Uniform {
             block.qualifiers.words -= Words::MEMORY;
         }
+        if block.lengths.len() > 1 && storage != Storage::Workgroup && p.has(Feature::Vulkan) {
+            error!(p, block.span, "Vulkan has no arrays of arrays of blocks").help("use one flat array");
+        }
         let layout = &mut block.qualifiers.layout;
+        if layout.has(Key::PushConstant)
+            && p.tree
+                .globals()
+                .any(|(id, each)| id.0 >= self.first_variable && each.qualifiers.layout.has(Key::PushConstant))
+        {
+            error!(p, block.span, "a stage can have only one block of push constants");
+        }
         let is_tight = storage != Storage::Uniform || layout.has(Key::PushConstant);
         if layout.has(Key::PushConstant)
             && (layout.has(Key::Binding) || layout.has(Key::Set) || !block.lengths.is_empty())
@@ -173,7 +176,8 @@ impl Glsl<'_> {
         let mut next = block.qualifiers.layout.get(Key::XfbOffset);
         block.qualifiers.layout.remove(Key::XfbOffset);
         for member in &mut block.members {
-            let (layout, (align, size)) = (&mut member.qualifiers.layout, captured_extent(&p.tree.types, member.ty));
+            let (layout, (align, size)) =
+                (&mut member.qualifiers.layout, p.tree.types.summary(member.ty).captured_extent());
             block.qualifiers.layout.inherit(layout, &[Key::XfbBuffer, Key::XfbStride, Key::Stream]);
             [Key::XfbBuffer, Key::XfbStride, Key::Stream].into_iter().for_each(|key| layout.remove(key));
             if let Some(offset) =

@@ -216,6 +216,12 @@ impl Glsl<'_> {
                 error!(p, span, "under Vulkan's rules a struct cannot hold a sampler")
                     .help("declare the sampler by itself");
             }
+            Ty::Texture(texture) if texture.dim() == Dim::Rect && p.has(Feature::Vulkan) => {
+                error!(p, span, "Vulkan has no `{}`", p.spell(element)).help("use a 2D texture, or compile for OpenGL");
+            }
+            Ty::Texture(_) | Ty::Sampler if p.has(Feature::Vulkan) && p.tree.types.summary(ty).depth > 1 => {
+                error!(p, span, "Vulkan has no arrays of arrays of `{}`", p.spell(element)).help("use one flat array");
+            }
             Ty::Texture(texture) if texture.dim() == Dim::SubpassData && !layout.has(Key::InputAttachment) => {
                 error!(p, span, "a subpass input needs `layout(input_attachment_index = N)`");
             }
@@ -343,6 +349,9 @@ impl Glsl<'_> {
             _ => &[],
         };
         p.allow(qualifiers, Words::STORAGE | VARYING, keys, &format!("`{text}`"));
+        if qualifiers.layout.has(Key::PixelCenter) && p.has(Feature::Vulkan) {
+            error!(p, span, "Vulkan has no `pixel_center_integer`").help("subtract 0.5 from `gl_FragCoord.xy`");
+        }
         let mut qualifiers = qualifiers.clone();
         if matches!(old.built_in, Some(BuiltIn::FragCoord | BuiltIn::FragDepth)) {
             let is_same = keys.iter().all(|&key| old.qualifiers.layout.get(key) == qualifiers.layout.get(key));

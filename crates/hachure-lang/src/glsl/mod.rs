@@ -111,11 +111,11 @@ impl Frontend {
             language.prepare(&mut p);
             p.read();
             if index + 1 == inputs.len() {
-                last = language.finish(&mut p).map(|main| (main, dialect.rules));
+                last = language.finish(&mut p).map(|main| (main, dialect.rules, header.version));
             }
         }
         let space = &mut self.space;
-        let (main, rules) = space.report.verdict().and(last.ok_or(Refused))?;
+        let (main, rules, version) = space.report.verdict().and(last.ok_or(Refused))?;
         let mut program = Program::new(&space.tree, &space.names, &mut space.types, rules, stage);
         let function =
             program.globals(module, Some(loose).filter(|_| is_vulkan)).and_then(|()| program.functions(module, main));
@@ -124,6 +124,8 @@ impl Frontend {
         entry.interface = program.interface;
         shared.set_modes(&space.tree, module, &mut entry);
         module.entry_points.push(entry);
+        let may_inputs_alias = stage == Stages::VERTEX && !is_vulkan && !version.is_from(u32::MAX, 300);
+        crate::link::check_locations(module, may_inputs_alias).map_err(|error| space.report.refuse(&error))?;
         if module.vulkan_memory_model {
             memory::apply_model(module);
         }
@@ -211,6 +213,10 @@ impl Language for Glsl<'_> {
 
     fn explain(&self, feature: Feature) -> Option<String> {
         self.header.version.explain(feature)
+    }
+
+    fn is_unsupported(&self, text: &str) -> bool {
+        text == "subroutine"
     }
 
     fn hint(&self, text: &str) -> Option<String> {

@@ -1,7 +1,6 @@
 //! What concerns a stage as a whole: its modes, the lengths of its per-vertex arrays, and its entry point.
 
 use super::Glsl;
-use super::block::captured_extent;
 use super::variables::{MAX_DISTANCES, MAX_PATCH_VERTICES};
 use crate::Span;
 use crate::diagnostic::error;
@@ -313,7 +312,8 @@ impl Glsl<'_> {
                 types.members(types.innermost(variable.ty)).iter().map(|member| (member.ty, &member.qualifiers));
             for (ty, qualifiers) in members.chain([(variable.ty, &variable.qualifiers)]) {
                 if let Some(offset) = qualifiers.layout.get(Key::XfbOffset) {
-                    let ((align, size), stride) = (captured_extent(types, ty), needed.entry(buffer).or_default());
+                    let ((align, size), stride) =
+                        (types.summary(ty).captured_extent(), needed.entry(buffer).or_default());
                     *stride = hachure_ir::layout::align_up((*stride).max(offset.saturating_add(size)), align);
                 }
             }

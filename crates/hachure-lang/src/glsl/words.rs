@@ -233,7 +233,7 @@ pub fn hint(text: &str) -> Option<&'static str> {
         "frac" => "GLSL calls it `fract`",
         "atan2" => "GLSL calls it `atan(y, x)`",
         "mainImage" => "call `mainImage` from a `void main()`, with an output and `gl_FragCoord.xy`",
-        "subroutine" => "subroutines are not supported: choose by a `switch` on a uniform",
+        "subroutine" => "choose the function by a `switch` on a uniform",
         "samplerExternalOES" => "external textures are not supported",
         _ => return None,
     })

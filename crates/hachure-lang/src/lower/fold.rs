@@ -44,6 +44,8 @@ fn evaluate(module: &mut Module, op: Op, ty: TypeId, args: &[Value]) -> Option<V
         _ => {
             let nums =
                 args.iter().map(|&arg| Num::of_const(consts, arg)).collect::<Option<smallvec::SmallVec<[Num; 3]>>>()?;
+            // The languages leave `%` of negative numbers undefined. glslang and Skia fold it as C does.
+            let op = if op == Op::SMod { Op::SRem } else { op };
             Some(arith::evaluate(op, ty, &nums)?.to_const(consts))
         }
     }

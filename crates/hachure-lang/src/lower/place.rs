@@ -41,6 +41,10 @@ impl Lowerer<'_, '_> {
                 let mut place = self.place(base);
                 let mut index = self.value(index);
                 if let Some(lanes) = place.lanes.take() {
+                    // Each lane of a swizzled scalar is that scalar.
+                    if matches!(self.tree[base].kind, ExprKind::Swizzle(of, _) if self.tree[of].ty.id().is_scalar()) {
+                        return place;
+                    }
                     let lanes: Args = lanes.iter().map(|lane| self.b.i32(lane as i32)).collect();
                     let lanes = self.b.vector(&lanes);
                     index = self.b.emit(Op::VectorExtractDynamic, TypeId::I32, &[lanes, index]);

@@ -273,6 +273,7 @@ impl Parser<'_> {
         } else if self.requalification(&qualifiers)? {
             return Ok(());
         }
+        self.refuse_unsupported()?;
         match self.declared_type()? {
             None => Ok(()),
             Some(ty) if self.is_at_function() => self.function_declaration(qualifiers, ty),

@@ -241,6 +241,18 @@ impl<'a> Parser<'a> {
         result
     }
 
+    /// Gives up at a kind of declaration that is not supported, as each use of it would be another error.
+    fn refuse_unsupported(&mut self) -> Parsed<()> {
+        let Token { name, span, .. } = self.token();
+        if self.scopes.get(name) != Binding::None || !self.language.is_unsupported(&self.names[name]) {
+            return Ok(());
+        }
+        let text = &self.names[name];
+        error!(self, span, "`{text}` is not supported").help = self.language.hint(text);
+        self.at = self.tokens.len() - 1;
+        Err(Stop)
+    }
+
     #[cold]
     fn too_deep(&mut self) -> Stop {
         error!(self, self.token().span, "the code nests more than {MAX_NESTING} levels deep");

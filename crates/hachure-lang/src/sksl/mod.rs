@@ -198,6 +198,7 @@ impl Frontend {
                 entry.workgroup_size = Some(entry::workgroup_size(&space.tree).map(|size| module.consts.u32(size)));
             }
             module.entry_points.push(entry);
+            crate::link::check_locations(module, false).map_err(|error| space.report.refuse(&error))?;
         }
         Ok((function, effect))
     }

@@ -1,6 +1,7 @@
 //! What GLSL computes, and what it refuses.
 
-use crate::{Compiled, assert_draws, assert_refused, compile_glsl, glsl};
+use crate::{Compiled, assert_draws, assert_refused, compile_glsl, compile_stage, glsl};
+use hachure_ir::{Decoration, Environment, ExecutionModel};
 
 /// A shader in which `u` is `(0, 1, 2, 3)` and `o` the colour.
 fn shader(globals: &str, body: &str) -> Compiled {
@@ -99,4 +100,71 @@ fn webgl_globals_need_not_be_constant() {
         glsl("#version 100\nvarying highp vec4 u; highp float a = u.z; void main() { gl_FragColor = vec4(a); }"),
         [2.0; 4],
     );
+}
+
+/// A shader that only declares things.
+fn declare(model: ExecutionModel, environment: Environment, globals: &str) -> Compiled {
+    compile_stage(&[format!("#version 450\n{globals} void main() {{}}").as_bytes()], false, model, environment)
+}
+
+#[test]
+fn a_swizzled_scalar_takes_a_variable_index() {
+    let body = "int i = int(u.y); float x = 0; x += u.w; o = vec4(x.xxx[i], u[i].xx[i], x.xx[i--], i);";
+    assert_draws(shader("", body), [3.0, 1.0, 3.0, 0.0]);
+}
+
+#[test]
+fn a_constant_remainder_has_the_sign_of_its_dividend() {
+    assert_draws(shader("", "o = vec4(-7 % 3, 7 % -3, ivec2(-7, 8) % 3);"), [-1.0, 1.0, -1.0, 2.0]);
+}
+
+#[test]
+fn subroutines_are_refused_once() {
+    let globals = "subroutine vec4 T(); subroutine(T) vec4 r() { return u; } subroutine uniform T pick;";
+    assert_refused(shader(globals, "o = pick();"), &["`subroutine` is not supported"]);
+}
+
+#[test]
+fn locations_cannot_overlap() {
+    let fragment = |globals| declare(ExecutionModel::Fragment, Environment::OpenGl, globals);
+    let arrays = "layout(location = 0) out vec4 a[2]; layout(location = 1) out float b;";
+    assert_refused(fragment(arrays), &["`b` overlaps `a` at location 1"]);
+    let members = "in B { layout(location = 2) vec3 m; }; layout(location = 2, component = 2) in float b;";
+    assert_refused(fragment(members), &["`b` overlaps `B` at location 2"]);
+    assert_refused(fragment("layout(location = 0, component = 3) in vec2 a;"), &["`a` does not fit"]);
+    fragment("layout(location = 0) in vec3 a; layout(location = 0, component = 3) in float b;").unwrap();
+    fragment("layout(location = 0) out vec4 a; layout(location = 0, index = 1) out vec4 b;").unwrap();
+}
+
+#[test]
+fn only_opengl_lets_vertex_inputs_alias() {
+    let globals = "layout(location = 0) in mat4 a; layout(location = 1) in vec4 b;";
+    declare(ExecutionModel::Vertex, Environment::OpenGl, globals).unwrap();
+    assert_refused(declare(ExecutionModel::Vertex, Environment::Vulkan, globals), &["`b` overlaps `a`"]);
+}
+
+#[test]
+fn what_vulkan_lacks_is_refused_under_its_rules() {
+    let fragment = |environment, globals| declare(ExecutionModel::Fragment, environment, globals);
+    for globals in [
+        "uniform sampler2DRect r;",
+        "uniform sampler2D s[2][2];",
+        "uniform B { float f; } b[2][2];",
+        "layout(pixel_center_integer) in vec4 gl_FragCoord;",
+    ] {
+        fragment(Environment::OpenGl, globals).unwrap();
+        assert_refused(fragment(Environment::Vulkan, globals), &["Vulkan has no"]);
+    }
+    let blocks = "layout(push_constant) uniform A { float a; }; layout(push_constant) uniform B { float b; };";
+    assert_refused(fragment(Environment::Vulkan, blocks), &["only one block of push constants"]);
+}
+
+#[test]
+fn captured_structs_are_aligned_member_by_member() {
+    let globals = "struct S { float a, b; double d; }; struct T { float a; double d; float b; };
+        layout(location = 0, xfb_offset = 0) out B { S s; float y; T t[2]; float z; };";
+    let module = declare(ExecutionModel::Vertex, Environment::OpenGl, globals).unwrap();
+    let block = module.globals().find_map(|(_, global)| module.types.as_struct(global.ty)).unwrap();
+    let offsets: Vec<_> = block.members.iter().filter_map(|each| each.decorations.get(Decoration::Offset)).collect();
+    assert_eq!(offsets, [0, 16, 24, 72]);
 }

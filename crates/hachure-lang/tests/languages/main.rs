@@ -32,21 +32,19 @@ fn compile_sksl(text: &str, options: &hachure_lang::sksl::Options<'_>) -> Compil
 
 /// A fragment shader under OpenGL's rules.
 fn compile_glsl(sources: &[&[u8]], is_lenient: bool) -> Compiled {
+    compile_stage(sources, is_lenient, ExecutionModel::Fragment, Environment::OpenGl)
+}
+
+fn compile_stage(sources: &[&[u8]], is_lenient: bool, model: ExecutionModel, environment: Environment) -> Compiled {
     let (mut frontend, mut module) = (Frontend::default(), Module::default());
-    module.environment = Environment::OpenGl;
+    module.environment = environment;
     let resolve = |name: &str, _: &str| match name {
         "once" => Ok((name.to_owned(), b"#pragma once\nconst float INCLUDED = 7.0;".to_vec())),
         "self" => Ok((name.to_owned(), b"#include <self>".to_vec())),
         _ => Err("there is no such file".to_owned()),
     };
     let resolver = Some(hachure_lang::glsl::Resolver(&resolve));
-    let options = hachure_lang::glsl::Options {
-        model: ExecutionModel::Fragment,
-        is_lenient,
-        is_for_spirv: false,
-        defines: &[],
-        resolver,
-    };
+    let options = hachure_lang::glsl::Options { model, is_lenient, is_for_spirv: false, defines: &[], resolver };
     let inputs: Vec<Input<'_>> = sources.iter().map(|bytes| Input { name: "test", bytes }).collect();
     let result = frontend.glsl(&inputs, &options, &mut LooseUniforms::new(Placement::default()), &mut module);
     conclude(&frontend, result.is_ok(), module)

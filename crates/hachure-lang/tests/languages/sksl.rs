@@ -126,3 +126,13 @@ fn pasted_glsl_gets_hints() {
         &["1: SkSL has no preprocessor", "no `f` suffix", "the parameter of `half4 main", "image.eval(xy)"],
     );
 }
+
+#[test]
+fn a_constant_remainder_has_the_sign_of_its_dividend() {
+    assert_draws(program("", "return half4(-7 % 3, 7 % -3, 0, 0);"), [-1.0, 1.0, 0.0, 0.0]);
+}
+
+#[test]
+fn an_output_cannot_take_the_location_of_the_color() {
+    assert_refused(program("layout(location = 0) out half4 o;", "o = u; return u;"), &["overlaps"]);
+}
