@@ -200,3 +200,25 @@ fn the_examples_draw_alike_on_both_devices() {
         assert!(outliers < cpu.len() / 100, "{out}: {outliers} bytes differ");
     }
 }
+
+#[test]
+fn uniforms_start_with_their_initializers() {
+    let folder = Folder::with(
+        "#version 330\nuniform float k = 0.5; uniform int n[2] = int[](3, -4); uniform bool b = true; out vec4 c;
+        void main() { c = vec4(k, n[0], n[1], b); }",
+    );
+    let arguments = "--from glsl --kind frag -o a.f32 --size 1x1";
+    assert_eq!(folder.run(arguments, 0), "");
+    assert_eq!(folder.floats("a.f32"), [0.5, 3.0, -4.0, 1.0]);
+    folder.run(&format!("{arguments} --uniform k=2"), 0);
+    assert_eq!(folder.floats("a.f32"), [2.0, 3.0, -4.0, 1.0]);
+}
+
+#[test]
+fn the_flip_turns_nothing_until_it_is_set() {
+    let folder = Folder::with("half4 main(float2 p) { return half4(p.y); }");
+    for (uniform, rows) in [("", [[0.5; 4], [1.5; 4]]), ("--uniform sk_RTFlip=2,-1", [[1.5; 4], [0.5; 4]])] {
+        assert_eq!(folder.run(&format!("-o a.f32 --size 1x2 --flip-y {uniform}"), 0), "");
+        assert_eq!(folder.floats("a.f32"), rows.concat());
+    }
+}

@@ -5,6 +5,7 @@ use crate::front::Fronts;
 use crate::reflection::reflect;
 use crate::{Diagnostic, Error, Options, Output, Severity, Shader, Source, images, middle};
 use hachure_ir::Module;
+use hachure_lang::sksl;
 
 /// Compiles shaders, keeping its memory from one to the next.
 ///
@@ -25,16 +26,16 @@ impl Compiler {
 
     /// Compiles one shader.
     pub fn compile(&mut self, source: &Source<'_>, options: &Options) -> Result<Output, Error> {
-        let (output, warnings) = self.with_module(source, options, |compiler| {
+        let (output, warnings) = self.with_module(source, options, |compiler, effect| {
             middle::optimize(&mut compiler.module, options)?;
-            compiler.write(options)
+            compiler.write(effect.as_ref(), options)
         })?;
         Ok(Output { warnings, ..output })
     }
 
     /// Checks one shader without writing anything, and gives its warnings. The target's own limits are not checked.
     pub fn check(&mut self, source: &Source<'_>, options: &Options) -> Result<Vec<Diagnostic>, Error> {
-        self.with_module(source, options, |_| Ok(())).map(|((), warnings)| warnings)
+        self.with_module(source, options, |_, _| Ok(())).map(|((), warnings)| warnings)
     }
 
     /// Does the first half of [`Compiler::compile`]: it reads, picks the entry point, specializes and optimizes.
@@ -52,8 +53,9 @@ impl Compiler {
     /// # Ok::<(), hachure::Error>(())
     /// ```
     pub fn parse(&mut self, source: &Source<'_>, options: &Options) -> Result<Shader, Error> {
-        let ((), warnings) =
-            self.with_module(source, options, |compiler| middle::optimize(&mut compiler.module, options))?;
+        let (effect, warnings) = self.with_module(source, options, |compiler, effect| {
+            middle::optimize(&mut compiler.module, options).map(|()| effect)
+        })?;
         let handles = self.module.globals().filter(|(_, global)| self.module.types.is_handle(global.ty));
         let position = |span| {
             self.fronts.locate(Severity::Error, &hachure_ir::Error::new(span, ""), source, &self.module).position
@@ -61,6 +63,7 @@ impl Compiler {
         let positions = handles.filter_map(|(_, global)| Some((global.span, position(global.span)?))).collect();
         Ok(Shader {
             module: self.module.clone(),
+            effect,
             language: source.language,
             name: source.name.to_owned(),
             warnings,
@@ -71,7 +74,7 @@ impl Compiler {
     /// Does the second half of [`Compiler::compile`]. Only the options about the output are looked at.
     pub fn emit(&mut self, shader: &Shader, options: &Options) -> Result<Output, Error> {
         self.module.copy_from(&shader.module);
-        self.write(options).map_err(|error| Error { diagnostics: vec![shader.locate(&error)] })
+        self.write(shader.effect.as_ref(), options).map_err(|error| Error { diagnostics: vec![shader.locate(&error)] })
     }
 
     /// Reads a source, keeps what the options choose of it, and goes on with `then`. Gives the warnings too.
@@ -79,10 +82,12 @@ impl Compiler {
         &mut self,
         source: &Source<'_>,
         options: &Options,
-        then: impl FnOnce(&mut Compiler) -> hachure_ir::Result<T>,
+        then: impl FnOnce(&mut Compiler, Option<sksl::Effect>) -> hachure_ir::Result<T>,
     ) -> Result<(T, Vec<Diagnostic>), Error> {
-        let mut diagnostics = self.fronts.read(source, options, &mut self.module)?;
-        match middle::apply_choices(&mut self.module, source, options, &mut diagnostics).and_then(|()| then(self)) {
+        let (mut diagnostics, effect) = self.fronts.read(source, options, &mut self.module)?;
+        match middle::apply_choices(&mut self.module, source, options, &mut diagnostics)
+            .and_then(|()| then(self, effect))
+        {
             Ok(result) => Ok((result, diagnostics)),
             Err(error) => {
                 diagnostics.push(self.fronts.locate(Severity::Error, &error, source, &self.module));
@@ -95,7 +100,7 @@ impl Compiler {
     #[cfg(feature = "pixel")]
     pub(crate) fn compile_module(mut module: Module, options: &Options) -> hachure_ir::Result<Output> {
         middle::optimize(&mut module, options)?;
-        Compiler { module, ..Compiler::default() }.write(options)
+        Compiler { module, ..Compiler::default() }.write(None, options)
     }
 
     /// Compiles a stage that has been read and linked.
@@ -109,14 +114,14 @@ impl Compiler {
         self.module = module;
         middle::apply_choices(&mut self.module, source, options, warnings)?;
         middle::optimize(&mut self.module, options)?;
-        self.write(options)
+        self.write(None, options)
     }
 
-    fn write(&mut self, options: &Options) -> hachure_ir::Result<Output> {
+    fn write(&mut self, effect: Option<&sksl::Effect>, options: &Options) -> hachure_ir::Result<Output> {
         middle::require_one_entry_point(&self.module, options)?;
         images::lower(&mut self.module, options)?;
         let code = self.backs.write(&mut self.module, options)?;
-        let reflection = options.reflect.then(|| reflect(&self.module)).transpose()?.map(Box::new);
+        let reflection = options.reflect.then(|| reflect(&self.module, effect)).transpose()?.map(Box::new);
         Ok(Output { code, reflection, warnings: Vec::new() })
     }
 }

@@ -11,6 +11,7 @@ use hachure_ir::{Module, Span};
 #[derive(Clone, Debug)]
 pub struct Shader {
     pub(crate) module: Module,
+    pub(crate) effect: Option<hachure_lang::sksl::Effect>,
     pub(crate) language: Language,
     pub(crate) name: String,
     pub(crate) warnings: Vec<Diagnostic>,

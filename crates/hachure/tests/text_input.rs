@@ -1,7 +1,7 @@
 //! GLSL and SkSL through the library: valid SPIR-V, linked programs, and what the reflection says of them.
 
-use hachure::reflection::Number;
-use hachure::{Compiler, Kind, Options, Program, Source, Target};
+use hachure::reflection::{ChildSource, EffectKind, Number};
+use hachure::{Child, Compiler, Kind, Options, Program, Source, Target};
 use hachure_testkit::tools::assert_valid;
 
 fn link(stages: &[(Kind, &str)]) -> Result<Program, String> {
@@ -104,4 +104,43 @@ fn sksl_options_give_valid_spirv() {
         layout(binding = 1, rgba8) writeonly texture2D t;
         void main() { atomicStore(w, 1); workgroupBarrier(); textureWrite(t, uint2(atomicAdd(n, atomicLoad(w))), half4(1)); }";
     assert_eq!(compile(Source::sksl(compute).kind(Kind::Compute), |_| {}).images[0].format, Some("rgba8"));
+}
+
+#[test]
+fn the_reflection_gives_an_effects_children_and_colours() {
+    let source = Source::sksl(
+        "uniform colorFilter f; uniform blender b; uniform shader texture; uniform half g; layout(color) uniform half4 k;
+        half4 main(float2 p) { return b.eval(f.eval(k * g), texture.eval(p)); }",
+    );
+    let filter = "layout(color) uniform half4 tint; half4 main(half4 c) { return c * tint; }";
+    for target in [Target::Spirv, Target::Essl] {
+        let (mut compiler, mut options) = (Compiler::new(), Options::new(target));
+        options.reflect = true;
+        options.sksl.children = vec![("f".to_owned(), Child::Effect(filter.into()))];
+        let output = compiler.compile(&source, &options).unwrap();
+        let reflection = output.reflection().unwrap();
+        let effect = reflection.effect.as_ref().unwrap();
+        let children: Vec<_> = effect.children.iter().map(|each| (&*each.name, each.kind, each.source)).collect();
+        let expected = [
+            ("f", EffectKind::ColorFilter, ChildSource::Linked),
+            ("b", EffectKind::Blender, ChildSource::Unbound),
+            ("texture", EffectKind::Shader, ChildSource::Sampler),
+        ];
+        assert_eq!((effect.kind, &children[..]), (EffectKind::Shader, &expected[..]));
+        assert_eq!(effect.children[2].sampler.as_ref(), Some(&reflection.samplers[0].name));
+        assert_eq!(effect.color_uniforms, ["f_tint", "k"]);
+        let shader = compiler.parse(&source, &options).unwrap();
+        assert_eq!(Compiler::new().emit(&shader, &options).unwrap().reflection(), Some(reflection));
+    }
+}
+
+#[test]
+fn a_fragment_program_that_returns_its_colour_shares_no_binding() {
+    let text = "layout(binding = 0) uniform sampler2D s; uniform half4 k; half4 main() { return k * sample(s, k.xy); }";
+    let mut options = Options::new(Target::Spirv);
+    options.reflect = true;
+    let output = Compiler::new().compile(&Source::sksl(text), &options).unwrap();
+    let reflection = output.reflection().unwrap();
+    assert_eq!((reflection.samplers[0].binding, reflection.blocks[0].binding), (Some(0), Some(1)));
+    assert_eq!(reflection.effect, None);
 }

@@ -71,6 +71,8 @@ impl Parser<'_> {
         if is_constant && ty != Ty::Error {
             match self.fold(kind, ty, operands) {
                 Some(value) => expr = Expr { kind: ExprKind::Const(value), depth: 0, weight: 0, ..expr },
+                // As in Skia, an operator that overflows is still a constant expression, and a built-in is not.
+                None if matches!(kind, ExprKind::Binary(..)) => {}
                 None if self.follows(Rules::CHECKED_CONSTANTS) => expr.traits |= Traits::RUN_TIME,
                 None => {}
             }

@@ -12,6 +12,7 @@ use crate::ty::{Length, Ty};
 use crate::{Input, Placement, Span};
 use hachure_ir::layout::{Major, Rules};
 use hachure_ir::{Decoration, GlobalId, Module, Type, TypeId};
+use rustc_hash::FxHashMap;
 
 /// What a child of an effect is.
 #[derive(Clone, Copy, Debug)]
@@ -27,7 +28,7 @@ pub enum Child<'a> {
 /// What the host must supply to an effect.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Effect {
-    /// What it computes. A fragment program counts as a shader.
+    /// What it computes.
     pub kind: EffectKind,
     /// The members of its uniform block.
     pub uniforms: Vec<Uniform>,
@@ -65,6 +66,20 @@ pub struct ChildInfo {
     pub kind: EffectKind,
     /// The binding of its sampler, unless it is unbound or linked in.
     pub binding: Option<u32>,
+    /// Whether another effect is linked in for it.
+    pub is_linked: bool,
+}
+
+impl ChildInfo {
+    /// The name of its sampler, unless it is unbound or linked in.
+    pub fn sampler(&self) -> Option<String> {
+        self.binding.map(|_| host_name(&self.name))
+    }
+}
+
+/// What the host calls the uniform or sampler `child.name`.
+fn host_name(path: &str) -> String {
+    path.replace('.', "_")
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -77,7 +92,7 @@ enum Source {
 /// What has been learnt of an effect and of those linked into it.
 #[derive(Debug)]
 pub(super) struct Parts {
-    /// Set once it is known that the source draws a colour.
+    /// Set once it is known that the source is an effect.
     pub kind: Option<EffectKind>,
     pub placement: Placement,
     pub output: Option<u32>,
@@ -85,24 +100,22 @@ pub(super) struct Parts {
     inputs: Vec<u32>,
     children: Vec<(VarId, Source, ChildInfo)>,
     linked: Vec<(String, EffectKind, FunctionId)>,
+    /// The path of each uniform and sampler, by the host's name for it.
+    paths: FxHashMap<String, String>,
 }
 
 impl Parts {
     pub fn new(options: &Options<'_>) -> Parts {
         let last_binding = options.uniforms.binding.unwrap_or(0);
-        let placement = if matches!(options.kind, Some(Kind::Fragment)) {
-            options.uniforms
-        } else {
-            Placement { binding: Some(last_binding), ..options.uniforms }
-        };
         Parts {
             kind: None,
-            placement,
+            placement: Placement { binding: Some(last_binding), ..options.uniforms },
             output: None,
             last_binding,
             inputs: Vec::new(),
             children: Vec::new(),
             linked: Vec::new(),
+            paths: FxHashMap::default(),
         }
     }
 
@@ -172,12 +185,26 @@ impl Sksl<'_> {
     pub(super) fn add_effect_uniform(&self, p: &mut Parser<'_>, id: VarId) {
         let path = format!("{}{}", self.prefix, &p.names[p.tree[id].name]);
         if !self.prefix.is_empty() {
-            p.tree[id].name = p.names.intern(&path.replace('.', "_"));
+            p.tree[id].name = p.names.intern(&host_name(&path));
         }
         if let Ty::Child(kind) = p.tree[id].ty {
             self.add_child(p, id, kind, path);
         } else if let Some(&(_, numbers)) = self.options.constants.iter().find(|&&(name, _)| name == path) {
             fix_uniform(p, id, numbers);
+        } else {
+            self.claim_name(p, &path, p.tree[id].span);
+        }
+    }
+
+    /// Reports a uniform or sampler that the host could not tell from one of another linked effect.
+    fn claim_name(&self, p: &mut Parser<'_>, path: &str, span: Span) {
+        if self.options.children.is_empty() {
+            return;
+        }
+        let earlier = self.effect.borrow_mut().paths.insert(host_name(path), path.to_owned());
+        if let Some(earlier) = earlier.filter(|earlier| earlier != path) {
+            error!(p, span, "`{path}` and `{earlier}` would both be called `{}`", host_name(path))
+                .help("the uniforms of a linked effect get the child's name as a prefix: rename one of the two");
         }
     }
 
@@ -194,7 +221,8 @@ impl Sksl<'_> {
             match (self.options.children.iter().find(|&&(each, _)| each == name).map(|&(_, child)| child), linked) {
                 (_, Some((own, function))) if own == kind => Source::Function(function),
                 (Some(Child::Sampler) | None, _) if kind == EffectKind::Shader => {
-                    let (texture, slot) = self.add_texture(p, &name.replace('.', "_"), SAMPLER, span);
+                    self.claim_name(p, &name, span);
+                    let (texture, slot) = self.add_texture(p, &host_name(&name), SAMPLER, span);
                     binding = Some(slot);
                     Source::Texture(texture)
                 }
@@ -204,7 +232,8 @@ impl Sksl<'_> {
                     Source::Unbound
                 }
             };
-        self.effect.borrow_mut().children.push((id, source, ChildInfo { name, kind, binding }));
+        let is_linked = matches!(source, Source::Function(_));
+        self.effect.borrow_mut().children.push((id, source, ChildInfo { name, kind, binding, is_linked }));
     }
 
     /// Reports the children in the options that no source declares.

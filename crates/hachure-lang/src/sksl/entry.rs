@@ -211,12 +211,10 @@ impl Sksl<'_> {
     }
 
     fn call_main(&self, p: &mut Parser<'_>, main: FunctionId, position: Option<ExprId>, span: Span) -> ExprId {
-        let kind = if let Kind::Effect(kind) = self.kind { kind } else { EffectKind::Shader };
-        if p.tree[main].result != Ty::Void {
-            self.effect.borrow_mut().kind = Some(kind);
-        }
-        let args = match position {
-            Some(position) if kind != EffectKind::Shader => self.input_colors(p, kind, position),
+        let kind = if let Kind::Effect(kind) = self.kind { Some(kind) } else { None };
+        self.effect.borrow_mut().kind = kind;
+        let args = match kind.zip(position) {
+            Some((kind, position)) if kind != EffectKind::Shader => self.input_colors(p, kind, position),
             _ => Vec::from_iter(position),
         };
         p.invoke(main, &args, span)

@@ -1,8 +1,8 @@
 //! SkSL: Skia's programs and runtime effects.
 //!
-//! An effect, or a fragment program whose `main` returns the colour, becomes an ordinary fragment shader. It reads
-//! `FragCoord` and writes one colour at location 0. Its uniforms share a std140 block, and its child shaders and input
-//! colours are combined 2D samplers at the bindings after that block's. [`Effect`] describes them.
+//! An effect becomes an ordinary fragment shader. It reads `FragCoord` and writes one colour at location 0. Its
+//! uniforms share a std140 block, and its child shaders and input colours are combined 2D samplers at the bindings
+//! after that block's. [`Effect`] describes them.
 
 mod blend;
 mod declaration;
@@ -134,7 +134,7 @@ enum Role<'a> {
 impl Frontend {
     /// Adds a shader to `module`, whose version and environment the caller has set.
     ///
-    /// Gives the description of an effect, or of a fragment program whose `main` returns the colour.
+    /// Gives its description, if it is an effect.
     pub fn sksl(
         &mut self,
         input: Input<'_>,

@@ -100,6 +100,25 @@ fn a_linked_child_starts_afresh_at_each_call() {
 }
 
 #[test]
+fn linked_names_cannot_collide() {
+    let text = "uniform shader c; uniform float u; half4 main(float2 p) { return c.eval(p * u); }";
+    let children = [("a", Child::Effect(Input { name: "a", bytes: text.as_bytes() }))];
+    let parent =
+        "uniform shader a; uniform float a_u; uniform shader a_c; half4 main(float2 p) { return a.eval(p * a_u); }";
+    assert_refused(
+        compile_sksl(parent, &Options { children: &children, ..Options::default() }),
+        &["`a_u` and `a.u` would both be called `a_u`", "`a_c` and `a.c`"],
+    );
+}
+
+#[test]
+fn an_operator_that_overflows_is_constant_and_a_built_in_is_not() {
+    let body = "const float local = -k * 2; return half4(k > 3e38, local < -3e38, 0, 0);";
+    assert_draws(program("const float k = 1e38 * 10;", body), [1.0, 1.0, 0.0, 0.0]);
+    assert_refused(program("", "const float k = pow(1e38, 2); return u;"), &["constant"]);
+}
+
+#[test]
 fn several_errors_are_reported_without_cascades() {
     let text =
         "half4 main(float2 p) {\n float a = lenght(p);\n float b = a + ;\n int c = b * a;\n return half4(a) + true;\n}";

@@ -8,6 +8,7 @@ pub(crate) mod text;
 
 use crate::{Diagnostic, Error, Language, Options, Severity, Source};
 use hachure_ir::Module;
+use hachure_lang::sksl::Effect;
 
 /// The front ends, with the memory that they keep.
 #[derive(Debug, Default)]
@@ -17,21 +18,21 @@ pub(crate) struct Fronts {
 }
 
 impl Fronts {
-    /// Replaces the contents of `module`, and gives the warnings.
+    /// Replaces the contents of `module`. Gives the warnings, and what an SkSL effect needs from its host.
     pub fn read(
         &mut self,
         source: &Source<'_>,
         options: &Options,
         module: &mut Module,
-    ) -> Result<Vec<Diagnostic>, Error> {
+    ) -> Result<(Vec<Diagnostic>, Option<Effect>), Error> {
         let read = match source.language {
             Language::Spirv => spirv::read(&mut self.spirv, source, module),
-            Language::Sksl => return Ok(sksl::read(&mut self.text, source, options, module)?.0),
-            Language::Glsl => return glsl::read(&mut self.text, source, options, module),
+            Language::Sksl => return sksl::read(&mut self.text, source, options, module),
+            Language::Glsl => return Ok((glsl::read(&mut self.text, source, options, module)?, None)),
             Language::Ir => ir::read(source, module),
         };
         match read {
-            Ok(()) => Ok(Vec::new()),
+            Ok(()) => Ok((Vec::new(), None)),
             Err(error) => Err(Error { diagnostics: vec![self.locate(Severity::Error, &error, source, module)] }),
         }
     }
@@ -44,10 +45,7 @@ impl Fronts {
         options: &Options,
         module: &mut Module,
     ) -> Result<Vec<Diagnostic>, Error> {
-        if source.language != Language::Sksl {
-            return self.read(source, options, module);
-        }
-        let (mut warnings, effect) = sksl::read(&mut self.text, source, options, module)?;
+        let (mut warnings, effect) = self.read(source, options, module)?;
         for child in effect.iter().flat_map(|effect| &effect.children) {
             if child.binding.is_none() && options.sksl.children.iter().all(|(name, _)| *name != child.name) {
                 let is_blender = child.kind == hachure_lang::sksl::EffectKind::Blender;

@@ -16,7 +16,7 @@ use hachure_passes::images::is_storage;
 /// describe far more.
 const MAX_ITEMS: u32 = 1 << 20;
 
-pub fn reflect(module: &Module) -> Result<Reflection> {
+pub fn reflect(module: &Module, effect: Option<&hachure_lang::sksl::Effect>) -> Result<Reflection> {
     let mut collector = Collector { module, reflection: Reflection::default(), budget: MAX_ITEMS };
     for (_, global) in
         module.globals().filter(|(_, global)| global.note.as_ref().is_none_or(|note| note.alias_of.is_none()))
@@ -52,6 +52,7 @@ pub fn reflect(module: &Module) -> Result<Reflection> {
         }
     }
     reflection.renamed = module.renamed.iter().map(|&(from, to)| Rename { from: name(from), to: name(to) }).collect();
+    reflection.effect = effect.map(|effect| super::Effect::new(effect, &reflection));
     Ok(reflection)
 }
 

@@ -7,9 +7,13 @@
 //! Later releases may add fields.
 
 mod collect;
+mod effect;
 mod spelling;
 
 pub(crate) use collect::reflect;
+pub use effect::{Child, ChildSource, Effect, EffectKind};
+#[cfg(feature = "render")]
+pub(crate) use spelling::flatten;
 
 use crate::images::ImageFormat;
 use serde::Serialize;
@@ -39,6 +43,9 @@ pub struct Reflection {
     pub specialization_constants: Vec<SpecializationConstant>,
     /// The variables, blocks and members whose names the target could not keep.
     pub renamed: Vec<Rename>,
+    /// What an SkSL runtime effect is made of.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub effect: Option<Effect>,
 }
 
 impl Reflection {

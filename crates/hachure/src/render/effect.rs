@@ -73,8 +73,8 @@ impl Effect {
         let child = |&global: &GlobalId| Child { name: module[module[global].name].to_owned(), global, picture: None };
         let mut children: Vec<Child> = interface.textures.iter().map(child).collect();
         let input = children.iter().position(|child| child.name == INPUT).map(|at| children.remove(at));
-        let words = vec![0; interface.blocks.last().map_or(0, |(_, words)| words.end)];
-        let uniforms = Uniform::list(&module, interface);
+        let mut words = vec![0; interface.blocks.last().map_or(0, |(_, words)| words.end)];
+        let uniforms = Uniform::list(&module, interface, &mut words);
         let loops = program.loops().take(LOCATED_LOOPS).map(|span| (span, locate(span))).collect();
         let code = Arc::new(Code { module, program, warnings, loops });
         Effect { code, words, children, input, uniforms, threads: None, step_budget: Bindings::STEP_BUDGET }

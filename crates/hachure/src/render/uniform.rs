@@ -1,11 +1,15 @@
 //! Uniforms, as flat lists of numbers.
 
 use super::Error;
+use crate::reflection::{Number, flatten};
 use hachure_cpu::Interface;
 use hachure_ir::layout::Major;
-use hachure_ir::{Decoration, Decorations, Module, Scalar, Type, TypeId};
+use hachure_ir::{Decoration, Decorations, Module, Scalar, Type, TypeId, Value};
 
-/// A uniform of an [`Effect`](super::Effect). It is zero until it is set.
+/// The uniform by which SkSL turns the y axis, and its value for a picture whose origin is at the top left.
+const FLIP: (&str, [f64; 2]) = ("sk_RTFlip", [0.0, 1.0]);
+
+/// A uniform of an [`Effect`](super::Effect). Until it is set it has the value of its initializer, or zero.
 #[derive(Clone, Debug)]
 pub struct Uniform {
     name: String,
@@ -25,23 +29,37 @@ impl Uniform {
         self.slots.len()
     }
 
-    /// Whether it has been set.
+    /// Whether it has been set, if only by its initializer.
     pub fn is_set(&self) -> bool {
         self.is_set
     }
 
-    /// The members of all uniform blocks.
-    pub(super) fn list(module: &Module, interface: &Interface) -> Vec<Uniform> {
-        let mut uniforms = Vec::new();
+    /// The members of all uniform blocks. Their first values go to `values`.
+    pub(super) fn list(module: &Module, interface: &Interface, values: &mut [u32]) -> Vec<Uniform> {
+        let mut uniforms: Vec<Uniform> = Vec::new();
         for (block, words) in &interface.blocks {
+            let first = uniforms.len();
             for member in module.types.as_struct(module[*block].ty).iter().flat_map(|block| &block.members) {
                 let mut uniform = Uniform { name: module[member.name].to_owned(), slots: Vec::new(), is_set: false };
                 uniform.add_slots(module, member.ty, &member.decorations, words.start + offset(&member.decorations));
                 uniform.slots.retain(|(word, _)| words.contains(word));
+                if uniform.name == FLIP.0 {
+                    uniform.seed(values, &FLIP.1);
+                }
                 uniforms.push(uniform);
+            }
+            for (index, note) in module[*block].note.iter().flat_map(|note| &note.members) {
+                if let Some(numbers) = note.default.and_then(|value| numbers_of(module, value)) {
+                    uniforms[first + *index as usize].seed(values, &numbers);
+                }
             }
         }
         uniforms
+    }
+
+    /// Numbers that do not fit leave it unset.
+    fn seed(&mut self, words: &mut [u32], numbers: &[f64]) {
+        _ = self.set(words, numbers.iter().copied());
     }
 
     fn add_slots(&mut self, module: &Module, ty: TypeId, decorations: &Decorations, first: usize) {
@@ -88,6 +106,18 @@ impl Uniform {
         self.is_set = true;
         Ok(())
     }
+}
+
+/// The scalars of a constant.
+fn numbers_of(module: &Module, value: Value) -> Option<Vec<f64>> {
+    let (mut numbers, mut budget) = (Vec::new(), u32::MAX);
+    flatten(module, module.consts.type_of(value), Some(value), &mut numbers, &mut budget)?;
+    let widen = |number| match number {
+        Number::Int(number) => number as f64,
+        Number::Float(number) => number.into(),
+        Number::Double(number) => number,
+    };
+    Some(numbers.into_iter().map(widen).collect())
 }
 
 /// A member's offset, in words.
