@@ -59,6 +59,14 @@ impl Desktop {
         Desktop::new(&[("vert", COVER), ("frag", &source)])
     }
 
+    /// Changes the lines of a stage's assembly, to give hachure what glslang never writes. Desktop GL keeps the source.
+    pub fn edit(&mut self, stage: usize, change: impl FnOnce(&mut Vec<String>)) {
+        let spirv = &mut self.stages[stage].2;
+        let mut lines = tools::disassemble(spirv).lines().map(|line| line.trim().to_owned()).collect();
+        change(&mut lines);
+        *spirv = tools::assemble_for(&lines.join("\n"), "opengl4.5");
+    }
+
     pub fn spirv(&self, stage: usize) -> &[u32] {
         &self.stages[stage].2
     }

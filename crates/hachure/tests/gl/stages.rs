@@ -68,6 +68,24 @@ fn nested_varyings_are_split_alike_in_every_stage() {
 }
 
 #[test]
+fn a_lane_is_taken_from_the_interpolated_vector() {
+    let vertex = format!(
+        "layout(location = 0) out vec4 whole; layout(location = 1) out vec4 grid[2][1];
+        void main() {{ {CORNER} whole = vec4(corner, corner * -3.0); grid[0][0] = whole.wzyx; grid[1][0] = whole * 5.0;
+            gl_Position = vec4(corner * 2.0 - 1.0, 0, 1); }}"
+    );
+    let fragment = "layout(location = 0) in vec4 whole; layout(location = 1) in vec4 grid[2][1];
+        layout(location = 0) out vec4 colour; uniform int lane;
+        void main() {
+            colour = vec4(interpolateAtOffset(whole.y, vec2(0.125, -0.25)), interpolateAtCentroid(whole[lane]),
+                interpolateAtSample(whole.w, 0), interpolateAtOffset(grid[lane - 1][0].z, vec2(0.25)));
+        }";
+    let (text, _) = Desktop::new(&[("vert", &vertex), ("frag", fragment)])
+        .check(|it| it.gl.version = Some(320), |_, program, _| draw(program.uniform("lane", &[2.0])));
+    assert_has(&text, &["interpolateAtOffset(whole,", "interpolateAtCentroid(whole)", "interpolateAtSample(whole,"]);
+}
+
+#[test]
 fn es_300_links_by_name_and_takes_no_blocks_or_attribute_arrays() {
     let vertex =
         "layout(location = 0) in vec2 corners[2]; layout(location = 3) out Data { vec2 at; flat ivec2 id; } data;

@@ -36,6 +36,35 @@ fn one_dimensional_textures_become_one_row() {
 }
 
 #[test]
+#[allow(unsafe_code)]
+fn the_host_counts_the_samples() {
+    use hachure_testkit::gl::HasContext;
+    let program = Desktop::fragment(
+        "layout(binding = 0) uniform sampler2DMS frames[2]; layout(binding = 1) uniform sampler2DMS frame;
+        uniform int which;
+        int count(sampler2DMS s) { return textureSamples(s); }
+        void main() { colour = vec4(uv, textureSamples(frames[which]), count(frame)); }",
+    );
+    let (_, reflection) = program.check(
+        |_| {},
+        |gl, program, is_es| {
+            // SAFETY: the context is current.
+            gl.checked(|gl| unsafe {
+                gl.active_texture(glow::TEXTURE1);
+                gl.bind_texture(glow::TEXTURE_2D_MULTISAMPLE, gl.create_texture().ok());
+                gl.tex_storage_2d_multisample(glow::TEXTURE_2D_MULTISAMPLE, 4, glow::RGBA8, 2, 2, true);
+            });
+            if is_es {
+                program.uniform("hachure_textureSamples_frames", &[0.0, 4.0]);
+                program.uniform("hachure_textureSamples_frame", &[4.0]);
+            }
+            draw(program.uniform("which", &[1.0]))
+        },
+    );
+    assert_has(&reflection, &["\"textureSamples(frames)\"", "\"textureSamples(frame)\""]);
+}
+
+#[test]
 fn rectangles_are_addressed_in_texels() {
     let program = Desktop::fragment(
         "layout(binding = 0) uniform sampler2DRect frame;
