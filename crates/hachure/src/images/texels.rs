@@ -158,13 +158,8 @@ fn narrow_row(format: &Format, from: &[u8], to: &mut [u8]) {
         [16] => map(from, to, |texel| (long(texel) as u16).to_le_bytes()),
         [16, 16] => map(from, to, |texel| (long(texel) as u32).to_le_bytes()),
         [32, 32] => map(from, to, |texel| (u128::from_le_bytes(texel) as u64).to_le_bytes()),
-        [11, 11, 10] => pack(from, to, small_float, |low, high| low >> 4 & 0x7ff | low >> 20 << 11 | high >> 5 << 22),
-        _ => pack(
-            from,
-            to,
-            |code| code.min(0x3ff),
-            |low, high| low & 0x3ff | low >> 16 << 10 | (high & 0x3ff) << 20 | (high >> 16).min(3) << 30,
-        ),
+        [11, 11, 10] => pack(from, to, |half, _| small_float(half), |low, high| low >> 4 & 0x7ff | low >> 20 << 11 | high >> 5 << 22),
+        _ => pack(from, to, u16::min, |low, high| low & 0x3ff | low >> 16 << 10 | high << 20 | high >> 16 << 30),
     }
 }
 
@@ -175,13 +170,16 @@ fn small_float(half: u16) -> u16 {
 }
 
 /// Brings each 16-bit channel into range, and then packs the two words of a texel into one. As separate loops over a
-/// block, both steps vectorize.
+/// block, both steps vectorize. `limit` is also given the channel's greatest code in `rgb10_a2`.
 #[inline]
-fn pack(from: &[u8], to: &mut [u8], limit: impl Fn(u16) -> u16, combine: impl Fn(u32, u32) -> u32) {
-    let mut block = [0; 2048];
-    for (from, to) in from.chunks(block.len()).zip(to.chunks_mut(block.len() / 2)) {
-        map(from, &mut block, |channel| limit(u16::from_le_bytes(channel)).to_le_bytes());
-        map(&block[..from.len()], to, |texel| {
+fn pack(from: &[u8], to: &mut [u8], limit: impl Fn(u16, u16) -> u16, combine: impl Fn(u32, u32) -> u32) {
+    static GREATEST: [[u16; 4]; 256] = [[0x3ff, 0x3ff, 0x3ff, 3]; 256];
+    let mut block = [[0; 2]; 1024];
+    for (from, to) in from.chunks(2 * block.len()).zip(to.chunks_mut(block.len())) {
+        for ((limited, &channel), &greatest) in block.iter_mut().zip(from.as_chunks().0).zip(GREATEST.as_flattened()) {
+            *limited = limit(u16::from_le_bytes(channel), greatest).to_le_bytes();
+        }
+        map(&block.as_flattened()[..from.len()], to, |texel| {
             let all = u64::from_le_bytes(texel);
             combine(all as u32, (all >> 32) as u32).to_le_bytes()
         });
