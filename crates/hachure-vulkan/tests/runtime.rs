@@ -122,7 +122,9 @@ fn an_adopted_device_obeys_the_callers_timeline() -> Result<()> {
         data.mapped()?[0] = 4;
         gpu.signal_semaphore(&vk::SemaphoreSignalInfo::default().semaphore(timeline).value(1)).unwrap();
         frames.wait_all()?;
-        assert_eq!(gpu.get_semaphore_counter_value(timeline), Ok(2));
+        // The signals of one submission come in any order, so the frame's own may come first.
+        let wait = vk::SemaphoreWaitInfo::default().semaphores(std::slice::from_ref(&timeline)).values(&[2]);
+        assert_eq!(gpu.wait_semaphores(&wait, 60_000_000_000), Ok(()));
         gpu.destroy_semaphore(timeline, None);
     }
     assert_eq!(values::<u32>(data.mapped()?), [42]);

@@ -158,7 +158,12 @@ fn narrow_row(format: &Format, from: &[u8], to: &mut [u8]) {
         [16] => map(from, to, |texel| (long(texel) as u16).to_le_bytes()),
         [16, 16] => map(from, to, |texel| (long(texel) as u32).to_le_bytes()),
         [32, 32] => map(from, to, |texel| (u128::from_le_bytes(texel) as u64).to_le_bytes()),
-        [11, 11, 10] => pack(from, to, |half, _| small_float(half), |low, high| low >> 4 & 0x7ff | low >> 20 << 11 | high >> 5 << 22),
+        [11, 11, 10] => pack(
+            from,
+            to,
+            |half, _| small_float(half),
+            |low, high| low >> 4 & 0x7ff | low >> 20 << 11 | high >> 5 << 22,
+        ),
         _ => pack(from, to, u16::min, |low, high| low & 0x3ff | low >> 16 << 10 | high << 20 | high >> 16 << 30),
     }
 }
