@@ -41,6 +41,19 @@ fn random_programs_evaluate_the_same_after_optimization() {
 }
 
 #[test]
+fn random_programs_and_graphs_evaluate_the_same_as_essl() {
+    for_each_seed(0..20, |seed| {
+        let (module, inputs) = (generate::compute(seed, 10 + seed as u32 % 5 * 15), inputs(seed));
+        let trial = Trial { expected: generate::outputs(&module, &inputs).unwrap(), inputs: inputs.clone() };
+        routes::evaluate_as_essl(&routes::to_spirv(&module), &trial);
+        let (spirv, trial) = prepare(&random::graph(&mut Random::new(seed)), inputs);
+        if routes::is_accepted(&spirv) {
+            routes::evaluate_as_essl(&spirv, &trial);
+        }
+    });
+}
+
+#[test]
 fn awkward_shapes_compute_the_same_on_every_route() {
     let judge = Judge::new();
     for &(name, text) in shapes::VALID {

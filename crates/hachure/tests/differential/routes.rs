@@ -1,6 +1,6 @@
 //! The ways from a module to its results. Modules have the interface of `generate::compute`.
 
-use hachure::{Compiler, Error, Language, Options, Output, Source, Target};
+use hachure::{Compiler, Error, Kind, Language, Options, Output, Source, Target};
 use hachure_ir::{Module, generate, text};
 use hachure_testkit::gl::{Api, Gl};
 use hachure_testkit::vulkan::{Binding, Vulkan};
@@ -72,6 +72,22 @@ pub fn evaluate(spirv: &[u32], trial: &Trial) -> [Vec<u32>; 2] {
         assert_eq!(outputs.as_ref(), Ok(&trial.expected), "the evaluator, {route}\n{}", text::print(&module));
     }
     [plain, optimized]
+}
+
+/// Evaluates what the front end makes of a module's GLSL ES, with and without optimization.
+pub fn evaluate_as_essl(spirv: &[u32], trial: &Trial) {
+    let mut options = Options::new(Target::Spirv);
+    options.optimize = false;
+    for optimize in [false, true] {
+        let essl = compile(spirv, Target::Essl, optimize).unwrap();
+        let text = essl.text().unwrap();
+        let source = Source::new(Language::Glsl, text.as_bytes()).kind(Kind::Compute);
+        let again = Compiler::new().compile(&source, &options).unwrap_or_else(|error| panic!("{error}\n{text}"));
+        let mut module = Module::default();
+        hachure_spirv::Reader::default().read(&again.to_bytes(), &mut module).unwrap();
+        let outputs = generate::outputs(&module, &trial.inputs).map_err(|error| error.to_string());
+        assert_eq!(outputs.as_ref(), Ok(&trial.expected), "optimized: {optimize}\n{text}");
+    }
 }
 
 pub fn is_accepted(spirv: &[u32]) -> bool {
