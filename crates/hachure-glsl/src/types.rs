@@ -97,14 +97,14 @@ impl Printer<'_> {
         if image.scalar.bits() != 32 {
             self.refuse(format_args!("an image of {}-bit components", image.scalar.bits()));
         }
-        let (shape, feature) = match image.dim {
-            Dim::Dim1D => ("1D", Some(Feature::FlatTextures)),
-            Dim::Dim2D => ("2D", None),
-            Dim::Dim3D => ("3D", None),
-            Dim::Cube => ("Cube", image.arrayed.then_some(Feature::CubeArrays)),
-            Dim::Rect => ("2DRect", Some(Feature::FlatTextures)),
-            Dim::Buffer => ("Buffer", Some(Feature::BufferTextures)),
-            other => return self.refuse(format_args!("an image of dimension {other}")),
+        let Some(shape) = image.dim.glsl_suffix() else {
+            return self.refuse(format_args!("an image of dimension {}", image.dim));
+        };
+        let feature = match image.dim {
+            Dim::Dim1D | Dim::Rect => Some(Feature::FlatTextures),
+            Dim::Cube if image.arrayed => Some(Feature::CubeArrays),
+            Dim::Buffer => Some(Feature::BufferTextures),
+            _ => None,
         };
         let multisample = match (image.storage, image.arrayed) {
             (true, _) => Feature::MultisampleImages,

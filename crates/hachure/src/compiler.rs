@@ -3,8 +3,8 @@
 use crate::back::Backs;
 use crate::front::Fronts;
 use crate::reflection::reflect;
-use crate::{Diagnostic, Error, Options, Output, Severity, Shader, Source, images, middle};
-use hachure_ir::Module;
+use crate::{Diagnostic, Error, Options, Output, Position, Severity, Shader, Source, images, middle};
+use hachure_ir::{Module, Span};
 use hachure_lang::sksl;
 
 /// Compiles shaders, keeping its memory from one to the next.
@@ -57,10 +57,8 @@ impl Compiler {
             middle::optimize(&mut compiler.module, options).map(|()| effect)
         })?;
         let handles = self.module.globals().filter(|(_, global)| self.module.types.is_handle(global.ty));
-        let position = |span| {
-            self.fronts.locate(Severity::Error, &hachure_ir::Error::new(span, ""), source, &self.module).position
-        };
-        let positions = handles.filter_map(|(_, global)| Some((global.span, position(global.span)?))).collect();
+        let positions =
+            handles.filter_map(|(_, global)| Some((global.span, self.position(global.span, source)?))).collect();
         Ok(Shader {
             module: self.module.clone(),
             effect,
@@ -117,6 +115,11 @@ impl Compiler {
         self.write(None, options)
     }
 
+    /// Where a span of the module that was read last lies in its source text.
+    fn position(&self, span: Span, source: &Source<'_>) -> Option<Position> {
+        self.fronts.locate(Severity::Error, &hachure_ir::Error::new(span, ""), source, &self.module).position
+    }
+
     fn write(&mut self, effect: Option<&sksl::Effect>, options: &Options) -> hachure_ir::Result<Output> {
         middle::require_one_entry_point(&self.module, options)?;
         images::lower(&mut self.module, options)?;
@@ -137,12 +140,11 @@ impl Compiler {
             .and_then(|()| hachure_passes::inline(&mut self.module, |_, _| true))
             .and_then(|()| hachure_passes::optimize(&mut self.module))
             .and_then(|()| hachure_cpu::Program::new(&self.module, None));
-        let locate = |error: &hachure_ir::Error| self.fronts.locate(Severity::Error, error, source, &self.module);
-        let position = |span| locate(&hachure_ir::Error::new(span, "")).position;
+        let position = |span| self.position(span, source);
         match program {
             Ok(program) => Ok(crate::render::Effect::new(self.module.clone(), program, warnings, position)),
             Err(error) => {
-                warnings.push(locate(&error));
+                warnings.push(self.fronts.locate(Severity::Error, &error, source, &self.module));
                 Err(Error { diagnostics: warnings })
             }
         }
