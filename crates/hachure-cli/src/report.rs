@@ -77,10 +77,11 @@ fn render(diagnostic: &Diagnostic) -> String {
         .path(&position.file)
         .line_start(position.line as usize)
         .annotation(AnnotationKind::Primary.span(excerpt.range.clone()));
-    let help = diagnostic.help.iter().map(|help| Level::HELP.message(help));
+    let notes = diagnostic.notes.iter().map(|note| Level::NOTE.message(format!("{}: {}", note.position, note.message)));
+    let footers = notes.chain(diagnostic.help.iter().map(|help| Level::HELP.message(help)));
     let has_colors = std::io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none();
     let renderer = if has_colors { Renderer::styled() } else { Renderer::plain() };
-    renderer.render(&[level.primary_title(&diagnostic.message).element(snippet).elements(help)]) + "\n"
+    renderer.render(&[level.primary_title(&diagnostic.message).element(snippet).elements(footers)]) + "\n"
 }
 
 fn print_line(text: &str) {

@@ -136,3 +136,36 @@ fn texels_converts_whole_texels_only() {
     assert_eq!(folder.pipe("texels from-carrier --format rg8 - -o -", &[1, 2, 3, 4]).stdout, [1, 2]);
     assert_eq!(folder.pipe("texels to-carrier --format rg8 - -o out", &[1, 2, 3]).status, Some(1));
 }
+
+#[test]
+fn includes_and_macros_come_from_the_command_line() {
+    let folder = Folder::new();
+    fs::create_dir_all(folder.0.path().join("pack/lib")).unwrap();
+    folder.write("pack/lib/a b.glsl", b"#include \"gain.glsl\"\n");
+    folder.write("pack/lib/gain.glsl", b"#pragma once\nconst float gain = GAIN * float(ON);\n");
+    folder.write(
+        "x.fsh",
+        b"#include \"/lib/a b.glsl\"\n#include <lib/gain.glsl>\nvoid main() { gl_FragColor = vec4(gain); }",
+    );
+    let run = folder.run("compile x.fsh -o x.essl -I pack -D GAIN=0.375 -DON --depfile x.d");
+    assert_eq!((run.status, run.stderr.as_str()), (Some(0), ""));
+    assert!(String::from_utf8(folder.read("x.essl")).unwrap().contains("vec4(0.375)"));
+    assert_eq!(folder.read("x.d"), b"x.essl: x.fsh pack/lib/a\\ b.glsl pack/lib/gain.glsl\n");
+    assert!(folder.run("check x.fsh").stderr.contains("neither beside this file nor in a folder of -I"));
+}
+
+#[test]
+fn notes_lead_through_macros_and_includes() {
+    let folder = Folder::new();
+    folder.write("inner.glsl", b"\n\nfloat f() { return TWICE(1.0); }");
+    folder.write("outer.glsl", b"#include \"inner.glsl\"");
+    folder.write("x.frag", b"#define TWICE(x) (x * two)\n#include \"outer.glsl\"\nvoid main() {}");
+    let stderr = folder.run("check x.frag").stderr;
+    let lines = [
+        "--> inner.glsl:3:20",
+        "note: x.frag:1:9: the macro `TWICE` is defined here",
+        "note: outer.glsl:1:1: included from here",
+        "note: x.frag:2:1: included from here",
+    ];
+    assert!(lines.map(|line| stderr.find(line).expect(&stderr)).is_sorted(), "{stderr}");
+}

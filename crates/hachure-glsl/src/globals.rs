@@ -26,6 +26,11 @@ fn memory_mask(decorations: &Decorations) -> u8 {
     decorations.iter().filter_map(bit).fold(0, |mask, bit| mask | 1 << bit)
 }
 
+/// Whether a global's note lists a lowering, or something else that only OpenGL can say.
+pub(crate) fn is_marked(global: &Global, mark: &str) -> bool {
+    global.note.as_ref().is_some_and(|note| note.lowerings.contains(&mark))
+}
+
 impl Printer<'_> {
     pub fn begin_layout(&mut self) -> Layout {
         Layout(false)
@@ -370,8 +375,7 @@ impl Printer<'_> {
             self.put("pervertexEXT ");
         }
         self.put(if has(Decoration::Patch) { "patch " } else { "" });
-        let is_fetched = global.note.as_ref().is_some_and(|note| note.lowerings.contains(&"framebuffer-fetch"));
-        if is_fetched {
+        if is_marked(global, "framebuffer-fetch") {
             self.require(Feature::FramebufferFetch);
             self.put("in");
         }

@@ -1,5 +1,6 @@
 //! The stage's own layout declarations, from its execution modes.
 
+use crate::globals::is_marked;
 use crate::printer::Printer;
 use hachure_ir::{ExecutionMode, ExecutionModel};
 use hachure_passes::lower::Feature;
@@ -86,6 +87,10 @@ impl Printer<'_> {
         self.modes(false);
         if self.entry.model == ExecutionModel::Fragment {
             self.fragment_conventions();
+            if self.module.globals().any(|(_, global)| is_marked(global, "advanced-blending")) {
+                self.require(Feature::AdvancedBlending);
+                self.put("layout(blend_support_all_equations) out;\n");
+            }
         }
     }
 

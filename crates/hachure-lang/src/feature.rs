@@ -74,6 +74,10 @@ pub enum Feature {
     Vulkan,
     Legacy,
     FixedFunction,
+    Subroutines,
+    DualSource,
+    AdvancedBlending,
+    FramebufferFetch,
 
     // Stages.
     Geometry,
@@ -107,6 +111,7 @@ pub enum Feature {
     ClipDistance,
     CullDistance,
     SampleVariables,
+    PrimitiveId,
     Viewports,
     VertexLayer,
     DrawParameters,
@@ -114,6 +119,15 @@ pub enum Feature {
     DeviceGroup,
     HelperInvocation,
     StencilExport,
+    IntegerDot,
+    TrinaryMinMax,
+    Expectations,
+    Ballot,
+    Barycentrics,
+    ShadingRate,
+    FragmentDensity,
+    BoundingBox,
+    WholeArrayInputs,
 
     // Textures and images.
     ModernTextures,
@@ -133,21 +147,22 @@ pub enum Feature {
     ShadowLod,
     SamplerlessTextures,
     Images,
+    Int64Images,
 }
 
 /// A set of features.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Features(u128);
+pub struct Features([u64; 3]);
 
 impl Features {
     pub const fn of(features: &[Feature]) -> Features {
-        Features(1 << Feature::Always as u32).with(features)
+        Features([0; 3]).with(&[Feature::Always]).with(features)
     }
 
     #[must_use]
     pub const fn with(mut self, mut features: &[Feature]) -> Features {
         while let [first, rest @ ..] = features {
-            self.0 |= 1 << *first as u32;
+            self.0[*first as usize / 64] |= 1 << (*first as u32 % 64);
             features = rest;
         }
         self
@@ -155,12 +170,12 @@ impl Features {
 
     #[must_use]
     pub fn union(self, other: Features) -> Features {
-        Features(self.0 | other.0)
+        Features(std::array::from_fn(|word| self.0[word] | other.0[word]))
     }
 
     #[inline]
     pub fn has(self, feature: Feature) -> bool {
-        self.0 >> feature as u32 & 1 != 0
+        self.0[feature as usize / 64] >> (feature as u32 % 64) & 1 != 0
     }
 }
 
@@ -194,6 +209,10 @@ bitflags::bitflags! {
         const SEPARATE_FUNCTION_NAMES = 1 << 11;
         /// The offsets of a block's members need not increase.
         const ANY_OFFSET_ORDER = 1 << 12;
+        /// An input or uniform may be changed, which changes a copy.
+        const WRITABLE_INPUTS = 1 << 13;
+        /// The overload that is called must fit no argument worse than another does.
+        const DOMINANT_OVERLOADS = 1 << 14;
     }
 }
 

@@ -27,6 +27,7 @@ pub enum Keyword {
     Terminate,
     Struct,
     Precision,
+    Subroutine,
     True,
     False,
 }
@@ -148,11 +149,6 @@ pub trait Language {
     /// Says how to get a feature.
     fn explain(&self, feature: Feature) -> Option<String>;
 
-    /// Whether an unknown word begins a kind of declaration that the language has, but hachure lacks.
-    fn is_unsupported(&self, _text: &str) -> bool {
-        false
-    }
-
     /// Says what to write instead of an unknown or reserved word.
     fn hint(&self, text: &str) -> Option<String>;
 
@@ -168,8 +164,18 @@ pub trait Language {
     /// Whether [`Language::special_call`] knows a name.
     fn is_special(&self, text: &str) -> bool;
 
+    /// Whether [`Language::special_call`] takes these arguments as they are.
+    fn is_exact_special(&self, _: &mut Parser<'_>, _: Name, _args: &[ExprId]) -> bool {
+        false
+    }
+
     /// A call that no row of the tables fits, such as one of a texture function.
     fn special_call(&self, p: &mut Parser<'_>, name: Name, args: &[ExprId], span: Span) -> Option<ExprId>;
+
+    /// A member that the type of `base` does not list.
+    fn member(&self, _: &mut Parser<'_>, _base: ExprId, _: Name, _: Span) -> Option<ExprId> {
+        None
+    }
 
     /// A call of a method other than `length`.
     fn method(&self, _: &mut Parser<'_>, _base: ExprId, _: Name, _args: &[ExprId], _: Span) -> Option<ExprId> {
@@ -193,6 +199,9 @@ pub trait Language {
     fn declare_global(&self, p: &mut Parser<'_>, declarator: Declarator);
 
     fn declare_block(&self, p: &mut Parser<'_>, block: Block);
+
+    /// Takes a declaration that has a type but no name.
+    fn declare_type(&self, _: &mut Parser<'_>, _: Qualifiers, _: Ty) {}
 
     /// Takes qualifiers that stand alone, or before the name of a variable that exists.
     fn qualify(&self, p: &mut Parser<'_>, qualifiers: &Qualifiers, name: Option<(Name, Span)>);

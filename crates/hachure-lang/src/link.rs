@@ -6,6 +6,9 @@ use hachure_ir::{
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
+/// More than any driver has.
+const MAX_LOCATIONS: usize = 256;
+
 /// An error in the stage with this index.
 pub type StageError = (usize, Error);
 
@@ -86,13 +89,25 @@ pub(crate) fn check_locations(module: &Module, may_inputs_alias: bool) -> hachur
                 "`{}` does not fit its location from component {first} on",
                 link_name(module, global)
             );
+            hachure_ir::ensure!(
+                first % 2 == 0 || element.bits() != 64,
+                global.span,
+                "`{}` has 64-bit components, so it must start at component 0 or 2",
+                link_name(module, global)
+            );
             if is_output || !may_inputs_alias {
                 let index = decorations.get(Decoration::Index).unwrap_or(0);
                 let space = (is_output, global.decorations.has(Decoration::Patch), index);
                 let end = start.saturating_add(locations(module, ty));
-                // A `dvec3` leaves half of its second location free.
-                let components = first..first + if width > 4 { width - 4 } else { width };
-                claims.extend(components.map(|component| ((space, component), start, end, id)));
+                for component in first..first + width.min(4) {
+                    // A `dvec3` leaves half of its second location free.
+                    if width == 6 && component >= 2 {
+                        let firsts = (start..end).step_by(2).take(MAX_LOCATIONS);
+                        claims.extend(firsts.map(|at| ((space, component), at, at + 1, id)));
+                    } else {
+                        claims.push(((space, component), start, end, id));
+                    }
+                }
             }
         }
     }
@@ -164,13 +179,53 @@ fn assign(stages: &mut [Module], entries: &[Entry], decoration: Decoration) {
     chosen.into_iter().for_each(|(entry, value)| stages[entry.stage][entry.id].decorations.set(decoration, value));
 }
 
+/// Numbers what passes into a stage, or after the last out of the program.
+fn assign_locations(stages: &mut [Module], stage: usize) {
+    let outputs = varyings(stages, stage.wrapping_sub(1), StorageClass::Output);
+    let entries: Vec<Entry> = outputs.chain(varyings(stages, stage, StorageClass::Input)).collect();
+    assign(stages, &entries, Decoration::Location);
+}
+
+/// An output without a location that has the name of an input, as when a stage passes on a fixed-function variable.
+fn namesake(module: &Module) -> Option<&Global> {
+    let fixed =
+        |class| module.globals().map(|(_, each)| each).filter(move |each| each.class == class && each.note.is_some());
+    let is_input = |name| fixed(StorageClass::Input).any(|input| module[input.name] == module[name]);
+    fixed(StorageClass::Output).find(|output| !output.decorations.has(Decoration::Location) && is_input(output.name))
+}
+
+/// Settles what GLSL output cannot link by name. `stages` are in pipeline order.
+///
+/// An input and an output of one name are linked by locations, and push constants that differ get names of their own.
+pub fn separate_names(stages: &mut [Module]) -> Result<(), StageError> {
+    for stage in 0..stages.len() {
+        let Some(output) = namesake(&stages[stage]) else { continue };
+        if stage == 0 {
+            let name = &stages[stage][output.name];
+            let message =
+                format!("`{name}` is both an input and an output, so this stage must be linked with the others");
+            return Err((stage, Error::new(output.span, message)));
+        }
+        assign_locations(stages, stage);
+        assign_locations(stages, stage + 1);
+    }
+    let mut seen = FxHashMap::default();
+    for (stage, module) in stages.iter_mut().enumerate() {
+        let is_named =
+            |(_, each): &(GlobalId, &Global)| each.class == StorageClass::PushConstant && !each.name.is_none();
+        let Some((id, &Global { name, ty, .. })) = module.globals().find(is_named) else { continue };
+        let text = [link_name(module, &module[id]), &type_text(module, ty)].concat();
+        if *seen.entry(module[name].to_owned()).or_insert_with(|| text.clone()) != text {
+            module[id].name = module.strings.add(&format!("{}_stage{stage}", &module[name]));
+            module.renamed.push((name, module[id].name));
+        }
+    }
+    Ok(())
+}
+
 /// Gives every input, output and resource the location or binding that SPIR-V needs. `stages` are in pipeline order.
 pub fn assign_slots(stages: &mut [Module]) {
-    for stage in 0..=stages.len() {
-        let outputs = varyings(stages, stage.wrapping_sub(1), StorageClass::Output);
-        let entries: Vec<Entry> = outputs.chain(varyings(stages, stage, StorageClass::Input)).collect();
-        assign(stages, &entries, Decoration::Location);
-    }
+    (0..=stages.len()).for_each(|stage| assign_locations(stages, stage));
     let mut resources = Vec::new();
     for (stage, module) in stages.iter().enumerate() {
         for (id, global) in module.globals() {

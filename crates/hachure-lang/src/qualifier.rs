@@ -39,6 +39,7 @@ bitflags::bitflags! {
         const INLINE = 1 << 26;
         const NOINLINE = 1 << 27;
         const LAYOUT = 1 << 28;
+        const PERVERTEX = 1 << 29;
     }
 }
 
@@ -88,6 +89,8 @@ pub enum Key {
     RowMajor,
     /// An [`ImageFormat`].
     Format,
+    /// The format of a storage image by its size: 16 times the number of channels, plus the bytes of one.
+    TexelSize,
     Color,
     /// A back end that SkSL addresses a declaration to.
     Backend,
@@ -96,6 +99,8 @@ pub enum Key {
     MaxVertices,
     Vertices,
     Invocations,
+    /// Whether advanced blend equations are allowed. To allow one is to allow all.
+    AdvancedBlending,
     /// The following hold an [`ExecutionMode`].
     Primitive,
     Spacing,
@@ -107,6 +112,8 @@ pub enum Key {
     Interlock,
     Origin,
     PixelCenter,
+    FullQuads,
+    QuadDerivatives,
 }
 
 /// The values of [`Key::Packing`].
@@ -154,6 +161,11 @@ static LAYOUT_WORDS: Table<LayoutWord> = Table::new(&[
     ("scalar", choice(Key::Packing, packing::SCALAR, Feature::ScalarLayout)),
     ("row_major", choice(Key::RowMajor, 1, Feature::Always)),
     ("column_major", choice(Key::RowMajor, 0, Feature::Always)),
+    ("size1x8", choice(Key::TexelSize, 0x11, Feature::Images)),
+    ("size1x16", choice(Key::TexelSize, 0x12, Feature::Images)),
+    ("size1x32", choice(Key::TexelSize, 0x14, Feature::Images)),
+    ("size2x32", choice(Key::TexelSize, 0x24, Feature::Images)),
+    ("size4x32", choice(Key::TexelSize, 0x44, Feature::Images)),
     ("color", choice(Key::Color, 1, Feature::Always)),
     ("vulkan", choice(Key::Backend, 0, Feature::Always)),
     ("spirv", choice(Key::Backend, 0, Feature::Always)),
@@ -191,9 +203,15 @@ static LAYOUT_WORDS: Table<LayoutWord> = Table::new(&[
     ("pixel_interlock_unordered", mode(Key::Interlock, ExecutionMode::PixelInterlockUnorderedEXT)),
     ("sample_interlock_ordered", mode(Key::Interlock, ExecutionMode::SampleInterlockOrderedEXT)),
     ("sample_interlock_unordered", mode(Key::Interlock, ExecutionMode::SampleInterlockUnorderedEXT)),
+    ("full_quads", mode(Key::FullQuads, ExecutionMode::RequireFullQuadsKHR)),
+    ("quad_derivatives", mode(Key::QuadDerivatives, ExecutionMode::QuadDerivativesKHR)),
+    ("blend_support_all_equations", choice(Key::AdvancedBlending, 1, Feature::AdvancedBlending)),
     ("origin_upper_left", mode(Key::Origin, ExecutionMode::OriginUpperLeft)),
     ("pixel_center_integer", mode(Key::PixelCenter, ExecutionMode::PixelCenterInteger)),
 ]);
+
+const BLEND_EQUATIONS: &str = "multiply screen overlay darken lighten colordodge colorburn hardlight softlight difference \
+exclusion hsl_hue hsl_saturation hsl_color hsl_luminosity";
 
 /// What a word in `layout(...)` means.
 pub fn layout_word(text: &str) -> Option<LayoutWord> {
@@ -202,6 +220,9 @@ pub fn layout_word(text: &str) -> Option<LayoutWord> {
         let mut formats = (1..).map_while(|value| ImageFormat(value).info().map(|info| (value, info.name)));
         formats.find(|(_, name)| name.bytes().map(|byte| byte.to_ascii_lowercase()).eq(letters()))
     };
+    let is_equation = |name| BLEND_EQUATIONS.split(' ').any(|each| each == name);
+    let is_blending = text.strip_prefix("blend_support_").is_some_and(is_equation);
+    let text = if is_blending { "blend_support_all_equations" } else { text };
     LAYOUT_WORDS.get(text).copied().or_else(|| Some(choice(Key::Format, format()?.0, Feature::Always)))
 }
 

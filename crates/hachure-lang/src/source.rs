@@ -66,6 +66,15 @@ struct Mark {
     name: Range<usize>,
 }
 
+/// Why some text is read at all.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Cause {
+    /// It is a file, which this directive includes.
+    Include(Span),
+    /// It is the use of a macro, whose definition has this name.
+    Macro(Span),
+}
+
 /// The source map.
 #[derive(Clone, Debug, Default)]
 pub struct Sources {
@@ -73,6 +82,8 @@ pub struct Sources {
     names: String,
     /// Sorted by `start`.
     marks: Vec<Mark>,
+    /// In the order of reading, so a macro comes before those that it uses.
+    causes: Vec<(Span, Cause)>,
 }
 
 impl Sources {
@@ -83,6 +94,7 @@ impl Sources {
         self.text.clear();
         self.names.clear();
         self.marks.clear();
+        self.causes.clear();
     }
 
     /// Adds a text, unless that would make too much. A line break that is outside the span follows it.
@@ -115,6 +127,33 @@ impl Sources {
             None => self.marks[at - 1].name.clone(),
         };
         self.marks.insert(at, Mark { start, line, name });
+    }
+
+    #[inline]
+    pub(crate) fn add_cause(&mut self, text: Span, cause: Cause) {
+        self.causes.push((text, cause));
+    }
+
+    /// The other places that bear on a span: the macro that is used there, and then the chain of includes.
+    pub fn notes(&self, span: Span) -> Vec<(String, Span)> {
+        let definition = self.causes.iter().find_map(|&(usage, cause)| match cause {
+            Cause::Macro(name) if usage.start == span.start => Some(name),
+            _ => None,
+        });
+        let includer = |inner: &Span| {
+            self.causes.iter().find_map(|&(file, cause)| match cause {
+                Cause::Include(directive) if (file.start..=file.end).contains(&inner.start) => Some(directive),
+                _ => None,
+            })
+        };
+        let includes = std::iter::successors(includer(&span), includer);
+        let definition = definition.map(|name| (format!("the macro `{}` is defined here", self.word_at(name)), name));
+        definition.into_iter().chain(includes.map(|directive| ("included from here".to_owned(), directive))).collect()
+    }
+
+    /// The text of a word's span. One that a continued line has split may end inside a character.
+    fn word_at(&self, span: Span) -> Cow<'_, str> {
+        String::from_utf8_lossy(self.bytes(span))
     }
 
     pub(crate) fn bytes(&self, span: Span) -> &[u8] {

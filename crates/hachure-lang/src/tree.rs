@@ -7,6 +7,7 @@ use crate::Span;
 use crate::builtin::Builtin;
 use crate::builtin::texture::Form;
 use crate::names::Name;
+use crate::parse::Subroutines;
 use crate::qualifier::{Layout, Precision, Qualifiers};
 use crate::ty::{Ty, Types};
 use hachure_ir::{BuiltIn, Flags, Op, Value};
@@ -262,6 +263,19 @@ bitflags::bitflags! {
     }
 }
 
+bitflags::bitflags! {
+    /// What OpenGL can say of a variable, and SPIR-V cannot.
+    #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+    pub struct Marks: u8 {
+        /// An output that starts as what the framebuffer holds.
+        const FETCHED = 1;
+        /// An output that advanced blend equations may take.
+        const BLENDED = 2;
+        /// A texture whose storage is not OpenGL's own.
+        const EXTERNAL = 4;
+    }
+}
+
 #[derive(Clone, Debug)]
 pub struct Variable {
     pub name: Name,
@@ -275,12 +289,24 @@ pub struct Variable {
     pub built_in: Option<BuiltIn>,
     /// What the host must supply in it, by the name that the source knows.
     pub supplies: Name,
+    pub marks: Marks,
 }
 
 impl Variable {
     pub fn new(name: Name, ty: Ty, storage: Storage, qualifiers: Qualifiers, span: Span) -> Variable {
         let (facts, supplies) = (Facts::empty(), Name::NONE);
-        Variable { name, ty, storage, qualifiers, span, facts, value: None, built_in: None, supplies }
+        Variable {
+            name,
+            ty,
+            storage,
+            qualifiers,
+            span,
+            facts,
+            value: None,
+            built_in: None,
+            supplies,
+            marks: Marks::empty(),
+        }
     }
 }
 
@@ -322,6 +348,7 @@ pub struct Tree {
     pub output_layout: Layout,
     /// Whether anything is `precise`.
     pub has_precise: bool,
+    pub subroutines: Subroutines,
 }
 
 impl Tree {
@@ -335,7 +362,7 @@ impl Tree {
         self.stmt_lists.clear();
         self.calls.clear();
         self.prologue.clear();
-        (self.input_layout, self.output_layout, self.has_precise) = Default::default();
+        (self.input_layout, self.output_layout, self.has_precise, self.subroutines) = Default::default();
     }
 
     pub fn expr_list(&mut self, items: &[ExprId]) -> List {

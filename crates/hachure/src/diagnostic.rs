@@ -36,6 +36,16 @@ pub struct Excerpt {
     pub range: std::ops::Range<usize>,
 }
 
+/// Another place that bears on a [`Diagnostic`], such as the definition of a macro or an `#include`.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Note {
+    /// What is there.
+    pub message: String,
+    /// Where it is.
+    pub position: Position,
+}
+
 /// One thing that is wrong with a shader.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
@@ -58,6 +68,9 @@ pub struct Diagnostic {
     /// What to do about it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub help: Option<String>,
+    /// How the text at fault came to be read, innermost first.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub notes: Vec<Note>,
 }
 
 impl Diagnostic {
@@ -71,6 +84,7 @@ impl Diagnostic {
             position: None,
             excerpt: None,
             help: None,
+            notes: Vec::new(),
         }
     }
 

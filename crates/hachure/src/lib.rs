@@ -33,7 +33,7 @@ mod source;
 pub mod vulkan;
 
 pub use compiler::Compiler;
-pub use diagnostic::{Diagnostic, Error, Excerpt, Position, Severity};
+pub use diagnostic::{Diagnostic, Error, Excerpt, Note, Position, Severity};
 pub use options::{Child, Environment, GlOptions, Options, SkslOptions, SpecValue, Target};
 pub use output::Output;
 pub use program::Program;

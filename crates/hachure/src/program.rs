@@ -4,7 +4,7 @@ use crate::front::{glsl, text};
 use crate::reflection::{Block, Reflection};
 use crate::{Compiler, Diagnostic, Error, Kind, Language, Options, Output, Severity, Source};
 use hachure_ir::Module;
-use hachure_lang::{Frontend, LooseUniforms, Span, link};
+use hachure_lang::{Frontend, LooseUniforms, link};
 
 /// The stages in the order of the pipeline.
 const ORDER: [Kind; 6] =
@@ -44,9 +44,7 @@ struct Stage<'a> {
 
 impl Stage<'_> {
     fn refuse(&self, error: &hachure_ir::Error) -> Error {
-        let mut diagnostic = Diagnostic::new(Severity::Error, self.first.name, error);
-        text::locate(&mut diagnostic, Span::at(error.span()), &self.frontend);
-        Error { diagnostics: vec![diagnostic] }
+        glsl::refusal(&self.frontend, &self.first, error)
     }
 }
 
@@ -73,6 +71,8 @@ impl Compiler {
         link::check_interfaces(&modules).map_err(|(index, error)| stages[index].refuse(&error))?;
         if glsl::needs_slots(options) {
             link::assign_slots(&mut modules);
+        } else {
+            link::separate_names(&mut modules).map_err(|(index, error)| stages[index].refuse(&error))?;
         }
         let mut outputs = Vec::with_capacity(stages.len());
         for (mut stage, module) in stages.into_iter().zip(modules) {

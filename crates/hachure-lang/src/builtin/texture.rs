@@ -69,6 +69,8 @@ enum Role {
     Component,
 }
 
+type Roles = SmallVec<[Role; 8]>;
+
 impl Form {
     pub fn gives_pointer(self) -> bool {
         self.action == Action::Point
@@ -118,7 +120,7 @@ impl Form {
     }
 
     /// The roles of the arguments, and whether the last may be left out.
-    fn roles(self) -> (SmallVec<[Role; 8]>, bool) {
+    fn roles(self) -> (Roles, bool) {
         use Action::*;
         let (action, texture) = (self.action, self.texture);
         let is_access = !matches!(action, Size | Lod | Levels | Samples);
@@ -187,15 +189,30 @@ impl Parser<'_> {
         }
     }
 
-    /// A call whose first argument is the texture. Gives nothing if the texture has no such function.
-    pub fn texture_call(&mut self, action: Action, extras: Extras, args: &[ExprId], span: Span) -> Option<ExprId> {
-        let (&handle, rest) = args.split_first()?;
-        let Ty::Texture(texture) = self.tree[handle].ty else { return None };
+    /// The function of a call whose first argument is the texture, and the roles of the others, if there is one.
+    #[inline]
+    fn texture_form(&self, action: Action, extras: Extras, args: &[ExprId]) -> Option<(Form, Roles)> {
+        let Ty::Texture(texture) = self.tree[*args.first()?].ty else { return None };
         let form = Form { action, extras, texture };
         let (roles, has_optional) = form.roles();
-        if !form.exists() || rest.len() != roles.len() && (!has_optional || rest.len() + 1 != roles.len()) {
-            return None;
-        }
+        let has_count = args.len() == roles.len() + 1 || has_optional && args.len() == roles.len();
+        (form.exists() && has_count).then_some((form, roles))
+    }
+
+    /// Whether a texture has a function that takes these arguments without converting any.
+    pub fn is_exact_texture_call(&mut self, action: Action, extras: Extras, args: &[ExprId]) -> bool {
+        self.texture_form(action, extras, args).is_some_and(|(form, roles)| {
+            roles
+                .iter()
+                .zip(&args[1..])
+                .all(|(&role, &arg)| self.role_type(form, role, self.tree[arg].ty) == self.tree[arg].ty)
+        })
+    }
+
+    /// A call whose first argument is the texture. Gives nothing if the texture has no such function.
+    pub fn texture_call(&mut self, action: Action, extras: Extras, args: &[ExprId], span: Span) -> Option<ExprId> {
+        let (form, roles) = self.texture_form(action, extras, args)?;
+        let (handle, rest, texture) = (args[0], &args[1..], form.texture);
         self.check_texture_use(form, handle, span);
         let passing = if form.gives_pointer() { Passing::Address } else { Passing::Value };
         let mut operands = SmallVec::<[ExprId; 8]>::from_slice(&[self.argument(handle, Ty::Texture(texture), passing)]);

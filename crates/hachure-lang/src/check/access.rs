@@ -73,6 +73,8 @@ impl Parser<'_> {
             }
         } else if let Some(index) = self.tree.types.members(ty).iter().position(|member| member.name == name) {
             return self.member(base, index as u32, span);
+        } else if let Some(member) = self.language.member(self, base, name, span) {
+            return member;
         } else if ty != Ty::Error {
             let (text, members) = (&self.names[name], self.tree.types.members(ty).iter());
             let help = closest(text, members.map(|member| &self.names[member.name]))
@@ -218,6 +220,10 @@ impl Parser<'_> {
         }
     }
 
+    fn is_copyable(&self, ty: Ty) -> bool {
+        self.is_value(ty) && !self.tree.types.is_block(ty)
+    }
+
     /// Notes that an expression is assigned, or reports why it cannot be.
     pub fn write_to(&mut self, target: ExprId) {
         let span = self.tree[target].span;
@@ -249,6 +255,11 @@ impl Parser<'_> {
         self.tree[id].facts |= Facts::WRITTEN;
         let variable = &self.tree[id];
         let what = match variable.storage {
+            Storage::Input | Storage::Uniform
+                if self.follows(Rules::WRITABLE_INPUTS) && self.is_copyable(variable.ty) =>
+            {
+                return self.pedantic(span, "an input or uniform cannot be changed").help("a copy is changed instead");
+            }
             Storage::Input => "an input",
             Storage::Uniform => "a uniform",
             _ if variable.qualifiers.has(Words::CONST) => "a constant",

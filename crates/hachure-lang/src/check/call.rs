@@ -32,11 +32,17 @@ impl Parser<'_> {
             return self.poison(span);
         }
         let own = self.best_function(name, args);
+        let own = own.filter(|&(cost, ..)| cost == 0 || !self.language.is_exact_special(self, name, args));
         let builtin = if let Some((0, ..)) = own { None } else { self.best_builtin(name, args) };
         match (own, &builtin) {
             (Some((cost, id, is_tied)), _) if builtin.as_ref().is_none_or(|builtin| cost <= builtin.cost) => {
                 if is_tied {
                     error!(self, span, "several overloads of `{}` fit these arguments equally", &self.names[name]);
+                } else if cost > 0 && self.follows(Rules::DOMINANT_OVERLOADS) && !self.is_dominant(id, args) {
+                    self.pedantic(
+                        span,
+                        format!("no overload of `{}` fits all these arguments best", &self.names[name]),
+                    );
                 }
                 self.call_function(id, args, span)
             }
@@ -68,15 +74,27 @@ impl Parser<'_> {
         }
     }
 
+    /// What it costs to pass each argument to a function.
+    #[inline]
+    pub fn costs(&self, id: FunctionId, args: &[ExprId]) -> impl Iterator<Item = Option<u32>> {
+        let pairs = self.tree[id].params().zip(args);
+        pairs.map(|(param, &arg)| self.passing_cost(self.tree[arg].ty, self.tree[param].ty, self.passing(param)))
+    }
+
+    /// Whether no other overload that fits takes any argument more cheaply.
+    fn is_dominant(&self, id: FunctionId, args: &[ExprId]) -> bool {
+        let fits = |&other: &FunctionId| {
+            self.tree[other].params.len() == args.len() && self.costs(other, args).all(|cost| cost.is_some())
+        };
+        let mut rivals = self.overloads(self.scopes.function(self.tree[id].name)).filter(fits);
+        rivals.all(|rival| self.costs(id, args).zip(self.costs(rival, args)).all(|(own, other)| own <= other))
+    }
+
     /// The cheapest of the program's own overloads, and whether another is as cheap.
     fn best_function(&self, name: Name, args: &[ExprId]) -> Option<(u32, FunctionId, bool)> {
         let mut best: Option<(u32, FunctionId, bool)> = None;
         for id in self.overloads(self.scopes.function(name)).filter(|&id| self.tree[id].params.len() == args.len()) {
-            let pairs = self.tree[id].params().zip(args);
-            let cost = pairs
-                .map(|(param, &arg)| self.passing_cost(self.tree[arg].ty, self.tree[param].ty, self.passing(param)))
-                .sum();
-            match (cost, &mut best) {
+            match (self.costs(id, args).sum(), &mut best) {
                 (Some(cost), Some((least, _, is_tied))) if cost >= *least => *is_tied |= cost == *least,
                 (Some(cost), _) => best = Some((cost, id, false)),
                 (None, _) => {}

@@ -2,14 +2,12 @@
 
 use super::Glsl;
 use super::declaration::{ANYWHERE, INPUT_KEYS, OUTPUT_KEYS, VARYING, check_lengths, check_name};
-use super::variables::{LAST, PER_VERTEX, VARIABLES};
-use crate::Span;
+use super::vertices::{is_per_vertex, size_per_vertex};
 use crate::diagnostic::error;
 use crate::feature::{Feature, Stages};
-use crate::language::{Block, Declarator};
-use crate::names::Name;
+use crate::language::Block;
 use crate::parse::{Binding, Parser};
-use crate::qualifier::{Key, Precision, Qualifiers, Words, packing};
+use crate::qualifier::{Key, Words, packing};
 use crate::tree::{Facts, Storage, VarId, Variable};
 use crate::ty::{Contents, Length, Member, Ty, Types};
 
@@ -67,10 +65,10 @@ impl Glsl<'_> {
             Some(_) => _ = error!(p, span, "there is already a block `{}` of this kind", &p.names[block.name]),
             None => {}
         }
-        let may_be_open = self.is_per_vertex(p, storage, &block.qualifiers) || p.has(Feature::NonUniform);
+        let may_be_open = is_per_vertex(p, storage, &block.qualifiers) || p.has(Feature::NonUniform);
         let id = p.add_block(block, storage);
         check_lengths(p, p.tree[id].ty, may_be_open, span);
-        self.size_per_vertex(p, id);
+        size_per_vertex(p, id);
     }
 
     fn check_memory_block(&self, p: &mut Parser<'_>, block: &mut Block, storage: Storage) {
@@ -142,6 +140,7 @@ impl Glsl<'_> {
             p.allow(&member.qualifiers, words | VARYING, keys, "a member of this block");
             member.qualifiers.words |= block.qualifiers.words & VARYING;
             self.check_passed_type(p, storage, member.ty, &mut member.qualifiers, member.span);
+            member.qualifiers.words -= Words::PERVERTEX;
             check_lengths(p, member.ty, false, member.span);
         }
         block.qualifiers.words -= Words::INVARIANT;
@@ -162,122 +161,13 @@ impl Glsl<'_> {
                 member.qualifiers.layout.set(Key::Location, location);
                 next = Some(location.saturating_add(locations(&p.tree.types, member.ty)));
             }
-            if block.lengths.len() > usize::from(self.is_per_vertex(p, storage, &block.qualifiers)) {
+            if block.lengths.len() > usize::from(is_per_vertex(p, storage, &block.qualifiers)) {
                 error!(p, block.span, "the members of an array of blocks cannot have locations");
             }
         }
         if storage == Storage::Output {
             self.place_captured_members(p, block);
         }
-    }
-
-    /// Gives the members their offsets for transform feedback, and the block its buffer.
-    fn place_captured_members(&self, p: &mut Parser<'_>, block: &mut Block) {
-        let mut next = block.qualifiers.layout.get(Key::XfbOffset);
-        block.qualifiers.layout.remove(Key::XfbOffset);
-        for member in &mut block.members {
-            let (layout, (align, size)) =
-                (&mut member.qualifiers.layout, p.tree.types.summary(member.ty).captured_extent());
-            block.qualifiers.layout.inherit(layout, &[Key::XfbBuffer, Key::XfbStride, Key::Stream]);
-            [Key::XfbBuffer, Key::XfbStride, Key::Stream].into_iter().for_each(|key| layout.remove(key));
-            if let Some(offset) =
-                layout.get(Key::XfbOffset).or(next.map(|next| hachure_ir::layout::align_up(next, align)))
-            {
-                layout.set(Key::XfbOffset, offset);
-                next = next.map(|_| offset.saturating_add(size));
-            }
-        }
-        let is_captured = block.members.iter().any(|member| member.qualifiers.layout.has(Key::XfbOffset));
-        self.inherit_output_defaults(p, &mut block.qualifiers, is_captured);
-    }
-
-    /// A second declaration of the built-in inputs or outputs of a vertex.
-    fn per_vertex(&self, p: &mut Parser<'_>, mut block: Block, storage: Storage) {
-        let (span, instance) = (block.span, block.instance.map(|(name, _)| &p.names[name]));
-        let is_fitting = match (storage, instance) {
-            (Storage::Input, Some("gl_in")) | (Storage::Output, Some("gl_out")) => {
-                self.is_per_vertex(p, storage, &block.qualifiers) && block.lengths.len() == 1
-            }
-            (Storage::Output, None) => LAST.contains(p.stage),
-            _ => false,
-        };
-        if !is_fitting {
-            return error!(p, span, "a {} shader has no such `gl_PerVertex`", p.stage.name())
-                .help("inputs are `gl_in[]`");
-        }
-        p.require(Feature::StageBlocks, span, "declaring `gl_PerVertex`");
-        if let Some(member) = block.members.iter().find(|member| !p.names[member.name].starts_with("gl_")) {
-            return error!(p, member.span, "`gl_PerVertex` has no such member")
-                .help("it can only list built-in variables");
-        }
-        let names =
-            block.instance.map_or_else(|| PER_VERTEX.map(|text| p.names.intern(text)).to_vec(), |(name, _)| vec![name]);
-        if names.iter().any(|&name| p.scopes.get(name) != Binding::None)
-            || block.instance.is_none() && self.has_per_vertex.get()
-        {
-            p.pedantic(span, "`gl_PerVertex` can be declared only once, and before its members are used or declared");
-        }
-        if storage == Storage::Output {
-            self.place_captured_members(p, &mut block);
-        }
-        if let Some((name, span)) = block.instance {
-            let id = self.vertex_array(p, name, Some(block), span).expect("a stage that has this array");
-            return p.scopes.bind_global(name, Binding::Variable(id));
-        }
-        for Member { name, ty, mut qualifiers, span, .. } in block.members {
-            qualifiers.layout.inherit(&block.qualifiers.layout, &[Key::XfbBuffer, Key::XfbStride, Key::Stream]);
-            if !self.redeclare(p, &Declarator { qualifiers, ty, name, span, initializer: None }, storage) {
-                p.unknown("member", name, span);
-            }
-        }
-        self.has_per_vertex.set(true);
-    }
-
-    /// `gl_in` or `gl_out`, if the stage has it: as the source declares it, or else with every member.
-    pub(super) fn vertex_array(
-        &self,
-        p: &mut Parser<'_>,
-        name: Name,
-        declared: Option<Block>,
-        span: Span,
-    ) -> Option<VarId> {
-        let storage = if &p.names[name] == "gl_in" { Storage::Input } else { Storage::Output };
-        if !self.is_per_vertex(p, storage, &Qualifiers::default()) {
-            return None;
-        } else if let Some(&id) = self.stage.built_ins.borrow().iter().find(|&&id| p.tree[id].name == name) {
-            return Some(id);
-        }
-        let mut members = Vec::new();
-        for text in PER_VERTEX {
-            let (name, row) = (p.names.intern(text), VARIABLES.get(text).expect("a built-in"));
-            let own = declared.as_ref().map(|block| block.members.iter().find(|member| member.name == name));
-            let ty = row.length.map_or(row.ty, |length| p.tree.types.array(row.ty, length));
-            let qualifiers = Qualifiers { precision: Precision::High, ..Qualifiers::default() };
-            let member = match own {
-                Some(Some(own))
-                    if p.tree.types.innermost(own.ty) != row.ty
-                        || p.tree.types.as_array(own.ty).is_some() != row.length.is_some() =>
-                {
-                    error!(p, own.span, "this does not match the built-in `{} {text}`", p.spell(ty));
-                    continue;
-                }
-                Some(Some(own)) => own.clone(),
-                None if p.has(row.needs) => Member { name, ty, qualifiers, span, built_in: None, is_used: false },
-                _ => continue,
-            };
-            // A block cannot be empty, so its first member stays.
-            members.push(Member { built_in: Some(row.built_in), is_used: members.is_empty(), ..member });
-        }
-        let length = declared.as_ref().map_or(Length::Open(0), |block| block.lengths[0]);
-        let definition = p.tree.types.add_struct(p.names.intern("gl_PerVertex"), members, true);
-        let ty = p.tree.types.array(definition, length);
-        let id = p.tree.add_variable(Variable {
-            facts: Facts::IMPLICIT,
-            ..Variable::new(name, ty, storage, Qualifiers::default(), span)
-        });
-        self.stage.built_ins.borrow_mut().push(id);
-        self.size_per_vertex(p, id);
-        Some(id)
     }
 }
 

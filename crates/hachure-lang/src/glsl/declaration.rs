@@ -1,6 +1,7 @@
 //! What GLSL allows to be declared, and where: variables and functions.
 
 use super::Glsl;
+use super::vertices::{is_per_vertex, size_per_vertex};
 use crate::Span;
 use crate::diagnostic::error;
 use crate::feature::{Feature, Stages};
@@ -8,13 +9,14 @@ use crate::language::{Declarator, Site};
 use crate::names::Name;
 use crate::parse::{Binding, Parser};
 use crate::qualifier::{Key, Qualifiers, Words};
-use crate::tree::{Facts, FunctionId, Storage, Traits, VarId};
-use crate::ty::{Contents, Length, Ty, Usage};
-use hachure_ir::{BuiltIn, Const, Decoration, Decorations, Dim, ImageFormat, Scalar, SpecInfo};
+use crate::tree::{Facts, FunctionId, Marks, Storage, VarId};
+use crate::ty::{Contents, Length, Ty};
+use hachure_ir::{BuiltIn, Const, Decoration, Decorations, SpecInfo};
 
 /// What any declaration may have.
 pub const ANYWHERE: Words = Words::PRECISION.union(Words::PRECISE);
-pub const VARYING: Words = Words::INTERPOLATION.union(Words::AUXILIARY).union(Words::INVARIANT).union(ANYWHERE);
+pub const VARYING: Words =
+    Words::INTERPOLATION.union(Words::AUXILIARY).union(Words::INVARIANT).union(Words::PERVERTEX).union(ANYWHERE);
 pub const INPUT_KEYS: &[Key] = &[Key::Location, Key::Component];
 pub const OUTPUT_KEYS: &[Key] =
     &[Key::Location, Key::Component, Key::Index, Key::XfbBuffer, Key::XfbOffset, Key::XfbStride, Key::Stream];
@@ -77,6 +79,7 @@ impl Glsl<'_> {
             Words::ATTRIBUTE if p.stage == Stages::VERTEX => (Storage::Input, Words::IN),
             Words::VARYING if p.stage == Stages::FRAGMENT => (Storage::Input, Words::IN),
             Words::VARYING if p.stage == Stages::VERTEX => (Storage::Output, Words::OUT),
+            Words::INOUT if p.stage == Stages::FRAGMENT && p.has(Feature::FramebufferFetch) => return Storage::Output,
             // `varying out` is how `GL_EXT_gpu_shader4` declares the outputs of a fragment shader.
             _ if words - Words::VARYING == Words::IN => (Storage::Input, Words::IN),
             _ if words - Words::VARYING == Words::OUT => (Storage::Output, Words::OUT),
@@ -100,9 +103,9 @@ impl Glsl<'_> {
             && p.tree[old].storage == storage
             && p.give_length(old, &declarator)
         {
-            return self.size_per_vertex(p, old);
+            return size_per_vertex(p, old);
         }
-        let is_per_vertex = self.is_per_vertex(p, storage, &declarator.qualifiers);
+        let is_per_vertex = is_per_vertex(p, storage, &declarator.qualifiers);
         check_lengths(p, ty, is_per_vertex || storage == Storage::Uniform && p.has(Feature::NonUniform), span);
         match storage {
             Storage::Uniform => self.check_uniform(p, &mut declarator),
@@ -133,9 +136,10 @@ impl Glsl<'_> {
             let id = p.declare_private(declarator);
             return make_specializable(p, id);
         }
-        let variable = p.variable_of(declarator, storage);
+        let mut variable = p.variable_of(declarator, storage);
+        variable.marks.set(Marks::FETCHED, variable.qualifiers.words.contains(Words::INOUT));
         let id = p.declare_variable(variable);
-        self.size_per_vertex(p, id);
+        size_per_vertex(p, id);
     }
 
     /// Takes a declaration as that of a global of an earlier source. Says whether there is one.
@@ -176,74 +180,6 @@ impl Glsl<'_> {
         }
         p.declare(name, Binding::Variable(id), span);
         true
-    }
-
-    fn check_uniform(&self, p: &mut Parser<'_>, declarator: &mut Declarator) {
-        let Declarator { ty, span, initializer, .. } = *declarator;
-        let element = p.tree.types.innermost(ty);
-        let (words, keys): (_, &[Key]) = match element {
-            Ty::Texture(texture) if texture.dim() == Dim::SubpassData => {
-                (Words::empty(), &[Key::Binding, Key::Set, Key::InputAttachment])
-            }
-            Ty::Texture(texture) if texture.usage == Usage::Storage => {
-                (Words::MEMORY, &[Key::Binding, Key::Set, Key::Location, Key::Format])
-            }
-            Ty::AtomicCounter => (Words::empty(), &[Key::Binding, Key::Offset]),
-            _ if p.tree.types.contains(ty, Contents::OPAQUE) => {
-                (Words::empty(), &[Key::Binding, Key::Set, Key::Location])
-            }
-            _ => (Words::empty(), &[Key::Location, Key::Set]),
-        };
-        if p.has(Feature::MemoryScopes) && words.is_empty() {
-            // `nonprivate` asks nothing of memory that is never written.
-            declarator.qualifiers.words -= Words::COHERENT;
-        }
-        p.allow(&declarator.qualifiers, Words::UNIFORM | ANYWHERE | words, keys, "this uniform");
-        let layout = &mut declarator.qualifiers.layout;
-        match element {
-            Ty::AtomicCounter if p.has(Feature::Vulkan) => {
-                error!(p, span, "Vulkan has no atomic counters").help("use `atomicAdd` on a buffer")
-            }
-            Ty::AtomicCounter => {
-                let mut offsets = self.counter_offsets.borrow_mut();
-                let binding = layout.get(Key::Binding).unwrap_or(0);
-                let offset = layout.get(Key::Offset).or(offsets.get(&binding).copied()).unwrap_or(0);
-                offsets.insert(binding, offset.saturating_add(4 * p.tree.types.summary(ty).scalars));
-                layout.set(Key::Binding, binding);
-                layout.set(Key::Offset, offset);
-            }
-            Ty::Struct(_) if p.has(Feature::Vulkan) && p.tree.types.contains(ty, Contents::OPAQUE) => {
-                error!(p, span, "under Vulkan's rules a struct cannot hold a sampler")
-                    .help("declare the sampler by itself");
-            }
-            Ty::Texture(texture) if texture.dim() == Dim::Rect && p.has(Feature::Vulkan) => {
-                error!(p, span, "Vulkan has no `{}`", p.spell(element)).help("use a 2D texture, or compile for OpenGL");
-            }
-            Ty::Texture(_) | Ty::Sampler if p.has(Feature::Vulkan) && p.tree.types.summary(ty).depth > 1 => {
-                error!(p, span, "Vulkan has no arrays of arrays of `{}`", p.spell(element)).help("use one flat array");
-            }
-            Ty::Texture(texture) if texture.dim() == Dim::SubpassData && !layout.has(Key::InputAttachment) => {
-                error!(p, span, "a subpass input needs `layout(input_attachment_index = N)`");
-            }
-            Ty::Texture(texture)
-                if layout.get(Key::Format).is_some_and(|format| component_of(format) != texture.scalar) =>
-            {
-                error!(p, span, "this format does not fit a `{}`", p.spell(element));
-            }
-            _ if p.has(Feature::Vulkan) => layout.remove(Key::Location),
-            _ => {}
-        }
-        if let Some(value) = initializer.map(|value| p.tree[value]) {
-            p.require(Feature::UniformInitializers, span, "an initializer for a uniform");
-            if value.constant().is_none() && value.ty != Ty::Error {
-                let why = if value.traits.contains(Traits::VARIES) {
-                    "must be a constant expression"
-                } else {
-                    "has no defined value"
-                };
-                error!(p, value.span, "the initializer of a uniform {why}");
-            }
-        }
     }
 
     fn check_varying(&self, p: &mut Parser<'_>, storage: Storage, declarator: &mut Declarator) {
@@ -302,8 +238,8 @@ impl Glsl<'_> {
             p.require(Feature::Interpolation, span, "an input or output that is not made of floats");
         }
         let is_interpolated = (storage, p.stage) == (Storage::Input, Stages::FRAGMENT);
-        if is_interpolated && contents.intersects(Contents::INTEGER | Contents::DOUBLE) && !qualifiers.has(Words::FLAT)
-        {
+        let is_flat = qualifiers.has(Words::FLAT | Words::PERVERTEX);
+        if is_interpolated && contents.intersects(Contents::INTEGER | Contents::DOUBLE) && !is_flat {
             p.pedantic(span, "an input of integers or doubles must be `flat`");
             qualifiers.words = (qualifiers.words - Words::INTERPOLATION) | Words::FLAT;
         }
@@ -311,6 +247,9 @@ impl Glsl<'_> {
             && !matches!((storage, p.stage), (Storage::Output, Stages::CONTROL) | (Storage::Input, Stages::EVALUATION))
         {
             error!(p, span, "`patch` is only for what passes between the tessellation stages");
+        }
+        if qualifiers.has(Words::PERVERTEX) && !is_interpolated {
+            error!(p, span, "`pervertexEXT` is only for the inputs of a fragment shader");
         }
         if storage == Storage::Input {
             qualifiers.words -= Words::INVARIANT;
@@ -405,15 +344,6 @@ pub fn check_lengths(p: &mut Parser<'_>, ty: Ty, may_be_open: bool, span: Span) 
         error!(p, span, "only the first length of an array can be left out");
     } else if matches!(array.length, Length::Open(_)) && !may_be_open {
         p.require(Feature::OpenArrays, span, "an array without a length");
-    }
-}
-
-/// The component that shaders see the texels of a format as.
-fn component_of(format: u32) -> Scalar {
-    match ImageFormat(format).info().map_or("", |info| info.name) {
-        name if name.ends_with("ui") => Scalar::U32,
-        name if name.ends_with('i') => Scalar::I32,
-        _ => Scalar::F32,
     }
 }
 

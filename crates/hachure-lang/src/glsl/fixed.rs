@@ -2,14 +2,17 @@
 
 use super::Glsl;
 use super::variables::{FRAGMENT, LAST, VERTEX};
+use super::vertices::size_per_vertex;
 use crate::Span;
+use crate::builtin::Code;
 use crate::diagnostic::error;
 use crate::feature::{Feature, Stages};
 use crate::names::{Name, Table};
 use crate::parse::Parser;
 use crate::qualifier::{Key, Precision, Qualifiers};
-use crate::tree::{Facts, Stmt, StmtId, Storage, VarId, Variable};
+use crate::tree::{Expr, ExprId, ExprKind, Facts, Operation, Stmt, StmtId, Storage, Tree, VarId, Variable};
 use crate::ty::{Length, Member, Ty};
+use hachure_ir::Op;
 use hachure_ir::Scalar::F32;
 
 const PREFIX: &str = "compat_";
@@ -30,7 +33,7 @@ struct Row {
     storage: Storage,
     stages: Stages,
     needs: Feature,
-    /// What the other stage calls it.
+    /// What it is called in the output, if not by its own name.
     link_name: Option<&'static str>,
 }
 
@@ -62,6 +65,14 @@ const fn units(row: Row) -> Row {
 }
 
 const COLOR: Row = Row { needs: Feature::Legacy, ..row(Shape::Plain(VEC4), Storage::Output, FRAGMENT) };
+const SECONDARY: Row = Row { needs: Feature::DualSource, ..COLOR };
+const LAST_COLOR: Row = Row { needs: Feature::FramebufferFetch, storage: Storage::Private, ..COLOR };
+/// Only a hint, which nothing need read.
+const BOUNDING_BOX: Row = Row {
+    needs: Feature::BoundingBox,
+    length: Some(Length::Fixed(2)),
+    ..row(Shape::Plain(VEC4), Storage::Private, Stages::CONTROL)
+};
 const OPEN: Option<Length> = Some(Length::Open(0));
 const MATRIX: Row = uniform(Shape::Plain(Ty::of(F32.matrix(4, 4))));
 const PLANES: Row = units(uniform(Shape::Plain(VEC4)));
@@ -83,6 +94,11 @@ const POINT: &str = "size sizeMin sizeMax fadeThresholdSize distanceConstantAtte
 static STATE: Table<Row> = Table::new(&[
     ("FragColor", COLOR),
     ("FragData", Row { length: OPEN, ..COLOR }),
+    ("SecondaryFragColorEXT", Row { link_name: Some("SecondaryFragColor"), ..SECONDARY }),
+    ("SecondaryFragDataEXT", Row { link_name: Some("SecondaryFragData"), length: Some(Length::Fixed(1)), ..SECONDARY }),
+    ("LastFragData", Row { length: OPEN, ..LAST_COLOR }),
+    ("LastFragColorARM", LAST_COLOR),
+    ("BoundingBox", BOUNDING_BOX), ("BoundingBoxEXT", BOUNDING_BOX), ("BoundingBoxOES", BOUNDING_BOX), ("BoundingBoxARB", BOUNDING_BOX),
     ("Vertex", attribute(VEC4)),
     ("Normal", attribute(VEC3)),
     ("Color", attribute(VEC4)),
@@ -99,7 +115,7 @@ static STATE: Table<Row> = Table::new(&[
     ("FogFragCoord", written(Ty::FLOAT)),
     ("FogFragCoord", read(Ty::FLOAT, "FogFragCoord")),
     // A private array, of which each element that is used travels in a varying of its own.
-    ("TexCoord", Row { length: OPEN, ..row(Shape::Plain(VEC4), Storage::Private, VERTEX.union(FRAGMENT)) }),
+    ("TexCoord", Row { length: OPEN, ..row(Shape::Plain(VEC4), Storage::Private, LAST.union(FRAGMENT)) }),
 
     ("ModelViewMatrix", MATRIX), ("ModelViewMatrixInverse", MATRIX),
     ("ModelViewMatrixTranspose", MATRIX), ("ModelViewMatrixInverseTranspose", MATRIX),
@@ -173,54 +189,134 @@ impl Glsl<'_> {
         } else if !p.has(row.needs) {
             p.lacks(row.needs, span, &format!("`gl_{text}`"));
         }
-        if let Some(id) = self.stage.fixed(p, &format!("gl_{text}")) {
+        let supplies = format!("gl_{text}");
+        Some(self.stage.fixed(p, &supplies).unwrap_or_else(|| self.add_fixed(p, text, row, &supplies, span)))
+    }
+
+    /// The array that holds, for each vertex, a variable that passes from stage to stage. `text` is without `gl_`.
+    pub(super) fn passed_array(&self, p: &mut Parser<'_>, text: &str, storage: Storage, span: Span) -> Option<VarId> {
+        let (_, row) =
+            STATE.all(text).iter().find(|(_, row)| row.stages.contains(LAST) && row.storage != Storage::Uniform)?;
+        let supplies = format!("gl_{}.gl_{text}", if storage == Storage::Input { "in" } else { "out" });
+        if let Some(id) = self.stage.fixed(p, &supplies) {
             return Some(id);
         }
-        let element = type_of(p, row.shape, span);
-        let ty = row.length.map_or(element, |length| p.tree.types.array(element, length));
-        let mut variable = Variable::new(
-            p.names.intern(&format!("{PREFIX}{}", row.link_name.unwrap_or(text))),
-            ty,
-            row.storage,
-            high_precision(),
-            span,
-        );
-        (variable.facts, variable.supplies) = (Facts::IMPLICIT, name);
-        if (row.storage, p.stage) == (Storage::Output, FRAGMENT) {
-            variable.qualifiers.layout.set(Key::Location, 0);
-        }
-        let id = p.tree.add_variable(variable);
-        self.stage.built_ins.borrow_mut().push(id);
+        let id = self.add_fixed(p, text, Row { storage, ..*row }, &supplies, span);
+        p.tree[id].ty = p.tree.types.array(p.tree[id].ty, Length::Open(0));
+        size_per_vertex(p, id);
         Some(id)
     }
 
-    /// The statements that copy `gl_TexCoord` from or to its varyings.
-    pub(super) fn copy_coordinates(&self, p: &mut Parser<'_>) -> Vec<StmtId> {
-        let Some(array) = self.stage.fixed(p, "gl_TexCoord").filter(|&id| p.tree[id].facts.contains(Facts::USED))
-        else {
-            return Vec::new();
-        };
-        let Variable { ty, span, supplies, .. } = p.tree[array];
-        p.tree[array].supplies = Name::NONE;
-        let Some((_, Length::Open(count) | Length::Fixed(count))) = p.parts_of(ty) else { return Vec::new() };
-        let storage = if p.stage == FRAGMENT { Storage::Input } else { Storage::Output };
-        if count > UNITS {
-            error!(p, span, "`gl_TexCoord` has at most {UNITS} elements");
+    fn add_fixed(&self, p: &mut Parser<'_>, text: &str, row: Row, supplies: &str, span: Span) -> VarId {
+        let element = type_of(p, row.shape, span);
+        let ty = row.length.map_or(element, |length| p.tree.types.array(element, length));
+        let name = p.names.intern(&format!("{PREFIX}{}", row.link_name.unwrap_or(text)));
+        let mut variable = Variable::new(name, ty, row.storage, high_precision(), span);
+        (variable.facts, variable.supplies) = (Facts::IMPLICIT, p.names.intern(supplies));
+        if (row.storage, p.stage) == (Storage::Output, FRAGMENT) {
+            variable.qualifiers.layout.set(Key::Location, 0);
         }
-        p.tree[array].facts |= Facts::WRITTEN;
-        let copy = |index: u32| {
-            let name = p.names.intern(&format!("{PREFIX}TexCoord{index}"));
-            let varying = p.tree.add_variable(Variable {
-                supplies,
-                ..Variable::new(name, VEC4, storage, p.tree[array].qualifiers.clone(), span)
-            });
-            let (varying, array, index) =
-                (p.variable(varying, span), p.variable(array, span), p.number_of(Ty::INT, index.into(), span));
-            let element = p.index(array, index, span);
-            let assignment =
-                if storage == Storage::Input { p.assign(element, varying) } else { p.assign(varying, element) };
-            p.tree.add_stmt(Stmt::Evaluate(assignment))
-        };
-        (0..count.min(UNITS)).map(copy).collect()
+        if row.needs == Feature::DualSource {
+            variable.qualifiers.layout.set(Key::Index, 1);
+        }
+        let id = p.tree.add_variable(variable);
+        self.stage.built_ins.borrow_mut().push(id);
+        id
+    }
+
+    /// Connects `gl_TexCoord` to its varyings, and gives the statements that must run after `main`.
+    pub(super) fn settle_fixed_function(&self, p: &mut Parser<'_>) -> Vec<StmtId> {
+        for name in ["gl_in.gl_TexCoord", "gl_out.gl_TexCoord"] {
+            self.stage.used(p, name).inspect(|&array| split_coordinates(p, array));
+        }
+        let mut copies = self.stage.used(p, "gl_TexCoord").map_or_else(Vec::new, |array| copy_coordinates(p, array));
+        match p.stage {
+            _ if copies.is_empty() => {}
+            FRAGMENT => _ = p.tree.prologue.splice(..0, copies.drain(..)),
+            Stages::GEOMETRY => before_each_vertex(p.tree, &std::mem::take(&mut copies)),
+            _ => {}
+        }
+        check_names(p);
+        copies
+    }
+}
+
+pub fn assignment(p: &mut Parser<'_>, target: ExprId, value: ExprId) -> StmtId {
+    let assignment = p.assign(target, value);
+    p.tree.add_stmt(Stmt::Evaluate(assignment))
+}
+
+/// The varyings for as many elements as are used of the array `gl_TexCoord`, whose type is `array`.
+fn add_coordinates(p: &mut Parser<'_>, like: &Variable, array: Ty) -> Vec<VarId> {
+    let Some((_, Length::Open(count) | Length::Fixed(count))) = p.parts_of(array) else { return Vec::new() };
+    if count > UNITS {
+        error!(p, like.span, "`gl_TexCoord` has at most {UNITS} elements");
+    }
+    let varying = |index| {
+        let name = p.names.intern(&format!("{PREFIX}TexCoord{index}"));
+        p.tree.add_variable(Variable { name, ..like.clone() })
+    };
+    (0..count.min(UNITS)).map(varying).collect()
+}
+
+/// The statements that copy the private `gl_TexCoord` from or to its varyings.
+fn copy_coordinates(p: &mut Parser<'_>, array: VarId) -> Vec<StmtId> {
+    let Variable { ty, span, .. } = p.tree[array];
+    let storage = if p.stage == FRAGMENT { Storage::Input } else { Storage::Output };
+    let varyings = add_coordinates(p, &Variable { ty: VEC4, storage, ..p.tree[array].clone() }, ty);
+    p.tree[array].supplies = Name::NONE;
+    let copy = |(index, varying): (u32, VarId)| {
+        let (array, index) = (p.variable(array, span), p.number_of(Ty::INT, index.into(), span));
+        let (element, varying) = (p.index(array, index, span), p.variable(varying, span));
+        if storage == Storage::Input { assignment(p, element, varying) } else { assignment(p, varying, element) }
+    };
+    (0..).zip(varyings).map(copy).collect()
+}
+
+/// Turns each `gl_in[i].gl_TexCoord[N]` into `compat_TexCoordN[i]`, and likewise for `gl_out`.
+fn split_coordinates(p: &mut Parser<'_>, array: VarId) {
+    let Some((element, vertices)) = p.parts_of(p.tree[array].ty) else { return };
+    let ty = p.tree.types.array(VEC4, vertices);
+    let varyings = add_coordinates(p, &Variable { ty, ..p.tree[array].clone() }, element);
+    let is_array = |expr: &Expr| matches!(expr.kind, ExprKind::Variable(id) if id == array);
+    for id in (0..p.tree.exprs.len() as u32).map(ExprId) {
+        if let ExprKind::Index(vertex, unit) = p.tree[id].kind
+            && let ExprKind::Index(whole, _) = p.tree[vertex].kind
+            && is_array(&p.tree[whole])
+            && let Some(&varying) = p.known(unit).and_then(|unit| varyings.get(unit as usize))
+        {
+            p.tree[whole] = Expr { kind: ExprKind::Variable(varying), ty, ..p.tree[whole] };
+            p.tree[id].kind = p.tree[vertex].kind;
+        }
+    }
+    p.tree[array].facts -= Facts::USED;
+    if let Some(span) = p.tree.exprs.iter().find(|expr| is_array(expr)).map(|expr| expr.span) {
+        error!(p, span, "the `gl_TexCoord` of a vertex needs a constant index");
+    }
+}
+
+/// Puts statements before each that emits a vertex.
+fn before_each_vertex(tree: &mut Tree, statements: &[StmtId]) {
+    for id in (0..tree.stmts.len() as u32).map(StmtId) {
+        if let Stmt::Evaluate(call) = tree[id]
+            && let ExprKind::Apply(Operation::Builtin(builtin), _) = tree[call].kind
+            && let Code::Op(Op::EmitVertex | Op::EmitStreamVertex) = builtin.code
+        {
+            let emission = tree.add_stmt(Stmt::Evaluate(call));
+            tree[id] = Stmt::Block(tree.stmt_list(&[statements, &[emission]].concat()));
+        }
+    }
+}
+
+/// Reports a part of the program's own interface that has the name which a fixed-function variable takes.
+fn check_names(p: &mut Parser<'_>) {
+    let is_seen = |each: &&Variable| each.storage != Storage::Private && p.names[each.name].starts_with(PREFIX);
+    let (ours, own): (Vec<_>, Vec<_>) =
+        p.tree.globals().map(|(_, each)| each).filter(is_seen).partition(|each| each.facts.contains(Facts::IMPLICIT));
+    for variable in own {
+        if let Some(fixed) = ours.iter().find(|each| each.name == variable.name && each.facts.contains(Facts::USED)) {
+            let (name, old) = (&p.names[variable.name], &p.names[fixed.supplies]);
+            error!(p, variable.span, "`{name}` is the name that `{old}` is given in the output").help("rename it");
+        }
     }
 }

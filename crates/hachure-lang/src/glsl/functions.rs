@@ -11,25 +11,23 @@ use crate::names::Table;
 use crate::ty::Ty;
 use hachure_ir::Scalar::{self, *};
 use hachure_ir::grammar::semantics::*;
-use hachure_ir::{Args, Builder, GroupOperation, Op, Scope, TypeId, Value, lit};
+use hachure_ir::{Args, Builder, Op, Scope, TypeId, Value};
 
 const fn one(scalar: Scalar) -> Ty {
     Ty::vector(scalar, 1)
 }
 
-const BOOL: Param = Fixed(Ty::BOOL);
-const MASK: Param = vector(U32, 4);
+pub const BOOL: Param = Fixed(Ty::BOOL);
 const KNOWN: Param = Passed(Passing::Constant, &INT);
-const KNOWN_UINT: Param = Passed(Passing::Constant, &UINT);
 const MEMORY: Param = Passed(Passing::Atomic, &COMPONENT);
 const COUNTER: Param = Passed(Passing::Address, &Fixed(Ty::AtomicCounter));
 const INPUT: Param = Passed(Passing::Input, &Any);
 const ATOMS: &[Ty] = &[Ty::INT, Ty::UINT, one(I64), one(U64)];
-const REALS: &[Ty] = &[Ty::FLOAT, one(F64)];
-const ANY_ATOMS: &[Ty] = &[Ty::INT, Ty::UINT, one(I64), one(U64), Ty::FLOAT, one(F64)];
-const ALL_MEMORY: u32 = UNIFORM_MEMORY | WORKGROUP_MEMORY | IMAGE_MEMORY | ATOMIC_COUNTER_MEMORY;
+const REALS: &[Ty] = &[Ty::FLOAT, one(F64), one(F16)];
+const ANY_ATOMS: &[Ty] = &[Ty::INT, Ty::UINT, one(I64), one(U64), Ty::FLOAT, one(F64), one(F16)];
+pub const ALL_MEMORY: u32 = UNIFORM_MEMORY | WORKGROUP_MEMORY | IMAGE_MEMORY | ATOMIC_COUNTER_MEMORY;
 
-const fn action(params: &'static [Param], code: Code) -> Builtin {
+pub const fn action(params: &'static [Param], code: Code) -> Builtin {
     Builtin::fixed(Ty::Void, params, code).impure()
 }
 
@@ -51,6 +49,7 @@ macro_rules! fence {
         action(&[], Custom(|b, _| memory_barrier(b, Scope::$scope, $memory)))
     };
 }
+pub(super) use fence;
 
 macro_rules! counter {
     ($params:expr, $op:ident) => {
@@ -77,17 +76,6 @@ macro_rules! update {
     };
 }
 
-macro_rules! subgroup {
-    ($family:expr, $result:expr, $params:expr, $op:ident $(, $mode:ident)?) => {
-        subgroup!($family, $result, $params, [$op $op $op $op] $(, $mode)?)
-    };
-    ($family:expr, $result:expr, $params:expr, [$($op:ident)+] $(, $mode:ident)?) => {
-        Builtin::new($family, $result, $params, Custom(|b, call| in_subgroup(b, [$(Op::$op),+], &[$(GroupOperation::$mode)?], call)))
-            .needs(Subgroups)
-            .impure()
-    };
-}
-
 #[rustfmt::skip]
 pub static FUNCTIONS: Table<Builtin> = Table::new(&[
     ("dFdy", derivative(Op::DPdy)),
@@ -103,10 +91,18 @@ pub static FUNCTIONS: Table<Builtin> = Table::new(&[
     ("helperInvocationEXT", Builtin::fixed(Ty::BOOL, &[], op(Op::IsHelperInvocationEXT)).needs(Demote).only(Stages::FRAGMENT).impure()),
     ("beginInvocationInterlockARB", action(&[], op(Op::BeginInvocationInterlockEXT)).needs(Interlock).only(Stages::FRAGMENT)),
     ("endInvocationInterlockARB", action(&[], op(Op::EndInvocationInterlockEXT)).needs(Interlock).only(Stages::FRAGMENT)),
+    ("beginInvocationInterlockNV", action(&[], op(Op::BeginInvocationInterlockEXT)).needs(Interlock).only(Stages::FRAGMENT)),
+    ("endInvocationInterlockNV", action(&[], op(Op::EndInvocationInterlockEXT)).needs(Interlock).only(Stages::FRAGMENT)),
     ("sparseTexelsResidentARB", Builtin::fixed(Ty::BOOL, &[INT], op(Op::ImageSparseTexelsResident)).needs(SparseTextures).impure()),
     ("truncate", Builtin::new(SINGLES, Any, &[Any], op(Op::Trunc)).needs(ModernMath)),
     // Since GLSL 4.40 noise is defined to be 0, which is what drivers always gave.
     ("noise1", noise(1)), ("noise2", noise(2)), ("noise3", noise(3)), ("noise4", noise(4)),
+    // These are only hints.
+    ("expectEXT", Builtin::new(DISCRETE, Any, &[Any, Any], Custom(|_, call| call.args[0])).needs(Expectations)),
+    ("assumeEXT", Builtin::fixed(Ty::Void, &[BOOL], Custom(|_, _| Value::NONE)).needs(Expectations).impure()),
+    ("min3", trinary(|b, call| fold_all(b, MIN, call.args))),
+    ("max3", trinary(|b, call| fold_all(b, MAX, call.args))),
+    ("mid3", trinary(median)),
 
     ("bitfieldExtract", Builtin::new(WORDS, Any, &[Any, INT, INT], ByKind([Op::BitFieldSExtract, Op::BitFieldSExtract, Op::BitFieldUExtract])).needs(BitFields).high()),
     ("bitfieldInsert", Builtin::new(WORDS, Any, &[Any, Any, INT, INT], op(Op::BitFieldInsert)).needs(BitFields).high()),
@@ -172,8 +168,10 @@ pub static FUNCTIONS: Table<Builtin> = Table::new(&[
 
     ("atomicAdd", update!(ATOMS, AtomicIAdd)), ("atomicAdd", update!(REALS, AtomicFAddEXT).needs(FloatAtomics)),
     ("atomicAdd", update!(scoped ANY_ATOMS, AtomicFAddEXT AtomicIAdd AtomicIAdd)),
-    ("atomicMin", update!(ATOMS, AtomicFMinEXT AtomicSMin AtomicUMin)), ("atomicMin", update!(scoped ATOMS, AtomicFMinEXT AtomicSMin AtomicUMin)),
-    ("atomicMax", update!(ATOMS, AtomicFMaxEXT AtomicSMax AtomicUMax)), ("atomicMax", update!(scoped ATOMS, AtomicFMaxEXT AtomicSMax AtomicUMax)),
+    ("atomicMin", update!(ATOMS, AtomicFMinEXT AtomicSMin AtomicUMin)), ("atomicMin", update!(REALS, AtomicFMinEXT).needs(FloatAtomics)),
+    ("atomicMin", update!(scoped ANY_ATOMS, AtomicFMinEXT AtomicSMin AtomicUMin)),
+    ("atomicMax", update!(ATOMS, AtomicFMaxEXT AtomicSMax AtomicUMax)), ("atomicMax", update!(REALS, AtomicFMaxEXT).needs(FloatAtomics)),
+    ("atomicMax", update!(scoped ANY_ATOMS, AtomicFMaxEXT AtomicSMax AtomicUMax)),
     ("atomicAnd", update!(ATOMS, AtomicAnd)), ("atomicAnd", update!(scoped ATOMS, AtomicAnd)),
     ("atomicOr", update!(ATOMS, AtomicOr)), ("atomicOr", update!(scoped ATOMS, AtomicOr)),
     ("atomicXor", update!(ATOMS, AtomicXor)), ("atomicXor", update!(scoped ATOMS, AtomicXor)),
@@ -199,89 +197,42 @@ pub static FUNCTIONS: Table<Builtin> = Table::new(&[
     ("anyInvocation", vote(Op::SubgroupAnyKHR)),
     ("allInvocations", vote(Op::SubgroupAllKHR)),
     ("allInvocationsEqual", vote(Op::SubgroupAllEqualKHR)),
+    ("ballotARB", Builtin::fixed(one(U64), &[BOOL], Custom(ballot)).needs(Ballot).impure()),
+    ("readInvocationARB", Builtin::new(NUMBERS, Any, &[Any, UINT], op(Op::SubgroupReadInvocationKHR)).needs(Ballot).impure()),
+    ("readFirstInvocationARB", Builtin::new(NUMBERS, Any, &[Any], op(Op::SubgroupFirstInvocationKHR)).needs(Ballot).impure()),
     ("clockARB", Builtin::fixed(one(U64), &[], Custom(|b, call| clock(b, Scope::Subgroup, call))).needs(Clock).impure()),
     ("clock2x32ARB", Builtin::fixed(Ty::vector(U32, 2), &[], Custom(|b, call| clock(b, Scope::Subgroup, call))).needs(Clock).impure()),
     ("clockRealtimeEXT", Builtin::fixed(one(U64), &[], Custom(|b, call| clock(b, Scope::Device, call))).needs(Clock).impure()),
     ("clockRealtime2x32EXT", Builtin::fixed(Ty::vector(U32, 2), &[], Custom(|b, call| clock(b, Scope::Device, call))).needs(Clock).impure()),
 ]);
 
-/// The table of subgroup functions, with a reduction, two scans and a clustered form for each operation after `;`.
-macro_rules! with_scans {
-    ([$($row:expr),* $(,)?]; $($name:literal $family:ident $ops:tt)*) => {
-        Table::new(&[
-            $($row,)*
-            $(
-                (concat!("subgroup", $name), subgroup!($family, Any, &[Any], $ops, Reduce)),
-                (concat!("subgroupInclusive", $name), subgroup!($family, Any, &[Any], $ops, InclusiveScan)),
-                (concat!("subgroupExclusive", $name), subgroup!($family, Any, &[Any], $ops, ExclusiveScan)),
-                (concat!("subgroupClustered", $name), subgroup!($family, Any, &[Any, KNOWN_UINT], $ops, ClusteredReduce)),
-            )*
-        ])
-    };
+const MIN: [Op; 3] = [Op::FMin, Op::SMin, Op::UMin];
+const MAX: [Op; 3] = [Op::FMax, Op::SMax, Op::UMax];
+
+/// Made of `min` and `max`, so that it runs on every vendor's driver.
+const fn trinary(code: fn(&mut Builder<'_>, Call<'_>) -> Value) -> Builtin {
+    Builtin::new(NUMBERS, Any, &[Any, Any, Any], Custom(code)).needs(TrinaryMinMax)
 }
 
-#[rustfmt::skip]
-pub static SUBGROUP_FUNCTIONS: Table<Builtin> = with_scans!([
-    ("subgroupBarrier", action(&[], Custom(subgroup_barrier)).needs(Subgroups)),
-    ("subgroupMemoryBarrier", fence!(Subgroup, ALL_MEMORY).needs(Subgroups)),
-    ("subgroupMemoryBarrierBuffer", fence!(Subgroup, UNIFORM_MEMORY).needs(Subgroups)),
-    ("subgroupMemoryBarrierImage", fence!(Subgroup, IMAGE_MEMORY).needs(Subgroups)),
-    ("subgroupMemoryBarrierShared", fence!(Subgroup, WORKGROUP_MEMORY).needs(Subgroups).only(Stages::COMPUTE)),
-    ("subgroupElect", subgroup!(BOOLS, BOOL, &[], GroupNonUniformElect)),
-    ("subgroupAll", subgroup!(BOOLS, BOOL, &[BOOL], GroupNonUniformAll)),
-    ("subgroupAny", subgroup!(BOOLS, BOOL, &[BOOL], GroupNonUniformAny)),
-    ("subgroupAllEqual", subgroup!(COMPONENTS, BOOL, &[Any], GroupNonUniformAllEqual)),
-    ("subgroupBroadcast", subgroup!(COMPONENTS, Any, &[Any, UINT], GroupNonUniformBroadcast)),
-    ("subgroupBroadcastFirst", subgroup!(COMPONENTS, Any, &[Any], GroupNonUniformBroadcastFirst)),
-    ("subgroupBallot", subgroup!(BOOLS, MASK, &[BOOL], GroupNonUniformBallot)),
-    ("subgroupInverseBallot", subgroup!(BOOLS, BOOL, &[MASK], GroupNonUniformInverseBallot)),
-    ("subgroupBallotBitExtract", subgroup!(BOOLS, BOOL, &[MASK, UINT], GroupNonUniformBallotBitExtract)),
-    ("subgroupBallotBitCount", subgroup!(BOOLS, UINT, &[MASK], GroupNonUniformBallotBitCount, Reduce)),
-    ("subgroupBallotInclusiveBitCount", subgroup!(BOOLS, UINT, &[MASK], GroupNonUniformBallotBitCount, InclusiveScan)),
-    ("subgroupBallotExclusiveBitCount", subgroup!(BOOLS, UINT, &[MASK], GroupNonUniformBallotBitCount, ExclusiveScan)),
-    ("subgroupBallotFindLSB", subgroup!(BOOLS, UINT, &[MASK], GroupNonUniformBallotFindLSB)),
-    ("subgroupBallotFindMSB", subgroup!(BOOLS, UINT, &[MASK], GroupNonUniformBallotFindMSB)),
-    ("subgroupShuffle", subgroup!(COMPONENTS, Any, &[Any, UINT], GroupNonUniformShuffle)),
-    ("subgroupShuffleXor", subgroup!(COMPONENTS, Any, &[Any, UINT], GroupNonUniformShuffleXor)),
-    ("subgroupShuffleUp", subgroup!(COMPONENTS, Any, &[Any, UINT], GroupNonUniformShuffleUp)),
-    ("subgroupShuffleDown", subgroup!(COMPONENTS, Any, &[Any, UINT], GroupNonUniformShuffleDown)),
-    ("subgroupQuadBroadcast", subgroup!(COMPONENTS, Any, &[Any, UINT], GroupNonUniformQuadBroadcast)),
-    ("subgroupQuadSwapHorizontal", quad_swap(|b, call| swap(b, 0, call))),
-    ("subgroupQuadSwapVertical", quad_swap(|b, call| swap(b, 1, call))),
-    ("subgroupQuadSwapDiagonal", quad_swap(|b, call| swap(b, 2, call))),
-];
-    "Add" NUMBERS [GroupNonUniformFAdd GroupNonUniformIAdd GroupNonUniformIAdd Nop]
-    "Mul" NUMBERS [GroupNonUniformFMul GroupNonUniformIMul GroupNonUniformIMul Nop]
-    "Min" NUMBERS [GroupNonUniformFMin GroupNonUniformSMin GroupNonUniformUMin Nop]
-    "Max" NUMBERS [GroupNonUniformFMax GroupNonUniformSMax GroupNonUniformUMax Nop]
-    "And" DISCRETE [Nop GroupNonUniformBitwiseAnd GroupNonUniformBitwiseAnd GroupNonUniformLogicalAnd]
-    "Or" DISCRETE [Nop GroupNonUniformBitwiseOr GroupNonUniformBitwiseOr GroupNonUniformLogicalOr]
-    "Xor" DISCRETE [Nop GroupNonUniformBitwiseXor GroupNonUniformBitwiseXor GroupNonUniformLogicalXor]
-);
+fn fold_all(b: &mut Builder<'_>, ops: [Op; 3], values: &[Value]) -> Value {
+    let op = by_kind(b.type_of(values[0]), ops);
+    values[1..].iter().fold(values[0], |all, &value| b.binary(op, all, value))
+}
+
+fn median(b: &mut Builder<'_>, call: Call<'_>) -> Value {
+    let (low, high) = (fold_all(b, MIN, &call.args[..2]), fold_all(b, MAX, &call.args[..2]));
+    let capped = fold_all(b, MIN, &[high, call.args[2]]);
+    fold_all(b, MAX, &[low, capped])
+}
+
+fn ballot(b: &mut Builder<'_>, call: Call<'_>) -> Value {
+    let mask = b.emit(Op::SubgroupBallotKHR, U32.vector(4), call.args);
+    let low = b.truncate(mask, 2);
+    b.emit(Op::Bitcast, call.result, &[low])
+}
 
 const fn noise(lanes: u32) -> Builtin {
     Builtin::new(&[Ty::FLOAT], Lanes(lanes), &[Any], Custom(|b, call| b.number(call.result, 0.0))).needs(Textures1D)
-}
-
-const fn quad_swap(code: fn(&mut Builder<'_>, Call<'_>) -> Value) -> Builtin {
-    Builtin::new(COMPONENTS, Any, &[Any], Custom(code)).needs(Subgroups).impure()
-}
-
-fn swap(b: &mut Builder<'_>, direction: u32, call: Call<'_>) -> Value {
-    let args = [call.args[0], b.u32(direction)];
-    in_subgroup(b, [Op::GroupNonUniformQuadSwap; 4], &[], Call { args: &args, ..call })
-}
-
-/// `ops` are for floats, signed and unsigned integers, and booleans.
-fn in_subgroup(
-    b: &mut Builder<'_>,
-    [numeric @ .., logical]: [Op; 4],
-    mode: &[GroupOperation],
-    call: Call<'_>,
-) -> Value {
-    let op = if call.result.is_bool() { logical } else { by_kind(call.result, numeric) };
-    let head = [b.u32(Scope::Subgroup.0)].into_iter().chain(mode.iter().map(|mode| lit(mode.0)));
-    b.emit(op, call.result, &head.chain(call.args.iter().copied()).collect::<Args>())
 }
 
 fn multiply_wide(b: &mut Builder<'_>, call: Call<'_>) -> Value {
@@ -309,7 +260,7 @@ fn barrier(b: &mut Builder<'_>, call: Call<'_>) -> Value {
 }
 
 /// The semantics that order some kinds of memory. Vulkan has no atomic counters.
-fn ordering(b: &mut Builder<'_>, memory: u32) -> Value {
+pub fn ordering(b: &mut Builder<'_>, memory: u32) -> Value {
     let is_vulkan = b.module.environment == hachure_ir::Environment::Vulkan;
     let memory = if is_vulkan && memory & ATOMIC_COUNTER_MEMORY != 0 {
         memory & !ATOMIC_COUNTER_MEMORY | UNIFORM_MEMORY
@@ -319,14 +270,9 @@ fn ordering(b: &mut Builder<'_>, memory: u32) -> Value {
     b.u32(memory | ACQUIRE_RELEASE)
 }
 
-fn memory_barrier(b: &mut Builder<'_>, scope: Scope, memory: u32) -> Value {
+pub fn memory_barrier(b: &mut Builder<'_>, scope: Scope, memory: u32) -> Value {
     let args = [b.u32(scope.0), ordering(b, memory)];
     b.emit(Op::MemoryBarrier, TypeId::VOID, &args)
-}
-
-fn subgroup_barrier(b: &mut Builder<'_>, _: Call<'_>) -> Value {
-    let (scope, semantics) = (b.u32(Scope::Subgroup.0), ordering(b, ALL_MEMORY));
-    b.emit(Op::ControlBarrier, TypeId::VOID, &[scope, scope, semantics])
 }
 
 /// The union of some constants that name a scope, or kinds of memory and an ordering.

@@ -1,8 +1,10 @@
-//! Vulkan's memory model, in which each access says what the older model says of a whole variable.
+//! What SPIR-V must be told about memory, beyond the types: Vulkan's memory model, and shared blocks.
 
 use hachure_ir::grammar::semantics::{ACQUIRE, ACQUIRE_RELEASE, OUTPUT_MEMORY, RELEASE};
 use hachure_ir::image::{Access, AccessKind, VOLATILE_TEXEL};
-use hachure_ir::{Capability, Decoration, Decorations, GlobalId, Mode, Module, Op, Scope, StorageClass, lit, rewrite};
+use hachure_ir::{
+    Capability, Decoration, Decorations, GlobalId, Mode, Module, Op, Result, Scope, StorageClass, ensure, lit, rewrite,
+};
 
 const VOLATILE: u32 = 0x1;
 const MAKE_POINTER_AVAILABLE: u32 = 0x8;
@@ -10,7 +12,7 @@ const MAKE_POINTER_VISIBLE: u32 = 0x10;
 const NON_PRIVATE_POINTER: u32 = 0x20;
 const NON_PRIVATE_TEXEL: u32 = 0x400;
 
-/// Replaces the decorations `Coherent` and `Volatile` by operands of loads, stores and image accesses.
+/// Applies Vulkan's memory model: replaces the decorations `Coherent` and `Volatile` by operands of accesses.
 ///
 /// If anything has one, all buffers and images are taken to have it. That is stronger than needed, and never wrong.
 pub fn apply_model(module: &mut Module) {
@@ -54,4 +56,37 @@ pub fn apply_model(module: &mut Module) {
         args.extend([lit(bit | NON_PRIVATE_POINTER | if is_volatile { VOLATILE } else { 0 }), b.u32(scope.0)]);
         Some(b.emit_with(inst.flags, inst.op, inst.ty, &args))
     });
+}
+
+/// Declares what shared blocks need. All of them begin at the same address.
+pub fn lay_out_shared_blocks(module: &mut Module, is_for_spirv: bool) -> Result<()> {
+    let is_block = |ty| {
+        module.types.as_struct(module.types.innermost(ty)).is_some_and(|each| each.decorations.has(Decoration::Block))
+    };
+    let shared = module.globals().filter(|(_, global)| global.class == StorageClass::Workgroup);
+    let blocks: Vec<GlobalId> = shared.clone().filter(|(_, global)| is_block(global.ty)).map(|(id, _)| id).collect();
+    let Some(&first) = blocks.first() else { return Ok(()) };
+    let span = module[first].span;
+    ensure!(blocks.len() == shared.count(), span, "if one shared variable is a block, all must be");
+    ensure!(!is_for_spirv || module.version.0 >= 4, span, "SPIR-V has shared blocks only for Vulkan 1.2 and later");
+    module.require(Capability::WorkgroupMemoryExplicitLayoutKHR);
+    for &id in &blocks {
+        if blocks.len() > 1 {
+            module[id].decorations.add(Decoration::Aliased);
+        }
+    }
+    let has_bits = |module: &Module, bits| {
+        let structs = module.types.iter().filter_map(|(ty, _)| module.types.as_struct(ty));
+        structs.flat_map(|each| &each.members).any(|member| module.types.innermost(member.ty).bits() == bits)
+    };
+    let narrow = [
+        (8, Capability::WorkgroupMemoryExplicitLayout8BitAccessKHR),
+        (16, Capability::WorkgroupMemoryExplicitLayout16BitAccessKHR),
+    ];
+    for (bits, capability) in narrow {
+        if has_bits(module, bits) {
+            module.require(capability);
+        }
+    }
+    Ok(())
 }

@@ -2,14 +2,25 @@
 
 mod block;
 mod declaration;
+mod dot;
+mod extensions;
+mod feedback;
 mod fixed;
+mod framebuffer;
 mod functions;
+mod lenient;
 mod memory;
+mod placement;
 pub(crate) mod preprocess;
+mod special;
 mod stage;
+mod subgroups;
 mod textures;
+mod uniform;
+mod unpack;
 mod variables;
 mod version;
+mod vertices;
 mod words;
 
 use crate::builtin::{Overloads, common};
@@ -25,6 +36,7 @@ use crate::{Frontend, Input, LooseUniforms, Refused, Span};
 use hachure_ir::{Dim, EntryPoint, Environment, ExecutionModel, Module, Scalar};
 use preprocess::Header;
 use rustc_hash::FxHashMap;
+use special::Special;
 use std::cell::{Cell, RefCell};
 
 /// The name and the contents of an included file, or why there is none.
@@ -126,6 +138,8 @@ impl Frontend {
         module.entry_points.push(entry);
         let may_inputs_alias = stage == Stages::VERTEX && !is_vulkan && !version.is_from(u32::MAX, 300);
         crate::link::check_locations(module, may_inputs_alias).map_err(|error| space.report.refuse(&error))?;
+        subgroups::check_version(module, options.is_for_spirv).map_err(|error| space.report.refuse(&error))?;
+        memory::lay_out_shared_blocks(module, options.is_for_spirv).map_err(|error| space.report.refuse(&error))?;
         if module.vulkan_memory_model {
             memory::apply_model(module);
         }
@@ -153,12 +167,12 @@ impl Glsl<'_> {
     }
 
     fn rules(&self, is_vulkan: bool) -> Rules {
-        let (mut rules, version) = (Rules::empty(), self.header.version);
+        let (mut rules, version) = (Rules::DOMINANT_OVERLOADS, self.header.version);
         rules.set(Rules::DECLARED_PRECISION, version.is_es() || is_vulkan);
         rules.set(Rules::ANY_OFFSET_ORDER, is_vulkan);
         rules.set(Rules::SEPARATE_FUNCTION_NAMES, !version.is_from(120, 100));
         // Shaders that were only ever tried on one driver often count on its zeros.
-        rules.set(Rules::LENIENT | Rules::ZEROED_VARIABLES, self.options.is_lenient);
+        rules.set(Rules::LENIENT | Rules::ZEROED_VARIABLES | Rules::WRITABLE_INPUTS, self.options.is_lenient);
         rules
     }
 
@@ -215,17 +229,13 @@ impl Language for Glsl<'_> {
         self.header.version.explain(feature)
     }
 
-    fn is_unsupported(&self, text: &str) -> bool {
-        text == "subroutine"
-    }
-
     fn hint(&self, text: &str) -> Option<String> {
         words::hint(text).map(str::to_owned)
     }
 
     fn vocabulary(&self) -> Vec<&'static str> {
         let functions =
-            common::FUNCTIONS.names().chain(functions::FUNCTIONS.names()).chain(functions::SUBGROUP_FUNCTIONS.names());
+            common::FUNCTIONS.names().chain(functions::FUNCTIONS.names()).chain(subgroups::FUNCTIONS.names());
         functions.chain(variables::VARIABLES.names()).chain(words::VOCABULARY.split(' ')).collect()
     }
 
@@ -234,27 +244,33 @@ impl Language for Glsl<'_> {
     }
 
     fn builtin_functions(&self, text: &str) -> Overloads {
-        let own = if text.starts_with("subgroup") { &functions::SUBGROUP_FUNCTIONS } else { &functions::FUNCTIONS };
+        let own = if text.starts_with("subgroup") { &subgroups::FUNCTIONS } else { &functions::FUNCTIONS };
         [common::FUNCTIONS.all(text), own.all(text)]
     }
 
     fn is_special(&self, text: &str) -> bool {
-        textures::is_special(text)
+        Special::of(text).is_some()
     }
 
     fn special_call(&self, p: &mut Parser<'_>, name: Name, args: &[ExprId], span: Span) -> Option<ExprId> {
-        textures::call(p, name, args, span)
+        Special::of(&p.names[name])?.call(p, name, args, span)
+    }
+
+    fn is_exact_special(&self, p: &mut Parser<'_>, name: Name, args: &[ExprId]) -> bool {
+        textures::is_exact(p, name, args)
+    }
+
+    fn member(&self, p: &mut Parser<'_>, base: ExprId, name: Name, span: Span) -> Option<ExprId> {
+        self.vertex_member(p, base, name, span)
     }
 
     fn implied_length(&self, p: &Parser<'_>, array: ExprId) -> Option<Length> {
         let (variable, ty) = (&p.tree[p.tree.root(array)?], p.tree[array].ty);
         match variable.storage {
             _ if variable.ty != ty => None,
-            _ if variable.supplies != Name::NONE => Some(Length::Fixed(fixed::UNITS)),
             // A later declaration will say how many vertices there are.
-            storage if variable.built_in.is_none() && self.is_per_vertex(p, storage, &variable.qualifiers) => {
-                p.tree.types.as_array(ty).map(|array| array.length)
-            }
+            _ if vertices::has_vertices(p, variable) => p.tree.types.as_array(ty).map(|array| array.length),
+            _ if variable.supplies != Name::NONE => Some(Length::Fixed(fixed::UNITS)),
             Storage::Uniform | Storage::Buffer if p.has(Feature::NonUniform) => Some(Length::RunTime),
             _ => None,
         }
@@ -274,6 +290,12 @@ impl Language for Glsl<'_> {
 
     fn declare_block(&self, p: &mut Parser<'_>, block: Block) {
         self.block(p, block);
+    }
+
+    fn declare_type(&self, _: &mut Parser<'_>, mut qualifiers: Qualifiers, ty: Ty) {
+        if ty == Ty::AtomicCounter {
+            self.place_counters(&mut qualifiers.layout, 0);
+        }
     }
 
     fn qualify(&self, p: &mut Parser<'_>, qualifiers: &Qualifiers, name: Option<(Name, Span)>) {

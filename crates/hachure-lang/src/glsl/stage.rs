@@ -1,14 +1,15 @@
 //! What concerns a stage as a whole: its modes, the lengths of its per-vertex arrays, and its entry point.
 
-use super::Glsl;
 use super::variables::{MAX_DISTANCES, MAX_PATCH_VERTICES};
+use super::vertices::size_per_vertex;
+use super::{Glsl, lenient, placement, unpack};
 use crate::Span;
 use crate::diagnostic::error;
 use crate::feature::{Feature, Stages};
 use crate::parse::Parser;
 use crate::qualifier::{Key, Qualifiers, Words, layout_spelling};
 use crate::tree::{Facts, FunctionId, Stmt, Storage, Tree, VarId};
-use crate::ty::{Length, Ty};
+use crate::ty::Length;
 use hachure_ir::ExecutionMode as Mode;
 use hachure_ir::{
     BuiltIn, Const, Decoration, Decorations, EntryPoint, Environment, Module, SpecInfo, TypeId, Value, lit,
@@ -26,7 +27,7 @@ const SIZES: &[Key] = &[
 ];
 
 /// The primitives that a geometry shader takes, with their vertices.
-const GEOMETRY_INPUTS: [(Mode, u32); 5] = [
+pub const GEOMETRY_INPUTS: [(Mode, u32); 5] = [
     (Mode::InputPoints, 1),
     (Mode::InputLines, 2),
     (Mode::InputLinesAdjacency, 4),
@@ -44,10 +45,15 @@ pub struct Shared {
     /// The specialization constants of the workgroup's size.
     sizes: Cell<[Option<Value>; 3]>,
     /// The strides that have been declared, by transform feedback buffer.
-    strides: RefCell<FxHashMap<u32, u32>>,
+    pub strides: RefCell<FxHashMap<u32, u32>>,
 }
 
 impl Shared {
+    /// The fixed-function variable of a name, if the code uses it.
+    pub fn used(&self, p: &Parser<'_>, name: &str) -> Option<VarId> {
+        self.fixed(p, name).filter(|&id| p.tree[id].facts.contains(Facts::USED))
+    }
+
     /// The fixed-function variable of a name, if it has been made.
     pub fn fixed(&self, p: &Parser<'_>, name: &str) -> Option<VarId> {
         self.built_ins.borrow().iter().copied().find(|&id| &p.names[p.tree[id].supplies] == name)
@@ -80,6 +86,7 @@ impl Shared {
         for (key, value) in output.iter() {
             match (key, Mode(value)) {
                 (Key::Primitive, Mode::InputPoints) => entry.set_mode(Mode::OutputPoints, &[]),
+                (Key::AdvancedBlending, _) => {}
                 (Key::Primitive, mode) => entry.set_mode(mode, &[]),
                 _ => entry.set_mode(Mode::OutputVertices, &[lit(value)]),
             }
@@ -126,7 +133,10 @@ impl Glsl<'_> {
             _ if p.function.is_some() => &[],
             (Words::UNIFORM | Words::BUFFER | Words::SHARED, _) => &[Key::Packing, Key::RowMajor],
             (Words::IN, Stages::COMPUTE) => SIZES,
-            (Words::IN, Stages::FRAGMENT) => &[Key::EarlyTests, Key::PostDepthCoverage, Key::Interlock],
+            (Words::IN, Stages::FRAGMENT) => {
+                &[Key::EarlyTests, Key::PostDepthCoverage, Key::Interlock, Key::FullQuads, Key::QuadDerivatives]
+            }
+            (Words::OUT, Stages::FRAGMENT) => &[Key::AdvancedBlending],
             (Words::IN, Stages::GEOMETRY) => &[Key::Primitive, Key::Invocations],
             (Words::IN, Stages::EVALUATION) => &[Key::Primitive, Key::Spacing, Key::Winding, Key::PointMode],
             (Words::OUT, Stages::GEOMETRY) => {
@@ -148,103 +158,32 @@ impl Glsl<'_> {
             }
         }
         if qualifiers.layout.has(Key::Primitive) || qualifiers.layout.has(Key::Vertices) {
-            p.tree
-                .globals()
-                .map(|(id, _)| id)
-                .collect::<Vec<_>>()
-                .into_iter()
-                .for_each(|id| self.size_per_vertex(p, id));
-        }
-    }
-
-    /// Gives an output the stream and the transform feedback buffer that are current.
-    pub(super) fn inherit_output_defaults(
-        &self,
-        p: &mut Parser<'_>,
-        qualifiers: &mut Qualifiers,
-        has_captured_members: bool,
-    ) {
-        let (layout, defaults) = (&mut qualifiers.layout, self.output_defaults.borrow());
-        layout.inherit(&defaults, &[Key::Stream]);
-        let buffer = layout.get(Key::XfbBuffer).or(defaults.get(Key::XfbBuffer)).unwrap_or(0);
-        if let Some(stride) = layout.get(Key::XfbStride)
-            && self.stage.strides.borrow_mut().insert(buffer, stride).is_some_and(|old| old != stride)
-        {
-            error!(p, qualifiers.span, "the buffer {buffer} has been given another stride");
-        }
-        [Key::XfbBuffer, Key::XfbStride].into_iter().for_each(|key| layout.remove(key));
-        if has_captured_members || layout.has(Key::XfbOffset) {
-            layout.set(Key::XfbBuffer, buffer);
-        }
-        if layout.get(Key::Stream) == Some(0) {
-            layout.remove(Key::Stream);
-        }
-    }
-
-    /// Whether a variable has an element for each vertex of a primitive.
-    pub(super) fn is_per_vertex(&self, p: &Parser<'_>, storage: Storage, qualifiers: &Qualifiers) -> bool {
-        let stages = match storage {
-            Storage::Input => Stages::CONTROL | Stages::EVALUATION | Stages::GEOMETRY,
-            Storage::Output => Stages::CONTROL,
-            _ => Stages::empty(),
-        };
-        stages.contains(p.stage) && !qualifiers.has(Words::PATCH)
-    }
-
-    /// Gives a per-vertex array the length that the stage implies, once that is known.
-    pub(super) fn size_per_vertex(&self, p: &mut Parser<'_>, id: VarId) {
-        let variable = &p.tree[id];
-        if !self.is_per_vertex(p, variable.storage, &variable.qualifiers)
-            || variable.built_in.is_some()
-            || variable.ty == Ty::Error
-        {
-            return;
-        }
-        let Some(array) = p.tree.types.as_array(variable.ty) else {
-            return error!(p, variable.span, "this must be an array, with an element for each vertex")
-                .help("put `[]` after its name");
-        };
-        let vertices = match (variable.storage, p.stage) {
-            (Storage::Output, _) => p.tree.output_layout.get(Key::Vertices),
-            (_, Stages::GEOMETRY) => GEOMETRY_INPUTS
-                .iter()
-                .find(|(mode, _)| Some(mode.0) == p.tree.input_layout.get(Key::Primitive))
-                .map(|&(_, count)| count),
-            _ => Some(MAX_PATCH_VERTICES),
-        };
-        match (array.length, vertices) {
-            (_, None) => {}
-            (Length::Open(least), Some(count)) if least <= count => {
-                p.tree[id].ty = p.tree.types.array(array.element, Length::Fixed(count))
-            }
-            (Length::Fixed(len), Some(count)) if len == count => {}
-            (_, Some(count)) => {
-                _ = error!(p, variable.span, "this array must have {count} elements, one for each vertex")
-            }
+            (0..p.tree.variables.len() as u32).for_each(|id| size_per_vertex(p, VarId(id)));
         }
     }
 
     /// Checks the stage after its last source, and gives the function that it starts in.
     pub(super) fn finish(&self, p: &mut Parser<'_>) -> Option<FunctionId> {
         let main = p.find_main(0)?;
+        p.finish_subroutines();
         p.check_calls(main);
         let (span, first_call) = (p.tree[main].span, p.tree.calls.len());
         self.check_stage(p, span);
+        placement::check(p, main);
         self.settle_strides(p);
         if self.header.is_all_invariant && p.stage != Stages::FRAGMENT {
             let outputs = p.tree.variables.iter_mut().filter(|each| each.storage == Storage::Output);
             outputs.for_each(|each| each.qualifiers.words |= Words::INVARIANT);
         }
-        let mut statements = self.copy_coordinates(p);
+        lenient::copy_changed_inputs(p);
+        self.settle_colours(p);
+        unpack::unpack_structs(p);
+        let mut statements = self.settle_fixed_function(p);
         if statements.is_empty() && p.tree.prologue.is_empty() {
             return Some(main);
         }
         let call = p.invoke(main, &[], span);
-        let call = p.tree.add_stmt(Stmt::Evaluate(call));
-        if p.stage == Stages::FRAGMENT {
-            p.tree.prologue.splice(..0, statements.drain(..));
-        }
-        statements.insert(0, call);
+        statements.insert(0, p.tree.add_stmt(Stmt::Evaluate(call)));
         Some(p.wrap_entry(main, &statements, first_call))
     }
 
@@ -270,60 +209,13 @@ impl Glsl<'_> {
         } else if let Some(example) = missing.filter(|_| p.report.errors == 0) {
             error!(p, span, "a {} shader needs a declaration such as `{example}`", p.stage.name());
         }
-        let used = |name| self.stage.fixed(p, name).filter(|&id| p.tree[id].facts.contains(Facts::USED));
-        if let Some(id) = used("gl_FragColor").or(used("gl_FragData")) {
-            let is_rival = |(other, each): (VarId, &crate::tree::Variable)| {
-                other != id
-                    && each.storage == Storage::Output
-                    && each.built_in.is_none()
-                    && each.facts.contains(Facts::USED)
-            };
-            if p.tree.globals().any(is_rival) {
-                error!(
-                    p,
-                    p.tree[id].span,
-                    "`{}` cannot be used together with another colour output",
-                    &p.names[p.tree[id].supplies]
-                );
-            }
-        }
-        for &id in self
-            .stage
-            .built_ins
-            .borrow()
-            .iter()
-            .filter(|&&id| matches!(p.tree[id].built_in, Some(BuiltIn::ClipDistance | BuiltIn::CullDistance)))
-        {
-            if let Some(Length::Fixed(len) | Length::Open(len)) =
-                p.tree.types.as_array(p.tree[id].ty).map(|array| array.length)
+        for &id in self.stage.built_ins.borrow().iter() {
+            let variable = &p.tree[id];
+            if matches!(variable.built_in, Some(BuiltIn::ClipDistance | BuiltIn::CullDistance))
+                && let Some((_, Length::Fixed(len) | Length::Open(len))) = p.parts_of(variable.ty)
                 && len > MAX_DISTANCES
             {
-                error!(p, p.tree[id].span, "`{}` has at most {MAX_DISTANCES} elements", &p.names[p.tree[id].name]);
-            }
-        }
-    }
-
-    /// Gives each captured output the stride of its buffer: the declared one, or else what its contents need.
-    fn settle_strides(&self, p: &mut Parser<'_>) {
-        let (types, mut needed) = (&p.tree.types, FxHashMap::<u32, u32>::default());
-        for (_, variable) in p.tree.globals() {
-            let Some(buffer) = variable.qualifiers.layout.get(Key::XfbBuffer) else { continue };
-            let members =
-                types.members(types.innermost(variable.ty)).iter().map(|member| (member.ty, &member.qualifiers));
-            for (ty, qualifiers) in members.chain([(variable.ty, &variable.qualifiers)]) {
-                if let Some(offset) = qualifiers.layout.get(Key::XfbOffset) {
-                    let ((align, size), stride) =
-                        (types.summary(ty).captured_extent(), needed.entry(buffer).or_default());
-                    *stride = hachure_ir::layout::align_up((*stride).max(offset.saturating_add(size)), align);
-                }
-            }
-        }
-        needed.extend(self.stage.strides.borrow().iter());
-        for layout in
-            p.tree.variables.iter_mut().filter(|_| !needed.is_empty()).map(|variable| &mut variable.qualifiers.layout)
-        {
-            if let Some(&stride) = layout.get(Key::XfbBuffer).and_then(|buffer| needed.get(&buffer)) {
-                layout.set(Key::XfbStride, stride);
+                error!(p, variable.span, "`{}` has at most {MAX_DISTANCES} elements", &p.names[variable.name]);
             }
         }
     }

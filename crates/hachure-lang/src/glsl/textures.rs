@@ -3,10 +3,10 @@
 use super::words::{take, take_dim};
 use crate::Span;
 use crate::builtin::texture::{Action, Extras};
-use crate::feature::{Feature, Stages};
+use crate::feature::Feature;
 use crate::names::Name;
 use crate::parse::Parser;
-use crate::tree::{ExprId, Operator};
+use crate::tree::ExprId;
 use crate::ty::{Texture, Ty};
 use hachure_ir::Dim;
 
@@ -72,15 +72,16 @@ pub fn request(text: &str) -> Option<Request> {
         Action::Fetch => Extras::OFFSET,
         _ => Extras::empty(),
     };
-    let may_have_suffix = shape.is_some() || needs == Feature::SparseTextures || extras.contains(Extras::CLAMP);
+    let may_have_suffix =
+        shape.is_some() || action == Action::Lod || needs == Feature::SparseTextures || extras.contains(Extras::CLAMP);
     if !allowed.contains(extras)
-        || !(rest.is_empty() || may_have_suffix && matches!(rest, "ARB" | "EXT"))
+        || !(rest.is_empty() || may_have_suffix && matches!(rest, "ARB" | "EXT" | "NV"))
         || stem == "shadow" && shape.is_none()
     {
         return None;
     }
     extras.set(Extras::SPARSE, stem.starts_with("sparse"));
-    extras.set(Extras::WIDE, stem == "shadow" && rest != "EXT");
+    extras.set(Extras::WIDE, stem == "shadow" && !matches!(rest, "EXT" | "NV"));
     if extras.contains(Extras::CLAMP) {
         needs = Feature::SparseTextures;
     } else if shape.is_some() && action == Action::Sample {
@@ -89,25 +90,8 @@ pub fn request(text: &str) -> Option<Request> {
     Some(Request { action, extras, needs, shape })
 }
 
-pub fn is_special(text: &str) -> bool {
-    text == "ftransform" || text.starts_with("imageAtomic") || unsuffixed(text).is_some() || request(text).is_some()
-}
-
-/// The core name of a function that an extension brought first.
-fn unsuffixed(text: &str) -> Option<&str> {
-    text.strip_suffix("ARB").filter(|core| core.starts_with("atomicCounter") || core.contains("Invocation"))
-}
-
-pub fn call(p: &mut Parser<'_>, name: Name, args: &[ExprId], span: Span) -> Option<ExprId> {
+pub fn call(p: &mut Parser<'_>, request: Request, name: Name, args: &[ExprId], span: Span) -> Option<ExprId> {
     let text = &p.names[name];
-    let Some(request) = request(text) else {
-        let text = &text.to_owned();
-        return match (text.strip_prefix("imageAtomic"), unsuffixed(text)) {
-            (Some(operation), _) => image_atomic(p, &format!("atomic{operation}"), args, span),
-            (_, Some(core)) => p.call_by_name(core, args, span),
-            _ => (text == "ftransform" && args.is_empty() && p.stage == Stages::VERTEX).then(|| transform(p, span)),
-        };
-    };
     let Ty::Texture(texture) = p.tree[*args.first()?].ty else { return None };
     if !fits(request, text, texture) {
         return None;
@@ -128,6 +112,15 @@ pub fn call(p: &mut Parser<'_>, name: Name, args: &[ExprId], span: Span) -> Opti
     p.texture_call(request.action, request.extras, args, span)
 }
 
+/// Whether a name and its arguments spell a texture function exactly.
+pub fn is_exact(p: &mut Parser<'_>, name: Name, args: &[ExprId]) -> bool {
+    let (text, first) = (&p.names[name], args.first().map(|&first| p.tree[first].ty));
+    let (Some(request), Some(Ty::Texture(texture))) = (request(text), first) else { return false };
+    p.has(request.needs)
+        && fits(request, text, texture)
+        && p.is_exact_texture_call(request.action, request.extras, args)
+}
+
 fn fits(request: Request, text: &str, texture: Texture) -> bool {
     let is_storage = text.starts_with("image") || text.starts_with("subpass") || text.starts_with("sparseImage");
     let has_shape = request.shape.is_none_or(|shape| shape == (texture.dim(), texture.is_arrayed));
@@ -139,17 +132,9 @@ fn fits(request: Request, text: &str, texture: Texture) -> bool {
 }
 
 /// The atomic function of this name, on a texel.
-fn image_atomic(p: &mut Parser<'_>, name: &str, args: &[ExprId], span: Span) -> Option<ExprId> {
+pub fn image_atomic(p: &mut Parser<'_>, name: &str, args: &[ExprId], span: Span) -> Option<ExprId> {
     let Ty::Texture(texture) = p.tree[*args.first()?].ty else { return None };
     let (place, rest) = args.split_at_checked(2 + usize::from(texture.is_multisampled))?;
     let texel = p.texture_call(Action::Point, Extras::empty(), place, span)?;
     p.call_by_name(name, &[&[texel], rest].concat(), span)
-}
-
-fn transform(p: &mut Parser<'_>, span: Span) -> ExprId {
-    let [matrix, vertex] = ["gl_ModelViewProjectionMatrix", "gl_Vertex"].map(|text| {
-        let name = p.names.intern(text);
-        p.named(name, span)
-    });
-    p.binary(Operator::Multiply, matrix, vertex)
 }

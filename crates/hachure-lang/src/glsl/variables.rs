@@ -8,9 +8,10 @@ use crate::feature::Stages;
 use crate::names::{Name, Table};
 use crate::parse::{Binding, Parser};
 use crate::qualifier::{Key, Precision, Qualifiers, Words};
-use crate::tree::{ExprId, Facts, Operator, Storage, VarId, Variable};
+use crate::tree::{ExprId, Facts, Operator, Storage, Swizzle, VarId, Variable};
 use crate::ty::{Length, Ty};
 use hachure_ir::BuiltIn as B;
+use hachure_ir::Capability;
 use hachure_ir::Scalar::{self, F32, I32, U32};
 
 pub const VERTEX: Stages = Stages::VERTEX;
@@ -34,6 +35,13 @@ pub struct Row {
     stages: Stages,
     pub built_in: B,
     pub needs: Feature,
+}
+
+impl Row {
+    /// The input that holds this output of the stage before, for each of its vertices.
+    pub fn for_each_vertex(self) -> Row {
+        Row { length: OPEN, storage: Storage::Input, ..self }
+    }
 }
 
 const fn input(ty: Ty, stages: Stages, built_in: B, needs: Feature) -> Row {
@@ -70,6 +78,7 @@ pub static VARIABLES: Table<Row> = Table::new(&[
     ("gl_VertexID", input(Ty::INT, VERTEX, B::VertexId, ModernTextures)),
     ("gl_InstanceID", input(Ty::INT, VERTEX, B::InstanceId, ModernTextures)),
     ("gl_InstanceIDARB", input(Ty::INT, VERTEX, B::InstanceId, Always)),
+    ("gl_InstanceIDEXT", input(Ty::INT, VERTEX, B::InstanceId, Always)),
     ("gl_VertexIndex", input(Ty::INT, VERTEX, B::VertexIndex, Vulkan)),
     ("gl_InstanceIndex", input(Ty::INT, VERTEX, B::InstanceIndex, Vulkan)),
     ("gl_BaseVertex", input(Ty::INT, VERTEX, B::BaseVertex, DrawParameters)),
@@ -89,7 +98,7 @@ pub static VARIABLES: Table<Row> = Table::new(&[
     ("gl_PrimitiveIDIn", input(Ty::INT, GEOMETRY, B::PrimitiveId, Always)),
     ("gl_PrimitiveID", output(Ty::INT, GEOMETRY, B::PrimitiveId, Always)),
     ("gl_PrimitiveID", input(Ty::INT, TESSELLATION, B::PrimitiveId, Always)),
-    ("gl_PrimitiveID", input(Ty::INT, FRAGMENT, B::PrimitiveId, Geometry)),
+    ("gl_PrimitiveID", input(Ty::INT, FRAGMENT, B::PrimitiveId, PrimitiveId)),
     ("gl_Layer", output(Ty::INT, GEOMETRY, B::Layer, Always)),
     ("gl_Layer", output(Ty::INT, LAST, B::Layer, VertexLayer)),
     ("gl_Layer", input(Ty::INT, FRAGMENT, B::Layer, Geometry)),
@@ -104,6 +113,15 @@ pub static VARIABLES: Table<Row> = Table::new(&[
     ("gl_FragDepthEXT", output(Ty::FLOAT, FRAGMENT, B::FragDepth, FragDepth)),
     ("gl_FragStencilRefARB", output(Ty::INT, FRAGMENT, B::FragStencilRefEXT, StencilExport)),
     ("gl_HelperInvocation", input(Ty::BOOL, FRAGMENT, B::HelperInvocation, HelperInvocation)),
+    ("gl_FragStencilRefAMD", output(Ty::INT, FRAGMENT, B::FragStencilRefEXT, StencilExport)),
+    ("gl_BaryCoordEXT", input(of(F32, 3), FRAGMENT, B::BaryCoordKHR, Barycentrics)),
+    ("gl_BaryCoordNV", input(of(F32, 3), FRAGMENT, B::BaryCoordKHR, Barycentrics)),
+    ("gl_BaryCoordNoPerspEXT", input(of(F32, 3), FRAGMENT, B::BaryCoordNoPerspKHR, Barycentrics)),
+    ("gl_BaryCoordNoPerspNV", input(of(F32, 3), FRAGMENT, B::BaryCoordNoPerspKHR, Barycentrics)),
+    ("gl_ShadingRateEXT", input(Ty::INT, FRAGMENT, B::ShadingRateKHR, ShadingRate)),
+    ("gl_PrimitiveShadingRateEXT", output(Ty::INT, VERTEX.union(GEOMETRY), B::PrimitiveShadingRateKHR, ShadingRate)),
+    ("gl_FragSizeEXT", input(of(I32, 2), FRAGMENT, B::FragSizeEXT, FragmentDensity)),
+    ("gl_FragInvocationCountEXT", input(Ty::INT, FRAGMENT, B::FragInvocationCountEXT, FragmentDensity)),
     ("gl_SampleID", input(Ty::INT, FRAGMENT, B::SampleId, SampleVariables)),
     ("gl_SamplePosition", input(of(F32, 2), FRAGMENT, B::SamplePosition, SampleVariables)),
     ("gl_SampleMaskIn", array(fixed(1), input(Ty::INT, FRAGMENT, B::SampleMask, InterpolateAt))),
@@ -124,6 +142,8 @@ pub static VARIABLES: Table<Row> = Table::new(&[
     ("gl_SubgroupGtMask", input(of(U32, 4), ALL, B::SubgroupGtMask, Subgroups)),
     ("gl_SubgroupLeMask", input(of(U32, 4), ALL, B::SubgroupLeMask, Subgroups)),
     ("gl_SubgroupLtMask", input(of(U32, 4), ALL, B::SubgroupLtMask, Subgroups)),
+    ("gl_SubGroupSizeARB", input(Ty::UINT, ALL, B::SubgroupSize, Ballot)),
+    ("gl_SubGroupInvocationARB", input(Ty::UINT, ALL, B::SubgroupLocalInvocationId, Ballot)),
     ("gl_ViewIndex", input(Ty::INT, COMPUTE.complement(), B::ViewIndex, Multiview)),
     ("gl_DeviceIndex", input(Ty::INT, ALL, B::DeviceIndex, DeviceGroup)),
 ]);
@@ -140,6 +160,7 @@ static CONSTANTS: Table<i32> = Table::new(&[
     ("MaxCombinedShaderOutputResources", 16), ("MaxCombinedTextureImageUnits", 96), ("MaxComputeAtomicCounterBuffers", 8),
     ("MaxComputeAtomicCounters", 8), ("MaxComputeImageUniforms", 8), ("MaxComputeTextureImageUnits", 16),
     ("MaxComputeUniformComponents", 1024), ("MaxCullDistances", MAX_DISTANCES as i32), ("MaxDrawBuffers", 8),
+    ("MaxDualSourceDrawBuffersEXT", 1),
     ("MaxFragmentAtomicCounterBuffers", 1), ("MaxFragmentAtomicCounters", 8), ("MaxFragmentImageUniforms", 8),
     ("MaxFragmentInputComponents", 128), ("MaxFragmentInputVectors", 15), ("MaxFragmentUniformComponents", 1024),
     ("MaxFragmentUniformVectors", 256), ("MaxGeometryAtomicCounterBuffers", 0), ("MaxGeometryAtomicCounters", 0),
@@ -159,6 +180,8 @@ static CONSTANTS: Table<i32> = Table::new(&[
     ("MaxVertexAttribs", 16), ("MaxVertexImageUniforms", 0), ("MaxVertexOutputComponents", 64), ("MaxVertexOutputVectors", 16),
     ("MaxVertexTextureImageUnits", 16), ("MaxVertexUniformComponents", 1024), ("MaxVertexUniformVectors", 256),
     ("MaxViewports", 16), ("MinProgramTexelOffset", -8),
+    ("ShadingRateFlag2VerticalPixelsEXT", 1), ("ShadingRateFlag4VerticalPixelsEXT", 2),
+    ("ShadingRateFlag2HorizontalPixelsEXT", 4), ("ShadingRateFlag4HorizontalPixelsEXT", 8),
     ("ScopeDevice", 1), ("ScopeWorkgroup", 2), ("ScopeSubgroup", 3), ("ScopeInvocation", 4), ("ScopeQueueFamily", 5),
     ("SemanticsRelaxed", 0), ("SemanticsAcquire", 0x2), ("SemanticsRelease", 0x4), ("SemanticsAcquireRelease", 0x8),
     ("SemanticsMakeAvailable", 0x2000), ("SemanticsMakeVisible", 0x4000), ("SemanticsVolatile", 0x8000),
@@ -166,35 +189,53 @@ static CONSTANTS: Table<i32> = Table::new(&[
     ("StorageSemanticsImage", 0x800), ("StorageSemanticsOutput", 0x1000),
 ]);
 
+fn limits(p: &mut Parser<'_>, limits: [f64; 3], span: Span) -> ExprId {
+    let lanes = limits.map(|limit| p.number_of(Ty::INT, limit, span));
+    p.construct(of(I32, 3), &lanes, span)
+}
+
 impl Glsl<'_> {
     pub(super) fn builtin(&self, p: &mut Parser<'_>, name: Name, span: Span) -> Option<ExprId> {
         let text = p.names[name].strip_prefix("gl_")?;
-        let limits = match text {
-            "WorkGroupSize" if p.stage == COMPUTE => return Some(self.workgroup_size_value(p, span)),
-            "InstanceID" | "InstanceIDARB" if p.has(Vulkan) && p.stage == VERTEX => {
-                return Some(self.instance_id(p, span));
+        if let Some(&value) = CONSTANTS.get(text) {
+            return Some(p.number_of(Ty::INT, value.into(), span));
+        }
+        let mask = text.strip_prefix("SubGroup").and_then(|rest| rest.strip_suffix("MaskARB"));
+        if let Some(core) = mask.map(|kind| format!("gl_Subgroup{kind}Mask")) {
+            return self.ballot_mask(p, &core, span);
+        }
+        match text {
+            "WorkGroupSize" if p.stage == COMPUTE => Some(self.workgroup_size_value(p, span)),
+            // Vulkan counts instances from the base, and OpenGL from 0.
+            "InstanceID" | "InstanceIDARB" | "InstanceIDEXT" if p.has(Vulkan) && p.stage == VERTEX => {
+                let index = self.implied(p, "gl_InstanceIndex", span)?;
+                self.implied(p, "gl_BaseInstance", span).map(|base| p.binary(Operator::Subtract, index, base))
             }
-            "MaxComputeWorkGroupCount" => [65535.0; 3],
-            "MaxComputeWorkGroupSize" => [1024.0, 1024.0, 64.0],
-            _ => {
-                if let Some(&value) = CONSTANTS.get(text) {
-                    return Some(p.number_of(Ty::INT, value.into(), span));
-                }
-                return self.builtin_variable(p, name, span).map(|id| p.variable(id, span));
+            "MaxComputeWorkGroupCount" => Some(limits(p, [65535.0; 3], span)),
+            "MaxComputeWorkGroupSize" => Some(limits(p, [1024.0, 1024.0, 64.0], span)),
+            "VerticesIn" if p.stage == GEOMETRY && p.has(WholeArrayInputs) => {
+                let (vertices, length) = (p.names.intern("gl_in"), p.names.intern("length"));
+                let vertices = p.named(vertices, span);
+                Some(p.method(vertices, length, &[], span))
             }
-        };
-        let lanes = limits.map(|limit| p.number_of(Ty::INT, limit, span));
-        Some(p.construct(of(I32, 3), &lanes, span))
+            _ => self.builtin_variable(p, name, span).map(|id| p.variable(id, span)),
+        }
     }
 
-    /// Vulkan counts instances from the base, and OpenGL from 0.
-    fn instance_id(&self, p: &mut Parser<'_>, span: Span) -> ExprId {
-        let [index, base] = ["gl_InstanceIndex", "gl_BaseInstance"].map(|text| {
-            let (name, row) = (p.names.intern(text), VARIABLES.get(text).expect("a built-in"));
-            let id = self.make_builtin(p, name, row, span);
-            p.variable(id, span)
-        });
-        p.binary(Operator::Subtract, index, base)
+    /// A built-in that another is computed from, whether the source may name it or not.
+    fn implied(&self, p: &mut Parser<'_>, text: &str, span: Span) -> Option<ExprId> {
+        let (row, name) = (VARIABLES.get(text)?, p.names.intern(text));
+        let id = self.make_builtin(p, name, row, span);
+        Some(p.variable(id, span))
+    }
+
+    /// The low 64 bits of a subgroup's mask.
+    fn ballot_mask(&self, p: &mut Parser<'_>, core: &str, span: Span) -> Option<ExprId> {
+        let mask = self.implied(p, core, span)?;
+        p.require(Ballot, span, "this mask");
+        p.module.require(Capability::SubgroupBallotKHR);
+        let low = p.swizzle(mask, Swizzle::new(0..2), span);
+        p.call_by_name("packUint2x32", &[low], span)
     }
 
     /// The built-in variable of a name that this source has not met yet. It is then bound to the name.
@@ -211,10 +252,15 @@ impl Glsl<'_> {
                 {
                     p.pedantic(span, format_args!("`{text}` was left out when `gl_PerVertex` was declared"));
                 }
+                if row.needs == Ballot {
+                    p.module.require(Capability::SubgroupBallotKHR);
+                }
                 self.make_builtin(p, name, row, span)
             }
             None if text == "gl_in" || text == "gl_out" => self.vertex_array(p, name, None, span)?,
-            None if rows.is_empty() => self.fixed_function(p, name, span)?,
+            None if rows.is_empty() => {
+                self.fixed_function(p, name, span).or_else(|| self.whole_array(p, name, span))?
+            }
             None => {
                 error!(p, span, "a {} shader has no `{text}`", p.stage.name());
                 p.tree.add_variable(Variable::new(name, Ty::Error, Storage::Private, Qualifiers::default(), span))
@@ -224,7 +270,7 @@ impl Glsl<'_> {
         Some(id)
     }
 
-    fn make_builtin(&self, p: &mut Parser<'_>, name: Name, row: &Row, span: Span) -> VarId {
+    pub(super) fn make_builtin(&self, p: &mut Parser<'_>, name: Name, row: &Row, span: Span) -> VarId {
         let built_in = if row.built_in == B::VertexId && p.has(Vulkan) { B::VertexIndex } else { row.built_in };
         let mut known = self.stage.built_ins.borrow_mut();
         if let Some(&id) =

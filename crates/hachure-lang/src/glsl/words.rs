@@ -33,6 +33,7 @@ static WORDS: Table<Row> = Table::new(&[
     ("sampler", (Meaning::Type(Ty::Sampler), Feature::Vulkan, NEVER, NEVER)),
     ("samplerShadow", (Meaning::Type(Ty::Sampler), Feature::Vulkan, NEVER, NEVER)),
     ("precision", (Meaning::Keyword(Keyword::Precision), Feature::PrecisionQualifiers, 120, 0)),
+    ("subroutine", (Meaning::Keyword(Keyword::Subroutine), Feature::Subroutines, NEVER, 300)),
     ("demote", (Meaning::Keyword(Keyword::Demote), Feature::Demote, NEVER, NEVER)),
     ("terminateInvocation", (Meaning::Keyword(Keyword::Terminate), Feature::Terminate, NEVER, NEVER)),
     ("const", always(Words::CONST)),
@@ -66,6 +67,8 @@ static WORDS: Table<Row> = Table::new(&[
     ("lowp", qualifier(Words::LOWP, Feature::PrecisionQualifiers, 120, 0)),
     ("mediump", qualifier(Words::MEDIUMP, Feature::PrecisionQualifiers, 120, 0)),
     ("highp", qualifier(Words::HIGHP, Feature::PrecisionQualifiers, 120, 0)),
+    ("pervertexEXT", qualifier(Words::PERVERTEX, Feature::Barycentrics, NEVER, NEVER)),
+    ("pervertexNV", qualifier(Words::PERVERTEX, Feature::Barycentrics, NEVER, NEVER)),
     ("nonuniformEXT", qualifier(Words::NONUNIFORM, Feature::NonUniform, NEVER, NEVER)),
     ("asm", FUTURE), ("class", FUTURE), ("union", FUTURE), ("enum", FUTURE), ("typedef", FUTURE), ("template", FUTURE),
     ("this", FUTURE), ("goto", FUTURE), ("inline", FUTURE), ("noinline", FUTURE), ("public", FUTURE), ("static", FUTURE),
@@ -78,18 +81,9 @@ static WORDS: Table<Row> = Table::new(&[
     ("partition", reserved(130, 300)),
     ("active", reserved(130, 300)),
     ("filter", reserved(130, 300)),
-    ("subroutine", reserved(400, 300)),
     ("resource", reserved(420, 300)),
 ]);
 
-const DIMS: [(&str, Dim); 6] = [
-    ("2DRect", Dim::Rect),
-    ("1D", Dim::Dim1D),
-    ("2D", Dim::Dim2D),
-    ("3D", Dim::Dim3D),
-    ("Cube", Dim::Cube),
-    ("Buffer", Dim::Buffer),
-];
 const STEMS: [(&str, Usage); 3] =
     [("sampler", Usage::Sampled), ("texture", Usage::Separate), ("image", Usage::Storage)];
 
@@ -99,11 +93,14 @@ pub fn take(rest: &mut &str, word: &str) -> bool {
 }
 
 pub fn take_dim(rest: &mut &str) -> Option<Dim> {
-    DIMS.iter().find(|(name, _)| take(rest, name)).map(|&(_, dim)| dim)
+    // `2DRect` must be tried before `2D`.
+    (Dim::Dim1D.0..=Dim::Buffer.0).rev().map(Dim).find(|dim| dim.glsl_suffix().is_some_and(|name| take(rest, name)))
 }
 
 fn texture_type(text: &str) -> Option<Texture> {
     let (scalar, mut rest) = match text.as_bytes() {
+        [b'i', b'6', b'4', b'i', ..] => (Scalar::I64, &text[3..]),
+        [b'u', b'6', b'4', b'i', ..] => (Scalar::U64, &text[3..]),
         [b'i', b's' | b't' | b'i', ..] => (Scalar::I32, &text[1..]),
         [b'u', ..] => (Scalar::U32, &text[1..]),
         _ => (Scalar::F32, text),
@@ -125,6 +122,7 @@ fn texture_type(text: &str) -> Option<Texture> {
 fn texture_row(texture: Texture) -> Row {
     let (needs, desktop, es) = match texture.dim() {
         _ if texture.usage == Usage::Separate || texture.dim() == Dim::SubpassData => (Feature::Vulkan, NEVER, NEVER),
+        _ if texture.scalar.bits() == 64 => (Feature::Int64Images, NEVER, NEVER),
         Dim::Cube if texture.is_arrayed => (Feature::CubeArrayTextures, NEVER, 310),
         _ if texture.usage == Usage::Storage => (Feature::Images, 130, 300),
         _ if texture.is_multisampled => (Feature::MultisampleTextures, NEVER, 300),
@@ -197,10 +195,9 @@ pub fn spell(ty: Ty) -> String {
         Ty::Numeric(id, _) => id.glsl_name(),
         Ty::Texture(texture) => {
             let stem = STEMS.iter().find(|&&(_, usage)| usage == texture.usage).map_or("", |&(stem, _)| stem);
-            let dim = DIMS.iter().find(|&&(_, dim)| dim == texture.dim()).map(|&(name, _)| name);
+            let dim = texture.dim().glsl_suffix();
             let parts = [
-                (texture.scalar == Scalar::I32, "i"),
-                (texture.scalar == Scalar::U32, "u"),
+                (true, texture.scalar.glsl_prefix()),
                 (dim.is_some(), stem),
                 (true, dim.unwrap_or("subpassInput")),
                 (texture.is_multisampled, "MS"),
@@ -233,7 +230,6 @@ pub fn hint(text: &str) -> Option<&'static str> {
         "frac" => "GLSL calls it `fract`",
         "atan2" => "GLSL calls it `atan(y, x)`",
         "mainImage" => "call `mainImage` from a `void main()`, with an output and `gl_FragCoord.xy`",
-        "subroutine" => "choose the function by a `switch` on a uniform",
         "samplerExternalOES" => "external textures are not supported",
         _ => return None,
     })

@@ -5,11 +5,18 @@ use super::{Program, Slot};
 use crate::feature::Rules;
 use crate::names::Name;
 use crate::qualifier::{Key, Words};
-use crate::tree::{Facts, Storage, VarId, Variable};
+use crate::tree::{Facts, Marks, Storage, VarId, Variable};
 use crate::ty::{Contents, Ty};
 use hachure_ir::layout::Rules::Std140;
 use hachure_ir::{Decoration, Decorations, Environment, HostNote, Module, Result, StorageClass, Struct, Symbol, Type};
 use rustc_hash::FxHashMap;
+
+/// What the reflection and the GLSL writer know the marks by.
+const MARK_NAMES: [(Marks, &str); 3] = [
+    (Marks::FETCHED, "framebuffer-fetch"),
+    (Marks::BLENDED, "advanced-blending"),
+    (Marks::EXTERNAL, "external-texture"),
+];
 
 /// Where a resource is bound. What is left open is assigned when the stages are linked.
 #[derive(Clone, Copy, Debug, Default)]
@@ -95,7 +102,7 @@ impl<'a> Program<'a> {
         let (class, mut qualifiers) = (self.class_of(module, variable), variable.qualifiers.clone());
         if self.tree.types.is_block(variable.ty) {
             // The members have these already.
-            qualifiers.words &= Words::PATCH;
+            qualifiers.words &= Words::PATCH | Words::PERVERTEX;
         }
         let mut maker = self.maker(module);
         let (ty, _) = maker.make(variable.ty, Setting::default().within(&qualifiers));
@@ -116,6 +123,9 @@ impl<'a> Program<'a> {
         module[global].span = variable.span.into();
         if variable.supplies != Name::NONE {
             module.note(global).builtin = module.strings.add(&self.names[variable.supplies]);
+        }
+        for (_, name) in MARK_NAMES.into_iter().filter(|&(mark, _)| variable.marks.contains(mark)) {
+            module.note(global).lowerings.push(name);
         }
         if class != StorageClass::Private {
             self.interface.push(global);

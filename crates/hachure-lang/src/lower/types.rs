@@ -74,12 +74,13 @@ impl TypeCache {
     }
 }
 
-const WORD_DECORATIONS: [(Words, Decoration); 11] = [
+const WORD_DECORATIONS: [(Words, Decoration); 12] = [
     (Words::FLAT, Decoration::Flat),
     (Words::NOPERSPECTIVE, Decoration::NoPerspective),
     (Words::CENTROID, Decoration::Centroid),
     (Words::SAMPLE, Decoration::Sample),
     (Words::PATCH, Decoration::Patch),
+    (Words::PERVERTEX, Decoration::PerVertexKHR),
     (Words::INVARIANT, Decoration::Invariant),
     (Words::COHERENT, Decoration::Coherent),
     (Words::VOLATILE, Decoration::Volatile),

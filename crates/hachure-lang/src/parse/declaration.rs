@@ -228,11 +228,15 @@ impl Parser<'_> {
     }
 
     /// Reads a type, and then the `;` if no name follows.
-    fn declared_type(&mut self) -> Parsed<Option<Ty>> {
+    fn declared_type(&mut self, qualifiers: &Qualifiers) -> Parsed<Option<Ty>> {
         let is_definition = self.meaning(self.token()) == Meaning::Keyword(Keyword::Struct);
         let ty = self.type_specifier()?;
         let may_end = is_definition || !self.follows(Rules::BRACED_SCOPES);
-        Ok(if may_end && self.eat(Kind::Semicolon) { None } else { Some(ty) })
+        if may_end && self.eat(Kind::Semicolon) {
+            self.language.declare_type(self, qualifiers.clone(), ty);
+            return Ok(None);
+        }
+        Ok(Some(ty))
     }
 
     fn is_at_function(&self) -> bool {
@@ -270,11 +274,12 @@ impl Parser<'_> {
         let is_struct = self.meaning(self.token()) == Meaning::Keyword(Keyword::Struct);
         if self.is_at(Kind::Word) && self.ahead(1).kind == Kind::OpenBrace && !is_struct {
             return self.block(qualifiers);
+        } else if self.meaning(self.token()) == Meaning::Keyword(Keyword::Subroutine) {
+            return self.subroutine_declaration(qualifiers);
         } else if self.requalification(&qualifiers)? {
             return Ok(());
         }
-        self.refuse_unsupported()?;
-        match self.declared_type()? {
+        match self.declared_type(&qualifiers)? {
             None => Ok(()),
             Some(ty) if self.is_at_function() => self.function_declaration(qualifiers, ty),
             Some(ty) => self.declarators(&qualifiers, ty, |p, declarator| p.language.declare_global(p, declarator)),
@@ -290,7 +295,7 @@ impl Parser<'_> {
         if self.requalification(&qualifiers)? {
             return Ok(());
         }
-        match self.declared_type()? {
+        match self.declared_type(&qualifiers)? {
             None => Ok(()),
             Some(ty) if self.is_at_function() && self.has(Feature::LocalPrototypes) => {
                 self.function_declaration(qualifiers, ty)

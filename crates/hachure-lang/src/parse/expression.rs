@@ -90,6 +90,10 @@ impl Parser<'_> {
                     self.advance();
                     self.step(operator, base, true, self.since(start))
                 }
+                Kind::OpenParen => match self.chooser_of(self.tree.root(base)) {
+                    Some(chooser) => self.subroutine_call(chooser, base)?,
+                    None => return Ok(base),
+                },
                 // A swizzle that starts with a constant, as in `v.0x`, looks like a number.
                 Kind::Number if self.follows(Rules::RICH_SWIZZLES) && self.names[token.name].starts_with('.') => {
                     self.advance();
@@ -148,12 +152,16 @@ impl Parser<'_> {
                 Err(self.unexpected("an expression"))
             }
             _ if matches!(self.scopes.get(token.name), Binding::Type(_)) => self.constructor(),
-            _ if is_call => self.named_call(),
+            _ if is_call && !self.names_subroutine(token) => self.named_call(),
             _ => {
                 self.advance();
                 Ok(self.named(token.name, token.span))
             }
         }
+    }
+
+    fn names_subroutine(&self, token: Token) -> bool {
+        matches!(self.scopes.get(token.name), Binding::Variable(id) if self.chooser_of(Some(id)).is_some())
     }
 
     fn named_call(&mut self) -> Parsed<ExprId> {
@@ -186,7 +194,7 @@ impl Parser<'_> {
         Ok(inner)
     }
 
-    fn arguments(&mut self) -> Parsed<Arguments> {
+    pub(super) fn arguments(&mut self) -> Parsed<Arguments> {
         self.expect(Kind::OpenParen)?;
         let mut args = Arguments::new();
         self.eat_lone_void();

@@ -10,6 +10,7 @@ pub mod literal;
 mod qualifier;
 mod scope;
 mod statement;
+mod subroutine;
 
 use crate::diagnostic::{Report, closest, error};
 use crate::feature::{Feature, Features, Rules, Stages};
@@ -24,6 +25,7 @@ pub use declaration::Lengths;
 use hachure_ir::{FuncId, Module};
 pub use scope::{Binding, Scopes};
 use std::fmt::Display;
+pub use subroutine::Subroutines;
 
 /// A syntax error has been reported.
 #[derive(Clone, Copy, Debug)]
@@ -239,18 +241,6 @@ impl<'a> Parser<'a> {
         let result = rule(self);
         self.nesting -= 1;
         result
-    }
-
-    /// Gives up at a kind of declaration that is not supported, as each use of it would be another error.
-    fn refuse_unsupported(&mut self) -> Parsed<()> {
-        let Token { name, span, .. } = self.token();
-        if self.scopes.get(name) != Binding::None || !self.language.is_unsupported(&self.names[name]) {
-            return Ok(());
-        }
-        let text = &self.names[name];
-        error!(self, span, "`{text}` is not supported").help = self.language.hint(text);
-        self.at = self.tokens.len() - 1;
-        Err(Stop)
     }
 
     #[cold]

@@ -119,9 +119,87 @@ fn a_constant_remainder_has_the_sign_of_its_dividend() {
 }
 
 #[test]
-fn subroutines_are_refused_once() {
-    let globals = "subroutine vec4 T(); subroutine(T) vec4 r() { return u; } subroutine uniform T pick;";
-    assert_refused(shader(globals, "o = pick();"), &["`subroutine` is not supported"]);
+fn a_subroutine_must_fit_its_type() {
+    let globals = "subroutine vec4 T(); subroutine(T) vec4 r(int i) { return u; } subroutine uniform T pick;";
+    assert_refused(
+        shader(globals, "o = pick(1);"),
+        &["`r` must have the parameters", "do not fit the subroutine type `T`"],
+    );
+}
+
+#[test]
+fn a_call_that_no_overload_fits_best_is_ambiguous() {
+    let globals = "void f(int a, double b) {} void f(float a, float b) {}";
+    assert_refused(shader(globals, "f(1, 1.0);"), &["no overload of `f` fits all these arguments best"]);
+}
+
+#[test]
+fn an_overload_of_a_texture_function_can_call_the_built_in() {
+    let globals =
+        "uniform sampler2D s; vec4 texelFetch(sampler2D s, vec2 at, int l) { return texelFetch(s, ivec2(at), l); }";
+    assert!(shader(globals, "o = texelFetch(s, u.xy, 0);").unwrap().has_op(|op| op == hachure_ir::Op::ImageFetch));
+}
+
+#[test]
+fn three_operand_functions_need_no_vendor() {
+    let text = "#version 450\n#extension GL_AMD_shader_trinary_minmax : require\nin vec4 u; out vec4 o;
+        void main() { o = vec4(mid3(u.w, u.y, u.z), mid3(u.y, u.z, u.x), min3(3, int(u.y), 2), max3(u.x, u.w, u.y)); }";
+    assert_draws(glsl(text), [2.0, 1.0, 1.0, 3.0]);
+}
+
+#[test]
+fn leniency_changes_a_copy_of_an_input() {
+    let text = b"#version 120 compatibility\nvarying vec4 u; vec4 early = u; void main() { u.x += 5.0; gl_FragColor = u + early; }";
+    assert_draws(compile_glsl(&[text], true), [5.0, 2.0, 4.0, 6.0]);
+    assert_refused(shader("", "u.x += 5.0;"), &["an input cannot be changed"]);
+}
+
+#[test]
+fn the_name_of_a_fixed_function_varying_is_not_taken_twice() {
+    let text = "varying vec4 compat_FrontColor; void main() { gl_FragColor = gl_Color + compat_FrontColor; }";
+    assert_refused(glsl(text), &["`compat_FrontColor` is the name that `gl_Color` is given"]);
+    assert_draws(
+        glsl("vec4 compat_FrontColor = vec4(1); void main() { gl_FragColor = gl_Color + compat_FrontColor; }"),
+        [1.0, 2.0, 3.0, 4.0],
+    );
+}
+
+#[test]
+fn a_declaration_without_a_name_moves_the_next_counter() {
+    let globals = "layout(binding = 1, offset = 8) uniform atomic_uint; layout(binding = 1) uniform atomic_uint c;";
+    let module = declare(ExecutionModel::Fragment, Environment::OpenGl, globals).unwrap();
+    assert_eq!(module.globals().next().unwrap().1.decorations.get(Decoration::Offset), Some(8));
+}
+
+#[test]
+fn the_size_of_a_texel_names_a_format() {
+    let module =
+        declare(ExecutionModel::Fragment, Environment::OpenGl, "layout(size2x32) uniform uimage2D i;").unwrap();
+    let image = module.types.as_image(module.globals().next().unwrap().1.ty).unwrap();
+    assert_eq!(image.format, hachure_ir::ImageFormat::Rg32ui);
+}
+
+#[test]
+fn a_control_shader_keeps_its_invocations_in_step() {
+    let control = |body: &str| {
+        let text = format!("#version 450\nlayout(vertices = 3) out; out float v[]; void main() {{ {body} }}");
+        compile_stage(&[text.as_bytes()], false, ExecutionModel::TessellationControl, Environment::OpenGl)
+    };
+    control("v[gl_InvocationID] = 1; { barrier(); } if (v[0] > 0) return;").unwrap();
+    assert_refused(control("if (v[0] > 0) barrier();"), &["must stand in `main`"]);
+    assert_refused(control("if (v[0] > 0) return; barrier();"), &["must stand in `main`"]);
+    assert_refused(control("v[1] = 1;"), &["only its own vertex"]);
+}
+
+#[test]
+fn captured_outputs_must_fit_their_buffer() {
+    let vertex = |globals| declare(ExecutionModel::Vertex, Environment::OpenGl, globals);
+    assert_refused(vertex("layout(xfb_offset = 4) out double d;"), &["a multiple of 8"]);
+    assert_refused(
+        vertex("layout(xfb_offset = 0) out vec2 a; layout(xfb_offset = 4) out float b;"),
+        &["overlaps another"],
+    );
+    assert_refused(vertex("layout(xfb_offset = 0, xfb_stride = 8) out vec3 a;"), &["a stride of at least 12"]);
 }
 
 #[test]
@@ -132,6 +210,9 @@ fn locations_cannot_overlap() {
     let members = "in B { layout(location = 2) vec3 m; }; layout(location = 2, component = 2) in float b;";
     assert_refused(fragment(members), &["`b` overlaps `B` at location 2"]);
     assert_refused(fragment("layout(location = 0, component = 3) in vec2 a;"), &["`a` does not fit"]);
+    let wide = "layout(location = 0) flat in dvec3 a; layout(location = 0, component = 3) in float b;";
+    assert_refused(fragment(wide), &["`b` overlaps `a` at location 0"]);
+    fragment("layout(location = 0) flat in dvec3 a; layout(location = 1, component = 2) flat in double b;").unwrap();
     fragment("layout(location = 0) in vec3 a; layout(location = 0, component = 3) in float b;").unwrap();
     fragment("layout(location = 0) out vec4 a; layout(location = 0, index = 1) out vec4 b;").unwrap();
 }

@@ -155,3 +155,18 @@ pub fn remap_bindings(module: &mut Module, remaps: &[Remap]) {
         }
     }
 }
+
+/// Adds its offset to the name of a block of push constants that does not start at 0.
+///
+/// Such a block is one stage's own range. In OpenGL it is a uniform, which must not share a name with another stage's.
+pub fn name_push_constant_range(module: &mut Module) -> Result<()> {
+    let is_named = |(_, each): &(GlobalId, &Global)| each.class == StorageClass::PushConstant && !each.name.is_none();
+    let Some((id, &Global { name, ty, .. })) = module.globals().find(is_named) else { return Ok(()) };
+    let members = module.types.as_struct(ty).into_iter().flat_map(|block| &block.members);
+    if let Some(start @ 1..) = members.filter_map(|member| member.decorations.get(Decoration::Offset)).min() {
+        module.note(id);
+        module[id].name = module.strings.add(&format!("{}_at{start}", &module[name]));
+        module.renamed.push((name, module[id].name));
+    }
+    Ok(())
+}

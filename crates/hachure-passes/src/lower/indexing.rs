@@ -21,6 +21,8 @@ pub(super) enum Rule {
     IfNonUniform,
     /// Those of its own levels of array.
     Outer,
+    /// Those of its arrays and of its lanes.
+    Lanes,
     /// Those of all arrays in it, after skipping some levels.
     All { skipped: usize },
 }
@@ -28,17 +30,17 @@ pub(super) enum Rule {
 /// Replaces each access to an array of resources or colours, whose index may not vary, by a switch over the elements.
 pub fn branch_on_indices(module: &mut Module, target: Target<'_>) -> Result<()> {
     let is_fragment = stage(module) == ExecutionModel::Fragment;
-    let rule = |module: &Module, global: &Global| {
+    let rule = |module: &Module, id: GlobalId, global: &Global| {
         let (element, is_dynamic) = (module.types.innermost(global.ty), target.reaches(Feature::DynamicIndexing));
         let is_constant = match module.types.get(element) {
+            _ if global.class == StorageClass::Output && is_fragment => {
+                let is_colour = target.es && global.decorations.built_in().is_none();
+                return (is_colour && has_variable_index(module, id)).then_some(Rule::Lanes);
+            }
             _ if element == global.ty => return None,
             // A variable index would need `gl_PerVertex` redeclared, and then the stage before would have to match it.
             _ if is_per_vertex(module, stage(module), global) && is_built_in(module, global) => {
                 return Some(Rule::All { skipped: 1 });
-            }
-            _ if global.class == StorageClass::Output => {
-                let is_colour = is_fragment && global.decorations.built_in().is_none();
-                return (target.es && is_colour).then_some(Rule::Outer);
             }
             Type::Sampler => true,
             Type::Image(image) if image.storage => target.es,
@@ -49,7 +51,7 @@ pub fn branch_on_indices(module: &mut Module, target: Target<'_>) -> Result<()> 
         };
         Some(if is_constant { Rule::Outer } else { Rule::IfNonUniform })
     };
-    let rules: Vec<_> = module.globals().filter_map(|(id, global)| Some((id, rule(module, global)?))).collect();
+    let rules: Vec<_> = module.globals().filter_map(|(id, global)| Some((id, rule(module, id, global)?))).collect();
     if rules.is_empty() {
         return Ok(());
     }
@@ -57,6 +59,16 @@ pub fn branch_on_indices(module: &mut Module, target: Target<'_>) -> Result<()> 
         inline_handles(module)?;
     }
     make_indices_constant(module, &rules)
+}
+
+fn has_variable_index(module: &Module, id: GlobalId) -> bool {
+    let has_one = |body: &Body, inst: Inst<'_>| {
+        inst.op.is_access_chain()
+            && inst.args[1..].iter().any(|index| !index.is_const())
+            && body.root(inst.args[0]) == id.into()
+    };
+    module.has_op(Op::is_access_chain)
+        && module.functions().any(|(_, function)| function.body.iter().any(|inst| has_one(&function.body, inst)))
 }
 
 /// Applies rules, which are sorted by global.
@@ -105,6 +117,7 @@ fn varying_index(
             .contains(Flags::NON_UNIFORM);
         let is_bound = match rule {
             Rule::All { skipped } => is_array && level >= skipped,
+            Rule::Lanes => true,
             _ if !is_array => return None,
             _ => rule == Rule::Outer || diverges,
         };

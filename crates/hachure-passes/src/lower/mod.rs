@@ -95,6 +95,7 @@ pub fn lower_for_gl(module: &mut Module, target: Target<'_>, choices: &Choices<'
     run!(samplers::combine_samplers, ops);
     run!(lookups::expand_lookups, target, ops);
     run!(bindings::flatten_sets, choices);
+    run!(bindings::name_push_constant_range);
     run!(arithmetic::expand_arithmetic, target, ops);
     run!(precision::keep_high_precision, target);
     legalize_exits(module, Dialect::Glsl);

@@ -172,6 +172,7 @@ features! {
     NoPerspective "`noperspective`": (130 []) (NEVER [NV_shader_noperspective_interpolation])
     SampleInterpolation "interpolation at samples": (400 [ARB_gpu_shader5]) (320 [OES_shader_multisample_interpolation])
     DualSource "dual-source blending": (330 []) (NEVER [EXT_blend_func_extended])
+    AdvancedBlending "advanced blend equations": (NEVER [KHR_blend_equation_advanced]) (320 [KHR_blend_equation_advanced])
     FramebufferFetch "framebuffer fetch": (NEVER [EXT_shader_framebuffer_fetch]) (NEVER [EXT_shader_framebuffer_fetch])
 
     StorageBuffers "storage buffers": (430 [ARB_shader_storage_buffer_object]) (310 [])

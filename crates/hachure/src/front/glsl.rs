@@ -4,7 +4,7 @@ use super::text;
 use crate::{Diagnostic, Environment, Error, Kind, Options, Severity, Source, Target};
 use hachure_ir::Module;
 use hachure_lang::glsl;
-use hachure_lang::{Frontend, Input, LooseUniforms, link};
+use hachure_lang::{Frontend, Input, LooseUniforms, Span, link};
 
 /// Replaces the contents of `module` with one stage that stands alone, and gives the warnings.
 pub fn read(
@@ -17,8 +17,17 @@ pub fn read(
     let warnings = read_stage(frontend, &[*source], options, &mut loose, module)?;
     if needs_slots(options) {
         link::assign_slots(std::slice::from_mut(module));
+    } else {
+        link::separate_names(std::slice::from_mut(module)).map_err(|(_, error)| refusal(frontend, source, &error))?;
     }
     Ok(warnings)
+}
+
+/// An error that is found after a stage has been read, with its place.
+pub fn refusal(frontend: &Frontend, first: &Source<'_>, error: &hachure_ir::Error) -> Error {
+    let mut diagnostic = Diagnostic::new(Severity::Error, first.name, error);
+    text::locate(&mut diagnostic, Span::at(error.span()), frontend);
+    Error { diagnostics: vec![diagnostic] }
 }
 
 /// Whether the output links by numbers. GLSL links by names.

@@ -1,8 +1,8 @@
 //! What the front ends for source text have in common.
 
-use crate::{Diagnostic, Environment, Error, Excerpt, Options, Position, Severity, Source};
+use crate::{Diagnostic, Environment, Error, Excerpt, Note, Options, Position, Severity, Source};
 use hachure_ir::{Module, Version};
-use hachure_lang::{Frontend, Placement, Refused, Span};
+use hachure_lang::{Frontend, Location, Placement, Refused, Span};
 
 /// Empties a module, and gives it the version and the rules of an environment.
 pub fn start(module: &mut Module, environment: Environment) {
@@ -43,11 +43,18 @@ pub fn conclude<T>(
     }
 }
 
+fn position(place: &Location<'_>) -> Position {
+    Position { file: place.file.to_owned(), line: place.line, column: place.column }
+}
+
 pub fn locate(diagnostic: &mut Diagnostic, span: Span, frontend: &Frontend) {
     /// How much of a long line an excerpt shows on each side of the place, in bytes.
     const MARGIN: usize = 200;
-    let Some(place) = frontend.sources().locate(span) else { return };
-    diagnostic.position = Some(Position { file: place.file.to_owned(), line: place.line, column: place.column });
+    let sources = frontend.sources();
+    let Some(place) = sources.locate(span) else { return };
+    diagnostic.position = Some(position(&place));
+    let note = |(message, span)| Some(Note { message, position: position(&sources.locate(span)?) });
+    diagnostic.notes = sources.notes(span).into_iter().filter_map(note).collect();
     let boundary =
         |at: usize| (at..place.text.len()).find(|&at| place.text.is_char_boundary(at)).unwrap_or(place.text.len());
     let (start, end) = (boundary(place.range.start.saturating_sub(MARGIN)), boundary(place.range.start + MARGIN));

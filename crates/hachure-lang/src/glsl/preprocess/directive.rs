@@ -2,7 +2,8 @@
 
 use super::{Condition, Preprocessor};
 use crate::diagnostic::{closest, error};
-use crate::glsl::version::{EXTENSIONS, Version};
+use crate::glsl::extensions::EXTENSIONS;
+use crate::glsl::version::Version;
 use crate::lexer::{Kind, Token};
 use crate::parse::literal;
 use crate::{Input, Severity, Span};
@@ -121,9 +122,14 @@ impl Preprocessor<'_> {
         }
         let (number, profile) = (self.lex_in_line(), self.lex_in_line());
         let text = |token: Token| token.text(self.names);
-        match number.and_then(|number| Version::parse(text(number), profile.map(text))) {
-            Some(version) => self.header.version = version,
-            None => {
+        let exact = number.and_then(|number| Version::parse(text(number), profile.map(text)));
+        match (exact, number.and_then(|number| Version::guess(text(number))).filter(|_| self.options.is_lenient)) {
+            (Some(version), _) => self.header.version = version,
+            (None, Some(version)) => {
+                self.header.version = version;
+                self.pedantic(span, format_args!("this version of GLSL does not go with this profile"));
+            }
+            (None, None) => {
                 let known = "there are 110 to 150, 330 and 400 to 460, and for ES 100, `300 es`, `310 es` and `320 es`";
                 error!(self, profile.or(number).map_or(span, |last| span.to(last.span)), "unknown version of GLSL")
                     .help(known);

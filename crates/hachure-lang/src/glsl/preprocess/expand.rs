@@ -6,6 +6,7 @@ use crate::diagnostic::error;
 use crate::glsl::version::Profile;
 use crate::lexer::{Kind, Lexer, Token};
 use crate::names::Name;
+use crate::source::Cause;
 use smallvec::SmallVec;
 use std::ops::Range;
 
@@ -15,6 +16,8 @@ const MAX_DEPTH: u32 = 100;
 
 #[derive(Clone, Debug)]
 struct Macro {
+    /// Its name, where it is defined.
+    span: Span,
     /// The parameters and the body, as runs of [`Macros::tokens`].
     params: Option<Range<usize>>,
     body: Range<usize>,
@@ -80,11 +83,12 @@ impl Preprocessor<'_> {
             "GL_SPIRV" => (self.options.is_for_spirv && !self.is_vulkan).then_some(100),
             "GL_ES" => version.is_es().then_some(1),
             "GL_FRAGMENT_PRECISION_HIGH" => version.is_from(130, 100).then_some(1),
+            "GL_es_profile" => version.is_from(u32::MAX, 300).then_some(1),
             "GL_core_profile" => version.is_from(150, u32::MAX).then_some(1),
             "GL_compatibility_profile" => {
                 (version.number >= 150 && version.profile == Profile::Compatibility).then_some(1)
             }
-            name => name.strip_prefix("GL_").is_some_and(|extension| version.offers(extension)).then_some(1),
+            name => name.strip_prefix("GL_").is_some_and(|extension| version.announces(extension)).then_some(1),
         }
     }
 
@@ -142,6 +146,7 @@ impl Preprocessor<'_> {
             next = self.lex_in_line();
         }
         let new = Macro {
+            span: name.span,
             params: has_params.then_some(start..middle),
             body: middle..self.macros.tokens.len(),
             is_expanding: false,
@@ -242,7 +247,7 @@ impl Preprocessor<'_> {
 
     /// Puts the expansion of a macro before the rest of the input. Says whether this is a use of it at all.
     fn expand(&mut self, usage: Token, index: usize, depth: u32) -> bool {
-        let Macro { params, body, .. } = self.macros.list[index].clone();
+        let Macro { span, params, body, .. } = self.macros.list[index].clone();
         let (mut args, mut ends) = (Tokens::new(), SmallVec::<[usize; 8]>::new());
         if let Some(params) = &params {
             let next = self.next_raw();
@@ -256,6 +261,7 @@ impl Preprocessor<'_> {
         if depth > MAX_DEPTH && std::mem::take(&mut self.budget) > 0 {
             error!(self, usage.span, "macros nest more than {MAX_DEPTH} levels deep in arguments here");
         }
+        self.sources.add_cause(usage.span, Cause::Macro(span));
         let mut result = Tokens::new();
         let mut expanded: SmallVec<[Option<Range<usize>>; 8]> = ends.iter().map(|_| None).collect();
         let (mut is_pasting, mut was_empty) = (false, false);

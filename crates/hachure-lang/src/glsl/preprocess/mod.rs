@@ -12,6 +12,7 @@ use crate::diagnostic::{Report, error};
 use crate::feature::Features;
 use crate::lexer::{Kind, Lexer, Token};
 use crate::names::Names;
+use crate::source::Cause;
 use crate::{Input, Severity, Sources, Span};
 use expand::Macros;
 
@@ -182,7 +183,12 @@ impl Preprocessor<'_> {
     /// Goes on with another file, and afterwards with this one.
     fn enter(&mut self, input: Input<'_>, span: Span) {
         match File::open(self.sources, input, self.conditions.len()) {
-            Some(file) => self.outer.push(std::mem::replace(&mut self.file, file)),
+            Some(file) => {
+                if span != Span::NONE {
+                    self.sources.add_cause(file.span, Cause::Include(span));
+                }
+                self.outer.push(std::mem::replace(&mut self.file, file));
+            }
             None => _ = self.report.too_much_text(span),
         }
     }

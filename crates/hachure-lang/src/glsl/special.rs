@@ -1,0 +1,51 @@
+//! The built-in functions that no row of a table can describe, told apart by their names.
+
+use super::{dot, textures};
+use crate::Span;
+use crate::feature::Stages;
+use crate::names::Name;
+use crate::parse::Parser;
+use crate::tree::{ExprId, Operator};
+
+pub enum Special {
+    Texture(textures::Request),
+    Dot((bool, bool)),
+    /// An atomic function on a texel, with the name of that for memory.
+    ImageAtomic(String),
+    /// A function that an extension brought first, with its core name.
+    Promoted(String),
+    Transform,
+}
+
+impl Special {
+    pub fn of(text: &str) -> Option<Special> {
+        let is_promoted = |core: &&str| {
+            ["atomicCounter", "anyInvocation", "allInvocations"].iter().any(|stem| core.starts_with(stem))
+        };
+        let core = || text.strip_suffix("ARB").or(text.strip_suffix("EXT")).filter(is_promoted);
+        (textures::request(text).map(Special::Texture))
+            .or_else(|| dot::form(text).map(Special::Dot))
+            .or_else(|| text.strip_prefix("imageAtomic").map(|rest| Special::ImageAtomic(format!("atomic{rest}"))))
+            .or_else(|| core().map(|core| Special::Promoted(core.to_owned())))
+            .or_else(|| (text == "ftransform").then_some(Special::Transform))
+    }
+
+    /// The call, if the arguments fit.
+    pub fn call(self, p: &mut Parser<'_>, name: Name, args: &[ExprId], span: Span) -> Option<ExprId> {
+        match self {
+            Special::Texture(request) => textures::call(p, request, name, args, span),
+            Special::Dot(form) => dot::call(p, form, args, span),
+            Special::ImageAtomic(atomic) => textures::image_atomic(p, &atomic, args, span),
+            Special::Promoted(core) => p.call_by_name(&core, args, span),
+            Special::Transform => (args.is_empty() && p.stage == Stages::VERTEX).then(|| transform(p, span)),
+        }
+    }
+}
+
+fn transform(p: &mut Parser<'_>, span: Span) -> ExprId {
+    let [matrix, vertex] = ["gl_ModelViewProjectionMatrix", "gl_Vertex"].map(|text| {
+        let name = p.names.intern(text);
+        p.named(name, span)
+    });
+    p.binary(Operator::Multiply, matrix, vertex)
+}

@@ -1,0 +1,136 @@
+//! One shader for each family of extensions.
+
+use crate::{assert_has, assert_spirv_has, compile, essl, spirv};
+use hachure::{Environment, Kind, Target};
+use hachure_testkit::gl::{Api, Gl, glow};
+use hachure_testkit::tools;
+
+/// Covers the picture once for every three vertices.
+const COVER: &str = "#version 300 es
+    void main() { int i = gl_VertexID % 3; gl_Position = vec4((i & 1) * 4 - 1, (i >> 1) * 4 - 1, 0, 1); }";
+
+/// A shader of version 4.60 that requires some extensions.
+fn with(extensions: &str, text: &str) -> String {
+    let lines: String = extensions.split(' ').map(|name| format!("#extension GL_{name} : require\n")).collect();
+    format!("#version 460\n{lines}{text}")
+}
+
+#[test]
+fn the_framebuffer_is_read_before_it_is_written() {
+    let shaders = [
+        "#version 300 es\n#extension GL_EXT_shader_framebuffer_fetch : require
+         inout highp vec4 c; void main() { c = c * 2.0 + 1.0; }",
+        "#version 100\n#extension GL_EXT_shader_framebuffer_fetch : require
+         void main() { gl_FragColor = vec4(1); gl_FragColor += gl_LastFragData[0] * 2.0; }",
+        "#version 300 es\n#extension GL_ARM_shader_framebuffer_fetch : require
+         out highp vec4 c; void main() { c = vec4(1); c += gl_LastFragColorARM * 2.0; }",
+    ];
+    let gl = Gl::new(Api::Es);
+    for text in shaders {
+        let program = gl.program(&[("vert", &essl(COVER, Kind::Vertex)), ("frag", &essl(text, Kind::Fragment))]);
+        assert_eq!(program.draw(glow::TRIANGLES, 6, [1, 1]), [[3.0; 4]], "{text}");
+        assert_has(
+            &compile(text, Kind::Fragment, Target::Spirv, |_| {}).unwrap_err(),
+            &["cannot read the framebuffer"],
+        );
+    }
+}
+
+#[test]
+fn blending_keeps_its_declarations() {
+    let advanced = "#version 320 es\nlayout(blend_support_multiply, blend_support_hsl_hue) out; out highp vec4 c;
+        void main() { c = vec4(1); }";
+    let text = essl(advanced, Kind::Fragment);
+    assert_has(&text, &["layout(blend_support_all_equations) out;"]);
+    tools::assert_valid_glsl("frag", &text);
+    spirv(advanced, Kind::Fragment);
+
+    let dual = "#version 100\n#extension GL_EXT_blend_func_extended : require
+        void main() { gl_FragColor = vec4(1); gl_SecondaryFragColorEXT = vec4(0.5); }";
+    assert_has(&essl(dual, Kind::Fragment), &["layout(location = 0, index = 1) out vec4 compat_SecondaryFragColor;"]);
+}
+
+#[test]
+fn a_lane_of_a_colour_takes_a_variable_index() {
+    let source = "#version 330\nuniform int i; out vec4 c; void main() { c = vec4(1); c[i] += 2.0; }";
+    let (gl, text) = (Gl::new(Api::Es), essl(source, Kind::Fragment));
+    tools::assert_valid_glsl("frag", &text);
+    let program = gl.program(&[("vert", &essl(COVER, Kind::Vertex)), ("frag", &text)]);
+    assert_eq!(program.uniform("i", &[2.0]).draw(glow::TRIANGLES, 3, [1, 1]), [[1.0, 1.0, 3.0, 1.0]]);
+}
+
+#[test]
+fn a_subroutine_uniform_is_an_index() {
+    let source = "#version 400
+        subroutine float Shade(float x, out float y);
+        subroutine uniform Shade shades[2];
+        out vec4 c;
+        void main() { c.x = shades[0](1, c.y); c.z = shades[1](10, c.w); }
+        layout(index = 0) subroutine(Shade) float more(float x, out float y) { y = x + 1; return x + 2; }
+        subroutine(Shade) float less(float x, out float y) { y = x - 1; return x - 2; }";
+    let output = compile(source, Kind::Fragment, Target::Essl, |_| {}).unwrap();
+    let uniform = &output.reflection().unwrap().uniforms[0];
+    assert_eq!(
+        (uniform.name.as_str(), uniform.builtin.as_deref()),
+        ("shades_fragment", Some("subroutine(more=0,less=1)"))
+    );
+    let gl = Gl::new(Api::Es);
+    let program = gl.program(&[("vert", &essl(COVER, Kind::Vertex)), ("frag", output.text().unwrap())]);
+    assert_eq!(
+        program.uniform("shades_fragment", &[1.0, 0.0]).draw(glow::TRIANGLES, 3, [1, 1]),
+        [[-1.0, 0.0, 12.0, 11.0]]
+    );
+    spirv(source, Kind::Fragment);
+}
+
+#[test]
+fn dot_products_of_integers_take_any_signs() {
+    let text = "buffer B { int s; uint u; ivec3 v; uvec3 w; };
+        void main() { s = dotPacked4x8AccSatEXT(u, s, 1) + dotEXT(v, v); u = dotEXT(w, w); }";
+    let pieces = ["OpSUDotAccSat", "PackedVectorFormat4x8Bit", "OpSDot", "OpUDot", "DotProductInputAll"];
+    assert_spirv_has(&with("EXT_integer_dot_product", text), Kind::Compute, &pieces);
+}
+
+#[test]
+fn ballots_have_64_bits() {
+    let text = "buffer B { uint64_t m; uint u; };
+        void main() { m = ballotARB(u > 1u) & gl_SubGroupLtMaskARB; u = readInvocationARB(gl_SubGroupSizeARB, 1u); }";
+    let text = with("ARB_shader_ballot", text);
+    assert_spirv_has(&text, Kind::Compute, &["OpSubgroupBallotKHR", "SubgroupLtMask", "OpSubgroupReadInvocationKHR"]);
+    tools::assert_valid_glsl("comp", compile(&text, Kind::Compute, Target::Glsl, |_| {}).unwrap().text().unwrap());
+}
+
+#[test]
+fn subgroups_need_a_version_of_spirv_that_has_them() {
+    let text =
+        with("KHR_shader_subgroup_vote", "buffer B { uint u; };\nvoid main() { u = uint(subgroupAny(u > 1u)); }");
+    let refusal = compile(&text, Kind::Compute, Target::Spirv, |it| it.environment = Some(Environment::Vulkan1_0));
+    assert_has(&refusal.unwrap_err(), &[":4:", "only for Vulkan 1.1 and later"]);
+}
+
+#[test]
+fn shared_blocks_overlap() {
+    let text =
+        "shared A { uint a[4]; }; shared B { uvec4 b; }; buffer C { uvec4 c; }; void main() { a[1] = 2u; c = b; }";
+    assert_spirv_has(
+        &with("EXT_shared_memory_block", text),
+        Kind::Compute,
+        &["Aliased", "WorkgroupMemoryExplicitLayoutKHR"],
+    );
+}
+
+#[test]
+fn a_fragment_can_see_its_vertices_and_its_rate() {
+    let text = "pervertexEXT in ivec2 id[]; out vec4 c;
+        void main() { c = vec4(gl_BaryCoordEXT * id[2].x, gl_ShadingRateEXT & gl_ShadingRateFlag2VerticalPixelsEXT); }";
+    let text = with("EXT_fragment_shader_barycentric EXT_fragment_shading_rate", text);
+    assert_spirv_has(&text, Kind::Fragment, &["PerVertexKHR", "BaryCoordKHR", "ShadingRateKHR"]);
+}
+
+#[test]
+fn atomics_take_floats_and_wide_texels() {
+    let text = "layout(r64ui) uniform u64image2D depth; buffer B { float f; };
+        void main() { imageAtomicMax(depth, ivec2(0), 1ul); atomicMin(f, 2.0); }";
+    let text = with("EXT_shader_image_int64 ARB_gpu_shader_int64 EXT_shader_atomic_float2", text);
+    assert_spirv_has(&text, Kind::Compute, &["R64ui", "OpAtomicUMax", "OpAtomicFMinEXT"]);
+}

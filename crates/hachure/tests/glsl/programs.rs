@@ -1,0 +1,108 @@
+//! What the stages of a program must agree on, and what Vulkan makes them spell differently.
+
+use crate::{assert_has, compile, spirv, stage_name};
+use hachure::{Compiler, Environment, Kind, Options, Source, Target};
+use hachure_testkit::gl::{Api, Gl, glow};
+use hachure_testkit::vulkan::{Binding, Vulkan};
+use hachure_testkit::{bytes, tools};
+
+fn link(stages: &[(Kind, &str)], options: &Options) -> Vec<(&'static str, String)> {
+    let sources: Vec<Source<'_>> = stages.iter().map(|&(kind, text)| Source::glsl(text, kind)).collect();
+    let program = Compiler::new().link(&sources, options).unwrap();
+    program.stages().map(|(kind, output)| (stage_name(kind), output.text().unwrap().to_owned())).collect()
+}
+
+fn borrowed<'a>(stages: &'a [(&'static str, String)]) -> Vec<(&'static str, &'a str)> {
+    stages.iter().map(|(stage, text)| (*stage, text.as_str())).collect()
+}
+
+#[test]
+fn fixed_function_varyings_pass_through_a_geometry_shader() {
+    let vertex = "#version 130
+        void main() {
+            gl_Position = vec4((gl_VertexID & 1) * 4 - 1, (gl_VertexID >> 1) * 4 - 1, 0, 1);
+            gl_FrontColor = vec4(1, 2, 3, 4); gl_TexCoord[1] = vec4(10);
+        }";
+    let new = "#version 150 compatibility
+        layout(triangles) in; layout(triangle_strip, max_vertices = 3) out;
+        void main() { for (int i = 0; i < 3; i++) {
+            gl_Position = gl_in[i].gl_Position; gl_FrontColor = gl_in[i].gl_FrontColor.wzyx;
+            gl_TexCoord[0] = gl_in[i].gl_TexCoord[1] * 2.0; EmitVertex();
+        } }";
+    let old = "#version 120\n#extension GL_EXT_geometry_shader4 : enable
+        layout(triangles) in; layout(triangle_strip, max_vertices = 3) out;
+        void main() { for (int i = 0; i < gl_VerticesIn; i++) {
+            gl_Position = gl_PositionIn[i]; gl_FrontColor = gl_FrontColorIn[i].wzyx;
+            gl_TexCoord[0] = gl_TexCoordIn[i][1] * 2.0; EmitVertex();
+        } }";
+    let fragment = "void main() { gl_FragColor = gl_Color + gl_TexCoord[0]; }";
+    let gl = Gl::new(Api::Es);
+    for geometry in [new, old] {
+        let stages = [(Kind::Vertex, vertex), (Kind::Geometry, geometry), (Kind::Fragment, fragment)];
+        let mut options = Options::new(Target::Essl);
+        options.gl.version = Some(320);
+        let picture = gl.program(&borrowed(&link(&stages, &options))).draw(glow::TRIANGLES, 3, [1, 1]);
+        assert_eq!(picture[0].map(f32::round), [24.0, 23.0, 22.0, 21.0]);
+        spirv(geometry, Kind::Geometry);
+        assert_has(&compile(geometry, Kind::Geometry, Target::Essl, |_| {}).unwrap_err(), &["must be linked"]);
+    }
+}
+
+#[test]
+fn push_constants_that_differ_get_names_of_their_own() {
+    let stage =
+        |members: &str, rest: &str| format!("#version 450\nlayout(push_constant) uniform P {{ {members} }} pc; {rest}");
+    let vertex = stage("vec4 at;", "void main() { gl_Position = pc.at; }");
+    let fragment = |members| stage(members, "layout(location = 0) out vec4 c; void main() { c = pc.tint; }");
+    let mut options = Options::new(Target::Essl);
+    options.environment = Some(Environment::Vulkan1_1);
+    let gl = Gl::new(Api::Es);
+
+    let linked = link(&[(Kind::Vertex, &vertex), (Kind::Fragment, &fragment("vec4 at, tint;"))], &options);
+    gl.program(&borrowed(&linked)).uniform("pc.at", &[0.0; 4]).uniform("pc_stage1.tint", &[0.0; 4]);
+
+    let apart = [("vert", vertex), ("frag", fragment("layout(offset = 16) vec4 tint;"))].map(|(stage, text)| {
+        let output = Compiler::new().compile(&Source::spirv(bytes(&tools::glsl_to_spirv(stage, &text))), &options);
+        (stage, output.unwrap().text().unwrap().to_owned())
+    });
+    gl.program(&borrowed(&apart)).uniform("pc.at", &[0.0; 4]).uniform("pc_at16.tint", &[0.0; 4]);
+}
+
+#[test]
+fn a_struct_gives_up_its_samplers_for_vulkan() {
+    let text = "#version 330
+        struct Layer { float gain; sampler2D map; }; struct Material { Layer top; vec4 tints[2]; };
+        uniform Material material; out vec4 c;
+        vec4 look(float bias, Layer layer) { layer.gain += bias; return texture(layer.map, vec2(0.5)) * layer.gain; }
+        vec4 shade(Material m, int i) { return look(1.0, m.top) + m.tints[i]; }
+        void main() { c = shade(material, int(gl_FragCoord.x) + 1); }";
+    let vulkan = Vulkan::new();
+    for optimize in [false, true] {
+        let output = compile(text, Kind::Fragment, Target::Spirv, |options| options.optimize = optimize).unwrap();
+        let reflection = output.reflection().unwrap();
+        let members: Vec<&str> = reflection.blocks[0].members.iter().map(|each| each.name.as_str()).collect();
+        assert_eq!(
+            (members, &*reflection.samplers[0].name),
+            (vec!["material.top.gain", "material.tints"], "material.top.map")
+        );
+        let uniforms = [[2.0f32; 4], [0.0; 4], [10.0, 20.0, 30.0, 40.0]];
+        let mut bindings = [
+            (reflection.samplers[0].binding.unwrap(), Binding::Texture([1, 1], &[[1.0, 2.0, 3.0, 4.0]])),
+            (reflection.blocks[0].binding.unwrap(), Binding::Uniforms(bytes(&uniforms))),
+        ];
+        assert_eq!(vulkan.fragment(output.spirv().unwrap(), [1, 1], &mut bindings), [[13.0, 26.0, 39.0, 52.0]]);
+    }
+}
+
+#[test]
+fn arrays_of_structs_with_samplers_become_arrays_of_their_members() {
+    let text = "#version 450
+        struct Light { vec3 at; sampler2DShadow map; }; uniform Light lights[3]; out float c;
+        float lit(Light light) { return texture(light.map, light.at); }
+        void main() { c = lights[1].at.x; for (int i = 0; i < lights.length(); i++) c += lit(lights[i]); }";
+    let [output, _] = spirv(text, Kind::Fragment);
+    let sampler = &output.reflection().unwrap().samplers[0];
+    assert_eq!((&*sampler.name, &*sampler.ty), ("lights.map", "sampler2DShadow[3]"));
+    let refusal = compile(&text.replace("lights[i]", "lights[i++]"), Kind::Fragment, Target::Spirv, |_| {});
+    assert_has(&refusal.unwrap_err(), &["must be simpler here"]);
+}
