@@ -50,13 +50,30 @@ impl Arguments {
     ///
     /// Where a `manifest.json` stands there, they are instead its entries that are valid and of the core tier.
     pub fn cases(&self, subfolder: &str, extensions: &[&str]) -> Vec<Case> {
-        let root = self.folder.clone().unwrap_or_else(|| quit("name a folder of inputs"));
-        let folder = Some(root.join(subfolder)).filter(|folder| folder.is_dir()).unwrap_or(root);
-        let mut entries = read_manifest(&folder).unwrap_or_else(|| list(&folder, extensions));
-        entries.retain(|(name, _)| name.contains(&self.matching));
-        if entries.is_empty() {
+        let folder = self.subfolder(subfolder);
+        let cases = self.load(&folder, read_manifest(&folder).unwrap_or_else(|| list(&folder, extensions)));
+        if cases.is_empty() && self.matching.is_empty() {
             quit(&format!("no inputs in {}", folder.display()));
         }
+        cases
+    }
+
+    /// The applications' effects: what the manifest in the folder's `sksl/effects` lists of its own folder.
+    pub fn effects(&self) -> Vec<Case> {
+        let folder = self.subfolder("sksl");
+        let mut entries = read_manifest(&folder.join("effects")).unwrap_or_default();
+        entries.retain(|(name, _)| name.starts_with("effects/"));
+        self.load(&folder, entries)
+    }
+
+    /// A subfolder of the folder or, if there is none, the folder itself.
+    pub fn subfolder(&self, name: &str) -> PathBuf {
+        let root = self.folder.clone().unwrap_or_else(|| quit("name a folder of inputs"));
+        Some(root.join(name)).filter(|folder| folder.is_dir()).unwrap_or(root)
+    }
+
+    fn load(&self, folder: &Path, mut entries: Vec<(String, Value)>) -> Vec<Case> {
+        entries.retain(|(name, _)| name.contains(&self.matching));
         let read = |name: &str| fs::read(folder.join(name)).unwrap_or_else(|error| quit(&format!("{name}: {error}")));
         entries.into_iter().map(|(name, entry)| Case { bytes: read(&name), name, entry }).collect()
     }

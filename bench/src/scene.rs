@@ -35,13 +35,8 @@ impl Scene {
     ///
     /// A uniform called `size` is set to the picture's, and children are tiled to it.
     pub fn all(arguments: &Arguments, side: u32) -> Vec<Scene> {
-        let root = arguments.folder.as_ref().expect("a folder of inputs").join("sksl");
+        let root = arguments.subfolder("sksl");
         let read = |name: &Value| fs::read(root.join(name.as_str().expect("a path"))).expect("a file of the manifest");
-        let manifest: Vec<Value> = serde_json::from_slice(&read(&"effects/manifest.json".into())).expect("a list");
-        let is_wanted = |entry: &&Value| {
-            let path = entry["path"].as_str().unwrap_or("");
-            path.starts_with("effects/") && path.contains(&arguments.matching) && entry["kind"] != "blender"
-        };
         let scene = |entry: &Value| {
             let mut uniforms: BTreeMap<String, Vec<f64>> = serde_json::from_value(entry["uniforms"].clone()).ok()?;
             uniforms.entry("size".into()).and_modify(|size| size.fill(side.into()));
@@ -56,7 +51,8 @@ impl Scene {
                 pictures: pictures.map(|(name, path)| (name.into(), tiled(&read(path), side as usize))).collect(),
             })
         };
-        manifest.iter().filter(is_wanted).map(|entry| scene(entry).expect("a well-formed entry")).collect()
+        let drawn = arguments.effects().into_iter().filter(|case| case.entry["kind"] != "blender");
+        drawn.map(|case| scene(&case.entry).expect("a well-formed entry")).collect()
     }
 
     /// It as hachure's input.
