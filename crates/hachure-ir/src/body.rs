@@ -174,7 +174,8 @@ impl Body {
     /// Whether any instruction has an operand that `test` accepts: a quick way to skip a pass.
     #[inline]
     pub fn has_operand(&self, test: impl Fn(Value) -> bool) -> bool {
-        self.pool.iter().any(|&operand| test(operand))
+        // Without an early exit, this is vectorized.
+        self.pool.iter().fold(false, |found, &operand| found | test(operand))
     }
 
     /// The operands of all instructions.

@@ -2,8 +2,8 @@
 
 use crate::{Args, Decorations, Op, Symbol, TypeId, Value, ValueKind, lit};
 use hashbrown::HashTable;
-use rustc_hash::FxBuildHasher;
-use std::hash::BuildHasher;
+use rustc_hash::FxHasher;
+use std::hash::Hasher;
 
 /// What a constant is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -88,6 +88,16 @@ impl Storage {
     }
 
     #[inline]
+    fn holds(&self, index: usize, ty: TypeId, constant: Const<'_>) -> bool {
+        let entry = &self.entries[index];
+        match constant {
+            _ if entry.ty != ty => false,
+            Const::Scalar(bits) => matches!(entry.kind, Kind::Scalar) && entry.data == bits,
+            _ => self.view(index).1 == constant,
+        }
+    }
+
+    #[inline]
     fn entry(&mut self, ty: TypeId, constant: Const<'_>) -> Entry {
         let mut pooled = |parts: &[Value]| {
             let start = self.pool.len() as u64;
@@ -113,6 +123,20 @@ impl Storage {
         self.entries.push(entry);
         self.entries.len() - 1
     }
+}
+
+#[inline(always)]
+fn hash(ty: TypeId, constant: Const<'_>) -> u64 {
+    let mut hasher = FxHasher::default();
+    hasher.write_u32(ty.0);
+    match constant {
+        Const::Scalar(bits) => hasher.write_u64(bits),
+        Const::Composite(parts) | Const::SpecComposite(parts) => {
+            parts.iter().for_each(|part| hasher.write_u32(part.to_bits()));
+        }
+        _ => {}
+    }
+    hasher.finish()
 }
 
 /// The constants of a module. A constant's operands come before it.
@@ -158,23 +182,23 @@ impl Constants {
     /// The bits, if the value is a known scalar, or a vector with that in every lane.
     #[inline]
     pub fn splat_bits(&self, value: Value) -> Option<u64> {
-        match self.get(value)? {
-            Const::Scalar(bits) => Some(bits),
+        self.bits(value).or_else(|| match self.get(value)? {
             Const::Composite([first, rest @ ..]) if rest.iter().all(|part| part == first) => self.bits(*first),
             _ => None,
-        }
+        })
     }
 
     /// Whether the value is [`Const::Undef`].
     #[inline]
     pub fn is_undef(&self, value: Value) -> bool {
-        matches!(self.get(value), Some(Const::Undef))
+        value.const_index().is_some_and(|index| matches!(self.storage.entries[index].kind, Kind::Undef))
     }
 
     /// Whether the value is a constant that specialization may change.
     #[inline]
     pub fn is_spec(&self, value: Value) -> bool {
-        self.get(value).is_some_and(|constant| constant.is_spec())
+        let is_known = |kind| matches!(kind, Kind::Scalar | Kind::Composite | Kind::Null | Kind::Undef);
+        value.const_index().is_some_and(|index| !is_known(self.storage.entries[index].kind))
     }
 
     /// The word of a literal operand, small or wide.
@@ -186,15 +210,22 @@ impl Constants {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn intern(&mut self, ty: TypeId, constant: Const<'_>) -> Value {
-        let hash = FxBuildHasher.hash_one((ty, constant));
-        if let Some(&index) = self.interned.find(hash, |&index| self.storage.view(index as usize) == (ty, constant)) {
-            return Value::constant(index as usize);
+        let hash = hash(ty, constant);
+        match self.interned.find(hash, |&index| self.storage.holds(index as usize, ty, constant)) {
+            Some(&index) => Value::constant(index as usize),
+            None => self.add(hash, ty, constant),
         }
+    }
+
+    fn add(&mut self, code: u64, ty: TypeId, constant: Const<'_>) -> Value {
         let index = self.storage.push(ty, constant);
-        let rehash = |&index: &u32| FxBuildHasher.hash_one(self.storage.view(index as usize));
-        self.interned.insert_unique(hash, index as u32, rehash);
+        let rehash = |&index: &u32| {
+            let (ty, constant) = self.storage.view(index as usize);
+            hash(ty, constant)
+        };
+        self.interned.insert_unique(code, index as u32, rehash);
         Value::constant(index)
     }
 

@@ -20,20 +20,43 @@ pub enum Effect {
     Writes,
 }
 
+/// What passes ask of every instruction, looked up in one step.
+#[derive(Clone, Copy)]
+struct Facts {
+    effect: Effect,
+    is_terminator: bool,
+    is_structure: bool,
+    is_commutative: bool,
+}
+
+static FACTS: [Facts; Op::ALL.len()] = {
+    let mut table = [facts_of(Op::Nop); Op::ALL.len()];
+    let mut index = 0;
+    while index < table.len() {
+        table[index] = facts_of(Op::ALL[index]);
+        index += 1;
+    }
+    table
+};
+
+const fn facts_of(op: Op) -> Facts {
+    use Op::*;
+    let is_terminator = op.is_jump() || op.is_abort() || matches!(op, Return | ReturnValue | Unreachable);
+    Facts {
+        effect: effect_of(op),
+        is_terminator,
+        is_structure: is_terminator || op.is_marker() || matches!(op, Param | Nop),
+        is_commutative: matches!(op, IAdd | IMul | FAdd | FMul | BitwiseAnd | BitwiseOr | BitwiseXor)
+            || matches!(op, IEqual | INotEqual | FOrdEqual | FUnordEqual | FOrdNotEqual | FUnordNotEqual)
+            || matches!(op, LogicalAnd | LogicalOr | LogicalEqual | LogicalNotEqual),
+    }
+}
+
 impl Op {
     /// What it does beside giving a result.
     #[inline]
     pub fn effect(self) -> Effect {
-        static EFFECTS: [Effect; Op::ALL.len()] = {
-            let mut table = [Effect::Writes; Op::ALL.len()];
-            let mut index = 0;
-            while index < table.len() {
-                table[index] = effect_of(Op::ALL[index]);
-                index += 1;
-            }
-            table
-        };
-        EFFECTS[self as usize]
+        FACTS[self as usize].effect
     }
 
     /// Whether SPIR-V allows it inside a block, and the IR keeps it there: it is no declaration, phi or branch.
@@ -49,25 +72,25 @@ impl Op {
 
     /// Whether it opens a construct.
     #[inline]
-    pub fn is_label(self) -> bool {
+    pub const fn is_label(self) -> bool {
         matches!(self, Op::Block | Op::If | Op::Switch | Op::Loop)
     }
 
     /// Whether it opens, divides or ends a construct.
     #[inline]
-    pub fn is_marker(self) -> bool {
+    pub const fn is_marker(self) -> bool {
         self.is_label() || matches!(self, Op::Else | Op::Case | Op::Continuing | Op::End)
     }
 
     /// Whether it is a terminator that names a label.
     #[inline]
-    pub fn is_jump(self) -> bool {
+    pub const fn is_jump(self) -> bool {
         matches!(self, Op::Exit | Op::Continue | Op::Repeat | Op::Fallthrough)
     }
 
     /// Whether it is a terminator that ends the whole invocation.
     #[inline]
-    pub fn is_abort(self) -> bool {
+    pub const fn is_abort(self) -> bool {
         use Op::*;
         matches!(
             self,
@@ -78,7 +101,13 @@ impl Op {
     /// Whether it ends a region.
     #[inline]
     pub fn is_terminator(self) -> bool {
-        self.is_jump() || self.is_abort() || matches!(self, Op::Return | Op::ReturnValue | Op::Unreachable)
+        FACTS[self as usize].is_terminator
+    }
+
+    /// Whether it is a marker, a terminator, a `Param` or a gap, and so computes nothing.
+    #[inline]
+    pub fn is_structure(self) -> bool {
+        FACTS[self as usize].is_structure
     }
 
     /// Whether it points into its first operand, by the indices that follow.
@@ -103,10 +132,7 @@ impl Op {
     /// Whether its two operands can be swapped.
     #[inline]
     pub fn is_commutative(self) -> bool {
-        use Op::*;
-        matches!(self, IAdd | IMul | FAdd | FMul | BitwiseAnd | BitwiseOr | BitwiseXor)
-            || matches!(self, IEqual | INotEqual | FOrdEqual | FUnordEqual | FOrdNotEqual | FUnordNotEqual)
-            || matches!(self, LogicalAnd | LogicalOr | LogicalEqual | LogicalNotEqual)
+        FACTS[self as usize].is_commutative
     }
 }
 

@@ -1,8 +1,6 @@
 //! Computes operations on constants.
 
-use crate::arith::{self, Num};
-use crate::{Args, Capability, Const, Module, Op, Scalar, TypeId, Value};
-use smallvec::SmallVec;
+use crate::{Args, Capability, Const, Module, Op, Scalar, TypeId, Value, arith, joined};
 
 /// The longest composite that is spelled out in order to change one part.
 const MAX_EXPANDED: u32 = 64;
@@ -17,7 +15,7 @@ pub fn fold(module: &mut Module, op: Op, ty: TypeId, args: &[Value]) -> Option<V
         (Op::CompositeInsert, [value, composite, path @ ..]) => insert(module, *composite, path, *value),
         (Op::CompositeConstruct, _) => construct(module, ty, args),
         (Op::VectorShuffle, [first, second, lanes @ ..]) if ty.is_vector() => {
-            let sources = [parts(module, *first)?, parts(module, *second)?].concat();
+            let sources = joined(&parts(module, *first)?, &parts(module, *second)?);
             let picked: Args =
                 lanes.iter().map(|lane| sources.get(lane.as_literal()? as usize).copied()).collect::<Option<_>>()?;
             known_composite(module, ty, &picked)
@@ -43,6 +41,9 @@ pub(crate) fn part(module: &mut Module, composite: Value, index: u32) -> Option<
 /// All parts of a short constant composite.
 pub(crate) fn parts(module: &mut Module, composite: Value) -> Option<Args> {
     let count = module.part_count(module.consts.type_of(composite)).filter(|&count| count <= MAX_EXPANDED)?;
+    if let Some(Const::Composite(parts)) = module.consts.get(composite) {
+        return Some(Args::from_slice(parts));
+    }
     (0..count).map(|index| part(module, composite, index)).collect()
 }
 
@@ -83,9 +84,8 @@ pub(crate) fn has_default_floats(module: &Module) -> bool {
 
 fn arithmetic(module: &mut Module, op: Op, ty: TypeId, args: &[Value]) -> Option<Value> {
     let scalar = ty.scalar()?;
-    let operands: SmallVec<[Num; 3]> =
-        args.iter().map(|&arg| Num::of_const(&module.consts, arg)).collect::<Option<_>>()?;
-    if operands.iter().any(|operand| operand.ty.is_float()) || scalar.is_float() {
+    let mut operands = args.iter().map(|&arg| module.consts.type_of(arg));
+    if scalar.is_float() || operands.clone().any(TypeId::is_float) {
         has_default_floats(module).then_some(())?;
     }
     // A module that may only store small scalars cannot have constants of them.
@@ -96,10 +96,11 @@ fn arithmetic(module: &mut Module, op: Op, ty: TypeId, args: &[Value]) -> Option
         _ => None,
     };
     let has_constants =
-        |needed| module.capabilities.contains(&needed) || operands.iter().any(|each| each.ty.scalar() == Some(scalar));
-    let result = arith::evaluate(op, ty, &operands).filter(|_| arithmetic.is_none_or(has_constants))?;
-    // Infinities and NaNs are left for the target to make, since a driver may not keep such a literal.
-    let is_finite =
-        !scalar.is_float() || result.components().iter().all(|&bits| arith::to_f64(scalar, bits).is_finite());
-    is_finite.then(|| result.to_const(&mut module.consts))
+        |needed| module.capabilities.contains(&needed) || operands.any(|each| each.scalar() == Some(scalar));
+    arithmetic.is_none_or(has_constants).then_some(())?;
+    match &arith::evaluate_constants(&module.consts, op, ty, args) {
+        // Infinities and NaNs are left for the target to make, since a driver may not keep such a literal.
+        Some(result) if result.is_finite() => Some(result.to_const(&mut module.consts)),
+        _ => None,
+    }
 }

@@ -9,6 +9,7 @@
 pub mod arith;
 pub mod body;
 mod builder;
+mod compact;
 mod constant;
 mod decoration;
 mod effect;
@@ -31,7 +32,8 @@ mod value;
 pub mod verify;
 
 pub use body::{Body, Flags, Inst};
-pub use builder::{Builder, Label, Mode};
+pub use builder::{Builder, Label, MAX_SPECULATED, Mode};
+pub use compact::retain;
 pub use constant::{Const, Constants, SpecInfo};
 pub use decoration::Decorations;
 pub use effect::Effect;
@@ -47,5 +49,5 @@ pub use module::{EntryPoint, Environment, Function, Global, LineMark, ModeSettin
 pub use rewrite::{Rewriter, rewrite, rewrite_function, try_rewrite};
 pub use strings::{Strings, Symbol};
 pub use types::{Foreign, ForeignId, ImageType, Member, Scalar, Struct, StructId, Type, TypeId, Types};
-pub use value::{Args, FuncId, GlobalId, InstId, Value, ValueKind, lit};
+pub use value::{Args, FuncId, GlobalId, InstId, Value, ValueKind, joined, lit};
 pub use verify::verify;

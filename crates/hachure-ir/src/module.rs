@@ -308,6 +308,11 @@ impl Module {
             Open,
             Done,
         }
+        if let [only] = &self.functions[..]
+            && !only.body.has_operand(|operand| operand.as_function().is_some())
+        {
+            return Ok(roots.take(1).collect());
+        }
         let mut visits: smallvec::SmallVec<[Visit; 32]> = smallvec::smallvec![Visit::Unseen; self.functions.len()];
         let mut stack: smallvec::SmallVec<[(FuncId, usize); 8]> = roots.map(|root| (root, 0)).collect();
         stack.reverse();
@@ -318,7 +323,8 @@ impl Module {
             }
             visits[function.index()] = Visit::Open;
             let pool = &self[function].body.pool[from..];
-            let next = pool.iter().enumerate().find_map(|(at, operand)| Some((at, operand.as_function()?)));
+            let at = pool.iter().position(|operand| operand.as_function().is_some());
+            let next = at.and_then(|at| Some((at, pool[at].as_function()?)));
             let Some((at, callee)) = next else {
                 visits[function.index()] = Visit::Done;
                 order.push(function);

@@ -1,6 +1,5 @@
 //! The walk that every pass shares: read an old body, and build a new one.
 
-use crate::body::Side;
 use crate::builder::Label;
 use crate::{Args, Body, Builder, Flags, FuncId, Inst, InstId, Mode, Module, Op, Result, Value};
 use std::convert::Infallible;
@@ -214,22 +213,23 @@ impl<'a> Rewriter<'a> {
     }
 
     /// Emits an old instruction of any kind again.
-    #[inline]
     pub fn copy(&mut self, old: Inst<'_>) {
-        // Most instructions of most passes come this way.
-        let is_plain = old.op > Op::Nop
-            && !old.op.is_terminator()
-            && old.op != Op::Switch
-            && !old.flags.contains(Flags::DECORATED);
-        if is_plain && self.builder.mode() == Mode::Exact && !self.builder.is_dead() {
-            let args = old.args.iter().map(|&arg| arg.as_inst().map_or(arg, |id| self.map[id.index()]));
-            let side = Side { link: u32::MAX, ..self.old.sides[old.id.index()] };
-            self.builder.span = side.span;
-            self.map[old.id.index()] = self.builder.push_with(old.op, old.flags, old.ty, args, side).into();
-            return;
+        let is_plain = !old.op.is_structure() && !old.flags.contains(Flags::DECORATED) && !self.builder.is_dead();
+        if !is_plain {
+            let args = self.args(old);
+            return self.copy_as(Inst { args: &args, ..old });
         }
-        let args = self.args(old);
-        self.copy_as(Inst { args: &args, ..old });
+        // Most instructions of most passes come this way.
+        let side = self.old.sides[old.id.index()];
+        self.builder.span = side.span;
+        if self.builder.mode() == Mode::Exact {
+            let args = old.args.iter().map(|&arg| arg.as_inst().map_or(arg, |id| self.map[id.index()]));
+            self.map[old.id.index()] = self.builder.push_with(old.op, old.flags, old.ty, args, side).into();
+        } else {
+            let args = self.args(old);
+            let value = self.builder.emit_with(old.flags, old.op, old.ty, &args);
+            self.replace(old.id, value);
+        }
     }
 
     /// Emits a changed old instruction, whose operands are values of the new body.

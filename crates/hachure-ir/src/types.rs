@@ -448,6 +448,7 @@ impl Types {
     }
 
     /// Whether any type is foreign.
+    #[inline]
     pub fn has_foreign(&self) -> bool {
         !self.foreign.is_empty()
     }

@@ -7,6 +7,14 @@ use std::fmt;
 /// A short list of operands that seldom allocates.
 pub type Args = SmallVec<[Value; 8]>;
 
+/// Two short lists as one.
+#[inline]
+pub fn joined(first: &[Value], second: &[Value]) -> Args {
+    let mut args = Args::new();
+    first.iter().chain(second).for_each(|&arg| args.push(arg));
+    args
+}
+
 macro_rules! handle {
     ($(#[$doc:meta])* $name:ident) => {
         $(#[$doc])*

@@ -57,14 +57,14 @@ const PUNCTUATION: [(&str, Kind); 47] = {
     ]
 };
 
-/// For each byte: the token that it is alone, and whether it can be the second byte of a longer one.
+/// For each byte: the token that it is alone, and whether it can be part of a longer one.
 static BY_BYTE: [(Kind, bool); 256] = {
     let mut table = [(Kind::Stray, false); 256];
     let mut row = 0;
     while row < PUNCTUATION.len() {
         match PUNCTUATION[row].0.as_bytes() {
             [only] => table[*only as usize].0 = PUNCTUATION[row].1,
-            longer => table[longer[1] as usize].1 = true,
+            longer => (table[longer[0] as usize].1, table[longer[1] as usize].1) = (true, true),
         }
         row += 1;
     }
@@ -182,7 +182,7 @@ impl Lexer {
             [first, ..] if IS_IN_WORD[usize::from(first)] => (Kind::Word, word_len(rest)),
             [b'/', b'*', ..] => (Kind::OpenComment, rest.len()),
             [0x80..=0xff, ..] => (Kind::Stray, text[start..].chars().next().map_or(1, char::len_utf8)),
-            [first, second, ..] if BY_BYTE[usize::from(second)].1 => {
+            [first, second, ..] if BY_BYTE[usize::from(first)].1 && BY_BYTE[usize::from(second)].1 => {
                 let mut longer = PUNCTUATION.iter().take_while(|(text, _)| text.len() > 1);
                 let found = longer.find(|(text, _)| text.as_bytes()[0] == first && rest.starts_with(text.as_bytes()));
                 found.map_or((BY_BYTE[usize::from(first)].0, 1), |&(text, kind)| (kind, text.len()))

@@ -1,7 +1,7 @@
 //! Interned spellings, and hash indices over static tables that are built while hachure itself is compiled.
 
 use hashbrown::HashTable;
-use std::ops::Index;
+use std::ops::{Index, Range};
 
 /// The spelling of an identifier or a number.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -17,36 +17,60 @@ impl Name {
     }
 }
 
+/// The first and last bytes of a text, which are all of it up to a length of 16.
+#[inline]
+const fn ends(text: &[u8]) -> [u64; 2] {
+    match (text.first_chunk(), text.last_chunk(), text.first_chunk(), text.last_chunk(), text) {
+        (Some(&first), Some(&last), ..) => [u64::from_le_bytes(first), u64::from_le_bytes(last)],
+        (_, _, Some(&first), Some(&last), _) => [u32::from_le_bytes(first) as u64, u32::from_le_bytes(last) as u64],
+        (.., []) => [0, 0],
+        _ => [text[0] as u64 | (text[text.len() / 2] as u64) << 8, text[text.len() - 1] as u64],
+    }
+}
+
 #[inline]
 const fn hash(text: &[u8]) -> u64 {
-    let (mut hash, mut at) = (0u64, 0);
-    while at < text.len() {
-        hash = hash.rotate_left(7) ^ text[at] as u64;
-        at += 1;
+    const fn mix([a, b]: [u64; 2], seed: u64) -> u64 {
+        let product = (a ^ 0x9e37_79b9_7f4a_7c15) as u128 * (b ^ seed ^ 0xd1b5_4a32_d192_ed03) as u128;
+        product as u64 ^ (product >> 64) as u64
     }
-    let hash = (hash ^ hash >> 29).wrapping_mul(0x9e37_79b9_7f4a_7c15);
-    hash ^ hash >> 32
+    let (mut rest, mut seed) = (text, (text.len() as u64) << 56);
+    while rest.len() > SHORT {
+        let (head, tail) = rest.split_at(SHORT);
+        (rest, seed) = (tail, mix(ends(head), seed));
+    }
+    mix(ends(rest), seed)
+}
+
+/// The longest text that [`ends`] tells from all others of its length.
+const SHORT: usize = 16;
+
+#[derive(Clone, Copy, Debug)]
+struct Spelling {
+    start: u32,
+    len: u32,
+    ends: [u64; 2],
 }
 
 /// The spellings of one compilation. Index it with a [`Name`].
 #[derive(Debug, Default)]
 pub struct Names {
     text: String,
-    ranges: Vec<(u32, u32)>,
+    spellings: Vec<Spelling>,
     table: HashTable<u32>,
 }
 
 impl Names {
     pub fn clear(&mut self) {
         self.text.clear();
-        self.ranges.clear();
-        self.ranges.push((0, 0));
+        self.spellings.clear();
+        self.spellings.push(Spelling { start: 0, len: 0, ends: [0; 2] });
         self.table.clear();
     }
 
     /// One more than the greatest name.
     pub fn bound(&self) -> usize {
-        self.ranges.len()
+        self.spellings.len()
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (Name, &str)> {
@@ -60,18 +84,33 @@ impl Names {
 
     #[inline]
     pub fn intern(&mut self, text: &str) -> Name {
-        let bytes =
-            |index: u32, ranges: &[(u32, u32)]| ranges[index as usize].0 as usize..ranges[index as usize].1 as usize;
-        let code = hash(text.as_bytes());
-        let is_same = |&index: &u32| self.text.as_bytes()[bytes(index, &self.ranges)] == *text.as_bytes();
-        if let Some(&index) = self.table.find(code, is_same) {
-            return Name(index);
+        let (code, ends) = (hash(text.as_bytes()), ends(text.as_bytes()));
+        let is_same = |&index: &u32| {
+            let known = &self.spellings[index as usize];
+            known.ends == ends
+                && known.len as usize == text.len()
+                && (text.len() <= SHORT || self[Name(index)] == *text)
+        };
+        match self.table.find(code, is_same) {
+            Some(&index) => Name(index),
+            None => self.add(text, code, ends),
         }
-        let (index, start) = (self.ranges.len() as u32, self.text.len() as u32);
+    }
+
+    fn add(&mut self, text: &str, code: u64, ends: [u64; 2]) -> Name {
+        let index = self.spellings.len() as u32;
+        self.spellings.push(Spelling { start: self.text.len() as u32, len: text.len() as u32, ends });
         self.text.push_str(text);
-        self.ranges.push((start, self.text.len() as u32));
-        self.table.insert_unique(code, index, |&index| hash(&self.text.as_bytes()[bytes(index, &self.ranges)]));
+        let rehash = |&index: &u32| hash(self.text[self.spellings[index as usize].range()].as_bytes());
+        self.table.insert_unique(code, index, rehash);
         Name(index)
+    }
+}
+
+impl Spelling {
+    #[inline]
+    fn range(&self) -> Range<usize> {
+        self.start as usize..(self.start + self.len) as usize
     }
 }
 
@@ -80,8 +119,7 @@ impl Index<Name> for Names {
 
     #[inline]
     fn index(&self, name: Name) -> &str {
-        let (start, end) = self.ranges[name.index()];
-        &self.text[start as usize..end as usize]
+        &self.text[self.spellings[name.index()].range()]
     }
 }
 

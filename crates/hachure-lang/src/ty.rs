@@ -303,29 +303,42 @@ impl Types {
 
     #[inline]
     pub fn summary(&self, ty: Ty) -> Summary {
-        let leaf = |contents, scalars| Summary { contents, scalars, ..Summary::default() };
+        let leaf = |scalars| Summary { contents: self.contents(ty), scalars, ..Summary::default() };
         match ty {
             Ty::Array(index) => self.arrays[index as usize].summary,
             Ty::Struct(index) => self.structs[index as usize].summary,
+            Ty::Numeric(id, _) => {
+                let (scalars, is_wide) = (id.lanes() * id.columns(), id.bits() == 64);
+                Summary { is_wide, captured_size: scalars * if is_wide { 8 } else { 4 }, ..leaf(scalars) }
+            }
+            Ty::Error | Ty::Void => leaf(0),
+            _ => leaf(1),
+        }
+    }
+
+    #[inline(always)]
+    fn contents(&self, ty: Ty) -> Contents {
+        match ty {
             Ty::Numeric(id, _) => {
                 let mut contents = Contents::empty();
                 contents.set(Contents::BOOL, id.is_bool());
                 contents.set(Contents::INTEGER, id.is_int());
                 contents.set(Contents::DOUBLE, id.scalar() == Some(Scalar::F64));
                 contents.set(Contents::MATRIX, id.is_matrix());
-                let (scalars, is_wide) = (id.lanes() * id.columns(), id.bits() == 64);
-                Summary { is_wide, captured_size: scalars * if is_wide { 8 } else { 4 }, ..leaf(contents, scalars) }
+                contents
             }
-            Ty::Atomic => leaf(Contents::ATOMIC, 1),
-            Ty::Error | Ty::Void => Summary::default(),
-            _ => leaf(Contents::OPAQUE, 1),
+            Ty::Array(index) => self.arrays[index as usize].summary.contents,
+            Ty::Struct(index) => self.structs[index as usize].summary.contents,
+            Ty::Atomic => Contents::ATOMIC,
+            Ty::Error | Ty::Void => Contents::empty(),
+            _ => Contents::OPAQUE,
         }
     }
 
-    /// Whether the type is or holds any of these.
-    #[inline]
+    /// Whether the type is or holds any of these. Inlined, it tests only for those.
+    #[inline(always)]
     pub fn contains(&self, ty: Ty, contents: Contents) -> bool {
-        self.summary(ty).contents.intersects(contents)
+        self.contents(ty).intersects(contents)
     }
 }
 

@@ -6,9 +6,7 @@
 //! is taken to end, unless it reads what another invocation may write.
 
 use crate::{debug_verify, for_functions};
-use hachure_ir::{
-    Args, Body, Effect, FuncId, GlobalId, Inst, InstId, Mode, Module, Op, Rewriter, Sharing, StorageClass, Value,
-};
+use hachure_ir::{Body, Effect, FuncId, GlobalId, Inst, InstId, Module, Op, Sharing, StorageClass, Value, retain};
 use smallvec::SmallVec;
 
 const NONE: u32 = u32::MAX;
@@ -41,26 +39,9 @@ pub(crate) fn remove_unused_globals(module: &mut Module) {
 
 pub(crate) fn remove_in(module: &mut Module, function: FuncId) {
     let nodes = Liveness::find(module, &module[function].body);
-    if nodes.iter().all(|node| node.is_live) {
-        return;
+    if !nodes.iter().all(|node| node.is_live) {
+        retain(module, function, |id| nodes[id.index()].is_live);
     }
-    let is_live = |id: InstId| nodes[id.index()].is_live;
-    Rewriter::walk(module, function, Mode::Exact, |b, old| {
-        for inst in old.iter().filter(|inst| is_live(inst.id)) {
-            let (marker, fixed) = match inst.op {
-                Op::Exit | Op::Continue | Op::Repeat => (old.destination(inst), 1),
-                Op::Loop => (inst.id, 0),
-                _ => {
-                    b.copy(inst);
-                    continue;
-                }
-            };
-            let carried = old.params_of(marker).zip(&inst.args[fixed..]).filter(|(param, _)| is_live(param.id));
-            let args: Args =
-                inst.args[..fixed].iter().chain(carried.map(|(_, arg)| arg)).map(|&arg| b.map(arg)).collect();
-            b.copy_as(Inst { args: &args, ..inst });
-        }
-    });
 }
 
 #[derive(Clone, Copy)]
@@ -73,113 +54,148 @@ struct Node {
     next_dependent: u32,
 }
 
+/// One walk from the last instruction to the first, which so meets most uses before their values.
 struct Liveness<'a> {
     body: &'a Body,
     nodes: Vec<Node>,
-    pending: Vec<InstId>,
+    /// The instruction that the walk has reached.
+    place: u32,
+    /// The instructions that came to life after the walk had passed them.
+    pending: SmallVec<[InstId; 32]>,
+    /// The label of the innermost construct around the place, and how many of those constructs are loops.
+    label: u32,
+    loops: u32,
+    /// The pointers that are stored through before anything could read what they held.
+    overwritten: SmallVec<[Value; MAX_OVERWRITES]>,
 }
 
 impl Liveness<'_> {
     fn find(module: &Module, body: &Body) -> Vec<Node> {
         let blank = Node { is_live: false, parent: NONE, first_dependent: NONE, next_dependent: NONE };
-        let mut liveness = Liveness { body, nodes: vec![blank; body.len()], pending: Vec::with_capacity(body.len()) };
-        liveness.link(module);
-        while let Some(id) = liveness.pending.pop() {
-            liveness.spread(body.get(id));
-        }
+        let (nodes, pending, overwritten) = (vec![blank; body.len()], SmallVec::new(), SmallVec::new());
+        let mut liveness = Liveness { body, nodes, place: NONE, pending, label: NONE, loops: 0, overwritten };
+        body.iter().rev().for_each(|inst| liveness.visit(module, inst));
         liveness.nodes
     }
 
     #[inline]
-    fn mark(&mut self, id: u32) {
-        if let Some(node) = self.nodes.get_mut(id as usize).filter(|node| !node.is_live) {
-            node.is_live = true;
-            self.pending.push(InstId(id));
+    fn visit(&mut self, module: &Module, inst: Inst<'_>) {
+        self.place = inst.id.0;
+        if inst.op.effect() <= Effect::Derivative {
+            let node = &mut self.nodes[inst.id.index()];
+            node.parent = self.label;
+            if node.is_live {
+                self.mark(self.label);
+                inst.args.iter().for_each(|&arg| self.mark_value(arg));
+            }
+            return;
+        }
+        if self.link(module, inst) || self.nodes[inst.id.index()].is_live {
+            self.nodes[inst.id.index()].is_live = true;
+            self.spread(inst);
+            while let Some(id) = self.pending.pop() {
+                self.spread(self.body.get(id));
+            }
         }
     }
 
     #[inline]
+    fn mark(&mut self, id: u32) {
+        if let Some(node) = self.nodes.get_mut(id as usize) {
+            let was_live = std::mem::replace(&mut node.is_live, true);
+            if id > self.place && !was_live {
+                self.pending.push(InstId(id));
+            }
+        }
+    }
+
+    /// The bits of any other operand are beyond all instructions.
+    #[inline]
     fn mark_value(&mut self, value: Value) {
-        self.mark(value.as_inst().map_or(NONE, |id| id.0));
+        self.mark(value.to_bits());
     }
 
-    fn depend(&mut self, dependent: InstId, on: InstId) {
-        self.nodes[dependent.index()].next_dependent =
-            std::mem::replace(&mut self.nodes[on.index()].first_dependent, dependent.0);
+    /// Says whether the dependent lives already.
+    fn depend(&mut self, dependent: InstId, on: InstId) -> bool {
+        let on = &mut self.nodes[on.index()];
+        let (next, is_live) = (std::mem::replace(&mut on.first_dependent, dependent.0), on.is_live);
+        self.nodes[dependent.index()].next_dependent = next;
+        is_live
     }
 
-    /// Walks backwards, filling in the nodes and marking what is alive by itself.
-    fn link(&mut self, module: &Module) {
-        let body = self.body;
-        let mut open: SmallVec<[InstId; 16]> = SmallVec::new();
-        let mut loops = 0;
-        let mut overwritten: SmallVec<[Value; MAX_OVERWRITES]> = SmallVec::new();
-        for inst in body.iter().rev() {
-            if inst.op == Op::End {
-                open.push(body.next_marker(inst.id));
-            } else if inst.op.is_label() {
-                open.pop();
+    /// Fills in the node of an instruction that is not pure, and says whether it is needed whatever uses it.
+    fn link(&mut self, module: &Module, inst: Inst<'_>) -> bool {
+        if inst.op == Op::Param {
+            return self.link_param(inst.id);
+        }
+        if inst.op == Op::End {
+            let label = self.body.next_marker(inst.id);
+            self.nodes[label.index()].parent = std::mem::replace(&mut self.label, label.0);
+            self.loops += u32::from(self.body.op(label) == Op::Loop);
+        } else if inst.op.is_label() {
+            self.label = self.nodes[inst.id.index()].parent;
+            self.loops -= u32::from(inst.op == Op::Loop);
+        }
+        self.nodes[inst.id.index()].parent = self.label;
+        let sharing = match inst.op {
+            Op::Load | Op::Store => module.sharing(self.body, inst.op, inst.args),
+            Op::ImageRead | Op::ImageSparseRead => module.texel_sharing(self.body, inst),
+            _ => Sharing::Constant,
+        };
+        if inst.op == Op::Store && sharing == Sharing::Plain {
+            return self.link_store(inst);
+        }
+        if sharing != Sharing::Constant || inst.op.effect() == Effect::Writes {
+            self.overwritten.clear();
+        }
+        match inst.op {
+            op if op.is_jump() => self.link_jump(inst),
+            // Without it, whatever follows an endless loop would run.
+            Op::Loop => self.body.op(InstId(self.body.end_of(inst.id).0 + 1)) == Op::Unreachable,
+            op if op.is_label() => false,
+            op if (op.is_marker() || op == Op::Unreachable) && self.label != NONE => {
+                self.depend(inst.id, InstId(self.label))
             }
-            loops = loops + u32::from(inst.op == Op::End && body.op(body.next_marker(inst.id)) == Op::Loop)
-                - u32::from(inst.op == Op::Loop);
-            let parent = open.last().copied();
-            self.nodes[inst.id.index()].parent = parent.map_or(NONE, |label| label.0);
-            let sharing = match inst.op {
-                Op::Load | Op::Store => module.sharing(body, inst.op, inst.args),
-                Op::ImageRead | Op::ImageSparseRead => module.texel_sharing(body, inst),
-                _ => Sharing::Constant,
-            };
-            if inst.op == Op::Store && sharing == Sharing::Plain {
-                self.link_store(inst, &mut overwritten);
-                continue;
-            }
-            if sharing != Sharing::Constant || inst.op.effect() == Effect::Writes {
-                overwritten.clear();
-            }
-            let is_needed = sharing == Sharing::Volatile || sharing == Sharing::Coherent && loops > 0;
-            match (inst.op, parent) {
-                (op, _) if op.is_jump() => self.depend(inst.id, inst.target()),
-                (op, _) if op.is_label() => self.link_construct(inst),
-                (op, Some(label)) if op.is_marker() || op == Op::Unreachable => self.depend(inst.id, label),
-                (op, _) if op.effect() == Effect::Writes || is_needed => self.mark(inst.id.0),
-                _ => {}
+            op if op.effect() == Effect::Writes => true,
+            _ => sharing == Sharing::Volatile || sharing == Sharing::Coherent && self.loops > 0,
+        }
+    }
+
+    /// A function's own parameters always stay.
+    fn link_param(&mut self, param: InstId) -> bool {
+        let is_param = |id: u32| self.body.op(InstId(id)) == Op::Param;
+        let marker = match is_param(param.0 + 1) {
+            true => self.nodes[param.index() + 1].parent,
+            false => (0..param.0).rfind(|&id| !is_param(id)).unwrap_or(NONE),
+        };
+        self.nodes[param.index()].parent = marker;
+        marker == NONE
+    }
+
+    fn link_jump(&mut self, jump: Inst<'_>) -> bool {
+        if matches!(jump.op, Op::Exit | Op::Continue) {
+            for (param, &arg) in (self.body.destination(jump).index() + 1..).zip(&jump.args[1..]) {
+                if self.nodes[param].is_live {
+                    self.mark_value(arg);
+                }
             }
         }
-        body.params().for_each(|param| self.mark(param.id.0));
+        self.depend(jump.id, jump.target())
     }
 
-    fn link_store(&mut self, store: Inst<'_>, overwritten: &mut SmallVec<[Value; MAX_OVERWRITES]>) {
+    fn link_store(&mut self, store: Inst<'_>) -> bool {
         let (pointer, root) = (store.args[0], self.body.root(store.args[0]));
-        if overwritten.iter().any(|&later| later == pointer || later == root) {
-            return;
+        if self.overwritten.iter().any(|&later| later == pointer || later == root) {
+            return false;
         }
-        if overwritten.len() < MAX_OVERWRITES {
-            overwritten.push(pointer);
+        if self.overwritten.len() < MAX_OVERWRITES {
+            self.overwritten.push(pointer);
         }
-        match self.body.def(root).filter(|def| def.op == Op::Variable) {
-            Some(variable) => self.depend(store.id, variable.id),
-            None => self.mark(store.id.0),
-        }
+        let variable = self.body.def(root).filter(|def| def.op == Op::Variable);
+        variable.is_none_or(|variable| self.depend(store.id, variable.id))
     }
 
-    fn link_construct(&mut self, label: Inst<'_>) {
-        for marker in self.body.markers(label.id) {
-            self.body.params_of(marker).for_each(|param| self.nodes[param.id.index()].parent = marker.0);
-        }
-        // Without it, whatever follows an endless loop would run.
-        if label.op == Op::Loop && self.body.op(InstId(self.body.end_of(label.id).0 + 1)) == Op::Unreachable {
-            self.mark(label.id.0);
-        }
-    }
-
-    fn dependents(&self, id: InstId) -> SmallVec<[InstId; 8]> {
-        let some = |id: u32| (id != NONE).then_some(InstId(id));
-        std::iter::successors(some(self.nodes[id.index()].first_dependent), |each| {
-            some(self.nodes[each.index()].next_dependent)
-        })
-        .collect()
-    }
-
+    /// Brings to life what a live instruction needs.
     fn spread(&mut self, inst: Inst<'_>) {
         let Node { parent, first_dependent: mut next, .. } = self.nodes[inst.id.index()];
         self.mark(parent);
@@ -195,18 +211,23 @@ impl Liveness<'_> {
         }
     }
 
+    /// The jumps that the walk has yet to reach look at the `Param`s themselves.
     fn spread_param(&mut self, param: InstId, marker: InstId) {
         let (body, slot) = (self.body, (param.0 - marker.0 - 1) as usize);
         let (label, jump) = match body.op(marker) {
             Op::Loop => (marker, Op::Repeat),
-            Op::Continuing => (InstId(self.nodes[marker.index()].parent), Op::Continue),
+            Op::Continuing => (body.next_marker(body.next_marker(marker)), Op::Continue),
             _ => (body.next_marker(marker), Op::Exit),
         };
         if jump == Op::Repeat {
             self.mark_value(body.get(label).args[slot]);
         }
-        for id in self.dependents(label).into_iter().filter(|&id| body.op(id) == jump) {
-            self.mark_value(body.get(id).args[slot + 1]);
+        let mut next = self.nodes[label.index()].first_dependent;
+        while next != NONE {
+            if body.op(InstId(next)) == jump {
+                self.mark_value(body.get(InstId(next)).args[slot + 1]);
+            }
+            next = self.nodes[next as usize].next_dependent;
         }
     }
 }

@@ -4,7 +4,9 @@
 //! body is copied more often than it appears in the result.
 
 use crate::debug_verify;
-use hachure_ir::{Body, Flags, FuncId, Function, Inst, Mode, Module, Op, Result, Rewriter, TypeId, Value, ensure};
+use hachure_ir::{
+    Body, Effect, Flags, FuncId, Function, Inst, InstId, Mode, Module, Op, Result, Rewriter, TypeId, Value, ensure,
+};
 
 /// How deep calls are expanded inside each other, which is how deep the expansion recurses.
 const MAX_CALL_DEPTH: usize = 64;
@@ -89,7 +91,7 @@ fn choose(module: &Module, mut which: impl FnMut(&Module, FuncId, &Facts) -> boo
     for function in order {
         let (body, mut facts, mut nesting) = (&module[function].body, all[function.index()], 1);
         facts.size = body.len();
-        for inst in body.iter() {
+        for inst in body.iter().filter(|inst| inst.op.effect() == Effect::Writes) {
             nesting = nesting + usize::from(inst.op.is_label()) - usize::from(inst.op == Op::End);
             let callee = callee_of(inst).map(|callee| all[callee.index()]).filter(|callee| callee.fits(nesting));
             facts.nesting = facts.nesting.max(nesting + callee.map_or(0, |callee| callee.nesting));
@@ -131,7 +133,12 @@ impl<'a> Expansion<'a> {
     /// Copies the body that `b` reads. If it is a callee's, its returns exit `block`.
     fn copy(self, b: &mut Rewriter<'a>, block: Option<hachure_ir::Label>) {
         let (old, mut nesting) = (b.old(), 1);
-        for inst in old.iter().skip(if block.is_some() { old.params().len() } else { 0 }) {
+        let first = if block.is_some() { old.params().len() } else { 0 };
+        for inst in old.range(InstId(first as u32)..InstId(old.len() as u32)) {
+            if inst.op.effect() < Effect::Writes {
+                b.copy(inst);
+                continue;
+            }
             nesting = nesting + usize::from(inst.op.is_label()) - usize::from(inst.op == Op::End);
             match (callee_of(inst), block) {
                 (Some(callee), _) if self.facts[callee.index()].fits(nesting) && !b.is_dead() => {

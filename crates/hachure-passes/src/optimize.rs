@@ -28,7 +28,9 @@ fn optimize_function(module: &mut Module, function: FuncId) {
         if has_promoted {
             dead_code::remove_in(module, function);
         }
-        simplify::simplify_in(module, function);
-        dead_code::remove_in(module, function);
+        if !has_promoted || simplify::has_work(module, &module[function].body) {
+            simplify::simplify_in(module, function);
+            dead_code::remove_in(module, function);
+        }
     }
 }

@@ -4,7 +4,8 @@
 
 use crate::{debug_verify, for_functions};
 use hachure_ir::{
-    Args, Body, Effect, Flags, FuncId, Inst, InstId, Mode, Module, Op, Rewriter, Sharing, StorageClass, Value, lit,
+    Args, Body, Effect, Flags, FuncId, Inst, InstId, MAX_SPECULATED, Mode, Module, Op, Rewriter, Sharing, StorageClass,
+    Value, lit,
 };
 use smallvec::SmallVec;
 
@@ -21,15 +22,50 @@ pub(crate) fn simplify_in(module: &mut Module, function: FuncId) {
     Rewriter::walk(module, function, Mode::Simplify, |b, old| {
         let mut memory = Memory::default();
         for inst in old.iter() {
+            if inst.op.effect() <= Effect::Derivative {
+                b.copy(inst);
+                continue;
+            }
             match (inst.op, loop_of(old, inst)) {
                 (Op::Load | Op::Store, _) if !b.is_dead() => memory.access(b, inst),
-                (_, Some(label)) if old.terminator(old.next_marker(label)).op != Op::Repeat => run_once(b, inst, label),
+                (_, Some(label)) if !repeats(old, label) => run_once(b, inst, label),
                 (Op::Loop, _) => begin_loop(b, inst),
                 _ => b.copy(inst),
             }
             memory.pass(inst);
         }
     });
+}
+
+/// Whether this pass could do more for code that has been through the simplifying builder, and has since lost only what
+/// was dead.
+pub(crate) fn has_work(module: &Module, body: &Body) -> bool {
+    body.iter().any(|inst| match inst.op {
+        Op::Load => module.sharing(body, inst.op, inst.args) == Sharing::Plain,
+        Op::Loop => !repeats(body, inst.id) || (0..inst.args.len()).any(|slot| is_unchanging(body, inst, slot)),
+        Op::If => may_become_selects(body, inst.id),
+        _ => false,
+    })
+}
+
+fn repeats(body: &Body, label: InstId) -> bool {
+    body.terminator(body.next_marker(label)).op == Op::Repeat
+}
+
+/// Whether a parameter of a loop that repeats always has its first value.
+fn is_unchanging(body: &Body, label: Inst<'_>, slot: usize) -> bool {
+    let next = body.terminator(body.next_marker(label.id)).args[slot + 1];
+    next == label.args[slot] || next == InstId(label.id.0 + 1 + slot as u32).into()
+}
+
+fn may_become_selects(body: &Body, label: InstId) -> bool {
+    let arms = body.range(InstId(label.0 + 1)..body.end_of(label));
+    let is_fit = |inst: Inst<'_>| match inst.op {
+        Op::Exit => inst.target() == label,
+        op => matches!(op, Op::Else | Op::Load) || op.effect() == Effect::Pure,
+    };
+    // Beside their code, the arms have two exits and the divider.
+    arms.len() <= MAX_SPECULATED + 3 && arms.into_iter().all(is_fit)
 }
 
 /// The loop that an instruction opens, divides, ends or continues.
@@ -67,11 +103,8 @@ fn begin_loop(b: &mut Rewriter<'_>, inst: Inst<'_>) {
     let (label, mut params) = b.begin_loop(&initial);
     b.hint(label, inst.flags);
     b.set_label(inst.id, label);
-    let next = &old.terminator(old.next_marker(inst.id)).args[1..];
-    for (slot, param) in old.params_of(inst.id).enumerate() {
-        if next[slot] == param.value() || next[slot] == inst.args[slot] {
-            params[slot] = initial[slot];
-        }
+    for slot in (0..params.len()).filter(|&slot| is_unchanging(old, inst, slot)) {
+        params[slot] = initial[slot];
     }
     b.receive(params);
 }

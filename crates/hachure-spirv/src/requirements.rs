@@ -3,18 +3,18 @@
 use hachure_ir::grammar::Enumerant;
 use hachure_ir::image::{Access, AccessKind};
 use hachure_ir::{
-    Body, BuiltIn, Capability, Decoration, Decorations, Dim, ExecutionModel, Flags, GroupOperation, ImageFormat,
-    ImageType, Inst, Module, Op, Scalar, StorageClass, Type, TypeId, ValueKind, Version,
+    Body, BuiltIn, Capability, Decoration, Decorations, Dim, Effect, ExecutionModel, Flags, Function, GroupOperation,
+    ImageFormat, ImageType, Inst, Module, Op, Scalar, StorageClass, Type, TypeId, ValueKind, Version,
 };
-use rustc_hash::FxHashSet;
+use smallvec::{SmallVec, smallvec};
 
 /// Declares what the contents need and the module lacks. Nothing is taken away.
 ///
 /// Where one of several capabilities would do and none is declared, it picks the grammar's first. Small scalars get
 /// their arithmetic capability unless they are only loaded, stored and converted.
 pub fn declare_requirements(module: &mut Module) {
-    let mut needs =
-        Needs { module, capabilities: module.capabilities.clone(), extensions: Vec::new(), seen: FxHashSet::default() };
+    let (capabilities, seen) = (std::mem::take(&mut module.capabilities), smallvec![0; module.types.bound()]);
+    let mut needs = Needs { module, capabilities, extensions: Vec::new(), seen };
     needs.collect();
     let Needs { capabilities, mut extensions, .. } = needs;
     let is_offered = |info: &&Enumerant| info.since > module.version.0 && !info.extension.is_empty();
@@ -27,14 +27,28 @@ struct Needs<'a> {
     module: &'a Module,
     capabilities: Vec<Capability>,
     extensions: Vec<&'static str>,
-    /// The types that have been looked at, with the storage class that they were seen in.
-    seen: FxHashSet<(TypeId, StorageClass)>,
+    /// For each type, a bit for each storage class that it has been looked at in.
+    seen: SmallVec<[u16; 256]>,
 }
 
 /// Whether declaring one capability declares another.
 fn implies(declared: Capability, wanted: Capability) -> bool {
     declared == wanted
         || declared.info().is_some_and(|info| info.capabilities.iter().any(|&each| implies(each, wanted)))
+}
+
+/// Whether every module may have values of a type.
+fn is_common(ty: TypeId) -> bool {
+    ty == TypeId::VOID || matches!(ty.bits(), 1 | 32)
+}
+
+/// A quick test that passes most instructions, going by all but their constants.
+fn needs_nothing(inst: Inst<'_>) -> bool {
+    let is_ordinary = inst.op.effect() == Effect::Pure || matches!(inst.op, Op::Load | Op::Store | Op::Param);
+    (is_ordinary || inst.op.is_marker() || inst.op.is_jump())
+        && is_common(inst.ty)
+        && !inst.flags.intersects(Flags::NON_UNIFORM | Flags::DECORATED)
+        && inst.op.info().capabilities.is_empty()
 }
 
 impl Needs<'_> {
@@ -45,6 +59,9 @@ impl Needs<'_> {
     }
 
     fn any_of(&mut self, choices: &[Capability]) {
+        if choices.first().is_none_or(|first| self.capabilities.contains(first)) {
+            return;
+        }
         let is_met = choices.iter().any(|&wanted| self.capabilities.iter().any(|&declared| implies(declared, wanted)));
         let first = choices.iter().find(|&&choice| choice != Capability::Kernel).filter(|_| !is_met);
         self.capabilities.extend(first);
@@ -89,13 +106,20 @@ impl Needs<'_> {
         for &(spec, _) in module.consts.specs() {
             self.ty(module.consts.type_of(spec), StorageClass::Private);
         }
-        for (_, function) in module.functions() {
-            function.body.iter().for_each(|inst| self.inst(&function.body, inst));
+        let has_rare_constants = module.consts.values().any(|value| !is_common(module.consts.type_of(value)));
+        for (_, Function { body, .. }) in module.functions() {
+            for inst in body.iter().filter(|&inst| has_rare_constants || !needs_nothing(inst)) {
+                self.inst(body, inst);
+            }
         }
     }
 
     fn decorations(&mut self, decorations: &Decorations) {
-        decorations.iter().for_each(|(kind, _)| self.enumerant(kind.info()));
+        use Decoration as D;
+        let is_common = |kind| {
+            matches!(kind, D::RelaxedPrecision | D::Offset | D::Binding | D::DescriptorSet | D::Block | D::Location)
+        };
+        decorations.iter().filter(|&(kind, _)| !is_common(kind)).for_each(|(kind, _)| self.enumerant(kind.info()));
     }
 
     fn built_in(&mut self, built_in: BuiltIn) {
@@ -129,18 +153,17 @@ impl Needs<'_> {
         if let Some(scalar) = ty.scalar() {
             return self.scalar(scalar, class);
         }
-        if ty == TypeId::VOID || !self.seen.insert((ty, class)) {
+        let has_own_needs = |(class, _)| matches!(class, StorageClass::Function | StorageClass::PhysicalStorageBuffer);
+        // The classes with large numbers are all alike, but for that of buffer pointers.
+        let like = if class == StorageClass::PhysicalStorageBuffer { StorageClass::StorageBuffer } else { class };
+        let bit = 1 << like.0.min(u16::BITS - 1);
+        if self.seen[ty.index()] & bit != 0 || !self.module.types.as_pointer(ty).is_none_or(has_own_needs) {
             return;
         }
+        self.seen[ty.index()] |= bit;
         match self.module.types.get(ty) {
             Type::Array { element, .. } | Type::SampledImage(element) => self.ty(element, class),
-            Type::Pointer {
-                class: own @ (StorageClass::Function | StorageClass::PhysicalStorageBuffer),
-                pointee,
-                ..
-            } => {
-                self.ty(pointee, own);
-            }
+            Type::Pointer { class: own, pointee, .. } => self.ty(pointee, own),
             Type::Struct(id) => {
                 for member in &self.module.types[id].members {
                     self.decorations(&member.decorations);

@@ -35,6 +35,7 @@ impl Num {
         Num::try_from_fn(ty, |lane| Some(bits(lane))).unwrap_or(Num::zero(ty))
     }
 
+    #[inline]
     fn try_from_fn(ty: TypeId, mut bits: impl FnMut(usize) -> Option<u64>) -> Option<Num> {
         let (mut num, mask) = (Num::zero(ty), ty.scalar()?.mask());
         for lane in 0..num.count() {
@@ -44,27 +45,20 @@ impl Num {
     }
 
     /// The value of a constant, if it is numeric and all of it is known.
+    #[inline]
     pub fn of_const(consts: &Constants, value: Value) -> Option<Num> {
-        let ty = consts.type_of(value);
-        let part = |whole: Value, index: usize| match consts.get(whole)? {
-            Const::Composite(parts) => parts.get(index).copied(),
-            _ => Some(whole),
-        };
-        let rows = ty.lanes() as usize;
-        Num::try_from_fn(ty, |lane| {
-            let column = if ty.is_matrix() { part(value, lane / rows)? } else { value };
-            consts.bits(part(column, lane % rows)?)
-        })
+        let mut num = Num::zero(consts.type_of(value));
+        num.read(consts, value).map(|()| num)
+    }
+
+    fn read(&mut self, consts: &Constants, value: Value) -> Option<()> {
+        let count = self.ty.is_numeric().then(|| self.count())?;
+        read_components(consts, value, self.ty, &mut self.lanes[..count])
     }
 
     /// The constant with this value.
     pub fn to_const(&self, consts: &mut Constants) -> Value {
-        let Some(count) = self.part_count() else { return consts.scalar(self.ty, self.lanes[0]) };
-        let mut parts = [Value::NONE; 4];
-        for (index, part) in parts[..count].iter_mut().enumerate() {
-            *part = self.part(index).to_const(consts);
-        }
-        consts.composite(self.ty, &parts[..count])
+        intern_components(consts, self.ty, self.components())
     }
 
     /// The number of components.
@@ -79,6 +73,11 @@ impl Num {
         &self.lanes[..self.count()]
     }
 
+    /// Whether no component is an infinity or a NaN.
+    pub fn is_finite(&self) -> bool {
+        !self.ty.is_float() || self.components().iter().all(|&bits| to_f64(self.scalar(), bits).is_finite())
+    }
+
     /// The number of a matrix's columns or a vector's lanes.
     pub fn part_count(&self) -> Option<usize> {
         let count = if self.ty.is_matrix() { self.ty.columns() } else { self.ty.lanes() };
@@ -87,8 +86,8 @@ impl Num {
 
     /// A column of a matrix or a lane of a vector, below [`Num::part_count`].
     pub fn part(&self, index: usize) -> Num {
-        let ty = if self.ty.is_matrix() { self.ty.column() } else { self.ty.with_lanes(1) };
-        Num::from_fn(ty, |lane| self.lanes[index * ty.lanes() as usize + lane])
+        let (ty, len) = part_of(self.ty);
+        Num::from_fn(ty, |lane| self.lanes[index * len + lane])
     }
 
     /// A component's bits. A scalar is the same in every lane.
@@ -111,6 +110,50 @@ impl Num {
     fn float(&self, lane: usize) -> f64 {
         to_f64(self.scalar(), self.at(lane))
     }
+}
+
+/// The type of a matrix's columns or a vector's lanes, and the components of each.
+fn part_of(ty: TypeId) -> (TypeId, usize) {
+    let part = if ty.is_matrix() { ty.column() } else { ty.with_lanes(1) };
+    (part, part.lanes() as usize)
+}
+
+fn read_components(consts: &Constants, value: Value, ty: TypeId, components: &mut [u64]) -> Option<()> {
+    if let [only] = components {
+        *only = consts.bits(value)?;
+        return Some(());
+    }
+    let (Const::Composite(parts), (part, len)) = (consts.get(value)?, part_of(ty)) else { return None };
+    parts
+        .iter()
+        .zip(components.chunks_mut(len))
+        .try_for_each(|(&value, each)| read_components(consts, value, part, each))
+}
+
+fn intern_components(consts: &mut Constants, ty: TypeId, components: &[u64]) -> Value {
+    if let [only] = *components {
+        return consts.scalar(ty, only);
+    }
+    let ((part, len), mut parts, mut count) = (part_of(ty), [Value::NONE; 4], 0);
+    for each in components.chunks(len) {
+        parts[count] = intern_components(consts, part, each);
+        count += 1;
+    }
+    consts.composite(ty, &parts[..count])
+}
+
+/// [`evaluate`], if all operands are known numeric constants.
+pub fn evaluate_constants(consts: &Constants, op: Op, result: TypeId, args: &[Value]) -> Option<Num> {
+    // A `Num` is large, so no more are made than are needed, and none is moved.
+    fn with<const N: usize>(consts: &Constants, op: Op, result: TypeId, args: &[Value]) -> Option<Num> {
+        let mut nums = [Num::zero(TypeId::VOID); N];
+        for (num, &arg) in nums.iter_mut().zip(args) {
+            num.ty = consts.type_of(arg);
+            num.read(consts, arg)?;
+        }
+        evaluate(op, result, nums.get(..args.len())?)
+    }
+    if args.len() <= 2 { with::<2>(consts, op, result, args) } else { with::<4>(consts, op, result, args) }
 }
 
 /// Computes an operation whose operands are all numeric values.

@@ -42,10 +42,11 @@ impl Builder<'_> {
     pub(super) fn apply_algebra(&mut self, draft: Draft<'_>) -> Option<Value> {
         match *draft.args {
             [x] => self.apply_unary(draft, x),
-            [x, y] => {
-                let swapped = |b: &mut Self| draft.op.is_commutative().then(|| b.apply_binary(draft, y, x)).flatten();
-                self.apply_binary(draft, x, y).or_else(|| swapped(self))
+            [x, y] if x == y && !x.is_const() => self.apply_to_equals(draft, x),
+            [x, y] if draft.op.is_commutative() => {
+                self.apply_binary(draft, x, y).or_else(|| self.apply_binary(draft, y, x))
             }
+            [x, y] => self.apply_binary(draft, x, y),
             [condition, yes, no] if draft.op == Op::Select => self.apply_select(draft, condition, yes, no),
             _ => None,
         }
@@ -63,6 +64,7 @@ impl Builder<'_> {
     }
 
     /// Whether a value is a constant with this number in every lane. Zeros differ by their sign.
+    #[inline]
     fn is_number(&self, value: Value, number: f64) -> bool {
         let consts = &self.module.consts;
         let (Some(bits), Some(scalar)) = (consts.splat_bits(value), consts.type_of(value).scalar()) else {
@@ -97,18 +99,27 @@ impl Builder<'_> {
         }
     }
 
-    fn apply_binary(&mut self, draft: Draft<'_>, x: Value, y: Value) -> Option<Value> {
-        if y.is_const() {
-            return self.apply_identity(draft, x, y).or_else(|| self.apply_constant(draft, x, y));
-        }
+    fn apply_to_equals(&mut self, draft: Draft<'_>, x: Value) -> Option<Value> {
         match draft.op {
-            Op::LogicalAnd | Op::LogicalOr | Op::BitwiseAnd | Op::BitwiseOr
-                if x == y && self.type_of(x) == draft.ty =>
-            {
-                Some(x)
-            }
-            Op::ISub | Op::BitwiseXor | Op::INotEqual if x == y => Some(self.number(draft.ty, 0.0)),
-            Op::IEqual if x == y => Some(self.number(draft.ty, 1.0)),
+            Op::LogicalAnd | Op::LogicalOr | Op::BitwiseAnd | Op::BitwiseOr if self.type_of(x) == draft.ty => Some(x),
+            Op::ISub | Op::BitwiseXor | Op::INotEqual => Some(self.number(draft.ty, 0.0)),
+            Op::IEqual => Some(self.number(draft.ty, 1.0)),
+            _ => None,
+        }
+    }
+
+    #[inline]
+    fn apply_binary(&mut self, draft: Draft<'_>, x: Value, y: Value) -> Option<Value> {
+        match y.as_inst().map(|id| self.body.op(id)) {
+            Some(Op::FNegate | Op::CompositeConstruct) => self.absorb(draft, x, y),
+            None if y.is_const() => self.apply_identity(draft, x, y).or_else(|| self.apply_constant(draft, x, y)),
+            _ => None,
+        }
+    }
+
+    /// Takes over the negation or the splat that gives `y`.
+    fn absorb(&mut self, draft: Draft<'_>, x: Value, y: Value) -> Option<Value> {
+        match draft.op {
             Op::FAdd => self.operands_of(y, Op::FNegate).and_then(|[z]| self.emit_like(draft, Op::FSub, &[x, z])),
             Op::FSub => self.operands_of(y, Op::FNegate).and_then(|[z]| self.emit_like(draft, Op::FAdd, &[x, z])),
             Op::FMul => self.splat_of(y).and_then(|scalar| self.emit_like(draft, Op::VectorTimesScalar, &[x, scalar])),
@@ -156,7 +167,10 @@ impl Builder<'_> {
             None if consts.is_undef(yes) => return Some(no),
             None => {}
         }
-        if let Some(known) = arith::Num::of_const(consts, condition).filter(|_| draft.ty.is_vector()) {
+        if condition.is_const()
+            && draft.ty.is_vector()
+            && let Some(known) = arith::Num::of_const(consts, condition)
+        {
             let lane = |(&bits, lane): (&u64, u32)| lit(lane + if bits != 0 { 0 } else { draft.ty.lanes() });
             let args: Args = [yes, no].into_iter().chain(known.components().iter().zip(0..).map(lane)).collect();
             return self.emit_like(draft, Op::VectorShuffle, &args);

@@ -2,7 +2,7 @@
 
 use super::Builder;
 use super::simplify::Draft;
-use crate::{Args, Const, Flags, Inst, Op, Type, TypeId, Value, fold, lit};
+use crate::{Args, Const, Flags, Inst, Op, Type, TypeId, Value, fold, joined, lit};
 use smallvec::SmallVec;
 
 /// How far back a part is traced, so that a long run of insertions takes linear time.
@@ -19,7 +19,11 @@ struct Lane {
     within: Option<(Value, u32)>,
 }
 
-type Lanes = SmallVec<[Lane; 4]>;
+/// Whether an operation only moves the parts of its operands.
+fn moves_parts(op: Op) -> bool {
+    use Op::*;
+    matches!(op, CompositeExtract | CompositeInsert | CompositeConstruct | VectorShuffle | CopyLogical)
+}
 
 impl Builder<'_> {
     pub(super) fn shorten_composite(&mut self, draft: Draft<'_>) -> Option<Value> {
@@ -29,27 +33,30 @@ impl Builder<'_> {
         match draft.op {
             Op::CompositeExtract => self.shorten_extract(draft),
             Op::VectorExtractDynamic | Op::VectorInsertDynamic => self.settle_index(draft),
-            _ if draft.ty.is_vector() => {
-                let lanes = self.lanes_of(draft);
-                self.assemble(draft, &lanes)
-            }
+            _ if draft.ty.is_vector() => self.assemble(draft),
             Op::CompositeInsert => self.shorten_insert(draft),
             _ => self.reunite(draft),
         }
     }
 
     /// The instruction that gives a value, if it is one that can be seen through.
+    #[inline]
     fn plain_def(&self, value: Value) -> Option<Inst<'_>> {
-        self.def(value).filter(|def| !def.flags.contains(Flags::DECORATED) && !self.has_foreign(def.ty, def.args))
+        let is_plain = |def: &Inst<'_>| !def.flags.contains(Flags::DECORATED) && !self.has_foreign(def.ty, def.args);
+        value.as_inst().filter(|&id| moves_parts(self.body.op(id))).map(|id| self.body.get(id)).filter(is_plain)
     }
 
     /// Whether an instruction is exempt from the verifier's rules.
     #[inline]
     fn has_foreign(&self, ty: TypeId, args: &[Value]) -> bool {
+        self.module.types.has_foreign() && self.mentions_foreign(ty, args)
+    }
+
+    #[cold]
+    fn mentions_foreign(&self, ty: TypeId, args: &[Value]) -> bool {
         let is_foreign = |ty: TypeId| matches!(self.module.types.get(ty), Type::Foreign(_));
         let pointee = |ty: TypeId| self.module.types.as_pointer(ty).map_or(ty, |(_, pointee)| pointee);
-        self.module.types.has_foreign()
-            && (is_foreign(pointee(ty)) || args.iter().any(|&arg| is_foreign(pointee(self.type_of(arg)))))
+        is_foreign(pointee(ty)) || args.iter().any(|&arg| is_foreign(pointee(self.type_of(arg))))
     }
 
     fn settle_index(&mut self, Draft { flags, op, ty, args }: Draft<'_>) -> Option<Value> {
@@ -61,6 +68,9 @@ impl Builder<'_> {
     }
 
     fn shorten_extract(&mut self, draft: Draft<'_>) -> Option<Value> {
+        if draft.args.len() > 1 && self.def(draft.args[0]).is_some_and(|def| !moves_parts(def.op)) {
+            return None;
+        }
         let (mut whole, mut path) = (draft.args[0], Args::from_slice(&draft.args[1..]));
         for _ in 0..MAX_STEPS {
             let Some(&index) = path.first() else { return Some(whole) };
@@ -100,8 +110,7 @@ impl Builder<'_> {
         if path.is_empty() {
             return Some(whole);
         }
-        path.insert(0, whole);
-        (whole != draft.args[0]).then(|| self.emit_once(Draft { args: &path, ..draft }))
+        (whole != draft.args[0]).then(|| self.emit_once(Draft { args: &joined(&[whole], &path), ..draft }))
     }
 
     fn shorten_insert(&mut self, draft: Draft<'_>) -> Option<Value> {
@@ -113,7 +122,7 @@ impl Builder<'_> {
         }
         let mut parts = match self.plain_def(whole) {
             Some(def) if def.op == Op::CompositeInsert && def.args[2..].starts_with(path) => {
-                let args: Args = [part, def.args[1]].into_iter().chain(path.iter().copied()).collect();
+                let args = joined(&[part, def.args[1]], path);
                 return Some(self.emit_once(Draft { args: &args, ..draft }));
             }
             Some(def) if def.op == Op::CompositeConstruct && def.args.len() <= MAX_REBUILT => {
@@ -126,7 +135,7 @@ impl Builder<'_> {
         *slot = match path {
             [_] => part,
             _ => {
-                let args: Args = [part, *slot].into_iter().chain(path[1..].iter().copied()).collect();
+                let args = joined(&[part, *slot], &path[1..]);
                 self.emit_with(draft.flags, Op::CompositeInsert, self.type_of(*slot), &args)
             }
         };
@@ -200,15 +209,12 @@ impl Builder<'_> {
         }
     }
 
-    fn lanes_of(&self, draft: Draft<'_>) -> Lanes {
-        let sources = (0..draft.ty.lanes()).filter_map(|lane| self.source(draft.op, draft.args, lane));
-        sources.map(|(value, lane)| self.trace(value, lane)).collect()
-    }
-
-    /// The vector with these lanes, if at most one instruction can make it from where they were computed.
-    fn assemble(&mut self, draft: Draft<'_>, lanes: &[Lane]) -> Option<Value> {
-        if lanes.len() != draft.ty.lanes() as usize {
-            return None;
+    /// The vector that a draft makes, if at most one instruction can make it from where its lanes were computed.
+    fn assemble(&mut self, draft: Draft<'_>) -> Option<Value> {
+        let lanes = &mut [Lane::default(); 4][..draft.ty.lanes() as usize];
+        for (lane, at) in lanes.iter_mut().zip(0..) {
+            let (value, from) = self.source(draft.op, draft.args, at)?;
+            *lane = self.trace(value, from);
         }
         self.as_shuffle(draft, lanes).or_else(|| self.as_construct(draft, lanes))
     }
@@ -249,8 +255,9 @@ impl Builder<'_> {
             (None, Some(_)) => lit(offset + at),
             (None, None) => lit(at.min(offset - 1)),
         };
-        let args: Args = [first, second].into_iter().chain(lanes.iter().zip(0..).map(index)).collect();
-        Some(self.emit_once(Draft { op: Op::VectorShuffle, args: &args, ..draft }))
+        let mut args = [first, second, first, first, first, first];
+        args[2..].iter_mut().zip(lanes.iter().zip(0..)).for_each(|(arg, lane)| *arg = index(lane));
+        Some(self.emit_once(Draft { op: Op::VectorShuffle, args: &args[..2 + lanes.len()], ..draft }))
     }
 
     /// The lanes as whole vectors and scalars, with [`Value::NONE`] for an undefined one.

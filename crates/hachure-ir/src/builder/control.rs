@@ -16,9 +16,8 @@ pub(super) struct Frame {
     /// The instruction that opens it, unless it stands in dead code.
     label: u32,
     newest_marker: u32,
-    /// The length of the scope where the construct began, and where its first region did.
-    outer_scope: usize,
-    region_scope: usize,
+    /// The first instruction of its first region, after a loop's `Param`s.
+    region_start: u32,
     /// The newest jumps to its end and to its continuing region.
     exits: u32,
     continues: u32,
@@ -41,7 +40,6 @@ impl Builder<'_> {
     }
 
     fn open(&mut self, kind: Op, args: &[Value], chosen: Option<u32>) -> Label {
-        let outer_scope = self.tables.scope.len();
         let label = match chosen {
             _ if self.is_dead => NO_INST,
             Some(_) => self.push(Op::Block, Flags::empty(), TypeId::VOID, &[]).0,
@@ -51,8 +49,7 @@ impl Builder<'_> {
             kind,
             label,
             newest_marker: label,
-            outer_scope,
-            region_scope: self.tables.scope.len(),
+            region_start: self.body.len() as u32,
             exits: NO_INST,
             continues: NO_INST,
             regions: u32::from(kind != Op::Switch),
@@ -105,8 +102,9 @@ impl Builder<'_> {
     /// Opens a loop and its body, and gives its parameters.
     pub fn begin_loop(&mut self, initial: &[Value]) -> (Label, Args) {
         let label = self.open(Op::Loop, initial, None);
-        let params = initial.iter().map(|&value| self.push_param(self.type_of(value))).collect();
-        self.frame().region_scope = self.tables.scope.len();
+        let mut params = Args::new();
+        initial.iter().for_each(|&value| params.push(self.push_param(self.type_of(value))));
+        self.frame().region_start = self.body.len() as u32;
         (label, params)
     }
 
@@ -149,7 +147,7 @@ impl Builder<'_> {
         if is_if && let Some(results) = self.convert_to_selects(InstId(frame.label), InstId(frame.newest_marker)) {
             return results;
         }
-        self.close_scope(frame.outer_scope);
+        self.hide_from(frame.label);
         let end = self.push(Op::End, Flags::empty(), TypeId::VOID, &[]);
         self.body.sides[frame.newest_marker as usize].link = end.0;
         self.body.sides[end.index()].link = frame.label;
@@ -198,7 +196,7 @@ impl Builder<'_> {
     fn next_region(&mut self, marker: Op, args: &[Value]) {
         self.finish_region();
         let frame = self.frame();
-        let Frame { label, newest_marker, region_scope, regions, chosen, falls_through, .. } = *frame;
+        let Frame { label, newest_marker, region_start, regions, chosen, falls_through, .. } = *frame;
         (frame.regions, frame.falls_through) = (regions + 1, false);
         if label == NO_INST {
             return;
@@ -207,16 +205,21 @@ impl Builder<'_> {
             self.is_dead = chosen != regions && !falls_through;
             return;
         }
-        self.close_scope(region_scope);
+        self.hide_from(region_start);
         let id = self.push(marker, Flags::empty(), TypeId::VOID, args);
         self.body.sides[newest_marker as usize].link = id.0;
         self.frame().newest_marker = id.0;
         self.is_dead = false;
     }
 
-    fn close_scope(&mut self, len: usize) {
-        let tables = &mut *self.tables;
-        tables.scope.drain(len..).for_each(|id| tables.visible[id.index()] = false);
+    /// Takes the instructions from `first` on out of scope.
+    fn hide_from(&mut self, first: u32) {
+        self.reveal_from(first);
+        self.tables.hidden.push(first..self.body.len() as u32);
+    }
+
+    pub(super) fn reveal_from(&mut self, first: u32) {
+        while self.tables.hidden.pop_if(|range| range.start >= first).is_some() {}
     }
 
     fn push_param(&mut self, ty: TypeId) -> Value {
@@ -235,10 +238,9 @@ impl Builder<'_> {
             self.terminate(Op::Unreachable, &[]);
             return Args::new();
         }
-        let carried = Args::from_slice(&self.body.get(InstId(newest)).args[1..]);
         let mut params = Args::new();
-        for (slot, &value) in carried.iter().enumerate() {
-            let param = self.push_param(self.type_of(value));
+        for slot in 0..self.body.get(InstId(newest)).args.len() - 1 {
+            let param = self.push_param(self.type_of(self.body.get(InstId(newest)).args[slot + 1]));
             params.push(self.sole_value(newest, slot).unwrap_or(param));
         }
         params
@@ -263,7 +265,7 @@ impl Builder<'_> {
         }
         let target = InstId(self.tables.frames[label.0 as usize].label);
         let id = self.push(op, Flags::empty(), TypeId::VOID, &[target.into()]);
-        self.body.pool.extend_from_slice(values);
+        values.iter().for_each(|&value| self.body.pool.push(value));
         self.body.insts[id.index()].len += values.len() as u32;
         let frame = &mut self.tables.frames[label.0 as usize];
         self.body.sides[id.index()].link = match op {

@@ -10,6 +10,8 @@ use crate::body::{Side, Stored};
 use crate::{Args, Body, Decorations, Flags, FuncId, Inst, InstId, Module, Op, Span, Symbol, TypeId, Value};
 use control::Frame;
 pub use control::Label;
+pub use simplify::MAX_SPECULATED;
+use std::ops::Range;
 
 const MAX_KEPT_VALUES: usize = 4096;
 
@@ -26,12 +28,16 @@ pub enum Mode {
 #[derive(Debug, Default)]
 struct Tables {
     frames: Vec<Frame>,
-    /// The instructions of the open regions.
-    scope: Vec<InstId>,
-    /// For each instruction, whether its region is still open.
-    visible: Vec<bool>,
+    /// The instructions of the regions that have ended, in order.
+    hidden: Vec<Range<u32>>,
     /// The newest instruction of each form that can be merged, with its hash.
     values: hashbrown::HashTable<(u64, InstId)>,
+}
+
+#[inline]
+fn is_visible(hidden: &[Range<u32>], id: InstId) -> bool {
+    hidden.last().is_none_or(|last| last.end <= id.0)
+        || id.0 < hidden[hidden.partition_point(|range| range.end <= id.0)].start
 }
 
 /// Memory that a module lends to one builder after another.
@@ -44,6 +50,10 @@ pub(crate) struct Buffers {
 
 impl Buffers {
     const MAX_SPARE_BODIES: usize = 16;
+
+    pub fn spare_body(&mut self) -> Body {
+        self.bodies.pop().unwrap_or_default()
+    }
 
     pub fn recycle(&mut self, mut body: Body) {
         if self.bodies.len() < Buffers::MAX_SPARE_BODIES && body.insts.capacity() > 0 {
@@ -94,13 +104,13 @@ pub struct Builder<'m> {
     body: Body,
     tables: Box<Tables>,
     is_dead: bool,
-    newest_params: std::ops::Range<u32>,
+    newest_params: Range<u32>,
 }
 
 impl<'m> Builder<'m> {
     /// Starts a body. Only one builder at a time can borrow a module, but the callees may be built later.
     pub fn new(module: &'m mut Module, mode: Mode) -> Builder<'m> {
-        let body = module.buffers.bodies.pop().unwrap_or_default();
+        let body = module.buffers.spare_body();
         let tables = module.buffers.tables.take().unwrap_or_default();
         Builder {
             module,
@@ -125,19 +135,25 @@ impl<'m> Builder<'m> {
                 self.return_value(value);
             }
         }
-        self.tables.scope.clear();
-        self.tables.visible.clear();
+        let (module, body) = self.take();
+        let old = std::mem::replace(&mut module[function].body, body);
+        module.recycle(old);
+    }
+
+    /// Gives the module back, with the code as it stands.
+    pub fn take(mut self) -> (&'m mut Module, Body) {
+        self.tables.hidden.clear();
         // Emptying a large table for each of many small functions would take longer than building them.
         self.tables.values.clear();
         if self.tables.values.capacity() > MAX_KEPT_VALUES {
             self.tables.values = hashbrown::HashTable::new();
         }
         self.module.buffers.tables = Some(self.tables);
-        let old = std::mem::replace(&mut self.module[function].body, self.body);
-        self.module.recycle(old);
+        (self.module, self.body)
     }
 
     /// How freely it treats what it is given.
+    #[inline]
     pub fn mode(&self) -> Mode {
         self.mode
     }
@@ -157,7 +173,7 @@ impl<'m> Builder<'m> {
     /// Whether an operand can be used here.
     #[inline]
     pub fn is_in_scope(&self, value: Value) -> bool {
-        value.as_inst().is_none_or(|id| self.tables.visible[id.index()])
+        value.as_inst().is_none_or(|id| is_visible(&self.tables.hidden, id))
     }
 
     /// The type of an operand, or void if it has none.
@@ -240,7 +256,6 @@ impl<'m> Builder<'m> {
         if ty == TypeId::VOID { Value::NONE } else { self.module.consts.undef(ty) }
     }
 
-    #[inline]
     fn push(&mut self, op: Op, flags: Flags, ty: TypeId, args: &[Value]) -> InstId {
         self.push_with(
             op,
@@ -251,7 +266,7 @@ impl<'m> Builder<'m> {
         )
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn push_with(
         &mut self,
         op: Op,
@@ -263,9 +278,8 @@ impl<'m> Builder<'m> {
         let id = InstId(self.body.len() as u32);
         self.body.insts.push(Stored { op, flags, ty, start: self.body.pool.len() as u32, len: args.len() as u32 });
         self.body.sides.push(side);
-        self.body.pool.extend(args);
-        self.tables.scope.push(id);
-        self.tables.visible.push(true);
+        // There are so few that a loop beats a copy.
+        args.for_each(|arg| self.body.pool.push(arg));
         id
     }
 
@@ -273,8 +287,8 @@ impl<'m> Builder<'m> {
     fn pop(&mut self) -> Args {
         let stored = self.body.insts.pop().expect("an instruction to take back");
         self.body.sides.pop();
-        self.tables.visible.pop();
-        self.tables.scope.pop_if(|id| id.index() == self.body.len());
-        self.body.pool.drain(stored.start as usize..).collect()
+        let args = Args::from_slice(&self.body.pool[stored.start as usize..]);
+        self.body.pool.truncate(stored.start as usize);
+        args
     }
 }

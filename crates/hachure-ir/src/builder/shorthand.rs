@@ -2,7 +2,7 @@
 
 use super::Builder;
 use crate::image::Access;
-use crate::{Args, Flags, FuncId, Op, Scalar, StorageClass, TypeId, Value, lit};
+use crate::{Flags, FuncId, Op, Scalar, StorageClass, TypeId, Value, joined, lit};
 
 impl Builder<'_> {
     /// A boolean constant.
@@ -146,8 +146,9 @@ impl Builder<'_> {
 
     /// From 2 to 4 lanes of two vectors, numbered through both.
     pub fn shuffle(&mut self, first: Value, second: Value, lanes: &[u32]) -> Value {
-        let args: Args = [first, second].into_iter().chain(lanes.iter().map(|&lane| lit(lane))).collect();
-        self.emit(Op::VectorShuffle, self.type_of(first).with_lanes(lanes.len() as u32), &args)
+        let mut args = [first, second, first, first, first, first];
+        args[2..].iter_mut().zip(lanes).for_each(|(arg, &lane)| *arg = lit(lane));
+        self.emit(Op::VectorShuffle, self.type_of(first).with_lanes(lanes.len() as u32), &args[..2 + lanes.len()])
     }
 
     /// The pointer to a fresh local variable, which lives until the region ends.
@@ -171,8 +172,7 @@ impl Builder<'_> {
             ty = self.module.types.part(ty, self.module.consts.as_u32(index).unwrap_or(0)).expect("a composite");
         }
         let pointer = self.module.types.pointer(class, ty);
-        let args: Args = [base].into_iter().chain(indices.iter().copied()).collect();
-        self.emit_with(self.flags & Flags::NON_UNIFORM, Op::AccessChain, pointer, &args)
+        self.emit_with(self.flags & Flags::NON_UNIFORM, Op::AccessChain, pointer, &joined(&[base], indices))
     }
 
     /// The pointer to a part with a known index.
@@ -193,8 +193,7 @@ impl Builder<'_> {
 
     /// Calls a function, whose body may be built later.
     pub fn call(&mut self, function: FuncId, arguments: &[Value]) -> Value {
-        let args: Args = [function.into()].into_iter().chain(arguments.iter().copied()).collect();
-        self.emit(Op::FunctionCall, self.module[function].result, &args)
+        self.emit(Op::FunctionCall, self.module[function].result, &joined(&[function.into()], arguments))
     }
 
     /// An image access with a result of type `ty`, which is void for a write.

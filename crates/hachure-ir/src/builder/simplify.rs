@@ -1,13 +1,13 @@
 //! What [`Mode::Simplify`](super::Mode) does with each instruction: fold it, shorten it, or find an equal one.
 
-use super::Builder;
+use super::{Builder, is_visible};
 use crate::memory::Sharing;
-use crate::{Args, Effect, Flags, InstId, Op, StorageClass, TypeId, Value, fold, lit};
+use crate::{Args, Effect, Flags, InstId, Op, StorageClass, TypeId, Value, fold, joined, lit};
 use rustc_hash::FxHasher;
 use std::hash::Hasher;
 
 /// The most instructions that may run needlessly so that an `If` can become `Select`s.
-const MAX_SPECULATED: usize = 6;
+pub const MAX_SPECULATED: usize = 6;
 
 /// An instruction that is yet to be emitted.
 #[derive(Clone, Copy)]
@@ -90,7 +90,7 @@ impl Builder<'_> {
         };
         let next = InstId(body.len() as u32);
         let (_, id) = tables.values.entry(hash, is_equal, |&(hash, _)| hash).or_insert((hash, next)).into_mut();
-        if *id != next && tables.visible[id.index()] {
+        if *id != next && is_visible(&tables.hidden, *id) {
             return (*id).into();
         }
         *id = next;
@@ -103,7 +103,7 @@ impl Builder<'_> {
         }
         let inner =
             self.def(args[0]).filter(|def| def.op.is_access_chain() && !def.flags.contains(Flags::DECORATED))?;
-        let joined: Args = inner.args.iter().chain(&args[1..]).copied().collect();
+        let joined = joined(inner.args, &args[1..]);
         let op = if inner.op == op { op } else { Op::AccessChain };
         Some(self.emit_once(Draft { flags: flags | inner.flags & Flags::NON_UNIFORM, op, ty, args: &joined }))
     }
@@ -174,10 +174,7 @@ impl Builder<'_> {
             let stored = &mut self.body.insts[id.index()];
             (stored.op, stored.len) = (Op::Nop, 0);
         }
-        for id in (label.0 + 1..exits[0].0).map(InstId) {
-            self.tables.visible[id.index()] = true;
-            self.tables.scope.push(id);
-        }
+        self.reveal_from(label.0);
         (self.is_dead, self.newest_params) = (false, 0..0);
         let select = |(&yes, &no): (&Value, &Value)| {
             let defs = [yes, no].map(|value| self.def(value).map(|def| def.flags & Flags::RELAXED));

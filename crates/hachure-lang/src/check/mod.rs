@@ -16,7 +16,7 @@ use crate::qualifier::Precision;
 use crate::tree::{Expr, ExprId, ExprKind, Operation, Traits};
 use crate::ty::{Length, Ty};
 use hachure_ir::arith::{self, Num};
-use hachure_ir::{Args, Symbol, TypeId, Value};
+use hachure_ir::{Args, Value};
 
 impl Parser<'_> {
     #[inline]
@@ -86,16 +86,16 @@ impl Parser<'_> {
     }
 
     fn fold(&mut self, kind: ExprKind, ty: Ty, operands: &[ExprId]) -> Option<Value> {
-        let values: Args = operands.iter().filter_map(|&operand| self.tree[operand].constant()).collect();
+        let mut values = Args::new();
+        operands.iter().filter_map(|&operand| self.tree[operand].constant()).for_each(|value| values.push(value));
         let result = self.types.plain(self.module, &self.tree.types, self.names, ty);
-        let scratch = *self.scratch.get_or_insert_with(|| self.module.add_function(Symbol::NONE, TypeId::VOID));
-        let value = fold(self.module, scratch, |b| compute(b, kind, result, &values, self.stage))?;
-        let is_infinite = |num: Num| {
-            let scalar = num.ty.scalar().filter(|scalar| scalar.is_float());
-            scalar.is_some_and(|scalar| num.components().iter().any(|&bits| !arith::to_f64(scalar, bits).is_finite()))
-        };
+        let value = fold(self.module, |b| compute(b, kind, result, &values, self.stage))?;
+        let only_moves =
+            matches!(kind, ExprKind::Swizzle(..) | ExprKind::Apply(Operation::Construct | Operation::Negate, _));
         let is_left = self.follows(Rules::CHECKED_CONSTANTS)
-            && Num::of_const(&self.module.consts, value).is_some_and(is_infinite);
+            && result.is_float()
+            && !only_moves
+            && Num::of_const(&self.module.consts, value).as_ref().is_some_and(|num| !num.is_finite());
         (!is_left).then_some(value)
     }
 

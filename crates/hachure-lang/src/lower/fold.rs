@@ -1,19 +1,18 @@
 //! Constant expressions. One is lowered like any other, and the few instructions that this gives are evaluated.
 
 use hachure_ir::arith::{self, Num};
-use hachure_ir::{Args, Builder, Const, Constants, FuncId, Mode, Module, Op, SpecInfo, TypeId, Value};
+use hachure_ir::{Args, Builder, Const, Constants, Mode, Module, Op, SpecInfo, TypeId, Value};
 
-/// The constant that `build` computes, if it is defined. `scratch` is left without a body.
-pub fn fold(module: &mut Module, scratch: FuncId, build: impl FnOnce(&mut Builder<'_>) -> Value) -> Option<Value> {
+/// The constant that `build` computes, if it is defined.
+pub fn fold(module: &mut Module, build: impl FnOnce(&mut Builder<'_>) -> Value) -> Option<Value> {
     let mut b = Builder::new(module, Mode::Exact);
     let result = build(&mut b);
-    let count = b.body().len();
-    b.finish(scratch);
-    let body = module.take_body(scratch);
+    let (module, body) = b.take();
     let mut values = Args::new();
     let resolve = |values: &Args, value: Value| value.as_inst().map_or(value, |id| values[id.index()]);
-    let is_defined = body.iter().take(count).all(|inst| {
-        let args: Args = inst.args.iter().map(|&arg| resolve(&values, arg)).collect();
+    let is_defined = body.iter().all(|inst| {
+        let mut args = Args::new();
+        inst.args.iter().for_each(|&arg| args.push(resolve(&values, arg)));
         evaluate(module, inst.op, inst.ty, &args).map(|value| values.push(value)).is_some()
     });
     module.recycle(body);
@@ -42,11 +41,9 @@ fn evaluate(module: &mut Module, op: Op, ty: TypeId, args: &[Value]) -> Option<V
         }
         _ if args.iter().any(|&arg| consts.is_spec(arg)) => specialized(consts, op, ty, args, version),
         _ => {
-            let nums =
-                args.iter().map(|&arg| Num::of_const(consts, arg)).collect::<Option<smallvec::SmallVec<[Num; 3]>>>()?;
             // The languages leave `%` of negative numbers undefined. glslang and Skia fold it as C does.
             let op = if op == Op::SMod { Op::SRem } else { op };
-            Some(arith::evaluate(op, ty, &nums)?.to_const(consts))
+            arith::evaluate_constants(consts, op, ty, args).as_ref().map(|result| result.to_const(consts))
         }
     }
 }

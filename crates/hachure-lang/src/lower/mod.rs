@@ -94,8 +94,9 @@ impl<'a> Program<'a> {
 
     /// Makes a function and all that it calls.
     pub fn functions(&mut self, module: &mut Module, root: FunctionId) -> Result<FuncId> {
-        let entry = self.instance(module, root, Pointers::new());
-        while let Some((id, pointers, function)) = self.queue.pop() {
+        let entry = self.declare(module, root);
+        let mut first = Some((root, Pointers::new(), entry));
+        while let Some((id, pointers, function)) = first.take().or_else(|| self.queue.pop()) {
             let b = Builder::new(module, Mode::Exact);
             let mut lowerer = Lowerer { b, tree: self.tree, program: self, breakable: None, continuable: None };
             lowerer.body(id, &pointers);
@@ -105,9 +106,17 @@ impl<'a> Program<'a> {
     }
 
     fn instance(&mut self, module: &mut Module, id: FunctionId, pointers: Pointers) -> FuncId {
-        if let Some(&function) = self.instances.get(&(id, pointers.clone())) {
+        let key = (id, pointers);
+        if let Some(&function) = self.instances.get(&key) {
             return function;
         }
+        let function = self.declare(module, id);
+        self.queue.push((id, key.1.clone(), function));
+        self.instances.insert(key, function);
+        function
+    }
+
+    fn declare(&mut self, module: &mut Module, id: FunctionId) -> FuncId {
         let source = &self.tree[id];
         let (name, result) = (module.strings.add(&self.names[source.name]), self.plain(module, source.result));
         let function = module.add_function(name, result);
@@ -118,8 +127,6 @@ impl<'a> Program<'a> {
         for (word, bit) in [(Words::INLINE, Function::INLINE), (Words::NOINLINE, Function::DONT_INLINE)] {
             module[function].control |= if source.qualifiers.has(word) { bit } else { 0 };
         }
-        self.instances.insert((id, pointers.clone()), function);
-        self.queue.push((id, pointers, function));
         function
     }
 

@@ -51,9 +51,9 @@ fn apply(b: &mut Builder<'_>, operation: Operation, call: Call<'_>) -> Value {
 
 pub fn swizzle(b: &mut Builder<'_>, value: Value, swizzle: Swizzle) -> Value {
     let ty = b.type_of(value);
-    let lanes: smallvec::SmallVec<[u32; 4]> = swizzle.iter().collect();
+    let lanes = &[0, 1, 2, 3].map(|index| swizzle.lane(index))[..swizzle.len() as usize];
     if !swizzle.has_constants() {
-        return b.swizzle(value, &lanes);
+        return b.swizzle(value, lanes);
     }
     let digits = [0.0, 1.0].map(|digit| b.number(ty.with_lanes(1), digit));
     if ty.is_scalar() || lanes.len() == 1 {
@@ -70,8 +70,12 @@ pub fn swizzle(b: &mut Builder<'_>, value: Value, swizzle: Swizzle) -> Value {
 
 /// An instruction that SPIR-V lacks for matrices, done for each column. Scalar operands are spread.
 pub fn by_columns(b: &mut Builder<'_>, op: Op, result: TypeId, args: &[Value]) -> Value {
-    let spread = |&arg: &Value| if b.type_of(arg).is_scalar() { b.splat(arg, result.lanes()) } else { arg };
-    let args: Args = args.iter().map(spread).collect();
+    let mut args = Args::from_slice(args);
+    for arg in &mut args {
+        if b.type_of(*arg).is_scalar() {
+            *arg = b.splat(*arg, result.lanes());
+        }
+    }
     if !result.is_matrix() {
         return b.emit(op, result, &args);
     }

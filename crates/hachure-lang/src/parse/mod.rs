@@ -22,7 +22,7 @@ use crate::tree::{FunctionId, StmtId, Tree};
 use crate::ty::{Length, Ty};
 use crate::{Diagnostic, Severity, Span};
 pub use declaration::Lengths;
-use hachure_ir::{FuncId, Module};
+use hachure_ir::Module;
 pub use scope::{Binding, Scopes};
 use std::fmt::Display;
 pub use subroutine::Subroutines;
@@ -79,8 +79,6 @@ pub struct Parser<'a> {
     pub scopes: &'a mut Scopes,
     /// The function whose body is being read.
     pub function: Option<FunctionId>,
-    /// The function in which constant expressions are built to be evaluated.
-    pub scratch: Option<FuncId>,
     /// The first function and struct of this source. Those before them came from other sources.
     pub first_function: usize,
     first_struct: usize,
@@ -124,7 +122,6 @@ impl<'a> Parser<'a> {
             types,
             scopes,
             function: None,
-            scratch: None,
             has_returned: false,
             words,
             pending,

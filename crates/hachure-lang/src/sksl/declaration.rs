@@ -152,7 +152,7 @@ impl Sksl<'_> {
         let text = &p.names[name];
         if text == "sk_RTAdjust" && ty != Ty::vector(Scalar::F32, 4) {
             error!(p, span, "`sk_RTAdjust` must be a `float4`");
-        } else if !self.is_effect() && super::entry::VARIABLES.get(text).is_some() {
+        } else if !self.is_effect() && super::variables::VARIABLES.get(text).is_some() {
             error!(p, span, "`{text}` is built in, so it cannot be declared");
         }
     }

@@ -79,7 +79,7 @@ impl ChildInfo {
 
 /// What the host calls the uniform or sampler `child.name`.
 fn host_name(path: &str) -> String {
-    path.replace('.', "_")
+    if path.contains('.') { path.replace('.', "_") } else { path.to_owned() }
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -183,7 +183,11 @@ impl Sksl<'_> {
     }
 
     pub(super) fn add_effect_uniform(&self, p: &mut Parser<'_>, id: VarId) {
-        let path = format!("{}{}", self.prefix, &p.names[p.tree[id].name]);
+        let is_child = matches!(p.tree[id].ty, Ty::Child(_));
+        if !is_child && self.options.children.is_empty() && self.options.constants.is_empty() {
+            return;
+        }
+        let path = [&self.prefix, &p.names[p.tree[id].name]].concat();
         if !self.prefix.is_empty() {
             p.tree[id].name = p.names.intern(&host_name(&path));
         }
@@ -259,7 +263,9 @@ impl Sksl<'_> {
             error!(p, span, "this child is evaluated as {wanted}");
             return Some(p.poison(span));
         }
-        let args: Vec<ExprId> = args.iter().zip(kind.params()).map(|(&arg, &ty)| p.coerce(arg, ty)).collect();
+        let mut coerced = [base; 2];
+        coerced.iter_mut().zip(args.iter().zip(kind.params())).for_each(|(new, (&arg, &ty))| *new = p.coerce(arg, ty));
+        let args = &coerced[..args.len()];
         let source = self
             .effect
             .borrow()
@@ -268,16 +274,16 @@ impl Sksl<'_> {
             .find(|&&(each, ..)| each == id)
             .map_or(Source::Unbound, |&(_, source, _)| source);
         let color = match (source, kind) {
-            _ if p.is_poisoned(&args) => p.poison(span),
+            _ if p.is_poisoned(args) => p.poison(span),
             (Source::Texture(texture), _) => sample_pixels(p, texture, args[0], span),
-            (Source::Function(function), _) => p.invoke(function, &args, span),
+            (Source::Function(function), _) => p.invoke(function, args, span),
             (Source::Unbound, EffectKind::Shader) => {
                 let black = p.number_of(Ty::half(4), 0.0, span);
                 p.sequence(args[0], black)
             }
-            (Source::Unbound, EffectKind::ColorFilter) => p.apply(Operation::Convert, Ty::half(4), &args, span),
+            (Source::Unbound, EffectKind::ColorFilter) => p.apply(Operation::Convert, Ty::half(4), args, span),
             (Source::Unbound, EffectKind::Blender) => {
-                p.apply(Operation::Builtin(super::blend::FUNCTIONS.get("blend_src_over")?), Ty::half(4), &args, span)
+                p.apply(Operation::Builtin(super::blend::FUNCTIONS.get("blend_src_over")?), Ty::half(4), args, span)
             }
         };
         Some(p.convert(color, Ty::half(4)))

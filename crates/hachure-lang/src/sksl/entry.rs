@@ -1,48 +1,22 @@
-//! `main`, the built-in variables, and the entry point that is put around `main`.
+//! `main`, and the entry point that is put around it.
 
+use super::variables::{FLOAT2, FLOAT4, lanes, raw_variable};
 use super::words::IMAGE;
 use super::{EffectKind, Kind, Sksl};
 use crate::Span;
 use crate::builtin::texture::{Action, Extras};
 use crate::diagnostic::error;
-use crate::feature::Stages;
 use crate::lexer::{Kind as TokenKind, Token};
-use crate::names::{Name, Names, Table};
+use crate::names::Names;
 use crate::parse::Parser;
-use crate::qualifier::{Key, Qualifiers, Words};
-use crate::tree::{ExprId, Facts, FunctionId, Operator, Stmt, StmtId, Storage, Swizzle, Tree, Variable};
+use crate::qualifier::{Key, Words};
+use crate::tree::{ExprId, FunctionId, Operator, Stmt, StmtId, Storage, Tree};
 use crate::ty::Ty;
-use hachure_ir::{BuiltIn, Scalar, TypeId};
+use hachure_ir::{Scalar, TypeId};
+use std::ops::Range;
 
-const FLOAT2: Ty = Ty::vector(Scalar::F32, 2);
-const FLOAT4: Ty = Ty::vector(Scalar::F32, 4);
-const UINT3: Ty = Ty::vector(Scalar::U32, 3);
 /// The side of the square of pixels that a workgroup of an effect draws.
 const TILE: u32 = 8;
-
-/// Its type, where it lives, in which stage, and what it is to SPIR-V.
-type Row = (Ty, Storage, Stages, Option<BuiltIn>);
-
-const fn input(ty: Ty, stage: Stages, built_in: BuiltIn) -> Row {
-    (ty, Storage::Input, stage, Some(built_in))
-}
-
-pub static VARIABLES: Table<Row> = Table::new(&[
-    ("sk_Position", (FLOAT4, Storage::Output, Stages::VERTEX, Some(BuiltIn::Position))),
-    ("sk_PointSize", (Ty::FLOAT, Storage::Output, Stages::VERTEX, Some(BuiltIn::PointSize))),
-    ("sk_VertexID", input(Ty::INT, Stages::VERTEX, BuiltIn::VertexIndex)),
-    ("sk_InstanceID", input(Ty::INT, Stages::VERTEX, BuiltIn::InstanceIndex)),
-    ("sk_FragCoord", input(FLOAT4, Stages::FRAGMENT, BuiltIn::FragCoord)),
-    ("sk_Clockwise", input(Ty::BOOL, Stages::FRAGMENT, BuiltIn::FrontFacing)),
-    ("sk_FragColor", (Ty::half(4), Storage::Output, Stages::FRAGMENT, None)),
-    ("sk_SecondaryFragColor", (Ty::half(4), Storage::Output, Stages::FRAGMENT, None)),
-    ("sk_RTFlip", (FLOAT2, Storage::Uniform, Stages::FRAGMENT, None)),
-    ("sk_NumWorkgroups", input(UINT3, Stages::COMPUTE, BuiltIn::NumWorkgroups)),
-    ("sk_WorkgroupID", input(UINT3, Stages::COMPUTE, BuiltIn::WorkgroupId)),
-    ("sk_LocalInvocationID", input(UINT3, Stages::COMPUTE, BuiltIn::LocalInvocationId)),
-    ("sk_GlobalInvocationID", input(UINT3, Stages::COMPUTE, BuiltIn::GlobalInvocationId)),
-    ("sk_LocalInvocationIndex", input(Ty::UINT, Stages::COMPUTE, BuiltIn::LocalInvocationIndex)),
-]);
 
 impl EffectKind {
     /// The parameters of its `main`, and of `eval`.
@@ -81,76 +55,7 @@ pub fn workgroup_size(tree: &Tree) -> [u32; 3] {
     [0, 1, 2].map(|axis| tree.input_layout.get(Key::LocalSize(axis)).unwrap_or(1))
 }
 
-/// The built-in variable itself, made at its first use.
-fn raw_variable(p: &mut Parser<'_>, text: &str, span: Span) -> ExprId {
-    let (name, &(ty, storage, _, mut built_in)) = (p.names.intern(text), VARIABLES.get(text).expect("a built-in"));
-    let known =
-        p.tree.globals().find(|(_, each)| each.name == name && each.facts.contains(Facts::IMPLICIT)).map(|(id, _)| id);
-    let id = known.unwrap_or_else(|| {
-        let mut qualifiers = Qualifiers::default();
-        if storage == Storage::Output && built_in.is_none() {
-            qualifiers.layout.set(Key::Location, 0);
-        }
-        if text == "sk_SecondaryFragColor" {
-            qualifiers.layout.set(Key::Index, 1);
-        }
-        if p.module.environment == hachure_ir::Environment::OpenGl {
-            built_in = built_in.map(|each| match each {
-                BuiltIn::VertexIndex => BuiltIn::VertexId,
-                BuiltIn::InstanceIndex => BuiltIn::InstanceId,
-                _ => each,
-            });
-        }
-        p.tree.add_variable(Variable {
-            facts: Facts::IMPLICIT,
-            built_in,
-            ..Variable::new(name, ty, storage, qualifiers, span)
-        })
-    });
-    p.variable(id, span)
-}
-
-fn lanes(p: &mut Parser<'_>, base: ExprId, lanes: &[u32]) -> ExprId {
-    p.swizzle(base, Swizzle::new(lanes.iter().copied()), p.tree[base].span)
-}
-
-/// The offset (0) or the sign (1) that turns the y axis.
-pub fn flip(p: &mut Parser<'_>, lane: u32, span: Span) -> ExprId {
-    let flip = raw_variable(p, "sk_RTFlip", span);
-    lanes(p, flip, &[lane])
-}
-
 impl Sksl<'_> {
-    pub(super) fn builtin_variable(&self, p: &mut Parser<'_>, name: Name, span: Span) -> Option<ExprId> {
-        let &(text, (_, _, stage, _)) = VARIABLES.all(&p.names[name]).first()?;
-        if stage != p.stage {
-            error!(p, span, "`{text}` belongs to {} programs", stage.name());
-            return Some(p.poison(span));
-        }
-        Some(match text {
-            "sk_FragCoord" => self.frag_coord(p, span),
-            "sk_Clockwise" if self.options.flips => {
-                let (facing, sign, zero) =
-                    (raw_variable(p, text, span), flip(p, 1, span), p.number_of(Ty::FLOAT, 0.0, span));
-                let is_flipped = p.binary(Operator::Less, sign, zero);
-                p.binary(Operator::Xor, facing, is_flipped)
-            }
-            _ => raw_variable(p, text, span),
-        })
-    }
-
-    fn frag_coord(&self, p: &mut Parser<'_>, span: Span) -> ExprId {
-        let raw = raw_variable(p, "sk_FragCoord", span);
-        if !self.options.flips {
-            return raw;
-        }
-        let [x, y, zw] = [&[0][..], &[1], &[2, 3]].map(|picked| lanes(p, raw, picked));
-        let (offset, sign) = (flip(p, 0, span), flip(p, 1, span));
-        let scaled = p.binary(Operator::Multiply, sign, y);
-        let y = p.binary(Operator::Add, offset, scaled);
-        p.construct(FLOAT4, &[x, y, zw], span)
-    }
-
     pub(super) fn check_main(&self, p: &mut Parser<'_>, id: FunctionId) {
         let main = &p.tree[id];
         let takes = |wanted: &[Ty]| {
@@ -190,34 +95,52 @@ impl Sksl<'_> {
         if is_plain && adjustment.is_none() && p.tree.prologue.is_empty() {
             return main;
         }
-        let statement = match self.kind {
+        let mut statements = Vec::with_capacity(16);
+        let last = match self.kind {
             Kind::Effect(_) if self.options.is_compute => self.draw_to_image(p, main, span),
             _ => {
                 let position = (!p.tree[main].params.is_empty()).then(|| self.frag_coord(p, span));
                 let position = position.map(|position| lanes(p, position, &[0, 1]));
-                let mut call = self.call_main(p, main, position, span);
+                let mut result = self.run_main(p, main, position, &mut statements);
                 if p.tree[main].result != Ty::Void {
                     let output = raw_variable(p, "sk_FragColor", span);
                     // A `float4` result keeps its precision.
                     let id = p.tree.root(output).expect("a variable");
                     (p.tree[id].ty, p.tree[output].ty) = (p.tree[main].result, p.tree[main].result);
-                    call = p.assign(output, call);
+                    result = p.assign(output, result);
                 }
-                p.tree.add_stmt(Stmt::Evaluate(call))
+                p.tree.add_stmt(Stmt::Evaluate(result))
             }
         };
-        let statements: Vec<StmtId> = [statement].into_iter().chain(adjustment).collect();
+        statements.push(last);
+        statements.extend(adjustment);
         p.wrap_entry(main, &statements, first_call)
     }
 
-    fn call_main(&self, p: &mut Parser<'_>, main: FunctionId, position: Option<ExprId>, span: Span) -> ExprId {
+    /// What gives the result of `main`, once the statements that this adds have run.
+    ///
+    /// If `main` returns only at its end, those are its own. That spares most effects all inlining.
+    fn run_main(
+        &self,
+        p: &mut Parser<'_>,
+        main: FunctionId,
+        position: Option<ExprId>,
+        statements: &mut Vec<StmtId>,
+    ) -> ExprId {
         let kind = if let Kind::Effect(kind) = self.kind { Some(kind) } else { None };
         self.effect.borrow_mut().kind = kind;
         let args = match kind.zip(position) {
             Some((kind, position)) if kind != EffectKind::Shader => self.input_colors(p, kind, position),
             _ => Vec::from_iter(position),
         };
-        p.invoke(main, &args, span)
+        let Some((before, result)) = only_return(p.tree, main) else { return p.invoke(main, &args, p.tree[main].span) };
+        for (param, arg) in p.tree[main].params().zip(args) {
+            p.tree[param].storage = Storage::Local;
+            let arg = p.coerce(arg, p.tree[param].ty);
+            statements.push(p.tree.add_stmt(Stmt::Declare(param, Some(arg))));
+        }
+        statements.extend_from_slice(&p.tree.stmt_lists[before]);
+        result
     }
 
     fn draw_to_image(&self, p: &mut Parser<'_>, main: FunctionId, span: Span) -> StmtId {
@@ -226,7 +149,8 @@ impl Sksl<'_> {
         let pixel = lanes(p, invocation, &[0, 1]);
         let (corner, half) = (p.convert(pixel, FLOAT2), p.number_of(FLOAT2, 0.5, span));
         let (centre, pixel) = (p.binary(Operator::Add, corner, half), p.convert(pixel, Ty::vector(Scalar::I32, 2)));
-        let color = self.call_main(p, main, Some(centre), span);
+        let mut statements = Vec::new();
+        let color = self.run_main(p, main, Some(centre), &mut statements);
         let (image, binding) = self.add_texture(p, "sk_Output", IMAGE, span);
         p.tree[image].qualifiers.words |= Words::WRITEONLY;
         self.effect.borrow_mut().output = Some(binding);
@@ -238,11 +162,25 @@ impl Sksl<'_> {
             Some((is_inside, p.texture_call(Action::Write, Extras::empty(), &[image, pixel, color], span)?))
         };
         let (is_inside, write) = build().expect("these calls fit their functions");
-        let write = p.tree.add_stmt(Stmt::Evaluate(write));
-        let arm = p.tree.add_stmt(Stmt::Arm(is_inside, write));
+        statements.push(p.tree.add_stmt(Stmt::Evaluate(write)));
+        let draw = p.tree.block(&statements);
+        let arm = p.tree.add_stmt(Stmt::Arm(is_inside, draw));
         let arms = p.tree.stmt_list(&[arm]);
         p.tree.add_stmt(Stmt::If(arms, Default::default()))
     }
+}
+
+/// The statements of a function before its last, and the value that the last returns, if no other statement returns.
+fn only_return(tree: &Tree, function: FunctionId) -> Option<(Range<usize>, ExprId)> {
+    let body = tree[function].body?;
+    let Stmt::Block(list) = tree[body] else { return None };
+    let last = *tree.stmts_of(list).last()?;
+    let Stmt::Return(Some(result)) = tree[last] else { return None };
+    // A function's statements are all made after the body of the one before it.
+    let bodies = tree.functions.iter().filter_map(|each| each.body);
+    let first = bodies.filter(|other| other.0 < body.0).map(|other| other.0 + 1).max().unwrap_or(0);
+    let returns = tree.stmts[first as usize..last.0 as usize].iter().any(|each| matches!(each, Stmt::Return(_)));
+    (!returns).then_some((list.range().start..list.range().end - 1, result))
 }
 
 /// What maps `sk_Position` to device coordinates, if the program declares `sk_RTAdjust`.

@@ -132,7 +132,7 @@ impl Sksl<'_> {
         if !self.options.flips {
             return Some(derivative);
         }
-        let sign = super::entry::flip(p, 1, span);
+        let sign = super::variables::flip(p, 1, span);
         let sign = p.convert(sign, p.tree[derivative].ty.component());
         Some(p.binary(Operator::Multiply, derivative, sign))
     }

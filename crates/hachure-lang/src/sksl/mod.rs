@@ -10,6 +10,7 @@ mod effect;
 mod entry;
 mod functions;
 mod limits;
+mod variables;
 mod words;
 
 pub use crate::ty::EffectKind;
@@ -22,7 +23,7 @@ use crate::language::{Block, Declarator, Language, LoopHead, Site, Word};
 use crate::lexer::{Kind as TokenKind, Lexer};
 use crate::lower::Program;
 use crate::names::Name;
-use crate::parse::{Dialect, Parser};
+use crate::parse::{Binding, Dialect, Parser, Workspace};
 use crate::qualifier::Qualifiers;
 use crate::tree::{ExprId, FunctionId};
 use crate::ty::{Grade, Ty};
@@ -198,7 +199,9 @@ impl Frontend {
                 entry.workgroup_size = Some(entry::workgroup_size(&space.tree).map(|size| module.consts.u32(size)));
             }
             module.entry_points.push(entry);
-            crate::link::check_locations(module, false).map_err(|error| space.report.refuse(&error))?;
+            if effect.is_none() {
+                crate::link::check_locations(module, false).map_err(|error| space.report.refuse(&error))?;
+            }
         }
         Ok((function, effect))
     }
@@ -212,7 +215,7 @@ impl Frontend {
         effect: &RefCell<effect::Parts>,
         module: &mut Module,
     ) -> Result<(Kind, FunctionId), Refused> {
-        let is_es3 = self.tokenize_sksl(input)?;
+        let Directives { is_es3, macros } = self.tokenize_sksl(input)?;
         let declared = options.kind.filter(|_| !matches!(role, Role::Child(_)));
         let kind = declared.unwrap_or_else(|| entry::guess_kind(&self.tokens, &self.space.names));
         let features = match kind {
@@ -228,6 +231,7 @@ impl Frontend {
         let mut p = Parser::new(dialect, &self.tokens, &mut self.space, module);
         // Effects share no functions, whatever their names.
         let first_function = std::mem::take(&mut p.first_function);
+        macros.into_iter().for_each(|name| p.scopes.bind(name, Binding::Unknown));
         p.read();
         let main = p.find_main(first_function).ok_or(Refused)?;
         p.check_calls(main);
@@ -245,9 +249,8 @@ impl Frontend {
         p.report.verdict().map(|()| (kind, function))
     }
 
-    /// Makes the tokens, and says whether the source asks for `#version 300`.
-    fn tokenize_sksl(&mut self, input: Input<'_>) -> Result<bool, Refused> {
-        let (space, mut is_es3) = (&mut self.space, false);
+    fn tokenize_sksl(&mut self, input: Input<'_>) -> Result<Directives, Refused> {
+        let (space, mut directives) = (&mut self.space, Directives::default());
         let span = self.sources.add(input).ok_or_else(|| space.report.too_much_text(Span::NONE))?;
         let (text, mut lexer) = (self.sources.text(span), Lexer::new(span.start));
         self.tokens.clear();
@@ -256,24 +259,39 @@ impl Frontend {
             if token.kind != TokenKind::Hash {
                 self.tokens.push(token);
                 if token.kind == TokenKind::End {
-                    return Ok(is_es3);
+                    return Ok(directives);
                 }
                 continue;
             }
-            let line = lexer.rest_of_line(text).replace(':', " : ");
-            let span = Span { start: token.span.start, end: token.span.start + 1 + line.len() as u32 };
-            match line.split_whitespace().collect::<Vec<_>>()[..] {
-                ["version", number @ ("100" | "300")] if self.tokens.is_empty() => is_es3 = number == "300",
-                ["version", ..] => {
-                    error!(space, span, "SkSL has only `#version 100` and `#version 300`, before all code")
-                        .help("write no `es` after it")
+            directives.read(space, token.span, lexer.rest_of_line(text), self.tokens.is_empty());
+        }
+    }
+}
+
+/// What the lines that start with `#` have said.
+#[derive(Default)]
+struct Directives {
+    is_es3: bool,
+    /// What a `#define` names. It has been refused, so the uses are not.
+    macros: Vec<Name>,
+}
+
+impl Directives {
+    #[cold]
+    fn read(&mut self, space: &mut Workspace, hash: Span, line: &str, is_first: bool) {
+        let span = Span { start: hash.start, end: hash.start + 1 + line.len() as u32 };
+        match line.replace(':', " : ").replace('(', " ( ").split_whitespace().collect::<Vec<_>>()[..] {
+            ["version", number @ ("100" | "300")] if is_first => self.is_es3 = number == "300",
+            ["version", ..] => error!(space, span, "SkSL has only `#version 100` and `#version 300`, before all code")
+                .help("write no `es` after it"),
+            ["extension", _, ":", "require" | "enable" | "warn" | "disable"] => {}
+            ["extension", ..] => _ = error!(space, span, "expected `#extension NAME : require`, or another behaviour"),
+            ref words => {
+                error!(space, span, "SkSL has no preprocessor")
+                    .help("instead of `#define`, write a `const` or a function");
+                if let ["define", name, ..] = words {
+                    self.macros.push(space.names.intern(name));
                 }
-                ["extension", _, ":", "require" | "enable" | "warn" | "disable"] => {}
-                ["extension", ..] => {
-                    _ = error!(space, span, "expected `#extension NAME : require`, or another behaviour")
-                }
-                _ => error!(space, span, "SkSL has no preprocessor")
-                    .help("instead of `#define`, write a `const` or a function"),
             }
         }
     }
@@ -336,7 +354,7 @@ impl Language for Sksl<'_> {
             .names()
             .chain(functions::FUNCTIONS.names())
             .chain(words::VOCABULARY.split(' '))
-            .chain(entry::VARIABLES.names())
+            .chain(variables::VARIABLES.names())
             .collect()
     }
 

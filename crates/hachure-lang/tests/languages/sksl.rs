@@ -138,12 +138,20 @@ fn es2_limits_name_the_way_out() {
 
 #[test]
 fn pasted_glsl_gets_hints() {
-    let text =
-        "#define A 1\nhalf4 main(float2 p) {\n float x = 1.0f;\n float2 q = gl_FragCoord.xy;\n return texture(1, p); }";
+    let text = "#define A 1\nhalf4 main(float2 p) {\n float x = A + 1.0f;\n float2 q = gl_FragCoord.xy;\n return texture(1, p); }";
     assert_refused(
         effect(text),
         &["1: SkSL has no preprocessor", "no `f` suffix", "the parameter of `half4 main", "image.eval(xy)"],
     );
+}
+
+#[test]
+fn main_may_change_its_parameter_and_return_anywhere() {
+    let helper = "half f(half x) { if (x > 1) { return 3; } return x; }";
+    let late = "half4 main(float2 p) { p *= 0; p.x += 2; return half4(p, f(p.x), f(p.y + 1)); }";
+    assert_draws(effect(&format!("{helper} {late}")), [2.0, 0.0, 3.0, 1.0]);
+    let early = "half4 main(float2 p) { p = p * 0 + 2; if (p.x > 1) { return half4(f(p.y)); } return half4(0); }";
+    assert_draws(effect(&format!("{helper} {early}")), [3.0; 4]);
 }
 
 #[test]

@@ -77,7 +77,14 @@ impl<'p> Promoter<'p> {
         }
         let Some(variable) = variable else { return b.copy(inst) };
         b.span = b.old().span(inst.id);
+        let is_one_slot =
+            |pointer| variable.fate == Fate::Promoted && !variable.is_split && pointer == variable.pointer;
         match (inst.op, variable.fate) {
+            (Op::Store, _) if is_one_slot(inst.args[0]) => self.set(b, variable.first_slot, b.map(inst.args[1])),
+            (Op::Load, _) if is_one_slot(inst.args[0]) && !inst.flags.contains(Flags::NON_UNIFORM) => {
+                let value = self.value(b, variable.first_slot);
+                b.replace(inst.id, value);
+            }
             (Op::Store, _) => self.store(b, inst.args[0], b.map(inst.args[1])),
             (Op::Variable, Fate::Initialized(constant)) => b.copy_as(Inst { args: &[constant], ..inst }),
             (_, Fate::Initialized(_)) => b.copy(inst),
@@ -97,12 +104,17 @@ impl<'p> Promoter<'p> {
         }
     }
 
+    fn set(&mut self, b: &mut Rewriter<'_>, slot: usize, value: Value) {
+        b.name(value, self.plan.slots[slot].name);
+        self.values[slot] = value;
+    }
+
     /// The operands of a jump or a `Loop`, followed by what the slots hold that the construct carries.
     fn with_carried(&self, b: &mut Rewriter<'_>, inst: Inst<'_>, label: InstId) -> Args {
         let mut args = b.args(inst);
-        args.extend(
-            self.plan.stored_in(label).iter().filter(|each| each.is_carried).map(|each| self.value(b, each.slot)),
-        );
+        for each in self.plan.stored_in(label).iter().filter(|each| each.is_carried) {
+            args.push(self.value(b, each.slot));
+        }
         args
     }
 
@@ -143,8 +155,7 @@ impl<'p> Promoter<'p> {
         for &Stored { slot, is_carried, .. } in stored {
             let value = is_carried.then(|| carried.next().copied()).flatten().unwrap_or(Value::NONE);
             b.set_param_flags(value, self.plan.slots[slot].flags);
-            b.name(value, self.plan.slots[slot].name);
-            self.values[slot] = value;
+            self.set(b, slot, value);
         }
         received.truncate(own.len());
         b.receive(received);

@@ -2,8 +2,10 @@
 
 use super::slots::{MAX_SLOTS, Place, slot_count, split_count};
 use hachure_ir::{
-    Body, Decoration, Decorations, Flags, FuncId, Inst, InstId, Module, Op, StorageClass, Symbol, Type, TypeId, Value,
+    Body, Decoration, Decorations, Effect, Flags, FuncId, Inst, InstId, Module, Op, StorageClass, Symbol, Type, TypeId,
+    Value,
 };
+use smallvec::{SmallVec, smallvec};
 
 const NONE: u32 = u32::MAX;
 /// Jumps times slots can grow with the square of the code. Past this many for each instruction, memory is cheaper.
@@ -55,6 +57,15 @@ impl Uses {
     }
 }
 
+/// The region that an instruction stands in.
+#[derive(Clone, Copy)]
+struct Region {
+    label: InstId,
+    end: u32,
+    /// The innermost case around it that falls through.
+    falling_case: u32,
+}
+
 pub(super) struct Slot {
     pub ty: TypeId,
     pub flags: Flags,
@@ -88,7 +99,8 @@ impl Plan {
             return None;
         }
         let owners = vec![NONE; body.len() + module.global_bound()];
-        let mut plan = Plan { variables: Vec::new(), slots: Vec::new(), owners, stored: Vec::new() };
+        let (variables, slots) = (Vec::with_capacity(16), Vec::with_capacity(16));
+        let mut plan = Plan { variables, slots, owners, stored: Vec::new() };
         if has_privates {
             plan.add_privates(module, function);
         }
@@ -155,31 +167,34 @@ impl Plan {
     }
 
     fn survey(&mut self, module: &Module, body: &Body) {
-        // For each open region: its construct, its end, and the innermost case around it that falls through.
-        let mut regions = vec![(InstId(0), body.len() as u32, 0)];
+        let (mut region, mut outer) =
+            (Region { label: InstId(0), end: body.len() as u32, falling_case: 0 }, SmallVec::<[Region; 8]>::new());
         for inst in body.iter() {
-            let (label, end, falling_case) = regions[regions.len() - 1];
-            let args = &inst.args[usize::from(inst.op.is_jump())..];
-            for (position, &arg) in args.iter().enumerate() {
-                if let Some(index) = self.owner(body, arg) {
-                    self.note_use(module, body, inst, (index, position), (end, falling_case));
-                }
-            }
             if inst.op == Op::Variable {
                 let (_, ty) = module.types.as_pointer(inst.ty).unwrap_or((StorageClass::Function, inst.ty));
                 let stores = inst.args.len() as u32;
                 self.add(inst.id.index(), inst.value(), ty, Uses { declared: inst.id.0, stores, ..Uses::default() });
-            } else if inst.op.is_marker() {
-                let label = if inst.op.is_label() { inst.id } else { regions.pop().map_or(label, |(label, ..)| label) };
-                self.owners[inst.id.index()] = label.0;
-                if inst.op != Op::End {
-                    let falls = inst.op == Op::Case && body.terminator(inst.id).op == Op::Fallthrough;
-                    regions.push((
-                        label,
-                        body.next_marker(inst.id).0,
-                        if falls { inst.id.0 } else { regions[regions.len() - 1].2 },
-                    ));
+            }
+            for (position, &arg) in inst.args.iter().enumerate().skip(usize::from(inst.op.is_jump())) {
+                if let Some(index) = self.owner(body, arg) {
+                    self.note_use(module, body, inst, (index, position), region);
                 }
+            }
+            if !inst.op.is_marker() {
+                continue;
+            }
+            let label = if inst.op.is_label() { inst.id } else { region.label };
+            self.owners[inst.id.index()] = label.0;
+            if !inst.op.is_label() {
+                region = outer.pop().unwrap_or(region);
+            }
+            if inst.op != Op::End {
+                let falls = inst.op == Op::Case && body.terminator(inst.id).op == Op::Fallthrough;
+                let falling_case = if falls { inst.id.0 } else { region.falling_case };
+                outer.push(std::mem::replace(
+                    &mut region,
+                    Region { label, end: body.next_marker(inst.id).0, falling_case },
+                ));
             }
         }
     }
@@ -191,7 +206,7 @@ impl Plan {
         body: &Body,
         inst: Inst<'_>,
         (index, position): (usize, usize),
-        (region_end, falling_case): (u32, u32),
+        Region { end: region_end, falling_case, .. }: Region,
     ) {
         let (pointer, place) = (inst.args[position], inst.id.0);
         let variable = &mut self.variables[index];
@@ -256,10 +271,11 @@ impl Plan {
             return true;
         }
         let budget = MAX_CARRIED_PER_INST * body.len() + (1 << 16);
+        self.stored.reserve(2 * self.slots.len());
         // The constructs that were open at a slot's previous store have it already.
-        let mut previous_stores = vec![0; self.slots.len()];
-        let (mut open, mut loops): (Vec<InstId>, Vec<InstId>) = (Vec::new(), Vec::new());
-        for inst in body.iter() {
+        let mut previous_stores: SmallVec<[u32; 32]> = smallvec![0; self.slots.len()];
+        let (mut open, mut loops) = (SmallVec::<[InstId; 8]>::new(), SmallVec::<[InstId; 8]>::new());
+        for inst in body.iter().filter(|inst| inst.op.effect() == Effect::Writes) {
             if inst.op.is_label() {
                 open.push(inst.id);
                 loops.extend((inst.op == Op::Loop).then_some(inst.id));
@@ -291,7 +307,8 @@ impl Plan {
         }
         self.stored.sort_unstable_by_key(|each| (each.label, each.slot));
         let jumps = body.iter().filter(|inst| inst.op.is_jump());
-        jumps.map(|jump| self.stored_in(jump.target()).len()).sum::<usize>() <= budget
+        self.stored.len() <= MAX_CARRIED_PER_INST
+            || jumps.map(|jump| self.stored_in(jump.target()).len()).sum::<usize>() <= budget
     }
 }
 

@@ -2,7 +2,7 @@
 
 use super::Promoter;
 use super::plan::{Fate, Variable};
-use hachure_ir::{Args, Body, Flags, Module, Op, Rewriter, Type, TypeId, Value, lit};
+use hachure_ir::{Args, Body, Flags, Module, Op, Rewriter, Type, TypeId, Value, joined, lit};
 
 /// The most slots that one variable is split into.
 pub(super) const MAX_SLOTS: usize = 64;
@@ -66,7 +66,7 @@ impl Place {
 fn extract(b: &mut Rewriter<'_>, flags: Flags, whole: Value, path: &[Value]) -> Value {
     let step = |ty, index: &Value| b.module.types.part(ty, index.literal());
     match path.iter().try_fold(b.type_of(whole), step) {
-        Some(ty) if !path.is_empty() => b.emit_with(flags, Op::CompositeExtract, ty, &[&[whole], path].concat()),
+        Some(ty) if !path.is_empty() => b.emit_with(flags, Op::CompositeExtract, ty, &joined(&[whole], path)),
         _ => whole,
     }
 }
@@ -118,7 +118,7 @@ impl Promoter<'_> {
                 value = b.emit_with(flags, Op::VectorInsertDynamic, ty, &[vector, value, lane]);
             }
             if !path.is_empty() {
-                value = b.emit_with(flags, Op::CompositeInsert, place.ty, &[&[value, whole], &path[..]].concat());
+                value = b.emit_with(flags, Op::CompositeInsert, place.ty, &joined(&[value, whole], &path));
             }
         }
         self.scatter(b, variable.is_split, &mut place.first.clone(), value);
@@ -141,8 +141,7 @@ impl Promoter<'_> {
     /// Takes a value apart into the slots that start at `next`.
     fn scatter(&mut self, b: &mut Rewriter<'_>, is_split: bool, next: &mut usize, value: Value) {
         let Some(count) = split_count(b.module, b.type_of(value)).filter(|_| is_split) else {
-            b.name(value, self.plan.slots[*next].name);
-            self.values[*next] = value;
+            self.set(b, *next, value);
             *next += 1;
             return;
         };

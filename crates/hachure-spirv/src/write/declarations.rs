@@ -63,7 +63,9 @@ impl Output<'_> {
     }
 
     pub(super) fn all_shared(&mut self, values: &[Value]) -> Words {
-        values.iter().map(|&value| self.shared(value)).collect()
+        let mut words = Words::new();
+        values.iter().for_each(|&value| words.push(self.shared(value)));
+        words
     }
 
     pub(super) fn string(&mut self, text: Symbol) -> u32 {
@@ -279,7 +281,7 @@ impl Output<'_> {
         };
         let id = self.ids.fresh();
         self.ids.consts[index] = id;
-        if let Some(info) = consts.spec_info(value).filter(|_| constant.is_spec()) {
+        if let Some(info) = constant.is_spec().then(|| consts.spec_info(value)).flatten() {
             self.name(id, info.name);
             self.decorate(id, None, &info.decorations);
         }
@@ -293,7 +295,7 @@ fn scalar(ty: TypeId, bits: u64, [number, no, yes]: [Op; 3]) -> (Op, Words) {
     let mut words = Words::new();
     match ty.scalar() {
         Some(Scalar::Bool) => return (if bits == 0 { no } else { yes }, words),
-        scalar => scalar.into_iter().for_each(|scalar| words.extend(literal_words(scalar, bits))),
+        scalar => scalar.into_iter().for_each(|scalar| literal_words(scalar, bits).for_each(|word| words.push(word))),
     }
     (number, words)
 }

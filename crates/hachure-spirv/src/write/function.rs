@@ -52,6 +52,7 @@ struct FunctionWriter<'a, 'o> {
     is_header: bool,
     /// Whether the current block follows a conditional jump, and so has no structural part to play yet.
     is_plain: bool,
+    has_combinations: bool,
     line: Option<LineMark>,
 }
 
@@ -69,7 +70,9 @@ pub(super) fn write(out: &mut Output<'_>, flow: &mut Flow, id: FuncId) {
     out.name(id, function.name);
     out.decorate(id, None, &function.decorations);
     out.sections.code.emit(Op::Function, &[result, id, function.control, signature]);
-    let mut writer = FunctionWriter { out, flow, body, block: 0, is_header: false, is_plain: false, line: None };
+    let has_combinations = body.has_op(|op| op == Op::SampledImage);
+    let mut writer =
+        FunctionWriter { out, flow, body, block: 0, is_header: false, is_plain: false, has_combinations, line: None };
     writer.write_prologue();
     let mut at = InstId(body.params().len() as u32);
     while at.index() < body.len() {
@@ -94,6 +97,12 @@ impl<'o> FunctionWriter<'_, 'o> {
         }
         let entry = self.out.ids.fresh();
         self.start_block(entry);
+        if self.body.has_op(|op| op == Op::Variable) {
+            self.write_variables();
+        }
+    }
+
+    fn write_variables(&mut self) {
         let mut depth = 0;
         for inst in self.body.iter() {
             depth = depth + u32::from(inst.op.is_label()) - u32::from(inst.op == Op::End);
@@ -163,7 +172,9 @@ impl<'o> FunctionWriter<'_, 'o> {
         if self.out.keep_lines {
             self.write_line(inst.id);
         }
-        self.combine_samplers(inst.args);
+        if self.has_combinations {
+            self.combine_samplers(inst.args);
+        }
         let spread = if inst.op == Op::Select { self.spread_condition(inst) } else { None };
         let info = inst.op.info();
         let start = self.out.sections.code.open();
@@ -182,7 +193,7 @@ impl<'o> FunctionWriter<'_, 'o> {
             }
             _ => spread,
         };
-        self.out.sections.code.words.extend(first);
+        first.into_iter().for_each(|word| self.out.sections.code.words.push(word));
         for &arg in &inst.args[usize::from(first.is_some())..] {
             let word = self.operand(arg);
             self.out.sections.code.words.push(word);

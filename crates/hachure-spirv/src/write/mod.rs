@@ -160,7 +160,7 @@ impl Section {
     fn emit_both(&mut self, op: Op, first: &[u32], rest: &[u32]) {
         let start = self.open();
         self.words.extend_from_slice(first);
-        self.words.extend(rest.iter().copied());
+        rest.iter().for_each(|&word| self.words.push(word));
         self.close(start, op);
     }
 

@@ -33,7 +33,8 @@ pub fn read(
     text::start(module, options.environment.unwrap_or(Environment::Vulkan1_1));
     let effect = frontend.sksl(Input { name: source.name, bytes: source.bytes }, &settings, module);
     let result = text::conclude(frontend, source, effect)?;
-    if options.target == Target::Spirv {
+    // An effect has all its locations and bindings.
+    if options.target == Target::Spirv && result.1.is_none() {
         link::assign_slots(std::slice::from_mut(module));
     }
     Ok(result)
