@@ -161,6 +161,23 @@ impl fmt::Display for Filter {
     }
 }
 
+/// Rounds weights to multiples of `1 / unit` in such a way that their sum is rounded too, and flat stays flat.
+pub(crate) fn quantize(weights: impl Iterator<Item = f64>, unit: f64) -> impl Iterator<Item = f64> {
+    weights.scan((0.0, 0.0), move |(exact, rounded): &mut (f64, f64), weight| {
+        *exact += weight * unit;
+        let before = std::mem::replace(rounded, nearest(*exact).into());
+        Some((*rounded - before) / unit)
+    })
+}
+
+/// Rounds without the call that `f64::round` is on x86.
+pub(crate) fn nearest(number: f64) -> i32 {
+    (number + 0.5f64.copysign(number)) as i32
+}
+
+/// The fraction bits of a filter's weights as whole numbers.
+pub(crate) const WHOLE_SHIFT: i32 = 14;
+
 /// The weights of a filter, worked out once for each phase.
 #[derive(Clone, Debug)]
 pub(crate) struct Taps {
@@ -172,6 +189,9 @@ pub(crate) struct Taps {
     /// The position of each phase's first tap.
     pub firsts: Vec<i64>,
     pub weights: Vec<f64>,
+    /// The weights as whole numbers, and the greatest sum of the magnitudes of a phase's errors by that.
+    pub wholes: Vec<i16>,
+    pub roundoff: f64,
     /// The greatest weight, and the greatest sum of the magnitudes of a phase's weights.
     pub greatest: f64,
     pub gain: f64,
@@ -190,19 +210,29 @@ impl Taps {
         }
         let greatest = weights.iter().copied().fold(0.0, f64::max);
         let gain = weights.chunks(count).map(|phase| phase.iter().copied().map(f64::abs).sum()).fold(1.0, f64::max);
-        Taps { filter, count, advance, firsts, weights, greatest, gain }
+        let (unit, mut wholes, mut roundoff) = (f64::from(1 << WHOLE_SHIFT), Vec::with_capacity(weights.len()), 0.0);
+        for phase in weights.chunks(count) {
+            let rounded = quantize(phase.iter().copied(), unit).inspect(|weight| wholes.push((weight * unit) as i16));
+            roundoff = rounded.zip(phase).map(|(rounded, exact)| (rounded - exact).abs()).sum::<f64>().max(roundoff);
+        }
+        Taps { filter, count, advance, firsts, weights, wholes, roundoff, greatest, gain }
     }
 
     /// The phase of new sample `index`, and the position of its first tap.
     pub fn locate(&self, index: usize) -> (usize, i64) {
-        let (round, phase) = (index / self.firsts.len(), index % self.firsts.len());
-        (phase, self.firsts[phase] + round as i64 * self.advance)
+        let (index, phases) = (index as u32, self.firsts.len() as u32);
+        let (round, phase) = (index / phases, (index % phases) as usize);
+        (phase, self.firsts[phase] + i64::from(round) * self.advance)
     }
 
     /// [`Taps::locate`] for each new sample in turn.
     pub fn samples(&self) -> impl Iterator<Item = (usize, i64)> {
         let round = move |round| self.firsts.iter().map(move |first| first + round * self.advance).enumerate();
         (0..).flat_map(round).take(self.filter.length as usize)
+    }
+
+    pub fn whole_phase(&self, phase: usize) -> &[i16] {
+        &self.wholes[phase * self.count..][..self.count]
     }
 
     pub fn phase(&self, phase: usize) -> &[f64] {

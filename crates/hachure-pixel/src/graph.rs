@@ -272,6 +272,20 @@ impl Graph {
         if let Node::Load(place @ Place { word: Type::U8, .. }) = self[id] { Some(place) } else { None }
     }
 
+    /// All bits of an integer node.
+    pub fn word(&self, id: Id) -> Word {
+        match self[id] {
+            Node::Load(place) => Word::of(id, place.word.bits()),
+            Node::Round { max, .. } => Word::of(id, 32 - max.leading_zeros()),
+            _ => Word::of(id, 32),
+        }
+    }
+
+    /// What a node rounds to a byte.
+    pub fn rounded_to_byte(&self, id: Id) -> Option<&Sum> {
+        if let Node::Round { input, min: 0, max: 255 } = &self[id] { Some(input) } else { None }
+    }
+
     /// The least and the greatest value of a real node.
     pub fn bounds(&self, id: Id) -> (f64, f64) {
         self.entries[usize::from(id.0)].bounds
@@ -366,7 +380,7 @@ impl Graph {
             _ => (sum, 0, ty.max() as u32),
         };
         let id = self.add_like(&input, |input| Node::Round { input, min, max });
-        Value::Integer(ty, Word::of(id, 32 - max.leading_zeros()))
+        Value::Integer(ty, self.word(id))
     }
 
     /// The new value of one component.
@@ -375,7 +389,7 @@ impl Graph {
         match op {
             Op::Read(_, place) | Op::Write(_, place) => {
                 let id = self.add(Node::Load(*place), place.size);
-                self.value_of(place.word, Word::of(id, place.word.bits()))
+                self.value_of(place.word, self.word(id))
             }
             &Op::Each(_, Step::Clear(ty, constant)) => self.convert(&Value::Real(Sum::constant(constant)), ty),
             &Op::Each(_, Step::Convert(ty)) => self.convert(&old[index], ty),

@@ -63,6 +63,16 @@ fn store(plane: &mut Plane<&mut [u8]>, place: &Place, picture: &Picture) {
 
 /// Runs a list that has no effect.
 pub fn run(list: &List, input: &[Plane<&[u8]>], output: &mut [Plane<&mut [u8]>]) -> Result<()> {
+    run_with_bias(list, input, output, 0.0)
+}
+
+/// The same, but adds a bias to each float before it is rounded to an integer.
+pub(crate) fn run_with_bias(
+    list: &List,
+    input: &[Plane<&[u8]>],
+    output: &mut [Plane<&mut [u8]>],
+    bias: f64,
+) -> Result<()> {
     ensure!(!list.ops().contains(&Op::Effect), "the oracle runs no effects");
     list.input().check("input", input)?;
     list.output().check("output", output)?;
@@ -74,6 +84,11 @@ pub fn run(list: &List, input: &[Plane<&[u8]>], output: &mut [Plane<&mut [u8]>])
     for op in list.ops() {
         if let Op::Write(component, place) = op {
             store(&mut output[usize::from(place.plane)], place, &pictures[*component as usize]);
+        }
+        if let Op::Each(components, Step::Convert(Type::Bit | Type::U8 | Type::U16 | Type::U32)) = op {
+            for index in components.indices().filter(|&index| before[index].is_some_and(|fact| fact.ty == Type::F32)) {
+                pictures[index].samples.iter_mut().for_each(|sample| *sample += bias);
+            }
         }
         let after = facts::apply(op, &before)?;
         let compute = |index: usize| {

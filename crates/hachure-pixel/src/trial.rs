@@ -10,6 +10,10 @@ use crate::{
 
 const KERNELS: [Kernel; 5] = [Kernel::Nearest, Kernel::Area, Kernel::Bilinear, Kernel::Bicubic, Kernel::Lanczos];
 
+/// What a back end may be wrong by before it rounds. Below a half, it is within one code of the true value, and exact
+/// where that is whole.
+const ERROR: f64 = 0.49;
+
 /// A seeded source of choices: SplitMix64.
 #[derive(Clone, Debug)]
 pub struct Random(pub u64);
@@ -36,8 +40,24 @@ impl Random {
 
     /// A format. The common ones have kernels of their own, and come up as often as all the others.
     pub fn format(&mut self) -> Format {
-        let common =
-            ["yuv420p", "nv12", "nv21", "yuv444p", "yuvj422p", "uyvy422", "rgba", "argb", "bgr0", "rgb24", "gray"];
+        let common = [
+            "yuv420p",
+            "nv12",
+            "nv21",
+            "yuv444p",
+            "yuvj422p",
+            "uyvy422",
+            "rgba",
+            "argb",
+            "bgr0",
+            "rgb24",
+            "gray",
+            "p010le",
+            "yuv420p10le",
+            "rgba64le",
+            "rgb48be",
+            "gbrpf32le",
+        ];
         match self.below(2) {
             0 => self.pick(&common).parse().expect("a format's name"),
             _ => self.pick(&Format::all().collect::<Vec<_>>()),
@@ -184,7 +204,8 @@ pub struct Trial {
     pub input: Memory,
     /// What the output holds beforehand.
     pub canvas: Memory,
-    expected: Memory,
+    /// The least and the greatest that each sample may be.
+    bounds: [Memory; 2],
     components: Vec<Storage>,
     format: Option<Format>,
 }
@@ -212,21 +233,29 @@ impl Trial {
 
     fn new(list: &List, input: Memory, alignment: usize, random: &mut Random) -> Trial {
         let canvas = Memory::new(list.output(), alignment, random);
-        let mut expected = canvas.clone();
-        oracle::run(list, &input.planes(), &mut expected.planes_mut()).expect("frames that fit");
+        let bounds = [-ERROR, ERROR].map(|bias| {
+            let mut bound = canvas.clone();
+            oracle::run_with_bias(list, &input.planes(), &mut bound.planes_mut(), bias).expect("frames that fit");
+            bound
+        });
         let whole = |place: Place| Storage { place, field: Field { shift: 0, bits: place.word.bits() as u8 } };
         let written = |op: &Op| if let Op::Write(_, place) = op { Some(whole(*place)) } else { None };
         let components = list.ops().iter().filter_map(written).collect();
-        Trial { list: list.optimized(), input, canvas, expected, components, format: None }
+        Trial { list: list.optimized(), input, canvas, bounds, components, format: None }
     }
 
-    /// Checks that each sample is within a code of the oracle's, and that spare bits and padding are as they should be.
+    /// Checks that each sample is the oracle's value rounded one way or the other, and that spare bits and padding are as
+    /// they should be.
     pub fn check(&self, output: &Memory) -> Result<(), String> {
-        self.compare(output, &self.expected)
+        self.check_between(output, self.bounds.each_ref(), 0.0)
     }
 
-    /// [`Trial::check`], against another output in place of the oracle's.
-    pub fn compare(&self, output: &Memory, expected: &Memory) -> Result<(), String> {
+    /// Checks that two outputs are within a code of each other.
+    pub fn compare(&self, output: &Memory, other: &Memory) -> Result<(), String> {
+        self.check_between(output, [other; 2], 1.0)
+    }
+
+    fn check_between(&self, output: &Memory, [least, greatest]: [&Memory; 2], slack: f64) -> Result<(), String> {
         for (index, shape) in self.list.output().planes() {
             let ((ours, stride), (old, _)) = (&output.0[index], &self.canvas.0[index]);
             if let Some(at) = (0..old.len()).find(|at| at % stride >= shape.row_bytes() && ours[*at] != old[*at]) {
@@ -238,14 +267,14 @@ impl Trial {
             let spare = !sharing.fold(0, |mask, other| mask | ones(other.field.bits.into()) << other.field.shift);
             for y in 0..place.size.height as usize {
                 for x in 0..place.size.width as usize {
-                    let [ours, theirs] = [output, expected].map(|memory| self.word(memory, place, x, y));
+                    let [ours, min, max] = [output, least, greatest].map(|memory| self.word(memory, place, x, y));
                     let code = |word: u32| match place.word {
                         Type::F32 => f64::from(f32::from_bits(word)) * 65535.0,
                         _ => (word >> field.shift & ones(field.bits.into())).into(),
                     };
-                    let is_near = (code(ours) - code(theirs)).abs() <= 1.0;
-                    if !is_near || (ours ^ theirs) & spare != 0 {
-                        return Err(format!("at {x}, {y} in {place}: {ours:#x} for {theirs:#x}"));
+                    let slack = if place.word == Type::F32 { 1.0 } else { slack };
+                    if !(code(min) - slack..=code(max) + slack).contains(&code(ours)) || (ours ^ min) & spare != 0 {
+                        return Err(format!("at {x}, {y} in {place}: {ours:#x} for {min:#x} to {max:#x}"));
                     }
                 }
             }

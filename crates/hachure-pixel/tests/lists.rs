@@ -4,10 +4,16 @@ use hachure_pixel::Component::{W, X, Y, Z};
 use hachure_pixel::cpu::Program;
 use hachure_pixel::{Axis, Conversion, Dither, Filter, Frame, Kernel, List, Op, Place, Size, Step, Type};
 
-fn optimized(from: &str, to: &str) -> List {
+fn conversion(from: &str, to: &str) -> Conversion {
     let [from, to] = [from, to].map(|name| Frame::new(name.parse().unwrap(), Size::new(64, 32)));
-    let mut conversion = Conversion::new(from, to);
-    conversion.dither = if from.format.depth() <= to.format.depth() { Dither::None } else { Dither::Ordered };
+    Conversion::new(from, to)
+}
+
+fn optimized(from: &str, to: &str) -> List {
+    let mut conversion = conversion(from, to);
+    if conversion.input.format.depth() > conversion.output.format.depth() {
+        conversion.dither = Dither::Ordered;
+    }
     conversion.list().unwrap().optimized()
 }
 
@@ -70,20 +76,40 @@ fn planes_that_do_not_matter_are_not_read() {
     assert_eq!(reads(optimized("yuva420p", "gray")), 1);
 }
 
+/// The kernels of a conversion, without their inputs. `size` is that of the output.
+fn kernels(from: &str, to: &str, size: Option<Size>) -> String {
+    let mut conversion = conversion(from, to);
+    conversion.output.size = size.unwrap_or(conversion.input.size);
+    let text = Program::new(&conversion.list().unwrap().optimized(), 1).unwrap().to_string();
+    let names = text.lines().filter_map(|line| Some(line.split_once(" = ")?.1.split_once(" (")?.0));
+    names.collect::<Vec<_>>().join("; ")
+}
+
 #[test]
 fn common_shapes_get_fused_kernels() {
-    let kernels = |from, to| Program::new(&optimized(from, to), 1).unwrap().to_string();
-    assert_eq!(kernels("rgba", "rgba"), "output plane 0 = input plane 0\n");
-    assert_eq!(kernels("x2rgb10le", "x2bgr10be"), "t0 = move bits (input plane 0)\noutput plane 0 = t0\n");
-    assert!(
-        kernels("nv12", "bgra")
-            .ends_with("t4 = fused matrix and interleave (input plane 0, t1, t3)\noutput plane 0 = t4\n")
-    );
-    assert_eq!(
-        kernels("bgra", "nv21"),
-        "t0 = fused matrix and subsample (input plane 0)\nt1 = fused unpack and matrix (input plane 0)\n\
-         output plane 0 = t1\noutput plane 1 = t0\n"
-    );
+    for (from, to, expected) in [
+        ("rgba", "rgba", ""),
+        ("x2rgb10le", "x2bgr10be", "move bits"),
+        ("yuv444p", "0bgr", "fused matrix and interleave"),
+        ("yuv420p", "rgb24", "copy; copy; fused filter, matrix and interleave"),
+        ("bgra", "nv21", "fused matrix and subsample; fused unpack and matrix"),
+        ("rgb565be", "bgra", "fused unpack and scale"),
+        ("p010le", "nv12", "fused unpack and scale; fused unpack and scale"),
+        ("nv16", "nv12", "mean of bytes"),
+        ("gbrpf32le", "rgb48le", "fused float matrix and interleave"),
+    ] {
+        assert_eq!(kernels(from, to, None), expected, "{from} to {to}");
+    }
+    assert!(kernels("yuv420p10le", "rgb24", None).ends_with("fused blend, matrix and interleave"));
+    assert!(kernels("p010le", "rgba64le", None).ends_with("fused float matrix and interleave"));
+}
+
+#[test]
+fn bytes_are_resized_in_fixed_point() {
+    let size = Some(Size::new(43, 21));
+    assert_eq!(kernels("rgba", "rgba", size), "fixed-point sum; fixed-point sum; fixed-point filter");
+    let through_a_matrix = kernels("nv12", "rgba", size);
+    assert!(through_a_matrix.ends_with("fused blend, matrix and interleave") && !through_a_matrix.contains("float"));
 }
 
 #[test]

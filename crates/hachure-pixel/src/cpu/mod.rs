@@ -3,17 +3,8 @@
 //! The list's graph is covered with *tasks*. A task is a vector kernel that makes one row from rows of the input or of
 //! other tasks, and keeps its latest rows in a ring, so that all that lies between input and output stays in the cache.
 
-mod bits;
-mod fixed;
-mod float;
-mod fuse;
-mod fused;
-mod kernel;
+mod kernels;
 mod plan;
-mod precision;
-mod real;
-mod simd;
-mod window;
 mod worker;
 
 use crate::error::{Result, ensure};
@@ -71,7 +62,7 @@ impl Program {
 
     /// A program for each instruction set that this processor has kernels for, in exactly that many slices: for tests.
     pub fn for_each_level(list: &List, slices: usize) -> Vec<Program> {
-        kernel::levels()
+        kernels::levels()
             .into_iter()
             .map(|level| Program::with_level(list, slices, level, EffectInput::Nothing))
             .collect()

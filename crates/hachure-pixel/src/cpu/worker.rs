@@ -3,13 +3,16 @@
 //! Rows are pulled: a task runs when a row of it is wanted and is not in its ring. Nothing is allocated on the way.
 
 use super::RowEffect;
-use super::kernel::{Job, Kernel};
-use super::plan::{Input, Plan, Root, Source, Task};
+use super::kernels::Job;
+use super::plan::{Input, Plan, Source, Task};
 use crate::{MAX_PLANES, Plane, Shape};
 use fearless_simd::Level;
 use std::ops::Range;
 
 const CACHE_LINE: usize = 64;
+
+/// What an empty slot holds.
+const NO_ROW: usize = usize::MAX;
 
 /// What a worker needs during a frame.
 pub struct Context<'a> {
@@ -57,7 +60,7 @@ struct Ring {
     start: usize,
     pitch: usize,
     /// The row in each slot.
-    rows: Vec<Option<usize>>,
+    rows: Vec<usize>,
 }
 
 impl Ring {
@@ -67,11 +70,11 @@ impl Ring {
         // A task that only writes to the output keeps nothing.
         let bytes = vec![0; if task.readers == 0 { 0 } else { task.slots * pitch + CACHE_LINE }];
         let start = bytes.as_ptr().addr().wrapping_neg() % CACHE_LINE + before;
-        Ring { bytes, start, pitch, rows: vec![None; task.slots] }
+        Ring { bytes, start, pitch, rows: vec![NO_ROW; task.slots] }
     }
 
     fn slot(&self, y: usize) -> usize {
-        y % self.rows.len()
+        y & (self.rows.len() - 1)
     }
 }
 
@@ -91,16 +94,24 @@ fn recycle<'a>(mut rows: Vec<&[u8]>) -> Vec<&'a [u8]> {
     rows.into_iter().map(|_| &[][..]).collect()
 }
 
-/// The rows of an input that row `y` needs.
-fn rows_for(context: &Context<'_>, input: &Input, y: usize) -> impl Iterator<Item = usize> {
+/// Calls `each` on the rows of an input that row `y` needs, and gives their phase.
+#[inline(always)]
+fn for_rows(context: &Context<'_>, input: &Input, y: usize, mut each: impl FnMut(usize)) -> usize {
+    let Some(taps) = &input.vertical else {
+        each(y);
+        return 0;
+    };
     let height = match input.source {
         Source::Plane(plane) => context.shape.plane(plane as u8).rows,
         Source::Task(index) => context.plan.tasks[index].size.height,
     };
-    let (first, count) = input.vertical.as_ref().map_or((0, 1), |taps| (taps.locate(y).1, taps.count as i64));
-    (0..count).map(move |tap| {
-        input.vertical.as_ref().map_or(y, |taps| taps.filter.clamp(first + tap * taps.filter.pitch, height))
-    })
+    let ((phase, first), pitch) = (taps.locate(y), taps.filter.pitch);
+    let is_inside = first >= 0 && first + taps.count as i64 * pitch <= height.into();
+    for tap in 0..taps.count as i64 {
+        let row = first + tap * pitch;
+        each(if is_inside { row as usize } else { taps.filter.clamp(row, height) });
+    }
+    phase
 }
 
 impl Worker {
@@ -111,33 +122,40 @@ impl Worker {
         Worker { rings: plan.tasks.iter().map(Ring::new).collect(), rows: Vec::with_capacity(rows), spill }
     }
 
-    /// Fills a band for each root. Their rows are made in step, so that they find what they share still at hand.
+    /// Fills a band for each root. If they have rows in common, they are made in step, to find those still at hand.
     pub fn run(&mut self, context: &Context<'_>, bands: &mut [Band<'_>; MAX_PLANES]) {
-        self.rings.iter_mut().for_each(|ring| ring.rows.fill(None));
-        let steps = bands.iter().map(|band| band.rows.len()).max().unwrap_or(0);
-        for step in 0..steps {
-            for (root, Band { rows, plane }) in context.plan.roots.iter().zip(&mut *bands) {
-                for row in step * rows.len() / steps..(step + 1) * rows.len() / steps {
-                    let out = &mut plane.data[row * plane.stride..][..root.shape.row_bytes()];
-                    self.write(context, root, rows.start + row, out);
+        self.rings.iter_mut().for_each(|ring| ring.rows.fill(NO_ROW));
+        let tallest = bands.iter().map(|band| band.rows.len()).max().unwrap_or(0);
+        let (steps, mut done) = (if context.plan.shares_rows() { tallest } else { 1 }, [0; MAX_PLANES]);
+        for step in 1..=steps {
+            for ((root, Band { rows, plane }), row) in context.plan.roots.iter().zip(&mut *bands).zip(&mut done) {
+                let row_bytes = root.shape.row_bytes();
+                while (*row + 1) * steps <= step * rows.len() {
+                    self.write(
+                        context,
+                        root.source,
+                        rows.start + *row,
+                        &mut plane.data[*row * plane.stride..][..row_bytes],
+                    );
+                    *row += 1;
                 }
             }
         }
     }
 
-    fn write(&mut self, context: &Context<'_>, root: &Root, y: usize, out: &mut [u8]) {
-        match root.source {
+    fn write(&mut self, context: &Context<'_>, source: Source, y: usize, out: &mut [u8]) {
+        match source {
             Source::Task(index) if context.plan.tasks[index].readers == 0 => {
                 let task = &context.plan.tasks[index];
                 self.pull_inputs(context, task, y);
-                let whole = out.len() / task.block_bytes();
+                let whole = (out.len() as u32 / task.block_bytes() as u32) as usize;
                 let (body, rest) = out.split_at_mut(whole * task.block_bytes());
                 if !body.is_empty() {
-                    self.compute(context, task, y, 0..whole, body);
+                    self.compute(context, task, y, 0, body);
                 }
                 if !rest.is_empty() {
                     let mut spill = std::mem::take(&mut self.spill);
-                    self.compute(context, task, y, whole..whole + 1, &mut spill[..task.block_bytes()]);
+                    self.compute(context, task, y, whole, &mut spill[..task.block_bytes()]);
                     rest.copy_from_slice(&spill[..rest.len()]);
                     self.spill = spill;
                 }
@@ -152,36 +170,45 @@ impl Worker {
     }
 
     /// Brings a row of a task into its ring.
+    #[inline(always)]
     fn pull(&mut self, context: &Context<'_>, index: usize, y: usize) {
-        let (task, slot) = (&context.plan.tasks[index], self.rings[index].slot(y));
-        if self.rings[index].rows[slot] == Some(y) {
-            return;
+        let ring = &self.rings[index];
+        if ring.rows[ring.slot(y)] != y {
+            self.make(context, index, y);
         }
+    }
+
+    #[inline(never)]
+    fn make(&mut self, context: &Context<'_>, index: usize, y: usize) {
+        let task = &context.plan.tasks[index];
         self.pull_inputs(context, task, y);
-        let ring = &mut self.rings[index];
+        let (slot, ring) = (self.rings[index].slot(y), &mut self.rings[index]);
         let (mut bytes, start) = (std::mem::take(&mut ring.bytes), ring.start + slot * ring.pitch);
-        ring.rows[slot] = Some(y);
-        self.compute(context, task, y, 0..task.blocks(), &mut bytes[start..][..task.blocks() * task.block_bytes()]);
+        ring.rows[slot] = y;
+        let out = &mut bytes[start..][..task.blocks() * task.block_bytes()];
+        self.compute(context, task, y, 0, out);
+        if context.plan.effect == Some(Source::Task(index)) {
+            apply_effect(context, task, y, out);
+        }
         match task.sample_bits {
             _ if task.margins == (0, 0) => {}
+            8 => repeat_edges::<1>(task, &mut bytes, start),
             16 => repeat_edges::<2>(task, &mut bytes, start),
-            _ => repeat_edges::<4>(task, &mut bytes, start),
+            32 => repeat_edges::<4>(task, &mut bytes, start),
+            _ => repeat_edges::<8>(task, &mut bytes, start),
         }
         self.rings[index].bytes = bytes;
     }
 
-    /// Pulls later tasks first: they may displace rows of earlier ones, but not the reverse.
+    #[inline(always)]
     fn pull_inputs(&mut self, context: &Context<'_>, task: &Task, y: usize) {
-        let mut limit = Source::Task(usize::MAX);
-        while let Some(input) = task.inputs.iter().filter(|input| input.source < limit).max_by_key(|input| input.source)
-        {
-            let Source::Task(index) = input.source else { return };
-            rows_for(context, input, y).for_each(|row| self.pull(context, index, row));
-            limit = input.source;
+        for &(index, input) in &task.pulled {
+            for_rows(context, &task.inputs[input], y, |row| self.pull(context, index, row));
         }
     }
 
     /// A row that is at hand, from byte `start` on.
+    #[inline(always)]
     fn row<'a>(&'a self, context: &Context<'a>, source: Source, y: usize, start: isize) -> &'a [u8] {
         match source {
             Source::Plane(plane) => {
@@ -190,27 +217,29 @@ impl Worker {
             }
             Source::Task(index) => {
                 let ring = &self.rings[index];
-                debug_assert_eq!(ring.rows[ring.slot(y)], Some(y));
+                debug_assert_eq!(ring.rows[ring.slot(y)], y);
                 &ring.bytes[(ring.start + ring.slot(y) * ring.pitch).wrapping_add_signed(start)..]
             }
         }
     }
 
-    fn compute(&mut self, context: &Context<'_>, task: &Task, y: usize, blocks: Range<usize>, out: &mut [u8]) {
+    fn compute(&mut self, context: &Context<'_>, task: &Task, y: usize, block: usize, out: &mut [u8]) {
         let (mut rows, mut phase) = (recycle(std::mem::take(&mut self.rows)), 0);
         for input in &task.inputs {
-            phase = input.vertical.as_ref().map_or(phase, |taps| taps.locate(y).0);
-            rows.extend(rows_for(context, input, y).map(|row| self.row(context, input.source, row, input.start)));
+            let push = |row| rows.push(self.row(context, input.source, row, input.start));
+            phase = phase.max(for_rows(context, input, y, push));
         }
-        task.kernel.run(context.level, Job { rows: &rows, y, phase, blocks, out });
+        task.kernel.run(context.level, Job { rows: &rows, y, phase, block, out });
         self.rows = recycle(rows);
-        if let Kernel::Effect = task.kernel {
-            let floats: &mut [f32] = bytemuck::cast_slice_mut(out);
-            let mut channels = floats.chunks_exact_mut(floats.len() / 4);
-            let channel = |()| &mut channels.next().expect("four channels")[..task.size.width as usize];
-            (context.effect)(y as u32, [(); 4].map(channel));
-        }
     }
+}
+
+/// Hands the four channels of a row to the effect.
+fn apply_effect(context: &Context<'_>, task: &Task, y: usize, row: &mut [u8]) {
+    let floats: &mut [f32] = bytemuck::cast_slice_mut(row);
+    let mut channels = floats.chunks_exact_mut(floats.len() / 4);
+    let channel = |()| &mut channels.next().expect("four channels")[..task.size.width as usize];
+    (context.effect)(y as u32, [(); 4].map(channel));
 }
 
 /// Fills the margins of the row that starts at `start`, whose samples have `N` bytes.

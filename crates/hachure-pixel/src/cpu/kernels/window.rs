@@ -1,10 +1,10 @@
 //! Where the taps of a horizontal filter lie, in the form that its kernels want.
 
-use super::kernel::BLOCK;
+use super::BLOCK;
 use crate::filter::{Taps, gcd};
 
 /// The outputs that a filter kernel computes at once.
-pub const GROUP: usize = 16;
+pub const GROUP: usize = 32;
 
 /// The taps of each output, for as many groups as it takes them to repeat.
 pub struct Windows {
@@ -35,38 +35,22 @@ impl Windows {
     }
 }
 
-/// Walks the groups of a row, which repeat.
-pub struct Cursor {
-    groups: usize,
-    advance: usize,
-    group: usize,
-    base: usize,
+/// A filter that doubles a row.
+#[derive(Debug)]
+pub struct Doubling<Weight> {
+    /// The first tap of the first even output and of the first odd one, counted from the start of the left margin.
+    pub starts: [usize; 2],
+    /// Both weights of each tap.
+    pub weights: Vec<[Weight; 2]>,
 }
 
-impl Cursor {
-    #[inline(always)]
-    pub fn new(groups: usize, advance: usize, block: usize) -> Cursor {
-        let first = block * (BLOCK / GROUP);
-        Cursor { groups, advance, group: first % groups, base: first / groups * advance }
+impl<Weight: Copy> Doubling<Weight> {
+    /// `stored` gives a phase's weights in the form in which they are kept.
+    pub fn new(taps: &Taps, windows: &Windows, stored: impl Fn(usize) -> Vec<Weight>) -> Option<Self> {
+        (taps.filter.period() == (2, 1) && taps.firsts.len() == 2).then(|| {
+            let [even, odd] = [0, 1].map(stored);
+            let weights = even.into_iter().zip(odd).map(Into::into).collect();
+            Doubling { starts: [0, 1].map(|output| windows.outputs[output].1), weights }
+        })
     }
-
-    /// The next group, and what to add to its positions.
-    #[inline(always)]
-    pub fn next(&mut self) -> (usize, usize) {
-        let current = (self.group, self.base);
-        self.group += 1;
-        if self.group == self.groups {
-            (self.group, self.base) = (0, self.base + self.advance);
-        }
-        current
-    }
-}
-
-/// The taps of the even and the odd outputs of a filter that doubles a row: their places and weights.
-pub fn doubling(taps: &Taps, left: usize, weights: impl Fn(usize) -> Vec<f64>) -> Option<[Vec<(usize, f64)>; 2]> {
-    let phase = |phase: usize| {
-        let first = (taps.firsts[phase] + left as i64) as usize;
-        (first..).zip(weights(phase)).filter(|&(_, weight)| weight != 0.0).collect()
-    };
-    (taps.filter.period() == (2, 1) && taps.firsts.len() == 2).then(|| [phase(0), phase(1)])
 }

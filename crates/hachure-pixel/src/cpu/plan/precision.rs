@@ -1,6 +1,6 @@
 //! Decides what can be computed in fixed point, by bounding its error.
 
-use super::fixed::{BYTE_SHIFT, FILTER_SHIFT};
+use crate::cpu::kernels::fixed::BYTE_SHIFT;
 use crate::filter::Taps;
 use crate::graph::{Graph, Id, Node, Sum};
 use crate::{Axis, Filter};
@@ -40,6 +40,7 @@ impl<'g> Precisions<'g> {
                     Some(Precision { shift: BYTE_SHIFT.min(15 - word.width() as i32), error: 0.0 })
                 }
                 Node::Filter { input, filter } => precisions.of_filter(input, filter, &Sum::of(id)),
+                // Dither has none: with the least error, it would speckle black and white.
                 _ => None,
             };
             precisions.nodes.push(precision);
@@ -68,26 +69,26 @@ impl<'g> Precisions<'g> {
             inherited += term.error * factor.abs();
         }
         // Each term has its weight and its product rounded, and the offset makes up for the same at the centre.
-        self.fit(sum, max_shift, inherited, 2.0 * sum.terms.len() as f64 + 0.5)
+        self.fit(sum, max_shift, inherited, |_| 2.0 * sum.terms.len() as f64 + 0.5)
     }
 
     /// The precision of `result`, which is an affine function of a filter's output.
     fn of_filter(&self, input: &Sum, filter: &Filter, result: &Sum) -> Option<Precision> {
         let (min, max) = self.graph.bounds_of(input);
-        let range = max.max(0.0) - min.min(0.0) + 1.0;
-        let (input, factor, taps) = (self.of_operand(input)?, result.terms[0].1, filter.tap_count() as f64);
-        let Taps { gain, greatest, .. } = *self.taps(filter);
-        let (inherited, max_shift) = (input.error * gain * factor.abs(), input.shift - bits_for(factor * greatest));
-        // A weight is rounded to within half its unit of what makes the running sum right, so its error acts only on the
-        // difference between neighbouring samples.
-        let quantized = |bits: i32| taps * 0.5 * range / f64::from(1 << bits);
+        let (input, factor, taps) = (self.of_operand(input)?, result.terms[0].1, self.taps(filter));
+        // The errors of a phase's weights add up to nothing, so they act only on the distance from the middle.
+        let inherited = (input.error * taps.gain + taps.roundoff * (max - min + 1.0) / 2.0) * factor.abs();
+        let (max_shift, count) = (input.shift - bits_for(factor * taps.greatest), taps.count as f64);
+        // Each product is rounded. So is each weight again, unless it is only scaled by one or a half.
+        let ulps = |shift: i32| {
+            let is_exact = [0.5, 1.0].contains(&(factor * 2f64.powi(shift - input.shift)));
+            let range = (max.max(0.0) - min.min(0.0) + 1.0) / f64::from(1 << (15 - input.shift));
+            0.5 * count * if is_exact { 1.0 } else { 1.0 + range } + 0.5
+        };
         match filter.axis {
-            Axis::Vertical if taps == 1.0 && result.as_node().is_some() => Some(input),
-            Axis::Horizontal if filter.scale() > 2.0 => None,
-            Axis::Horizontal if filter.period() != (2, 1) => {
-                self.fit(result, max_shift, inherited + quantized(FILTER_SHIFT), 0.5)
-            }
-            _ => self.fit(result, max_shift, inherited, quantized(15 - input.shift) + 0.5 * taps + 1.0),
+            Axis::Vertical if filter.tap_count() == 1 && result.as_node().is_some() => Some(input),
+            Axis::Horizontal if filter.period() != (2, 1) => self.fit(result, max_shift, inherited, |_| 0.5),
+            _ => self.fit(result, max_shift, inherited, ulps),
         }
     }
 
@@ -96,12 +97,12 @@ impl<'g> Precisions<'g> {
         self.taps.iter().find(|taps| taps.filter == *filter).expect("a filter of the graph").clone()
     }
 
-    /// The finest form that cannot overflow, if the arithmetic adds an error of `ulps` units in the last place.
-    fn fit(&self, sum: &Sum, max_shift: i32, inherited: f64, ulps: f64) -> Option<Precision> {
+    /// The finest form that cannot overflow, if the arithmetic adds an error of that many units in the last place.
+    fn fit(&self, sum: &Sum, max_shift: i32, inherited: f64, ulps: impl Fn(i32) -> f64) -> Option<Precision> {
         let (min, max) = self.graph.bounds_of(sum);
         (1..=max_shift.min(14)).rev().find_map(|shift| {
             let unit = f64::from(1 << shift);
-            let error = inherited + ulps / unit;
+            let error = inherited + ulps(shift) / unit;
             ((max.max(-min) + error + 0.5) * unit <= 32767.0).then_some(Precision { shift, error })
         })
     }

@@ -1,0 +1,270 @@
+//! Arithmetic on floats, for all that fixed point cannot keep within a code.
+
+use super::simd::{
+    Vector, clamp, cross_quarters, load, load_halves_unchecked, load_u8_as_i32, load_u16_as_i32, pack_i32_to_u8,
+    pack_u16, round, store, store_next, unzip_words, zip_halves,
+};
+use super::window::{Doubling, Windows};
+use super::{BLOCK, Job, Kernel};
+use crate::Type;
+use crate::op::dither_threshold;
+use fearless_simd::prelude::*;
+use fearless_simd::{Level, f32x8, i32x8, u32x8};
+
+/// How the samples of a row are stored, and the value that is taken from them first.
+#[derive(Clone, Copy, Debug)]
+pub struct Sample {
+    pub ty: Type,
+    /// Of a `U16` or a `U32`, these bits count after this shift right.
+    pub shift: u32,
+    pub mask: u32,
+    pub centre: f32,
+}
+
+impl Sample {
+    pub fn whole(ty: Type) -> Sample {
+        Sample { ty, shift: 0, mask: u32::MAX, centre: 0.0 }
+    }
+
+    /// The samples of half a block.
+    #[inline(always)]
+    fn load<S: Simd>(self, simd: S, row: &[u8], half: usize) -> [f32x8<S>; 4] {
+        let mask = u32x8::splat(simd, self.mask);
+        match self.ty {
+            Type::Bit | Type::U8 => {
+                let bytes = &row.as_chunks::<32>().0[half];
+                vectors!(simd, 4, |index| load_u8_as_i32(simd, bytes, 8 * index).to_float())
+            }
+            Type::U16 => {
+                let (bytes, mask) = (&row.as_chunks::<64>().0[half], mask.bitcast::<i32x8<S>>());
+                vectors!(simd, 4, |index| (load_u16_as_i32(simd, bytes, 16 * index) >> self.shift & mask).to_float())
+            }
+            Type::U32 => {
+                let bytes = &row.as_chunks::<128>().0[half];
+                let fields: [u32x8<S>; 4] =
+                    vectors!(simd, 4, |index| load::<S, u32x8<S>>(simd, bytes, 32 * index) >> self.shift & mask);
+                // Only signed integers convert in one instruction.
+                match self.mask >> 31 {
+                    0 => vectors!(simd, 4, |index| fields[index].bitcast::<i32x8<S>>().to_float()),
+                    _ => vectors!(simd, 4, |index| fields[index].to_float()),
+                }
+            }
+            Type::F32 => {
+                let bytes = &row.as_chunks::<128>().0[half];
+                vectors!(simd, 4, |index| load(simd, bytes, 32 * index))
+            }
+        }
+    }
+}
+
+/// A weighted sum of rows: a row of a matrix, or a vertical filter.
+#[derive(Debug)]
+pub struct Sum {
+    pub samples: Vec<Sample>,
+    /// A weight for each row, for each phase.
+    pub weights: Vec<f32>,
+    pub offset: f32,
+    /// Without them, an integer result of a magnitude below 2^22 is saturated to its type.
+    pub limits: Option<(f32, f32)>,
+    pub result: Type,
+}
+
+#[inline(always)]
+fn store_as<S: Simd>(simd: S, ty: Type, out: &mut &mut [Vector], values: [f32x8<S>; 4]) {
+    match ty {
+        Type::Bit | Type::U8 => {
+            let codes = vectors!(simd, 4, |index| round(simd, values[index]));
+            store_next(out, [zip_halves(simd, pack_i32_to_u8(simd, codes))]);
+        }
+        Type::U16 => {
+            let [a, b, c, d] = vectors!(simd, 4, |index| round(simd, values[index]));
+            store_next(out, [cross_quarters(simd, pack_u16(simd, a, b)), cross_quarters(simd, pack_u16(simd, c, d))]);
+        }
+        Type::U32 => {
+            let codes: [u32x8<S>; 4] = vectors!(simd, 4, |index| values[index].round_ties_even().to_int_precise());
+            store_next(out, codes);
+        }
+        Type::F32 => store_next(out, values),
+    }
+}
+
+impl Sum {
+    #[inline(always)]
+    fn run_with<S: Simd>(&self, simd: S, job: Job<'_>, samples: &[Sample]) {
+        let Sum { offset, limits, result, .. } = *self;
+        let (count, mut out) = (samples.len(), job.out.as_chunks_mut().0);
+        let (rows, weights) = (&job.rows[..count], &self.weights[job.phase * count..][..count]);
+        for half in 2 * job.block..2 * job.block + out.len() / result.bytes() {
+            let mut sums = [f32x8::splat(simd, offset); 4];
+            for tap in 0..count {
+                let (centre, weight) = (f32x8::splat(simd, samples[tap].centre), f32x8::splat(simd, weights[tap]));
+                let values = samples[tap].load(simd, rows[tap], half);
+                sums = vectors!(simd, 4, |index| (values[index] - centre).mul_add(weight, sums[index]));
+            }
+            if let Some((min, max)) = limits {
+                sums = vectors!(simd, 4, |index| clamp(simd, sums[index], min, max));
+            }
+            store_as(simd, result, &mut out, sums);
+        }
+    }
+}
+
+impl Kernel for Sum {
+    fn name(&self) -> &'static str {
+        "float sum"
+    }
+
+    fn run(&self, level: Level, job: Job<'_>) {
+        match self.samples[..] {
+            // A lone term has no centre.
+            [sample] => vectorize!(level, simd => self.run_with(simd, job, &[Sample { centre: 0.0, ..sample }])),
+            _ => vectorize!(level, simd => self.run_with(simd, job, &self.samples)),
+        }
+    }
+}
+
+/// A horizontal filter that doubles a row.
+#[derive(Debug)]
+pub struct Double(pub Doubling<f32>);
+
+impl Double {
+    #[inline(always)]
+    fn run_with<S: Simd>(&self, simd: S, job: Job<'_>, taps: usize) {
+        let (row, Doubling { starts, weights }) = (job.rows[0], &self.0);
+        let (weights, (out, span)) = (&weights[..taps], job.pieces::<8>(BLOCK));
+        for piece in 0..span.count {
+            let mut sums = [[f32x8::splat(simd, 0.0); 4]; 2];
+            for phase in 0..2 {
+                let bytes = &row[2 * BLOCK * (span.first + piece) + 4 * starts[phase]..][..2 * BLOCK + 4 * (taps - 1)];
+                for tap in 0..taps {
+                    let weight = f32x8::splat(simd, weights[tap][phase]);
+                    for index in 0..4 {
+                        let samples: f32x8<S> = load(simd, bytes, 32 * index + 4 * tap);
+                        sums[phase][index] = samples.mul_add(weight, sums[phase][index]);
+                    }
+                }
+            }
+            for index in 0..4 {
+                let (low, high) = sums[0][index].interleave(sums[1][index]);
+                store(&mut out[piece].as_chunks_mut().0[index], [low, high]);
+            }
+        }
+    }
+}
+
+impl Kernel for Double {
+    fn name(&self) -> &'static str {
+        "float doubling"
+    }
+
+    fn run(&self, level: Level, job: Job<'_>) {
+        match self.0.weights.len() {
+            2 => vectorize!(level, simd => self.run_with(simd, job, 2)),
+            taps => vectorize!(level, simd => self.run_with(simd, job, taps)),
+        }
+    }
+}
+
+/// Any horizontal filter. Each half of a vector holds four taps of one output.
+#[derive(Debug)]
+pub struct Filter {
+    /// For each eight outputs, the byte at which each one's taps start. The last is the greatest.
+    starts: Vec<[usize; 8]>,
+    /// For each eight outputs and each four taps, the weights of outputs 0 and 4, 1 and 5, and so on.
+    weights: Vec<[[f32; 8]; 4]>,
+    quads: usize,
+    advance: usize,
+}
+
+impl Filter {
+    /// The samples that it reads from an output's first tap on.
+    pub fn span(taps: usize) -> usize {
+        taps.next_multiple_of(4)
+    }
+
+    /// `weights` holds `taps` for each phase.
+    pub fn new(windows: &Windows, weights: &[f64], taps: usize) -> Filter {
+        let quads = taps.div_ceil(4);
+        let mut table = vec![[[0.0; 8]; 4]; windows.outputs.len() / 8 * quads];
+        for (output, &(phase, _)) in windows.outputs.iter().enumerate() {
+            for (tap, &weight) in weights[phase * taps..][..taps].iter().enumerate() {
+                table[output / 8 * quads + tap / 4][output % 4][output % 8 / 4 * 4 + tap % 4] = weight as f32;
+            }
+        }
+        assert!(windows.outputs.is_sorted_by_key(|output| output.1));
+        let starts = windows.outputs.as_chunks().0.iter().map(|eight| eight.map(|(_, first)| 4 * first)).collect();
+        Filter { starts, weights: table, quads, advance: 4 * windows.advance }
+    }
+
+    /// `quads` is its own number, given as a constant where that is a usual one.
+    #[inline(always)]
+    #[allow(unsafe_code)]
+    fn run_with<S: Simd>(&self, simd: S, job: Job<'_>, quads: usize) {
+        let (row, all_starts, all_weights) = (job.rows[0], &self.starts[..], &self.weights[..]);
+        let (out, span) = job.pieces::<1>(8);
+        let (mut eight, mut row) =
+            (span.first % all_starts.len(), &row[span.first / all_starts.len() * self.advance..]);
+        for piece in 0..span.count {
+            if eight >= all_starts.len() {
+                (eight, row) = (0, &row[self.advance..]);
+            }
+            let (starts, weights) = (&all_starts[eight], &all_weights[eight * quads..(eight + 1) * quads]);
+            assert!(starts[7] + 16 * quads <= row.len());
+            let mut sums = [f32x8::splat(simd, 0.0); 4];
+            for quad in 0..quads {
+                sums = vectors!(simd, 4, |at| {
+                    let (low, high) = (starts[at] + 16 * quad, starts[at + 4] + 16 * quad);
+                    // SAFETY: the last load from the greatest start was just checked.
+                    let samples: f32x8<S> = unsafe { load_halves_unchecked(simd, row, low, high) }.bitcast();
+                    samples.mul_add(f32x8::from_slice(simd, &weights[quad][at]), sums[at])
+                });
+            }
+            store(
+                &mut out[piece],
+                [add_neighbours(add_neighbours(sums[0], sums[1]), add_neighbours(sums[2], sums[3]))],
+            );
+            eight += 1;
+        }
+    }
+}
+
+/// In each half, the sums of adjacent lanes of `a`, and then of `b`.
+#[inline(always)]
+fn add_neighbours<S: Simd>(a: f32x8<S>, b: f32x8<S>) -> f32x8<S> {
+    let [even, odd] = unzip_words(a.to_bytes(), b.to_bytes());
+    even.bitcast::<f32x8<S>>() + odd.bitcast::<f32x8<S>>()
+}
+
+impl Kernel for Filter {
+    fn name(&self) -> &'static str {
+        "float filter"
+    }
+
+    fn run(&self, level: Level, job: Job<'_>) {
+        match self.quads {
+            1 => vectorize!(level, simd => self.run_with(simd, job, 1)),
+            2 => vectorize!(level, simd => self.run_with(simd, job, 2)),
+            quads => vectorize!(level, simd => self.run_with(simd, job, quads)),
+        }
+    }
+}
+
+/// Writes the pattern of ordered dither.
+#[derive(Debug)]
+pub struct Thresholds([[[u8; 4]; 16]; 16]);
+
+impl Thresholds {
+    pub fn new() -> Thresholds {
+        Thresholds(std::array::from_fn(|y| std::array::from_fn(|x| (dither_threshold(x, y) as f32).to_le_bytes())))
+    }
+}
+
+impl Kernel for Thresholds {
+    fn name(&self) -> &'static str {
+        "dither pattern"
+    }
+
+    fn run(&self, _: Level, job: Job<'_>) {
+        job.out.as_chunks_mut().0.as_chunks_mut().0.fill(self.0[job.y % 16]);
+    }
+}
