@@ -53,6 +53,8 @@ typedef struct HachureDiagnostic {
   uint32_t column;
   // In SPIR-V, the offset of the instruction in words, or 0.
   uint32_t word_offset;
+  // What to do about it, or NULL.
+  const char *help;
 } HachureDiagnostic;
 
 // The language of a source.
@@ -90,6 +92,9 @@ typedef struct HachureImageFormat {
   // Whether the carrier holds integer codes in place of fractions. A sampler then needs hachure_options_bind_sampler.
   bool travels_as_codes;
 } HachureImageFormat;
+
+// Which way texels are converted.
+typedef uint32_t HachureDirection;
 
 // Rows of texels or pixels, from the top. The last needs no padding, and padding is never written.
 typedef struct HachureRows {
@@ -217,6 +222,12 @@ typedef struct HachureBitmap {
 // An SkSL blender.
 #define HACHURE_KIND_BLENDER 9
 
+// From the application's format to its carrier, for upload.
+#define HACHURE_TO_CARRIER 0
+
+// From the carrier to the application's format, after readback.
+#define HACHURE_FROM_CARRIER 1
+
 // SPIR-V.
 #define HACHURE_TARGET_SPIRV 0
 
@@ -264,6 +275,15 @@ typedef struct HachureBitmap {
 
 // A switch: an SkSL effect becomes a compute shader.
 #define HACHURE_OPTION_SKSL_COMPUTE 12
+
+// For a fragment shader on a driver without clip distances, how many the stage before it writes.
+#define HACHURE_OPTION_CLIP_DISTANCES 13
+
+// In GLSL, keep atomic counters in storage buffers, whose bindings are theirs plus this. At first UINT32_MAX: do not.
+#define HACHURE_OPTION_COUNTER_BINDINGS 14
+
+// A switch: in GLSL, compute with floats in place of doubles. Buffers keep their layout.
+#define HACHURE_OPTION_DEMOTE_DOUBLES 15
 
 // BT.601.
 #define HACHURE_MATRIX_BT601 0
@@ -386,19 +406,13 @@ bool hachure_image_format(uint32_t gl_format, struct HachureImageFormat *descrip
 // The internal format of OpenGL for a layout qualifier such as "rg16f", as the reflection spells it, or 0.
 uint32_t hachure_image_format_named(const char *name);
 
-// Converts texels from a format to its carrier, for upload. `height` counts the rows of all layers.
-bool hachure_texels_to_carrier(uint32_t gl_format,
-                               size_t width,
-                               size_t height,
-                               struct HachureRows from,
-                               struct HachureRows to);
-
-// Converts texels that were read back, from a format's carrier to the format.
-bool hachure_texels_from_carrier(uint32_t gl_format,
-                                 size_t width,
-                                 size_t height,
-                                 struct HachureRows from,
-                                 struct HachureRows to);
+// Converts texels between a format and its carrier. `height` counts the rows of all layers.
+bool hachure_convert_texels(HachureDirection direction,
+                            uint32_t gl_format,
+                            size_t width,
+                            size_t height,
+                            struct HachureRows from,
+                            struct HachureRows to);
 
 // Makes the default options for a target.
 struct HachureOptions *hachure_options_new(HachureTarget target);

@@ -87,6 +87,8 @@ pub struct HachureDiagnostic {
     pub column: u32,
     /// In SPIR-V, the offset of the instruction in words, or 0.
     pub word_offset: u32,
+    /// What to do about it, or NULL.
+    pub help: *const c_char,
 }
 
 pub(crate) fn kind_of(number: HachureKind) -> Result<Option<Kind>> {
@@ -129,14 +131,12 @@ impl HachureCompiler {
 
     fn keep(&mut self, diagnostic: &Diagnostic) {
         let position = diagnostic.position.as_ref();
-        let (message, file) =
-            (c_string(&diagnostic.message), c_string(position.map_or(&diagnostic.source, |at| &at.file)));
-        self.strings.extend([message, file]);
-        let pointer = |from_end: usize| self.strings[self.strings.len() - from_end].as_ptr();
+        let mut pointer = |text: &String| self.strings.push_mut(c_string(text)).as_ptr();
         self.diagnostics.push(HachureDiagnostic {
             is_error: diagnostic.severity == Severity::Error,
-            message: pointer(2),
-            file: pointer(1),
+            message: pointer(&diagnostic.message),
+            file: pointer(position.map_or(&diagnostic.source, |at| &at.file)),
+            help: diagnostic.help.as_ref().map_or(null(), pointer),
             line: position.map_or(0, |at| at.line),
             column: position.map_or(0, |at| at.column),
             word_offset: diagnostic.word_offset.unwrap_or(0),

@@ -1,7 +1,7 @@
 //! Storage image formats, and moving texels to and from their carriers.
 
-use crate::border::{self, Result, attempt, given, invalid};
-use hachure::images::{ImageFormat, Rows, SizeError};
+use crate::border::{self, Result, attempt, given, invalid, meaning};
+use hachure::images::{ImageFormat, Rows};
 use std::ffi::c_void;
 use std::mem::MaybeUninit;
 
@@ -21,6 +21,13 @@ pub struct HachureImageFormat {
     /// Whether the carrier holds integer codes in place of fractions. A sampler then needs hachure_options_bind_sampler.
     pub travels_as_codes: bool,
 }
+
+/// Which way texels are converted.
+pub type HachureDirection = u32;
+/// From the application's format to its carrier, for upload.
+pub const HACHURE_TO_CARRIER: HachureDirection = 0;
+/// From the carrier to the application's format, after readback.
+pub const HACHURE_FROM_CARRIER: HachureDirection = 1;
 
 /// Rows of texels or pixels, from the top. The last needs no padding, and padding is never written.
 #[repr(C)]
@@ -83,43 +90,22 @@ pub unsafe extern "C" fn hachure_image_format_named(name: *const std::ffi::c_cha
     unsafe { border::text(name, "name") }.ok().and_then(ImageFormat::from_name).map_or(0, ImageFormat::gl)
 }
 
-/// Converts texels from a format to its carrier, for upload. `height` counts the rows of all layers.
+/// Converts texels between a format and its carrier. `height` counts the rows of all layers.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn hachure_texels_to_carrier(
+pub unsafe extern "C" fn hachure_convert_texels(
+    direction: HachureDirection,
     gl_format: u32,
     width: usize,
     height: usize,
-    from: HachureRows,
-    to: HachureRows,
-) -> bool {
-    // SAFETY: the header's rule for pointers.
-    unsafe { convert(ImageFormat::to_carrier, gl_format, Rows::new(width, height), from, to) }
-}
-
-/// Converts texels that were read back, from a format's carrier to the format.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn hachure_texels_from_carrier(
-    gl_format: u32,
-    width: usize,
-    height: usize,
-    from: HachureRows,
-    to: HachureRows,
-) -> bool {
-    // SAFETY: the header's rule for pointers.
-    unsafe { convert(ImageFormat::from_carrier, gl_format, Rows::new(width, height), from, to) }
-}
-
-unsafe fn convert(
-    direction: impl FnOnce(ImageFormat, &[u8], &mut [u8], Rows) -> std::result::Result<(), SizeError>,
-    gl_format: u32,
-    rows: Rows,
     from: HachureRows,
     to: HachureRows,
 ) -> bool {
     attempt(|| {
+        let convert = meaning(direction, &[ImageFormat::to_carrier, ImageFormat::from_carrier], "direction")?;
         to.check_apart_from(&from)?;
-        // SAFETY: the caller's promise.
+        // SAFETY: the header's rule for pointers.
         let (source, destination) = unsafe { (from.input()?, to.output()?) };
-        direction(image_format(gl_format)?, source, destination, rows.strides(from.stride, to.stride)).map_err(invalid)
+        let rows = Rows::new(width, height).strides(from.stride, to.stride);
+        convert(image_format(gl_format)?, source, destination, rows).map_err(invalid)
     })
 }

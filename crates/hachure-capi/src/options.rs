@@ -56,6 +56,12 @@ pub const HACHURE_OPTION_SKSL_HIGH_PRECISION: HachureOption = 10;
 pub const HACHURE_OPTION_SKSL_FLIP_Y: HachureOption = 11;
 /// A switch: an SkSL effect becomes a compute shader.
 pub const HACHURE_OPTION_SKSL_COMPUTE: HachureOption = 12;
+/// For a fragment shader on a driver without clip distances, how many the stage before it writes.
+pub const HACHURE_OPTION_CLIP_DISTANCES: HachureOption = 13;
+/// In GLSL, keep atomic counters in storage buffers, whose bindings are theirs plus this. At first UINT32_MAX: do not.
+pub const HACHURE_OPTION_COUNTER_BINDINGS: HachureOption = 14;
+/// A switch: in GLSL, compute with floats in place of doubles. Buffers keep their layout.
+pub const HACHURE_OPTION_DEMOTE_DOUBLES: HachureOption = 15;
 
 /// Makes the default options for a target.
 #[unsafe(no_mangle)]
@@ -95,6 +101,9 @@ pub extern "C" fn hachure_options_set(options: Option<&mut HachureOptions>, opti
             HACHURE_OPTION_SKSL_HIGH_PRECISION => options.sksl.high_precision = switch()?,
             HACHURE_OPTION_SKSL_FLIP_Y => options.sksl.flip_y = switch()?,
             HACHURE_OPTION_SKSL_COMPUTE => options.sksl.compute = switch()?,
+            HACHURE_OPTION_CLIP_DISTANCES => options.gl.clip_distances = value,
+            HACHURE_OPTION_COUNTER_BINDINGS => options.gl.counter_bindings = (value != u32::MAX).then_some(value),
+            HACHURE_OPTION_DEMOTE_DOUBLES => options.gl.demote_doubles = switch()?,
             _ => return Err(invalid(format_args!("{option} is no option"))),
         }
         Ok(())

@@ -9,7 +9,7 @@ use std::{env, fs};
 
 const CRATE: &str = env!("CARGO_MANIFEST_DIR");
 const CC: &str = "cc -std=c99 -pedantic -Wall -Wextra -Werror";
-const VALGRIND: &str = "valgrind --quiet --error-exitcode=1";
+const VALGRIND: &str = "valgrind --quiet --error-exitcode=1 --leak-check=full";
 
 /// Where the library that Cargo built beside this test is installed.
 static PREFIX: LazyLock<PathBuf> = LazyLock::new(|| {
@@ -53,14 +53,18 @@ fn the_header_is_fresh() {
 fn the_tour_leaks_nothing_and_reads_nothing_it_should_not() {
     let version = shell(&format!(
         r#"{CC} "$TESTS/tour.c" -o tour -pthread $(pkg-config --cflags --libs hachure)
-           {VALGRIND} --leak-check=full ./tour"#
+           {VALGRIND} ./tour"#
     ));
     assert_eq!(version.trim(), env!("CARGO_PKG_VERSION"));
 }
 
 #[test]
 fn a_widened_image_works_on_gles() {
-    shell(&format!(r#"{CC} "$TESTS/gles.c" -o gles $(pkg-config --cflags --libs hachure egl glesv2); ./gles"#));
+    // Under valgrind, llvmpipe would spend most of a minute in LLVM.
+    shell(&format!(
+        r#"{CC} "$TESTS/gles.c" -o gles $(pkg-config --cflags --libs hachure egl glesv2)
+           GALLIUM_DRIVER=softpipe {VALGRIND} --suppressions="$TESTS/driver.supp" ./gles"#
+    ));
 }
 
 #[test]

@@ -31,7 +31,7 @@ int main(void) {
   CHECK(hachure_image_format(RG16_SNORM, &format) && format.gl_carrier == GL_RGBA16UI);
   int16_t texels[4] = {1, -32767, 12345, 0}, carried[8];
   HachureRows narrow = {texels, sizeof texels, sizeof texels}, wide = {carried, sizeof carried, sizeof carried};
-  CHECK(hachure_texels_to_carrier(RG16_SNORM, 2, 1, narrow, wide));
+  CHECK(hachure_convert_texels(HACHURE_TO_CARRIER, RG16_SNORM, 2, 1, narrow, wide));
 
   GLuint textures[2], framebuffer;
   glGenTextures(2, textures);
@@ -50,7 +50,7 @@ int main(void) {
   glFramebufferTexture2D(GL_FRAMEBUFFER, GL_COLOR_ATTACHMENT0, GL_TEXTURE_2D, textures[1], 0);
   glReadPixels(0, 0, 2, 1, GL_RGBA_INTEGER, GL_UNSIGNED_SHORT, carried);
   CHECK(glGetError() == GL_NO_ERROR);
-  CHECK(hachure_texels_from_carrier(RG16_SNORM, 2, 1, wide, narrow));
+  CHECK(hachure_convert_texels(HACHURE_FROM_CARRIER, RG16_SNORM, 2, 1, wide, narrow));
   CHECK(texels[0] == 32767 && texels[1] == -1 && texels[2] == 0 && texels[3] == -12345);
 
   eglMakeCurrent(display, EGL_NO_SURFACE, EGL_NO_SURFACE, EGL_NO_CONTEXT);

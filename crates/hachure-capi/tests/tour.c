@@ -44,6 +44,24 @@ static void compiling(HachureCompiler *compiler) {
   hachure_options_free(options);
 }
 
+static void lowering(HachureCompiler *compiler) {
+  HachureOptions *options = hachure_options_new(HACHURE_TARGET_ESSL);
+  const char *text = "#version 450\nlayout(binding = 1) uniform atomic_uint hits; uniform double gain; out vec4 c;"
+                     "void main() { c = vec4(gain * atomicCounter(hits)); }";
+  HachureSource source = text_source(HACHURE_LANGUAGE_GLSL, HACHURE_KIND_FRAGMENT, text);
+  FAILS(hachure_compile(compiler, &source, options), REFUSED, "doubles");
+  CHECK(hachure_options_set(options, HACHURE_OPTION_DEMOTE_DOUBLES, 1));
+  CHECK(hachure_options_set(options, HACHURE_OPTION_COUNTER_BINDINGS, 4));
+  CHECK(hachure_options_set(options, HACHURE_OPTION_CLIP_DISTANCES, 1));
+  HachureOutput *output = hachure_compile(compiler, &source, options);
+  CHECK(output && strstr(hachure_output_text(output), "binding = 5") && strstr(hachure_output_text(output), "discard"));
+  hachure_output_free(output);
+
+  source.size = 0;
+  CHECK(!hachure_compile(compiler, &source, options) && strstr(hachure_compiler_diagnostic(compiler, 0)->help, "empty"));
+  hachure_options_free(options);
+}
+
 static void linking(HachureCompiler *compiler) {
   HachureOptions *options = hachure_options_new(HACHURE_TARGET_ESSL);
   CHECK(hachure_options_set(options, HACHURE_OPTION_REFLECT, 1));
@@ -78,8 +96,8 @@ static void wrong_arguments(HachureCompiler *compiler) {
 
   uint8_t bytes[16] = {0};
   HachureRows all = {bytes, 16, 8}, front = {bytes, 4, 4}, back = {bytes + 9, 7, 8};
-  FAILS(hachure_texels_to_carrier(RG16_SNORM, 1, 1, front, all), INVALID_ARGUMENT, "overlap");
-  FAILS(hachure_texels_to_carrier(RG16_SNORM, 1, 1, front, back), INVALID_ARGUMENT, "7");
+  FAILS(hachure_convert_texels(HACHURE_TO_CARRIER, RG16_SNORM, 1, 1, front, all), INVALID_ARGUMENT, "overlap");
+  FAILS(hachure_convert_texels(HACHURE_TO_CARRIER, RG16_SNORM, 1, 1, front, back), INVALID_ARGUMENT, "7");
 }
 
 static void drawing(HachureCompiler *compiler) {
@@ -123,6 +141,7 @@ static void *tour(void *unused) {
   CHECK(hachure_last_status() == HACHURE_STATUS_OK && !*hachure_last_error());
   HachureCompiler *compiler = hachure_compiler_new();
   compiling(compiler);
+  lowering(compiler);
   linking(compiler);
   wrong_arguments(compiler);
   drawing(compiler);
