@@ -16,6 +16,7 @@ const TARGETS: &[(&str, Target)] =
 /// Compile shaders
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
+  hachure compile shader.frag -o shader.spv -D SHADOWS
   hachure compile shader.spv -o shader.essl
   hachure compile shader.spv -o small.spv --spec 0=16 --strip-names
   hachure compile shaders/*.spv -o out --to glsl")]
@@ -122,6 +123,9 @@ fn in_folder(folder: &Path, input: &Path, extension: &str) -> PathBuf {
 
 /// Check shaders, and write nothing
 #[derive(clap::Args)]
+#[command(after_help = "Examples:
+  hachure check shaders/*.frag -I shaders/lib -D SHADOWS
+  hachure check ripple.sksl --message-format json")]
 pub struct Check {
     /// The shaders
     #[arg(required = true, value_name = "INPUT")]
@@ -145,7 +149,11 @@ impl Check {
 
 /// Print a shader's interface as JSON
 #[derive(clap::Args)]
-#[command(after_help = "With --to, it describes the code that `hachure compile` would write for that target.")]
+#[command(after_help = "With --to, it describes the code that `hachure compile` would write for that target.
+
+Examples:
+  hachure reflect water.spv
+  hachure reflect water.spv --to essl")]
 pub struct Reflect {
     /// The shader
     #[arg(value_name = "INPUT")]

@@ -1,10 +1,13 @@
 //! Reading inputs and writing outputs, where `-` is standard input or output.
 
+use crate::draft::Draft;
 use crate::report::Failure;
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
-use tempfile::NamedTempFile;
+
+/// The library refuses a shader of this length.
+const MAX_SHADER_BYTES: u64 = (64 << 20) + 1;
 
 pub fn is_standard(path: &Path) -> bool {
     path == Path::new("-")
@@ -21,9 +24,29 @@ pub fn extension(path: &Path) -> String {
 }
 
 pub fn read(path: &Path) -> Result<Vec<u8>, Failure> {
+    read_up_to(path, u64::MAX).map_err(Failure::Message)
+}
+
+/// Reads a shader. Of a huge or endless file, it reads only enough to have it refused.
+pub fn read_shader(path: &Path) -> Result<Vec<u8>, Failure> {
+    read_up_to(path, MAX_SHADER_BYTES).map_err(Failure::Message)
+}
+
+/// Reads text in UTF-8, or in UTF-16 with its mark.
+pub fn read_text(path: &Path) -> Result<String, String> {
+    Ok(encoding_rs::UTF_8.decode(&read_up_to(path, MAX_SHADER_BYTES)?).0.trim_end_matches('\0').to_owned())
+}
+
+fn read_up_to(path: &Path, limit: u64) -> Result<Vec<u8>, String> {
     let mut bytes = Vec::new();
-    let read = if is_standard(path) { io::stdin().read_to_end(&mut bytes).map(|_| bytes) } else { fs::read(path) };
-    read.map_err(|error| Failure::Message(format!("cannot read {}: {error}", input_name(path))))
+    let read = match is_standard(path) {
+        true => io::stdin().take(limit).read_to_end(&mut bytes),
+        false => File::open(path).and_then(|file| {
+            bytes.try_reserve(file.metadata()?.len().min(limit) as usize)?;
+            file.take(limit).read_to_end(&mut bytes)
+        }),
+    };
+    read.map(|_| bytes).map_err(|error| format!("cannot read {}: {error}", input_name(path)))
 }
 
 pub fn write(path: &Path, bytes: &[u8]) -> Result<(), Failure> {
@@ -47,8 +70,7 @@ enum Sink {
     Standard(io::Stdout),
     /// A pipe or a device, which cannot be replaced.
     Direct(File),
-    /// A file beside the one to replace, which is where any links lead.
-    Temporary(NamedTempFile, PathBuf),
+    Draft(Draft),
 }
 
 impl OutputFile {
@@ -59,7 +81,7 @@ impl OutputFile {
 
     pub fn finish(mut self) -> Result<(), Failure> {
         let finished = self.flush().and_then(|()| match self.sink {
-            Sink::Temporary(file, destination) => file.persist(destination).map(drop).map_err(|error| error.error),
+            Sink::Draft(draft) => draft.publish(),
             _ => Ok(()),
         });
         finished.map_err(|error| cannot_write(&self.path, &error))
@@ -68,8 +90,7 @@ impl OutputFile {
     fn writer(&mut self) -> &mut dyn Write {
         match &mut self.sink {
             Sink::Standard(stdout) => stdout,
-            Sink::Direct(file) => file,
-            Sink::Temporary(file, _) => file.as_file_mut(),
+            Sink::Direct(file) | Sink::Draft(Draft { file, .. }) => file,
         }
     }
 }
@@ -79,15 +100,12 @@ impl Sink {
         if is_standard(path) {
             return Ok(Sink::Standard(io::stdout()));
         }
-        let destination = match fs::metadata(path) {
-            Ok(found) if !found.is_file() => return File::options().write(true).open(path).map(Sink::Direct),
-            Ok(_) => fs::canonicalize(path)?,
-            Err(_) => path.to_owned(),
-        };
-        let folder = destination.parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new("."));
-        // `File::create_new` gives it the usual permissions, not those of a private temporary file.
-        let file = tempfile::Builder::new().prefix(".hachure").make_in(folder, |path| File::create_new(path))?;
-        Ok(Sink::Temporary(file, destination))
+        match fs::metadata(path) {
+            Ok(found) if !found.is_file() => File::options().write(true).open(path).map(Sink::Direct),
+            // What is replaced is the file that any links lead to.
+            Ok(_) => Draft::create(fs::canonicalize(path)?).map(Sink::Draft),
+            Err(_) => Draft::create(path.to_owned()).map(Sink::Draft),
+        }
     }
 }
 

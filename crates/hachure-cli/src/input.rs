@@ -4,7 +4,7 @@ use crate::files;
 use crate::includes::Includes;
 use crate::report::Failure;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use hachure::{Child, Environment, Kind, Language, Options, Source, SpecValue};
+use hachure::{Child, Compiler, Environment, Kind, Language, Options, Source, SpecValue, Target};
 use std::path::{Path, PathBuf};
 
 const LANGUAGES: &[(&str, Language)] =
@@ -143,12 +143,10 @@ impl InputOptions {
         path: &Path,
         then: impl FnOnce(&Source<'_>) -> Result<T, Failure>,
     ) -> Result<(T, Vec<PathBuf>), Failure> {
-        let (bytes, name) = (files::read(path)?, files::input_name(path));
+        let (bytes, name) = (files::read_shader(path)?, files::input_name(path));
         let by_extension = look_up(EXTENSIONS, &files::extension(path));
         let language = self.from.or_else(|| Language::detect(&bytes)).or(by_extension.map(|(language, _)| language));
-        let Some(language) = language else {
-            return Err(Failure::Message(format!("{name}: cannot tell its language from its name, so give --from")));
-        };
+        let language = language.ok_or_else(|| unknown_language(&name, &bytes))?;
         // `water.frag.glsl` says its stage one extension further in.
         let by_stem =
             look_up(EXTENSIONS, &files::extension(&path.with_extension(""))).filter(|_| language == Language::Glsl);
@@ -161,6 +159,14 @@ impl InputOptions {
         let result = then(&self.kind.or(implied_kind).map_or(source, |kind| source.kind(kind)))?;
         Ok((result, includes.into_files()))
     }
+}
+
+fn unknown_language(name: &str, bytes: &[u8]) -> Failure {
+    // The library's refusal tells what a file seems to be.
+    let refusal = Compiler::new().check(&Source::spirv(bytes), &Options::new(Target::Spirv)).err();
+    let hint = refusal.and_then(|error| error.diagnostics()[0].help.clone());
+    let hint = hint.map(|hint| format!(" ({hint})")).unwrap_or_default();
+    Failure::Message(format!("{name}: cannot tell its language from its name, and there is no --from{hint}"))
 }
 
 fn parse_spec(text: &str) -> Result<(u32, SpecValue), String> {
@@ -183,6 +189,5 @@ fn parse_binding(text: &str) -> Result<(u32, u32), String> {
 
 fn parse_link(text: &str) -> Result<(String, Child), String> {
     let Some((name, path)) = text.split_once('=') else { return Ok((text.to_owned(), Child::Unbound)) };
-    let bytes = std::fs::read(path).map_err(|error| format!("cannot read {path}: {error}"))?;
-    Ok((name.to_owned(), Child::Effect(String::from_utf8_lossy(&bytes).into_owned())))
+    Ok((name.to_owned(), Child::Effect(files::read_text(Path::new(path))?)))
 }

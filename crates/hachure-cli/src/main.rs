@@ -1,8 +1,10 @@
 //! The `hachure` command: a thin layer over the library.
 
 mod compile;
+mod completions;
 mod convert;
 mod devices;
+mod draft;
 mod files;
 mod formats;
 mod gl;
@@ -22,6 +24,13 @@ use std::process::ExitCode;
 /// Exit status: 0 done, 1 the input was refused, 2 wrong usage. `-` names standard input or output.
 #[derive(Parser)]
 #[command(name = "hachure", version, max_term_width = 100)]
+#[command(after_help = "Examples:
+  hachure compile water.frag -o water.spv
+  hachure compile water.spv -o water.essl
+  hachure render ripple.sksl -o ripple.png --size 640x360
+  hachure convert clip.y4m -o clip.raw --to rgba
+
+`hachure COMMAND --help` tells more.")]
 struct Cli {
     #[command(subcommand)]
     command: Command,
@@ -43,6 +52,7 @@ enum Command {
     Convert(Box<convert::Convert>),
     Formats(formats::Formats),
     Devices(devices::Devices),
+    Completions(completions::Completions),
 }
 
 /// What every command is given.
@@ -71,6 +81,7 @@ fn main() -> ExitCode {
         Command::Convert(command) => command.run(&context),
         Command::Formats(command) => command.run(),
         Command::Devices(command) => command.run(&context),
+        Command::Completions(command) => command.run(),
     };
     outcome.map_or_else(|failure| context.reporter.fail(&failure), |()| ExitCode::SUCCESS)
 }

@@ -1,10 +1,12 @@
-//! `compile`, `check`, `reflect` and `texels`, as a user runs them.
+//! `compile`, `check`, `reflect` and `texels` as a user runs them, and how every command treats its files.
 
 use hachure_testkit::{bytes, tools};
 use std::fs;
 use std::io::Write;
 use std::process::{Command, Stdio};
 use tempfile::TempDir;
+
+const HACHURE: &str = env!("CARGO_BIN_EXE_hachure");
 
 struct Folder(TempDir);
 
@@ -46,9 +48,14 @@ impl Folder {
         self.pipe(arguments, &[])
     }
 
-    fn pipe(&self, arguments: &str, stdin: &[u8]) -> Run {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_hachure"));
+    fn command(&self, arguments: &str) -> Command {
+        let mut command = Command::new(HACHURE);
         command.args(arguments.split(' ')).current_dir(&self.0);
+        command
+    }
+
+    fn pipe(&self, arguments: &str, stdin: &[u8]) -> Run {
+        let mut command = self.command(arguments);
         let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
         child.stdin.take().unwrap().write_all(stdin).unwrap();
         let output = child.wait_with_output().unwrap();
@@ -168,4 +175,118 @@ fn notes_lead_through_macros_and_includes() {
         "note: x.frag:2:1: included from here",
     ];
     assert!(lines.map(|line| stderr.find(line).expect(&stderr)).is_sorted(), "{stderr}");
+}
+
+#[test]
+fn a_closed_pipe_is_an_error() {
+    let (folder, (reader, writer)) = (Folder::new(), std::io::pipe().unwrap());
+    drop(reader);
+    let output = folder.command("compile good.spv -o - --to glsl").stdout(writer).output().unwrap();
+    let stderr = String::from_utf8_lossy(&output.stderr);
+    assert!(output.status.code() == Some(1) && stderr.contains("cannot write standard output"), "{stderr}");
+}
+
+#[test]
+fn a_disk_that_fills_leaves_the_old_output() {
+    let folder = Folder::new();
+    folder.write("out.bin", b"old");
+    folder.write("in.bin", &[0; 1 << 16]);
+    let script = "trap '' XFSZ; ulimit -f 8; \"$0\" texels to-carrier --format rg8 in.bin -o out.bin";
+    let output = Command::new("sh").args(["-c", script, HACHURE]).current_dir(&folder.0).output().unwrap();
+    assert!(
+        output.status.code() == Some(1) && String::from_utf8_lossy(&output.stderr).contains("cannot write out.bin")
+    );
+    assert_eq!((folder.read("out.bin"), folder.list("").len()), (b"old".to_vec(), 4));
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn an_interrupt_leaves_no_file() {
+    let folder = Folder::new();
+    let mut command = folder.command("convert - -o out.raw --from gray --size 64x64 --to gray");
+    let mut child = command.stdin(Stdio::piped()).spawn().unwrap();
+    // More than a pipe holds, so some frames have been written.
+    child.stdin.as_mut().unwrap().write_all(&vec![0; 1 << 20]).unwrap();
+    child.kill().unwrap();
+    assert_eq!(child.wait().unwrap().code(), None);
+    assert_eq!(folder.list(""), ["cut.spv", "good.spv"]);
+}
+
+#[test]
+fn paths_may_have_spaces_and_capitals() {
+    let folder = Folder::new();
+    folder.write("my tint.GLSL", b"const vec4 TINT = vec4(0.25);");
+    folder.write("my shader.FRAG", b"#include \"my tint.GLSL\"\nvoid main() { gl_FragColor = TINT; }");
+    assert!(folder.command("compile").args(["my shader.FRAG", "-o", "my shader.Essl"]).status().unwrap().success());
+    assert!(String::from_utf8(folder.read("my shader.Essl")).unwrap().contains("0.25"));
+}
+
+#[test]
+fn a_file_of_another_sort_is_told_what_it_seems_to_be() {
+    let folder = Folder::new();
+    for (name, text, seems) in [
+        ("a.hlsl", "float4 main() : SV_Target { return 1; }", "HLSL"),
+        ("a.spvasm", "OpCapability Shader", "assembly"),
+        ("a.frag", "", "empty"),
+    ] {
+        folder.write(name, text.as_bytes());
+        let run = folder.run(&format!("check {name}"));
+        assert!(run.status == Some(1) && run.stderr.contains(seems), "{}", run.stderr);
+    }
+}
+
+#[test]
+fn an_endless_input_is_refused() {
+    let run = Folder::new().run("check /dev/zero --from sksl");
+    assert!(run.status == Some(1) && run.stderr.contains("over 32 MB"), "{}", run.stderr);
+}
+
+#[test]
+fn uniforms_and_children_are_read_however_they_were_saved() {
+    let folder = Folder::new();
+    folder.write("a.sksl", b"uniform shader c; uniform half g; half4 main(float2 p) { return c.eval(p) * g; }");
+    let encodings: [fn(&str) -> Vec<u8>; 3] = [
+        |text| format!("\u{feff}{text}\r\n\0").into(),
+        |text| format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect(),
+        |text| text.chars().map(|latin| latin as u8).collect(),
+    ];
+    for encode in encodings {
+        folder.write("c.sksl", &encode("half4 main(float2 p) { return half4(2); } // café"));
+        folder.write("u.json", &encode("{\t\"g\": [0.25], \"café\": 1}"));
+        let run = folder.run("render a.sksl -o out.f32 --size 1x1 --device cpu --link c=c.sksl --uniforms u.json");
+        assert_eq!((run.status, &*run.stderr), (Some(0), ""));
+        assert_eq!(folder.read("out.f32"), bytes(&[0.5f32; 4]));
+    }
+}
+
+#[test]
+fn y4m_is_read_however_its_header_was_saved() {
+    let folder = Folder::new();
+    for header in [
+        &b"YUV4MPEG2 W2 H1 Cmono\r\nFRAME\r\n"[..],
+        b"\xef\xbb\xbfYUV4MPEG2\tW2\tH1  Cmono \nFRAME \n",
+        b"YUV4MPEG2 Cmono H1 W2 Xcaf\xe9 X\xe5\xbd\xb1\nFRAME\n",
+    ] {
+        assert_eq!(folder.pipe("convert - -o - --container raw", &[header, b"AB"].concat()).stdout, b"AB");
+    }
+}
+
+#[test]
+fn shells_complete_commands_and_options() {
+    let folder = Folder::new();
+    let script = String::from_utf8(folder.run("completions bash").stdout).unwrap();
+    let ask = "COMP_WORDS=(hachure compile --bind-i); COMP_CWORD=2; _hachure hachure --bind-i compile; echo $COMPREPLY";
+    folder.write("script", format!("{script}\n{ask}").as_bytes());
+    assert_eq!(Command::new("bash").arg("script").current_dir(&folder.0).output().unwrap().stdout, b"--bind-image\n");
+}
+
+#[test]
+fn help_gives_examples() {
+    for command in ["", "compile ", "check ", "reflect ", "texels ", "render ", "convert ", "completions "] {
+        let help = String::from_utf8(Folder(TempDir::new().unwrap()).run(&format!("{command}--help")).stdout).unwrap();
+        assert!(
+            help.split_once("Example").is_some_and(|(_, rest)| rest.contains(&format!("hachure {command}"))),
+            "{help}"
+        );
+    }
 }

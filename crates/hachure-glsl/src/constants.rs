@@ -12,6 +12,8 @@ pub const SPEC_MACRO_PREFIX: &str = "SPEC_CONSTANT_";
 
 /// The most parts that the zero of one type may be spelled with.
 const MAX_ZERO_PARTS: u32 = 1 << 16;
+/// Each use spells a zero again, so none is begun once the text is this long.
+const MAX_BYTES_BEFORE_ZERO: usize = 32 << 20;
 
 impl Printer<'_> {
     pub fn constant(&mut self, value: Value, min: Prec) {
@@ -82,7 +84,7 @@ impl Printer<'_> {
         match self.module.part_count(ty) {
             _ if ty.is_numeric() => self.zero(ty.with_lanes(1), budget),
             Some(0) => self.put("0"),
-            Some(count) if count <= *budget => {
+            Some(count) if count <= *budget && self.out.len() < MAX_BYTES_BEFORE_ZERO => {
                 *budget -= count;
                 for index in 0..count {
                     self.comma(index as usize);

@@ -71,7 +71,7 @@ impl Report {
     }
 
     fn too_much_text(&mut self, span: Span) -> Refused {
-        self.add(Severity::Error, span, format_args!("the source is longer than {} bytes", Sources::MAX_BYTES));
+        self.add(Severity::Error, span, format_args!("the source is over {} MB", Sources::MAX_BYTES >> 20));
         Refused
     }
 }

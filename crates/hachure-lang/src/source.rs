@@ -88,7 +88,7 @@ pub struct Sources {
 
 impl Sources {
     /// The most text that one compilation reads, includes counted.
-    pub(crate) const MAX_BYTES: usize = 1 << 28;
+    pub(crate) const MAX_BYTES: usize = 32 << 20;
 
     pub(crate) fn clear(&mut self) {
         self.text.clear();

@@ -3,7 +3,7 @@
 use crate::back::Backs;
 use crate::front::Fronts;
 use crate::reflection::reflect;
-use crate::{Diagnostic, Error, Options, Output, Position, Severity, Shader, Source, images, middle};
+use crate::{Diagnostic, Error, Language, Options, Output, Position, Shader, Source, images, middle};
 use hachure_ir::{Module, Span};
 use hachure_lang::sksl;
 
@@ -28,7 +28,7 @@ impl Compiler {
     pub fn compile(&mut self, source: &Source<'_>, options: &Options) -> Result<Output, Error> {
         let (output, warnings) = self.with_module(source, options, |compiler, effect| {
             middle::optimize(&mut compiler.module, options)?;
-            compiler.write(effect.as_ref(), options)
+            compiler.write(source.language, effect.as_ref(), options)
         })?;
         Ok(Output { warnings, ..output })
     }
@@ -72,7 +72,8 @@ impl Compiler {
     /// Does the second half of [`Compiler::compile`]. Only the options about the output are looked at.
     pub fn emit(&mut self, shader: &Shader, options: &Options) -> Result<Output, Error> {
         self.module.copy_from(&shader.module);
-        self.write(shader.effect.as_ref(), options).map_err(|error| Error { diagnostics: vec![shader.locate(&error)] })
+        let output = self.write(shader.language, shader.effect.as_ref(), options);
+        output.map_err(|error| Error { diagnostics: vec![shader.locate(&error)] })
     }
 
     /// Reads a source, keeps what the options choose of it, and goes on with `then`. Gives the warnings too.
@@ -88,7 +89,7 @@ impl Compiler {
         {
             Ok(result) => Ok((result, diagnostics)),
             Err(error) => {
-                diagnostics.push(self.fronts.locate(Severity::Error, &error, source, &self.module));
+                diagnostics.push(self.fronts.locate(&error, source, &self.module));
                 Err(Error { diagnostics })
             }
         }
@@ -98,7 +99,7 @@ impl Compiler {
     #[cfg(feature = "pixel")]
     pub(crate) fn compile_module(mut module: Module, options: &Options) -> hachure_ir::Result<Output> {
         middle::optimize(&mut module, options)?;
-        Compiler { module, ..Compiler::default() }.write(None, options)
+        Compiler { module, ..Compiler::default() }.write(Language::Ir, None, options)
     }
 
     /// Compiles a stage that has been read and linked.
@@ -110,20 +111,26 @@ impl Compiler {
         warnings: &mut Vec<Diagnostic>,
     ) -> hachure_ir::Result<Output> {
         self.module = module;
+        self.fronts.bulk.check(&self.module)?;
         middle::apply_choices(&mut self.module, source, options, warnings)?;
         middle::optimize(&mut self.module, options)?;
-        self.write(None, options)
+        self.write(source.language, None, options)
     }
 
     /// Where a span of the module that was read last lies in its source text.
     fn position(&self, span: Span, source: &Source<'_>) -> Option<Position> {
-        self.fronts.locate(Severity::Error, &hachure_ir::Error::new(span, ""), source, &self.module).position
+        self.fronts.locate(&hachure_ir::Error::new(span, ""), source, &self.module).position
     }
 
-    fn write(&mut self, effect: Option<&sksl::Effect>, options: &Options) -> hachure_ir::Result<Output> {
+    fn write(
+        &mut self,
+        from: Language,
+        effect: Option<&sksl::Effect>,
+        options: &Options,
+    ) -> hachure_ir::Result<Output> {
         middle::require_one_entry_point(&self.module, options)?;
         images::lower(&mut self.module, options)?;
-        let code = self.backs.write(&mut self.module, options)?;
+        let code = self.backs.write(&mut self.module, from, options)?;
         let reflection = options.reflect.then(|| reflect(&self.module, effect)).transpose()?.map(Box::new);
         Ok(Output { code, reflection, warnings: Vec::new() })
     }
@@ -135,18 +142,14 @@ impl Compiler {
     ///
     /// It is an SkSL effect, or a fragment shader that reads only its position, uniform blocks and 2D textures.
     pub fn effect(&mut self, source: &Source<'_>, options: &Options) -> Result<crate::render::Effect, Error> {
-        let mut warnings = self.fronts.read_effect(source, options, &mut self.module)?;
-        let program = middle::apply_choices(&mut self.module, source, options, &mut warnings)
-            .and_then(|()| hachure_passes::inline(&mut self.module, |_, _| true))
-            .and_then(|()| hachure_passes::optimize(&mut self.module))
-            .and_then(|()| hachure_cpu::Program::new(&self.module, None));
-        let position = |span| self.position(span, source);
-        match program {
-            Ok(program) => Ok(crate::render::Effect::new(self.module.clone(), program, warnings, position)),
-            Err(error) => {
-                warnings.push(self.fronts.locate(Severity::Error, &error, source, &self.module));
-                Err(Error { diagnostics: warnings })
-            }
-        }
+        let ((program, effect), mut warnings) =
+            self.with_module(source, options, |Compiler { module, .. }, effect| {
+                hachure_passes::inline(module, |_, _| true)?;
+                hachure_passes::optimize(module)?;
+                Ok((hachure_cpu::Program::new(module, None)?, effect))
+            })?;
+        warnings
+            .extend(effect.iter().flat_map(|effect| crate::front::sksl::unlinked_children(effect, source, options)));
+        Ok(crate::render::Effect::new(self.module.clone(), program, warnings, |span| self.position(span, source)))
     }
 }

@@ -94,6 +94,11 @@ impl<'a> Source<'a> {
         Source::new(Language::Spirv, bytes)
     }
 
+    /// A SPIR-V binary as words, such as those of [`Output::spirv`](crate::Output::spirv).
+    pub fn spirv_words(words: &'a [u32]) -> Source<'a> {
+        Source::spirv(bytemuck::cast_slice(words))
+    }
+
     /// SkSL text. Unless a [kind](Source::kind) is given, it is the effect that its `main` fits, or else a fragment
     /// program.
     ///

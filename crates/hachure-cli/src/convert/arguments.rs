@@ -2,7 +2,7 @@
 
 use super::sink::Container;
 use super::y4m::Ratio;
-use clap::builder::{PossibleValuesParser, TypedValueParser};
+use crate::input::one_of;
 use hachure::pixel::{Dither, Format, Kernel, Matrix, Range, Siting, Size};
 use std::path::PathBuf;
 
@@ -17,11 +17,6 @@ const MATRICES: &[(&str, Matrix)] = &[("bt601", Matrix::Bt601), ("bt709", Matrix
 const RANGES: &[(&str, Range)] = &[("limited", Range::Limited), ("full", Range::Full)];
 const SITINGS: &[(&str, Siting)] = &[("left", Siting::Left), ("center", Siting::Center), ("topleft", Siting::TopLeft)];
 const DITHERS: &[(&str, Dither)] = &[("none", Dither::None), ("ordered", Dither::Ordered)];
-
-fn one_of<T: Copy + Send + Sync>(choices: &'static [(&str, T)]) -> impl TypedValueParser<Value = T> {
-    let find = |name: String| choices.iter().find(|choice| choice.0 == name).expect("a possible value").1;
-    PossibleValuesParser::new(choices.iter().map(|choice| choice.0)).map(find)
-}
 
 pub fn parse_size(text: &str) -> Result<Size, String> {
     let length = |text: &str| text.parse().ok().filter(|length| (1..=Size::MAX).contains(length));
@@ -40,6 +35,9 @@ pub enum Device {
 ///
 /// Y4M and PNG describe themselves; raw video needs --from and --size. `hachure formats` lists the pixel formats.
 #[derive(clap::Args)]
+#[command(after_help = "Examples:
+  hachure convert clip.y4m -o small.y4m --resize 1280x720
+  hachure convert frame.nv12 -o frame.png --from nv12 --size 1920x1080 --matrix bt709")]
 pub struct Convert {
     /// Raw video, Y4M or PNG
     #[arg(required_unless_present_any = ["explain", "shader"])]

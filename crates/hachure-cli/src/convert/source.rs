@@ -11,9 +11,6 @@ use std::fs::File;
 use std::io::{self, BufRead, BufReader, Cursor, Read};
 use std::path::Path;
 
-/// The longest line of a Y4M stream.
-const MAX_LINE: u64 = 4096;
-
 pub struct Source {
     pub video: Video,
     name: String,
@@ -25,17 +22,6 @@ pub struct Source {
 
 fn refuse(name: &str, cause: impl Display) -> Failure {
     Failure::Message(format!("cannot read {name}: {cause}"))
-}
-
-/// A line without its end, or `None` at the end of the stream.
-fn read_line(reader: &mut dyn BufRead) -> io::Result<Option<String>> {
-    let mut line = Vec::new();
-    reader.take(MAX_LINE).read_until(b'\n', &mut line)?;
-    match line.pop() {
-        None => Ok(None),
-        Some(b'\n') => Ok(Some(String::from_utf8_lossy(&line).into_owned())),
-        Some(_) => Err(io::Error::other("a header line is cut short or too long")),
-    }
 }
 
 impl Source {
@@ -51,12 +37,11 @@ impl Source {
             (Box::new(file), len)
         };
         let mut start = Vec::new();
-        stream.by_ref().take(y4m::SIGNATURE.len() as u64).read_to_end(&mut start).map_err(unreadable)?;
-        let (is_y4m, is_png) = (start == y4m::SIGNATURE, start.starts_with(picture::SIGNATURE));
+        stream.by_ref().take(y4m::START_LEN as u64).read_to_end(&mut start).map_err(unreadable)?;
+        let (is_y4m, is_png) = (y4m::is_start(&start), start.starts_with(picture::SIGNATURE));
         let mut reader: Box<dyn BufRead> = Box::new(BufReader::new(Cursor::new(start).chain(stream)));
         let video = if is_y4m {
-            let line = read_line(&mut reader).map_err(unreadable)?.unwrap_or_default();
-            Video::parse(&line[y4m::SIGNATURE.len()..]).map_err(|cause| refuse(&name, cause))?
+            Video::read(&mut reader).map_err(unreadable)?
         } else if is_png {
             let mut file = Vec::new();
             reader.read_to_end(&mut file).map_err(unreadable)?;
@@ -104,8 +89,8 @@ impl Source {
         if self.reader.fill_buf()?.is_empty() {
             return Ok(false);
         }
-        if self.is_y4m && read_line(&mut self.reader)?.is_none_or(|line| line.split(' ').next() != Some("FRAME")) {
-            return Err(io::Error::other("it does not start with FRAME"));
+        if self.is_y4m {
+            y4m::read_frame_header(&mut self.reader)?;
         }
         let mut filled = 0;
         while filled < frame.len() {

@@ -1,9 +1,15 @@
-//! The header of a YUV4MPEG2 stream.
+//! The headers of a YUV4MPEG2 stream and of its frames.
 
 use hachure::pixel::{Format, Frame, Range, Siting, Size};
+use std::io::{self, BufRead, Read};
 use std::str::FromStr;
 
-pub const SIGNATURE: &[u8] = b"YUV4MPEG2 ";
+const SIGNATURE: &str = "YUV4MPEG2";
+const BYTE_ORDER_MARK: char = '\u{feff}';
+/// How much of a stream [`is_start`] needs.
+pub const START_LEN: usize = BYTE_ORDER_MARK.len_utf8() + SIGNATURE.len() + 1;
+/// The longest header.
+const MAX_LINE: u64 = 4096;
 
 /// The colour spaces of 8 bits. Deeper ones are named after FFmpeg's formats.
 const SPACES: &[(&str, &str, Siting)] = &[
@@ -47,6 +53,31 @@ pub struct Video {
     pub aspect: Ratio,
     /// `p` for progressive, and `t` or `b` for the field that comes first.
     pub scan: char,
+}
+
+/// Whether a stream that starts with these bytes is Y4M.
+pub fn is_start(bytes: &[u8]) -> bool {
+    starts_with_word(&String::from_utf8_lossy(bytes), SIGNATURE)
+}
+
+/// Reads what goes before each frame.
+pub fn read_frame_header(reader: &mut dyn BufRead) -> io::Result<()> {
+    let is_frame = starts_with_word(&read_line(reader)?, "FRAME");
+    if is_frame { Ok(()) } else { Err(io::Error::other("it does not start with FRAME")) }
+}
+
+fn starts_with_word(line: &str, word: &str) -> bool {
+    let rest = line.trim_start_matches(BYTE_ORDER_MARK).strip_prefix(word);
+    rest.is_some_and(|rest| rest.starts_with(|next: char| next.is_ascii_whitespace()))
+}
+
+fn read_line(reader: &mut dyn BufRead) -> io::Result<String> {
+    let mut line = Vec::new();
+    reader.take(MAX_LINE).read_until(b'\n', &mut line)?;
+    if line.last() != Some(&b'\n') {
+        return Err(io::Error::other(format!("a header is cut short, or longer than {MAX_LINE} bytes")));
+    }
+    Ok(String::from_utf8_lossy(&line).into_owned())
 }
 
 fn space(tag: &str) -> Option<(Format, Siting)> {
@@ -104,9 +135,14 @@ impl Video {
         Video { frame, aspect, ..*self }
     }
 
-    /// Reads the fields that follow the signature.
-    pub fn parse(fields: &str) -> Result<Video, String> {
-        let field = |key: &str| fields.split_ascii_whitespace().find_map(|field| field.strip_prefix(key));
+    /// Reads the header of a stream that [`is_start`] has recognized.
+    pub fn read(reader: &mut dyn BufRead) -> io::Result<Video> {
+        Video::parse(&read_line(reader)?).map_err(io::Error::other)
+    }
+
+    fn parse(header: &str) -> Result<Video, String> {
+        // A filter may append a field to override an earlier one.
+        let field = |key: &str| header.split_ascii_whitespace().rev().find_map(|field| field.strip_prefix(key));
         let length = |key, what| match field(key).map(str::parse::<u32>) {
             Some(Ok(length @ 1..=Size::MAX)) => Ok(length),
             _ => Err(format!("its header has no {what} from 1 to {}", Size::MAX)),
@@ -140,6 +176,6 @@ impl Video {
             .ok_or_else(|| format!("Y4M cannot hold {format}; it takes planar little-endian YUV and gray"))?;
         let range = if range == Range::Full { "FULL" } else { "LIMITED" };
         let timing = format!("F{}:{} I{scan} A{}:{}", rate.0, rate.1, aspect.0, aspect.1);
-        Ok(format!("YUV4MPEG2 W{width} H{height} {timing} C{tag} XCOLORRANGE={range}\n"))
+        Ok(format!("{SIGNATURE} W{width} H{height} {timing} C{tag} XCOLORRANGE={range}\n"))
     }
 }

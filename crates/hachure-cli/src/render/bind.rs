@@ -84,8 +84,8 @@ fn warn_of_unbound(effect: &Effect, reporter: &Reporter) {
 /// The entries of a JSON file that the effect has a use for.
 fn read_uniforms(path: &Path, effect: &Effect) -> Result<BTreeMap<String, Vec<f64>>, Failure> {
     let fail = |why: String| Failure::Message(format!("{}: {why}", files::input_name(path)));
-    let entries: BTreeMap<String, Value> =
-        serde_json::from_slice(&files::read(path)?).map_err(|error| fail(error.to_string()))?;
+    let entries: BTreeMap<String, Value> = serde_json::from_str(&files::read_text(path).map_err(Failure::Message)?)
+        .map_err(|error| fail(error.to_string()))?;
     let numbers = |(name, value): (String, Value)| {
         let list = value.as_array().map_or(std::slice::from_ref(&value), Vec::as_slice);
         let numbers = list.iter().map(Value::as_f64).collect::<Option<_>>();

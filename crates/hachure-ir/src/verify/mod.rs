@@ -3,9 +3,12 @@
 //! The rules are those that passes, writers and executors rely on. They are not all of Vulkan's: a module that passes
 //! may still misuse a built-in, say, and is then written out as wrong as it came in.
 
+mod bulk;
 mod images;
 mod operations;
 mod structure;
+
+pub use bulk::Bulk;
 
 use crate::{Body, Const, Error, Flags, FuncId, Inst, InstId, Module, Op, Result, Span, TypeId, Value, ensure};
 

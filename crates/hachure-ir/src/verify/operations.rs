@@ -164,7 +164,10 @@ impl Check<'_> {
     }
 
     fn is_pointer(&self, index: usize) -> Rule {
-        require(self.pointee(index).is_some() || self.is_foreign(self.arg(index)), "it needs a pointer")
+        let types = &self.module.types;
+        let is_untyped =
+            matches!(types.get(self.arg(index)), Type::Foreign(id) if types[id].op == Op::TypeUntypedPointerKHR);
+        require(self.pointee(index).is_some() || is_untyped, "it needs a pointer")
     }
 
     #[inline]

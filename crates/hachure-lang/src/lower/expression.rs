@@ -113,6 +113,11 @@ impl Lowerer<'_, '_> {
             let ExprKind::Binary(operator, _, right) = self.tree[link].kind else { unreachable!("a link is binary") };
             left = match operator {
                 Operator::And | Operator::Or if !self.is_cheap(right) => self.short_circuit(operator, left, right),
+                Operator::Equal | Operator::NotEqual
+                    if !self.b.type_of(left).is_numeric() && !self.may_unroll(self.tree[right].ty) =>
+                {
+                    self.b.bool(false)
+                }
                 _ => {
                     let right = self.value(right);
                     self.compute(link, &[left, right])

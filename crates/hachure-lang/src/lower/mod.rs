@@ -27,6 +27,8 @@ pub use types::TypeCache;
 
 /// The most scalars that are compared or converted one by one.
 pub const MAX_UNROLLED: u32 = 1 << 16;
+/// The same, for all that a program does so.
+const MAX_UNROLLED_IN_ALL: u32 = 1 << 19;
 
 /// Where a variable's value is found.
 #[derive(Clone, Copy, Debug)]
@@ -59,6 +61,8 @@ pub struct Program<'a> {
     pub interface: Vec<GlobalId>,
     /// The block that the loose uniforms were gathered in.
     pub loose_block: Option<GlobalId>,
+    /// The scalars that have been compared or converted one by one.
+    unrolled: u32,
     error: Option<Error>,
 }
 
@@ -88,6 +92,7 @@ impl<'a> Program<'a> {
             tables,
             interface,
             loose_block: None,
+            unrolled: 0,
             error: None,
         }
     }
@@ -158,6 +163,19 @@ fn is_relaxed(ty: Ty, precision: Precision) -> bool {
 impl Lowerer<'_, '_> {
     fn plain(&mut self, ty: Ty) -> TypeId {
         self.program.plain(self.b.module, ty)
+    }
+
+    /// Whether there is room left to take a value of this type apart.
+    fn may_unroll(&mut self, ty: Ty) -> bool {
+        self.program.unrolled = self.program.unrolled.saturating_add(self.tree.types.summary(ty).scalars);
+        let has_room = self.program.unrolled <= MAX_UNROLLED_IN_ALL;
+        if !has_room {
+            let message = format_args!(
+                "the comparisons and copies of arrays and structs take over {MAX_UNROLLED_IN_ALL} scalars"
+            );
+            self.program.fail(self.b.span, message);
+        }
+        has_room
     }
 
     /// Sets the flags for the instructions that hold a variable.

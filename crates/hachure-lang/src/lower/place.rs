@@ -111,7 +111,11 @@ impl Lowerer<'_, '_> {
             self.program.fail(self.b.span, "this part of a block is too large, or of unknown size, to copy as a whole");
             return self.b.module.consts.undef(to);
         }
-        reshape(&mut self.b, value, to)
+        if self.may_unroll(self.tree[expr].ty) {
+            reshape(&mut self.b, value, to)
+        } else {
+            self.b.module.consts.undef(to)
+        }
     }
 
     /// The value of `expr`, whose place this is.

@@ -1,7 +1,7 @@
 //! Moves the position from one API's clip space to another's.
 
 use super::edit::{BuiltInPlace, before_output};
-use hachure_ir::{BuiltIn, ExecutionModel, Module, Op, Result, StorageClass, bail};
+use hachure_ir::{BuiltIn, ExecutionModel, Module, Op, Result, StorageClass, TypeId, bail, ensure};
 
 /// What to do with the depth in clip space.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -29,6 +29,7 @@ pub fn adjust_position(module: &mut Module, flip_y: bool, depth: DepthRange) -> 
         let Some(place) = place.filter(|_| model != ExecutionModel::TessellationControl && !is_done) else { continue };
         before_output(module, entry, |b, changed| {
             let position = place.pointer(b);
+            ensure!(b.pointee(position) == TypeId::VEC4, b.module[place.global].span, "the position is no `vec4`");
             if flip_y {
                 let pointer = b.access_at(position, 1);
                 let y = b.load(pointer);

@@ -211,8 +211,10 @@ impl Plan {
         let (pointer, place) = (inst.args[position], inst.id.0);
         let variable = &mut self.variables[index];
         let (is_whole, uses) = (pointer == variable.pointer, &mut variable.uses);
-        let is_plain =
-            !inst.flags.contains(Flags::DECORATED) && inst.args.len() == 1 + usize::from(inst.op != Op::Load);
+        let is_typed = |pointer| module.types.as_pointer(module.type_of(body, pointer)).is_some();
+        let is_plain = !inst.flags.contains(Flags::DECORATED)
+            && inst.args.len() == 1 + usize::from(inst.op != Op::Load)
+            && (inst.op != Op::CopyMemory || is_typed(inst.args[1 - position]));
         match (inst.op, position) {
             (Op::AccessChain | Op::InBoundsAccessChain, 0) => {
                 uses.is_indexed_freely |= !has_known_path(module, module.type_of(body, pointer), &inst.args[1..]);

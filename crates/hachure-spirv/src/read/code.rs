@@ -6,6 +6,9 @@ use super::raw::Raw;
 use hachure_ir::grammar::{Defines, Operand};
 use hachure_ir::{Args, Builder, Constants, Flags, Op, Result, StorageClass, TypeId, Value, bail, ensure, lit};
 
+/// Passes follow a pointer back to its variable at each use. Types do not nest this deep, so no chain need be this long.
+const MAX_POINTER_STEPS: usize = 300;
+
 /// Turns instructions into IR.
 pub struct Code<'a> {
     pub words: &'a [u32],
@@ -94,9 +97,23 @@ impl Code<'_> {
         let ty = self.tables.ids.ty(ty, raw)?;
         self.operands(raw, info.operands, operands, &mut args)?;
         settle_undefined_lanes(raw.op, &mut args, &self.b.module.consts);
+        if raw.op.is_access_chain() || raw.op == Op::CopyObject && !ty.is_numeric() {
+            self.check_chain(args[0], raw)?;
+        }
         // Array types that differed only in their ids are one type now.
         let is_plain_copy = raw.op == Op::CopyLogical && self.b.type_of(args[0]) == ty;
         self.define(raw, if is_plain_copy { Op::CopyObject } else { raw.op }, ty, id, &args)
+    }
+
+    #[inline]
+    fn check_chain(&self, pointer: Value, raw: &Raw<'_>) -> Result<()> {
+        let base = |&pointer: &Value| {
+            let def = self.b.body().def(pointer).filter(|def| self.b.module.types.as_pointer(def.ty).is_some())?;
+            (def.op.is_access_chain() || def.op == Op::CopyObject).then(|| def.args[0])
+        };
+        let is_short = std::iter::successors(Some(pointer), base).nth(MAX_POINTER_STEPS).is_none();
+        ensure!(is_short, raw.span(), "a pointer takes over {MAX_POINTER_STEPS} steps to make");
+        Ok(())
     }
 
     #[inline]

@@ -7,14 +7,10 @@ use super::raw::Raw;
 use hachure_ir::grammar::Defines;
 use hachure_ir::{
     Args, BuiltIn, Const, Decoration, Decorations, Dim, Effect, Foreign, Global, GlobalId, ImageFormat, ImageType,
-    Member, Op, Result, Scalar, Span, SpecInfo, StorageClass, Struct, Symbol, Type, TypeId, Value, ValueKind, bail,
-    ensure, verify,
+    Member, Op, Result, Scalar, Span, SpecInfo, StorageClass, Struct, Symbol, Type, TypeId, Value, bail, ensure,
+    verify,
 };
 
-/// SPIR-V's own limit on the nesting of structs, which here counts arrays too.
-const MAX_TYPE_DEPTH: u32 = 255;
-/// A struct can hold another twice, so a short module could describe a type that takes ages to walk.
-const MAX_TYPE_WEIGHT: u32 = 1 << 18;
 /// Longer replicated constants stay as they are spelled.
 const MAX_REPLICATED: u32 = 16;
 
@@ -24,7 +20,10 @@ impl Input<'_> {
             Op::Variable | Op::UntypedVariableKHR => self.read_global(raw),
             Op::TypeFunction => self.tables.ids.define(raw.split::<2>()?.0[0], Def::Signature(raw.at), raw),
             Op::TypeForwardPointer => self.read_forward_pointer(raw),
-            op if op.info().defines == Defines::Untyped && op.name().starts_with("Type") => self.read_type(raw),
+            op if op.info().defines == Defines::Untyped && op.name().starts_with("Type") => {
+                self.read_type(raw)?;
+                self.tables.bulk.add_types(self.module, raw.span())
+            }
             op if op == Op::Undef || (Op::ConstantTrue..=Op::SpecConstantOp).contains(&op) => self.read_constant(raw),
             op if op.info().defines == Defines::Typed && op.name().contains("Constant") => self.read_constant(raw),
             op => bail!(raw.span(), "{op} cannot stand outside a function"),
@@ -37,7 +36,7 @@ impl Input<'_> {
         for global in (0..self.module.global_bound() as u32).map(GlobalId) {
             resolve_later(&mut self.module[global].decorations, &self.tables.ids);
         }
-        Ok(())
+        self.tables.bulk.add_globals(self.module)
     }
 
     fn decorations(&self, id: u32, members: &mut [Member]) -> Result<Decorations> {
@@ -88,21 +87,6 @@ impl Input<'_> {
         self.tables.ids.define(id, Def::Shared(ty.into()), raw)
     }
 
-    /// Records the size of a type with these parts, and refuses one that is too large.
-    fn measure(&mut self, ty: TypeId, parts: impl Iterator<Item = TypeId>, raw: &Raw<'_>) -> Result<TypeId> {
-        let sizes = &mut self.tables.type_sizes;
-        let (mut depth, mut weight) = (1, 1u32);
-        for part in parts {
-            let (part_depth, part_weight) = sizes.get(part.index()).copied().unwrap_or_default();
-            (depth, weight) = (depth.max(part_depth + 1), weight.saturating_add(part_weight.max(1)));
-        }
-        ensure!(depth <= MAX_TYPE_DEPTH, raw.span(), "a type nests deeper than {MAX_TYPE_DEPTH} levels");
-        ensure!(weight <= MAX_TYPE_WEIGHT, raw.span(), "a type has over {MAX_TYPE_WEIGHT} members in all");
-        sizes.resize(sizes.len().max(ty.index() + 1), (0, 0));
-        sizes[ty.index()] = (depth, weight);
-        Ok(ty)
-    }
-
     fn numeric_type(&self, raw: &Raw<'_>, part: u32, count: u32) -> Result<Option<TypeId>> {
         let part = self.tables.ids.ty(part, raw)?;
         let is_foreign = matches!(self.module.types.get(part), Type::Foreign(_));
@@ -134,8 +118,7 @@ impl Input<'_> {
             return Ok(None);
         }
         let stride = decorations.get(Decoration::ArrayStride).unwrap_or(0);
-        let ty = self.module.types.intern(Type::Array { element, len, stride });
-        self.measure(ty, [element].into_iter(), raw).map(Some)
+        Ok(Some(self.module.types.intern(Type::Array { element, len, stride })))
     }
 
     fn struct_type(&mut self, raw: &Raw<'_>, id: u32, member_types: &[u32]) -> Result<TypeId> {
@@ -148,8 +131,6 @@ impl Input<'_> {
             });
         }
         let decorations = self.decorations(id, &mut members)?;
-        let next = TypeId(self.module.types.bound() as u32);
-        self.measure(next, members.iter().map(|member| member.ty), raw)?;
         Ok(self.module.types.add_struct(Struct { name: self.tables.ids.slot(id).name, decorations, members }))
     }
 
@@ -157,20 +138,14 @@ impl Input<'_> {
         let pointee = self.tables.ids.ty(pointee, raw)?;
         let stride = self.decorations(id, &mut [])?.get(Decoration::ArrayStride).unwrap_or(0);
         let pointer = Type::Pointer { class, pointee, stride };
-        let points_to_struct = self.module.types.as_struct(pointee).is_some();
         if let Def::Forward(ty) = self.tables.ids.def(id) {
-            let fits = class == StorageClass::PhysicalStorageBuffer && points_to_struct;
+            let fits = class == StorageClass::PhysicalStorageBuffer && self.module.types.as_struct(pointee).is_some();
             ensure!(fits, raw.span(), "a forward pointer must be a buffer pointer to a struct");
             self.module.types.define(ty, pointer);
             self.tables.ids.slot_mut(id, raw)?.def = Def::Shared(ty.into());
             return Ok(());
         }
         let ty = self.module.types.intern(pointer);
-        // A walk over a type stops at a buffer pointer to a struct, which may lead back to it.
-        let stops = class == StorageClass::PhysicalStorageBuffer && points_to_struct;
-        if !pointee.is_numeric() && !stops {
-            self.measure(ty, [pointee].into_iter(), raw)?;
-        }
         self.tables.ids.define(id, Def::Shared(ty.into()), raw)
     }
 
@@ -199,11 +174,7 @@ impl Input<'_> {
     fn foreign_type(&mut self, raw: &Raw<'_>, id: u32, operands: &[u32]) -> Result<TypeId> {
         let args = self.operands(raw, raw.op, operands)?;
         let decorations = self.decorations(id, &mut [])?;
-        let part =
-            |arg: &Value| if let ValueKind::Type(part) = arg.kind() { part } else { self.module.consts.type_of(*arg) };
-        let parts: Vec<TypeId> = args.iter().map(part).collect();
-        let ty = self.module.types.add_foreign(Foreign { op: raw.op, args, decorations });
-        self.measure(ty, parts.into_iter(), raw)
+        Ok(self.module.types.add_foreign(Foreign { op: raw.op, args, decorations }))
     }
 
     fn read_constant(&mut self, raw: &Raw<'_>) -> Result<()> {

@@ -44,8 +44,7 @@ struct Tables {
     annotations: Annotations,
     /// The offsets of the entry points and execution modes, which name what comes after them.
     deferred: Vec<u32>,
-    /// For each type: how deep it nests, and how many types a walk over it visits.
-    type_sizes: Vec<(u32, u32)>,
+    bulk: verify::Bulk,
     /// The constant that is decorated as the `WorkgroupSize` built-in.
     workgroup_size: Option<(Value, Span)>,
 }
@@ -59,7 +58,7 @@ struct Input<'a> {
 
 impl Reader {
     /// The greatest input, in bytes.
-    pub const MAX_BYTES: usize = 256 << 20;
+    pub const MAX_BYTES: usize = 64 << 20;
 
     /// Replaces the contents of `module`. After an error they are incomplete, but their lines can be looked up.
     pub fn read(&mut self, bytes: &[u8], module: &mut Module) -> Result<()> {
@@ -72,7 +71,7 @@ impl Reader {
         tables.ids.reset(words[3], words.len());
         tables.annotations.clear();
         tables.deferred.clear();
-        tables.type_sizes.clear();
+        tables.bulk.clear();
         tables.workgroup_size = None;
 
         let mut input = Input { words, tables, module };

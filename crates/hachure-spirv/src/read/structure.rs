@@ -100,6 +100,7 @@ pub fn import(input: &mut Input<'_>, blocks: &mut Blocks, index: usize) -> Resul
     let Code { b, has_escapes, .. } = importer.code;
     b.finish(function.id);
     input.tables.ids.retire_locals();
+    input.tables.bulk.add_code(input.module, &input.module[function.id].body)?;
     if has_escapes { super::escapes::mend(input.module, function.id) } else { Ok(()) }
 }
 
@@ -217,7 +218,7 @@ impl<'a> Importer<'a> {
     }
 
     fn push(&mut self, stage: Stage, label: Label, merge: u32) -> Result<()> {
-        ensure!(self.code.b.depth() <= MAX_DEPTH, self.code.b.span, "control flow nests too deeply");
+        ensure!(self.code.b.depth() <= MAX_DEPTH, self.code.b.span, "control flow nests deeper than SPIR-V allows");
         let outer_role = match merge {
             NONE => Role::Plain,
             _ => std::mem::replace(&mut self.block(merge).role, Role::Exit(label)),

@@ -4,7 +4,7 @@ mod glsl;
 mod spirv;
 
 use crate::output::Code;
-use crate::{Options, Target};
+use crate::{Language, Options, Target};
 use hachure_ir::{Module, Result};
 use hachure_passes::lower::Remap;
 
@@ -16,10 +16,10 @@ pub(crate) struct Backs {
 }
 
 impl Backs {
-    /// Lowers the module for the target, and writes it.
-    pub fn write(&mut self, module: &mut Module, options: &Options) -> Result<Code> {
+    /// Lowers a module that was read from some language for the target, and writes it.
+    pub fn write(&mut self, module: &mut Module, from: Language, options: &Options) -> Result<Code> {
         match options.target {
-            Target::Spirv => spirv::write(&mut self.spirv, module, options).map(Code::Spirv),
+            Target::Spirv => spirv::write(&mut self.spirv, module, from, options).map(Code::Spirv),
             Target::Ir => Ok(Code::Text(hachure_ir::text::print(module))),
             Target::Essl | Target::Glsl => glsl::write(&mut self.glsl, module, options).map(Code::Text),
         }

@@ -1,12 +1,12 @@
 //! SPIR-V output.
 
-use crate::Options;
+use crate::{Language, Options};
 use hachure_ir::{Module, Result};
 use hachure_passes::lower::{self, DepthRange};
 use hachure_passes::{self as passes, Dialect};
 use hachure_spirv::Writer;
 
-pub fn write(writer: &mut Writer, module: &mut Module, options: &Options) -> Result<Vec<u32>> {
+pub fn write(writer: &mut Writer, module: &mut Module, from: Language, options: &Options) -> Result<Vec<u32>> {
     let depth = if options.fix_depth_range { DepthRange::ToVulkan } else { DepthRange::Keep };
     lower::adjust_position(module, options.invert_y, depth)?;
     lower::remap_bindings(module, &super::remaps(options));
@@ -17,8 +17,8 @@ pub fn write(writer: &mut Writer, module: &mut Module, options: &Options) -> Res
         passes::legalize_exits(module, Dialect::Spirv);
     }
     writer.strip_names = options.strip_names;
-    // A module from source text comes without capabilities.
-    if !module.capabilities.contains(&hachure_ir::Capability::Shader) {
+    // SPIR-V input has declared its own, and the passes add theirs.
+    if from != Language::Spirv {
         hachure_spirv::declare_requirements(module);
     }
     writer.keep_lines = !options.optimize && !options.strip_names;

@@ -1,12 +1,17 @@
 //! Input in the IR's text form.
 
 use crate::{Diagnostic, Position, Source};
-use hachure_ir::{Error, Module, Result, Span};
+use hachure_ir::verify::Bulk;
+use hachure_ir::{Error, Module, Result, Span, ensure};
 
-pub fn read(source: &Source<'_>, module: &mut Module) -> Result<()> {
+const MAX_BYTES: usize = 64 << 20;
+
+pub fn read(source: &Source<'_>, module: &mut Module, bulk: &mut Bulk) -> Result<()> {
+    ensure!(source.bytes.len() <= MAX_BYTES, Span(0), "the source is over {} MB", MAX_BYTES >> 20);
     let text = str::from_utf8(source.bytes)
         .map_err(|error| Error::new(Span(error.valid_up_to() as u32), "this is not UTF-8"))?;
     *module = hachure_ir::text::parse(text)?;
+    bulk.check(module)?;
     hachure_ir::verify(module)
 }
 

@@ -2,12 +2,14 @@
 
 pub(crate) mod glsl;
 mod ir;
+mod mistaken;
 pub(crate) mod sksl;
 pub(crate) mod spirv;
 pub(crate) mod text;
 
 use crate::{Diagnostic, Error, Language, Options, Severity, Source};
 use hachure_ir::Module;
+use hachure_ir::verify::Bulk;
 use hachure_lang::sksl::Effect;
 
 /// The front ends, with the memory that they keep.
@@ -15,6 +17,7 @@ use hachure_lang::sksl::Effect;
 pub(crate) struct Fronts {
     spirv: hachure_spirv::Reader,
     text: hachure_lang::Frontend,
+    pub bulk: Bulk,
 }
 
 impl Fronts {
@@ -25,47 +28,36 @@ impl Fronts {
         options: &Options,
         module: &mut Module,
     ) -> Result<(Vec<Diagnostic>, Option<Effect>), Error> {
-        let read = match source.language {
-            Language::Spirv => spirv::read(&mut self.spirv, source, module),
-            Language::Sksl => return sksl::read(&mut self.text, source, options, module),
-            Language::Glsl => return Ok((glsl::read(&mut self.text, source, options, module)?, None)),
-            Language::Ir => ir::read(source, module),
-        };
-        match read {
-            Ok(()) => Ok((Vec::new(), None)),
-            Err(error) => Err(Error { diagnostics: vec![self.locate(Severity::Error, &error, source, module)] }),
-        }
+        self.read_as_told(source, options, module).map_err(|mut error| {
+            if let Some(hint) = mistaken::hint(source.bytes, source.language) {
+                // Whatever else is wrong follows from that.
+                error.diagnostics.retain(|each| each.severity == Severity::Error);
+                error.diagnostics.truncate(1);
+                error.diagnostics[0].help = Some(hint.to_owned());
+            }
+            error
+        })
     }
 
-    /// [`Fronts::read`], for drawing. A child that is no picture is bound when compiling, so it is warned of here.
-    #[cfg(feature = "render")]
-    pub fn read_effect(
+    fn read_as_told(
         &mut self,
         source: &Source<'_>,
         options: &Options,
         module: &mut Module,
-    ) -> Result<Vec<Diagnostic>, Error> {
-        let (mut warnings, effect) = self.read(source, options, module)?;
-        for child in effect.iter().flat_map(|effect| &effect.children) {
-            if child.binding.is_none() && options.sksl.children.iter().all(|(name, _)| *name != child.name) {
-                let is_blender = child.kind == hachure_lang::sksl::EffectKind::Blender;
-                let default = if is_blender { "blends source over destination" } else { "changes nothing" };
-                let message = format_args!("no effect is linked to the child `{}`, so it {default}", child.name);
-                warnings.push(Diagnostic::new(Severity::Warning, source.name, message));
-            }
-        }
-        Ok(warnings)
+    ) -> Result<(Vec<Diagnostic>, Option<Effect>), Error> {
+        let (found, checked) = match source.language {
+            Language::Spirv => (Default::default(), self.spirv.read(source.bytes, module)),
+            Language::Sksl => (sksl::read(&mut self.text, source, options, module)?, self.bulk.check(module)),
+            Language::Glsl => ((glsl::read(&mut self.text, source, options, module)?, None), self.bulk.check(module)),
+            Language::Ir => (Default::default(), ir::read(source, module, &mut self.bulk)),
+        };
+        checked.map_err(|error| Error { diagnostics: vec![self.locate(&error, source, module)] })?;
+        Ok(found)
     }
 
     /// Finds the place of a complaint about the module that was read last.
-    pub fn locate(
-        &self,
-        severity: Severity,
-        error: &hachure_ir::Error,
-        source: &Source<'_>,
-        module: &Module,
-    ) -> Diagnostic {
-        let mut diagnostic = Diagnostic::new(severity, source.name, error);
+    pub fn locate(&self, error: &hachure_ir::Error, source: &Source<'_>, module: &Module) -> Diagnostic {
+        let mut diagnostic = Diagnostic::new(Severity::Error, source.name, error);
         if error.span() != hachure_ir::Span::NONE {
             match source.language {
                 Language::Spirv => spirv::locate(&mut diagnostic, error.span(), module),

@@ -40,6 +40,18 @@ pub fn read(
     Ok(result)
 }
 
+/// The warnings for an effect that is to be drawn: a child that is no picture cannot be bound after compiling.
+#[cfg(feature = "render")]
+pub fn unlinked_children(effect: &Effect, source: &Source<'_>, options: &Options) -> impl Iterator<Item = Diagnostic> {
+    let is_named = |name: &str| options.sksl.children.iter().any(|(each, _)| each == name);
+    effect.children.iter().filter(move |child| child.binding.is_none() && !is_named(&child.name)).map(|child| {
+        let default =
+            if child.kind == EffectKind::Blender { "blends source over destination" } else { "changes nothing" };
+        let message = format_args!("no effect is linked to the child `{}`, so it {default}", child.name);
+        Diagnostic::new(Severity::Warning, source.name, message)
+    })
+}
+
 fn kind_of(kind: Kind) -> Option<sksl::Kind> {
     Some(match kind {
         Kind::Vertex => sksl::Kind::Vertex,

@@ -15,6 +15,8 @@ use hachure_passes::images::is_storage;
 /// The most members and default values in one reflection. Types and constants can share parts, so a small module can
 /// describe far more.
 const MAX_ITEMS: u32 = 1 << 20;
+/// A member counts as one item for each level that it is nested, and one more for each so many bytes of its names.
+const BYTES_PER_ITEM: usize = 32;
 
 pub fn reflect(module: &Module, effect: Option<&hachure_lang::sksl::Effect>) -> Result<Reflection> {
     let mut collector = Collector { module, reflection: Reflection::default(), budget: MAX_ITEMS };
@@ -125,7 +127,7 @@ impl Collector<'_> {
             component: global.decorations.get(Decoration::Component),
             index: global.decorations.get(Decoration::Index),
             builtin: self.builtin(global),
-            members: self.members(global.ty)?,
+            members: self.members(global.ty, 1)?,
             origin: self.origin(global),
         };
         let Reflection { inputs, outputs, .. } = &mut self.reflection;
@@ -142,7 +144,7 @@ impl Collector<'_> {
             kind,
             set,
             binding,
-            members: self.members(global.ty)?,
+            members: self.members(global.ty, 1)?,
             size: size(self.module, element, &Decorations::default()),
             origin: self.origin(global),
         };
@@ -178,7 +180,7 @@ impl Collector<'_> {
             offset: global.decorations.get(Decoration::Offset),
             default,
             builtin: self.builtin(global),
-            members: self.members(global.ty)?,
+            members: self.members(global.ty, 1)?,
             origin: self.origin(global),
         };
         self.reflection.uniforms.push(uniform);
@@ -201,23 +203,24 @@ impl Collector<'_> {
         }
     }
 
-    fn members(&mut self, ty: TypeId) -> Option<Vec<Member>> {
+    fn members(&mut self, ty: TypeId, level: usize) -> Option<Vec<Member>> {
         let types = &self.module.types;
         let member = |member: &hachure_ir::Member| {
-            self.budget = self.budget.checked_sub(1)?;
+            let (name, ty) = (self.name(member.name), type_name(self.module, member.ty));
+            self.budget = self.budget.checked_sub((level + (name.len() + ty.len()) / BYTES_PER_ITEM) as u32)?;
             let array = |ty| {
                 if let Type::Array { element, stride, .. } = types.get(ty) { Some((element, stride)) } else { None }
             };
             let levels = std::iter::successors(array(member.ty), |&(element, _)| array(element));
             Some(Member {
-                name: self.name(member.name),
-                ty: type_name(self.module, member.ty),
+                name,
+                ty,
                 offset: member.decorations.get(Decoration::Offset),
                 array_strides: levels.map(|(_, stride)| stride).filter(|&stride| stride != 0).collect(),
                 matrix_stride: member.decorations.get(Decoration::MatrixStride),
                 row_major: member.decorations.has(Decoration::RowMajor),
                 location: member.decorations.get(Decoration::Location),
-                members: self.members(member.ty)?,
+                members: self.members(member.ty, level + 1)?,
             })
         };
         types

@@ -44,18 +44,3 @@ fn every_truncation_is_refused_with_an_offset() {
         assert!(error.diagnostics()[0].word_offset.is_some(), "{error}");
     }
 }
-
-#[test]
-fn a_type_that_doubles_at_each_level_is_refused() {
-    let level = |n: u32| format!("%s{} = OpTypeStruct %s{n} %s{n}\n", n + 1);
-    let declarations = format!("%s0 = OpTypeStruct %int\n{}", String::from_iter((0..60).map(level)));
-    assert!(refusal(&assemble("", &declarations, "")).message.contains("members in all"));
-}
-
-#[test]
-fn other_kinds_of_file_are_recognized() {
-    for (bytes, seems) in [(&b""[..], "empty"), (b"; SPIR-V\nOpCapability Shader", "assembly"), (b"DXBC....", "DXBC")] {
-        let error = Compiler::new().check(&Source::spirv(bytes), &Options::new(Target::Spirv)).unwrap_err();
-        assert!(error.to_string().contains(seems), "{error}");
-    }
-}
