@@ -4,6 +4,7 @@
 //! Markdown. Both sides do the same work, from bytes in memory to bytes in memory, on one thread.
 
 mod corpus;
+pub mod heap;
 pub mod peers;
 mod race;
 #[cfg(feature = "scenes")]

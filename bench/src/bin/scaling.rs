@@ -1,15 +1,16 @@
 //! Time and memory for generated modules of 200 kB and 2 MB. It fails unless both grow linearly.
 
-use std::alloc::{GlobalAlloc, Layout, System};
 use std::process::ExitCode;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use hachure::{Compiler, Language, Options, Source, Target};
-use hachure_bench::{Arguments, median, seconds};
+use hachure_bench::{Arguments, heap, median, seconds};
 use hachure_ir::{generate, text};
 
 /// The most that ten times the bytes may cost, and the most heap for each byte of input.
 const LIMITS: (f64, f64) = (12.0, 20.0);
+
+#[global_allocator]
+static ALLOCATOR: heap::Counting = heap::Counting;
 
 fn main() -> ExitCode {
     let rounds = Arguments::parse().rounds * 3;
@@ -26,7 +27,7 @@ fn main() -> ExitCode {
             let (brief, long) = (median(times.iter().map(|it| it.0 * 1e3)), median(times.iter().map(|it| it.1 * 1e3)));
             let growth = long / brief * (10 * small.len()) as f64 / large.len() as f64;
             let peak =
-                peak_heap(|| Compiler::new().compile(&Source::spirv(&large), &options)) as f64 / large.len() as f64;
+                heap::peak(|| Compiler::new().compile(&Source::spirv(&large), &options)) as f64 / large.len() as f64;
             println!("| SPIR-V to {name}, `-O{level}` | {brief:.2} ms | {long:.1} ms | {growth:.1} | {peak:.1} |");
             is_linear &= growth <= LIMITS.0 && peak < LIMITS.1;
         }
@@ -50,44 +51,4 @@ fn module_of(bytes: usize) -> Vec<u8> {
     };
     let guess = bytes / 300;
     write(guess * bytes / write(guess).len())
-}
-
-fn peak_heap<T>(work: impl FnOnce() -> T) -> usize {
-    let before = LIVE.load(Relaxed);
-    PEAK.store(before, Relaxed);
-    drop(work());
-    PEAK.load(Relaxed) - before
-}
-
-static LIVE: AtomicUsize = AtomicUsize::new(0);
-static PEAK: AtomicUsize = AtomicUsize::new(0);
-
-#[global_allocator]
-static ALLOCATOR: Counting = Counting;
-
-struct Counting;
-
-impl Counting {
-    fn resize(old: usize, new: usize) {
-        let change = new.wrapping_sub(old);
-        PEAK.fetch_max(LIVE.fetch_add(change, Relaxed).wrapping_add(change), Relaxed);
-    }
-}
-
-// SAFETY: every call goes on to the system's allocator as it came.
-unsafe impl GlobalAlloc for Counting {
-    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
-        Self::resize(0, layout.size());
-        unsafe { System.alloc(layout) }
-    }
-
-    unsafe fn realloc(&self, start: *mut u8, layout: Layout, size: usize) -> *mut u8 {
-        Self::resize(layout.size(), size);
-        unsafe { System.realloc(start, layout, size) }
-    }
-
-    unsafe fn dealloc(&self, start: *mut u8, layout: Layout) {
-        Self::resize(layout.size(), 0);
-        unsafe { System.dealloc(start, layout) }
-    }
 }

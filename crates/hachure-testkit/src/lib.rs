@@ -1,4 +1,4 @@
-//! For hachure's own tests: judges that are not ours.
+//! For hachure's own tests: judges that are not ours, [`damage`] to shaders, and [`giants`].
 //!
 //! | module | what it runs |
 //! | --- | --- |
@@ -8,11 +8,17 @@
 //!
 //! Everything panics when a tool or a driver is missing, so no test is skipped in silence. `tests/` shows each in use.
 
+pub mod damage;
+pub mod giants;
+#[cfg(feature = "drivers")]
 pub mod gl;
+mod random;
 pub mod tools;
+#[cfg(feature = "drivers")]
 pub mod vulkan;
 
 pub use bytemuck::Pod;
+pub use random::Random;
 
 /// The bytes of some numbers.
 pub fn bytes<T: Pod>(values: &[T]) -> &[u8] {

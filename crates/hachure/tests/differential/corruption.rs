@@ -2,9 +2,8 @@
 
 use hachure::Target;
 use hachure_ir::generate;
-use hachure_testkit::tools;
+use hachure_testkit::{Random, damage, tools};
 
-use crate::random::Random;
 use crate::{for_each_seed, routes};
 
 const FRAGMENT: &str = "#version 450
@@ -68,7 +67,7 @@ fn damaged_modules_never_panic() {
     for_each_seed(0..1500, |seed| {
         let random = &mut Random::new(seed);
         let mut module = random.pick(&modules);
-        damage(&mut module, random);
+        damage::spirv(&mut module, random);
         if routes::compile(&module, Target::Spirv, false).is_ok() {
             for (target, optimize) in
                 [(Target::Spirv, true), (Target::Essl, false), (Target::Essl, true), (Target::Glsl, true)]
@@ -77,33 +76,4 @@ fn damaged_modules_never_panic() {
             }
         }
     });
-}
-
-/// Mostly keeps the instructions' lengths right, since a module that does not even parse tests little.
-fn damage(module: &mut Vec<u32>, random: &mut Random) {
-    let after = |&start: &usize| Some(start + (module[start] >> 16) as usize).filter(|&next| next < module.len());
-    let starts = Vec::from_iter(std::iter::successors(Some(5), after));
-    let (start, other) = (random.pick(&starts), random.pick(&starts));
-    let length = (module[start] >> 16) as usize;
-    let (end, word) = (start + length, start + (1 + random.below(length.max(2) - 1)).min(length - 1));
-    match random.below(16) {
-        0 => module.truncate(word),
-        1 => module[word] ^= 1 << random.below(32),
-        2 => module[word] = random.pick(&[0, 1 << 31, u32::MAX, 0xffff, 1 << 22]),
-        3 => module[start] = module[start] & !0xffff | module[other] & 0xffff,
-        4 => module[start] = module[start] & !0xffff | random.below(400) as u32,
-        5 => drop(module.drain(start..end)),
-        6 => drop(module.splice(other..other, module[start..end].to_vec())),
-        7 if other > end => module[start..other].rotate_left(length),
-        8 if length > 1 => {
-            module.remove(end - 1);
-            module[start] -= 1 << 16;
-        }
-        9 => {
-            module.insert(end, random.below(module[3] as usize) as u32);
-            module[start] += 1 << 16;
-        }
-        10..13 => module[word] = module[word].wrapping_add(random.below(7) as u32).wrapping_sub(3),
-        _ => module[word] = random.below(module[3] as usize) as u32,
-    }
 }

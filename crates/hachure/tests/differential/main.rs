@@ -13,8 +13,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use graph::Graph;
 use hachure_ir::generate;
-use hachure_testkit::tools;
-use random::Random;
+use hachure_testkit::{Random, tools};
 use routes::{Judge, Trial};
 
 #[test]

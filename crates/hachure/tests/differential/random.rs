@@ -1,30 +1,7 @@
 //! Random control-flow graphs, in shapes that no front end of ours would write.
 
 use crate::graph::{Block, Graph};
-
-/// xorshift64*.
-pub struct Random(u64);
-
-impl Random {
-    pub fn new(seed: u64) -> Random {
-        Random(seed.wrapping_mul(0x9e37_79b9_7f4a_7c15) | 1)
-    }
-
-    pub fn word(&mut self) -> u32 {
-        self.0 ^= self.0 >> 12;
-        self.0 ^= self.0 << 25;
-        self.0 ^= self.0 >> 27;
-        (self.0.wrapping_mul(0x2545_f491_4f6c_dd1d) >> 32) as u32
-    }
-
-    pub fn below(&mut self, bound: usize) -> usize {
-        self.word() as usize % bound
-    }
-
-    pub fn pick<T: Clone>(&mut self, items: &[T]) -> T {
-        items[self.below(items.len())].clone()
-    }
-}
+use hachure_testkit::Random;
 
 /// Nested constructs, which nearly always obey the rules of structured control flow.
 pub fn graph(random: &mut Random) -> Graph {

@@ -1,0 +1,8 @@
+//! What the fuzz targets share. `README.md` tells how to run them.
+
+pub mod capi;
+mod findings;
+pub mod mutate;
+pub mod shader;
+
+pub use findings::watch;

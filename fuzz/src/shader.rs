@@ -1,0 +1,104 @@
+//! Compiles an input at both levels and for every target. Its last bytes choose the other options.
+
+use hachure::images::{ImageFormat, Widen};
+use hachure::{Child, Compiler, Environment, Kind, Language, Options, Output, Source, SpecValue, Target};
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+use std::path::Path;
+use std::{env, fs};
+
+/// The bytes after the shader: its kind, and two of switches.
+pub const TRAILER: usize = 3;
+
+/// The first byte of the trailer counts in this list, which `seed.py` follows.
+const KINDS: [Option<Kind>; 10] = {
+    use Kind::*;
+    let [vert, tesc, tese, geom] = [Some(Vertex), Some(TessControl), Some(TessEvaluation), Some(Geometry)];
+    [None, vert, tesc, tese, geom, Some(Fragment), Some(Compute), Some(Shader), Some(ColorFilter), Some(Blender)]
+};
+
+const ENVIRONMENTS: [Option<Environment>; 4] =
+    [None, Some(Environment::OpenGl), Some(Environment::Vulkan1_0), Some(Environment::Vulkan1_3)];
+
+pub fn compile(language: Language, input: &[u8]) {
+    let Some((bytes, &[kind, low, high])) = input.split_last_chunk::<TRAILER>() else { return };
+    let resolve = |name: &str, _: &str| match name {
+        "x0" => Ok((name.to_owned(), bytes.to_vec())),
+        _ => Ok((name.to_owned(), b"#pragma once\nconst float included = 1.0;".to_vec())),
+    };
+    let source = Source::new(language, bytes).includes(&resolve);
+    let source = KINDS[usize::from(kind) % KINDS.len()].map_or(source, |kind| source.kind(kind));
+    let options = |target, optimize| options(target, optimize, u16::from_le_bytes([low, high]));
+
+    let mut compiler = Compiler::new();
+    // GLSL has other rules when it is bound for GLSL.
+    let readings: &[Target] =
+        if language == Language::Glsl { &[Target::Spirv, Target::Glsl] } else { &[Target::Spirv] };
+    if readings.iter().all(|&target| compiler.check(&source, &options(target, false)).is_err()) {
+        return;
+    }
+    let routes =
+        [Target::Essl, Target::Glsl, Target::Spirv].into_iter().flat_map(|target| [(target, false), (target, true)]);
+    for (route, (target, optimize)) in routes.enumerate() {
+        let options = options(target, optimize);
+        let Ok(output) = compiler.compile(&source, &options) else { continue };
+        let code = output.to_bytes();
+        if route == input.len() % 6 {
+            let afresh = Compiler::new().compile(&source, &options).map(|output| output.to_bytes());
+            assert!(afresh.as_ref() == Ok(&code), "the output depends on what was compiled before");
+        }
+        if target == Target::Spirv {
+            let read_back = compiler.check(&Source::spirv(&code), &Options::new(target));
+            assert!(read_back.is_ok(), "refused {}", read_back.unwrap_err());
+        }
+        if let Some(folder) = env::var_os("HACHURE_FUZZ_OUTPUTS") {
+            save(Path::new(&folder), input, &options, &output);
+        }
+    }
+}
+
+fn options(target: Target, optimize: bool, switches: u16) -> Options {
+    let mut switches = (0..16).map(|bit| switches >> bit & 1 == 1);
+    let mut next = || switches.next().expect("enough bits");
+    let mut options = Options::new(target);
+    options.optimize = optimize;
+    options.reflect = true;
+    options.environment = ENVIRONMENTS[usize::from(next()) + 2 * usize::from(next())];
+    options.lenient = next();
+    options.strip_names = next();
+    (options.invert_y, options.fix_depth_range, options.sksl.flip_y) = [next(); 3].into();
+    options.gl.version = next().then_some(if target == Target::Essl { 300 } else { 330 });
+    options.gl.extensions = next().then(Vec::new);
+    options.gl.demote_doubles = next();
+    options.gl.counter_bindings = next().then_some(4);
+    options.gl.clip_distances = if next() { 2 } else { 0 };
+    options.gl.bindings_per_set = next().then_some(16);
+    options.sksl.high_precision = next();
+    options.sksl.compute = next();
+    if next() {
+        options.widen = Widen::All;
+        let names = ["x0", "x1", "img", "image", "uImage", "tex", "s"].map(String::from);
+        options.image_formats = names.into_iter().zip(ImageFormat::all().step_by(5)).collect();
+        options.sampler_formats.clone_from(&options.image_formats);
+    }
+    if next() {
+        options.specializations = (0..4).map(|id| (id, SpecValue::Int(i128::from(id)))).collect();
+    }
+    if next() {
+        let effect = Child::Effect("uniform half4 tint; half4 main(float2 p) { return tint * half(p.x); }".to_owned());
+        options.sksl.children = ["x0", "child", "image"].map(|name| (name.to_owned(), effect.clone())).into();
+    }
+    options
+}
+
+/// Writes an input and one of its outputs, under names from which `validate.py` knows how to check them.
+fn save(folder: &Path, input: &[u8], options: &Options, output: &Output) {
+    let name = format!("{:016x}", BuildHasherDefault::<DefaultHasher>::default().hash_one(input));
+    let extension = match (options.target, options.environment) {
+        (Target::Spirv, Some(Environment::OpenGl)) => "opengl4.5.spv".to_owned(),
+        (Target::Spirv, _) => "vulkan1.3.spv".to_owned(),
+        (target, _) => format!("{target:?}.{}", output.reflection().expect("asked for").entry_points[0].stage),
+    };
+    let level = u8::from(options.optimize);
+    fs::write(folder.join(format!("{name}.O{level}.{extension}")), output.to_bytes()).expect("a folder");
+    fs::write(folder.join(name), input).expect("a folder");
+}

@@ -1,0 +1,34 @@
+#![no_main]
+
+use hachure::pixel::{Conversion, Converter, Frame, Size};
+use hachure_fuzz::watch;
+use y4m::Video;
+
+#[allow(dead_code)]
+#[path = "../../crates/hachure-cli/src/convert/y4m.rs"]
+mod y4m;
+
+libfuzzer_sys::fuzz_target!(|input: &[u8]| watch(input, read));
+
+/// Reads a stream, writes its header again, and converts its first frame.
+fn read(mut stream: &[u8]) {
+    if !y4m::is_start(&stream[..stream.len().min(y4m::START_LEN)]) {
+        return;
+    }
+    let Ok(video) = Video::read(&mut stream) else { return };
+    let Ok(shape) = video.frame.shape() else { return };
+    if let Ok(header) = video.header() {
+        assert_eq!(Video::read(&mut header.as_bytes()).expect("our own header"), video);
+    }
+    let picture = Frame::new("rgba".parse().expect("a format"), Size::new(2, 2));
+    _ = video.converted_to(picture).rate.period();
+    if y4m::read_frame_header(&mut stream).is_ok()
+        && let Some(frame) = stream.get(..shape.frame_bytes())
+    {
+        let mut conversion = Conversion::new(video.frame, picture);
+        conversion.interlaced = video.is_interlaced();
+        if let Ok(mut converter) = conversion.list().and_then(|list| Converter::with_threads(&list, 1)) {
+            converter.convert_packed(frame, &mut [0; 16]).expect("a whole frame");
+        }
+    }
+}
