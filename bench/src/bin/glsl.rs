@@ -62,7 +62,11 @@ impl<'a> Job<'a> {
 fn main() {
     let arguments = Arguments::parse();
     let cases = arguments.cases("glsl", &STAGES.map(|(name, _)| name));
-    let jobs = |job, target| cases.iter().filter(move |case| case.suits(job)).filter_map(move |case| Some((case.name.as_str(), Job::new(case, target)?)));
+    // A manifest says nothing of Vulkan's shaders as ESSL, so they race wherever the chain takes them.
+    let jobs = |job: &'static str, target| {
+        let suited = cases.iter().filter(move |case| case.entry["peers"][job] != false);
+        suited.filter_map(move |case| Some((case.name.as_str(), Job::new(case, target)?)))
+    };
     let mut compiler = Compiler::new();
     let mut ours = |job: &Job<'_>| compiler.compile(&job.source, &job.options).ok();
     Outcome::print_header();

@@ -130,7 +130,11 @@ impl Printer<'_> {
         self.optional_number(&mut layout, "location", location, Feature::UniformLocations);
         let Some(image) = image.filter(|image| image.storage) else {
             self.end_layout(layout);
-            return self.variable(id, global, "uniform ");
+            return if self.is_external(global) {
+                self.external(id, global)
+            } else {
+                self.variable(id, global, "uniform ")
+            };
         };
         if image.format != ImageFormat::Unknown {
             self.image_format(&mut layout, image.format);
@@ -143,6 +147,21 @@ impl Printer<'_> {
         self.put("uniform ");
         self.memory_qualifiers(memory_mask(&global.decorations));
         self.variable(id, global, "");
+    }
+
+    /// Desktop drivers show an external image as an ordinary texture.
+    pub fn is_external(&self, global: &Global) -> bool {
+        self.target.es && is_marked(global, "external-texture")
+    }
+
+    fn external(&mut self, id: GlobalId, global: &Global) {
+        self.require(Feature::ExternalTextures);
+        self.put("uniform ");
+        self.precision(self.module.types.innermost(global.ty), is_relaxed(&global.decorations));
+        self.put("samplerExternalOES ");
+        self.name(self.names.globals[id.index()]);
+        self.lengths(global.ty);
+        self.put(";\n");
     }
 
     fn image_format(&mut self, layout: &mut Layout, format: ImageFormat) {

@@ -51,6 +51,7 @@ fn is_binding(mode: ExecutionMode) -> bool {
             | M::ShadingRateInterlockOrderedEXT
             | M::ShadingRateInterlockUnorderedEXT
             | M::QuadDerivativesKHR
+            | M::RequireFullQuadsKHR
     )
 }
 
@@ -81,6 +82,12 @@ impl Printer<'_> {
                     None => self.index(length),
                 }
             }
+            self.put(") in;\n");
+        }
+        if let Some(views) = self.entry.views {
+            self.require(Feature::Multiview);
+            self.put("layout(num_views = ");
+            self.number(views);
             self.put(") in;\n");
         }
         self.modes(true);

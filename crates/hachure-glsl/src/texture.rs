@@ -48,7 +48,10 @@ impl Printer<'_> {
 
     /// An access. A sparse one gives its residency code, and puts the texel in the variable `sparse_texel`.
     pub fn image_access(&mut self, inst: Inst<'_>, sparse_texel: Option<Name>) {
-        let Some(access) = Access::unpack(inst.op, inst.args) else { return self.refuse("these image operands") };
+        let Some(mut access) = Access::unpack(inst.op, inst.args) else { return self.refuse("these image operands") };
+        if access.kind == AccessKind::Sample && access.lod.is_some() && self.loads_external(access.image) {
+            access.lod = None;
+        }
         let Some(image) = self.image_type(access.image) else { return };
         let given = if sparse_texel.is_some() || inst.ty == TypeId::VOID {
             inst.ty
@@ -95,6 +98,13 @@ impl Printer<'_> {
         }
         self.put(")");
         self.close(is_cast);
+    }
+
+    /// Whether a handle is that of an external texture, which has one level and no function that names it.
+    fn loads_external(&self, handle: Value) -> bool {
+        let load = self.body.def(handle).filter(|inst| inst.op == Op::Load);
+        load.and_then(|load| self.body.root(load.args[0]).as_global())
+            .is_some_and(|id| self.is_external(&self.module[id]))
     }
 
     fn require_access(&mut self, access: &Access, image: &ImageType) {

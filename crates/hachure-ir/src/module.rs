@@ -93,12 +93,22 @@ pub struct EntryPoint {
     pub modes: Vec<ModeSetting>,
     /// The workgroup size, as 32-bit integer constants that may be specializable.
     pub workgroup_size: Option<[Value; 3]>,
+    /// How many views it draws at once. OpenGL declares that in the shader, and Vulkan in the pipeline.
+    pub views: Option<u32>,
 }
 
 impl EntryPoint {
     /// One without interface and modes.
     pub fn new(name: Symbol, model: ExecutionModel, function: FuncId) -> EntryPoint {
-        EntryPoint { name, model, function, interface: Vec::new(), modes: Vec::new(), workgroup_size: None }
+        EntryPoint {
+            name,
+            model,
+            function,
+            interface: Vec::new(),
+            modes: Vec::new(),
+            workgroup_size: None,
+            views: None,
+        }
     }
 
     /// Whether its stage runs in workgroups, and so has a workgroup size.

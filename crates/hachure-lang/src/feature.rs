@@ -34,6 +34,7 @@ pub enum Feature {
     MatrixFromMatrix,
     ConstantSequences,
     InitializerLists,
+    NullInitializers,
 
     // Statements.
     Switch,
@@ -75,6 +76,9 @@ pub enum Feature {
     Legacy,
     FixedFunction,
     Subroutines,
+    References,
+    ReferenceMath,
+    Views,
     DualSource,
     AdvancedBlending,
     FramebufferFetch,
@@ -126,6 +130,9 @@ pub enum Feature {
     Barycentrics,
     ShadingRate,
     FragmentDensity,
+    DebugPrint,
+    RayQueries,
+    CooperativeMatrices,
     BoundingBox,
     WholeArrayInputs,
 
@@ -148,6 +155,7 @@ pub enum Feature {
     SamplerlessTextures,
     Images,
     Int64Images,
+    ExternalTextures,
 }
 
 /// A set of features.

@@ -6,7 +6,7 @@ use crate::feature::{Feature, Features};
 use crate::names::Name;
 use crate::parse::Parser;
 use crate::qualifier::{Qualifiers, Words};
-use crate::tree::{ExprId, FunctionId, StmtId};
+use crate::tree::{ExprId, FunctionId, Operator, StmtId};
 use crate::ty::{Length, Member, Ty};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -101,6 +101,7 @@ pub struct Block {
     pub qualifiers: Qualifiers,
     pub name: Name,
     pub span: Span,
+    /// It has none if only its name is declared.
     pub members: Vec<Member>,
     pub instance: Option<(Name, Span)>,
     /// The lengths after the instance name, outermost first.
@@ -134,6 +135,15 @@ pub struct LoopHead {
     pub condition: Option<ExprId>,
     pub step: Option<ExprId>,
     pub span: Span,
+}
+
+/// Something that is done with a value of a foreign type, or that makes one.
+#[derive(Clone, Copy, Debug)]
+pub enum ForeignUse<'a> {
+    Construct(Ty, &'a [ExprId]),
+    Negate(ExprId),
+    Binary(Operator, ExprId, ExprId),
+    Index(ExprId, ExprId),
 }
 
 /// A language's policy.
@@ -171,6 +181,16 @@ pub trait Language {
 
     /// A call that no row of the tables fits, such as one of a texture function.
     fn special_call(&self, p: &mut Parser<'_>, name: Name, args: &[ExprId], span: Span) -> Option<ExprId>;
+
+    /// The type that [`Ty::TEMPLATE`] gives for its arguments.
+    fn instantiate(&self, _: &mut Parser<'_>, _component: Ty, _args: &[ExprId], _: Span) -> Ty {
+        Ty::Error
+    }
+
+    /// The result of a use of a foreign type, if the type has such a use.
+    fn foreign(&self, _: &mut Parser<'_>, _: ForeignUse<'_>, _: Span) -> Option<ExprId> {
+        None
+    }
 
     /// A member that the type of `base` does not list.
     fn member(&self, _: &mut Parser<'_>, _base: ExprId, _: Name, _: Span) -> Option<ExprId> {

@@ -10,6 +10,8 @@ pub enum Kind {
     Word,
     /// Anything that starts like a number, with its suffix.
     Number,
+    /// Text in quotes, within one line.
+    Text,
     /// A binary operator, of which `+` and `-` are also unary.
     Operator(Operator),
     /// A compound assignment.
@@ -38,6 +40,9 @@ pub enum Kind {
     OpenComment,
     End,
 }
+
+/// The longest text in quotes. It bounds the search for an end that is not there.
+const MAX_TEXT_LEN: usize = 1024;
 
 /// The punctuation, with each spelling before its own prefixes.
 #[rustfmt::skip]
@@ -95,7 +100,7 @@ pub struct Token {
     pub starts_line: bool,
     /// Whether it names a macro that must not be expanded again.
     pub is_spent: bool,
-    /// The spelling of a word, a number or a stray character.
+    /// The spelling of a word, a number, a text or a stray character.
     pub name: Name,
     pub span: Span,
 }
@@ -181,6 +186,7 @@ impl Lexer {
             [b'0'..=b'9', ..] | [b'.', b'0'..=b'9', ..] => (Kind::Number, number_len(rest)),
             [first, ..] if IS_IN_WORD[usize::from(first)] => (Kind::Word, word_len(rest)),
             [b'/', b'*', ..] => (Kind::OpenComment, rest.len()),
+            [b'"', ..] => quoted_len(rest).map_or((Kind::Stray, 1), |len| (Kind::Text, len)),
             [0x80..=0xff, ..] => (Kind::Stray, text[start..].chars().next().map_or(1, char::len_utf8)),
             [first, second, ..] if BY_BYTE[usize::from(first)].1 && BY_BYTE[usize::from(second)].1 => {
                 let mut longer = PUNCTUATION.iter().take_while(|(text, _)| text.len() > 1);
@@ -190,7 +196,7 @@ impl Lexer {
             [first, ..] => (BY_BYTE[usize::from(first)].0, 1),
         };
         self.at += len;
-        let has_name = matches!(kind, Kind::Word | Kind::Number | Kind::Stray);
+        let has_name = matches!(kind, Kind::Word | Kind::Number | Kind::Text | Kind::Stray);
         Token {
             kind,
             starts_line: std::mem::take(&mut self.starts_line),
@@ -199,6 +205,17 @@ impl Lexer {
             span: Span { start: self.base + start as u32, end: self.offset() },
         }
     }
+}
+
+#[cold]
+fn quoted_len(rest: &[u8]) -> Option<usize> {
+    let mut is_escaped = true;
+    let is_end = |&byte: &u8| {
+        let ends = byte == b'"' && !is_escaped;
+        is_escaped = byte == b'\\' && !is_escaped;
+        ends
+    };
+    rest.iter().take(MAX_TEXT_LEN).take_while(|&&byte| byte != b'\n').position(is_end).map(|at| at + 1)
 }
 
 fn comment_len(rest: &[u8]) -> Option<usize> {

@@ -40,7 +40,7 @@ fn vertex_type(module: &Module, global: &Global) -> TypeId {
     let is_arrayed = match module.entry_points[0].model {
         ExecutionModel::TessellationControl => true,
         ExecutionModel::TessellationEvaluation | ExecutionModel::Geometry => global.class == StorageClass::Input,
-        _ => false,
+        _ => global.decorations.has(Decoration::PerVertexKHR),
     };
     let is_arrayed = is_arrayed && !global.decorations.has(Decoration::Patch);
     module.types.part(global.ty, 0).filter(|_| is_arrayed).unwrap_or(global.ty)

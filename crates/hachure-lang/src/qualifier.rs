@@ -79,6 +79,8 @@ pub enum Key {
     PushConstant,
     InputAttachment,
     ConstantId,
+    Reference,
+    ReferenceAlign,
     XfbBuffer,
     XfbOffset,
     XfbStride,
@@ -99,6 +101,7 @@ pub enum Key {
     MaxVertices,
     Vertices,
     Invocations,
+    Views,
     /// Whether advanced blend equations are allowed. To allow one is to allow all.
     AdvancedBlending,
     /// The following hold an [`ExecutionMode`].
@@ -114,6 +117,8 @@ pub enum Key {
     PixelCenter,
     FullQuads,
     QuadDerivatives,
+    Reconvergence,
+    UniformFlow,
 }
 
 /// The values of [`Key::Packing`].
@@ -149,6 +154,9 @@ static LAYOUT_WORDS: Table<LayoutWord> = Table::new(&[
     ("push_constant", choice(Key::PushConstant, 1, Feature::Vulkan)),
     ("input_attachment_index", number(Key::InputAttachment, Feature::Vulkan)),
     ("constant_id", number(Key::ConstantId, Feature::Always)),
+    ("buffer_reference", choice(Key::Reference, 1, Feature::References)),
+    ("buffer_reference_align", number(Key::ReferenceAlign, Feature::References)),
+    ("num_views", number(Key::Views, Feature::Views)),
     ("xfb_buffer", number(Key::XfbBuffer, Feature::EnhancedLayouts)),
     ("xfb_offset", number(Key::XfbOffset, Feature::EnhancedLayouts)),
     ("xfb_stride", number(Key::XfbStride, Feature::EnhancedLayouts)),

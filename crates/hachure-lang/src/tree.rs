@@ -130,6 +130,8 @@ pub enum ExprKind {
     Error,
     Const(Value),
     Variable(VarId),
+    /// What a pointer points to, which counts as a part of this variable.
+    Pointee(VarId, ExprId),
     Member(ExprId, u32),
     Index(ExprId, ExprId),
     Swizzle(ExprId, Swizzle),
@@ -393,7 +395,7 @@ impl Tree {
     pub fn root(&self, mut expr: ExprId) -> Option<VarId> {
         loop {
             match self[expr].kind {
-                ExprKind::Variable(id) => return Some(id),
+                ExprKind::Variable(id) | ExprKind::Pointee(id, _) => return Some(id),
                 ExprKind::Member(base, _) | ExprKind::Index(base, _) => expr = base,
                 ExprKind::Swizzle(base, swizzle) if !swizzle.has_constants() => expr = base,
                 _ => return None,

@@ -27,6 +27,10 @@ pub enum Ty {
     AtomicCounter,
     /// An unsigned integer in memory that only atomic functions touch.
     Atomic,
+    AccelerationStructure,
+    RayQuery,
+    /// A type of values that only the language knows how to work with, such as a pointer into a buffer.
+    Foreign(TypeId),
     Child(EffectKind),
     Array(u32),
     Struct(u32),
@@ -62,11 +66,14 @@ pub struct Texture {
     pub is_arrayed: bool,
     pub is_multisampled: bool,
     pub is_shadow: bool,
+    /// Its storage is not OpenGL's own, as with a camera's frames.
+    pub is_external: bool,
 }
 
 impl Texture {
     pub const fn new(usage: Usage, scalar: Scalar, dim: Dim) -> Texture {
-        Texture { usage, scalar, dim: dim.0 as u8, is_arrayed: false, is_multisampled: false, is_shadow: false }
+        let (is_arrayed, is_multisampled, is_shadow, is_external) = (false, false, false, false);
+        Texture { usage, scalar, dim: dim.0 as u8, is_arrayed, is_multisampled, is_shadow, is_external }
     }
 
     pub fn dim(self) -> Dim {
@@ -91,6 +98,9 @@ impl Ty {
     pub const UINT: Ty = Ty::of(TypeId::U32);
     pub const FLOAT: Ty = Ty::of(TypeId::F32);
 
+    /// Stands for a foreign type whose arguments follow in angle brackets.
+    pub const TEMPLATE: Ty = Ty::Foreign(TypeId::VOID);
+
     pub const fn of(id: TypeId) -> Ty {
         Ty::Numeric(id, Grade::Full)
     }
@@ -107,6 +117,11 @@ impl Ty {
     #[inline]
     pub const fn id(self) -> TypeId {
         if let Ty::Numeric(id, _) = self { id } else { TypeId::VOID }
+    }
+
+    #[inline]
+    pub fn is_foreign(self) -> bool {
+        matches!(self, Ty::Foreign(_))
     }
 
     #[inline]
@@ -183,6 +198,7 @@ bitflags::bitflags! {
         const UNSIZED = 1 << 7;
         const SPEC_SIZED = 1 << 8;
         const STRUCT = 1 << 9;
+        const FOREIGN = 1 << 10;
     }
 }
 
@@ -330,6 +346,7 @@ impl Types {
             Ty::Array(index) => self.arrays[index as usize].summary.contents,
             Ty::Struct(index) => self.structs[index as usize].summary.contents,
             Ty::Atomic => Contents::ATOMIC,
+            Ty::Foreign(_) => Contents::FOREIGN,
             Ty::Error | Ty::Void => Contents::empty(),
             _ => Contents::OPAQUE,
         }

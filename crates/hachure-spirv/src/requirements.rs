@@ -171,7 +171,15 @@ impl Needs<'_> {
                 }
             }
             Type::Image(image) => self.image(image),
-            Type::Foreign(id) => self.any_of(self.module.types[id].op.info().capabilities),
+            Type::Foreign(id) => {
+                let definition = &self.module.types[id];
+                self.any_of(definition.op.info().capabilities);
+                if let (Op::TypeCooperativeMatrixKHR, Some(ValueKind::Type(component))) =
+                    (definition.op, definition.args.first().map(|first| first.kind()))
+                {
+                    self.ty(component, StorageClass::Private);
+                }
+            }
             _ => {}
         }
     }

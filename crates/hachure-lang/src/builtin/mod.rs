@@ -99,6 +99,11 @@ impl Builtin {
         Builtin::new(&[Ty::FLOAT], Param::Fixed(result), params, code)
     }
 
+    /// One for [`Parser::call_code`].
+    pub const fn code(code: fn(&mut Builder<'_>, Call<'_>) -> Value) -> Builtin {
+        Builtin::fixed(Ty::Void, &[], Code::Custom(code))
+    }
+
     pub const fn needs(self, needs: Feature) -> Builtin {
         Builtin { needs, ..self }
     }
@@ -245,6 +250,12 @@ impl Parser<'_> {
             self.tree[call].precision = Precision::High;
         }
         call
+    }
+
+    /// A call of some code that stands in no table, whose operands have been checked.
+    pub fn call_code(&mut self, code: &'static Builtin, result: Ty, operands: &[ExprId], span: Span) -> ExprId {
+        let kind = ExprKind::Apply(Operation::Builtin(code), self.tree.expr_list(operands));
+        self.node(kind, result, span, operands, code.traits | Traits::RUN_TIME)
     }
 
     /// Calls a built-in that the language itself needs.

@@ -102,6 +102,10 @@ impl Form {
         let (texture, dim) = (self.texture, self.texture.dim());
         let is_filtered = texture.usage == Usage::Sampled && !texture.is_multisampled && dim != Dim::Buffer;
         let is_flat = dim != Dim::Cube && dim != Dim::Buffer && !texture.is_multisampled;
+        if texture.is_external {
+            return matches!(self.action, Action::Sample | Action::Fetch | Action::Size)
+                && (self.extras - Extras::PROJ).is_empty();
+        }
         let allows_extras = (is_flat || !self.has(Extras::OFFSET | Extras::OFFSETS | Extras::PROJ))
             && !(self.has(Extras::PROJ) && texture.is_arrayed)
             && (self.has_levels() || !self.has(Extras::LOD | Extras::CLAMP));

@@ -3,6 +3,7 @@
 use crate::Span;
 use crate::diagnostic::{closest, error};
 use crate::feature::{Feature, Rules};
+use crate::language::ForeignUse;
 use crate::names::Name;
 use crate::parse::{Binding, Parser};
 use crate::qualifier::{Precision, Words};
@@ -122,6 +123,11 @@ impl Parser<'_> {
     pub fn index(&mut self, base: ExprId, index: ExprId, span: Span) -> ExprId {
         let index = self.integer(index, "an index");
         let ty = self.tree[base].ty;
+        if ty.is_foreign()
+            && let Some(part) = self.language.foreign(self, ForeignUse::Index(base, index), span)
+        {
+            return part;
+        }
         let Some((part, length)) = self.parts_of(ty).filter(|_| !self.is_poisoned(&[index])) else {
             if !self.is_poisoned(&[base, index]) {
                 error!(self, span, "a `{}` cannot be indexed", self.spell(ty));
@@ -220,6 +226,18 @@ impl Parser<'_> {
         }
     }
 
+    /// Whether evaluating a place again might do something. To read an array or a buffer does not.
+    pub fn has_effect(&self, expr: ExprId) -> bool {
+        match self.tree[expr].kind {
+            ExprKind::Variable(_) => false,
+            ExprKind::Member(base, _) | ExprKind::Swizzle(base, _) | ExprKind::Pointee(_, base) => {
+                self.has_effect(base)
+            }
+            ExprKind::Index(base, index) => self.has_effect(base) || self.has_effect(index),
+            _ => self.tree[expr].traits.contains(Traits::GUARDED),
+        }
+    }
+
     fn is_copyable(&self, ty: Ty) -> bool {
         self.is_value(ty) && !self.tree.types.is_block(ty)
     }
@@ -231,7 +249,7 @@ impl Parser<'_> {
         let id = loop {
             part = match self.tree[part].kind {
                 ExprKind::Error => return,
-                ExprKind::Variable(id) => break id,
+                ExprKind::Variable(id) | ExprKind::Pointee(id, _) => break id,
                 ExprKind::Index(base, _) => base,
                 ExprKind::Member(base, index) => {
                     let member = &self.tree.types.members(self.tree[base].ty)[index as usize];

@@ -3,6 +3,7 @@
 use crate::Span;
 use crate::diagnostic::error;
 use crate::feature::{Feature, Rules};
+use crate::language::ForeignUse;
 use crate::parse::Parser;
 use crate::tree::{ExprId, Operation};
 use crate::ty::{Contents, Length, Ty, Usage};
@@ -23,6 +24,9 @@ impl Parser<'_> {
             _ => Err("has no constructor".to_owned()),
         };
         result.unwrap_or_else(|why| {
+            if let Some(result) = self.language.foreign(self, ForeignUse::Construct(ty, args), span) {
+                return result;
+            }
             error!(self, span, "`{}` {why}", self.spell(ty));
             self.poison(span)
         })
@@ -35,6 +39,19 @@ impl Parser<'_> {
             return self.poison(span);
         }
         self.construct(ty, parts, span)
+    }
+
+    /// What empty braces give.
+    pub fn zero_of(&mut self, ty: Ty, span: Span) -> ExprId {
+        if ty == Ty::Error {
+            return self.poison(span);
+        } else if !self.is_value(ty) || self.tree.types.contains(ty, Contents::FOREIGN) {
+            error!(self, span, "a `{}` has no zero", self.spell(ty));
+            return self.poison(span);
+        }
+        let id = self.types.plain(self.module, &self.tree.types, self.names, ty);
+        let zero = self.module.consts.zero(id);
+        self.constant(zero, ty, span)
     }
 
     /// The type of a member, element, column or lane.

@@ -3,6 +3,7 @@
 use crate::Span;
 use crate::diagnostic::error;
 use crate::feature::{Feature, Rules};
+use crate::language::ForeignUse;
 use crate::lexer::Kind;
 use crate::lower::MAX_UNROLLED;
 use crate::parse::Parser;
@@ -37,7 +38,8 @@ impl Parser<'_> {
         match operator {
             And | Or | Xor => return (left == Ty::BOOL && right == Ty::BOOL).then_some((left, right, Ty::BOOL)),
             Equal | NotEqual => {
-                let ty = self.common_type(left, right).filter(|&ty| self.is_value(ty))?;
+                let is_comparable = |&ty: &Ty| self.is_value(ty) && !self.tree.types.contains(ty, Contents::FOREIGN);
+                let ty = self.common_type(left, right).filter(is_comparable)?;
                 return Some((ty, ty, Ty::BOOL));
             }
             _ if !l.is_numeric() || !r.is_numeric() || l.is_bool() || r.is_bool() => return None,
@@ -133,8 +135,17 @@ impl Parser<'_> {
         if is_division && self.tree[right].constant().is_none() { Traits::GUARDED } else { Traits::empty() }
     }
 
+    #[inline]
+    fn foreign_binary(&mut self, operator: Operator, left: ExprId, right: ExprId, span: Span) -> Option<ExprId> {
+        let has_foreign = self.tree[left].ty.is_foreign() || self.tree[right].ty.is_foreign();
+        has_foreign.then(|| self.language.foreign(self, ForeignUse::Binary(operator, left, right), span))?
+    }
+
     pub fn binary(&mut self, operator: Operator, left: ExprId, right: ExprId) -> ExprId {
         let span = self.tree[left].span.to(self.tree[right].span);
+        if let Some(result) = self.foreign_binary(operator, left, right, span) {
+            return result;
+        }
         let Some((l, r, result)) = self.check_operands(operator, left, right, span) else { return self.poison(span) };
         let (left, right) = (self.convert(left, l), self.convert(right, r));
         let decisive = f64::from(operator == Operator::Or);
@@ -186,6 +197,10 @@ impl Parser<'_> {
                 self.require(Feature::BitOperators, span, "`~`");
                 self.apply(Operation::Not, ty, &[operand], span)
             }
+            Kind::Operator(Operator::Subtract) if ty.is_foreign() => {
+                let negative = self.language.foreign(self, ForeignUse::Negate(operand), span);
+                negative.unwrap_or_else(|| self.wrong_operand(kind, ty, span))
+            }
             _ => self.wrong_operand(kind, ty, span),
         }
     }
@@ -215,6 +230,13 @@ impl Parser<'_> {
 
     pub fn update(&mut self, operator: Operator, target: ExprId, operand: ExprId) -> ExprId {
         let (ty, span) = (self.tree[target].ty, self.tree[target].span.to(self.tree[operand].span));
+        if let Some(result) = self.foreign_binary(operator, target, operand, span) {
+            if self.has_effect(target) {
+                error!(self, span, "the index of this `{}` must be simpler", self.spell(ty))
+                    .help("put it in a variable first");
+            }
+            return self.assign(target, result);
+        }
         let Some((_, right, result)) = self.check_operands(operator, target, operand, span) else {
             return self.poison(span);
         };

@@ -27,7 +27,7 @@ fn locations(types: &Types, ty: Ty) -> u32 {
 impl Glsl<'_> {
     pub(super) fn block(&self, p: &mut Parser<'_>, mut block: Block) {
         let (storage, span) = (self.storage(p, &mut block.qualifiers), block.span);
-        if &p.names[block.name] == "gl_PerVertex" {
+        if &p.names[block.name] == "gl_PerVertex" && !block.members.is_empty() {
             return self.per_vertex(p, block, storage);
         }
         check_name(p, block.name, span);
@@ -36,6 +36,9 @@ impl Glsl<'_> {
             if p.tree.types.contains(member.ty, Contents::OPAQUE) {
                 error!(p, member.span, "a block cannot hold a `{}`", p.spell(member.ty));
             }
+        }
+        if block.qualifiers.layout.has(Key::Reference) {
+            return self.declare_reference(p, block, storage);
         }
         match (storage, p.stage) {
             (Storage::Uniform | Storage::Buffer | Storage::Workgroup, _) => {
@@ -71,7 +74,7 @@ impl Glsl<'_> {
         size_per_vertex(p, id);
     }
 
-    fn check_memory_block(&self, p: &mut Parser<'_>, block: &mut Block, storage: Storage) {
+    pub(super) fn check_memory_block(&self, p: &mut Parser<'_>, block: &mut Block, storage: Storage) {
         let (needs, words, keys) = match storage {
             Storage::Uniform => (Feature::UniformBlocks, Words::UNIFORM | Words::MEMORY, BLOCK_KEYS),
             Storage::Buffer => (Feature::StorageBlocks, Words::BUFFER | Words::MEMORY, &BLOCK_KEYS[..5]),

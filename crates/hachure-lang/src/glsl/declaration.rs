@@ -2,6 +2,7 @@
 
 use super::Glsl;
 use super::vertices::{is_per_vertex, size_per_vertex};
+use super::words::EXTERNAL;
 use crate::Span;
 use crate::diagnostic::error;
 use crate::feature::{Feature, Stages};
@@ -9,7 +10,7 @@ use crate::language::{Declarator, Site};
 use crate::names::Name;
 use crate::parse::{Binding, Parser};
 use crate::qualifier::{Key, Qualifiers, Words};
-use crate::tree::{Facts, FunctionId, Marks, Storage, VarId};
+use crate::tree::{ExprId, Facts, FunctionId, Marks, Stmt, Storage, VarId, Variable};
 use crate::ty::{Contents, Length, Ty};
 use hachure_ir::{BuiltIn, Const, Decoration, Decorations, SpecInfo};
 
@@ -30,6 +31,7 @@ pub fn check_name(p: &mut Parser<'_>, name: Name, span: Span) {
 
 impl Glsl<'_> {
     pub(super) fn check_site(&self, p: &mut Parser<'_>, site: Site, declarator: &mut Declarator) {
+        drop_restrict(p, declarator);
         let allowed = match site {
             Site::Local => Words::CONST | Words::NONUNIFORM,
             Site::Parameter => Words::CONST | Words::INOUT | Words::MEMORY | Words::NONUNIFORM,
@@ -44,9 +46,11 @@ impl Glsl<'_> {
         p.allow(&declarator.qualifiers, allowed | ANYWHERE, keys, site.name());
         let Declarator { name, span, ty, .. } = *declarator;
         check_name(p, name, span);
-        if site == Site::Local && p.tree.types.contains(ty, Contents::OPAQUE) {
+        if site == Site::Local && is_resource(p, ty) {
             error!(p, span, "a local variable cannot be a `{}`", p.spell(ty)).help("only uniforms and parameters can");
             declarator.ty = Ty::Error;
+        } else if site == Site::Member && [Ty::RayQuery, Ty::Texture(EXTERNAL)].contains(&p.tree.types.innermost(ty)) {
+            error!(p, span, "a `{}` cannot be a member of a struct", p.spell(ty));
         } else if site == Site::Member && p.tree.types.contains(ty, Contents::UNSIZED) {
             error!(p, span, "an array in a struct needs a length");
             declarator.ty = Ty::Error;
@@ -94,6 +98,7 @@ impl Glsl<'_> {
 
     pub(super) fn global(&self, p: &mut Parser<'_>, mut declarator: Declarator) {
         let storage = self.storage(p, &mut declarator.qualifiers);
+        drop_restrict(p, &mut declarator);
         if p.names[declarator.name].starts_with("gl_") && self.redeclare(p, &declarator, storage) {
             return;
         }
@@ -121,10 +126,16 @@ impl Glsl<'_> {
                 "this global",
             ),
         }
-        if storage != Storage::Uniform && p.tree.types.contains(ty, Contents::OPAQUE) {
+        let is_zeroed = storage == Storage::Workgroup && declarator.initializer.is_some_and(|value| is_null(p, value));
+        if storage != Storage::Uniform && is_resource(p, ty) {
             error!(p, span, "a `{}` must be `uniform`", p.spell(ty));
             declarator.ty = Ty::Error;
-        } else if !matches!(storage, Storage::Uniform | Storage::Private) && declarator.initializer.take().is_some() {
+        } else if storage != Storage::Private && p.tree.types.innermost(ty) == Ty::RayQuery {
+            error!(p, span, "a ray query belongs to one invocation");
+        } else if !matches!(storage, Storage::Uniform | Storage::Private)
+            && !is_zeroed
+            && declarator.initializer.take().is_some()
+        {
             error!(p, span, "this kind of variable cannot have an initializer");
         }
         if storage == Storage::Workgroup {
@@ -138,7 +149,11 @@ impl Glsl<'_> {
         }
         let mut variable = p.variable_of(declarator, storage);
         variable.marks.set(Marks::FETCHED, variable.qualifiers.words.contains(Words::INOUT));
+        variable.marks.set(Marks::EXTERNAL, p.tree.types.innermost(ty) == Ty::Texture(EXTERNAL));
         let id = p.declare_variable(variable);
+        if is_zeroed && ty.id().is_numeric() {
+            zero_together(p, id);
+        }
         size_per_vertex(p, id);
     }
 
@@ -146,8 +161,7 @@ impl Glsl<'_> {
     fn join_earlier(&self, p: &mut Parser<'_>, declarator: &Declarator, storage: Storage) -> bool {
         let Declarator { name, span, ty, initializer, .. } = *declarator;
         let earlier = p.tree.globals().take_while(|(id, _)| id.0 < self.first_variable);
-        let is_same =
-            |(_, each): &(VarId, &crate::tree::Variable)| each.name == name && !each.qualifiers.has(Words::CONST);
+        let is_same = |(_, each): &(VarId, &Variable)| each.name == name && !each.qualifiers.has(Words::CONST);
         let Some((id, old)) = { earlier }.find(is_same).filter(|_| !declarator.qualifiers.has(Words::CONST)) else {
             return false;
         };
@@ -173,7 +187,7 @@ impl Glsl<'_> {
                 }
                 (Some(new), _) => p.tree[id].value = Some(new),
                 (None, _) => {
-                    let statement = p.tree.add_stmt(crate::tree::Stmt::Declare(id, initializer));
+                    let statement = p.tree.add_stmt(Stmt::Declare(id, initializer));
                     p.tree.prologue.push(statement);
                 }
             }
@@ -234,6 +248,8 @@ impl Glsl<'_> {
         let contents = p.tree.types.summary(ty).contents;
         if contents.contains(Contents::BOOL) {
             error!(p, span, "a `{}` cannot be an input or output, as it holds booleans", p.spell(ty));
+        } else if contents.contains(Contents::FOREIGN) {
+            error!(p, span, "a `{}` cannot be an input or output", p.spell(ty));
         } else if contents.intersects(Contents::STRUCT | Contents::INTEGER) {
             p.require(Feature::Interpolation, span, "an input or output that is not made of floats");
         }
@@ -334,6 +350,35 @@ impl Glsl<'_> {
             Storage::Input if p.function.is_none() => {}
             _ => _ = error!(p, span, "only an output can be made `invariant`, and only outside functions"),
         }
+    }
+}
+
+/// On a buffer reference, `restrict` is a promise that may go unused.
+fn drop_restrict(p: &Parser<'_>, declarator: &mut Declarator) {
+    if declarator.qualifiers.has(Words::RESTRICT) && p.tree.types.innermost(declarator.ty).is_foreign() {
+        declarator.qualifiers.words -= Words::RESTRICT;
+    }
+}
+
+/// Whether a type holds something that only the host can make.
+fn is_resource(p: &Parser<'_>, ty: Ty) -> bool {
+    p.tree.types.contains(ty, Contents::OPAQUE) && p.tree.types.innermost(ty) != Ty::RayQuery
+}
+
+/// Whether a value is the zero that empty braces give.
+fn is_null(p: &mut Parser<'_>, value: ExprId) -> bool {
+    let Some(value) = p.tree[value].constant().filter(|_| p.has(Feature::NullInitializers)) else { return false };
+    value == p.module.consts.zero(p.module.consts.type_of(value))
+}
+
+/// Zeroes a shared number before `main`. The IR spells that zero in a way which SPIR-V takes as no initializer.
+fn zero_together(p: &mut Parser<'_>, id: VarId) {
+    let Variable { ty, span, .. } = p.tree[id];
+    let (zero, barrier) = (p.zero_of(ty, span), p.call_by_name("barrier", &[], span));
+    p.tree[id].value = None;
+    for statement in [Stmt::Declare(id, Some(zero))].into_iter().chain(barrier.map(Stmt::Evaluate)) {
+        let statement = p.tree.add_stmt(statement);
+        p.tree.prologue.push(statement);
     }
 }
 

@@ -1,18 +1,18 @@
 //! The dot products of integers. Their operands may differ in sign, so their types follow from the arguments.
 
 use crate::Span;
-use crate::builtin::{Builtin, Call, Code};
+use crate::builtin::{Builtin, Call};
 use crate::feature::Feature;
 use crate::parse::Parser;
 use crate::qualifier::Precision;
-use crate::tree::{ExprId, ExprKind, Operation, Traits};
+use crate::tree::ExprId;
 use crate::ty::Ty;
 use hachure_ir::{Args, Builder, Capability, Op, Scalar, TypeId, Value, lit};
 
 const PACKED_4X8: Value = lit(0);
 
 /// Stands for all of them.
-static DOT: Builtin = Builtin::fixed(Ty::Void, &[], Code::Custom(lower));
+static DOT: Builtin = Builtin::code(lower);
 
 /// Whether a function's operands are packed in words, and whether it adds its product to a third.
 pub fn form(text: &str) -> Option<(bool, bool)> {
@@ -36,8 +36,7 @@ pub fn call(p: &mut Parser<'_>, (is_packed, adds): (bool, bool), args: &[ExprId]
     let result = Ty::of(Scalar::int(left.bits().max(32), left.is_signed() || right.is_signed())?.ty());
     let mut operands = vec![first, second];
     operands.extend(sum.iter().map(|&sum| p.coerce(sum, result)));
-    let kind = ExprKind::Apply(Operation::Builtin(&DOT), p.tree.expr_list(&operands));
-    let call = p.node(kind, result, span, &operands, Traits::RUN_TIME);
+    let call = p.call_code(&DOT, result, &operands, span);
     p.tree[call].precision = Precision::High;
     Some(call)
 }

@@ -1,16 +1,67 @@
-//! What SPIR-V must be told about memory, beyond the types: Vulkan's memory model, and shared blocks.
+//! What SPIR-V must be told about memory, beyond the types: alignments, Vulkan's memory model, and shared blocks.
 
 use hachure_ir::grammar::semantics::{ACQUIRE, ACQUIRE_RELEASE, OUTPUT_MEMORY, RELEASE};
 use hachure_ir::image::{Access, AccessKind, VOLATILE_TEXEL};
 use hachure_ir::{
-    Capability, Decoration, Decorations, GlobalId, Mode, Module, Op, Result, Scope, StorageClass, ensure, lit, rewrite,
+    Capability, Decoration, Decorations, GlobalId, Mode, Module, Op, Result, Scope, StorageClass, Type, TypeId, Value,
+    ensure, lit, rewrite,
 };
+use rustc_hash::FxHashSet;
 
 const VOLATILE: u32 = 0x1;
+const ALIGNED: u32 = 0x2;
 const MAKE_POINTER_AVAILABLE: u32 = 0x8;
 const MAKE_POINTER_VISIBLE: u32 = 0x10;
 const NON_PRIVATE_POINTER: u32 = 0x20;
 const NON_PRIVATE_TEXEL: u32 = 0x400;
+
+/// Where the memory operands of a load or store begin.
+fn mask_position(op: Op) -> Option<usize> {
+    let accesses = [Op::Load, Op::Store, Op::CooperativeMatrixLoadKHR, Op::CooperativeMatrixStoreKHR];
+    accesses.iter().position(|&each| each == op).map(|at| at + 1)
+}
+
+/// Gives each access through a buffer reference its alignment. `declared` knows that of each type of reference.
+pub fn align_accesses(module: &mut Module, declared: &dyn Fn(TypeId) -> Option<u32>) {
+    rewrite(module, Mode::Exact, |b, inst| {
+        let pointer = mask_position(inst.op).map(|_| inst.args[0])?;
+        let chain = b.def(pointer).filter(|chain| chain.op == Op::AccessChain)?;
+        let (reference, indices) = (b.type_of(chain.args[0]), &chain.args[1..]);
+        let offsets = declared(reference)? | possible_offsets(b.module, b.pointee(chain.args[0]), indices);
+        let align = (1 << offsets.trailing_zeros()).max(widest_scalar(b.module, b.pointee(pointer)));
+        let args = [inst.args, &[lit(ALIGNED), lit(align.min(16))]].concat();
+        Some(b.emit_with(inst.flags, inst.op, inst.ty, &args))
+    });
+}
+
+/// A number whose lowest set bit divides every offset that some indices can give.
+fn possible_offsets(module: &Module, mut ty: TypeId, indices: &[Value]) -> u32 {
+    let mut bits = 0;
+    for index in indices.iter().map(|&index| module.consts.as_u32(index)) {
+        bits |= match module.types.get(ty) {
+            Type::Struct(id) => {
+                module.types[id].members[index.unwrap_or(0) as usize].decorations.get(Decoration::Offset).unwrap_or(1)
+            }
+            Type::Array { stride, .. } => stride.wrapping_mul(index.unwrap_or(1)),
+            _ => ty.bits() / 8,
+        };
+        ty = module.types.part(ty, index.unwrap_or(0)).unwrap_or(ty);
+    }
+    bits
+}
+
+/// The size of a type's largest scalar, which Vulkan wants every access aligned to.
+fn widest_scalar(module: &Module, ty: TypeId) -> u32 {
+    let (mut pending, mut seen, mut widest) = (vec![ty], FxHashSet::default(), 1);
+    while let Some(ty) = pending.pop().map(|ty| module.types.innermost(ty)) {
+        match module.types.as_struct(ty) {
+            Some(definition) if seen.insert(ty) => pending.extend(definition.members.iter().map(|member| member.ty)),
+            Some(_) => {}
+            None => widest = widest.max(if ty.is_numeric() { ty.bits() / 8 } else { 8 }),
+        }
+    }
+    widest
+}
 
 /// Applies Vulkan's memory model: replaces the decorations `Coherent` and `Volatile` by operands of accesses.
 ///
@@ -36,8 +87,8 @@ pub fn apply_model(module: &mut Module) {
             return (is_coherent && is_storage).then(|| b.emit_with(inst.flags, op, inst.ty, &args));
         }
         let bit = match inst.op {
-            Op::Load => MAKE_POINTER_VISIBLE,
-            Op::Store => MAKE_POINTER_AVAILABLE,
+            Op::Load | Op::CooperativeMatrixLoadKHR => MAKE_POINTER_VISIBLE,
+            Op::Store | Op::CooperativeMatrixStoreKHR => MAKE_POINTER_AVAILABLE,
             // The barrier of a tessellation control shader no longer orders its outputs by itself.
             Op::ControlBarrier
                 if b.module.consts.as_u32(args[1]) == Some(Scope::Invocation.0)
@@ -50,10 +101,19 @@ pub fn apply_model(module: &mut Module) {
         };
         let (scope, is_volatile) = match b.module.types.as_pointer(b.type_of(args[0]))?.0 {
             StorageClass::Workgroup => (Scope::Workgroup, false),
-            StorageClass::StorageBuffer | StorageClass::Uniform if is_coherent => (Scope::Device, is_volatile),
+            StorageClass::StorageBuffer | StorageClass::PhysicalStorageBuffer | StorageClass::Uniform
+                if is_coherent =>
+            {
+                (Scope::Device, is_volatile)
+            }
             _ => return None,
         };
-        args.extend([lit(bit | NON_PRIVATE_POINTER | if is_volatile { VOLATILE } else { 0 }), b.u32(scope.0)]);
+        let bits = bit | NON_PRIVATE_POINTER | if is_volatile { VOLATILE } else { 0 };
+        match args.get_mut(mask_position(inst.op)?) {
+            Some(mask) => *mask = lit(mask.literal() | bits),
+            None => args.push(lit(bits)),
+        }
+        args.push(b.u32(scope.0));
         Some(b.emit_with(inst.flags, inst.op, inst.ty, &args))
     });
 }

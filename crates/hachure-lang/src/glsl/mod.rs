@@ -1,6 +1,7 @@
 //! GLSL 1.10 to 4.60 and GLSL ES 1.00 to 3.20, under OpenGL's or Vulkan's rules.
 
 mod block;
+mod cooperative;
 mod declaration;
 mod dot;
 mod extensions;
@@ -12,6 +13,8 @@ mod lenient;
 mod memory;
 mod placement;
 pub(crate) mod preprocess;
+mod rays;
+mod reference;
 mod special;
 mod stage;
 mod subgroups;
@@ -25,7 +28,7 @@ mod words;
 
 use crate::builtin::{Overloads, common};
 use crate::feature::{Feature, Features, Rules, Stages};
-use crate::language::{Block, Declarator, Language, Site, Word};
+use crate::language::{Block, Declarator, ForeignUse, Language, Site, Word};
 use crate::lower::Program;
 use crate::names::Name;
 use crate::parse::{Dialect, Parser};
@@ -140,6 +143,9 @@ impl Frontend {
         crate::link::check_locations(module, may_inputs_alias).map_err(|error| space.report.refuse(&error))?;
         subgroups::check_version(module, options.is_for_spirv).map_err(|error| space.report.refuse(&error))?;
         memory::lay_out_shared_blocks(module, options.is_for_spirv).map_err(|error| space.report.refuse(&error))?;
+        if module.physical_addressing {
+            memory::align_accesses(module, &|pointer| shared.references.borrow().get(&pointer).map(|each| each.align));
+        }
         if module.vulkan_memory_model {
             memory::apply_model(module);
         }
@@ -173,6 +179,10 @@ impl Glsl<'_> {
         rules.set(Rules::SEPARATE_FUNCTION_NAMES, !version.is_from(120, 100));
         // Shaders that were only ever tried on one driver often count on its zeros.
         rules.set(Rules::LENIENT | Rules::ZEROED_VARIABLES | Rules::WRITABLE_INPUTS, self.options.is_lenient);
+        if [Feature::References, Feature::RayQueries].into_iter().any(|each| self.header.extensions.has(each)) {
+            // These have no zero.
+            rules -= Rules::ZEROED_VARIABLES;
+        }
         rules
     }
 
@@ -186,6 +196,7 @@ impl Glsl<'_> {
             p.scopes
                 .set_default_precision(Ty::Texture(Texture::new(Usage::Sampled, Scalar::F32, dim)), Precision::Relaxed);
         }
+        p.scopes.set_default_precision(Ty::Texture(words::EXTERNAL), Precision::Relaxed);
         if p.stage == Stages::FRAGMENT {
             p.scopes.set_default_precision(Ty::FLOAT, Precision::None);
             p.scopes.set_default_precision(Ty::INT, Precision::Relaxed);
@@ -199,7 +210,8 @@ impl Language for Glsl<'_> {
     }
 
     fn spell(&self, ty: Ty) -> String {
-        words::spell(ty)
+        let Ty::Foreign(id) = ty else { return words::spell(ty) };
+        self.stage.references.borrow().get(&id).map_or("coopmat", |reference| &reference.name).to_owned()
     }
 
     fn conversion_cost(&self, from: Ty, to: Ty, features: Features) -> Option<u32> {
@@ -244,7 +256,11 @@ impl Language for Glsl<'_> {
     }
 
     fn builtin_functions(&self, text: &str) -> Overloads {
-        let own = if text.starts_with("subgroup") { &subgroups::FUNCTIONS } else { &functions::FUNCTIONS };
+        let own = match text.get(..8) {
+            Some("subgroup") => &subgroups::FUNCTIONS,
+            Some("rayQuery") => &rays::FUNCTIONS,
+            _ => &functions::FUNCTIONS,
+        };
         [common::FUNCTIONS.all(text), own.all(text)]
     }
 
@@ -261,7 +277,19 @@ impl Language for Glsl<'_> {
     }
 
     fn member(&self, p: &mut Parser<'_>, base: ExprId, name: Name, span: Span) -> Option<ExprId> {
-        self.vertex_member(p, base, name, span)
+        self.reference_member(p, base, name, span).or_else(|| self.vertex_member(p, base, name, span))
+    }
+
+    fn method(&self, p: &mut Parser<'_>, base: ExprId, name: Name, args: &[ExprId], span: Span) -> Option<ExprId> {
+        (&p.names[name] == "length" && args.is_empty()).then(|| cooperative::length(p, base, span))?
+    }
+
+    fn instantiate(&self, p: &mut Parser<'_>, component: Ty, args: &[ExprId], span: Span) -> Ty {
+        cooperative::instantiate(p, component, args, span)
+    }
+
+    fn foreign(&self, p: &mut Parser<'_>, usage: ForeignUse<'_>, span: Span) -> Option<ExprId> {
+        self.use_reference(p, usage, span).or_else(|| cooperative::operate(p, usage, span))
     }
 
     fn implied_length(&self, p: &Parser<'_>, array: ExprId) -> Option<Length> {

@@ -1,11 +1,16 @@
 //! The built-in functions that no row of a table can describe, told apart by their names.
 
-use super::{dot, textures};
+use super::{cooperative, dot, textures};
 use crate::Span;
+use crate::builtin::Builtin;
 use crate::feature::Stages;
 use crate::names::Name;
 use crate::parse::Parser;
 use crate::tree::{ExprId, Operator};
+use crate::ty::Ty;
+use hachure_ir::{Op, TypeId, ValueKind, lit};
+
+const MAX_PRINTED: usize = 256;
 
 pub enum Special {
     Texture(textures::Request),
@@ -14,6 +19,8 @@ pub enum Special {
     ImageAtomic(String),
     /// A function that an extension brought first, with its core name.
     Promoted(String),
+    Cooperative(cooperative::Function),
+    Print,
     Transform,
 }
 
@@ -27,6 +34,8 @@ impl Special {
             .or_else(|| dot::form(text).map(Special::Dot))
             .or_else(|| text.strip_prefix("imageAtomic").map(|rest| Special::ImageAtomic(format!("atomic{rest}"))))
             .or_else(|| core().map(|core| Special::Promoted(core.to_owned())))
+            .or_else(|| cooperative::Function::of(text).map(Special::Cooperative))
+            .or_else(|| (text == "debugPrintfEXT").then_some(Special::Print))
             .or_else(|| (text == "ftransform").then_some(Special::Transform))
     }
 
@@ -37,9 +46,23 @@ impl Special {
             Special::Dot(form) => dot::call(p, form, args, span),
             Special::ImageAtomic(atomic) => textures::image_atomic(p, &atomic, args, span),
             Special::Promoted(core) => p.call_by_name(&core, args, span),
+            Special::Cooperative(function) => cooperative::call(p, function, args, span),
+            Special::Print => print(p, args, span),
             Special::Transform => (args.is_empty() && p.stage == Stages::VERTEX).then(|| transform(p, span)),
         }
     }
+}
+
+fn print(p: &mut Parser<'_>, args: &[ExprId], span: Span) -> Option<ExprId> {
+    static PRINT: Builtin = Builtin::code(|b, call| {
+        let head = [b.module.strings.add("NonSemantic.DebugPrintf").into(), lit(1)];
+        b.emit(Op::ExtInst, TypeId::VOID, &[&head, call.args].concat())
+    })
+    .impure();
+    let (&format, values) = args.split_first().filter(|_| args.len() <= MAX_PRINTED)?;
+    let has_format = matches!(p.tree[format].constant()?.kind(), ValueKind::String(_));
+    (has_format && values.iter().all(|&value| p.tree[value].ty.id().is_numeric()))
+        .then(|| p.call_code(&PRINT, Ty::Void, args, span))
 }
 
 fn transform(p: &mut Parser<'_>, span: Span) -> ExprId {

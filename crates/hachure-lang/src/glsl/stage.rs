@@ -1,5 +1,6 @@
 //! What concerns a stage as a whole: its modes, the lengths of its per-vertex arrays, and its entry point.
 
+use super::reference::Reference;
 use super::variables::{MAX_DISTANCES, MAX_PATCH_VERTICES};
 use super::vertices::size_per_vertex;
 use super::{Glsl, lenient, placement, unpack};
@@ -46,6 +47,8 @@ pub struct Shared {
     sizes: Cell<[Option<Value>; 3]>,
     /// The strides that have been declared, by transform feedback buffer.
     pub strides: RefCell<FxHashMap<u32, u32>>,
+    /// The buffer references, by their types.
+    pub references: RefCell<FxHashMap<TypeId, Reference>>,
 }
 
 impl Shared {
@@ -77,10 +80,10 @@ impl Shared {
     pub fn set_modes(&self, tree: &Tree, module: &mut Module, entry: &mut EntryPoint) {
         let (input, output) = (&tree.input_layout, &tree.output_layout);
         for (key, value) in input.iter().filter(|(key, _)| !SIZES.contains(key)) {
-            if key == Key::Invocations {
-                entry.set_mode(Mode::Invocations, &[lit(value)])
-            } else {
-                entry.set_mode(Mode(value), &[])
+            match key {
+                Key::Invocations => entry.set_mode(Mode::Invocations, &[lit(value)]),
+                Key::Views => entry.views = Some(value),
+                _ => entry.set_mode(Mode(value), &[]),
             }
         }
         for (key, value) in output.iter() {
@@ -137,6 +140,7 @@ impl Glsl<'_> {
                 &[Key::EarlyTests, Key::PostDepthCoverage, Key::Interlock, Key::FullQuads, Key::QuadDerivatives]
             }
             (Words::OUT, Stages::FRAGMENT) => &[Key::AdvancedBlending],
+            (Words::IN, Stages::VERTEX) => &[Key::Views],
             (Words::IN, Stages::GEOMETRY) => &[Key::Primitive, Key::Invocations],
             (Words::IN, Stages::EVALUATION) => &[Key::Primitive, Key::Spacing, Key::Winding, Key::PointMode],
             (Words::OUT, Stages::GEOMETRY) => {
@@ -170,6 +174,7 @@ impl Glsl<'_> {
         let (span, first_call) = (p.tree[main].span, p.tree.calls.len());
         self.check_stage(p, span);
         placement::check(p, main);
+        self.check_references(p);
         self.settle_strides(p);
         if self.header.is_all_invariant && p.stage != Stages::FRAGMENT {
             let outputs = p.tree.variables.iter_mut().filter(|each| each.storage == Storage::Output);
@@ -228,7 +233,7 @@ fn set_mode(p: &mut Parser<'_>, is_input: bool, key: Key, value: u32, span: Span
         (Key::Primitive, _) => GEOMETRY_OUTPUTS.contains(&Mode(value)),
         (Key::MaxVertices, _) => value <= 1024,
         (Key::Vertices | Key::Invocations, _) => (1..=MAX_PATCH_VERTICES).contains(&value),
-        (Key::LocalSize(_), _) => value > 0,
+        (Key::LocalSize(_) | Key::Views, _) => value > 0,
         _ => true,
     };
     let (layout, name) =

@@ -7,7 +7,7 @@ use crate::diagnostic::error;
 use crate::feature::Feature;
 use crate::parse::Parser;
 use crate::qualifier::Key;
-use crate::tree::{Expr, ExprId, ExprKind, Facts, FunctionId, Stmt, Traits, Tree, VarId, Variable};
+use crate::tree::{Expr, ExprId, ExprKind, Facts, FunctionId, Stmt, Tree, VarId, Variable};
 use crate::ty::{Contents, Length, Ty};
 use rustc_hash::FxHashMap;
 
@@ -145,7 +145,7 @@ impl Unpacker<'_, '_> {
             _ => return vec![arg],
         };
         let (.., indices) = self.trace(whole);
-        if indices.iter().any(|&index| has_effect(self.p.tree, index)) {
+        if indices.iter().any(|&index| self.p.has_effect(index)) {
             error!(self.p, self.p.tree[arg].span, "the index of a struct that holds a sampler must be simpler here")
                 .help("put it in a variable first");
         }
@@ -190,15 +190,5 @@ impl Unpacker<'_, '_> {
             })
         };
         self.parts[&root].iter().filter(|(own, _)| own.starts_with(&path)).map(place).collect()
-    }
-}
-
-/// Whether evaluating an index again might do something. To read an array or a buffer does not.
-fn has_effect(tree: &Tree, expr: ExprId) -> bool {
-    match tree[expr].kind {
-        ExprKind::Variable(_) => false,
-        ExprKind::Member(base, _) | ExprKind::Swizzle(base, _) => has_effect(tree, base),
-        ExprKind::Index(base, index) => has_effect(tree, base) || has_effect(tree, index),
-        _ => tree[expr].traits.contains(Traits::GUARDED),
     }
 }

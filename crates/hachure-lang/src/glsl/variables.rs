@@ -1,6 +1,6 @@
 //! The built-in variables and constants. Each is made when its name is first met.
 
-use super::Glsl;
+use super::{Glsl, rays};
 use crate::Span;
 use crate::diagnostic::error;
 use crate::feature::Feature::{self, *};
@@ -145,6 +145,7 @@ pub static VARIABLES: Table<Row> = Table::new(&[
     ("gl_SubGroupSizeARB", input(Ty::UINT, ALL, B::SubgroupSize, Ballot)),
     ("gl_SubGroupInvocationARB", input(Ty::UINT, ALL, B::SubgroupLocalInvocationId, Ballot)),
     ("gl_ViewIndex", input(Ty::INT, COMPUTE.complement(), B::ViewIndex, Multiview)),
+    ("gl_ViewID_OVR", input(Ty::UINT, COMPUTE.complement(), B::ViewIndex, Views)),
     ("gl_DeviceIndex", input(Ty::INT, ALL, B::DeviceIndex, DeviceGroup)),
 ]);
 
@@ -182,6 +183,8 @@ static CONSTANTS: Table<i32> = Table::new(&[
     ("MaxViewports", 16), ("MinProgramTexelOffset", -8),
     ("ShadingRateFlag2VerticalPixelsEXT", 1), ("ShadingRateFlag4VerticalPixelsEXT", 2),
     ("ShadingRateFlag2HorizontalPixelsEXT", 4), ("ShadingRateFlag4HorizontalPixelsEXT", 8),
+    ("MatrixUseA", 0), ("MatrixUseB", 1), ("MatrixUseAccumulator", 2), ("MatrixOperandsSaturatingAccumulation", 0x10),
+    ("CooperativeMatrixLayoutRowMajor", 0), ("CooperativeMatrixLayoutColumnMajor", 1),
     ("ScopeDevice", 1), ("ScopeWorkgroup", 2), ("ScopeSubgroup", 3), ("ScopeInvocation", 4), ("ScopeQueueFamily", 5),
     ("SemanticsRelaxed", 0), ("SemanticsAcquire", 0x2), ("SemanticsRelease", 0x4), ("SemanticsAcquireRelease", 0x8),
     ("SemanticsMakeAvailable", 0x2000), ("SemanticsMakeVisible", 0x4000), ("SemanticsVolatile", 0x8000),
@@ -199,6 +202,9 @@ impl Glsl<'_> {
         let text = p.names[name].strip_prefix("gl_")?;
         if let Some(&value) = CONSTANTS.get(text) {
             return Some(p.number_of(Ty::INT, value.into(), span));
+        }
+        if let Some(&value) = rays::CONSTANTS.get(text).filter(|_| p.has(RayQueries)) {
+            return Some(p.number_of(Ty::UINT, value.into(), span));
         }
         let mask = text.strip_prefix("SubGroup").and_then(|rest| rest.strip_suffix("MaskARB"));
         if let Some(core) = mask.map(|kind| format!("gl_Subgroup{kind}Mask")) {

@@ -26,12 +26,22 @@ const fn reserved(desktop: u32, es: u32) -> Row {
 
 const FUTURE: Row = reserved(0, 0);
 
+pub const EXTERNAL: Texture = {
+    let mut texture = Texture::new(Usage::Sampled, Scalar::F32, Dim::Dim2D);
+    texture.is_external = true;
+    texture
+};
+
 #[rustfmt::skip]
 static WORDS: Table<Row> = Table::new(&[
     ("void", (Meaning::Type(Ty::Void), Feature::Always, 0, 0)),
     ("atomic_uint", (Meaning::Type(Ty::AtomicCounter), Feature::AtomicCounters, NEVER, 300)),
     ("sampler", (Meaning::Type(Ty::Sampler), Feature::Vulkan, NEVER, NEVER)),
     ("samplerShadow", (Meaning::Type(Ty::Sampler), Feature::Vulkan, NEVER, NEVER)),
+    ("samplerExternalOES", (Meaning::Type(Ty::Texture(EXTERNAL)), Feature::ExternalTextures, NEVER, NEVER)),
+    ("accelerationStructureEXT", (Meaning::Type(Ty::AccelerationStructure), Feature::RayQueries, NEVER, NEVER)),
+    ("rayQueryEXT", (Meaning::Type(Ty::RayQuery), Feature::RayQueries, NEVER, NEVER)),
+    ("coopmat", (Meaning::Type(Ty::TEMPLATE), Feature::CooperativeMatrices, NEVER, NEVER)),
     ("precision", (Meaning::Keyword(Keyword::Precision), Feature::PrecisionQualifiers, 120, 0)),
     ("subroutine", (Meaning::Keyword(Keyword::Subroutine), Feature::Subroutines, NEVER, 300)),
     ("demote", (Meaning::Keyword(Keyword::Demote), Feature::Demote, NEVER, NEVER)),
@@ -193,7 +203,7 @@ pub fn join_unsigned(tokens: &mut Vec<Token>, names: &mut Names) {
 pub fn spell(ty: Ty) -> String {
     match ty {
         Ty::Numeric(id, _) => id.glsl_name(),
-        Ty::Texture(texture) => {
+        Ty::Texture(texture) if !texture.is_external => {
             let stem = STEMS.iter().find(|&&(_, usage)| usage == texture.usage).map_or("", |&(stem, _)| stem);
             let dim = texture.dim().glsl_suffix();
             let parts = [
@@ -230,7 +240,6 @@ pub fn hint(text: &str) -> Option<&'static str> {
         "frac" => "GLSL calls it `fract`",
         "atan2" => "GLSL calls it `atan(y, x)`",
         "mainImage" => "call `mainImage` from a `void main()`, with an output and `gl_FragCoord.xy`",
-        "samplerExternalOES" => "external textures are not supported",
         _ => return None,
     })
 }

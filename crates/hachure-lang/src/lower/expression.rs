@@ -42,6 +42,7 @@ impl Lowerer<'_, '_> {
                 Slot::Value(value) => value,
                 _ => self.read(id),
             },
+            ExprKind::Pointee(..) => self.read(id),
             ExprKind::Member(..) | ExprKind::Index(..) | ExprKind::Swizzle(..) => self.part(id),
             ExprKind::Binary(..) => self.chain(id),
             ExprKind::Conditional(condition, if_true, if_false) => self.conditional(id, condition, [if_true, if_false]),

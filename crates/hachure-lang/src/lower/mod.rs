@@ -23,7 +23,7 @@ use hachure_ir::{
 pub use operation::{by_columns, by_kind, compute};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
-pub use types::TypeCache;
+pub use types::{Maker, Setting, TypeCache, foreign_type};
 
 /// The most scalars that are compared or converted one by one.
 pub const MAX_UNROLLED: u32 = 1 << 16;

@@ -42,6 +42,12 @@ fn apply(b: &mut Builder<'_>, operation: Operation, call: Call<'_>) -> Value {
         Operation::Texture(form) => texture::lower(b, form, call),
         Operation::Builtin(builtin) => match builtin.code {
             Code::Derivative(_) if args[0].is_const() => b.number(result, 0.0),
+            // Vulkan has derivatives only of 32-bit floats.
+            Code::Derivative(op) if result.bits() == 16 => {
+                let wide = b.convert(args[0], Scalar::F32);
+                let derivative = b.unary(op, wide);
+                b.convert(derivative, Scalar::F16)
+            }
             Code::Op(op) | Code::Derivative(op) => b.emit(op, result, args),
             Code::ByKind(ops) => b.emit(by_kind(b.type_of(args[0]), ops), result, args),
             Code::Custom(code) => code(b, call),

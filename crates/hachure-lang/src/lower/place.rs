@@ -29,6 +29,7 @@ impl Lowerer<'_, '_> {
                 Slot::Pointer(root) => Place { root, path: Args::new(), lanes: None },
                 _ => unreachable!("a variable is declared before it is used"),
             },
+            ExprKind::Pointee(_, pointer) => Place { root: self.value(pointer), path: Args::new(), lanes: None },
             ExprKind::Member(base, index) => {
                 let mut place = self.place(base);
                 let before = &self.tree.types.members(self.tree[base].ty)[..index as usize];
@@ -121,9 +122,12 @@ impl Lowerer<'_, '_> {
     /// The value of `expr`, whose place this is.
     pub fn load(&mut self, place: &Place, expr: ExprId) -> Value {
         self.enter(expr);
-        let pointer = self.b.access(place.root, &place.path);
+        // A device may have narrow types only in memory, and then a lane cannot be taken from a loaded vector.
+        let is_narrow_lane = |lanes: Swizzle| lanes.len() == 1 && matches!(self.tree[expr].ty.id().bits(), 8 | 16);
+        let lanes = place.lanes.filter(|&lanes| !is_narrow_lane(lanes) || self.is_own(place));
+        let pointer = if lanes.is_some() { self.b.access(place.root, &place.path) } else { self.pointer(place) };
         let value = self.b.load(pointer);
-        let value = place.lanes.map_or(value, |lanes| swizzle(&mut self.b, value, lanes));
+        let value = lanes.map_or(value, |lanes| swizzle(&mut self.b, value, lanes));
         if self.tree.types.contains(self.tree[expr].ty, Contents::OPAQUE) {
             return value;
         }

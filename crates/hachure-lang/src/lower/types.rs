@@ -6,7 +6,8 @@ use crate::qualifier::{Key, Qualifiers, Words, packing};
 use crate::ty::{Length, Ty, Types, Usage};
 use hachure_ir::layout::{Extent, Major, Rules, align_up};
 use hachure_ir::{
-    Decoration, Decorations, Dim, Error, ImageFormat, ImageType, Member, Module, Scalar, Struct, Type, TypeId,
+    Decoration, Decorations, Dim, Error, Foreign, ImageFormat, ImageType, Member, Module, Op, Scalar, Struct, Type,
+    TypeId, Value,
 };
 use rustc_hash::FxHashMap;
 
@@ -74,6 +75,15 @@ impl TypeCache {
     }
 }
 
+/// The type that an instruction declares, which is added if the module lacks it.
+pub fn foreign_type(module: &mut Module, op: Op, args: &[Value]) -> TypeId {
+    let is_it = |ty| matches!(ty, Type::Foreign(id) if module.types[id].op == op && module.types[id].args[..] == *args);
+    let known = module.types.iter().find(|&(_, ty)| is_it(ty)).map(|(id, _)| id);
+    known.unwrap_or_else(|| {
+        module.types.add_foreign(Foreign { op, args: args.into(), decorations: Decorations::default() })
+    })
+}
+
 const WORD_DECORATIONS: [(Words, Decoration); 12] = [
     (Words::FLAT, Decoration::Flat),
     (Words::NOPERSPECTIVE, Decoration::NoPerspective),
@@ -128,6 +138,9 @@ impl Maker<'_> {
             Ty::Numeric(id, _) => numeric(id),
             Ty::Atomic | Ty::AtomicCounter => numeric(TypeId::U32),
             Ty::Sampler => opaque(self.module.types.intern(Type::Sampler)),
+            Ty::Foreign(id) => opaque(id),
+            Ty::AccelerationStructure => opaque(foreign_type(self.module, Op::TypeAccelerationStructureKHR, &[])),
+            Ty::RayQuery => opaque(foreign_type(self.module, Op::TypeRayQueryKHR, &[])),
             Ty::Texture(texture) => {
                 let image = ImageType { format: ImageFormat(setting.format), ..texture.image() };
                 let image = self.module.types.intern(Type::Image(image));
@@ -145,6 +158,14 @@ impl Maker<'_> {
             }
             Ty::Error | Ty::Void | Ty::Child(_) => opaque(TypeId::VOID),
         }
+    }
+
+    /// Where the last member of a struct ends, without the padding after it.
+    pub fn end_of(&mut self, ty: Ty, setting: Setting) -> u32 {
+        let (Some(last), (id, _)) = (self.types.members(ty).last(), self.make(ty, setting)) else { return 0 };
+        let offset =
+            self.module.types.as_struct(id).and_then(|made| made.members.last()?.decorations.get(Decoration::Offset));
+        offset.unwrap_or(0).saturating_add(self.make(last.ty, setting.within(&last.qualifiers)).1.size)
     }
 
     fn array(&mut self, ty: Ty, setting: Setting) -> (TypeId, Extent) {

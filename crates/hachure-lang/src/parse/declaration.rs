@@ -7,8 +7,8 @@ use crate::feature::{Feature, Rules};
 use crate::language::{Block, Declarator, Keyword, Meaning, Site};
 use crate::lexer::{Kind, Token};
 use crate::names::Name;
-use crate::qualifier::{Qualifiers, Words};
-use crate::tree::{Facts, Stmt, Storage, Traits, VarId, Variable};
+use crate::qualifier::{Key, Qualifiers, Words};
+use crate::tree::{Facts, Operator, Stmt, Storage, Traits, VarId, Variable};
 use crate::ty::{Contents, Length, Member, Ty};
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
@@ -69,7 +69,20 @@ impl Parser<'_> {
             }
             _ => return Err(self.unexpected("a type")),
         };
+        let base = if base == Ty::TEMPLATE { self.nested(Self::type_arguments)? } else { base };
         self.with_lengths(base, token.span)
+    }
+
+    /// `<float, 16, 8>`
+    fn type_arguments(&mut self) -> Parsed<Ty> {
+        let start = self.token().span;
+        self.expect(Kind::Operator(Operator::Less))?;
+        let (component, mut args) = (self.type_specifier()?, Vec::new());
+        while self.eat(Kind::Comma) {
+            args.push(self.operators(Operator::Greater.precedence() + 1)?);
+        }
+        self.expect(Kind::Operator(Operator::Greater))?;
+        Ok(self.language.instantiate(self, component, &args, self.since(start)))
     }
 
     fn lengths(&mut self) -> Parsed<Lengths> {
@@ -272,7 +285,8 @@ impl Parser<'_> {
         self.attributes()?;
         let qualifiers = self.qualifiers()?;
         let is_struct = self.meaning(self.token()) == Meaning::Keyword(Keyword::Struct);
-        if self.is_at(Kind::Word) && self.ahead(1).kind == Kind::OpenBrace && !is_struct {
+        let is_announced = qualifiers.layout.has(Key::Reference) && self.ahead(1).kind == Kind::Semicolon;
+        if self.is_at(Kind::Word) && (self.ahead(1).kind == Kind::OpenBrace && !is_struct || is_announced) {
             return self.block(qualifiers);
         } else if self.meaning(self.token()) == Meaning::Keyword(Keyword::Subroutine) {
             return self.subroutine_declaration(qualifiers);
@@ -376,6 +390,14 @@ impl Parser<'_> {
 
     fn block(&mut self, qualifiers: Qualifiers) -> Parsed<()> {
         let (name, span) = self.identifier()?;
+        // The members of a buffer reference may refer to its own kind.
+        if qualifiers.layout.has(Key::Reference) {
+            let (qualifiers, members, lengths) = (qualifiers.clone(), Vec::new(), Lengths::new());
+            self.language.declare_block(self, Block { qualifiers, name, span, members, instance: None, lengths });
+            if self.eat(Kind::Semicolon) {
+                return Ok(());
+            }
+        }
         let members = self.members(None)?;
         let instance = if self.is_at(Kind::Word) { Some(self.identifier()?) } else { None };
         let lengths = if instance.is_some() { self.lengths()? } else { Lengths::new() };
@@ -386,9 +408,9 @@ impl Parser<'_> {
         self.expect(Kind::Semicolon)
     }
 
-    /// Makes the variable of a block, and declares its instance name or its members.
-    pub fn add_block(&mut self, block: Block, storage: Storage) -> VarId {
-        let Block { qualifiers, name, span, mut members, instance, lengths } = block;
+    /// The struct of a block, which takes the block's members.
+    pub fn block_type(&mut self, block: &mut Block, storage: Storage) -> Ty {
+        let (qualifiers, mut members) = (&block.qualifiers, std::mem::take(&mut block.members));
         if let Some(last) = members.last_mut().filter(|_| storage == Storage::Buffer)
             && let Some(array) = self.tree.types.as_array(last.ty).filter(|array| array.length == Length::Open(0))
         {
@@ -396,7 +418,13 @@ impl Parser<'_> {
         }
         let shared = qualifiers.words & (Words::MEMORY | Words::INTERPOLATION | Words::AUXILIARY | Words::INVARIANT);
         members.iter_mut().for_each(|member| member.qualifiers.words |= shared);
-        let definition = self.tree.types.add_struct(name, members, true);
+        self.tree.types.add_struct(block.name, members, true)
+    }
+
+    /// Makes the variable of a block, and declares its instance name or its members.
+    pub fn add_block(&mut self, mut block: Block, storage: Storage) -> VarId {
+        let definition = self.block_type(&mut block, storage);
+        let Block { qualifiers, span, instance, lengths, .. } = block;
         let ty = self.array_of(definition, &lengths, span);
         let (name, span) = instance.unwrap_or((Name::NONE, span));
         let id = self.declare_variable(Variable::new(name, ty, storage, qualifiers, span));

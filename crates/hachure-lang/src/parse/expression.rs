@@ -48,7 +48,7 @@ impl Parser<'_> {
     }
 
     /// A chain of the binary operators that bind at least this tightly.
-    fn operators(&mut self, least: u8) -> Parsed<ExprId> {
+    pub(super) fn operators(&mut self, least: u8) -> Parsed<ExprId> {
         let mut left = self.unary()?;
         while let Kind::Operator(operator) = self.token().kind
             && operator.precedence() >= least
@@ -131,6 +131,11 @@ impl Parser<'_> {
                 self.expect(Kind::CloseParen)?;
                 self.tree[inner].span = self.since(token.span);
                 Ok(inner)
+            }
+            Kind::Text if self.has(Feature::DebugPrint) => {
+                self.advance();
+                let text = self.module.strings.add(&super::literal::text(&self.names[token.name]));
+                Ok(self.constant(text.into(), Ty::Void, token.span))
             }
             _ => Err(self.unexpected("an expression")),
         }
@@ -220,6 +225,9 @@ impl Parser<'_> {
         if !self.eat(Kind::OpenBrace) {
             let value = self.assignment()?;
             return Ok(self.coerce(value, self.sized_like(ty, self.tree[value].ty)));
+        }
+        if self.has(Feature::NullInitializers) && self.eat(Kind::CloseBrace) {
+            return Ok(self.zero_of(ty, self.since(start)));
         }
         self.require(Feature::InitializerLists, start, "an initializer list");
         let mut parts = Arguments::new();

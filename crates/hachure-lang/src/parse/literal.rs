@@ -24,6 +24,16 @@ pub fn integer(text: &str) -> Result<(u64, &str), &'static str> {
     }
 }
 
+/// What some text in quotes stands for. Of the escapes only those for white space change their letter.
+pub fn text(quoted: &str) -> String {
+    let mut chars = quoted[1..quoted.len() - 1].chars();
+    let next = || match chars.next()? {
+        '\\' => chars.next().map(|letter| "nrt".find(letter).map_or(letter, |at| ['\n', '\r', '\t'][at])),
+        plain => Some(plain),
+    };
+    std::iter::from_fn(next).filter(|&each| each != '\0').collect()
+}
+
 fn is_float(text: &str) -> bool {
     !matches!(text.as_bytes(), [b'0', b'x' | b'X', ..])
         && text.bytes().any(|c| matches!(c, b'.' | b'e' | b'E' | b'f' | b'F'))

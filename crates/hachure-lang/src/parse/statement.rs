@@ -6,9 +6,10 @@ use crate::diagnostic::error;
 use crate::feature::{Feature, Rules, Stages};
 use crate::language::{Keyword, LoopHead, Meaning};
 use crate::lexer::Kind;
+use crate::qualifier::Key;
 use crate::tree::{ExprId, Facts, List, Stmt, StmtId};
 use crate::ty::Ty;
-use hachure_ir::{Flags, Op, Value};
+use hachure_ir::{ExecutionMode, Flags, Op, Value};
 use rustc_hash::FxHashSet;
 
 impl Parser<'_> {
@@ -92,6 +93,10 @@ impl Parser<'_> {
                 let token = self.advance();
                 match &self.names[token.name] {
                     "unroll" | "flatten" => hint = Flags::FLATTEN,
+                    "maximally_reconverges" => self.promise(Key::Reconvergence, ExecutionMode::MaximallyReconvergesKHR),
+                    "subgroup_uniform_control_flow" => {
+                        self.promise(Key::UniformFlow, ExecutionMode::SubgroupUniformControlFlowKHR)
+                    }
                     "dont_unroll" | "loop" | "dont_flatten" | "branch" => hint = Flags::DONT_FLATTEN,
                     _ => {}
                 }
@@ -100,6 +105,11 @@ impl Parser<'_> {
             self.expect(Kind::CloseBracket)?;
         }
         Ok(hint)
+    }
+
+    /// Takes an attribute of `main` as a mode of the stage.
+    fn promise(&mut self, key: Key, mode: ExecutionMode) {
+        self.tree.input_layout.set(key, mode.0);
     }
 
     /// The statement that another one governs.

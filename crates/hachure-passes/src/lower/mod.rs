@@ -73,6 +73,7 @@ pub fn lower_for_gl(module: &mut Module, target: Target<'_>, choices: &Choices<'
     }
     let ops = &OpSet::of(module);
     run!(parameters::inline_references, ops);
+    run!(parameters::inline_external_textures, target);
     run!(ordering::lift_control_barriers, ops);
     run!(ordering::qualify_resources, ops);
     run!(ordering::fence_atomics, ops);

@@ -2,9 +2,10 @@
 //!
 //! SPIR-V passes a pointer, and GLSL copies in and out. The two agree for a local variable that is passed once.
 
+use super::Target;
 use super::query::OpSet;
 use crate::{inline, promote, simplify};
-use hachure_ir::{Body, FuncId, Inst, Module, Op, Result, StorageClass, Type, TypeId, Value};
+use hachure_ir::{Body, FuncId, HostNote, Inst, Module, Op, Result, StorageClass, Type, TypeId, Value};
 use smallvec::SmallVec;
 
 /// Inlines the functions that are given pointers which may alias, and those that return a reference.
@@ -38,6 +39,15 @@ pub fn inline_references(module: &mut Module, ops: &OpSet) -> Result<()> {
             module[chosen[0]].span,
             "GLSL cannot pass this function its pointers"
         );
+    }
+    Ok(())
+}
+
+/// Inlines the functions that may be given an external texture, as the type of their parameter would not say so.
+pub fn inline_external_textures(module: &mut Module, target: Target<'_>) -> Result<()> {
+    let is_external = |note: &HostNote| note.lowerings.contains(&"external-texture");
+    if target.es && module.globals().any(|(_, global)| global.note.as_deref().is_some_and(is_external)) {
+        inline_handles(module)?;
     }
     Ok(())
 }

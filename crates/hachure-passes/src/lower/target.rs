@@ -195,6 +195,7 @@ features! {
         (400 [ARB_texture_cube_map_array]) (320 from 310 [EXT_texture_cube_map_array OES_texture_cube_map_array])
     Multisample "multisampled textures": (150 []) (310 [])
     MultisampleArrays "multisampled array textures": (150 []) (320 from 310 [OES_texture_storage_multisample_2d_array])
+    ExternalTextures "external textures": (NEVER []) (NEVER [OES_EGL_image_external_essl3])
     Gather "`textureGather`": (400 [ARB_gpu_shader5]) (310 [])
     GatherOffsets "gathers with variable or several offsets":
         (400 [ARB_gpu_shader5]) (320 from 310 [EXT_gpu_shader5 OES_gpu_shader5])

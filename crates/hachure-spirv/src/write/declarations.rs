@@ -29,8 +29,28 @@ impl Output<'_> {
             rest.extend(global.init.map(|init| self.shared(init)));
             self.name(id, global.name);
             self.decorate(id, None, &global.decorations);
+            self.state_aliasing(id, global.pointer, Some(&global.decorations));
             let op = if is_typed { Op::Variable } else { Op::UntypedVariableKHR };
             self.sections.declarations.emit_both(op, &[pointer, id, global.class.0], &rest);
+        }
+    }
+
+    /// Says that a buffer pointer in a variable or parameter may alias, unless its decorations have a word on that.
+    #[inline]
+    pub(super) fn state_aliasing(&mut self, id: u32, ty: TypeId, decorations: Option<&Decorations>) {
+        if !self.module.physical_addressing {
+            return;
+        }
+        let types = &self.module.types;
+        let is_reference =
+            |ty| matches!(types.as_pointer(types.innermost(ty)), Some((StorageClass::PhysicalStorageBuffer, _)));
+        let choices = match types.as_pointer(ty) {
+            _ if is_reference(ty) => [Decoration::Aliased, Decoration::Restrict],
+            Some((_, pointee)) if is_reference(pointee) => [Decoration::AliasedPointer, Decoration::RestrictPointer],
+            _ => return,
+        };
+        if decorations.is_none_or(|own| !choices.iter().any(|&kind| own.has(kind))) {
+            self.sections.annotations.emit(Op::Decorate, &[id, choices[0].0]);
         }
     }
 

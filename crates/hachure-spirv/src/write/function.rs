@@ -94,6 +94,7 @@ impl<'o> FunctionWriter<'_, 'o> {
         for param in self.body.params() {
             let operands = [self.out.ty(param.ty), self.define(param)];
             self.out.sections.code.emit(Op::FunctionParameter, &operands);
+            self.out.state_aliasing(operands[1], param.ty, self.out.module.decorations_of(self.body, param.id));
         }
         let entry = self.out.ids.fresh();
         self.start_block(entry);
@@ -111,6 +112,7 @@ impl<'o> FunctionWriter<'_, 'o> {
                 let init = inst.args.first().filter(|_| depth == 0).map(|&init| self.out.shared(init));
                 let head = [self.out.ty(inst.ty), self.define(inst), StorageClass::Function.0];
                 self.out.sections.code.emit_both(Op::Variable, &head, init.as_slice());
+                self.out.state_aliasing(head[1], inst.ty, self.out.module.decorations_of(self.body, inst.id));
                 self.flow.links[inst.id.index()] = depth;
             }
         }

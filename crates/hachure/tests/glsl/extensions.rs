@@ -134,3 +134,130 @@ fn atomics_take_floats_and_wide_texels() {
     let text = with("EXT_shader_image_int64 ARB_gpu_shader_int64 EXT_shader_atomic_float2", text);
     assert_spirv_has(&text, Kind::Compute, &["R64ui", "OpAtomicUMax", "OpAtomicFMinEXT"]);
 }
+
+#[test]
+fn references_link_cast_and_advance() {
+    let text = "layout(buffer_reference) buffer Node;
+        layout(buffer_reference, std430, buffer_reference_align = 16) buffer Node { vec4 v; Node next; uint n; };
+        layout(buffer_reference, buffer_reference_align = 4) readonly buffer Floats { float all[]; };
+        layout(push_constant) uniform P { Node first; uvec2 table; };
+        void step_on(inout Node node) { node = node.next; }
+        void main() {
+            Node node = first;
+            for (; uint64_t(node) != 0ul; step_on(node)) node.v *= Floats(table).all[atomicAdd(node.n, 1u)];
+            node += 2; node[1].n = uint(node - first);
+        }";
+    let text = with("EXT_buffer_reference2 EXT_buffer_reference_uvec2 ARB_gpu_shader_int64", text);
+    assert_spirv_has(
+        &text,
+        Kind::Compute,
+        &["Aligned 16", "Aligned 8", "Aligned 4", "OpConstant %long 32", "OpConvertUToPtr"],
+    );
+    for (from, to, refusal) in [
+        ("node[1].n =", "Floats(node).all[0] =", "`all` is `readonly`"),
+        ("uint64_t(node) != 0ul", "node != first", "`!=` cannot take `Node` and `Node`"),
+        ("void step_on", "layout(buffer_reference) buffer Lost; void step_on", "`Lost` is declared, but never defined"),
+    ] {
+        assert_has(&compile(&text.replace(from, to), Kind::Compute, Target::Spirv, |_| {}).unwrap_err(), &[refusal]);
+    }
+}
+
+/// Debian 12's SPIRV-Tools are older than the extension, so this reads the IR.
+#[test]
+fn cooperative_matrices_are_loaded_multiplied_and_stored() {
+    let text = "layout(constant_id = 0) const uint N = 16; shared int8_t tile[256]; buffer B { float sums[]; };
+        #define MATRIX(T, USE) coopmat<T, gl_ScopeSubgroup, N, N, gl_MatrixUse##USE>
+        void main() {
+            MATRIX(int8_t, A) a; MATRIX(uint8_t, B) b = MATRIX(uint8_t, B)(1); MATRIX(int, Accumulator) c[2];
+            coopMatLoad(a, tile, 0, N, gl_CooperativeMatrixLayoutRowMajor);
+            c[1] = coopMatMulAdd(a, b, MATRIX(int, Accumulator)(0));
+            for (int i = 0; i < c[1].length(); i++) c[1][i] += i;
+            c[1] += 2 * -c[1];
+            coopMatStore(MATRIX(float, Accumulator)(c[1]), sums, 0, 16, gl_CooperativeMatrixLayoutColumnMajor);
+        }";
+    let text = with("KHR_cooperative_matrix KHR_memory_scope_semantics EXT_shader_explicit_arithmetic_types", text);
+    let ir = compile(&text, Kind::Compute, Target::Ir, |_| {}).unwrap();
+    let ops = [
+        "vulkan_memory_model",
+        "MatrixLoadKHR",
+        "MulAddKHR",
+        "LengthKHR",
+        "MatrixTimesScalar",
+        "ConvertSToF",
+        "MatrixStoreKHR",
+    ];
+    assert_has(ir.text().unwrap(), &ops);
+    let swapped = compile(&text.replace("Add(a, b", "Add(b, a"), Kind::Compute, Target::Ir, |_| {});
+    assert_has(&swapped.unwrap_err(), &["no function matches `coopMatMulAdd("]);
+}
+
+#[test]
+fn a_ray_query_is_passed_by_its_address() {
+    let text = "uniform accelerationStructureEXT scene; out vec4 c;
+        float nearest(rayQueryEXT q) { while (rayQueryProceedEXT(q)) {} return rayQueryGetIntersectionTEXT(q, true); }
+        void main() {
+            rayQueryEXT q;
+            rayQueryInitializeEXT(q, scene, gl_RayFlagsOpaqueEXT, 0xff, gl_FragCoord.xyz, 0.01, vec3(0, 0, 1), 100);
+            c = vec4(nearest(q), rayQueryGetIntersectionObjectToWorldEXT(q, false)[3]);
+        }";
+    assert_spirv_has(
+        &with("EXT_ray_query", text),
+        Kind::Fragment,
+        &["OpRayQueryInitializeKHR", "OpRayQueryGetIntersectionTKHR"],
+    );
+}
+
+#[test]
+fn a_print_reaches_spirv_and_is_left_out_of_glsl() {
+    let text = with("EXT_debug_printf", r#"void main() { debugPrintfEXT("at \"%v3u\" // %d", gl_WorkGroupID, 1); }"#);
+    assert_spirv_has(&text, Kind::Compute, &[r#"OpString "at \"%v3u\" // %d""#, "NonSemantic.DebugPrintf"]);
+    tools::assert_valid_glsl("comp", &essl(&text, Kind::Compute));
+}
+
+#[test]
+fn empty_braces_are_zero() {
+    let text = "shared uint n = {}; shared vec2 s[4] = {}; buffer B { vec2 v; }; void main() { mat2 m = {}; v = m[1] + s[n]; }";
+    assert_spirv_has(&with("EXT_null_initializer", text), Kind::Compute, &["OpConstantNull", "OpControlBarrier"]);
+}
+
+#[test]
+fn narrow_types_that_only_move_need_no_arithmetic() {
+    let text =
+        "buffer B { f16vec4 v[]; }; void main() { v[0].g = v[1].r; v[2] = f16vec4(vec4(v[3]) * float(v[4].w)); }";
+    for output in spirv(&with("EXT_shader_16bit_storage", text), Kind::Compute) {
+        assert!(!tools::disassemble(output.spirv().unwrap()).contains("Capability Float16"));
+    }
+    let text = "in f16vec2 h; out vec2 c; void main() { c = fwidth(h); }";
+    assert_spirv_has(
+        &with("EXT_shader_explicit_arithmetic_types_float16", text),
+        Kind::Fragment,
+        &["OpFwidth %v2float"],
+    );
+}
+
+#[test]
+fn an_external_texture_stays_one_for_gles() {
+    let source = "#version 100\n#extension GL_OES_EGL_image_external : require
+        uniform samplerExternalOES camera; attribute vec2 at;
+        vec4 look(samplerExternalOES s) { return texture2D(s, at); } void main() { gl_Position = look(camera); }";
+    for optimize in [false, true] {
+        let output = compile(source, Kind::Vertex, Target::Essl, |options| options.optimize = optimize).unwrap();
+        assert_has(
+            output.text().unwrap(),
+            &["GL_OES_EGL_image_external_essl3", "uniform mediump samplerExternalOES camera;"],
+        );
+        tools::assert_valid_glsl("vert", output.text().unwrap());
+    }
+    let [output, _] = spirv(source, Kind::Vertex);
+    assert_eq!(output.reflection().unwrap().samplers[0].origin.as_ref().unwrap().lowerings, ["external-texture"]);
+}
+
+#[test]
+fn the_number_of_views_stays_in_the_text() {
+    let source = "#version 300 es\n#extension GL_OVR_multiview2 : require
+        layout(num_views = 2) in; uniform vec4 eyes[2]; void main() { gl_Position = eyes[gl_ViewID_OVR]; }";
+    let text = essl(source, Kind::Vertex);
+    assert_has(&text, &["layout(num_views = 2) in;", "gl_ViewID_OVR"]);
+    tools::assert_valid_glsl("vert", &text);
+    assert_spirv_has(source, Kind::Vertex, &["ViewIndex"]);
+}

@@ -201,7 +201,7 @@ impl Preprocessor<'_> {
             let before = self.file.lexer;
             let Some(token) = self.lex_in_line() else { break };
             end = token.span.end;
-            if token.text(self.names) == "\"" {
+            if token.text(self.names).starts_with('"') {
                 self.file.lexer = before;
                 name = Some(self.rest_of_line());
                 break;
