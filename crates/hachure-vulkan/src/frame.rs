@@ -49,7 +49,12 @@ impl Frame<'_> {
         let fits = groups.iter().zip(most).all(|(&count, most)| count <= most);
         ensure!(fits, Unsupported, "{groups:?} workgroups are past the device's limit of {most:?}");
         self.bind(pipeline, vk::PipelineBindPoint::COMPUTE, resources.iter().copied(), push)?;
-        self.barrier(Stages::COMPUTE_SHADER, Access::empty(), &[]);
+        if self.scratch.ends_in_dispatch {
+            self.barrier_between_dispatches(pipeline);
+        } else {
+            self.barrier(Stages::COMPUTE_SHADER, Access::empty(), &[]);
+        }
+        self.scratch.ends_in_dispatch = true;
         // SAFETY: the pipeline and all its resources are bound.
         unsafe { self.gpu().cmd_dispatch(self.commands, groups[0], groups[1], groups[2]) };
         Ok(())
@@ -166,7 +171,8 @@ impl Frame<'_> {
     /// Makes `stages` wait for all earlier work on the queue, and see what it wrote.
     ///
     /// Each command here fills the device and feeds the next, so finer tracking would find nothing to overlap.
-    pub(crate) fn barrier(&self, stages: Stages, also: Access, images: &[vk::ImageMemoryBarrier]) {
+    pub(crate) fn barrier(&mut self, stages: Stages, also: Access, images: &[vk::ImageMemoryBarrier]) {
+        self.scratch.ends_in_dispatch = false;
         let memory = [vk::MemoryBarrier::default()
             .src_access_mask(Access::MEMORY_WRITE)
             .dst_access_mask(Access::MEMORY_READ | Access::MEMORY_WRITE | also)];
@@ -175,6 +181,19 @@ impl Frame<'_> {
         unsafe {
             self.gpu().cmd_pipeline_barrier(self.commands, Stages::ALL_COMMANDS, stages, flags, &memory, &[], images)
         }
+    }
+
+    /// Makes a dispatch wait for the one before it, which has waited for all else. On NVIDIA's GPUs that takes half the
+    /// time of a full barrier.
+    fn barrier_between_dispatches(&self, next: &Pipeline) {
+        let mut access = Access::SHADER_READ | Access::SHADER_WRITE;
+        if next.0.bindings.iter().any(|(_, kind)| matches!(kind, Kind::UniformBuffer)) {
+            access |= Access::UNIFORM_READ;
+        }
+        let memory = [vk::MemoryBarrier::default().src_access_mask(Access::SHADER_WRITE).dst_access_mask(access)];
+        let (stage, flags) = (Stages::COMPUTE_SHADER, vk::DependencyFlags::empty());
+        // SAFETY: the command buffer is recording, outside a render pass.
+        unsafe { self.gpu().cmd_pipeline_barrier(self.commands, stage, stage, flags, &memory, &[], &[]) }
     }
 
     fn use_buffer(&mut self, slice: Slice, usage: BufferUsage) -> Result<()> {

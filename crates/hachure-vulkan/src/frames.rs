@@ -130,7 +130,7 @@ impl Frames {
                 if timed {
                     gpu.cmd_write_timestamp(commands, Stages::BOTTOM_OF_PIPE, self.timestamps, first_query + 1);
                 }
-                publish(&frame);
+                publish(&mut frame);
                 Ok(gpu.end_command_buffer(commands).during("vkEndCommandBuffer")?)
             })
         };
@@ -162,7 +162,7 @@ impl Frames {
         let index = self.take_slot()?;
         let mut frame = Frame { commands, scratch: &mut self.slots[index].scratch };
         record(&mut frame)?;
-        publish(&frame);
+        publish(&mut frame);
         self.advance(index);
         Ok(())
     }
@@ -238,7 +238,7 @@ impl Frames {
 }
 
 /// Ends a frame: whatever comes next, on the device or the host, sees its results.
-fn publish(frame: &Frame) {
+fn publish(frame: &mut Frame) {
     frame.barrier(Stages::ALL_COMMANDS | Stages::HOST, vk::AccessFlags::HOST_READ, &[]);
 }
 

@@ -18,6 +18,8 @@ pub(crate) struct Scratch {
     pub buffers: Vec<Arc<buffer::Shared>>,
     /// With the layout that each has at this point of the frame.
     pub images: Vec<(Arc<image::Shared>, vk::ImageLayout)>,
+    /// Whether the latest command of the frame is a dispatch.
+    pub ends_in_dispatch: bool,
     pools: Vec<Pool>,
     /// With the bytes that are taken.
     uniforms: Vec<(Buffer, u64)>,
@@ -33,7 +35,15 @@ struct Pool {
 impl Scratch {
     pub fn new(device: &Device) -> Self {
         let device = device.clone();
-        Self { device, pipelines: vec![], buffers: vec![], images: vec![], pools: vec![], uniforms: vec![] }
+        Self {
+            device,
+            pipelines: vec![],
+            buffers: vec![],
+            images: vec![],
+            ends_in_dispatch: false,
+            pools: vec![],
+            uniforms: vec![],
+        }
     }
 
     /// Lets go of what the frame used. The device must be done with it.
@@ -48,6 +58,7 @@ impl Scratch {
         self.pipelines.clear();
         self.buffers.clear();
         self.images.clear();
+        self.ends_in_dispatch = false;
         Ok(())
     }
 
