@@ -5,6 +5,14 @@ use crate::{Context, files};
 use hachure::vulkan::{self, DeviceInfo, DeviceKind};
 use std::path::Path;
 
+/// About how long a driver takes to start and to compile an effect. The CPU finishes a shorter job first.
+pub const VULKAN_START_SECONDS: f64 = 0.5;
+
+/// Whether the first Vulkan device is real hardware.
+pub fn has_gpu() -> bool {
+    vulkan::devices().is_ok_and(|devices| devices.first().is_some_and(|best| best.kind != DeviceKind::Software))
+}
+
 /// List the devices that can draw and convert; `--device vulkan` takes the first Vulkan one
 #[derive(clap::Args)]
 pub struct Devices {}

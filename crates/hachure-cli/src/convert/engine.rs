@@ -1,11 +1,14 @@
 //! The loops that take frames from a source through a converter to a sink.
 
+use super::Device;
 use super::sink::Sink;
 use super::source::Source;
+use crate::devices::{VULKAN_START_SECONDS, has_gpu};
 use crate::report::Failure;
 use hachure::pixel::{self, Bound, Conversion, Converter, List, Storage, VulkanConverter};
 use hachure::render::Effect;
-use hachure::vulkan::{self, Buffer, Device, Frames, Memory, Ticket};
+use hachure::vulkan::{self, Buffer, Frames, Memory, Ticket};
+use std::time::Instant;
 
 /// What is to be done to each frame.
 pub struct Job {
@@ -15,6 +18,30 @@ pub struct Job {
 }
 
 impl Job {
+    /// Converts all frames.
+    pub fn run(&self, device: Device, threads: usize, source: &mut Source, sink: &mut Sink) -> Result<(), Failure> {
+        if device == Device::Vulkan {
+            return on_device(OnVulkan::new(self))?.run(source, sink);
+        }
+        let mut on_cpu = OnCpu::new(self, threads)?;
+        // Without an effect, the bus takes about as long over a frame as the CPU does.
+        let may_move = device == Device::Auto && self.effect.is_some();
+        let mut seconds = 0.0;
+        while let Some(taken) = on_cpu.convert_frame(source, sink)? {
+            let is_due = seconds < VULKAN_START_SECONDS && seconds + taken >= VULKAN_START_SECONDS;
+            seconds += taken;
+            if may_move
+                && is_due
+                && source.has_more()
+                && has_gpu()
+                && let Ok(on_vulkan) = OnVulkan::new(self)
+            {
+                return on_vulkan.run(source, sink);
+            }
+        }
+        Ok(())
+    }
+
     pub fn on_cpu(&self, threads: usize) -> Result<Converter, pixel::Error> {
         match &self.effect {
             Some(effect) => Converter::with_effect(&self.list, effect, threads),
@@ -22,7 +49,7 @@ impl Job {
         }
     }
 
-    fn on_vulkan(&self, device: &Device) -> Result<VulkanConverter, vulkan::Error> {
+    fn on_vulkan(&self, device: &vulkan::Device) -> Result<VulkanConverter, vulkan::Error> {
         match &self.effect {
             Some(effect) => VulkanConverter::with_effect(device, &self.list, effect, Storage::Packed, Storage::Packed),
             None => VulkanConverter::new(device, &self.list, Storage::Packed, Storage::Packed),
@@ -38,22 +65,33 @@ pub fn allocate(bytes: usize) -> Result<Vec<u8>, String> {
     Ok(vec![0; bytes])
 }
 
-pub fn on_cpu(
-    job @ Job { list, .. }: &Job,
-    threads: usize,
-    source: &mut Source,
-    sink: &mut Sink,
-) -> Result<(), Failure> {
-    let [input, output] =
-        [list.input(), list.output()].map(|shape| allocate(shape.frame_bytes()).map_err(Failure::Message));
-    let (mut input, mut output, mut converter) = (input?, output?, job.on_cpu(threads)?);
-    let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).use_current_thread().build();
-    let pool = pool.map_err(|error| Failure::Message(format!("cannot start threads: {error}")))?;
-    while source.read(&mut input)? {
-        pool.install(|| converter.convert_packed(&input, &mut output))?;
-        sink.write(&output)?;
+struct OnCpu {
+    converter: Converter,
+    pool: rayon::ThreadPool,
+    input: Vec<u8>,
+    output: Vec<u8>,
+}
+
+impl OnCpu {
+    fn new(job @ Job { list, .. }: &Job, threads: usize) -> Result<OnCpu, Failure> {
+        let [input, output] =
+            [list.input(), list.output()].map(|shape| allocate(shape.frame_bytes()).map_err(Failure::Message));
+        let (input, output, converter) = (input?, output?, job.on_cpu(threads)?);
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).use_current_thread().build();
+        let pool = pool.map_err(|error| Failure::Message(format!("cannot start threads: {error}")))?;
+        Ok(OnCpu { converter, pool, input, output })
     }
-    Ok(())
+
+    /// If there is another frame, gives the seconds that it took, without reading and writing.
+    fn convert_frame(&mut self, source: &mut Source, sink: &mut Sink) -> Result<Option<f64>, Failure> {
+        if !source.read(&mut self.input)? {
+            return Ok(None);
+        }
+        let start = Instant::now();
+        self.pool.install(|| self.converter.convert_packed(&self.input, &mut self.output))?;
+        let seconds = start.elapsed().as_secs_f64();
+        sink.write(&self.output).map(|()| Some(seconds))
+    }
 }
 
 fn on_device<T>(result: Result<T, vulkan::Error>) -> Result<T, Failure> {
@@ -68,42 +106,52 @@ struct Slot {
 }
 
 /// Files are read into and written from the memory that the shader works on, while the device has the other slot.
-pub fn on_vulkan(
-    job @ Job { conversion, list, .. }: &Job,
-    source: &mut Source,
-    sink: &mut Sink,
-) -> Result<(), Failure> {
-    let device = on_device(Device::open(0))?;
-    let converter = on_device(job.on_vulkan(&device))?;
-    let (input_bytes, output_bytes) = (list.input().frame_bytes(), list.output().frame_bytes());
-    let buffer = |bytes: usize, memory| on_device(Buffer::new(&device, bytes.next_multiple_of(4) as u64, memory));
-    let slot = || -> Result<Slot, Failure> {
-        Ok(Slot {
-            input: buffer(input_bytes, Memory::Upload)?,
-            output: buffer(output_bytes, Memory::Readback)?,
-            ticket: None,
-        })
-    };
-    // Resizing reads each sample many times, which should not all cross the bus.
-    let is_resized = conversion.input.size != conversion.output.size;
-    let nearby = is_resized.then(|| buffer(input_bytes, Memory::Device)).transpose()?;
-    let (mut slots, mut frames) = ([slot()?, slot()?], on_device(Frames::new(&device, 2))?);
-    loop {
-        let [Slot { input, output, ticket }, earlier] = &mut slots;
-        let has_more = source.read(&mut on_device(input.mapped())?[..input_bytes]);
-        if let Ok(true) = has_more {
-            *ticket = Some(on_device(frames.submit(|frame| {
-                nearby.as_ref().map_or(Ok(()), |nearby| frame.copy(input, nearby))?;
-                converter.record(frame, Bound::Buffer(nearby.as_ref().unwrap_or(input)), Bound::Buffer(output))
-            }))?);
+struct OnVulkan {
+    frames: Frames,
+    converter: VulkanConverter,
+    slots: [Slot; 2],
+    /// Resizing reads each sample many times, which should not all cross the bus.
+    nearby: Option<Buffer>,
+    input_bytes: usize,
+    output_bytes: usize,
+}
+
+impl OnVulkan {
+    fn new(job @ Job { conversion, list, .. }: &Job) -> Result<OnVulkan, vulkan::Error> {
+        let device = vulkan::Device::open(0)?;
+        let converter = job.on_vulkan(&device)?;
+        let (input_bytes, output_bytes) = (list.input().frame_bytes(), list.output().frame_bytes());
+        let buffer = |bytes: usize, memory| Buffer::new(&device, bytes.next_multiple_of(4) as u64, memory);
+        let slot = || -> Result<Slot, vulkan::Error> {
+            let (input, output) = (buffer(input_bytes, Memory::Upload)?, buffer(output_bytes, Memory::Readback)?);
+            Ok(Slot { input, output, ticket: None })
+        };
+        let is_resized = conversion.input.size != conversion.output.size;
+        let nearby = is_resized.then(|| buffer(input_bytes, Memory::Device)).transpose()?;
+        let (slots, frames) = ([slot()?, slot()?], Frames::new(&device, 2)?);
+        Ok(OnVulkan { frames, converter, slots, nearby, input_bytes, output_bytes })
+    }
+
+    /// Converts the remaining frames.
+    fn run(mut self, source: &mut Source, sink: &mut Sink) -> Result<(), Failure> {
+        let OnVulkan { frames, converter, slots, nearby, input_bytes, output_bytes } = &mut self;
+        loop {
+            let [Slot { input, output, ticket }, earlier] = slots;
+            let has_more = source.read(&mut on_device(input.mapped())?[..*input_bytes]);
+            if let Ok(true) = has_more {
+                *ticket = Some(on_device(frames.submit(|frame| {
+                    nearby.as_ref().map_or(Ok(()), |nearby| frame.copy(input, nearby))?;
+                    converter.record(frame, Bound::Buffer(nearby.as_ref().unwrap_or(input)), Bound::Buffer(output))
+                }))?);
+            }
+            if let Some(ticket) = earlier.ticket.take() {
+                on_device(frames.wait(ticket))?;
+                sink.write(&on_device(earlier.output.mapped())?[..*output_bytes])?;
+            }
+            if !has_more? {
+                return Ok(());
+            }
+            slots.reverse();
         }
-        if let Some(ticket) = earlier.ticket.take() {
-            on_device(frames.wait(ticket))?;
-            sink.write(&on_device(earlier.output.mapped())?[..output_bytes])?;
-        }
-        if !has_more? {
-            return Ok(());
-        }
-        slots.reverse();
     }
 }

@@ -54,11 +54,7 @@ impl Convert {
         if self.explain {
             self.explain(&job)?;
         }
-        match self.device {
-            Device::Vulkan => engine::on_vulkan(&job, &mut source, &mut sink)?,
-            // The bus carries a frame to a GPU and back no sooner than the CPU converts it.
-            Device::Auto | Device::Cpu => engine::on_cpu(&job, context.jobs(), &mut source, &mut sink)?,
-        }
+        job.run(self.device, context.jobs(), &mut source, &mut sink)?;
         sink.finish()
     }
 

@@ -72,6 +72,11 @@ impl Source {
         self.is_y4m
     }
 
+    /// Whether any bytes are left.
+    pub fn has_more(&mut self) -> bool {
+        self.reader.fill_buf().is_ok_and(|bytes| !bytes.is_empty())
+    }
+
     /// Fills `frame` with the next one, and says whether there was one.
     pub fn read(&mut self, frame: &mut [u8]) -> Result<bool, Failure> {
         let number = self.frames + 1;

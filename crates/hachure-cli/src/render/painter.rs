@@ -1,12 +1,10 @@
 //! The device that draws.
 
 use crate::convert::Device;
+use crate::devices::{VULKAN_START_SECONDS, has_gpu};
 use crate::report::Failure;
 use hachure::render::{Effect, Layout, VulkanEffect};
-use hachure::vulkan::{self, DeviceKind};
-
-/// About how long a driver takes to start and to compile an effect. The CPU finishes a shorter job first.
-const VULKAN_START_SECONDS: f64 = 0.5;
+use hachure::vulkan;
 
 pub enum Painter {
     Cpu,
@@ -44,8 +42,4 @@ impl Painter {
             Painter::Vulkan(ready) => ready.draw(effect, pixels, layout).map_err(failure),
         }
     }
-}
-
-fn has_gpu() -> bool {
-    vulkan::devices().is_ok_and(|devices| devices.first().is_some_and(|best| best.kind != DeviceKind::Software))
 }
