@@ -9,7 +9,7 @@ const SIZE: Size = Size::new(3840, 2160);
 /// Enough frames that none is still in a cache when its turn comes again.
 const RING: usize = 16;
 
-const CONVERSIONS: [(&str, &str, Size, Storage); 11] = [
+const CONVERSIONS: [(&str, &str, Size, Storage); 12] = [
     ("rgba", "bgra", SIZE, Storage::Packed),
     ("nv12", "rgba", SIZE, Storage::Packed),
     ("yuv420p", "rgba", SIZE, Storage::Packed),
@@ -19,6 +19,7 @@ const CONVERSIONS: [(&str, &str, Size, Storage); 11] = [
     ("p010le", "nv12", SIZE, Storage::Packed),
     ("nv12", "nv12", Size::new(1920, 1080), Storage::Packed),
     ("nv12", "rgba", Size::new(2560, 1440), Storage::Packed),
+    ("nv12", "rgba", Size::new(2080, 1170), Storage::Packed),
     ("rgba", "bgra", SIZE, Storage::Images),
     ("nv12", "rgba", SIZE, Storage::Images),
 ];

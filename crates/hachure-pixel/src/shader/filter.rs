@@ -6,8 +6,8 @@ use crate::{Filter, Kernel};
 use hachure_ir::{Op, Scalar, Value};
 use std::f64::consts::PI;
 
-/// The most samples for which a filter is written out without a loop.
-pub const MAX_UNROLLED_SAMPLES: u64 = 48;
+/// The most samples for which a filter of unknown phase is written out without a loop.
+const MAX_UNROLLED_SAMPLES: u64 = 12;
 
 impl Emitter<'_> {
     pub fn filter(&mut self, id: Id, input: &Sum, filter: &Filter, position: Position) -> Value {
@@ -78,7 +78,7 @@ impl Emitter<'_> {
             sums.iter().zip(terms).map(|(&sum, term)| this.b.binary(Op::FAdd, sum, term)).collect::<Vec<_>>()
         };
         let (mut sums, taps) = (vec![self.b.f32(0.0); nodes.len() + 1], filter.tap_count() as i32);
-        if taps <= 2 && graph.samples(id) <= MAX_UNROLLED_SAMPLES / 4 {
+        if taps <= 2 && graph.samples(id) <= MAX_UNROLLED_SAMPLES {
             for tap in 0..taps {
                 let tap = self.b.i32(tap);
                 sums = add_tap(self, tap, &sums);

@@ -21,9 +21,6 @@ use memory::Memory;
 use tile::Tiling;
 use value::{Coordinate, Emitter};
 
-/// The 128 invocations that every device allows.
-const WORKGROUP: [u32; 3] = [64, 2, 1];
-
 /// Code can grow exponentially with the filters that follow one another.
 const MAX_FILTER_DEPTH: u32 = 6;
 
@@ -181,8 +178,8 @@ pub fn lower(list: &List, storage: [Storage; 2], hooks: Option<Hooks>, module: &
     emitter.b.finish(main);
 
     let mut entry = EntryPoint::new(name, ExecutionModel::GLCompute, main);
-    entry.workgroup_size = Some(WORKGROUP.map(|length| module.consts.u32(length)));
+    entry.workgroup_size = Some([tiling.workgroup[0], tiling.workgroup[1], 1].map(|length| module.consts.u32(length)));
     module.entry_points = vec![entry];
-    let groups = [tiling.count[0].div_ceil(WORKGROUP[0]), tiling.count[1].div_ceil(WORKGROUP[1]), 1];
+    let groups = [tiling.count[0].div_ceil(tiling.workgroup[0]), tiling.count[1].div_ceil(tiling.workgroup[1]), 1];
     Ok(Interface { resources, groups, samples: tiling.samples })
 }

@@ -1,9 +1,9 @@
 //! Divides the output into tiles, and emits the code that writes one.
 
 use super::Placement;
-use super::filter::MAX_UNROLLED_SAMPLES;
 use super::memory::{Memory, shift_of};
 use super::value::{Coordinate, Emitter};
+use crate::filter::gcd;
 use crate::graph::{Graph, Output, Slot};
 use crate::op::ones;
 use crate::{PlaneShape, Type};
@@ -11,6 +11,17 @@ use hachure_ir::{Op, Value};
 
 /// The bits of the widest plane's row that an invocation should move. Three whole words are as good as four.
 const TILE_BITS: u32 = 96;
+
+/// The texels of an image that an invocation should write.
+const TILE_TEXELS: u32 = 4;
+
+/// The most samples of an input that straight code reads for one unit, and for a whole tile.
+const MAX_UNIT_SAMPLES: u64 = 144;
+const MAX_TILE_SAMPLES: u64 = 2304;
+
+/// Workgroups have the 128 invocations that every device allows. A buffer is stored by rows, and an image by blocks.
+const BUFFER_WORKGROUP: [u32; 2] = [64, 2];
+const IMAGE_WORKGROUP: [u32; 2] = [16, 8];
 
 pub struct Tiling {
     /// The units and the rows of a tile, for each output.
@@ -21,54 +32,92 @@ pub struct Tiling {
     straight: [u32; 2],
     /// About how many samples a tile reads.
     pub samples: u64,
+    pub workgroup: [u32; 2],
 }
 
 fn extent(shape: &PlaneShape) -> [u32; 2] {
     [shape.units, shape.rows]
 }
 
+/// Measures tiles in pixels, which are the units of the output's largest plane.
+struct Pixels([u32; 2]);
+
+impl Pixels {
+    /// The pixels for each of that many samples along an axis.
+    fn per_sample(&self, axis: usize, length: u32) -> u32 {
+        self.0[axis].div_ceil(length).next_power_of_two().min(4)
+    }
+
+    fn per_unit(&self, shape: &PlaneShape) -> [u32; 2] {
+        [0, 1].map(|axis| self.per_sample(axis, extent(shape)[axis]))
+    }
+
+    /// The least tile that takes whole units from each plane, and from a buffer whole words.
+    fn least_tile(&self, memory: &Memory) -> [u32; 2] {
+        memory.shape.planes().fold([1, 1], |tile, (_, shape)| {
+            let units = if memory.placements.is_some() { 32 >> shape.unit_bits().trailing_zeros().min(5) } else { 1 };
+            let [across, down] = self.per_unit(&shape);
+            [tile[0].max(across * units), tile[1].max(down)]
+        })
+    }
+
+    /// The bits of a pixel in the plane that has the most.
+    fn widest_bits(&self, memory: &Memory) -> u32 {
+        let bits = |(_, shape): (usize, PlaneShape)| shape.unit_bits() as u32 / self.per_unit(&shape)[0];
+        memory.shape.planes().map(bits).fold(8, u32::max)
+    }
+
+    /// The tile for straight code, unless that would be too long. `samples` are those that one unit reads.
+    fn straight_tile(&self, graph: &Graph, [input, output]: &[Memory; 2], samples: u64) -> Option<[u32; 2]> {
+        let mut tile = self.least_tile(output);
+        for filter in graph.filters() {
+            // Each tile must start at the same phase.
+            let (axis, period) = (filter.axis as usize, u32::try_from(filter.period().0).ok().filter(|&it| it <= 8)?);
+            let pixels = period * self.per_sample(axis, filter.length);
+            tile[axis] *= pixels / gcd(pixels.into(), tile[axis].into()) as u32;
+        }
+        let fits = |[across, down]: [u32; 2]| samples * u64::from(across * down) <= MAX_TILE_SAMPLES;
+        if samples > MAX_UNIT_SAMPLES || !fits(tile) {
+            return None;
+        }
+        if output.placements.is_none() {
+            tile[1] *= TILE_TEXELS.div_ceil(tile[0] * tile[1]);
+            return Some(tile);
+        }
+        // Whole words of the input are quicker to load, but not at the price of stores that lie apart.
+        let (bits, words) = ([input, output].map(|memory| self.widest_bits(memory)), self.least_tile(input)[0]);
+        let is_narrow =
+            |width: u32| width * bits[0].max(bits[1]) < TILE_BITS || width < words && width * bits[1] < TILE_BITS;
+        while is_narrow(tile[0]) && fits([2 * tile[0], tile[1]]) {
+            tile[0] *= 2;
+        }
+        Some(tile)
+    }
+}
+
 impl Tiling {
     pub fn new(graph: &Graph, memories: &[Memory; 2], is_effect_heavy: bool) -> Tiling {
-        let outputs = || graph.outputs.iter().map(|output| extent(&output.shape));
-        let largest = [0, 1].map(|axis| outputs().map(|extent| extent[axis]).max().unwrap_or(1));
-        let subsampling =
-            |extent: [u32; 2]| [0, 1].map(|axis| largest[axis].div_ceil(extent[axis]).next_power_of_two().min(4));
-        let is_light = !is_effect_heavy
-            && graph.ids().all(|id| graph.samples(id) <= MAX_UNROLLED_SAMPLES)
-            && graph.filters().all(|filter| filter.period().0 <= 4);
-
-        // Straight code wants whole words and known phases in the input too.
-        let mut tile =
-            [1, if is_light { graph.filters().map(|filter| filter.pitch as u32).max().unwrap_or(1) } else { 1 }];
-        let (fields, mut widest_bits) = (tile[1], 1);
-        for memory in &memories[usize::from(!is_light)..] {
-            for (_, shape) in memory.shape.planes() {
-                let ([across, down], bits) = (subsampling(extent(&shape)), shape.unit_bits() as u32);
-                let units = if memory.placements.is_some() { 32 >> bits.trailing_zeros().min(5) } else { 1 };
-                tile = [tile[0].max(across * units), tile[1].max(down * fields)];
-                widest_bits = widest_bits.max(bits / across);
-            }
-        }
-        if is_light && memories[1].placements.is_some() {
-            tile[0] = tile[0].max(TILE_BITS.div_ceil(widest_bits.max(8)).next_power_of_two());
-        }
-        let shapes: Vec<_> =
-            outputs().map(|extent| [0, 1].map(|axis| tile[axis] / subsampling(extent)[axis])).collect();
-        let tiles = |divide: fn(u32, u32) -> u32, axis: usize| {
-            outputs().zip(&shapes).map(|(extent, shape)| divide(extent[axis], shape[axis])).collect::<Vec<_>>()
-        };
-        let count = [0, 1].map(|axis| tiles(u32::div_ceil, axis).into_iter().max().unwrap_or(0));
-        let whole = [0, 1].map(|axis| tiles(std::ops::Div::div, axis).into_iter().min().unwrap_or(0));
-        let is_aligned = |plane: usize| memories[1].placements.is_none_or(|all| all[plane].is_aligned(4));
-        let is_straight =
-            is_light && graph.outputs.iter().all(|output| is_aligned(output.plane)) && !whole.contains(&0);
+        let (outputs, placements) = (|| graph.outputs.iter().map(|output| output.shape), memories[1].placements);
+        let pixels = Pixels([0, 1].map(|axis| outputs().map(|shape| extent(&shape)[axis]).max().unwrap_or(1)));
         let heaviest = graph.ids().map(|id| graph.samples(id)).max().unwrap_or(0);
+        let is_aligned = graph.outputs.iter().all(|it| placements.is_none_or(|all| all[it.plane].is_aligned(4)));
+        let straight = (!is_effect_heavy).then(|| pixels.straight_tile(graph, memories, heaviest)).flatten();
+        let tile = straight.unwrap_or_else(|| pixels.least_tile(&memories[1]));
+
+        let shapes: Vec<_> =
+            outputs().map(|shape| [0, 1].map(|axis| tile[axis] / pixels.per_unit(&shape)[axis])).collect();
+        let tiles = |divide: fn(u32, u32) -> u32, axis: usize| {
+            outputs().zip(&shapes).map(move |(plane, shape)| divide(extent(&plane)[axis], shape[axis]))
+        };
+        let count = [0, 1].map(|axis| tiles(u32::div_ceil, axis).max().unwrap_or(0));
+        let whole = [0, 1].map(|axis| tiles(std::ops::Div::div, axis).min().unwrap_or(0));
         let units: u64 = shapes.iter().map(|shape| u64::from(shape[0] * shape[1])).sum();
         Tiling {
             shapes,
             count,
-            straight: if is_straight { whole } else { [0; 2] },
+            straight: if straight.is_some() && is_aligned && !whole.contains(&0) { whole } else { [0; 2] },
             samples: heaviest.saturating_mul(units),
+            workgroup: if placements.is_some() { BUFFER_WORKGROUP } else { IMAGE_WORKGROUP },
         }
     }
 }

@@ -163,6 +163,34 @@ fn images_give_what_the_cpu_gives() {
 }
 
 #[test]
+fn a_conversion_sees_the_one_before_it() {
+    let gpu = Gpu::new();
+    let converter = |from, to| {
+        let list = conversion(from, to, 64, 64).list().unwrap();
+        VulkanConverter::new(&gpu.device, &list, Storage::Packed, Storage::Packed).unwrap()
+    };
+    let (there, back) = (converter("rgba", "gbrap"), converter("gbrap", "rgba"));
+    let picture = Vec::from_iter((0..4 * 64 * 64).map(|index| (index % 251) as u8));
+    let [input, between, mut output] = [&picture[..], &[0; 4 * 64 * 64], &[0; 4 * 64 * 64]].map(|it| gpu.buffer(it));
+    gpu.run(|frame| {
+        there.record(frame, Bound::Buffer(&input), Bound::Buffer(&between))?;
+        back.record(frame, Bound::Buffer(&between), Bound::Buffer(&output))
+    })
+    .unwrap();
+    assert!(output.mapped().unwrap()[..] == picture);
+}
+
+#[test]
+fn exact_ratios_stay_within_a_code() {
+    let (gpu, mut random) = (Gpu::new(), Random(2));
+    for (from, to, width, height) in [("gray", "gray", 32, 18), ("gray", "gray", 16, 9), ("nv12", "rgba", 64, 36)] {
+        let mut conversion = conversion(from, to, 48, 27);
+        conversion.output.size = Size::new(width, height);
+        gpu.check(&conversion, 16, &mut random);
+    }
+}
+
+#[test]
 fn resources_that_do_not_fit_are_refused() {
     let (gpu, list) = (Gpu::new(), conversion("rgb24", "rgba", 8, 2).list().unwrap());
     let refusal = |input, output| VulkanConverter::new(&gpu.device, &list, input, output).unwrap_err().to_string();
