@@ -5,10 +5,10 @@ use crate::run::{Register, WIDTH, vectorized};
 use crate::{Bindings, Machine, Program, Runaway};
 use fearless_simd::{Simd, dispatch, f32x4, f32x16, i32x16, prelude::*};
 use std::num::NonZeroUsize;
-use std::sync::Mutex;
+use std::sync::{Mutex, PoisonError};
 
-/// The [`Program::cost`] times the pixels for which a further thread pays: about ten times what starting one takes.
-const WORK_PER_THREAD: u64 = 8_000_000;
+/// The [`Program::cost`] times the pixels for which a further thread pays: a few times what waking one takes.
+const WORK_PER_THREAD: u64 = 4_000_000;
 
 /// How the shader's colour is stored.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -44,7 +44,8 @@ pub struct Target<'a> {
 }
 
 impl Program {
-    /// Runs the shader on every pixel of `target`, with up to `threads` threads or one for each core.
+    /// Runs the shader on every pixel of `target`, with up to `threads` threads: the caller's, and some of the
+    /// current rayon pool.
     ///
     /// A discarded pixel becomes zero.
     pub fn draw(
@@ -58,38 +59,30 @@ impl Program {
         if width == 0 {
             return Ok(());
         }
-        // Taking bands away when a loop runs away stops the other threads too.
-        let bands =
-            Mutex::new(Some(bytes.chunks_mut(stride.saturating_mul(BLOCK[1])).zip((0..height).step_by(BLOCK[1]))));
-        let lock = || bands.lock().unwrap_or_else(|poisoned| poisoned.into_inner());
-        let next = || lock().as_mut()?.next();
+        // A loop that runs away takes the place of the bands, which stops the other threads too.
+        let bands = Mutex::new(Ok(bytes.chunks_mut(stride.saturating_mul(BLOCK[1])).zip((0..height).step_by(BLOCK[1]))));
+        let lock = || bands.lock().unwrap_or_else(PoisonError::into_inner);
+        let next = || lock().as_mut().ok()?.next();
         let work = || {
             let mut machine = Machine::new(self, bindings);
             while let Some((bytes, top)) = next() {
                 let band = Target { bytes, size: [width as u32, BLOCK[1].min(height - top) as u32], stride, format };
-                dispatch!(bindings.level, simd => draw_band(simd, &mut machine, band, top))
-                    .inspect_err(|_| *lock() = None)?;
+                if let Err(runaway) = dispatch!(bindings.level, simd => draw_band(simd, &mut machine, band, top)) {
+                    *lock() = Err(runaway);
+                }
             }
-            Ok(())
         };
         let worthwhile = (self.cost() + 10).saturating_mul(width as u64 * height as u64) / WORK_PER_THREAD;
-        // Counting the cores takes longer than drawing a small picture.
-        let threads = threads.or_else(|| (worthwhile > 0).then(|| std::thread::available_parallelism().ok())?);
-        let helpers = threads
-            .map_or(1, NonZeroUsize::get)
-            .min(height.div_ceil(BLOCK[1]))
-            .saturating_sub(1)
-            .min(worthwhile as usize);
-        std::thread::scope(|scope| {
-            // If the system has no more threads to give, those that there are do the work.
-            let helpers: Vec<_> =
-                (0..helpers).map_while(|_| std::thread::Builder::new().spawn_scoped(scope, work).ok()).collect();
-            let own = work();
-            let joined = helpers
-                .into_iter()
-                .map(|helper| helper.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
-            joined.chain([own]).collect()
-        })
+        let helpers = threads.map_or(usize::MAX, NonZeroUsize::get).min(height.div_ceil(BLOCK[1])).saturating_sub(1);
+        match helpers.min(worthwhile as usize) {
+            // A small picture does not even start the pool.
+            0 => work(),
+            helpers => rayon::in_place_scope(|scope| {
+                (0..helpers.min(rayon::current_num_threads() - 1)).for_each(|_| scope.spawn(|_| work()));
+                work();
+            }),
+        }
+        bands.into_inner().unwrap_or_else(PoisonError::into_inner).map(drop)
     }
 }
 

@@ -4,6 +4,7 @@
 //! and in debug builds verifies what it leaves. This crate knows no input or output syntax.
 
 mod dead_code;
+mod divisions;
 mod exits;
 pub mod images;
 mod inline;
@@ -15,6 +16,7 @@ mod simplify;
 mod specialize;
 
 pub use dead_code::remove_dead_code;
+pub use divisions::split_divisions;
 pub use exits::{Dialect, hoist_continuing, legalize_exits};
 pub use inline::inline;
 pub use interface::{keep_entry_point, remove_unreachable_functions, strip_internal_names};

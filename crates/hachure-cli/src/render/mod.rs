@@ -24,6 +24,8 @@ impl From<render::Error> for Failure {
 
 impl Render {
     pub fn run(&self, context: &Context) -> Result<(), Failure> {
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(context.jobs()).use_current_thread().build_global();
+        pool.map_err(|error| Failure::Message(format!("cannot start threads: {error}")))?;
         let mut compiler = Compiler::new();
         if !self.watch {
             return self.draw(context, &mut compiler);
@@ -46,7 +48,6 @@ impl Render {
         self.source.apply(&mut options);
         let mut effect = self.source.with_source(&self.shader, |source| Ok(compiler.effect(source, &options)?))?;
         context.reporter.diagnostics(effect.warnings());
-        effect.set_threads(context.jobs().try_into().expect("at least one job"));
         self.step_budget.inspect(|&steps| effect.set_step_budget(steps));
         let scene = self.bind(&mut effect, &context.reporter)?;
         let (layout, frames) = (Layout::new(container.format(), scene.size), self.frames.map_or(1, u32::from));

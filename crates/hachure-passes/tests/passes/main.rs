@@ -1,6 +1,7 @@
 //! Each test shows the least program that has some behaviour, before and after a pass.
 
 mod dead_code;
+mod divisions;
 mod exits;
 mod inline;
 mod promote;

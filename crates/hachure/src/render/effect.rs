@@ -127,8 +127,8 @@ impl Effect {
         Ok(())
     }
 
-    /// Caps the threads of [`Effect::draw`]. By default it takes up to one for each core, and for a small job only the
-    /// caller's.
+    /// Caps the threads of [`Effect::draw`]. A small job takes only the caller's. A large one is shared with the current
+    /// `rayon` pool, which by default has a thread for each core.
     pub fn set_threads(&mut self, threads: NonZeroUsize) {
         self.threads = Some(threads);
     }

@@ -227,6 +227,7 @@ fn write_spirv(mut module: Module) -> runtime::Result<Vec<u32>> {
     let varyings =
         module.globals().filter(|(_, it)| it.class == StorageClass::Input && it.decorations.built_in().is_none());
     Vec::from_iter(varyings.map(|(id, _)| id)).into_iter().for_each(|id| module.remove_global(id));
+    hachure_passes::split_divisions(&mut module);
     match Backs::default().write(&mut module, crate::Language::Ir, &Options::new(Target::Spirv)) {
         Ok(output::Code::Spirv(words)) => Ok(words),
         Ok(output::Code::Text(_)) => unreachable!("the target is SPIR-V"),
