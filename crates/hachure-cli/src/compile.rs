@@ -74,15 +74,17 @@ impl Compile {
         let target =
             target.ok_or_else(|| Failure::Usage("OUT's extension names no target, so give --to".to_owned()))?;
         let mut options = self.target.options(target);
-        self.input.apply(&mut options);
+        self.input.apply(&mut options)?;
         options.reflect = self.reflect.is_some();
         let extension = TARGETS.iter().find(|&&(_, each)| each == target).map_or("", |&(name, _)| name);
         let outputs = self.files(&self.output, extension)?;
         let reflections = self.reflect.as_ref().map(|path| self.files(path, "json")).transpose()?;
         let depfiles = self.depfile.as_ref().map(|path| self.files(path, "d")).transpose()?;
         for_each(context, self.inputs.len(), |compiler, index| {
-            let (output, included) =
-                self.input.with_includes(&self.inputs[index], |source| Ok(compiler.compile(source, &options)?))?;
+            let mut included = Vec::new();
+            let output = self
+                .input
+                .with_includes(&self.inputs[index], &mut included, |source| Ok(compiler.compile(source, &options)?))?;
             context.reporter.diagnostics(output.warnings());
             if let Some((paths, reflection)) = reflections.as_ref().zip(output.reflection()) {
                 files::write(&paths[index], (reflection.to_json() + "\n").as_bytes())?;
@@ -137,7 +139,7 @@ pub struct Check {
 impl Check {
     pub fn run(&self, context: &Context) -> Result<(), Failure> {
         let mut options = Options::new(Target::Spirv);
-        self.input.apply(&mut options);
+        self.input.apply(&mut options)?;
         for_each(context, self.inputs.len(), |compiler, index| {
             let warnings =
                 self.input.with_source(&self.inputs[index], |source| Ok(compiler.check(source, &options)?))?;
@@ -167,7 +169,7 @@ pub struct Reflect {
 impl Reflect {
     pub fn run(&self, context: &Context) -> Result<(), Failure> {
         let mut options = self.target.options(self.target.to.unwrap_or(Target::Spirv));
-        self.input.apply(&mut options);
+        self.input.apply(&mut options)?;
         options.reflect = true;
         let output = self.input.with_source(&self.path, |source| Ok(Compiler::new().compile(source, &options)?))?;
         context.reporter.diagnostics(output.warnings());

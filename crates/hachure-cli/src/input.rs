@@ -5,6 +5,7 @@ use crate::includes::Includes;
 use crate::report::Failure;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use hachure::{Child, Compiler, Environment, Kind, Language, Options, Source, SpecValue, Target};
+use std::convert::Infallible;
 use std::path::{Path, PathBuf};
 
 const LANGUAGES: &[(&str, Language)] =
@@ -109,11 +110,11 @@ pub struct InputOptions {
     as_compute: bool,
     /// SkSL: link the effect in FILE in as a child, or without FILE leave the child unbound (repeatable)
     #[arg(long, value_name = "CHILD[=FILE]", value_parser = parse_link)]
-    link: Vec<(String, Child)>,
+    link: Vec<(String, Option<PathBuf>)>,
 }
 
 impl InputOptions {
-    pub fn apply(&self, options: &mut Options) {
+    pub fn apply(&self, options: &mut Options) -> Result<(), Failure> {
         options.entry_point.clone_from(&self.entry);
         options.specializations.clone_from(&self.spec);
         options.environment = self.env;
@@ -125,7 +126,16 @@ impl InputOptions {
         options.sksl.flip_y = self.flip_y;
         options.sksl.lod_bias = self.lod_bias;
         options.sksl.compute = self.as_compute;
-        options.sksl.children.clone_from(&self.link);
+        for (name, path) in &self.link {
+            let text = path.as_deref().map(files::read_text).transpose().map_err(Failure::Message)?;
+            options.sksl.children.push((name.clone(), text.map_or(Child::Unbound, Child::Effect)));
+        }
+        Ok(())
+    }
+
+    /// The files of the linked effects.
+    pub fn linked(&self) -> impl Iterator<Item = &PathBuf> {
+        self.link.iter().filter_map(|(_, path)| path.as_ref())
     }
 
     /// Reads a file, and calls `then` with it as a source.
@@ -134,15 +144,16 @@ impl InputOptions {
         path: &Path,
         then: impl FnOnce(&Source<'_>) -> Result<T, Failure>,
     ) -> Result<T, Failure> {
-        self.with_includes(path, then).map(|(result, _)| result)
+        self.with_includes(path, &mut Vec::new(), then)
     }
 
-    /// [`InputOptions::with_source`], which also gives the files that the source included.
+    /// [`InputOptions::with_source`], which also adds the files that the source includes, even if `then` fails.
     pub fn with_includes<T>(
         &self,
         path: &Path,
+        included: &mut Vec<PathBuf>,
         then: impl FnOnce(&Source<'_>) -> Result<T, Failure>,
-    ) -> Result<(T, Vec<PathBuf>), Failure> {
+    ) -> Result<T, Failure> {
         let (bytes, name) = (files::read_shader(path)?, files::input_name(path));
         let by_extension = look_up(EXTENSIONS, &files::extension(path));
         let language = self.from.or_else(|| Language::detect(&bytes)).or(by_extension.map(|(language, _)| language));
@@ -156,8 +167,9 @@ impl InputOptions {
         let includes = Includes::new(&self.include_folders);
         let resolve = |name: &str, from: &str| includes.resolve(name, from);
         let source = Source::new(language, &bytes).named(&name).includes(&resolve);
-        let result = then(&self.kind.or(implied_kind).map_or(source, |kind| source.kind(kind)))?;
-        Ok((result, includes.into_files()))
+        let result = then(&self.kind.or(implied_kind).map_or(source, |kind| source.kind(kind)));
+        included.extend(includes.into_files());
+        result
     }
 }
 
@@ -187,7 +199,6 @@ fn parse_binding(text: &str) -> Result<(u32, u32), String> {
         .ok_or_else(|| "expected SET:BINDING, such as 0:1".to_owned())
 }
 
-fn parse_link(text: &str) -> Result<(String, Child), String> {
-    let Some((name, path)) = text.split_once('=') else { return Ok((text.to_owned(), Child::Unbound)) };
-    Ok((name.to_owned(), Child::Effect(files::read_text(Path::new(path))?)))
+fn parse_link(text: &str) -> Result<(String, Option<PathBuf>), Infallible> {
+    Ok(text.split_once('=').map_or((text.to_owned(), None), |(name, path)| (name.to_owned(), Some(path.into()))))
 }

@@ -2,8 +2,8 @@
 
 use png::{BitDepth, ColorType};
 use std::fs;
-use std::io::{BufRead, BufReader, Cursor};
-use std::process::{Command, Stdio};
+use std::io::{BufRead, BufReader, Cursor, Lines};
+use std::process::{Child, ChildStderr, Command, Stdio};
 use tempfile::TempDir;
 
 const SHOW_CHILD: &str = "uniform shader image; half4 main(float2 p) { return image.eval(p); }";
@@ -156,26 +156,54 @@ fn a_runaway_loop_is_an_error_with_its_line() {
     assert!(!folder.0.path().join("a.png").exists());
 }
 
+/// A `--watch`, which ends even if the test fails.
+struct Watcher(Child, Lines<BufReader<ChildStderr>>);
+
+impl Watcher {
+    fn start(command: &mut Command) -> Watcher {
+        let mut child =
+            command.args(["-o", "a.f32", "--size", "1x1", "--watch"]).stderr(Stdio::piped()).spawn().unwrap();
+        let lines = BufReader::new(child.stderr.take().unwrap()).lines();
+        Watcher(child, lines)
+    }
+
+    fn wait_for(&mut self, text: &str) {
+        assert!(self.1.any(|line| line.unwrap().contains(text)));
+    }
+}
+
+impl Drop for Watcher {
+    fn drop(&mut self) {
+        _ = (self.0.kill(), self.0.wait());
+    }
+}
+
 #[test]
 fn watching_draws_each_save_and_outlives_errors() {
-    /// Ends the process even if the test fails.
-    struct Watcher(std::process::Child);
-    impl Drop for Watcher {
-        fn drop(&mut self) {
-            _ = (self.0.kill(), self.0.wait());
-        }
-    }
-    let folder = Folder::with("half4 main(float2 p) { return half4(1); }");
-    let mut watcher = Watcher(folder.command("-o a.f32 --size 1x1 --watch").stderr(Stdio::piped()).spawn().unwrap());
-    let mut lines = BufReader::new(watcher.0.stderr.take().unwrap()).lines();
-    let mut wait_for = |text: &str| assert!(lines.any(|line| line.unwrap().contains(text)));
-    wait_for("drew a.f32");
-    folder.write("a.sksl", "half4 main(float2 p) { return oops; }");
-    wait_for("oops");
+    let folder = Folder::with("uniform shader s; half4 main(float2 p) { return s.eval(p); }");
+    folder.write("b.sksl", "half4 main(float2 p) { return half4(1); }");
+    let mut watcher = Watcher::start(&mut folder.command("--link s=b.sksl"));
+    watcher.wait_for("drew a.f32");
+    folder.write("b.sksl", "half4 main(float2 p) { return oops; }");
+    watcher.wait_for("oops");
     assert_eq!(folder.floats("a.f32"), [1.0; 4]);
-    folder.write("a.sksl", "half4 main(float2 p) { return half4(0.25); }");
-    wait_for("drew a.f32");
+    folder.write("b.sksl", "half4 main(float2 p) { return half4(0.25); }");
+    watcher.wait_for("drew a.f32");
     assert_eq!(folder.floats("a.f32"), [0.25; 4]);
+    folder.write("a.sksl", "uniform shader s; half4 main(float2 p) { return 2 * s.eval(p); }");
+    watcher.wait_for("drew a.f32");
+    assert_eq!(folder.floats("a.f32"), [0.5; 4]);
+}
+
+#[test]
+fn watching_follows_includes() {
+    let folder = Folder::with("#version 450\n#include \"b.h\"\nout vec4 c; void main() { c = vec4(LEVEL); }");
+    folder.write("b.h", "#define LEVEL oops");
+    let mut watcher = Watcher::start(&mut folder.command("--from glsl --kind frag"));
+    watcher.wait_for("oops");
+    folder.write("b.h", "#define LEVEL 0.5");
+    watcher.wait_for("drew a.f32");
+    assert_eq!(folder.floats("a.f32"), [0.5; 4]);
 }
 
 #[test]

@@ -60,7 +60,8 @@ impl Program {
             return Ok(());
         }
         // A loop that runs away takes the place of the bands, which stops the other threads too.
-        let bands = Mutex::new(Ok(bytes.chunks_mut(stride.saturating_mul(BLOCK[1])).zip((0..height).step_by(BLOCK[1]))));
+        let bands =
+            Mutex::new(Ok(bytes.chunks_mut(stride.saturating_mul(BLOCK[1])).zip((0..height).step_by(BLOCK[1]))));
         let lock = || bands.lock().unwrap_or_else(PoisonError::into_inner);
         let next = || lock().as_mut().ok()?.next();
         let work = || {

@@ -1,7 +1,8 @@
 //! Finds the `for`, `while` or `do` in a loop.
 //!
-//! A test at the top of the body becomes the condition, and a continuing region of plain assignments the step. Any other
-//! continuing region follows the body, unless a `continue` would skip it there: then it leads the body, behind a flag.
+//! A test at the top of the body becomes the condition, and a continuing region of one assignment the step. Any other
+//! continuing region follows the body, unless a `continue` would skip it there: then it is a step of several
+//! assignments, or leads the body behind a flag.
 
 use crate::control::Task;
 use crate::expression::Prec;
@@ -115,8 +116,10 @@ impl<'a> Printer<'a> {
         self.declare_params(continuing);
 
         // The step is printed first, to learn whether it can be one, and then moved to its place.
-        let start = self.out.len();
-        let has_header = self.step(tail.clone());
+        let (start, statements) = (self.out.len(), self.statements);
+        // NVIDIA's driver 580 can run a step of several assignments after a `break`, so only a `continue` earns one.
+        let has_header =
+            self.step(tail.clone()) && (self.statements - statements <= 1 || self.plan.is(label.id, Marks::CONTINUED));
         let mut step = std::mem::take(&mut self.buffers.step);
         step.clear();
         step.push_str(if has_header { self.out[start..].trim_end_matches(", ") } else { "" });

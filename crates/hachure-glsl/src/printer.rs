@@ -46,6 +46,8 @@ pub(crate) struct Printer<'a> {
     pub indent: usize,
     /// Whether statements go into the header of a `for`, with commas between them.
     pub in_header: bool,
+    /// How many statements have been ended.
+    pub statements: u32,
     /// What a refusal is blamed on.
     pub span: Span,
     pub built_ins: SmallVec<[UsedBuiltIn; 8]>,
@@ -83,6 +85,7 @@ impl<'a> Printer<'a> {
             out,
             indent: 0,
             in_header: false,
+            statements: 0,
             span: Span::NONE,
             built_ins: SmallVec::new(),
             has_narrow_types: crate::types::has_narrow_types(module),
@@ -230,6 +233,7 @@ impl<'a> Printer<'a> {
 
     #[inline]
     pub fn end_statement(&mut self) {
+        self.statements += 1;
         self.put(if self.in_header { ", " } else { ";\n" });
     }
 

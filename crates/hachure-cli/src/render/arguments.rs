@@ -63,10 +63,11 @@ pub struct Render {
 }
 
 impl Render {
-    /// The files that the picture depends on.
+    /// The files that the picture depends on, apart from those that the shader includes.
     pub(super) fn inputs(&self) -> impl Iterator<Item = &Path> {
         let children = self.child.iter().map(|(_, path)| path);
-        [&self.shader].into_iter().chain(&self.uniforms).chain(&self.input).chain(children).map(PathBuf::as_path)
+        let named = [&self.shader].into_iter().chain(&self.uniforms).chain(&self.input);
+        named.chain(children).chain(self.source.linked()).map(PathBuf::as_path)
     }
 
     pub(super) fn container(&self) -> Result<Container, Failure> {

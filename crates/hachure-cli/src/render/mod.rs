@@ -15,6 +15,7 @@ use hachure::{Compiler, Options, Target};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use output::Output;
 use painter::Painter;
+use std::path::PathBuf;
 
 impl From<render::Error> for Failure {
     fn from(error: render::Error) -> Failure {
@@ -28,13 +29,13 @@ impl Render {
         pool.map_err(|error| Failure::Message(format!("cannot start threads: {error}")))?;
         let mut compiler = Compiler::new();
         if !self.watch {
-            return self.draw(context, &mut compiler);
+            return self.draw(context, &mut compiler, &mut Vec::new());
         }
         if self.inputs().any(files::is_standard) {
             return Err(Failure::Usage("--watch cannot watch standard input".to_owned()));
         }
-        watch::on_change(&Vec::from_iter(self.inputs()), || {
-            match self.draw(context, &mut compiler) {
+        watch::on_change(&Vec::from_iter(self.inputs()), |included| {
+            match self.draw(context, &mut compiler, included) {
                 Ok(()) => context.reporter.message("note", &format!("drew {}", self.output.display())),
                 Err(failure @ Failure::Usage(_)) => return Err(failure),
                 Err(failure) => _ = context.reporter.fail(&failure),
@@ -43,10 +44,11 @@ impl Render {
         })
     }
 
-    fn draw(&self, context: &Context, compiler: &mut Compiler) -> Result<(), Failure> {
+    fn draw(&self, context: &Context, compiler: &mut Compiler, included: &mut Vec<PathBuf>) -> Result<(), Failure> {
         let (container, mut options) = (self.container()?, Options::new(Target::Spirv));
-        self.source.apply(&mut options);
-        let mut effect = self.source.with_source(&self.shader, |source| Ok(compiler.effect(source, &options)?))?;
+        self.source.apply(&mut options)?;
+        let mut effect =
+            self.source.with_includes(&self.shader, included, |source| Ok(compiler.effect(source, &options)?))?;
         context.reporter.diagnostics(effect.warnings());
         self.step_budget.inspect(|&steps| effect.set_step_budget(steps));
         let scene = self.bind(&mut effect, &context.reporter)?;

@@ -39,6 +39,20 @@ fn loops_operators_and_names_survive() {
 }
 
 #[test]
+fn what_a_loop_carries_stays_out_of_its_step() {
+    let spirv = vulkan(
+        "frag",
+        "layout(location = 0) in float limit; layout(location = 0) out vec2 colour;
+        void main() {
+            float earlier = 0.0, later = 1.0;
+            for (int i = 0; i < 8; i++) { if (later > limit) break; float sum = earlier + later; earlier = later; later = sum; }
+            colour = vec2(earlier, later);
+        }",
+    );
+    assert_has(&compile(&spirv, Target::Essl, |_| {}), &["while (i < 8) {", "earlier = later;"]);
+}
+
+#[test]
 fn nothing_moves_past_what_changes_it() {
     let spirv = vulkan(
         "frag",
