@@ -14,6 +14,10 @@ pub enum Feature {
     Int16,
     Int8,
     Float16,
+    /// These say that a narrow type can be computed with, and not only be stored.
+    Int16Math,
+    Int8Math,
+    Float16Math,
     SizedTypeNames,
     NonSquareMatrices,
     ArraysOfArrays,

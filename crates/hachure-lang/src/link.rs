@@ -1,7 +1,8 @@
 //! Makes the stages of a program agree: their interfaces match, and what has no location or binding gets one.
 
 use hachure_ir::{
-    Decoration, Environment, Error, ExecutionModel, Global, GlobalId, Module, StorageClass, Symbol, Type, TypeId,
+    Decoration, Decorations, Environment, Error, ExecutionModel, Global, GlobalId, Module, StorageClass, Symbol, Type,
+    TypeId, ensure,
 };
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -83,13 +84,13 @@ pub(crate) fn check_locations(module: &Module, may_inputs_alias: bool) -> hachur
             let element = module.types.innermost(ty);
             let width = if element.is_numeric() { element.lanes() * element.bits().div_ceil(32) } else { 4 };
             let first = decorations.get(Decoration::Component).unwrap_or(0);
-            hachure_ir::ensure!(
+            ensure!(
                 first == 0 || first.saturating_add(width) <= 4,
                 global.span,
                 "`{}` does not fit its location from component {first} on",
                 link_name(module, global)
             );
-            hachure_ir::ensure!(
+            ensure!(
                 first % 2 == 0 || element.bits() != 64,
                 global.span,
                 "`{}` has 64-bit components, so it must start at component 0 or 2",
@@ -113,7 +114,7 @@ pub(crate) fn check_locations(module: &Module, may_inputs_alias: bool) -> hachur
     }
     claims.sort_by_key(|&(lane, start, ..)| (lane, start));
     for (&(lane, _, end, one), &(next_lane, start, _, other)) in claims.iter().zip(claims.iter().skip(1)) {
-        hachure_ir::ensure!(
+        ensure!(
             lane != next_lane || end <= start,
             module[other].span,
             "`{}` overlaps `{}` at location {start}",
@@ -338,40 +339,66 @@ pub fn check_interfaces(stages: &[Module]) -> Result<(), StageError> {
     Ok(())
 }
 
+/// Each input of a stage, with the output of the stage before that feeds it.
+fn pairs(stages: &[Module], stage: usize) -> Vec<(GlobalId, Option<GlobalId>)> {
+    let slot = |global: &Global| {
+        let component = global.decorations.get(Decoration::Component).unwrap_or(0);
+        global.decorations.get(Decoration::Location).map(|location| (location, component))
+    };
+    let (before, module) = (&stages[stage - 1], &stages[stage]);
+    let (mut by_slot, mut by_name) = (FxHashMap::default(), FxHashMap::default());
+    for Entry { id, .. } in varyings(stages, stage - 1, StorageClass::Output) {
+        by_slot.extend(slot(&before[id]).map(|slot| (slot, id)));
+        by_name.insert(link_name(before, &before[id]), id);
+    }
+    let output_for = |input: &Global| {
+        let namesake =
+            by_name.get(link_name(module, input)).filter(|&&id| slot(input).and(slot(&before[id])).is_none());
+        slot(input).and_then(|slot| by_slot.get(&slot)).or(namesake).copied()
+    };
+    varyings(stages, stage, StorageClass::Input).map(|entry| (entry.id, output_for(&module[entry.id]))).collect()
+}
+
 fn check_inputs(stages: &[Module], stage: usize) -> hachure_ir::Result<()> {
     let (before, module) = (&stages[stage - 1], &stages[stage]);
-    let outputs: Vec<&Global> =
-        varyings(stages, stage - 1, StorageClass::Output).map(|entry| &before[entry.id]).collect();
-    let slot = |global: &Global| {
-        global
-            .decorations
-            .get(Decoration::Location)
-            .map(|at| (at, global.decorations.get(Decoration::Component).unwrap_or(0)))
-    };
-    for Entry { id, .. } in varyings(stages, stage, StorageClass::Input) {
+    for (id, output) in pairs(stages, stage) {
         let (input, name) = (&module[id], link_name(module, &module[id]));
-        let by_slot = outputs.iter().find(|output| slot(input).is_some() && slot(output) == slot(input));
-        let by_name = || {
-            outputs.iter().find(|output| link_name(before, output) == name && slot(input).and(slot(output)).is_none())
-        };
-        let is_read =
-            || module.functions().any(|(_, function)| function.body.has_operand(|operand| operand == id.into()));
-        match by_slot.or_else(by_name) {
-            Some(output) => {
-                let (ours, theirs) =
-                    (type_text(module, vertex_type(module, input)), type_text(before, vertex_type(before, output)));
-                hachure_ir::ensure!(
-                    ours == theirs,
-                    input.span,
-                    "the input `{name}` is `{ours}`, but the stage before writes `{theirs}`"
-                );
-            }
-            None => hachure_ir::ensure!(
-                !is_read() || input.note.is_some(),
+        let Some(output) = output else {
+            let is_read = module.functions().any(|(_, function)| function.body.has_operand(|each| each == id.into()));
+            ensure!(
+                !is_read || input.note.is_some(),
                 input.span,
                 "the stage before has no output for the input `{name}`"
-            ),
-        }
+            );
+            continue;
+        };
+        let ours = type_text(module, vertex_type(module, input));
+        let theirs = type_text(before, vertex_type(before, &before[output]));
+        ensure!(ours == theirs, input.span, "the input `{name}` is `{ours}`, but the stage before writes `{theirs}`");
     }
     Ok(())
+}
+
+/// Gives the outputs that reach the fragment shader the interpolation of its inputs, which alone counts on the desktop.
+///
+/// OpenGL ES wants both ends alike. The interfaces must have been checked.
+pub fn share_interpolation(stages: &mut [Module]) {
+    let ends_in_fragments = matches!(stages, [.., _, last] if last.entry_points[0].model == ExecutionModel::Fragment);
+    let pairs = if ends_in_fragments { pairs(stages, stages.len() - 1) } else { Vec::new() };
+    let [.., before, last] = stages else { return };
+    let copy = |from: &Decorations, to: &mut Decorations| {
+        for kind in [Decoration::Flat, Decoration::NoPerspective] {
+            if from.has(kind) { to.add(kind) } else { _ = to.remove(kind) }
+        }
+    };
+    for (input, output) in pairs.into_iter().filter_map(|(input, output)| Some((&last[input], output?))) {
+        copy(&input.decorations, &mut before[output].decorations);
+        if let Some(block) =
+            last.types.as_struct(last.types.innermost(input.ty)).filter(|each| each.decorations.has(Decoration::Block))
+            && let Type::Struct(id) = before.types.get(before.types.innermost(before[output].ty))
+        {
+            let members = block.members.iter().zip(&mut before.types[id].members);
+            members.for_each(|(from, to)| copy(&from.decorations, &mut to.decorations));
+        }
+    }
 }

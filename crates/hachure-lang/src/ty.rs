@@ -3,7 +3,7 @@
 use crate::Span;
 use crate::names::Name;
 use crate::qualifier::Qualifiers;
-use hachure_ir::{BuiltIn, Dim, ImageType, Scalar, TypeId, Value};
+use hachure_ir::{BuiltIn, Dim, Environment, ImageType, Module, Scalar, TypeId, Value};
 use rustc_hash::FxHashMap;
 
 /// What tells apart numeric types that have one representation.
@@ -78,6 +78,11 @@ impl Texture {
 
     pub fn dim(self) -> Dim {
         Dim(self.dim.into())
+    }
+
+    /// Whether it is a rectangle, in a module for Vulkan, which has none.
+    pub fn stands_in_as_2d(self, module: &Module) -> bool {
+        self.dim() == Dim::Rect && module.environment == Environment::Vulkan
     }
 
     /// Its description in the IR, without a format.

@@ -16,6 +16,7 @@ pub fn declare_requirements(module: &mut Module) {
     let (capabilities, seen) = (std::mem::take(&mut module.capabilities), smallvec![0; module.types.bound()]);
     let mut needs = Needs { module, capabilities, extensions: Vec::new(), seen };
     needs.collect();
+    needs.small_operands();
     let Needs { capabilities, mut extensions, .. } = needs;
     let is_offered = |info: &&Enumerant| info.since > module.version.0 && !info.extension.is_empty();
     extensions.extend(capabilities.iter().filter_map(|each| each.info().filter(is_offered)).map(|info| info.extension));
@@ -40,6 +41,10 @@ fn implies(declared: Capability, wanted: Capability) -> bool {
 /// Whether every module may have values of a type.
 fn is_common(ty: TypeId) -> bool {
     ty == TypeId::VOID || matches!(ty.bits(), 1 | 32)
+}
+
+fn only_moves(op: Op) -> bool {
+    matches!(op, Op::Load | Op::CopyObject | Op::FConvert | Op::SConvert | Op::UConvert)
 }
 
 /// A quick test that passes most instructions, going by all but their constants.
@@ -227,9 +232,8 @@ impl Needs<'_> {
 
     fn inst(&mut self, body: &Body, inst: Inst<'_>) {
         let module = self.module;
-        let only_moves = matches!(inst.op, Op::Load | Op::CopyObject | Op::FConvert | Op::SConvert | Op::UConvert);
         // A converted value may be small only on its way to storage, which declares the type.
-        if !only_moves || !inst.ty.is_numeric() || inst.ty.bits() == 64 || !self.can_declare(inst.ty) {
+        if !only_moves(inst.op) || !inst.ty.is_numeric() || inst.ty.bits() == 64 || !self.can_declare(inst.ty) {
             self.ty(inst.ty, StorageClass::Private);
         }
         for &arg in inst.args.iter().filter(|arg| arg.is_const()) {
@@ -259,6 +263,19 @@ impl Needs<'_> {
         }
         if let Some(access) = Access::unpack(inst.op, inst.args) {
             self.access(body, &access);
+        }
+    }
+
+    /// A small scalar may be computed with though no result is small, as when two are compared.
+    fn small_operands(&mut self) {
+        if !self.can_declare(Scalar::U8.ty()) && !self.can_declare(Scalar::U16.ty()) {
+            return;
+        }
+        for body in self.module.functions().map(|(_, function)| &function.body) {
+            let computations = body.iter().filter(|inst| !only_moves(inst.op) && inst.op != Op::Store);
+            for ty in computations.flat_map(|inst| inst.args).filter_map(|arg| arg.as_inst()).map(|id| body.ty(id)) {
+                ty.scalar().into_iter().for_each(|scalar| self.scalar(scalar, StorageClass::Private));
+            }
         }
     }
 

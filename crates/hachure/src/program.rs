@@ -72,6 +72,7 @@ impl Compiler {
         if glsl::needs_slots(options) {
             link::assign_slots(&mut modules);
         } else {
+            link::share_interpolation(&mut modules);
             link::separate_names(&mut modules).map_err(|(index, error)| stages[index].refuse(&error))?;
         }
         let mut outputs = Vec::with_capacity(stages.len());

@@ -85,6 +85,11 @@ impl Form {
         usage != Usage::Storage && !is_multisampled && !matches!(self.texture.dim(), Dim::Rect | Dim::Buffer)
     }
 
+    /// Whether the texture has levels only in the IR.
+    fn needs_level(self, b: &Builder<'_>) -> bool {
+        self.texture.stands_in_as_2d(b.module) && self.texture.usage != Usage::Storage
+    }
+
     /// The lanes of a position with its layer.
     fn position_lanes(self) -> u32 {
         let is_cube_image = self.texture.usage == Usage::Storage && self.texture.dim() == Dim::Cube;
@@ -276,6 +281,7 @@ fn image_of(b: &mut Builder<'_>, handle: Value) -> Value {
 pub fn lower(b: &mut Builder<'_>, form: Form, call: Call<'_>) -> Value {
     let op = match form.action {
         Action::Size if form.has_levels() => Op::ImageQuerySizeLod,
+        Action::Size if form.needs_level(b) => return base_size(b, call.args[0]),
         Action::Size => Op::ImageQuerySize,
         Action::Levels => Op::ImageQueryLevels,
         Action::Samples => Op::ImageQuerySamples,
@@ -335,6 +341,9 @@ fn lower_access(b: &mut Builder<'_>, form: Form, call: Call<'_>) -> Value {
         }
         _ => {}
     }
+    if form.needs_level(b) {
+        address_as_2d(b, &mut access);
+    }
     let texel = if kind == AccessKind::Write { TypeId::VOID } else { form.texel().id() };
     if let Some(output) = output {
         let ty = pair_type(b, [TypeId::I32, texel]);
@@ -349,6 +358,26 @@ fn lower_access(b: &mut Builder<'_>, form: Form, call: Call<'_>) -> Value {
     }
     let alpha = b.f32(1.0);
     b.vector(&[value, value, value, alpha])
+}
+
+fn base_size(b: &mut Builder<'_>, handle: Value) -> Value {
+    let args = [image_of(b, handle), b.i32(0)];
+    b.emit_with(Flags::empty(), Op::ImageQuerySizeLod, Scalar::I32.vector(2), &args)
+}
+
+/// Makes an access to a rectangle, which counts in texels, fit the 2D texture that stands in for it.
+fn address_as_2d(b: &mut Builder<'_>, access: &mut Access) {
+    if access.kind == AccessKind::Fetch {
+        access.lod = Some(b.i32(0));
+        return;
+    }
+    let (flags, size) = (std::mem::take(&mut b.flags), base_size(b, access.image));
+    let size = b.convert(size, Scalar::F32);
+    let one = b.f32(1.0);
+    let divisor = if access.projective { b.vector(&[size, one]) } else { size };
+    access.coordinate = b.binary(Op::FDiv, access.coordinate, divisor);
+    access.grad = access.grad.map(|both| both.map(|gradient| b.binary(Op::FDiv, gradient, size)));
+    b.flags = flags;
 }
 
 /// Splits a coordinate into the position, the divisor and the depth to compare with.

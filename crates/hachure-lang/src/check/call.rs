@@ -3,7 +3,7 @@
 use crate::Span;
 use crate::builtin::Passing;
 use crate::diagnostic::error;
-use crate::feature::Rules;
+use crate::feature::{Feature, Rules};
 use crate::names::Name;
 use crate::parse::{Binding, Parser};
 use crate::qualifier::Words;
@@ -112,6 +112,9 @@ impl Parser<'_> {
 
     /// A call that the language itself makes, or one that has been allowed.
     pub fn invoke(&mut self, id: FunctionId, args: &[ExprId], span: Span) -> ExprId {
+        if self.has(Feature::Images) {
+            self.tree[id].params().zip(args).for_each(|(param, &arg)| self.check_image_access(param, arg));
+        }
         let pairs = self.tree[id].params().zip(args);
         let args: SmallVec<[ExprId; 6]> =
             pairs.map(|(param, &arg)| self.argument(arg, self.tree[param].ty, self.passing(param))).collect();
@@ -121,6 +124,20 @@ impl Parser<'_> {
         self.tree[call].precision = self.tree[id].qualifiers.precision;
         self.tree[call].traits -= Traits::NON_UNIFORM;
         call
+    }
+
+    /// A parameter cannot lift what forbids reading or writing an image.
+    fn check_image_access(&mut self, param: VarId, arg: ExprId) {
+        let is_image = matches!(self.tree.types.innermost(self.tree[arg].ty), Ty::Texture(_));
+        let Some(image) = is_image.then(|| self.tree.root(arg)).flatten() else { return };
+        let lost = (self.tree[image].qualifiers.words - self.tree[param].qualifiers.words)
+            & (Words::READONLY | Words::WRITEONLY);
+        if !lost.is_empty() {
+            self.pedantic(
+                self.tree[arg].span,
+                format_args!("this image is `{}`, so its parameter must be too", lost.spelling()),
+            );
+        }
     }
 
     /// An argument as the callee receives it.

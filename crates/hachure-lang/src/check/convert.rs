@@ -93,8 +93,29 @@ impl Parser<'_> {
         };
         match known {
             Some(value) => self.tree.add_expr(Expr { kind: ExprKind::Const(value), ty: to, ..self.tree[expr] }),
+            None if ty.id().bits() < 32 || to.id().bits() < 32 => self.convert_narrow(expr, to),
             None => self.apply(Operation::Convert, to, &[expr], span),
         }
+    }
+
+    /// A narrow type that can only be stored is converted by way of its 32-bit kin, which is all that SPIR-V allows it.
+    fn convert_narrow(&mut self, mut expr: ExprId, to: Ty) -> ExprId {
+        let Expr { ty, span, .. } = self.tree[expr];
+        let kin = |ty: Ty| {
+            let (needs, wide) = match ty.id().scalar()? {
+                Scalar::F16 => (Feature::Float16Math, Scalar::F32),
+                small if small.bits() == 16 => (Feature::Int16Math, Scalar::I32.to_int(small.is_signed())),
+                small if small.bits() == 8 => (Feature::Int8Math, Scalar::I32.to_int(small.is_signed())),
+                _ => return None,
+            };
+            (!self.has(needs)).then(|| Ty::of(ty.id().with_scalar(wide)))
+        };
+        for step in [kin(ty), kin(to), Some(to)].into_iter().flatten() {
+            if self.tree[expr].ty != step {
+                expr = self.apply(Operation::Convert, step, &[expr], span);
+            }
+        }
+        expr
     }
 
     fn check_range(&mut self, literal: ExprId, to: Ty) {

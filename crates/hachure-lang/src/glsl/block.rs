@@ -1,7 +1,8 @@
 //! Interface blocks.
 
 use super::Glsl;
-use super::declaration::{ANYWHERE, INPUT_KEYS, OUTPUT_KEYS, VARYING, check_lengths, check_name};
+use super::declaration::{ANYWHERE, check_lengths, check_name};
+use super::varying::{INPUT_KEYS, OUTPUT_KEYS, VARYING, check_passed_type};
 use super::vertices::{is_per_vertex, size_per_vertex};
 use crate::diagnostic::error;
 use crate::feature::{Feature, Stages};
@@ -138,11 +139,14 @@ impl Glsl<'_> {
         let (words, keys) = if storage == Storage::Input { (Words::IN, INPUT_KEYS) } else { (Words::OUT, OUTPUT_KEYS) };
         p.require(Feature::StageBlocks, block.span, "a block of inputs or outputs");
         p.allow(&block.qualifiers, words | VARYING, keys, "this block");
+        if block.qualifiers.layout.has(Key::Component) || block.qualifiers.layout.has(Key::Index) {
+            error!(p, block.span, "a block has no `component` or `index`");
+        }
         for member in &mut block.members {
             check_name(p, member.name, member.span);
             p.allow(&member.qualifiers, words | VARYING, keys, "a member of this block");
             member.qualifiers.words |= block.qualifiers.words & VARYING;
-            self.check_passed_type(p, storage, member.ty, &mut member.qualifiers, member.span);
+            check_passed_type(p, storage, member.ty, &mut member.qualifiers, member.span);
             member.qualifiers.words -= Words::PERVERTEX;
             check_lengths(p, member.ty, false, member.span);
         }

@@ -1,6 +1,7 @@
 //! What GLSL allows to be declared, and where: variables and functions.
 
 use super::Glsl;
+use super::varying::{OUTPUT_KEYS, VARYING};
 use super::vertices::{is_per_vertex, size_per_vertex};
 use super::words::EXTERNAL;
 use crate::Span;
@@ -16,11 +17,6 @@ use hachure_ir::{BuiltIn, Const, Decoration, Decorations, SpecInfo};
 
 /// What any declaration may have.
 pub const ANYWHERE: Words = Words::PRECISION.union(Words::PRECISE);
-pub const VARYING: Words =
-    Words::INTERPOLATION.union(Words::AUXILIARY).union(Words::INVARIANT).union(Words::PERVERTEX).union(ANYWHERE);
-pub const INPUT_KEYS: &[Key] = &[Key::Location, Key::Component];
-pub const OUTPUT_KEYS: &[Key] =
-    &[Key::Location, Key::Component, Key::Index, Key::XfbBuffer, Key::XfbOffset, Key::XfbStride, Key::Stream];
 
 /// Reports a name that only the language may declare.
 pub fn check_name(p: &mut Parser<'_>, name: Name, span: Span) {
@@ -194,82 +190,6 @@ impl Glsl<'_> {
         }
         p.declare(name, Binding::Variable(id), span);
         true
-    }
-
-    fn check_varying(&self, p: &mut Parser<'_>, storage: Storage, declarator: &mut Declarator) {
-        let (is_input, span) = (storage == Storage::Input, declarator.span);
-        let is_attribute = is_input && p.stage == Stages::VERTEX;
-        let is_color = !is_input && p.stage == Stages::FRAGMENT;
-        let words = if is_attribute {
-            ANYWHERE
-        } else if is_color {
-            ANYWHERE | Words::INVARIANT
-        } else {
-            VARYING
-        };
-        let (keys, site) = if is_input {
-            (INPUT_KEYS, "input")
-        } else {
-            (&OUTPUT_KEYS[..if is_color { 3 } else { OUTPUT_KEYS.len() }], "output")
-        };
-        p.allow(
-            &declarator.qualifiers,
-            words | Words::INOUT | Words::NONUNIFORM,
-            keys,
-            &format!("an {site} of a {} shader", p.stage.name()),
-        );
-        if declarator.qualifiers.layout.has(Key::Location) && !is_attribute && !is_color {
-            p.require(Feature::VaryingLocations, span, "a location between stages");
-        }
-        let forbidden = match (is_attribute, is_color) {
-            (true, _) if self.header.version.is_from(150, u32::MAX) => Contents::STRUCT,
-            (true, _) => Contents::STRUCT | Contents::ARRAY,
-            (_, true) => Contents::STRUCT | Contents::MATRIX | Contents::DOUBLE,
-            _ => Contents::empty(),
-        };
-        if p.tree.types.contains(declarator.ty, forbidden) {
-            error!(p, span, "an {site} of a {} shader cannot be a `{}`", p.stage.name(), p.spell(declarator.ty));
-        }
-        self.check_passed_type(p, storage, declarator.ty, &mut declarator.qualifiers, span);
-        if !is_input {
-            self.inherit_output_defaults(p, &mut declarator.qualifiers, false);
-        }
-    }
-
-    /// The rules for an input or output, or a member of a block of them.
-    pub(super) fn check_passed_type(
-        &self,
-        p: &mut Parser<'_>,
-        storage: Storage,
-        ty: Ty,
-        qualifiers: &mut Qualifiers,
-        span: Span,
-    ) {
-        let contents = p.tree.types.summary(ty).contents;
-        if contents.contains(Contents::BOOL) {
-            error!(p, span, "a `{}` cannot be an input or output, as it holds booleans", p.spell(ty));
-        } else if contents.contains(Contents::FOREIGN) {
-            error!(p, span, "a `{}` cannot be an input or output", p.spell(ty));
-        } else if contents.intersects(Contents::STRUCT | Contents::INTEGER) {
-            p.require(Feature::Interpolation, span, "an input or output that is not made of floats");
-        }
-        let is_interpolated = (storage, p.stage) == (Storage::Input, Stages::FRAGMENT);
-        let is_flat = qualifiers.has(Words::FLAT | Words::PERVERTEX);
-        if is_interpolated && contents.intersects(Contents::INTEGER | Contents::DOUBLE) && !is_flat {
-            p.pedantic(span, "an input of integers or doubles must be `flat`");
-            qualifiers.words = (qualifiers.words - Words::INTERPOLATION) | Words::FLAT;
-        }
-        if qualifiers.has(Words::PATCH)
-            && !matches!((storage, p.stage), (Storage::Output, Stages::CONTROL) | (Storage::Input, Stages::EVALUATION))
-        {
-            error!(p, span, "`patch` is only for what passes between the tessellation stages");
-        }
-        if qualifiers.has(Words::PERVERTEX) && !is_interpolated {
-            error!(p, span, "`pervertexEXT` is only for the inputs of a fragment shader");
-        }
-        if storage == Storage::Input {
-            qualifiers.words -= Words::INVARIANT;
-        }
     }
 
     /// The built-in variable of a name, whether the source has used it or not.

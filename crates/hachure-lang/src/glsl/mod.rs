@@ -22,6 +22,7 @@ mod textures;
 mod uniform;
 mod unpack;
 mod variables;
+mod varying;
 mod version;
 mod vertices;
 mod words;

@@ -73,9 +73,6 @@ pub fn check_for_vulkan(p: &mut Parser<'_>, ty: Ty, span: Span) {
     let element = p.tree.types.innermost(ty);
     match element {
         Ty::AtomicCounter => error!(p, span, "Vulkan has no atomic counters").help("use `atomicAdd` on a buffer"),
-        Ty::Texture(texture) if texture.dim() == Dim::Rect => {
-            error!(p, span, "Vulkan has no `{}`", p.spell(element)).help("use a 2D texture, or compile for OpenGL");
-        }
         Ty::Texture(_) | Ty::Sampler if p.tree.types.summary(ty).depth > 1 => {
             error!(p, span, "Vulkan has no arrays of arrays of `{}`", p.spell(element)).help("use one flat array");
         }

@@ -127,6 +127,9 @@ impl<'a> Program<'a> {
         for (_, name) in MARK_NAMES.into_iter().filter(|&(mark, _)| variable.marks.contains(mark)) {
             module.note(global).lowerings.push(name);
         }
+        if matches!(self.tree.types.innermost(variable.ty), Ty::Texture(texture) if texture.stands_in_as_2d(module)) {
+            module.note(global).lowerings.push("rectangle-as-2d");
+        }
         if class != StorageClass::Private {
             self.interface.push(global);
         }

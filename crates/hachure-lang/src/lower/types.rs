@@ -142,7 +142,8 @@ impl Maker<'_> {
             Ty::AccelerationStructure => opaque(foreign_type(self.module, Op::TypeAccelerationStructureKHR, &[])),
             Ty::RayQuery => opaque(foreign_type(self.module, Op::TypeRayQueryKHR, &[])),
             Ty::Texture(texture) => {
-                let image = ImageType { format: ImageFormat(setting.format), ..texture.image() };
+                let dim = if texture.stands_in_as_2d(self.module) { Dim::Dim2D } else { texture.dim() };
+                let image = ImageType { format: ImageFormat(setting.format), dim, ..texture.image() };
                 let image = self.module.types.intern(Type::Image(image));
                 let lost_sampler = texture.dim() == Dim::Buffer && self.module.version.0 >= 6;
                 let is_combined = texture.usage == Usage::Sampled && !lost_sampler;

@@ -172,6 +172,12 @@ fn a_declaration_without_a_name_moves_the_next_counter() {
 }
 
 #[test]
+fn an_image_stays_read_only_in_a_call() {
+    let globals = "layout(r32f) readonly uniform image2D i; void clear(image2D j) { imageStore(j, ivec2(0), u); }";
+    assert_refused(shader(globals, "clear(i);"), &["this image is `readonly`"]);
+}
+
+#[test]
 fn the_size_of_a_texel_names_a_format() {
     let module =
         declare(ExecutionModel::Fragment, Environment::OpenGl, "layout(size2x32) uniform uimage2D i;").unwrap();
@@ -213,6 +219,8 @@ fn locations_cannot_overlap() {
     let wide = "layout(location = 0) flat in dvec3 a; layout(location = 0, component = 3) in float b;";
     assert_refused(fragment(wide), &["`b` overlaps `a` at location 0"]);
     fragment("layout(location = 0) flat in dvec3 a; layout(location = 1, component = 2) flat in double b;").unwrap();
+    assert_refused(fragment("layout(location = 0, component = 0) in mat2 a;"), &["for scalars and vectors"]);
+    assert_refused(fragment("layout(location = 0, index = 2) out vec4 a;"), &["`index` is 0 or 1"]);
     fragment("layout(location = 0) in vec3 a; layout(location = 0, component = 3) in float b;").unwrap();
     fragment("layout(location = 0) out vec4 a; layout(location = 0, index = 1) out vec4 b;").unwrap();
 }
@@ -228,7 +236,6 @@ fn only_opengl_lets_vertex_inputs_alias() {
 fn what_vulkan_lacks_is_refused_under_its_rules() {
     let fragment = |environment, globals| declare(ExecutionModel::Fragment, environment, globals);
     for globals in [
-        "uniform sampler2DRect r;",
         "uniform sampler2D s[2][2];",
         "uniform B { float f; } b[2][2];",
         "layout(pixel_center_integer) in vec4 gl_FragCoord;",

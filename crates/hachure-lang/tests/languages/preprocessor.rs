@@ -21,6 +21,7 @@ fn conditionals_skip_what_they_do_not_take() {
 #[test]
 fn line_renumbers_diagnostics() {
     assert_draws(color("#line 41", "__LINE__"), [42.0; 4]);
+    assert_draws(color("#line 41 \"a // b.glsl\"", "__LINE__"), [42.0; 4]);
     assert_refused(color("#define BAD nothing\n#line 41", "BAD"), &["42: unknown name `nothing`"]);
 }
 

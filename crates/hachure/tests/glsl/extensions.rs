@@ -222,11 +222,16 @@ fn empty_braces_are_zero() {
 
 #[test]
 fn narrow_types_that_only_move_need_no_arithmetic() {
-    let text =
-        "buffer B { f16vec4 v[]; }; void main() { v[0].g = v[1].r; v[2] = f16vec4(vec4(v[3]) * float(v[4].w)); }";
+    let text = "buffer B { f16vec4 v[]; }; void main() { v[0].g = v[1].r; v[2] = f16vec4(vec4(v[3]) * int(v[4].w)); v[5].x = float16_t(7u * gl_WorkGroupID.x); }";
     for output in spirv(&with("EXT_shader_16bit_storage", text), Kind::Compute) {
         assert!(!tools::disassemble(output.spirv().unwrap()).contains("Capability Float16"));
     }
+    let text = "buffer B { float16_t a, b; bool less; }; void main() { less = a < b; }";
+    assert_spirv_has(
+        &with("EXT_shader_explicit_arithmetic_types_float16", text),
+        Kind::Compute,
+        &["Capability Float16"],
+    );
     let text = "in f16vec2 h; out vec2 c; void main() { c = fwidth(h); }";
     assert_spirv_has(
         &with("EXT_shader_explicit_arithmetic_types_float16", text),

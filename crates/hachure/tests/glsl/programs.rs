@@ -106,3 +106,27 @@ fn arrays_of_structs_with_samplers_become_arrays_of_their_members() {
     let refusal = compile(&text.replace("lights[i]", "lights[i++]"), Kind::Fragment, Target::Spirv, |_| {});
     assert_has(&refusal.unwrap_err(), &["must be simpler here"]);
 }
+
+#[test]
+fn the_fragment_shader_decides_how_a_varying_is_interpolated() {
+    let vertex = "#version 450
+        out float a; flat out float b;
+        void main() { a = b = gl_VertexID; gl_Position = vec4((gl_VertexID & 1) * 4 - 1, (gl_VertexID >> 1) * 4 - 1, 0, 1); }";
+    let fragment =
+        "#version 450\nflat in float a; noperspective in float b; out vec4 c; void main() { c = vec4(a, b, 0, 0); }";
+    let (gl, stages) =
+        (Gl::new(Api::Es), link(&[(Kind::Vertex, vertex), (Kind::Fragment, fragment)], &Options::new(Target::Essl)));
+    assert_eq!(gl.program(&borrowed(&stages)).draw(glow::TRIANGLES, 3, [1, 1]), [[2.0, 0.75, 0.0, 0.0]]);
+}
+
+#[test]
+fn a_rectangle_is_a_2d_texture_for_vulkan() {
+    let text = "#version 150
+        uniform sampler2DRect r; out vec4 c;
+        void main() { c = vec4(texture(r, vec2(2.5, 0.5)).x, textureProj(r, vec3(3, 1, 2)).x, texelFetch(r, ivec2(3, 0)).x, textureSize(r).x); }";
+    let output = compile(text, Kind::Fragment, Target::Spirv, |_| {}).unwrap();
+    let texels = [10.0, 20.0, 30.0, 40.0].map(|red| [red; 4]);
+    let picture =
+        Vulkan::new().fragment(output.spirv().unwrap(), [1, 1], &mut [(0, Binding::Texture([4, 1], &texels))]);
+    assert_eq!(picture, [[30.0, 20.0, 40.0, 4.0]]);
+}
