@@ -99,24 +99,31 @@ impl Job {
         picture
     }
 
-    /// The sides take turns. Gives our time and that of each of the peer's modes, which must all draw our picture.
-    fn race(&mut self, rounds: usize, modes: usize, mut peer: impl FnMut(usize, &[u8], &mut [u8]) -> f64) -> Vec<f64> {
-        let (mut times, mut ours) = (vec![Vec::new(); 1 + modes], Vec::new());
-        for round in 0..rounds {
-            times[0].push(self.time_ours());
-            if round == 0 {
-                ours = self.picture();
-            }
-            for mode in 0..modes {
-                let (input, output) = self.frames();
-                output.fill(0);
-                times[1 + mode].push(peer(mode, input, output));
-                let is_near = |(a, b): (u8, &u8)| a.abs_diff(*b) < 16;
-                assert!(round > 0 || self.picture().into_iter().zip(&ours).all(is_near), "{:?}", self.conversion);
-            }
+    /// Finds the fastest of the peer's modes, which must all draw our picture. Then the sides take turns.
+    fn race(&mut self, rounds: usize, modes: usize, mut peer: impl FnMut(usize, &[u8], &mut [u8]) -> f64) -> Outcome {
+        let mut time_theirs = |job: &mut Job, mode| {
+            let (input, output) = job.frames();
+            peer(mode, input, output)
+        };
+        self.time_ours();
+        let (ours, mut best) = (self.picture(), vec![f64::INFINITY; modes]);
+        for (mode, best) in best.iter_mut().enumerate() {
+            self.frames().1.fill(0);
+            *best = time_theirs(self, mode).min(time_theirs(self, mode));
+            assert!(self.picture().iter().zip(&ours).all(|(a, b)| a.abs_diff(*b) < 16), "{:?}", self.conversion);
         }
-        times.into_iter().map(median).collect()
+        let mode = (0..modes).min_by(|&a, &b| best[a].total_cmp(&best[b])).unwrap();
+        let turns = Vec::from_iter((0..3 * rounds).map(|_| [self.time_ours(), time_theirs(self, mode)]));
+        let [ours, theirs] = [0, 1].map(|side| median(turns.iter().map(|turn| turn[side])));
+        Outcome { ours, theirs, mode }
     }
+}
+
+/// The median seconds of both sides.
+struct Outcome {
+    ours: f64,
+    theirs: f64,
+    mode: usize,
 }
 
 fn race_swscale(arguments: &Arguments) {
@@ -129,13 +136,12 @@ fn race_swscale(arguments: &Arguments) {
             continue;
         }
         let conversion = conversion(from, to, size);
-        let times = Job::new(conversion).race(arguments.rounds, swscale::MODES.len(), |mode, input, output| {
+        let Outcome { ours, theirs, mode } = Job::new(conversion).race(arguments.rounds, swscale::MODES.len(), |mode, input, output| {
             let mut scaler = swscale::Scaler::new(mode, &conversion, input, output);
             time(|| scaler.run())
         });
-        let (theirs, mode) = times[1..].iter().zip(swscale::MODES).min_by(|a, b| a.0.total_cmp(b.0)).unwrap();
         let building = median([(); 15].map(|()| seconds(|| converter(&conversion)))) * 1e6;
-        let (speed, ours, theirs) = (theirs / times[0], times[0] * 1e3, theirs * 1e3);
+        let (speed, ours, theirs, mode) = (theirs / ours, ours * 1e3, theirs * 1e3, swscale::MODES[mode]);
         println!("| {name} | {ours:.2} ms | {theirs:.2} ms | {mode} | {speed:.2} | {building:.0} µs |");
         logs.push(speed.ln());
     }
@@ -157,8 +163,8 @@ fn race_libyuv(arguments: &Arguments) {
         (conversion.input.siting, conversion.output.siting) = (Siting::Center, Siting::Center);
         conversion.chroma_filter = kernel;
         if name.contains(&arguments.matching) {
-            let times = Job::new(conversion).race(arguments.rounds, 1, |_, input, output| time(|| peer(input, output)));
-            let (ours, theirs, kernel) = (times[0] * 1e3, times[1] * 1e3, format!("{kernel:?}").to_lowercase());
+            let Outcome { ours, theirs, .. } = Job::new(conversion).race(arguments.rounds, 1, |_, input, output| time(|| peer(input, output)));
+            let (ours, theirs, kernel) = (ours * 1e3, theirs * 1e3, format!("{kernel:?}").to_lowercase());
             println!("| {name} | {kernel} | {ours:.2} ms | {theirs:.2} ms | {:.2} |", ours / theirs);
         }
     }

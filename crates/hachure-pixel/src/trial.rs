@@ -175,9 +175,10 @@ pub struct Memory(pub [(Vec<u8>, usize); MAX_PLANES]);
 impl Memory {
     /// Random bytes, in which the extremes are frequent. Strides are multiples of `alignment`.
     pub fn new(shape: &Shape, alignment: usize, random: &mut Random) -> Memory {
-        let mut memory = Memory::default();
+        let (mut memory, is_tight) = (Memory::default(), random.below(2) == 0);
         for (index, plane) in shape.planes() {
-            let stride = (plane.row_bytes() + random.pick(&[0, 0, 1, 2, 7, 64])).next_multiple_of(alignment);
+            let stride = (plane.row_bytes() + if is_tight { 0 } else { random.pick(&[0, 1, 2, 7, 64]) })
+                .next_multiple_of(alignment);
             let len = stride * (plane.rows() - 1) + plane.row_bytes();
             memory.0[index] = ((0..len).map(|_| random.below(320).saturating_sub(32).min(255) as u8).collect(), stride);
         }

@@ -91,7 +91,7 @@ fn common_shapes_get_fused_kernels() {
         ("rgba", "rgba", ""),
         ("x2rgb10le", "x2bgr10be", "move bits"),
         ("yuv444p", "0bgr", "fused matrix and interleave"),
-        ("yuv420p", "rgb24", "copy; copy; fused filter, matrix and interleave"),
+        ("yuv420p", "rgb24", "move bits; move bits; fused filter, matrix and interleave"),
         ("bgra", "nv21", "fused matrix and subsample; fused unpack and matrix"),
         ("rgb565be", "bgra", "fused unpack and scale"),
         ("p010le", "nv12", "fused unpack and scale; fused unpack and scale"),
@@ -107,7 +107,7 @@ fn common_shapes_get_fused_kernels() {
 #[test]
 fn bytes_are_resized_in_fixed_point() {
     let size = Some(Size::new(43, 21));
-    assert_eq!(kernels("rgba", "rgba", size), "fixed-point sum; fixed-point sum; fixed-point filter");
+    assert_eq!(kernels("rgba", "rgba", size), "widen; fixed-point sum; fixed-point filter");
     let through_a_matrix = kernels("nv12", "rgba", size);
     assert!(through_a_matrix.ends_with("fused blend, matrix and interleave") && !through_a_matrix.contains("float"));
 }

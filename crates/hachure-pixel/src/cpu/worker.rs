@@ -4,7 +4,7 @@
 
 use super::RowEffect;
 use super::kernels::Job;
-use super::plan::{Input, Plan, Source, Task};
+use super::plan::{Input, Plan, Root, Source, Task};
 use crate::{MAX_PLANES, Plane, Shape};
 use fearless_simd::Level;
 use std::ops::Range;
@@ -22,6 +22,15 @@ pub struct Context<'a> {
     pub input: &'a [Plane<&'a [u8]>],
     pub tails: &'a [Tail; MAX_PLANES],
     pub effect: &'a RowEffect<'a>,
+}
+
+impl<'a> Context<'a> {
+    /// A row of an input plane.
+    #[inline(always)]
+    fn row(&self, plane: usize, y: usize) -> &'a [u8] {
+        let (Plane { data, stride }, tail) = (self.input[plane], &self.tails[plane]);
+        (y * stride).checked_sub(tail.start).map_or_else(|| &data[y * stride..], |at| &tail.bytes[at..])
+    }
 }
 
 /// A copy of the last rows of an input plane, for kernels that would read past its end.
@@ -76,6 +85,13 @@ impl Ring {
     fn slot(&self, y: usize) -> usize {
         y & (self.rows.len() - 1)
     }
+
+    /// A row that it holds, from byte `start` on.
+    #[inline(always)]
+    fn row(&self, y: usize, start: isize) -> &[u8] {
+        debug_assert_eq!(self.rows[self.slot(y)], y);
+        &self.bytes[(self.start + self.slot(y) * self.pitch).wrapping_add_signed(start)..]
+    }
 }
 
 /// The memory of one thread.
@@ -94,24 +110,24 @@ fn recycle<'a>(mut rows: Vec<&[u8]>) -> Vec<&'a [u8]> {
     rows.into_iter().map(|_| &[][..]).collect()
 }
 
-/// Calls `each` on the rows of an input that row `y` needs, and gives their phase.
+/// The phase of an input's filter for row `y`, and the rows of the input that it needs.
 #[inline(always)]
-fn for_rows(context: &Context<'_>, input: &Input, y: usize, mut each: impl FnMut(usize)) -> usize {
-    let Some(taps) = &input.vertical else {
-        each(y);
-        return 0;
+fn rows_for(input: &Input, y: usize) -> (usize, impl Iterator<Item = usize>) {
+    let (phase, first, count, pitch, edge) = match &input.vertical {
+        None => (0, y as i64, 1, 1, None),
+        Some(taps) => {
+            let ((phase, first), count, pitch) = (taps.locate(y), taps.count as i64, taps.filter.pitch);
+            (
+                phase,
+                first,
+                count,
+                pitch,
+                (first < 0 || first + count * pitch > input.height.into()).then_some(&taps.filter),
+            )
+        }
     };
-    let height = match input.source {
-        Source::Plane(plane) => context.shape.plane(plane as u8).rows,
-        Source::Task(index) => context.plan.tasks[index].size.height,
-    };
-    let ((phase, first), pitch) = (taps.locate(y), taps.filter.pitch);
-    let is_inside = first >= 0 && first + taps.count as i64 * pitch <= height.into();
-    for tap in 0..taps.count as i64 {
-        let row = first + tap * pitch;
-        each(if is_inside { row as usize } else { taps.filter.clamp(row, height) });
-    }
-    phase
+    let clamp = move |row: i64| edge.map_or(row as usize, |filter| filter.clamp(row, input.height));
+    (phase, (0..count as usize).map(move |tap| clamp(first + tap as i64 * pitch)))
 }
 
 impl Worker {
@@ -126,21 +142,39 @@ impl Worker {
     pub fn run(&mut self, context: &Context<'_>, bands: &mut [Band<'_>; MAX_PLANES]) {
         self.rings.iter_mut().for_each(|ring| ring.rows.fill(NO_ROW));
         let tallest = bands.iter().map(|band| band.rows.len()).max().unwrap_or(0);
-        let (steps, mut done) = (if context.plan.shares_rows() { tallest } else { 1 }, [0; MAX_PLANES]);
+        let steps = if context.plan.shares_rows() { tallest } else { 1 };
+        // For each root, the bytes of a row and the rows that are done.
+        let mut progress = [(0, 0); MAX_PLANES];
+        for ((root, band), progress) in context.plan.roots.iter().zip(&mut *bands).zip(&mut progress) {
+            *progress = (root.shape.row_bytes(), if steps == 1 { self.write_as_one(context, root, band) } else { 0 });
+        }
         for step in 1..=steps {
-            for ((root, Band { rows, plane }), row) in context.plan.roots.iter().zip(&mut *bands).zip(&mut done) {
-                let row_bytes = root.shape.row_bytes();
-                while (*row + 1) * steps <= step * rows.len() {
-                    self.write(
-                        context,
-                        root.source,
-                        rows.start + *row,
-                        &mut plane.data[*row * plane.stride..][..row_bytes],
-                    );
-                    *row += 1;
+            for ((root, band), (row_bytes, done)) in context.plan.roots.iter().zip(&mut *bands).zip(&mut progress) {
+                while (*done + 1) * steps <= step * band.rows.len() {
+                    let out = &mut band.plane.data[*done * band.plane.stride..][..*row_bytes];
+                    self.write(context, root.source, band.rows.start + *done, out);
+                    *done += 1;
                 }
             }
         }
+    }
+
+    /// If one kernel can make most of a band in one call, has it do so. Gives the number of rows that are done.
+    fn write_as_one(&mut self, context: &Context<'_>, root: &Root, Band { rows, plane }: &mut Band<'_>) -> usize {
+        let Source::Task(index) = root.source else { return 0 };
+        let (task, mut end) = (&context.plan.tasks[index], rows.end);
+        for input in &task.inputs {
+            let Source::Plane(from) = input.source else { return 0 };
+            let stride = context.input[from].stride;
+            let is_tight = stride == context.shape.plane(from as u8).row_bytes();
+            end = end.min(if is_tight { context.tails[from].start / stride } else { 0 });
+        }
+        let blocks = end.saturating_sub(rows.start) * plane.stride / task.block_bytes();
+        if !context.plan.is_flat || plane.stride != root.shape.row_bytes() || blocks == 0 {
+            return 0;
+        }
+        self.compute(context, task, rows.start, 0, &mut plane.data[..blocks * task.block_bytes()]);
+        blocks * task.block_bytes() / plane.stride
     }
 
     fn write(&mut self, context: &Context<'_>, source: Source, y: usize, out: &mut [u8]) {
@@ -160,12 +194,11 @@ impl Worker {
                     self.spill = spill;
                 }
             }
-            source => {
-                if let Source::Task(index) = source {
-                    self.pull(context, index, y);
-                }
-                out.copy_from_slice(&self.row(context, source, y, 0)[..out.len()]);
+            Source::Task(index) => {
+                self.pull(context, index, y);
+                out.copy_from_slice(&self.rings[index].row(y, 0)[..out.len()]);
             }
+            Source::Plane(plane) => out.copy_from_slice(&context.row(plane, y)[..out.len()]),
         }
     }
 
@@ -203,22 +236,8 @@ impl Worker {
     #[inline(always)]
     fn pull_inputs(&mut self, context: &Context<'_>, task: &Task, y: usize) {
         for &(index, input) in &task.pulled {
-            for_rows(context, &task.inputs[input], y, |row| self.pull(context, index, row));
-        }
-    }
-
-    /// A row that is at hand, from byte `start` on.
-    #[inline(always)]
-    fn row<'a>(&'a self, context: &Context<'a>, source: Source, y: usize, start: isize) -> &'a [u8] {
-        match source {
-            Source::Plane(plane) => {
-                let (Plane { data, stride }, tail) = (context.input[plane], &context.tails[plane]);
-                (y * stride).checked_sub(tail.start).map_or_else(|| &data[y * stride..], |at| &tail.bytes[at..])
-            }
-            Source::Task(index) => {
-                let ring = &self.rings[index];
-                debug_assert_eq!(ring.rows[ring.slot(y)], y);
-                &ring.bytes[(ring.start + ring.slot(y) * ring.pitch).wrapping_add_signed(start)..]
+            for row in rows_for(&task.inputs[input], y).1 {
+                self.pull(context, index, row);
             }
         }
     }
@@ -226,8 +245,21 @@ impl Worker {
     fn compute(&mut self, context: &Context<'_>, task: &Task, y: usize, block: usize, out: &mut [u8]) {
         let (mut rows, mut phase) = (recycle(std::mem::take(&mut self.rows)), 0);
         for input in &task.inputs {
-            let push = |row| rows.push(self.row(context, input.source, row, input.start));
-            phase = phase.max(for_rows(context, input, y, push));
+            let (own, numbers) = rows_for(input, y);
+            phase = phase.max(own);
+            match input.source {
+                Source::Plane(plane) => {
+                    for y in numbers {
+                        rows.push(context.row(plane, y));
+                    }
+                }
+                Source::Task(index) => {
+                    let ring = &self.rings[index];
+                    for y in numbers {
+                        rows.push(ring.row(y, input.start));
+                    }
+                }
+            }
         }
         task.kernel.run(context.level, Job { rows: &rows, y, phase, block, out });
         self.rows = recycle(rows);

@@ -262,13 +262,13 @@ fn terms_for(pieces: &[Piece]) -> Vec<Term> {
     terms
 }
 
-/// Copies rows, whole and one after another.
+/// Copies whole rows one after another, for the effect to replace.
 #[derive(Debug)]
 pub struct Concatenate;
 
 impl Kernel for Concatenate {
     fn name(&self) -> &'static str {
-        "copy"
+        "effect"
     }
 
     fn run(&self, _: Level, job: Job<'_>) {

@@ -3,10 +3,10 @@
 //! A weight is kept as its negative times 2^15, because -1 fits in that form and 1 does not.
 
 use super::simd::{
-    AHEAD, cross_quarters, load, load_u8_as_i16, mean, multiply_fraction, pack_u8, prefetch, store, store_next,
+    AHEAD, Vector, cross_quarters, load, load_u8_as_i16, mean, multiply_fraction, pack_u8, prefetch, store, store_next,
 };
 use super::window::Doubling;
-use super::{BLOCK, Job, Kernel};
+use super::{BLOCK, Job, Kernel, Span};
 use crate::filter::{Taps, WHOLE_SHIFT, nearest, quantize};
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, i16x16, u8x32};
@@ -95,38 +95,67 @@ pub struct Sum {
     pub rounding: Option<Rounding>,
 }
 
+/// Stores a block of sums, as they are or rounded.
+#[inline(always)]
+fn finish<S: Simd>(simd: S, out: &mut &mut [Vector], mut sums: [i16x16<S>; 4], rounding: Option<Rounding>) {
+    let Some(rounding @ Rounding { shift, min, max, is_byte }) = rounding else { return store_next(out, sums) };
+    sums = vectors!(simd, 4, |index| round(simd, sums[index], shift));
+    if !rounding.is_to_whole_byte() {
+        sums = vectors!(simd, 4, |index| sums[index].max(i16x16::splat(simd, min)).min(i16x16::splat(simd, max)));
+    }
+    if is_byte {
+        let (low, high) = (pack_u8(simd, sums[0], sums[1]), pack_u8(simd, sums[2], sums[3]));
+        store_next(out, [cross_quarters(simd, low), cross_quarters(simd, high)]);
+    } else {
+        store_next(out, sums);
+    }
+}
+
 impl Sum {
-    /// `count` is the number of rows, given as a constant where that is a usual one.
+    /// The blocks of a job, counted as if the row had one channel.
     #[inline(always)]
-    fn run_with<S: Simd>(&self, simd: S, job: Job<'_>, sample: Sample, count: usize) {
-        let (&Sum { offset, rounding, .. }, mut out) = (self, job.out.as_chunks_mut().0);
-        let (rows, weights) = (&job.rows[..count], &self.weights[job.phase * count..][..count]);
-        let is_byte = matches!(rounding, Some(Rounding { is_byte: true, .. }));
-        let limits = rounding.filter(|rounding| !rounding.is_to_whole_byte());
-        let (first, len) = (job.block * self.channels, if matches!(sample, Sample::Byte) { BLOCK } else { 2 * BLOCK });
-        for block in first..first + out.len() / if is_byte { 2 } else { 4 } {
+    fn span(&self, job: &Job<'_>) -> Span {
+        let is_byte = matches!(self.rounding, Some(Rounding { is_byte: true, .. }));
+        Span { first: job.block * self.channels, count: job.out.len() / if is_byte { BLOCK } else { 2 * BLOCK } }
+    }
+
+    /// The loop for any rows. `sample` is its own.
+    #[inline(always)]
+    fn run_any<S: Simd>(&self, simd: S, job: Job<'_>, sample: Sample) {
+        let (&Sum { offset, rounding, .. }, span, count) = (self, self.span(&job), job.rows.len());
+        let (weights, mut out) = (&self.weights[job.phase * count..][..count], job.out.as_chunks_mut().0);
+        let len = if matches!(sample, Sample::Byte) { BLOCK } else { 2 * BLOCK };
+        for block in span.first..span.first + span.count {
             let mut sums = [i16x16::splat(simd, offset); 4];
             for tap in 0..count {
-                let bytes = &rows[tap][block * len..(block + 1) * len];
+                let bytes = &job.rows[tap][block * len..(block + 1) * len];
                 if !matches!(sample, Sample::Word) {
                     prefetch(bytes, AHEAD);
                 }
                 let (samples, weight) = (sample.load(simd, bytes), i16x16::splat(simd, weights[tap]));
                 sums = vectors!(simd, 4, |index| sums[index] - multiply_fraction(simd, samples[index], weight));
             }
-            if let Some(Rounding { shift, .. }) = rounding {
-                sums = vectors!(simd, 4, |index| round(simd, sums[index], shift));
+            finish(simd, &mut out, sums, rounding);
+        }
+    }
+
+    /// The loop for `N` rows of words, which keeps their weights in registers.
+    #[inline(always)]
+    fn run_words<S: Simd, const N: usize>(&self, simd: S, job: Job<'_>) {
+        let (&Sum { offset, rounding, .. }, span) = (self, self.span(&job));
+        let weights = vectors!(simd, N, |tap| i16x16::splat(simd, self.weights[job.phase * N..][..N][tap]));
+        let mut rows = [span.read::<{ 2 * BLOCK }>(job.rows[0], 0, 2 * BLOCK); N];
+        for tap in 1..N {
+            rows[tap] = span.read(job.rows[tap], 0, 2 * BLOCK);
+        }
+        let mut out = job.out.as_chunks_mut().0;
+        for block in 0..span.count {
+            let mut sums = [i16x16::splat(simd, offset); 4];
+            for tap in 0..N {
+                let samples = Sample::Word.load(simd, rows[tap].at(block));
+                sums = vectors!(simd, 4, |index| sums[index] - multiply_fraction(simd, samples[index], weights[tap]));
             }
-            if let Some(Rounding { min, max, .. }) = limits {
-                let (min, max) = (i16x16::splat(simd, min), i16x16::splat(simd, max));
-                sums = vectors!(simd, 4, |index| sums[index].max(min).min(max));
-            }
-            if is_byte {
-                let (low, high) = (pack_u8(simd, sums[0], sums[1]), pack_u8(simd, sums[2], sums[3]));
-                store_next(&mut out, [cross_quarters(simd, low), cross_quarters(simd, high)]);
-            } else {
-                store_next(&mut out, sums);
-            }
+            finish(simd, &mut out, sums, rounding);
         }
     }
 }
@@ -138,15 +167,42 @@ impl Kernel for Sum {
 
     fn run(&self, level: Level, job: Job<'_>) {
         match (self.sample, job.rows.len()) {
-            (Sample::Byte, 1) => vectorize!(level, simd => self.run_with(simd, job, Sample::Byte, 1)),
-            (Sample::Byte, count) => vectorize!(level, simd => self.run_with(simd, job, Sample::Byte, count)),
-            (Sample::Word, 4) => vectorize!(level, simd => self.run_with(simd, job, Sample::Word, 4)),
-            (Sample::Word, 6) => vectorize!(level, simd => self.run_with(simd, job, Sample::Word, 6)),
-            (Sample::Word, count) => vectorize!(level, simd => self.run_with(simd, job, Sample::Word, count)),
-            (Sample::Field { right, left, mask }, count) => {
-                vectorize!(level, simd => self.run_with(simd, job, Sample::Field { right, left, mask }, count));
+            (Sample::Word, 2) => vectorize!(level, simd => self.run_words::<_, 2>(simd, job)),
+            (Sample::Word, 4) => vectorize!(level, simd => self.run_words::<_, 4>(simd, job)),
+            (Sample::Word, 6) => vectorize!(level, simd => self.run_words::<_, 6>(simd, job)),
+            (Sample::Word, _) => vectorize!(level, simd => self.run_any(simd, job, Sample::Word)),
+            (Sample::Byte, _) => vectorize!(level, simd => self.run_any(simd, job, Sample::Byte)),
+            (Sample::Field { right, left, mask }, _) => {
+                vectorize!(level, simd => self.run_any(simd, job, Sample::Field { right, left, mask }));
             }
         }
+    }
+}
+
+/// Gives bytes their fraction bits. It only fills rings, and so always starts at the first block.
+#[derive(Debug)]
+pub struct Widen;
+
+impl Widen {
+    #[inline(always)]
+    fn run_with<S: Simd>(simd: S, job: Job<'_>) {
+        let row = job.rows[0];
+        let (out, span) = job.pieces::<4>(BLOCK);
+        let bytes = span.read::<BLOCK>(row, 0, BLOCK);
+        for block in 0..span.count {
+            prefetch(bytes.at(block), AHEAD);
+            store(&mut out[block], Sample::Byte.load(simd, bytes.at(block)));
+        }
+    }
+}
+
+impl Kernel for Widen {
+    fn name(&self) -> &'static str {
+        "widen"
+    }
+
+    fn run(&self, level: Level, job: Job<'_>) {
+        vectorize!(level, simd => Widen::run_with(simd, job));
     }
 }
 

@@ -135,12 +135,13 @@ impl Subsample {
     /// The window of a piece at the edge, with the outermost pixels repeated.
     fn padded_window(&self, row: &[u8], piece: usize) -> [u8; WINDOW] {
         let (step, lead, mut window) = (self.step, usize::from(self.is_cosited), [0; WINDOW]);
-        let pixels = |first: usize, count: usize| &row[first * step..][..count * step];
-        let count = (self.width - PIECE * piece).min(PIECE);
-        window[..step].copy_from_slice(pixels((PIECE * piece).saturating_sub(1), 1));
-        window[lead * step..][..count * step].copy_from_slice(pixels(PIECE * piece, count));
+        // Each copy has a fixed length, and the next overwrites its excess.
+        let pixel = |x: usize| &row[x * step..][..4];
+        let count = self.width - PIECE * piece;
+        window[..4].copy_from_slice(pixel((PIECE * piece).saturating_sub(1)));
+        window[lead * step..][..4 * PIECE].copy_from_slice(&row[PIECE * piece * step..][..4 * PIECE]);
         if count < PIECE {
-            window[(lead + count) * step..][..step].copy_from_slice(pixels(self.width - 1, 1));
+            window[(lead + count) * step..][..4].copy_from_slice(pixel(self.width - 1));
         }
         window
     }

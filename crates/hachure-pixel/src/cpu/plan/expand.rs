@@ -3,7 +3,7 @@
 use super::precision::{TOLERANCE, vertical_filter};
 use super::real::Field;
 use super::{Input, Planner, Recipe, Source, recipe};
-use crate::cpu::kernels::bits::Concatenate;
+use crate::cpu::kernels::bits::{MoveBits, Origin};
 use crate::cpu::kernels::expand::{EXPAND_SHIFT, Fixed, Float, FloatSums, Form, Layout, pixel_of_lane};
 use crate::cpu::kernels::{BLOCK, NO_BYTE, Table, fixed};
 use crate::filter::Taps;
@@ -179,7 +179,9 @@ impl Planner<'_> {
         }
         if margins != (0, 0) {
             if let Source::Plane(_) = source {
-                source = self.add_task(recipe(Concatenate, [Input::new(source, place.size.width, 1)]), place.size, 8);
+                let copy =
+                    MoveBits::new(&[0, 1, 2, 3, 4, 5, 6, 7].map(|bit| Origin::Input { input: 0, advance: 1, bit }));
+                source = self.add_task(recipe(copy, [Input::new(source, place.size.width, 1)]), place.size, 8);
             }
             self.widen_margins(source, margins);
         }
@@ -191,7 +193,11 @@ impl Planner<'_> {
         let ((phases, samples), width) = (byte.across.filter.period(), byte.across.filter.length as usize);
         let advance = (16 / phases * samples) as usize * pitch;
         let reach = (width.next_multiple_of(BLOCK) / 16 - 1) * advance + 16;
-        (Input { source, vertical: byte.down.clone(), start: first as isize, reach }, Table::of_bytes(index), advance)
+        (
+            Input { start: first as isize, ..Input::reaching(source, reach) }.filtered(byte.down.clone()),
+            Table::of_bytes(index),
+            advance,
+        )
     }
 
     fn expand_bytes(&mut self, matrix: &Matrix, layout: Layout) -> Option<Recipe> {

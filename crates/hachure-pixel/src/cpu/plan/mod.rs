@@ -38,12 +38,18 @@ pub struct Input {
     pub start: isize,
     /// The bytes that are read from there.
     pub reach: usize,
+    /// The rows of the source, which are filled in when the task is added.
+    pub height: u32,
 }
 
 impl Input {
     /// An input of which whole blocks are read, for a row of that width.
     fn new(source: Source, width: u32, sample_bytes: usize) -> Input {
-        Input { source, vertical: None, start: 0, reach: (width as usize).next_multiple_of(BLOCK) * sample_bytes }
+        Input::reaching(source, (width as usize).next_multiple_of(BLOCK) * sample_bytes)
+    }
+
+    fn reaching(source: Source, reach: usize) -> Input {
+        Input { source, vertical: None, start: 0, reach, height: 0 }
     }
 
     fn filtered(self, vertical: Option<Arc<Taps>>) -> Input {
@@ -106,6 +112,8 @@ pub struct Plan {
     pub reach: [usize; MAX_PLANES],
     /// The task whose rows the effect replaces.
     pub effect: Option<Source>,
+    /// Whether rows that follow each other without padding can be taken as one.
+    pub is_flat: bool,
 }
 
 impl Plan {
@@ -160,18 +168,39 @@ pub fn plan(graph: &Graph, input: &Shape, effect_input: EffectInput) -> Plan {
         let source = planner.output(output);
         planner.plan.roots.push(Root { plane: output.plane, shape: output.shape, source });
     }
-    planner.plan
+    Plan { is_flat: is_flat(graph, input), ..planner.plan }
+}
+
+/// Whether each unit of the output depends only on the same unit of the input, wherever that lies.
+fn is_flat(graph: &Graph, input: &Shape) -> bool {
+    let is_local = |id: Id| match graph[id] {
+        Node::Load(Place { plane, word, step, size, .. }) => {
+            let shape = input.plane(plane);
+            word != Type::Bit && (shape.unit_words, shape.units) == (step.into(), size.width)
+        }
+        Node::Filter { .. } | Node::Threshold | Node::Effect(_) => false,
+        _ => true,
+    };
+    let is_whole = |Output { shape, slots, .. }: &Output| {
+        let fills = |slot: &Slot| slot.word.first_source().is_none_or(|id| graph.size(id).width == shape.units);
+        shape.word != Type::Bit && slots.iter().all(|slot| slot.per_unit == 1 && fills(slot))
+    };
+    graph.ids().all(is_local) && graph.outputs.iter().all(is_whole)
 }
 
 impl Planner<'_> {
-    fn add_task(&mut self, (kernel, inputs): Recipe, size: Size, sample_bits: usize) -> Source {
+    fn add_task(&mut self, (kernel, mut inputs): Recipe, size: Size, sample_bits: usize) -> Source {
         let mut pulled = Vec::new();
-        for (number, input) in inputs.iter().enumerate() {
+        for (number, input) in inputs.iter_mut().enumerate() {
             match input.source {
-                Source::Plane(plane) => self.plan.reach[plane] = self.plan.reach[plane].max(input.reach),
+                Source::Plane(plane) => {
+                    self.plan.reach[plane] = self.plan.reach[plane].max(input.reach);
+                    input.height = self.input.plane(plane as u8).rows;
+                }
                 Source::Task(index) => {
                     let task = &mut self.plan.tasks[index];
                     task.readers += 1;
+                    input.height = task.size.height;
                     // With two rows, luma and subsampled chroma can both read a task without its running twice.
                     let rows = input.vertical.as_ref().map_or(1, |taps| taps.count * taps.filter.pitch as usize);
                     let rows = rows.max(task.readers.min(2)).min(task.size.height as usize);
@@ -257,7 +286,7 @@ impl Planner<'_> {
             return source;
         }
         let (kernel, blocks) = (MoveBits::new(&origins), (size.width as usize).div_ceil(BLOCK));
-        let input = |(index, source)| Input { source, vertical: None, start: 0, reach: kernel.reach(index, blocks) };
+        let input = |(index, source)| Input::reaching(source, kernel.reach(index, blocks));
         let inputs: Vec<_> = sources.into_iter().enumerate().map(input).collect();
         let source = self.add_task(recipe(kernel, inputs), size, bits.len());
         self.contents.extend(is_plain.then_some((bits, size, source)));

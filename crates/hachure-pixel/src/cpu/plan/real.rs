@@ -164,6 +164,7 @@ impl Planner<'_> {
                 {
                     return this.word(word.moved(0, shift as u32, 16), 2, size);
                 }
+                Some(Node::Number(_)) => recipe(fixed::Widen, [this.fixed_rows(sum).0]),
                 Some(Node::Filter { input, filter }) if filter.axis == Axis::Horizontal => {
                     this.fixed_filter(input, filter, this.shift_of(input) - shift, None)
                 }
@@ -273,10 +274,8 @@ impl Planner<'_> {
         let (bytes, right) = (task.sample_bits / 8, windows.last + span as i64 - i64::from(task.size.width));
         self.widen_margins(source, (windows.left, right.max(0) as usize));
         Input {
-            source,
-            vertical: None,
             start: -((windows.left * bytes) as isize),
-            reach: (windows.furthest + span) * bytes,
+            ..Input::reaching(source, (windows.furthest + span) * bytes)
         }
     }
 

@@ -109,6 +109,6 @@ impl Planner<'_> {
             Some(Rescale::new(&unit, pitch, ty.bytes(), shift, has_ties))
         })??;
         let reach = kernel.reach((size.width as usize).div_ceil(BLOCK));
-        Some(recipe(kernel, [Input { reach, ..Input::new(Source::Plane(plane.into()), 0, 0) }]))
+        Some(recipe(kernel, [Input::reaching(Source::Plane(plane.into()), reach)]))
     }
 }
