@@ -40,7 +40,7 @@ mod run;
 pub use draw::{Format, Target};
 pub use fearless_simd::Level;
 use hachure_ir::{GlobalId, Module, Result};
-pub use run::{Machine, Texture};
+pub use run::{Machine, Texture, Workspace};
 use std::fmt;
 use std::ops::Range;
 

@@ -69,15 +69,39 @@ pub struct Machine<'a> {
     waiting: Vec<Mask>,
 }
 
+/// The memory of a [`Machine`], which can outlive its bindings.
+#[derive(Debug, Default)]
+pub struct Workspace(Vec<Register>, Vec<Mask>);
+
+impl Workspace {
+    /// Allocates all that a program needs.
+    pub fn new(program: &Program) -> Workspace {
+        Workspace(Vec::with_capacity(program.code.registers as usize), Vec::with_capacity(program.code.labels as usize))
+    }
+}
+
 impl<'a> Machine<'a> {
     /// Makes one, and computes all that does not depend on the pixel.
     pub fn new(program: &'a Program, bindings: &Bindings<'a>) -> Machine<'a> {
-        let code = &program.code;
-        let (registers, waiting) = (vec![Register::splat(0); code.registers as usize], vec![0; code.labels as usize]);
+        Machine::in_workspace(program, bindings, Workspace::default())
+    }
+
+    /// The same, in memory that is there already.
+    pub fn in_workspace(program: &'a Program, bindings: &Bindings<'a>, workspace: Workspace) -> Machine<'a> {
+        let (code, Workspace(mut registers, mut waiting)) = (&program.code, workspace);
+        registers.resize(code.registers as usize, Register::splat(0));
+        waiting.resize(code.labels as usize, 0);
         let mut machine = Machine { code, bindings: *bindings, registers, waiting };
         let setup = dispatch!(bindings.level, simd => machine.run(simd, 0..code.body, !0));
         debug_assert!(setup.is_ok(), "the setup has no loops");
         machine
+    }
+
+    /// Gives its memory back, empty.
+    pub fn into_workspace(mut self) -> Workspace {
+        self.registers.clear();
+        self.waiting.clear();
+        Workspace(self.registers, self.waiting)
     }
 
     /// Replaces the colours of a row of pixels, which starts at `[x, y]`, by what the shader makes of them.

@@ -6,7 +6,7 @@ use hachure::pixel::{Bound, Conversion, Converter, Storage, VulkanConverter};
 use hachure::render::{Effect, Format, Layout, Picture};
 use hachure::{Compiler, Language, Options, Source, Target};
 
-fn effect(text: &str) -> Effect {
+pub fn effect(text: &str) -> Effect {
     Compiler::new().effect(&Source::new(Language::Sksl, text.as_bytes()), &Options::new(Target::Spirv)).unwrap()
 }
 
@@ -33,6 +33,14 @@ fn a_colour_filter_sees_premultiplied_colours() {
     let outputs = convert(&conversion("rgba", "rgba", 2, 1), &effect(text), &[200, 0, 40, 255, 200, 0, 40, 51]);
     for output in outputs {
         assert!(matches!(output[..], [40, 127 | 128, 200, 255, 40, 127 | 128, 40, 51]), "{output:?}");
+    }
+}
+
+#[test]
+fn an_effect_is_clamped_into_deep_pixels() {
+    let brighten = effect("half4 main(half4 c) { return half4(2 * c.g, c.b - 1, c.r, 1); }");
+    for output in convert(&conversion("rgb24", "bgr48be", 1, 1), &brighten, &[3, 200, 100]) {
+        assert_eq!(output, [3, 3, 0, 0, 255, 255]);
     }
 }
 

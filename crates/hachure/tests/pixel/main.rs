@@ -1,5 +1,6 @@
 //! Pixel conversion through the library.
 
+mod allocations;
 mod effect;
 mod gpu;
 mod library;

@@ -116,6 +116,11 @@ impl MoveBits {
         MoveBits { terms, constants, width, units: 2 * units, rotates, is_dense }
     }
 
+    /// Copies bytes. Unlike a call of `memcpy` for each row, it asks for the next row in time.
+    pub fn copy() -> MoveBits {
+        MoveBits::new(&[0, 1, 2, 3, 4, 5, 6, 7].map(|bit| Origin::Input { input: 0, advance: 1, bit }))
+    }
+
     /// The bytes of an input that it reads for that many blocks.
     pub fn reach(&self, input: usize, blocks: usize) -> usize {
         let last_group = 2 * blocks * BLOCK / self.units - 1;

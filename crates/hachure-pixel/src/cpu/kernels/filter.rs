@@ -1,7 +1,7 @@
 //! The horizontal filter in fixed point.
 
 use super::fixed::round;
-use super::simd::{Table, load_halves_unchecked, pack_i16, pack_u8, shuffle, store_next, unzip_words};
+use super::simd::{Table, add_neighbours, load_halves_unchecked, pack_i16, pack_u8, shuffle, store_next};
 use super::window::{GROUP, Windows};
 use super::{BLOCK, Job, Kernel};
 use crate::filter::{Taps, WHOLE_SHIFT};
@@ -146,13 +146,6 @@ impl Filter {
             }
         }
     }
-}
-
-/// In each half, the sums of adjacent lanes of `a`, and then of `b`.
-#[inline(always)]
-fn add_neighbours<S: Simd>(a: i32x8<S>, b: i32x8<S>) -> i32x8<S> {
-    let [even, odd] = unzip_words(a.to_bytes(), b.to_bytes());
-    even.bitcast::<i32x8<S>>() + odd.bitcast::<i32x8<S>>()
 }
 
 impl Kernel for Filter {

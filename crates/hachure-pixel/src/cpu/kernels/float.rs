@@ -1,8 +1,8 @@
 //! Arithmetic on floats, for all that fixed point cannot keep within a code.
 
 use super::simd::{
-    Vector, clamp, cross_quarters, load, load_halves_unchecked, load_u8_as_i32, load_u16_as_i32, pack_i32_to_u8,
-    pack_u16, round, store, store_next, unzip_words, zip_halves,
+    Vector, add_neighbours, clamp, cross_quarters, load, load_halves_unchecked, load_u8_as_i32, load_u16_as_i32,
+    pack_i32_to_u8, pack_u16, round, store, store_next, zip_halves,
 };
 use super::window::{Doubling, Windows};
 use super::{BLOCK, Job, Kernel};
@@ -226,13 +226,6 @@ impl Filter {
             eight += 1;
         }
     }
-}
-
-/// In each half, the sums of adjacent lanes of `a`, and then of `b`.
-#[inline(always)]
-fn add_neighbours<S: Simd>(a: f32x8<S>, b: f32x8<S>) -> f32x8<S> {
-    let [even, odd] = unzip_words(a.to_bytes(), b.to_bytes());
-    even.bitcast::<f32x8<S>>() + odd.bitcast::<f32x8<S>>()
 }
 
 impl Kernel for Filter {

@@ -10,6 +10,8 @@ use fearless_simd::{f32x8, i16x16, i32x8, u8x16, u8x32, u16x8, u16x16, u32x8, u6
 /// Returns the result of some intrinsics if the level is AVX2.
 macro_rules! on_avx2 {
     ($simd:ident, |$($name:ident: $ty:ident),+| -> $result:ident { $($body:tt)* }) => {
+        #[cfg(not(target_arch = "x86_64"))]
+        let _ = $simd;
         #[cfg(target_arch = "x86_64")]
         if let Some(avx2) = $simd.level().as_avx2() {
             use std::arch::x86_64::*;
@@ -148,7 +150,7 @@ pub fn load_u8_as_i32<S: Simd>(simd: S, bytes: &[u8], at: usize) -> i32x8<S> {
 /// How far ahead of a stream its memory is asked for. The processor's own guesses stop at the end of each page.
 pub const AHEAD: usize = 2048;
 
-/// Asks for the memory that lies some way after these bytes, and need not exist.
+/// On x86, asks for the memory that lies some way after these bytes, and need not exist.
 #[inline(always)]
 #[allow(unsafe_code, unused_unsafe, unused_variables)]
 pub fn prefetch(bytes: &[u8], ahead: usize) {
@@ -210,15 +212,22 @@ fn close_up<S: Simd>(simd: S, index: usize, vectors: [u8x32<S>; 4]) -> u8x32<S> 
 #[inline(always)]
 pub fn shuffle<S: Simd>(simd: S, bytes: u8x32<S>, indices: u8x32<S>) -> u8x32<S> {
     on_x86!(simd, _mm256_shuffle_epi8, _mm_shuffle_epi8, bytes, indices);
-    portable_shuffle(simd, bytes, indices)
+    portable_shuffle(bytes, indices)
 }
 
 /// SSE2 has no shuffle, and inlining its stand-in would make up most of the crate's code.
 #[cfg_attr(target_arch = "x86_64", inline(never))]
 #[cfg_attr(not(target_arch = "x86_64"), inline(always))]
-fn portable_shuffle<S: Simd>(_: S, bytes: u8x32<S>, indices: u8x32<S>) -> u8x32<S> {
+fn portable_shuffle<S: Simd>(bytes: u8x32<S>, indices: u8x32<S>) -> u8x32<S> {
     let (bytes, indices) = (bytes.split(), indices.split());
     bytes.0.swizzle_dyn_precise(indices.0).combine(bytes.1.swizzle_dyn_precise(indices.1))
+}
+
+/// In each half, the sums of adjacent lanes of `a`, and then of `b`. The lanes have 32 bits.
+#[inline(always)]
+pub fn add_neighbours<S: Simd, V: Lanes<S> + std::ops::Add<Output = V>>(a: V, b: V) -> V {
+    let [even, odd] = unzip_words(a.to_bytes(), b.to_bytes());
+    V::from_bytes(even) + V::from_bytes(odd)
 }
 
 /// In each half, the even 32-bit words of `a` and then of `b`; and the odd ones likewise.

@@ -3,7 +3,7 @@
 use super::precision::{TOLERANCE, vertical_filter};
 use super::real::Field;
 use super::{Input, Planner, Recipe, Source, recipe};
-use crate::cpu::kernels::bits::{MoveBits, Origin};
+use crate::cpu::kernels::bits::MoveBits;
 use crate::cpu::kernels::expand::{EXPAND_SHIFT, Fixed, Float, FloatSums, Form, Layout, pixel_of_lane};
 use crate::cpu::kernels::{BLOCK, NO_BYTE, Table, fixed};
 use crate::filter::Taps;
@@ -82,6 +82,14 @@ struct FilteredByte {
     word: Word,
     across: Arc<Taps>,
     down: Option<Arc<Taps>>,
+}
+
+/// How a kernel takes a [`FilteredByte`] from its rows.
+struct Pick {
+    input: Input,
+    indices: Table,
+    /// The bytes that sixteen pixels move on by.
+    advance: usize,
 }
 
 impl FilteredByte {
@@ -168,8 +176,8 @@ impl Planner<'_> {
         (16 % phases == 0 && advance <= phases && first <= 0 && last - first < 16).then_some(byte)
     }
 
-    /// The rows of a byte, the shuffle that takes it from them, and the bytes that sixteen pixels move on by.
-    fn pick(&mut self, byte: &FilteredByte, is_filtered: bool) -> (Input, Table, usize) {
+    /// Reads the input plane itself, unless the taps pass its edges or lie too far apart.
+    fn pick(&mut self, byte: &FilteredByte, is_filtered: bool) -> Pick {
         let place = self.graph.as_byte(&byte.word).expect("a byte of the input");
         let ((first, last), end) = (byte.extent(16), byte.extent(u32::MAX).1);
         let margins = (first.unsigned_abs() as usize, (end + 1 - i64::from(place.size.width)).max(0) as usize);
@@ -179,9 +187,8 @@ impl Planner<'_> {
         }
         if margins != (0, 0) {
             if let Source::Plane(_) = source {
-                let copy =
-                    MoveBits::new(&[0, 1, 2, 3, 4, 5, 6, 7].map(|bit| Origin::Input { input: 0, advance: 1, bit }));
-                source = self.add_task(recipe(copy, [Input::new(source, place.size.width, 1)]), place.size, 8);
+                source =
+                    self.add_task(recipe(MoveBits::copy(), [Input::new(source, place.size.width, 1)]), place.size, 8);
             }
             self.widen_margins(source, margins);
         }
@@ -193,11 +200,8 @@ impl Planner<'_> {
         let ((phases, samples), width) = (byte.across.filter.period(), byte.across.filter.length as usize);
         let advance = (16 / phases * samples) as usize * pitch;
         let reach = (width.next_multiple_of(BLOCK) / 16 - 1) * advance + 16;
-        (
-            Input { start: first as isize, ..Input::reaching(source, reach) }.filtered(byte.down.clone()),
-            Table::of_bytes(index),
-            advance,
-        )
+        let input = Input { start: first as isize, ..Input::reaching(source, reach) }.filtered(byte.down.clone());
+        Pick { input, indices: Table::of_bytes(index), advance }
     }
 
     fn expand_bytes(&mut self, matrix: &Matrix, layout: Layout) -> Option<Recipe> {
@@ -213,8 +217,9 @@ impl Planner<'_> {
         let (form, unit) = if second.is_single() { (Form::Bytes, 256.0) } else { (Form::Filtered, FILTERED_UNIT) };
         let (kernel, blends) = (matrix.in_fixed_point(form, [256.0, unit, unit], [0.0; 3], layout)?, second.blends()?);
         let [a, b, c] = [0, 1, 2].map(|term| self.pick(&bytes[term], term > 0 && form == Form::Filtered));
-        (b.2 == c.2)
-            .then(|| recipe(Fixed { picks: [a.1, b.1, c.1], advances: [a.2, b.2], blends, ..kernel }, [a.0, b.0, c.0]))
+        let kernel =
+            Fixed { picks: [a.indices, b.indices, c.indices], advances: [a.advance, b.advance], blends, ..kernel };
+        (b.advance == c.advance).then(|| recipe(kernel, [a.input, b.input, c.input]))
     }
 
     /// What the second and the third term are blended from, and their filter, if that has at most two taps.
@@ -292,8 +297,8 @@ impl Planner<'_> {
 
     /// Takes each channel from a float of its own.
     fn scale_floats(&mut self, sums: [&Sum; 3], layout: Layout) -> Option<Recipe> {
-        let is_float = |sum: &&Sum| matches!(sum.terms[..], [(id, _)] if matches!(self.graph[id], Node::Decode(_) | Node::Effect(_)));
-        sums.iter().all(is_float).then_some(())?;
+        let is_float = |id: Id| matches!(self.graph[id], Node::Decode(_) | Node::Effect(_));
+        sums.iter().all(|sum| matches!(sum.terms[..], [(id, _)] if is_float(id))).then_some(())?;
         let kernel =
             Float { sums: FloatSums::Apart(sums.map(|sum| (sum.terms[0].1 as f32, sum.offset as f32))), layout };
         Some(recipe(kernel, sums.map(|sum| self.float_rows(&Sum::of(sum.terms[0].0)).0)))

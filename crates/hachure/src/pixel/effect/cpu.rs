@@ -5,12 +5,12 @@
 use super::{check, frame_child};
 use crate::pixel::{Error, List, Plane};
 use crate::render::Effect;
-use hachure_cpu::{Bindings, Machine, Texture};
+use hachure_cpu::{Bindings, Machine, Texture, Workspace};
 use hachure_ir::GlobalId;
 use hachure_pixel::cpu::{EffectInput, Program};
 use smallvec::SmallVec;
 use std::cell::RefCell;
-use std::sync::OnceLock;
+use std::sync::{Mutex, OnceLock, PoisonError};
 
 #[derive(Debug)]
 pub(crate) struct OnCpu {
@@ -18,6 +18,8 @@ pub(crate) struct OnCpu {
     /// For a colour filter, the program that takes its input from the rows.
     filter: Option<hachure_cpu::Program>,
     frame: Option<Decoded>,
+    /// One for each thread that is not at work.
+    workspaces: Mutex<Vec<Workspace>>,
 }
 
 /// The frame as a shader's child.
@@ -30,8 +32,10 @@ struct Decoded {
 
 impl OnCpu {
     pub fn new(list: &List, effect: &Effect, threads: usize) -> Result<OnCpu, Error> {
-        let ((decoding, size), mut fused) =
-            (check(list, effect)?, OnCpu { effect: effect.clone(), filter: None, frame: None });
+        let ((decoding, size), mut fused) = (
+            check(list, effect)?,
+            OnCpu { effect: effect.clone(), filter: None, frame: None, workspaces: Mutex::default() },
+        );
         if let Some(input) = effect.input() {
             fused.filter =
                 Some(hachure_cpu::Program::new(&effect.code.module, Some(input.global)).map_err(Error::new)?);
@@ -42,7 +46,13 @@ impl OnCpu {
             let texture = Texture::from_rows([size.width, size.height], |_, _| {});
             fused.frame = Some(Decoded { child: child.global, decoder: Program::new(&decoding, threads)?, texture });
         }
+        fused.workspaces =
+            Mutex::new((0..threads.clamp(1, size.height as usize)).map(|_| Workspace::new(fused.shader())).collect());
         Ok(fused)
+    }
+
+    fn shader(&self) -> &hachure_cpu::Program {
+        self.filter.as_ref().unwrap_or(&self.effect.code.program)
     }
 
     pub fn input(&self) -> EffectInput {
@@ -56,7 +66,7 @@ impl OnCpu {
         output: &mut [Plane<&mut [u8]>],
     ) -> Result<(), Error> {
         self.frame.as_mut().map_or(Ok(()), |frame| frame.decode(input))?;
-        let (effect, shader) = (&self.effect, self.filter.as_ref().unwrap_or(&self.effect.code.program));
+        let (effect, shader) = (&self.effect, self.shader());
         let texture = |&global: &GlobalId| match &self.frame {
             Some(frame) if frame.child == global => Some(&frame.texture),
             _ => effect.textures().find(|child| child.global == global)?.picture.as_ref().map(|picture| &*picture.0),
@@ -69,8 +79,10 @@ impl OnCpu {
             ..Bindings::default()
         };
         let (is_filter, runaway) = (self.filter.is_some(), OnceLock::new());
+        let workspaces = || self.workspaces.lock().unwrap_or_else(PoisonError::into_inner);
         program.run_with_effect(input, output, &|work| {
-            let machine = RefCell::new(Machine::new(shader, &bindings));
+            let workspace = workspaces().pop().unwrap_or_default();
+            let machine = RefCell::new(Machine::in_workspace(shader, &bindings, workspace));
             work(&|y, [r, g, b, a]| {
                 if is_filter {
                     scale_colours([r, g, b], a, |alpha| alpha);
@@ -82,6 +94,7 @@ impl OnCpu {
                 }
                 scale_colours([r, g, b], a, |alpha| if alpha > 0.0 { 1.0 / alpha.min(1.0) } else { 0.0 });
             });
+            workspaces().push(machine.into_inner().into_workspace());
         })?;
         runaway.into_inner().map_or(Ok(()), |runaway| Err(Error::new(effect.explain(runaway))))
     }
