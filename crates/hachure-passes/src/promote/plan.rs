@@ -175,8 +175,8 @@ impl Plan {
                 let stores = inst.args.len() as u32;
                 self.add(inst.id.index(), inst.value(), ty, Uses { declared: inst.id.0, stores, ..Uses::default() });
             }
-            for (position, &arg) in inst.args.iter().enumerate().skip(usize::from(inst.op.is_jump())) {
-                if let Some(index) = self.owner(body, arg) {
+            for (position, &arg) in inst.args.iter().enumerate() {
+                if let Some(index) = self.owner(body, arg).filter(|_| position > 0 || !inst.op.is_jump()) {
                     self.note_use(module, body, inst, (index, position), region);
                 }
             }
@@ -200,6 +200,7 @@ impl Plan {
     }
 
     /// Notes that operand `position` of an instruction points into variable `index`.
+    #[inline(never)]
     fn note_use(
         &mut self,
         module: &Module,
