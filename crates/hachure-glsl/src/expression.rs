@@ -2,7 +2,7 @@
 
 use crate::plan::{Marks, known_truth};
 use crate::printer::Printer;
-use crate::spelling::{Sign, Spelling, extended, negation, spelling};
+use crate::spelling::{Sign, Spelling, extended, spelling};
 use hachure_ir::{Const, Inst, InstId, Op, Scalar, TypeId, Value, ValueKind};
 use hachure_passes::lower::Feature;
 
@@ -308,7 +308,7 @@ impl<'a> Printer<'a> {
     }
 
     fn negated(&mut self, value: Value, min: Prec) {
-        match self.inline(value).map(|inst| (inst, negation(inst.op))) {
+        match self.inline(value).map(|inst| (inst, inst.op.negation())) {
             Some((inst, _)) if inst.op == Op::LogicalNot => self.expression(inst.args[0], min),
             Some((inst, Some(op))) => self.operation(Inst { op, ..inst }, min),
             _ => {

@@ -171,21 +171,6 @@ pub(crate) fn spelling(op: Op) -> Option<Spelling> {
     })
 }
 
-/// The comparison that is true exactly when this one is false. Of the floats' orderings, a NaN fails both.
-pub(crate) fn negation(op: Op) -> Option<Op> {
-    use Op::*;
-    const PAIRS: [(Op, Op); 7] = [
-        (FOrdEqual, FUnordNotEqual),
-        (IEqual, INotEqual),
-        (LogicalEqual, LogicalNotEqual),
-        (SLessThan, SGreaterThanEqual),
-        (SGreaterThan, SLessThanEqual),
-        (ULessThan, UGreaterThanEqual),
-        (UGreaterThan, ULessThanEqual),
-    ];
-    PAIRS.iter().find_map(|&(one, other)| if op == one { Some(other) } else { (op == other).then_some(one) })
-}
-
 /// The function for an instruction of a vendor's extended set.
 pub(crate) fn extended(set: &str, number: u32) -> Option<Spelling> {
     let (feature, name, signature): (_, _, &[u8]) = match (set, number) {

@@ -134,6 +134,21 @@ impl Op {
     pub fn is_commutative(self) -> bool {
         FACTS[self as usize].is_commutative
     }
+
+    /// The comparison that is true exactly when this one is false. Of the floats' orderings, a NaN fails both.
+    pub fn negation(self) -> Option<Op> {
+        use Op::*;
+        const PAIRS: [(Op, Op); 7] = [
+            (FOrdEqual, FUnordNotEqual),
+            (IEqual, INotEqual),
+            (LogicalEqual, LogicalNotEqual),
+            (SLessThan, SGreaterThanEqual),
+            (SGreaterThan, SLessThanEqual),
+            (ULessThan, UGreaterThanEqual),
+            (UGreaterThan, ULessThanEqual),
+        ];
+        PAIRS.iter().find_map(|&(one, other)| if self == one { Some(other) } else { (self == other).then_some(one) })
+    }
 }
 
 /// Whether `op` is one of a run of operations, in the order of their opcodes.

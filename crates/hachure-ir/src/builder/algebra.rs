@@ -27,17 +27,6 @@ fn identities(op: Op) -> &'static [(f64, Outcome)] {
     }
 }
 
-/// The comparisons that are each other's negation, even for NaNs.
-const OPPOSITES: [(Op, Op); 7] = [
-    (Op::IEqual, Op::INotEqual),
-    (Op::SLessThan, Op::SGreaterThanEqual),
-    (Op::SGreaterThan, Op::SLessThanEqual),
-    (Op::ULessThan, Op::UGreaterThanEqual),
-    (Op::UGreaterThan, Op::ULessThanEqual),
-    (Op::FOrdEqual, Op::FUnordNotEqual),
-    (Op::LogicalEqual, Op::LogicalNotEqual),
-];
-
 impl Builder<'_> {
     pub(super) fn apply_algebra(&mut self, draft: Draft<'_>) -> Option<Value> {
         match *draft.args {
@@ -90,8 +79,7 @@ impl Builder<'_> {
             Op::Any | Op::All => self.splat_of(x),
             Op::LogicalNot => self.operands_of(x, Op::LogicalNot).map(|[inner]| inner).or_else(|| {
                 let def = self.def(x)?;
-                let mut pairs = OPPOSITES.iter().flat_map(|&(a, b)| [(a, b), (b, a)]);
-                let (_, opposite) = pairs.find(|&(op, _)| op == def.op)?;
+                let opposite = def.op.negation()?;
                 let (flags, args) = (def.flags - Flags::DECORATED, Args::from_slice(def.args));
                 self.emit_like(Draft { flags, ..draft }, opposite, &args)
             }),
