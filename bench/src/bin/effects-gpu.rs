@@ -11,11 +11,12 @@ const IN_FLIGHT: u32 = 8;
 
 fn main() -> Result<(), Box<dyn Error>> {
     let (arguments, device) = (Arguments::parse(), Device::open(0)?);
-    let target = Image::new(&device, Format::RGBA8, SIZE, ImageUsage::COLOR_ATTACHMENT)?;
+    let usages = [ImageUsage::STORAGE, ImageUsage::COLOR_ATTACHMENT];
+    let targets = usages.map(|usage| Image::new(&device, Format::RGBA8, SIZE, usage).expect("an image"));
     let mut frames = Frames::new(&device, IN_FLIGHT)?;
     println!("On {}:\n", device.info().name);
-    println!("| effect | pipeline | frame, on the device | frame, to record and submit |");
-    println!("| --- | ---: | ---: | ---: |");
+    println!("| effect | storage image: pipeline | frame | to submit | colour attachment: pipeline | frame | to submit |");
+    println!("| --- |{}", " ---: |".repeat(6));
     for mut scene in Scene::all(&arguments, SIZE[0]) {
         scene.uniforms.entry("size".into()).and_modify(|size| *size = SIZE.map(f64::from).into());
         let effect = scene.compile(&[]);
@@ -25,19 +26,22 @@ fn main() -> Result<(), Box<dyn Error>> {
                 on_device.bind(child, Some(&upload(&device, &mut frames, pixels)?))?;
             }
         }
-        let compiling = seconds(|| on_device.prepare(Format::RGBA8));
-
-        let (mut on_gpu, mut on_host) = (Vec::new(), Vec::new());
-        for _ in 0..arguments.rounds {
-            let mut tickets = Vec::new();
-            let mut submit = || frames.submit(|frame| on_device.record(frame, &effect, &target));
-            on_host.extend((0..IN_FLIGHT).map(|_| seconds(|| tickets.push(submit()))));
-            for ticket in tickets {
-                on_gpu.push(frames.elapsed(ticket?)?.ok_or("the queue has no timestamps")?.as_secs_f64());
+        print!("| {} |", scene.name);
+        for (target, usage) in targets.iter().zip(usages) {
+            let compiling = seconds(|| on_device.prepare(Format::RGBA8, usage));
+            let (mut on_gpu, mut on_host) = (Vec::new(), Vec::new());
+            for _ in 0..arguments.rounds {
+                let mut tickets = Vec::new();
+                let mut submit = || frames.submit(|frame| on_device.record(frame, &effect, target));
+                on_host.extend((0..IN_FLIGHT).map(|_| seconds(|| tickets.push(submit()))));
+                for ticket in tickets {
+                    on_gpu.push(frames.elapsed(ticket?)?.ok_or("the queue has no timestamps")?.as_secs_f64());
+                }
             }
+            let (on_gpu, on_host) = (median(on_gpu) * 1e3, median(on_host) * 1e6);
+            print!(" {:.0} ms | {on_gpu:.3} ms | {on_host:.0} µs |", compiling * 1e3);
         }
-        let (on_gpu, on_host) = (median(on_gpu) * 1e3, median(on_host) * 1e6);
-        println!("| {} | {:.0} ms | {on_gpu:.2} ms | {on_host:.0} µs |", scene.name, compiling * 1e3);
+        println!();
     }
     Ok(())
 }

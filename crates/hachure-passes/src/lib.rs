@@ -14,6 +14,7 @@ mod optimize;
 mod promote;
 mod simplify;
 mod specialize;
+pub mod to_compute;
 
 pub use dead_code::remove_dead_code;
 pub use divisions::split_divisions;

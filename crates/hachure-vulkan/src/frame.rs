@@ -1,5 +1,6 @@
 //! The commands of one frame.
 
+use std::borrow::Borrow;
 use std::sync::Arc;
 
 use ash::vk::{
@@ -37,10 +38,10 @@ impl Frame<'_> {
     }
 
     /// Runs `groups` workgroups of a compute pipeline, with one resource for each of its bindings.
-    pub fn dispatch(
+    pub fn dispatch<'r>(
         &mut self,
         pipeline: &Pipeline,
-        resources: &[Resource],
+        resources: impl IntoIterator<Item: Borrow<Resource<'r>>, IntoIter: Clone>,
         push: &[u8],
         groups: [u32; 3],
     ) -> Result<()> {
@@ -48,7 +49,7 @@ impl Frame<'_> {
         let most = self.scratch.device.limits().max_compute_work_group_count;
         let fits = groups.iter().zip(most).all(|(&count, most)| count <= most);
         ensure!(fits, Unsupported, "{groups:?} workgroups are past the device's limit of {most:?}");
-        self.bind(pipeline, vk::PipelineBindPoint::COMPUTE, resources.iter().copied(), push)?;
+        self.bind(pipeline, vk::PipelineBindPoint::COMPUTE, resources.into_iter().map(|it| *it.borrow()), push)?;
         if self.scratch.ends_in_dispatch {
             self.barrier_between_dispatches(pipeline);
         } else {

@@ -56,10 +56,49 @@ fn adopt(host: &Vulkan) -> Device {
     }
 }
 
+/// [`SHADER`] without its derivative, so that it can be dispatched.
+fn dispatchable() -> Effect {
+    effect(&SHADER.replace("dFdx(at.x)", "gl_FragCoord.w - gl_FragCoord.z * at.x"))
+}
+
 #[test]
 fn the_device_draws_what_the_cpu_draws_in_every_format() -> Outcome {
+    draws_what_the_cpu_draws(effect(SHADER))
+}
+
+#[test]
+fn and_so_does_a_dispatch() -> Outcome {
+    draws_what_the_cpu_draws(dispatchable())
+}
+
+#[test]
+fn a_storage_image_takes_an_effect_without_derivatives() -> Outcome {
     let host = Vulkan::new();
-    let mut effect = effect(SHADER);
+    let device = adopt(&host);
+    let usage = ImageUsage::STORAGE | ImageUsage::SAMPLED | ImageUsage::TRANSFER;
+    let target = Image::new(&device, vulkan::Format::RGBA8, [17, 9], usage)?;
+    let (mut pixels, mut frames) = (Buffer::new(&device, 17 * 9 * 4, Memory::Readback)?, Frames::new(&device, 1)?);
+    let mut draw = |effect: &Effect, reads_target: bool| {
+        let mut on_device = VulkanEffect::new(&device, effect)?;
+        on_device.bind(&effect.children()[0], reads_target.then_some(&target))?;
+        let ticket = frames
+            .submit(|frame| on_device.record(frame, effect, &target).and_then(|()| frame.download(&target, &pixels)))?;
+        frames.wait(ticket)
+    };
+    assert!(draw(&effect(SHADER), false).unwrap_err().to_string().contains("COLOR_ATTACHMENT"));
+    let mut effect = dispatchable();
+    effect.set_uniform("alpha", &[0.2])?;
+    assert_eq!(draw(&effect, true).unwrap_err().kind(), ErrorKind::InvalidArgument);
+    draw(&effect, false)?;
+
+    let mut expected = [[51; 4]; 17 * 9];
+    expected[17 + 2] = [0; 4];
+    assert_eq!(pixels.mapped()?, expected.as_flattened());
+    Ok(())
+}
+
+fn draws_what_the_cpu_draws(mut effect: Effect) -> Outcome {
+    let host = Vulkan::new();
     effect.set_uniform("tint", &[0.9, 0.5, 0.2])?;
     effect.set_uniform("gains", &[9.0, 0.5])?;
     effect.set_uniform("alpha", &[0.1])?;

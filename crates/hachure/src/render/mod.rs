@@ -23,6 +23,8 @@
 mod effect;
 mod error;
 mod picture;
+#[cfg(feature = "vulkan")]
+mod pipelines;
 mod uniform;
 #[cfg(feature = "vulkan")]
 mod vulkan;

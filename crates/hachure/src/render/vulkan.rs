@@ -1,16 +1,14 @@
 //! Effects on a Vulkan device.
 
 use super::effect::Code;
+use super::pipelines::Pipelines;
 use super::{Child, Effect, Format, Layout, Picture};
-use crate::back::Backs;
-use crate::output;
-use crate::vulkan::{self, Device, Error, Frame, Image};
-use crate::{Options, Target};
+use crate::vulkan::{self, Device, Error, Frame, Image, ImageUsage};
 use hachure_cpu::Texture;
-use hachure_ir::{Decoration, Environment, GlobalId, Module, StorageClass, Type, TypeId};
-use hachure_vulkan::Error::{Invalid, Unsupported};
+use hachure_ir::{GlobalId, StorageClass};
+use hachure_vulkan::Error::Invalid;
 use hachure_vulkan::vk::{self, ImageUsageFlags as Usage};
-use hachure_vulkan::{self as runtime, ImageDesc, Kind, Memory, Pipeline, Resource};
+use hachure_vulkan::{self as runtime, ImageDesc, Memory, Resource};
 use std::fmt;
 use std::ops::Range;
 use std::sync::Arc;
@@ -41,16 +39,13 @@ use std::sync::Arc;
 pub struct VulkanEffect {
     device: runtime::Device,
     code: Arc<Code>,
-    spirv: Vec<u32>,
-    /// The uniform blocks, then the textures.
-    bindings: Vec<(u32, Kind)>,
+    pipelines: Pipelines,
     /// Where each uniform block, and the push constants, are in the effect's words.
     blocks: Vec<Range<usize>>,
     push: Range<usize>,
     textures: Vec<Slot>,
     /// What a child is until it is set.
     transparent: Arc<Texture>,
-    pipelines: Vec<(vk::Format, Pipeline)>,
     readback: Option<Readback>,
 }
 
@@ -78,43 +73,32 @@ struct Readback {
 }
 
 impl VulkanEffect {
-    /// Readies an effect for a device, whose queue must offer graphics.
+    /// Readies an effect for a device.
     pub fn new(device: &Device, effect: &Effect) -> Result<VulkanEffect, Error> {
-        let (mut module, interface) = (effect.code.module.clone(), effect.code.program.interface());
-        check_interface(&module, &interface.textures)?;
+        let (module, interface) = (&effect.code.module, effect.code.program.interface());
         let (pushed, blocks): (Vec<_>, Vec<_>) =
             interface.blocks.iter().cloned().partition(|&(id, _)| module[id].class == StorageClass::PushConstant);
-
-        let uniforms = blocks.iter().map(|&(id, _)| (id, Kind::UniformBuffer));
-        let textures = interface.textures.iter().map(|&id| (id, Kind::Texture(vk::Filter::LINEAR)));
-        let mut bindings = Vec::new();
-        for ((id, kind), number) in uniforms.chain(textures).zip(0..) {
-            module[id].decorations.set(Decoration::DescriptorSet, 0);
-            module[id].decorations.set(Decoration::Binding, number);
-            bindings.push((number, kind));
-        }
         Ok(VulkanEffect {
             device: device.0.clone(),
             code: Arc::clone(&effect.code),
-            spirv: write_spirv(module)?,
-            bindings,
+            pipelines: Pipelines::new(&device.0, module, interface)?,
             blocks: blocks.into_iter().map(|(_, words)| words).collect(),
             push: pushed.first().map_or(0..0, |(_, words)| words.clone()),
             textures: interface.textures.iter().map(|_| Slot::default()).collect(),
             transparent: Arc::new(Texture::from_rows([1, 1], |_, row| row.fill([0.0; 4]))),
-            pipelines: Vec::new(),
             readback: None,
         })
     }
 
-    /// Has the driver compile the effect for images of a format now. Otherwise the first draw into one does.
-    pub fn prepare(&mut self, format: vulkan::Format) -> Result<(), Error> {
-        self.pipeline(vk::Format::from_raw(format.0)).map(drop)
+    /// Has the driver compile the effect for images of a format and usage now. Otherwise the first draw into one does.
+    pub fn prepare(&mut self, format: vulkan::Format, usage: ImageUsage) -> Result<(), Error> {
+        self.pipelines.get(vk::Format::from_raw(format.0), Usage::from_raw(usage.0))?;
+        Ok(())
     }
 
     /// Makes a child or the [input](Effect::input) read an image of the device, or with `None` its picture again.
     ///
-    /// The image holds premultiplied colours, and needs [`SAMPLED`](vulkan::ImageUsage::SAMPLED) usage.
+    /// The image holds premultiplied colours, and needs [`SAMPLED`](ImageUsage::SAMPLED) usage.
     pub fn bind(&mut self, child: &Child, image: Option<&Image>) -> Result<(), Error> {
         let module = &self.code.module;
         let is_it = |&id: &GlobalId| id == child.global && module[module[id].name] == *child.name();
@@ -124,8 +108,11 @@ impl VulkanEffect {
         Ok(())
     }
 
-    /// Records a draw that replaces every pixel of `target`, which needs
-    /// [`COLOR_ATTACHMENT`](vulkan::ImageUsage::COLOR_ATTACHMENT) usage.
+    /// Records a draw that replaces every pixel of `target`.
+    ///
+    /// It is a dispatch if the image has [`STORAGE`](ImageUsage::STORAGE) usage, is RGBA8, RGBA16F or RGBA32F, and the
+    /// effect takes no derivatives. Otherwise the image needs [`COLOR_ATTACHMENT`](ImageUsage::COLOR_ATTACHMENT) usage,
+    /// and the queue graphics.
     pub fn record(&mut self, frame: &mut Frame<'_>, effect: &Effect, target: &Image) -> Result<(), Error> {
         self.record_raw(&mut frame.0, effect, &target.0)
     }
@@ -137,12 +124,11 @@ impl VulkanEffect {
             return Ok(());
         }
         let format = match layout.format {
-            Format::Rgba8 => vk::Format::R8G8B8A8_UNORM,
-            Format::Bgra8 => vk::Format::B8G8R8A8_UNORM,
+            Format::Rgba8 | Format::Bgra8 => vk::Format::R8G8B8A8_UNORM,
             // Dividing by alpha after rounding to bytes would lose most of a faint colour.
             Format::StraightRgba8 | Format::RgbaF32 => vk::Format::R32G32B32A32_SFLOAT,
         };
-        let desc = ImageDesc { format, size: layout.size, usage: Usage::COLOR_ATTACHMENT | Usage::TRANSFER_SRC };
+        let desc = ImageDesc { format, size: layout.size, usage: self.pipelines.best_usage() | Usage::TRANSFER_SRC };
         let kept = self.readback.take().filter(|kept| *kept.image.desc() == desc);
         let mut readback = kept.map_or_else(|| Readback::new(&self.device, &desc), Ok)?;
         let Readback { frames, image, pixels } = &mut readback;
@@ -156,6 +142,7 @@ impl VulkanEffect {
         for (from, to) in rows.zip(bytes.chunks_mut(layout.stride)) {
             match layout.format {
                 Format::StraightRgba8 => unpremultiply(from, to),
+                Format::Bgra8 => swap_red_and_blue(from, to),
                 _ => to[..from.len()].copy_from_slice(from),
             }
         }
@@ -174,7 +161,6 @@ impl VulkanEffect {
                 Invalid("this is not the effect that was readied for the device, nor a clone of it".into()).into()
             );
         }
-        let pipeline = self.pipeline(target.desc().format)?;
         for (slot, child) in self.textures.iter_mut().zip(effect.textures()).filter(|(slot, _)| slot.bound.is_none()) {
             let texture = child.picture.as_ref().map_or(&self.transparent, |Picture(texture)| texture);
             let kept = slot.copy.take().filter(|copy| Arc::ptr_eq(&copy.of, texture));
@@ -184,54 +170,13 @@ impl VulkanEffect {
         let uniforms = self.blocks.iter().map(|words| Resource::Uniforms(bytes(words)));
         let images =
             self.textures.iter().filter_map(|slot| slot.bound.as_ref().or(slot.copy.as_ref().map(|it| &it.image)));
-        Ok(frame.draw(&pipeline, uniforms.chain(images.map(Resource::Image)), bytes(&self.push), target)?)
-    }
-
-    fn pipeline(&mut self, format: vk::Format) -> Result<Pipeline, Error> {
-        if let Some((_, pipeline)) = self.pipelines.iter().find(|(made_for, _)| *made_for == format) {
-            return Ok(pipeline.clone());
-        }
-        let pipeline = Pipeline::fragment(&self.device, &self.spirv, &self.bindings, format)?;
-        self.pipelines.push((format, pipeline.clone()));
-        Ok(pipeline)
+        Ok(self.pipelines.record(frame, uniforms.chain(images.map(Resource::Image)), bytes(&self.push), target)?)
     }
 }
 
 impl fmt::Debug for VulkanEffect {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("VulkanEffect").field("bindings", &self.bindings).finish_non_exhaustive()
-    }
-}
-
-/// Refuses the shaders that the CPU draws, but whose interface this pipeline cannot serve.
-fn check_interface(module: &Module, textures: &[GlobalId]) -> runtime::Result<()> {
-    let is_partial = |(_, global): (_, &hachure_ir::Global)| {
-        global.class == StorageClass::Output
-            && global.decorations.get(Decoration::Location) == Some(0)
-            && global.ty != TypeId::VEC4
-    };
-    let problem = if module.environment != Environment::Vulkan {
-        "follows OpenGL's rules"
-    } else if textures.iter().any(|&id| !matches!(module.types.get(module[id].ty), Type::SampledImage(_))) {
-        "has a texture apart from its sampler"
-    } else if module.globals().any(is_partial) {
-        "has a colour that is not four floats"
-    } else {
-        return Ok(());
-    };
-    Err(Unsupported(format!("only the CPU can draw a shader that {problem}")))
-}
-
-fn write_spirv(mut module: Module) -> runtime::Result<Vec<u32>> {
-    // An effect that read a varying would have been refused, but even an unused one must match the vertex shader.
-    let varyings =
-        module.globals().filter(|(_, it)| it.class == StorageClass::Input && it.decorations.built_in().is_none());
-    Vec::from_iter(varyings.map(|(id, _)| id)).into_iter().for_each(|id| module.remove_global(id));
-    hachure_passes::split_divisions(&mut module);
-    match Backs::default().write(&mut module, crate::Language::Ir, &Options::new(Target::Spirv)) {
-        Ok(output::Code::Spirv(words)) => Ok(words),
-        Ok(output::Code::Text(_)) => unreachable!("the target is SPIR-V"),
-        Err(error) => Err(Unsupported(error.to_string())),
+        f.debug_struct("VulkanEffect").finish_non_exhaustive()
     }
 }
 
@@ -276,6 +221,10 @@ impl Readback {
         let pixels = runtime::Buffer::new(device, image.bytes(), Memory::Readback)?;
         Ok(Readback { frames: runtime::Frames::new(device, 1)?, image, pixels })
     }
+}
+
+fn swap_red_and_blue(from: &[u8], to: &mut [u8]) {
+    from.as_chunks().0.iter().zip(to.as_chunks_mut().0).for_each(|(&[r, g, b, a], to)| *to = [b, g, r, a]);
 }
 
 /// Turns a row of premultiplied floats into straight bytes, by the CPU executor's arithmetic.
