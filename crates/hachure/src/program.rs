@@ -67,7 +67,11 @@ impl Compiler {
     /// ```
     pub fn link(&mut self, sources: &[Source<'_>], options: &Options) -> Result<Program, Error> {
         check_kinds(sources)?;
-        let (stages, mut modules) = read_stages(sources, options)?;
+        let (mut stages, mut modules) = read_stages(sources, options)?;
+        for (index, warning) in link::add_missing_outputs(&mut modules, options.lenient) {
+            let found = stages[index].refuse(&warning).diagnostics.into_iter();
+            stages[index].warnings.extend(found.map(|each| Diagnostic { severity: Severity::Warning, ..each }));
+        }
         link::check_interfaces(&modules).map_err(|(index, error)| stages[index].refuse(&error))?;
         if glsl::needs_slots(options) {
             link::assign_slots(&mut modules);

@@ -130,3 +130,16 @@ fn a_rectangle_is_a_2d_texture_for_vulkan() {
         Vulkan::new().fragment(output.spirv().unwrap(), [1, 1], &mut [(0, Binding::Texture([4, 1], &texels))]);
     assert_eq!(picture, [[30.0, 20.0, 40.0, 4.0]]);
 }
+
+#[test]
+fn an_input_that_nothing_writes_links_as_on_the_desktop() {
+    let fragment = "varying float fog; void main() { gl_FragColor = gl_Color * fog; }";
+    let stages = [(Kind::Vertex, "void main() { gl_Position = gl_Vertex; }"), (Kind::Fragment, fragment)];
+    let (sources, mut options) = (stages.map(|(kind, text)| Source::glsl(text, kind)), Options::new(Target::Essl));
+    assert_has(&Compiler::new().link(&sources, &options).unwrap_err().to_string(), &["no output for the input `fog`"]);
+    options.lenient = true;
+    Gl::new(Api::Es).program(&borrowed(&link(&stages, &options)));
+    let program = Compiler::new().link(&sources, &options).unwrap();
+    let [warning] = program.stage(Kind::Fragment).unwrap().warnings() else { panic!("one warning") };
+    assert_has(&warning.to_string(), &["1:15: warning: the stage before does not write the input `fog`"]);
+}

@@ -1,9 +1,9 @@
 //! Makes the stages of a program agree: their interfaces match, and what has no location or binding gets one.
 
-use hachure_ir::{
-    Decoration, Decorations, Environment, Error, ExecutionModel, Global, GlobalId, Module, StorageClass, Symbol, Type,
-    TypeId, ensure,
-};
+mod matching;
+
+use hachure_ir::{Decoration, Environment, Error, ExecutionModel, Global, GlobalId, Module, StorageClass, Type, TypeId, ensure};
+pub use matching::{add_missing_outputs, check_interfaces, separate_names, share_interpolation};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -187,43 +187,6 @@ fn assign_locations(stages: &mut [Module], stage: usize) {
     assign(stages, &entries, Decoration::Location);
 }
 
-/// An output without a location that has the name of an input, as when a stage passes on a fixed-function variable.
-fn namesake(module: &Module) -> Option<&Global> {
-    let fixed =
-        |class| module.globals().map(|(_, each)| each).filter(move |each| each.class == class && each.note.is_some());
-    let is_input = |name| fixed(StorageClass::Input).any(|input| module[input.name] == module[name]);
-    fixed(StorageClass::Output).find(|output| !output.decorations.has(Decoration::Location) && is_input(output.name))
-}
-
-/// Settles what GLSL output cannot link by name. `stages` are in pipeline order.
-///
-/// An input and an output of one name are linked by locations, and push constants that differ get names of their own.
-pub fn separate_names(stages: &mut [Module]) -> Result<(), StageError> {
-    for stage in 0..stages.len() {
-        let Some(output) = namesake(&stages[stage]) else { continue };
-        if stage == 0 {
-            let name = &stages[stage][output.name];
-            let message =
-                format!("`{name}` is both an input and an output, so this stage must be linked with the others");
-            return Err((stage, Error::new(output.span, message)));
-        }
-        assign_locations(stages, stage);
-        assign_locations(stages, stage + 1);
-    }
-    let mut seen = FxHashMap::default();
-    for (stage, module) in stages.iter_mut().enumerate() {
-        let is_named =
-            |(_, each): &(GlobalId, &Global)| each.class == StorageClass::PushConstant && !each.name.is_none();
-        let Some((id, &Global { name, ty, .. })) = module.globals().find(is_named) else { continue };
-        let text = [link_name(module, &module[id]), &type_text(module, ty)].concat();
-        if *seen.entry(module[name].to_owned()).or_insert_with(|| text.clone()) != text {
-            module[id].name = module.strings.add(&format!("{}_stage{stage}", &module[name]));
-            module.renamed.push((name, module[id].name));
-        }
-    }
-    Ok(())
-}
-
 /// Gives every input, output and resource the location or binding that SPIR-V needs. `stages` are in pipeline order.
 pub fn assign_slots(stages: &mut [Module]) {
     (0..=stages.len()).for_each(|stage| assign_locations(stages, stage));
@@ -276,129 +239,4 @@ fn space_of(module: &Module, global: &Global) -> Option<(u32, Decoration)> {
         _ => return None,
     };
     Some((space, Decoration::Binding))
-}
-
-/// A type as text, without the layout and precision that need not agree between stages.
-fn describe(module: &Module, ty: TypeId, text: &mut String) {
-    use std::fmt::Write;
-    match module.types.get(ty) {
-        _ if text.len() > 1 << 16 => {}
-        Type::Array { element, .. } => {
-            describe(module, element, text);
-            _ = write!(text, "[{}]", module.part_count(ty).map_or_else(String::new, |len| len.to_string()));
-        }
-        Type::Struct(id) => {
-            text.push('{');
-            for member in &module.types[id].members {
-                describe(module, member.ty, text);
-                _ = write!(text, " {}; ", &module[member.name]);
-            }
-            text.push('}');
-        }
-        Type::Numeric => *text += &ty.glsl_name(),
-        _ => {
-            _ = write!(
-                text,
-                "{:?}",
-                module.types.as_image(ty).map(|image| (image.scalar, image.dim, image.arrayed, image.storage))
-            )
-        }
-    }
-}
-
-fn type_text(module: &Module, ty: TypeId) -> String {
-    let mut text = String::new();
-    describe(module, ty, &mut text);
-    text
-}
-
-/// Checks that each input that a stage reads is written by the one before, and that shared resources agree.
-pub fn check_interfaces(stages: &[Module]) -> Result<(), StageError> {
-    for stage in 1..stages.len() {
-        check_inputs(stages, stage).map_err(|error| (stage, error))?;
-    }
-    let mut seen = FxHashMap::default();
-    for (stage, module) in stages.iter().enumerate() {
-        for (_, global) in module.globals().filter(|(_, global)| space_of(module, global).is_some()) {
-            let name = link_name(module, global);
-            if name == crate::LooseUniforms::BLOCK && global.name == Symbol::NONE {
-                continue;
-            }
-            let (ty, binding) = (type_text(module, global.ty), global.decorations.get(Decoration::Binding));
-            let (first, first_binding) = seen.entry(name).or_insert_with(|| (ty.clone(), binding));
-            let message = match first_binding.zip(binding) {
-                _ if *first != ty => format!("the uniform `{name}` is `{ty}` here, but `{first}` in an earlier stage"),
-                Some((first, own)) if first != own => {
-                    format!("`{name}` has the binding {own} here, but {first} in an earlier stage")
-                }
-                _ => continue,
-            };
-            return Err((stage, Error::new(global.span, message)));
-        }
-    }
-    Ok(())
-}
-
-/// Each input of a stage, with the output of the stage before that feeds it.
-fn pairs(stages: &[Module], stage: usize) -> Vec<(GlobalId, Option<GlobalId>)> {
-    let slot = |global: &Global| {
-        let component = global.decorations.get(Decoration::Component).unwrap_or(0);
-        global.decorations.get(Decoration::Location).map(|location| (location, component))
-    };
-    let (before, module) = (&stages[stage - 1], &stages[stage]);
-    let (mut by_slot, mut by_name) = (FxHashMap::default(), FxHashMap::default());
-    for Entry { id, .. } in varyings(stages, stage - 1, StorageClass::Output) {
-        by_slot.extend(slot(&before[id]).map(|slot| (slot, id)));
-        by_name.insert(link_name(before, &before[id]), id);
-    }
-    let output_for = |input: &Global| {
-        let namesake =
-            by_name.get(link_name(module, input)).filter(|&&id| slot(input).and(slot(&before[id])).is_none());
-        slot(input).and_then(|slot| by_slot.get(&slot)).or(namesake).copied()
-    };
-    varyings(stages, stage, StorageClass::Input).map(|entry| (entry.id, output_for(&module[entry.id]))).collect()
-}
-
-fn check_inputs(stages: &[Module], stage: usize) -> hachure_ir::Result<()> {
-    let (before, module) = (&stages[stage - 1], &stages[stage]);
-    for (id, output) in pairs(stages, stage) {
-        let (input, name) = (&module[id], link_name(module, &module[id]));
-        let Some(output) = output else {
-            let is_read = module.functions().any(|(_, function)| function.body.has_operand(|each| each == id.into()));
-            ensure!(
-                !is_read || input.note.is_some(),
-                input.span,
-                "the stage before has no output for the input `{name}`"
-            );
-            continue;
-        };
-        let ours = type_text(module, vertex_type(module, input));
-        let theirs = type_text(before, vertex_type(before, &before[output]));
-        ensure!(ours == theirs, input.span, "the input `{name}` is `{ours}`, but the stage before writes `{theirs}`");
-    }
-    Ok(())
-}
-
-/// Gives the outputs that reach the fragment shader the interpolation of its inputs, which alone counts on the desktop.
-///
-/// OpenGL ES wants both ends alike. The interfaces must have been checked.
-pub fn share_interpolation(stages: &mut [Module]) {
-    let ends_in_fragments = matches!(stages, [.., _, last] if last.entry_points[0].model == ExecutionModel::Fragment);
-    let pairs = if ends_in_fragments { pairs(stages, stages.len() - 1) } else { Vec::new() };
-    let [.., before, last] = stages else { return };
-    let copy = |from: &Decorations, to: &mut Decorations| {
-        for kind in [Decoration::Flat, Decoration::NoPerspective] {
-            if from.has(kind) { to.add(kind) } else { _ = to.remove(kind) }
-        }
-    };
-    for (input, output) in pairs.into_iter().filter_map(|(input, output)| Some((&last[input], output?))) {
-        copy(&input.decorations, &mut before[output].decorations);
-        if let Some(block) =
-            last.types.as_struct(last.types.innermost(input.ty)).filter(|each| each.decorations.has(Decoration::Block))
-            && let Type::Struct(id) = before.types.get(before.types.innermost(before[output].ty))
-        {
-            let members = block.members.iter().zip(&mut before.types[id].members);
-            members.for_each(|(from, to)| copy(&from.decorations, &mut to.decorations));
-        }
-    }
 }
