@@ -62,9 +62,11 @@ impl<'a> Job<'a> {
 fn main() {
     let arguments = Arguments::parse();
     let cases = arguments.cases("glsl", &STAGES.map(|(name, _)| name));
-    // A manifest says nothing of Vulkan's shaders as ESSL, so they race wherever the chain takes them.
+    // A manifest says nothing of Vulkan's shaders as ESSL, so they race wherever the chain takes them. Old shaders
+    // that glslang takes only after a rewrite are left out.
     let jobs = |job: &'static str, target| {
-        let suited = cases.iter().filter(move |case| case.entry["peers"][job] != false);
+        let suits = move |case: &&Case| case.entry["peers"][job] != false && case.entry["peers"]["spirv"] != "rewritten";
+        let suited = cases.iter().filter(suits);
         suited.filter_map(move |case| Some((case.name.as_str(), Job::new(case, target)?)))
     };
     let mut compiler = Compiler::new();

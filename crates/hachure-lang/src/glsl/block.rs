@@ -7,9 +7,10 @@ use super::vertices::{is_per_vertex, size_per_vertex};
 use crate::diagnostic::error;
 use crate::feature::{Feature, Stages};
 use crate::language::Block;
+use crate::names::Name;
 use crate::parse::{Binding, Parser};
 use crate::qualifier::{Key, Words, packing};
-use crate::tree::{Facts, Storage, VarId, Variable};
+use crate::tree::{Facts, Storage, VarId};
 use crate::ty::{Contents, Length, Member, Ty, Types};
 
 const BLOCK_KEYS: &[Key] = &[Key::Packing, Key::RowMajor, Key::Align, Key::Binding, Key::Set, Key::PushConstant];
@@ -50,19 +51,8 @@ impl Glsl<'_> {
             }
             _ => self.check_stage_block(p, &mut block, storage),
         }
-        let has_name = |each: &Variable| {
-            p.tree
-                .types
-                .as_struct(p.tree.types.innermost(each.ty))
-                .is_some_and(|each| each.is_block && each.name == block.name)
-        };
         let is_known = self.first_variable > 0 || p.scopes.get(block.name) == Binding::Block;
-        let earlier = p
-            .tree
-            .globals()
-            .take_while(|_| is_known)
-            .find(|(_, each)| each.storage == storage && has_name(each))
-            .map(|(id, _)| id);
+        let earlier = is_known.then(|| find_block(p, block.name, storage)).flatten();
         p.declare(block.name, Binding::Block, span);
         match earlier {
             Some(id) if id.0 < self.first_variable => return join_block(p, id, &block),
@@ -90,24 +80,17 @@ impl Glsl<'_> {
             error!(p, block.span, "Vulkan has no arrays of arrays of blocks").help("use one flat array");
         }
         let layout = &mut block.qualifiers.layout;
-        if layout.has(Key::PushConstant)
-            && p.tree
-                .globals()
-                .any(|(id, each)| id.0 >= self.first_variable && each.qualifiers.layout.has(Key::PushConstant))
-        {
+        let is_pushed = layout.has(Key::PushConstant);
+        let own = &p.tree.variables[self.first_variable as usize..];
+        if !is_pushed {
+            let defaults = &self.block_defaults.borrow()[usize::from(storage != Storage::Uniform)];
+            layout.inherit(defaults, &[Key::Packing, Key::RowMajor]);
+        } else if own.iter().any(|each| each.qualifiers.layout.has(Key::PushConstant)) {
             error!(p, block.span, "a stage can have only one block of push constants");
-        }
-        let is_tight = storage != Storage::Uniform || layout.has(Key::PushConstant);
-        if layout.has(Key::PushConstant)
-            && (layout.has(Key::Binding) || layout.has(Key::Set) || !block.lengths.is_empty())
-        {
+        } else if layout.has(Key::Binding) || layout.has(Key::Set) || !block.lengths.is_empty() {
             error!(p, block.span, "a block of push constants has no binding or set, and is no array");
-        } else if !layout.has(Key::PushConstant) {
-            layout.inherit(
-                &self.block_defaults.borrow()[usize::from(storage != Storage::Uniform)],
-                &[Key::Packing, Key::RowMajor],
-            );
         }
+        let is_tight = storage != Storage::Uniform || is_pushed;
         match layout.get(Key::Packing) {
             None => layout.set(Key::Packing, if is_tight { packing::STD430 } else { packing::STD140 }),
             Some(packing::STD430) if !is_tight => {
@@ -176,6 +159,12 @@ impl Glsl<'_> {
             self.place_captured_members(p, block);
         }
     }
+}
+
+fn find_block(p: &Parser<'_>, name: Name, storage: Storage) -> Option<VarId> {
+    let types = &p.tree.types;
+    let has_name = |ty| types.as_struct(types.innermost(ty)).is_some_and(|each| each.is_block && each.name == name);
+    p.tree.globals().find(|(_, each)| each.storage == storage && has_name(each.ty)).map(|(id, _)| id)
 }
 
 /// Takes a block as the one that an earlier source of the stage declared.

@@ -106,37 +106,7 @@ impl Glsl<'_> {
         {
             return size_per_vertex(p, old);
         }
-        let is_per_vertex = is_per_vertex(p, storage, &declarator.qualifiers);
-        check_lengths(p, ty, is_per_vertex || storage == Storage::Uniform && p.has(Feature::NonUniform), span);
-        match storage {
-            Storage::Uniform => self.check_uniform(p, &mut declarator),
-            Storage::Input | Storage::Output => self.check_varying(p, storage, &mut declarator),
-            Storage::Buffer => _ = error!(p, span, "`buffer` needs a block"),
-            Storage::Workgroup => {
-                p.allow(&declarator.qualifiers, Words::SHARED | Words::MEMORY | ANYWHERE, &[], "shared memory")
-            }
-            _ => p.allow(
-                &declarator.qualifiers,
-                Words::CONST | Words::NONUNIFORM | ANYWHERE,
-                &[Key::ConstantId],
-                "this global",
-            ),
-        }
-        let is_zeroed = storage == Storage::Workgroup && declarator.initializer.is_some_and(|value| is_null(p, value));
-        if storage != Storage::Uniform && is_resource(p, ty) {
-            error!(p, span, "a `{}` must be `uniform`", p.spell(ty));
-            declarator.ty = Ty::Error;
-        } else if storage != Storage::Private && p.tree.types.innermost(ty) == Ty::RayQuery {
-            error!(p, span, "a ray query belongs to one invocation");
-        } else if !matches!(storage, Storage::Uniform | Storage::Private)
-            && !is_zeroed
-            && declarator.initializer.take().is_some()
-        {
-            error!(p, span, "this kind of variable cannot have an initializer");
-        }
-        if storage == Storage::Workgroup {
-            declarator.qualifiers.words -= Words::MEMORY;
-        }
+        self.check_global(p, storage, &mut declarator);
         if self.join_earlier(p, &declarator, storage) {
             return;
         } else if storage == Storage::Private {
@@ -147,40 +117,52 @@ impl Glsl<'_> {
         variable.marks.set(Marks::FETCHED, variable.qualifiers.words.contains(Words::INOUT));
         variable.marks.set(Marks::EXTERNAL, p.tree.types.innermost(ty) == Ty::Texture(EXTERNAL));
         let id = p.declare_variable(variable);
-        if is_zeroed && ty.id().is_numeric() {
+        if storage == Storage::Workgroup && ty.id().is_numeric() && p.tree[id].value.is_some() {
             zero_together(p, id);
         }
         size_per_vertex(p, id);
     }
 
+    fn check_global(&self, p: &mut Parser<'_>, storage: Storage, declarator: &mut Declarator) {
+        let Declarator { span, ty, initializer, ref mut qualifiers, .. } = *declarator;
+        let is_unbounded = storage == Storage::Uniform && p.has(Feature::NonUniform);
+        check_lengths(p, ty, is_unbounded || is_per_vertex(p, storage, qualifiers), span);
+        match storage {
+            Storage::Uniform => self.check_uniform(p, declarator),
+            Storage::Input | Storage::Output => self.check_varying(p, storage, declarator),
+            Storage::Buffer => _ = error!(p, span, "`buffer` needs a block"),
+            Storage::Workgroup => {
+                p.allow(qualifiers, Words::SHARED | Words::MEMORY | ANYWHERE, &[], "shared memory");
+                qualifiers.words -= Words::MEMORY;
+            }
+            _ => p.allow(qualifiers, Words::CONST | Words::NONUNIFORM | ANYWHERE, &[Key::ConstantId], "this global"),
+        }
+        let may_initialize = matches!(storage, Storage::Uniform | Storage::Private)
+            || storage == Storage::Workgroup && initializer.is_some_and(|value| is_null(p, value));
+        if storage != Storage::Uniform && is_resource(p, ty) {
+            error!(p, span, "a `{}` must be `uniform`", p.spell(ty));
+            declarator.ty = Ty::Error;
+        } else if storage != Storage::Private && p.tree.types.innermost(ty) == Ty::RayQuery {
+            error!(p, span, "a ray query belongs to one invocation");
+        } else if !may_initialize && declarator.initializer.take().is_some() {
+            error!(p, span, "this kind of variable cannot have an initializer");
+        }
+    }
+
     /// Takes a declaration as that of a global of an earlier source. Says whether there is one.
     fn join_earlier(&self, p: &mut Parser<'_>, declarator: &Declarator, storage: Storage) -> bool {
         let Declarator { name, span, ty, initializer, .. } = *declarator;
-        let earlier = p.tree.globals().take_while(|(id, _)| id.0 < self.first_variable);
-        let is_same = |(_, each): &(VarId, &Variable)| each.name == name && !each.qualifiers.has(Words::CONST);
-        let Some((id, old)) = { earlier }.find(is_same).filter(|_| !declarator.qualifiers.has(Words::CONST)) else {
-            return false;
+        let is_same = |each: &Variable| {
+            each.name == name && !(each.qualifiers.words | declarator.qualifiers.words).contains(Words::CONST)
         };
-        let (old_ty, old_storage) = (old.ty, old.storage);
-        let is_open_now = p
-            .tree
-            .types
-            .as_array(ty)
-            .zip(p.tree.types.as_array(old_ty))
-            .is_some_and(|(new, old)| matches!(new.length, Length::Open(_)) && new.element == old.element);
-        if old_storage != storage || old_ty != ty && !is_open_now && !p.give_length(id, declarator) {
-            error!(
-                p,
-                span,
-                "another source of this stage declares `{}` differently, as a `{}`",
-                &p.names[name],
-                p.spell(old_ty)
-            );
+        let earlier = p.tree.globals().take_while(|(id, _)| id.0 < self.first_variable).find(|(_, each)| is_same(each));
+        let Some((id, &Variable { ty: old_ty, storage: old_storage, .. })) = earlier else { return false };
+        if old_storage != storage || !says_no_more(p, ty, old_ty) && !p.give_length(id, declarator) {
+            let (name, old) = (&p.names[name], p.spell(old_ty));
+            error!(p, span, "another source of this stage declares `{name}` differently, as a `{old}`");
         } else if let Some(value) = initializer {
             match (p.tree[value].constant(), p.tree[id].value) {
-                (Some(new), Some(old)) if new != old => {
-                    _ = error!(p, span, "another source of this stage gives it another value")
-                }
+                (Some(new), Some(old)) if new != old => _ = error!(p, span, "another source gives it another value"),
                 (Some(new), _) => p.tree[id].value = Some(new),
                 (None, _) => {
                     let statement = p.tree.add_stmt(Stmt::Declare(id, initializer));
@@ -208,9 +190,7 @@ impl Glsl<'_> {
             return false;
         };
         let (old, text) = (p.tree[id].clone(), p.names[name].to_owned());
-        let arrays = p.tree.types.as_array(old.ty).zip(p.tree.types.as_array(ty));
-        let stays = old.ty == ty
-            || arrays.is_some_and(|(old, new)| old.element == new.element && matches!(new.length, Length::Open(_)));
+        let stays = says_no_more(p, ty, old.ty);
         let has_storage = old.storage == storage || old.storage == Storage::Private && storage != Storage::Uniform;
         if old.ty != Ty::Error
             && (!has_storage || !stays && !p.give_length(id, declarator) || declarator.initializer.is_some())
@@ -271,6 +251,12 @@ impl Glsl<'_> {
             _ => _ = error!(p, span, "only an output can be made `invariant`, and only outside functions"),
         }
     }
+}
+
+/// Whether a second declaration repeats a type, perhaps leaving its length open.
+fn says_no_more(p: &Parser<'_>, new: Ty, old: Ty) -> bool {
+    let arrays = p.tree.types.as_array(new).zip(p.tree.types.as_array(old));
+    new == old || arrays.is_some_and(|(new, old)| new.element == old.element && matches!(new.length, Length::Open(_)))
 }
 
 /// On a buffer reference, `restrict` is a promise that may go unused.

@@ -2,7 +2,8 @@
 
 use super::{Entry, StageError, assign_locations, link_name, space_of, varyings, vertex_type};
 use hachure_ir::{
-    Decoration, Decorations, Error, ExecutionMode, ExecutionModel, Global, GlobalId, Module, StorageClass, Symbol, Type, TypeId, ensure,
+    Decoration, Decorations, Error, ExecutionMode, ExecutionModel, Global, GlobalId, Module, StorageClass, Symbol,
+    Type, TypeId, ensure,
 };
 use rustc_hash::FxHashMap;
 
@@ -104,9 +105,13 @@ pub fn add_missing_outputs(stages: &mut [Module], is_lenient: bool) -> Vec<Stage
             if !ty.is_numeric() || input.note.is_none() && !is_lenient || !is_read(module, id) {
                 continue;
             } else if input.note.is_none() {
-                warnings.push((stage, Error::new(input.span, format!("the stage before does not write the input `{name}`"))));
+                warnings.push((
+                    stage,
+                    Error::new(input.span, format!("the stage before does not write the input `{name}`")),
+                ));
             }
-            if let (ExecutionModel::TessellationControl, Some(&[vertices])) = (entry.model, entry.mode(ExecutionMode::OutputVertices))
+            if let (ExecutionModel::TessellationControl, Some(&[vertices])) =
+                (entry.model, entry.mode(ExecutionMode::OutputVertices))
                 && !input.decorations.has(Decoration::Patch)
             {
                 ty = before.array(ty, vertices.literal());

@@ -2,7 +2,9 @@
 
 mod matching;
 
-use hachure_ir::{Decoration, Environment, Error, ExecutionModel, Global, GlobalId, Module, StorageClass, Type, TypeId, ensure};
+use hachure_ir::{
+    Decoration, Environment, Error, ExecutionModel, Global, GlobalId, Module, StorageClass, Type, TypeId, ensure,
+};
 pub use matching::{add_missing_outputs, check_interfaces, separate_names, share_interpolation};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
