@@ -5,7 +5,7 @@ mod spirv;
 
 use crate::output::Code;
 use crate::{Language, Options, Target};
-use hachure_ir::{Module, Result};
+use hachure_ir::{Module, Result, Span, bail};
 use hachure_passes::lower::Remap;
 
 /// The back ends, with the memory that they keep.
@@ -20,7 +20,8 @@ impl Backs {
     pub fn write(&mut self, module: &mut Module, from: Language, options: &Options) -> Result<Code> {
         match options.target {
             Target::Spirv => spirv::write(&mut self.spirv, module, from, options).map(Code::Spirv),
-            Target::Ir => Ok(Code::Text(hachure_ir::text::print(module))),
+            Target::Ir if cfg!(feature = "ir") => Ok(Code::Text(hachure_ir::text::print(module))),
+            Target::Ir => bail!(Span::NONE, "writing the IR needs the feature `ir`"),
             Target::Essl | Target::Glsl => glsl::write(&mut self.glsl, module, options).map(Code::Text),
         }
     }

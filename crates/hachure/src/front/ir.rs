@@ -7,6 +7,7 @@ use hachure_ir::{Error, Module, Result, Span, ensure};
 const MAX_BYTES: usize = 64 << 20;
 
 pub fn read(source: &Source<'_>, module: &mut Module, bulk: &mut Bulk) -> Result<()> {
+    ensure!(cfg!(feature = "ir"), Span::NONE, "reading the IR needs the feature `ir`");
     ensure!(source.bytes.len() <= MAX_BYTES, Span(0), "the source is over {} MB", MAX_BYTES >> 20);
     let text = str::from_utf8(source.bytes)
         .map_err(|error| Error::new(Span(error.valid_up_to() as u32), "this is not UTF-8"))?;
