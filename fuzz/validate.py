@@ -17,6 +17,11 @@ from pathlib import Path
 FUZZ = Path(__file__).parent
 # glslang takes longer to start than to check a shader.
 BATCH = 200
+# What is no fault of the output: the limits of glslang's imaginary driver, and extensions that it lacks in these versions.
+EXCUSED = re.compile(
+    r"too large|not less than gl_Max|extension not supported: GL_ARB_arrays_of_arrays"
+    r"|compute shaders require|'64-bit integer' : not supported with this profile: es"
+)
 
 
 def said(*command: str | Path) -> str:
@@ -35,7 +40,8 @@ def glsl_complaints(shaders: list[Path]) -> Iterator[tuple[Path, str]]:
     for start in range(0, len(shaders), BATCH):
         report = said("glslangValidator", *shaders[start : start + BATCH])
         for name, complaint in re.findall(r"^(\S+)\n(?:WARNING.*\n)*ERROR: (.*)", report, re.MULTILINE):
-            yield Path(name), complaint
+            if not EXCUSED.search(complaint):
+                yield Path(name), complaint
 
 
 def main() -> int:

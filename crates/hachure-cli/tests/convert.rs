@@ -113,3 +113,9 @@ fn formats_are_listed_by_name() {
     let list = String::from_utf8(succeeds(Path::new("."), "formats", b"")).unwrap();
     assert!(list.lines().any(|line| line == "p010le          YUV 4:2:0, 10-bit, 2 planes"), "{list}");
 }
+
+#[test]
+fn deep_grey_shrinks_to_rgb() {
+    let input = [&b"YUV4MPEG2 W2 H4 Cmono14\nFRAME\n"[..], &[0xff, 0x3f].repeat(8)].concat();
+    assert_eq!(piped("--to rgba --resize 2x2", &input), [255; 16]);
+}

@@ -229,6 +229,10 @@ impl Parser<'_> {
             let passing = match role {
                 Role::Output => Passing::Out,
                 Role::Offset if action != Action::Gather => Passing::Constant,
+                Role::Component if self.known(arg).is_some_and(|component| !(0.0..4.0).contains(&component)) => {
+                    error!(self, self.tree[arg].span, "the component to gather is 0, 1, 2 or 3");
+                    Passing::Constant
+                }
                 Role::Offsets | Role::Component => Passing::Constant,
                 Role::Bias if self.stage != Stages::FRAGMENT => {
                     self.pedantic(self.tree[arg].span, "only a fragment shader can bias the level of detail");

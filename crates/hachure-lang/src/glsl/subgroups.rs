@@ -53,7 +53,7 @@ pub static FUNCTIONS: Table<Builtin> = with_scans!([
     ("subgroupAll", subgroup!(BOOLS, BOOL, &[BOOL], GroupNonUniformAll)),
     ("subgroupAny", subgroup!(BOOLS, BOOL, &[BOOL], GroupNonUniformAny)),
     ("subgroupAllEqual", subgroup!(COMPONENTS, BOOL, &[Any], GroupNonUniformAllEqual)),
-    ("subgroupBroadcast", subgroup!(COMPONENTS, Any, &[Any, UINT], GroupNonUniformBroadcast)),
+    ("subgroupBroadcast", Builtin::new(COMPONENTS, Any, &[Any, UINT], Custom(broadcast)).needs(Subgroups).impure()),
     ("subgroupBroadcastFirst", subgroup!(COMPONENTS, Any, &[Any], GroupNonUniformBroadcastFirst)),
     ("subgroupBallot", subgroup!(BOOLS, MASK, &[BOOL], GroupNonUniformBallot)),
     ("subgroupInverseBallot", subgroup!(BOOLS, BOOL, &[MASK], GroupNonUniformInverseBallot)),
@@ -71,7 +71,7 @@ pub static FUNCTIONS: Table<Builtin> = with_scans!([
     ("subgroupClusteredRotate", subgroup!(COMPONENTS, Any, &[Any, UINT, KNOWN_UINT], GroupNonUniformRotateKHR)),
     ("subgroupQuadAll", Builtin::fixed(Ty::BOOL, &[BOOL], op(Op::GroupNonUniformQuadAllKHR)).needs(Subgroups).impure()),
     ("subgroupQuadAny", Builtin::fixed(Ty::BOOL, &[BOOL], op(Op::GroupNonUniformQuadAnyKHR)).needs(Subgroups).impure()),
-    ("subgroupQuadBroadcast", subgroup!(COMPONENTS, Any, &[Any, UINT], GroupNonUniformQuadBroadcast)),
+    ("subgroupQuadBroadcast", Builtin::new(COMPONENTS, Any, &[Any, UINT], Custom(quad_broadcast)).needs(Subgroups).impure()),
     ("subgroupQuadSwapHorizontal", quad_swap(|b, call| swap(b, 0, call))),
     ("subgroupQuadSwapVertical", quad_swap(|b, call| swap(b, 1, call))),
     ("subgroupQuadSwapDiagonal", quad_swap(|b, call| swap(b, 2, call))),
@@ -87,6 +87,28 @@ pub static FUNCTIONS: Table<Builtin> = with_scans!([
 
 const fn quad_swap(code: fn(&mut Builder<'_>, Call<'_>) -> Value) -> Builtin {
     Builtin::new(COMPONENTS, Any, &[Any], Custom(code)).needs(Subgroups).impure()
+}
+
+/// Before SPIR-V 1.5, and for glslang, only a shuffle takes a lane that is no constant.
+fn broadcast(b: &mut Builder<'_>, call: Call<'_>) -> Value {
+    let is_allowed = call.args[1].is_const() || b.module.version.0 >= 5;
+    let op = if is_allowed { Op::GroupNonUniformBroadcast } else { Op::GroupNonUniformShuffle };
+    in_subgroup(b, [op; 4], &[], call)
+}
+
+/// The same holds in a quad, where there is no shuffle: all four lanes are broadcast, and one is chosen.
+fn quad_broadcast(b: &mut Builder<'_>, call: Call<'_>) -> Value {
+    let from = |b: &mut Builder<'_>, lane| {
+        in_subgroup(b, [Op::GroupNonUniformQuadBroadcast; 4], &[], Call { args: &[call.args[0], lane], ..call })
+    };
+    if call.args[1].is_const() || b.module.version.0 >= 5 {
+        return from(b, call.args[1]);
+    }
+    let [first, others @ ..] = [0, 1, 2, 3].map(|lane| b.u32(lane));
+    others.into_iter().fold(from(b, first), |chosen, lane| {
+        let (is_it, value) = (b.compare(Op::IEqual, call.args[1], lane), from(b, lane));
+        b.emit(Op::Select, call.result, &[is_it, value, chosen])
+    })
 }
 
 fn swap(b: &mut Builder<'_>, direction: u32, call: Call<'_>) -> Value {

@@ -98,17 +98,20 @@ fn move_frag_coord(module: &mut Module, target: Target<'_>) -> Result<()> {
     })
 }
 
-/// Makes ordinary variables of the point size, layer and viewport index in the stages where the driver lacks them.
+/// Makes ordinary variables of the point size, layer, viewport index and depth in the stages where the driver lacks them.
 fn drop_unsupported(module: &mut Module, target: Target<'_>) -> Result<()> {
     let model = stage(module);
     // A desktop driver that is not known is taken to have the extension, as nearly all do.
     let lacks = |feature| if target.es { !target.reaches(feature) } else { target.route(feature).is_none() };
+    // Early tests ignore the depth that a shader writes, and ES forbids writing it.
+    let ignores_depth = target.es && module.entry_points[0].mode(ExecutionMode::EarlyFragmentTests).is_some();
     let is_dropped = |which| match (which, model) {
         (BuiltIn::PointSize, ExecutionModel::Geometry) => lacks(Feature::GeometryPointSize),
         (BuiltIn::PointSize, _) => model != ExecutionModel::Vertex && lacks(Feature::TessellationPointSize),
         (BuiltIn::ViewportIndex, _) if lacks(Feature::ViewportIndex) => true,
         (BuiltIn::Layer | BuiltIn::ViewportIndex, ExecutionModel::Geometry | ExecutionModel::Fragment) => false,
         (BuiltIn::Layer | BuiltIn::ViewportIndex, _) => lacks(Feature::EarlyLayer),
+        (BuiltIn::FragDepth, _) => ignores_depth,
         _ => false,
     };
     let has_point_size = !matches!(model, ExecutionModel::Vertex | ExecutionModel::Fragment);
@@ -135,7 +138,9 @@ fn drop_unsupported(module: &mut Module, target: Target<'_>) -> Result<()> {
 }
 
 fn stand_in(b: &mut Builder<'_>, (id, which): (GlobalId, BuiltIn), pointer: Value) -> GlobalId {
+    let ty = b.pointee(pointer);
     let (name, lowering, initial) = match which {
+        BuiltIn::FragDepth => return add_private(b.module, "depth", ty, None),
         BuiltIn::PointSize => ("point_size", "no-point-size", 1.0),
         BuiltIn::Layer => ("layer", "no-layer", 0.0),
         _ => ("viewport_index", "no-viewport-index", 0.0),
@@ -143,6 +148,6 @@ fn stand_in(b: &mut Builder<'_>, (id, which): (GlobalId, BuiltIn), pointer: Valu
     if b.module[id].class == StorageClass::Output {
         report(b.module, id, lowering);
     }
-    let (ty, initial) = (b.pointee(pointer), b.number(b.pointee(pointer), initial));
+    let initial = b.number(ty, initial);
     add_private(b.module, name, ty, Some(initial))
 }

@@ -165,7 +165,22 @@ pub fn place_varyings(module: &mut Module, target: Target<'_>) -> Result<()> {
     if stage(module) == ExecutionModel::Fragment && target.es {
         number_colours(module);
     }
-    Ok(())
+    if stage(module) == ExecutionModel::Vertex && target.es { refuse_shared_locations(module, target) } else { Ok(()) }
+}
+
+/// Desktop GLSL lets attributes share a location, and ES does not.
+fn refuse_shared_locations(module: &Module, target: Target<'_>) -> Result<()> {
+    let attributes =
+        module.globals().filter(|(_, it)| is_attribute(module, it) && !it.decorations.has(Decoration::Component));
+    let mut placed =
+        Vec::from_iter(attributes.filter_map(|(_, it)| Some((it.decorations.get(Decoration::Location)?, it))));
+    placed.sort_by_key(|&(location, _)| location);
+    match placed.array_windows().find(|[(start, one), (next, _)]| next - start < location_count(module, one.ty)) {
+        Some([_, (location, other)]) => {
+            bail!(other.span, "{target} cannot express two attributes at location {location}")
+        }
+        None => Ok(()),
+    }
 }
 
 fn link_by_name(module: &mut Module, id: GlobalId) -> Result<()> {

@@ -35,7 +35,10 @@ pub struct Effect {
 #[derive(Debug)]
 pub(crate) struct Code {
     /// Optimized, with one fragment entry point.
-    #[cfg_attr(not(any(feature = "pixel", feature = "vulkan")), expect(dead_code, reason = "drawing needs only `program`"))]
+    #[cfg_attr(
+        not(any(feature = "pixel", feature = "vulkan")),
+        expect(dead_code, reason = "drawing needs only `program`")
+    )]
     pub module: Module,
     pub program: Program,
     warnings: Vec<Diagnostic>,

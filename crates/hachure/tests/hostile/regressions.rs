@@ -1,7 +1,7 @@
 //! What the fuzzers have found.
 
 use crate::routes;
-use hachure::{Compiler, Options, Source, Target};
+use hachure::{Compiler, Kind, Options, Source, Target};
 use hachure_testkit::tools;
 
 #[test]
@@ -34,4 +34,50 @@ fn a_copy_through_an_untyped_pointer_stays_a_copy() {
     let module = Vec::from_iter(module.map(|word| if word == type_float { type_untyped_pointer } else { word }));
     let output = Compiler::new().compile(&Source::spirv_words(&module), &Options::new(Target::Spirv)).unwrap();
     assert!(output.spirv().unwrap().contains(&copy_memory));
+}
+
+fn compile(text: &str, kind: Kind, target: Target) -> Result<hachure::Output, String> {
+    Compiler::new().compile(&Source::glsl(text, kind), &Options::new(target)).map_err(|error| error.to_string())
+}
+
+#[test]
+fn a_broadcast_may_choose_its_lane_at_run_time() {
+    let text = "#version 450
+        #extension GL_KHR_shader_subgroup_ballot : require
+        #extension GL_KHR_shader_subgroup_quad : require
+        layout(local_size_x = 4) in;
+        layout(binding = 0) buffer Data { uint lane; vec2 data[]; };
+        void main() { data[0] = subgroupBroadcast(data[gl_LocalInvocationIndex], lane) + subgroupQuadBroadcast(data[1], lane); }";
+    let spirv = compile(text, Kind::Compute, Target::Spirv).unwrap();
+    tools::assert_valid(spirv.spirv().unwrap());
+    assert_eq!(tools::disassemble(spirv.spirv().unwrap()).matches("OpGroupNonUniformQuadBroadcast").count(), 4);
+    tools::assert_valid_glsl("comp", compile(text, Kind::Compute, Target::Glsl).unwrap().text().unwrap());
+}
+
+#[test]
+fn a_texel_has_four_components_to_gather() {
+    let text = |component| {
+        format!(
+            "#version 450\nuniform sampler2D s; out vec4 c; void main() {{ c = textureGather(s, c.xy, {component}); }}"
+        )
+    };
+    assert!(compile(&text(3), Kind::Fragment, Target::Glsl).is_ok());
+    for component in [-1, 4] {
+        assert!(compile(&text(component), Kind::Fragment, Target::Glsl).unwrap_err().contains("0, 1, 2 or 3"));
+    }
+}
+
+#[test]
+fn es_writes_no_depth_after_early_tests() {
+    let text = "#version 450\nlayout(early_fragment_tests) in; out vec4 c; void main() { gl_FragDepth = 0.5; c = vec4(gl_FragDepth); }";
+    let essl = compile(text, Kind::Fragment, Target::Essl).unwrap();
+    assert!(!essl.text().unwrap().contains("gl_FragDepth"));
+    tools::assert_valid_glsl("frag", essl.text().unwrap());
+}
+
+#[test]
+fn only_desktop_attributes_may_share_a_location() {
+    let text = "#version 330\nlayout(location = 0) in mat2 a; layout(location = 1) in vec4 b; void main() { gl_Position = b; }";
+    assert!(compile(text, Kind::Vertex, Target::Glsl).is_ok());
+    assert!(compile(text, Kind::Vertex, Target::Essl).unwrap_err().contains("two attributes at location 1"));
 }
