@@ -28,7 +28,7 @@ pub enum Dialect {
     Glsl,
 }
 
-/// Brings all jumps into the [form above](self), and says whether that took new variables.
+/// Brings all jumps into the form that this file describes, and says whether that took new variables.
 pub fn legalize_exits(module: &mut Module, dialect: Dialect) -> bool {
     let mut has_variables = false;
     for_functions(module, |module, function| {
