@@ -245,8 +245,8 @@ impl Trial {
         Trial { list: list.optimized(), input, canvas, bounds, components, format: None }
     }
 
-    /// Checks that each sample is the oracle's value rounded one way or the other, and that spare bits and padding are as
-    /// they should be.
+    /// Checks that each sample is the oracle's value rounded one way or the other, and that spare bits and padding are
+    /// as they should be.
     pub fn check(&self, output: &Memory) -> Result<(), String> {
         self.check_between(output, self.bounds.each_ref(), 0.0)
     }

@@ -79,6 +79,15 @@ fn resizing_has_its_centres_at_halves() {
 }
 
 #[test]
+fn full_range_chroma_survives_a_trip_through_16_bits() {
+    let codes = Vec::from_iter((0..3 * 256).map(|index| index as u8));
+    let mut there = conversion("yuvj444p", "yuv444p16le", 256, 1);
+    there.output.range = there.input.range;
+    let back = Conversion::new(there.output, there.input);
+    assert_eq!(convert(&back, &convert(&there, &codes)), codes);
+}
+
+#[test]
 fn dither_keeps_the_mean_level() {
     let mut conversion = conversion("gray10le", "gray", 16, 16);
     (conversion.input.range, conversion.output.range) = (Range::Limited, Range::Limited);

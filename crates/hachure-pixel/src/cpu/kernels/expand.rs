@@ -1,7 +1,7 @@
 //! Kernels that compute three channels from three terms, and interleave them into pixels.
 //!
-//! They take the matrix that gives R, G and B from Y, V and U: all channels share the first term, the first two take the
-//! second, and the last two the third. Each term is taken about its centre, where the channels are equal.
+//! They take the matrix that gives R, G and B from Y, V and U: all channels share the first term, the first two take
+//! the second, and the last two the third. Each term is taken about its centre, where the channels are equal.
 
 use super::simd::{
     AHEAD, NO_BYTE, Table, clamp, cross_quarters, load, load_halves, load_u16_as_i32, multiply_fraction, pack_u8,

@@ -8,8 +8,8 @@ use crate::filter::{Taps, WHOLE_SHIFT};
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, i16x16, i32x8};
 
-/// One load of 16 bytes holds a pair of taps for each of four outputs. If the filter shrinks a plane by more than two, it
-/// is *sparse*: a load holds four pairs for one output.
+/// One load of 16 bytes holds a pair of taps for each of four outputs. If the filter shrinks a plane by more than two,
+/// it is *sparse*: a load holds four pairs for one output.
 #[derive(Debug)]
 pub struct Filter {
     /// Each vector of each group of outputs. The last of a group starts furthest on.

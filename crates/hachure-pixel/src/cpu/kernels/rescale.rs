@@ -87,7 +87,8 @@ impl Rescale {
         let (advance, row) = (self.advance, job.rows[0]);
         let (shift, one) = (self.shift % 16, i16x16::splat(simd, 1));
         let (out, span) = job.pieces::<W>(self.units);
-        // The tables stay in memory: given a weight that cannot change, LLVM 22 widens it, and multiplies in five steps.
+        // The tables stay in memory: given a weight that cannot change, LLVM 22 widens it, and multiplies in five
+        // steps.
         let eights: &[Eight; N] = self.eights.first_chunk().expect("its own number");
         let mut halves = [[span.read::<16>(row, 0, 0); 2]; N];
         for index in 0..N {

@@ -49,7 +49,8 @@ impl Matrix {
         })
     }
 
-    /// A kernel for terms that come as these multiples of their values, with these errors. Its loads are left to fill in.
+    /// A kernel for terms that come as these multiples of their values, with these errors. Its loads are left to fill
+    /// in.
     fn in_fixed_point(&self, form: Form, units: [f64; 3], errors: [f64; 3], layout: Layout) -> Option<Fixed> {
         let one = f64::from(1 << EXPAND_SHIFT);
         let weights: [f64; 5] =

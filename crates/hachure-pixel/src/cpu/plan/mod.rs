@@ -1,7 +1,7 @@
 //! Chooses the tasks that compute a graph.
 //!
-//! Shapes that one kernel computes whole are looked for first, by [`expand`], [`weigh`], [`rescale`] and [`resample`]. What is left
-//! gets a task for each node: integers here, and real numbers in [`real`].
+//! Shapes that one kernel computes whole are looked for first, by [`expand`], [`weigh`], [`rescale`] and [`resample`].
+//! What is left gets a task for each node: integers here, and real numbers in [`real`].
 
 mod expand;
 mod precision;

@@ -61,11 +61,12 @@ impl Scaled {
         let (unit, gain) = (f64::from(1 << shift), self.factor * 2f64.powi(self.bits as i32 - 16));
         let is_kept = ty == Type::U16 && gain >= 1.0;
         let weight = ((gain - f64::from(is_kept)) * unit * 65536.0).round();
-        let offset = ((self.offset + 0.5) * unit).round();
+        // Rounding this down makes the least field come out right, however near a tie it lies.
+        let offset = ((self.offset + 0.5) * unit + 1e-6).floor();
         let fits = (0.0..65536.0).contains(&weight) && offset > -32768.0 && weight + offset < 32768.0;
         let is_exact = self.factor * unit == (self.factor * unit).round() && offset == (self.offset + 0.5) * unit;
         // The weight and the offset are rounded. Breaking ties takes one unit from some sums, which may be no ties.
-        let is_near = is_exact && shift > 1 || (1.0 + f64::from(has_ties)) / unit < TOLERANCE;
+        let is_near = is_exact && shift > 1 || (1.5 + f64::from(has_ties)) / unit < TOLERANCE;
         let kept = if is_kept { u16::MAX } else { 0 };
         (fits && is_near).then_some(Channel { weight: weight as u16, offset: offset as i16, kept, ..self.channel })
     }
