@@ -75,8 +75,9 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         };
         let ring = (0..RING).map(pair).collect::<Result<Vec<_>, Error>>()?;
         let (mut frames, mut times) = (Frames::new(&device, 2)?, Vec::new());
-        // The barrier between one frame and the next is part of the time.
-        for _ in 0..10 * arguments.rounds {
+        // The barrier between one frame and the next is part of the time. A device that has idled while the ring was
+        // filled takes a while to raise its clock, so the rounds are long.
+        for _ in 0..400 * arguments.rounds {
             let ticket = frames.submit(|frame| {
                 ring.iter().try_for_each(|(from, to)| from.bind(|from| to.bind(|to| converter.record(frame, from, to))))
             })?;

@@ -136,10 +136,11 @@ fn race_swscale(arguments: &Arguments) {
             continue;
         }
         let conversion = conversion(from, to, size);
-        let Outcome { ours, theirs, mode } = Job::new(conversion).race(arguments.rounds, swscale::MODES.len(), |mode, input, output| {
-            let mut scaler = swscale::Scaler::new(mode, &conversion, input, output);
-            time(|| scaler.run())
-        });
+        let Outcome { ours, theirs, mode } =
+            Job::new(conversion).race(arguments.rounds, swscale::MODES.len(), |mode, input, output| {
+                let mut scaler = swscale::Scaler::new(mode, &conversion, input, output);
+                time(|| scaler.run())
+            });
         let building = median([(); 15].map(|()| seconds(|| converter(&conversion)))) * 1e6;
         let (speed, ours, theirs, mode) = (theirs / ours, ours * 1e3, theirs * 1e3, swscale::MODES[mode]);
         println!("| {name} | {ours:.2} ms | {theirs:.2} ms | {mode} | {speed:.2} | {building:.0} µs |");
@@ -163,7 +164,8 @@ fn race_libyuv(arguments: &Arguments) {
         (conversion.input.siting, conversion.output.siting) = (Siting::Center, Siting::Center);
         conversion.chroma_filter = kernel;
         if name.contains(&arguments.matching) {
-            let Outcome { ours, theirs, .. } = Job::new(conversion).race(arguments.rounds, 1, |_, input, output| time(|| peer(input, output)));
+            let Outcome { ours, theirs, .. } =
+                Job::new(conversion).race(arguments.rounds, 1, |_, input, output| time(|| peer(input, output)));
             let (ours, theirs, kernel) = (ours * 1e3, theirs * 1e3, format!("{kernel:?}").to_lowercase());
             println!("| {name} | {kernel} | {ours:.2} ms | {theirs:.2} ms | {:.2} |", ours / theirs);
         }
