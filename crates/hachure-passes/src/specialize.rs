@@ -1,7 +1,7 @@
 //! Fixes specialization constants, and computes those that depend on them.
 
 use crate::for_functions;
-use hachure_ir::{Const, Module, Result, Span, Type, Value, ensure, fold, verify};
+use hachure_ir::{Const, Decoration, Module, Result, Span, Struct, Type, TypeId, Value, ensure, fold, verify};
 use rustc_hash::FxHashMap;
 
 /// Gives some specialization constants their values, which are constants of their types.
@@ -41,6 +41,38 @@ fn compute(module: &mut Module, value: Value, known: &FxHashMap<Value, Value>) -
     }
 }
 
+/// How far a type with an explicit layout reaches, counting only its arrays, and one byte for anything else.
+fn reach(module: &Module, ty: TypeId) -> u64 {
+    match module.types.get(ty) {
+        Type::Array { element, stride, .. } => {
+            let last = module.part_count(ty).unwrap_or(1).saturating_sub(1);
+            (u64::from(last) * u64::from(stride)).saturating_add(reach(module, element))
+        }
+        Type::Struct(id) => placed(&module.types[id])
+            .max_by_key(|&(offset, _)| offset)
+            .map_or(1, |(offset, ty)| offset.saturating_add(reach(module, ty))),
+        _ => 1,
+    }
+}
+
+/// The members that have an offset.
+fn placed(definition: &Struct) -> impl Iterator<Item = (u64, TypeId)> {
+    definition.members.iter().filter_map(|member| Some((member.decorations.get(Decoration::Offset)?.into(), member.ty)))
+}
+
+/// Whether a part of a type reaches into the next.
+fn overlaps(module: &Module, ty: TypeId) -> bool {
+    match module.types.get(ty) {
+        Type::Array { element, stride: stride @ 1.., .. } => reach(module, element) > stride.into(),
+        Type::Struct(id) => {
+            let mut members = Vec::from_iter(placed(&module.types[id]));
+            members.sort_unstable_by_key(|&(offset, _)| offset);
+            members.windows(2).any(|pair| reach(module, pair[0].1) > (pair[1].0 - pair[0].0).max(1))
+        }
+        _ => false,
+    }
+}
+
 fn check_sizes(module: &Module) -> Result<()> {
     let lengths = module.types.iter().filter_map(|(_, ty)| if let Type::Array { len, .. } = ty { len } else { None });
     for size in lengths.chain(module.entry_points.iter().filter_map(|entry| entry.workgroup_size).flatten()) {
@@ -54,6 +86,13 @@ fn check_sizes(module: &Module) -> Result<()> {
             (1..=i32::MAX.into()).contains(&size),
             Span::NONE,
             "specialization gives an array or workgroup the size {size}"
+        );
+    }
+    for (ty, _) in module.types.iter() {
+        ensure!(
+            !overlaps(module, ty),
+            Span::NONE,
+            "specialization makes an array overlap what follows it, as a block is laid out for the default lengths"
         );
     }
     // An array may now be longer than its constants, or shorter than an index into it.

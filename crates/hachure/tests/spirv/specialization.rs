@@ -64,3 +64,20 @@ fn an_unknown_id_is_a_warning() {
     let output = compile_with(&shader(), |options| options.specializations = vec![(9, Int(1))]).unwrap();
     assert!(output.warnings()[0].message.contains("id 9"));
 }
+
+#[test]
+fn an_array_cannot_outgrow_its_place_in_a_block() {
+    for members in ["float a[N]; float z;", "S s[2];", "S s; float z;"] {
+        let source = format!(
+            "#version 450
+            layout(constant_id = 0) const int N = 4;
+            struct S {{ float a[N]; }};
+            layout(binding = 0) buffer B {{ float first; {members} }};
+            void main() {{ first = 1; }}"
+        );
+        let shader = tools::glsl_to_spirv("comp", &source);
+        let compile = |len| compile_with(&shader, |options| options.specializations = vec![(0, Int(len))]);
+        [3, 4].into_iter().for_each(|len| tools::assert_valid(compile(len).unwrap().spirv().unwrap()));
+        assert!(compile(5).unwrap_err().to_string().contains("overlap"), "{members}");
+    }
+}
