@@ -6,6 +6,8 @@ use hachure_ir::ExecutionModel;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Feature {
     Always,
+    /// A `//` comment that ends in a backslash takes the next line too.
+    ContinuedComments,
 
     // Types.
     Unsigned,

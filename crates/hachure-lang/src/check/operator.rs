@@ -231,16 +231,15 @@ impl Parser<'_> {
     pub fn update(&mut self, operator: Operator, target: ExprId, operand: ExprId) -> ExprId {
         let (ty, span) = (self.tree[target].ty, self.tree[target].span.to(self.tree[operand].span));
         if let Some(result) = self.foreign_binary(operator, target, operand, span) {
-            if self.has_effect(target) {
-                error!(self, span, "the index of this `{}` must be simpler", self.spell(ty))
-                    .help("put it in a variable first");
-            }
-            return self.assign(target, result);
+            return self.assign_result(target, result, span);
         }
         let Some((_, right, result)) = self.check_operands(operator, target, operand, span) else {
             return self.poison(span);
         };
-        if result.id() != ty.id() || self.cost(result, ty).is_none() {
+        if self.follows(Rules::LENIENT) && result != ty && result.shaped(ty.id()) == result {
+            let result = self.binary(operator, target, operand);
+            return self.assign_result(target, result, span);
+        } else if result.id() != ty.id() || self.cost(result, ty).is_none() {
             self.mismatch(Kind::Update(operator), ty, self.tree[operand].ty, span);
             return self.poison(span);
         }
@@ -250,6 +249,15 @@ impl Parser<'_> {
         let update = ExprKind::Update { operator, target, operand, gives_old: false };
         let id = self.node(update, result, span, &[target, operand], Traits::EFFECT);
         self.convert(id, ty)
+    }
+
+    /// A compound assignment as a plain one, whose `result` evaluates `target` a second time.
+    fn assign_result(&mut self, target: ExprId, result: ExprId, span: Span) -> ExprId {
+        if self.has_effect(target) {
+            error!(self, span, "the index of this `{}` must be simpler", self.spell(self.tree[target].ty))
+                .help("put it in a variable first");
+        }
+        self.assign(target, result)
     }
 
     pub fn assign(&mut self, target: ExprId, value: ExprId) -> ExprId {

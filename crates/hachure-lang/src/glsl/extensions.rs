@@ -65,7 +65,7 @@ pub static EXTENSIONS: Table<&[Feature]> = Table::new(&[
     ("ARB_shader_texture_lod", &[]),
     ("ARB_shader_viewport_layer_array", &[VertexLayer]),
     ("ARB_shading_language_100", &[]),
-    ("ARB_shading_language_420pack", &[Layouts, Bindings, AnyQualifierOrder, VectorLength, ScalarSwizzles, InitializerLists, RunTimeConstants]),
+    ("ARB_shading_language_420pack", &[Layouts, Bindings, AnyQualifierOrder, VectorLength, ScalarSwizzles, InitializerLists, RunTimeConstants, ContinuedComments]),
     ("ARB_shading_language_include", &[]),
     ("ARB_shading_language_packing", &[Packing, BytePacking]),
     ("ARB_sparse_texture2", &[SparseTextures]),

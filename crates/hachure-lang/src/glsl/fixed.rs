@@ -10,7 +10,7 @@ use crate::feature::{Feature, Stages};
 use crate::names::{Name, Table};
 use crate::parse::Parser;
 use crate::qualifier::{Key, Precision, Qualifiers};
-use crate::tree::{Expr, ExprId, ExprKind, Facts, Operation, Stmt, StmtId, Storage, Tree, VarId, Variable};
+use crate::tree::{Expr, ExprId, ExprKind, Facts, Operation, Operator, Stmt, StmtId, Storage, VarId, Variable};
 use crate::ty::{Length, Member, Ty};
 use hachure_ir::Op;
 use hachure_ir::Scalar::F32;
@@ -229,15 +229,17 @@ impl Glsl<'_> {
         for name in ["gl_in.gl_TexCoord", "gl_out.gl_TexCoord"] {
             self.stage.used(p, name).inspect(|&array| split_coordinates(p, array));
         }
-        let mut copies = self.stage.used(p, "gl_TexCoord").map_or_else(Vec::new, |array| copy_coordinates(p, array));
-        match p.stage {
-            _ if copies.is_empty() => {}
-            FRAGMENT => _ = p.tree.prologue.splice(..0, copies.drain(..)),
-            Stages::GEOMETRY => before_each_vertex(p.tree, &std::mem::take(&mut copies)),
-            _ => {}
-        }
+        let copies = self.stage.used(p, "gl_TexCoord").map_or_else(Vec::new, |array| copy_coordinates(p, array));
         check_names(p);
-        copies
+        if p.stage == Stages::GEOMETRY {
+            before_each_vertex(p, &copies);
+            return Vec::new();
+        }
+        let mut statements = Vec::from_iter(copies.into_iter().map(|copy| p.tree.add_stmt(Stmt::Evaluate(copy))));
+        if p.stage == FRAGMENT {
+            p.tree.prologue.splice(..0, statements.drain(..));
+        }
+        statements
     }
 }
 
@@ -259,8 +261,8 @@ fn add_coordinates(p: &mut Parser<'_>, like: &Variable, array: Ty) -> Vec<VarId>
     (0..count.min(UNITS)).map(varying).collect()
 }
 
-/// The statements that copy the private `gl_TexCoord` from or to its varyings.
-fn copy_coordinates(p: &mut Parser<'_>, array: VarId) -> Vec<StmtId> {
+/// The assignments that copy the private `gl_TexCoord` from or to its varyings.
+fn copy_coordinates(p: &mut Parser<'_>, array: VarId) -> Vec<ExprId> {
     let Variable { ty, span, .. } = p.tree[array];
     let storage = if p.stage == FRAGMENT { Storage::Input } else { Storage::Output };
     let varyings = add_coordinates(p, &Variable { ty: VEC4, storage, ..p.tree[array].clone() }, ty);
@@ -268,7 +270,7 @@ fn copy_coordinates(p: &mut Parser<'_>, array: VarId) -> Vec<StmtId> {
     let copy = |(index, varying): (u32, VarId)| {
         let (array, index) = (p.variable(array, span), p.number_of(Ty::INT, index.into(), span));
         let (element, varying) = (p.index(array, index, span), p.variable(varying, span));
-        if storage == Storage::Input { assignment(p, element, varying) } else { assignment(p, varying, element) }
+        if storage == Storage::Input { p.assign(element, varying) } else { p.assign(varying, element) }
     };
     (0..).zip(varyings).map(copy).collect()
 }
@@ -295,15 +297,15 @@ fn split_coordinates(p: &mut Parser<'_>, array: VarId) {
     }
 }
 
-/// Puts statements before each that emits a vertex.
-fn before_each_vertex(tree: &mut Tree, statements: &[StmtId]) {
-    for id in (0..tree.stmts.len() as u32).map(StmtId) {
-        if let Stmt::Evaluate(call) = tree[id]
-            && let ExprKind::Apply(Operation::Builtin(builtin), _) = tree[call].kind
+/// Evaluates some expressions before each call that emits a vertex.
+fn before_each_vertex(p: &mut Parser<'_>, exprs: &[ExprId]) {
+    let Some(all) = exprs.iter().copied().reduce(|left, right| p.sequence(left, right)) else { return };
+    for id in (0..p.tree.exprs.len() as u32).map(ExprId) {
+        if let ExprKind::Apply(Operation::Builtin(builtin), _) = p.tree[id].kind
             && let Code::Op(Op::EmitVertex | Op::EmitStreamVertex) = builtin.code
         {
-            let emission = tree.add_stmt(Stmt::Evaluate(call));
-            tree[id] = Stmt::Block(tree.stmt_list(&[statements, &[emission]].concat()));
+            let emission = p.tree.add_expr(p.tree[id]);
+            p.tree[id].kind = ExprKind::Binary(Operator::Sequence, all, emission);
         }
     }
 }

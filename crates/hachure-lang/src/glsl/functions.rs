@@ -1,5 +1,6 @@
 //! The built-in functions that only GLSL has, apart from those for textures.
 
+use super::bits;
 use crate::builtin::Code::{self, ByKind, Custom};
 use crate::builtin::Param::{self, *};
 use crate::builtin::common::*;
@@ -104,6 +105,8 @@ pub static FUNCTIONS: Table<Builtin> = Table::new(&[
     ("max3", trinary(|b, call| fold_all(b, MAX, call.args))),
     ("mid3", trinary(median)),
 
+    ("bitCount", bits::NARROW_COUNT), ("bitCount", bits::WIDE_COUNT),
+    ("findLSB", bits::WIDE_LOWEST), ("findMSB", bits::WIDE_HIGHEST),
     ("bitfieldExtract", Builtin::new(WORDS, Any, &[Any, INT, INT], ByKind([Op::BitFieldSExtract, Op::BitFieldSExtract, Op::BitFieldUExtract])).needs(BitFields).high()),
     ("bitfieldInsert", Builtin::new(WORDS, Any, &[Any, Any, INT, INT], op(Op::BitFieldInsert)).needs(BitFields).high()),
     ("bitfieldReverse", Builtin::new(WORDS, Any, &[Any], op(Op::BitReverse)).needs(BitFields).high()),

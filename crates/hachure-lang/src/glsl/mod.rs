@@ -1,5 +1,6 @@
 //! GLSL 1.10 to 4.60 and GLSL ES 1.00 to 3.20, under OpenGL's or Vulkan's rules.
 
+mod bits;
 mod block;
 mod cooperative;
 mod declaration;

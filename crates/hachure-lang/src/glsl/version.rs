@@ -43,6 +43,7 @@ const HISTORY: &[(u32, u32, &[Feature])] = &[
     (400, NEVER, &[Double, IntToUnsigned, Streams, QueryLod, Subroutines]),
     (410, 310, &[VaryingLocations]),
     (410, NEVER, &[Viewports]),
+    (420, 300, &[ContinuedComments]),
     (420, 310, &[Bindings, AnyQualifierOrder, AtomicCounters, Images]),
     (420, NEVER, &[VectorLength, ScalarSwizzles, InitializerLists, RunTimeConstants]),
     (430, 310, &[ArraysOfArrays, StorageBlocks, Compute]),

@@ -256,3 +256,26 @@ fn captured_structs_are_aligned_member_by_member() {
     let offsets: Vec<_> = block.members.iter().filter_map(|each| each.decorations.get(Decoration::Offset)).collect();
     assert_eq!(offsets, [0, 16, 24, 72]);
 }
+
+#[test]
+fn leniency_truncates_in_a_compound_assignment() {
+    let text = b"#version 120\nvoid main() { int i = 3; i *= 1.5; gl_FragColor = vec4(i); }";
+    assert_draws(compile_glsl(&[text], true), [4.0; 4]);
+    assert_refused(compile_glsl(&[text], false), &["`*=` cannot take `int` and `float`"]);
+}
+
+#[test]
+fn bits_are_found_and_counted_at_every_width() {
+    let globals = "\n#extension GL_EXT_shader_explicit_arithmetic_types : require\n";
+    for (call, expected) in [
+        ("findLSB(u64vec4(0, 6, 3ul << 40, 1ul << 63 | 1) * uint64_t(u.y))", [-1.0, 1.0, 40.0, 0.0]),
+        ("findMSB(u64vec4(0, 6, 3ul << 40, 1ul << 63 | 1) * uint64_t(u.y))", [-1.0, 2.0, 41.0, 63.0]),
+        ("findMSB(i64vec4(-1, -6, -3l << 40, 1l << 31) * int64_t(u.y))", [-1.0, 2.0, 41.0, 31.0]),
+        (
+            "bitCount(-int64_t(u.y)), bitCount(-int16_t(u.y)), bitCount(-int8_t(u.y)), bitCount(5l)",
+            [64.0, 16.0, 8.0, 2.0],
+        ),
+    ] {
+        assert_draws(shader(globals, &format!("o = vec4({call});")), expected);
+    }
+}

@@ -42,3 +42,22 @@ fn any_common_encoding_is_read() {
         assert_draws(compile_glsl(&[bytes], false), [1.0; 4]);
     }
 }
+
+#[test]
+fn only_new_versions_continue_a_comment() {
+    for (header, expected) in [
+        ("", 2.0),
+        ("#version 330 compatibility", 2.0),
+        ("#version 420 compatibility", 1.0),
+        ("#version 130\n#extension GL_ARB_shading_language_420pack : enable", 1.0),
+    ] {
+        let lines = "// a\\\n#define TAKEN\n/* // */ #define ONE \\\n1\n#ifdef TAKEN\n#define V 2\n#else\n#define V ONE\n#endif";
+        assert_draws(color(&format!("{header}\n{lines}"), "V"), [expected; 4]);
+    }
+}
+
+#[test]
+fn line_takes_expressions() {
+    assert_draws(color("#define L 40\n#line (L) + 1 2 * 3", "__LINE__, __FILE__, 0, 0"), [42.0, 6.0, 0.0, 0.0]);
+    assert_refused(color("#line L", "0"), &["expected a line's number"]);
+}

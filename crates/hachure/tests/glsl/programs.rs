@@ -143,3 +143,12 @@ fn an_input_that_nothing_writes_links_as_on_the_desktop() {
     let [warning] = program.stage(Kind::Fragment).unwrap().warnings() else { panic!("one warning") };
     assert_has(&warning.to_string(), &["1:15: warning: the stage before does not write the input `fog`"]);
 }
+
+#[test]
+fn texture_coordinates_reach_a_vertex_that_is_emitted_in_an_expression() {
+    let text = "#version 150 compatibility
+        layout(points) in; layout(points, max_vertices = 1) out;
+        void main() { gl_TexCoord[0] = vec4(3), EmitVertex(); }";
+    let code = crate::essl(text, Kind::Geometry);
+    assert!(code.find("compat_TexCoord0 = vec4(3.0)").unwrap() < code.find("EmitVertex").unwrap(), "{code}");
+}

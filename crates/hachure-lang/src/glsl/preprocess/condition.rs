@@ -1,4 +1,4 @@
-//! The expressions of `#if`.
+//! The expressions of `#if` and `#line`.
 
 use super::Preprocessor;
 use crate::Span;
@@ -32,6 +32,16 @@ impl Preprocessor<'_> {
             self.pedantic(token.span, format_args!("`{name}` is not defined, and GLSL ES does not take that as 0"));
         }
         value.map_err(|(span, message)| _ = error!(self, span, "{message}")).is_ok_and(|value| value != 0)
+    }
+
+    /// The values of some expressions that follow one another, if each is a number that a line can have.
+    pub(super) fn evaluate_numbers(&self, tokens: &[Token], directive: Span) -> Option<Vec<u32>> {
+        let mut evaluator = Evaluator { tokens, names: self.names, directive, undefined: None };
+        let mut numbers = Vec::new();
+        while !evaluator.tokens.is_empty() {
+            numbers.push(evaluator.chain(1, true, 0).ok()?.try_into().ok()?);
+        }
+        evaluator.undefined.is_none().then_some(numbers)
     }
 
     /// The next expanded token, where `defined` and its operand make a number.

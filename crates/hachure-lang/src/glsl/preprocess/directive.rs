@@ -1,11 +1,10 @@
 //! The lines that start with `#`.
 
-use super::{Condition, Preprocessor};
+use super::{Condition, Preprocessor, splice};
 use crate::diagnostic::{closest, error};
 use crate::glsl::extensions::EXTENSIONS;
 use crate::glsl::version::Version;
 use crate::lexer::{Kind, Token};
-use crate::parse::literal;
 use crate::{Input, Severity, Span};
 
 const MAX_INCLUDE_DEPTH: usize = 64;
@@ -16,7 +15,7 @@ impl Preprocessor<'_> {
         let Some(word) = self.lex_in_line() else { return };
         let span = hash.span.to(word.span);
         match &self.names[word.name] {
-            "version" => self.version(span),
+            "version" => self.change_header(span, Self::version),
             "define" => self.define(span),
             "undef" => self.undefine(span),
             "if" | "ifdef" | "ifndef" => {
@@ -31,7 +30,7 @@ impl Preprocessor<'_> {
                     self.skip_groups();
                 }
             }
-            "extension" => self.extension(span),
+            "extension" => self.change_header(span, Self::extension),
             "include" => self.include(span),
             "line" => self.line(span),
             "pragma" => self.pragma(),
@@ -113,6 +112,17 @@ impl Preprocessor<'_> {
             if is_ours && self.divide(word, hash.span.to(word.span)) {
                 return;
             }
+        }
+    }
+
+    /// Reads a directive that may change where comments end, and if it does, joins the file's lines again.
+    fn change_header(&mut self, span: Span, read: fn(&mut Self, Span)) {
+        let (start, old) = (self.file.lexer, self.header);
+        read(self, span);
+        if self.file.spliced.is_some() && !old.continues_comments() && self.header.continues_comments() {
+            self.file.spliced = splice(self.sources.text(self.file.span), || true);
+            self.file.lexer = start;
+            self.rest_of_line();
         }
     }
 
@@ -209,12 +219,9 @@ impl Preprocessor<'_> {
             tokens.push(token);
         }
         let tokens = self.expand_all(&tokens, 0);
-        let number = |token: &Token| {
-            literal::integer(&self.names[token.name]).ok().and_then(|(value, _)| u32::try_from(value).ok())
-        };
-        let (line, file) = match tokens.iter().map(number).collect::<Vec<_>>()[..] {
-            [Some(line)] => (line, self.file.number),
-            [Some(line), Some(file)] => (line, file),
+        let (line, file) = match self.evaluate_numbers(&tokens, span).as_deref() {
+            Some(&[line]) => (line, self.file.number),
+            Some(&[line, file]) => (line, file),
             _ => {
                 return error!(self, span, "expected a line's number")
                     .help("a source's number or quoted name may follow it");

@@ -5,16 +5,18 @@
 mod condition;
 mod directive;
 mod expand;
+mod splice;
 
 use super::version::Version;
 use super::{Options, Resolver};
 use crate::diagnostic::{Report, error};
-use crate::feature::Features;
+use crate::feature::{Feature, Features};
 use crate::lexer::{Kind, Lexer, Token};
 use crate::names::Names;
 use crate::source::Cause;
 use crate::{Input, Severity, Sources, Span};
 use expand::Macros;
+use splice::splice;
 
 /// What the directives have said about the source as a whole.
 #[derive(Clone, Copy, Debug)]
@@ -81,28 +83,23 @@ pub struct Preprocessor<'a> {
     budget: usize,
 }
 
-/// Joins continued lines, keeping the length, and the place of every word that is not split itself.
-fn splice(text: &str) -> Option<String> {
-    memchr::memchr_iter(b'\\', text.as_bytes()).find(|&at| text.as_bytes().get(at + 1) == Some(&b'\n'))?;
-    let (mut joined, mut owed) = (String::with_capacity(text.len()), 0);
-    for (index, mut piece) in text.split("\\\n").enumerate() {
-        owed += if index > 0 { 2 } else { 0 };
-        let in_word = joined.ends_with(|c: char| !c.is_ascii_whitespace());
-        let word = if in_word { piece.find(|c: char| c.is_ascii_whitespace()).unwrap_or(piece.len()) } else { 0 };
-        joined.push_str(&piece[..word]);
-        piece = &piece[word..];
-        if !piece.is_empty() {
-            joined.extend(std::iter::repeat_n(' ', std::mem::take(&mut owed)));
-        }
-        joined.push_str(piece);
+impl Header {
+    const DEFAULT: Header = Header {
+        version: Version::DEFAULT,
+        extensions: Features::of(&[]),
+        is_all_invariant: false,
+        uses_memory_model: false,
+    };
+
+    fn continues_comments(&self) -> bool {
+        self.version.features().union(self.extensions).has(Feature::ContinuedComments)
     }
-    Some(joined)
 }
 
 impl File {
-    fn open(sources: &mut Sources, input: Input<'_>, outer_conditions: usize) -> Option<File> {
+    fn open(sources: &mut Sources, input: Input<'_>, header: &Header, outer_conditions: usize) -> Option<File> {
         let span = sources.add(input)?;
-        let (spliced, lexer) = (splice(sources.text(span)), Lexer::new(span.start));
+        let (spliced, lexer) = (splice(sources.text(span), || header.continues_comments()), Lexer::new(span.start));
         Some(File {
             name: input.name.to_owned(),
             span,
@@ -124,19 +121,13 @@ impl crate::Frontend {
     /// Makes the tokens of one source.
     pub(super) fn preprocess(&mut self, input: Input<'_>, options: &Options<'_>, is_vulkan: bool) -> Option<Header> {
         let (sources, report) = (&mut self.sources, &mut self.space.report);
-        let Some(file) = File::open(sources, input, 0) else {
+        let Some(file) = File::open(sources, input, &Header::DEFAULT, 0) else {
             report.too_much_text(Span::NONE);
             return None;
         };
         self.tokens.clear();
         self.preprocessor.macros.clear();
         self.preprocessor.pending.clear();
-        let header = Header {
-            version: Version::DEFAULT,
-            extensions: Features::of(&[]),
-            is_all_invariant: false,
-            uses_memory_model: false,
-        };
         let mut preprocessor = Preprocessor {
             sources,
             names: &mut self.space.names,
@@ -146,7 +137,7 @@ impl crate::Frontend {
             options,
             is_vulkan,
             resolver: options.resolver,
-            header,
+            header: Header::DEFAULT,
             file,
             outer: Vec::new(),
             conditions: Vec::new(),
@@ -182,7 +173,7 @@ impl Preprocessor<'_> {
 
     /// Goes on with another file, and afterwards with this one.
     fn enter(&mut self, input: Input<'_>, span: Span) {
-        match File::open(self.sources, input, self.conditions.len()) {
+        match File::open(self.sources, input, &self.header, self.conditions.len()) {
             Some(file) => {
                 if span != Span::NONE {
                     self.sources.add_cause(file.span, Cause::Include(span));
