@@ -4,7 +4,6 @@ use hachure::pixel::{Conversion, Converter, Frame, Size};
 use hachure_fuzz::watch;
 use y4m::Video;
 
-#[allow(dead_code)]
 #[path = "../../crates/hachure-cli/src/convert/y4m.rs"]
 mod y4m;
 
@@ -17,6 +16,7 @@ fn read(mut stream: &[u8]) {
     }
     let Ok(video) = Video::read(&mut stream) else { return };
     let Ok(shape) = video.frame.shape() else { return };
+    assert_eq!(y4m::holds(video.frame.format), video.header().is_ok());
     if let Ok(header) = video.header() {
         assert_eq!(Video::read(&mut header.as_bytes()).expect("our own header"), video);
     }

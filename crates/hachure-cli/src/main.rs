@@ -18,6 +18,8 @@ use clap::{Parser, Subcommand};
 use report::{Failure, Reporter};
 use std::num::NonZeroUsize;
 use std::process::ExitCode;
+use std::sync::OnceLock;
+use std::thread;
 
 /// A fast shader compiler.
 ///
@@ -58,6 +60,7 @@ enum Command {
 /// What every command is given.
 pub struct Context {
     jobs: Option<NonZeroUsize>,
+    pool: OnceLock<Option<rayon::ThreadPool>>,
     /// Prints diagnostics.
     pub reporter: Reporter,
 }
@@ -65,13 +68,32 @@ pub struct Context {
 impl Context {
     /// The most threads to use.
     pub fn jobs(&self) -> usize {
-        self.jobs.or_else(|| std::thread::available_parallelism().ok()).map_or(1, NonZeroUsize::get)
+        self.jobs.or_else(|| thread::available_parallelism().ok()).map_or(1, NonZeroUsize::get)
+    }
+
+    /// Makes the caller's thread one of a rayon pool, for the library to share work with, and gives the pool's size.
+    ///
+    /// The share of a thread that cannot start is left to the others, of which the caller's is always there.
+    pub fn start_threads(&self) -> NonZeroUsize {
+        let spawn = |worker: rayon::ThreadBuilder| {
+            _ = thread::Builder::new().spawn(|| worker.run());
+            Ok(())
+        };
+        let pool = self.pool.get_or_init(|| {
+            rayon::ThreadPoolBuilder::new()
+                .num_threads(self.jobs())
+                .use_current_thread()
+                .spawn_handler(spawn)
+                .build()
+                .ok()
+        });
+        pool.as_ref().and_then(|pool| NonZeroUsize::new(pool.current_num_threads())).unwrap_or(NonZeroUsize::MIN)
     }
 }
 
 fn main() -> ExitCode {
     let cli = Cli::parse();
-    let context = Context { jobs: cli.jobs, reporter: Reporter::new(cli.message_format) };
+    let context = Context { jobs: cli.jobs, pool: OnceLock::new(), reporter: Reporter::new(cli.message_format) };
     let outcome: Result<(), Failure> = match cli.command {
         Command::Compile(command) => command.run(&context),
         Command::Check(command) => command.run(&context),

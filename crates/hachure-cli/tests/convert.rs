@@ -51,6 +51,56 @@ fn y4m_states_its_range() {
 }
 
 #[test]
+fn range_and_siting_stay_unless_the_format_changes() {
+    let pixels = [0, 9, 99, 255, 1, 2, 3, 4, 0, 255, 255, 0];
+    let header = "YUV4MPEG2 W4 H2 F25:1 Ip A0:0 C420jpeg XCOLORRANGE=FULL\nFRAME\n";
+    let input = [header.as_bytes(), &pixels].concat();
+    assert_eq!(piped("--device cpu", &input), input);
+    assert_eq!(piped("--to yuv420p", &input), input);
+    assert_eq!(piped("--container raw", &input), pixels);
+    assert_eq!(piped("--container raw --to yuv420p", &input)[..4], [16, 24, 101, 235]);
+    let deep = b"YUV4MPEG2 W4 H2 F25:1 Ip A0:0 C444p10 XCOLORRANGE=FULL\nFRAME\n\0\0\x24\0\x8d\x01\xff\x03";
+    assert!(piped("--to yuv444p10le", &input).starts_with(deep));
+}
+
+#[test]
+fn pngs_that_follow_each_other_are_frames() {
+    let png = |size: &str, pixels: &[u8]| piped(&format!("--from gray --size {size} --container png"), pixels);
+    let (first, second, tall) = (png("2x1", &[1, 2]), png("2x1", &[3, 4]), png("1x2", &[5, 6]));
+    assert_eq!(piped("--to gray", &[&first[..], &second, &first].concat()), [1, 2, 3, 4, 1, 2]);
+    assert_eq!(piped("--to gray", &[&first[..], b"a trailing remark"].concat()), [1, 2]);
+
+    let mut animation = Vec::new();
+    let mut encoder = png::Encoder::new(&mut animation, 1, 1);
+    encoder.set_animated(2, 0).unwrap();
+    let mut writer = encoder.write_header().unwrap();
+    [[1], [2]].iter().for_each(|frame| writer.write_image_data(frame).unwrap());
+    writer.finish().unwrap();
+    let refused = [
+        (animation, "an animation of 2 frames"),
+        ([&first[..], &tall].concat(), "frame 2: it is gray 1x2, but the first is gray 2x1"),
+        ([&first[..], &second[..40]].concat(), "frame 2: "),
+        ([&first[..], &second, b"?", &first].concat(), "frame 3: it is no PNG"),
+    ];
+    for (input, cause) in refused {
+        let output = hachure(Path::new("."), "convert - -o -", &input);
+        let message = String::from_utf8_lossy(&output.stderr);
+        assert!(output.status.code() == Some(1) && message.contains(cause), "{message}");
+    }
+}
+
+#[test]
+fn threads_that_cannot_start_are_done_without() {
+    let folder = tempfile::tempdir().unwrap();
+    fs::write(folder.path().join("in.raw"), [1, 2, 3].repeat(512 * 512)).unwrap();
+    let mut command = Command::new(env!("CARGO_BIN_EXE_hachure"));
+    command.args("convert in.raw -o - --from rgb24 --size 512x512 --to bgr24 --jobs 4".split(' '));
+    // No address space has room for such a stack.
+    let output = command.current_dir(folder.path()).env("RUST_MIN_STACK", (1u64 << 60).to_string()).output().unwrap();
+    assert!(output.stdout == [3, 2, 1].repeat(512 * 512), "{}", String::from_utf8_lossy(&output.stderr));
+}
+
+#[test]
 fn png_keeps_every_bit() {
     let folder = tempfile::tempdir().unwrap();
     let pixels = Vec::from_iter(100..148);
@@ -76,7 +126,7 @@ fn an_effect_runs_on_both_devices() {
 fn bad_input_is_explained_and_leaves_no_file() {
     let folder = tempfile::tempdir().unwrap();
     fs::write(folder.path().join("in.raw"), [0; 7]).unwrap();
-    let cases: [(&str, &[u8], i32, &str); 12] = [
+    let cases: [(&str, &[u8], i32, &str); 14] = [
         ("- -o a --from gray --size 2x2", &[0; 7], 1, "<stdin>: frame 2: it is truncated after 3 of 4 bytes"),
         ("- -o a --from gray --size 2x2", &[], 1, "it holds no frame"),
         ("in.raw -o a --from gray --size 2x2", &[], 1, "its 7 bytes are not whole 2x2 gray frames of 4"),
@@ -85,6 +135,8 @@ fn bad_input_is_explained_and_leaves_no_file() {
         ("in.raw -o a --from grey --size 7x1", &[], 2, "did you mean `gray`?"),
         ("in.raw -o a.png --from gray --size 1x1", &[], 1, "a PNG file holds one frame"),
         ("in.raw -o a.y4m --from gray --size 7x1 --to nv12", &[], 2, "Y4M cannot hold nv12"),
+        ("in.raw -o a.y4m --from gray --size 7x1 --to gray14le", &[], 2, "Y4M cannot hold gray14le"),
+        ("in.raw -o a.JPG --from gray --size 7x1", &[], 2, "cannot write .jpg files"),
         ("- -o a", b"YUV4MPEG2 W0 H2\n", 1, "no width from 1 to 65535"),
         ("- -o a", b"YUV4MPEG2 W2 H2 C423\n", 1, "`C423` is unknown"),
         ("- -o a", b"YUV4MPEG2 W1 H1 Cmono\nFRAME\nabFRAME\n", 1, "frame 2: it does not start with FRAME"),

@@ -72,13 +72,13 @@ pub struct Convert {
     /// The input's range [default: limited for YUV; full for yuvj*, gray and RGB]
     #[arg(long, value_name = "RANGE", value_parser = one_of(RANGES))]
     pub in_range: Option<Range>,
-    /// The output's range, with the same default
+    /// The output's range [default: the input's without --to, and from Y4M to Y4M; else as above]
     #[arg(long, value_name = "RANGE", value_parser = one_of(RANGES))]
     pub out_range: Option<Range>,
     /// Where the input's chroma lies [default: left; center for yuvj*]
     #[arg(long, value_name = "SITING", value_parser = one_of(SITINGS))]
     pub in_siting: Option<Siting>,
-    /// Where the output's chroma lies, with the same default
+    /// Where the output's chroma lies [default: as the input's without --to; else as above]
     #[arg(long, value_name = "SITING", value_parser = one_of(SITINGS))]
     pub out_siting: Option<Siting>,
     /// Keep the two fields apart, as Y4M's `It` and `Ib` also ask

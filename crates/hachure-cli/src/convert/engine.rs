@@ -3,12 +3,16 @@
 use super::Device;
 use super::sink::Sink;
 use super::source::Source;
+use crate::Context;
 use crate::devices::{VULKAN_START_SECONDS, has_gpu};
 use crate::report::Failure;
 use hachure::pixel::{self, Bound, Conversion, Converter, List, Storage, VulkanConverter};
 use hachure::render::Effect;
 use hachure::vulkan::{self, Buffer, Frames, Memory, Ticket};
 use std::time::Instant;
+
+/// The bytes of an input and an output frame below which threads only help an effect.
+const MIN_SHARED_BYTES: usize = 1 << 19;
 
 /// What is to be done to each frame.
 pub struct Job {
@@ -19,11 +23,11 @@ pub struct Job {
 
 impl Job {
     /// Converts all frames.
-    pub fn run(&self, device: Device, threads: usize, source: &mut Source, sink: &mut Sink) -> Result<(), Failure> {
+    pub fn run(&self, device: Device, context: &Context, source: &mut Source, sink: &mut Sink) -> Result<(), Failure> {
         if device == Device::Vulkan {
             return on_device(OnVulkan::new(self))?.run(source, sink);
         }
-        let mut on_cpu = OnCpu::new(self, threads)?;
+        let mut on_cpu = OnCpu::new(self, context)?;
         // Without an effect, the bus takes about as long over a frame as the CPU does.
         let may_move = device == Device::Auto && self.effect.is_some();
         let mut seconds = 0.0;
@@ -67,19 +71,18 @@ pub fn allocate(bytes: usize) -> Result<Vec<u8>, String> {
 
 struct OnCpu {
     converter: Converter,
-    pool: rayon::ThreadPool,
     input: Vec<u8>,
     output: Vec<u8>,
 }
 
 impl OnCpu {
-    fn new(job @ Job { list, .. }: &Job, threads: usize) -> Result<OnCpu, Failure> {
+    fn new(job @ Job { list, effect, .. }: &Job, context: &Context) -> Result<OnCpu, Failure> {
         let [input, output] =
             [list.input(), list.output()].map(|shape| allocate(shape.frame_bytes()).map_err(Failure::Message));
-        let (input, output, converter) = (input?, output?, job.on_cpu(threads)?);
-        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).use_current_thread().build();
-        let pool = pool.map_err(|error| Failure::Message(format!("cannot start threads: {error}")))?;
-        Ok(OnCpu { converter, pool, input, output })
+        let (input, output) = (input?, output?);
+        let is_shared = effect.is_some() || input.len() + output.len() >= MIN_SHARED_BYTES;
+        let converter = job.on_cpu(if is_shared { context.start_threads().get() } else { 1 })?;
+        Ok(OnCpu { converter, input, output })
     }
 
     /// If there is another frame, gives the seconds that it took, without reading and writing.
@@ -88,7 +91,7 @@ impl OnCpu {
             return Ok(None);
         }
         let start = Instant::now();
-        self.pool.install(|| self.converter.convert_packed(&self.input, &mut self.output))?;
+        self.converter.convert_packed(&self.input, &mut self.output)?;
         let seconds = start.elapsed().as_secs_f64();
         sink.write(&self.output).map(|()| Some(seconds))
     }

@@ -39,7 +39,7 @@ impl Convert {
         if self.interlaced && !video.is_interlaced() {
             video.scan = 't';
         }
-        let container = self.container(source.as_ref().is_some_and(Source::is_y4m));
+        let container = self.container(source.as_ref().is_some_and(Source::is_y4m))?;
         let conversion = self.conversion(&video, container);
         let effect = self.effect.as_deref().map(|path| self.read_effect(path, context)).transpose()?;
         let list = if effect.is_some() { conversion.list_with_effect() } else { conversion.list() };
@@ -54,7 +54,7 @@ impl Convert {
         if self.explain {
             self.explain(&job)?;
         }
-        job.run(self.device, context.jobs(), &mut source, &mut sink)?;
+        job.run(self.device, context, &mut source, &mut sink)?;
         sink.finish()
     }
 
@@ -79,28 +79,45 @@ impl Convert {
         Ok(effect)
     }
 
-    fn container(&self, is_y4m: bool) -> Container {
+    fn container(&self, is_y4m: bool) -> Result<Container, Failure> {
         let path = self.output.as_deref().unwrap_or(Path::new(""));
-        self.container.unwrap_or(match &*files::extension(path) {
-            "y4m" => Container::Y4m,
-            "png" => Container::Png,
-            _ if files::is_standard(path) && is_y4m && self.to.is_none_or(y4m::holds) => Container::Y4m,
-            _ => Container::Raw,
-        })
+        match self.container {
+            Some(container) => Ok(container),
+            None if files::is_standard(path) && is_y4m && self.to.is_none_or(y4m::holds) => Ok(Container::Y4m),
+            None => Container::for_extension(&files::extension(path)).map_err(Failure::Usage),
+        }
+    }
+
+    /// What is written, unless options say otherwise. `input` is `video`'s frame as the options have corrected it.
+    fn natural_output(&self, video: &Video, input: Frame, container: Container) -> Frame {
+        let format = match self.to {
+            Some(format) => format,
+            None if container == Container::Png => picture::format_for(input.format),
+            None => return input,
+        };
+        let mut output = Frame::new(format, input.size);
+        output.matrix = input.matrix;
+        // What one header says of the range and of chroma, another can say again.
+        if container == Container::Y4m {
+            let is_range_stated = video.frame.range != Frame::new(input.format, input.size).range;
+            if is_range_stated && format.model() == input.format.model() {
+                output.range = input.range;
+            }
+            if format == input.format && y4m::names_siting(format) {
+                output.siting = input.siting;
+            }
+        }
+        output
     }
 
     fn conversion(&self, video: &Video, container: Container) -> Conversion {
         let mut input = video.frame;
-        let natural = if container == Container::Png { picture::format_for(input.format) } else { input.format };
-        let mut output = Frame::new(self.to.unwrap_or(natural), self.resize.unwrap_or(input.size));
         input.matrix = self.matrix.unwrap_or(input.matrix);
         input.range = self.in_range.unwrap_or(input.range);
         input.siting = self.in_siting.unwrap_or(input.siting);
-        // Where the header can say where chroma lies, it need not move.
-        if container == Container::Y4m && input.format == output.format && y4m::names_siting(output.format) {
-            output.siting = input.siting;
-        }
-        output.matrix = self.out_matrix.unwrap_or(input.matrix);
+        let mut output = self.natural_output(video, input, container);
+        output.size = self.resize.unwrap_or(output.size);
+        output.matrix = self.out_matrix.unwrap_or(output.matrix);
         output.range = self.out_range.unwrap_or(output.range);
         output.siting = self.out_siting.unwrap_or(output.siting);
         let mut conversion = Conversion::new(input, output);

@@ -2,7 +2,7 @@
 
 use hachure::pixel::{Format, Frame, Model, Size};
 use png::{BitDepth, ColorType};
-use std::io::{Cursor, Write};
+use std::io::{self, Cursor, Read, Write};
 
 pub const SIGNATURE: &[u8] = b"\x89PNG\r\n\x1a\n";
 
@@ -37,10 +37,32 @@ pub fn layout_of(format: Format) -> Result<(ColorType, BitDepth), String> {
     found.ok_or_else(|| format!("PNG cannot hold {format}; it takes {}", FORMATS.map(|row| row.0).join(", ")))
 }
 
+/// Takes one file from a stream, up to its last chunk. If what follows is no PNG, it gives nothing.
+pub fn take_file(stream: &mut dyn Read) -> io::Result<Option<Vec<u8>>> {
+    let mut file = Vec::new();
+    let mut append = |file: &mut Vec<u8>, len: u64| stream.take(len).read_to_end(file);
+    if append(&mut file, SIGNATURE.len() as u64)? == 0 || !SIGNATURE.starts_with(&file) {
+        return Ok(None);
+    }
+    // A chunk is its length, its name, its data and a checksum. One that is cut short is for the decoder to report.
+    while append(&mut file, 8)? == 8 {
+        let &[a, b, c, d, ref name @ ..] = file.last_chunk::<8>().expect("what was just read");
+        let is_last = name == b"IEND";
+        append(&mut file, u64::from(u32::from_be_bytes([a, b, c, d])) + 4)?;
+        if is_last {
+            break;
+        }
+    }
+    Ok(Some(file))
+}
+
 pub fn decode(file: &[u8]) -> Result<(Frame, Vec<u8>), String> {
     let mut decoder = png::Decoder::new(Cursor::new(file));
     decoder.set_transformations(png::Transformations::EXPAND);
     let mut reader = decoder.read_info().map_err(|error| error.to_string())?;
+    if let Some(frames @ 2..) = reader.info().animation_control.map(|animation| animation.num_frames) {
+        return Err(format!("it is an animation of {frames} frames, and APNG is not supported"));
+    }
     let (layout, (width, height)) = (reader.output_color_type(), reader.info().size());
     let index = FORMATS.iter().position(|row| (row.1, row.2) == layout).ok_or("its colour type is not supported")?;
     let frame = Frame::new(format_at(index), Size::new(width, height));
@@ -53,7 +75,7 @@ pub fn decode(file: &[u8]) -> Result<(Frame, Vec<u8>), String> {
     Ok((frame, pixels))
 }
 
-pub fn encode(out: impl Write, size: Size, layout: (ColorType, BitDepth), pixels: &[u8]) -> std::io::Result<()> {
+pub fn encode(out: impl Write, size: Size, layout: (ColorType, BitDepth), pixels: &[u8]) -> io::Result<()> {
     let mut encoder = png::Encoder::new(out, size.width, size.height);
     encoder.set_color(layout.0);
     encoder.set_depth(layout.1);

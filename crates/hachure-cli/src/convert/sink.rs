@@ -8,11 +8,30 @@ use hachure::pixel::Frame;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
+/// The extensions of files that other programs would not expect raw frames in.
+const FOREIGN_EXTENSIONS: &str = "apng avif bmp dds dpx exr gif hdr heic heif ico j2k jp2 jpeg jpg jxl ktx ktx2 pam pbm \
+    pfm pgm pnm ppm psd qoi svg tga tif tiff webp 264 265 3gp av1 avi flv h264 h265 hevc ivf m2ts m4v mjpeg mkv mov mp4 \
+    mpeg mpg mxf nut obu ogv ts webm wmv";
+
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 pub enum Container {
     Raw,
     Y4m,
     Png,
+}
+
+impl Container {
+    pub fn for_extension(extension: &str) -> Result<Container, String> {
+        match extension {
+            "y4m" => Ok(Container::Y4m),
+            "png" => Ok(Container::Png),
+            _ if FOREIGN_EXTENSIONS.split(' ').any(|foreign| foreign == extension) => Err(format!(
+                "hachure cannot write .{extension} files, only .png, .y4m and raw video; for raw frames under this name, \
+                 give --container raw"
+            )),
+            _ => Ok(Container::Raw),
+        }
+    }
 }
 
 pub struct Sink {

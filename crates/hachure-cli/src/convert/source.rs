@@ -1,6 +1,7 @@
 //! Frames from a file or a pipe.
 
 use super::picture;
+use super::sink::Container;
 use super::y4m::{self, Video};
 use crate::files;
 use crate::report::Failure;
@@ -15,7 +16,9 @@ pub struct Source {
     pub video: Video,
     name: String,
     reader: Box<dyn BufRead>,
-    is_y4m: bool,
+    container: Container,
+    /// The pixels of the first PNG, which was decoded to learn its format.
+    first_picture: Option<Vec<u8>>,
     frames: u64,
     progress: ProgressBar,
 }
@@ -29,7 +32,7 @@ impl Source {
     pub fn open(path: &Path, raw: Option<Frame>) -> Result<Source, Failure> {
         let name = files::input_name(path);
         let unreadable = |error: io::Error| refuse(&name, error);
-        let (mut stream, mut len): (Box<dyn Read>, _) = if files::is_standard(path) {
+        let (mut stream, len): (Box<dyn Read>, _) = if files::is_standard(path) {
             (Box::new(io::stdin()), None)
         } else {
             let file = File::open(path).map_err(unreadable)?;
@@ -40,19 +43,16 @@ impl Source {
         stream.by_ref().take(y4m::START_LEN as u64).read_to_end(&mut start).map_err(unreadable)?;
         let (is_y4m, is_png) = (y4m::is_start(&start), start.starts_with(picture::SIGNATURE));
         let mut reader: Box<dyn BufRead> = Box::new(BufReader::new(Cursor::new(start).chain(stream)));
-        let video = if is_y4m {
-            Video::read(&mut reader).map_err(unreadable)?
+        let (container, video, first_picture) = if is_y4m {
+            (Container::Y4m, Video::read(&mut reader).map_err(unreadable)?, None)
         } else if is_png {
-            let mut file = Vec::new();
-            reader.read_to_end(&mut file).map_err(unreadable)?;
-            let (frame, pixels) = picture::decode(&file).map_err(|cause| refuse(&name, cause))?;
-            (reader, len) = (Box::new(Cursor::new(pixels)), None);
-            Video::new(frame)
+            let (frame, pixels) = read_picture(&mut reader).map_err(unreadable)?.expect("a PNG after its signature");
+            (Container::Png, Video::new(frame), Some(pixels))
         } else {
-            Video::new(
-                raw.ok_or_else(|| refuse(&name, "it is neither Y4M nor PNG, and raw video needs --from and --size"))?,
-            )
+            let cause = "it is neither Y4M nor PNG, and raw video needs --from and --size";
+            (Container::Raw, Video::new(raw.ok_or_else(|| refuse(&name, cause))?), None)
         };
+        let len = len.filter(|_| !is_png);
 
         let (Frame { format, size, .. }, bytes) = (video.frame, video.frame.shape()?.frame_bytes() as u64);
         if raw.is_some_and(|raw| (raw.format, raw.size) != (format, size)) {
@@ -65,11 +65,11 @@ impl Source {
             return Err(refuse(&name, format_args!("its {len} bytes are not whole {size} {format} frames of {bytes}")));
         }
         let count = len.map(|len| len / (bytes + if is_y4m { b"FRAME\n".len() as u64 } else { 0 }));
-        Ok(Source { video, name, reader, is_y4m, frames: 0, progress: progress_bar(count) })
+        Ok(Source { video, name, reader, container, first_picture, frames: 0, progress: progress_bar(count) })
     }
 
     pub fn is_y4m(&self) -> bool {
-        self.is_y4m
+        self.container == Container::Y4m
     }
 
     /// Whether any bytes are left.
@@ -91,10 +91,13 @@ impl Source {
     }
 
     fn read_frame(&mut self, frame: &mut [u8]) -> io::Result<bool> {
+        if self.container == Container::Png {
+            return self.read_next_picture(frame);
+        }
         if self.reader.fill_buf()?.is_empty() {
             return Ok(false);
         }
-        if self.is_y4m {
+        if self.is_y4m() {
             y4m::read_frame_header(&mut self.reader)?;
         }
         let mut filled = 0;
@@ -110,6 +113,29 @@ impl Source {
         }
         Ok(true)
     }
+
+    fn read_next_picture(&mut self, frame: &mut [u8]) -> io::Result<bool> {
+        let first = self.video.frame;
+        let next = match self.first_picture.take() {
+            Some(pixels) => Some((first, pixels)),
+            None => read_picture(&mut self.reader)?,
+        };
+        match next {
+            Some((next, pixels)) if next == first => frame.copy_from_slice(&pixels),
+            Some((Frame { format, size, .. }, _)) => {
+                let cause = format!("it is {format} {size}, but the first is {} {}", first.format, first.size);
+                return Err(io::Error::other(cause));
+            }
+            // A lone PNG may have bytes after its end, but in a sequence they would hide the remaining frames.
+            None if self.frames > 1 && self.has_more() => return Err(io::Error::other("it is no PNG")),
+            None => return Ok(false),
+        }
+        Ok(true)
+    }
+}
+
+fn read_picture(reader: &mut dyn Read) -> io::Result<Option<(Frame, Vec<u8>)>> {
+    picture::take_file(reader)?.map(|file| picture::decode(&file).map_err(io::Error::other)).transpose()
 }
 
 /// It shows only on a terminal, and is cleared when dropped.

@@ -11,7 +11,7 @@ pub const START_LEN: usize = BYTE_ORDER_MARK.len_utf8() + SIGNATURE.len() + 1;
 /// The longest header.
 const MAX_LINE: u64 = 4096;
 
-/// The colour spaces of 8 bits. Deeper ones are named after FFmpeg's formats.
+/// The colour spaces of 8 bits.
 const SPACES: &[(&str, &str, Siting)] = &[
     ("420jpeg", "yuv420p", Siting::Center),
     ("420", "yuv420p", Siting::Center),
@@ -22,6 +22,15 @@ const SPACES: &[(&str, &str, Siting)] = &[
     ("444", "yuv444p", Siting::Left),
     ("444alpha", "yuva444p", Siting::Left),
     ("mono", "gray", Siting::Left),
+];
+
+/// The deeper ones, by how their tags and the names of their formats start, with the depths that are written. FFmpeg
+/// takes any other for 8 bits, without a warning.
+const DEEP_SPACES: &[(&str, &str, &[u8])] = &[
+    ("420p", "yuv420p", &[9, 10, 12, 14, 16]),
+    ("422p", "yuv422p", &[9, 10, 12, 14, 16]),
+    ("444p", "yuv444p", &[9, 10, 12, 14, 16]),
+    ("mono", "gray", &[9, 10, 12, 16]),
 ];
 
 /// A frame rate, or the shape of a pixel. `0:0` means unknown.
@@ -81,25 +90,22 @@ fn read_line(reader: &mut dyn BufRead) -> io::Result<String> {
 }
 
 fn space(tag: &str) -> Option<(Format, Siting)> {
-    let (name, siting) = match (SPACES.iter().find(|space| space.0 == tag), tag.strip_prefix("mono")) {
-        (Some(&(_, name, siting)), _) => (name.to_owned(), siting),
-        (_, Some(depth)) => (format!("gray{}le", depth.parse::<u8>().ok()?), Siting::Left),
-        _ => (format!("yuv{tag}le"), Siting::Left),
-    };
-    Some((name.parse().ok()?, siting))
+    if let Some(&(_, name, siting)) = SPACES.iter().find(|space| space.0 == tag) {
+        return Some((name.parse().ok()?, siting));
+    }
+    let (stem, depth) = DEEP_SPACES.iter().find_map(|space| Some((space.1, tag.strip_prefix(space.0)?)))?;
+    Some((format!("{stem}{}le", depth.parse::<u8>().ok()?).parse().ok()?, Siting::Left))
 }
 
 fn tag(format: Format, siting: Siting) -> Option<String> {
     let name = format.to_string().replace("yuvj", "yuv");
-    let fits = |space: &&(&str, &str, Siting)| space.1 == name && (space.2 == siting || !names_siting(format));
-    let deep = name.strip_suffix("le").filter(|name| name.ends_with(&format.depth().to_string()) && !format.is_float());
-    match (SPACES.iter().find(fits), deep) {
-        (Some(space), _) => Some(space.0.to_owned()),
-        (_, Some(name)) if ["yuv420p", "yuv422p", "yuv444p", "gray"].iter().any(|stem| name.starts_with(stem)) => {
-            Some(name.replace("yuv", "").replace("gray", "mono"))
-        }
-        _ => None,
+    if let Some(space) = SPACES.iter().find(|space| space.1 == name && (space.2 == siting || !names_siting(format))) {
+        return Some(space.0.to_owned());
     }
+    DEEP_SPACES.iter().find_map(|&(start, stem, depths)| {
+        let depth = name.strip_prefix(stem)?.strip_suffix("le")?.parse().ok()?;
+        depths.contains(&depth).then(|| format!("{start}{depth}"))
+    })
 }
 
 /// Whether a stream can have a pixel format.
@@ -130,7 +136,8 @@ impl Video {
         while rest != 0 {
             (common, rest) = (rest, common % rest);
         }
-        let reduced = |term: u64| u32::try_from(term.checked_div(common)?).ok();
+        // Other readers take the terms as signed.
+        let reduced = |term: u64| i32::try_from(term.checked_div(common)?).ok().map(i32::unsigned_abs);
         let aspect = reduced(above).zip(reduced(below)).map_or(Ratio(0, 0), |(above, below)| Ratio(above, below));
         Video { frame, aspect, ..*self }
     }
@@ -160,20 +167,22 @@ impl Video {
             Some("LIMITED") => Range::Limited,
             _ => frame.range,
         };
+        let plain = Video::new(frame);
         let scan = match field("I") {
             Some("t") => 't',
             Some("b") => 'b',
-            Some("p" | "?") | None => 'p',
+            Some("p" | "?") | None => plain.scan,
             Some(other) => return Err(format!("its interlacing `I{other}` is not supported")),
         };
-        Ok(Video { frame, rate: ratio("F", Ratio(25, 1))?, aspect: ratio("A", Ratio(0, 0))?, scan })
+        Ok(Video { frame, rate: ratio("F", plain.rate)?, aspect: ratio("A", plain.aspect)?, scan })
     }
 
     pub fn header(&self) -> Result<String, String> {
         let Video { frame: Frame { format, size: Size { width, height }, range, siting, .. }, rate, aspect, scan } =
             *self;
-        let tag = tag(format, siting)
-            .ok_or_else(|| format!("Y4M cannot hold {format}; it takes planar little-endian YUV and gray"))?;
+        let tag = tag(format, siting).ok_or_else(|| {
+            format!("Y4M cannot hold {format}; it takes planar little-endian YUV, and gray of 8, 9, 10, 12 or 16 bits")
+        })?;
         let range = if range == Range::Full { "FULL" } else { "LIMITED" };
         let timing = format!("F{}:{} I{scan} A{}:{}", rate.0, rate.1, aspect.0, aspect.1);
         Ok(format!("{SIGNATURE} W{width} H{height} {timing} C{tag} XCOLORRANGE={range}\n"))

@@ -15,7 +15,12 @@ use hachure::{Compiler, Options, Target};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use output::Output;
 use painter::Painter;
+use std::num::NonZeroUsize;
 use std::path::PathBuf;
+use std::time::Duration;
+
+/// A frame that takes less is not worth starting threads for.
+const MIN_SHARED_TIME: Duration = Duration::from_micros(100);
 
 impl From<render::Error> for Failure {
     fn from(error: render::Error) -> Failure {
@@ -25,8 +30,6 @@ impl From<render::Error> for Failure {
 
 impl Render {
     pub fn run(&self, context: &Context) -> Result<(), Failure> {
-        let pool = rayon::ThreadPoolBuilder::new().num_threads(context.jobs()).use_current_thread().build_global();
-        pool.map_err(|error| Failure::Message(format!("cannot start threads: {error}")))?;
         let mut compiler = Compiler::new();
         if !self.watch {
             return self.draw(context, &mut compiler, &mut Vec::new());
@@ -55,8 +58,11 @@ impl Render {
         let (layout, frames) = (Layout::new(container.format(), scene.size), self.frames.map_or(1, u32::from));
         let mut pixels = crate::convert::allocate(layout.bytes()).map_err(Failure::Message)?;
         let mut output = Output::create(self, container, scene.size)?;
-        let seconds = effect.estimate(scene.size).as_secs_f64() * f64::from(frames) / context.jobs() as f64;
+        let frame_time = effect.estimate(scene.size);
+        let seconds = frame_time.as_secs_f64() * f64::from(frames) / context.jobs() as f64;
         let mut painter = Painter::new(self.device, seconds, &effect, &mut pixels, layout)?;
+        let is_shared = matches!(painter, Painter::Cpu) && frame_time >= MIN_SHARED_TIME;
+        effect.set_threads(if is_shared { context.start_threads() } else { NonZeroUsize::MIN });
         let progress = progress_bar(frames);
         for frame in 0..frames {
             self.advance(&mut effect, &scene, frame)?;
