@@ -1,7 +1,7 @@
 //! Passes that trim what a module shows to the outside.
 
 use crate::for_functions;
-use hachure_ir::{GlobalId, Module, Result, StorageClass, Symbol};
+use hachure_ir::{GlobalId, Module, Result, StorageClass, Symbol, sort_by_key};
 
 /// Removes all entry points but one, with the functions and globals that only they use.
 ///
@@ -29,7 +29,7 @@ pub fn keep_entry_point(module: &mut Module, index: usize) -> Result<()> {
 pub fn remove_unreachable_functions(module: &mut Module) -> Result<()> {
     if module.function_bound() > 1 {
         let mut reached = module.call_order()?;
-        reached.sort_unstable();
+        sort_by_key(&mut reached, |&each| each);
         for_functions(module, |module, function| {
             if reached.binary_search(&function).is_err() {
                 let body = module.take_body(function);

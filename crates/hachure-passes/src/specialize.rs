@@ -1,7 +1,9 @@
 //! Fixes specialization constants, and computes those that depend on them.
 
 use crate::for_functions;
-use hachure_ir::{Const, Decoration, Module, Result, Span, Struct, Type, TypeId, Value, ensure, fold, verify};
+use hachure_ir::{
+    Const, Decoration, Module, Result, Span, Struct, Type, TypeId, Value, ensure, fold, sort_by_key, verify,
+};
 use rustc_hash::FxHashMap;
 
 /// Gives some specialization constants their values, which are constants of their types.
@@ -66,7 +68,7 @@ fn overlaps(module: &Module, ty: TypeId) -> bool {
         Type::Array { element, stride: stride @ 1.., .. } => reach(module, element) > stride.into(),
         Type::Struct(id) => {
             let mut members = Vec::from_iter(placed(&module.types[id]));
-            members.sort_unstable_by_key(|&(offset, _)| offset);
+            sort_by_key(&mut members, |&(offset, _)| offset);
             members.windows(2).any(|pair| reach(module, pair[0].1) > (pair[1].0 - pair[0].0).max(1))
         }
         _ => false,

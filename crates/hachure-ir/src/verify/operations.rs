@@ -1,6 +1,6 @@
 //! The typing rule of each operation. One without a rule here is carried as it is.
 
-use crate::{Body, Inst, Module, Op, Scalar, StorageClass, Type, TypeId, Value};
+use crate::{Body, Inst, Module, Op, Scalar, StorageClass, Type, TypeId, Value, sort_by_key};
 
 /// Holds, or says which rule is broken.
 pub(super) type Rule = Result<(), &'static str>;
@@ -229,7 +229,7 @@ impl Check<'_> {
         let known = |&value: &Value| self.module.consts.bits(value).filter(|_| self.type_of(value) == selector);
         let mut values: Vec<u64> =
             cases.map(known).collect::<Option<_>>().ok_or("a case is no constant of its type")?;
-        values.sort_unstable();
+        sort_by_key(&mut values, |&each| each);
         require(values.windows(2).all(|pair| pair[0] != pair[1]), "two cases have the same value")
     }
 

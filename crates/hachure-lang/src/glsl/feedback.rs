@@ -8,6 +8,7 @@ use crate::parse::Parser;
 use crate::qualifier::{Key, Qualifiers};
 use crate::tree::Tree;
 use hachure_ir::layout::align_up;
+use hachure_ir::sort_by_key;
 
 const MAX_BUFFERS: u32 = 4;
 
@@ -105,6 +106,6 @@ fn captures(tree: &Tree) -> Vec<Capture> {
             all.extend(start.map(|start| Capture { buffer, start, end: start.saturating_add(size), align, span }));
         }
     }
-    all.sort_unstable_by_key(|each| (each.buffer, each.start));
+    sort_by_key(&mut all, |each| (each.buffer, each.start));
     all
 }

@@ -4,6 +4,7 @@ mod matching;
 
 use hachure_ir::{
     Decoration, Environment, Error, ExecutionModel, Global, GlobalId, Module, StorageClass, Type, TypeId, ensure,
+    sort_by_key,
 };
 pub use matching::{add_missing_outputs, check_interfaces, separate_names, share_interpolation};
 use rustc_hash::FxHashMap;
@@ -114,7 +115,7 @@ pub(crate) fn check_locations(module: &Module, may_inputs_alias: bool) -> hachur
             }
         }
     }
-    claims.sort_by_key(|&(lane, start, ..)| (lane, start));
+    sort_by_key(&mut claims, |&(lane, start, ..)| (lane, start));
     for (&(lane, _, end, one), &(next_lane, start, _, other)) in claims.iter().zip(claims.iter().skip(1)) {
         ensure!(
             lane != next_lane || end <= start,
@@ -161,7 +162,7 @@ fn assign(stages: &mut [Module], entries: &[Entry], decoration: Decoration) {
             by_name.insert(link_name(module, global), value);
         }
     }
-    taken.sort_unstable();
+    sort_by_key(&mut taken, |&each| each);
     let (mut taken, mut next) = (taken.into_iter().peekable(), 0u32);
     let mut chosen = Vec::with_capacity(entries.len());
     for entry in entries.iter().filter(|entry| value_of(stages, entry).is_none()) {
@@ -204,7 +205,7 @@ pub fn assign_slots(stages: &mut [Module]) {
             resources.push((space, decoration, Entry { stage, id, count }));
         }
     }
-    resources.sort_by_key(|&(space, ..)| space);
+    sort_by_key(&mut resources, |&(space, ..)| space);
     for run in resources.chunk_by(|a, b| a.0 == b.0) {
         let entries: Vec<Entry> = run.iter().map(|&(.., entry)| entry).collect();
         assign(stages, &entries, run[0].1);

@@ -8,7 +8,9 @@ use crate::qualifier::{Key, Words};
 use crate::tree::{Facts, Marks, Storage, VarId, Variable};
 use crate::ty::{Contents, Ty};
 use hachure_ir::layout::Rules::Std140;
-use hachure_ir::{Decoration, Decorations, Environment, HostNote, Module, Result, StorageClass, Struct, Symbol, Type};
+use hachure_ir::{
+    Decoration, Decorations, Environment, HostNote, Module, Result, StorageClass, Struct, Symbol, Type, sort_by_key,
+};
 use rustc_hash::FxHashMap;
 
 /// What the reflection and the GLSL writer know the marks by.
@@ -158,7 +160,7 @@ impl<'a> Program<'a> {
             member.decorations.push(Decoration::Offset, &[offset]);
             members.push((id, member));
         }
-        members.sort_by_key(|(_, member)| member.decorations.get(Decoration::Offset));
+        sort_by_key(&mut members, |(_, member)| member.decorations.get(Decoration::Offset));
         let (ids, members): (Vec<VarId>, _) = members.into_iter().unzip();
         let definition = Struct {
             name: module.strings.add(LooseUniforms::BLOCK),

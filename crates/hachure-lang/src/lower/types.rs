@@ -7,7 +7,7 @@ use crate::ty::{Length, Ty, Types, Usage};
 use hachure_ir::layout::{Extent, Major, Rules, align_up};
 use hachure_ir::{
     Decoration, Decorations, Dim, Error, Foreign, ImageFormat, ImageType, Member, Module, Op, Scalar, Struct, Type,
-    TypeId, Value,
+    TypeId, Value, sort_by_key,
 };
 use rustc_hash::FxHashMap;
 
@@ -211,7 +211,7 @@ impl Maker<'_> {
             }
             members.push(made);
         }
-        ranges.sort_unstable_by_key(|&(start, ..)| start);
+        sort_by_key(&mut ranges, |&(start, ..)| start);
         if let Some(pair) = ranges.windows(2).find(|pair| pair[0].1 > pair[1].0) {
             self.cache.error.get_or_insert(Error::new(pair[1].2.into(), "this member overlaps another"));
         }

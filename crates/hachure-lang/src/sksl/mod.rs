@@ -28,7 +28,7 @@ use crate::qualifier::Qualifiers;
 use crate::tree::{ExprId, FunctionId};
 use crate::ty::{Grade, Ty};
 use crate::{Frontend, Input, LooseUniforms, Placement, Refused, Span};
-use hachure_ir::{EntryPoint, Environment, ExecutionMode, ExecutionModel, FuncId, Module};
+use hachure_ir::{EntryPoint, Environment, ExecutionMode, ExecutionModel, FuncId, Module, sort_by_key};
 use std::cell::{Cell, RefCell};
 
 /// What a source is.
@@ -170,7 +170,7 @@ impl Frontend {
         self.start();
         let parts = RefCell::new(effect::Parts::new(options));
         let mut children = options.children.to_vec();
-        children.sort_by_key(|(name, _)| std::cmp::Reverse(name.matches('.').count()));
+        sort_by_key(&mut children, |(name, _)| std::cmp::Reverse(name.matches('.').count()));
         for (name, child) in children {
             if let Child::Effect(input) = child {
                 self.read_sksl(input, options, Role::Child(name), &parts, module)?;

@@ -7,6 +7,7 @@
 use super::Dialect;
 use hachure_ir::{
     Args, Body, Flags, FuncId, Inst, InstId, Label, Mode, Module, Op, Rewriter, StorageClass, TypeId, Value,
+    sort_by_key,
 };
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -113,7 +114,7 @@ impl<'a> Router<'a> {
             nest.step(inst);
             wrapped.extend(nest.leaves_outer_if(inst).then(|| inst.target()));
         }
-        wrapped.sort_unstable();
+        sort_by_key(&mut wrapped, |&each| each);
         nest.wrapped = wrapped;
         let (mut passing, mut parked) = (FxHashMap::<_, Vec<Route>>::default(), FxHashMap::default());
         for inst in body.iter() {

@@ -2,7 +2,7 @@
 
 use super::Choices;
 use super::query::default_length;
-use hachure_ir::{Decoration, Global, GlobalId, Module, Result, StorageClass, Type, ensure};
+use hachure_ir::{Decoration, Global, GlobalId, Module, Result, StorageClass, Type, ensure, sort_by_key};
 use smallvec::SmallVec;
 use std::collections::BTreeMap;
 
@@ -65,7 +65,7 @@ fn resource(module: &Module, id: GlobalId, global: &Global) -> Option<Resource> 
 pub fn flatten_sets(module: &mut Module, choices: &Choices<'_>) -> Result<()> {
     let mut resources: SmallVec<[Resource; 16]> =
         module.globals().filter_map(|(id, it)| resource(module, id, it)).collect();
-    resources.sort_unstable();
+    sort_by_key(&mut resources, |&each| each);
     let are_aliases = |one: &Resource, other: &Resource| {
         (one.kind, one.set, one.binding) == (other.kind, other.set, other.binding) && !other.is_combined
     };

@@ -2,7 +2,7 @@
 
 use super::query::default_length;
 use hachure_ir::layout::{Extent, Major, Rules, align_up};
-use hachure_ir::{Decoration, Decorations, Global, Module, Struct, Type, TypeId};
+use hachure_ir::{Decoration, Decorations, Global, Module, Struct, Type, TypeId, sort_by_key};
 use smallvec::SmallVec;
 
 /// The most members that are looked at. Structs that repeat each other's can have far more than the module has words.
@@ -65,7 +65,7 @@ impl Check<'_> {
             major: Major::Column,
         };
         let mut members: SmallVec<[Placed; 8]> = (0..block.members.len() as u32).map(blank).collect();
-        members.sort_by_key(|placed| placed.offset);
+        sort_by_key(&mut members, |placed| placed.offset);
         let mut end = 0;
         for placed in &mut members {
             let (member, is_free) = (&block.members[placed.index as usize], self.is_open_ended);

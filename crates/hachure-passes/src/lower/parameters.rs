@@ -5,7 +5,7 @@
 use super::Target;
 use super::query::OpSet;
 use crate::{inline, promote, simplify};
-use hachure_ir::{Body, FuncId, HostNote, Inst, Module, Op, Result, StorageClass, Type, TypeId, Value};
+use hachure_ir::{Body, FuncId, HostNote, Inst, Module, Op, Result, StorageClass, Type, TypeId, Value, sort_by_key};
 use smallvec::SmallVec;
 
 /// Inlines the functions that are given pointers which may alias, and those that return a reference.
@@ -29,7 +29,7 @@ pub fn inline_references(module: &mut Module, ops: &OpSet) -> Result<()> {
         if chosen.is_empty() {
             break;
         }
-        chosen.sort_unstable();
+        sort_by_key(&mut chosen, |&each| each);
         let size = |module: &Module| module.functions().count();
         let before = size(module);
         inline(module, |_, function| chosen.binary_search(&function).is_ok())?;

@@ -8,7 +8,7 @@ use super::query::trace;
 use hachure_ir::arith::{Num, from_f64, to_f64};
 use hachure_ir::{
     Args, Body, BuiltIn, Decoration, Decorations, Effect, Flags, FuncId, Inst, InstId, Mode, Module, Op, Result,
-    Rewriter, Scalar, Value,
+    Rewriter, Scalar, Value, sort_by_key,
 };
 use smallvec::SmallVec;
 
@@ -152,7 +152,7 @@ fn find_copies(module: &Module, body: &Body) -> Vec<(InstId, usize)> {
         };
         known[inst.id.index()] = precision;
     }
-    copies.sort_unstable();
+    sort_by_key(&mut copies, |&each| each);
     copies
 }
 

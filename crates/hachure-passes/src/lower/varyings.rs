@@ -7,7 +7,7 @@ use super::query::{globals_where, interface_block, is_built_in, is_per_vertex, s
 use super::{Feature, Target};
 use hachure_ir::{
     Args, Builder, Decoration, Decorations, ExecutionModel, Global, GlobalId, Module, Op, Result, StorageClass, Type,
-    TypeId, Value, bail,
+    TypeId, Value, bail, sort_by_key,
 };
 use rustc_hash::FxHashMap;
 
@@ -174,7 +174,7 @@ fn refuse_shared_locations(module: &Module, target: Target<'_>) -> Result<()> {
         module.globals().filter(|(_, it)| is_attribute(module, it) && !it.decorations.has(Decoration::Component));
     let mut placed =
         Vec::from_iter(attributes.filter_map(|(_, it)| Some((it.decorations.get(Decoration::Location)?, it))));
-    placed.sort_by_key(|&(location, _)| location);
+    sort_by_key(&mut placed, |&(location, _)| location);
     match placed.array_windows().find(|[(start, one), (next, _)]| next - start < location_count(module, one.ty)) {
         Some([_, (location, other)]) => {
             bail!(other.span, "{target} cannot express two attributes at location {location}")
@@ -212,7 +212,7 @@ fn number_colours(module: &mut Module) {
         colours().filter_map(|(_, it)| Some(span_of(it.decorations.get(Decoration::Location)?, it.ty))).collect();
     let mut chosen = Vec::new();
     for (id, global) in colours().filter(|(_, global)| !global.decorations.has(Decoration::Location)) {
-        taken.sort_by_key(|range| range.start);
+        sort_by_key(&mut taken, |range| range.start);
         let fit = |free: std::ops::Range<u32>, range: &std::ops::Range<u32>| {
             if free.end <= range.start || range.end <= free.start { free } else { span_of(range.end, global.ty) }
         };

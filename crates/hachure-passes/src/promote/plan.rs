@@ -3,7 +3,7 @@
 use super::slots::{MAX_SLOTS, Place, slot_count, split_count};
 use hachure_ir::{
     Body, Decoration, Decorations, Effect, Flags, FuncId, Inst, InstId, Module, Op, StorageClass, Symbol, Type, TypeId,
-    Value,
+    Value, sort_by_key,
 };
 use smallvec::{SmallVec, smallvec};
 
@@ -308,7 +308,7 @@ impl Plan {
                 return false;
             }
         }
-        self.stored.sort_unstable_by_key(|each| (each.label, each.slot));
+        sort_by_key(&mut self.stored, |each| (each.label, each.slot));
         let jumps = body.iter().filter(|inst| inst.op.is_jump());
         self.stored.len() <= MAX_CARRIED_PER_INST
             || jumps.map(|jump| self.stored_in(jump.target()).len()).sum::<usize>() <= budget

@@ -11,7 +11,7 @@ use super::code::Code;
 use super::ids::Def;
 use super::raw::Raw;
 use crate::HINTS;
-use hachure_ir::{Args, Builder, Flags, Label, Mode, Op, Result, Span, TypeId, Value, bail, ensure};
+use hachure_ir::{Args, Builder, Flags, Label, Mode, Op, Result, Span, TypeId, Value, bail, ensure, sort_by_key};
 use smallvec::SmallVec;
 
 /// SPIR-V allows 1,023 levels, and some take two constructs here.
@@ -314,7 +314,7 @@ impl<'a> Importer<'a> {
         }
         let mut starts: Vec<usize> = (0..list.len()).rev().filter(|&index| !list[index].is_fallen_into).collect();
         // The default comes last, where a reader expects it.
-        starts.sort_by_key(|&index| !list[index].constants.is_empty());
+        sort_by_key(&mut starts, |&index| !list[index].constants.is_empty());
         let label = self.code.b.begin_switch(selector);
         self.code.b.hint(label, hint);
         self.push(Stage::Cases(Box::new(Cases { header, list, starts, inner: None, falls_to: NONE })), label, merge)
@@ -330,7 +330,7 @@ impl<'a> Importer<'a> {
             let bits = case[..words].iter().rev().fold(0, |bits, &word| bits << 32 | u64::from(word));
             pairs.push((self.target(case[words], raw)?, self.code.b.module.consts.scalar(ty, bits)));
         }
-        pairs.sort_by_key(|&(target, _)| target);
+        sort_by_key(&mut pairs, |&(target, _)| target);
         let case = |group: &[(u32, Value)]| Case {
             target: group[0].0,
             constants: group.iter().filter(|&&(target, _)| target != default).map(|&(_, value)| value).collect(),
