@@ -173,7 +173,8 @@ impl Conversion {
         self.build(false)
     }
 
-    /// Its operations, with an [`Op::Effect`] on the resized picture, whose colours are clamped to 0..1.
+    /// Its operations, with an [`Op::Effect`] on the resized picture, whose colours are clamped to 0..1. So is its
+    /// result, unless the output holds floats.
     pub fn list_with_effect(&self) -> Result<List> {
         self.build(true)
     }
@@ -198,6 +199,9 @@ impl Conversion {
             ops.extend((!is_rgb(input)).then(|| Op::Matrix(input.matrix.to_rgb())));
             if has_effect {
                 ops.extend([Op::Each(Components::ALL, Step::Clamp(0.0, 1.0)), Op::Effect]);
+                // Full-range RGB is clamped alike when it is rounded.
+                let needs_clamp = !output.format.is_float() && (!is_rgb(output) || output.range == Range::Limited);
+                ops.extend(needs_clamp.then_some(Op::Each(Components::XYZ, Step::Clamp(0.0, 1.0))));
             }
             ops.extend((!is_rgb(output)).then(|| Op::Matrix(output.matrix.to_yuv())));
         }

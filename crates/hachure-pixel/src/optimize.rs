@@ -99,7 +99,7 @@ impl Site<'_> {
                 let component = components.indices().next()?;
                 let fact = self.before[component]?;
                 (self.fold_constant(component))
-                    .or_else(|| is_idle(step, fact).then(|| self.replace([]))?)
+                    .or_else(|| self.drop_idle(step, fact))
                     .or_else(|| self.drop_dither(component, step, fact))
                     .or_else(|| self.merge_steps(component, step, fact))
                     .or_else(|| self.scale_as_integer(component, step, fact))
@@ -129,6 +129,12 @@ impl Site<'_> {
         self.before[component]?.constant()?;
         let fact = self.after()[component]?;
         self.replace([single(component, Step::Clear(fact.ty, fact.constant()?))])
+    }
+
+    /// A clamp before an effect stays: the least rounding error beyond 1 would make `sqrt(1 - colour)` NaN.
+    fn drop_idle(&mut self, step: Step, fact: Fact) -> Option<()> {
+        let guards_effect = || matches!(step, Step::Clamp(..)) && self.list[self.at..].contains(&Op::Effect);
+        (is_idle(step, fact) && !guards_effect()).then(|| self.replace([]))?
     }
 
     /// Rounding undoes the dither of a whole number.

@@ -2,7 +2,7 @@
 
 use crate::conversion;
 use crate::gpu::Gpu;
-use hachure::pixel::{Bound, Conversion, Converter, Storage, VulkanConverter};
+use hachure::pixel::{Bound, Conversion, Converter, Kernel, Range, Size, Storage, VulkanConverter};
 use hachure::render::{Effect, Format, Layout, Picture};
 use hachure::{Compiler, Language, Options, Source, Target};
 
@@ -42,6 +42,48 @@ fn an_effect_is_clamped_into_deep_pixels() {
     for output in convert(&conversion("rgb24", "bgr48be", 1, 1), &brighten, &[3, 200, 100]) {
         assert_eq!(output, [3, 3, 0, 0, 255, 255]);
     }
+}
+
+#[test]
+fn an_effect_is_clamped_before_it_is_encoded() {
+    // The pixel becomes (3, -1, NaN), which is red.
+    let wild = effect("half4 main(half4 c) { return half4(3 * c.r, c.g - 1, sqrt(c.b - 1), 1); }");
+    let mut limited = conversion("rgb24", "rgb24", 1, 1);
+    limited.output.range = Range::Limited;
+    let cases: [(_, &[u8]); 3] = [
+        (conversion("rgb24", "yuv444p", 1, 1), &[81, 90, 240]),
+        (conversion("rgb24", "gray", 1, 1), &[76]),
+        (limited, &[235, 16, 16]),
+    ];
+    for (conversion, codes) in cases {
+        assert_eq!(convert(&conversion, &wild, &[255, 0, 0]), [codes; 2]);
+    }
+    for floats in convert(&conversion("rgb24", "rgbf32le", 1, 1), &wild, &[255, 0, 0]) {
+        assert_eq!(floats[..8], [3f32, -1.0].map(f32::to_le_bytes).concat());
+    }
+}
+
+#[test]
+fn rounding_errors_do_not_take_white_beyond_one() {
+    let is_within = effect("half4 main(half4 c) { return half4(half3(c.r <= 1 ? 1 : 0), 1); }");
+    let mut conversion = conversion("gray", "gray", 97, 41);
+    (conversion.output.size, conversion.filter) = (Size::new(23, 13), Kernel::Bilinear);
+    assert!(convert(&conversion, &is_within, &[255; 97 * 41]) == [[255; 23 * 13]; 2]);
+}
+
+#[test]
+fn a_shader_reads_the_centre_of_a_pixel_exactly() {
+    let shader = |place: &str| effect(&format!("uniform shader f; half4 main(float2 p) {{ return f.eval({place}); }}"));
+    for (width, height) in [(1920, 1), (3, 1081)] {
+        // White and transparent pixels take turns.
+        let frame = Vec::from_iter((0..8 * width * height).map(|byte| if byte / 8 % 2 == 0 { 255 } else { 0 }));
+        let conversion = conversion("rgba64le", "rgba64le", width, height);
+        assert!(convert(&conversion, &shader("p"), &frame) == [&frame[..]; 2], "{width}x{height}");
+    }
+    // A constant position is divided while compiling.
+    let column = (1..1920).step_by(2).find(|&x| (x as f32 + 0.5) / 1920.0 * 1920.0 != x as f32 + 0.5).unwrap();
+    let (frame, fixed) = ([[255; 4], [0; 4]].concat().repeat(960), format!("float2({column}.5, 0.5)"));
+    assert!(convert(&conversion("rgba", "rgba", 1920, 1), &shader(&fixed), &frame) == [[0; 4 * 1920]; 2]);
 }
 
 #[test]

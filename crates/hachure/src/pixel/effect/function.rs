@@ -124,7 +124,10 @@ fn lower(
         (_, _, Some((kind @ (AccessKind::Sample | AccessKind::Fetch), access))) if is_plain(&access) => match frame {
             Frame::Pixel(pixel) => b.load(pixel.into()),
             Frame::Source(source) if kind == AccessKind::Fetch => texel(b, source, size, access.coordinate),
-            Frame::Source(source) => sample(b, source, size, access.coordinate),
+            Frame::Source(source) => {
+                let place = in_pixels(b, inst, access.coordinate, size);
+                sample(b, source, size, place)
+            }
         },
         (op, ..) => return Err(Error::new(format_args!("an effect in a conversion cannot use {op:?} on the frame"))),
     }))
@@ -140,6 +143,18 @@ fn extent(b: &mut Builder<'_>, ty: TypeId, size: Size, less: u32) -> Value {
     b.vector(&sides)
 }
 
+/// The coordinate of a sampling instruction, in pixels.
+///
+/// An effect divides its position by the size only to suit a sampler. Multiplying again would round it off the centre of
+/// a pixel and let the neighbours in, so the division is undone: in the old code, as the new may have folded it.
+fn in_pixels(b: &mut Rewriter<'_>, inst: Inst<'_>, coordinate: Value, size: Size) -> Value {
+    let (sides, old) = (extent(b, TypeId::VEC2, size, 0), b.old().get(inst.id));
+    match Access::unpack(old.op, old.args).and_then(|access| b.old().def(access.coordinate)) {
+        Some(Inst { op: Op::FDiv, args: &[place, divisor], .. }) if b.map(divisor) == sides => b.map(place),
+        _ => b.binary(Op::FMul, coordinate, sides),
+    }
+}
+
 /// The premultiplied pixel that is nearest to a column and row.
 fn texel(b: &mut Builder<'_>, source: FuncId, size: Size, place: Value) -> Value {
     let ty = Scalar::I32.vector(2);
@@ -151,9 +166,8 @@ fn texel(b: &mut Builder<'_>, source: FuncId, size: Size, place: Value) -> Value
 }
 
 /// Bilinear filtering. It is a loop, so that the decoding stands in the code once.
-fn sample(b: &mut Builder<'_>, source: FuncId, size: Size, coordinate: Value) -> Value {
-    let (sides, last) = (extent(b, TypeId::VEC2, size, 0), extent(b, TypeId::VEC2, size, 1));
-    let place = b.binary(Op::FMul, coordinate, sides);
+fn sample(b: &mut Builder<'_>, source: FuncId, size: Size, place: Value) -> Value {
+    let last = extent(b, TypeId::VEC2, size, 1);
     let (place, origin) = (b.binary_number(Op::FSub, place, 0.5), b.number(TypeId::VEC2, 0.0));
     let place = b.ternary(Op::FClamp, place, origin, last);
     let (corner, start) = (b.unary(Op::Floor, place), [b.i32(0), b.number(TypeId::VEC4, 0.0)]);
