@@ -4,6 +4,13 @@ use crate::Size;
 use std::f64::consts::PI;
 use std::fmt;
 
+/// A smaller weight is the rounding error of a kernel's zero, which must not let an infinite sample through.
+const LEAST_WEIGHT: f64 = 1e-9;
+
+/// The most taps that are simply added up. Beyond that, the rounding errors of single precision come to a notable part
+/// of a 16-bit code, and so are carried along.
+pub(crate) const MAX_PLAIN_TAPS: usize = 16;
+
 /// The direction in which a [`Filter`] works.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Axis {
@@ -69,7 +76,8 @@ impl Kernel {
     }
 }
 
-/// Resamples a component along one axis. Beyond its edges, the outermost samples repeat.
+/// Resamples a component along one axis. Beyond its edges, the outermost samples repeat. A sample whose
+/// weight is zero has no effect, even if it is infinite or NaN.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Filter {
     pub(crate) axis: Axis,
@@ -139,7 +147,8 @@ impl Filter {
         };
         let start = weights.len();
         let distances = (first..first + self.tap_count() as i64).map(|tap| (tap as f64 - fraction).abs());
-        weights.extend(distances.map(|distance| self.kernel.weight(distance, scale)));
+        let rough = distances.map(|distance| self.kernel.weight(distance, scale));
+        weights.extend(rough.map(|weight| if weight.abs() < LEAST_WEIGHT { 0.0 } else { weight }));
         let total: f64 = weights[start..].iter().sum();
         weights[start..].iter_mut().for_each(|weight| *weight /= total);
         (whole + first) * self.pitch + field

@@ -4,9 +4,12 @@
 //! from. Scales and matrices likewise collapse into a [`Sum`]. Only what is neither becomes a [`Node`].
 
 use crate::facts::filtered_bounds;
-use crate::op::row_inputs;
+use crate::op::{dither_threshold, row_inputs};
 use crate::{Field, Filter, List, Op, Place, PlaneShape, Size, Step, Type};
 use std::ops::Index;
+
+/// What arithmetic in single precision may be wrong by, as a share of the greatest code.
+const FLOAT_ERROR: f64 = 1.0 / (1 << 20) as f64;
 
 /// A node. Its inputs have lower numbers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -229,7 +232,7 @@ impl Graph {
         graph
     }
 
-    pub fn ids(&self) -> impl Iterator<Item = Id> + use<> {
+    pub fn ids(&self) -> impl DoubleEndedIterator<Item = Id> + ExactSizeIterator + use<> {
         (0..self.entries.len() as u16).map(Id)
     }
 
@@ -253,7 +256,7 @@ impl Graph {
             .filter_map(|it| if let Node::Filter { filter, .. } = &it.node { Some(filter) } else { None })
     }
 
-    fn inputs(&self, node: &Node) -> Vec<Id> {
+    pub fn inputs(&self, node: &Node) -> Vec<Id> {
         let terms = |sums: &[Sum]| sums.iter().flat_map(|sum| &sum.terms).map(|term| term.0).collect();
         match node {
             Node::Load(_) | Node::Threshold => Vec::new(),
@@ -296,6 +299,12 @@ impl Graph {
             let (a, b) = (self.bounds(id).0 * factor, self.bounds(id).1 * factor);
             (min + a.min(b), max + a.max(b))
         })
+    }
+
+    /// Whether a sum can be neither infinite nor NaN.
+    pub fn is_finite(&self, sum: &Sum) -> bool {
+        let (min, max) = self.bounds_of(sum);
+        (max - min).is_finite()
     }
 
     /// The value about which a term of a sum is best computed. For chroma that is neutral, so that rounding errors
@@ -375,12 +384,21 @@ impl Graph {
         if sum.terms.is_empty() {
             return Value::Integer(ty, Word::constant(ty.fit(sum.offset) as u32));
         }
-        let (input, min, max) = match sum.as_node().map(|id| &self[id]) {
+        let (mut input, min, max) = match sum.as_node().map(|id| &self[id]) {
             Some(Node::Clamp { input, min, max }) => (input.clone(), ty.fit(*min) as u32, ty.fit(*max) as u32),
             _ => (sum, 0, ty.max() as u32),
         };
+        self.weaken_dither(&mut input, max);
         let id = self.add_like(&input, |input| Node::Round { input, min, max });
         Value::Integer(ty, self.word(id))
+    }
+
+    /// Keeps the pattern so far from a half that no error of arithmetic can make it move a whole code up to `max`.
+    fn weaken_dither(&self, sum: &mut Sum, max: u32) {
+        let room = 0.5 - FLOAT_ERROR * self.bounds_of(sum).1.min(max.into());
+        if let Some((_, factor)) = sum.terms.iter_mut().find(|term| self[term.0] == Node::Threshold && term.1 == 1.0) {
+            *factor = (room / -dither_threshold(0, 0)).clamp(f64::from(f32::EPSILON), 1.0);
+        }
     }
 
     /// The new value of one component.

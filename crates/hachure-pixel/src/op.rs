@@ -184,7 +184,8 @@ pub enum Step {
     Scale(f64),
     /// Limits a float to a minimum and a maximum, either of which may be infinite. NaN gives the minimum.
     Clamp(f64, f64),
-    /// Adds a 16x16 ordered pattern of values between -0.5 and 0.5 to a float. A constant is left alone.
+    /// Adds a 16x16 ordered pattern of values between -0.5 and 0.5 to a float. A constant is left alone. Before
+    /// rounding to more than 11 bits, it is a little weaker, so that whole codes stay as they are in single precision.
     Dither,
     /// Resamples a float along one axis.
     Filter(Filter),

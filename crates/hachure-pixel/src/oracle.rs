@@ -28,7 +28,7 @@ impl Picture {
         let first = filter.weights(if is_horizontal { x } else { y } as i64, &mut weights);
         let taps = (0..).map(|tap| filter.clamp(first + tap * filter.pitch, size.along(filter.axis)));
         let samples = taps.map(|at| if is_horizontal { self.at(at, y) } else { self.at(x, at) });
-        weights.iter().zip(samples).map(|(weight, sample)| weight * sample).sum()
+        weights.iter().zip(samples).filter(|&(&weight, _)| weight != 0.0).map(|(weight, sample)| weight * sample).sum()
     }
 }
 

@@ -1,6 +1,7 @@
 //! Emits filters: with constant weights where the phase is known, and else with the kernel's formula.
 
 use super::value::{Coordinate, Emitter, Position};
+use crate::filter::MAX_PLAIN_TAPS;
 use crate::graph::{Id, Node, Sum};
 use crate::{Filter, Kernel};
 use hachure_ir::{Op, Scalar, Value};
@@ -9,6 +10,15 @@ use std::f64::consts::PI;
 /// The most samples for which a filter of unknown phase is written out without a loop.
 const MAX_UNROLLED_SAMPLES: u64 = 12;
 
+/// The first tap of a new sample.
+struct FirstTap {
+    position: Value,
+    /// Its signed distance from the new sample, in taps.
+    distance: Value,
+    /// The same exactly, as an `int` that counts the filter's units.
+    gap: Value,
+}
+
 impl Emitter<'_> {
     pub fn filter(&mut self, id: Id, input: &Sum, filter: &Filter, position: Position) -> Value {
         let (axis, graph) = (filter.axis as usize, self.graph);
@@ -16,7 +26,7 @@ impl Emitter<'_> {
         let Coordinate::InTile { step, offset } = position[axis] else {
             return self.filter_anywhere(id, filter, length, position);
         };
-        if step % filter.period().0 != 0 {
+        if step % filter.period().0 != 0 || filter.tap_count() > MAX_PLAIN_TAPS {
             return self.filter_anywhere(id, filter, length, position);
         }
         let (mut weights, mut total, step) = (Vec::new(), None, step * filter.step / filter.unit);
@@ -60,24 +70,29 @@ impl Emitter<'_> {
             graph.ids().filter_map(filtered).filter(|&(id, input)| Some(kind(id, input)) == own_kind).collect();
 
         let index = self.coordinate(position, axis);
-        let (first, distance) = self.first_tap(filter, index);
+        let (first, taps) = (self.first_tap(filter, index), filter.tap_count() as i32);
         // The sums of the nodes' weighted samples, and then of the weights.
         let add_tap = |this: &mut Self, tap: Value, sums: &[Value]| {
             let (mut at, ahead) = (position, this.int_op(Op::IMul, tap, filter.pitch));
-            let outside = this.b.binary(Op::IAdd, first, ahead);
+            let outside = this.b.binary(Op::IAdd, first.position, ahead);
             at[axis] = Coordinate::Any(this.clamp_tap(filter, outside, length));
-            let tap = this.b.convert(tap, Scalar::F32);
-            let distance = this.b.binary(Op::FAdd, distance, tap);
+            let steps = this.b.convert(tap, Scalar::F32);
+            let distance = this.b.binary(Op::FAdd, first.distance, steps);
             let weight = this.kernel_weight(filter, distance);
             let mut terms = Vec::new();
             for (_, input) in &nodes {
-                let sample = this.sum(input, at);
+                let mut sample = this.sum(input, at);
+                if taps > 1 && !graph.is_finite(input) {
+                    let (has_weight, zero) = (this.has_weight(filter, &first, tap), this.b.f32(0.0));
+                    sample = this.b.select(has_weight, sample, zero);
+                }
                 terms.push(this.b.binary(Op::FMul, sample, weight));
             }
             terms.push(weight);
-            sums.iter().zip(terms).map(|(&sum, term)| this.b.binary(Op::FAdd, sum, term)).collect::<Vec<_>>()
+            this.add_terms(sums, &terms)
         };
-        let (mut sums, taps) = (vec![self.b.f32(0.0); nodes.len() + 1], filter.tap_count() as i32);
+        let parts = if filter.tap_count() > MAX_PLAIN_TAPS { 2 } else { 1 };
+        let mut sums = vec![self.b.f32(0.0); parts * (nodes.len() + 1)];
         if taps <= 2 && graph.samples(id) <= MAX_UNROLLED_SAMPLES {
             for tap in 0..taps {
                 let tap = self.b.i32(tap);
@@ -94,8 +109,47 @@ impl Emitter<'_> {
         self.known.reals[&(id, position)]
     }
 
-    /// As in [`Filter::weights`], the first tap of new sample `index`, and its signed distance from that sample.
-    fn first_tap(&mut self, filter: &Filter, index: Value) -> (Value, Value) {
+    /// Adds a term to each sum. If the sums are followed by their rounding errors, it is Kahan's summation.
+    fn add_terms(&mut self, sums: &[Value], terms: &[Value]) -> Vec<Value> {
+        let (sums, errors) = sums.split_at(terms.len());
+        if errors.is_empty() {
+            return sums.iter().zip(terms).map(|(&sum, &term)| self.b.binary(Op::FAdd, sum, term)).collect();
+        }
+        let add = |index: usize| {
+            let term = self.exactly(Op::FSub, terms[index], errors[index]);
+            let sum = self.exactly(Op::FAdd, sums[index], term);
+            let added = self.exactly(Op::FSub, sum, sums[index]);
+            let error = self.exactly(Op::FSub, added, term);
+            // The error of an infinite sum would turn it into NaN.
+            let (magnitude, limit, zero) = (self.b.unary(Op::FAbs, error), self.b.f32(f32::MAX), self.b.f32(0.0));
+            let is_finite = self.b.compare(Op::FOrdLessThan, magnitude, limit);
+            (sum, self.b.select(is_finite, error, zero))
+        };
+        let (sums, errors): (Vec<_>, Vec<_>) = (0..terms.len()).map(add).unzip();
+        [sums, errors].concat()
+    }
+
+    /// Whether a tap misses the zeros of the kernel. That takes integers, as the formula only comes near zero.
+    fn has_weight(&mut self, filter: &Filter, first: &FirstTap, tap: Value) -> Value {
+        let (unit, lobe) = (filter.unit * filter.pitch, filter.step.max(filter.unit) * filter.pitch);
+        let ahead = self.int_op(Op::IMul, tap, unit);
+        let gap = self.b.binary(Op::IAdd, first.gap, ahead);
+        let gap = self.b.unary(Op::SAbs, gap);
+        let width = (2.0 * filter.kernel.radius(filter.scale()) * unit as f64).round() as u32;
+        let reach = self.b.i32(width.div_ceil(2) as i32);
+        let is_within = self.b.compare(Op::SLessThan, gap, reach);
+        if matches!(filter.kernel, Kernel::Area | Kernel::Bilinear) {
+            return is_within;
+        }
+        let (rest, zero) = (self.int_op(Op::SMod, gap, lobe), self.b.i32(0));
+        let (is_in_lobe, is_centre) =
+            (self.b.compare(Op::INotEqual, rest, zero), self.b.compare(Op::IEqual, gap, zero));
+        let is_weighed = self.b.binary(Op::LogicalOr, is_in_lobe, is_centre);
+        self.b.binary(Op::LogicalAnd, is_within, is_weighed)
+    }
+
+    /// As in [`Filter::weights`], the first tap of new sample `index`.
+    fn first_tap(&mut self, filter: &Filter, index: Value) -> FirstTap {
         let (field, unit) = (self.int_op(Op::BitwiseAnd, index, filter.pitch - 1), filter.unit * filter.pitch);
         // Whole units are taken out beforehand, so that the division is of a small and positive number.
         let (origin, lead) = (filter.origin - filter.unit, self.int_op(Op::BitwiseXor, field, 1));
@@ -123,7 +177,9 @@ impl Emitter<'_> {
         let steps = self.b.convert(first, Scalar::I32);
         let tap = self.b.binary(Op::IAdd, whole, steps);
         let tap = self.int_op(Op::IMul, tap, filter.pitch);
-        (self.b.binary(Op::IAdd, tap, field), self.b.binary(Op::FSub, first, fraction))
+        let (position, distance) = (self.b.binary(Op::IAdd, tap, field), self.b.binary(Op::FSub, first, fraction));
+        let (ahead, rest) = (self.int_op(Op::IMul, steps, unit), self.b.bitcast(rest, Scalar::I32));
+        FirstTap { position, distance, gap: self.b.binary(Op::ISub, ahead, rest) }
     }
 
     /// The weight of a tap, up to a constant factor.
@@ -178,5 +234,5 @@ impl Emitter<'_> {
 /// Whether the positions of a filter's taps can be worked out in 32 bits.
 pub fn fits_32_bits(filter: &Filter) -> bool {
     let unit = filter.unit * filter.pitch;
-    filter.step % unit * i64::from(filter.length) + 2 * unit <= u32::MAX.into()
+    filter.step % unit * i64::from(filter.length) + 2 * unit <= u32::MAX.into() && filter.step.max(unit) < 1 << 27
 }

@@ -4,7 +4,7 @@ use super::Placement;
 use super::memory::{Memory, shift_of};
 use super::value::{Coordinate, Emitter};
 use crate::filter::gcd;
-use crate::graph::{Graph, Output, Slot};
+use crate::graph::{Graph, Id, Node, Output, Slot};
 use crate::op::ones;
 use crate::{PlaneShape, Type};
 use hachure_ir::{Op, Value};
@@ -15,9 +15,12 @@ const TILE_BITS: u32 = 96;
 /// The texels of an image that an invocation should write.
 const TILE_TEXELS: u32 = 4;
 
-/// The most samples of an input that straight code reads for one unit, and for a whole tile.
+/// The most samples of an input that straight code reads for one unit.
 const MAX_UNIT_SAMPLES: u64 = 144;
-const MAX_TILE_SAMPLES: u64 = 2304;
+
+/// About the most instructions in the straight code of a tile, which a driver has to compile. It is what a bicubic
+/// shrinking of nv12 to a third needs to store whole vectors.
+const MAX_TILE_INSTRUCTIONS: u64 = 10_000;
 
 /// Workgroups have the 128 invocations that every device allows. A buffer is stored by rows, and an image by blocks.
 const BUFFER_WORKGROUP: [u32; 2] = [64, 2];
@@ -67,6 +70,36 @@ impl Pixels {
         memory.shape.planes().map(bits).fold(8, u32::max)
     }
 
+    /// About how many instructions the straight code of a tile has. A sample that is used often is computed once.
+    fn instructions(&self, graph: &Graph, tile: [u32; 2]) -> u64 {
+        // The columns and rows that are needed of each node.
+        let mut needed = vec![[0u64; 2]; graph.ids().len()];
+        let need = |needed: &mut [[u64; 2]], Id(id), extent: [u64; 2]| {
+            let known = &mut needed[usize::from(id)];
+            *known = [0, 1].map(|axis| known[axis].max(extent[axis]));
+        };
+        for Output { shape, slots, .. } in &graph.outputs {
+            let [units, rows] = [0, 1].map(|axis| tile[axis] / self.per_unit(shape)[axis]);
+            for (slot, run) in slots.iter().flat_map(|slot| slot.word.runs().into_iter().map(move |run| (slot, run))) {
+                need(&mut needed, run.source, [units * slot.per_unit, rows].map(u64::from));
+            }
+        }
+        let mut total = 0;
+        for id in graph.ids().rev() {
+            let (inputs, mut extent) = (graph.inputs(&graph[id]), needed[usize::from(id.0)]);
+            let (samples, mut each) = (extent[0] * extent[1], 2 + 2 * inputs.len() as u64);
+            if let Node::Filter { filter, .. } = graph[id] {
+                let (taps, length) = (filter.tap_count() as u64, &mut extent[filter.axis as usize]);
+                let passed = length.saturating_sub(1) * filter.step as u64 / filter.unit as u64;
+                *length = (passed + taps * filter.pitch as u64).min(*length * taps);
+                each = 2 * taps * inputs.len() as u64;
+            }
+            total += samples * each;
+            inputs.into_iter().for_each(|input| need(&mut needed, input, extent));
+        }
+        total
+    }
+
     /// The tile for straight code, unless that would be too long. `samples` are those that one unit reads.
     fn straight_tile(&self, graph: &Graph, [input, output]: &[Memory; 2], samples: u64) -> Option<[u32; 2]> {
         let mut tile = self.least_tile(output);
@@ -76,13 +109,13 @@ impl Pixels {
             let pixels = period * self.per_sample(axis, filter.length);
             tile[axis] *= pixels / gcd(pixels.into(), tile[axis].into()) as u32;
         }
-        let fits = |[across, down]: [u32; 2]| samples * u64::from(across * down) <= MAX_TILE_SAMPLES;
+        let fits = |tile| self.instructions(graph, tile) <= MAX_TILE_INSTRUCTIONS;
         if samples > MAX_UNIT_SAMPLES || !fits(tile) {
             return None;
         }
         if output.placements.is_none() {
-            tile[1] *= TILE_TEXELS.div_ceil(tile[0] * tile[1]);
-            return Some(tile);
+            let taller = [tile[0], tile[1] * TILE_TEXELS.div_ceil(tile[0] * tile[1])];
+            return Some(if fits(taller) { taller } else { tile });
         }
         // Whole words of the input are quicker to load, but not at the price of stores that lie apart.
         let (bits, words) = ([input, output].map(|memory| self.widest_bits(memory)), self.least_tile(input)[0]);

@@ -173,15 +173,19 @@ impl<'a> Emitter<'a> {
         Integer { bits: self.b.bitcast(sum, Scalar::U32), shift: 0 }
     }
 
-    /// An addition that no driver may move.
+    /// An operation on floats that no driver may move.
+    pub fn exactly(&mut self, op: Op, left: Value, right: Value) -> Value {
+        self.b.emit_with(Flags::PRECISE, op, TypeId::F32, &[left, right])
+    }
+
     fn add_exactly(&mut self, value: Value, number: f64) -> Value {
         let number = self.b.f32(number as f32);
-        self.b.emit_with(Flags::PRECISE, Op::FAdd, TypeId::F32, &[value, number])
+        self.exactly(Op::FAdd, value, number)
     }
 
     fn clamp(&mut self, sum: &Sum, position: Position, min: f64, max: f64) -> Value {
-        let (mut value, (least, greatest)) = (self.sum(sum, position), self.graph.bounds_of(sum));
-        if !(greatest - least).is_finite() {
+        let mut value = self.sum(sum, position);
+        if !self.graph.is_finite(sum) {
             // A comparison is the one way to catch NaN that every target has.
             let floor = self.b.f32((min as f32).max(f32::MIN));
             let is_above = self.b.compare(Op::FOrdGreaterThan, value, floor);

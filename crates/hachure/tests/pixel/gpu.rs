@@ -1,7 +1,9 @@
 //! Shaders against the oracle and the CPU. `HACHURE_TEST_GPU=1` runs them on a real device.
 
 use crate::conversion;
-use hachure::pixel::{Bound, Conversion, Converter, Format, Placement, Shader, Shape, Size, Storage, VulkanConverter};
+use hachure::pixel::{
+    Bound, Conversion, Converter, Format, Kernel, Placement, Shader, Shape, Size, Storage, VulkanConverter,
+};
 use hachure::vulkan::{self, Buffer, Device, Frames, Image, ImageUsage};
 use hachure::{Options, Target};
 use hachure_pixel::trial::{Memory, Random, Trial};
@@ -216,6 +218,20 @@ fn a_shader_is_valid_essl() {
     for (conversion, storage) in [(edges, Storage::Packed), (images, Storage::Images), (resized, Storage::Packed)] {
         let shader = Shader::new(&conversion.list().unwrap(), storage, storage, &Options::new(Target::Essl)).unwrap();
         hachure_testkit::tools::assert_valid_glsl("comp", shader.output().text().unwrap());
+    }
+}
+
+#[test]
+fn unrolling_is_bounded() {
+    for (from, to) in [("yuv444p12be", "bgra"), ("gbrap16be", "yuva420p16be"), ("nv12", "rgb24")] {
+        for (filter, width, height) in [(Kernel::Area, 32, 5), (Kernel::Bilinear, 64, 9), (Kernel::Lanczos, 128, 18)] {
+            let mut conversion = conversion(from, to, 256, 36);
+            (conversion.output.size, conversion.filter) = (Size::new(width, height), filter);
+            let (list, options) = (conversion.list().unwrap(), Options::new(Target::Spirv));
+            let shader = Shader::new(&list, Storage::Packed, Storage::Packed, &options).unwrap();
+            let bytes = shader.output().to_bytes().len();
+            assert!(bytes < 200_000, "{bytes} bytes for {conversion:?}");
+        }
     }
 }
 

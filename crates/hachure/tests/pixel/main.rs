@@ -4,6 +4,7 @@ mod allocations;
 mod effect;
 mod gpu;
 mod library;
+mod precision;
 
 use hachure::pixel::{Conversion, Frame, Size};
 

@@ -5,7 +5,6 @@
 use super::simd::{
     AHEAD, Vector, cross_quarters, load, load_u8_as_i16, mean, multiply_fraction, pack_u8, prefetch, store, store_next,
 };
-use super::window::Doubling;
 use super::{BLOCK, Job, Kernel, Span};
 use crate::filter::{Taps, WHOLE_SHIFT, nearest, quantize};
 use fearless_simd::prelude::*;
@@ -237,44 +236,5 @@ impl Kernel for Mean {
 
     fn run(&self, level: Level, job: Job<'_>) {
         vectorize!(level, simd => self.run_with(simd, job));
-    }
-}
-
-/// A horizontal filter that doubles a row.
-#[derive(Debug)]
-pub struct Double(pub Doubling<i16>);
-
-impl Double {
-    #[inline(always)]
-    fn run_with<S: Simd>(&self, simd: S, job: Job<'_>, taps: usize) {
-        let (row, Doubling { starts, weights }) = (job.rows[0], &self.0);
-        let (weights, (out, span)) = (&weights[..taps], job.pieces::<4>(BLOCK));
-        for piece in 0..span.count {
-            let mut sums = [[i16x16::splat(simd, 0); 2]; 2];
-            for phase in 0..2 {
-                let bytes = &row[BLOCK * (span.first + piece) + 2 * starts[phase]..][..BLOCK + 2 * (taps - 1)];
-                for tap in 0..taps {
-                    let weight = i16x16::splat(simd, weights[tap][phase]);
-                    for index in 0..2 {
-                        sums[phase][index] -= multiply_fraction(simd, load(simd, bytes, 32 * index + 2 * tap), weight);
-                    }
-                }
-            }
-            let (first, second) = (sums[0][0].interleave(sums[1][0]), sums[0][1].interleave(sums[1][1]));
-            store(&mut out[piece], [first.0, first.1, second.0, second.1]);
-        }
-    }
-}
-
-impl Kernel for Double {
-    fn name(&self) -> &'static str {
-        "fixed-point doubling"
-    }
-
-    fn run(&self, level: Level, job: Job<'_>) {
-        match self.0.weights.len() {
-            2 => vectorize!(level, simd => self.run_with(simd, job, 2)),
-            taps => vectorize!(level, simd => self.run_with(simd, job, taps)),
-        }
     }
 }

@@ -4,12 +4,14 @@ use super::simd::{
     Vector, add_neighbours, clamp, cross_quarters, load, load_halves_unchecked, load_u8_as_i32, load_u16_as_i32,
     pack_i32_to_u8, pack_u16, round, store, store_next, zip_halves,
 };
-use super::window::{Doubling, Windows};
-use super::{BLOCK, Job, Kernel};
+use super::window::Windows;
+use super::{Job, Kernel};
 use crate::Type;
+use crate::filter::MAX_PLAIN_TAPS;
 use crate::op::dither_threshold;
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, f32x8, i32x8, u32x8};
+use std::ops::Range;
 
 /// How the samples of a row are stored, and the value that is taken from them first.
 #[derive(Clone, Copy, Debug)]
@@ -88,19 +90,56 @@ fn store_as<S: Simd>(simd: S, ty: Type, out: &mut &mut [Vector], values: [f32x8<
     }
 }
 
+/// Four vectors of sums.
+type Sums<S> = [f32x8<S>; 4];
+
+/// Lets `add` add each of some terms to the sums.
+#[inline(always)]
+fn add_up<S: Simd>(mut sums: Sums<S>, terms: Range<usize>, add: &impl Fn(usize, Sums<S>) -> Sums<S>) -> Sums<S> {
+    for term in terms {
+        sums = add(term, sums);
+    }
+    sums
+}
+
+/// [`add_up`] for any number of terms. They are added in runs, and the runs by Kahan's summation.
+#[inline(always)]
+fn add_up_many<S: Simd>(simd: S, mut sums: Sums<S>, count: usize, add: &impl Fn(usize, Sums<S>) -> Sums<S>) -> Sums<S> {
+    let zero = f32x8::splat(simd, 0.0);
+    // Each run starts with what rounding has lost of the one before.
+    let mut run = [zero; 4];
+    for number in 0..count.div_ceil(MAX_PLAIN_TAPS) {
+        run = add_up(run, number * MAX_PLAIN_TAPS..count.min((number + 1) * MAX_PLAIN_TAPS), add);
+        for index in 0..4 {
+            let sum = sums[index] + run[index];
+            let lost = run[index] - (sum - sums[index]);
+            // The error of an infinite sum would turn it into NaN.
+            run[index] = lost.abs().simd_lt(f32::INFINITY).select(lost, zero);
+            sums[index] = sum;
+        }
+    }
+    sums
+}
+
 impl Sum {
+    /// `is_plain` says that the rows are few, and that all have weight.
     #[inline(always)]
-    fn run_with<S: Simd>(&self, simd: S, job: Job<'_>, samples: &[Sample]) {
+    fn run_with<S: Simd>(&self, simd: S, job: Job<'_>, samples: &[Sample], is_plain: bool) {
         let Sum { offset, limits, result, .. } = *self;
         let (count, mut out) = (samples.len(), job.out.as_chunks_mut().0);
         let (rows, weights) = (&job.rows[..count], &self.weights[job.phase * count..][..count]);
         for half in 2 * job.block..2 * job.block + out.len() / result.bytes() {
-            let mut sums = [f32x8::splat(simd, offset); 4];
-            for tap in 0..count {
+            let add = inlined!(|tap: usize, sums: Sums<S>| {
+                // Zero times an infinite sample would be NaN.
+                if !is_plain && weights[tap] == 0.0 {
+                    return sums;
+                }
                 let (centre, weight) = (f32x8::splat(simd, samples[tap].centre), f32x8::splat(simd, weights[tap]));
                 let values = samples[tap].load(simd, rows[tap], half);
-                sums = vectors!(simd, 4, |index| (values[index] - centre).mul_add(weight, sums[index]));
-            }
+                vectors!(simd, 4, |index| (values[index] - centre).mul_add(weight, sums[index]))
+            });
+            let start = [f32x8::splat(simd, offset); 4];
+            let mut sums = if is_plain { add_up(start, 0..count, &add) } else { add_up_many(simd, start, count, &add) };
             if let Some((min, max)) = limits {
                 sums = vectors!(simd, 4, |index| clamp(simd, sums[index], min, max));
             }
@@ -115,52 +154,13 @@ impl Kernel for Sum {
     }
 
     fn run(&self, level: Level, job: Job<'_>) {
-        match self.samples[..] {
+        let (samples, count) = (&self.samples[..], self.samples.len());
+        let is_plain = count <= MAX_PLAIN_TAPS && !self.weights[job.phase * count..][..count].contains(&0.0);
+        match *samples {
             // A lone term has no centre.
-            [sample] => vectorize!(level, simd => self.run_with(simd, job, &[Sample { centre: 0.0, ..sample }])),
-            _ => vectorize!(level, simd => self.run_with(simd, job, &self.samples)),
-        }
-    }
-}
-
-/// A horizontal filter that doubles a row.
-#[derive(Debug)]
-pub struct Double(pub Doubling<f32>);
-
-impl Double {
-    #[inline(always)]
-    fn run_with<S: Simd>(&self, simd: S, job: Job<'_>, taps: usize) {
-        let (row, Doubling { starts, weights }) = (job.rows[0], &self.0);
-        let (weights, (out, span)) = (&weights[..taps], job.pieces::<8>(BLOCK));
-        for piece in 0..span.count {
-            let mut sums = [[f32x8::splat(simd, 0.0); 4]; 2];
-            for phase in 0..2 {
-                let bytes = &row[2 * BLOCK * (span.first + piece) + 4 * starts[phase]..][..2 * BLOCK + 4 * (taps - 1)];
-                for tap in 0..taps {
-                    let weight = f32x8::splat(simd, weights[tap][phase]);
-                    for index in 0..4 {
-                        let samples: f32x8<S> = load(simd, bytes, 32 * index + 4 * tap);
-                        sums[phase][index] = samples.mul_add(weight, sums[phase][index]);
-                    }
-                }
-            }
-            for index in 0..4 {
-                let (low, high) = sums[0][index].interleave(sums[1][index]);
-                store(&mut out[piece].as_chunks_mut().0[index], [low, high]);
-            }
-        }
-    }
-}
-
-impl Kernel for Double {
-    fn name(&self) -> &'static str {
-        "float doubling"
-    }
-
-    fn run(&self, level: Level, job: Job<'_>) {
-        match self.0.weights.len() {
-            2 => vectorize!(level, simd => self.run_with(simd, job, 2)),
-            taps => vectorize!(level, simd => self.run_with(simd, job, taps)),
+            [sample] => vectorize!(level, simd => self.run_with(simd, job, &[Sample { centre: 0.0, ..sample }], true)),
+            _ if is_plain => vectorize!(level, simd => self.run_with(simd, job, samples, true)),
+            _ => vectorize!(level, simd => self.run_with(simd, job, samples, false)),
         }
     }
 }
@@ -174,6 +174,8 @@ pub struct Filter {
     weights: Vec<[[f32; 8]; 4]>,
     quads: usize,
     advance: usize,
+    /// Unless all samples are, those without weight must be masked: zero times infinity is NaN.
+    is_finite: bool,
 }
 
 impl Filter {
@@ -183,7 +185,7 @@ impl Filter {
     }
 
     /// `weights` holds `taps` for each phase.
-    pub fn new(windows: &Windows, weights: &[f64], taps: usize) -> Filter {
+    pub fn new(windows: &Windows, weights: &[f64], taps: usize, is_finite: bool) -> Filter {
         let quads = taps.div_ceil(4);
         let mut table = vec![[[0.0; 8]; 4]; windows.outputs.len() / 8 * quads];
         for (output, &(phase, _)) in windows.outputs.iter().enumerate() {
@@ -193,13 +195,13 @@ impl Filter {
         }
         assert!(windows.outputs.is_sorted_by_key(|output| output.1));
         let starts = windows.outputs.as_chunks().0.iter().map(|eight| eight.map(|(_, first)| 4 * first)).collect();
-        Filter { starts, weights: table, quads, advance: 4 * windows.advance }
+        Filter { starts, weights: table, quads, advance: 4 * windows.advance, is_finite }
     }
 
-    /// `quads` is its own number, given as a constant where that is a usual one.
+    /// `quads` and `is_finite` are its own, given as constants where they are usual.
     #[inline(always)]
     #[allow(unsafe_code)]
-    fn run_with<S: Simd>(&self, simd: S, job: Job<'_>, quads: usize) {
+    fn run_with<S: Simd>(&self, simd: S, job: Job<'_>, quads: usize, is_finite: bool) {
         let (row, all_starts, all_weights) = (job.rows[0], &self.starts[..], &self.weights[..]);
         let (out, span) = job.pieces::<1>(8);
         let (mut eight, mut row) =
@@ -210,15 +212,19 @@ impl Filter {
             }
             let (starts, weights) = (&all_starts[eight], &all_weights[eight * quads..(eight + 1) * quads]);
             assert!(starts[7] + 16 * quads <= row.len());
-            let mut sums = [f32x8::splat(simd, 0.0); 4];
-            for quad in 0..quads {
-                sums = vectors!(simd, 4, |at| {
+            let add = inlined!(|quad: usize, sums: Sums<S>| {
+                vectors!(simd, 4, |at| {
                     let (low, high) = (starts[at] + 16 * quad, starts[at + 4] + 16 * quad);
                     // SAFETY: the last load from the greatest start was just checked.
                     let samples: f32x8<S> = unsafe { load_halves_unchecked(simd, row, low, high) }.bitcast();
-                    samples.mul_add(f32x8::from_slice(simd, &weights[quad][at]), sums[at])
-                });
-            }
+                    let weights = f32x8::from_slice(simd, &weights[quad][at]);
+                    let samples = if is_finite { samples } else { weights.simd_eq(0.0).select(weights, samples) };
+                    samples.mul_add(weights, sums[at])
+                })
+            });
+            let start = [f32x8::splat(simd, 0.0); 4];
+            let is_short = quads <= MAX_PLAIN_TAPS;
+            let sums = if is_short { add_up(start, 0..quads, &add) } else { add_up_many(simd, start, quads, &add) };
             store(
                 &mut out[piece],
                 [add_neighbours(add_neighbours(sums[0], sums[1]), add_neighbours(sums[2], sums[3]))],
@@ -234,10 +240,13 @@ impl Kernel for Filter {
     }
 
     fn run(&self, level: Level, job: Job<'_>) {
-        match self.quads {
-            1 => vectorize!(level, simd => self.run_with(simd, job, 1)),
-            2 => vectorize!(level, simd => self.run_with(simd, job, 2)),
-            quads => vectorize!(level, simd => self.run_with(simd, job, quads)),
+        match (self.quads, self.is_finite) {
+            (1, true) => vectorize!(level, simd => self.run_with(simd, job, 1, true)),
+            (2, true) => vectorize!(level, simd => self.run_with(simd, job, 2, true)),
+            (quads, true) => vectorize!(level, simd => self.run_with(simd, job, quads, true)),
+            (1, false) => vectorize!(level, simd => self.run_with(simd, job, 1, false)),
+            (2, false) => vectorize!(level, simd => self.run_with(simd, job, 2, false)),
+            (quads, false) => vectorize!(level, simd => self.run_with(simd, job, quads, false)),
         }
     }
 }

@@ -17,6 +17,13 @@ macro_rules! vectors {
     }};
 }
 
+/// A closure that is always inlined. Only an argument can have that attribute.
+macro_rules! inlined {
+    ($($closure:tt)*) => {
+        std::convert::identity(#[inline(always)] $($closure)*)
+    };
+}
+
 /// Evaluates an expression in a function that is compiled for the level's instruction set. The kernels are 256 bits
 /// wide, so AVX-512 would only add a copy of them.
 #[cfg(target_arch = "x86_64")]
@@ -44,6 +51,7 @@ macro_rules! vectorize {
 }
 
 pub mod bits;
+pub mod double;
 pub mod expand;
 pub mod filter;
 pub mod fixed;

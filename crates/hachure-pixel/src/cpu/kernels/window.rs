@@ -34,23 +34,3 @@ impl Windows {
         Windows { outputs, advance, left: left as usize, last: last.1, furthest }
     }
 }
-
-/// A filter that doubles a row.
-#[derive(Debug)]
-pub struct Doubling<Weight> {
-    /// The first tap of the first even output and of the first odd one, counted from the start of the left margin.
-    pub starts: [usize; 2],
-    /// Both weights of each tap.
-    pub weights: Vec<[Weight; 2]>,
-}
-
-impl<Weight: Copy> Doubling<Weight> {
-    /// `stored` gives a phase's weights in the form in which they are kept.
-    pub fn new(taps: &Taps, windows: &Windows, stored: impl Fn(usize) -> Vec<Weight>) -> Option<Self> {
-        (taps.filter.period() == (2, 1) && taps.firsts.len() == 2).then(|| {
-            let [even, odd] = [0, 1].map(stored);
-            let weights = even.into_iter().zip(odd).map(Into::into).collect();
-            Doubling { starts: [0, 1].map(|output| windows.outputs[output].1), weights }
-        })
-    }
-}

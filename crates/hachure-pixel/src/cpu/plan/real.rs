@@ -4,8 +4,9 @@ use super::precision::{Precision, TOLERANCE, vertical_filter};
 use super::{Input, Planner, Recipe, Source, recipe};
 use crate::cpu::EffectInput;
 use crate::cpu::kernels::bits::Concatenate;
+use crate::cpu::kernels::double::Double;
 use crate::cpu::kernels::fixed::{self, Rounding, Sample};
-use crate::cpu::kernels::window::{Doubling, Windows};
+use crate::cpu::kernels::window::Windows;
 use crate::cpu::kernels::{filter, float};
 use crate::graph::{Id, Node, Run, Sum, Word};
 use crate::op::ones;
@@ -178,8 +179,8 @@ impl Planner<'_> {
         let (taps, source) = (self.taps(filter), self.dense_fixed(input));
         let (windows, factor) = (Windows::new(&taps), 2f64.powi(-lost));
         let input = self.with_margins(source, &windows, filter::Filter::span(taps.count));
-        match Doubling::new(&taps, &windows, |phase| fixed::weights(&taps, phase, factor).collect()) {
-            Some(doubling) if self.channels == 1 => recipe(fixed::Double(doubling), [input]),
+        match Double::new(&taps, &windows, |phase| fixed::weights(&taps, phase, factor).collect()) {
+            Some(double) if self.channels == 1 => recipe(double, [input]),
             _ => recipe(filter::Filter::new(&taps, &windows, self.channels, lost, rounding), [input]),
         }
     }
@@ -258,12 +259,13 @@ impl Planner<'_> {
     }
 
     fn float_filter(&mut self, input: &Sum, filter: &Filter) -> Recipe {
-        let (taps, source) = (self.taps(filter), self.dense_floats(input));
+        let (taps, source, is_finite) = (self.taps(filter), self.dense_floats(input), self.graph.is_finite(input));
         let windows = Windows::new(&taps);
         let input = self.with_margins(source, &windows, float::Filter::span(taps.count));
-        match Doubling::new(&taps, &windows, |phase| taps.phase(phase).iter().map(|&weight| weight as f32).collect()) {
-            Some(doubling) => recipe(float::Double(doubling), [input]),
-            None => recipe(float::Filter::new(&windows, &taps.weights, taps.count), [input]),
+        match Double::new(&taps, &windows, |phase| taps.phase(phase).iter().map(|&weight| weight as f32).collect()) {
+            // That kernel cannot keep an infinite sample from a weight of zero.
+            Some(double) if is_finite || !taps.weights.contains(&0.0) => recipe(double, [input]),
+            _ => recipe(float::Filter::new(&windows, &taps.weights, taps.count, is_finite), [input]),
         }
     }
 
