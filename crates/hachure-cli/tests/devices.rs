@@ -22,3 +22,12 @@ fn a_missing_driver_is_explained() {
     assert_eq!(list.lines().count(), 1, "{list}");
     assert!(warning.contains("no Vulkan 1.1 device was found"), "{warning}");
 }
+
+#[test]
+fn a_loader_that_cannot_be_opened_is_explained() {
+    let folder = tempfile::TempDir::new().unwrap();
+    std::fs::write(folder.path().join("libvulkan.so.1"), "no library").unwrap();
+    let [list, warning] = devices(&[("LD_LIBRARY_PATH", folder.path().to_str().unwrap())]);
+    assert_eq!(list.lines().count(), 1, "{list}");
+    assert!(warning.contains("cannot open the Vulkan loader"), "{warning}");
+}

@@ -6,6 +6,7 @@ use ash::vk;
 
 use crate::error::{During, Error, Result, ensure};
 use crate::features::{Chain, Features};
+use crate::image::{ImageDesc, texel_bytes};
 use crate::instance::{DeviceInfo, Instance, Log, NEWEST_VERSION, offers};
 
 /// Which device to open, and how.
@@ -152,9 +153,31 @@ impl Device {
 
     /// What optimally tiled images of a format can do.
     pub fn format_features(&self, format: vk::Format) -> vk::FormatFeatureFlags {
+        if texel_bytes(format).is_none() {
+            return vk::FormatFeatureFlags::empty();
+        }
         // SAFETY: the physical device belongs to the instance.
         unsafe { self.0.instance.get_physical_device_format_properties(self.0.handles.physical_device, format) }
             .optimal_tiling_features
+    }
+
+    /// How large such images can be: not at all, if the device has none.
+    pub(crate) fn image_limits(&self, desc: &ImageDesc) -> Result<vk::ImageFormatProperties> {
+        // SAFETY: the physical device belongs to the instance, and the caller has checked the format and the usage.
+        let limits = unsafe {
+            self.0.instance.get_physical_device_image_format_properties(
+                self.0.handles.physical_device,
+                desc.format,
+                vk::ImageType::TYPE_2D,
+                vk::ImageTiling::OPTIMAL,
+                desc.usage,
+                vk::ImageCreateFlags::empty(),
+            )
+        };
+        match limits {
+            Err(vk::Result::ERROR_FORMAT_NOT_SUPPORTED) => Ok(vk::ImageFormatProperties::default()),
+            _ => limits.during("vkGetPhysicalDeviceImageFormatProperties"),
+        }
     }
 
     /// The compiled pipelines so far, to be given to [`load_cache`](Self::load_cache) in a later run.

@@ -12,7 +12,7 @@ use crate::buffer::Slice;
 use crate::error::{Error, Result, ensure};
 use crate::image::{Image, SUBRESOURCE};
 use crate::pipeline::{Kind, PUSH_CONSTANT_BYTES, Pipeline};
-use crate::scratch::Scratch;
+use crate::scratch::{ImageUse, Scratch};
 
 /// What is given to one binding of a pipeline.
 #[derive(Clone, Copy)]
@@ -45,7 +45,7 @@ impl Frame<'_> {
         push: &[u8],
         groups: [u32; 3],
     ) -> Result<()> {
-        ensure!(pipeline.0.stage == vk::ShaderStageFlags::COMPUTE, Invalid, "a fragment pipeline cannot be dispatched");
+        ensure!(pipeline.is_compute(), Invalid, "a fragment pipeline cannot be dispatched");
         let most = self.scratch.device.limits().max_compute_work_group_count;
         let fits = groups.iter().zip(most).all(|(&count, most)| count <= most);
         ensure!(fits, Unsupported, "{groups:?} workgroups are past the device's limit of {most:?}");
@@ -72,12 +72,10 @@ impl Frame<'_> {
         target: &Image,
     ) -> Result<()> {
         let (made_for, format) = (pipeline.0.format, target.desc().format);
-        ensure!(pipeline.0.stage == vk::ShaderStageFlags::FRAGMENT, Invalid, "a compute pipeline cannot draw");
+        ensure!(!pipeline.is_compute(), Invalid, "a compute pipeline cannot draw");
         ensure!(made_for == format, Invalid, "the pipeline draws into {made_for:?} images, not {format:?}");
         let resources = resources.into_iter();
-        let reads_target =
-            resources.clone().any(|it| matches!(it, Resource::Image(read) if read.raw() == target.raw()));
-        ensure!(!reads_target, Invalid, "a shader cannot read the image that it draws into");
+        target.check_unread(resources.clone())?;
         self.bind(pipeline, vk::PipelineBindPoint::GRAPHICS, resources, push)?;
         self.use_image(target, ImageUsage::COLOR_ATTACHMENT, Layout::COLOR_ATTACHMENT_OPTIMAL)?;
         self.barrier(Stages::ALL_GRAPHICS, Access::empty(), &[]);
@@ -153,14 +151,13 @@ impl Frame<'_> {
     /// Puts an image in the layout that the caller's own commands expect after this frame.
     pub fn transition(&mut self, image: &Image, layout: Layout) -> Result<()> {
         let usage = match layout {
-            Layout::UNDEFINED | Layout::PREINITIALIZED => {
-                return Err(Error::Invalid(format!("an image cannot be left in the layout {layout:?}")));
-            }
+            Layout::GENERAL => ImageUsage::empty(),
             Layout::COLOR_ATTACHMENT_OPTIMAL => ImageUsage::COLOR_ATTACHMENT,
             Layout::SHADER_READ_ONLY_OPTIMAL => ImageUsage::SAMPLED,
             Layout::TRANSFER_SRC_OPTIMAL => ImageUsage::TRANSFER_SRC,
             Layout::TRANSFER_DST_OPTIMAL => ImageUsage::TRANSFER_DST,
-            _ => ImageUsage::empty(),
+            Layout::PRESENT_SRC_KHR | Layout::SHARED_PRESENT_KHR if image.0.is_adopted() => ImageUsage::empty(),
+            _ => return Err(Error::Invalid(format!("this image cannot be left in the layout {layout:?}"))),
         };
         self.use_image(image, usage, layout)
     }
@@ -206,13 +203,11 @@ impl Frame<'_> {
     fn use_image(&mut self, image: &Image, usage: ImageUsage, layout: Layout) -> Result<()> {
         image.0.check(&self.scratch.device, usage)?;
         let images = &mut self.scratch.images;
-        let old = match images.iter_mut().find(|(used, _)| Arc::ptr_eq(used, &image.0)) {
-            Some((_, current)) => std::mem::replace(current, layout),
-            None => {
-                images.push((Arc::clone(&image.0), layout));
-                image.layout()
-            }
+        let used = match images.iter().position(|used| Arc::ptr_eq(&used.image, &image.0)) {
+            Some(index) => &mut images[index],
+            None => images.push_mut(ImageUse::of(image)),
         };
+        let old = std::mem::replace(&mut used.last, layout);
         if old != layout {
             let transition = vk::ImageMemoryBarrier::default()
                 .src_access_mask(Access::MEMORY_WRITE)

@@ -142,7 +142,7 @@ impl Frames {
         }
         let ticket = Ticket(self.recorded);
         (self.slots[index].ticket, self.slots[index].in_flight) = (Some(ticket), true);
-        self.advance(index);
+        self.recorded += 1;
         Ok(ticket)
     }
 
@@ -163,8 +163,18 @@ impl Frames {
         let mut frame = Frame { commands, scratch: &mut self.slots[index].scratch };
         record(&mut frame)?;
         publish(&mut frame);
-        self.advance(index);
+        commit(&self.slots[index].scratch, |_| Ok(()))?;
+        self.recorded += 1;
         Ok(())
+    }
+
+    /// Lets go of what the frames in the caller's command buffers use.
+    ///
+    /// # Safety
+    ///
+    /// They must all be done running.
+    pub unsafe fn assume_done(&mut self) -> Result<()> {
+        self.slots.iter_mut().filter(|slot| !slot.in_flight).try_for_each(Slot::retire)
     }
 
     /// Waits until a frame and all that were submitted before it are done, and lets go of what they used.
@@ -199,12 +209,6 @@ impl Frames {
         Ok(index)
     }
 
-    /// Layouts change only here, so a frame that fails leaves no trace on its images.
-    fn advance(&mut self, index: usize) {
-        self.slots[index].scratch.images.iter().for_each(|(image, layout)| image.set_layout(*layout));
-        self.recorded += 1;
-    }
-
     unsafe fn enqueue(&mut self, index: usize, Semaphores { wait, signal }: Semaphores) -> Result<()> {
         self.semaphores.clear();
         self.values.clear();
@@ -232,9 +236,20 @@ impl Frames {
         // SAFETY: the slot is idle and its commands are ended; the semaphores are the caller's promise.
         unsafe {
             gpu.reset_fences(&[slot.fence]).during("vkResetFences")?;
-            self.device.with_queue(|queue| gpu.queue_submit(queue, &[info], slot.fence)).during("vkQueueSubmit")
+            commit(&slot.scratch, |queue| gpu.queue_submit(queue, &[info], slot.fence).during("vkQueueSubmit"))
         }
     }
+}
+
+/// Gives a frame its place in the order of the queue. Layouts change only here, so a frame that fails leaves no trace.
+fn commit(scratch: &Scratch, submit: impl FnOnce(vk::Queue) -> Result<()>) -> Result<()> {
+    scratch.device.with_queue(|queue| {
+        let is_current = scratch.images.iter().all(|used| used.image.layout() == used.first);
+        ensure!(is_current, Invalid, "another frame changed an image's layout while this one was being recorded");
+        submit(queue)?;
+        scratch.images.iter().for_each(|used| used.image.set_layout(used.last));
+        Ok(())
+    })
 }
 
 /// Ends a frame: whatever comes next, on the device or the host, sees its results.

@@ -7,6 +7,7 @@ use ash::vk::{self, FormatFeatureFlags as Feature, ImageUsageFlags as Usage};
 
 use crate::device::Device;
 use crate::error::{During, Error, Result, ensure};
+use crate::frame::Resource;
 use crate::pipeline::create_render_pass;
 
 /// The first level of the first layer, which is all that is used of an image.
@@ -17,6 +18,15 @@ pub(crate) const SUBRESOURCE: vk::ImageSubresourceRange = vk::ImageSubresourceRa
     base_array_layer: 0,
     layer_count: 1,
 };
+
+/// The usages that are used here, with what each needs of a format.
+const NEEDS: [(Usage, Feature); 5] = [
+    (Usage::SAMPLED, Feature::SAMPLED_IMAGE),
+    (Usage::STORAGE, Feature::STORAGE_IMAGE),
+    (Usage::COLOR_ATTACHMENT, Feature::COLOR_ATTACHMENT),
+    (Usage::TRANSFER_SRC, Feature::TRANSFER_SRC),
+    (Usage::TRANSFER_DST, Feature::TRANSFER_DST),
+];
 
 /// The shape of an image.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -51,6 +61,12 @@ impl Image {
     /// Makes an image in the device's memory, whose contents are unspecified.
     pub fn new(device: &Device, desc: &ImageDesc) -> Result<Self> {
         let mut shared = Shared::describe(device, desc)?;
+        let others = NEEDS.iter().fold(desc.usage, |rest, &(used, _)| rest & !used);
+        ensure!(others.is_empty(), Unsupported, "an image with the usage {others:?} must be made by the application");
+        let (most, ImageDesc { format, usage, .. }) = (device.image_limits(desc)?, desc);
+        let fits = desc.size[0] <= most.max_extent.width && desc.size[1] <= most.max_extent.height;
+        let fits = fits && shared.bytes() <= most.max_resource_size;
+        ensure!(fits, Unsupported, "the device has no {format:?} images of {:?} with the usage {usage:?}", desc.size);
         let info = vk::ImageCreateInfo::default()
             .image_type(vk::ImageType::TYPE_2D)
             .format(desc.format)
@@ -103,7 +119,14 @@ impl Image {
 
     /// The bytes that all its texels take in a buffer.
     pub fn bytes(&self) -> u64 {
-        self.desc().size.iter().fold(self.texel_bytes().into(), |bytes, &side| bytes * u64::from(side))
+        self.0.bytes()
+    }
+
+    /// Refuses resources among which this image is, as it is to be drawn into.
+    pub fn check_unread<'r>(&self, mut resources: impl Iterator<Item = Resource<'r>>) -> Result<()> {
+        let is_read = resources.any(|it| matches!(it, Resource::Image(read) if read.raw() == self.raw()));
+        ensure!(!is_read, Invalid, "a shader cannot read the image that it draws into");
+        Ok(())
     }
 
     /// The layout that it has once the frames recorded so far have run.
@@ -124,13 +147,6 @@ impl Image {
 impl Shared {
     /// Checks a description against the device.
     fn describe(device: &Device, desc: &ImageDesc) -> Result<Self> {
-        const NEEDS: [(Usage, Feature); 5] = [
-            (Usage::SAMPLED, Feature::SAMPLED_IMAGE),
-            (Usage::STORAGE, Feature::STORAGE_IMAGE),
-            (Usage::COLOR_ATTACHMENT, Feature::COLOR_ATTACHMENT),
-            (Usage::TRANSFER_SRC, Feature::TRANSFER_SRC),
-            (Usage::TRANSFER_DST, Feature::TRANSFER_DST),
-        ];
         let ImageDesc { format, size: [width, height], usage } = *desc;
         ensure!(width > 0 && height > 0, Invalid, "an image cannot be {width}x{height}");
         ensure!(!usage.is_empty(), Invalid, "an image needs a usage");
@@ -190,6 +206,14 @@ impl Shared {
         Ok(Image(Arc::new(self)))
     }
 
+    fn bytes(&self) -> u64 {
+        self.desc.size.iter().fold(self.texel_bytes.into(), |bytes, &side| bytes * u64::from(side))
+    }
+
+    pub fn is_adopted(&self) -> bool {
+        self.memory.is_none()
+    }
+
     pub fn extent(&self) -> vk::Extent2D {
         vk::Extent2D { width: self.desc.size[0], height: self.desc.size[1] }
     }
@@ -226,7 +250,7 @@ impl Drop for Shared {
 }
 
 /// The size of a texel, for the colour formats of Vulkan 1.0 up to 32 bits a component.
-fn texel_bytes(format: vk::Format) -> Option<u32> {
+pub(crate) fn texel_bytes(format: vk::Format) -> Option<u32> {
     use vk::Format as F;
     // The formats are numbered in runs of one size. These are the last of each run.
     const RUNS: [(F, u32); 17] = [

@@ -12,6 +12,9 @@ const OP_EXECUTION_MODE: u32 = 16;
 const OP_CAPABILITY: u32 = 17;
 const OP_FUNCTION: u32 = 54;
 const MODE_LOCAL_SIZE: u32 = 17;
+/// The capabilities that Vulkan 1.1 has without a feature: Matrix, Shader, InputAttachment, Sampled1D, Image1D,
+/// SampledBuffer, ImageBuffer, StorageImageExtendedFormats, ImageQuery and DerivativeControl.
+const UNIVERSAL: [u32; 10] = [0, 1, 40, 43, 44, 46, 47, 49, 50, 51];
 
 /// An execution model.
 #[derive(Clone, Copy, Debug)]
@@ -34,11 +37,12 @@ pub(crate) fn check(device: &Device, spirv: &[u32], stage: Stage) -> Result<CStr
         let (instruction, after) = rest.split_at_checked(first as usize >> 16).ok_or_else(malformed)?;
         rest = after;
         match (first & 0xffff, instruction.get(1..).ok_or_else(malformed)?) {
-            (OP_CAPABILITY, &[capability]) => {
-                if let Some((feature, needed)) = Features::for_capability(capability) {
-                    let enabled = device.handles().features.contains(feature);
-                    ensure!(enabled, Unsupported, "the shader needs {needed}, which is not enabled on {name}");
-                }
+            (OP_CAPABILITY, &[capability]) if !UNIVERSAL.contains(&capability) => {
+                let unknown =
+                    || Error::Unsupported(format!("hachure enables no feature for SPIR-V's capability {capability}"));
+                let (feature, needed) = Features::for_capability(capability).ok_or_else(unknown)?;
+                let enabled = device.handles().features.contains(feature);
+                ensure!(enabled, Unsupported, "the shader needs {needed}, which is not enabled on {name}");
             }
             (OP_ENTRY_POINT, &[model, id, ref text @ ..]) if model == stage as u32 && entry.is_none() => {
                 let bytes = text.iter().flat_map(|word| word.to_le_bytes()).take_while(|&byte| byte != 0);

@@ -112,6 +112,11 @@ impl Pipeline {
         shared.raw = made.map_err(|(_, error)| error).during("vkCreateGraphicsPipelines")?[0];
         Ok(Self(Arc::new(shared)))
     }
+
+    /// Whether it is dispatched, and not drawn with.
+    pub fn is_compute(&self) -> bool {
+        self.0.stage == vk::ShaderStageFlags::COMPUTE
+    }
 }
 
 impl Shared {

@@ -17,7 +17,7 @@ pub(crate) struct Scratch {
     pub pipelines: Vec<Arc<pipeline::Shared>>,
     pub buffers: Vec<Arc<buffer::Shared>>,
     /// With the layout that each has at this point of the frame.
-    pub images: Vec<(Arc<image::Shared>, vk::ImageLayout)>,
+    pub images: Vec<ImageUse>,
     /// Whether the latest command of the frame is a dispatch.
     pub ends_in_dispatch: bool,
     pools: Vec<Pool>,
@@ -114,5 +114,19 @@ impl Drop for Scratch {
             // SAFETY: the ring of frames waits for the device before it drops its scratch.
             unsafe { self.device.raw().destroy_descriptor_pool(pool.raw, None) }
         }
+    }
+}
+
+/// An image of a frame, with the layouts that the frame finds and leaves it in.
+pub(crate) struct ImageUse {
+    pub image: Arc<image::Shared>,
+    pub first: vk::ImageLayout,
+    pub last: vk::ImageLayout,
+}
+
+impl ImageUse {
+    pub fn of(image: &image::Image) -> Self {
+        let layout = image.layout();
+        Self { image: Arc::clone(&image.0), first: layout, last: layout }
     }
 }

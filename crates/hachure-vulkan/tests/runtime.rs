@@ -150,6 +150,7 @@ fn frames_go_into_the_callers_command_buffer_and_image() -> Result<()> {
         gpu.begin_command_buffer(commands[0], &Default::default()).unwrap();
         frames.record_into(commands[0], |frame| {
             frame.draw(&pipeline, [], &[], &adopted)?;
+            frame.download(&adopted, pixel.all())?;
             frame.transition(&adopted, Layout::TRANSFER_SRC_OPTIMAL)
         })?;
         let layers = vk::ImageSubresourceLayers::default().aspect_mask(vk::ImageAspectFlags::COLOR).layer_count(1);
@@ -160,6 +161,8 @@ fn frames_go_into_the_callers_command_buffer_and_image() -> Result<()> {
         let submit = vk::SubmitInfo::default().command_buffers(&commands);
         gpu.queue_submit(device.handles().queue, &[submit], vk::Fence::null()).unwrap();
         gpu.queue_wait_idle(device.handles().queue).unwrap();
+        assert_says(pixel.mapped(), "in use");
+        frames.assume_done()?;
         gpu.destroy_command_pool(pool, None);
     }
     assert_eq!(pixel.mapped()?, [51, 0, 255, 255]);

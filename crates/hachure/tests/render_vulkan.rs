@@ -189,3 +189,52 @@ fn what_does_not_fit_is_refused() -> Outcome {
     assert_eq!(draw(&effect, [1 << 16, 1]).kind(), ErrorKind::Unsupported);
     Ok(())
 }
+
+#[test]
+fn a_shader_that_needs_a_missing_feature_never_reaches_the_driver() {
+    let host = Vulkan::new();
+    for (globals, body) in [
+        (
+            "#extension GL_EXT_scalar_block_layout : require\nlayout(binding = 0, scalar) uniform U { vec3 a, b; };",
+            "b.xyzz",
+        ),
+        ("layout(push_constant) uniform P { vec4 a[12]; };", "a[11]"),
+        ("#extension GL_EXT_demote_to_helper_invocation : require", "vec4(1); demote"),
+    ] {
+        let effect =
+            effect(&format!("#version 450\n{globals}\nlayout(location = 0) out vec4 o; void main() {{ o = {body}; }}"));
+        let made = VulkanEffect::new(&adopt(&host), &effect);
+        let error =
+            made.and_then(|mut it| it.prepare(vulkan::Format::RGBA8, ImageUsage::COLOR_ATTACHMENT)).unwrap_err();
+        assert_eq!(error.kind(), ErrorKind::Unsupported, "{error}");
+    }
+}
+
+#[test]
+fn a_frame_that_another_overtook_is_refused() -> Outcome {
+    let host = Vulkan::new();
+    let device = adopt(&host);
+    let image = Image::new(&device, vulkan::Format::RGBA8, [1, 1], ImageUsage::TRANSFER)?;
+    let (mut outer, mut inner) = (Frames::new(&device, 1)?, Frames::new(&device, 1)?);
+    let overtaken = outer.submit(|frame| frame.clear(&image).and(inner.submit(|frame| frame.clear(&image)).map(drop)));
+    assert_eq!(overtaken.unwrap_err().kind(), ErrorKind::InvalidArgument);
+    let unknown = outer.submit(|frame| frame.transition(&image, vulkan::Layout(77)));
+    assert_eq!(unknown.unwrap_err().kind(), ErrorKind::InvalidArgument);
+    assert!(Image::new(&device, vulkan::Format::RGBA8, [1, 1], ImageUsage(1 << 5)).is_err());
+    Ok(())
+}
+
+#[test]
+fn members_of_one_name_are_told_apart_by_their_blocks() -> Outcome {
+    let mut effect = effect(
+        "#version 450
+        layout(binding = 0) uniform A { float x; } a; layout(binding = 1) uniform B { float x; } b;
+        layout(location = 0) out vec4 o; void main() { o = vec4(a.x, b.x, 0, 1); }",
+    );
+    effect.set_uniform("x", &[0.2])?;
+    effect.set_uniform("b.x", &[0.4])?;
+    let mut pixel = [0; 4];
+    effect.draw(&mut pixel, Layout::new(Format::Rgba8, [1, 1]))?;
+    assert_eq!(pixel, [51, 102, 0, 255]);
+    Ok(())
+}

@@ -4,11 +4,14 @@ use crate::back::Backs;
 use crate::output::Code;
 use crate::{Language, Options, Target};
 use hachure_cpu::Interface;
-use hachure_ir::{Decoration, Environment, GlobalId, ImageFormat, Module, StorageClass, Type, TypeId};
+use hachure_ir::layout::{Extent, Major, Rules};
+use hachure_ir::{
+    Decoration, Decorations, Environment, GlobalId, ImageFormat, Member, Module, StorageClass, Type, TypeId,
+};
 use hachure_passes::to_compute::{self, WORKGROUP};
-use hachure_vulkan::Error::{Invalid, Unsupported};
+use hachure_vulkan::Error::Unsupported;
 use hachure_vulkan::vk::{self, ImageUsageFlags as Usage};
-use hachure_vulkan::{Device, Frame, Image, Kind, Pipeline, Resource, Result};
+use hachure_vulkan::{Device, Frame, Image, Kind, PUSH_CONSTANT_BYTES, Pipeline, Resource, Result};
 
 /// The formats of colours that every device can store without a feature.
 const STORAGE_FORMATS: [(vk::Format, ImageFormat); 3] = [
@@ -32,7 +35,7 @@ pub(super) struct Pipelines {
 
 impl Pipelines {
     pub fn new(device: &Device, module: &Module, interface: &Interface) -> Result<Pipelines> {
-        check_interface(module, &interface.textures)?;
+        check_interface(module, interface)?;
         let blocks = interface.blocks.iter().filter(|&&(id, _)| module[id].class != StorageClass::PushConstant);
         let textures = interface.textures.iter().map(|&id| (id, Kind::Texture(vk::Filter::LINEAR)));
         let resources = blocks.map(|&(id, _)| (id, Kind::UniformBuffer)).chain(textures);
@@ -57,14 +60,10 @@ impl Pipelines {
         if self.can_compute { Usage::STORAGE } else { Usage::COLOR_ATTACHMENT }
     }
 
-    fn key(&self, format: vk::Format, usage: Usage) -> Key {
-        let stored = STORAGE_FORMATS.iter().find(|&&(each, _)| each == format).map(|&(_, stored)| stored);
-        (format, stored.filter(|_| self.can_compute && usage.contains(Usage::STORAGE)))
-    }
-
     /// The pipeline for such images, which the driver compiles when it is first asked for.
     pub fn get(&mut self, format: vk::Format, usage: Usage) -> Result<Pipeline> {
-        let key @ (_, stored) = self.key(format, usage);
+        let stored = STORAGE_FORMATS.iter().find(|&&(each, _)| each == format).map(|&(_, stored)| stored);
+        let key @ (_, stored) = (format, stored.filter(|_| self.can_compute && usage.contains(Usage::STORAGE)));
         if let Some((_, pipeline)) = self.made.iter().find(|(each, _)| *each == key) {
             return Ok(pipeline.clone());
         }
@@ -93,19 +92,19 @@ impl Pipelines {
     ) -> Result<()> {
         let desc = target.desc();
         let pipeline = self.get(desc.format, desc.usage)?;
-        if self.key(desc.format, desc.usage).1.is_none() {
+        if !pipeline.is_compute() {
             return frame.draw(&pipeline, resources, push, target);
         }
-        if resources.clone().any(|it| matches!(it, Resource::Image(read) if read.raw() == target.raw())) {
-            return Err(Invalid("a shader cannot read the image that it draws into".into()));
-        }
+        target.check_unread(resources.clone())?;
         let [x, y] = [0, 1].map(|axis| desc.size[axis].div_ceil(WORKGROUP[axis]));
         frame.dispatch(&pipeline, resources.chain([Resource::Image(target)]), push, [x, y, 1])
     }
 }
 
 /// Refuses the shaders that the CPU draws, but whose interface these pipelines cannot serve.
-fn check_interface(module: &Module, textures: &[GlobalId]) -> Result<()> {
+fn check_interface(module: &Module, Interface { textures, blocks, .. }: &Interface) -> Result<()> {
+    let is_pushed = |id: GlobalId| module[id].class == StorageClass::PushConstant;
+    let rules = |id| if is_pushed(id) { Rules::Std430 } else { Rules::Std140 };
     let is_partial = |(_, global): (_, &hachure_ir::Global)| {
         global.class == StorageClass::Output
             && global.decorations.get(Decoration::Location) == Some(0)
@@ -117,10 +116,33 @@ fn check_interface(module: &Module, textures: &[GlobalId]) -> Result<()> {
         "has a texture apart from its sampler"
     } else if module.globals().any(is_partial) {
         "has a colour that is not four floats"
+    } else if blocks.iter().any(|(id, words)| is_pushed(*id) && 4 * words.len() > PUSH_CONSTANT_BYTES as usize) {
+        "has more push constants than every device takes"
+    } else if blocks.iter().any(|&(id, _)| !is_aligned(module, rules(id), module[id].ty, &Decorations::default(), 0)) {
+        "has a block with the scalar layout, or uniforms with std430"
     } else {
         return Ok(());
     };
     Err(Unsupported(format!("only the CPU can draw a shader that {problem}")))
+}
+
+/// Whether a member at some offset meets Vulkan 1.1's rules of alignment.
+fn is_aligned(module: &Module, rules: Rules, ty: TypeId, decorations: &Decorations, offset: u32) -> bool {
+    let Extent { size, align } = rules.measure(module, ty, Major::of(decorations));
+    let fits = |bytes: u32| bytes.is_multiple_of(align);
+    match module.types.get(ty) {
+        Type::Array { element, stride, .. } => {
+            fits(offset) && fits(stride) && is_aligned(module, rules, element, decorations, 0)
+        }
+        Type::Struct(id) => {
+            let is_placed = |Member { ty, decorations, .. }: &Member| {
+                is_aligned(module, rules, *ty, decorations, decorations.get(Decoration::Offset).unwrap_or(0))
+            };
+            fits(offset) && module.types[id].members.iter().all(is_placed)
+        }
+        _ if ty.is_matrix() => fits(offset) && decorations.get(Decoration::MatrixStride).is_none_or(fits),
+        _ => fits(offset) || offset % 16 + size <= 16,
+    }
 }
 
 fn write(mut module: Module) -> Result<Vec<u32>> {

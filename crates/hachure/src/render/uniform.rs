@@ -5,6 +5,7 @@ use crate::reflection::{Number, flatten};
 use hachure_cpu::Interface;
 use hachure_ir::layout::Major;
 use hachure_ir::{Decoration, Decorations, Module, Scalar, Type, TypeId, Value};
+use std::collections::HashSet;
 
 /// The uniform by which SkSL turns the y axis, and its value for a picture whose origin is at the top left.
 const FLIP: (&str, [f64; 2]) = ("sk_RTFlip", [0.0, 1.0]);
@@ -19,7 +20,7 @@ pub struct Uniform {
 }
 
 impl Uniform {
-    /// Its name.
+    /// Its name. If a block before its own has a member of that name too, it is `instance.member`.
     pub fn name(&self) -> &str {
         &self.name
     }
@@ -36,11 +37,15 @@ impl Uniform {
 
     /// The members of all uniform blocks. Their first values go to `values`.
     pub(super) fn list(module: &Module, interface: &Interface, values: &mut [u32]) -> Vec<Uniform> {
-        let mut uniforms: Vec<Uniform> = Vec::new();
+        let (mut uniforms, mut taken) = (Vec::<Uniform>::new(), HashSet::new());
         for (block, words) in &interface.blocks {
             let first = uniforms.len();
             for member in module.types.as_struct(module[*block].ty).iter().flat_map(|block| &block.members) {
-                let mut uniform = Uniform { name: module[member.name].to_owned(), slots: Vec::new(), is_set: false };
+                let mut name = module[member.name].to_owned();
+                if !taken.insert(&module[member.name]) {
+                    name = format!("{}.{name}", &module[module[*block].name]);
+                }
+                let mut uniform = Uniform { name, slots: Vec::new(), is_set: false };
                 uniform.add_slots(module, member.ty, &member.decorations, words.start + offset(&member.decorations));
                 uniform.slots.retain(|(word, _)| words.contains(word));
                 if uniform.name == FLIP.0 {

@@ -83,7 +83,7 @@ pub struct Handles {
     pub device: u64,
     /// The features that it was made with.
     pub features: Features,
-    /// The family of the queue. It must offer compute, and for effects graphics too.
+    /// The family of the queue. It must offer compute, and graphics to draw into colour attachments.
     pub queue_family: u32,
     /// The `VkQueue` that frames are submitted to.
     pub queue: u64,

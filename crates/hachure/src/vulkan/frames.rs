@@ -84,6 +84,16 @@ impl Frames {
         unsafe { self.ring.record_into(Handle::from_raw(command_buffer), |frame| record(&mut Frame(frame.reborrow()))) }
     }
 
+    /// Lets go of what the frames of [`record_into`](Self::record_into) use, so that their buffers can be mapped.
+    ///
+    /// # Safety
+    ///
+    /// The command buffers must all be done running.
+    pub unsafe fn assume_done(&mut self) -> Result<(), Error> {
+        // SAFETY: the caller's promise.
+        Ok(unsafe { self.ring.assume_done() }?)
+    }
+
     /// Waits until a frame and all that were submitted before it are done.
     pub fn wait(&mut self, ticket: Ticket) -> Result<(), Error> {
         Ok(self.ring.wait(ticket.0)?)
