@@ -6,7 +6,9 @@
 //             also takes NULL. Handles may be freed in any order. Arguments are not kept after a call returns.
 // Pointers.   Each must be valid for what its type and size say, and strings are UTF-8 that ends in a NUL. A NULL that
 //             is not allowed is an error, not a crash.
-// Threads.    Handles share nothing. Several threads may use one at a time only through `const` pointers.
+// Threads.    Handles share nothing. Several threads may use one at a time only through `const` pointers. Large
+//             draws start a pool of threads that lasts as long as the process: after a fork, draw with one thread.
+// Versions.   A struct that the caller allocates never changes. Functions and constants may be added.
 
 #ifndef HACHURE_H
 #define HACHURE_H
@@ -375,6 +377,7 @@ struct HachureShader *hachure_parse(struct HachureCompiler *compiler,
                                     const struct HachureOptions *options);
 
 // Does the second half, for the target and the bound images of these options. Any compiler can emit any shader.
+// GLSL that was parsed for SPIR-V cannot be emitted as text, nor the reverse.
 struct HachureOutput *hachure_emit(struct HachureCompiler *compiler,
                                    const struct HachureShader *shader,
                                    const struct HachureOptions *options);
@@ -444,6 +447,9 @@ bool hachure_options_remap(struct HachureOptions *options,
                            uint32_t binding,
                            uint32_t new_set,
                            uint32_t new_binding);
+
+// In GLSL output, binds an image, a sampler or a block to a unit, as glUniform1i or glShaderStorageBlockBinding would.
+bool hachure_options_set_unit(struct HachureOptions *options, const char *name, uint32_t unit);
 
 // Sets the set and the binding of the block that loose uniforms are gathered in.
 bool hachure_options_set_uniform_block(struct HachureOptions *options, uint32_t set, uint32_t binding);

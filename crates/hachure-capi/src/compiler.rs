@@ -113,14 +113,20 @@ impl HachureSource {
 }
 
 impl HachureCompiler {
+    /// The compiler of a new job, which has no diagnostics if its arguments are wrong.
+    pub(crate) fn start(compiler: Option<&mut HachureCompiler>) -> Result<&mut HachureCompiler> {
+        let compiler = given(compiler, "compiler")?;
+        compiler.diagnostics.clear();
+        compiler.strings.clear();
+        Ok(compiler)
+    }
+
     /// Runs a job, and keeps its diagnostics.
     pub(crate) fn run<T>(
         &mut self,
         job: impl FnOnce(&mut Compiler) -> std::result::Result<T, hachure::Error>,
         warnings: fn(&T) -> &[Diagnostic],
     ) -> Result<T> {
-        self.diagnostics.clear();
-        self.strings.clear();
         // A panic must not leave a compiler behind that is halfway through a shader.
         let mut compiler = std::mem::take(&mut self.compiler);
         let result = job(&mut compiler);
@@ -152,11 +158,11 @@ pub(crate) unsafe fn read<T>(
     job: fn(&mut Compiler, &Source, &Options) -> std::result::Result<T, hachure::Error>,
     warnings: fn(&T) -> &[Diagnostic],
 ) -> Result<T> {
-    let options = given(options, "options")?;
+    let (compiler, options) = (HachureCompiler::start(compiler)?, given(options, "options")?);
     let resolve = |name: &str, _: &str| options.include(name);
     // SAFETY: the caller's promise.
     let source = unsafe { given(source, "source")?.read() }?.includes(&resolve);
-    given(compiler, "compiler")?.run(|compiler| job(compiler, &source, &options.options), warnings)
+    compiler.run(|compiler| job(compiler, &source, &options.options), warnings)
 }
 
 impl HachureOutput {
@@ -213,6 +219,7 @@ pub unsafe extern "C" fn hachure_parse(
 }
 
 /// Does the second half, for the target and the bound images of these options. Any compiler can emit any shader.
+/// GLSL that was parsed for SPIR-V cannot be emitted as text, nor the reverse.
 #[unsafe(no_mangle)]
 pub extern "C" fn hachure_emit(
     compiler: Option<&mut HachureCompiler>,
@@ -220,8 +227,9 @@ pub extern "C" fn hachure_emit(
     options: Option<&HachureOptions>,
 ) -> Option<Box<HachureOutput>> {
     create(|| {
+        let compiler = HachureCompiler::start(compiler)?;
         let (shader, options) = (&given(shader, "shader")?.0, &given(options, "options")?.options);
-        given(compiler, "compiler")?.run(|it| it.emit(shader, options), Output::warnings).map(HachureOutput::new)
+        compiler.run(|it| it.emit(shader, options), Output::warnings).map(HachureOutput::new)
     })
 }
 

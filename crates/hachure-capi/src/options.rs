@@ -195,6 +195,17 @@ pub extern "C" fn hachure_options_remap(
     change(options, |options| replace(&mut options.remaps, (set, binding), Some((new_set, new_binding))))
 }
 
+/// In GLSL output, binds an image, a sampler or a block to a unit, as glUniform1i or glShaderStorageBlockBinding would.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn hachure_options_set_unit(
+    options: Option<&mut HachureOptions>,
+    name: *const c_char,
+    unit: u32,
+) -> bool {
+    // SAFETY: the header's rule for pointers.
+    change(options, |options| replace(&mut options.gl.units, unsafe { text(name, "name") }?.into(), Some(unit)))
+}
+
 /// Sets the set and the binding of the block that loose uniforms are gathered in.
 #[unsafe(no_mangle)]
 pub extern "C" fn hachure_options_set_uniform_block(

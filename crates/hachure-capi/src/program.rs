@@ -22,7 +22,7 @@ pub unsafe extern "C" fn hachure_link(
     options: Option<&HachureOptions>,
 ) -> Option<Box<HachureProgram>> {
     create(|| {
-        let options = given(options, "options")?;
+        let (compiler, options) = (HachureCompiler::start(compiler)?, given(options, "options")?);
         let resolve = |name: &str, _: &str| options.include(name);
         // SAFETY: the header's rule for pointers.
         let sources =
@@ -33,7 +33,7 @@ pub unsafe extern "C" fn hachure_link(
             let warnings: Vec<Diagnostic> = program.stages().flat_map(|(_, it)| it.warnings()).cloned().collect();
             Ok((program, warnings))
         };
-        let (program, _) = given(compiler, "compiler")?.run(link, |(_, warnings)| warnings)?;
+        let (program, _) = compiler.run(link, |(_, warnings)| warnings)?;
         Ok(HachureProgram {
             stages: program.stages().map(|(kind, output)| (kind, HachureOutput::new(output.clone()))).collect(),
             reflection: program.reflection().map(|reflection| c_string(&reflection.to_json())),

@@ -19,7 +19,7 @@ const TARGETS: &[(&str, Target)] =
   hachure compile shader.frag -o shader.spv -D SHADOWS
   hachure compile shader.spv -o shader.essl
   hachure compile shader.spv -o small.spv --spec 0=16 --strip-names
-  hachure compile shaders/*.spv -o out --to glsl")]
+  hachure compile shaders/*.spv -o out/ --to glsl")]
 pub struct Compile {
     /// The shaders. One that is refused does not stop the others
     #[arg(required = true, value_name = "INPUT")]
@@ -80,6 +80,16 @@ impl Compile {
         let outputs = self.files(&self.output, extension)?;
         let reflections = self.reflect.as_ref().map(|path| self.files(path, "json")).transpose()?;
         let depfiles = self.depfile.as_ref().map(|path| self.files(path, "d")).transpose()?;
+        let mut seen = HashSet::new();
+        let mut all = outputs.iter().chain(reflections.iter().chain(&depfiles).flatten());
+        if let Some(clash) = all.find(|&path| !files::is_standard(path) && !seen.insert(path)) {
+            return Err(Failure::Usage(format!("two outputs would both be written to {}", clash.display())));
+        }
+        for folder in
+            [&self.output].into_iter().chain(&self.reflect).chain(&self.depfile).filter(|it| self.is_folder(it))
+        {
+            std::fs::create_dir_all(folder).map_err(|error| files::cannot_write(folder, &error))?;
+        }
         for_each(context, self.inputs.len(), |compiler, index| {
             let mut included = Vec::new();
             let output = self
@@ -99,21 +109,20 @@ impl Compile {
         })
     }
 
+    fn is_folder(&self, path: &Path) -> bool {
+        let is_named_so = path.to_string_lossy().ends_with(std::path::is_separator);
+        self.inputs.len() > 1 || !files::is_standard(path) && (is_named_so || path.is_dir())
+    }
+
     /// The file for each input, where `path` names the one file or a folder.
     fn files(&self, path: &Path, extension: &str) -> Result<Vec<PathBuf>, Failure> {
-        if self.inputs.len() == 1 && (files::is_standard(path) || !path.is_dir()) {
+        if !self.is_folder(path) {
             return Ok(vec![path.to_owned()]);
         }
         if self.inputs.iter().chain([&path.to_owned()]).any(|path| files::is_standard(path)) {
             return Err(Failure::Usage("`-` serves only one input and one output file".to_owned()));
         }
-        let outputs: Vec<PathBuf> = self.inputs.iter().map(|input| in_folder(path, input, extension)).collect();
-        let mut seen = HashSet::new();
-        if let Some(clash) = outputs.iter().find(|&output| !seen.insert(output)) {
-            return Err(Failure::Usage(format!("two inputs would both be written to {}", clash.display())));
-        }
-        std::fs::create_dir_all(path).map_err(|error| files::cannot_write(path, &error))?;
-        Ok(outputs)
+        Ok(self.inputs.iter().map(|input| in_folder(path, input, extension)).collect())
     }
 }
 

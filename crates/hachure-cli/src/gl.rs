@@ -26,6 +26,9 @@ pub struct GlFlags {
     /// In GLSL, number the bindings of set S from S * N, alike in every stage
     #[arg(long, value_name = "N")]
     bindings_per_set: Option<u32>,
+    /// In GLSL, bind the image, sampler or block NAME to a unit (repeatable)
+    #[arg(long, value_name = "NAME=N", value_parser = parse_unit)]
+    unit: Vec<(String, u32)>,
     /// Clip a fragment shader by the N distances of the stage before it, where the driver cannot
     #[arg(long, value_name = "N", default_value_t = 0, hide_default_value = true)]
     clip_distances: u32,
@@ -48,6 +51,7 @@ impl GlFlags {
         options.gl.version = self.glsl_version;
         options.gl.extensions.clone_from(&self.extensions);
         options.gl.bindings_per_set = self.bindings_per_set;
+        options.gl.units.clone_from(&self.unit);
         options.gl.clip_distances = self.clip_distances;
         options.gl.counter_bindings = self.counter_bindings;
         options.gl.demote_doubles = self.demote_doubles;
@@ -71,4 +75,10 @@ fn parse_pair(text: &str) -> Result<(u32, u32), &'static str> {
     text.split_once('=')
         .and_then(|(from, to)| Some((from.parse().ok()?, to.parse().ok()?)))
         .ok_or("expected the like of 0=1")
+}
+
+fn parse_unit(text: &str) -> Result<(String, u32), &'static str> {
+    text.split_once('=')
+        .and_then(|(name, unit)| Some((name.to_owned(), unit.parse().ok()?)))
+        .ok_or("expected the like of normals=2")
 }

@@ -102,6 +102,7 @@ fn wrong_usage_exits_2() {
         "good.spv -o out.spv -O2",
         "good.spv -o out.spv --spec 3",
         "good.spv ./good.spv -o out --to spv",
+        "good.spv -o out --to spv --reflect out",
         "good.spv -o out.spv --bind-image a=rgb8",
     ] {
         assert_eq!(folder.run(&format!("compile {arguments}")).status, Some(2), "{arguments}");
@@ -289,4 +290,11 @@ fn help_gives_examples() {
             "{help}"
         );
     }
+}
+
+#[test]
+fn a_slash_makes_a_folder_for_one_input_too() {
+    let folder = Folder::new();
+    assert_eq!(folder.run("compile good.spv -o out/ --to glsl --reflect out/").status, Some(0));
+    assert_eq!(folder.list("out"), ["good.spv.glsl", "good.spv.json"]);
 }

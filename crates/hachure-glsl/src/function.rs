@@ -5,7 +5,7 @@ use crate::expression::Prec;
 use crate::plan::Marks;
 use crate::printer::Printer;
 use crate::types::is_relaxed;
-use hachure_ir::{Flags, FuncId, Inst, InstId, Op, StorageClass, TypeId};
+use hachure_ir::{BuiltIn, ExecutionModel, Flags, FuncId, Inst, InstId, Op, StorageClass, TypeId};
 use hachure_passes::lower::Feature;
 
 impl Printer<'_> {
@@ -31,6 +31,9 @@ impl Printer<'_> {
         }
         self.put(") {\n");
         self.indent = 1;
+        if id == self.entry.function {
+            self.mention_sample_inputs();
+        }
         self.run(Task::Code(InstId(function.body.params().len() as u32)..InstId(function.body.len() as u32)));
         if function.result != TypeId::VOID && !function.body.has_op(|op| op == Op::ReturnValue) {
             self.put("    return ");
@@ -38,6 +41,20 @@ impl Printer<'_> {
             self.put(";\n");
         }
         self.put("}\n");
+    }
+
+    /// OpenGL shades each sample if the text so much as names one of these, so a read that was dropped leaves the name.
+    fn mention_sample_inputs(&mut self) {
+        let module = self.module;
+        for &id in self.entry.interface.iter().filter(|_| self.entry.model == ExecutionModel::Fragment) {
+            if matches!(module[id].decorations.built_in(), Some(BuiltIn::SampleId | BuiltIn::SamplePosition))
+                && !module.functions().any(|(_, function)| function.body.operands().contains(&id.into()))
+            {
+                self.begin_statement();
+                self.place(id.into());
+                self.end_statement();
+            }
+        }
     }
 
     fn name_locals(&mut self) {

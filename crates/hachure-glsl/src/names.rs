@@ -74,6 +74,8 @@ pub(crate) struct Names {
     /// The temporaries so far, and how many of their numbers globals have taken.
     temporaries: u32,
     global_temporaries: u32,
+    /// The names of blocks of varyings that no buffer shares yet.
+    varying_blocks: Vec<Name>,
     pub twins: Twins,
     pub globals: Vec<Name>,
     /// For each global that is a block, the block's name.
@@ -269,6 +271,7 @@ impl Names {
         self.text.clear();
         self.global_scope.clear();
         self.members.clear();
+        self.varying_blocks.clear();
         self.global_temporaries = 0;
         reset(&mut self.structs, type_slots(module));
         reset(&mut self.globals, module.global_bound());
@@ -335,24 +338,29 @@ impl Names {
         }
     }
 
-    /// An input and an output block may share a name, and must keep it to link on both sides.
+    /// A block of varyings may share its name with a block of another kind, and both must keep it to link.
     fn claim_block(&mut self, module: &Module, id: GlobalId, wish: Symbol) -> Name {
         if wish.is_none() {
             return self.claim(&format!("{}_block", made_up_name(module, id)), Scope::Global);
         }
-        let opposite = match module[id].class {
-            StorageClass::Input => StorageClass::Output,
-            StorageClass::Output => StorageClass::Input,
+        let class = module[id].class;
+        if !matches!(class, StorageClass::Input | StorageClass::Output) {
             // DXC names a block after its struct, which two buffers of one program may share.
-            _ if module[wish].starts_with("type.") && !module[id].name.is_none() => {
+            if module[wish].starts_with("type.") && !module[id].name.is_none() {
                 return self.claim(&format!("type_{}", &module[module[id].name]), Scope::Global);
             }
-            _ => return self.claim(&module[wish], Scope::Global),
-        };
+            return match self.varying_blocks.iter().position(|&name| *self.get(name) == module[wish]) {
+                Some(index) => self.varying_blocks.swap_remove(index),
+                None => self.claim(&module[wish], Scope::Global),
+            };
+        }
         let namesakes = module.globals().filter(|(other, _)| *self.get(self.blocks[other.index()]) == module[wish]);
         match namesakes.clone().next() {
-            Some((other, _)) if namesakes.clone().all(|(_, each)| each.class == opposite) => self.blocks[other.index()],
-            _ => self.claim(&module[wish], Scope::Global),
+            Some((other, _)) if namesakes.clone().all(|(_, each)| each.class != class) => self.blocks[other.index()],
+            _ => {
+                let name = self.claim(&module[wish], Scope::Global);
+                *self.varying_blocks.push_mut(name)
+            }
         }
     }
 

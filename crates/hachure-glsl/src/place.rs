@@ -9,8 +9,15 @@ use hachure_ir::{
 };
 use hachure_passes::lower::{Feature, is_built_in, is_per_vertex, trace};
 
-fn is_resource(module: &Module, global: &Global) -> bool {
-    global.class == StorageClass::Uniform || module.types.is_handle(global.ty)
+fn picks_resource_at_run_time(module: &Module, global: &Global, indices: &[Value]) -> bool {
+    let part = |ty, &index: &Value| module.types.part(ty, module.consts.as_u32(index).unwrap_or(0));
+    match global.class {
+        StorageClass::Uniform => indices.first().is_some_and(|index| !index.is_const()),
+        StorageClass::UniformConstant if indices.iter().any(|index| !index.is_const()) => {
+            indices.iter().try_fold(global.ty, part).is_some_and(|ty| module.types.is_handle(ty))
+        }
+        _ => false,
+    }
 }
 
 impl Printer<'_> {
@@ -52,7 +59,7 @@ impl Printer<'_> {
         let global = &self.module[id];
         let name = self.names.globals[id.index()];
         if name.is_spelled() {
-            if indices.first().is_some_and(|index| !index.is_const()) && is_resource(self.module, global) {
+            if picks_resource_at_run_time(self.module, global, indices) {
                 self.require(Feature::DynamicIndexing);
             }
             self.name(name);

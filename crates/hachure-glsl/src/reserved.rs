@@ -30,6 +30,7 @@ const FUNCTIONS: &str = "abs acos acosh all allInvocations allInvocationsEqual a
     EmitStreamVertex EmitVertex EndPrimitive EndStreamPrimitive equal exp exp2 faceforward findLSB findMSB \
     float16BitsToInt16 float16BitsToUint16 floatBitsToInt floatBitsToUint floor fma fract frexp ftransform fwidth \
     fwidthCoarse fwidthFine greaterThan greaterThanEqual groupMemoryBarrier imageAtomicAdd imageAtomicAnd \
+    imageAtomicLoad imageAtomicStore textureFootprintNV \
     imageAtomicCompSwap imageAtomicExchange imageAtomicMax imageAtomicMin imageAtomicOr imageAtomicXor imageLoad \
     imageSamples imageSize imageStore imulExtended int16BitsToFloat16 int64BitsToDouble intBitsToFloat \
     interpolateAtCentroid interpolateAtOffset interpolateAtSample inverse inversesqrt isinf isnan ldexp lessThan \

@@ -4,7 +4,7 @@ use crate::expression::Prec;
 use crate::names::Name;
 use crate::printer::Printer;
 use hachure_ir::image::{Access, AccessKind};
-use hachure_ir::{Dim, ImageType, Inst, Op, Scalar, TypeId, Value};
+use hachure_ir::{Dim, ExecutionModel, ImageType, Inst, Op, Scalar, TypeId, Value};
 use hachure_passes::lower::Feature;
 
 /// The lanes of a storage image's coordinate, in which a cube's face and layer are one number.
@@ -53,6 +53,11 @@ impl Printer<'_> {
             access.lod = None;
         }
         let Some(image) = self.image_type(access.image) else { return };
+        // Outside fragment shaders the plain lookup reads level 0, and needs no extension.
+        let is_cube_array_shadow = access.dref.is_some() && image.dim == Dim::Cube && image.arrayed;
+        if is_cube_array_shadow && self.entry.model != ExecutionModel::Fragment {
+            access.lod.take_if(|&mut lod| self.module.consts.bits(lod) == Some(0));
+        }
         let given = if sparse_texel.is_some() || inst.ty == TypeId::VOID {
             inst.ty
         } else {

@@ -198,7 +198,14 @@ fn decode(bytes: &[u8]) -> Cow<'_, str> {
         [0xfe, 0xff, ..] | [0, 1..=0x7f, 0, 1..=0x7f, ..] => utf16(u16::from_be_bytes),
         _ => match std::str::from_utf8(bytes) {
             Ok(text) => text.into(),
-            Err(_) => bytes.strip_prefix(b"\xef\xbb\xbf").unwrap_or(bytes).iter().map(|&b| char::from(b)).collect(),
+            Err(_) => decode_bytes(bytes.strip_prefix(b"\xef\xbb\xbf").unwrap_or(bytes)),
         },
     }
+}
+
+/// Reads Latin-1, which also serves for comments in Shift-JIS, GBK or Big5. There the byte of a backslash may be the
+/// second of a character, and must not continue a line.
+fn decode_bytes(bytes: &[u8]) -> Cow<'_, str> {
+    let pairs = [0].iter().chain(bytes).zip(bytes);
+    pairs.map(|(&before, &byte)| if before >= 0x80 && byte == b'\\' { '\u{a5}' } else { char::from(byte) }).collect()
 }

@@ -143,7 +143,7 @@ impl Liveness<'_> {
             _ => Sharing::Constant,
         };
         if inst.op == Op::Store && sharing == Sharing::Plain {
-            return self.link_store(inst);
+            return self.link_store(module, inst);
         }
         if sharing != Sharing::Constant || inst.op.effect() == Effect::Writes {
             self.overwritten.clear();
@@ -183,12 +183,14 @@ impl Liveness<'_> {
         self.depend(jump.id, jump.target())
     }
 
-    fn link_store(&mut self, store: Inst<'_>) -> bool {
+    fn link_store(&mut self, module: &Module, store: Inst<'_>) -> bool {
         let (pointer, root) = (store.args[0], self.body.root(store.args[0]));
         if self.overwritten.iter().any(|&later| later == pointer || later == root) {
             return false;
         }
-        if self.overwritten.len() < MAX_OVERWRITES {
+        // Through an untyped pointer, an earlier store may have written more.
+        let is_typed = module.types.as_pointer(module.type_of(self.body, pointer)).is_some();
+        if self.overwritten.len() < MAX_OVERWRITES && is_typed {
             self.overwritten.push(pointer);
         }
         let variable = self.body.def(root).filter(|def| def.op == Op::Variable);

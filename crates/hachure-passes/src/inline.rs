@@ -5,7 +5,8 @@
 
 use crate::debug_verify;
 use hachure_ir::{
-    Body, Effect, Flags, FuncId, Function, Inst, InstId, Mode, Module, Op, Result, Rewriter, TypeId, Value, ensure,
+    Body, Effect, Flags, FuncId, Function, Inst, InstId, Mode, Module, Op, Result, Rewriter, StorageClass, TypeId,
+    Value, ensure,
 };
 
 /// How deep calls are expanded inside each other, which is how deep the expansion recurses.
@@ -62,7 +63,12 @@ pub(crate) fn inline_within_budget(module: &mut Module) -> Result<()> {
     let mut budget = FREE_GROWTH + module.functions().map(|(_, function)| function.body.len()).sum::<usize>() / 2;
     let facts = choose(module, |module, function, facts| {
         let growth = facts.size.saturating_mul(facts.calls.saturating_sub(1));
-        let is_wanted = module[function].control & Function::DONT_INLINE == 0 && growth <= budget;
+        let Function { control, result, ref body, .. } = module[function];
+        // A handle or pointer that several returns choose would need a `Param`, which cannot hold one.
+        let can_return = result == TypeId::VOID
+            || module.is_storable(result)
+            || body.iter().filter(|inst| inst.op == Op::ReturnValue).count() < 2;
+        let is_wanted = control & Function::DONT_INLINE == 0 && growth <= budget && can_return;
         budget -= if is_wanted { growth } else { 0 };
         is_wanted
     })?;
@@ -155,8 +161,15 @@ impl<'a> Expansion<'a> {
     }
 
     fn expand(self, b: &mut Rewriter<'a>, callee: FuncId, call: Inst<'_>) -> Value {
-        let (arguments, block) = (b.map_all(&call.args[1..]), b.begin_block());
-        b.with_body(&self.bodies[callee.index()], &arguments, |b| self.copy(b, Some(block)));
+        let (body, mut arguments) = (&self.bodies[callee.index()], b.map_all(&call.args[1..]));
+        for (param, argument) in body.params().zip(&mut arguments) {
+            let is_local = || matches!(b.module.types.as_pointer(param.ty), Some((StorageClass::Function, _)));
+            if param.flags.contains(Flags::NON_UNIFORM) && !is_local() {
+                *argument = b.emit_with(Flags::NON_UNIFORM, Op::CopyObject, param.ty, &[*argument]);
+            }
+        }
+        let block = b.begin_block();
+        b.with_body(body, &arguments, |b| self.copy(b, Some(block)));
         let Some(&result) = b.end().first() else {
             return if call.ty == TypeId::VOID { Value::NONE } else { b.module.consts.undef(call.ty) };
         };

@@ -2,8 +2,9 @@
 
 use crate::back::Backs;
 use crate::front::Fronts;
+use crate::front::glsl::needs_slots;
 use crate::reflection::reflect;
-use crate::{Diagnostic, Error, Language, Options, Output, Position, Shader, Source, images, middle};
+use crate::{Diagnostic, Error, Language, Options, Output, Position, Shader, Source, Target, images, middle};
 use hachure_ir::{Module, Span};
 use hachure_lang::sksl;
 
@@ -63,6 +64,7 @@ impl Compiler {
             module: self.module.clone(),
             effect,
             language: source.language,
+            has_slots: needs_slots(options),
             name: source.name.to_owned(),
             warnings,
             positions,
@@ -70,9 +72,15 @@ impl Compiler {
     }
 
     /// Does the second half of [`Compiler::compile`]. Only the options about the output are looked at.
+    ///
+    /// GLSL is read by the rules of its target, so what was parsed for SPIR-V cannot be emitted as text, nor the reverse.
     pub fn emit(&mut self, shader: &Shader, options: &Options) -> Result<Output, Error> {
         self.module.copy_from(&shader.module);
-        let output = self.write(shader.language, shader.effect.as_ref(), options);
+        let output = if shader.language == Language::Glsl && shader.has_slots != needs_slots(options) {
+            Err(hachure_ir::Error::new(Span::NONE, "GLSL must be parsed once for SPIR-V output, and once for text"))
+        } else {
+            self.write(shader.language, shader.effect.as_ref(), options)
+        };
         output.map_err(|error| Error { diagnostics: vec![shader.locate(&error)] })
     }
 
@@ -129,6 +137,9 @@ impl Compiler {
         options: &Options,
     ) -> hachure_ir::Result<Output> {
         middle::require_one_entry_point(&self.module, options)?;
+        if matches!(options.target, Target::Essl | Target::Glsl) {
+            hachure_passes::lower::bind_by_name(&mut self.module, &options.gl.units)?;
+        }
         images::lower(&mut self.module, options)?;
         let code = self.backs.write(&mut self.module, from, options)?;
         let reflection = options.reflect.then(|| reflect(&self.module, effect)).transpose()?.map(Box::new);

@@ -53,7 +53,7 @@ impl Compiler {
     ///
     /// Each input must have an output of its type in the stage before, and uniforms of one name must agree. For
     /// SPIR-V, what has no location or binding gets the same one in every stage, and so do the offsets of loose
-    /// uniforms.
+    /// uniforms. The options that adjust `gl_Position` apply to the last stage before the rasterizer.
     ///
     /// ```
     /// use hachure::{Compiler, Kind, Options, Source, Target};
@@ -80,7 +80,11 @@ impl Compiler {
             link::separate_names(&mut modules).map_err(|(index, error)| stages[index].refuse(&error))?;
         }
         let mut outputs = Vec::with_capacity(stages.len());
-        for (mut stage, module) in stages.into_iter().zip(modules) {
+        let last = stages.iter().rposition(|stage| stage.first.kind != Some(Kind::Fragment)).unwrap_or(0);
+        for (index, (mut stage, module)) in stages.into_iter().zip(modules).enumerate() {
+            let unadjusted =
+                (index < last).then(|| Options { invert_y: false, fix_depth_range: false, ..options.clone() });
+            let options = unadjusted.as_ref().unwrap_or(options);
             let output = self.compile_stage(module, &stage.first, options, &mut stage.warnings);
             let output = output.map_err(|error| stage.refuse(&error))?;
             outputs.extend(stage.first.kind.map(|kind| (kind, Output { warnings: stage.warnings, ..output })));

@@ -78,9 +78,9 @@ impl Builder<'_> {
             Op::FAbs | Op::Floor | Op::Ceil | Op::Trunc => self.operands_of::<1>(x, draft.op).and(Some(x)),
             Op::Any | Op::All => self.splat_of(x),
             Op::LogicalNot => self.operands_of(x, Op::LogicalNot).map(|[inner]| inner).or_else(|| {
-                let def = self.def(x)?;
+                let def = self.def(x).filter(|def| !def.flags.contains(Flags::DECORATED))?;
                 let opposite = def.op.negation()?;
-                let (flags, args) = (def.flags - Flags::DECORATED, Args::from_slice(def.args));
+                let (flags, args) = (def.flags, Args::from_slice(def.args));
                 self.emit_like(Draft { flags, ..draft }, opposite, &args)
             }),
             _ => None,

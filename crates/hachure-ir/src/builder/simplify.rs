@@ -32,6 +32,9 @@ impl Draft<'_> {
     }
 }
 
+/// How many instructions before a branch are searched for a read of a buffer.
+const MAX_LOOK_BACK: u32 = 64;
+
 impl Builder<'_> {
     pub(super) fn emit_simplified(&mut self, draft: Draft<'_>) -> Value {
         let Draft { flags, op, ty, args } = draft;
@@ -122,7 +125,7 @@ impl Builder<'_> {
     }
 
     /// Whether an instruction is cheap, and harmless where it did not run.
-    fn can_speculate(&self, id: InstId) -> bool {
+    fn can_speculate(&self, id: InstId, label: InstId) -> bool {
         let inst = self.body.get(id);
         let is_fixed_place = |pointer: Value| match self.def(pointer) {
             Some(chain) => {
@@ -137,18 +140,26 @@ impl Builder<'_> {
             _ if inst.flags.contains(Flags::DECORATED) => false,
             Op::Load => {
                 let is_constant = self.module.sharing(&self.body, inst.op, inst.args) == Sharing::Constant;
-                // An element of an array of blocks may have nothing bound to it.
-                let is_single = |root: Value| {
-                    root.as_global()
-                        .is_some_and(|id| self.module.types.innermost(self.module[id].ty) == self.module[id].ty)
-                };
                 inst.ty.is_numeric()
                     && is_constant
                     && is_fixed_place(inst.args[0])
-                    && is_single(self.body.root(inst.args[0]))
+                    && self.is_bound(self.body.root(inst.args[0]), label)
             }
             op => op.effect() == Effect::Pure,
         }
+    }
+
+    /// Whether a variable surely has memory at `place`. A buffer that is not read need have nothing bound to it.
+    fn is_bound(&self, root: Value, place: InstId) -> bool {
+        let Some(global) = root.as_global().map(|id| &self.module[id]) else { return false };
+        let reads_it = |id: InstId| {
+            self.body.op(id) == Op::Load
+                && self.body.root(self.body.get(id).args[0]) == root
+                && is_visible(&self.tables.hidden, id)
+        };
+        let is_buffer = matches!(global.class, StorageClass::Uniform | StorageClass::StorageBuffer);
+        self.module.types.innermost(global.ty) == global.ty
+            && (!is_buffer || (place.0.saturating_sub(MAX_LOOK_BACK)..place.0).rev().map(InstId).any(reads_it))
     }
 
     /// Turns the `If` whose second arm has just ended into `Select`s, if both arms are short and only compute.
@@ -164,7 +175,7 @@ impl Builder<'_> {
         let is_worth_it = exits.iter().all(is_own_exit)
             && !self.body.get(label).flags.contains(Flags::DONT_FLATTEN)
             && self.body.get(exits[0]).args[1..].iter().all(is_selectable)
-            && real.enumerate().all(|(count, id)| count < MAX_SPECULATED && self.can_speculate(id));
+            && real.enumerate().all(|(count, id)| count < MAX_SPECULATED && self.can_speculate(id, label));
         if !is_worth_it {
             return None;
         }

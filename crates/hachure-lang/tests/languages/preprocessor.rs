@@ -61,3 +61,9 @@ fn line_takes_expressions() {
     assert_draws(color("#define L 40\n#line (L) + 1 2 * 3", "__LINE__, __FILE__, 0, 0"), [42.0, 6.0, 0.0, 0.0]);
     assert_refused(color("#line L", "0"), &["expected a line's number"]);
 }
+
+#[test]
+fn half_a_character_in_shift_jis_continues_no_comment() {
+    let text = b"#version 450\nout vec4 o; void main() { o = vec4(1); // \x95\x5c\no += 1; }";
+    assert_draws(compile_glsl(&[text], false), [2.0; 4]);
+}

@@ -6,16 +6,25 @@ use super::bake::describe;
 use super::codec::{Channels, texel_of};
 use super::uses::{Change, retype};
 use super::widen::refusal;
+use crate::lower::contains;
 use hachure_ir::format::Format;
 use hachure_ir::image::Access;
-use hachure_ir::{Decoration, Dim, ImageType, Inst, Module, Result, Rewriter, Scalar, StorageClass, Value, ensure};
+use hachure_ir::{
+    Decoration, Dim, ImageType, Inst, Module, Result, Rewriter, Scalar, StorageClass, TypeId, Value, bail, ensure,
+};
+
+/// The format that is bound to a name.
+type Formats<'a> = dyn Fn(&str) -> Option<&'static Format> + 'a;
 
 /// Leaves alone samplers of other formats, since a carrier's padding is what they would have seen anyway. Says
 /// whether there were any to decode.
-pub fn decode_samplers(module: &mut Module, sampled: &dyn Fn(&str) -> Option<&'static Format>) -> Result<bool> {
+pub fn decode_samplers(module: &mut Module, sampled: &Formats<'_>) -> Result<bool> {
     let mut changes = Vec::new();
     for (global, variable) in module.globals().filter(|(_, variable)| variable.class == StorageClass::UniformConstant) {
         let name = &super::host_name(module, global, "texture");
+        if let Some(member) = coded_member(module, variable.ty, name, sampled) {
+            bail!(variable.span, "sampler `{member}` is in a struct, where its codes cannot be decoded");
+        }
         let Some(format) = sampled(name).filter(|format| format.travels_as_codes()) else { continue };
         // Buffers are never widened, so a buffer texture keeps its true format unless the carrier has its size.
         let is_widened =
@@ -43,6 +52,17 @@ pub fn decode_samplers(module: &mut Module, sampled: &dyn Fn(&str) -> Option<&'s
         None => Ok(None),
     };
     retype(module, &changes, lower)
+}
+
+/// The name of a sampler within a struct that is bound to codes.
+fn coded_member(module: &Module, ty: TypeId, path: &str, sampled: &Formats<'_>) -> Option<String> {
+    let holds_image = |ty| contains(module, ty, &|part| module.types.as_image(part).is_some());
+    let members = &module.types.as_struct(module.types.innermost(ty))?.members;
+    members.iter().filter(|member| holds_image(member.ty)).find_map(|member| {
+        let path = format!("{path}.{}", &module[member.name]);
+        let is_coded = sampled(&path).is_some_and(Format::travels_as_codes);
+        if is_coded { Some(path) } else { coded_member(module, member.ty, &path, sampled) }
+    })
 }
 
 fn decode(b: &mut Rewriter<'_>, inst: Inst<'_>, access: &Access, format: &Format) -> Option<Value> {

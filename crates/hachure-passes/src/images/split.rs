@@ -59,6 +59,7 @@ fn declare_alias(module: &mut Module, id: GlobalId) -> GlobalId {
     module[id].decorations.add(Decoration::Coherent);
     let mut alias = module[id].clone();
     alias.name = module.strings.add(&format!("{}_read", &module[alias.name]));
+    alias.decorations.remove(Decoration::Location);
     alias.decorations.add(Decoration::NonWritable);
     let alias = module.push_global(alias);
     module.note(alias).alias_of = Some(id);

@@ -170,3 +170,21 @@ pub fn name_push_constant_range(module: &mut Module) -> Result<()> {
     }
     Ok(())
 }
+
+/// Gives the samplers, images and blocks of some names the units that the host chose.
+pub fn bind_by_name(module: &mut Module, units: &[(String, u32)]) -> Result<()> {
+    for id in (0..module.global_bound() as u32).map(GlobalId).filter(|_| !units.is_empty()) {
+        let global = &module[id];
+        let name = match module.types.as_struct(module.types.innermost(global.ty)) {
+            Some(block) if matches!(global.class, StorageClass::Uniform | StorageClass::StorageBuffer) => block.name,
+            None if module.types.is_handle(global.ty) => global.name,
+            _ => continue,
+        };
+        if let Some((name, unit)) = units.iter().rfind(|(wanted, _)| module[name] == **wanted) {
+            ensure!(*unit < 1 << 16, global.span, "the unit {unit}, chosen for `{name}`, is too large");
+            module.note(id);
+            module[id].decorations.set(Decoration::Binding, *unit);
+        }
+    }
+    Ok(())
+}

@@ -3,17 +3,17 @@
 //! The distances travel in ordinary varyings, four to a vector, and a uniform holds the bits that enable them.
 
 use super::edit::{add_private, add_varying, at_start, before_output, host_uniform, report, rewrite_all};
-use super::query::{built_in_at, default_length, is_built_in, is_per_vertex, stage, trace};
+use super::query::{OpSet, built_in_at, default_length, is_built_in, is_per_vertex, stage, trace};
 use super::{Choices, Feature, Target};
 use hachure_ir::{
-    Args, Builder, BuiltIn, Decorations, ExecutionModel, GlobalId, Module, Op, Result, Span, StorageClass, TypeId,
-    Value, bail, ensure,
+    Args, Builder, BuiltIn, Decorations, ExecutionMode, ExecutionModel, GlobalId, Module, Op, Result, Span,
+    StorageClass, TypeId, Value, bail, ensure,
 };
 
 const MAX_DISTANCES: u32 = 8;
 
 /// Replaces `gl_ClipDistance`. A shader that also culls needs the extension anyway, and is left alone.
-pub fn clip_by_discard(module: &mut Module, target: Target<'_>, choices: &Choices<'_>) -> Result<()> {
+pub fn clip_by_discard(module: &mut Module, target: Target<'_>, choices: &Choices<'_>, ops: &mut OpSet) -> Result<()> {
     if target.has(Feature::ClipDistance) {
         return Ok(());
     }
@@ -49,10 +49,14 @@ pub fn clip_by_discard(module: &mut Module, target: Target<'_>, choices: &Choice
     };
     let varyings: Vec<GlobalId> = (0..count.div_ceil(4)).map(add).collect();
     if is_fragment {
-        return at_start(module, |b| {
+        let tests_early = module.entry_points[0].modes.iter().any(|it| it.mode == ExecutionMode::EarlyFragmentTests);
+        ensure!(!tests_early, Span::NONE, "with early fragment tests, clipping needs GL_EXT_clip_cull_distance");
+        at_start(module, |b| {
             receive(b, distances, &varyings, count);
             Ok(())
-        });
+        })?;
+        *ops = OpSet::of(module);
+        return Ok(());
     }
     before_output(module, 0, |b, _| {
         for (first, &varying) in (0..).step_by(4).zip(&varyings) {
@@ -121,7 +125,8 @@ fn receive(b: &mut Builder<'_>, distances: Value, varyings: &[GlobalId], count: 
             (b.compare(Op::INotEqual, bit, none), b.compare(Op::FOrdLessThan, distance, zero));
         let is_clipped = b.binary(Op::LogicalAnd, is_enabled, is_outside);
         b.begin_if(is_clipped);
-        b.terminate(Op::Kill, &[]);
+        // The neighbours on the other side of the plane still take derivatives.
+        b.emit(Op::DemoteToHelperInvocation, TypeId::VOID, &[]);
         b.end();
     }
 }

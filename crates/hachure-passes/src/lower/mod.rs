@@ -31,7 +31,8 @@ mod twins;
 mod varyings;
 mod words;
 
-pub use bindings::{Remap, remap_bindings};
+pub use bindings::{Remap, bind_by_name, remap_bindings};
+pub use indexing::zero_negative_indices;
 pub use layout::{Arrangement, Placed, arrange};
 pub use position::{DepthRange, adjust_position};
 pub use query::{contains, interface_block, is_built_in, is_per_vertex, trace, with_innermost};
@@ -71,7 +72,7 @@ pub fn lower_for_gl(module: &mut Module, target: Target<'_>, choices: &Choices<'
     if let Some((_, Type::Foreign(id))) = module.types.iter().find(|(_, ty)| matches!(ty, Type::Foreign(_))) {
         bail!(Span::NONE, "{target} cannot express the type {}", module.types[id].op);
     }
-    let ops = &OpSet::of(module);
+    let ops = &mut OpSet::of(module);
     run!(parameters::inline_references, ops);
     run!(parameters::inline_external_textures, target);
     run!(ordering::lift_control_barriers, ops);
@@ -82,10 +83,10 @@ pub fn lower_for_gl(module: &mut Module, target: Target<'_>, choices: &Choices<'
     run!(counters::store_counters_in_buffers, choices);
     run!(words::view_buffers_as_words, choices);
     run!(doubles::demote_doubles, choices);
+    run!(clip::clip_by_discard, target, choices, ops);
     run!(demote::defer_discards, target, ops);
     run!(builtins::replace_built_ins, target);
     run!(noperspective::undo_perspective, target);
-    run!(clip::clip_by_discard, target, choices);
     run!(varyings::split_varyings, target);
     run!(varyings::place_varyings, target);
     run!(subpass::fetch_subpass_inputs, target, choices);

@@ -1,10 +1,12 @@
 //! Replaces 1D and rectangle textures and images by 2D ones.
 
 use super::edit::{emit_like, report, rewrite_all};
-use super::query::globals_where;
+use super::query::{contains, globals_where};
 use super::{Feature, Target};
 use hachure_ir::image::{Access, AccessKind};
-use hachure_ir::{Args, Builder, Dim, Flags, ImageType, Inst, Module, Op, Result, Scalar, Type, TypeId, Value};
+use hachure_ir::{
+    Args, Builder, Dim, Flags, ImageType, Inst, Module, Op, Result, Scalar, StorageClass, Type, TypeId, Value,
+};
 
 /// A 1D image becomes one row, and a rectangle's coordinates are divided by its size.
 pub fn make_images_2d(module: &mut Module, target: Target<'_>) -> Result<()> {
@@ -42,8 +44,10 @@ pub(super) fn is_image_use(op: Op) -> bool {
 }
 
 pub(super) fn report_images(module: &mut Module, test: impl Fn(&ImageType) -> bool, lowering: &'static str) {
-    let image_of = |ty| module.types.as_image(module.types.innermost(ty));
-    for id in globals_where(module, |global| image_of(global.ty).is_some_and(|image| test(&image))) {
+    let is_it = |ty| module.types.as_image(ty).is_some_and(|image| test(&image));
+    for id in globals_where(module, |global| {
+        global.class == StorageClass::UniformConstant && contains(module, global.ty, &is_it)
+    }) {
         report(module, id, lowering);
     }
 }

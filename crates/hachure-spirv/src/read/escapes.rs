@@ -4,12 +4,16 @@
 //! goes through a variable, which promotion removes. Pointers and handles cannot be stored, so they are made again at
 //! the use. Dominance ensures that their operands still have the values that they had.
 
-use hachure_ir::{Args, Body, Effect, Flags, FuncId, Inst, InstId, Mode, Module, Op, Result, Rewriter, Value, ensure};
+use hachure_ir::{
+    Args, Body, Effect, Flags, FuncId, Inst, InstId, Mode, Module, Op, Result, Rewriter, TypeId, Value, ensure,
+};
 
 /// How many instructions it may take to make one pointer or handle again.
 const MAX_REMADE: u32 = 64;
 
-pub fn mend(module: &mut Module, function: FuncId) -> Result<()> {
+/// Says whether it made a variable of a type that only values may be allowed to have: a narrow or a laid-out one.
+pub fn mend(module: &mut Module, function: FuncId) -> Result<bool> {
+    let mut is_doubtful = false;
     Rewriter::run(module, function, Mode::Exact, |b, old| {
         let mut mender =
             Mender { old, scope_ends: scope_ends(old), variables: vec![Value::NONE; old.len()], budget: 0 };
@@ -19,6 +23,8 @@ pub fn mend(module: &mut Module, function: FuncId) -> Result<()> {
             mender.budget = MAX_REMADE;
             mender.declare(b, inst, inst.id)?;
         }
+        let is_plain = |ty: TypeId| ty.is_numeric() && (ty.bits() >= 32 || ty.is_bool());
+        is_doubtful = old.iter().any(|def| mender.variables[def.id.index()] != Value::NONE && !is_plain(def.ty));
         let mut unsaved = params;
         for inst in old.iter().skip(params) {
             // Nothing may stand among `Param`s, so they are saved together.
@@ -32,7 +38,8 @@ pub fn mend(module: &mut Module, function: FuncId) -> Result<()> {
             b.copy_as(Inst { args: &args, ..inst });
         }
         Ok(())
-    })
+    })?;
+    Ok(is_doubtful)
 }
 
 /// For each instruction, the marker where its scope ends.

@@ -47,6 +47,7 @@ struct Tables {
     bulk: verify::Bulk,
     /// The constant that is decorated as the `WorkgroupSize` built-in.
     workgroup_size: Option<(Value, Span)>,
+    needs_promotion: bool,
 }
 
 /// One module being read.
@@ -72,7 +73,7 @@ impl Reader {
         tables.annotations.clear();
         tables.deferred.clear();
         tables.bulk.clear();
-        tables.workgroup_size = None;
+        (tables.workgroup_size, tables.needs_promotion) = (None, false);
 
         let mut input = Input { words, tables, module };
         let first_function = input.read_declarations()?;
@@ -84,6 +85,11 @@ impl Reader {
         verify::declarations(module)?;
         module.functions().try_for_each(|(function, _)| verify::types(module, function))?;
         module.call_order_from(module.functions().map(|(function, _)| function)).map(drop)
+    }
+
+    /// Whether the last module was given variables that SPIR-V may forbid, so that it must be promoted at any level.
+    pub fn needs_promotion(&self) -> bool {
+        self.tables.needs_promotion
     }
 
     fn load(&mut self, bytes: &[u8]) -> Result<()> {

@@ -101,7 +101,8 @@ pub fn import(input: &mut Input<'_>, blocks: &mut Blocks, index: usize) -> Resul
     b.finish(function.id);
     input.tables.ids.retire_locals();
     input.tables.bulk.add_code(input.module, &input.module[function.id].body)?;
-    if has_escapes { super::escapes::mend(input.module, function.id) } else { Ok(()) }
+    input.tables.needs_promotion |= has_escapes && super::escapes::mend(input.module, function.id)?;
+    Ok(())
 }
 
 fn hint(control: u32) -> Flags {

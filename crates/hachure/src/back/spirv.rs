@@ -10,6 +10,9 @@ pub fn write(writer: &mut Writer, module: &mut Module, from: Language, options: 
     let depth = if options.fix_depth_range { DepthRange::ToVulkan } else { DepthRange::Keep };
     lower::adjust_position(module, options.invert_y, depth)?;
     lower::remap_bindings(module, &super::remaps(options));
+    if options.optimize {
+        lower::zero_negative_indices(module)?;
+    }
     if passes::legalize_exits(module, Dialect::Spirv) && options.optimize {
         // The flags that it made are worth promoting, which may undo some of its work.
         passes::promote(module);

@@ -152,3 +152,88 @@ fn texture_coordinates_reach_a_vertex_that_is_emitted_in_an_expression() {
     let code = crate::essl(text, Kind::Geometry);
     assert!(code.find("compat_TexCoord0 = vec4(3.0)").unwrap() < code.find("EmitVertex").unwrap(), "{code}");
 }
+
+#[test]
+fn linking_adjusts_the_position_once() {
+    let vertex = "#version 150\nin vec4 at; void main() { gl_Position = at; }";
+    let geometry = "#version 150\nlayout(points) in; layout(points, max_vertices = 1) out;
+        void main() { gl_Position = gl_in[0].gl_Position; EmitVertex(); }";
+    let mut options = Options::new(Target::Essl);
+    options.invert_y = true;
+    let sources = [Source::glsl(vertex, Kind::Vertex), Source::glsl(geometry, Kind::Geometry)];
+    for (count, expected) in [(1, &[true][..]), (2, &[false, true])] {
+        let program = Compiler::new().link(&sources[..count], &options).unwrap();
+        assert_eq!(Vec::from_iter(program.stages().map(|(_, it)| it.text().unwrap().contains('-'))), expected);
+    }
+}
+
+#[test]
+fn what_is_parsed_for_text_is_not_emitted_as_spirv() {
+    let mut compiler = Compiler::new();
+    let shader = compiler.parse(&Source::glsl("void main() {}", Kind::Fragment), &Options::new(Target::Essl)).unwrap();
+    compiler.emit(&shader, &Options::new(Target::Glsl)).unwrap();
+    let error = compiler.emit(&shader, &Options::new(Target::Spirv)).unwrap_err();
+    assert!(error.to_string().contains("parsed once for SPIR-V"), "{error}");
+}
+
+/// GLSL ES that glslang takes, with its reflection.
+#[track_caller]
+fn valid_essl(text: &str, kind: Kind, change: impl FnOnce(&mut Options)) -> [String; 2] {
+    let output = crate::compile(&format!("#version 450\n{text}"), kind, Target::Essl, change).unwrap();
+    hachure_testkit::tools::assert_valid_glsl(crate::stage_name(kind), output.text().unwrap());
+    [output.text().unwrap().to_owned(), output.reflection().unwrap().to_json()]
+}
+
+#[test]
+fn the_host_gives_units_by_name() {
+    let text =
+        "layout(local_size_x = 1) in; layout(location = 3, rgba8) uniform image2D map; buffer Data { vec4 v; } data;
+        void main() { imageStore(map, ivec2(0), imageLoad(map, ivec2(1)) + data.v); }";
+    let [code, _] = valid_essl(text, Kind::Compute, |it| it.gl.units = vec![("map".into(), 5), ("Data".into(), 6)]);
+    assert_eq!(["binding = 5", "binding = 6", "location = 3"].map(|it| code.matches(it).count()), [2, 1, 1], "{code}");
+}
+
+#[test]
+fn an_unread_sample_number_still_asks_for_each_sample() {
+    let [code, _] = valid_essl("out vec4 o; void main() { int s = gl_SampleID; o = vec4(1); }", Kind::Fragment, |_| {});
+    assert!(code.contains("gl_SampleID;"), "{code}");
+}
+
+#[test]
+fn a_clipped_fragment_goes_on_for_its_neighbours() {
+    let text = "in float x; out float o; void main() { o = dFdx(x); }";
+    let [code, _] = valid_essl(text, Kind::Fragment, |options| options.gl.clip_distances = 1);
+    assert!(code.find("dFdx").unwrap() < code.find("discard").unwrap(), "{code}");
+    let early = format!("#version 450\nlayout(early_fragment_tests) in; {text}");
+    let refusal = crate::compile(&early, Kind::Fragment, Target::Essl, |options| options.gl.clip_distances = 1);
+    assert!(refusal.unwrap_err().contains("early fragment tests"));
+}
+
+#[test]
+fn samplers_in_structs_are_lowered_openly() {
+    let text = "struct M { sampler2D maps[3]; sampler1D ramp; }; uniform M m; uniform int n; out vec4 o;
+        void main() { o = texture(m.maps[n], vec2(0)) + texture(m.ramp, 0.5); }";
+    let [_, reflection] = valid_essl(text, Kind::Fragment, |_| {});
+    assert!(reflection.contains("1d-as-2d"), "{reflection}");
+    let coded = |options: &mut Options| {
+        options.sampler_formats = vec![("m.maps".into(), hachure::images::ImageFormat::from_name("rgba16").unwrap())];
+    };
+    let refusal = crate::compile(&format!("#version 450\n{text}"), Kind::Fragment, Target::Essl, coded);
+    assert!(refusal.unwrap_err().contains("`m.maps` is in a struct"));
+}
+
+#[test]
+fn a_buffer_and_varyings_share_a_block_name() {
+    let (uniform, varying) = ("uniform Data { vec4 u; };", "out Data { vec4 v; } o;");
+    for blocks in [[uniform, varying], [varying, uniform]] {
+        let [code, _] = valid_essl(&format!("{} void main() {{ o.v = u; }}", blocks.concat()), Kind::Vertex, |_| {});
+        assert_eq!(code.matches(" Data {").count(), 2, "{code}");
+    }
+}
+
+#[test]
+fn a_vertex_shader_reads_a_cube_array_shadow_without_an_extension() {
+    let text = "uniform samplerCubeArrayShadow s; in vec4 at; void main() { gl_Position = vec4(texture(s, at, 0.5)); }";
+    let [code, _] = valid_essl(text, Kind::Vertex, |options| options.gl.extensions = Some(Vec::new()));
+    assert!(code.contains("texture(s, at, 0.5)"), "{code}");
+}

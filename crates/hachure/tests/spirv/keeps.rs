@@ -153,3 +153,116 @@ fn the_deepest_nesting_that_spirv_allows_needs_no_deep_stack() {
     let output = std::thread::Builder::new().stack_size(512 << 10).spawn(compile).unwrap().join().unwrap();
     assert_eq!(tools::disassemble(output.spirv().unwrap()).matches("OpSelectionMerge").count(), 1023);
 }
+
+#[test]
+fn a_buffer_is_not_read_where_the_source_does_not_read_it() {
+    for (flag, is_branching) in [("pushed", true), ("own", false)] {
+        let source = format!(
+            "#version 450
+            layout(push_constant) uniform P {{ int pushed; }};
+            layout(binding = 0) uniform U {{ vec4 tint; int own; }};
+            layout(location = 0) out vec4 o;
+            void main() {{ vec4 c = vec4(1); if ({flag} != 0) c = tint; o = c; }}"
+        );
+        let text = round_trip(&tools::glsl_to_spirv("frag", &source), |_| {});
+        assert_eq!(text.contains("OpBranchConditional"), is_branching, "{text}");
+    }
+}
+
+#[test]
+fn folding_leaves_no_negative_index() {
+    let source = "#version 450
+        layout(binding = 0) uniform U { vec4 a[8]; int on; };
+        layout(location = 0) out vec4 o;
+        vec4 previous(int i) { return on != 0 ? a[i - 1] : a[i + 1]; }
+        void main() { o = previous(0); }";
+    assert!(!round_trip(&tools::glsl_to_spirv("frag", source), |_| {}).contains("%int_n1"));
+}
+
+/// A fragment shader with an array of textures, in which `%x` is an integer input and `%y` a float.
+fn with_textures(header: &str, annotations: &str, functions: &str, code: &str) -> Vec<u32> {
+    let text = format!(
+        "OpCapability Shader {header} OpMemoryModel Logical GLSL450
+         OpEntryPoint Fragment %main \"main\" %in %out %maps OpExecutionMode %main OriginUpperLeft
+         OpDecorate %in Location 0 OpDecorate %in Flat OpDecorate %out Location 0
+         OpDecorate %maps Binding 0 OpDecorate %maps DescriptorSet 0 {annotations}
+         %void = OpTypeVoid %action = OpTypeFunction %void %bool = OpTypeBool %float = OpTypeFloat 32
+         %int = OpTypeInt 32 1 %vec2 = OpTypeVector %float 2 %vec4 = OpTypeVector %float 4
+         %image = OpTypeImage %float 2D 0 0 0 1 Unknown %map = OpTypeSampledImage %image
+         %zero = OpConstant %int 0 %one = OpConstant %int 1 %four = OpConstant %int 4 %uv = OpConstantNull %vec2
+         %array = OpTypeArray %map %four %to_array = OpTypePointer UniformConstant %array
+         %to_map = OpTypePointer UniformConstant %map %to_in = OpTypePointer Input %int
+         %to_out = OpTypePointer Output %vec4 %maps = OpVariable %to_array UniformConstant
+         %in = OpVariable %to_in Input %out = OpVariable %to_out Output
+         {functions}
+         %main = OpFunction %void None %action %entry = OpLabel %x = OpLoad %int %in %y = OpConvertSToF %float %x
+         {code}
+         OpStore %out %colour OpReturn OpFunctionEnd"
+    );
+    tools::assemble_for(&text, "vulkan1.2")
+}
+
+/// The text of a module for Vulkan 1.2, which is still valid.
+fn optimized(spirv: &[u32]) -> String {
+    let output = compile_with(spirv, |_| {}).unwrap();
+    tools::validate(output.spirv().unwrap(), "vulkan1.2").unwrap();
+    tools::disassemble(output.spirv().unwrap())
+}
+
+#[test]
+fn an_inlined_parameter_stays_non_uniform() {
+    let text = optimized(&with_textures(
+        "OpCapability ShaderNonUniform OpCapability SampledImageArrayNonUniformIndexing",
+        "OpDecorate %given NonUniform",
+        "%type = OpTypeFunction %vec4 %map %look = OpFunction %vec4 None %type %given = OpFunctionParameter %map
+         %start = OpLabel %seen = OpImageSampleImplicitLod %vec4 %given %uv OpReturnValue %seen OpFunctionEnd",
+        "%at = OpAccessChain %to_map %maps %x %chosen = OpLoad %map %at %colour = OpFunctionCall %vec4 %look %chosen",
+    ));
+    assert!(text.contains(" NonUniform\n") && !text.contains("OpFunctionCall"), "{text}");
+}
+
+#[test]
+fn a_function_that_chooses_a_texture_stays_a_function() {
+    let text = optimized(&with_textures(
+        "",
+        "",
+        "%type = OpTypeFunction %map %bool %pick = OpFunction %map None %type %is_first = OpFunctionParameter %bool
+         %start = OpLabel OpSelectionMerge %no None OpBranchConditional %is_first %yes %no
+         %yes = OpLabel %at0 = OpAccessChain %to_map %maps %zero %first = OpLoad %map %at0 OpReturnValue %first
+         %no = OpLabel %at1 = OpAccessChain %to_map %maps %one %second = OpLoad %map %at1 OpReturnValue %second
+         OpFunctionEnd",
+        "%is = OpIEqual %bool %x %four %chosen = OpFunctionCall %map %pick %is
+         %colour = OpImageSampleImplicitLod %vec4 %chosen %uv",
+    ));
+    assert!(text.contains("OpFunctionCall"), "{text}");
+}
+
+#[test]
+fn a_negated_comparison_keeps_its_decoration() {
+    let spirv = assemble(
+        "OpDecorate %equal FPFastMathMode None",
+        "%to_float = OpTypePointer Workgroup %float %to_bool = OpTypePointer Workgroup %bool
+         %in = OpVariable %to_float Workgroup %out = OpVariable %to_bool Workgroup",
+        "%x = OpLoad %float %in %equal = OpFOrdEqual %bool %x %x %nan = OpLogicalNot %bool %equal OpStore %out %nan",
+    );
+    let text = tools::disassemble(compile_with(&spirv, |_| {}).unwrap().spirv().unwrap());
+    assert!(text.contains("FPFastMathMode None"), "{text}");
+}
+
+#[test]
+fn a_struct_that_leaves_its_loop_needs_no_variable() {
+    let spirv = assemble(
+        "OpDecorate %buffer Binding 0 OpDecorate %buffer DescriptorSet 0 OpDecorate %Block BufferBlock
+         OpMemberDecorate %Block 0 Offset 0 OpMemberDecorate %Item 0 Offset 0",
+        "%Item = OpTypeStruct %int %Block = OpTypeStruct %Item %zero = OpConstant %int 0
+         %to_block = OpTypePointer Uniform %Block %to_item = OpTypePointer Uniform %Item
+         %buffer = OpVariable %to_block Uniform",
+        "%at = OpAccessChain %to_item %buffer %zero OpBranch %head
+         %head = OpLabel %item = OpLoad %Item %at %x = OpCompositeExtract %int %item 0 %more = OpIEqual %bool %x %one
+         OpLoopMerge %after %next None OpBranchConditional %more %next %after
+         %next = OpLabel OpBranch %head
+         %after = OpLabel OpStore %at %item",
+    );
+    let text = round_trip(&spirv, |options| options.optimize = false);
+    assert!(!text.contains("OpTypePointer Function"), "{text}");
+}
