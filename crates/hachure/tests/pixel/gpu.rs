@@ -107,11 +107,19 @@ fn odd_formats_agree_with_the_cpu() {
 
 #[test]
 fn random_conversions_stay_within_a_code() {
-    let gpu = Gpu::new();
+    let (gpu, mut refused) = (Gpu::new(), 0);
     for mut random in seeds(40) {
         let (from, to, alignment) = (random.format(), random.format(), random.pick(&[1, 1, 4, 8, 16]));
-        gpu.check(&random.conversion(from, to), alignment, &mut random);
+        let conversion = random.conversion(from, to);
+        // One in hundreds nests so many taps that it is too much for a software driver's loops.
+        let made = VulkanConverter::new(&gpu.device, &conversion.list().unwrap(), Storage::Packed, Storage::Packed);
+        if made.is_err_and(|error| error.to_string().contains("a software driver cannot shrink")) {
+            refused += 1;
+            continue;
+        }
+        gpu.check(&conversion, alignment, &mut random);
     }
+    assert!(50 * refused <= seeds(40).count(), "{refused} were refused");
 }
 
 #[test]
