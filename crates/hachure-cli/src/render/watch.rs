@@ -14,8 +14,8 @@ pub fn on_change<E>(paths: &[&Path], mut work: impl FnMut(&mut Vec<PathBuf>) -> 
         let (mut drawn, started, mut further) =
             (Vec::from_iter(paths.iter().map(stamp)), SystemTime::now(), Vec::new());
         work(&mut further)?;
-        // One that was saved meanwhile may have been read before that.
-        let was_read = |&(saved, _): &Stamp| !(started..SystemTime::now()).contains(&saved);
+        // One that was saved meanwhile may have been read before that. The clock that stamps files lags by a tick.
+        let was_read = |&(saved, _): &Stamp| !(started - INTERVAL..SystemTime::now()).contains(&saved);
         drawn.extend(further.iter().map(|path| stamp(path).filter(was_read)));
         let stamps = || Vec::from_iter(paths.iter().map(stamp).chain(further.iter().map(stamp)));
         // An editor may save in several steps, so the files must also have been still for one interval.
