@@ -15,7 +15,9 @@ fn main() -> Result<(), Box<dyn Error>> {
     let targets = usages.map(|usage| Image::new(&device, Format::RGBA8, SIZE, usage).expect("an image"));
     let mut frames = Frames::new(&device, IN_FLIGHT)?;
     println!("On {}:\n", device.info().name);
-    println!("| effect | storage image: pipeline | frame | to submit | colour attachment: pipeline | frame | to submit |");
+    println!(
+        "| effect | storage image: pipeline | frame | to submit | colour attachment: pipeline | frame | to submit |"
+    );
     println!("| --- |{}", " ---: |".repeat(6));
     for mut scene in Scene::all(&arguments, SIZE[0]) {
         scene.uniforms.entry("size".into()).and_modify(|size| *size = SIZE.map(f64::from).into());

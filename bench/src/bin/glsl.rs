@@ -65,7 +65,8 @@ fn main() {
     // A manifest says nothing of Vulkan's shaders as ESSL, so they race wherever the chain takes them. Old shaders
     // that glslang takes only after a rewrite are left out.
     let jobs = |job: &'static str, target| {
-        let suits = move |case: &&Case| case.entry["peers"][job] != false && case.entry["peers"]["spirv"] != "rewritten";
+        let suits =
+            move |case: &&Case| case.entry["peers"][job] != false && case.entry["peers"]["spirv"] != "rewritten";
         let suited = cases.iter().filter(suits);
         suited.filter_map(move |case| Some((case.name.as_str(), Job::new(case, target)?)))
     };
@@ -89,7 +90,8 @@ fn race_processes(arguments: &Arguments, binary: &str) -> Outcome {
         let status = Command::new(program).arg(verb).arg(&input).arg("-o").arg(&output).stdout(Stdio::null()).status();
         status.ok().filter(|status| status.success())
     };
-    let outcome = race(arguments, [("small.frag", ())], |()| run(binary, "compile"), |()| run("glslangValidator", "-V"));
+    let outcome =
+        race(arguments, [("small.frag", ())], |()| run(binary, "compile"), |()| run("glslangValidator", "-V"));
     [&input, &output].into_iter().for_each(|path| _ = std::fs::remove_file(path));
     outcome
 }

@@ -34,7 +34,10 @@ fn rebind(arguments: &Arguments, cases: &[&Case]) -> Outcome {
     let prepare = |&case: &&'_ Case| {
         let mut options = Options::new(Target::Essl);
         for image in images(case) {
-            let name = [("ui", "rg16ui"), ("ii", "rg16i"), ("", "rg16")].iter().find(|(start, _)| image.ty.starts_with(start))?.1;
+            let name = [("ui", "rg16ui"), ("ii", "rg16i"), ("", "rg16")]
+                .iter()
+                .find(|(start, _)| image.ty.starts_with(start))?
+                .1;
             options.image_formats.push((image.name, ImageFormat::from_name(name)?));
         }
         let shader = compiler.parse(&Source::spirv(&case.bytes), &options).ok()?;
@@ -44,7 +47,12 @@ fn rebind(arguments: &Arguments, cases: &[&Case]) -> Outcome {
     };
     let prepared: Vec<_> = cases.iter().map(prepare).collect();
     let named = cases.iter().zip(prepared).filter_map(|(case, prepared)| Some((case.name.as_str(), prepared?)));
-    race(arguments, named, |(shader, options, _)| compiler.emit(shader, options).ok(), |case| spirv_cross::to_essl(&case.2))
+    race(
+        arguments,
+        named,
+        |(shader, options, _)| compiler.emit(shader, options).ok(),
+        |case| spirv_cross::to_essl(&case.2),
+    )
 }
 
 /// The time of the image passes over that of compiling to GLSL ES without optimization.
@@ -65,7 +73,8 @@ fn texels() {
     const SIDE: usize = 1024;
     let mut ratios = [Vec::new(), Vec::new()];
     for format in ImageFormat::all().filter(|format| !format.is_core()) {
-        let filled = |format: ImageFormat| Vec::from_iter((0..SIDE * SIDE * format.bytes() as usize).map(|at| (at * 73) as u8));
+        let filled =
+            |format: ImageFormat| Vec::from_iter((0..SIDE * SIDE * format.bytes() as usize).map(|at| (at * 73) as u8));
         let (mut narrow, mut wide, other) = (filled(format), filled(format.carrier()), filled(format.carrier()));
         let mut times = [Vec::new(), Vec::new(), Vec::new()];
         for _ in 0..9 {

@@ -33,7 +33,8 @@ impl Skia {
 
     /// The seconds that it takes to create each effect, unless it refuses.
     fn create(&mut self, cases: &[&Case]) -> Vec<Option<f64>> {
-        let text = |case: &&Case| (kind_of(case).map(|(name, _)| name), String::from_utf8_lossy(&case.bytes).into_owned());
+        let text =
+            |case: &&Case| (kind_of(case).map(|(name, _)| name), String::from_utf8_lossy(&case.bytes).into_owned());
         let request = serde_json::json!(cases.iter().map(text).collect::<Vec<_>>());
         writeln!(self.python.stdin.as_ref().unwrap(), "{request}").expect("a running Skia");
         serde_json::from_str(&self.replies.next().expect("skia-python").expect("a reply")).expect("a list of times")
@@ -63,7 +64,8 @@ fn main() {
     let tests = arguments.cases("sksl", &["sksl", "agsl", "rts", "rtcf", "rtb"]);
     Outcome::print_header();
     for (what, cases) in [("applications' effects", arguments.effects()), ("test effects", tests)] {
-        race(&arguments, &mut skia, &cases).print(&format!("SkSL to SPIR-V, `-O1`: {what}"), "Skia, creating the effect");
+        race(&arguments, &mut skia, &cases)
+            .print(&format!("SkSL to SPIR-V, `-O1`: {what}"), "Skia, creating the effect");
     }
     skia.python.wait().expect("Python ends with its input");
 }
