@@ -67,7 +67,7 @@ impl Op {
             || within(self, Decorate, GroupMemberDecorate)
             || matches!(self, NoLine | ModuleProcessed | ExecutionModeId | DecorateId | ExtInstWithForwardRefsKHR)
             || matches!(self, DecorateString | MemberDecorateString | MemberDecorateIdEXT);
-        self >= Nop && !is_declaration && !within(self, Phi, Switch) && self.info().defines != Defines::Untyped
+        self >= Nop && !is_declaration && !within(self, Phi, Switch) && self.defines() != Defines::Untyped
     }
 
     /// Whether it opens a construct.
@@ -126,7 +126,7 @@ impl Op {
     /// Whether it belongs to GLSL.std.450.
     #[inline]
     pub fn is_glsl(self) -> bool {
-        matches!(self.info().encoding, Encoding::Glsl(_))
+        matches!(self.encoding(), Encoding::Glsl(_))
     }
 
     /// Whether its two operands can be swapped.

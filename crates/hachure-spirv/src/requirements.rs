@@ -18,7 +18,7 @@ pub fn declare_requirements(module: &mut Module) {
     needs.collect();
     needs.small_operands();
     let Needs { capabilities, mut extensions, .. } = needs;
-    let is_offered = |info: &&Enumerant| info.since > module.version.0 && !info.extension.is_empty();
+    let is_offered = |info: &Enumerant| info.since > module.version.0 && !info.extension.is_empty();
     extensions.extend(capabilities.iter().filter_map(|each| each.info().filter(is_offered)).map(|info| info.extension));
     module.capabilities = capabilities;
     extensions.into_iter().for_each(|name| module.require_extension(name));
@@ -53,7 +53,7 @@ fn needs_nothing(inst: Inst<'_>) -> bool {
     (is_ordinary || inst.op.is_marker() || inst.op.is_jump())
         && is_common(inst.ty)
         && !inst.flags.intersects(Flags::NON_UNIFORM | Flags::DECORATED)
-        && inst.op.info().capabilities.is_empty()
+        && inst.op.capabilities().is_empty()
 }
 
 impl Needs<'_> {
@@ -72,7 +72,7 @@ impl Needs<'_> {
         self.capabilities.extend(first);
     }
 
-    fn enumerant(&mut self, info: Option<&'static Enumerant>) {
+    fn enumerant(&mut self, info: Option<Enumerant>) {
         let Some(info) = info else { return };
         self.any_of(info.capabilities);
         let has_own_capability = info.capabilities.iter().any(|&each| each != Capability::Shader);
@@ -178,7 +178,7 @@ impl Needs<'_> {
             Type::Image(image) => self.image(image),
             Type::Foreign(id) => {
                 let definition = &self.module.types[id];
-                self.any_of(definition.op.info().capabilities);
+                self.any_of(definition.op.capabilities());
                 if let (Op::TypeCooperativeMatrixKHR, Some(ValueKind::Type(component))) =
                     (definition.op, definition.args.first().map(|first| first.kind()))
                 {
@@ -259,7 +259,7 @@ impl Needs<'_> {
                     Capability::GroupNonUniformArithmetic
                 });
             }
-            op => self.any_of(op.info().capabilities),
+            op => self.any_of(op.capabilities()),
         }
         if let Some(access) = Access::unpack(inst.op, inst.args) {
             self.access(body, &access);

@@ -3,6 +3,9 @@
 //! [`Op`] has one variant for each core instruction, one for each GLSL.std.450 instruction, and the IR's own markers.
 //! The enumerations are open: a value that the tables lack is still carried.
 
+mod runs;
+
+use runs::{Runs, runs};
 use std::fmt;
 
 /// One step in the description of an instruction's operand words.
@@ -52,25 +55,9 @@ pub enum Encoding {
     Internal,
 }
 
-/// What the grammar says about an [`Op`].
-#[derive(Debug)]
-pub struct OpInfo {
-    /// The name without `Op`.
-    pub name: &'static str,
-    /// Its spelling in SPIR-V.
-    pub encoding: Encoding,
-    /// What it defines.
-    pub defines: Defines,
-    /// The operands after the type and the result.
-    pub operands: &'static [Operand],
-    /// The capabilities, any one of which allows it.
-    pub capabilities: &'static [Capability],
-}
-
 /// What the grammar says about one value of an enumeration.
-#[derive(Debug)]
+#[derive(Clone, Copy, Debug)]
 pub struct Enumerant {
-    value: u32,
     /// Its name.
     pub name: &'static str,
     /// The operands that follow it.
@@ -83,26 +70,21 @@ pub struct Enumerant {
     pub extension: &'static str,
 }
 
-macro_rules! op_info {
-    ($name:ident, $encoding:expr, $defines:ident, ($($operand:ident)*), [$($capability:ident)*]) => {
-        OpInfo {
-            name: stringify!($name),
-            encoding: $encoding,
-            defines: Defines::$defines,
-            operands: &[$(Operand::$operand),*],
-            capabilities: &[$(Capability::$capability),*],
-        }
-    };
-}
-
 macro_rules! ops {
     (core $core:tt glsl $glsl:tt) => {
-        ops! { own { Block If Else Case Loop Continuing End Param Exit Continue Repeat Fallthrough } $core $glsl }
+        ops! {
+            own {
+                Block [] If [] Else [] Case [] Loop [] Continuing [] End [] Param []
+                Exit [] Continue [] Repeat [] Fallthrough []
+            }
+            $core
+            $glsl
+        }
     };
     (
-        own { $($own:ident)* }
-        { $($core:ident = $opcode:literal, $defines:ident $operands:tt $needs:tt;)* }
-        { $($glsl:ident = $number:literal, $glsl_operands:tt $glsl_needs:tt;)* }
+        own { $($own:ident $none:tt)* }
+        { $($core:ident = $opcode:literal, $defines:ident ($($operand:ident)*) $needs:tt;)* }
+        { $($glsl:ident = $number:literal, ($($glsl_operand:ident)*) $glsl_needs:tt;)* }
     ) => {
         /// An operation. Its operands are SPIR-V's, in SPIR-V's order, except for those described in [`crate::body`].
         #[allow(missing_docs, clippy::upper_case_acronyms)]
@@ -110,11 +92,11 @@ macro_rules! ops {
         #[repr(u16)]
         pub enum Op { $($own,)* $($core,)* $($glsl,)* }
 
-        static OPS: [OpInfo; Op::ALL.len()] = [
-            $(op_info!($own, Encoding::Internal, Nothing, (), []),)*
-            $(op_info!($core, Encoding::Core($opcode), $defines, $operands, $needs),)*
-            $(op_info!($glsl, Encoding::Glsl($number), Typed, $glsl_operands, $glsl_needs),)*
-        ];
+        const OP_COUNT: usize = Op::ALL.len();
+        static NAMES: Runs<str, OP_COUNT> = runs!($(stringify!($own),)* $(stringify!($core),)* $(stringify!($glsl),)*);
+        static OPERANDS: Runs<[Operand], OP_COUNT> =
+            runs!(Operand: $($none)* $([$($operand)*])* $([$($glsl_operand)*])*);
+        static CAPABILITIES: Runs<[Capability], OP_COUNT> = runs!(Capability: $($none)* $($needs)* $($glsl_needs)*);
 
         impl Op {
             /// Every operation, so that `ALL[op as usize] == op`.
@@ -144,6 +126,26 @@ macro_rules! ops {
                 Some(match number { $($number => Op::$glsl,)* _ => return None })
             }
 
+            /// Its spelling in SPIR-V.
+            #[inline]
+            pub fn encoding(self) -> Encoding {
+                match self {
+                    $(Op::$own)|* => Encoding::Internal,
+                    $(Op::$core)|* => Encoding::Core(self.opcode()),
+                    $(Op::$glsl => Encoding::Glsl($number),)*
+                }
+            }
+
+            /// What it defines.
+            #[inline]
+            pub fn defines(self) -> Defines {
+                match self {
+                    $(Op::$own)|* => Defines::Nothing,
+                    $(Op::$core => Defines::$defines,)*
+                    $(Op::$glsl)|* => Defines::Typed,
+                }
+            }
+
             /// The SPIR-V opcode, which is that of `OpExtInst` for GLSL.std.450 and of `OpNop` for a marker.
             #[inline]
             pub const fn opcode(self) -> u16 {
@@ -154,15 +156,21 @@ macro_rules! ops {
 }
 
 impl Op {
-    /// What the grammar says about it.
-    #[inline]
-    pub fn info(self) -> &'static OpInfo {
-        &OPS[self as usize]
-    }
-
     /// Its name, without `Op`.
     pub fn name(self) -> &'static str {
-        self.info().name
+        NAMES.get(self as usize)
+    }
+
+    /// The operands after the type and the result.
+    #[inline]
+    pub fn operands(self) -> &'static [Operand] {
+        OPERANDS.get(self as usize)
+    }
+
+    /// The capabilities, any one of which allows it.
+    #[inline]
+    pub fn capabilities(self) -> &'static [Capability] {
+        CAPABILITIES.get(self as usize)
     }
 
     /// The operation of that name. This is a linear search.
@@ -173,13 +181,13 @@ impl Op {
 
 impl fmt::Display for Op {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let prefix = if matches!(self.info().encoding, Encoding::Core(_)) { "Op" } else { "" };
+        let prefix = if matches!(self.encoding(), Encoding::Core(_)) { "Op" } else { "" };
         write!(f, "{prefix}{}", self.name())
     }
 }
 
 macro_rules! enumeration {
-    ($kind:ident: $($name:ident = $value:literal, ($($operand:ident)*) [$($needs:ident)*] $since:literal $ext:literal;)*) => {
+    ($kind:ident: $($name:ident = $value:literal, ($($operand:ident)*) $needs:tt $since:literal $ext:literal;)*) => {
         #[doc = concat!("SPIR-V's `", stringify!($kind), "`.")]
         #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
         pub struct $kind(pub u32);
@@ -190,27 +198,30 @@ macro_rules! enumeration {
         }
 
         impl $kind {
-            fn table() -> &'static [Enumerant] {
-                static TABLE: &[Enumerant] = &[$(Enumerant {
-                    value: $value,
-                    name: stringify!($name),
-                    operands: &[$(Operand::$operand),*],
-                    capabilities: &[$(Capability::$needs),*],
-                    since: $since,
-                    extension: $ext,
-                },)*];
-                TABLE
+            const COUNT: usize = [$($value),*].len();
+
+            fn table() -> &'static Table<{ $kind::COUNT }> {
+                static TABLE: Table<{ $kind::COUNT }> = Table {
+                    values: [$($value),*],
+                    since: [$($since),*],
+                    names: runs!($(stringify!($name),)*),
+                    operands: runs!(Operand: $([$($operand)*])*),
+                    capabilities: runs!(Capability: $($needs)*),
+                    extensions: runs!($($ext,)*),
+                };
+                &TABLE
             }
 
             /// What the grammar says about it, if it knows it.
             #[inline]
-            pub fn info(self) -> Option<&'static Enumerant> {
-                find(Self::table(), self.0)
+            pub fn info(self) -> Option<Enumerant> {
+                find(&Self::table().values, self.0).map(|row| Self::table().get(row))
             }
 
             /// The value of that name. This is a linear search.
             pub fn from_name(name: &str) -> Option<Self> {
-                Self::table().iter().find(|entry| entry.name == name).map(|entry| Self(entry.value))
+                let table = Self::table();
+                (0..Self::COUNT).find(|&row| table.names.get(row) == name).map(|row| Self(table.values[row]))
             }
         }
 
@@ -231,12 +242,34 @@ macro_rules! enumeration {
     };
 }
 
+/// The columns of an enumeration, in the order of its values.
+struct Table<const N: usize> {
+    values: [u32; N],
+    since: [u8; N],
+    names: Runs<str, N>,
+    operands: Runs<[Operand], N>,
+    capabilities: Runs<[Capability], N>,
+    extensions: Runs<str, N>,
+}
+
+impl<const N: usize> Table<N> {
+    #[inline]
+    fn get(&self, row: usize) -> Enumerant {
+        Enumerant {
+            name: self.names.get(row),
+            operands: self.operands.get(row),
+            capabilities: self.capabilities.get(row),
+            since: self.since[row],
+            extension: self.extensions.get(row),
+        }
+    }
+}
+
 #[inline]
-fn find(table: &'static [Enumerant], value: u32) -> Option<&'static Enumerant> {
+fn find(values: &[u32], value: u32) -> Option<usize> {
     // The common values are small and nearly contiguous, so they stand at or just before their own index.
-    let near = table.get(value.saturating_sub(3) as usize..=value as usize).unwrap_or_default();
-    let found = near.iter().rev().find(|entry| entry.value == value);
-    found.or_else(|| table.binary_search_by_key(&value, |entry| entry.value).ok().map(|at| &table[at]))
+    let mut near = (value.saturating_sub(3) as usize..(value as usize).saturating_add(1)).rev();
+    near.find(|&row| values.get(row) == Some(&value)).or_else(|| values.binary_search(&value).ok())
 }
 
 macro_rules! masks {

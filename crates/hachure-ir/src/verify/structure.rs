@@ -135,7 +135,7 @@ fn has_right_operands(inst: Inst<'_>) -> bool {
         Op::Variable => count <= 1,
         Op::Loop | Op::Case => true,
         Op::ExtInst => count >= 2 && matches!(inst.args[0].kind(), ValueKind::String(_)),
-        op => op.is_code() && fits_grammar(op.info().operands, inst.args),
+        op => op.is_code() && fits_grammar(op.operands(), inst.args),
     }
 }
 

@@ -172,7 +172,7 @@ impl Unpacker<'_, '_> {
                     indices.insert(0, index);
                     base
                 }
-                kind => unreachable!("{kind:?} cannot give what is opaque"),
+                _ => unreachable!("nothing else can give what is opaque"),
             }
         }
     }

@@ -55,7 +55,7 @@ impl Lowerer<'_, '_> {
                 self.pointer(&place)
             }
             ExprKind::RunTimeLength(array) => self.run_time_length(array),
-            kind @ (ExprKind::Error | ExprKind::Output { .. }) => unreachable!("{kind:?} has no value"),
+            ExprKind::Error | ExprKind::Output { .. } => unreachable!("this has no value"),
         }
     }
 

@@ -17,7 +17,7 @@ pub fn compute(b: &mut Builder<'_>, kind: ExprKind, result: TypeId, args: &[Valu
         ExprKind::Binary(operator, ..) => binary(b, operator, result, args[0], args[1]),
         ExprKind::Conditional(..) => b.select(args[0], args[1], args[2]),
         ExprKind::Apply(operation, _) => apply(b, operation, Call { result, args, stage }),
-        _ => unreachable!("{kind:?} is no operation on values"),
+        _ => unreachable!("this is no operation on values"),
     }
 }
 

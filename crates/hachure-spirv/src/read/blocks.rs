@@ -203,7 +203,7 @@ impl Blocks {
             let mut at = crate::HEADER_WORDS as u32;
             while (at as usize) < input.words.len() {
                 let raw = Raw::at(input.words, at)?;
-                let is_typed = raw.op.info().defines == hachure_ir::grammar::Defines::Typed;
+                let is_typed = raw.op.defines() == hachure_ir::grammar::Defines::Typed;
                 match *raw.words {
                     [id, 64, _] if raw.op == Op::TypeInt => _ = self.wide.insert(id),
                     _ if raw.op == Op::Function && self.wide.len() == 1 => break,

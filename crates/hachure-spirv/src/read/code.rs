@@ -79,7 +79,7 @@ impl Code<'_> {
     /// Reads a terminator that leaves the function.
     pub fn read_exit(&mut self, raw: &Raw<'_>) -> Result<()> {
         let mut args = Args::new();
-        self.operands(raw, raw.op.info().operands, raw.words, &mut args)?;
+        self.operands(raw, raw.op.operands(), raw.words, &mut args)?;
         self.b.terminate(raw.op, &args);
         Ok(())
     }
@@ -87,15 +87,15 @@ impl Code<'_> {
     #[inline]
     fn read_by_grammar(&mut self, raw: &Raw<'_>) -> Result<()> {
         ensure!(raw.op.is_code() && raw.op != Op::UntypedVariableKHR, raw.span(), "{} cannot stand here", raw.op);
-        let (info, mut args) = (raw.op.info(), Args::new());
-        if info.defines == Defines::Nothing {
-            self.operands(raw, info.operands, raw.words, &mut args)?;
+        let mut args = Args::new();
+        if raw.op.defines() == Defines::Nothing {
+            self.operands(raw, raw.op.operands(), raw.words, &mut args)?;
             self.b.emit_with(Flags::empty(), raw.op, TypeId::VOID, &args);
             return Ok(());
         }
         let ([ty, id], operands) = raw.split()?;
         let ty = self.tables.ids.ty(ty, raw)?;
-        self.operands(raw, info.operands, operands, &mut args)?;
+        self.operands(raw, raw.op.operands(), operands, &mut args)?;
         settle_undefined_lanes(raw.op, &mut args, &self.b.module.consts);
         if raw.op.is_access_chain() || raw.op == Op::CopyObject && !ty.is_numeric() {
             self.check_chain(args[0], raw)?;
@@ -155,7 +155,7 @@ impl Code<'_> {
         let is_about_debug = operands.iter().any(|&operand| ids.def(operand) == Def::Debug);
         let (op, signature) = match ids.def(set) {
             Def::GlslSet => match Op::from_glsl(number) {
-                Some(op) => (op, op.info().operands),
+                Some(op) => (op, op.operands()),
                 None => bail!(raw.span(), "GLSL.std.450 has no instruction {number}"),
             },
             Def::OtherSet(name) if !is_about_debug && raw.op == Op::ExtInst => {

@@ -20,12 +20,12 @@ impl Input<'_> {
             Op::Variable | Op::UntypedVariableKHR => self.read_global(raw),
             Op::TypeFunction => self.tables.ids.define(raw.split::<2>()?.0[0], Def::Signature(raw.at), raw),
             Op::TypeForwardPointer => self.read_forward_pointer(raw),
-            op if op.info().defines == Defines::Untyped && op.name().starts_with("Type") => {
+            op if op.defines() == Defines::Untyped && op.name().starts_with("Type") => {
                 self.read_type(raw)?;
                 self.tables.bulk.add_types(self.module, raw.span())
             }
             op if op == Op::Undef || (Op::ConstantTrue..=Op::SpecConstantOp).contains(&op) => self.read_constant(raw),
-            op if op.info().defines == Defines::Typed && op.name().contains("Constant") => self.read_constant(raw),
+            op if op.defines() == Defines::Typed && op.name().contains("Constant") => self.read_constant(raw),
             op => bail!(raw.span(), "{op} cannot stand outside a function"),
         }
     }
@@ -45,7 +45,7 @@ impl Input<'_> {
 
     fn operands(&mut self, raw: &Raw<'_>, op: Op, words: &[u32]) -> Result<Args> {
         let mut args = Args::new();
-        self.tables.ids.operands(raw, op.info().operands, words, &mut self.module.consts, &mut args)?;
+        self.tables.ids.operands(raw, op.operands(), words, &mut self.module.consts, &mut args)?;
         let is_declared = |arg: &Value| arg.as_function().is_none() && arg.as_global().is_none();
         ensure!(args.iter().all(is_declared), raw.span(), "{} cannot take a variable", raw.op);
         Ok(args)

@@ -178,13 +178,12 @@ impl<'o> FunctionWriter<'_, 'o> {
             self.combine_samplers(inst.args);
         }
         let spread = if inst.op == Op::Select { self.spread_condition(inst) } else { None };
-        let info = inst.op.info();
         let start = self.out.sections.code.open();
-        if info.defines == Defines::Typed {
+        if inst.op.defines() == Defines::Typed {
             let head = [self.out.ty(inst.ty), self.define(inst)];
             self.out.sections.code.words.extend_from_slice(&head);
         }
-        let first = match (info.encoding, inst.args.first().map(|first| first.kind())) {
+        let first = match (inst.op.encoding(), inst.args.first().map(|first| first.kind())) {
             (Encoding::Glsl(number), _) => {
                 let head = [self.out.glsl_set(), number.into()];
                 self.out.sections.code.words.extend_from_slice(&head);
