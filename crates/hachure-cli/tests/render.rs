@@ -250,3 +250,11 @@ fn the_flip_turns_nothing_until_it_is_set() {
         assert_eq!(folder.floats("a.f32"), rows.concat());
     }
 }
+
+#[test]
+fn a_huge_picture_is_refused_by_its_header() {
+    let (folder, mut file) = (Folder::with(SHOW_CHILD), Vec::new());
+    png::Encoder::new(&mut file, 30_000, 30_000).write_header().unwrap().write_chunk(png::chunk::IDAT, &[0]).unwrap();
+    folder.write("huge.png", file);
+    assert!(folder.run("-o out.png --child image=huge.png", 1).contains("30000x30000 is over the limit"));
+}

@@ -56,7 +56,7 @@ pub fn take_file(stream: &mut dyn Read) -> io::Result<Option<Vec<u8>>> {
     Ok(Some(file))
 }
 
-pub fn decode(file: &[u8]) -> Result<(Frame, Vec<u8>), String> {
+pub fn decode(file: &[u8], most_pixels: u64) -> Result<(Frame, Vec<u8>), String> {
     let mut decoder = png::Decoder::new(Cursor::new(file));
     decoder.set_transformations(png::Transformations::EXPAND);
     let mut reader = decoder.read_info().map_err(|error| error.to_string())?;
@@ -64,6 +64,9 @@ pub fn decode(file: &[u8]) -> Result<(Frame, Vec<u8>), String> {
         return Err(format!("it is an animation of {frames} frames, and APNG is not supported"));
     }
     let (layout, (width, height)) = (reader.output_color_type(), reader.info().size());
+    if u64::from(width) * u64::from(height) > most_pixels {
+        return Err(format!("{width}x{height} is over the limit of {most_pixels} pixels"));
+    }
     let index = FORMATS.iter().position(|row| (row.1, row.2) == layout).ok_or("its colour type is not supported")?;
     let frame = Frame::new(format_at(index), Size::new(width, height));
     let bytes = frame.shape().map_err(|error| error.to_string())?.frame_bytes();

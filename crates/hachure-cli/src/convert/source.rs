@@ -135,7 +135,7 @@ impl Source {
 }
 
 fn read_picture(reader: &mut dyn Read) -> io::Result<Option<(Frame, Vec<u8>)>> {
-    picture::take_file(reader)?.map(|file| picture::decode(&file).map_err(io::Error::other)).transpose()
+    picture::take_file(reader)?.map(|file| picture::decode(&file, u64::MAX).map_err(io::Error::other)).transpose()
 }
 
 /// It shows only on a terminal, and is cleared when dropped.

@@ -13,6 +13,8 @@ use std::path::Path;
 /// What effects commonly call the seconds since the start, and the picture's size.
 const TIME_NAMES: [&str; 4] = ["time", "iTime", "uTime", "u_time"];
 const RESOLUTION_NAMES: [&str; 4] = ["resolution", "iResolution", "uResolution", "u_resolution"];
+/// The largest PNG. A small file can hold one, and each pixel then takes 16 bytes.
+const MAX_PIXELS: u64 = 1 << 27;
 
 pub struct Scene {
     pub size: [u32; 2],
@@ -96,7 +98,7 @@ fn read_uniforms(path: &Path, effect: &Effect) -> Result<BTreeMap<String, Vec<f6
 
 pub fn read_picture(path: &Path) -> Result<Picture, Failure> {
     let fail = |why: String| Failure::Message(format!("cannot read {} as a PNG: {why}", files::input_name(path)));
-    let (frame, mut pixels) = decode_png(&files::read(path)?).map_err(fail)?;
+    let (frame, mut pixels) = decode_png(&files::read(path)?, MAX_PIXELS).map_err(fail)?;
     let (name, format) =
         if frame.format.depth() > 8 { ("rgbaf32le", Format::RgbaF32) } else { ("rgba", Format::StraightRgba8) };
     let (wanted, layout) =
