@@ -5,10 +5,11 @@
 
 use super::Target;
 use super::query::trace;
+use super::shapes::is_image_use;
 use hachure_ir::arith::{Num, from_f64, to_f64};
 use hachure_ir::{
     Args, Body, BuiltIn, Decoration, Decorations, Effect, Flags, FuncId, Inst, InstId, Mode, Module, Op, Result,
-    Rewriter, Scalar, Value, sort_by_key,
+    Rewriter, Scalar, TypeId, Value, sort_by_key,
 };
 use smallvec::SmallVec;
 
@@ -58,10 +59,7 @@ fn points_to_relaxed(module: &Module, body: &Body, pointer: Value) -> bool {
         Some(id) => (is_relaxed(&module[id].decorations), module[id].ty),
         None => {
             let pointee = module.types.as_pointer(module.type_of(body, root)).map(|(_, pointee)| pointee);
-            (
-                body.def(root).is_some_and(|inst| inst.flags.contains(Flags::RELAXED)),
-                pointee.unwrap_or(hachure_ir::TypeId::VOID),
-            )
+            (body.def(root).is_some_and(|inst| inst.flags.contains(Flags::RELAXED)), pointee.unwrap_or(TypeId::VOID))
         }
     };
     if root != pointer && module.types.as_struct(module.types.innermost(ty)).is_some() {
@@ -78,82 +76,112 @@ fn points_to_relaxed(module: &Module, body: &Body, pointer: Value) -> bool {
 
 /// The instructions that need a copy, each with the index of the operand.
 fn find_copies(module: &Module, body: &Body) -> Vec<(InstId, usize)> {
-    let mut known: SmallVec<[Precision; 512]> = smallvec::smallvec![Precision::High; body.len()];
-    let mut copies = Vec::new();
+    let known = smallvec::smallvec![Precision::High; body.len()];
+    let (mut finder, mut has_medium) = (Finder { module, body, known, copies: Vec::new() }, false);
     for inst in body.iter() {
-        let of = |value: &Value| value.as_inst().map_or(Precision::None, |id| known[id.index()]);
-        let highest = |operands: &[Value]| operands.iter().map(of).max().unwrap_or(Precision::None);
-        let medium_if = |is_medium| if is_medium { Precision::Medium } else { Precision::High };
-        // A literal takes the precision of the operand beside it, and these have no other reason to be raised.
+        if has_medium {
+            finder.protect_literals(inst);
+        }
+        if let Some((id, precision)) = finder.result_of(inst) {
+            finder.known[id.index()] = precision;
+            has_medium |= precision == Precision::Medium;
+        }
+    }
+    sort_by_key(&mut finder.copies, |&each| each);
+    finder.copies
+}
+
+struct Finder<'a> {
+    module: &'a Module,
+    body: &'a Body,
+    known: SmallVec<[Precision; 512]>,
+    copies: Vec<(InstId, usize)>,
+}
+
+impl Finder<'_> {
+    fn of(&self, value: Value) -> Precision {
+        value.as_inst().map_or(Precision::None, |id| self.known[id.index()])
+    }
+
+    fn highest(&self, operands: &[Value]) -> Precision {
+        operands.iter().map(|&operand| self.of(operand)).max().unwrap_or(Precision::None)
+    }
+
+    fn first_medium(&self, operands: &[Value]) -> Option<usize> {
+        operands.iter().position(|&operand| self.of(operand) == Precision::Medium)
+    }
+
+    /// A literal takes the precision of the operand beside it. This raises those that have no other reason to be.
+    fn protect_literals(&mut self, inst: Inst<'_>) {
+        let body = self.body;
         let beside = match inst.op {
+            _ if inst.flags.contains(Flags::RELAXED) => return,
             Op::Switch => body.markers(inst.id).flat_map(|marker| body.get(marker).args).copied().collect(),
             Op::End => conditional_values(body, inst.id).map(|exit| exit.args[1]).collect(),
+            Op::CompositeConstruct if !inst.ty.is_numeric() => return,
             Op::CompositeConstruct | Op::VectorShuffle | Op::Select => Args::from_slice(inst.args),
             op if inst.ty.is_bool() && op.effect() == Effect::Pure => Args::from_slice(inst.args),
-            _ => Args::new(),
+            _ => return,
         };
-        let is_cut = |value: &Value| of(value) == Precision::None && !fits_16_bits(module, body, *value);
-        if highest(&beside) == Precision::Medium && !inst.flags.contains(Flags::RELAXED) && beside.iter().any(is_cut) {
-            let at = beside.iter().position(|value| of(value) == Precision::Medium).unwrap_or(0);
-            match conditional_values(body, inst.id).nth(at) {
-                Some(exit) => copies.push((exit.id, 1)),
-                None if inst.op != Op::CompositeConstruct || inst.ty.is_numeric() => copies.push((inst.id, at)),
-                None => {}
-            }
+        let is_cut = |&value: &Value| self.of(value) == Precision::None && !fits_16_bits(self.module, body, value);
+        if self.highest(&beside) == Precision::Medium && beside.iter().any(is_cut) {
+            let at = self.first_medium(&beside).unwrap_or(0);
+            self.copies.push(conditional_values(body, inst.id).nth(at).map_or((inst.id, at), |exit| (exit.id, 1)));
         }
+    }
+
+    /// The value whose precision an instruction settles, unless that stays high.
+    fn result_of(&mut self, inst: Inst<'_>) -> Option<(InstId, Precision)> {
+        let Finder { module, body, .. } = *self;
+        let medium_if = |is_medium| if is_medium { Precision::Medium } else { Precision::High };
         let precision = match inst.op {
             // The result of an `If` may be printed as `?:`, which has no variable to raise it.
-            Op::Exit
-                if inst.args.len() == 2 && body.op(inst.target()) == Op::If && of(&inst.args[1]) < Precision::High =>
-            {
-                known[body.end_of(inst.target()).index() + 1] = Precision::Medium;
-                continue;
+            Op::Exit if inst.args.len() == 2 && body.op(inst.target()) == Op::If => {
+                let result = InstId(body.end_of(inst.target()).0 + 1);
+                return (self.of(inst.args[1]) < Precision::High).then_some((result, Precision::Medium));
             }
-            _ if inst.ty == hachure_ir::TypeId::VOID => continue,
+            _ if inst.ty == TypeId::VOID => return None,
             _ if inst.ty.is_bool() => Precision::None,
             _ if inst.flags.contains(Flags::RELAXED) => Precision::Medium,
-            Op::Param | Op::Variable | Op::CopyObject | Op::AccessChain | Op::InBoundsAccessChain => continue,
+            Op::Param | Op::Variable | Op::CopyObject | Op::AccessChain | Op::InBoundsAccessChain => return None,
             Op::Load => medium_if(points_to_relaxed(module, body, inst.args[0])),
-            Op::FunctionCall => {
-                medium_if(inst.args[0].as_function().is_some_and(|it| is_relaxed(&module[it].decorations)))
-            }
-            Op::CompositeExtract => {
-                let whole = module.types.as_struct(module.types.innermost(module.type_of(body, inst.args[0])));
-                let is_medium = whole.is_some_and(|it| it.members.iter().any(|member| is_relaxed(&member.decorations)));
-                if is_medium { Precision::Medium } else { of(&inst.args[0]) }
-            }
-            Op::VectorExtractDynamic | Op::SampledImage | Op::Image => of(&inst.args[0]),
-            Op::CompositeConstruct | Op::VectorShuffle | Op::Select | Op::CompositeInsert => highest(inst.args),
+            Op::FunctionCall => medium_if(is_relaxed(&module[inst.args[0].as_function()?].decorations)),
+            Op::CompositeExtract if has_relaxed_member(module, module.type_of(body, inst.args[0])) => Precision::Medium,
+            Op::CompositeExtract | Op::VectorExtractDynamic | Op::SampledImage | Op::Image => self.of(inst.args[0]),
+            Op::CompositeConstruct | Op::VectorShuffle | Op::Select | Op::CompositeInsert => self.highest(inst.args),
             Op::BitCount | Op::FindILsb | Op::FindSMsb | Op::FindUMsb => Precision::Medium,
             Op::UnpackHalf2x16 | Op::UnpackUnorm4x8 | Op::UnpackSnorm4x8 => Precision::Medium,
-            op if op.is_image_access() => of(&inst.args[0]),
-            op if !inst.ty.is_numeric() || op.effect() > Effect::Derivative || super::shapes::is_image_use(op) => {
-                continue;
-            }
-            op => {
-                let deciding = &inst.args[..deciding_operands(op).min(inst.args.len())];
-                let is_integer_work = inst.ty.is_int() && deciding.len() < inst.args.len();
-                let operand = match highest(deciding) {
-                    Precision::Medium => deciding.iter().position(|operand| of(operand) == Precision::Medium),
-                    // llvmpipe gives a literal there the low precision of the count beside it.
-                    Precision::None
-                        if is_integer_work
-                            && (op != Op::ShiftLeftLogical || highest(inst.args) == Precision::Medium) =>
-                    {
-                        Some(0)
-                    }
-                    _ => None,
-                };
-                copies.extend(
-                    operand.filter(|&at| module.type_of(body, inst.args[at]).is_numeric()).map(|at| (inst.id, at)),
-                );
-                if operand.is_some() { Precision::High } else { highest(deciding) }
-            }
+            op if op.is_image_access() => self.of(inst.args[0]),
+            op if !inst.ty.is_numeric() || op.effect() > Effect::Derivative || is_image_use(op) => return None,
+            _ => self.raise_operation(inst),
         };
-        known[inst.id.index()] = precision;
+        Some((inst.id, precision))
     }
-    sort_by_key(&mut copies, |&each| each);
-    copies
+
+    /// Asks for a copy if some arithmetic needs one, and gives the precision that it then has.
+    fn raise_operation(&mut self, inst: Inst<'_>) -> Precision {
+        let deciding = &inst.args[..deciding_operands(inst.op).min(inst.args.len())];
+        let has_count = inst.ty.is_int() && deciding.len() < inst.args.len();
+        let operand = match self.highest(deciding) {
+            Precision::Medium => self.first_medium(deciding).unwrap_or(0),
+            // llvmpipe gives a literal there the low precision of the count beside it.
+            Precision::None
+                if has_count && (inst.op != Op::ShiftLeftLogical || self.highest(inst.args) == Precision::Medium) =>
+            {
+                0
+            }
+            precision => return precision,
+        };
+        if self.module.type_of(self.body, inst.args[operand]).is_numeric() {
+            self.copies.push((inst.id, operand));
+        }
+        Precision::High
+    }
+}
+
+fn has_relaxed_member(module: &Module, ty: TypeId) -> bool {
+    let whole = module.types.as_struct(module.types.innermost(ty));
+    whole.is_some_and(|it| it.members.iter().any(|member| is_relaxed(&member.decorations)))
 }
 
 /// If an instruction ends an `If` that may be printed as `?:` and is not relaxed, the exits of its two arms.

@@ -1,7 +1,6 @@
 //! Instructions as they stand in the binary.
 
 use hachure_ir::{Error, Op, Result, Span, Strings, Symbol, ensure};
-use smallvec::SmallVec;
 
 /// One instruction's words.
 #[derive(Clone, Copy, Debug)]
@@ -70,9 +69,13 @@ impl<'a> Raw<'a> {
     /// Stores the string that starts `words`, and gives the words after it.
     pub fn string(&self, words: &'a [u32], strings: &mut Strings) -> Result<(Symbol, &'a [u32])> {
         let (text, rest) = words.split_at(self.string_len(words)?);
-        let mut chunks: SmallVec<[[u8; 4]; 32]> = SmallVec::with_capacity(text.len());
-        chunks.extend(text.iter().map(|word| word.to_le_bytes()));
-        let bytes = chunks.as_flattened();
+        let swapped: Vec<u32>;
+        let bytes: &[u8] = if cfg!(target_endian = "little") {
+            bytemuck::cast_slice(text)
+        } else {
+            swapped = text.iter().map(|word| word.to_le()).collect();
+            bytemuck::cast_slice(&swapped)
+        };
         let bytes = &bytes[..bytes.iter().position(|&byte| byte == 0).unwrap_or(bytes.len())];
         let symbol = match str::from_utf8(bytes) {
             Ok(text) => strings.add(text),
