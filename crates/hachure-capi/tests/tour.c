@@ -23,11 +23,15 @@ static void compiling(HachureCompiler *compiler) {
   hachure_output_free(spirv);
 
   FAILS(hachure_emit(compiler, shader, options), REFUSED, "after");
+  FAILS(hachure_emit(compiler, NULL, options), INVALID_ARGUMENT, "shader");
+  CHECK(!hachure_compiler_diagnostic(compiler, 0));
   CHECK(hachure_options_bind_image(options, "after", hachure_image_format_named("rgba32f")));
+  CHECK(hachure_options_set_unit(options, "after", 7));
   HachureOutput *essl = hachure_emit(compiler, shader, options);
   hachure_shader_free(shader);
   CHECK(essl && !hachure_compiler_diagnostic(compiler, 0));
   CHECK(strstr(hachure_output_text(essl), "#version 320 es") && strstr(hachure_output_text(essl), "rgba32f"));
+  CHECK(strstr(hachure_output_text(essl), "binding = 7"));
   CHECK(hachure_output_size(essl) == strlen(hachure_output_text(essl)));
   CHECK(strstr(hachure_output_reflection(essl), "\"rg16_snorm\""));
   hachure_output_free(essl);
