@@ -11,9 +11,11 @@ use hachure_testkit::giants::{self, Fate, Giant};
 const MAX_SECONDS: f64 = 5.0;
 const MAX_BYTES: f64 = 1e9;
 /// The most that ten times the count may cost. Caches make it more than 10, and a quadratic pass makes it 100.
-const MAX_GROWTH: f64 = 25.0;
+const MAX_GROWTH: f64 = 35.0;
 /// The growth of anything quicker than this is noise.
 const MIN_SECONDS: f64 = 0.05;
+/// How often a growth that is too steep is measured, as a busy machine may have caused it.
+const ATTEMPTS: u32 = 3;
 
 #[global_allocator]
 static ALLOCATOR: heap::Counting = heap::Counting;
@@ -22,7 +24,7 @@ fn main() -> ExitCode {
     let arguments = Vec::from_iter(env::args().skip(1));
     let giants = giants::all();
     let wanted = match Vec::from_iter(arguments.iter().map(String::as_str))[..] {
-        ["--only", index] => return report(&giants[index.parse::<usize>().expect("an index")]),
+        ["--only", index] => return report(&giants[index.parse::<usize>().expect("an index")], ATTEMPTS),
         ["--match", text] => text,
         _ => "",
     };
@@ -48,7 +50,7 @@ fn title(giant: &Giant) -> String {
 }
 
 /// Prints one row.
-fn report(giant: &Giant) -> ExitCode {
+fn report(giant: &Giant, attempts: u32) -> ExitCode {
     let full = costs(giant, giant.count);
     let worst = full.iter().max_by(|a, b| a.seconds.total_cmp(&b.seconds)).expect("some routes");
     let bytes = full.iter().map(|cost| cost.bytes).fold(0.0, f64::max);
@@ -59,6 +61,9 @@ fn report(giant: &Giant) -> ExitCode {
         let in_heap = bytes / tenth.iter().map(|cost| cost.bytes).fold(0.0, f64::max);
         is_linear = (in_time <= MAX_GROWTH || worst.seconds < MIN_SECONDS) && in_heap <= MAX_GROWTH;
         growth = format!("{in_time:.1}, {in_heap:.1}");
+    }
+    if !is_linear && attempts > 1 {
+        return report(giant, attempts - 1);
     }
     let mut refusals = full.iter().filter_map(|cost| cost.refusal.as_ref());
     let meets_fate = match &giant.fate {

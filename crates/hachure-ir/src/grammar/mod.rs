@@ -253,7 +253,8 @@ struct Table<const N: usize> {
 }
 
 impl<const N: usize> Table<N> {
-    #[inline]
+    /// Inlined, so that the columns which the caller does not look at cost nothing.
+    #[inline(always)]
     fn get(&self, row: usize) -> Enumerant {
         Enumerant {
             name: self.names.get(row),

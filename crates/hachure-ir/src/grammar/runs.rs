@@ -5,23 +5,23 @@ use std::ops::{Index, Range};
 /// The slices of `N` rows, one after another.
 pub(super) struct Runs<T: ?Sized + 'static, const N: usize> {
     items: &'static T,
-    bounds: [[u16; 2]; N],
+    ends: [u16; N],
 }
 
 impl<T: ?Sized + Index<Range<usize>, Output = T>, const N: usize> Runs<T, N> {
     pub const fn new(items: &'static T, lens: [usize; N]) -> Self {
-        let (mut bounds, mut row, mut start) = ([[0; 2]; N], 0, 0);
+        let (mut ends, mut row, mut end) = ([0; N], 0, 0);
         while row < N {
-            bounds[row] = [start, start + lens[row] as u16];
-            (start, row) = (bounds[row][1], row + 1);
+            end += lens[row] as u16;
+            (ends[row], row) = (end, row + 1);
         }
-        Runs { items, bounds }
+        Runs { items, ends }
     }
 
     #[inline]
     pub fn get(&self, row: usize) -> &'static T {
-        let [start, end] = self.bounds[row];
-        &self.items[start.into()..end.into()]
+        let start = self.ends.get(row.wrapping_sub(1)).map_or(0, |&end| end.into());
+        &self.items[start..self.ends[row].into()]
     }
 }
 
