@@ -82,7 +82,8 @@ impl Compile {
         let depfiles = self.depfile.as_ref().map(|path| self.files(path, "d")).transpose()?;
         let mut seen = HashSet::new();
         let mut all = outputs.iter().chain(reflections.iter().chain(&depfiles).flatten());
-        if let Some(clash) = all.find(|&path| !files::is_standard(path) && !seen.insert(path)) {
+        let is_stream = |path: &Path| files::is_standard(path) || path.exists() && !path.is_file();
+        if let Some(clash) = all.find(|&path| !seen.insert(path) && !is_stream(path)) {
             return Err(Failure::Usage(format!("two outputs would both be written to {}", clash.display())));
         }
         for folder in

@@ -81,6 +81,7 @@ fn pngs_that_follow_each_other_are_frames() {
         ([&first[..], &tall].concat(), "frame 2: it is gray 1x2, but the first is gray 2x1"),
         ([&first[..], &second[..40]].concat(), "frame 2: "),
         ([&first[..], &second, b"?", &first].concat(), "frame 3: it is no PNG"),
+        ([&first[..], b"\n", &first].concat(), "frame 2: it is no PNG"),
     ];
     for (input, cause) in refused {
         let output = hachure(Path::new("."), "convert - -o -", &input);

@@ -258,3 +258,16 @@ fn a_huge_picture_is_refused_by_its_header() {
     folder.write("huge.png", file);
     assert!(folder.run("-o out.png --child image=huge.png", 1).contains("30000x30000 is over the limit"));
 }
+
+#[test]
+fn opengl_shaders_are_drawn_by_their_own_conventions() {
+    let draw = |globals: &str, body: &str, status| {
+        let folder = Folder::with(&format!("#version 450\n{globals} void main() {{ {body}; }}"));
+        let said = folder.run("--from glsl --kind frag --env opengl -o out.f32 --size 1x1 --device cpu", status);
+        if status == 0 { Ok(folder.floats("out.f32")) } else { Err(said) }
+    };
+    let whole = "layout(pixel_center_integer) in vec4 gl_FragCoord; out vec4 o[2];";
+    assert_eq!(draw(whole, "o[0] = gl_FragCoord + 1; o[1] = vec4(7)", 0).unwrap(), [1.0, 1.0, 1.0, 2.0]);
+    let halves = "layout(location = 0) out vec2 a; layout(location = 0, component = 2) out vec2 b;";
+    assert!(draw(halves, "a = b = vec2(1)", 1).unwrap_err().contains("one vector"));
+}

@@ -1,6 +1,6 @@
 //! The standard rules for laying out buffers.
 
-use crate::{Decoration, Module, Type, TypeId};
+use crate::{Decoration, Decorations, Module, Type, TypeId};
 
 /// A set of layout rules.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -24,7 +24,7 @@ pub enum Major {
 
 impl Major {
     /// The order that a member's decorations give.
-    pub fn of(decorations: &crate::Decorations) -> Major {
+    pub fn of(decorations: &Decorations) -> Major {
         if decorations.has(Decoration::RowMajor) { Major::Row } else { Major::Column }
     }
 }
@@ -56,7 +56,11 @@ impl Rules {
 
     /// The room for `len` elements.
     pub fn array(self, element: Extent, len: u32) -> Extent {
-        Extent { size: self.array_stride(element).saturating_mul(len), align: self.aggregate_align(element.align) }
+        let stride = self.array_stride(element);
+        // The scalar layout does not pad the last.
+        let last = if self == Rules::Scalar { element.size } else { stride };
+        let size = len.checked_sub(1).map_or(0, |others| stride.saturating_mul(others).saturating_add(last));
+        Extent { size, align: self.aggregate_align(element.align) }
     }
 
     /// The distance between the columns of a matrix, or between its rows.
@@ -97,5 +101,28 @@ impl Rules {
             }
             _ => Extent { size: 8, align: 8 },
         }
+    }
+}
+
+/// Where the last byte of a type ends, by the offsets and strides that it and its member's `decorations` declare.
+///
+/// An array of unknown length counts as one element.
+pub fn reach(module: &Module, ty: TypeId, decorations: &Decorations) -> u32 {
+    let run = |count: u32, stride: u32, last| count.saturating_sub(1).saturating_mul(stride).saturating_add(last);
+    match module.types.get(ty) {
+        Type::Numeric if ty.is_matrix() => {
+            let is_by_row = Major::of(decorations) == Major::Row;
+            let (count, lanes) = if is_by_row { (ty.lanes(), ty.columns()) } else { (ty.columns(), ty.lanes()) };
+            run(count, decorations.get(Decoration::MatrixStride).unwrap_or(0), lanes * ty.bits() / 8)
+        }
+        Type::Array { element, stride, .. } => {
+            run(module.part_count(ty).unwrap_or(1), stride, reach(module, element, decorations))
+        }
+        Type::Struct(id) => {
+            let placed = module.types[id].members.iter().map(|it| (it.decorations.get(Decoration::Offset), it));
+            let Some((Some(offset), last)) = placed.max_by_key(|&(offset, _)| offset) else { return 0 };
+            offset.saturating_add(reach(module, last.ty, &last.decorations))
+        }
+        _ => Rules::Scalar.measure(module, ty, Major::Column).size,
     }
 }

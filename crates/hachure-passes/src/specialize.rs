@@ -1,8 +1,9 @@
 //! Fixes specialization constants, and computes those that depend on them.
 
 use crate::for_functions;
+use hachure_ir::layout::reach;
 use hachure_ir::{
-    Const, Decoration, Module, Result, Span, Struct, Type, TypeId, Value, ensure, fold, sort_by_key, verify,
+    Const, Decoration, Decorations, Module, Result, Span, Type, TypeId, Value, ensure, fold, sort_by_key, verify,
 };
 use rustc_hash::FxHashMap;
 
@@ -43,33 +44,20 @@ fn compute(module: &mut Module, value: Value, known: &FxHashMap<Value, Value>) -
     }
 }
 
-/// How far a type with an explicit layout reaches, counting only its arrays, and one byte for anything else.
-fn reach(module: &Module, ty: TypeId) -> u64 {
-    match module.types.get(ty) {
-        Type::Array { element, stride, .. } => {
-            let last = module.part_count(ty).unwrap_or(1).saturating_sub(1);
-            (u64::from(last) * u64::from(stride)).saturating_add(reach(module, element))
-        }
-        Type::Struct(id) => placed(&module.types[id])
-            .max_by_key(|&(offset, _)| offset)
-            .map_or(1, |(offset, ty)| offset.saturating_add(reach(module, ty))),
-        _ => 1,
-    }
-}
-
-/// The members that have an offset.
-fn placed(definition: &Struct) -> impl Iterator<Item = (u64, TypeId)> {
-    definition.members.iter().filter_map(|member| Some((member.decorations.get(Decoration::Offset)?.into(), member.ty)))
-}
-
 /// Whether a part of a type reaches into the next.
 fn overlaps(module: &Module, ty: TypeId) -> bool {
     match module.types.get(ty) {
-        Type::Array { element, stride: stride @ 1.., .. } => reach(module, element) > stride.into(),
+        Type::Array { element, stride: stride @ 1.., .. } => {
+            !element.is_numeric() && reach(module, element, &Decorations::default()) > stride
+        }
         Type::Struct(id) => {
-            let mut members = Vec::from_iter(placed(&module.types[id]));
+            let placed =
+                module.types[id].members.iter().filter_map(|it| Some((it.decorations.get(Decoration::Offset)?, it)));
+            let mut members = Vec::from_iter(placed);
             sort_by_key(&mut members, |&(offset, _)| offset);
-            members.windows(2).any(|pair| reach(module, pair[0].1) > (pair[1].0 - pair[0].0).max(1))
+            members.iter().zip(members.iter().skip(1)).any(|(&(start, member), &(next, _))| {
+                !member.ty.is_numeric() && reach(module, member.ty, &member.decorations) > next - start
+            })
         }
         _ => false,
     }

@@ -211,6 +211,20 @@ fn a_shader_that_needs_a_missing_feature_never_reaches_the_driver() {
 }
 
 #[test]
+fn push_constants_take_only_the_room_that_they_declare() -> Outcome {
+    let host = Vulkan::new();
+    let mut effect = effect(
+        "#version 450
+        layout(push_constant) uniform P { float a[32]; }; layout(location = 0) out vec4 o; void main() { o = vec4(a[31]); }",
+    );
+    effect.set_uniform("a", &[0.2; 32])?;
+    let mut pixel = [0; 4];
+    VulkanEffect::new(&adopt(&host), &effect)?.draw(&effect, &mut pixel, Layout::new(Format::Rgba8, [1, 1]))?;
+    assert_eq!(pixel, [51; 4]);
+    Ok(())
+}
+
+#[test]
 fn a_frame_that_another_overtook_is_refused() -> Outcome {
     let host = Vulkan::new();
     let device = adopt(&host);

@@ -72,7 +72,7 @@ pub struct Convert {
     /// The input's range [default: limited for YUV; full for yuvj*, gray and RGB]
     #[arg(long, value_name = "RANGE", value_parser = one_of(RANGES))]
     pub in_range: Option<Range>,
-    /// The output's range [default: the input's without --to, and from Y4M to Y4M; else as above]
+    /// The output's range [default: the input's without --to, or for Y4M if the input's header has one; else as above]
     #[arg(long, value_name = "RANGE", value_parser = one_of(RANGES))]
     pub out_range: Option<Range>,
     /// Where the input's chroma lies [default: left; center for yuvj*]

@@ -56,17 +56,20 @@ pub fn take_file(stream: &mut dyn Read) -> io::Result<Option<Vec<u8>>> {
     Ok(Some(file))
 }
 
-pub fn decode(file: &[u8], most_pixels: u64) -> Result<(Frame, Vec<u8>), String> {
+/// Whether the header of a PNG comes within the next megabyte of a stream.
+pub fn is_ahead(stream: &mut dyn Read) -> io::Result<bool> {
+    let mut bytes = Vec::new();
+    stream.take(1 << 20).read_to_end(&mut bytes)?;
+    Ok(bytes.windows(4).any(|name| name == b"IHDR"))
+}
+
+/// Decodes a file, if `check` has nothing against its header.
+pub fn decode(file: &[u8], check: fn(&png::Info<'_>) -> Result<(), String>) -> Result<(Frame, Vec<u8>), String> {
     let mut decoder = png::Decoder::new(Cursor::new(file));
     decoder.set_transformations(png::Transformations::EXPAND);
     let mut reader = decoder.read_info().map_err(|error| error.to_string())?;
-    if let Some(frames @ 2..) = reader.info().animation_control.map(|animation| animation.num_frames) {
-        return Err(format!("it is an animation of {frames} frames, and APNG is not supported"));
-    }
+    check(reader.info())?;
     let (layout, (width, height)) = (reader.output_color_type(), reader.info().size());
-    if u64::from(width) * u64::from(height) > most_pixels {
-        return Err(format!("{width}x{height} is over the limit of {most_pixels} pixels"));
-    }
     let index = FORMATS.iter().position(|row| (row.1, row.2) == layout).ok_or("its colour type is not supported")?;
     let frame = Frame::new(format_at(index), Size::new(width, height));
     let bytes = frame.shape().map_err(|error| error.to_string())?.frame_bytes();

@@ -126,8 +126,8 @@ impl Source {
                 let cause = format!("it is {format} {size}, but the first is {} {}", first.format, first.size);
                 return Err(io::Error::other(cause));
             }
-            // A lone PNG may have bytes after its end, but in a sequence they would hide the remaining frames.
-            None if self.frames > 1 && self.has_more() => return Err(io::Error::other("it is no PNG")),
+            // A PNG may have bytes after its end, but they must not hide further frames.
+            None if picture::is_ahead(&mut self.reader)? => return Err(io::Error::other("it is no PNG")),
             None => return Ok(false),
         }
         Ok(true)
@@ -135,7 +135,11 @@ impl Source {
 }
 
 fn read_picture(reader: &mut dyn Read) -> io::Result<Option<(Frame, Vec<u8>)>> {
-    picture::take_file(reader)?.map(|file| picture::decode(&file, u64::MAX).map_err(io::Error::other)).transpose()
+    let is_still = |info: &png::Info<'_>| match info.animation_control.map(|animation| animation.num_frames) {
+        Some(frames @ 2..) => Err(format!("it is an animation of {frames} frames, and APNG is not supported")),
+        _ => Ok(()),
+    };
+    picture::take_file(reader)?.map(|file| picture::decode(&file, is_still).map_err(io::Error::other)).transpose()
 }
 
 /// It shows only on a terminal, and is cleared when dropped.

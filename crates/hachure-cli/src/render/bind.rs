@@ -96,9 +96,14 @@ fn read_uniforms(path: &Path, effect: &Effect) -> Result<BTreeMap<String, Vec<f6
     entries.into_iter().filter(|(name, _)| count_of(effect, name).is_some()).map(numbers).collect()
 }
 
+fn check_size(&png::Info { width, height, .. }: &png::Info<'_>) -> Result<(), String> {
+    let fits = u64::from(width) * u64::from(height) <= MAX_PIXELS;
+    fits.then_some(()).ok_or_else(|| format!("{width}x{height} is over the limit of {MAX_PIXELS} pixels"))
+}
+
 pub fn read_picture(path: &Path) -> Result<Picture, Failure> {
     let fail = |why: String| Failure::Message(format!("cannot read {} as a PNG: {why}", files::input_name(path)));
-    let (frame, mut pixels) = decode_png(&files::read(path)?, MAX_PIXELS).map_err(fail)?;
+    let (frame, mut pixels) = decode_png(&files::read(path)?, check_size).map_err(fail)?;
     let (name, format) =
         if frame.format.depth() > 8 { ("rgbaf32le", Format::RgbaF32) } else { ("rgba", Format::StraightRgba8) };
     let (wanted, layout) =

@@ -3,10 +3,10 @@
 use super::{Lowered, Lowering, MAX_WORK};
 use crate::code::{Alu, Given, POSITION, ROW_INPUT};
 use crate::graph::{Id, Node, Scalars, Slot};
-use hachure_ir::layout::{Major, Rules};
+use hachure_ir::layout::{Major, reach};
 use hachure_ir::{
-    BuiltIn, Const, Decoration, Dim, Global, GlobalId, Inst, Op, Result, Scalar, Span, StorageClass, Type, TypeId,
-    Value, bail, ensure,
+    BuiltIn, Const, Decoration, Decorations, Dim, ExecutionMode, Global, GlobalId, Inst, Op, Result, Scalar, Span,
+    StorageClass, Type, TypeId, Value, bail, ensure,
 };
 
 /// How many scalars the variables may hold, each of which takes a register.
@@ -114,11 +114,15 @@ impl<'m> Lowering<'m> {
                 return Ok(Lowered::Texture(Some(self.interface.textures.len() as u32 - 1)));
             }
             (StorageClass::Uniform | StorageClass::PushConstant, ..) if !self.module.is_storage_buffer(global) => {
-                return self.declare_block(id, global.ty);
+                return self.declare_block(id, global);
             }
             (StorageClass::Input, ..) if is_row_input && global.ty == TypeId::VEC4 => self.input(&ROW_INPUT),
             (StorageClass::Input, Some(BuiltIn::FragCoord), _) => {
-                self.input(&POSITION).into_iter().chain([Id::ZERO, self.graph.float(1.0)]).collect()
+                let mut position = self.input(&POSITION);
+                if self.module.entry_points[0].mode(ExecutionMode::PixelCenterInteger).is_some() {
+                    position.iter_mut().for_each(|axis| *axis = self.graph.alu(Alu::Floor, [*axis]));
+                }
+                position.into_iter().chain([Id::ZERO, self.graph.float(1.0)]).collect()
             }
             (StorageClass::Input, Some(BuiltIn::FrontFacing), _) => Scalars::from_elem(self.graph.bits(!0), 1),
             (StorageClass::Private | StorageClass::Output, ..) => self.scalars(global.init.as_slice())?,
@@ -127,12 +131,15 @@ impl<'m> Lowering<'m> {
         let pointer = self.variable(global.ty, &contents)?;
         let place = [Decoration::Location, Decoration::Index].map(|kind| global.decorations.get(kind));
         if global.class == StorageClass::Output && matches!(place, [Some(0), None | Some(0)]) {
+            // Of an array, the first element has this location.
+            let ty = self.module.types.innermost(global.ty);
+            let is_whole = global.decorations.get(Decoration::Component).unwrap_or(0) == 0;
             ensure!(
-                global.ty.is_float() && !global.ty.is_matrix(),
+                ty.is_float() && !ty.is_matrix() && is_whole,
                 Span::NONE,
-                "the colour must be a vector of floats"
+                "the colour must be one vector of floats"
             );
-            self.colour = Some(pointer);
+            self.colour = Some(Pointer { ty, ..pointer });
         }
         if global.class == StorageClass::Input {
             self.graph.freeze(pointer.variable.unwrap_or(0), contents);
@@ -140,11 +147,13 @@ impl<'m> Lowering<'m> {
         Ok(Lowered::Pointer(pointer))
     }
 
-    fn declare_block(&mut self, id: GlobalId, ty: TypeId) -> Result<Lowered> {
+    fn declare_block(&mut self, id: GlobalId, &Global { ty, class, .. }: &Global) -> Result<Lowered> {
         if self.module.types.as_struct(ty).is_none() {
             return Ok(Lowered::Nothing);
         }
-        let words = Rules::Std140.measure(self.module, ty, Major::Column).size as usize / 4;
+        let words = reach(self.module, ty, &Decorations::default()).div_ceil(4) as usize;
+        // A driver may read a uniform buffer in whole vectors.
+        let words = if class == StorageClass::Uniform { words.next_multiple_of(4) } else { words };
         let start = self.interface.blocks.last().map_or(0, |(_, words)| words.end);
         self.spend(words)?;
         self.interface.blocks.push((id, start..start + words));

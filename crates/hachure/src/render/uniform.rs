@@ -20,7 +20,8 @@ pub struct Uniform {
 }
 
 impl Uniform {
-    /// Its name. If a block before its own has a member of that name too, it is `instance.member`.
+    /// Its name. If a block before its own has a member of that name too, it is `instance.member` or else
+    /// `Block.member`. One without a name is `memberN`, where N counts all the uniforms before it.
     pub fn name(&self) -> &str {
         &self.name
     }
@@ -40,10 +41,14 @@ impl Uniform {
         let (mut uniforms, mut taken) = (Vec::<Uniform>::new(), HashSet::new());
         for (block, words) in &interface.blocks {
             let first = uniforms.len();
-            for member in module.types.as_struct(module[*block].ty).iter().flat_map(|block| &block.members) {
+            let Some(definition) = module.types.as_struct(module[*block].ty) else { continue };
+            let prefix = if module[*block].name.is_none() { definition.name } else { module[*block].name };
+            for member in &definition.members {
                 let mut name = module[member.name].to_owned();
-                if !taken.insert(&module[member.name]) {
-                    name = format!("{}.{name}", &module[module[*block].name]);
+                if name.is_empty() {
+                    name = format!("member{}", uniforms.len());
+                } else if !taken.insert(&module[member.name]) {
+                    name = format!("{}.{name}", &module[prefix]);
                 }
                 let mut uniform = Uniform { name, slots: Vec::new(), is_set: false };
                 uniform.add_slots(module, member.ty, &member.decorations, words.start + offset(&member.decorations));

@@ -67,7 +67,7 @@ fn an_unknown_id_is_a_warning() {
 
 #[test]
 fn an_array_cannot_outgrow_its_place_in_a_block() {
-    for members in ["float a[N]; float z;", "S s[2];", "S s; float z;"] {
+    for members in ["float a[N]; float z;", "vec4 a[N]; layout(offset = 84) float z;", "S s[2];", "S s; float z;"] {
         let source = format!(
             "#version 450
             layout(constant_id = 0) const int N = 4;
