@@ -345,8 +345,10 @@ impl Names {
         }
         let class = module[id].class;
         if !matches!(class, StorageClass::Input | StorageClass::Output) {
-            // DXC names a block after its struct, which two buffers of one program may share.
-            if module[wish].starts_with("type.") && !module[id].name.is_none() {
+            // DXC and Slang name a block after its type, which two buffers of one program may share.
+            let is_typical =
+                module[wish].starts_with("type.") || module[wish].trim_start_matches("RW") == "StructuredBuffer";
+            if is_typical && !module[id].name.is_none() {
                 return self.claim(&format!("type_{}", &module[module[id].name]), Scope::Global);
             }
             return match self.varying_blocks.iter().position(|&name| *self.get(name) == module[wish]) {
@@ -393,6 +395,8 @@ impl Names {
         // A block is seldom a value's type as well, so its struct is named only if that happens.
         if first != ty {
             self.structs[slot].name = self.of_struct(first);
+        } else if !is_block && !is_built_in && self.structs[slot].is_interface && definition.name.is_none() {
+            self.structs[slot].name = self.claim(&format!("Struct_{:x}", self.shape(module, ty)), Scope::Global);
         } else if !is_block && !is_built_in {
             self.structs[slot].name = self.claim(or(&module[definition.name], "Struct"), Scope::Global);
         } else {
@@ -405,6 +409,19 @@ impl Names {
             self.clear_inner_scope();
             self.name_members(module, ty, id, Scope::Struct);
         }
+    }
+
+    /// A hash of a struct's member types, which is the same in every stage. Those that are structs have their names.
+    fn shape(&self, module: &Module, ty: TypeId) -> u32 {
+        let mut text = String::new();
+        for mut part in module.types.as_struct(ty).into_iter().flat_map(|it| &it.members).map(|member| member.ty) {
+            while let Type::Array { element, .. } = module.types.get(part) {
+                decimal(&mut text, module.part_count(part).unwrap_or(0).into());
+                part = element;
+            }
+            text += &if part.is_numeric() { part.glsl_name() } else { self.get(self.of_struct(part)).to_owned() };
+        }
+        hash(text.as_bytes())
     }
 
     fn name_members(&mut self, module: &mut Module, ty: TypeId, id: StructId, scope: Scope) {
@@ -434,6 +451,7 @@ fn or<'a>(name: &'a str, otherwise: &'a str) -> &'a str {
 fn made_up_name(module: &Module, id: GlobalId) -> String {
     let global = &module[id];
     let location = global.decorations.get(Decoration::Location);
+    let is_block = matches!(global.class, StorageClass::Uniform | StorageClass::StorageBuffer);
     let kind = match global.class {
         StorageClass::Input => "input",
         StorageClass::Output => "output",
@@ -446,7 +464,13 @@ fn made_up_name(module: &Module, id: GlobalId) -> String {
             None => "uniform",
         },
     };
-    format!("{kind}{}", global.decorations.get(Decoration::Binding).or(location).unwrap_or(0))
+    let place = [Decoration::DescriptorSet, Decoration::Binding].map(|kind| global.decorations.get(kind));
+    // A block may have been moved, and in each stage to another binding.
+    match global.note.as_ref().map_or(place, |note| [note.set, note.binding]) {
+        [Some(set @ 1..), Some(binding)] if is_block => format!("{kind}{set}_{binding}"),
+        [_, Some(binding)] if is_block => format!("{kind}{binding}"),
+        _ => format!("{kind}{}", place[1].or(location).unwrap_or(0)),
+    }
 }
 
 /// Gives each block a struct of its own, since in GLSL a block's name stands for one variable.

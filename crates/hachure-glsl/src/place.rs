@@ -96,6 +96,9 @@ impl Printer<'_> {
             };
             (ty, decorations) = (member.ty, &member.decorations);
         }
+        if ty.is_numeric() && decorations.built_in() == Some(BuiltIn::SampleMask) {
+            return self.refuse("a sample mask that is no array");
+        }
         self.built_in(id, ty, decorations);
         self.subscripts(ty, indices);
     }

@@ -13,6 +13,8 @@ pub struct HostNote {
     pub binding: Option<u32>,
     /// For a combined sampler, the separate sampler whose state it must be given. That global is removed.
     pub sampler: Option<GlobalId>,
+    /// Its indices, if that sampler is an element of an array.
+    pub sampler_element: Vec<u32>,
     /// What the host must supply in it, such as `gl_DrawID`.
     pub builtin: Symbol,
     /// The initializer that the target could not keep, for the host to set.

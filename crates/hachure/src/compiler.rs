@@ -4,9 +4,10 @@ use crate::back::Backs;
 use crate::front::Fronts;
 use crate::front::glsl::needs_slots;
 use crate::reflection::reflect;
-use crate::{Diagnostic, Error, Language, Options, Output, Position, Shader, Source, Target, images, middle};
+use crate::{Diagnostic, Error, Language, Options, Output, Position, Shader, Source, images, middle};
 use hachure_ir::{Module, Span};
 use hachure_lang::sksl;
+use hachure_passes::lower::Units;
 
 /// Compiles shaders, keeping its memory from one to the next.
 ///
@@ -14,7 +15,7 @@ use hachure_lang::sksl;
 /// same output, whatever was compiled before.
 #[derive(Debug, Default)]
 pub struct Compiler {
-    module: Module,
+    pub(crate) module: Module,
     fronts: Fronts,
     backs: Backs,
 }
@@ -29,7 +30,7 @@ impl Compiler {
     pub fn compile(&mut self, source: &Source<'_>, options: &Options) -> Result<Output, Error> {
         let (output, warnings) = self.with_module(source, options, |compiler, effect| {
             middle::optimize(&mut compiler.module, options)?;
-            compiler.write(source.language, effect.as_ref(), options)
+            compiler.write(source.language, effect.as_ref(), options, None)
         })?;
         Ok(Output { warnings, ..output })
     }
@@ -79,7 +80,7 @@ impl Compiler {
         let output = if shader.language == Language::Glsl && shader.has_slots != needs_slots(options) {
             Err(hachure_ir::Error::new(Span::NONE, "GLSL must be parsed once for SPIR-V output, and once for text"))
         } else {
-            self.write(shader.language, shader.effect.as_ref(), options)
+            self.write(shader.language, shader.effect.as_ref(), options, None)
         };
         output.map_err(|error| Error { diagnostics: vec![shader.locate(&error)] })
     }
@@ -107,7 +108,7 @@ impl Compiler {
     #[cfg(feature = "pixel")]
     pub(crate) fn compile_module(mut module: Module, options: &Options) -> hachure_ir::Result<Output> {
         middle::optimize(&mut module, options)?;
-        Compiler { module, ..Compiler::default() }.write(Language::Ir, None, options)
+        Compiler { module, ..Compiler::default() }.write(Language::Ir, None, options, None)
     }
 
     /// Compiles a stage that has been read and linked.
@@ -116,13 +117,14 @@ impl Compiler {
         module: Module,
         source: &Source<'_>,
         options: &Options,
+        units: &mut Units,
         warnings: &mut Vec<Diagnostic>,
     ) -> hachure_ir::Result<Output> {
         self.module = module;
         self.fronts.bulk.check(&self.module)?;
         middle::apply_choices(&mut self.module, source, options, warnings)?;
         middle::optimize(&mut self.module, options)?;
-        self.write(source.language, None, options)
+        self.write(source.language, None, options, Some(units))
     }
 
     /// Where a span of the module that was read last lies in its source text.
@@ -135,13 +137,11 @@ impl Compiler {
         from: Language,
         effect: Option<&sksl::Effect>,
         options: &Options,
+        units: Option<&mut Units>,
     ) -> hachure_ir::Result<Output> {
         middle::require_one_entry_point(&self.module, options)?;
-        if matches!(options.target, Target::Essl | Target::Glsl) {
-            hachure_passes::lower::bind_by_name(&mut self.module, &options.gl.units)?;
-        }
         images::lower(&mut self.module, options)?;
-        let code = self.backs.write(&mut self.module, from, options)?;
+        let code = self.backs.write(&mut self.module, from, options, units)?;
         let reflection = options.reflect.then(|| reflect(&self.module, effect)).transpose()?.map(Box::new);
         Ok(Output { code, reflection, warnings: Vec::new() })
     }

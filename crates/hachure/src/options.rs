@@ -105,8 +105,8 @@ pub struct GlOptions {
     /// Gives binding `b` of descriptor set `s` the number `s * bindings_per_set + b`, which is the same in every stage.
     /// By default a resource keeps its binding unless another one in this shader has it.
     pub bindings_per_set: Option<u32>,
-    /// Bindings for images, samplers and blocks, by their names in the source; for a block, not the instance's. OpenGL
-    /// ES cannot set those of images and storage blocks after linking. Names that the shader lacks are ignored.
+    /// Bindings by name, which overrule all others: for blocks, and for images and samplers outside structs. OpenGL ES
+    /// cannot set those of images and storage blocks after linking. Names that the shader lacks are ignored.
     pub units: Vec<(String, u32)>,
     /// For a fragment shader, how many clip distances the stage before it writes. Where the driver has none, the
     /// fragment shader clips by them.

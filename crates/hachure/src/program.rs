@@ -1,10 +1,11 @@
 //! The stages of a GLSL program, linked.
 
 use crate::front::{glsl, text};
-use crate::reflection::{Block, Reflection};
+use crate::reflection::{Block, BlockKind, Reflection, Rename};
 use crate::{Compiler, Diagnostic, Error, Kind, Language, Options, Output, Severity, Source};
-use hachure_ir::Module;
+use hachure_ir::{GlobalId, Module};
 use hachure_lang::{Frontend, LooseUniforms, link};
+use hachure_passes::lower::{self, Units};
 
 /// The stages in the order of the pipeline.
 const ORDER: [Kind; 6] =
@@ -53,7 +54,7 @@ impl Compiler {
     ///
     /// Each input must have an output of its type in the stage before, and uniforms of one name must agree. For
     /// SPIR-V, what has no location or binding gets the same one in every stage, and so do the offsets of loose
-    /// uniforms. The options that adjust `gl_Position` apply to the last stage before the rasterizer.
+    /// uniforms. Text has one version in every stage. The options that adjust `gl_Position` apply to the last stage before the rasterizer.
     ///
     /// ```
     /// use hachure::{Compiler, Kind, Options, Source, Target};
@@ -67,31 +68,58 @@ impl Compiler {
     /// ```
     pub fn link(&mut self, sources: &[Source<'_>], options: &Options) -> Result<Program, Error> {
         check_kinds(sources)?;
-        let (mut stages, mut modules) = read_stages(sources, options)?;
+        let program = self.link_once(sources, options)?;
+        // A driver links only stages of one version, and what is lowered depends on it.
+        let versions = Vec::from_iter(program.stages().filter_map(|(_, output)| version_of(output)));
+        if versions.iter().min() == versions.iter().max() {
+            return Ok(program);
+        }
+        let mut options = options.clone();
+        options.gl.version = versions.into_iter().max();
+        self.link_once(sources, &options)
+    }
+
+    fn link_once(&mut self, sources: &[Source<'_>], options: &Options) -> Result<Program, Error> {
+        let (mut stages, mut modules, loose) = read_stages(sources, options)?;
         for (index, warning) in link::add_missing_outputs(&mut modules, options.lenient) {
             let found = stages[index].refuse(&warning).diagnostics.into_iter();
             stages[index].warnings.extend(found.map(|each| Diagnostic { severity: Severity::Warning, ..each }));
         }
-        link::check_interfaces(&modules).map_err(|(index, error)| stages[index].refuse(&error))?;
-        if glsl::needs_slots(options) {
-            link::assign_slots(&mut modules);
-        } else {
-            link::share_interpolation(&mut modules);
-            link::separate_names(&mut modules).map_err(|(index, error)| stages[index].refuse(&error))?;
-        }
-        let mut outputs = Vec::with_capacity(stages.len());
-        let last = stages.iter().rposition(|stage| stage.first.kind != Some(Kind::Fragment)).unwrap_or(0);
+        connect(&mut modules, &loose, options).map_err(|(index, error)| stages[index].refuse(&error))?;
+
+        let last = stages.iter().rposition(|stage| stage.first.kind != Some(Kind::Fragment));
+        let (mut own, mut units, mut outputs) = (options.clone(), Units::default(), Vec::new());
         for (index, (mut stage, module)) in stages.into_iter().zip(modules).enumerate() {
-            let unadjusted =
-                (index < last).then(|| Options { invert_y: false, fix_depth_range: false, ..options.clone() });
-            let options = unadjusted.as_ref().unwrap_or(options);
-            let output = self.compile_stage(module, &stage.first, options, &mut stage.warnings);
+            own.invert_y = options.invert_y && Some(index) == last;
+            own.fix_depth_range = options.fix_depth_range && Some(index) == last;
+            let output = self.compile_stage(module, &stage.first, &own, &mut units, &mut stage.warnings);
             let output = output.map_err(|error| stage.refuse(&error))?;
+            own.gl.clip_distances = options.gl.clip_distances.max(lower::lowered_clip_distances(&self.module));
             outputs.extend(stage.first.kind.map(|kind| (kind, Output { warnings: stage.warnings, ..output })));
         }
         let reflection = outputs.iter().filter_map(|(_, output)| output.reflection().cloned()).reduce(merge);
         Ok(Program { stages: outputs, reflection })
     }
+}
+
+/// Checks and settles what the stages must agree on. `loose` has the block of loose uniforms of each.
+fn connect(modules: &mut [Module], loose: &[Option<GlobalId>], options: &Options) -> Result<(), link::StageError> {
+    link::name_loose_blocks(modules, loose);
+    link::check_varyings(modules)?;
+    link::share_member_locations(modules);
+    if glsl::needs_slots(options) {
+        link::share_resources(modules, loose)?;
+        link::assign_slots(modules);
+        Ok(())
+    } else {
+        link::share_resources(modules, &[])?;
+        link::share_interpolation(modules);
+        link::separate_names(modules)
+    }
+}
+
+fn version_of(output: &Output) -> Option<u32> {
+    output.text()?.strip_prefix("#version ")?.get(..3)?.parse().ok()
 }
 
 fn check_kinds(sources: &[Source<'_>]) -> Result<(), Error> {
@@ -110,10 +138,13 @@ fn check_kinds(sources: &[Source<'_>]) -> Result<(), Error> {
     Err(Error { diagnostics: vec![Diagnostic::new(Severity::Error, name, message)] })
 }
 
+/// The stages, their modules, and the block of loose uniforms of each.
+type Read<'a> = (Vec<Stage<'a>>, Vec<Module>, Vec<Option<GlobalId>>);
+
 /// Reads every stage, so that one error does not hide those of the later ones.
-fn read_stages<'a>(sources: &[Source<'a>], options: &Options) -> Result<(Vec<Stage<'a>>, Vec<Module>), Error> {
+fn read_stages<'a>(sources: &[Source<'a>], options: &Options) -> Result<Read<'a>, Error> {
     let mut loose = LooseUniforms::shared(text::placement(options));
-    let (mut stages, mut modules, mut diagnostics) = (Vec::new(), Vec::new(), Vec::new());
+    let (mut stages, mut modules, mut blocks, mut diagnostics) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
     for kind in ORDER {
         let own: Vec<Source<'a>> = sources.iter().filter(|source| source.kind == Some(kind)).copied().collect();
         let Some(&first) = own.first() else { continue };
@@ -123,13 +154,14 @@ fn read_stages<'a>(sources: &[Source<'a>], options: &Options) -> Result<(Vec<Sta
             Err(error) => diagnostics.extend(error.diagnostics),
         }
         modules.push(module);
+        blocks.push(loose.block.take());
     }
-    if diagnostics.is_empty() { Ok((stages, modules)) } else { Err(Error { diagnostics }) }
+    if diagnostics.is_empty() { Ok((stages, modules, blocks)) } else { Err(Error { diagnostics }) }
 }
 
-fn add_new<T, K: PartialEq>(list: &mut Vec<T>, more: Vec<T>, key: impl Fn(&T) -> &K) {
+fn add_new<T>(list: &mut Vec<T>, more: Vec<T>, is_same: fn(&T, &T) -> bool) {
     for item in more {
-        if !list.iter().any(|each| key(each) == key(&item)) {
+        if !list.iter().any(|each| is_same(each, &item)) {
             list.push(item);
         }
     }
@@ -140,19 +172,31 @@ fn merge(mut whole: Reflection, next: Reflection) -> Reflection {
     whole.entry_points.extend(next.entry_points);
     whole.outputs = next.outputs;
     for block in next.blocks {
-        match whole.blocks.iter_mut().find(|each| each.name == block.name) {
+        // In GLSL output, push constants are known by their instance.
+        let is_same = |each: &&mut Block| {
+            (&each.name, each.kind) == (&block.name, block.kind)
+                && (each.kind != BlockKind::PushConstant || each.instance == block.instance)
+        };
+        match whole.blocks.iter_mut().find(is_same) {
             // Each stage has only its own part of the block of loose uniforms.
             Some(Block { members, size, .. }) => {
                 *size = block.size.max(*size);
-                add_new(members, block.members, |member| &member.name);
+                add_new(members, block.members, |a, b| (&a.name, a.offset) == (&b.name, b.offset));
             }
             None => whole.blocks.push(block),
         }
     }
-    add_new(&mut whole.uniforms, next.uniforms, |each| &each.name);
-    add_new(&mut whole.samplers, next.samplers, |each| &each.name);
-    add_new(&mut whole.images, next.images, |each| &each.name);
-    add_new(&mut whole.specialization_constants, next.specialization_constants, |each| &each.id);
-    add_new(&mut whole.renamed, next.renamed, |each| &each.from);
+    for uniform in next.uniforms {
+        match whole.uniforms.iter_mut().find(|each| each.name == uniform.name) {
+            // Only this stage may have the initializer.
+            Some(earlier) if earlier.default.is_none() && uniform.default.is_some() => *earlier = uniform,
+            Some(_) => {}
+            None => whole.uniforms.push(uniform),
+        }
+    }
+    add_new(&mut whole.samplers, next.samplers, |a, b| a.name == b.name);
+    add_new(&mut whole.images, next.images, |a, b| a.name == b.name);
+    add_new(&mut whole.specialization_constants, next.specialization_constants, |a, b| a.id == b.id);
+    add_new(&mut whole.renamed, next.renamed, Rename::eq);
     whole
 }

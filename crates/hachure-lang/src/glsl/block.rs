@@ -169,6 +169,7 @@ fn find_block(p: &Parser<'_>, name: Name, storage: Storage) -> Option<VarId> {
 
 /// Takes a block as the one that an earlier source of the stage declared.
 fn join_block(p: &mut Parser<'_>, id: VarId, block: &Block) {
+    super::declaration::join_places(p, id, &block.qualifiers, block.span);
     let members = p.tree.types.members(p.tree.types.innermost(p.tree[id].ty));
     let key = |member: &Member| (member.name, p.spell(member.ty));
     if !members.iter().map(key).eq(block.members.iter().map(key))

@@ -170,6 +170,7 @@ impl Glsl<'_> {
                 }
             }
         }
+        join_places(p, id, &declarator.qualifiers, span);
         p.declare(name, Binding::Variable(id), span);
         true
     }
@@ -250,6 +251,16 @@ impl Glsl<'_> {
             Storage::Input if p.function.is_none() => {}
             _ => _ = error!(p, span, "only an output can be made `invariant`, and only outside functions"),
         }
+    }
+}
+
+/// Gives a global the location and the binding that another source of its stage declares.
+pub fn join_places(p: &mut Parser<'_>, id: VarId, qualifiers: &Qualifiers, span: Span) {
+    const KEYS: [Key; 5] = [Key::Location, Key::Component, Key::Index, Key::Set, Key::Binding];
+    let layout = &mut p.tree[id].qualifiers.layout;
+    layout.inherit(&qualifiers.layout, &KEYS);
+    if KEYS.iter().any(|&key| qualifiers.layout.has(key) && qualifiers.layout.get(key) != layout.get(key)) {
+        error!(p, span, "another source of this stage gives it another location or binding");
     }
 }
 

@@ -1,9 +1,9 @@
 //! Matches each stage's inputs and resources with those of the others, and mends what a target cannot link as it is.
 
-use super::{Entry, StageError, assign_locations, link_name, space_of, varyings, vertex_type};
+use super::{Entry, StageError, assign_locations, has_on_members, link_name, varyings, vertex_type};
 use hachure_ir::{
-    Decoration, Decorations, Error, ExecutionMode, ExecutionModel, Global, GlobalId, Module, StorageClass, Symbol,
-    Type, TypeId, ensure,
+    Decoration, Decorations, Error, ExecutionMode, ExecutionModel, Global, GlobalId, Module, StorageClass, Type,
+    TypeId, ensure,
 };
 use rustc_hash::FxHashMap;
 
@@ -25,47 +25,52 @@ fn describe(module: &Module, ty: TypeId, text: &mut String) {
             text.push('}');
         }
         Type::Numeric => *text += &ty.glsl_name(),
-        _ => {
-            _ = write!(
-                text,
-                "{:?}",
-                module.types.as_image(ty).map(|image| (image.scalar, image.dim, image.arrayed, image.storage))
-            )
-        }
+        _ => match module.types.as_image(ty) {
+            Some(image) => {
+                let (kind, layers) =
+                    (if image.storage { "image" } else { "texture" }, if image.arrayed { "Array" } else { "" });
+                let dim = image.dim.glsl_suffix().unwrap_or_default();
+                _ = write!(text, "{kind}{dim}{layers} of {}", image.scalar.glsl_name());
+            }
+            None => text.push_str("sampler"),
+        },
     }
 }
 
-fn type_text(module: &Module, ty: TypeId) -> String {
+pub(crate) fn type_text(module: &Module, ty: TypeId) -> String {
     let mut text = String::new();
     describe(module, ty, &mut text);
     text
 }
 
-/// Checks that each input that a stage reads is written by the one before, and that shared resources agree.
-pub fn check_interfaces(stages: &[Module]) -> Result<(), StageError> {
+/// Checks that each input that a stage reads is written by the one before.
+pub fn check_varyings(stages: &[Module]) -> Result<(), StageError> {
+    (1..stages.len()).try_for_each(|stage| check_inputs(stages, stage).map_err(|error| (stage, error)))
+}
+
+/// Gives each end of a block of varyings the locations that only the other end's members declare.
+pub fn share_member_locations(stages: &mut [Module]) {
     for stage in 1..stages.len() {
-        check_inputs(stages, stage).map_err(|error| (stage, error))?;
-    }
-    let mut seen = FxHashMap::default();
-    for (stage, module) in stages.iter().enumerate() {
-        for (_, global) in module.globals().filter(|(_, global)| space_of(module, global).is_some()) {
-            let name = link_name(module, global);
-            if name == crate::LooseUniforms::BLOCK && global.name == Symbol::NONE {
-                continue;
-            }
-            let (ty, binding) = (type_text(module, global.ty), global.decorations.get(Decoration::Binding));
-            let (first, first_binding) = seen.entry(name).or_insert_with(|| (ty.clone(), binding));
-            let message = match first_binding.zip(binding) {
-                _ if *first != ty => format!("the uniform `{name}` is `{ty}` here, but `{first}` in an earlier stage"),
-                Some((first, own)) if first != own => {
-                    format!("`{name}` has the binding {own} here, but {first} in an earlier stage")
-                }
-                _ => continue,
-            };
-            return Err((stage, Error::new(global.span, message)));
+        for (input, output) in pairs(stages, stage).into_iter().filter_map(|(input, output)| Some((input, output?))) {
+            let [.., before, module] = &mut stages[..=stage] else { unreachable!("a stage before") };
+            copy_member_locations((before, output), (module, input));
+            copy_member_locations((module, input), (before, output));
         }
     }
-    Ok(())
+}
+
+fn copy_member_locations((source, from): (&Module, GlobalId), (module, to): (&mut Module, GlobalId)) {
+    let is_placed = |module: &Module, id| has_on_members(module, &module[id], Decoration::Location);
+    if is_placed(source, from)
+        && !is_placed(module, to)
+        && !module[to].decorations.has(Decoration::Location)
+        && let Some(block) = source.types.as_struct(source.types.innermost(source[from].ty))
+        && let Type::Struct(id) = module.types.get(module.types.innermost(module[to].ty))
+    {
+        for (from, to) in block.members.iter().zip(&mut module.types[id].members) {
+            from.decorations.get(Decoration::Location).inspect(|&at| to.decorations.set(Decoration::Location, at));
+        }
+    }
 }
 
 /// Each input of a stage, with the output of the stage before that feeds it.

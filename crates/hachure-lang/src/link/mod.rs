@@ -1,17 +1,23 @@
 //! Makes the stages of a program agree: their interfaces match, and what has no location or binding gets one.
 
 mod matching;
+mod resources;
 
 use hachure_ir::{
     Decoration, Environment, Error, ExecutionModel, Global, GlobalId, Module, StorageClass, Type, TypeId, ensure,
     sort_by_key,
 };
-pub use matching::{add_missing_outputs, check_interfaces, separate_names, share_interpolation};
+pub(crate) use matching::type_text;
+pub use matching::{add_missing_outputs, check_varyings, separate_names, share_interpolation, share_member_locations};
+pub use resources::{name_loose_blocks, share_resources};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 /// More than any driver has.
 const MAX_LOCATIONS: usize = 256;
+
+/// The numbering of OpenGL's loose uniforms, among those of [`space_of`].
+const LOOSE: u32 = 4;
 
 /// An error in the stage with this index.
 pub type StageError = (usize, Error);
@@ -32,6 +38,11 @@ fn link_name<'m>(module: &'m Module, global: &Global) -> &'m str {
         each.decorations.has(Decoration::Block) || each.decorations.has(Decoration::BufferBlock)
     };
     &module[definition.filter(is_block).map_or(global.name, |block| block.name)]
+}
+
+/// What tells the globals of a program apart: a uniform block, a storage block and anything else may share a name.
+fn link_key<'m>(module: &'m Module, global: &Global) -> ([bool; 2], &'m str) {
+    ([global.class == StorageClass::Uniform, module.is_storage_buffer(global)], link_name(module, global))
 }
 
 fn has_on_members(module: &Module, global: &Global, decoration: Decoration) -> bool {
@@ -159,7 +170,7 @@ fn assign(stages: &mut [Module], entries: &[Entry], decoration: Decoration) {
         );
         if let Some(value) = value_of(stages, entry) {
             taken.push((value, value.saturating_add(entry.count)));
-            by_name.insert(link_name(module, global), value);
+            by_name.insert(link_key(module, global), value);
         }
     }
     sort_by_key(&mut taken, |&each| each);
@@ -170,7 +181,7 @@ fn assign(stages: &mut [Module], entries: &[Entry], decoration: Decoration) {
         if has_on_members(module, global, decoration) {
             continue;
         }
-        let value = *by_name.entry(link_name(module, global)).or_insert_with(|| {
+        let value = *by_name.entry(link_key(module, global)).or_insert_with(|| {
             while let Some((_, end)) = taken.next_if(|&(start, _)| start < next.saturating_add(entry.count)) {
                 next = next.max(end);
             }
@@ -203,6 +214,13 @@ pub fn assign_slots(stages: &mut [Module]) {
                 _ => elements(module, global.ty),
             };
             resources.push((space, decoration, Entry { stage, id, count }));
+            // In OpenGL a sampler or image may take locations too.
+            if module.environment == Environment::OpenGl
+                && space != LOOSE
+                && global.decorations.has(Decoration::Location)
+            {
+                resources.push((LOOSE, Decoration::Location, Entry { stage, id, count }));
+            }
         }
     }
     sort_by_key(&mut resources, |&(space, ..)| space);
@@ -237,7 +255,7 @@ fn space_of(module: &Module, global: &Global) -> Option<(u32, Decoration)> {
         StorageClass::Uniform | StorageClass::StorageBuffer => module.is_storage_buffer(global).into(),
         StorageClass::UniformConstant => match image {
             Some(image) => 2 + u32::from(image.storage),
-            None => return Some((4, Decoration::Location)),
+            None => return Some((LOOSE, Decoration::Location)),
         },
         _ => return None,
     };

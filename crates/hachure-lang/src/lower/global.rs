@@ -3,13 +3,15 @@
 use super::types::{Cursor, Maker, Setting};
 use super::{Program, Slot};
 use crate::feature::Rules;
+use crate::link::type_text;
 use crate::names::Name;
 use crate::qualifier::{Key, Words};
 use crate::tree::{Facts, Marks, Storage, VarId, Variable};
 use crate::ty::{Contents, Ty};
 use hachure_ir::layout::Rules::Std140;
 use hachure_ir::{
-    Decoration, Decorations, Environment, HostNote, Module, Result, StorageClass, Struct, Symbol, Type, sort_by_key,
+    Decoration, Decorations, Environment, GlobalId, HostNote, Module, Result, StorageClass, Struct, Symbol, Type,
+    sort_by_key,
 };
 use rustc_hash::FxHashMap;
 
@@ -34,20 +36,23 @@ pub struct Placement {
 pub struct LooseUniforms {
     /// Where their block is bound.
     pub placement: Placement,
-    /// The offset and the size of each.
-    placed: FxHashMap<String, (u32, u32)>,
+    /// The block of the stage that was read last, if it has one.
+    pub block: Option<GlobalId>,
+    /// The offset and the type of each.
+    placed: FxHashMap<String, (u32, String)>,
     cursor: Cursor,
     /// Whether a further stage will look at `placed`.
     is_shared: bool,
 }
 
 impl LooseUniforms {
-    /// The name of their block.
+    /// The name of their block, unless the program has one of that name.
     pub const BLOCK: &str = "Uniforms";
 
     /// For one stage alone.
     pub fn new(placement: Placement) -> LooseUniforms {
-        LooseUniforms { placement, placed: FxHashMap::default(), cursor: Cursor::new(Some(Std140)), is_shared: false }
+        let cursor = Cursor::new(Some(Std140));
+        LooseUniforms { placement, block: None, placed: FxHashMap::default(), cursor, is_shared: false }
     }
 
     /// For all the stages of a program.
@@ -146,13 +151,13 @@ impl<'a> Program<'a> {
             let (mut member, extent) = self.maker(module).member(name, ty, qualifiers, setting);
             let name = &self.names[name];
             let offset = match loose.placed.get(name) {
-                Some(&(offset, size)) if size == extent.size => Ok(offset),
+                Some((offset, ty)) if *ty == type_text(module, member.ty) => Ok(*offset),
                 Some(_) => Err(format!("the uniform `{name}` has another type in an earlier stage")),
                 None => loose.cursor.place(extent, qualifiers),
             };
             let offset = offset.map_err(|why| self.fail(span.into(), why)).unwrap_or(0);
             if loose.is_shared {
-                loose.placed.insert(name.to_owned(), (offset, extent.size));
+                loose.placed.insert(name.to_owned(), (offset, type_text(module, member.ty)));
             }
             member
                 .decorations
@@ -176,7 +181,7 @@ impl<'a> Program<'a> {
         let block = module.add_global(Symbol::NONE, StorageClass::Uniform, ty, decorations);
         module[block].span = self.tree[uniforms[0]].span.into();
         self.interface.push(block);
-        self.loose_block = Some(block);
+        (self.loose_block, loose.block) = (Some(block), Some(block));
         for (index, id) in (0..).zip(ids) {
             self.slots[id.0 as usize] = Slot::Gathered(block, index);
             let Variable { supplies, value, .. } = self.tree[id];

@@ -3,11 +3,11 @@
 use super::is_relaxed;
 use crate::names::Names;
 use crate::qualifier::{Key, Qualifiers, Words, packing};
-use crate::ty::{Length, Ty, Types, Usage};
+use crate::ty::{Contents, Length, Ty, Types, Usage};
 use hachure_ir::layout::{Extent, Major, Rules, align_up};
 use hachure_ir::{
-    Decoration, Decorations, Dim, Error, Foreign, ImageFormat, ImageType, Member, Module, Op, Scalar, Struct, Type,
-    TypeId, Value, sort_by_key,
+    Decoration, Decorations, Dim, Environment, Error, Foreign, ImageFormat, ImageType, Member, Module, Op, Scalar,
+    Struct, Type, TypeId, Value, sort_by_key,
 };
 use rustc_hash::FxHashMap;
 
@@ -219,7 +219,12 @@ impl Maker<'_> {
         if source.is_block {
             decorations.push(Decoration::Block, &[]);
         }
-        let name = self.module.strings.add(&self.names[source.name]);
+        // With integers for its booleans it is another type, and stages that link by name must agree on which is which.
+        let is_stored = setting.rules.is_some() && !source.is_block && self.types.contains(ty, Contents::BOOL);
+        let name = match is_stored && self.module.environment == Environment::OpenGl {
+            true => self.module.strings.add(&format!("{}_stored", &self.names[source.name])),
+            false => self.module.strings.add(&self.names[source.name]),
+        };
         (self.module.types.add_struct(Struct { name, decorations, members }), layout.extent())
     }
 

@@ -18,6 +18,13 @@ pub struct Remap {
     pub to: (u32, u32),
 }
 
+/// The bindings that the earlier stages of a program have given out, each as its start and its end.
+#[derive(Default)]
+pub struct Units(BTreeMap<Descriptor, (u32, u32)>);
+
+/// What is one resource in every stage: its kind, its set and its binding, and the name of a combined sampler.
+type Descriptor = (Kind, u32, u32, String);
+
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Kind {
     UniformBuffer,
@@ -36,6 +43,13 @@ struct Resource {
     id: GlobalId,
     /// How many bindings it takes.
     count: u32,
+}
+
+impl Resource {
+    fn descriptor(&self, module: &Module) -> Descriptor {
+        let name = if self.is_combined { &module[module[self.id].name] } else { "" };
+        (self.kind, self.set, self.binding, name.to_owned())
+    }
 }
 
 fn resource(module: &Module, id: GlobalId, global: &Global) -> Option<Resource> {
@@ -62,7 +76,9 @@ fn resource(module: &Module, id: GlobalId, global: &Global) -> Option<Resource> 
 /// Gives each resource the binding that the host chose, or else its own if that is free, or else the next free one.
 ///
 /// Variables that alias one descriptor stay together.
-pub fn flatten_sets(module: &mut Module, choices: &Choices<'_>) -> Result<()> {
+pub fn flatten_sets(module: &mut Module, choices: &Choices<'_>, units: Option<&mut Units>) -> Result<()> {
+    // OpenGL's own bindings mean the same in every stage.
+    let mut units = units.filter(|_| module.environment != hachure_ir::Environment::OpenGl);
     let mut resources: SmallVec<[Resource; 16]> =
         module.globals().filter_map(|(id, it)| resource(module, id, it)).collect();
     sort_by_key(&mut resources, |&each| each);
@@ -75,7 +91,8 @@ pub fn flatten_sets(module: &mut Module, choices: &Choices<'_>) -> Result<()> {
             || are_aliases(&pair[0], &pair[1])
     };
     let is_opengl = module.environment == hachure_ir::Environment::OpenGl && resources.iter().all(|it| !it.is_combined);
-    if choices.remaps.is_empty()
+    if units.is_none()
+        && choices.remaps.is_empty()
         && choices.bindings_per_set.is_none()
         && (is_opengl || resources.windows(2).all(is_apart) && resources.iter().all(|it| it.binding < USUAL_LIMIT))
     {
@@ -83,7 +100,7 @@ pub fn flatten_sets(module: &mut Module, choices: &Choices<'_>) -> Result<()> {
     }
     for same_kind in resources.chunk_by(|one, other| one.kind == other.kind) {
         let groups: Vec<&[Resource]> = same_kind.chunk_by(are_aliases).collect();
-        for (group, binding) in groups.iter().zip(assign(module, &groups, choices)?) {
+        for (group, binding) in groups.iter().zip(assign(module, &groups, choices, units.as_deref_mut())?) {
             for resource in group.iter().filter(|resource| resource.binding != binding) {
                 module.note(resource.id);
                 module[resource.id].decorations.set(Decoration::Binding, binding);
@@ -93,12 +110,23 @@ pub fn flatten_sets(module: &mut Module, choices: &Choices<'_>) -> Result<()> {
     Ok(())
 }
 
-fn assign(module: &Module, groups: &[&[Resource]], choices: &Choices<'_>) -> Result<Vec<u32>> {
+fn assign(
+    module: &Module,
+    groups: &[&[Resource]],
+    choices: &Choices<'_>,
+    mut units: Option<&mut Units>,
+) -> Result<Vec<u32>> {
     let chosen =
         |it: &Resource| choices.remaps.iter().find(|remap| remap.from == (it.set, it.binding)).map(|remap| remap.to.1);
     // The ends of the taken ranges, by their starts.
     let mut taken = BTreeMap::<u32, u32>::new();
     let (mut bindings, mut free) = (vec![None; groups.len()], 0_u32);
+    if let Some(Units(earlier)) = &units {
+        taken.extend(earlier.iter().filter(|((kind, ..), _)| *kind == groups[0][0].kind).map(|(_, &range)| range));
+        for (group, binding) in groups.iter().zip(&mut bindings) {
+            *binding = earlier.get(&group[0].descriptor(module)).map(|&(start, _)| start);
+        }
+    }
     for round in 0..3 {
         for (group, binding) in groups.iter().zip(&mut bindings).filter(|(_, binding)| binding.is_none()) {
             let (first, count) = (&group[0], group.iter().map(|resource| resource.count).max().unwrap_or(1));
@@ -126,6 +154,9 @@ fn assign(module: &Module, groups: &[&[Resource]], choices: &Choices<'_>) -> Res
             if taken.range(..start + count).next_back().is_none_or(|(_, &end)| end <= start) {
                 taken.insert(start, start + count);
                 *binding = Some(start);
+                if let Some(Units(given)) = &mut units {
+                    given.insert(first.descriptor(module), (start, start + count));
+                }
             } else {
                 let name = &module[module[first.id].name];
                 ensure!(
@@ -171,13 +202,15 @@ pub fn name_push_constant_range(module: &mut Module) -> Result<()> {
     Ok(())
 }
 
-/// Gives the samplers, images and blocks of some names the units that the host chose.
+/// Gives the samplers, images and blocks of some names the units that the host chose, whatever else has them.
 pub fn bind_by_name(module: &mut Module, units: &[(String, u32)]) -> Result<()> {
     for id in (0..module.global_bound() as u32).map(GlobalId).filter(|_| !units.is_empty()) {
         let global = &module[id];
         let name = match module.types.as_struct(module.types.innermost(global.ty)) {
             Some(block) if matches!(global.class, StorageClass::Uniform | StorageClass::StorageBuffer) => block.name,
-            None if module.types.is_handle(global.ty) => global.name,
+            None if module.types.is_handle(global.ty) => {
+                global.note.as_ref().and_then(|note| note.alias_of).map_or(global.name, |first| module[first].name)
+            }
             _ => continue,
         };
         if let Some((name, unit)) = units.iter().rfind(|(wanted, _)| module[name] == **wanted) {

@@ -11,6 +11,7 @@ use hachure_ir::{
 };
 
 const MAX_DISTANCES: u32 = 8;
+const LOWERING: &str = "clip-distance";
 
 /// Replaces `gl_ClipDistance`. A shader that also culls needs the extension anyway, and is left alone.
 pub fn clip_by_discard(module: &mut Module, target: Target<'_>, choices: &Choices<'_>, ops: &mut OpSet) -> Result<()> {
@@ -44,7 +45,7 @@ pub fn clip_by_discard(module: &mut Module, target: Target<'_>, choices: &Choice
         let id =
             add_varying(module, &format!("hachure_ClipDistance{group}"), class, TypeId::VEC4, Decorations::default());
         module.note(id).builtin = module.strings.add("gl_ClipDistance");
-        report(module, id, "clip-distance");
+        report(module, id, LOWERING);
         id
     };
     let varyings: Vec<GlobalId> = (0..count.div_ceil(4)).map(add).collect();
@@ -129,4 +130,10 @@ fn receive(b: &mut Builder<'_>, distances: Value, varyings: &[GlobalId], count: 
         b.emit(Op::DemoteToHelperInvocation, TypeId::VOID, &[]);
         b.end();
     }
+}
+
+/// How many clip distances a lowered stage hands on in varyings, counting the zeros that fill the last.
+pub fn lowered_clip_distances(module: &Module) -> u32 {
+    let outputs = module.globals().filter(|(_, global)| global.class == StorageClass::Output);
+    4 * outputs.filter(|(_, it)| it.note.as_ref().is_some_and(|note| note.lowerings.contains(&LOWERING))).count() as u32
 }

@@ -178,19 +178,24 @@ fn branch(b: &mut Builder<'_>, inst: Inst<'_>, rules: &[(GlobalId, Rule)], budge
     Ok(b.end().first().copied().unwrap_or(Value::NONE))
 }
 
-/// Makes each negative constant index 0. Folding leaves them in code that never runs, and SPIR-V forbids them even there.
-pub fn zero_negative_indices(module: &mut Module) -> Result<()> {
-    let is_negative = |module: &Module, index: Value| {
-        let scalar = || module.consts.type_of(index).scalar().filter(|scalar| scalar.is_signed());
-        module.consts.bits(index).is_some_and(|bits| scalar().is_some_and(|scalar| scalar.sign_extend(bits) < 0))
+/// Spells each negative constant index without a sign. Folding leaves them in code that never runs, and spirv-val
+/// refuses them even there.
+pub fn unsign_negative_indices(module: &mut Module) -> Result<()> {
+    let negative = |module: &Module, index: Value| {
+        let (bits, scalar) = (module.consts.bits(index)?, module.consts.type_of(index).scalar()?);
+        (scalar.is_signed() && scalar.sign_extend(bits) < 0).then_some((scalar, bits))
     };
     let test = |module: &Module, _: &Body, inst: Inst<'_>| {
-        inst.op.is_access_chain() && inst.args[1..].iter().any(|&index| is_negative(module, index))
+        inst.op.is_access_chain() && inst.args[1..].iter().any(|&index| negative(module, index).is_some())
     };
     rewrite_where(module, test, |b, inst| {
         Ok(test(b.module, b.body(), inst).then(|| {
-            let zero = b.i32(0);
-            let args: Args = inst.args.iter().map(|&arg| if is_negative(b.module, arg) { zero } else { arg }).collect();
+            let mut args = Args::from_slice(inst.args);
+            for index in &mut args[1..] {
+                if let Some((scalar, bits)) = negative(b.module, *index) {
+                    *index = b.module.consts.scalar(scalar.to_int(false).ty(), bits);
+                }
+            }
             emit_like(b, inst, &args)
         }))
     })

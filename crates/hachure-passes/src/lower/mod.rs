@@ -31,8 +31,9 @@ mod twins;
 mod varyings;
 mod words;
 
-pub use bindings::{Remap, bind_by_name, remap_bindings};
-pub use indexing::zero_negative_indices;
+pub use bindings::{Remap, Units, bind_by_name, remap_bindings};
+pub use clip::lowered_clip_distances;
+pub use indexing::unsign_negative_indices;
 pub use layout::{Arrangement, Placed, arrange};
 pub use position::{DepthRange, adjust_position};
 pub use query::{contains, interface_block, is_built_in, is_per_vertex, trace, with_innermost};
@@ -60,8 +61,13 @@ pub struct Choices<'a> {
     pub fetched_attachments: &'a [(u32, u32)],
 }
 
-/// Fits a module that has one entry point to a target.
-pub fn lower_for_gl(module: &mut Module, target: Target<'_>, choices: &Choices<'_>) -> Result<()> {
+/// Fits a module that has one entry point to a target. The stages of a program share their `units`.
+pub fn lower_for_gl(
+    module: &mut Module,
+    target: Target<'_>,
+    choices: &Choices<'_>,
+    units: Option<&mut Units>,
+) -> Result<()> {
     macro_rules! run {
         ($pass:path $(, $argument:expr)*) => {
             $pass(module $(, $argument)*)?;
@@ -96,7 +102,7 @@ pub fn lower_for_gl(module: &mut Module, target: Target<'_>, choices: &Choices<'
     run!(indexing::branch_on_indices, target);
     run!(samplers::combine_samplers, ops);
     run!(lookups::expand_lookups, target, ops);
-    run!(bindings::flatten_sets, choices);
+    run!(bindings::flatten_sets, choices, units);
     run!(bindings::name_push_constant_range);
     run!(arithmetic::expand_arithmetic, target, ops);
     run!(precision::keep_high_precision, target);

@@ -152,6 +152,8 @@ impl Combined {
         module.entry_points[0].interface.push(id);
         if !was_combined || !is_first {
             module.note(id).sampler = pair.sampler.as_ref().map(|(sampler, _)| *sampler);
+            let indices = pair.sampler.iter().flat_map(|(_, indices)| indices);
+            module.note(id).sampler_element = indices.filter_map(|&index| module.consts.as_u32(index)).collect();
             report(module, id, if was_combined { "second-sampler" } else { "combined-sampler" });
             module[id].name = module.strings.add(&combined_name(module, &pair, is_first));
         }

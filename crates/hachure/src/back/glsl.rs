@@ -3,7 +3,7 @@
 use crate::{Options, Target};
 use hachure_glsl::Writer;
 use hachure_ir::{Module, Result, Span, ensure};
-use hachure_passes::lower::{self, Choices, DepthRange};
+use hachure_passes::lower::{self, Choices, DepthRange, Units};
 use hachure_passes::{self as passes};
 
 /// What the options say of the driver.
@@ -15,7 +15,7 @@ pub fn target(options: &Options) -> lower::Target<'_> {
     }
 }
 
-pub fn write(writer: &mut Writer, module: &mut Module, options: &Options) -> Result<String> {
+pub fn write(writer: &mut Writer, module: &mut Module, options: &Options, units: Option<&mut Units>) -> Result<String> {
     let (target, gl) = (target(options), &options.gl);
     let [oldest, usual, newest] = target.versions();
     let is_known = target.versions().contains(&target.floor());
@@ -33,7 +33,8 @@ pub fn write(writer: &mut Writer, module: &mut Module, options: &Options) -> Res
         demote_doubles: gl.demote_doubles,
         fetched_attachments: &gl.fetched_attachments,
     };
-    lower::lower_for_gl(module, target, &choices)?;
+    lower::lower_for_gl(module, target, &choices, units)?;
+    lower::bind_by_name(module, &gl.units)?;
     if options.strip_names {
         passes::strip_internal_names(module);
     }

@@ -11,7 +11,7 @@ pub fn write(writer: &mut Writer, module: &mut Module, from: Language, options: 
     lower::adjust_position(module, options.invert_y, depth)?;
     lower::remap_bindings(module, &super::remaps(options));
     if options.optimize {
-        lower::zero_negative_indices(module)?;
+        lower::unsign_negative_indices(module)?;
     }
     if passes::legalize_exits(module, Dialect::Spirv) && options.optimize {
         // The flags that it made are worth promoting, which may undo some of its work.

@@ -15,6 +15,7 @@ pub fn read(
 ) -> Result<Vec<Diagnostic>, Error> {
     let mut loose = LooseUniforms::new(text::placement(options));
     let warnings = read_stage(frontend, &[*source], options, &mut loose, module)?;
+    link::name_loose_blocks(std::slice::from_mut(module), &[loose.block]);
     if needs_slots(options) {
         link::assign_slots(std::slice::from_mut(module));
     } else {

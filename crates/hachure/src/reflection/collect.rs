@@ -53,7 +53,9 @@ pub fn reflect(module: &Module, effect: Option<&hachure_lang::sksl::Effect>) -> 
             reflection.specialization_constants.push(constant);
         }
     }
-    reflection.renamed = module.renamed.iter().map(|&(from, to)| Rename { from: name(from), to: name(to) }).collect();
+    let mut seen = std::collections::HashSet::new();
+    let distinct = module.renamed.iter().filter(|&&(from, to)| seen.insert((&module[from], &module[to])));
+    reflection.renamed = distinct.map(|&(from, to)| Rename { from: name(from), to: name(to) }).collect();
     reflection.effect = effect.map(|effect| super::Effect::new(effect, &reflection));
     Ok(reflection)
 }
@@ -99,13 +101,22 @@ impl Collector<'_> {
     fn as_declared(&self, global: &Global) -> Origin {
         let [set, binding] = place(&global.decorations);
         let Some(note) = &global.note else {
-            return Origin { name: self.name(global.name), set, binding, sampler: None, lowerings: Vec::new() };
+            return Origin {
+                name: self.name(global.name),
+                set,
+                binding,
+                element: Vec::new(),
+                sampler: None,
+                lowerings: Vec::new(),
+            };
         };
-        let sampler = note.sampler.map(|sampler| Box::new(self.as_declared(&self.module[sampler])));
+        let element = note.sampler_element.clone();
+        let sampler = note.sampler.map(|id| Box::new(Origin { element, ..self.as_declared(&self.module[id]) }));
         Origin {
             name: self.name(note.name),
             set: note.set,
             binding: note.binding,
+            element: Vec::new(),
             sampler,
             lowerings: note.lowerings.clone(),
         }

@@ -83,6 +83,9 @@ pub struct Origin {
     /// Its binding.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub binding: Option<u32>,
+    /// For a separate sampler in an array, its indices.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub element: Vec<u32>,
     /// For a combined sampler, the separate sampler whose state it needs.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub sampler: Option<Box<Origin>>,

@@ -6,7 +6,7 @@ use crate::{Language, Options, Target};
 use hachure_cpu::Interface;
 use hachure_ir::layout::{Extent, Major, Rules};
 use hachure_ir::{
-    Decoration, Decorations, Environment, GlobalId, ImageFormat, Member, Module, StorageClass, Type, TypeId,
+    Decoration, Decorations, Environment, GlobalId, ImageFormat, Member, Module, Op, StorageClass, Type, TypeId,
 };
 use hachure_passes::to_compute::{self, WORKGROUP};
 use hachure_vulkan::Error::Unsupported;
@@ -116,6 +116,8 @@ fn check_interface(module: &Module, Interface { textures, blocks, .. }: &Interfa
         "has a texture apart from its sampler"
     } else if module.globals().any(is_partial) {
         "has a colour that is not four floats"
+    } else if module.has_op(|op| op == Op::DemoteToHelperInvocation) {
+        "demotes"
     } else if blocks.iter().any(|(id, words)| is_pushed(*id) && 4 * words.len() > PUSH_CONSTANT_BYTES as usize) {
         "has more push constants than every device takes"
     } else if blocks.iter().any(|&(id, _)| !is_aligned(module, rules(id), module[id].ty, &Decorations::default(), 0)) {
@@ -146,7 +148,7 @@ fn is_aligned(module: &Module, rules: Rules, ty: TypeId, decorations: &Decoratio
 }
 
 fn write(mut module: Module) -> Result<Vec<u32>> {
-    match Backs::default().write(&mut module, Language::Ir, &Options::new(Target::Spirv)) {
+    match Backs::default().write(&mut module, Language::Ir, &Options::new(Target::Spirv), None) {
         Ok(Code::Spirv(words)) => Ok(words),
         Ok(Code::Text(_)) => unreachable!("the target is SPIR-V"),
         Err(error) => Err(Unsupported(error.to_string())),

@@ -1,6 +1,7 @@
 //! GLSL input through the library, to every target, judged by the Khronos tools and by drivers.
 
 mod extensions;
+mod linking;
 mod programs;
 
 use hachure::{Compiler, Environment, Kind, Options, Output, Source, Target};

@@ -237,3 +237,24 @@ fn a_vertex_shader_reads_a_cube_array_shadow_without_an_extension() {
     let [code, _] = valid_essl(text, Kind::Vertex, |options| options.gl.extensions = Some(Vec::new()));
     assert!(code.contains("texture(s, at, 0.5)"), "{code}");
 }
+
+#[test]
+fn a_unit_overrules_the_flattening_of_sets() {
+    let text = "layout(set = 1, binding = 0) uniform texture2D t; layout(binding = 0) uniform sampler s[2];
+        layout(binding = 3) uniform sampler2D other; layout(location = 0) out vec4 o;
+        void main() { o = texture(sampler2D(t, s[1]), vec2(0)); }";
+    let [code, reflection] = valid_essl(text, Kind::Fragment, |options| {
+        (options.environment, options.gl.bindings_per_set) = (Some(Environment::Vulkan1_1), Some(8));
+        options.gl.units = vec![("t_s_1".into(), 3)];
+    });
+    assert_eq!(code.matches("binding = 3").count(), 2, "{code}");
+    assert!(reflection.split_whitespace().collect::<String>().contains("\"element\":[1]"), "{reflection}");
+}
+
+#[test]
+fn the_scalar_layout_does_not_pad_the_last_element() {
+    let text = "#version 450\n#extension GL_EXT_scalar_block_layout : require
+        struct S { double d; float f; }; layout(scalar) buffer B { S t[2]; float y; }; void main() { y = 1; }";
+    let output = compile(text, Kind::Compute, Target::Spirv, |_| {}).unwrap();
+    assert_eq!(output.reflection().unwrap().blocks[0].members[1].offset, Some(28));
+}

@@ -1,0 +1,135 @@
+//! What linking settles for all the stages together.
+
+use hachure::reflection::{Number, Reflection};
+use hachure::{Compiler, Environment, Kind, Options, Program, Source, Target};
+use hachure_testkit::gl::{Api, Gl};
+use hachure_testkit::tools;
+
+/// Links the globals and the result of a vertex shader with those of a fragment shader.
+fn try_link(stages: [[&str; 2]; 2], target: Target, environment: Option<Environment>) -> Result<Program, String> {
+    let [[vertex, position], [fragment, colour]] = stages;
+    let vertex = format!("#version 450\n{vertex} void main() {{ gl_Position = vec4({position}); }}");
+    let fragment = format!("#version 450\n{fragment} out vec4 o; void main() {{ o = vec4({colour}); }}");
+    let mut options = Options::new(target);
+    (options.reflect, options.environment) = (true, environment);
+    let sources = [Source::glsl(&vertex, Kind::Vertex), Source::glsl(&fragment, Kind::Fragment)];
+    Compiler::new().link(&sources, &options).map_err(|error| error.to_string())
+}
+
+fn for_vulkan(stages: [[&str; 2]; 2]) -> [Reflection; 2] {
+    let program = try_link(stages, Target::Spirv, None).unwrap();
+    [Kind::Vertex, Kind::Fragment].map(|kind| program.stage(kind).unwrap().reflection().unwrap().clone())
+}
+
+/// A program that the driver links too.
+fn for_es(stages: [[&str; 2]; 2], environment: Option<Environment>) -> Program {
+    let program = try_link(stages, Target::Essl, environment).unwrap();
+    let texts = Vec::from_iter(program.stages().map(|(kind, it)| (crate::stage_name(kind), it.text().unwrap())));
+    Gl::new(Api::Es).link(&texts).unwrap();
+    program
+}
+
+#[test]
+fn all_stages_get_the_highest_version() {
+    let program = for_es([["", "1"], ["", "gl_PrimitiveID"]], None);
+    assert!(program.stages().all(|(_, output)| output.text().unwrap().starts_with("#version 320")));
+}
+
+#[test]
+fn the_fragment_shader_clips_by_what_is_written() {
+    let program = for_es([["", "gl_ClipDistance[0] = -1.0"], ["", "1"]], None);
+    assert!(program.stage(Kind::Fragment).unwrap().text().unwrap().contains("discard"));
+}
+
+#[test]
+fn a_struct_with_a_boolean_keeps_its_name_beside_its_stored_form() {
+    let loose = "struct L { vec4 c; bool on; }; uniform L l;";
+    for_es([["struct L { vec4 c; bool on; }; uniform B { L x; }; uniform L l;", "l.c + x.c"], [loose, "l.c"]], None);
+}
+
+#[test]
+fn a_descriptor_has_one_binding_in_every_stage() {
+    let block = |set: u32, name: &str| format!("layout(set = {set}, binding = 0) uniform {name} {{ vec4 _{name}; }};");
+    let [vertex, fragment] = [block(0, "A") + &block(2, "C"), block(1, "B") + &block(2, "C")];
+    let program = for_es([[&vertex, "_A + _C"], [&fragment, "_B + _C"]], Some(Environment::Vulkan1_1));
+    let blocks = program.reflection().unwrap().blocks.iter();
+    assert_eq!(Vec::from_iter(blocks.map(|it| (&it.name[..], it.binding.unwrap()))), [("A", 0), ("C", 1), ("B", 2)]);
+}
+
+#[test]
+fn what_one_stage_declares_holds_for_all() {
+    let fragment = "uniform float k = 2.5; layout(binding = 3) uniform sampler2D t;";
+    let program = for_es([["uniform float k; uniform sampler2D t;", "k"], [fragment, "k"]], None);
+    let reflection = program.reflection().unwrap();
+    assert_eq!(reflection.uniforms[0].default, Some(vec![Number::Float(2.5)]));
+    assert_eq!(reflection.samplers[0].binding, Some(3));
+
+    let [_, last] = for_vulkan([
+        ["layout(set = 1, binding = 2) uniform sampler2D t; out A { layout(location = 1) vec4 c; };", "c = vec4(1)"],
+        ["uniform sampler2D t; in A { vec4 c; };", "c"],
+    ]);
+    assert_eq!([last.samplers[0].set, last.samplers[0].binding], [Some(1), Some(2)]);
+    assert_eq!(last.inputs[0].members[0].location, Some(1));
+}
+
+#[test]
+fn namesakes_of_different_kinds_get_different_bindings() {
+    let vertex = "uniform Uniforms { vec4 a; }; uniform D { vec4 b; };";
+    let stages = for_vulkan([[vertex, "a + b"], ["uniform float k; buffer D { vec4 c; };", "k + c"]]);
+    let blocks = stages.iter().flat_map(|stage| &stage.blocks).map(|it| (&it.name[..], it.binding.unwrap()));
+    assert_eq!(Vec::from_iter(blocks), [("Uniforms", 0), ("D", 1), ("D", 2), ("Uniforms_1", 3)]);
+}
+
+#[test]
+fn uniforms_that_differ_are_refused() {
+    for (first, second, target, words) in [
+        ("uniform int k;", "uniform float k;", Target::Spirv, "`k` has another type"),
+        ("uniform sampler2D t;", "uniform isampler3D t;", Target::Spirv, "`t` is `texture3D of int` here"),
+        ("uniform float a;", "uniform float b;", Target::Essl, "`Uniforms` is `{float b; }` here"),
+    ] {
+        let refusal = try_link([[first, "1"], [second, "1"]], target, Some(Environment::Vulkan1_1)).unwrap_err();
+        assert!(refusal.contains(words), "{refusal}");
+    }
+}
+
+#[test]
+fn a_later_source_of_a_stage_can_give_the_binding() {
+    let link = |first: &str| {
+        let first = format!("#version 450\n{first} uniform sampler2D t; uniform B {{ vec4 v; }}; void main() {{}}");
+        let second =
+            "#version 450\nlayout(binding = 5) uniform sampler2D t; layout(binding = 7) uniform B { vec4 v; };";
+        let mut options = Options::new(Target::Spirv);
+        options.reflect = true;
+        Compiler::new().link(&[&first, second].map(|text| Source::glsl(text, Kind::Fragment)), &options)
+    };
+    let reflection = link("").unwrap().reflection().unwrap().clone();
+    assert_eq!([reflection.samplers[0].binding, reflection.blocks[0].binding], [Some(5), Some(7)]);
+    assert!(link("layout(binding = 4)").unwrap_err().to_string().contains("another location or binding"));
+}
+
+#[test]
+fn a_samplers_location_is_not_given_out_again() {
+    let stages = [["", "1"], ["layout(location = 0) uniform sampler2D t; uniform vec2 u;", "texture(t, u)"]];
+    let program = try_link(stages, Target::Spirv, Some(Environment::OpenGl)).unwrap();
+    assert_eq!(program.reflection().unwrap().uniforms[0].location, Some(1));
+}
+
+#[test]
+fn modules_without_names_link() {
+    let camera = "struct S { vec4 v; }; layout(set = 0, binding = 0) uniform A { S s; } a;";
+    let vertex = format!(
+        "struct T {{ vec2 w; }}; layout(set = 1, binding = 0) uniform B {{ T t; }} b; {camera}
+        void main() {{ gl_Position = b.t.w.xxyy + a.s.v; }}"
+    );
+    let fragment = format!(
+        "{camera} layout(set = 2, binding = 0) uniform C {{ float f; }} c;
+        layout(location = 0) out vec4 o; void main() {{ o = a.s.v * c.f; }}"
+    );
+    let texts = [(vertex, Kind::Vertex), (fragment, Kind::Fragment)].map(|(text, kind)| {
+        let spirv = crate::compile(&format!("#version 450\n{text}"), kind, Target::Spirv, |it| it.strip_names = true);
+        let mut options = Options::new(Target::Essl);
+        options.gl.version = Some(300);
+        Compiler::new().compile(&Source::spirv_words(spirv.unwrap().spirv().unwrap()), &options).unwrap()
+    });
+    tools::check_glsl(&[("vert", texts[0].text().unwrap()), ("frag", texts[1].text().unwrap())]).unwrap();
+}
