@@ -164,7 +164,10 @@ impl Sksl<'_> {
     /// A texture at the next binding.
     pub(super) fn add_texture(&self, p: &mut Parser<'_>, name: &str, ty: Ty, span: Span) -> (VarId, u32) {
         let mut effect = self.effect.borrow_mut();
-        effect.last_binding += 1;
+        match effect.last_binding.checked_add(1) {
+            Some(binding) => effect.last_binding = binding,
+            None => _ = error!(p, span, "no binding is left after that of the uniforms"),
+        }
         let mut qualifiers = Qualifiers::default();
         qualifiers.layout.set(Key::Set, effect.placement.set);
         qualifiers.layout.set(Key::Binding, effect.last_binding);

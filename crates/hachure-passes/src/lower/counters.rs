@@ -5,7 +5,7 @@ use super::edit::{emit_like, report, retire, rewrite_all};
 use super::query::{default_length, globals_where, trace};
 use hachure_ir::{
     Args, Decoration, Decorations, GlobalId, Member, Module, Op, Result, Scalar, StorageClass, Struct, Symbol, Type,
-    TypeId,
+    TypeId, ensure,
 };
 
 /// Makes each counter binding a buffer of words, in which every counter keeps its offset.
@@ -18,6 +18,7 @@ pub fn store_counters_in_buffers(module: &mut Module, choices: &Choices<'_>) -> 
     let binding_of = |module: &Module, id: GlobalId| module[id].decorations.get(Decoration::Binding).unwrap_or(0);
     let mut buffers = rustc_hash::FxHashMap::default();
     for &id in &counters {
+        ensure!(module.types.innermost(module[id].ty) == TypeId::U32, module[id].span, "a counter must be a `uint`");
         let binding = binding_of(module, id);
         buffers.entry(binding).or_insert_with(|| add_buffer(module, binding, first_binding));
     }

@@ -1,7 +1,7 @@
 //! Fits inputs and outputs to the types and layouts that a target allows them.
 
 use super::copies::split_accesses;
-use super::edit::{MAX_PARTS, add_varying, emit_like, report, rewrite_all};
+use super::edit::{add_varying, emit_like, report, rewrite_all};
 use super::indexing::{Rule, make_indices_constant};
 use super::query::{globals_where, interface_block, is_built_in, is_per_vertex, stage, trace};
 use super::{Feature, Target};
@@ -10,6 +10,9 @@ use hachure_ir::{
     TypeId, Value, bail, sort_by_key,
 };
 use rustc_hash::FxHashMap;
+
+/// The most variables that splitting makes. No driver has a tenth as many locations.
+const MAX_LEAVES: usize = 4096;
 
 fn is_varying(module: &Module, global: &Global) -> bool {
     matches!(global.class, StorageClass::Input | StorageClass::Output) && !is_built_in(module, global)
@@ -116,8 +119,7 @@ fn add_leaves(module: &mut Module, id: GlobalId, leaves: &mut Leaves) -> Result<
             leaves.insert((id, path), leaf);
             continue;
         }
-        let Some(count) = module.part_count(ty).filter(|&count| count as usize + leaves.len() < MAX_PARTS as usize)
-        else {
+        let Some(count) = module.part_count(ty).filter(|&count| count as usize + leaves.len() <= MAX_LEAVES) else {
             bail!(whole.span, "GLSL ES needs `{name}` split, but it is huge or its length can be specialized");
         };
         for index in (0..count).rev() {

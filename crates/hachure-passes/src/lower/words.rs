@@ -6,7 +6,7 @@ use super::copies::{part_of, split_accesses};
 use super::edit::{emit_like, report, retire, rewrite_all};
 use super::query::{contains, default_length, globals_where, trace, with_innermost};
 use super::{Choices, arrange};
-use hachure_ir::layout::{Major, Rules};
+use hachure_ir::layout::{Major, reach};
 use hachure_ir::{
     Args, Builder, Decoration, Decorations, Global, GlobalId, Inst, Member, Module, Op, Result, Scalar, Scope,
     StorageClass, Struct, Type, TypeId, Value, bail,
@@ -58,7 +58,7 @@ fn add_view(module: &mut Module, id: GlobalId) -> GlobalId {
     let words = if module.is_storage_buffer(&old) {
         Type::Array { element: TypeId::U32, len: None, stride: 4 }
     } else {
-        let vectors = end_of(module, block, &Decorations::default()).div_ceil(16).max(1);
+        let vectors = reach(module, block, &Decorations::default(), default_length).div_ceil(16).max(1);
         Type::Array { element: UVEC4, len: Some(module.consts.u32(vectors)), stride: 16 }
     };
     let definition = module.types.as_struct(block).cloned().unwrap_or_default();
@@ -80,26 +80,6 @@ fn add_view(module: &mut Module, id: GlobalId) -> GlobalId {
     module.retype_global(view, class, ty);
     report(module, view, "buffer-as-words");
     view
-}
-
-/// Where the last byte of a type ends.
-fn end_of(module: &Module, ty: TypeId, member: &Decorations) -> u32 {
-    match module.types.get(ty) {
-        Type::Array { element, stride, .. } => {
-            let before = default_length(module, ty).unwrap_or(1).saturating_sub(1).saturating_mul(stride);
-            before.saturating_add(end_of(module, element, member))
-        }
-        Type::Struct(id) => {
-            let offset = |member: &&Member| member.decorations.get(Decoration::Offset).unwrap_or(0);
-            let last = module.types[id].members.iter().max_by_key(offset);
-            last.map_or(0, |last| offset(&last).saturating_add(end_of(module, last.ty, &last.decorations)))
-        }
-        _ if ty.is_matrix() => {
-            let count = if Major::of(member) == Major::Row { ty.lanes() } else { ty.columns() };
-            member.get(Decoration::MatrixStride).unwrap_or(16).saturating_mul(count)
-        }
-        _ => Rules::Scalar.measure(module, ty, Major::Column).size,
-    }
 }
 
 fn byte_count(ty: TypeId) -> u32 {

@@ -81,3 +81,34 @@ fn only_desktop_attributes_may_share_a_location() {
     assert!(compile(text, Kind::Vertex, Target::Glsl).is_ok());
     assert!(compile(text, Kind::Vertex, Target::Essl).unwrap_err().contains("two attributes at location 1"));
 }
+
+#[test]
+fn a_varying_is_not_split_into_thousands() {
+    let text = "#version 450\nin vec4 parts[2][30000]; void main() { gl_Position = parts[1][2]; }";
+    assert!(compile(text, Kind::Vertex, Target::Essl).unwrap_err().contains("it is huge"));
+}
+
+#[test]
+fn no_binding_follows_the_greatest() {
+    let mut options = Options::new(Target::Spirv);
+    options.uniform_block = Some((0, u32::MAX));
+    let source = Source::sksl("uniform shader image; half4 main(float2 p) { return image.eval(p); }");
+    assert!(Compiler::new().compile(&source, &options).unwrap_err().to_string().contains("no binding is left"));
+}
+
+#[test]
+fn a_signed_counter_is_not_moved_into_a_buffer() {
+    let module = tools::assemble(
+        "OpCapability Shader OpCapability AtomicStorage OpMemoryModel Logical GLSL450
+         OpEntryPoint GLCompute %main \"main\" OpExecutionMode %main LocalSize 1 1 1
+         %void = OpTypeVoid %action = OpTypeFunction %void %int = OpTypeInt 32 1
+         %zero = OpConstant %int 0 %one = OpConstant %int 1
+         %pointer = OpTypePointer AtomicCounter %int %counter = OpVariable %pointer AtomicCounter
+         %main = OpFunction %void None %action %entry = OpLabel
+         %old = OpAtomicIIncrement %int %counter %one %zero OpReturn OpFunctionEnd",
+    );
+    let mut options = Options::new(Target::Essl);
+    options.gl.counter_bindings = Some(4);
+    let refusal = Compiler::new().compile(&Source::spirv_words(&module), &options).unwrap_err();
+    assert!(refusal.to_string().contains("must be a `uint`"), "{refusal}");
+}
