@@ -202,6 +202,7 @@ impl Caller<'_> {
                 4 => hachure_options_specialize_float(options, input.number(2), input.rest.arbitrary().unwrap_or(0.0)),
                 5 => hachure_options_remap(options, input.number(1), input.number(2), input.number(2), input.number(4)),
                 6 => hachure_options_set_uniform_block(options, input.number(2), input.number(2)),
+                7 if input.number(1) == 0 => hachure_options_set_unit(options, input.name(), input.number(4)),
                 7 => hachure_options_set_extensions(options, input.name()),
                 8 => hachure_options_bind_image(options, input.name(), input.image_format()),
                 9 => hachure_options_bind_sampler(options, input.name(), input.image_format()),
