@@ -17,10 +17,15 @@ from pathlib import Path
 FUZZ = Path(__file__).parent
 # glslang takes longer to start than to check a shader.
 BATCH = 200
-# What is no fault of the output: the limits of glslang's imaginary driver, and extensions that it lacks in these versions.
+# What is no fault of the output.
 EXCUSED = re.compile(
-    r"too large|not less than gl_Max|extension not supported: GL_ARB_arrays_of_arrays"
-    r"|compute shaders require|'64-bit integer' : not supported with this profile: es"
+    # The limits of glslang's imaginary driver.
+    r"too large|not less than gl_Max|'texel offset' : value is out of range"
+    # Extensions that it lacks, or lacks in these versions.
+    r"|extension not supported: GL_(ARB_arrays_of_arrays|ARB_fragment_layer_viewport|EXT_clip_cull_distance)"
+    r"|compute shaders require|'64-bit (unsigned )?integer' : not supported with this profile: es"
+    # An index that the source has out of range too, but which only glslang folds.
+    r"|index out of range"
 )
 
 

@@ -5,7 +5,8 @@ use crate::printer::Printer;
 use crate::types::is_relaxed;
 use hachure_ir::layout::{Major, Rules};
 use hachure_ir::{
-    Decoration, Decorations, ExecutionModel, Global, GlobalId, ImageFormat, StorageClass, Struct, Type, TypeId,
+    Decoration, Decorations, ExecutionModel, Global, GlobalId, ImageFormat, Lowering, StorageClass, Struct, Type,
+    TypeId,
 };
 use hachure_passes::lower::{Feature, arrange, contains, interface_block, is_built_in, is_per_vertex};
 
@@ -24,11 +25,6 @@ const MEMORY_QUALIFIERS: [(Decoration, &str); 5] = [
 fn memory_mask(decorations: &Decorations) -> u8 {
     let bit = |(kind, _)| MEMORY_QUALIFIERS.iter().position(|&(each, _)| each == kind);
     decorations.iter().filter_map(bit).fold(0, |mask, bit| mask | 1 << bit)
-}
-
-/// Whether a global's note lists a lowering, or something else that only OpenGL can say.
-pub(crate) fn is_marked(global: &Global, mark: &str) -> bool {
-    global.note.as_ref().is_some_and(|note| note.lowerings.contains(&mark))
 }
 
 impl Printer<'_> {
@@ -151,7 +147,7 @@ impl Printer<'_> {
 
     /// Desktop drivers show an external image as an ordinary texture.
     pub fn is_external(&self, global: &Global) -> bool {
-        self.target.es && is_marked(global, "external-texture")
+        self.target.es && global.has_lowering(Lowering::ExternalTexture)
     }
 
     fn external(&mut self, id: GlobalId, global: &Global) {
@@ -394,7 +390,7 @@ impl Printer<'_> {
             self.put("pervertexEXT ");
         }
         self.put(if has(Decoration::Patch) { "patch " } else { "" });
-        if is_marked(global, "framebuffer-fetch") {
+        if global.has_lowering(Lowering::FramebufferFetch) {
             self.require(Feature::FramebufferFetch);
             self.put("in");
         }

@@ -1,8 +1,7 @@
 //! The stage's own layout declarations, from its execution modes.
 
-use crate::globals::is_marked;
 use crate::printer::Printer;
-use hachure_ir::{ExecutionMode, ExecutionModel};
+use hachure_ir::{ExecutionMode, ExecutionModel, Lowering};
 use hachure_passes::lower::Feature;
 
 /// The qualifier for a mode, whether it is declared on `in`, and what it needs.
@@ -94,7 +93,7 @@ impl Printer<'_> {
         self.modes(false);
         if self.entry.model == ExecutionModel::Fragment {
             self.fragment_conventions();
-            if self.module.globals().any(|(_, global)| is_marked(global, "advanced-blending")) {
+            if self.module.globals().any(|(_, global)| global.has_lowering(Lowering::AdvancedBlending)) {
                 self.require(Feature::AdvancedBlending);
                 self.put("layout(blend_support_all_equations) out;\n");
             }

@@ -174,7 +174,10 @@ impl Printer<'_> {
             match wanted.next() {
                 None => self.line(fence),
                 Some(_) if is_compute && Scope(memory) == Scope::Workgroup => self.line("groupMemoryBarrier();"),
-                Some(_) => self.line("memoryBarrier();"),
+                Some(_) => {
+                    self.require(Feature::StorageImages);
+                    self.line("memoryBarrier();");
+                }
             }
         }
         match execution {

@@ -1,7 +1,7 @@
 //! What passes may assume about each operation.
 
 use crate::Op;
-use crate::grammar::{Defines, Encoding};
+use crate::grammar::Defines;
 
 /// How an operation is tied to its place, from the freest to the most fixed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -121,12 +121,6 @@ impl Op {
     pub fn is_atomic(self) -> bool {
         within(self, Op::AtomicLoad, Op::AtomicXor)
             || matches!(self, Op::AtomicFAddEXT | Op::AtomicFMinEXT | Op::AtomicFMaxEXT)
-    }
-
-    /// Whether it belongs to GLSL.std.450.
-    #[inline]
-    pub fn is_glsl(self) -> bool {
-        matches!(self.encoding(), Encoding::Glsl(_))
     }
 
     /// Whether its two operands can be swapped.

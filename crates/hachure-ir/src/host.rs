@@ -1,6 +1,6 @@
 //! What front ends and passes tell the host about a global, by way of the reflection.
 
-use crate::{Decoration, GlobalId, ImageFormat, Module, Symbol, Value};
+use crate::{Decoration, Global, GlobalId, ImageFormat, Module, Symbol, Value};
 
 /// How a global differs from what the input declared, and what the host must do about it.
 #[derive(Clone, Debug, Default)]
@@ -25,8 +25,57 @@ pub struct HostNote {
     pub alias_of: Option<GlobalId>,
     /// For a block of loose uniforms, the members that the host has a part in, with their notes.
     pub members: Vec<(u32, HostNote)>,
-    /// The lowerings that it went through and that the host has a part in, by their documented names.
-    pub lowerings: Vec<&'static str>,
+    /// The lowerings that it went through and that the host has a part in.
+    pub lowerings: Vec<Lowering>,
+}
+
+macro_rules! lowerings {
+    ($($variant:ident $name:literal)*) => {
+        /// Something that was done to a global, or that only OpenGL can say of it. `docs/gles.md` explains each.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        pub enum Lowering {
+            $(#[doc = concat!("`", $name, "`.")] $variant,)*
+        }
+
+        impl Lowering {
+            /// What the reflection calls it.
+            pub fn name(self) -> &'static str {
+                match self { $(Lowering::$variant => $name,)* }
+            }
+        }
+    };
+}
+
+lowerings! {
+    AdvancedBlending "advanced-blending"
+    AssignedLocation "assigned-location"
+    BufferAs2d "buffer-as-2d"
+    BufferAsWords "buffer-as-words"
+    ClipDistance "clip-distance"
+    CombinedSampler "combined-sampler"
+    CountersAsBuffer "counters-as-buffer"
+    DoubleAsFloat "double-as-float"
+    ExternalTexture "external-texture"
+    FlatBlockArray "flat-block-array"
+    FramebufferFetch "framebuffer-fetch"
+    LineAs2d "1d-as-2d"
+    LinkedByName "linked-by-name"
+    NoLayer "no-layer"
+    NoPerspective "noperspective"
+    NoPointSize "no-point-size"
+    NoViewportIndex "no-viewport-index"
+    RectangleAs2d "rectangle-as-2d"
+    SecondSampler "second-sampler"
+    SplitVarying "split-varying"
+    SubpassInput "subpass-input"
+    UniformInitializer "uniform-initializer"
+}
+
+impl Global {
+    /// Whether its note lists a lowering.
+    pub fn has_lowering(&self, lowering: Lowering) -> bool {
+        self.note.as_ref().is_some_and(|note| note.lowerings.contains(&lowering))
+    }
 }
 
 impl Module {

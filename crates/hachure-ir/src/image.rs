@@ -1,6 +1,6 @@
 //! Image accesses, unpacked from and packed into their operands.
 
-use crate::{Args, Op, Value, lit};
+use crate::{Args, Dim, ImageType, Op, Value, lit};
 
 /// What an image access does.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -116,6 +116,11 @@ impl Op {
 }
 
 impl Access {
+    /// Whether the operands of an access have an `Offset`, which stays one even if it has become a constant.
+    pub fn has_plain_offset(args: &[Value]) -> bool {
+        args.iter().find_map(|arg| arg.as_literal()).is_some_and(|mask| mask & OFFSET != 0)
+    }
+
     /// An access without optional operands.
     pub fn new(kind: AccessKind, image: Value, coordinate: Value) -> Access {
         Access {
@@ -224,5 +229,18 @@ impl Access {
             args.extend(optional.iter().filter_map(|&(_, operand)| operand));
         }
         (op, args)
+    }
+}
+
+impl ImageType {
+    /// Its name in GLSL as some `kind` of thing, such as `texture`, without `Shadow`.
+    pub fn glsl_name(self, kind: &str) -> String {
+        let (kind, shape) = match self.dim {
+            Dim::SubpassData => ("subpassInput", ""),
+            Dim::TileImageDataEXT => ("attachmentEXT", ""),
+            dim => (kind, dim.glsl_suffix().unwrap_or_default()),
+        };
+        let (samples, layers) = (if self.multisampled { "MS" } else { "" }, if self.arrayed { "Array" } else { "" });
+        format!("{}{kind}{shape}{samples}{layers}", self.scalar.glsl_prefix())
     }
 }

@@ -106,13 +106,8 @@ impl Rules {
 
 /// Where the last byte of a type ends, by the offsets and strides that it and its member's `decorations` declare.
 ///
-/// `length` tells the length of an array. One without counts as one element.
-pub fn reach(
-    module: &Module,
-    ty: TypeId,
-    decorations: &Decorations,
-    length: fn(&Module, TypeId) -> Option<u32>,
-) -> u32 {
+/// An array has its default length, or else one element.
+pub fn reach(module: &Module, ty: TypeId, decorations: &Decorations) -> u32 {
     let run = |count: u32, stride: u32, last| count.saturating_sub(1).saturating_mul(stride).saturating_add(last);
     match module.types.get(ty) {
         Type::Numeric if ty.is_matrix() => {
@@ -121,12 +116,12 @@ pub fn reach(
             run(count, decorations.get(Decoration::MatrixStride).unwrap_or(0), lanes * ty.bits() / 8)
         }
         Type::Array { element, stride, .. } => {
-            run(length(module, ty).unwrap_or(1), stride, reach(module, element, decorations, length))
+            run(module.default_length(ty).unwrap_or(1), stride, reach(module, element, decorations))
         }
         Type::Struct(id) => {
             let placed = module.types[id].members.iter().map(|it| (it.decorations.get(Decoration::Offset), it));
             let Some((Some(offset), last)) = placed.max_by_key(|&(offset, _)| offset) else { return 0 };
-            offset.saturating_add(reach(module, last.ty, &last.decorations, length))
+            offset.saturating_add(reach(module, last.ty, &last.decorations))
         }
         _ => Rules::Scalar.measure(module, ty, Major::Column).size,
     }

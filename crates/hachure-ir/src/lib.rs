@@ -12,6 +12,7 @@ mod builder;
 mod compact;
 mod constant;
 mod decoration;
+mod defaults;
 mod effect;
 mod error;
 pub mod eval;
@@ -22,6 +23,7 @@ pub mod grammar;
 mod host;
 pub mod image;
 pub mod layout;
+mod locations;
 mod memory;
 mod module;
 mod rewrite;
@@ -44,7 +46,7 @@ pub use grammar::{
     BuiltIn, Capability, Decoration, Dim, ExecutionMode, ExecutionModel, GroupOperation, ImageFormat, Op, Scope,
     StorageClass,
 };
-pub use host::HostNote;
+pub use host::{HostNote, Lowering};
 pub use memory::Sharing;
 pub use module::{EntryPoint, Environment, Function, Global, LineMark, ModeSetting, Module, Version};
 pub use rewrite::{Rewriter, rewrite, rewrite_function, try_rewrite};

@@ -4,7 +4,7 @@
 //! (`lower`). All that is mechanism, and shared. Each language owns its policy: its words, declarations, entry points
 //! and tables of built-ins. Shared code may ask whether a feature is available, never which language it is in.
 //!
-//! This crate knows no target, and does no I/O.
+//! This crate does no I/O. Of a target it knows only whether it links by names or by numbers.
 
 mod builtin;
 mod check;

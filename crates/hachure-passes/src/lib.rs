@@ -18,7 +18,7 @@ pub mod to_compute;
 
 pub use dead_code::remove_dead_code;
 pub use divisions::split_divisions;
-pub use exits::{Dialect, hoist_continuing, legalize_exits};
+pub use exits::{Dialect, legalize_exits};
 pub use inline::inline;
 pub use interface::{keep_entry_point, remove_unreachable_functions, strip_internal_names};
 pub use optimize::optimize;

@@ -48,7 +48,7 @@ fn compute(module: &mut Module, value: Value, known: &FxHashMap<Value, Value>) -
 fn overlaps(module: &Module, ty: TypeId) -> bool {
     match module.types.get(ty) {
         Type::Array { element, stride: stride @ 1.., .. } => {
-            !element.is_numeric() && reach(module, element, &Decorations::default(), Module::part_count) > stride
+            !element.is_numeric() && reach(module, element, &Decorations::default()) > stride
         }
         Type::Struct(id) => {
             let placed =
@@ -56,8 +56,7 @@ fn overlaps(module: &Module, ty: TypeId) -> bool {
             let mut members = Vec::from_iter(placed);
             sort_by_key(&mut members, |&(offset, _)| offset);
             members.iter().zip(members.iter().skip(1)).any(|(&(start, member), &(next, _))| {
-                !member.ty.is_numeric()
-                    && reach(module, member.ty, &member.decorations, Module::part_count) > next - start
+                !member.ty.is_numeric() && reach(module, member.ty, &member.decorations) > next - start
             })
         }
         _ => false,

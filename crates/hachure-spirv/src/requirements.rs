@@ -262,7 +262,7 @@ impl Needs<'_> {
             op => self.any_of(op.capabilities()),
         }
         if let Some(access) = Access::unpack(inst.op, inst.args) {
-            self.access(body, &access);
+            self.access(body, inst, &access);
         }
     }
 
@@ -342,17 +342,14 @@ impl Needs<'_> {
         });
     }
 
-    fn access(&mut self, body: &Body, access: &Access) {
+    fn access(&mut self, body: &Body, inst: Inst<'_>, access: &Access) {
         let image = self.module.types.as_image(self.module.type_of(body, access.image));
         let lacks_format =
             image.is_some_and(|image| image.format == ImageFormat::Unknown && image.dim != Dim::SubpassData);
         let needs = [
             (lacks_format && access.kind == AccessKind::Read, Capability::StorageImageReadWithoutFormat),
             (lacks_format && access.kind == AccessKind::Write, Capability::StorageImageWriteWithoutFormat),
-            (
-                access.offsets.is_some() || access.offset.is_some_and(|offset| !offset.is_const()),
-                Capability::ImageGatherExtended,
-            ),
+            (access.offsets.is_some() || Access::has_plain_offset(inst.args), Capability::ImageGatherExtended),
             (access.min_lod.is_some(), Capability::MinLod),
         ];
         needs.into_iter().filter(|&(holds, _)| holds).for_each(|(_, capability)| self.one(capability));

@@ -5,8 +5,8 @@ use crate::code::{Alu, Given, POSITION, ROW_INPUT};
 use crate::graph::{Id, Node, Scalars, Slot};
 use hachure_ir::layout::{Major, reach};
 use hachure_ir::{
-    BuiltIn, Const, Decoration, Decorations, Dim, ExecutionMode, Global, GlobalId, Inst, Module, Op, Result, Scalar,
-    Span, StorageClass, Type, TypeId, Value, bail, ensure,
+    BuiltIn, Const, Decoration, Decorations, Dim, ExecutionMode, Global, GlobalId, Inst, Op, Result, Scalar, Span,
+    StorageClass, Type, TypeId, Value, bail, ensure,
 };
 
 /// How many scalars the variables may hold, each of which takes a register.
@@ -151,7 +151,7 @@ impl<'m> Lowering<'m> {
         if self.module.types.as_struct(ty).is_none() {
             return Ok(Lowered::Nothing);
         }
-        let words = reach(self.module, ty, &Decorations::default(), Module::part_count).div_ceil(4) as usize;
+        let words = reach(self.module, ty, &Decorations::default()).div_ceil(4) as usize;
         // A driver may read a uniform buffer in whole vectors.
         let words = if class == StorageClass::Uniform { words.next_multiple_of(4) } else { words };
         let start = self.interface.blocks.last().map_or(0, |(_, words)| words.end);

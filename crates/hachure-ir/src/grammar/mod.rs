@@ -179,6 +179,13 @@ impl Op {
     }
 }
 
+impl Decoration {
+    /// Whether its operands are ids, and not literals.
+    pub fn takes_ids(self) -> bool {
+        self.info().is_some_and(|info| matches!(info.operands, [Operand::Id | Operand::Ids, ..]))
+    }
+}
+
 impl fmt::Display for Op {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let prefix = if matches!(self.encoding(), Encoding::Core(_)) { "Op" } else { "" };
@@ -298,7 +305,6 @@ pub mod semantics {
     pub const ACQUIRE_RELEASE: u32 = 0x8;
     pub const SEQUENTIALLY_CONSISTENT: u32 = 0x10;
     pub const UNIFORM_MEMORY: u32 = 0x40;
-    pub const SUBGROUP_MEMORY: u32 = 0x80;
     pub const WORKGROUP_MEMORY: u32 = 0x100;
     pub const ATOMIC_COUNTER_MEMORY: u32 = 0x400;
     pub const IMAGE_MEMORY: u32 = 0x800;

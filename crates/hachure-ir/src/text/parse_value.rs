@@ -4,7 +4,6 @@ use super::lex::{Kind, Token, integer};
 use super::parse::Parser;
 use super::{FLAG_NAMES, SCALAR_NAMES};
 use crate::arith::from_f64;
-use crate::grammar::Operand;
 use crate::{
     Args, BuiltIn, Decoration, Decorations, Dim, Flags, ImageFormat, ImageType, Module, Op, Result, Scalar, Span,
     StorageClass, Type, TypeId, Value, ValueKind, bail, ensure,
@@ -228,7 +227,7 @@ impl Parser<'_> {
         while !matches!(self.cursor.peek().text, "," | ">") {
             words.push(match kind {
                 Decoration::BuiltIn => self.enumerant("a built-in", BuiltIn::from_name, BuiltIn)?.0,
-                _ if takes_ids(kind) => self.operand(module)?.to_bits(),
+                _ if kind.takes_ids() => self.operand(module)?.to_bits(),
                 _ => self.cursor.word()?,
             });
         }
@@ -236,8 +235,4 @@ impl Parser<'_> {
         decorations.push(kind, &words);
         Ok(())
     }
-}
-
-pub(super) fn takes_ids(kind: Decoration) -> bool {
-    kind.info().is_some_and(|info| matches!(info.operands, [Operand::Id | Operand::Ids, ..]))
 }

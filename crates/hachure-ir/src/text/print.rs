@@ -1,6 +1,5 @@
 //! Printing a module's declarations, and the types and operands in them.
 
-use super::parse_value::takes_ids;
 use super::{FLAG_NAMES, SCALAR_NAMES};
 use crate::arith::to_f64;
 use crate::{
@@ -170,7 +169,7 @@ impl<'m> Printer<'m> {
         let decorations = decorations.into_iter().flat_map(Decorations::iter).map(|(kind, words)| {
             words.iter().fold(kind.to_string(), |text, &word| match kind {
                 Decoration::BuiltIn => format!("{text} {}", BuiltIn(word)),
-                _ if takes_ids(kind) => format!("{text} {}", self.operand(Value::from_bits(word))),
+                _ if kind.takes_ids() => format!("{text} {}", self.operand(Value::from_bits(word))),
                 _ => format!("{text} {word}"),
             })
         });

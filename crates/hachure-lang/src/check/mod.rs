@@ -138,6 +138,11 @@ impl Parser<'_> {
             && ty.is_int()
             && ty.is_scalar()
         {
+            if !self.module.consts.default_bits(value).is_some_and(|bits| (1..=i32::MAX as u64).contains(&bits)) {
+                let message =
+                    "the length of an array must be positive by default, and take at most 256 steps to compute";
+                error!(self, self.tree[expr].span, "{message}");
+            }
             return Length::Spec(value);
         }
         let len = self.natural(expr, "the length of an array");

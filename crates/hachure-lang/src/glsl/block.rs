@@ -21,7 +21,7 @@ fn locations(types: &Types, ty: Ty) -> u32 {
         (Some(array), _) => {
             locations(types, array.element).saturating_mul(if let Length::Fixed(len) = array.length { len } else { 1 })
         }
-        (_, id) if id.is_numeric() => id.columns() * (id.bits() * id.lanes()).div_ceil(128),
+        (_, id) if id.is_numeric() => id.locations(),
         _ => types.members(ty).iter().map(|member| locations(types, member.ty)).fold(0, u32::saturating_add),
     }
 }

@@ -3,6 +3,7 @@
 use super::Glsl;
 use crate::Span;
 use crate::diagnostic::error;
+use crate::feature::Stages;
 use crate::language::Block;
 use crate::parse::Parser;
 use crate::qualifier::{Key, Qualifiers};
@@ -46,6 +47,8 @@ impl Glsl<'_> {
         }
         if layout.get(Key::Stream) == Some(0) {
             layout.remove(Key::Stream);
+        } else if layout.has(Key::Stream) && p.stage != Stages::GEOMETRY {
+            error!(p, qualifiers.span, "only a geometry shader has several streams");
         }
     }
 

@@ -266,7 +266,7 @@ fn copy_coordinates(p: &mut Parser<'_>, array: VarId) -> Vec<ExprId> {
     let Variable { ty, span, .. } = p.tree[array];
     let storage = if p.stage == FRAGMENT { Storage::Input } else { Storage::Output };
     let varyings = add_coordinates(p, &Variable { ty: VEC4, storage, ..p.tree[array].clone() }, ty);
-    p.tree[array].supplies = Name::NONE;
+    (p.tree[array].supplies, p.tree[array].qualifiers) = (Name::NONE, high_precision());
     let copy = |(index, varying): (u32, VarId)| {
         let (array, index) = (p.variable(array, span), p.number_of(Ty::INT, index.into(), span));
         let (element, varying) = (p.index(array, index, span), p.variable(varying, span));

@@ -3,12 +3,16 @@
 use super::words::{take, take_dim};
 use crate::Span;
 use crate::builtin::texture::{Action, Extras};
+use crate::diagnostic::error;
 use crate::feature::Feature;
 use crate::names::Name;
 use crate::parse::Parser;
+use crate::qualifier::Key;
 use crate::tree::ExprId;
 use crate::ty::{Texture, Ty};
 use hachure_ir::Dim;
+use hachure_ir::ImageFormat;
+use hachure_ir::format::Format;
 
 /// What a name asks for.
 #[derive(Clone, Copy)]
@@ -135,6 +139,12 @@ fn fits(request: Request, text: &str, texture: Texture) -> bool {
 pub fn image_atomic(p: &mut Parser<'_>, name: &str, args: &[ExprId], span: Span) -> Option<ExprId> {
     let Ty::Texture(texture) = p.tree[*args.first()?].ty else { return None };
     let (place, rest) = args.split_at_checked(2 + usize::from(texture.is_multisampled))?;
+    let format = p.tree.root(args[0]).and_then(|id| p.tree[id].qualifiers.layout.get(Key::Format));
+    if let Some(format) = format.and_then(|format| Format::of(ImageFormat(format)))
+        && !matches!(format.bits, [32 | 64])
+    {
+        error!(p, span, "an atomic function needs an image with one channel of 32 or 64 bits, not `{}`", format.name);
+    }
     let texel = p.texture_call(Action::Point, Extras::empty(), place, span)?;
     p.call_by_name(name, &[&[texel], rest].concat(), span)
 }

@@ -26,12 +26,7 @@ fn describe(module: &Module, ty: TypeId, text: &mut String) {
         }
         Type::Numeric => *text += &ty.glsl_name(),
         _ => match module.types.as_image(ty) {
-            Some(image) => {
-                let (kind, layers) =
-                    (if image.storage { "image" } else { "texture" }, if image.arrayed { "Array" } else { "" });
-                let dim = image.dim.glsl_suffix().unwrap_or_default();
-                _ = write!(text, "{kind}{dim}{layers} of {}", image.scalar.glsl_name());
-            }
+            Some(image) => *text += &image.glsl_name(if image.storage { "image" } else { "sampler" }),
             None => text.push_str("sampler"),
         },
     }

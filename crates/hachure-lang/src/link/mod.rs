@@ -61,30 +61,8 @@ fn vertex_type(module: &Module, global: &Global) -> TypeId {
     module.types.part(global.ty, 0).filter(|_| is_arrayed).unwrap_or(global.ty)
 }
 
-/// The sum of `leaf` over the parts of a type that are neither arrays nor structs.
-fn count(module: &Module, ty: TypeId, leaf: fn(TypeId) -> u32, known: &mut FxHashMap<TypeId, u32>) -> u32 {
-    let total = match module.types.get(ty) {
-        Type::Array { .. } | Type::Struct(_) if known.contains_key(&ty) => return known[&ty],
-        Type::Array { element, .. } => {
-            count(module, element, leaf, known).saturating_mul(module.part_count(ty).unwrap_or(1))
-        }
-        Type::Struct(id) => {
-            module.types[id].members.iter().map(|each| count(module, each.ty, leaf, known)).fold(0, u32::saturating_add)
-        }
-        _ => return leaf(ty),
-    };
-    known.insert(ty, total);
-    total
-}
-
-/// How many locations an input or output of a type takes.
-fn locations(module: &Module, ty: TypeId) -> u32 {
-    let leaf = |ty: TypeId| ty.columns().max(1) * if ty.bits() * ty.lanes() > 128 { 2 } else { 1 };
-    count(module, ty, leaf, &mut FxHashMap::default())
-}
-
 /// Checks that no two inputs, and no two outputs, of a stage are declared in one component of one location.
-pub(crate) fn check_locations(module: &Module, may_inputs_alias: bool) -> hachure_ir::Result<()> {
+pub fn check_locations(module: &Module, may_inputs_alias: bool) -> hachure_ir::Result<()> {
     let mut claims = SmallVec::<[_; 32]>::new();
     for (id, global) in module.globals() {
         let is_output = global.class == StorageClass::Output;
@@ -113,7 +91,7 @@ pub(crate) fn check_locations(module: &Module, may_inputs_alias: bool) -> hachur
             if is_output || !may_inputs_alias {
                 let index = decorations.get(Decoration::Index).unwrap_or(0);
                 let space = (is_output, global.decorations.has(Decoration::Patch), index);
-                let end = start.saturating_add(locations(module, ty));
+                let end = start.saturating_add(module.locations(ty));
                 for component in first..first + width.min(4) {
                     // A `dvec3` leaves half of its second location free.
                     if width == 6 && component >= 2 {
@@ -147,7 +125,7 @@ fn varyings(stages: &[Module], stage: usize, class: StorageClass) -> impl Iterat
                 && !global.decorations.has(Decoration::BuiltIn)
                 && !has_on_members(module, global, Decoration::BuiltIn)
         };
-        let entry = move |(id, global)| Entry { stage, id, count: locations(module, vertex_type(module, global)) };
+        let entry = move |(id, global)| Entry { stage, id, count: module.locations(vertex_type(module, global)) };
         module.globals().filter(is_own).map(entry)
     })
 }
@@ -210,7 +188,7 @@ pub fn assign_slots(stages: &mut [Module]) {
             let Some((space, decoration)) = space_of(module, global) else { continue };
             let count = match (module.environment, decoration) {
                 (Environment::Vulkan, _) => 1,
-                (_, Decoration::Location) => count(module, global.ty, |_| 1, &mut FxHashMap::default()),
+                (_, Decoration::Location) => module.count_leaves(global.ty, |_| 1),
                 _ => elements(module, global.ty),
             };
             resources.push((space, decoration, Entry { stage, id, count }));

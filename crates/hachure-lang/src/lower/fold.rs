@@ -1,6 +1,6 @@
 //! Constant expressions. One is lowered like any other, and the few instructions that this gives are evaluated.
 
-use hachure_ir::arith::{self, Num};
+use hachure_ir::arith;
 use hachure_ir::{Args, Builder, Const, Constants, Mode, Module, Op, SpecInfo, TypeId, Value};
 
 /// The constant that `build` computes, if it is defined.
@@ -83,17 +83,4 @@ fn specialized(consts: &mut Constants, op: Op, ty: TypeId, args: &[Value], versi
     let mut known = consts.specs().iter().rev().take(64).map(|&(value, _)| value);
     let same = known.find(|&value| consts.type_of(value) == ty && consts.get(value) == Some(Const::SpecOp(op, args)));
     Some(same.unwrap_or_else(|| consts.add_spec(ty, Const::SpecOp(op, args), SpecInfo::default())))
-}
-
-/// The value that a constant has unless it is specialized, if at most `depth` levels of operations give it.
-pub fn default_of(consts: &Constants, value: Value, depth: u32) -> Option<Num> {
-    let ty = consts.type_of(value);
-    match consts.get(value)? {
-        Const::Spec(bits) => Some(Num::from_fn(ty, |_| bits)),
-        Const::SpecOp(op, args) => {
-            let nums = args.iter().map(|&arg| default_of(consts, arg, depth.checked_sub(1)?));
-            arith::evaluate(op, ty, &nums.collect::<Option<Vec<Num>>>()?)
-        }
-        _ => Num::of_const(consts, value),
-    }
 }

@@ -10,16 +10,16 @@ use crate::tree::{Facts, Marks, Storage, VarId, Variable};
 use crate::ty::{Contents, Ty};
 use hachure_ir::layout::Rules::Std140;
 use hachure_ir::{
-    Decoration, Decorations, Environment, GlobalId, HostNote, Module, Result, StorageClass, Struct, Symbol, Type,
-    sort_by_key,
+    Decoration, Decorations, Environment, GlobalId, HostNote, Lowering, Module, Result, StorageClass, Struct, Symbol,
+    Type, sort_by_key,
 };
 use rustc_hash::FxHashMap;
 
-/// What the reflection and the GLSL writer know the marks by.
-const MARK_NAMES: [(Marks, &str); 3] = [
-    (Marks::FETCHED, "framebuffer-fetch"),
-    (Marks::BLENDED, "advanced-blending"),
-    (Marks::EXTERNAL, "external-texture"),
+/// What the reflection and the GLSL writer know the marks as.
+const MARKS: [(Marks, Lowering); 3] = [
+    (Marks::FETCHED, Lowering::FramebufferFetch),
+    (Marks::BLENDED, Lowering::AdvancedBlending),
+    (Marks::EXTERNAL, Lowering::ExternalTexture),
 ];
 
 /// Where a resource is bound. What is left open is assigned when the stages are linked.
@@ -131,11 +131,11 @@ impl<'a> Program<'a> {
         if variable.supplies != Name::NONE {
             module.note(global).builtin = module.strings.add(&self.names[variable.supplies]);
         }
-        for (_, name) in MARK_NAMES.into_iter().filter(|&(mark, _)| variable.marks.contains(mark)) {
-            module.note(global).lowerings.push(name);
+        for (_, lowering) in MARKS.into_iter().filter(|&(mark, _)| variable.marks.contains(mark)) {
+            module.note(global).lowerings.push(lowering);
         }
         if matches!(self.tree.types.innermost(variable.ty), Ty::Texture(texture) if texture.stands_in_as_2d(module)) {
-            module.note(global).lowerings.push("rectangle-as-2d");
+            module.note(global).lowerings.push(Lowering::RectangleAs2d);
         }
         if class != StorageClass::Private {
             self.interface.push(global);

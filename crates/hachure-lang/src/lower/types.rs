@@ -174,7 +174,7 @@ impl Maker<'_> {
         let (element, extent) = self.make(array.element, setting);
         let (len, count) = match array.length {
             Length::Fixed(len) | Length::Open(len) => (Some(self.module.consts.u32(len.max(1))), len.max(1)),
-            Length::Spec(value) => (Some(value), self.default_of(value)),
+            Length::Spec(value) => (Some(value), self.module.consts.default_bits(value).unwrap_or(1) as u32),
             Length::RunTime => (None, 1),
         };
         let rules = setting.rules.filter(|_| !self.types.is_block(ty));
@@ -183,11 +183,6 @@ impl Maker<'_> {
             self.module.types.intern(Type::Array { element, len, stride }),
             rules.map_or(extent, |rules| rules.array(extent, count)),
         )
-    }
-
-    /// The length that an array is laid out with when a specialization constant sizes it.
-    fn default_of(&self, length: hachure_ir::Value) -> u32 {
-        super::fold::default_of(&self.module.consts, length, 16).map_or(1, |num| num.lanes[0] as u32)
     }
 
     fn structure(&mut self, ty: Ty, setting: Setting) -> (TypeId, Extent) {

@@ -4,6 +4,7 @@
 //! [`Stop`] to the enclosing statement or declaration, where reading resumes.
 
 mod declaration;
+mod declare;
 mod expression;
 mod function;
 pub mod literal;

@@ -8,10 +8,9 @@ use crate::names::Names;
 use crate::parse::Parser;
 use crate::qualifier::{Key, Qualifiers};
 use crate::tree::{ExprId, Facts, FunctionId, Operation, Operator, Stmt, Storage, Tree, VarId, Variable};
-use crate::ty::{Length, Ty};
+use crate::ty::Ty;
 use crate::{Input, Placement, Span};
-use hachure_ir::layout::{Major, Rules};
-use hachure_ir::{Decoration, GlobalId, Module, Type, TypeId};
+use hachure_ir::TypeId;
 use rustc_hash::FxHashMap;
 
 /// What a child of an effect is.
@@ -30,31 +29,10 @@ pub enum Child<'a> {
 pub struct Effect {
     /// What it computes.
     pub kind: EffectKind,
-    /// The members of its uniform block.
-    pub uniforms: Vec<Uniform>,
-    /// The size of that block in bytes, or 0 if there is none.
-    pub uniform_size: u32,
+    /// The names of the uniforms that are `layout(color)`.
+    pub colors: Vec<String>,
     /// Its children, and those of the effects that are linked in.
     pub children: Vec<ChildInfo>,
-    /// The bindings of the samplers that hold the arguments of a colour filter's or blender's `main`.
-    pub inputs: Vec<u32>,
-    /// The binding of the storage image that a compute shader writes.
-    pub output: Option<u32>,
-}
-
-/// A uniform of an effect. Its elements, and the columns of a matrix, are 16 bytes apart.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Uniform {
-    /// Its name.
-    pub name: String,
-    /// Its type, or that of its elements.
-    pub ty: TypeId,
-    /// Its length, if it is an array.
-    pub len: Option<u32>,
-    /// Its offset in the block, in bytes.
-    pub offset: u32,
-    /// Whether it is `layout(color)`.
-    pub is_color: bool,
 }
 
 /// A child of an effect.
@@ -95,9 +73,7 @@ pub(super) struct Parts {
     /// Set once it is known that the source is an effect.
     pub kind: Option<EffectKind>,
     pub placement: Placement,
-    pub output: Option<u32>,
     last_binding: u32,
-    inputs: Vec<u32>,
     children: Vec<(VarId, Source, ChildInfo)>,
     linked: Vec<(String, EffectKind, FunctionId)>,
     /// The path of each uniform and sampler, by the host's name for it.
@@ -110,41 +86,19 @@ impl Parts {
         Parts {
             kind: None,
             placement: Placement { binding: Some(last_binding), ..options.uniforms },
-            output: None,
             last_binding,
-            inputs: Vec::new(),
             children: Vec::new(),
             linked: Vec::new(),
             paths: FxHashMap::default(),
         }
     }
 
-    pub fn describe(&mut self, tree: &Tree, names: &Names, module: &Module, block: Option<GlobalId>) -> Option<Effect> {
-        let (kind, ty) = (self.kind?, block.map(|block| module[block].ty));
-        let colors: Vec<&str> = tree
-            .globals()
-            .filter(|(_, each)| each.qualifiers.layout.has(Key::Color))
-            .map(|(_, each)| &names[each.name])
-            .collect();
-        let uniform = |member: &hachure_ir::Member| Uniform {
-            name: module[member.name].to_owned(),
-            ty: module.types.innermost(member.ty),
-            len: module.part_count(member.ty).filter(|_| matches!(module.types.get(member.ty), Type::Array { .. })),
-            offset: member.decorations.get(Decoration::Offset).unwrap_or(0),
-            is_color: colors.contains(&&module[member.name]),
-        };
+    pub fn describe(&mut self, tree: &Tree, names: &Names) -> Option<Effect> {
+        let colors = tree.globals().filter(|(_, each)| each.qualifiers.layout.has(Key::Color));
         Some(Effect {
-            kind,
-            uniforms: ty
-                .and_then(|ty| module.types.as_struct(ty))
-                .into_iter()
-                .flat_map(|block| &block.members)
-                .map(uniform)
-                .collect(),
-            uniform_size: ty.map_or(0, |ty| Rules::Std140.measure(module, ty, Major::Column).size),
+            kind: self.kind?,
+            colors: colors.map(|(_, each)| names[each.name].to_owned()).collect(),
             children: self.children.drain(..).map(|(.., info)| info).collect(),
-            inputs: std::mem::take(&mut self.inputs),
-            output: self.output,
         })
     }
 }
@@ -178,8 +132,7 @@ impl Sksl<'_> {
     pub(super) fn input_colors(&self, p: &mut Parser<'_>, kind: EffectKind, position: ExprId) -> Vec<ExprId> {
         let span = p.tree[position].span;
         let color = |name: &&str| {
-            let (texture, binding) = self.add_texture(p, name, SAMPLER, span);
-            self.effect.borrow_mut().inputs.push(binding);
+            let (texture, _) = self.add_texture(p, name, SAMPLER, span);
             sample_pixels(p, texture, position, span)
         };
         ["sk_Input", "sk_Destination"][..kind.params().len()].iter().map(color).collect()
@@ -187,7 +140,7 @@ impl Sksl<'_> {
 
     pub(super) fn add_effect_uniform(&self, p: &mut Parser<'_>, id: VarId) {
         let is_child = matches!(p.tree[id].ty, Ty::Child(_));
-        if !is_child && self.options.children.is_empty() && self.options.constants.is_empty() {
+        if !is_child && self.options.children.is_empty() {
             return;
         }
         let path = [&self.prefix, &p.names[p.tree[id].name]].concat();
@@ -196,8 +149,6 @@ impl Sksl<'_> {
         }
         if let Ty::Child(kind) = p.tree[id].ty {
             self.add_child(p, id, kind, path);
-        } else if let Some(&(_, numbers)) = self.options.constants.iter().find(|&&(name, _)| name == path) {
-            fix_uniform(p, id, numbers);
         } else {
             self.claim_name(p, &path, p.tree[id].span);
         }
@@ -317,26 +268,4 @@ impl Sksl<'_> {
         p.tree[main].name = p.names.intern(&format!("{}effect", self.prefix.replace('.', "_")));
         main
     }
-}
-
-/// Turns a uniform into a constant.
-fn fix_uniform(p: &mut Parser<'_>, id: VarId, numbers: &[f32]) {
-    let Variable { ty, span, name, .. } = p.tree[id];
-    let (element, wanted) = (p.tree.types.innermost(ty), p.tree.types.summary(ty).scalars as usize);
-    if numbers.len() != wanted || !element.id().is_numeric() {
-        error!(p, span, "`{}` holds {wanted} numbers, but {} were given", &p.names[name], numbers.len());
-        return;
-    }
-    let consts = &mut p.module.consts;
-    let bits = |number: f32| if element.id().is_float() { number.to_bits() } else { number as i32 as u32 };
-    let element_of =
-        |numbers: &[f32]| hachure_ir::arith::Num::from_fn(element.id(), |at| bits(numbers[at]).into()).to_const(consts);
-    let elements: Vec<_> =
-        numbers.chunks((element.id().lanes() * element.id().columns()) as usize).map(element_of).collect();
-    let is_array = p.tree.types.as_array(ty).is_some_and(|array| matches!(array.length, Length::Fixed(_)));
-    let plain = p.types.plain(p.module, &p.tree.types, p.names, ty);
-    let variable = &mut p.tree[id];
-    variable.value = Some(if is_array { p.module.consts.composite(plain, &elements) } else { elements[0] });
-    variable.storage = Storage::Private;
-    variable.qualifiers.words |= crate::qualifier::Words::CONST;
 }

@@ -151,9 +151,8 @@ impl Sksl<'_> {
         let (centre, pixel) = (p.binary(Operator::Add, corner, half), p.convert(pixel, Ty::vector(Scalar::I32, 2)));
         let mut statements = Vec::new();
         let color = self.run_main(p, main, Some(centre), &mut statements);
-        let (image, binding) = self.add_texture(p, "sk_Output", IMAGE, span);
+        let (image, _) = self.add_texture(p, "sk_Output", IMAGE, span);
         p.tree[image].qualifiers.words |= Words::WRITEONLY;
-        self.effect.borrow_mut().output = Some(binding);
         let image = p.variable(image, span);
         let mut build = || {
             let size = p.texture_call(Action::Size, Extras::empty(), &[image], span)?;

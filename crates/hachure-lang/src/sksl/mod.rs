@@ -6,6 +6,7 @@
 
 mod blend;
 mod declaration;
+mod directive;
 mod effect;
 mod entry;
 mod functions;
@@ -14,21 +15,21 @@ mod variables;
 mod words;
 
 pub use crate::ty::EffectKind;
-pub use effect::{Child, ChildInfo, Effect, Uniform};
+pub use effect::{Child, ChildInfo, Effect};
 
 use crate::builtin::{Overloads, common};
 use crate::diagnostic::error;
 use crate::feature::{Feature, Features, Rules, Stages};
 use crate::language::{Block, Declarator, Language, LoopHead, Site, Word};
-use crate::lexer::{Kind as TokenKind, Lexer};
 use crate::lower::Program;
 use crate::names::Name;
-use crate::parse::{Binding, Dialect, Parser, Workspace};
+use crate::parse::{Binding, Dialect, Parser};
 use crate::qualifier::Qualifiers;
 use crate::tree::{ExprId, FunctionId};
 use crate::ty::{Grade, Ty};
 use crate::{Frontend, Input, LooseUniforms, Placement, Refused, Span};
-use hachure_ir::{EntryPoint, Environment, ExecutionMode, ExecutionModel, FuncId, Module, sort_by_key};
+use directive::Directives;
+use hachure_ir::{EntryPoint, Environment, ExecutionMode, ExecutionModel, Module, sort_by_key};
 use std::cell::{Cell, RefCell};
 
 /// What a source is.
@@ -63,8 +64,6 @@ pub struct Options<'a> {
     pub uniforms: Placement,
     /// What the children are, by name. Those of a linked effect are named `parent.child`.
     pub children: &'a [(&'a str, Child<'a>)],
-    /// The uniforms that are constants instead, with matrices by column. Those not named stay uniforms.
-    pub constants: &'a [(&'a str, &'a [f32])],
 }
 
 /// SkSL's policy for one source.
@@ -123,15 +122,6 @@ impl Options<'_> {
     }
 }
 
-/// What is made of `main`.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Role<'a> {
-    EntryPoint,
-    Function,
-    /// A function that the effect of this name is evaluated by.
-    Child(&'a str),
-}
-
 impl Frontend {
     /// Adds a shader to `module`, whose version and environment the caller has set.
     ///
@@ -142,41 +132,16 @@ impl Frontend {
         options: &Options<'_>,
         module: &mut Module,
     ) -> Result<Option<Effect>, Refused> {
-        let (function, effect) = self.compile_sksl(input, options, Role::EntryPoint, module)?;
-        debug_assert_eq!(module.entry_points.last().map(|entry| entry.function), Some(function));
-        Ok(effect)
-    }
-
-    /// Adds an effect to `module` as a function with the parameters and the result of its `main`.
-    ///
-    /// Its uniforms and samplers become globals, which the caller's entry point need not list.
-    pub fn sksl_function(
-        &mut self,
-        input: Input<'_>,
-        options: &Options<'_>,
-        module: &mut Module,
-    ) -> Result<(FuncId, Effect), Refused> {
-        let (function, effect) = self.compile_sksl(input, options, Role::Function, module)?;
-        Ok((function, effect.expect("only effects become functions")))
-    }
-
-    fn compile_sksl(
-        &mut self,
-        input: Input<'_>,
-        options: &Options<'_>,
-        role: Role<'_>,
-        module: &mut Module,
-    ) -> Result<(FuncId, Option<Effect>), Refused> {
         self.start();
         let parts = RefCell::new(effect::Parts::new(options));
         let mut children = options.children.to_vec();
         sort_by_key(&mut children, |(name, _)| std::cmp::Reverse(name.matches('.').count()));
         for (name, child) in children {
             if let Child::Effect(input) = child {
-                self.read_sksl(input, options, Role::Child(name), &parts, module)?;
+                self.read_sksl(input, options, Some(name), &parts, module)?;
             }
         }
-        let (kind, main) = self.read_sksl(input, options, role, &parts, module)?;
+        let (kind, main) = self.read_sksl(input, options, None, &parts, module)?;
         let (model, space) = (options.model(kind), &mut self.space);
         let mut program = Program::new(&space.tree, &space.names, &mut space.types, options.rules(), Stages::of(model));
         let mut parts = parts.into_inner();
@@ -185,44 +150,41 @@ impl Frontend {
             .globals(module, Some(&mut LooseUniforms::new(placement)))
             .and_then(|()| program.functions(module, main));
         let function = function.map_err(|error| space.report.refuse(&error))?;
-        let effect = parts.describe(&space.tree, &space.names, module, program.loose_block);
-        if role == Role::EntryPoint {
-            let mut entry = EntryPoint::new(module.strings.add("main"), model, function);
-            entry.interface = program.interface;
-            if model == ExecutionModel::Fragment {
-                let is_vulkan = module.environment == Environment::Vulkan;
-                entry.set_mode(
-                    if is_vulkan { ExecutionMode::OriginUpperLeft } else { ExecutionMode::OriginLowerLeft },
-                    &[],
-                );
-            } else if model == ExecutionModel::GLCompute {
-                entry.workgroup_size = Some(entry::workgroup_size(&space.tree).map(|size| module.consts.u32(size)));
-            }
-            module.entry_points.push(entry);
-            if effect.is_none() {
-                crate::link::check_locations(module, false).map_err(|error| space.report.refuse(&error))?;
-            }
+        let effect = parts.describe(&space.tree, &space.names);
+        let mut entry = EntryPoint::new(module.strings.add("main"), model, function);
+        entry.interface = program.interface;
+        if model == ExecutionModel::Fragment {
+            let is_vulkan = module.environment == Environment::Vulkan;
+            entry
+                .set_mode(if is_vulkan { ExecutionMode::OriginUpperLeft } else { ExecutionMode::OriginLowerLeft }, &[]);
+        } else if model == ExecutionModel::GLCompute {
+            entry.workgroup_size = Some(entry::workgroup_size(&space.tree).map(|size| module.consts.u32(size)));
         }
-        Ok((function, effect))
+        module.entry_points.push(entry);
+        if effect.is_none() {
+            crate::link::check_locations(module, false).map_err(|error| space.report.refuse(&error))?;
+        }
+        Ok(effect)
     }
 
-    /// Reads one source into the tree, and gives the function that stands for it.
+    /// Reads one source into the tree, and gives the function that stands for it. A linked effect is the `child` of
+    /// some name.
     fn read_sksl(
         &mut self,
         input: Input<'_>,
         options: &Options<'_>,
-        role: Role<'_>,
+        child: Option<&str>,
         effect: &RefCell<effect::Parts>,
         module: &mut Module,
     ) -> Result<(Kind, FunctionId), Refused> {
         let Directives { is_es3, macros } = self.tokenize_sksl(input)?;
-        let declared = options.kind.filter(|_| !matches!(role, Role::Child(_)));
+        let declared = options.kind.filter(|_| child.is_none());
         let kind = declared.unwrap_or_else(|| entry::guess_kind(&self.tokens, &self.space.names));
         let features = match kind {
             Kind::Effect(_) => ES2.with(&[Feature::PrecisionQualifiers]).with(if is_es3 { ES3 } else { &[] }),
             _ => ES2.with(ES3).with(PROGRAM),
         };
-        let prefix = if let Role::Child(name) = role { format!("{name}.") } else { String::new() };
+        let prefix = child.map_or_else(String::new, |name| format!("{name}."));
         let language =
             Sksl { kind, options, prefix, effect, global_scalars: Cell::new(0), local_scalars: Cell::new(0) };
         let dialect =
@@ -235,65 +197,18 @@ impl Frontend {
         p.read();
         let main = p.find_main(first_function).ok_or(Refused)?;
         p.check_calls(main);
-        if role != Role::EntryPoint && !matches!(kind, Kind::Effect(_)) {
+        if child.is_some() && !matches!(kind, Kind::Effect(_)) {
             error!(p, p.tree[main].span, "this `main` is not that of a shader, colour filter or blender");
         }
         p.report.verdict()?;
-        let function = match role {
-            Role::EntryPoint => language.entry_point(&mut p, main),
-            _ => language.as_function(&mut p, main, first_variable),
-        };
-        if !matches!(role, Role::Child(_)) {
+        let function = if child.is_some() {
+            language.as_function(&mut p, main, first_variable)
+        } else {
+            let entry_point = language.entry_point(&mut p, main);
             language.check_children(&mut p);
-        }
+            entry_point
+        };
         p.report.verdict().map(|()| (kind, function))
-    }
-
-    fn tokenize_sksl(&mut self, input: Input<'_>) -> Result<Directives, Refused> {
-        let (space, mut directives) = (&mut self.space, Directives::default());
-        let span = self.sources.add(input).ok_or_else(|| space.report.too_much_text(Span::NONE))?;
-        let (text, mut lexer) = (self.sources.text(span), Lexer::new(span.start));
-        self.tokens.clear();
-        loop {
-            let token = lexer.next(text, &mut space.names);
-            if token.kind != TokenKind::Hash {
-                self.tokens.push(token);
-                if token.kind == TokenKind::End {
-                    return Ok(directives);
-                }
-                continue;
-            }
-            directives.read(space, token.span, lexer.rest_of_line(text), self.tokens.is_empty());
-        }
-    }
-}
-
-/// What the lines that start with `#` have said.
-#[derive(Default)]
-struct Directives {
-    is_es3: bool,
-    /// What a `#define` names. It has been refused, so the uses are not.
-    macros: Vec<Name>,
-}
-
-impl Directives {
-    #[cold]
-    fn read(&mut self, space: &mut Workspace, hash: Span, line: &str, is_first: bool) {
-        let span = Span { start: hash.start, end: hash.start + 1 + line.len() as u32 };
-        match line.replace(':', " : ").replace('(', " ( ").split_whitespace().collect::<Vec<_>>()[..] {
-            ["version", number @ ("100" | "300")] if is_first => self.is_es3 = number == "300",
-            ["version", ..] => error!(space, span, "SkSL has only `#version 100` and `#version 300`, before all code")
-                .help("write no `es` after it"),
-            ["extension", _, ":", "require" | "enable" | "warn" | "disable"] => {}
-            ["extension", ..] => _ = error!(space, span, "expected `#extension NAME : require`, or another behaviour"),
-            ref words => {
-                error!(space, span, "SkSL has no preprocessor")
-                    .help("instead of `#define`, write a `const` or a function");
-                if let ["define", name, ..] = words {
-                    self.macros.push(space.names.intern(name));
-                }
-            }
-        }
     }
 }
 

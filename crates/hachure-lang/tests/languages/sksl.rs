@@ -91,9 +91,9 @@ fn blend_modes_follow_the_w3c() {
 
 #[test]
 fn a_linked_child_starts_afresh_at_each_call() {
-    let text = "uniform float k; float calls = 1; half4 main(float2 p) { calls += 1; return half4(p, calls, k); }";
+    let text = "const float k = 4; float calls = 1; half4 main(float2 p) { calls += 1; return half4(p, calls, k); }";
     let children = [("image", Child::Effect(Input { name: "image", bytes: text.as_bytes() }))];
-    let options = Options { children: &children, constants: &[("image.k", &[4.0])], ..Options::default() };
+    let options = Options { children: &children, ..Options::default() };
     let parent = "uniform shader image; uniform colorFilter same;
         half4 main(float2 p) { return same.eval(image.eval(p) + image.eval(p.yy)); }";
     assert_draws(compile_sksl(parent, &options), [1.0, 2.0, 4.0, 8.0]);

@@ -1,19 +1,14 @@
 //! Moves continuing regions that a target cannot hold to the end of their loop's body.
 
-use crate::for_functions;
 use hachure_ir::{Body, FuncId, Inst, InstId, Mode, Module, Op, Rewriter};
 
-/// Moves the continuing region of each loop that `which` picks by its label.
+/// Moves the continuing region of each loop that is not legal as it is.
 ///
 /// The old body becomes a block that each `Continue` exits, so invocations still meet before the moved code.
-pub fn hoist_continuing(module: &mut Module, which: impl Fn(&Body, InstId) -> bool) {
-    for_functions(module, |module, function| hoist_in(module, function, &which));
-}
-
-pub(super) fn hoist_in(module: &mut Module, function: FuncId, which: &dyn Fn(&Body, InstId) -> bool) {
+pub(super) fn hoist_in(module: &mut Module, function: FuncId) {
     let body = &module[function].body;
     let picked: Vec<InstId> =
-        body.iter().filter(|inst| inst.op == Op::Loop && which(body, inst.id)).map(|inst| inst.id).collect();
+        body.iter().filter(|inst| inst.op == Op::Loop && !is_legal(body, inst.id)).map(|inst| inst.id).collect();
     if picked.is_empty() {
         return;
     }
@@ -61,7 +56,7 @@ fn hoist(b: &mut Rewriter<'_>, inst: Inst<'_>, label: InstId) {
 }
 
 /// Whether a loop's continuing region has the form that both targets can spell.
-pub(super) fn is_legal(body: &Body, label: InstId) -> bool {
+fn is_legal(body: &Body, label: InstId) -> bool {
     let continuing = body.next_marker(label);
     let (mut code, last) = (body.region(continuing), body.terminator(continuing));
     if last.op != Op::Repeat {

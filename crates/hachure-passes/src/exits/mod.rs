@@ -13,7 +13,6 @@ mod continuing;
 mod routes;
 mod tails;
 
-pub use continuing::hoist_continuing;
 pub(crate) use tails::nest_early_exits;
 
 use crate::{debug_verify, for_functions};
@@ -35,7 +34,7 @@ pub fn legalize_exits(module: &mut Module, dialect: Dialect) -> bool {
         if !module[function].body.has_op(Op::is_label) {
             return;
         }
-        continuing::hoist_in(module, function, &|body, label| !continuing::is_legal(body, label));
+        continuing::hoist_in(module, function);
         let body = &module[function].body;
         if body.has_op(|op| op == Op::Block) || !routes::is_legal(body, dialect) {
             nest_early_exits(module, function);

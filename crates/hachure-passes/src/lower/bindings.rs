@@ -1,8 +1,7 @@
 //! Flattens descriptor sets into OpenGL's bindings, which count apart for each kind of resource.
 
 use super::Choices;
-use super::query::default_length;
-use hachure_ir::{Decoration, Global, GlobalId, Module, Result, StorageClass, Type, ensure, sort_by_key};
+use hachure_ir::{Decoration, Global, GlobalId, Lowering, Module, Result, StorageClass, Type, ensure, sort_by_key};
 use smallvec::SmallVec;
 use std::collections::BTreeMap;
 
@@ -64,10 +63,9 @@ fn resource(module: &Module, id: GlobalId, global: &Global) -> Option<Resource> 
     };
     let (mut ty, mut count) = (global.ty, 1_u32);
     while let Type::Array { element, .. } = module.types.get(ty) {
-        (count, ty) = (count.saturating_mul(default_length(module, ty).unwrap_or(1)), element);
+        (count, ty) = (count.saturating_mul(module.default_length(ty).unwrap_or(1)), element);
     }
-    let is_combined =
-        global.note.as_ref().is_some_and(|note| note.lowerings.iter().any(|name| name.ends_with("-sampler")));
+    let is_combined = global.has_lowering(Lowering::CombinedSampler) || global.has_lowering(Lowering::SecondSampler);
     let (set, binding) =
         (global.decorations.get(Decoration::DescriptorSet), global.decorations.get(Decoration::Binding)?);
     Some(Resource { kind, set: set.unwrap_or(0), binding, is_combined, id, count })

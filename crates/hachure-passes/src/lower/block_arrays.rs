@@ -3,7 +3,7 @@
 use super::Target;
 use super::edit::{emit_like, report, retire, rewrite_all};
 use super::query::{globals_where, trace};
-use hachure_ir::{Args, GlobalId, Module, Op, Result, Scalar, StorageClass, Type, bail};
+use hachure_ir::{Args, GlobalId, Lowering, Module, Op, Result, Scalar, StorageClass, Type, bail};
 
 /// Replaces each array of arrays of buffers by one array, whose elements keep their bindings.
 pub fn flatten_block_arrays(module: &mut Module, target: Target<'_>) -> Result<()> {
@@ -54,6 +54,6 @@ fn add_flat(module: &mut Module, id: GlobalId) -> Result<(GlobalId, Vec<u32>)> {
     let ty = module.array(ty, lengths.iter().fold(1, |all, &length| length.saturating_mul(all)));
     let flat = module.push_global(old);
     module.retype_global(flat, class, ty);
-    report(module, flat, "flat-block-array");
+    report(module, flat, Lowering::FlatBlockArray);
     Ok((flat, lengths))
 }

@@ -6,8 +6,8 @@ use super::edit::{
 use super::query::{built_in_at, globals_where, stage};
 use super::{Feature, Target};
 use hachure_ir::{
-    Body, Builder, BuiltIn, Environment, ExecutionMode, ExecutionModel, GlobalId, Inst, Module, Op, Result, Scalar,
-    StorageClass, TypeId, Value,
+    Body, Builder, BuiltIn, Environment, ExecutionMode, ExecutionModel, GlobalId, Inst, Lowering, Module, Op, Result,
+    Scalar, StorageClass, TypeId, Value,
 };
 
 const DRAW_PARAMETERS: [(BuiltIn, &str); 3] = [
@@ -141,9 +141,9 @@ fn stand_in(b: &mut Builder<'_>, (id, which): (GlobalId, BuiltIn), pointer: Valu
     let ty = b.pointee(pointer);
     let (name, lowering, initial) = match which {
         BuiltIn::FragDepth => return add_private(b.module, "depth", ty, None),
-        BuiltIn::PointSize => ("point_size", "no-point-size", 1.0),
-        BuiltIn::Layer => ("layer", "no-layer", 0.0),
-        _ => ("viewport_index", "no-viewport-index", 0.0),
+        BuiltIn::PointSize => ("point_size", Lowering::NoPointSize, 1.0),
+        BuiltIn::Layer => ("layer", Lowering::NoLayer, 0.0),
+        _ => ("viewport_index", Lowering::NoViewportIndex, 0.0),
     };
     if b.module[id].class == StorageClass::Output {
         report(b.module, id, lowering);

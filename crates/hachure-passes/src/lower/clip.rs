@@ -3,15 +3,14 @@
 //! The distances travel in ordinary varyings, four to a vector, and a uniform holds the bits that enable them.
 
 use super::edit::{add_private, add_varying, at_start, before_output, host_uniform, report, rewrite_all};
-use super::query::{OpSet, built_in_at, default_length, is_built_in, is_per_vertex, stage, trace};
+use super::query::{OpSet, built_in_at, is_built_in, is_per_vertex, stage, trace};
 use super::{Choices, Feature, Target};
 use hachure_ir::{
-    Args, Builder, BuiltIn, Decorations, ExecutionMode, ExecutionModel, GlobalId, Module, Op, Result, Span,
+    Args, Builder, BuiltIn, Decorations, ExecutionMode, ExecutionModel, GlobalId, Lowering, Module, Op, Result, Span,
     StorageClass, TypeId, Value, bail, ensure,
 };
 
 const MAX_DISTANCES: u32 = 8;
-const LOWERING: &str = "clip-distance";
 
 /// Replaces `gl_ClipDistance`. A shader that also culls needs the extension anyway, and is left alone.
 pub fn clip_by_discard(module: &mut Module, target: Target<'_>, choices: &Choices<'_>, ops: &mut OpSet) -> Result<()> {
@@ -45,7 +44,7 @@ pub fn clip_by_discard(module: &mut Module, target: Target<'_>, choices: &Choice
         let id =
             add_varying(module, &format!("hachure_ClipDistance{group}"), class, TypeId::VEC4, Decorations::default());
         module.note(id).builtin = module.strings.add("gl_ClipDistance");
-        report(module, id, LOWERING);
+        report(module, id, Lowering::ClipDistance);
         id
     };
     let varyings: Vec<GlobalId> = (0..count.div_ceil(4)).map(add).collect();
@@ -78,8 +77,7 @@ fn used_distances(module: &Module) -> Result<Option<u32>> {
         let members = module.types.as_struct(module.types.innermost(module[id].ty)).map_or(&[][..], |it| &it.members);
         let mut candidates =
             members.iter().map(|it| (&it.decorations, it.ty)).chain([(&module[id].decorations, module[id].ty)]);
-        default_length(
-            module,
+        module.default_length(
             candidates.find(|(decorations, _)| decorations.built_in() == Some(BuiltIn::ClipDistance))?.1,
         )
     };
@@ -135,5 +133,5 @@ fn receive(b: &mut Builder<'_>, distances: Value, varyings: &[GlobalId], count: 
 /// How many clip distances a lowered stage hands on in varyings, counting the zeros that fill the last.
 pub fn lowered_clip_distances(module: &Module) -> u32 {
     let outputs = module.globals().filter(|(_, global)| global.class == StorageClass::Output);
-    4 * outputs.filter(|(_, it)| it.note.as_ref().is_some_and(|note| note.lowerings.contains(&LOWERING))).count() as u32
+    4 * outputs.filter(|(_, it)| it.has_lowering(Lowering::ClipDistance)).count() as u32
 }

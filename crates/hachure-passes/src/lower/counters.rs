@@ -2,10 +2,10 @@
 
 use super::Choices;
 use super::edit::{emit_like, report, retire, rewrite_all};
-use super::query::{default_length, globals_where, trace};
+use super::query::{globals_where, trace};
 use hachure_ir::{
-    Args, Decoration, Decorations, GlobalId, Member, Module, Op, Result, Scalar, StorageClass, Struct, Symbol, Type,
-    TypeId, ensure,
+    Args, Decoration, Decorations, GlobalId, Lowering, Member, Module, Op, Result, Scalar, StorageClass, Struct,
+    Symbol, Type, TypeId, ensure,
 };
 
 /// Makes each counter binding a buffer of words, in which every counter keeps its offset.
@@ -28,7 +28,7 @@ pub fn store_counters_in_buffers(module: &mut Module, choices: &Choices<'_>) -> 
         let Some(id) = root.as_global().filter(|id| counters.binary_search(id).is_ok()) else { return Ok(None) };
         let (mut ty, mut element) = (b.module[id].ty, None);
         for index in indices {
-            let (length, index) = (default_length(b.module, ty).unwrap_or(1), b.convert(index, Scalar::U32));
+            let (length, index) = (b.module.default_length(ty).unwrap_or(1), b.convert(index, Scalar::U32));
             let before = element.map(|outer| b.binary_number(Op::IMul, outer, length.into()));
             element = Some(before.map_or(index, |before| b.binary(Op::IAdd, before, index)));
             ty = b.module.types.part(ty, 0).unwrap_or(ty);
@@ -50,7 +50,7 @@ fn add_buffer(module: &mut Module, binding: u32, first_binding: u32) -> GlobalId
     let members = vec![Member { name: member, ty, decorations: with(Decoration::Offset, &[0]) }];
     let block = module.types.add_struct(Struct { name, decorations: with(Decoration::Block, &[]), members });
     let id = module.add_global(Symbol::NONE, StorageClass::StorageBuffer, block, with(Decoration::Binding, &[binding]));
-    report(module, id, "counters-as-buffer");
+    report(module, id, Lowering::CountersAsBuffer);
     module[id].decorations.set(Decoration::Binding, first_binding.saturating_add(binding));
     id
 }

@@ -5,8 +5,8 @@ use super::edit::report;
 use super::query::{contains, globals_where};
 use crate::for_functions;
 use hachure_ir::{
-    Args, Builder, Const, GlobalId, Inst, Mode, Module, Op, Result, Rewriter, Scalar, Span, StorageClass, Type, TypeId,
-    Value, ensure,
+    Args, Builder, Const, GlobalId, Inst, Lowering, Mode, Module, Op, Result, Rewriter, Scalar, Span, StorageClass,
+    Type, TypeId, Value, ensure,
 };
 
 const UVEC2: TypeId = Scalar::U32.vector(2);
@@ -30,7 +30,7 @@ pub fn demote_doubles(module: &mut Module, choices: &Choices<'_>) -> Result<()> 
     ensure!(!has_spec, Span::NONE, "a double that can be specialized cannot be demoted, so give it a value");
     for id in globals_where(module, |it| !matches!(it.class, StorageClass::Private | StorageClass::Workgroup)) {
         if contains(module, module[id].ty, &is_double) {
-            report(module, id, "double-as-float");
+            report(module, id, Lowering::DoubleAsFloat);
         }
     }
     let constants = narrow_constants(module);

@@ -1,8 +1,8 @@
 //! Changes that several lowerings make.
 
 use hachure_ir::{
-    Body, Builder, BuiltIn, Decoration, Decorations, ExecutionModel, FuncId, GlobalId, Inst, Mode, Module, Op, Result,
-    Rewriter, StorageClass, Symbol, TypeId, Value, bail, rewrite_function,
+    Body, Builder, BuiltIn, Decoration, Decorations, ExecutionModel, FuncId, GlobalId, Inst, Lowering, Mode, Module,
+    Op, Result, Rewriter, StorageClass, Symbol, TypeId, Value, bail, rewrite_function,
 };
 
 /// The most parts that one load, store or copy is split into.
@@ -24,10 +24,10 @@ pub(super) fn rewrite_where(
     Ok(())
 }
 
-type Lowering<'a> = dyn FnMut(&mut Rewriter<'_>, Inst<'_>) -> Result<Option<Value>> + 'a;
+type Replace<'a> = dyn FnMut(&mut Rewriter<'_>, Inst<'_>) -> Result<Option<Value>> + 'a;
 
 /// One copy of the walk serves all lowerings, which seldom run.
-fn rewrite_dyn(module: &mut Module, function: FuncId, lower: &mut Lowering<'_>) -> Result<()> {
+fn rewrite_dyn(module: &mut Module, function: FuncId, lower: &mut Replace<'_>) -> Result<()> {
     rewrite_function(module, function, Mode::Exact, lower)
 }
 
@@ -179,7 +179,7 @@ pub(super) fn retire(module: &mut Module, globals: &[GlobalId]) -> Result<()> {
 }
 
 /// Tells the host that a global went through a lowering.
-pub(super) fn report(module: &mut Module, id: GlobalId, lowering: &'static str) {
+pub(super) fn report(module: &mut Module, id: GlobalId, lowering: Lowering) {
     let lowerings = &mut module.note(id).lowerings;
     if !lowerings.contains(&lowering) {
         lowerings.push(lowering);

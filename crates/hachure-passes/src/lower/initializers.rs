@@ -4,7 +4,9 @@ use super::edit::{at_start, built_in_input, report};
 use super::query::{globals_where, is_per_vertex, stage};
 use super::{Feature, Target};
 use hachure_ir::grammar::semantics;
-use hachure_ir::{Builder, BuiltIn, ExecutionModel, GlobalId, Module, Op, Result, Scope, StorageClass, TypeId, Value};
+use hachure_ir::{
+    Builder, BuiltIn, ExecutionModel, GlobalId, Lowering, Module, Op, Result, Scope, StorageClass, TypeId, Value,
+};
 
 /// Stores those of outputs and shared variables when the shader starts, and leaves those of ES uniforms to the host.
 pub fn move_initializers(module: &mut Module, target: Target<'_>) -> Result<()> {
@@ -14,7 +16,7 @@ pub fn move_initializers(module: &mut Module, target: Target<'_>) -> Result<()> 
             stores.extend(module[id].init.take().map(|value| (id, value)));
         } else if !target.has(Feature::UniformInitializers) {
             module.note(id).default = module[id].init.take();
-            report(module, id, "uniform-initializer");
+            report(module, id, Lowering::UniformInitializer);
         }
     }
     if stores.is_empty() {

@@ -1,6 +1,5 @@
 //! Finds the GLSL layout that puts a buffer's members at their offsets.
 
-use super::query::default_length;
 use hachure_ir::layout::{Extent, Major, Rules, align_up};
 use hachure_ir::{Decoration, Decorations, Global, Module, Struct, Type, TypeId, sort_by_key};
 use smallvec::SmallVec;
@@ -96,7 +95,7 @@ impl Check<'_> {
             Type::Array { element, len, stride } => {
                 let element = self.extent(element, member)?;
                 let fits = stride == 0 || stride == self.rules.array_stride(element) || self.is_open_ended;
-                let count = default_length(self.module, ty);
+                let count = self.module.default_length(ty);
                 self.is_open_ended |= len.is_some() && count.is_none();
                 fits.then(|| self.rules.array(element, count.unwrap_or(1)))
             }

@@ -6,7 +6,9 @@ use super::query::{OpSet, trace, with_innermost};
 use super::shapes::{accessed_image, redefine_images, report_images, texture_size};
 use super::{Feature, Target};
 use hachure_ir::image::{Access, AccessKind};
-use hachure_ir::{Args, Builder, Dim, ImageType, Inst, Module, Op, Result, Scalar, Type, TypeId, Value, bail};
+use hachure_ir::{
+    Args, Builder, Dim, ImageType, Inst, Lowering, Module, Op, Result, Scalar, Type, TypeId, Value, bail,
+};
 
 /// Lowers levels of detail on wide shadow samplers, the queries that ES lacks, and buffer samplers before ES 3.20.
 pub fn expand_lookups(module: &mut Module, target: Target<'_>, ops: &OpSet) -> Result<()> {
@@ -41,7 +43,7 @@ pub fn expand_lookups(module: &mut Module, target: Target<'_>, ops: &OpSet) -> R
         })
     })?;
     if folds_buffers {
-        report_images(module, is_buffer, "buffer-as-2d");
+        report_images(module, is_buffer, Lowering::BufferAs2d);
         redefine_images(module, |image| is_buffer(&image).then_some(ImageType { dim: Dim::Dim2D, ..image }));
     }
     Ok(())

@@ -12,8 +12,8 @@ use super::edit::{
 use super::query::{built_in_at, decorations_along, globals_where, stage, trace};
 use super::{Feature, Target};
 use hachure_ir::{
-    Body, Builder, BuiltIn, Decoration, Decorations, ExecutionModel, GlobalId, Inst, Module, Op, Result, StorageClass,
-    Type, TypeId, Value,
+    Body, Builder, BuiltIn, Decoration, Decorations, ExecutionModel, GlobalId, Inst, Lowering, Module, Op, Result,
+    StorageClass, Type, TypeId, Value,
 };
 
 fn is_linear(decorations: &Decorations) -> bool {
@@ -46,7 +46,7 @@ pub fn undo_perspective(module: &mut Module, target: Target<'_>) -> Result<()> {
     if !outputs.is_empty() {
         scale_outputs(module, &outputs)?;
     }
-    inputs.into_iter().chain(outputs).for_each(|id| report(module, id, "noperspective"));
+    inputs.into_iter().chain(outputs).for_each(|id| report(module, id, Lowering::NoPerspective));
     let strip = |decorations: &mut Decorations| {
         if decorations.remove(Decoration::NoPerspective) {
             decorations.remove(Decoration::RelaxedPrecision);

@@ -5,7 +5,7 @@
 use super::Target;
 use super::query::OpSet;
 use crate::{inline, promote, simplify};
-use hachure_ir::{Body, FuncId, HostNote, Inst, Module, Op, Result, StorageClass, Type, TypeId, Value, sort_by_key};
+use hachure_ir::{Body, FuncId, Inst, Lowering, Module, Op, Result, StorageClass, Type, TypeId, Value, sort_by_key};
 use smallvec::SmallVec;
 
 /// Inlines the functions that are given pointers which may alias, and those that return a reference.
@@ -45,8 +45,7 @@ pub fn inline_references(module: &mut Module, ops: &OpSet) -> Result<()> {
 
 /// Inlines the functions that may be given an external texture, as the type of their parameter would not say so.
 pub fn inline_external_textures(module: &mut Module, target: Target<'_>) -> Result<()> {
-    let is_external = |note: &HostNote| note.lowerings.contains(&"external-texture");
-    if target.es && module.globals().any(|(_, global)| global.note.as_deref().is_some_and(is_external)) {
+    if target.es && module.globals().any(|(_, global)| global.has_lowering(Lowering::ExternalTexture)) {
         inline_handles(module)?;
     }
     Ok(())

@@ -107,15 +107,6 @@ pub fn with_innermost(module: &mut Module, ty: TypeId, innermost: TypeId) -> Typ
     module.types.intern(Type::Array { element, len, stride })
 }
 
-/// The length of an array, where a specialization constant counts as its default.
-pub(super) fn default_length(module: &Module, ty: TypeId) -> Option<u32> {
-    let Type::Array { len, .. } = module.types.get(ty) else { return None };
-    match module.consts.get(len?)? {
-        hachure_ir::Const::Scalar(bits) | hachure_ir::Const::Spec(bits) => bits.try_into().ok(),
-        _ => None,
-    }
-}
-
 /// The decorations of the variable that some indices lead into, and of the outermost member on their way.
 pub(super) fn decorations_along<'a>(
     module: &'a Module,

@@ -6,7 +6,7 @@ use super::query::{OpSet, globals_where, trace, with_innermost};
 use super::shapes::is_image_use;
 use hachure_ir::image::Access;
 use hachure_ir::{
-    Args, Body, Builder, Global, GlobalId, ImageType, Inst, Module, Op, Result, Type, TypeId, Value, bail,
+    Args, Body, Builder, Global, GlobalId, ImageType, Inst, Lowering, Module, Op, Result, Type, TypeId, Value, bail,
 };
 use rustc_hash::FxHashMap;
 
@@ -154,7 +154,7 @@ impl Combined {
             module.note(id).sampler = pair.sampler.as_ref().map(|(sampler, _)| *sampler);
             let indices = pair.sampler.iter().flat_map(|(_, indices)| indices);
             module.note(id).sampler_element = indices.filter_map(|&index| module.consts.as_u32(index)).collect();
-            report(module, id, if was_combined { "second-sampler" } else { "combined-sampler" });
+            report(module, id, if was_combined { Lowering::SecondSampler } else { Lowering::CombinedSampler });
             module[id].name = module.strings.add(&combined_name(module, &pair, is_first));
         }
         self.by_texture.entry(pair.texture).or_insert(id);

@@ -5,7 +5,7 @@ use super::query::{contains, globals_where};
 use super::{Feature, Target};
 use hachure_ir::image::{Access, AccessKind};
 use hachure_ir::{
-    Args, Builder, Dim, Flags, ImageType, Inst, Module, Op, Result, Scalar, StorageClass, Type, TypeId, Value,
+    Args, Builder, Dim, Flags, ImageType, Inst, Lowering, Module, Op, Result, Scalar, StorageClass, Type, TypeId, Value,
 };
 
 /// A 1D image becomes one row, and a rectangle's coordinates are divided by its size.
@@ -23,8 +23,8 @@ pub fn make_images_2d(module: &mut Module, target: Target<'_>) -> Result<()> {
             _ => None,
         })
     })?;
-    report_images(module, |image| image.dim == Dim::Dim1D, "1d-as-2d");
-    report_images(module, |image| image.dim == Dim::Rect, "rectangle-as-2d");
+    report_images(module, |image| image.dim == Dim::Dim1D, Lowering::LineAs2d);
+    report_images(module, |image| image.dim == Dim::Rect, Lowering::RectangleAs2d);
     redefine_images(module, |image| is_flat(&image).then_some(ImageType { dim: Dim::Dim2D, ..image }));
     Ok(())
 }
@@ -43,7 +43,7 @@ pub(super) fn is_image_use(op: Op) -> bool {
     op.is_image_access() || (Op::ImageQuerySizeLod..=Op::ImageQuerySamples).contains(&op)
 }
 
-pub(super) fn report_images(module: &mut Module, test: impl Fn(&ImageType) -> bool, lowering: &'static str) {
+pub(super) fn report_images(module: &mut Module, test: impl Fn(&ImageType) -> bool, lowering: Lowering) {
     let is_it = |ty| module.types.as_image(ty).is_some_and(|image| test(&image));
     for id in globals_where(module, |global| {
         global.class == StorageClass::UniformConstant && contains(module, global.ty, &is_it)

@@ -6,7 +6,9 @@ use super::query::globals_where;
 use super::shapes::{redefine_images, report_images};
 use super::{Choices, Feature, Target};
 use hachure_ir::image::{Access, AccessKind};
-use hachure_ir::{BuiltIn, Decoration, Dim, ImageType, Module, Op, Result, Scalar, StorageClass, Type, TypeId, bail};
+use hachure_ir::{
+    BuiltIn, Decoration, Dim, ImageType, Lowering, Module, Op, Result, Scalar, StorageClass, Type, TypeId, bail,
+};
 
 /// Makes each subpass input a 2D texture that is fetched at the fragment's position.
 ///
@@ -38,7 +40,7 @@ pub fn fetch_subpass_inputs(module: &mut Module, target: Target<'_>, choices: &C
         let texel = b.image_access(inst.ty.with_lanes(4), &fetch);
         Ok(Some(b.truncate(texel, inst.ty.lanes())))
     })?;
-    report_images(module, is_subpass, "subpass-input");
+    report_images(module, is_subpass, Lowering::SubpassInput);
     redefine_images(module, |image| {
         is_subpass(&image).then_some(ImageType { dim: Dim::Dim2D, storage: false, ..image })
     });
@@ -77,6 +79,6 @@ fn read_framebuffer(module: &mut Module, index: u32, location: u32) -> Result<()
         b.store(saved.into(), colour);
         Ok(())
     })?;
-    report(module, output, "framebuffer-fetch");
+    report(module, output, Lowering::FramebufferFetch);
     retire(module, &inputs)
 }

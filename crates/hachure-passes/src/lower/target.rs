@@ -179,7 +179,7 @@ features! {
     AtomicCounters "atomic counters": (420 [ARB_shader_atomic_counters]) (310 [])
     AtomicCounterOps "arithmetic on atomic counters": (460 [ARB_shader_atomic_counter_ops]) (NEVER [])
     Int64Atomics "64-bit atomics": (NEVER [NV_shader_atomic_int64 EXT_shader_atomic_int64]) (NEVER [])
-    FloatAtomics "float atomics": (NEVER [EXT_shader_atomic_float NV_shader_atomic_float]) (NEVER [])
+    FloatAtomics "float atomics": (NEVER from 450 [EXT_shader_atomic_float NV_shader_atomic_float]) (NEVER [])
     DynamicIndexing "sampler and block arrays indexed by a variable":
         (400 [ARB_gpu_shader5]) (320 from 310 [EXT_gpu_shader5 OES_gpu_shader5])
 

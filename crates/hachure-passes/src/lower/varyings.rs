@@ -6,8 +6,8 @@ use super::indexing::{Rule, make_indices_constant};
 use super::query::{globals_where, interface_block, is_built_in, is_per_vertex, stage, trace};
 use super::{Feature, Target};
 use hachure_ir::{
-    Args, Builder, Decoration, Decorations, ExecutionModel, Global, GlobalId, Module, Op, Result, StorageClass, Type,
-    TypeId, Value, bail, sort_by_key,
+    Args, Builder, Decoration, Decorations, ExecutionModel, Global, GlobalId, Lowering, Module, Op, Result,
+    StorageClass, Type, TypeId, Value, bail, sort_by_key,
 };
 use rustc_hash::FxHashMap;
 
@@ -30,16 +30,6 @@ fn is_colour(module: &Module, global: &Global) -> bool {
 fn own_type(module: &Module, global: &Global) -> TypeId {
     let element = module.types.part(global.ty, 0).filter(|_| is_per_vertex(module, stage(module), global));
     element.unwrap_or(global.ty)
-}
-
-/// The locations that a type takes.
-fn location_count(module: &Module, ty: TypeId) -> u32 {
-    match module.types.get(ty) {
-        Type::Array { element, .. } => {
-            location_count(module, element).saturating_mul(module.part_count(ty).unwrap_or(1))
-        }
-        _ => ty.columns().max(1) * if ty.bits() == 64 && ty.lanes() > 2 { 2 } else { 1 },
-    }
 }
 
 /// The variables that stand for the parts of split ones, by the indices that led to them.
@@ -106,7 +96,7 @@ fn add_leaves(module: &mut Module, id: GlobalId, leaves: &mut Leaves) -> Result<
         decorations.retain(|kind| !matches!(kind, Decoration::Location | Decoration::Offset));
         if ty.is_numeric() {
             location.into_iter().for_each(|location| decorations.set(Decoration::Location, location));
-            location = location.map(|location| location.saturating_add(location_count(module, ty)));
+            location = location.map(|location| location.saturating_add(module.locations(ty)));
             let ty = match module.types.get(whole.ty) {
                 Type::Array { len, .. } if own_type(module, &whole) != whole.ty => {
                     module.types.intern(Type::Array { element: ty, len, stride: 0 })
@@ -115,7 +105,7 @@ fn add_leaves(module: &mut Module, id: GlobalId, leaves: &mut Leaves) -> Result<
             };
             let leaf = add_varying(module, &name, whole.class, ty, decorations);
             module.note(leaf).name = whole.name;
-            report(module, leaf, "split-varying");
+            report(module, leaf, Lowering::SplitVarying);
             leaves.insert((id, path), leaf);
             continue;
         }
@@ -177,7 +167,7 @@ fn refuse_shared_locations(module: &Module, target: Target<'_>) -> Result<()> {
     let mut placed =
         Vec::from_iter(attributes.filter_map(|(_, it)| Some((it.decorations.get(Decoration::Location)?, it))));
     sort_by_key(&mut placed, |&(location, _)| location);
-    match placed.array_windows().find(|[(start, one), (next, _)]| next - start < location_count(module, one.ty)) {
+    match placed.array_windows().find(|[(start, one), (next, _)]| next - start < module.locations(one.ty)) {
         Some([_, (location, other)]) => {
             bail!(other.span, "{target} cannot express two attributes at location {location}")
         }
@@ -192,7 +182,7 @@ fn link_by_name(module: &mut Module, id: GlobalId) -> Result<()> {
     if module.globals().any(is_namesake) {
         bail!(module[id].span, "the target links this location by name, which an input and an output cannot share");
     }
-    report(module, id, "linked-by-name");
+    report(module, id, Lowering::LinkedByName);
     module[id].decorations.retain(|kind| !matches!(kind, Decoration::Location | Decoration::Component));
     let name = module.strings.add(&name);
     match interface_block(module, &module[id]) {
@@ -209,7 +199,7 @@ fn number_colours(module: &mut Module) {
     if colours().nth(1).is_none() || colours().all(|(_, global)| global.decorations.has(Decoration::Location)) {
         return;
     }
-    let span_of = |start: u32, ty| start..start.saturating_add(location_count(module, ty));
+    let span_of = |start: u32, ty| start..start.saturating_add(module.locations(ty));
     let mut taken: Vec<_> =
         colours().filter_map(|(_, it)| Some(span_of(it.decorations.get(Decoration::Location)?, it.ty))).collect();
     let mut chosen = Vec::new();
@@ -223,7 +213,7 @@ fn number_colours(module: &mut Module) {
         taken.push(free);
     }
     for (id, location) in chosen {
-        report(module, id, "assigned-location");
+        report(module, id, Lowering::AssignedLocation);
         module[id].decorations.set(Decoration::Location, location);
     }
 }

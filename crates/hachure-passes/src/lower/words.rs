@@ -4,12 +4,12 @@
 
 use super::copies::{part_of, split_accesses};
 use super::edit::{emit_like, report, retire, rewrite_all};
-use super::query::{contains, default_length, globals_where, trace, with_innermost};
+use super::query::{contains, globals_where, trace, with_innermost};
 use super::{Choices, arrange};
 use hachure_ir::layout::{Major, reach};
 use hachure_ir::{
-    Args, Builder, Decoration, Decorations, Global, GlobalId, Inst, Member, Module, Op, Result, Scalar, Scope,
-    StorageClass, Struct, Type, TypeId, Value, bail,
+    Args, Builder, Decoration, Decorations, Global, GlobalId, Inst, Lowering, Member, Module, Op, Result, Scalar,
+    Scope, StorageClass, Struct, Type, TypeId, Value, bail,
 };
 
 const UVEC4: TypeId = Scalar::U32.vector(4);
@@ -58,7 +58,7 @@ fn add_view(module: &mut Module, id: GlobalId) -> GlobalId {
     let words = if module.is_storage_buffer(&old) {
         Type::Array { element: TypeId::U32, len: None, stride: 4 }
     } else {
-        let vectors = reach(module, block, &Decorations::default(), default_length).div_ceil(16).max(1);
+        let vectors = reach(module, block, &Decorations::default()).div_ceil(16).max(1);
         Type::Array { element: UVEC4, len: Some(module.consts.u32(vectors)), stride: 16 }
     };
     let definition = module.types.as_struct(block).cloned().unwrap_or_default();
@@ -78,7 +78,7 @@ fn add_view(module: &mut Module, id: GlobalId) -> GlobalId {
     let (class, ty) = (old.class, with_innermost(module, old.ty, block));
     let view = module.push_global(old);
     module.retype_global(view, class, ty);
-    report(module, view, "buffer-as-words");
+    report(module, view, Lowering::BufferAsWords);
     view
 }
 

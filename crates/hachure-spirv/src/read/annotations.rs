@@ -30,10 +30,6 @@ pub struct Annotations {
     list: Vec<Annotation>,
 }
 
-fn takes_ids(kind: Decoration) -> bool {
-    kind.info().is_some_and(|info| info.operands.contains(&Operand::Id))
-}
-
 impl Annotations {
     /// Groups can multiply annotations, so their number is capped.
     const MAX: usize = 1 << 22;
@@ -141,7 +137,7 @@ impl Annotations {
                     ensure!(count < MAX_PER_TARGET, Span(at), "one thing has over {MAX_PER_TARGET} decorations")
                 }
             }
-            if !takes_ids(kind) {
+            if !kind.takes_ids() {
                 target.push(kind, operands);
                 continue;
             }

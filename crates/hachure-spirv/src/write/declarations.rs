@@ -26,7 +26,8 @@ impl Output<'_> {
             if !is_typed && global.ty != TypeId::VOID {
                 rest.push(self.ty(global.ty));
             }
-            rest.extend(global.init.map(|init| self.shared(init)));
+            let init = global.init.filter(|&init| !self.module.consts.is_undef(init));
+            rest.extend(init.map(|init| self.shared(init)));
             self.name(id, global.name);
             self.decorate(id, None, &global.decorations);
             self.state_aliasing(id, global.pointer, Some(&global.decorations));

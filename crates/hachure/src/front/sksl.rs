@@ -28,7 +28,6 @@ pub fn read(
         is_compute: options.sksl.compute,
         uniforms: text::placement(options),
         children: &children,
-        constants: &[],
     };
     text::start(module, options.environment.unwrap_or(Environment::Vulkan1_1));
     let effect = frontend.sksl(Input { name: source.name, bytes: source.bytes }, &settings, module);

@@ -1,6 +1,6 @@
 //! Reads the reflection off a module that is ready to be written.
 
-use super::spelling::{default_bits, flatten, number, stage, type_name};
+use super::spelling::{flatten, number, stage, type_name};
 use super::{
     Block, BlockKind, EntryPoint, Image, Member, Origin, Reflection, Rename, Sampler, SpecializationConstant, Uniform,
     Varying,
@@ -30,7 +30,7 @@ pub fn reflect(module: &Module, effect: Option<&hachure_lang::sksl::Effect>) -> 
     let (mut reflection, name) = (collector.reflection, |symbol: Symbol| module[symbol].to_owned());
     for entry in &module.entry_points {
         let workgroup_size =
-            entry.workgroup_size.map(|size| size.map(|part| default_bits(module, part).unwrap_or(1) as u32));
+            entry.workgroup_size.map(|size| size.map(|part| module.consts.default_bits(part).unwrap_or(1) as u32));
         reflection.workgroup_size = reflection.workgroup_size.or(workgroup_size);
         reflection.entry_points.push(EntryPoint {
             name: name(entry.name),
@@ -118,7 +118,7 @@ impl Collector<'_> {
             binding: note.binding,
             element: Vec::new(),
             sampler,
-            lowerings: note.lowerings.clone(),
+            lowerings: note.lowerings.iter().map(|lowering| lowering.name()).collect(),
         }
     }
 
@@ -256,7 +256,7 @@ fn size(module: &Module, ty: TypeId, decorations: &Decorations) -> u32 {
         }
         Type::Numeric => ty.lanes() * if ty.is_bool() { 4 } else { ty.bits() / 8 },
         Type::Array { len, stride, .. } => {
-            stride.saturating_mul(len.and_then(|len| default_bits(module, len)).unwrap_or(0) as u32)
+            stride.saturating_mul(len.and_then(|len| module.consts.default_bits(len)).unwrap_or(0) as u32)
         }
         Type::Struct(id) => {
             let end = |member: &hachure_ir::Member| {

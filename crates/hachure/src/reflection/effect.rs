@@ -71,11 +71,10 @@ impl Effect {
             },
             sampler: child.sampler().map(|name| output_name(&name, rest)),
         };
-        let colors = effect.uniforms.iter().filter(|uniform| uniform.is_color);
         Effect {
             kind: kind_of(effect.kind),
             children: effect.children.iter().map(child).collect(),
-            color_uniforms: colors.map(|uniform| output_name(&uniform.name, rest)).collect(),
+            color_uniforms: effect.colors.iter().map(|name| output_name(name, rest)).collect(),
         }
     }
 }

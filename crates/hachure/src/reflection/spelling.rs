@@ -1,8 +1,8 @@
 //! Types and constants, as the reflection gives them.
 
 use super::Number;
-use hachure_ir::arith::{self, Num};
-use hachure_ir::{Const, Dim, ExecutionModel, ImageType, Module, Op, Scalar, Type, TypeId, Value};
+use hachure_ir::arith::{self};
+use hachure_ir::{Const, ExecutionModel, Module, Op, Scalar, Type, TypeId, Value};
 
 pub fn stage(model: ExecutionModel) -> &'static str {
     use ExecutionModel as Model;
@@ -27,7 +27,7 @@ pub fn stage(model: ExecutionModel) -> &'static str {
 pub fn type_name(module: &Module, mut ty: TypeId) -> String {
     let mut lengths = String::new();
     while let Type::Array { element, len, .. } = module.types.get(ty) {
-        let len = len.and_then(|len| default_bits(module, len));
+        let len = len.and_then(|len| module.consts.default_bits(len));
         lengths += &len.map_or("[]".to_owned(), |len| format!("[{len}]"));
         ty = element;
     }
@@ -37,9 +37,9 @@ pub fn type_name(module: &Module, mut ty: TypeId) -> String {
 fn element_name(module: &Module, ty: TypeId) -> String {
     match (module.types.get(ty), module.types.as_image(ty)) {
         (Type::SampledImage(_), Some(image)) => {
-            image_name(image, "sampler") + if image.depth == 1 { "Shadow" } else { "" }
+            image.glsl_name("sampler") + if image.depth == 1 { "Shadow" } else { "" }
         }
-        (_, Some(image)) => image_name(image, if image.storage { "image" } else { "texture" }),
+        (_, Some(image)) => image.glsl_name(if image.storage { "image" } else { "texture" }),
         (Type::Sampler, _) => "sampler".to_owned(),
         (Type::Struct(id), _) => module[module.types[id].name].to_owned(),
         (Type::Pointer { .. }, _) => "pointer".to_owned(),
@@ -48,42 +48,6 @@ fn element_name(module: &Module, ty: TypeId) -> String {
         }
         (Type::Foreign(id), _) => module.types[id].op.to_string(),
         _ => ty.glsl_name(),
-    }
-}
-
-fn image_name(image: ImageType, kind: &str) -> String {
-    let (kind, shape) = match image.dim {
-        Dim::SubpassData => ("subpassInput", ""),
-        Dim::TileImageDataEXT => ("attachmentEXT", ""),
-        dim => (kind, dim.glsl_suffix().unwrap_or_default()),
-    };
-    let (samples, layers) = (if image.multisampled { "MS" } else { "" }, if image.arrayed { "Array" } else { "" });
-    format!("{}{kind}{shape}{samples}{layers}", image.scalar.glsl_prefix())
-}
-
-/// The bits of a scalar constant, with specialization constants at their defaults.
-pub fn default_bits(module: &Module, value: Value) -> Option<u64> {
-    /// Real expressions are short, and shared operands could make the walk exponential.
-    const MAX_STEPS: u32 = 200;
-    evaluate(module, value, &mut MAX_STEPS.clone()).map(|num| num.lanes[0])
-}
-
-fn evaluate(module: &Module, value: Value, steps: &mut u32) -> Option<Num> {
-    *steps = steps.checked_sub(1)?;
-    let ty = module.consts.type_of(value);
-    match module.consts.get(value)? {
-        Const::Spec(bits) => Some(Num::from_fn(ty, |_| bits)),
-        Const::SpecOp(Op::CompositeExtract, &[whole, index]) => {
-            let (Const::Composite(parts) | Const::SpecComposite(parts)) = module.consts.get(whole)? else {
-                return None;
-            };
-            evaluate(module, *parts.get(index.as_literal()? as usize)?, steps)
-        }
-        Const::SpecOp(op, args) => {
-            let args: Vec<Num> = args.iter().map(|&arg| evaluate(module, arg, steps)).collect::<Option<_>>()?;
-            arith::evaluate(op, ty, &args)
-        }
-        _ => Num::of_const(&module.consts, value),
     }
 }
 
@@ -106,7 +70,7 @@ pub fn flatten(
 ) -> Option<()> {
     *budget = budget.checked_sub(1)?;
     if let Some(scalar) = ty.scalar().filter(|_| ty.is_scalar()) {
-        out.push(number(scalar, value.and_then(|value| default_bits(module, value)).unwrap_or(0)));
+        out.push(number(scalar, value.and_then(|value| module.consts.default_bits(value)).unwrap_or(0)));
         return Some(());
     }
     let parts = match value.and_then(|value| module.consts.get(value)) {

@@ -8,6 +8,7 @@ mod random;
 mod routes;
 mod shapes;
 
+use std::cell::Cell;
 use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
@@ -48,6 +49,8 @@ fn random_programs_and_graphs_evaluate_the_same_as_essl() {
         let (spirv, trial) = prepare(&random::graph(&mut Random::new(seed)), inputs);
         if routes::is_accepted(&spirv) {
             routes::evaluate_as_essl(&spirv, &trial);
+        } else {
+            assert!(tools::validate(&spirv, "vulkan1.1").is_err(), "a valid module was refused");
         }
     });
 }
@@ -66,33 +69,37 @@ fn awkward_shapes_compute_the_same_on_every_route() {
 
 #[test]
 fn invalid_shapes_are_refused_or_translated_faithfully() {
-    let judge = Judge::new();
+    let (judge, mut accepted) = (Judge::new(), 0);
     for &(name, text) in shapes::INVALID {
         println!("{name}");
         let (spirv, trial) = prepare(&Graph::parse(text), 0..16);
         assert!(trial.inputs.len() >= 4, "the shape should end");
         if routes::is_accepted(&spirv) {
             judge.check(&spirv, &trial);
+            accepted += 1;
         }
     }
+    assert!(accepted > 0, "nothing was translated");
 }
 
 #[test]
 fn random_graphs_compute_the_same_on_every_route() {
     let judge = Judge::new();
-    // Mesa 22.3 miscompiles one graph in fifty, such as 7, 53 and 57, also when it is given as plain GLSL.
-    for_each_seed(10..22, |seed| {
+    // Mesa 22.3 miscompiles one graph in fifty, such as 7, 53 and 57, also when it is given as plain GLSL. So these
+    // seeds are fixed.
+    for seed in 10..22 {
         let (spirv, trial) = prepare(&random::graph(&mut Random::new(seed)), inputs(seed));
         if routes::is_accepted(&spirv) {
             judge.check(&spirv, &trial);
         } else {
             assert!(tools::validate(&spirv, "vulkan1.1").is_err(), "a valid module was refused");
         }
-    });
+    }
 }
 
 #[test]
 fn rewired_graphs_are_refused_or_translated_faithfully() {
+    let accepted = Cell::new(0);
     for_each_seed(0..60, |seed| {
         let random = &mut Random::new(seed);
         let mut graph = random::graph(random);
@@ -100,8 +107,10 @@ fn rewired_graphs_are_refused_or_translated_faithfully() {
         let (spirv, trial) = prepare(&graph, inputs(seed));
         if routes::is_accepted(&spirv) {
             routes::evaluate(&spirv, &trial).iter().for_each(|written| tools::assert_valid(written));
+            accepted.update(|count| count + 1);
         }
     });
+    assert!(accepted.get() >= 5, "too few were translated");
 }
 
 /// A graph's module, and what it gives for those inputs on which it ends.

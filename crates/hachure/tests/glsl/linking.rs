@@ -84,7 +84,7 @@ fn namesakes_of_different_kinds_get_different_bindings() {
 fn uniforms_that_differ_are_refused() {
     for (first, second, target, words) in [
         ("uniform int k;", "uniform float k;", Target::Spirv, "`k` has another type"),
-        ("uniform sampler2D t;", "uniform isampler3D t;", Target::Spirv, "`t` is `texture3D of int` here"),
+        ("uniform sampler2D t;", "uniform isampler3D t;", Target::Spirv, "`t` is `isampler3D` here"),
         ("uniform float a;", "uniform float b;", Target::Essl, "`Uniforms` is `{float b; }` here"),
     ] {
         let refusal = try_link([[first, "1"], [second, "1"]], target, Some(Environment::Vulkan1_1)).unwrap_err();

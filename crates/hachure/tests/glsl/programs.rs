@@ -258,3 +258,15 @@ fn the_scalar_layout_does_not_pad_the_last_element() {
     let output = compile(text, Kind::Compute, Target::Spirv, |_| {}).unwrap();
     assert_eq!(output.reflection().unwrap().blocks[0].members[1].offset, Some(28));
 }
+
+#[test]
+fn a_block_is_laid_out_for_any_default_length() {
+    for length in [format!("N{}", " + 1".repeat(70)), "(ivec2(N, 1) * 36).x".to_owned()] {
+        let text = format!(
+            "#version 450\nlayout(constant_id = 0) const int N = 2; const int L = {length};
+            buffer B {{ float a[L]; float b; }}; void main() {{ b = 1; }}"
+        );
+        let output = compile(&text, Kind::Compute, Target::Spirv, |_| {}).unwrap();
+        assert_eq!(output.reflection().unwrap().blocks[0].members[1].offset, Some(72 * 4));
+    }
+}

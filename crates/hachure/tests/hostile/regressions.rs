@@ -112,3 +112,50 @@ fn a_signed_counter_is_not_moved_into_a_buffer() {
     let refusal = Compiler::new().compile(&Source::spirv_words(&module), &options).unwrap_err();
     assert!(refusal.to_string().contains("must be a `uint`"), "{refusal}");
 }
+
+#[test]
+fn odd_sources_give_valid_spirv() {
+    for (kind, text) in [
+        (
+            Kind::Fragment,
+            "uniform sampler2D s; void main() { ivec2 at = ivec2(1); gl_FragColor = textureGatherOffset(s, vec2(0), at >> 0); }",
+        ),
+        (
+            Kind::Vertex,
+            "out gl_PerVertex { noperspective vec4 gl_TexCoord[1]; }; void main() { gl_TexCoord[0] = gl_Color; }",
+        ),
+        (
+            Kind::Vertex,
+            "uniform vec4 a[2], b[2]; uniform int i; void main() { return; gl_Position = (i > 0 ? a : b)[i]; }",
+        ),
+    ] {
+        for optimize in [false, true] {
+            let (text, mut options) = (format!("#version 450 compatibility\n{text}"), Options::new(Target::Spirv));
+            options.optimize = optimize;
+            tools::assert_valid(
+                Compiler::new().compile(&Source::glsl(&text, kind), &options).unwrap().spirv().unwrap(),
+            );
+        }
+    }
+}
+
+#[test]
+fn what_no_driver_would_take_is_refused() {
+    for (text, words) in [
+        ("layout(rgba8ui) uniform uimage2D i; void main() { imageAtomicAdd(i, ivec2(0), 1u); }", "not `rgba8ui`"),
+        ("layout(stream = 1) out float x; void main() {}", "only a geometry shader"),
+        ("layout(constant_id = 0) const int N = 1; float a[N - 1]; void main() {}", "positive by default"),
+        ("layout(location = 0) in vec4 a; layout(location = 0) in float b; void main() {}", "overlaps"),
+    ] {
+        let refusal = compile(&format!("#version 450\n{text}"), Kind::Vertex, Target::Essl).unwrap_err();
+        assert!(refusal.contains(words), "{refusal}");
+    }
+}
+
+#[test]
+fn a_memory_barrier_in_glsl_330_has_its_extension() {
+    let mut options = Options::new(Target::Glsl);
+    options.gl.version = Some(330);
+    let source = Source::glsl("#version 450\nvoid main() { memoryBarrier(); }", Kind::Vertex);
+    tools::assert_valid_glsl("vert", Compiler::new().compile(&source, &options).unwrap().text().unwrap());
+}
