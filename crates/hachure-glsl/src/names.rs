@@ -345,10 +345,8 @@ impl Names {
         }
         let class = module[id].class;
         if !matches!(class, StorageClass::Input | StorageClass::Output) {
-            // DXC and Slang name a block after its type, which two buffers of one program may share.
-            let is_typical =
-                module[wish].starts_with("type.") || module[wish].trim_start_matches("RW") == "StructuredBuffer";
-            if is_typical && !module[id].name.is_none() {
+            // DXC names a block after its struct, which two buffers of one program may share.
+            if module[wish].starts_with("type.") && !module[id].name.is_none() {
                 return self.claim(&format!("type_{}", &module[module[id].name]), Scope::Global);
             }
             return match self.varying_blocks.iter().position(|&name| *self.get(name) == module[wish]) {
@@ -411,10 +409,12 @@ impl Names {
         }
     }
 
-    /// A hash of a struct's member types, which is the same in every stage. Those that are structs have their names.
+    /// A hash of a struct's members, which is the same in every stage. Those that are structs have their names.
     fn shape(&self, module: &Module, ty: TypeId) -> u32 {
         let mut text = String::new();
-        for mut part in module.types.as_struct(ty).into_iter().flat_map(|it| &it.members).map(|member| member.ty) {
+        for member in module.types.as_struct(ty).into_iter().flat_map(|it| &it.members) {
+            let mut part = member.ty;
+            text += &module[member.name];
             while let Type::Array { element, .. } = module.types.get(part) {
                 decimal(&mut text, module.part_count(part).unwrap_or(0).into());
                 part = element;

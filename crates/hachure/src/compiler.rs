@@ -7,7 +7,7 @@ use crate::reflection::reflect;
 use crate::{Diagnostic, Error, Language, Options, Output, Position, Shader, Source, images, middle};
 use hachure_ir::{Module, Span};
 use hachure_lang::sksl;
-use hachure_passes::lower::Units;
+use hachure_passes::Linkage;
 
 /// Compiles shaders, keeping its memory from one to the next.
 ///
@@ -15,7 +15,7 @@ use hachure_passes::lower::Units;
 /// same output, whatever was compiled before.
 #[derive(Debug, Default)]
 pub struct Compiler {
-    pub(crate) module: Module,
+    module: Module,
     fronts: Fronts,
     backs: Backs,
 }
@@ -117,14 +117,14 @@ impl Compiler {
         module: Module,
         source: &Source<'_>,
         options: &Options,
-        units: &mut Units,
+        linkage: &mut Linkage,
         warnings: &mut Vec<Diagnostic>,
     ) -> hachure_ir::Result<Output> {
         self.module = module;
         self.fronts.bulk.check(&self.module)?;
         middle::apply_choices(&mut self.module, source, options, warnings)?;
         middle::optimize(&mut self.module, options)?;
-        self.write(source.language, None, options, Some(units))
+        self.write(source.language, None, options, Some(linkage))
     }
 
     /// Where a span of the module that was read last lies in its source text.
@@ -137,11 +137,11 @@ impl Compiler {
         from: Language,
         effect: Option<&sksl::Effect>,
         options: &Options,
-        units: Option<&mut Units>,
+        mut linkage: Option<&mut Linkage>,
     ) -> hachure_ir::Result<Output> {
         middle::require_one_entry_point(&self.module, options)?;
-        images::lower(&mut self.module, options)?;
-        let code = self.backs.write(&mut self.module, from, options, units)?;
+        images::lower(&mut self.module, options, linkage.as_deref_mut())?;
+        let code = self.backs.write(&mut self.module, from, options, linkage)?;
         let reflection = options.reflect.then(|| reflect(&self.module, effect)).transpose()?.map(Box::new);
         Ok(Output { code, reflection, warnings: Vec::new() })
     }

@@ -4,8 +4,9 @@ use crate::front::{glsl, text};
 use crate::reflection::{Block, BlockKind, Reflection, Rename};
 use crate::{Compiler, Diagnostic, Error, Kind, Language, Options, Output, Severity, Source};
 use hachure_ir::{GlobalId, Module};
+use hachure_lang::link::Matching;
 use hachure_lang::{Frontend, LooseUniforms, link};
-use hachure_passes::lower::{self, Units};
+use hachure_passes::Linkage;
 
 /// The stages in the order of the pipeline.
 const ORDER: [Kind; 6] =
@@ -68,18 +69,24 @@ impl Compiler {
     /// ```
     pub fn link(&mut self, sources: &[Source<'_>], options: &Options) -> Result<Program, Error> {
         check_kinds(sources)?;
-        let program = self.link_once(sources, options)?;
+        let mut linkage = Linkage::default();
+        let program = self.link_once(sources, options, &mut linkage)?;
         // A driver links only stages of one version, and what is lowered depends on it.
         let versions = Vec::from_iter(program.stages().filter_map(|(_, output)| version_of(output)));
-        if versions.iter().min() == versions.iter().max() {
+        if versions.iter().min() == versions.iter().max() && !linkage.is_stale() {
             return Ok(program);
         }
         let mut options = options.clone();
         options.gl.version = versions.into_iter().max();
-        self.link_once(sources, &options)
+        self.link_once(sources, &options, &mut linkage.again())
     }
 
-    fn link_once(&mut self, sources: &[Source<'_>], options: &Options) -> Result<Program, Error> {
+    fn link_once(
+        &mut self,
+        sources: &[Source<'_>],
+        options: &Options,
+        linkage: &mut Linkage,
+    ) -> Result<Program, Error> {
         let (mut stages, mut modules, loose) = read_stages(sources, options)?;
         for (index, warning) in link::add_missing_outputs(&mut modules, options.lenient) {
             let found = stages[index].refuse(&warning).diagnostics.into_iter();
@@ -88,13 +95,12 @@ impl Compiler {
         connect(&mut modules, &loose, options).map_err(|(index, error)| stages[index].refuse(&error))?;
 
         let last = stages.iter().rposition(|stage| stage.first.kind != Some(Kind::Fragment));
-        let (mut own, mut units, mut outputs) = (options.clone(), Units::default(), Vec::new());
+        let (mut own, mut outputs) = (options.clone(), Vec::new());
         for (index, (mut stage, module)) in stages.into_iter().zip(modules).enumerate() {
             own.invert_y = options.invert_y && Some(index) == last;
             own.fix_depth_range = options.fix_depth_range && Some(index) == last;
-            let output = self.compile_stage(module, &stage.first, &own, &mut units, &mut stage.warnings);
+            let output = self.compile_stage(module, &stage.first, &own, linkage, &mut stage.warnings);
             let output = output.map_err(|error| stage.refuse(&error))?;
-            own.gl.clip_distances = options.gl.clip_distances.max(lower::lowered_clip_distances(&self.module));
             outputs.extend(stage.first.kind.map(|kind| (kind, Output { warnings: stage.warnings, ..output })));
         }
         let reflection = outputs.iter().filter_map(|(_, output)| output.reflection().cloned()).reduce(merge);
@@ -108,11 +114,11 @@ fn connect(modules: &mut [Module], loose: &[Option<GlobalId>], options: &Options
     link::check_varyings(modules)?;
     link::share_member_locations(modules);
     if glsl::needs_slots(options) {
-        link::share_resources(modules, loose)?;
+        link::share_resources(modules, Matching::ByNumber { partial: loose })?;
         link::assign_slots(modules);
         Ok(())
     } else {
-        link::share_resources(modules, &[])?;
+        link::share_resources(modules, Matching::ByName)?;
         link::share_interpolation(modules);
         link::separate_names(modules)
     }
@@ -174,7 +180,7 @@ fn merge(mut whole: Reflection, next: Reflection) -> Reflection {
     for block in next.blocks {
         // In GLSL output, push constants are known by their instance.
         let is_same = |each: &&mut Block| {
-            (&each.name, each.kind) == (&block.name, block.kind)
+            (&each.name, each.kind, each.set, each.binding) == (&block.name, block.kind, block.set, block.binding)
                 && (each.kind != BlockKind::PushConstant || each.instance == block.instance)
         };
         match whole.blocks.iter_mut().find(is_same) {
@@ -194,8 +200,8 @@ fn merge(mut whole: Reflection, next: Reflection) -> Reflection {
             None => whole.uniforms.push(uniform),
         }
     }
-    add_new(&mut whole.samplers, next.samplers, |a, b| a.name == b.name);
-    add_new(&mut whole.images, next.images, |a, b| a.name == b.name);
+    add_new(&mut whole.samplers, next.samplers, |a, b| (&a.name, a.set, a.binding) == (&b.name, b.set, b.binding));
+    add_new(&mut whole.images, next.images, |a, b| (&a.name, a.set, a.binding) == (&b.name, b.set, b.binding));
     add_new(&mut whole.specialization_constants, next.specialization_constants, |a, b| a.id == b.id);
     add_new(&mut whole.renamed, next.renamed, Rename::eq);
     whole

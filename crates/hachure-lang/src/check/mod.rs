@@ -139,9 +139,7 @@ impl Parser<'_> {
             && ty.is_scalar()
         {
             if !self.module.consts.default_bits(value).is_some_and(|bits| (1..=i32::MAX as u64).contains(&bits)) {
-                let message =
-                    "the length of an array must be positive by default, and take at most 256 steps to compute";
-                error!(self, self.tree[expr].span, "{message}");
+                error!(self, self.tree[expr].span, "this length must be positive by default, and simple to compute");
             }
             return Length::Spec(value);
         }

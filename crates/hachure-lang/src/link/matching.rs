@@ -63,7 +63,9 @@ fn copy_member_locations((source, from): (&Module, GlobalId), (module, to): (&mu
         && let Type::Struct(id) = module.types.get(module.types.innermost(module[to].ty))
     {
         for (from, to) in block.members.iter().zip(&mut module.types[id].members) {
-            from.decorations.get(Decoration::Location).inspect(|&at| to.decorations.set(Decoration::Location, at));
+            for kind in [Decoration::Location, Decoration::Component] {
+                from.decorations.get(kind).inspect(|&at| to.decorations.set(kind, at));
+            }
         }
     }
 }

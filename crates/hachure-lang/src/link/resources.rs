@@ -2,7 +2,7 @@
 
 use super::{StageError, link_key, link_name, space_of, type_text};
 use crate::LooseUniforms;
-use hachure_ir::{Decoration, Error, GlobalId, Module, Type};
+use hachure_ir::{Decoration, Environment, Error, Global, GlobalId, Module, Type};
 use rustc_hash::FxHashMap;
 
 const PLACES: [(Decoration, &str); 3] =
@@ -33,10 +33,27 @@ pub fn name_loose_blocks(stages: &mut [Module], blocks: &[Option<GlobalId>]) {
     }
 }
 
+/// How the target tells that two stages mean one resource.
+#[derive(Clone, Copy)]
+pub enum Matching<'a> {
+    /// By its name.
+    ByName,
+    /// By its binding.
+    ByNumber {
+        /// For each stage, a block that may have other members than its namesakes.
+        partial: &'a [Option<GlobalId>],
+    },
+}
+
+/// The set, the binding and the location that a global declares. For Vulkan, a binding alone is in set 0.
+fn places_of(module: &Module, global: &Global) -> [Option<u32>; 3] {
+    let [set, binding, location] = PLACES.map(|(decoration, _)| global.decorations.get(decoration));
+    [set.or(binding.and(Some(0)).filter(|_| module.environment == Environment::Vulkan)), binding, location]
+}
+
 /// Checks that namesakes have one type, and gives each the set, the binding and the location that any of them declares.
-///
-/// The `partial` block of a stage may have other members than its namesakes.
-pub fn share_resources(stages: &mut [Module], partial: &[Option<GlobalId>]) -> Result<(), StageError> {
+pub fn share_resources(stages: &mut [Module], matching: Matching<'_>) -> Result<(), StageError> {
+    let partial = if let Matching::ByNumber { partial } = matching { partial } else { &[] };
     let (mut agreed, mut uses) = (Vec::<(String, [Option<u32>; 3])>::new(), Vec::new());
     let mut by_key = FxHashMap::default();
     for (stage, module) in stages.iter().enumerate() {
@@ -50,11 +67,16 @@ pub fn share_resources(stages: &mut [Module], partial: &[Option<GlobalId>]) -> R
                 agreed.push((ty.clone(), [None; 3]));
             }
             let (first, places) = &mut agreed[index];
-            if *first != ty && partial.get(stage) != Some(&Some(id)) {
+            let own = places_of(module, global);
+            // Vulkan goes by numbers alone, so namesakes that are bound apart are two resources.
+            let is_apart = own[1].and(places[1]).is_some() && own[..2] != places[..2];
+            if is_apart && module.environment == Environment::Vulkan && matches!(matching, Matching::ByNumber { .. }) {
+                continue;
+            } else if *first != ty && partial.get(stage) != Some(&Some(id)) {
                 return Err(differs(format!("is `{ty}`"), &format_args!("`{first}`")));
             }
-            for ((decoration, word), place) in PLACES.into_iter().zip(places) {
-                match (global.decorations.get(decoration), *place) {
+            for (((_, word), place), own) in PLACES.into_iter().zip(places).zip(own) {
+                match (own, *place) {
                     (Some(own), Some(earlier)) if own != earlier => {
                         return Err(differs(format!("has the {word} {own}"), &earlier));
                     }

@@ -5,20 +5,28 @@
 
 use super::storage_images;
 use super::uses::{accessed, pointer_of, require_traceable};
+use crate::Linkage;
 use hachure_ir::grammar::semantics;
 use hachure_ir::{
     Args, Decoration, FuncId, GlobalId, ImageFormat, Inst, Mode, Module, Op, Result, Rewriter, Scope, TypeId, Value,
 };
 
+/// What is done with an image.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(crate) struct Access {
+    pub is_read: bool,
+    pub is_written: bool,
+}
+
 #[derive(Clone, Copy, Default)]
 struct Usage {
-    is_read: bool,
-    is_written: bool,
+    access: Access,
     /// Its declaration for reads.
     alias: Option<GlobalId>,
 }
 
-pub fn split(module: &mut Module) -> Result<()> {
+/// The stages of a program must declare an image alike, so with a `linkage` it is what they all do that counts.
+pub fn split(module: &mut Module, mut linkage: Option<&mut Linkage>) -> Result<()> {
     let is_exempt = |format| matches!(format, ImageFormat::R32f | ImageFormat::R32i | ImageFormat::R32ui);
     let is_open = |id: GlobalId| {
         !module[id].decorations.has(Decoration::NonReadable) && !module[id].decorations.has(Decoration::NonWritable)
@@ -34,14 +42,19 @@ pub fn split(module: &mut Module) -> Result<()> {
     let mut usages = vec![Usage::default(); module.global_bound()];
     for body in module.functions().map(|(_, function)| &function.body) {
         for (inst, id) in body.iter().filter_map(|inst| Some((inst, accessed(body, inst)?))) {
-            usages[id.index()].is_read |= is_read(inst.op);
-            usages[id.index()].is_written |= inst.op == Op::ImageWrite;
+            usages[id.index()].access.is_read |= is_read(inst.op);
+            usages[id.index()].access.is_written |= inst.op == Op::ImageWrite;
         }
     }
     for id in images {
-        let usage = &mut usages[id.index()];
-        usage.alias = (usage.is_read && usage.is_written).then(|| declare_alias(module, id));
-        module[id].decorations.add(if usage.is_written { Decoration::NonReadable } else { Decoration::NonWritable });
+        let own = usages[id.index()].access;
+        let all = linkage.as_mut().map_or(own, |linkage| linkage.share_image(&module[module[id].name], own));
+        if all.is_read && all.is_written {
+            module[id].decorations.remove(Decoration::Restrict);
+            module[id].decorations.add(Decoration::Coherent);
+            usages[id.index()].alias = own.is_read.then(|| declare_alias(module, id));
+        }
+        module[id].decorations.add(if all.is_written { Decoration::NonReadable } else { Decoration::NonWritable });
     }
     if usages.iter().any(|usage| usage.alias.is_some()) {
         let is_alone = module.functions().count() == 1;
@@ -55,8 +68,6 @@ fn is_read(op: Op) -> bool {
 }
 
 fn declare_alias(module: &mut Module, id: GlobalId) -> GlobalId {
-    module[id].decorations.remove(Decoration::Restrict);
-    module[id].decorations.add(Decoration::Coherent);
     let mut alias = module[id].clone();
     alias.name = module.strings.add(&format!("{}_read", &module[alias.name]));
     alias.decorations.remove(Decoration::Location);

@@ -100,7 +100,12 @@ pub fn retype<T>(
             let ty = with_image(b.module, inst.ty, ImageType { depth, ..change.image });
             return Ok(Some(b.emit_with(inst.flags - hachure_ir::Flags::DECORATED, inst.op, ty, inst.args)));
         }
-        accessed(b.body(), inst).and_then(change_of).map_or(Ok(None), |change| lower(b, inst, change))
+        let Some(change) = accessed(b.body(), inst).and_then(change_of) else { return Ok(None) };
+        // The verifier lets through whatever touches a foreign type.
+        let mut types = inst.args.iter().filter(|arg| arg.is_typed()).map(|&arg| b.type_of(arg)).chain([inst.ty]);
+        let is_foreign = types.any(|ty| matches!(b.module.types.get(ty), Type::Foreign(_)));
+        ensure!(!is_foreign, b.span, "{} has an operand or a result of a type that no image has", inst.op);
+        lower(b, inst, change)
     })?;
     Ok(true)
 }

@@ -1,6 +1,7 @@
 //! Flattens descriptor sets into OpenGL's bindings, which count apart for each kind of resource.
 
 use super::Choices;
+use crate::Linkage;
 use hachure_ir::{Decoration, Global, GlobalId, Lowering, Module, Result, StorageClass, Type, ensure, sort_by_key};
 use smallvec::SmallVec;
 use std::collections::BTreeMap;
@@ -17,15 +18,11 @@ pub struct Remap {
     pub to: (u32, u32),
 }
 
-/// The bindings that the earlier stages of a program have given out, each as its start and its end.
-#[derive(Default)]
-pub struct Units(BTreeMap<Descriptor, (u32, u32)>);
-
 /// What is one resource in every stage: its kind, its set and its binding, and the name of a combined sampler.
-type Descriptor = (Kind, u32, u32, String);
+pub(crate) type Descriptor = (Kind, u32, u32, String);
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Kind {
+pub(crate) enum Kind {
     UniformBuffer,
     StorageBuffer,
     Texture,
@@ -74,9 +71,9 @@ fn resource(module: &Module, id: GlobalId, global: &Global) -> Option<Resource> 
 /// Gives each resource the binding that the host chose, or else its own if that is free, or else the next free one.
 ///
 /// Variables that alias one descriptor stay together.
-pub fn flatten_sets(module: &mut Module, choices: &Choices<'_>, units: Option<&mut Units>) -> Result<()> {
+pub fn flatten_sets(module: &mut Module, choices: &Choices<'_>, linkage: Option<&mut Linkage>) -> Result<()> {
     // OpenGL's own bindings mean the same in every stage.
-    let mut units = units.filter(|_| module.environment != hachure_ir::Environment::OpenGl);
+    let mut linkage = linkage.filter(|_| module.environment != hachure_ir::Environment::OpenGl);
     let mut resources: SmallVec<[Resource; 16]> =
         module.globals().filter_map(|(id, it)| resource(module, id, it)).collect();
     sort_by_key(&mut resources, |&each| each);
@@ -88,17 +85,18 @@ pub fn flatten_sets(module: &mut Module, choices: &Choices<'_>, units: Option<&m
             || pair[0].binding.saturating_add(pair[0].count) <= pair[1].binding
             || are_aliases(&pair[0], &pair[1])
     };
+    let are_usable = || resources.windows(2).all(is_apart) && resources.iter().all(|it| it.binding < USUAL_LIMIT);
     let is_opengl = module.environment == hachure_ir::Environment::OpenGl && resources.iter().all(|it| !it.is_combined);
-    if units.is_none()
+    if linkage.is_none()
         && choices.remaps.is_empty()
         && choices.bindings_per_set.is_none()
-        && (is_opengl || resources.windows(2).all(is_apart) && resources.iter().all(|it| it.binding < USUAL_LIMIT))
+        && (is_opengl || choices.units.is_empty() && are_usable())
     {
         return Ok(());
     }
     for same_kind in resources.chunk_by(|one, other| one.kind == other.kind) {
         let groups: Vec<&[Resource]> = same_kind.chunk_by(are_aliases).collect();
-        for (group, binding) in groups.iter().zip(assign(module, &groups, choices, units.as_deref_mut())?) {
+        for (group, binding) in groups.iter().zip(assign(module, &groups, choices, linkage.as_deref_mut())?) {
             for resource in group.iter().filter(|resource| resource.binding != binding) {
                 module.note(resource.id);
                 module[resource.id].decorations.set(Decoration::Binding, binding);
@@ -112,20 +110,35 @@ fn assign(
     module: &Module,
     groups: &[&[Resource]],
     choices: &Choices<'_>,
-    mut units: Option<&mut Units>,
+    mut linkage: Option<&mut Linkage>,
 ) -> Result<Vec<u32>> {
     let chosen =
         |it: &Resource| choices.remaps.iter().find(|remap| remap.from == (it.set, it.binding)).map(|remap| remap.to.1);
     // The ends of the taken ranges, by their starts.
     let mut taken = BTreeMap::<u32, u32>::new();
     let (mut bindings, mut free) = (vec![None; groups.len()], 0_u32);
-    if let Some(Units(earlier)) = &units {
-        taken.extend(earlier.iter().filter(|((kind, ..), _)| *kind == groups[0][0].kind).map(|(_, &range)| range));
-        for (group, binding) in groups.iter().zip(&mut bindings) {
-            *binding = earlier.get(&group[0].descriptor(module)).map(|&(start, _)| start);
+    let earlier = linkage.as_ref().map(|linkage| &linkage.bindings);
+    taken.extend(
+        earlier.into_iter().flatten().filter(|((kind, ..), _)| *kind == groups[0][0].kind).map(|(_, &range)| range),
+    );
+    for (group, binding) in groups.iter().zip(&mut bindings) {
+        *binding = earlier.and_then(|earlier| earlier.get(&group[0].descriptor(module))).map(|&(start, _)| start);
+        if let Some(unit) = named_unit(module, group[0].id, choices) {
+            taken.insert(unit, unit.saturating_add(group[0].count));
+            *binding = Some(unit);
         }
     }
     for round in 0..3 {
+        if round == 1 && linkage.is_some() {
+            // A later stage may have what the host chose these for.
+            let units =
+                choices.remaps.iter().map(|remap| remap.to.1).chain(choices.units.iter().map(|&(_, unit)| unit));
+            for unit in units {
+                if taken.range(..=unit).next_back().is_none_or(|(_, &end)| end <= unit) {
+                    taken.insert(unit, unit.saturating_add(1));
+                }
+            }
+        }
         for (group, binding) in groups.iter().zip(&mut bindings).filter(|(_, binding)| binding.is_none()) {
             let (first, count) = (&group[0], group.iter().map(|resource| resource.count).max().unwrap_or(1));
             let wish = match round {
@@ -152,11 +165,11 @@ fn assign(
             if taken.range(..start + count).next_back().is_none_or(|(_, &end)| end <= start) {
                 taken.insert(start, start + count);
                 *binding = Some(start);
-                if let Some(Units(given)) = &mut units {
-                    given.insert(first.descriptor(module), (start, start + count));
+                if let Some(linkage) = &mut linkage {
+                    linkage.bindings.insert(first.descriptor(module), (start, start + count));
                 }
             } else {
-                let name = &module[module[first.id].name];
+                let name = host_name(module, first.id).unwrap_or_default();
                 ensure!(
                     round > 0 || first.is_combined,
                     module[first.id].span,
@@ -200,21 +213,27 @@ pub fn name_push_constant_range(module: &mut Module) -> Result<()> {
     Ok(())
 }
 
-/// Gives the samplers, images and blocks of some names the units that the host chose, whatever else has them.
-pub fn bind_by_name(module: &mut Module, units: &[(String, u32)]) -> Result<()> {
-    for id in (0..module.global_bound() as u32).map(GlobalId).filter(|_| !units.is_empty()) {
-        let global = &module[id];
-        let name = match module.types.as_struct(module.types.innermost(global.ty)) {
-            Some(block) if matches!(global.class, StorageClass::Uniform | StorageClass::StorageBuffer) => block.name,
-            None if module.types.is_handle(global.ty) => {
-                global.note.as_ref().and_then(|note| note.alias_of).map_or(global.name, |first| module[first].name)
-            }
-            _ => continue,
-        };
-        if let Some((name, unit)) = units.iter().rfind(|(wanted, _)| module[name] == **wanted) {
-            ensure!(*unit < 1 << 16, global.span, "the unit {unit}, chosen for `{name}`, is too large");
+/// What the host calls a block, a sampler or an image.
+fn host_name(module: &Module, id: GlobalId) -> Option<&str> {
+    let global = &module[module[id].note.as_ref().and_then(|note| note.alias_of).unwrap_or(id)];
+    let is_buffer = matches!(global.class, StorageClass::Uniform | StorageClass::StorageBuffer);
+    match module.types.as_struct(module.types.innermost(global.ty)) {
+        Some(block) => is_buffer.then(|| &module[block.name]),
+        None => module.types.is_handle(global.ty).then(|| &module[global.name]),
+    }
+}
+
+fn named_unit(module: &Module, id: GlobalId, choices: &Choices<'_>) -> Option<u32> {
+    choices.units.iter().rfind(|(name, _)| host_name(module, id) == Some(name)).map(|&(_, unit)| unit)
+}
+
+/// Gives resources the units that the host chose by name, also those that have no binding.
+pub fn bind_by_name(module: &mut Module, choices: &Choices<'_>) -> Result<()> {
+    for id in (0..module.global_bound() as u32).map(GlobalId).filter(|_| !choices.units.is_empty()) {
+        if let Some(unit) = named_unit(module, id, choices) {
+            ensure!(unit < 1 << 16, module[id].span, "the unit {unit} is too large");
             module.note(id);
-            module[id].decorations.set(Decoration::Binding, *unit);
+            module[id].decorations.set(Decoration::Binding, unit);
         }
     }
     Ok(())

@@ -5,6 +5,7 @@
 use super::edit::{add_private, add_varying, at_start, before_output, host_uniform, report, rewrite_all};
 use super::query::{OpSet, built_in_at, is_built_in, is_per_vertex, stage, trace};
 use super::{Choices, Feature, Target};
+use crate::Linkage;
 use hachure_ir::{
     Args, Builder, BuiltIn, Decorations, ExecutionMode, ExecutionModel, GlobalId, Lowering, Module, Op, Result, Span,
     StorageClass, TypeId, Value, bail, ensure,
@@ -13,13 +14,27 @@ use hachure_ir::{
 const MAX_DISTANCES: u32 = 8;
 
 /// Replaces `gl_ClipDistance`. A shader that also culls needs the extension anyway, and is left alone.
-pub fn clip_by_discard(module: &mut Module, target: Target<'_>, choices: &Choices<'_>, ops: &mut OpSet) -> Result<()> {
+pub fn clip_by_discard(
+    module: &mut Module,
+    target: Target<'_>,
+    choices: &Choices<'_>,
+    ops: &mut OpSet,
+    linkage: Option<&mut Linkage>,
+) -> Result<()> {
     if target.has(Feature::ClipDistance) {
         return Ok(());
     }
     let is_fragment = stage(module) == ExecutionModel::Fragment;
     let used = used_distances(module)?;
-    let count = used.unwrap_or(0).max(if is_fragment { choices.clip_distances } else { 0 });
+    let count = match linkage.as_ref().and_then(|linkage| linkage.clip_distances) {
+        _ if !is_fragment => used.unwrap_or(0),
+        // The stage before has no distances, or has them natively.
+        Some(0) => 0,
+        written => used.unwrap_or(0).max(written.unwrap_or(choices.clip_distances)),
+    };
+    if let Some(linkage) = linkage {
+        linkage.clip_distances = Some(count);
+    }
     if count == 0 {
         return Ok(());
     }
@@ -128,10 +143,4 @@ fn receive(b: &mut Builder<'_>, distances: Value, varyings: &[GlobalId], count: 
         b.emit(Op::DemoteToHelperInvocation, TypeId::VOID, &[]);
         b.end();
     }
-}
-
-/// How many clip distances a lowered stage hands on in varyings, counting the zeros that fill the last.
-pub fn lowered_clip_distances(module: &Module) -> u32 {
-    let outputs = module.globals().filter(|(_, global)| global.class == StorageClass::Output);
-    4 * outputs.filter(|(_, it)| it.has_lowering(Lowering::ClipDistance)).count() as u32
 }

@@ -31,8 +31,8 @@ mod twins;
 mod varyings;
 mod words;
 
-pub use bindings::{Remap, Units, bind_by_name, remap_bindings};
-pub use clip::lowered_clip_distances;
+pub(crate) use bindings::Descriptor;
+pub use bindings::{Remap, remap_bindings};
 pub use indexing::unsign_negative_indices;
 pub use layout::{Arrangement, Placed, arrange};
 pub use position::{DepthRange, adjust_position};
@@ -40,7 +40,7 @@ pub use query::{contains, interface_block, is_built_in, is_per_vertex, trace, wi
 pub use target::{Feature, Route, Target};
 pub use twins::Twins;
 
-use crate::{Dialect, debug_verify, legalize_exits};
+use crate::{Dialect, Linkage, debug_verify, legalize_exits};
 use hachure_ir::{Module, Result, Span, Type, bail};
 use query::OpSet;
 
@@ -49,6 +49,8 @@ use query::OpSet;
 pub struct Choices<'a> {
     /// Bindings that the host has chosen.
     pub remaps: &'a [Remap],
+    /// Those that it has chosen by name.
+    pub units: &'a [(String, u32)],
     /// How many bindings each descriptor set gets, if they are to be numbered alike in every stage.
     pub bindings_per_set: Option<u32>,
     /// How many clip distances the stage before a fragment shader writes.
@@ -61,12 +63,12 @@ pub struct Choices<'a> {
     pub fetched_attachments: &'a [(u32, u32)],
 }
 
-/// Fits a module that has one entry point to a target. The stages of a program share their `units`.
+/// Fits a module that has one entry point to a target. The stages of a program share a `linkage`.
 pub fn lower_for_gl(
     module: &mut Module,
     target: Target<'_>,
     choices: &Choices<'_>,
-    units: Option<&mut Units>,
+    mut linkage: Option<&mut Linkage>,
 ) -> Result<()> {
     macro_rules! run {
         ($pass:path $(, $argument:expr)*) => {
@@ -89,7 +91,7 @@ pub fn lower_for_gl(
     run!(counters::store_counters_in_buffers, choices);
     run!(words::view_buffers_as_words, choices);
     run!(doubles::demote_doubles, choices);
-    run!(clip::clip_by_discard, target, choices, ops);
+    run!(clip::clip_by_discard, target, choices, ops, linkage.as_deref_mut());
     run!(demote::defer_discards, target, ops);
     run!(builtins::replace_built_ins, target);
     run!(noperspective::undo_perspective, target);
@@ -102,7 +104,8 @@ pub fn lower_for_gl(
     run!(indexing::branch_on_indices, target);
     run!(samplers::combine_samplers, ops);
     run!(lookups::expand_lookups, target, ops);
-    run!(bindings::flatten_sets, choices, units);
+    run!(bindings::flatten_sets, choices, linkage);
+    run!(bindings::bind_by_name, choices);
     run!(bindings::name_push_constant_range);
     run!(arithmetic::expand_arithmetic, target, ops);
     run!(precision::keep_high_precision, target);

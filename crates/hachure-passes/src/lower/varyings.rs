@@ -162,8 +162,8 @@ pub fn place_varyings(module: &mut Module, target: Target<'_>) -> Result<()> {
 
 /// Desktop GLSL lets attributes share a location, and ES does not.
 fn refuse_shared_locations(module: &Module, target: Target<'_>) -> Result<()> {
-    let attributes =
-        module.globals().filter(|(_, it)| is_attribute(module, it) && !it.decorations.has(Decoration::Component));
+    let is_first = |global: &Global| global.decorations.get(Decoration::Component).unwrap_or(0) == 0;
+    let attributes = module.globals().filter(|(_, it)| is_attribute(module, it) && is_first(it));
     let mut placed =
         Vec::from_iter(attributes.filter_map(|(_, it)| Some((it.decorations.get(Decoration::Location)?, it))));
     sort_by_key(&mut placed, |&(location, _)| location);

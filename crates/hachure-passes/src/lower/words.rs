@@ -171,7 +171,7 @@ fn access(b: &mut Builder<'_>, inst: Inst<'_>, address: Address) -> Result<Value
             store(b, address, inst.args[1]);
             Ok(Value::NONE)
         }
-        Op::ArrayLength => Ok(length(b, inst, address, ty)),
+        Op::ArrayLength if b.module.part_count(b.pointee(address.words)).is_none() => Ok(length(b, inst, address, ty)),
         op if op.is_atomic() && ty.is_int() && ty.bits() == 32 && !matches!(op, Op::AtomicSMin | Op::AtomicSMax) => {
             let cast = |&operand: &Value| {
                 if b.type_of(operand) == TypeId::I32 { b.bitcast(operand, Scalar::U32) } else { operand }

@@ -3,8 +3,8 @@
 use crate::{Options, Target};
 use hachure_glsl::Writer;
 use hachure_ir::{Module, Result, Span, ensure};
-use hachure_passes::lower::{self, Choices, DepthRange, Units};
-use hachure_passes::{self as passes};
+use hachure_passes::lower::{self, Choices, DepthRange};
+use hachure_passes::{self as passes, Linkage};
 
 /// What the options say of the driver.
 pub fn target(options: &Options) -> lower::Target<'_> {
@@ -15,7 +15,12 @@ pub fn target(options: &Options) -> lower::Target<'_> {
     }
 }
 
-pub fn write(writer: &mut Writer, module: &mut Module, options: &Options, units: Option<&mut Units>) -> Result<String> {
+pub fn write(
+    writer: &mut Writer,
+    module: &mut Module,
+    options: &Options,
+    linkage: Option<&mut Linkage>,
+) -> Result<String> {
     let (target, gl) = (target(options), &options.gl);
     let [oldest, usual, newest] = target.versions();
     let is_known = target.versions().contains(&target.floor());
@@ -27,14 +32,14 @@ pub fn write(writer: &mut Writer, module: &mut Module, options: &Options, units:
     let remaps = super::remaps(options);
     let choices = Choices {
         remaps: &remaps,
+        units: &gl.units,
         bindings_per_set: gl.bindings_per_set,
         clip_distances: gl.clip_distances,
         counter_bindings: gl.counter_bindings,
         demote_doubles: gl.demote_doubles,
         fetched_attachments: &gl.fetched_attachments,
     };
-    lower::lower_for_gl(module, target, &choices, units)?;
-    lower::bind_by_name(module, &gl.units)?;
+    lower::lower_for_gl(module, target, &choices, linkage)?;
     if options.strip_names {
         passes::strip_internal_names(module);
     }

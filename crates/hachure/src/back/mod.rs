@@ -6,7 +6,8 @@ mod spirv;
 use crate::output::Code;
 use crate::{Language, Options, Target};
 use hachure_ir::{Module, Result, Span, bail};
-use hachure_passes::lower::{Remap, Units};
+use hachure_passes::Linkage;
+use hachure_passes::lower::Remap;
 
 /// The back ends, with the memory that they keep.
 #[derive(Debug, Default)]
@@ -16,19 +17,19 @@ pub(crate) struct Backs {
 }
 
 impl Backs {
-    /// Lowers a module that was read from some language for the target, and writes it. `units` are those of a program's stages.
+    /// Lowers a module that was read from some language for the target, and writes it.
     pub fn write(
         &mut self,
         module: &mut Module,
         from: Language,
         options: &Options,
-        units: Option<&mut Units>,
+        linkage: Option<&mut Linkage>,
     ) -> Result<Code> {
         match options.target {
             Target::Spirv => spirv::write(&mut self.spirv, module, from, options).map(Code::Spirv),
             Target::Ir if cfg!(feature = "ir") => Ok(Code::Text(hachure_ir::text::print(module))),
             Target::Ir => bail!(Span::NONE, "writing the IR needs the feature `ir`"),
-            Target::Essl | Target::Glsl => glsl::write(&mut self.glsl, module, options, units).map(Code::Text),
+            Target::Essl | Target::Glsl => glsl::write(&mut self.glsl, module, options, linkage).map(Code::Text),
         }
     }
 }

@@ -62,10 +62,5 @@ pub fn read_stage(
     let inputs: Vec<Input<'_>> =
         sources.iter().map(|source| Input { name: source.name, bytes: source.bytes }).collect();
     let result = frontend.glsl(&inputs, &settings, loose, module);
-    let (warnings, ()) = text::conclude(frontend, first, result)?;
-    if (options.target, kind) == (Target::Essl, Kind::Vertex) {
-        // Only the desktop lets attributes alias.
-        link::check_locations(module, false).map_err(|error| refusal(frontend, first, &error))?;
-    }
-    Ok(warnings)
+    text::conclude(frontend, first, result).map(|(warnings, ())| warnings)
 }

@@ -133,3 +133,44 @@ fn modules_without_names_link() {
     });
     tools::check_glsl(&[("vert", texts[0].text().unwrap()), ("frag", texts[1].text().unwrap())]).unwrap();
 }
+
+#[test]
+fn an_image_is_declared_alike_in_every_stage() {
+    let image = "layout(binding = 0, rgba8) uniform image2D i;";
+    let (load, store) = ("imageLoad(i, ivec2(0))", "(imageStore(i, ivec2(0), vec4(1)), 1)");
+    for [vertex, fragment] in [[load, store], [store, load], ["1", store]] {
+        let program = try_link([[image, vertex], [image, fragment]], Target::Essl, None).unwrap();
+        let texts = Vec::from_iter(program.stages().map(|(kind, it)| (crate::stage_name(kind), it.text().unwrap())));
+        let declared = |text: &str| text.lines().find(|line| line.ends_with("image2D i;")).unwrap().to_owned();
+        assert_eq!(declared(texts[0].1), declared(texts[1].1));
+        tools::check_glsl(&texts).unwrap();
+    }
+}
+
+#[test]
+fn a_stage_that_culls_keeps_the_next_one_native() {
+    let stages = [["", "gl_ClipDistance[0] = gl_CullDistance[0] = 1.0"], ["", "gl_ClipDistance[0]"]];
+    let program = try_link(stages, Target::Essl, None).unwrap();
+    assert!(program.stages().all(|(_, output)| !output.text().unwrap().contains("hachure_")));
+}
+
+#[test]
+fn for_vulkan_namesakes_in_two_sets_are_two_blocks() {
+    let vertex = "layout(binding = 0) uniform U { vec4 a; };";
+    let stages = [[vertex, "a"], ["layout(set = 3, binding = 0) uniform U { float b; };", "b"]];
+    let program = try_link(stages, Target::Spirv, None).unwrap();
+    assert_eq!(Vec::from_iter(program.reflection().unwrap().blocks.iter().map(|it| it.set)), [Some(0), Some(3)]);
+}
+
+#[test]
+fn what_the_host_chose_is_kept_free_in_every_stage() {
+    let sampler = |set: u32, name: &str| format!("layout(set = {set}, binding = 0) uniform sampler2D {name};");
+    let [vertex, fragment] = [sampler(0, "a") + &sampler(1, "b"), sampler(2, "c") + &sampler(3, "d")]
+        .map(|globals| format!("#version 450\n{globals} void main() {{}}"));
+    let mut options = Options::new(Target::Essl);
+    (options.reflect, options.environment) = (true, Some(Environment::Vulkan1_1));
+    (options.remaps, options.gl.units) = (vec![((2, 0), (0, 0))], vec![("d".into(), 1)]);
+    let sources = [Source::glsl(&vertex, Kind::Vertex), Source::glsl(&fragment, Kind::Fragment)];
+    let program = Compiler::new().link(&sources, &options).unwrap();
+    assert_eq!(Vec::from_iter(program.reflection().unwrap().samplers.iter().flat_map(|it| it.binding)), [2, 3, 0, 1]);
+}

@@ -247,7 +247,8 @@ fn a_unit_overrules_the_flattening_of_sets() {
         (options.environment, options.gl.bindings_per_set) = (Some(Environment::Vulkan1_1), Some(8));
         options.gl.units = vec![("t_s_1".into(), 3)];
     });
-    assert_eq!(code.matches("binding = 3").count(), 2, "{code}");
+    assert_eq!(code.matches("binding = 3").count(), 1, "{code}");
+    assert_has(&code, &["binding = 3) uniform highp sampler2D t_s_1"]);
     assert!(reflection.split_whitespace().collect::<String>().contains("\"element\":[1]"), "{reflection}");
 }
 

@@ -145,7 +145,10 @@ fn what_no_driver_would_take_is_refused() {
         ("layout(rgba8ui) uniform uimage2D i; void main() { imageAtomicAdd(i, ivec2(0), 1u); }", "not `rgba8ui`"),
         ("layout(stream = 1) out float x; void main() {}", "only a geometry shader"),
         ("layout(constant_id = 0) const int N = 1; float a[N - 1]; void main() {}", "positive by default"),
-        ("layout(location = 0) in vec4 a; layout(location = 0) in float b; void main() {}", "overlaps"),
+        (
+            "layout(location = 0) in vec4 a; layout(location = 0, component = 0) in float b; void main() {}",
+            "two attributes",
+        ),
     ] {
         let refusal = compile(&format!("#version 450\n{text}"), Kind::Vertex, Target::Essl).unwrap_err();
         assert!(refusal.contains(words), "{refusal}");
@@ -158,4 +161,36 @@ fn a_memory_barrier_in_glsl_330_has_its_extension() {
     options.gl.version = Some(330);
     let source = Source::glsl("#version 450\nvoid main() { memoryBarrier(); }", Kind::Vertex);
     tools::assert_valid_glsl("vert", Compiler::new().compile(&source, &options).unwrap().text().unwrap());
+}
+
+#[test]
+fn a_uniform_block_has_no_length_at_run_time() {
+    let module = tools::assemble(
+        "OpCapability Shader OpMemoryModel Logical GLSL450 OpEntryPoint GLCompute %main \"main\"
+         OpExecutionMode %main LocalSize 1 1 1
+         OpDecorate %Block Block OpMemberDecorate %Block 0 Offset 4 OpDecorate %floats ArrayStride 4
+         %void = OpTypeVoid %action = OpTypeFunction %void %uint = OpTypeInt 32 0 %floats = OpTypeRuntimeArray %uint
+         %Block = OpTypeStruct %floats %pointer = OpTypePointer Uniform %Block %block = OpVariable %pointer Uniform
+         %to_uint = OpTypePointer Workgroup %uint %out = OpVariable %to_uint Workgroup
+         %main = OpFunction %void None %action %entry = OpLabel
+         %len = OpArrayLength %uint %block 0 OpStore %out %len OpReturn OpFunctionEnd",
+    );
+    let refusal = Compiler::new().compile(&Source::spirv_words(&module), &Options::new(Target::Essl)).unwrap_err();
+    assert!(refusal.to_string().contains("OpArrayLength"), "{refusal}");
+}
+
+#[test]
+fn a_texel_of_a_foreign_type_is_not_widened() {
+    let module = tools::assemble(
+        "OpCapability Shader OpMemoryModel Logical GLSL450 OpEntryPoint GLCompute %main \"main\"
+         OpExecutionMode %main LocalSize 1 1 1
+         %void = OpTypeVoid %action = OpTypeFunction %void %float = OpTypeFloat 32 %int = OpTypeInt 32 1
+         %ivec2 = OpTypeVector %int 2 %long = OpTypeVector %float 8 %at = OpConstantNull %ivec2
+         %image = OpTypeImage %float 2D 0 0 0 2 Rg16 %pointer = OpTypePointer UniformConstant %image
+         %map = OpVariable %pointer UniformConstant %texel = OpUndef %long
+         %main = OpFunction %void None %action %entry = OpLabel
+         %handle = OpLoad %image %map OpImageWrite %handle %at %texel OpReturn OpFunctionEnd",
+    );
+    let refusal = Compiler::new().compile(&Source::spirv_words(&module), &Options::new(Target::Essl)).unwrap_err();
+    assert!(refusal.to_string().contains("no image has"), "{refusal}");
 }
