@@ -64,7 +64,7 @@ fn idle_share(cases: &[&Case]) -> f64 {
     for case in cases.iter().filter(|case| case.suits("essl")) {
         whole += median((0..5).map(|_| seconds(|| compiler.compile(&Source::spirv(&case.bytes), &options))));
         hachure_spirv::Reader::default().read(&case.bytes, &mut module).expect("a valid module");
-        passes += median((0..5).map(|_| seconds(|| lower_images(black_box(&mut module), &request))));
+        passes += median((0..5).map(|_| seconds(|| lower_images(black_box(&mut module), &request, None))));
     }
     passes / whole
 }
