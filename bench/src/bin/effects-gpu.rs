@@ -3,7 +3,7 @@
 use std::error::Error;
 
 use hachure::render::VulkanEffect;
-use hachure::vulkan::{Buffer, Device, Format, Frames, Image, ImageUsage, Memory};
+use hachure::vulkan::{Buffer, Device, DeviceKind, Format, Frames, Image, ImageUsage, Memory};
 use hachure_bench::{Arguments, Scene, median, seconds};
 
 const SIZE: [u32; 2] = [3840, 2160];
@@ -11,6 +11,10 @@ const IN_FLIGHT: u32 = 8;
 
 fn main() -> Result<(), Box<dyn Error>> {
     let (arguments, device) = (Arguments::parse(), Device::open(0)?);
+    if device.info().kind == DeviceKind::Software {
+        println!("Not run: there is no GPU.");
+        return Ok(());
+    }
     let usages = [ImageUsage::STORAGE, ImageUsage::COLOR_ATTACHMENT];
     let targets = usages.map(|usage| Image::new(&device, Format::RGBA8, SIZE, usage).expect("an image"));
     let mut frames = Frames::new(&device, IN_FLIGHT)?;

@@ -1,7 +1,7 @@
 //! Pixel conversion of 4K frames on the best Vulkan device, by its timestamps.
 
 use hachure::pixel::{Bound, Conversion, Frame, Size, Storage, VulkanConverter};
-use hachure::vulkan::{Buffer, Device, Error, Frames, Image, ImageUsage, Memory};
+use hachure::vulkan::{Buffer, Device, DeviceKind, Error, Frames, Image, ImageUsage, Memory};
 use hachure_bench::{Arguments, median};
 
 const SIZE: Size = Size::new(3840, 2160);
@@ -57,6 +57,10 @@ impl Held {
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     let (arguments, device) = (Arguments::parse(), Device::open(0)?);
+    if device.info().kind == DeviceKind::Software {
+        println!("Not run: there is no GPU.");
+        return Ok(());
+    }
     println!("{}\n\n| conversion | in | a frame | bytes moved |\n| --- | --- | ---: | ---: |", device.info().name);
     for (from, to, size, storage) in CONVERSIONS {
         let name =
