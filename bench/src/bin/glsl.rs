@@ -87,7 +87,14 @@ fn race_processes(arguments: &Arguments, binary: &str) -> Outcome {
     let output = input.with_extension("spv");
     std::fs::write(&input, SMALL_SHADER).expect("a writable temporary folder");
     let run = |program: &str, verb: &str| {
-        let status = Command::new(program).arg(verb).arg(&input).arg("-o").arg(&output).stdout(Stdio::null()).status();
+        let status = Command::new(program)
+            .arg(verb)
+            .arg(&input)
+            .arg("-o")
+            .arg(&output)
+            .stdout(Stdio::null())
+            .stderr(Stdio::null())
+            .status();
         status.ok().filter(|status| status.success())
     };
     let outcome =

@@ -138,8 +138,8 @@ impl Parser<'_> {
             && ty.is_int()
             && ty.is_scalar()
         {
-            if !self.module.consts.default_bits(value).is_some_and(|bits| (1..=i32::MAX as u64).contains(&bits)) {
-                error!(self, self.tree[expr].span, "this length must be positive by default, and simple to compute");
+            if self.module.consts.default_bits(value).is_some_and(|bits| !(1..=i32::MAX as u64).contains(&bits)) {
+                error!(self, self.tree[expr].span, "this length must be positive by default");
             }
             return Length::Spec(value);
         }

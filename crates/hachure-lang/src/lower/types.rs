@@ -197,7 +197,8 @@ impl Maker<'_> {
                 if self.cache.takes_any_order && member.qualifiers.layout.has(Key::Offset) {
                     layout.next = 0;
                 }
-                let offset = layout.place(extent, &member.qualifiers).unwrap_or_else(|why| {
+                let offset = self.check_lengths(made.ty).and_then(|()| layout.place(extent, &member.qualifiers));
+                let offset = offset.unwrap_or_else(|why| {
                     self.cache.error.get_or_insert(Error::new(member.span.into(), why));
                     0
                 });
@@ -221,6 +222,17 @@ impl Maker<'_> {
             false => self.module.strings.add(&self.names[source.name]),
         };
         (self.module.types.add_struct(Struct { name, decorations, members }), layout.extent())
+    }
+
+    /// An array is laid out with its default length, which must then be known.
+    fn check_lengths(&self, mut ty: TypeId) -> Result<(), String> {
+        while let Type::Array { element, len, .. } = self.module.types.get(ty) {
+            if len.is_some() && self.module.default_length(ty).is_none() {
+                return Err("the default length of this array is undefined, or too complex to compute".to_owned());
+            }
+            ty = element;
+        }
+        Ok(())
     }
 
     /// A member without its offset.

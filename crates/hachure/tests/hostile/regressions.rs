@@ -143,6 +143,7 @@ fn odd_sources_give_valid_spirv() {
 fn what_no_driver_would_take_is_refused() {
     for (text, words) in [
         ("layout(rgba8ui) uniform uimage2D i; void main() { imageAtomicAdd(i, ivec2(0), 1u); }", "not `rgba8ui`"),
+        ("layout(constant_id = 0) const int N = 0; buffer B { float a[1 / N]; }; void main() {}", "is undefined"),
         ("layout(stream = 1) out float x; void main() {}", "only a geometry shader"),
         ("layout(constant_id = 0) const int N = 1; float a[N - 1]; void main() {}", "positive by default"),
         (
