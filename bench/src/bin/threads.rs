@@ -6,6 +6,8 @@ use std::sync::Barrier;
 use std::thread;
 
 const SIDE: u32 = 1024;
+/// Draws in a row, as in an animation. The first also waits for a sleeping core.
+const FRAMES: u32 = 3;
 
 fn main() {
     let arguments = Arguments::parse();
@@ -19,8 +21,9 @@ fn main() {
             effect
         });
         let [mut pixels, mut others] = [(); 2].map(|()| vec![1; scene.layout().bytes()]);
-        let draw =
-            |effect: &Effect, pixels: &mut [u8]| seconds(|| effect.draw(pixels, scene.layout()).expect("a picture"));
+        let draw = |effect: &Effect, pixels: &mut [u8]| {
+            median((0..FRAMES).map(|_| seconds(|| effect.draw(pixels, scene.layout()).expect("a picture"))))
+        };
         let mut round = || {
             let (alone, shared, start) = (draw(&one, &mut pixels), draw(&two, &mut pixels), Barrier::new(2));
             let in_step = |effect, pixels| (start.wait(), draw(effect, pixels)).1;
@@ -30,7 +33,7 @@ fn main() {
             });
             [alone * 1e3, shared * 1e3, alone / shared, alone / first + alone / second]
         };
-        let rounds = Vec::from_iter((0..3 * arguments.rounds).map(|_| round()));
+        let rounds = Vec::from_iter((0..2 * arguments.rounds).map(|_| round()));
         let [alone, shared, gain, ceiling] =
             [0, 1, 2, 3].map(|column| median(rounds.iter().map(|round| round[column])));
         println!("| {} | {alone:.2} ms | {shared:.2} ms | {gain:.2} | {ceiling:.2} |", scene.name);
