@@ -5,7 +5,7 @@ use crate::run::{Register, WIDTH, vectorized};
 use crate::{Bindings, Machine, Program, Runaway};
 use fearless_simd::{Simd, dispatch, f32x4, f32x16, i32x16, prelude::*};
 use std::num::NonZeroUsize;
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, OnceLock, PoisonError};
 
 /// The [`Program::cost`] times the pixels for which a further thread pays: a few times what waking one takes.
 const WORK_PER_THREAD: u64 = 4_000_000;
@@ -48,42 +48,59 @@ impl Program {
     /// current rayon pool.
     ///
     /// A discarded pixel becomes zero.
-    pub fn draw(
+    pub fn draw<'a>(
         &self,
         bindings: &Bindings<'_>,
-        target: Target<'_>,
+        target: Target<'a>,
         threads: Option<NonZeroUsize>,
     ) -> Result<(), Runaway> {
         let Target { bytes, size, stride, format } = target;
         let [width, height] = size.map(|side| side as usize);
-        if width == 0 {
+        if width == 0 || height == 0 {
             return Ok(());
         }
-        // A loop that runs away takes the place of the bands, which stops the other threads too.
-        let bands =
-            Mutex::new(Ok(bytes.chunks_mut(stride.saturating_mul(BLOCK[1])).zip((0..height).step_by(BLOCK[1]))));
-        let lock = || bands.lock().unwrap_or_else(PoisonError::into_inner);
-        let next = || lock().as_mut().ok()?.next();
-        let work = || {
+        let count = self.thread_count(size, threads);
+        let rows = height.div_ceil(count).next_multiple_of(BLOCK[1]);
+        let share = |(bytes, top): (&'a mut [u8], usize)| {
+            let tops = (top..height.min(top + rows)).step_by(BLOCK[1]);
+            Mutex::new(bytes.chunks_mut(stride.saturating_mul(BLOCK[1])).zip(tops))
+        };
+        let shares =
+            Vec::from_iter(bytes.chunks_mut(stride.saturating_mul(rows)).zip((0..height).step_by(rows)).map(share));
+        let lock = |index: usize| shares[index % shares.len()].lock().unwrap_or_else(PoisonError::into_inner);
+        // A thread helps others only once its own share is done, so from frame to frame its pixels stay in its cache.
+        let next = |own: usize| {
+            let band = lock(own).next();
+            band.or_else(|| (own + 1..own + shares.len()).find_map(|other| lock(other).next_back()))
+        };
+        let runaway = OnceLock::new();
+        let work = |own: usize| {
             let mut machine = Machine::new(self, bindings);
-            while let Some((bytes, top)) = next() {
+            while let (None, Some((bytes, top))) = (runaway.get(), next(own)) {
                 let band = Target { bytes, size: [width as u32, BLOCK[1].min(height - top) as u32], stride, format };
-                if let Err(runaway) = dispatch!(bindings.level, simd => draw_band(simd, &mut machine, band, top)) {
-                    *lock() = Err(runaway);
+                if let Err(error) = dispatch!(bindings.level, simd => draw_band(simd, &mut machine, band, top)) {
+                    _ = runaway.set(error);
                 }
             }
         };
-        let worthwhile = (self.cost() + 10).saturating_mul(width as u64 * height as u64) / WORK_PER_THREAD;
-        let helpers = threads.map_or(usize::MAX, NonZeroUsize::get).min(height.div_ceil(BLOCK[1])).saturating_sub(1);
-        match helpers.min(worthwhile as usize) {
-            // A small picture does not even start the pool.
-            0 => work(),
-            helpers => rayon::in_place_scope(|scope| {
-                (0..helpers.min(rayon::current_num_threads() - 1)).for_each(|_| scope.spawn(|_| work()));
-                work();
+        match shares.len() {
+            1 => work(0),
+            count => rayon::in_place_scope(|scope| {
+                (1..count).for_each(|own| scope.spawn(move |_| work(own)));
+                work(0);
             }),
         }
-        bands.into_inner().unwrap_or_else(PoisonError::into_inner).map(drop)
+        runaway.into_inner().map_or(Ok(()), Err)
+    }
+
+    /// How many threads pay for a picture.
+    fn thread_count(&self, [width, height]: [u32; 2], most: Option<NonZeroUsize>) -> usize {
+        let work = (self.cost() + 10).saturating_mul(u64::from(width) * u64::from(height));
+        match most.map_or(usize::MAX, NonZeroUsize::get).min(1 + (work / WORK_PER_THREAD) as usize) {
+            // A small picture does not even start the pool.
+            1 => 1,
+            count => count.min(rayon::current_num_threads()),
+        }
     }
 }
 
