@@ -62,6 +62,8 @@ impl Check<'_> {
             Exit | Continue | Repeat => self.passes(&self.inst.args[1..], self.body.destination(self.inst)),
             Return => require(self.returns == TypeId::VOID, "the function must return a value"),
             ReturnValue => require(self.arg(0) == self.returns && self.returns != TypeId::VOID, "wrong type returned"),
+            // Passes and writers take these apart, so a foreign type does not excuse them.
+            SampledImage | Image => self.image_operation(),
             _ => self.computation().or_else(|rule| require(self.touches_foreign(), rule)),
         }
     }

@@ -195,3 +195,18 @@ fn a_texel_of_a_foreign_type_is_not_widened() {
     let refusal = Compiler::new().compile(&Source::spirv_words(&module), &Options::new(Target::Essl)).unwrap_err();
     assert!(refusal.to_string().contains("no image has"), "{refusal}");
 }
+
+#[test]
+fn a_foreign_type_is_no_sampler() {
+    let module = tools::assemble(
+        "OpCapability Shader OpMemoryModel Logical GLSL450 OpEntryPoint GLCompute %main \"main\"
+         OpExecutionMode %main LocalSize 1 1 1
+         %void = OpTypeVoid %action = OpTypeFunction %void %float = OpTypeFloat 32 %long = OpTypeVector %float 8
+         %image = OpTypeImage %float 2D 0 0 0 1 Unknown %sampled = OpTypeSampledImage %image
+         %texture = OpUndef %image %sampler = OpUndef %long
+         %main = OpFunction %void None %action %entry = OpLabel
+         %both = OpSampledImage %sampled %texture %sampler OpReturn OpFunctionEnd",
+    );
+    let refusal = Compiler::new().compile(&Source::spirv_words(&module), &Options::new(Target::Spirv)).unwrap_err();
+    assert!(refusal.to_string().contains("needs a sampler"), "{refusal}");
+}
