@@ -66,7 +66,12 @@ fn widest_scalar(module: &Module, ty: TypeId) -> u32 {
 /// Applies Vulkan's memory model: replaces the decorations `Coherent` and `Volatile` by operands of accesses.
 ///
 /// If anything has one, all buffers and images are taken to have it. That is stronger than needed, and never wrong.
-pub fn apply_model(module: &mut Module) {
+pub fn apply_model(module: &mut Module, is_for_spirv: bool) -> Result<()> {
+    ensure!(
+        !is_for_spirv || module.version.0 >= 3,
+        hachure_ir::Span::NONE,
+        "SPIR-V has Vulkan's memory model only for Vulkan 1.1 and later"
+    );
     let (mut is_coherent, mut is_volatile) = (false, false);
     let mut strip = |decorations: &mut Decorations| {
         is_volatile |= decorations.remove(Decoration::Volatile);
@@ -116,6 +121,7 @@ pub fn apply_model(module: &mut Module) {
         args.push(b.u32(scope.0));
         Some(b.emit_with(inst.flags, inst.op, inst.ty, &args))
     });
+    Ok(())
 }
 
 /// Declares what shared blocks need. All of them begin at the same address.

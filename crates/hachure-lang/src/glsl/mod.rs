@@ -149,7 +149,7 @@ impl Frontend {
             memory::align_accesses(module, &|pointer| shared.references.borrow().get(&pointer).map(|each| each.align));
         }
         if module.vulkan_memory_model {
-            memory::apply_model(module);
+            memory::apply_model(module, options.is_for_spirv).map_err(|error| space.report.refuse(&error))?;
         }
         Ok(())
     }

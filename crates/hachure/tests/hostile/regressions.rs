@@ -210,3 +210,13 @@ fn a_foreign_type_is_no_sampler() {
     let refusal = Compiler::new().compile(&Source::spirv_words(&module), &Options::new(Target::Spirv)).unwrap_err();
     assert!(refusal.to_string().contains("needs a sampler"), "{refusal}");
 }
+
+#[test]
+fn the_vulkan_memory_model_needs_vulkan_1_1() {
+    let source = Source::glsl("#version 450\n#pragma use_vulkan_memory_model\nvoid main() {}", Kind::Vertex);
+    let mut options = Options::new(Target::Spirv);
+    assert!(Compiler::new().compile(&source, &options).is_ok());
+    options.environment = Some(hachure::Environment::Vulkan1_0);
+    let refusal = Compiler::new().compile(&source, &options).unwrap_err();
+    assert!(refusal.to_string().contains("Vulkan 1.1 and later"), "{refusal}");
+}
