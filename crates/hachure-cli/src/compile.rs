@@ -1,7 +1,7 @@
 //! `hachure compile` and `hachure check`.
 
 use crate::images::ImageOptions;
-use crate::input::{InputOptions, look_up, one_of};
+use crate::input::{InputOptions, look_up, name_of, one_of};
 use crate::report::Failure;
 use crate::{Context, files, includes};
 use hachure::{Compiler, Options, Target};
@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 
 /// Each target's name, which is also its extension.
-const TARGETS: &[(&str, Target)] =
+pub const TARGETS: &[(&str, Target)] =
     &[("spv", Target::Spirv), ("essl", Target::Essl), ("glsl", Target::Glsl), ("ir", Target::Ir)];
 
 /// Compile shaders
@@ -41,10 +41,10 @@ pub struct Compile {
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Output")]
-struct TargetOptions {
+pub struct TargetOptions {
     /// The language to write [default: by OUT's extension]. `ir` is for debugging, and may change
     #[arg(long, value_name = "LANGUAGE", value_parser = one_of(TARGETS))]
-    to: Option<Target>,
+    pub to: Option<Target>,
     /// 0 to translate only, 1 to optimize
     #[arg(short = 'O', value_name = "LEVEL", default_value_t = 1, value_parser = clap::value_parser!(u8).range(..=1))]
     level: u8,
@@ -58,7 +58,7 @@ struct TargetOptions {
 }
 
 impl TargetOptions {
-    fn options(&self, target: Target) -> Options {
+    pub fn options(&self, target: Target) -> Options {
         let mut options = Options::new(target);
         options.optimize = self.level == 1;
         options.strip_names = self.strip_names;
@@ -76,7 +76,7 @@ impl Compile {
         let mut options = self.target.options(target);
         self.input.apply(&mut options)?;
         options.reflect = self.reflect.is_some();
-        let extension = TARGETS.iter().find(|&&(_, each)| each == target).map_or("", |&(name, _)| name);
+        let extension = name_of(TARGETS, target);
         let outputs = self.files(&self.output, extension)?;
         let reflections = self.reflect.as_ref().map(|path| self.files(path, "json")).transpose()?;
         let depfiles = self.depfile.as_ref().map(|path| self.files(path, "d")).transpose()?;

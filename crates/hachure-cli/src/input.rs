@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 const LANGUAGES: &[(&str, Language)] =
     &[("spv", Language::Spirv), ("sksl", Language::Sksl), ("glsl", Language::Glsl), ("ir", Language::Ir)];
 
-const KINDS: &[(&str, Kind)] = &[
+pub const KINDS: &[(&str, Kind)] = &[
     ("vert", Kind::Vertex),
     ("tesc", Kind::TessControl),
     ("tese", Kind::TessEvaluation),
@@ -58,6 +58,11 @@ const EXTENSIONS: &[(&str, (Language, Option<Kind>))] = &[
 /// The value that a table has for a name.
 pub fn look_up<T: Copy>(table: &[(&str, T)], name: &str) -> Option<T> {
     table.iter().find(|(each, _)| *each == name).map(|&(_, value)| value)
+}
+
+/// The name that a table has for a value.
+pub fn name_of<T: PartialEq>(table: &[(&'static str, T)], value: T) -> &'static str {
+    table.iter().find(|(_, each)| *each == value).map_or("", |&(name, _)| name)
 }
 
 /// Parses one of a table's names.
@@ -154,22 +159,42 @@ impl InputOptions {
         included: &mut Vec<PathBuf>,
         then: impl FnOnce(&Source<'_>) -> Result<T, Failure>,
     ) -> Result<T, Failure> {
-        let (bytes, name) = (files::read_shader(path)?, files::input_name(path));
+        self.with_sources(&[path.to_owned()], included, |sources| then(&sources[0]))
+    }
+
+    /// [`InputOptions::with_includes`], for several files at once.
+    pub fn with_sources<T>(
+        &self,
+        paths: &[PathBuf],
+        included: &mut Vec<PathBuf>,
+        then: impl FnOnce(&[Source<'_>]) -> Result<T, Failure>,
+    ) -> Result<T, Failure> {
+        let read = |path: &PathBuf| Ok((files::read_shader(path)?, files::input_name(path)));
+        let contents = paths.iter().map(read).collect::<Result<Vec<_>, Failure>>()?;
+        let includes = Includes::new(&self.include_folders);
+        let resolve = |name: &str, from: &str| includes.resolve(name, from);
+        let mut sources = Vec::new();
+        for (path, (bytes, name)) in paths.iter().zip(&contents) {
+            sources.push(self.source(path, bytes, name)?.includes(&resolve));
+        }
+        let result = then(&sources);
+        included.extend(includes.into_files());
+        result
+    }
+
+    /// The contents of a file, with the language and the kind that the options or its name give it.
+    fn source<'a>(&self, path: &Path, bytes: &'a [u8], name: &'a str) -> Result<Source<'a>, Failure> {
         let by_extension = look_up(EXTENSIONS, &files::extension(path));
-        let language = self.from.or_else(|| Language::detect(&bytes)).or(by_extension.map(|(language, _)| language));
-        let language = language.ok_or_else(|| unknown_language(&name, &bytes))?;
+        let language = self.from.or_else(|| Language::detect(bytes)).or(by_extension.map(|(language, _)| language));
+        let language = language.ok_or_else(|| unknown_language(name, bytes))?;
         // `water.frag.glsl` says its stage one extension further in.
         let by_stem =
             look_up(EXTENSIONS, &files::extension(&path.with_extension(""))).filter(|_| language == Language::Glsl);
         let fits = |own| own == language || (own, language) == (Language::Glsl, Language::Sksl);
         let implied_kind =
             [by_extension, by_stem].into_iter().flatten().find_map(|(own, kind)| kind.filter(|_| fits(own)));
-        let includes = Includes::new(&self.include_folders);
-        let resolve = |name: &str, from: &str| includes.resolve(name, from);
-        let source = Source::new(language, &bytes).named(&name).includes(&resolve);
-        let result = then(&self.kind.or(implied_kind).map_or(source, |kind| source.kind(kind)));
-        included.extend(includes.into_files());
-        result
+        let source = Source::new(language, bytes).named(name);
+        Ok(self.kind.or(implied_kind).map_or(source, |kind| source.kind(kind)))
     }
 }
 

@@ -11,6 +11,7 @@ mod gl;
 mod images;
 mod includes;
 mod input;
+mod link;
 mod render;
 mod report;
 
@@ -29,6 +30,7 @@ use std::thread;
 #[command(after_help = "Examples:
   hachure compile water.frag -o water.spv
   hachure compile water.spv -o water.essl
+  hachure link water.vert water.frag -o water/ --to essl
   hachure render ripple.sksl -o ripple.png --size 640x360
   hachure convert clip.y4m -o clip.raw --to rgba
 
@@ -47,6 +49,7 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     Compile(Box<compile::Compile>),
+    Link(Box<link::Link>),
     Check(compile::Check),
     Reflect(Box<compile::Reflect>),
     Texels(images::Texels),
@@ -96,6 +99,7 @@ fn main() -> ExitCode {
     let context = Context { jobs: cli.jobs, pool: OnceLock::new(), reporter: Reporter::new(cli.message_format) };
     let outcome: Result<(), Failure> = match cli.command {
         Command::Compile(command) => command.run(&context),
+        Command::Link(command) => command.run(&context),
         Command::Check(command) => command.run(&context),
         Command::Reflect(command) => command.run(&context),
         Command::Texels(command) => command.run(),

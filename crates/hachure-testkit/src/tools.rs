@@ -32,6 +32,11 @@ pub fn validate(module: &[u32], env: &str) -> Result<(), String> {
     run("spirv-val", &["--target-env", env, "in.spv"], &[("in.spv", bytes(module))]).map(drop)
 }
 
+/// [`validate`], for a device that takes the scalar layout of blocks.
+pub fn validate_scalar(module: &[u32], env: &str) -> Result<(), String> {
+    run("spirv-val", &["--scalar-block-layout", "--target-env", env, "in.spv"], &[("in.spv", bytes(module))]).map(drop)
+}
+
 /// Panics, and shows the module, unless it is valid for Vulkan 1.1.
 #[track_caller]
 pub fn assert_valid(module: &[u32]) {
