@@ -27,7 +27,6 @@ mod locations;
 mod memory;
 mod module;
 mod rewrite;
-mod sort;
 mod strings;
 pub mod text;
 mod types;
@@ -50,8 +49,9 @@ pub use host::{HostNote, Lowering};
 pub use memory::Sharing;
 pub use module::{EntryPoint, Environment, Function, Global, LineMark, ModeSetting, Module, Version};
 pub use rewrite::{Rewriter, rewrite, rewrite_function, try_rewrite};
-pub use sort::sort_by_key;
 pub use strings::{Strings, Symbol};
+// The standard library's sorts take about 5 kB for each kind of item and key, which the small C library has no room for.
+pub use tiny_sort::stable::sort_by_key;
 pub use types::{Foreign, ForeignId, ImageType, Member, Scalar, Struct, StructId, Type, TypeId, Types};
 pub use value::{Args, FuncId, GlobalId, InstId, Value, ValueKind, joined, lit};
 pub use verify::verify;
