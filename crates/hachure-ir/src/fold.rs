@@ -1,6 +1,6 @@
 //! Computes operations on constants.
 
-use crate::{Args, Capability, Const, Module, Op, Scalar, TypeId, Value, arith, joined};
+use crate::{Args, Capability, Const, Module, Op, TypeId, Value, arith, joined};
 
 /// The longest composite that is spelled out in order to change one part.
 const MAX_EXPANDED: u32 = 64;
@@ -89,15 +89,7 @@ fn arithmetic(module: &mut Module, op: Op, ty: TypeId, args: &[Value]) -> Option
         has_default_floats(module).then_some(())?;
     }
     // A module that may only store small scalars cannot have constants of them.
-    let arithmetic = match scalar {
-        Scalar::F16 => Some(Capability::Float16),
-        Scalar::I16 | Scalar::U16 => Some(Capability::Int16),
-        Scalar::I8 | Scalar::U8 => Some(Capability::Int8),
-        _ => None,
-    };
-    let has_constants =
-        |needed| module.capabilities.contains(&needed) || operands.any(|each| each.scalar() == Some(scalar));
-    arithmetic.is_none_or(has_constants).then_some(())?;
+    (module.can_compute_with(scalar) || operands.any(|each| each.scalar() == Some(scalar))).then_some(())?;
     match &arith::evaluate_constants(&module.consts, op, ty, args) {
         // Infinities and NaNs are left for the target to make, since a driver may not keep such a literal.
         Some(result) if result.is_finite() => Some(result.to_const(&mut module.consts)),

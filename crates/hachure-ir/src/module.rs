@@ -222,6 +222,17 @@ impl Module {
         }
     }
 
+    /// Whether the declared capabilities let a scalar be more than loaded, stored and converted.
+    pub fn can_compute_with(&self, scalar: crate::Scalar) -> bool {
+        let needed = match (scalar.bits(), scalar.is_float()) {
+            (16, true) => Capability::Float16,
+            (16, false) => Capability::Int16,
+            (8, _) => Capability::Int8,
+            _ => return true,
+        };
+        self.capabilities.contains(&needed)
+    }
+
     /// Declares a SPIR-V extension, unless it is declared.
     pub fn require_extension(&mut self, name: &str) {
         if !self.extensions.iter().any(|&each| self[each] == *name) {

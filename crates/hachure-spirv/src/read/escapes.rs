@@ -5,7 +5,7 @@
 //! the use. Dominance ensures that their operands still have the values that they had.
 
 use hachure_ir::{
-    Args, Body, Effect, Flags, FuncId, Inst, InstId, Mode, Module, Op, Result, Rewriter, TypeId, Value, ensure,
+    Args, Body, Effect, Flags, FuncId, Inst, InstId, Mode, Module, Op, Result, Rewriter, Scalar, TypeId, Value, ensure,
 };
 
 /// How many instructions it may take to make one pointer or handle again.
@@ -40,6 +40,15 @@ pub fn mend(module: &mut Module, function: FuncId) -> Result<bool> {
         Ok(())
     })?;
     Ok(is_doubtful)
+}
+
+/// The type in which a value leaves its region. A module that may only store a narrow type can have no phi of it.
+fn carried_type(module: &Module, ty: TypeId) -> TypeId {
+    match ty.scalar().filter(|&scalar| !module.can_compute_with(scalar)) {
+        Some(Scalar::F16) => ty.with_scalar(Scalar::F32),
+        Some(narrow) => ty.with_scalar(Scalar::I32.to_int(narrow.is_signed())),
+        None => ty,
+    }
 }
 
 /// For each instruction, the marker where its scope ends.
@@ -91,7 +100,8 @@ impl<'a> Mender<'a> {
                 self.declare(b, def, place)?;
             } else if self.variables[def.id.index()] == Value::NONE {
                 (b.span, b.flags) = (self.old.span(def.id), def.flags & Flags::RELAXED);
-                let variable = b.variable(def.ty);
+                let ty = carried_type(b.module, def.ty);
+                let variable = b.variable(ty);
                 b.name(variable, self.old.name(def.id));
                 self.variables[def.id.index()] = variable;
             }
@@ -101,8 +111,9 @@ impl<'a> Mender<'a> {
 
     fn save(&self, b: &mut Rewriter<'_>, def: InstId) {
         if self.variables[def.index()] != Value::NONE {
-            let value = b.map(def.into());
-            b.store(self.variables[def.index()], value);
+            let (variable, value) = (self.variables[def.index()], b.map(def.into()));
+            let value = b.pointee(variable).scalar().map_or(value, |scalar| b.convert(value, scalar));
+            b.store(variable, value);
         }
     }
 
@@ -115,7 +126,10 @@ impl<'a> Mender<'a> {
                 let args = self.args(b, def, place);
                 return b.emit_with(flags, def.op, def.ty, &args);
             }
-            b.emit_with(flags - Flags::PRECISE, Op::Load, def.ty, &[self.variables[def.id.index()]])
+            let variable = self.variables[def.id.index()];
+            let ty = b.pointee(variable);
+            let value = b.emit_with(flags - Flags::PRECISE, Op::Load, ty, &[variable]);
+            def.ty.scalar().map_or(value, |scalar| b.convert(value, scalar))
         };
         user.args.iter().map(operand).collect()
     }
