@@ -59,9 +59,10 @@ impl Defaults<'_> {
 }
 
 impl Module {
-    /// The length of an array, with specialization constants at their defaults.
+    /// The length of an array, with specialization constants at their defaults. One that is not positive counts as 1.
     pub fn default_length(&self, ty: TypeId) -> Option<u32> {
         let Type::Array { len, .. } = self.types.get(ty) else { return None };
-        self.consts.default_bits(len?)?.try_into().ok()
+        let (bits, scalar) = (self.consts.default_bits(len?)?, self.consts.type_of(len?).scalar()?);
+        if scalar.is_signed() && scalar.sign_extend(bits) < 0 { Some(1) } else { bits.max(1).try_into().ok() }
     }
 }
