@@ -1,6 +1,6 @@
 //! Types, constants and global variables, with their names and decorations.
 
-use super::Output;
+use super::{Output, limits};
 use crate::GLSL_SET;
 use hachure_ir::grammar::Operand;
 use hachure_ir::{
@@ -19,7 +19,9 @@ impl Output<'_> {
         for &(spec, _) in module.consts.specs() {
             self.shared(spec);
         }
-        for (id, global) in module.globals() {
+        for (count, (id, global)) in (1..).zip(module.globals()) {
+            self.span = global.span;
+            self.check(limits::GLOBALS, count, global.span);
             let (pointer, id) = (self.ty(global.pointer), Output::global_id(id));
             let is_typed = module.types.as_pointer(global.pointer).is_some();
             let mut rest = Words::new();
@@ -245,6 +247,7 @@ impl Output<'_> {
 
     fn write_struct(&mut self, definition: StructId) -> u32 {
         let definition = &self.module.types[definition];
+        self.check(limits::MEMBERS, definition.members.len(), self.span);
         let members: Words = definition.members.iter().map(|member| self.ty(member.ty)).collect();
         let id = self.ids.fresh();
         self.name(id, definition.name);

@@ -3,8 +3,8 @@
 //! It spends few blocks: an arm that only jumps becomes an edge, a loop's test stays in its header, the last block of a
 //! loop's body serves as its continue target where it can, and a phi with one value is that value.
 
-use super::Output;
 use super::declarations::literal_words;
+use super::{Output, limits};
 use crate::{FLAG_DECORATIONS, HINTS};
 use hachure_ir::grammar::{Defines, Encoding};
 use hachure_ir::{
@@ -54,6 +54,8 @@ struct FunctionWriter<'a, 'o> {
     is_plain: bool,
     has_combinations: bool,
     line: Option<LineMark>,
+    /// How many constructs with a merge block are open.
+    depth: usize,
 }
 
 pub(super) fn write(out: &mut Output<'_>, flow: &mut Flow, id: FuncId) {
@@ -65,14 +67,25 @@ pub(super) fn write(out: &mut Output<'_>, flow: &mut Flow, id: FuncId) {
     flow.links.resize(body.len(), NO_EDGE);
     flow.edges.clear();
 
+    out.span = function.span;
+    out.check(limits::PARAMETERS, body.params().len(), function.span);
     let (result, id) = (out.ty(function.result), out.function_id(id));
     let signature = out.signature(function.result, body.params().map(|param| param.ty));
     out.name(id, function.name);
     out.decorate(id, None, &function.decorations);
     out.sections.code.emit(Op::Function, &[result, id, function.control, signature]);
     let has_combinations = body.has_op(|op| op == Op::SampledImage);
-    let mut writer =
-        FunctionWriter { out, flow, body, block: 0, is_header: false, is_plain: false, has_combinations, line: None };
+    let mut writer = FunctionWriter {
+        out,
+        flow,
+        body,
+        block: 0,
+        is_header: false,
+        is_plain: false,
+        has_combinations,
+        line: None,
+        depth: 0,
+    };
     writer.write_prologue();
     let mut at = InstId(body.params().len() as u32);
     while at.index() < body.len() {
@@ -114,8 +127,10 @@ impl<'o> FunctionWriter<'_, 'o> {
                 self.out.sections.code.emit_both(Op::Variable, &head, init.as_slice());
                 self.out.state_aliasing(head[1], inst.ty, self.out.module.decorations_of(self.body, inst.id));
                 self.flow.links[inst.id.index()] = depth;
+                self.out.locals += 1;
             }
         }
+        self.out.check(limits::LOCALS, self.out.locals, self.out.span);
     }
 
     /// Writes an instruction, and gives the next one to write.
@@ -129,7 +144,10 @@ impl<'o> FunctionWriter<'_, 'o> {
             Op::Loop => self.write_loop(inst),
             Op::Else | Op::Case => return self.start_region(inst.id),
             Op::Continuing => return self.start_continuing(inst.id),
-            Op::End => self.start_merge(inst.id),
+            Op::End => {
+                self.depth -= 1;
+                self.start_merge(inst.id);
+            }
             Op::Continue if self.becomes_continue_target(inst) => {}
             Op::Exit | Op::Continue | Op::Repeat | Op::Fallthrough => {
                 let target = self.take_edge(inst);
@@ -177,6 +195,7 @@ impl<'o> FunctionWriter<'_, 'o> {
         if self.has_combinations {
             self.combine_samplers(inst.args);
         }
+        self.out.check_operands(inst, || self.body.span(inst.id));
         let spread = if inst.op == Op::Select { self.spread_condition(inst) } else { None };
         let start = self.out.sections.code.open();
         if inst.op.defines() == Defines::Typed {
@@ -284,6 +303,13 @@ impl<'o> FunctionWriter<'_, 'o> {
         self.out.sections.code.emit(op, operands);
     }
 
+    /// Counts a construct that has a merge block.
+    #[inline]
+    fn nest(&mut self, label: InstId) {
+        self.depth += 1;
+        self.out.check(limits::NESTING, self.depth, self.body.span(label));
+    }
+
     /// Moves on from a loop's header, which can end only in a plain branch.
     fn leave_header(&mut self) {
         if self.is_header {
@@ -339,6 +365,7 @@ impl<'o> FunctionWriter<'_, 'o> {
             }
         }
         self.leave_header();
+        self.nest(inst.id);
         let [yes, no] = [0, 1].map(|arm| match jumps[arm] {
             Some(jump) => self.take_edge(jump),
             None => self.label(markers[arm]),
@@ -395,12 +422,16 @@ impl<'o> FunctionWriter<'_, 'o> {
                 operands.extend(literal_words(scalar, consts.bits(value).unwrap_or_default()).chain([label]));
             }
         }
+        self.nest(inst.id);
+        let words_per_case = 1 + scalar.bits().div_ceil(32) as usize;
+        self.out.check(limits::CASES, (operands.len() - 2) / words_per_case, body.span(inst.id));
         let merge = self.label(end);
         self.out.sections.code.emit(Op::SelectionMerge, &[merge, control(inst.flags)]);
         self.out.sections.code.emit(Op::Switch, &operands);
     }
 
     fn write_loop(&mut self, inst: Inst<'o>) {
+        self.nest(inst.id);
         let (from, header) = (self.block, self.label(inst.id));
         self.branch(Op::Branch, &[header]);
         self.start_block(header);

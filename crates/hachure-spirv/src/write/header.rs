@@ -1,6 +1,6 @@
 //! What stands before the declarations: capabilities, extensions, entry points and their modes.
 
-use super::{Output, Section};
+use super::{Output, Section, limits};
 use crate::{MAGIC, model};
 use hachure_ir::{
     BuiltIn, Const, Decoration, EntryPoint, ExecutionMode, FuncId, GlobalId, Module, Op, Result, Scalar, StorageClass,
@@ -95,6 +95,8 @@ impl Output<'_> {
             }
             None => {}
         }
+        let count = entry.modes.len() + usize::from(entry.workgroup_size.is_some());
+        self.check(limits::MODES, count, self.module[entry.function].span);
         for setting in &entry.modes {
             self.write_mode(function, setting.mode, &setting.args);
         }

@@ -6,8 +6,9 @@
 mod declarations;
 mod function;
 mod header;
+mod limits;
 
-use hachure_ir::{Module, Op, Result, Span, ensure};
+use hachure_ir::{Error, Module, Op, Result, Span};
 use rustc_hash::FxHashMap;
 
 /// Writes SPIR-V modules, keeping its buffers from one to the next.
@@ -26,8 +27,8 @@ pub struct Writer {
 #[derive(Debug, Default)]
 struct Section {
     words: Vec<u32>,
-    /// An instruction that had more operands than its word count can tell.
-    overlong: Option<Op>,
+    /// The first instruction or string that is too long.
+    excess: Option<Error>,
 }
 
 /// The parts of a module that grow side by side, in the order in which they are finally joined.
@@ -66,6 +67,12 @@ struct Output<'a> {
     sections: &'a mut Sections,
     ids: &'a mut Ids,
     keep_lines: bool,
+    /// The variable or function being written, which is blamed for its types.
+    span: Span,
+    /// How many local variables have been written.
+    locals: usize,
+    /// The first thing that is past one of SPIR-V's limits.
+    excess: Option<Error>,
 }
 
 impl Writer {
@@ -74,7 +81,15 @@ impl Writer {
         self.sections.all().into_iter().for_each(Section::clear);
         self.ids.reset(module);
         let keep_lines = self.keep_lines && !module.lines.is_empty();
-        let mut output = Output { module, sections: &mut self.sections, ids: &mut self.ids, keep_lines };
+        let mut output = Output {
+            module,
+            sections: &mut self.sections,
+            ids: &mut self.ids,
+            keep_lines,
+            span: Span::NONE,
+            locals: 0,
+            excess: None,
+        };
         let functions = module.call_order()?;
         output.declare_interface();
         // Callers first, as glslang has it.
@@ -82,22 +97,22 @@ impl Writer {
             function::write(&mut output, &mut self.flow, function);
         }
         output.write_entry_points(&functions)?;
+        output.check(limits::ID_BOUND, output.ids.bound as usize, Span::NONE);
+        let excess = output.excess;
 
         if self.strip_names {
             self.sections.names.clear();
         }
         out.clear();
         out.reserve(64 + self.sections.all().iter().map(|section| section.words.len()).sum::<usize>());
-        let mut joined = Section { words: std::mem::take(out), overlong: None };
+        let mut joined = Section { words: std::mem::take(out), excess };
         header::write_header(module, self.ids.bound, &self.sections.imports, &mut joined);
-        for section in &self.sections.all()[1..] {
+        for section in &mut self.sections.all()[1..] {
             joined.words.extend_from_slice(&section.words);
-            joined.overlong = joined.overlong.or(section.overlong);
+            joined.excess = joined.excess.or(section.excess.take());
         }
         *out = joined.words;
-        let overlong = joined.overlong.map_or("", Op::name);
-        ensure!(overlong.is_empty(), Span::NONE, "an Op{overlong} would be longer than SPIR-V's 65,535 words");
-        Ok(())
+        joined.excess.map_or(Ok(()), Err)
     }
 }
 
@@ -132,7 +147,7 @@ impl Ids {
 impl Section {
     fn clear(&mut self) {
         self.words.clear();
-        self.overlong = None;
+        self.excess = None;
     }
 
     /// Starts an instruction, for [`Section::close`] to finish.
@@ -145,9 +160,7 @@ impl Section {
     #[inline]
     fn close(&mut self, start: usize, op: Op) {
         let count = self.words.len() - start;
-        if count > 0xffff {
-            self.overlong = Some(op);
-        }
+        limits::WORDS.check(count, Span::NONE, &mut self.excess);
         self.words[start] = (count as u32) << 16 | u32::from(op.opcode());
     }
 
@@ -165,6 +178,9 @@ impl Section {
     }
 
     fn emit_text(&mut self, op: Op, before: &[u32], text: &str, after: &[u32]) {
+        if text.len() > usize::from(u16::MAX) {
+            limits::CHARACTERS.check(text.chars().count(), Span::NONE, &mut self.excess);
+        }
         let start = self.open();
         self.words.extend(before.iter().copied());
         let (whole, rest) = text.as_bytes().as_chunks();

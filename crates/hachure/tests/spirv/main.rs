@@ -1,6 +1,7 @@
 //! SPIR-V in and out, through the public API.
 
 mod keeps;
+mod limits;
 mod reflection;
 mod refusals;
 mod specialization;
