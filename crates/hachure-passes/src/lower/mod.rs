@@ -3,6 +3,7 @@
 //! Each has one job, and returns after a cheap test if it has nothing to do. Where the host has a part in a lowering,
 //! the pass says so in the [`hachure_ir::HostNote`] of the global concerned, under a name from `docs/gles.md`.
 
+mod aliases;
 mod arithmetic;
 mod bindings;
 mod block_arrays;

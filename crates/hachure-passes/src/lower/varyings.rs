@@ -1,5 +1,6 @@
 //! Fits inputs and outputs to the types and layouts that a target allows them.
 
+use super::aliases::merge_attributes;
 use super::copies::split_accesses;
 use super::edit::{add_varying, emit_like, report, rewrite_all};
 use super::indexing::{Rule, make_indices_constant};
@@ -18,7 +19,7 @@ fn is_varying(module: &Module, global: &Global) -> bool {
     matches!(global.class, StorageClass::Input | StorageClass::Output) && !is_built_in(module, global)
 }
 
-fn is_attribute(module: &Module, global: &Global) -> bool {
+pub(super) fn is_attribute(module: &Module, global: &Global) -> bool {
     (stage(module), global.class) == (ExecutionModel::Vertex, StorageClass::Input)
 }
 
@@ -157,22 +158,7 @@ pub fn place_varyings(module: &mut Module, target: Target<'_>) -> Result<()> {
     if stage(module) == ExecutionModel::Fragment && target.es {
         number_colours(module);
     }
-    if stage(module) == ExecutionModel::Vertex && target.es { refuse_shared_locations(module, target) } else { Ok(()) }
-}
-
-/// Desktop GLSL lets attributes share a location, and ES does not.
-fn refuse_shared_locations(module: &Module, target: Target<'_>) -> Result<()> {
-    let is_first = |global: &Global| global.decorations.get(Decoration::Component).unwrap_or(0) == 0;
-    let attributes = module.globals().filter(|(_, it)| is_attribute(module, it) && is_first(it));
-    let mut placed =
-        Vec::from_iter(attributes.filter_map(|(_, it)| Some((it.decorations.get(Decoration::Location)?, it))));
-    sort_by_key(&mut placed, |&(location, _)| location);
-    match placed.array_windows().find(|[(start, one), (next, _)]| next - start < module.locations(one.ty)) {
-        Some([_, (location, other)]) => {
-            bail!(other.span, "{target} cannot express two attributes at location {location}")
-        }
-        None => Ok(()),
-    }
+    if stage(module) == ExecutionModel::Vertex && target.es { merge_attributes(module, target) } else { Ok(()) }
 }
 
 fn link_by_name(module: &mut Module, id: GlobalId) -> Result<()> {

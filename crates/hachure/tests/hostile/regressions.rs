@@ -77,9 +77,11 @@ fn es_writes_no_depth_after_early_tests() {
 
 #[test]
 fn only_desktop_attributes_may_share_a_location() {
-    let text = "#version 330\nlayout(location = 0) in mat2 a; layout(location = 1) in vec4 b; void main() { gl_Position = b; }";
+    let text = "#version 330\nlayout(location = 0) in mat2 a; layout(location = 1) in vec4 b; void main() { gl_Position = b * a[0].x; }";
     assert!(compile(text, Kind::Vertex, Target::Glsl).is_ok());
-    assert!(compile(text, Kind::Vertex, Target::Essl).unwrap_err().contains("two attributes at location 1"));
+    assert!(
+        compile(text, Kind::Vertex, Target::Essl).unwrap_err().contains("two attributes of such types at location 1")
+    );
 }
 
 #[test]
@@ -147,7 +149,7 @@ fn what_no_driver_would_take_is_refused() {
         ("layout(stream = 1) out float x; void main() {}", "only a geometry shader"),
         ("layout(constant_id = 0) const int N = 1; float a[N - 1]; void main() {}", "positive by default"),
         (
-            "layout(location = 0) in vec4 a; layout(location = 0, component = 0) in float b; void main() {}",
+            "layout(location = 0) in vec4 a; layout(location = 0, component = 0) in int b; void main() { gl_Position = a * b; }",
             "two attributes",
         ),
     ] {
