@@ -98,6 +98,9 @@ impl Printer<'_> {
         let Some((name, _, feature)) = describe(which) else {
             return self.refuse(format_args!("the built-in {which}"));
         };
+        if decorations.has(Decoration::ViewportRelativeNV) {
+            return self.refuse("a layer that is relative to the viewport");
+        }
         if let Some(name) = ballot_name(which).filter(|_| self.prefers_arb_ballot()) {
             self.require(Feature::Ballot);
             self.require(Feature::Int64);

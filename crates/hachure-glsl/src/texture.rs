@@ -120,13 +120,13 @@ impl Printer<'_> {
         let needs = [
             (is_gather, Feature::Gather),
             (is_gather && (access.offsets.is_some() || is_variable(access.offset)), Feature::GatherOffsets),
+            (!is_gather && is_variable(access.offset), Feature::VariableOffsets),
             (is_wide_shadow && (access.lod.is_some() || lacks_bias), Feature::ShadowLod),
             (access.sparse, Feature::Sparse),
             (access.min_lod.is_some(), Feature::LodClamp),
         ];
         needs.into_iter().filter(|&(holds, _)| holds).for_each(|(_, feature)| self.require(feature));
         let lacking = match access.kind {
-            _ if !is_gather && is_variable(access.offset) => "a texel offset that is not constant",
             _ if is_variable(access.offsets) || is_variable(access.component) => "a gather with variable operands",
             AccessKind::Gather if access.lod.or(access.bias).is_some() => "a gather at another level of detail",
             AccessKind::Read | AccessKind::Write if access.lod.is_some() => "a level of a storage image",

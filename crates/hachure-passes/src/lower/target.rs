@@ -199,6 +199,8 @@ features! {
     Gather "`textureGather`": (400 [ARB_gpu_shader5]) (310 [])
     GatherOffsets "gathers with variable or several offsets":
         (400 [ARB_gpu_shader5]) (320 from 310 [EXT_gpu_shader5 OES_gpu_shader5])
+    VariableOffsets "a texel offset that is not constant":
+        (NEVER [EXT_texture_offset_non_const]) (NEVER [EXT_texture_offset_non_const])
     ShadowLod "a level of detail on array and cube shadow samplers":
         (NEVER [EXT_texture_shadow_lod]) (NEVER from 320 [EXT_texture_shadow_lod])
     QueryLod "`textureQueryLod`": (400 []) (NEVER [])
