@@ -4,7 +4,7 @@ use crate::back::Backs;
 use crate::front::Fronts;
 use crate::front::glsl::needs_slots;
 use crate::reflection::reflect;
-use crate::{Diagnostic, Error, Language, Options, Output, Position, Shader, Source, images, middle};
+use crate::{Diagnostic, Error, Language, Options, Output, Position, Shader, Source, front, images, middle};
 use hachure_ir::{Module, Span};
 use hachure_lang::sksl;
 use hachure_passes::Linkage;
@@ -74,7 +74,8 @@ impl Compiler {
 
     /// Does the second half of [`Compiler::compile`]. Only the options about the output are looked at.
     ///
-    /// GLSL is read by the rules of its target, so what was parsed for SPIR-V cannot be emitted as text, nor the reverse.
+    /// SPIR-V and SkSL can be emitted for any target, whichever they were parsed for. GLSL is read by the rules and with
+    /// the macros of its target, so what was parsed for SPIR-V cannot be emitted as text, nor the reverse.
     pub fn emit(&mut self, shader: &Shader, options: &Options) -> Result<Output, Error> {
         self.module.copy_from(&shader.module);
         let output = if shader.language == Language::Glsl && shader.has_slots != needs_slots(options) {
@@ -140,6 +141,9 @@ impl Compiler {
         mut linkage: Option<&mut Linkage>,
     ) -> hachure_ir::Result<Output> {
         middle::require_one_entry_point(&self.module, options)?;
+        if from == Language::Sksl && needs_slots(options) {
+            front::sksl::assign_slots(&mut self.module, effect);
+        }
         images::lower(&mut self.module, options, linkage.as_deref_mut())?;
         let code = self.backs.write(&mut self.module, from, options, linkage)?;
         let reflection = options.reflect.then(|| reflect(&self.module, effect)).transpose()?.map(Box::new);
@@ -155,12 +159,14 @@ impl Compiler {
     pub fn effect(&mut self, source: &Source<'_>, options: &Options) -> Result<crate::render::Effect, Error> {
         let ((program, effect), mut warnings) =
             self.with_module(source, options, |Compiler { module, .. }, effect| {
+                if source.language == Language::Sksl {
+                    front::sksl::assign_slots(module, effect.as_ref());
+                }
                 hachure_passes::inline(module, |_, _| true)?;
                 hachure_passes::optimize(module)?;
                 Ok((hachure_cpu::Program::new(module, None)?, effect))
             })?;
-        warnings
-            .extend(effect.iter().flat_map(|effect| crate::front::sksl::unlinked_children(effect, source, options)));
+        warnings.extend(effect.iter().flat_map(|effect| front::sksl::unlinked_children(effect, source, options)));
         Ok(crate::render::Effect::new(self.module.clone(), program, warnings, |span| self.position(span, source)))
     }
 }

@@ -1,7 +1,7 @@
 //! SkSL input.
 
 use super::text;
-use crate::{Child, Diagnostic, Environment, Error, Kind, Options, Severity, Source, Target};
+use crate::{Child, Diagnostic, Environment, Error, Kind, Options, Severity, Source};
 use hachure_ir::Module;
 use hachure_lang::sksl::{self, Effect, EffectKind};
 use hachure_lang::{Frontend, Input, link};
@@ -31,12 +31,16 @@ pub fn read(
     };
     text::start(module, options.environment.unwrap_or(Environment::Vulkan1_1));
     let effect = frontend.sksl(Input { name: source.name, bytes: source.bytes }, &settings, module);
-    let result = text::conclude(frontend, source, effect)?;
-    // An effect has all its locations and bindings.
-    if options.target == Target::Spirv && result.1.is_none() {
+    text::conclude(frontend, source, effect)
+}
+
+/// Gives a program the locations and bindings that SPIR-V needs. An effect has all its own.
+///
+/// This is left until the output is known, so that what was read once can be written for any target.
+pub fn assign_slots(module: &mut Module, effect: Option<&Effect>) {
+    if effect.is_none() {
         link::assign_slots(std::slice::from_mut(module));
     }
-    Ok(result)
 }
 
 /// The warnings for an effect that is to be drawn: a child that is no picture cannot be bound after compiling.
