@@ -25,7 +25,7 @@ mod ty;
 
 pub use diagnostic::{Diagnostic, Severity};
 pub use lower::{LooseUniforms, Placement};
-pub use source::{Input, Location, Sources, Span};
+pub use source::{Input, Location, Sources, Span, decode};
 
 use diagnostic::Report;
 
@@ -67,11 +67,6 @@ impl Report {
     /// Takes on an error from the making of IR.
     fn refuse(&mut self, error: &hachure_ir::Error) -> Refused {
         self.add(Severity::Error, Span::at(error.span()), format_args!("{error}"));
-        Refused
-    }
-
-    fn too_much_text(&mut self, span: Span) -> Refused {
-        self.add(Severity::Error, span, format_args!("the source is over {} MB", Sources::MAX_BYTES >> 20));
         Refused
     }
 }

@@ -1,5 +1,7 @@
 //! The texts of one compilation, laid end to end so that one offset names a place in any of them.
 
+use crate::diagnostic::Report;
+use crate::{Refused, Severity};
 use std::borrow::Cow;
 use std::ops::Range;
 
@@ -34,7 +36,7 @@ impl From<Span> for hachure_ir::Span {
     }
 }
 
-/// A named text, in UTF-8, UTF-16 or Latin-1.
+/// A named text, as [`decode`] reads it.
 #[derive(Clone, Copy, Debug)]
 pub struct Input<'a> {
     /// What diagnostics call it.
@@ -97,14 +99,15 @@ impl Sources {
         self.causes.clear();
     }
 
-    /// Adds a text, unless that would make too much. A line break that is outside the span follows it.
-    pub(crate) fn add(&mut self, input: Input<'_>) -> Option<Span> {
+    /// Adds a text, or reports why it cannot be read. A line break that is outside the span follows it.
+    pub(crate) fn add(&mut self, input: Input<'_>, wanted_at: Span, report: &mut Report) -> Result<Span, Refused> {
         if self.text.len() + input.bytes.len() > Sources::MAX_BYTES {
-            return None;
+            report.add(Severity::Error, wanted_at, format_args!("the source is over {} MB", Sources::MAX_BYTES >> 20));
+            return Err(Refused);
         }
         let start = self.text.len() as u32;
         let text = decode(input.bytes);
-        let text = text.trim_start_matches('\u{feff}').trim_end_matches('\0');
+        let text = text.trim_end_matches('\0');
         if text.contains('\r') {
             self.text.push_str(&text.replace("\r\n", "\n").replace('\r', "\n"));
         } else {
@@ -113,7 +116,12 @@ impl Sources {
         let end = self.text.len() as u32;
         self.text.push('\n');
         self.renumber(start, 1, Some(input.name));
-        Some(Span { start, end })
+        if text.bytes().take(4).any(|byte| byte == 0) {
+            let message = format_args!("the text has zero bytes, as UTF-32 or UTF-16 without a byte-order mark does");
+            report.add(Severity::Error, Span { start, end: start }, message).help("save it as UTF-8");
+            return Err(Refused);
+        }
+        Ok(Span { start, end })
     }
 
     /// Gives the line at `start` a number, and perhaps another file name.
@@ -188,24 +196,18 @@ impl Sources {
     }
 }
 
-fn decode(bytes: &[u8]) -> Cow<'_, str> {
-    let utf16 = |unit: fn([u8; 2]) -> u16| {
-        let units = bytes.chunks_exact(2).map(|pair| unit([pair[0], pair[1]]));
-        char::decode_utf16(units).map(|c| c.unwrap_or(char::REPLACEMENT_CHARACTER)).collect()
+/// Reads UTF-16 if a byte-order mark says so, and else UTF-8. Bytes that are not valid there become U+FFFD, so a
+/// comment may be in any encoding that extends ASCII.
+pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
+    let utf16 = |bytes: &[u8], unit: fn([u8; 2]) -> u16| {
+        String::from_utf16_lossy(&Vec::from_iter(bytes.as_chunks().0.iter().copied().map(unit))).into()
     };
     match bytes {
-        [0xff, 0xfe, ..] | [1..=0x7f, 0, 1..=0x7f, 0, ..] => utf16(u16::from_le_bytes),
-        [0xfe, 0xff, ..] | [0, 1..=0x7f, 0, 1..=0x7f, ..] => utf16(u16::from_be_bytes),
-        _ => match std::str::from_utf8(bytes) {
-            Ok(text) => text.into(),
-            Err(_) => decode_bytes(bytes.strip_prefix(b"\xef\xbb\xbf").unwrap_or(bytes)),
-        },
+        [0xff, 0xfe, rest @ ..] => utf16(rest, u16::from_le_bytes),
+        [0xfe, 0xff, rest @ ..] => utf16(rest, u16::from_be_bytes),
+        // The strict reading is several times faster than the lossy one.
+        [0xef, 0xbb, 0xbf, rest @ ..] | rest => {
+            str::from_utf8(rest).map_or_else(|_| String::from_utf8_lossy(rest), Cow::from)
+        }
     }
-}
-
-/// Reads Latin-1, which also serves for comments in Shift-JIS, GBK or Big5. There the byte of a backslash may be the
-/// second of a character, and must not continue a line.
-fn decode_bytes(bytes: &[u8]) -> Cow<'_, str> {
-    let pairs = [0].iter().chain(bytes).zip(bytes);
-    pairs.map(|(&before, &byte)| if before >= 0x80 && byte == b'\\' { '\u{a5}' } else { char::from(byte) }).collect()
 }

@@ -267,6 +267,9 @@ impl<'a> Parser<'a> {
             Kind::End if self.report.errors > 0 => return Stop,
             Kind::End => error!(self, token.span, "expected {wanted}, but the source ends here"),
             Kind::OpenComment => error!(self, token.span, "this comment has no end"),
+            Kind::Stray if text.starts_with(char::REPLACEMENT_CHARACTER) => {
+                error!(self, token.span, "the bytes here are not UTF-8, which only those of a comment need not be")
+            }
             Kind::Stray => error!(self, token.span, "the character `{}` cannot be used here", text.escape_debug()),
             _ => error!(self, token.span, "expected {wanted}, but found `{text}`"),
         };

@@ -9,7 +9,7 @@ use crate::{Frontend, Input, Refused, Span};
 impl Frontend {
     pub(super) fn tokenize_sksl(&mut self, input: Input<'_>) -> Result<Directives, Refused> {
         let (space, mut directives) = (&mut self.space, Directives::default());
-        let span = self.sources.add(input).ok_or_else(|| space.report.too_much_text(Span::NONE))?;
+        let span = self.sources.add(input, Span::NONE, &mut space.report)?;
         let (text, mut lexer) = (self.sources.text(span), Lexer::new(span.start));
         self.tokens.clear();
         loop {

@@ -43,10 +43,8 @@ pub fn hint(bytes: &[u8], language: Language) -> Option<&'static str> {
     if let Some(found) = Language::detect(bytes) {
         return (found != language).then_some("it seems to be a SPIR-V binary");
     }
-    // Without its zeros and its mark, UTF-16 reads as ASCII too.
-    let is_kept = |byte: &&u8| (1..0x80).contains(*byte);
-    let text: String = bytes.iter().take(SAMPLE_BYTES).filter(is_kept).map(|&byte| char::from(byte)).collect();
-    let text = text.replace('\t', " ");
+    let text = hachure_lang::decode(&bytes[..bytes.len().min(SAMPLE_BYTES)]);
+    let text = text.trim_end_matches('\0').replace('\t', " ");
     if bytes.len() <= SAMPLE_BYTES && text.trim().is_empty() {
         return Some("it is empty");
     }

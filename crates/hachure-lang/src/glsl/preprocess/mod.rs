@@ -97,18 +97,9 @@ impl Header {
 }
 
 impl File {
-    fn open(sources: &mut Sources, input: Input<'_>, header: &Header, outer_conditions: usize) -> Option<File> {
-        let span = sources.add(input)?;
+    fn open(sources: &Sources, name: &str, span: Span, header: &Header, outer_conditions: usize) -> File {
         let (spliced, lexer) = (splice(sources.text(span), || header.continues_comments()), Lexer::new(span.start));
-        Some(File {
-            name: input.name.to_owned(),
-            span,
-            spliced,
-            lexer,
-            outer_conditions,
-            known_line: (span.start, 1),
-            number: 0,
-        })
+        File { name: name.to_owned(), span, spliced, lexer, outer_conditions, known_line: (span.start, 1), number: 0 }
     }
 
     #[inline]
@@ -121,10 +112,8 @@ impl crate::Frontend {
     /// Makes the tokens of one source.
     pub(super) fn preprocess(&mut self, input: Input<'_>, options: &Options<'_>, is_vulkan: bool) -> Option<Header> {
         let (sources, report) = (&mut self.sources, &mut self.space.report);
-        let Some(file) = File::open(sources, input, &Header::DEFAULT, 0) else {
-            report.too_much_text(Span::NONE);
-            return None;
-        };
+        let span = sources.add(input, Span::NONE, report).ok()?;
+        let file = File::open(sources, input.name, span, &Header::DEFAULT, 0);
         self.tokens.clear();
         self.preprocessor.macros.clear();
         self.preprocessor.pending.clear();
@@ -173,15 +162,12 @@ impl Preprocessor<'_> {
 
     /// Goes on with another file, and afterwards with this one.
     fn enter(&mut self, input: Input<'_>, span: Span) {
-        match File::open(self.sources, input, &self.header, self.conditions.len()) {
-            Some(file) => {
-                if span != Span::NONE {
-                    self.sources.add_cause(file.span, Cause::Include(span));
-                }
-                self.outer.push(std::mem::replace(&mut self.file, file));
-            }
-            None => _ = self.report.too_much_text(span),
+        let Ok(text) = self.sources.add(input, span, self.report) else { return };
+        if span != Span::NONE {
+            self.sources.add_cause(text, Cause::Include(span));
         }
+        let file = File::open(self.sources, input.name, text, &self.header, self.conditions.len());
+        self.outer.push(std::mem::replace(&mut self.file, file));
     }
 
     #[inline]

@@ -30,10 +30,12 @@ impl Within {
 /// The text with its continued lines joined, if it has any. Every word that is not split itself keeps its place.
 pub fn splice(text: &str, continues_comments: impl FnOnce() -> bool) -> Option<String> {
     memchr::memchr_iter(b'\\', text.as_bytes()).find(|&at| text.as_bytes().get(at + 1) == Some(&b'\n'))?;
-    let continues_comments = continues_comments();
+    let (continues_comments, is_unicode) = (continues_comments(), !text.contains(char::REPLACEMENT_CHARACTER));
     let (mut joined, mut owed, mut within) = (String::with_capacity(text.len()), 0, Within::Code);
     for (index, mut piece) in text.split(CONTINUATION).enumerate() {
-        if within == Within::LineComment && !continues_comments {
+        // In Shift-JIS, GBK and Big5 the byte of a backslash can be the second half of a character.
+        let ends_character = !is_unicode && joined.ends_with(|last: char| !last.is_ascii());
+        if within == Within::LineComment && (!continues_comments || ends_character) {
             joined.push_str(CONTINUATION);
             within = Within::Code;
         } else if index > 0 {
