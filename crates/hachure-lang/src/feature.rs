@@ -1,6 +1,6 @@
 //! What a language offers, and how it behaves. Shared code asks about these, and never which language it is in.
 
-use hachure_ir::ExecutionModel;
+use hachure_ir::{ExecutionModel, Scalar, TypeId};
 
 /// Something that a version of a language, or an extension, has or lacks.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -31,8 +31,11 @@ pub enum Feature {
     IntToFloat,
     IntToUnsigned,
     ArrayValues,
+    /// A struct that holds an array can be assigned, even where an array cannot.
+    StructValues,
     ArrayResults,
     ArrayLength,
+    OpenArrayLength,
     VectorLength,
     DynamicIndexing,
     DynamicBlockIndexing,
@@ -134,6 +137,11 @@ pub enum Feature {
     Expectations,
     Ballot,
     Barycentrics,
+    ComputeDerivatives,
+    /// These say that the source has the feature from NVIDIA's extension, which SPIR-V then names too.
+    NvBarycentrics,
+    NvComputeDerivatives,
+    ViewportMasks,
     ShadingRate,
     FragmentDensity,
     DebugPrint,
@@ -162,6 +170,9 @@ pub enum Feature {
     Images,
     Int64Images,
     ExternalTextures,
+    VariableOffsets,
+    UnindexedAttachments,
+    SamplesIdentical,
 }
 
 /// A set of features.
@@ -190,6 +201,20 @@ impl Features {
     #[inline]
     pub fn has(self, feature: Feature) -> bool {
         self.0[feature as usize / 64] >> (feature as u32 % 64) & 1 != 0
+    }
+
+    /// The 32-bit type to compute with in place of a narrow one, if that can only be stored.
+    #[inline]
+    pub fn stand_in(self, ty: TypeId) -> Option<TypeId> {
+        let (needs, wide) = match ty.scalar()? {
+            Scalar::F16 => (Feature::Float16Math, Scalar::F32),
+            Scalar::I16 => (Feature::Int16Math, Scalar::I32),
+            Scalar::U16 => (Feature::Int16Math, Scalar::U32),
+            Scalar::I8 => (Feature::Int8Math, Scalar::I32),
+            Scalar::U8 => (Feature::Int8Math, Scalar::U32),
+            _ => return None,
+        };
+        (!self.has(needs)).then(|| ty.with_scalar(wide))
     }
 }
 

@@ -85,6 +85,7 @@ pub enum Key {
     XfbOffset,
     XfbStride,
     Stream,
+    ViewportRelative,
     /// One of the values in [`packing`].
     Packing,
     /// 1 for `row_major`, 0 for `column_major`.
@@ -117,6 +118,7 @@ pub enum Key {
     PixelCenter,
     FullQuads,
     QuadDerivatives,
+    DerivativeGroup,
     Reconvergence,
     UniformFlow,
 }
@@ -143,6 +145,10 @@ const fn mode(key: Key, mode: ExecutionMode) -> LayoutWord {
     (key, Some(mode.0), Feature::Always)
 }
 
+const fn derivatives(group: ExecutionMode) -> LayoutWord {
+    choice(Key::DerivativeGroup, group.0, Feature::ComputeDerivatives)
+}
+
 static LAYOUT_WORDS: Table<LayoutWord> = Table::new(&[
     ("location", number(Key::Location, Feature::Locations)),
     ("component", number(Key::Component, Feature::EnhancedLayouts)),
@@ -161,6 +167,7 @@ static LAYOUT_WORDS: Table<LayoutWord> = Table::new(&[
     ("xfb_offset", number(Key::XfbOffset, Feature::EnhancedLayouts)),
     ("xfb_stride", number(Key::XfbStride, Feature::EnhancedLayouts)),
     ("stream", number(Key::Stream, Feature::Streams)),
+    ("viewport_relative", choice(Key::ViewportRelative, 1, Feature::ViewportMasks)),
     // The host asks the driver for the offsets in these two, so any layout will do.
     ("shared", choice(Key::Packing, packing::STD140, Feature::Always)),
     ("packed", choice(Key::Packing, packing::STD140, Feature::Always)),
@@ -213,6 +220,10 @@ static LAYOUT_WORDS: Table<LayoutWord> = Table::new(&[
     ("sample_interlock_unordered", mode(Key::Interlock, ExecutionMode::SampleInterlockUnorderedEXT)),
     ("full_quads", mode(Key::FullQuads, ExecutionMode::RequireFullQuadsKHR)),
     ("quad_derivatives", mode(Key::QuadDerivatives, ExecutionMode::QuadDerivativesKHR)),
+    ("derivative_group_quadsNV", derivatives(ExecutionMode::DerivativeGroupQuadsKHR)),
+    ("derivative_group_quadsKHR", derivatives(ExecutionMode::DerivativeGroupQuadsKHR)),
+    ("derivative_group_linearNV", derivatives(ExecutionMode::DerivativeGroupLinearKHR)),
+    ("derivative_group_linearKHR", derivatives(ExecutionMode::DerivativeGroupLinearKHR)),
     ("blend_support_all_equations", choice(Key::AdvancedBlending, 1, Feature::AdvancedBlending)),
     ("origin_upper_left", mode(Key::Origin, ExecutionMode::OriginUpperLeft)),
     ("pixel_center_integer", mode(Key::PixelCenter, ExecutionMode::PixelCenterInteger)),

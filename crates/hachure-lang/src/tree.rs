@@ -154,8 +154,8 @@ pub enum ExprKind {
     },
     /// An argument that is passed as a pointer to where it lives.
     Address(ExprId),
-    /// The length of a buffer's last member.
-    RunTimeLength(ExprId),
+    /// The length of a buffer's last member, or the one that an open array has at the end of the source.
+    LateLength(ExprId),
 }
 
 bitflags::bitflags! {

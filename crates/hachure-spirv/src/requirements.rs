@@ -4,7 +4,7 @@ use hachure_ir::grammar::Enumerant;
 use hachure_ir::image::{Access, AccessKind};
 use hachure_ir::{
     Body, BuiltIn, Capability, Decoration, Decorations, Dim, Effect, ExecutionModel, Flags, Function, GroupOperation,
-    ImageFormat, ImageType, Inst, Module, Op, Scalar, StorageClass, Type, TypeId, ValueKind, Version,
+    ImageFormat, ImageType, Inst, Module, Op, Scalar, StorageClass, Symbol, Type, TypeId, ValueKind, Version,
 };
 use smallvec::{SmallVec, smallvec};
 
@@ -21,7 +21,15 @@ pub fn declare_requirements(module: &mut Module) {
     let is_offered = |info: &Enumerant| info.since > module.version.0 && !info.extension.is_empty();
     extensions.extend(capabilities.iter().filter_map(|each| each.info().filter(is_offered)).map(|info| info.extension));
     module.capabilities = capabilities;
-    extensions.into_iter().for_each(|name| module.require_extension(name));
+    for name in extensions {
+        // NVIDIA's extension and the one that Khronos made of it offer the same capabilities.
+        let is_forerunner = |&known: &Symbol| {
+            module[known].strip_prefix("SPV_NV_").is_some_and(|rest| name.strip_prefix("SPV_KHR_") == Some(rest))
+        };
+        if !module.extensions.iter().any(is_forerunner) {
+            module.require_extension(name);
+        }
+    }
 }
 
 struct Needs<'a> {

@@ -21,14 +21,18 @@ pub type Overloads = [&'static [(&'static str, Builtin)]; 2];
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Passing {
     Value,
-    /// By value, and known while compiling.
+    /// By value, and a constant expression.
     Constant,
+    /// The same, and no specialization constant.
+    Known,
     Out,
     InOut,
     /// As a pointer.
     Address,
     /// As a pointer into memory that invocations share.
     Atomic,
+    /// The same, and only read.
+    AtomicRead,
     /// As a pointer to an input.
     Input,
 }
@@ -61,7 +65,15 @@ pub enum Param {
 pub struct Call<'a> {
     pub result: TypeId,
     pub args: &'a [Value],
+    /// The stage. A compute shader whose invocations are grouped for derivatives counts as a fragment shader too.
     pub stage: Stages,
+}
+
+impl Call<'_> {
+    /// Whether there are other invocations to take derivatives from.
+    pub fn has_neighbours(&self) -> bool {
+        self.stage.contains(Stages::FRAGMENT)
+    }
 }
 
 /// How a built-in becomes code.
@@ -229,7 +241,8 @@ impl Parser<'_> {
             let signature = self.signature(name, args.iter().map(|&arg| self.tree[arg].ty)).replace('$', "");
             self.lacks(builtin.needs, span, &signature);
         }
-        if !builtin.stages.contains(self.stage) {
+        let is_derivable = || matches!(builtin.code, Code::Derivative(_)) && self.has_derivatives();
+        if !builtin.stages.contains(self.stage) && !is_derivable() {
             error!(self, span, "a {} shader cannot call `{}`", self.stage.name(), &self.names[name]);
         }
         let mut result = builtin.result.of(generic, Ty::Void);
@@ -250,6 +263,11 @@ impl Parser<'_> {
             self.tree[call].precision = Precision::High;
         }
         call
+    }
+
+    /// Whether the stage may take derivatives, and so choose a level of detail.
+    pub fn has_derivatives(&self) -> bool {
+        self.stage == Stages::FRAGMENT || self.stage == Stages::COMPUTE && self.has(Feature::ComputeDerivatives)
     }
 
     /// A call of some code that stands in no table, whose operands have been checked.

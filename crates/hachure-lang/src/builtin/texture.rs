@@ -4,7 +4,7 @@ use super::common::pair_type;
 use super::{Call, Passing};
 use crate::Span;
 use crate::diagnostic::error;
-use crate::feature::{Feature, Stages};
+use crate::feature::Feature;
 use crate::parse::Parser;
 use crate::qualifier::{Precision, Words};
 use crate::tree::{ExprId, ExprKind, Operation, Traits};
@@ -228,13 +228,13 @@ impl Parser<'_> {
         for (&role, &arg) in roles.iter().zip(rest) {
             let passing = match role {
                 Role::Output => Passing::Out,
-                Role::Offset if action != Action::Gather => Passing::Constant,
+                Role::Offset if action != Action::Gather && !self.has(Feature::VariableOffsets) => Passing::Constant,
                 Role::Component if self.known(arg).is_some_and(|component| !(0.0..4.0).contains(&component)) => {
                     error!(self, self.tree[arg].span, "the component to gather is 0, 1, 2 or 3");
                     Passing::Constant
                 }
                 Role::Offsets | Role::Component => Passing::Constant,
-                Role::Bias if self.stage != Stages::FRAGMENT => {
+                Role::Bias if !self.has_derivatives() => {
                     self.pedantic(self.tree[arg].span, "only a fragment shader can bias the level of detail");
                     Passing::Value
                 }
@@ -253,20 +253,23 @@ impl Parser<'_> {
         Some(call)
     }
 
-    fn check_texture_use(&mut self, form: Form, handle: ExprId, span: Span) {
-        let forbidding = match form.action {
-            Action::Read => Words::WRITEONLY,
-            Action::Write => Words::READONLY,
-            Action::Point => Words::READONLY | Words::WRITEONLY,
-            _ => Words::empty(),
-        };
+    /// Reports an access to an image that has one of the `forbidding` qualifiers.
+    pub fn check_image_qualifiers(&mut self, handle: ExprId, forbidding: Words, span: Span) {
         if let Some(variable) =
             self.tree.root(handle).map(|id| &self.tree[id]).filter(|each| each.qualifiers.has(forbidding))
         {
             let word = (variable.qualifiers.words & forbidding).spelling();
             error!(self, span, "`{}` is `{word}`, which forbids this access", &self.names[variable.name]);
         }
-        if form.action == Action::Lod && self.stage != Stages::FRAGMENT {
+    }
+
+    fn check_texture_use(&mut self, form: Form, handle: ExprId, span: Span) {
+        match form.action {
+            Action::Read => self.check_image_qualifiers(handle, Words::WRITEONLY, span),
+            Action::Write => self.check_image_qualifiers(handle, Words::READONLY, span),
+            _ => {}
+        }
+        if form.action == Action::Lod && !self.has_derivatives() {
             error!(self, span, "only a fragment shader can query the level of detail");
         } else if form.texture.usage == Usage::Separate && form.texture.dim() != Dim::Buffer {
             self.require(Feature::SamplerlessTextures, span, "using a texture without a sampler");
@@ -289,6 +292,7 @@ pub fn lower(b: &mut Builder<'_>, form: Form, call: Call<'_>) -> Value {
         Action::Size => Op::ImageQuerySize,
         Action::Levels => Op::ImageQueryLevels,
         Action::Samples => Op::ImageQuerySamples,
+        Action::Lod if !call.has_neighbours() => return b.number(call.result, 0.0),
         Action::Lod => return b.emit(Op::ImageQueryLod, call.result, call.args),
         Action::Point => {
             let sample = call.args.get(2).copied().unwrap_or_else(|| b.u32(0));
@@ -340,7 +344,7 @@ fn lower_access(b: &mut Builder<'_>, form: Form, call: Call<'_>) -> Value {
         }
         AccessKind::Gather if access.dref.is_none() && access.component.is_none() => access.component = Some(b.i32(0)),
         // Without neighbours to take derivatives from, the base level is the implicit one.
-        AccessKind::Sample if call.stage != Stages::FRAGMENT && access.lod.is_none() && access.grad.is_none() => {
+        AccessKind::Sample if !call.has_neighbours() && access.lod.is_none() && access.grad.is_none() => {
             access.lod = access.min_lod.take().or(access.bias.take()).or_else(|| Some(b.f32(0.0)));
         }
         _ => {}

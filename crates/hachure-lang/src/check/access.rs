@@ -214,16 +214,25 @@ impl Parser<'_> {
                 let length = self.constant(value, Ty::of(self.module.consts.type_of(value)), span);
                 self.convert(length, Ty::INT)
             }
-            (Length::RunTime, ExprKind::Member(..)) => {
-                let id = self.node(ExprKind::RunTimeLength(base), Ty::INT, span, &[base], Traits::RUN_TIME);
-                self.tree[id].precision = Precision::High;
-                id
+            (Length::RunTime, ExprKind::Member(..)) => self.late_length(base, span),
+            (Length::Open(_), ExprKind::Variable(id))
+                if self.has(Feature::OpenArrayLength)
+                    && !matches!(self.tree[id].storage, Storage::Input | Storage::Output) =>
+            {
+                self.late_length(base, span)
             }
             _ => {
                 error!(self, span, "the length of this array has not been declared yet");
                 self.poison(span)
             }
         }
+    }
+
+    /// A length that is no constant expression, since it is not known yet.
+    fn late_length(&mut self, array: ExprId, span: Span) -> ExprId {
+        let id = self.node(ExprKind::LateLength(array), Ty::INT, span, &[array], Traits::RUN_TIME);
+        self.tree[id].precision = Precision::High;
+        id
     }
 
     /// Whether evaluating a place again might do something. To read an array or a buffer does not.

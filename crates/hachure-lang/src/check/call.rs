@@ -67,10 +67,12 @@ impl Parser<'_> {
     #[inline]
     pub fn passing_cost(&self, arg: Ty, param: Ty, passing: Passing) -> Option<u32> {
         match passing {
-            Passing::Value | Passing::Constant => self.cost(arg, param),
+            Passing::Value | Passing::Constant | Passing::Known => self.cost(arg, param),
             Passing::Out => self.cost(param, arg),
             Passing::InOut => self.cost(arg, param).and(self.cost(param, arg)),
-            Passing::Address | Passing::Atomic | Passing::Input => (arg == param || param == Ty::Error).then_some(0),
+            Passing::Address | Passing::Atomic | Passing::AtomicRead | Passing::Input => {
+                (arg == param || param == Ty::Error).then_some(0)
+            }
         }
     }
 
@@ -145,9 +147,11 @@ impl Parser<'_> {
         let span = self.tree[arg].span;
         match passing {
             Passing::Value => self.coerce(arg, param),
-            Passing::Constant => {
+            Passing::Constant | Passing::Known => {
                 if self.tree[arg].constant().is_none() {
                     error!(self, span, "this argument must be a constant expression");
+                } else if passing == Passing::Known && self.known(arg).is_none() {
+                    error!(self, span, "this argument cannot be a specialization constant");
                 }
                 self.coerce(arg, param)
             }
@@ -156,7 +160,7 @@ impl Parser<'_> {
                 let kind = ExprKind::Output { target: arg, is_read: passing == Passing::InOut };
                 self.node(kind, param, span, &[arg], Traits::EFFECT)
             }
-            Passing::Atomic if matches!(self.tree[arg].kind, ExprKind::Apply(crate::tree::Operation::Texture(form), _) if form.gives_pointer()) => {
+            Passing::Atomic | Passing::AtomicRead if matches!(self.tree[arg].kind, ExprKind::Apply(crate::tree::Operation::Texture(form), _) if form.gives_pointer()) => {
                 arg
             }
             _ => {
@@ -173,10 +177,13 @@ impl Parser<'_> {
         let is_atomic = self.tree.types.contains(self.tree[arg].ty, Contents::ATOMIC);
         match (passing, storage) {
             (Passing::Atomic, Some(Buffer | Workgroup)) if !is_swizzled => self.write_to(arg),
+            (Passing::AtomicRead, Some(Buffer | Workgroup)) if !is_swizzled => {}
             (Passing::Input, Some(Input)) if !is_swizzled => {}
             (Passing::Address, Some(_)) => {}
-            (Passing::Atomic, Some(Parameter)) if is_atomic => {}
-            (Passing::Atomic, _) => _ = error!(self, span, "an atomic function needs a buffer or shared variable"),
+            (Passing::Atomic | Passing::AtomicRead, Some(Parameter)) if is_atomic => {}
+            (Passing::Atomic | Passing::AtomicRead, _) => {
+                _ = error!(self, span, "an atomic function needs a buffer or shared variable")
+            }
             (Passing::Input, _) => _ = error!(self, span, "only an input can be interpolated"),
             _ => _ = error!(self, span, "an opaque argument must be a variable or a part of one"),
         }

@@ -86,6 +86,11 @@ impl Parser<'_> {
 
     fn construct_numeric(&mut self, ty: Ty, args: &[ExprId], span: Span) -> Result<ExprId, String> {
         let (id, is_exact) = (ty.id(), self.follows(Rules::EXACT_CONSTRUCTORS));
+        let is_copy = matches!(*args, [only] if self.tree[only].ty == ty);
+        if let Some(wide) = self.features.stand_in(id).filter(|_| !is_copy) {
+            let value = self.construct_numeric(Ty::of(wide), args, span)?;
+            return Ok(self.convert(value, ty));
+        }
         let (needed, mut given) = (id.lanes() * id.columns(), 0);
         let mut parts = Parts::new();
         for &arg in args {

@@ -3,7 +3,7 @@
 use crate::diagnostic::error;
 use crate::feature::{Feature, Rules};
 use crate::parse::Parser;
-use crate::tree::{Expr, ExprId, ExprKind, Operation};
+use crate::tree::{Expr, ExprId, ExprKind, Operation, Traits};
 use crate::ty::{Grade, Length, Ty};
 use hachure_ir::Scalar;
 
@@ -101,21 +101,23 @@ impl Parser<'_> {
     /// A narrow type that can only be stored is converted by way of its 32-bit kin, which is all that SPIR-V allows it.
     fn convert_narrow(&mut self, mut expr: ExprId, to: Ty) -> ExprId {
         let Expr { ty, span, .. } = self.tree[expr];
-        let kin = |ty: Ty| {
-            let (needs, wide) = match ty.id().scalar()? {
-                Scalar::F16 => (Feature::Float16Math, Scalar::F32),
-                small if small.bits() == 16 => (Feature::Int16Math, Scalar::I32.to_int(small.is_signed())),
-                small if small.bits() == 8 => (Feature::Int8Math, Scalar::I32.to_int(small.is_signed())),
-                _ => return None,
-            };
-            (!self.has(needs)).then(|| Ty::of(ty.id().with_scalar(wide)))
-        };
+        let kin = |ty: Ty| self.features.stand_in(ty.id()).map(Ty::of);
         for step in [kin(ty), kin(to), Some(to)].into_iter().flatten() {
             if self.tree[expr].ty != step {
                 expr = self.apply(Operation::Convert, step, &[expr], span);
             }
         }
         expr
+    }
+
+    /// A constant of a type that can only be stored becomes the conversion of a wide one, since SPIR-V allows it no other.
+    #[inline]
+    pub fn narrow_at_run_time(&mut self, expr: ExprId) -> ExprId {
+        let Expr { ty, span, .. } = self.tree[expr];
+        let Some(wide) = self.tree[expr].constant().and_then(|_| self.features.stand_in(ty.id())) else { return expr };
+        let wide = self.convert(expr, Ty::of(wide));
+        let kind = ExprKind::Apply(Operation::Convert, self.tree.expr_list(&[wide]));
+        self.node(kind, ty, span, &[wide], Traits::RUN_TIME)
     }
 
     fn check_range(&mut self, literal: ExprId, to: Ty) {

@@ -16,7 +16,7 @@ use crate::qualifier::Precision;
 use crate::tree::{Expr, ExprId, ExprKind, Operation, Traits};
 use crate::ty::{Length, Ty};
 use hachure_ir::arith::{self, Num};
-use hachure_ir::{Args, Value};
+use hachure_ir::{Args, Const, Value};
 
 impl Parser<'_> {
     #[inline]
@@ -138,7 +138,9 @@ impl Parser<'_> {
             && ty.is_int()
             && ty.is_scalar()
         {
-            if self.module.consts.default_bits(value).is_some_and(|bits| !(1..=i32::MAX as u64).contains(&bits)) {
+            // SPIR-V leaves the default of an operation unchecked, and pipelines that always specialize rely on that.
+            if matches!(self.module.consts.get(value), Some(Const::Spec(bits)) if !(1..=i32::MAX as u64).contains(&bits))
+            {
                 error!(self, self.tree[expr].span, "this length must be positive by default");
             }
             return Length::Spec(value);

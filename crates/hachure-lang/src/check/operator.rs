@@ -260,16 +260,24 @@ impl Parser<'_> {
         self.assign(target, result)
     }
 
+    /// Reports the copy of a type that holds an array, where the version forbids that.
+    pub fn check_copy(&mut self, ty: Ty, span: Span, what: &str) {
+        let is_allowed = matches!(ty, Ty::Struct(_)) && self.has(Feature::StructValues);
+        if self.tree.types.contains(ty, Contents::ARRAY) && !is_allowed {
+            self.require(Feature::ArrayValues, span, what);
+        }
+    }
+
     pub fn assign(&mut self, target: ExprId, value: ExprId) -> ExprId {
         let (ty, span) = (self.tree[target].ty, self.tree[target].span.to(self.tree[value].span));
         if !self.is_value(ty) {
             error!(self, span, "a `{}` cannot be assigned", self.spell(ty));
             return self.poison(span);
-        } else if self.tree.types.contains(ty, Contents::ARRAY) {
-            self.require(Feature::ArrayValues, span, "assigning an array");
         }
+        self.check_copy(ty, span, "assigning an array");
         self.write_to(target);
         let value = self.coerce(value, ty);
+        let value = self.narrow_at_run_time(value);
         let id = self.node(ExprKind::Assign(target, value), ty, span, &[target, value], Traits::EFFECT);
         self.tree[id].precision = self.tree[target].precision;
         id

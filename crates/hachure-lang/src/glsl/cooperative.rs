@@ -72,7 +72,6 @@ pub fn instantiate(p: &mut Parser<'_>, component: Ty, args: &[ExprId], span: Spa
             .help("they are its scope, rows, columns and use");
         return Ty::Error;
     }
-    p.module.vulkan_memory_model = true;
     Ty::Foreign(foreign_type(p.module, Op::TypeCooperativeMatrixKHR, &operands))
 }
 

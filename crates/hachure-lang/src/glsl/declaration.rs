@@ -95,15 +95,20 @@ impl Glsl<'_> {
     pub(super) fn global(&self, p: &mut Parser<'_>, mut declarator: Declarator) {
         let storage = self.storage(p, &mut declarator.qualifiers);
         drop_restrict(p, &mut declarator);
-        if p.names[declarator.name].starts_with("gl_") && self.redeclare(p, &declarator, storage) {
+        if p.names[declarator.name].starts_with("gl_")
+            && (self.redeclare_limit(p, &declarator) || self.redeclare(p, &declarator, storage))
+        {
             return;
         }
         let Declarator { name, span, ty, .. } = declarator;
         check_name(p, name, span);
         if let Binding::Variable(old) = p.scopes.get_here(name)
             && p.tree[old].storage == storage
-            && p.give_length(old, &declarator)
+            && (declarator.initializer.is_none()
+                || storage == Storage::Private && !declarator.qualifiers.has(Words::CONST))
+            && p.give_length(old, &Declarator { initializer: None, ..declarator.clone() })
         {
+            declarator.initializer.inspect(|&value| initialize_again(p, old, value, span));
             return size_per_vertex(p, old);
         }
         self.check_global(p, storage, &mut declarator);
@@ -161,14 +166,7 @@ impl Glsl<'_> {
             let (name, old) = (&p.names[name], p.spell(old_ty));
             error!(p, span, "another source of this stage declares `{name}` differently, as a `{old}`");
         } else if let Some(value) = initializer {
-            match (p.tree[value].constant(), p.tree[id].value) {
-                (Some(new), Some(old)) if new != old => _ = error!(p, span, "another source gives it another value"),
-                (Some(new), _) => p.tree[id].value = Some(new),
-                (None, _) => {
-                    let statement = p.tree.add_stmt(Stmt::Declare(id, initializer));
-                    p.tree.prologue.push(statement);
-                }
-            }
+            initialize_again(p, id, value, span);
         }
         join_places(p, id, &declarator.qualifiers, span);
         p.declare(name, Binding::Variable(id), span);
@@ -182,6 +180,24 @@ impl Glsl<'_> {
             Binding::None => self.builtin_variable(p, name, span),
             _ => None,
         }
+    }
+
+    /// Takes a declaration as that of a limit such as `gl_MaxDrawBuffers`, and says whether it is one. A value that the
+    /// source gives it holds from here on.
+    fn redeclare_limit(&self, p: &mut Parser<'_>, declarator: &Declarator) -> bool {
+        let Declarator { name, span, ty, ref qualifiers, .. } = *declarator;
+        let is_limit = ["gl_Max", "gl_Min"].iter().any(|stem| p.names[name].starts_with(stem));
+        let Some(own) = (is_limit && qualifiers.has(Words::CONST)).then(|| self.builtin(p, name, span)).flatten()
+        else {
+            return false;
+        };
+        p.allow(qualifiers, Words::CONST | Words::PRECISION, &[], "a built-in constant");
+        if ty != p.tree[own].ty {
+            error!(p, span, "this does not match the built-in `const {} {}`", p.spell(p.tree[own].ty), &p.names[name]);
+        } else {
+            p.declare_private(Declarator { initializer: declarator.initializer.or(Some(own)), ..declarator.clone() });
+        }
+        true
     }
 
     /// Takes a declaration as adding to a built-in variable. Says whether there is one of its name.
@@ -201,6 +217,9 @@ impl Glsl<'_> {
         let keys: &[Key] = match old.built_in {
             Some(BuiltIn::FragCoord) => &[Key::Origin, Key::PixelCenter],
             Some(BuiltIn::FragDepth) => &[Key::Depth],
+            Some(BuiltIn::Layer) if qualifiers.layout.has(Key::ViewportRelative) && storage == Storage::Output => {
+                &[Key::ViewportRelative]
+            }
             _ if storage == Storage::Output => &OUTPUT_KEYS[3..],
             _ => &[],
         };
@@ -250,6 +269,18 @@ impl Glsl<'_> {
             },
             Storage::Input if p.function.is_none() => {}
             _ => _ = error!(p, span, "only an output can be made `invariant`, and only outside functions"),
+        }
+    }
+}
+
+/// Takes the initializer of a second declaration of a global.
+fn initialize_again(p: &mut Parser<'_>, id: VarId, value: ExprId, span: Span) {
+    match (p.tree[value].constant(), p.tree[id].value) {
+        (Some(new), Some(old)) if new != old => _ = error!(p, span, "another source gives it another value"),
+        (Some(new), _) => p.tree[id].value = Some(new),
+        (None, _) => {
+            let statement = p.tree.add_stmt(Stmt::Declare(id, Some(value)));
+            p.tree.prologue.push(statement);
         }
     }
 }

@@ -7,6 +7,10 @@ const GEOMETRY: &[Feature] = &[Geometry, StageBlocks, PrimitiveId];
 const GEOMETRY4: &[Feature] = &[Geometry, WholeArrayInputs, InOut, Layouts, ArraysOfArrays, PrimitiveId];
 const TESSELLATION: &[Feature] = &[Tessellation, StageBlocks];
 const ES_SHADER5: &[Feature] = &[Precise, Fma, DynamicBlockIndexing];
+const FLOAT16: &[Feature] = &[Float16, Float16Math, SizedTypeNames];
+const INT16: &[Feature] = &[Int16, Int16Math, SizedTypeNames];
+const INT64: &[Feature] = &[Int64, SizedTypeNames];
+const INT8: &[Feature] = &[Int8, Int8Math, SizedTypeNames];
 
 /// The extensions, without `GL_`, and what each adds. Those that add nothing only lift limits that hachure lacks.
 #[rustfmt::skip]
@@ -59,7 +63,7 @@ pub static EXTENSIONS: Table<&[Feature]> = Table::new(&[
     ("ARB_shader_image_size", &[]),
     ("ARB_shader_precision", &[]),
     ("ARB_shader_stencil_export", &[StencilExport]),
-    ("ARB_shader_storage_buffer_object", &[StorageBlocks, Layouts, Bindings]),
+    ("ARB_shader_storage_buffer_object", &[StorageBlocks, Layouts, Bindings, OpenArrayLength]),
     ("ARB_shader_subroutine", &[Subroutines]),
     ("ARB_shader_texture_image_samples", &[QuerySamples]),
     ("ARB_shader_texture_lod", &[]),
@@ -110,6 +114,7 @@ pub static EXTENSIONS: Table<&[Feature]> = Table::new(&[
     ("EXT_multiview", &[Multiview]),
     ("EXT_nonuniform_qualifier", &[NonUniform, DynamicBlockIndexing]),
     ("EXT_null_initializer", &[NullInitializers]),
+    ("EXT_optional_input_attachment_index", &[UnindexedAttachments]),
     ("EXT_post_depth_coverage", &[]),
     ("EXT_primitive_bounding_box", &[BoundingBox]),
     ("EXT_ray_query", &[RayQueries]),
@@ -122,13 +127,13 @@ pub static EXTENSIONS: Table<&[Feature]> = Table::new(&[
     ("EXT_shader_atomic_float2", &[FloatAtomics]),
     ("EXT_shader_atomic_int64", &[]),
     ("EXT_shader_explicit_arithmetic_types", &[Int8, Int8Math, Int16, Int16Math, Int64, Float16, Float16Math, Double, SizedTypeNames]),
-    ("EXT_shader_explicit_arithmetic_types_float16", &[Float16, Float16Math, SizedTypeNames]),
+    ("EXT_shader_explicit_arithmetic_types_float16", FLOAT16),
     ("EXT_shader_explicit_arithmetic_types_float32", &[SizedTypeNames]),
     ("EXT_shader_explicit_arithmetic_types_float64", &[Double, SizedTypeNames]),
-    ("EXT_shader_explicit_arithmetic_types_int16", &[Int16, Int16Math, SizedTypeNames]),
+    ("EXT_shader_explicit_arithmetic_types_int16", INT16),
     ("EXT_shader_explicit_arithmetic_types_int32", &[SizedTypeNames]),
-    ("EXT_shader_explicit_arithmetic_types_int64", &[Int64, SizedTypeNames]),
-    ("EXT_shader_explicit_arithmetic_types_int8", &[Int8, Int8Math, SizedTypeNames]),
+    ("EXT_shader_explicit_arithmetic_types_int64", INT64),
+    ("EXT_shader_explicit_arithmetic_types_int8", INT8),
     ("EXT_shader_framebuffer_fetch", &[FramebufferFetch]),
     ("EXT_shader_group_vote", &[Vote]),
     ("EXT_shader_image_int64", &[Int64Images]),
@@ -140,10 +145,11 @@ pub static EXTENSIONS: Table<&[Feature]> = Table::new(&[
     ("EXT_shader_non_constant_global_initializers", &[RunTimeGlobals]),
     ("EXT_shader_quad_control", &[Subgroups]),
     ("EXT_shader_realtime_clock", &[Clock]),
-    ("EXT_shader_subgroup_extended_types_float16", &[]),
-    ("EXT_shader_subgroup_extended_types_int16", &[]),
-    ("EXT_shader_subgroup_extended_types_int64", &[]),
-    ("EXT_shader_subgroup_extended_types_int8", &[]),
+    ("EXT_shader_samples_identical", &[SamplesIdentical]),
+    ("EXT_shader_subgroup_extended_types_float16", FLOAT16),
+    ("EXT_shader_subgroup_extended_types_int16", INT16),
+    ("EXT_shader_subgroup_extended_types_int64", INT64),
+    ("EXT_shader_subgroup_extended_types_int8", INT8),
     ("EXT_shader_texture_lod", &[]),
     ("EXT_shadow_samplers", &[ShadowTextures]),
     ("EXT_shared_memory_block", &[SharedBlocks]),
@@ -155,11 +161,13 @@ pub static EXTENSIONS: Table<&[Feature]> = Table::new(&[
     ("EXT_texture_buffer", &[BufferTextures]),
     ("EXT_texture_buffer_object", &[BufferTextures]),
     ("EXT_texture_cube_map_array", &[CubeArrayTextures]),
+    ("EXT_texture_offset_non_const", &[VariableOffsets]),
     ("EXT_texture_query_lod", &[QueryLod]),
     ("EXT_texture_shadow_lod", &[ShadowLod]),
     ("GOOGLE_cpp_style_line_directive", &[]),
     ("GOOGLE_include_directive", &[]),
     ("KHR_blend_equation_advanced", &[AdvancedBlending, Layouts]),
+    ("KHR_compute_shader_derivatives", &[ComputeDerivatives]),
     ("KHR_cooperative_matrix", &[CooperativeMatrices]),
     ("KHR_memory_scope_semantics", &[MemoryScopes]),
     ("KHR_shader_subgroup_arithmetic", &[Subgroups]),
@@ -172,15 +180,17 @@ pub static EXTENSIONS: Table<&[Feature]> = Table::new(&[
     ("KHR_shader_subgroup_shuffle_relative", &[Subgroups]),
     ("KHR_shader_subgroup_vote", &[Subgroups]),
     ("KHR_vulkan_glsl", &[]),
+    ("MESA_shader_integer_functions", &[IntToUnsigned, BitFields]),
+    ("NV_compute_shader_derivatives", &[ComputeDerivatives, NvComputeDerivatives]),
     ("NV_draw_buffers", &[]),
-    ("NV_fragment_shader_barycentric", &[Barycentrics]),
+    ("NV_fragment_shader_barycentric", &[Barycentrics, NvBarycentrics]),
     ("NV_fragment_shader_interlock", &[Interlock]),
-    ("NV_gpu_shader5", &[Int8, Int8Math, Int16, Int16Math, Int64, Float16, Float16Math, Double, SizedTypeNames, Vote, IntToUnsigned, Streams, Precise, Fma, BitFields, BitCasts, Packing, BytePacking, InterpolateAt, SampleQualifier, Gather, DynamicBlockIndexing]),
+    ("NV_gpu_shader5", &[Int8, Int8Math, Int16, Int16Math, Int64, Float16, Float16Math, Double, SizedTypeNames, VariableOffsets, Vote, IntToUnsigned, Streams, Precise, Fma, BitFields, BitCasts, Packing, BytePacking, InterpolateAt, SampleQualifier, Gather, DynamicBlockIndexing]),
     ("NV_image_formats", &[]),
     ("NV_shader_atomic_float", &[FloatAtomics]),
     ("NV_shader_atomic_int64", &[]),
     ("NV_shader_noperspective_interpolation", &[NoPerspective]),
-    ("NV_viewport_array2", &[VertexLayer]),
+    ("NV_viewport_array2", &[VertexLayer, ViewportMasks]),
     ("OES_EGL_image_external", &[ExternalTextures]),
     ("OES_EGL_image_external_essl3", &[ExternalTextures]),
     ("OES_geometry_point_size", &[]),
@@ -209,6 +219,7 @@ pub fn is_unannounced(extension: &str) -> bool {
     extension.starts_with("ANGLE_")
         || extension.starts_with("APPLE_")
         || extension.ends_with("_framebuffer_fetch")
+        || extension.ends_with("_compute_shader_derivatives")
         || extension.starts_with("NV_")
             && !matches!(extension, "NV_image_formats" | "NV_shader_noperspective_interpolation")
 }

@@ -19,7 +19,7 @@ const fn one(scalar: Scalar) -> Ty {
 }
 
 pub const BOOL: Param = Fixed(Ty::BOOL);
-const KNOWN: Param = Passed(Passing::Constant, &INT);
+const KNOWN: Param = Passed(Passing::Known, &INT);
 const MEMORY: Param = Passed(Passing::Atomic, &COMPONENT);
 const COUNTER: Param = Passed(Passing::Address, &Fixed(Ty::AtomicCounter));
 const INPUT: Param = Passed(Passing::Input, &Any);
@@ -181,7 +181,7 @@ pub static FUNCTIONS: Table<Builtin> = Table::new(&[
     ("atomicExchange", update!(ANY_ATOMS, AtomicExchange)), ("atomicExchange", update!(scoped ANY_ATOMS, AtomicExchange)),
     ("atomicCompSwap", Builtin::new(ATOMS, COMPONENT, &[MEMORY, COMPONENT, COMPONENT], Custom(compare_swap)).impure().high()),
     ("atomicCompSwap", Builtin::new(ATOMS, COMPONENT, &[MEMORY, COMPONENT, COMPONENT, KNOWN, KNOWN, KNOWN, KNOWN, KNOWN], Custom(compare_swap)).needs(MemoryScopes).impure().high()),
-    ("atomicLoad", Builtin::new(ANY_ATOMS, COMPONENT, &[MEMORY, KNOWN, KNOWN, KNOWN], Custom(|b, call| scoped_atomic(b, [Op::AtomicLoad; 3], 0, call))).needs(MemoryScopes).impure().high()),
+    ("atomicLoad", Builtin::new(ANY_ATOMS, COMPONENT, &[Passed(Passing::AtomicRead, &COMPONENT), KNOWN, KNOWN, KNOWN], Custom(|b, call| scoped_atomic(b, [Op::AtomicLoad; 3], 0, call))).needs(MemoryScopes).impure().high()),
     ("atomicStore", Builtin::new(ANY_ATOMS, Fixed(Ty::Void), &[MEMORY, COMPONENT, KNOWN, KNOWN, KNOWN], Custom(|b, call| scoped_atomic(b, [Op::AtomicStore; 3], 1, call))).needs(MemoryScopes).impure()),
 
     ("atomicCounter", counter!(&[COUNTER], AtomicLoad).needs(AtomicCounters)),
@@ -255,7 +255,7 @@ fn clock(b: &mut Builder<'_>, scope: Scope, call: Call<'_>) -> Value {
 }
 
 fn barrier(b: &mut Builder<'_>, call: Call<'_>) -> Value {
-    if call.stage == Stages::COMPUTE {
+    if call.stage.contains(Stages::COMPUTE) {
         return control_barrier(b, WORKGROUP_MEMORY);
     }
     let args = [Scope::Workgroup.0, Scope::Invocation.0, 0].map(|word| b.u32(word));
@@ -278,24 +278,20 @@ pub fn memory_barrier(b: &mut Builder<'_>, scope: Scope, memory: u32) -> Value {
     b.emit(Op::MemoryBarrier, TypeId::VOID, &args)
 }
 
-/// The union of some constants that name a scope, or kinds of memory and an ordering.
+/// The union of the constants that name kinds of memory and an ordering.
 fn joined(b: &mut Builder<'_>, parts: &[Value]) -> Value {
-    let word = parts.iter().filter_map(|&part| b.module.consts.as_u32(part)).fold(0, |all, bits| all | bits);
-    // These are only defined under Vulkan's memory model.
-    b.module.vulkan_memory_model |= word > OUTPUT_MEMORY - 1 || parts.len() == 1 && word == Scope::QueueFamily.0;
-    b.u32(word)
+    b.u32(parts.iter().filter_map(|&part| b.module.consts.as_u32(part)).fold(0, |all, bits| all | bits))
 }
 
 fn scoped_barrier(b: &mut Builder<'_>, op: Op, call: Call<'_>) -> Value {
     let (scopes, semantics) = call.args.split_at(call.args.len() - 2);
-    let args: Args = scopes.chunks(1).chain([semantics]).map(|parts| joined(b, parts)).collect();
+    let args: Args = scopes.iter().copied().chain([joined(b, semantics)]).collect();
     b.emit(op, TypeId::VOID, &args)
 }
 
 /// The pointer of an atomic call, its scope, and `count` semantics. Without `more` arguments these are the defaults.
 fn atomic_head(b: &mut Builder<'_>, pointer: Value, more: &[Value], count: usize) -> Args {
-    let mut args =
-        Args::from_slice(&[pointer, if more.is_empty() { b.u32(Scope::Device.0) } else { joined(b, &more[..1]) }]);
+    let mut args = Args::from_slice(&[pointer, more.first().copied().unwrap_or_else(|| b.u32(Scope::Device.0))]);
     args.extend((0..count).map(|index| joined(b, more.get(1 + 2 * index..3 + 2 * index).unwrap_or_default())));
     args
 }

@@ -12,11 +12,13 @@ mod framebuffer;
 mod functions;
 mod lenient;
 mod memory;
+mod memory_model;
 mod placement;
 pub(crate) mod preprocess;
 mod rays;
 mod reference;
 mod special;
+mod spirv_version;
 mod stage;
 mod subgroups;
 mod textures;
@@ -34,14 +36,16 @@ use crate::language::{Block, Declarator, ForeignUse, Language, Site, Word};
 use crate::lower::Program;
 use crate::names::Name;
 use crate::parse::{Dialect, Parser};
-use crate::qualifier::{Layout, Precision, Qualifiers};
-use crate::tree::{ExprId, FunctionId, Storage};
+use crate::qualifier::{Key, Layout, Precision, Qualifiers, Words};
+use crate::tree::{ExprId, FunctionId, Storage, Tree, Variable};
 use crate::ty::{Grade, Length, Texture, Ty, Usage};
 use crate::{Frontend, Input, LooseUniforms, Refused, Span};
-use hachure_ir::{Dim, EntryPoint, Environment, ExecutionModel, Module, Scalar};
+use hachure_ir::{BuiltIn, Dim, EntryPoint, Environment, ExecutionModel, Module, Scalar};
+use memory_model::Coherence;
 use preprocess::Header;
 use rustc_hash::FxHashMap;
 use special::Special;
+use spirv_version::{Late, require_version};
 use std::cell::{Cell, RefCell};
 
 /// The name and the contents of an included file, or why there is none.
@@ -101,7 +105,7 @@ impl Frontend {
     ) -> Result<(), Refused> {
         self.start();
         let (shared, is_vulkan) = (stage::Shared::default(), module.environment == Environment::Vulkan);
-        let (stage, mut last) = (Stages::of(options.model), None);
+        let (stage, mut last, mut coherence) = (Stages::of(options.model), None, Coherence::default());
         for (index, &input) in inputs.iter().enumerate() {
             let header = self.preprocess(input, options, is_vulkan).ok_or(Refused)?;
             if header.extensions.has(Feature::Unsigned) {
@@ -123,36 +127,66 @@ impl Frontend {
                 rules: language.rules(is_vulkan),
                 stage,
             };
-            module.vulkan_memory_model |= header.uses_memory_model;
+            shared.memory_model.set(shared.memory_model.get().or(header.memory_model));
+            coherence.take_in(header.extensions, &self.tokens, &self.space.names);
             let mut p = Parser::new(dialect, &self.tokens, &mut self.space, module);
             language.prepare(&mut p);
             p.read();
             if index + 1 == inputs.len() {
-                last = language.finish(&mut p).map(|main| (main, dialect.rules, header.version));
+                last = language.finish(&mut p).map(|main| (main, dialect.rules, header));
             }
         }
         let space = &mut self.space;
-        let (main, rules, version) = space.report.verdict().and(last.ok_or(Refused))?;
-        let mut program = Program::new(&space.tree, &space.names, &mut space.types, rules, stage);
+        let (main, rules, Header { version, extensions, .. }) = space.report.verdict().and(last.ok_or(Refused))?;
+        let acts_as = if space.tree.input_layout.has(Key::DerivativeGroup) { stage | Stages::FRAGMENT } else { stage };
+        let mut program = Program::new(&space.tree, &space.names, &mut space.types, rules, acts_as);
         let function =
             program.globals(module, Some(loose).filter(|_| is_vulkan)).and_then(|()| program.functions(module, main));
         let function = function.map_err(|error| space.report.refuse(&error))?;
         let mut entry = EntryPoint::new(module.strings.add("main"), options.model, function);
         entry.interface = program.interface;
+        stage::drop_unreached_built_ins(&space.tree, module, &mut entry);
         shared.set_modes(&space.tree, module, &mut entry);
         module.entry_points.push(entry);
+        name_vendor_extensions(module, &space.tree, extensions);
         let may_inputs_alias = stage == Stages::VERTEX && !is_vulkan && !version.is_from(u32::MAX, 300);
-        crate::link::check_locations(module, may_inputs_alias).map_err(|error| space.report.refuse(&error))?;
-        subgroups::check_version(module, options.is_for_spirv).map_err(|error| space.report.refuse(&error))?;
-        memory::lay_out_shared_blocks(module, options.is_for_spirv).map_err(|error| space.report.refuse(&error))?;
-        if module.physical_addressing {
-            memory::align_accesses(module, &|pointer| shared.references.borrow().get(&pointer).map(|each| each.align));
-        }
-        if module.vulkan_memory_model {
-            memory::apply_model(module, options.is_for_spirv).map_err(|error| space.report.refuse(&error))?;
-        }
-        Ok(())
+        crate::link::check_locations(module, may_inputs_alias)
+            .and_then(|()| complete(module, &shared, coherence, options.is_for_spirv))
+            .map_err(|error| space.report.refuse(&error))
     }
+}
+
+/// A source that uses NVIDIA's form of an extension may be meant for a device that has only that.
+fn name_vendor_extensions(module: &mut Module, tree: &Tree, extensions: Features) {
+    let is_barycentric = |variable: &Variable| {
+        variable.qualifiers.has(Words::PERVERTEX)
+            || matches!(variable.built_in, Some(BuiltIn::BaryCoordKHR | BuiltIn::BaryCoordNoPerspKHR))
+    };
+    if extensions.has(Feature::NvBarycentrics) && tree.variables.iter().any(is_barycentric) {
+        module.require_extension("SPV_NV_fragment_shader_barycentric");
+    }
+    if extensions.has(Feature::NvComputeDerivatives) && tree.input_layout.has(Key::DerivativeGroup) {
+        module.require_extension("SPV_NV_compute_shader_derivatives");
+    }
+}
+
+/// Adds what follows from the code of a stage as a whole.
+fn complete(
+    module: &mut Module,
+    stage: &stage::Shared,
+    coherence: Coherence,
+    is_for_spirv: bool,
+) -> hachure_ir::Result<()> {
+    require_version(module, is_for_spirv, Late::Subgroups, || subgroups::first_use(module))?;
+    memory::lay_out_shared_blocks(module, is_for_spirv)?;
+    if module.physical_addressing {
+        memory::align_accesses(module, &|pointer| stage.references.borrow().get(&pointer).map(|each| each.align));
+    }
+    if let Some(span) = stage.memory_model.get().map(Into::into).or_else(|| coherence.first_use(module)) {
+        require_version(module, is_for_spirv, Late::MemoryModel, || Some(span))?;
+        memory_model::apply(module, coherence);
+    }
+    Ok(())
 }
 
 impl Glsl<'_> {
@@ -287,6 +321,7 @@ impl Language for Glsl<'_> {
     }
 
     fn instantiate(&self, p: &mut Parser<'_>, component: Ty, args: &[ExprId], span: Span) -> Ty {
+        self.stage.memory_model.set(self.stage.memory_model.get().or(Some(span)));
         cooperative::instantiate(p, component, args, span)
     }
 

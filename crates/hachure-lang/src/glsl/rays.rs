@@ -27,7 +27,7 @@ const fn of_ray(result: Ty, instruction: Op) -> Builtin {
 /// One that also takes whether the committed intersection is meant, or the candidate.
 macro_rules! of_hit {
     ($result:expr, $op:ident) => {
-        row($result, &[QUERY, Passed(Passing::Constant, &Fixed(Ty::BOOL))], Custom(|b, call| ask(b, Op::$op, call)))
+        row($result, &[QUERY, Passed(Passing::Known, &Fixed(Ty::BOOL))], Custom(|b, call| ask(b, Op::$op, call)))
     };
 }
 

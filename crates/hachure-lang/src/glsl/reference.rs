@@ -1,6 +1,7 @@
 //! Buffer references: pointers into memory that the host names by its address.
 
 use super::Glsl;
+use super::spirv_version::{Late, require_version};
 use crate::Span;
 use crate::builtin::{Builtin, Call};
 use crate::diagnostic::error;
@@ -79,8 +80,10 @@ impl Glsl<'_> {
             error!(p, span, "the buffer reference `{}` is already defined", &p.names[block.name]);
         } else if !align.is_power_of_two() {
             error!(p, span, "an alignment must be a power of two");
-        } else if block.instance.is_some() && p.module.version.0 < 3 {
-            error!(p, span, "a buffer reference can have an instance name only for Vulkan 1.1 and later");
+        } else if let Err(error) =
+            require_version(p.module, true, Late::ReferenceInstances, || block.instance.map(|_| span.into()))
+        {
+            p.report.refuse(&error);
         } else if p.tree.types.members(ty).iter().any(|member| is_open(member.ty)) {
             error!(p, span, "only the last member of a buffer reference can be an array without a length");
         }

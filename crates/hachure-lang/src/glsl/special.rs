@@ -3,11 +3,11 @@
 use super::{cooperative, dot, textures};
 use crate::Span;
 use crate::builtin::Builtin;
-use crate::feature::Stages;
+use crate::feature::{Feature, Stages};
 use crate::names::Name;
 use crate::parse::Parser;
 use crate::tree::{ExprId, Operator};
-use crate::ty::Ty;
+use crate::ty::{Ty, Usage};
 use hachure_ir::{Op, TypeId, ValueKind, lit};
 
 const MAX_PRINTED: usize = 256;
@@ -21,6 +21,7 @@ pub enum Special {
     Promoted(String),
     Cooperative(cooperative::Function),
     Print,
+    SamplesIdentical,
     Transform,
 }
 
@@ -36,6 +37,7 @@ impl Special {
             .or_else(|| core().map(|core| Special::Promoted(core.to_owned())))
             .or_else(|| cooperative::Function::of(text).map(Special::Cooperative))
             .or_else(|| (text == "debugPrintfEXT").then_some(Special::Print))
+            .or_else(|| (text == "textureSamplesIdenticalEXT").then_some(Special::SamplesIdentical))
             .or_else(|| (text == "ftransform").then_some(Special::Transform))
     }
 
@@ -48,6 +50,7 @@ impl Special {
             Special::Promoted(core) => p.call_by_name(&core, args, span),
             Special::Cooperative(function) => cooperative::call(p, function, args, span),
             Special::Print => print(p, args, span),
+            Special::SamplesIdentical => samples_identical(p, args, span),
             Special::Transform => (args.is_empty() && p.stage == Stages::VERTEX).then(|| transform(p, span)),
         }
     }
@@ -63,6 +66,18 @@ fn print(p: &mut Parser<'_>, args: &[ExprId], span: Span) -> Option<ExprId> {
     let has_format = matches!(p.tree[format].constant()?.kind(), ValueKind::String(_));
     (has_format && values.iter().all(|&value| p.tree[value].ty.id().is_numeric()))
         .then(|| p.call_code(&PRINT, Ty::Void, args, span))
+}
+
+/// Always false, which the extension allows: it only means that the samples may differ.
+fn samples_identical(p: &mut Parser<'_>, args: &[ExprId], span: Span) -> Option<ExprId> {
+    static NOT_KNOWN: Builtin = Builtin::code(|b, _| b.bool(false));
+    let &[sampler, position] = args else { return None };
+    let Ty::Texture(texture) = p.tree[sampler].ty else { return None };
+    (texture.is_multisampled && texture.usage == Usage::Sampled).then(|| {
+        p.require(Feature::SamplesIdentical, span, "`textureSamplesIdenticalEXT`");
+        let position = p.coerce(position, Ty::INT.with_lanes(2 + u32::from(texture.is_arrayed)));
+        p.call_code(&NOT_KNOWN, Ty::BOOL, &[sampler, position], span)
+    })
 }
 
 fn transform(p: &mut Parser<'_>, span: Span) -> ExprId {

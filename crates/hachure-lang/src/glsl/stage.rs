@@ -18,7 +18,9 @@ use hachure_ir::{
 use rustc_hash::FxHashMap;
 use std::cell::{Cell, RefCell};
 
-const SIZES: &[Key] = &[
+/// What a compute shader can say of its workgroups.
+const WORKGROUP: &[Key] = &[
+    Key::DerivativeGroup,
     Key::LocalSize(0),
     Key::LocalSize(1),
     Key::LocalSize(2),
@@ -26,6 +28,7 @@ const SIZES: &[Key] = &[
     Key::LocalSizeId(1),
     Key::LocalSizeId(2),
 ];
+const SIZES: &[Key] = WORKGROUP.split_at(1).1;
 
 /// The primitives that a geometry shader takes, with their vertices.
 pub const GEOMETRY_INPUTS: [(Mode, u32); 5] = [
@@ -47,6 +50,8 @@ pub struct Shared {
     sizes: Cell<[Option<Value>; 3]>,
     /// The strides that have been declared, by transform feedback buffer.
     pub strides: RefCell<FxHashMap<u32, u32>>,
+    /// The first pragma or type that asks for Vulkan's memory model.
+    pub memory_model: Cell<Option<Span>>,
     /// The buffer references, by their types.
     pub references: RefCell<FxHashMap<TypeId, Reference>>,
 }
@@ -94,20 +99,15 @@ impl Shared {
                 _ => entry.set_mode(Mode::OutputVertices, &[lit(value)]),
             }
         }
-        let is_used = |built_in| {
-            self.built_ins
-                .borrow()
-                .iter()
-                .any(|&id| tree[id].built_in == Some(built_in) && tree[id].facts.contains(Facts::USED))
-        };
+        let is_used = |built_in| module.globals().any(|(_, global)| global.decorations.built_in() == Some(built_in));
         let (stage, is_vulkan) = (Stages::of(entry.model), module.environment == Environment::Vulkan);
         let implied = [
             (
                 stage == Stages::FRAGMENT && !input.has(Key::Origin),
                 if is_vulkan { Mode::OriginUpperLeft } else { Mode::OriginLowerLeft },
             ),
-            (is_used(BuiltIn::FragDepth), Mode::DepthReplacing),
-            (is_used(BuiltIn::FragStencilRefEXT), Mode::StencilRefReplacingEXT),
+            (stage == Stages::FRAGMENT && is_used(BuiltIn::FragDepth), Mode::DepthReplacing),
+            (stage == Stages::FRAGMENT && is_used(BuiltIn::FragStencilRefEXT), Mode::StencilRefReplacingEXT),
             (input.has(Key::PostDepthCoverage), Mode::EarlyFragmentTests),
             (stage == Stages::EVALUATION && !input.has(Key::Spacing), Mode::SpacingEqual),
             (stage == Stages::EVALUATION && !input.has(Key::Winding), Mode::VertexOrderCcw),
@@ -128,6 +128,24 @@ impl Shared {
     }
 }
 
+/// Leaves out the built-ins that only functions which are never called use. One may need a feature of the device, or
+/// change how the stage runs.
+pub fn drop_unreached_built_ins(tree: &Tree, module: &mut Module, entry: &mut EntryPoint) {
+    if tree.functions.len() == 1 {
+        return;
+    }
+    entry.interface.retain(|&id| {
+        let decorations = &module[id].decorations;
+        let is_needed = decorations.built_in().is_none_or(|built_in| built_in == BuiltIn::Position)
+            || decorations.has(Decoration::Offset)
+            || module.functions().any(|(_, function)| function.body.operands().contains(&id.into()));
+        if !is_needed {
+            module.remove_global(id);
+        }
+        is_needed
+    });
+}
+
 impl Glsl<'_> {
     /// Qualifiers that stand alone, such as `layout(triangles) in;`.
     pub(super) fn defaults(&self, p: &mut Parser<'_>, qualifiers: &Qualifiers) {
@@ -135,7 +153,7 @@ impl Glsl<'_> {
         let keys: &[Key] = match (words, p.stage) {
             _ if p.function.is_some() => &[],
             (Words::UNIFORM | Words::BUFFER | Words::SHARED, _) => &[Key::Packing, Key::RowMajor],
-            (Words::IN, Stages::COMPUTE) => SIZES,
+            (Words::IN, Stages::COMPUTE) => WORKGROUP,
             (Words::IN, Stages::FRAGMENT) => {
                 &[Key::EarlyTests, Key::PostDepthCoverage, Key::Interlock, Key::FullQuads, Key::QuadDerivatives]
             }
@@ -214,6 +232,7 @@ impl Glsl<'_> {
         } else if let Some(example) = missing.filter(|_| p.report.errors == 0) {
             error!(p, span, "a {} shader needs a declaration such as `{example}`", p.stage.name());
         }
+        check_derivative_group(p, span);
         for &id in self.stage.built_ins.borrow().iter() {
             let variable = &p.tree[id];
             if matches!(variable.built_in, Some(BuiltIn::ClipDistance | BuiltIn::CullDistance))
@@ -223,6 +242,23 @@ impl Glsl<'_> {
                 error!(p, variable.span, "`{}` has at most {MAX_DISTANCES} elements", &p.names[variable.name]);
             }
         }
+    }
+}
+
+/// Derivatives are taken among four invocations, so a workgroup must divide into such groups.
+fn check_derivative_group(p: &mut Parser<'_>, span: Span) {
+    let layout = &p.tree.input_layout;
+    let Some(group) = layout.get(Key::DerivativeGroup) else { return };
+    // A size that can be specialized is the host's to get right.
+    let size =
+        |axis| if layout.has(Key::LocalSizeId(axis)) { 4 } else { layout.get(Key::LocalSize(axis)).unwrap_or(1) % 4 };
+    let [x, y, z] = [0, 1, 2].map(size);
+    match Mode(group) {
+        Mode::DerivativeGroupQuadsKHR if (x | y) % 2 != 0 => {
+            _ = error!(p, span, "derivatives in quads need a workgroup of even width and height")
+        }
+        _ if x * y * z % 4 != 0 => _ = error!(p, span, "derivatives need a workgroup whose size is a multiple of 4"),
+        _ => {}
     }
 }
 

@@ -1,6 +1,7 @@
 //! The functions whose names start with `subgroup`.
 
 use super::functions::{ALL_MEMORY, BOOL, action, fence, memory_barrier, ordering};
+use super::spirv_version::find_instruction;
 use crate::builtin::Code::Custom;
 use crate::builtin::Param::{self, *};
 use crate::builtin::common::*;
@@ -11,7 +12,9 @@ use crate::lower::by_kind;
 use crate::names::Table;
 use crate::ty::Ty;
 use hachure_ir::grammar::semantics::*;
-use hachure_ir::{Args, Builder, GroupOperation, Module, Op, Result, Scalar, Scope, TypeId, Value, bail, lit};
+use hachure_ir::{
+    Args, Builder, BuiltIn, Capability, GroupOperation, Inst, Module, Op, Scalar, Scope, Span, TypeId, Value, lit,
+};
 
 const MASK: Param = vector(Scalar::U32, 4);
 const KNOWN_UINT: Param = Passed(Passing::Constant, &UINT);
@@ -133,13 +136,19 @@ fn subgroup_barrier(b: &mut Builder<'_>, _: Call<'_>) -> Value {
     b.emit(Op::ControlBarrier, TypeId::VOID, &[scope, scope, semantics])
 }
 
-/// Refuses subgroup operations in a version of SPIR-V that has none.
-pub fn check_version(module: &Module, is_for_spirv: bool) -> Result<()> {
-    let is_late = |op| (Op::GroupNonUniformElect..=Op::GroupNonUniformQuadSwap).contains(&op);
-    if !is_for_spirv || module.version.0 >= 3 || !module.has_op(is_late) {
-        return Ok(());
-    }
-    let first = |body: &hachure_ir::Body| body.iter().find(|inst| is_late(inst.op)).map(|inst| body.span(inst.id));
-    let span = module.functions().find_map(|(_, function)| first(&function.body));
-    bail!(span.unwrap_or(hachure_ir::Span::NONE), "SPIR-V has subgroup operations only for Vulkan 1.1 and later");
+/// The place of a subgroup operation or variable, other than those of `GL_ARB_shader_ballot`.
+pub fn first_use(module: &Module) -> Option<Span> {
+    let is_operation = |inst: Inst<'_>| match inst.op {
+        Op::ControlBarrier | Op::MemoryBarrier => module.consts.as_u32(inst.args[0]) == Some(Scope::Subgroup.0),
+        Op::GroupNonUniformRotateKHR | Op::GroupNonUniformQuadAllKHR | Op::GroupNonUniformQuadAnyKHR => true,
+        op => (Op::GroupNonUniformElect..=Op::GroupNonUniformQuadSwap).contains(&op),
+    };
+    let has_ballots = module.capabilities.contains(&Capability::SubgroupBallotKHR);
+    let is_variable = |built_in| match built_in {
+        BuiltIn::NumSubgroups | BuiltIn::SubgroupId => true,
+        BuiltIn::SubgroupSize | BuiltIn::SubgroupLocalInvocationId => !has_ballots,
+        _ => false,
+    };
+    let variable = module.globals().find(|(_, global)| global.decorations.built_in().is_some_and(is_variable));
+    find_instruction(module, &is_operation).or(variable.map(|(_, global)| global.span))
 }

@@ -7,7 +7,7 @@ use crate::diagnostic::error;
 use crate::feature::Feature;
 use crate::names::Name;
 use crate::parse::Parser;
-use crate::qualifier::Key;
+use crate::qualifier::{Key, Words};
 use crate::tree::ExprId;
 use crate::ty::{Texture, Ty};
 use hachure_ir::Dim;
@@ -145,6 +145,12 @@ pub fn image_atomic(p: &mut Parser<'_>, name: &str, args: &[ExprId], span: Span)
     {
         error!(p, span, "an atomic function needs an image with one channel of 32 or 64 bits, not `{}`", format.name);
     }
+    let forbidding = match name {
+        "atomicLoad" => Words::WRITEONLY,
+        "atomicStore" => Words::READONLY,
+        _ => Words::READONLY | Words::WRITEONLY,
+    };
+    p.check_image_qualifiers(args[0], forbidding, span);
     let texel = p.texture_call(Action::Point, Extras::empty(), place, span)?;
     p.call_by_name(name, &[&[texel], rest].concat(), span)
 }

@@ -37,7 +37,7 @@ impl Glsl<'_> {
         let layout = &mut declarator.qualifiers.layout;
         match element {
             Ty::AtomicCounter => self.place_counters(layout, p.tree.types.summary(ty).scalars),
-            Ty::Texture(texture) => check_texture(p, texture, layout, span),
+            Ty::Texture(texture) => check_texture(p, texture, ty != element, layout, span),
             _ => {}
         }
         if p.has(Feature::Vulkan) {
@@ -58,11 +58,12 @@ impl Glsl<'_> {
     }
 }
 
-fn check_texture(p: &mut Parser<'_>, texture: Texture, layout: &mut Layout, span: Span) {
+fn check_texture(p: &mut Parser<'_>, texture: Texture, is_array: bool, layout: &mut Layout, span: Span) {
     if let Some(size) = layout.get(Key::TexelSize) {
         layout.set(Key::Format, format_of_size(size, texture.scalar).0);
     }
-    if texture.dim() == Dim::SubpassData && !layout.has(Key::InputAttachment) {
+    let needs_index = is_array || !p.has(Feature::UnindexedAttachments);
+    if texture.dim() == Dim::SubpassData && needs_index && !layout.has(Key::InputAttachment) {
         error!(p, span, "a subpass input needs `layout(input_attachment_index = N)`");
     } else if layout.get(Key::Format).is_some_and(|format| component_of(format) != texture.scalar) {
         error!(p, span, "this format does not fit a `{}`", p.spell(Ty::Texture(texture)));

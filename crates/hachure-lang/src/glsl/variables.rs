@@ -105,6 +105,7 @@ pub static VARIABLES: Table<Row> = Table::new(&[
     ("gl_ViewportIndex", output(Ty::INT, GEOMETRY, B::ViewportIndex, Viewports)),
     ("gl_ViewportIndex", output(Ty::INT, LAST, B::ViewportIndex, VertexLayer)),
     ("gl_ViewportIndex", input(Ty::INT, FRAGMENT, B::ViewportIndex, Viewports)),
+    ("gl_ViewportMask", array(fixed(1), output(Ty::INT, LAST, B::ViewportMaskNV, ViewportMasks))),
 
     ("gl_FragCoord", input(VEC4, FRAGMENT, B::FragCoord, Always)),
     ("gl_FrontFacing", input(Ty::BOOL, FRAGMENT, B::FrontFacing, Always)),

@@ -24,7 +24,7 @@ pub const NEVER: u32 = u32::MAX;
 #[rustfmt::skip]
 const HISTORY: &[(u32, u32, &[Feature])] = &[
     (110, 300, &[Derivatives, Textures3D, ShadowTextures, FragDepth]),
-    (110, NEVER, &[Textures1D, RectangleTextures, RunTimeGlobals, OpenArrays]),
+    (110, NEVER, &[Textures1D, RectangleTextures, RunTimeGlobals, OpenArrays, StructValues]),
     (120, 100, &[Invariant, MatrixFromMatrix]),
     (120, 300, &[NonSquareMatrices, FloatSuffix, ArrayValues, ArrayResults, ArrayLength, Centroid]),
     (120, NEVER, &[IntToFloat, UniformInitializers]),
@@ -47,7 +47,7 @@ const HISTORY: &[(u32, u32, &[Feature])] = &[
     (420, 310, &[Bindings, AnyQualifierOrder, AtomicCounters, Images]),
     (420, NEVER, &[VectorLength, ScalarSwizzles, InitializerLists, RunTimeConstants]),
     (430, 310, &[ArraysOfArrays, StorageBlocks, Compute]),
-    (430, NEVER, &[QueryLevels]),
+    (430, NEVER, &[QueryLevels, OpenArrayLength]),
     (440, NEVER, &[EnhancedLayouts, MemberOffsets]),
     (450, 310, &[IntegerMix, HelperInvocation]),
     (450, NEVER, &[DerivativeControl, CullDistance, QuerySamples]),
@@ -110,7 +110,7 @@ impl Version {
     }
 
     /// Whether an extension's vendor serves this profile.
-    fn offers(self, extension: &str) -> bool {
+    pub fn offers(self, extension: &str) -> bool {
         let is_foreign = if self.is_es() {
             extension.starts_with("ARB") || extension.starts_with("AMD")
         } else {

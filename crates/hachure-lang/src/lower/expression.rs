@@ -54,7 +54,7 @@ impl Lowerer<'_, '_> {
                 self.enter(target);
                 self.pointer(&place)
             }
-            ExprKind::RunTimeLength(array) => self.run_time_length(array),
+            ExprKind::LateLength(array) => self.late_length(array),
             ExprKind::Error | ExprKind::Output { .. } => unreachable!("this has no value"),
         }
     }

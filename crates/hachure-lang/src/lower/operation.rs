@@ -41,7 +41,7 @@ fn apply(b: &mut Builder<'_>, operation: Operation, call: Call<'_>) -> Value {
         Operation::Op(op) => b.emit(op, result, args),
         Operation::Texture(form) => texture::lower(b, form, call),
         Operation::Builtin(builtin) => match builtin.code {
-            Code::Derivative(_) if args[0].is_const() => b.number(result, 0.0),
+            Code::Derivative(_) if args[0].is_const() || !call.has_neighbours() => b.number(result, 0.0),
             // Vulkan has derivatives only of 32-bit floats.
             Code::Derivative(op) if result.bits() == 16 => {
                 let wide = b.convert(args[0], Scalar::F32);

@@ -166,8 +166,16 @@ impl Lowerer<'_, '_> {
         self.b.store(pointer, value);
     }
 
-    /// The length of the array that ends a buffer.
-    pub fn run_time_length(&mut self, array: ExprId) -> Value {
+    /// The length of an array that was declared without one.
+    pub fn late_length(&mut self, array: ExprId) -> Value {
+        if let ExprKind::Variable(id) = self.tree[array].kind {
+            let ty = self.plain(self.tree[id].ty);
+            let Some(len) = self.b.module.part_count(ty) else {
+                self.program.fail(self.tree[array].span.into(), "the length of this array is not known");
+                return self.b.i32(0);
+            };
+            return self.b.i32(len as i32);
+        }
         let mut place = self.place(array);
         let member = place.path.pop().and_then(|index| self.b.module.consts.as_u32(index)).expect("a member");
         self.enter(array);

@@ -6,8 +6,8 @@ use crate::qualifier::{Key, Qualifiers, Words, packing};
 use crate::ty::{Contents, Length, Ty, Types, Usage};
 use hachure_ir::layout::{Extent, Major, Rules, align_up};
 use hachure_ir::{
-    Decoration, Decorations, Dim, Environment, Error, Foreign, ImageFormat, ImageType, Member, Module, Op, Scalar,
-    Struct, Type, TypeId, Value, sort_by_key,
+    Capability, Decoration, Decorations, Dim, Environment, Error, Foreign, ImageFormat, ImageType, Member, Module, Op,
+    Scalar, Struct, Type, TypeId, Value, sort_by_key,
 };
 use rustc_hash::FxHashMap;
 
@@ -92,7 +92,8 @@ const WORD_DECORATIONS: [(Words, Decoration); 12] = [
     (Words::PATCH, Decoration::Patch),
     (Words::PERVERTEX, Decoration::PerVertexKHR),
     (Words::INVARIANT, Decoration::Invariant),
-    (Words::COHERENT, Decoration::Coherent),
+    // GLSL takes what is volatile to be coherent too, and SPIR-V does not.
+    (Words::COHERENT.union(Words::VOLATILE), Decoration::Coherent),
     (Words::VOLATILE, Decoration::Volatile),
     (Words::RESTRICT, Decoration::Restrict),
     (Words::READONLY, Decoration::NonWritable),
@@ -122,6 +123,10 @@ impl Maker<'_> {
                 Key::XfbOffset => Decoration::Offset,
                 Key::Offset if self.types.innermost(ty) == Ty::AtomicCounter => Decoration::Offset,
                 Key::Stream => Decoration::Stream,
+                Key::ViewportRelative => {
+                    decorations.push(Decoration::ViewportRelativeNV, &[]);
+                    continue;
+                }
                 _ => continue,
             };
             decorations.push(decoration, &[value]);
@@ -139,7 +144,11 @@ impl Maker<'_> {
             Ty::Atomic | Ty::AtomicCounter => numeric(TypeId::U32),
             Ty::Sampler => opaque(self.module.types.intern(Type::Sampler)),
             Ty::Foreign(id) => opaque(id),
-            Ty::AccelerationStructure => opaque(foreign_type(self.module, Op::TypeAccelerationStructureKHR, &[])),
+            Ty::AccelerationStructure => {
+                // Ray tracing would allow the type too, and is another feature of a device.
+                self.module.require(Capability::RayQueryKHR);
+                opaque(foreign_type(self.module, Op::TypeAccelerationStructureKHR, &[]))
+            }
             Ty::RayQuery => opaque(foreign_type(self.module, Op::TypeRayQueryKHR, &[])),
             Ty::Texture(texture) => {
                 let dim = if texture.stands_in_as_2d(self.module) { Dim::Dim2D } else { texture.dim() };
@@ -174,7 +183,9 @@ impl Maker<'_> {
         let (element, extent) = self.make(array.element, setting);
         let (len, count) = match array.length {
             Length::Fixed(len) | Length::Open(len) => (Some(self.module.consts.u32(len.max(1))), len.max(1)),
-            Length::Spec(value) => (Some(value), self.module.consts.default_bits(value).unwrap_or(1) as u32),
+            Length::Spec(value) => {
+                (Some(value), (self.module.consts.default_bits(value).unwrap_or(1) as i32).max(1) as u32)
+            }
             Length::RunTime => (None, 1),
         };
         let rules = setting.rules.filter(|_| !self.types.is_block(ty));

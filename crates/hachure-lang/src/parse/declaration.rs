@@ -215,9 +215,7 @@ impl Parser<'_> {
     pub(super) fn initialized_declarator(&mut self, qualifiers: &Qualifiers, base: Ty) -> Parsed<Declarator> {
         let mut declarator = self.declarator(qualifiers, base)?;
         if self.eat(Kind::Assign) {
-            if self.tree.types.contains(declarator.ty, Contents::ARRAY) {
-                self.require(Feature::ArrayValues, declarator.span, "an initializer for an array");
-            }
+            self.check_copy(declarator.ty, declarator.span, "an initializer for an array");
             // The name is declared even if its initializer is broken, so that its uses are no errors.
             let value = self.initializer(declarator.ty);
             let value = value.inspect_err(|_| self.scopes.bind(declarator.name, Binding::Unknown))?;

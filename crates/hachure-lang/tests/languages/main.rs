@@ -1,5 +1,6 @@
 //! Runs source text on the reference evaluator, before and after optimization, and checks what is refused.
 
+mod declarations;
 mod encodings;
 mod glsl;
 mod limits;

@@ -1,5 +1,6 @@
 //! GLSL input through the library, to every target, judged by the Khronos tools and by drivers.
 
+mod accepted;
 mod extensions;
 mod linking;
 mod programs;

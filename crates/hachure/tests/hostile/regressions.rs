@@ -147,7 +147,7 @@ fn what_no_driver_would_take_is_refused() {
         ("layout(rgba8ui) uniform uimage2D i; void main() { imageAtomicAdd(i, ivec2(0), 1u); }", "not `rgba8ui`"),
         ("layout(constant_id = 0) const int N = 0; buffer B { float a[1 / N]; }; void main() {}", "is undefined"),
         ("layout(stream = 1) out float x; void main() {}", "only a geometry shader"),
-        ("layout(constant_id = 0) const int N = 1; float a[N - 1]; void main() {}", "positive by default"),
+        ("layout(constant_id = 0) const int N = 0; float a[N]; void main() {}", "positive by default"),
         (
             "layout(location = 0) in vec4 a; layout(location = 0, component = 0) in int b; void main() { gl_Position = a * b; }",
             "two attributes",

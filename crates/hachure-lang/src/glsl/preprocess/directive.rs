@@ -33,7 +33,7 @@ impl Preprocessor<'_> {
             "extension" => self.change_header(span, Self::extension),
             "include" => self.include(span),
             "line" => self.line(span),
-            "pragma" => self.pragma(),
+            "pragma" => self.pragma(span),
             "error" => {
                 let text = self.rest_of_line();
                 error!(self, span, "#error {text}");
@@ -175,11 +175,11 @@ impl Preprocessor<'_> {
         self.end_line();
     }
 
-    fn pragma(&mut self) {
+    fn pragma(&mut self, span: Span) {
         match self.rest_of_line().split_whitespace().collect::<String>().as_str() {
             "once" => self.read_once.push(self.file.name.clone()),
             "STDGLinvariant(all)" => self.header.is_all_invariant = true,
-            "use_vulkan_memory_model" => self.header.uses_memory_model = true,
+            "use_vulkan_memory_model" => self.header.memory_model = Some(span),
             _ => {}
         }
     }

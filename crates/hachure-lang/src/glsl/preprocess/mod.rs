@@ -25,7 +25,8 @@ pub struct Header {
     /// What the enabled extensions add.
     pub extensions: Features,
     pub is_all_invariant: bool,
-    pub uses_memory_model: bool,
+    /// The pragma that asks for Vulkan's memory model.
+    pub memory_model: Option<Span>,
 }
 
 /// A text that is being read.
@@ -88,7 +89,7 @@ impl Header {
         version: Version::DEFAULT,
         extensions: Features::of(&[]),
         is_all_invariant: false,
-        uses_memory_model: false,
+        memory_model: None,
     };
 
     fn continues_comments(&self) -> bool {

@@ -1,0 +1,37 @@
+//! Refuses what the version of SPIR-V that was asked for cannot hold.
+
+use hachure_ir::{Error, Inst, Module, Result, Span, Version};
+
+/// Something that SPIR-V 1.0 lacks.
+#[derive(Clone, Copy)]
+pub enum Late {
+    Subgroups,
+    MemoryModel,
+    ReferenceInstances,
+    SharedBlocks,
+}
+
+/// Fails if the module is to be SPIR-V that is too old for a feature, and `first_use` finds a use of it.
+pub fn require_version(
+    module: &Module,
+    is_for_spirv: bool,
+    feature: Late,
+    first_use: impl FnOnce() -> Option<Span>,
+) -> Result<()> {
+    let (since, vulkan, what) = match feature {
+        Late::Subgroups => (Version(3), "1.1", "subgroup operations"),
+        Late::MemoryModel => (Version(3), "1.1", "Vulkan's memory model"),
+        Late::ReferenceInstances => (Version(3), "1.1", "buffer references with an instance name"),
+        Late::SharedBlocks => (Version(4), "1.2", "shared blocks"),
+    };
+    match (is_for_spirv && module.version < since).then(first_use).flatten() {
+        Some(span) => Err(Error::new(span, format_args!("SPIR-V has {what} only for Vulkan {vulkan} and later"))),
+        None => Ok(()),
+    }
+}
+
+/// The place of the first instruction that passes a test.
+pub fn find_instruction(module: &Module, test: &dyn Fn(Inst<'_>) -> bool) -> Option<Span> {
+    let mut bodies = module.functions().map(|(_, function)| &function.body);
+    bodies.find_map(|body| body.iter().find(|&inst| test(inst)).map(|inst| body.span(inst.id)))
+}
