@@ -221,7 +221,7 @@ impl Features {
 bitflags::bitflags! {
     /// The points on which languages behave differently.
     #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-    pub struct Rules: u16 {
+    pub struct Rules: u32 {
         /// Precision is part of a type, and a literal takes the type that its place needs.
         const GRADED_TYPES = 1;
         /// Precision qualifiers have an effect.
@@ -252,6 +252,10 @@ bitflags::bitflags! {
         const WRITABLE_INPUTS = 1 << 13;
         /// The overload that is called must fit no argument worse than another does.
         const DOMINANT_OVERLOADS = 1 << 14;
+        /// A unary plus gives its operand itself, so it can be assigned.
+        const TRANSPARENT_PLUS = 1 << 15;
+        /// `continue` cannot leave a `switch`.
+        const CLOSED_SWITCHES = 1 << 16;
     }
 }
 

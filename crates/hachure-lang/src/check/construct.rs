@@ -62,6 +62,11 @@ impl Parser<'_> {
     fn construct_aggregate(&mut self, mut ty: Ty, args: &[ExprId], span: Span) -> Result<ExprId, String> {
         let mut count = self.tree.types.members(ty).len();
         if let Some(array) = self.tree.types.as_array(ty) {
+            if let [whole] = *args
+                && self.is_regraded(self.tree[whole].ty, ty)
+            {
+                return Ok(self.apply(Operation::Convert, ty, args, span));
+            }
             count = match array.length {
                 Length::Fixed(len) => len as usize,
                 Length::Open(_) => args.len().max(1),
@@ -82,6 +87,13 @@ impl Parser<'_> {
         });
         let parts: Parts = coerced.collect();
         Ok(self.apply(Operation::Construct, ty, &parts, span))
+    }
+
+    /// Whether two arrays differ at most in their precision, where that is part of a type.
+    fn is_regraded(&self, from: Ty, to: Ty) -> bool {
+        let full = |ty| if let Ty::Numeric(id, _) = ty { Ty::of(id) } else { ty };
+        let outline = |ty| self.tree.types.as_array(ty).map(|array| (full(array.element), array.length));
+        self.follows(Rules::GRADED_TYPES) && outline(from) == outline(to)
     }
 
     fn construct_numeric(&mut self, ty: Ty, args: &[ExprId], span: Span) -> Result<ExprId, String> {

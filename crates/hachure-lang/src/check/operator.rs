@@ -184,6 +184,10 @@ impl Parser<'_> {
         let is_number = ty.id().is_numeric() && !ty.id().is_bool();
         match kind {
             Kind::Step(operator) => self.step(operator, operand, false, span),
+            Kind::Operator(Operator::Add) if is_number && self.follows(Rules::TRANSPARENT_PLUS) => {
+                self.tree[operand].span = span;
+                operand
+            }
             Kind::Operator(Operator::Add) if is_number => self.apply(Operation::Convert, ty, &[operand], span),
             Kind::Operator(Operator::Subtract) if is_number => match self.known(operand) {
                 Some(value) if ty.id().is_float() => self.replace_number(operand, ty, -value, span),

@@ -93,7 +93,8 @@ pub struct Parser<'a> {
     at: usize,
     nesting: u32,
     loops: u32,
-    switches: u32,
+    /// How many loops were open at the start of the innermost `switch`, if there is one.
+    loops_around_switch: Option<u32>,
 }
 
 impl<'a> Parser<'a> {
@@ -130,7 +131,7 @@ impl<'a> Parser<'a> {
             at: 0,
             nesting: 0,
             loops: 0,
-            switches: 0,
+            loops_around_switch: None,
         }
     }
 

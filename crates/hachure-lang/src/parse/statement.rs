@@ -212,7 +212,7 @@ impl Parser<'_> {
         let selector = self.parenthesized(Self::expression)?;
         let selector = self.integer(selector, "the selector of a `switch`");
         let (ty, mut labels) = (self.tree[selector].ty, FxHashSet::default());
-        self.switches += 1;
+        let outer = self.loops_around_switch.replace(self.loops);
         let body = self.gather(|p| {
             p.each_in_braces(|p| match p.meaning(p.token()) {
                 Meaning::Keyword(Keyword::Case | Keyword::Default) => p.label(ty, &mut labels),
@@ -220,7 +220,7 @@ impl Parser<'_> {
                 _ => p.statement(),
             })
         });
-        self.switches -= 1;
+        self.loops_around_switch = outer;
         let body = body?;
         // A variable of one case is in scope in the next, so it is declared before the switch.
         let statements = self.tree.stmts_of(body).to_vec();
@@ -261,7 +261,7 @@ impl Parser<'_> {
         let statement = match keyword {
             Keyword::Return => self.return_statement(span)?,
             Keyword::Break => {
-                if self.loops + self.switches == 0 {
+                if self.loops == 0 && self.loops_around_switch.is_none() {
                     error!(self, span, "`break` must be inside a loop or a `switch`");
                 }
                 Stmt::Break
@@ -269,6 +269,9 @@ impl Parser<'_> {
             Keyword::Continue => {
                 if self.loops == 0 {
                     error!(self, span, "`continue` must be inside a loop");
+                } else if self.follows(Rules::CLOSED_SWITCHES) && self.loops_around_switch == Some(self.loops) {
+                    self.pedantic(span, "`continue` cannot leave a `switch`")
+                        .help("set a flag, and test it after the `switch`");
                 }
                 Stmt::Continue
             }

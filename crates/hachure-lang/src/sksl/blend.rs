@@ -6,15 +6,22 @@
 use crate::builtin::{Builtin, Call, Code, Param};
 use crate::names::Table;
 use crate::ty::Ty;
-use hachure_ir::{Builder, Op, TypeId, Value};
+use hachure_ir::{Builder, Op, Scalar, TypeId, Value};
 
+/// A function of the source and the destination. One that serves several modes takes a vector to `choose` by first.
 macro_rules! mode {
     (|$c:ident| $body:expr) => {
+        mode!(@ [], |$c, _choice| $body)
+    };
+    (choose by $lanes:literal, |$c:ident, $choice:ident| $body:expr) => {
+        mode!(@ [$lanes], |$c, $choice| $body)
+    };
+    (@ [$($lanes:literal)?], |$c:ident, $choice:ident| $body:expr) => {
         Builtin::fixed(
             Ty::half(4),
-            &[Param::Fixed(Ty::half(4)), Param::Fixed(Ty::half(4))],
+            &[$(Param::Fixed(Ty::half($lanes)),)? Param::Fixed(Ty::half(4)), Param::Fixed(Ty::half(4))],
             Code::Custom(|b, call| {
-                let $c = &mut Colors::new(b, &call);
+                let ($c, $choice) = (&mut Colors::new(b, &call), call.args[0]);
                 $body
             }),
         )
@@ -45,16 +52,19 @@ pub static FUNCTIONS: Table<Builtin> = Table::new(&[
     ("blend_src_atop", mode!(|c| c.porter_duff(Inside, Outside))),
     ("blend_dst_atop", mode!(|c| c.porter_duff(Outside, Inside))),
     ("blend_xor", mode!(|c| c.porter_duff(Outside, Outside))),
+    ("blend_porter_duff", mode!(choose by 4, |c, factors| c.weighted_sum(factors))),
     ("blend_plus", mode!(|c| c.plus())),
     ("blend_modulate", mode!(|c| c.op(Op::FMul, c.src, c.dst))),
     ("blend_screen", mode!(|c| c.screen())),
     ("blend_darken", mode!(|c| c.extreme(Op::FMin))),
+    ("blend_darken", mode!(choose by 1, |c, sign| c.signed_extreme(sign))),
     ("blend_lighten", mode!(|c| c.extreme(Op::FMax))),
     ("blend_multiply", mode!(|c| c.compose(|c, [s, _, d, _]| c.op(Op::FMul, s, d)))),
     ("blend_difference", mode!(|c| c.compose(Colors::difference))),
     ("blend_exclusion", mode!(|c| c.compose(Colors::exclusion))),
     ("blend_hard_light", mode!(|c| c.compose(Colors::hard_light))),
-    ("blend_overlay", mode!(|c| c.compose(|c, [s, sa, d, da]| c.hard_light([d, da, s, sa])))),
+    ("blend_overlay", mode!(|c| c.compose(Colors::overlay))),
+    ("blend_overlay", mode!(choose by 1, |c, flip| c.overlay_or_hard_light(flip))),
     ("blend_color_dodge", mode!(|c| c.compose(Colors::dodge))),
     ("blend_color_burn", mode!(|c| c.compose(Colors::burn))),
     ("blend_soft_light", mode!(|c| c.compose(Colors::soft_light))),
@@ -62,6 +72,7 @@ pub static FUNCTIONS: Table<Builtin> = Table::new(&[
     ("blend_saturation", mode!(|c| c.compose(|c, parts| c.mix_traits(parts, [1, 0, 1])))),
     ("blend_color", mode!(|c| c.compose(|c, parts| c.mix_traits(parts, [0, 0, 1])))),
     ("blend_luminosity", mode!(|c| c.compose(|c, parts| c.mix_traits(parts, [1, 1, 0])))),
+    ("blend_hslc", mode!(choose by 2, |c, flags| c.mix_chosen_traits(flags))),
 ]);
 
 /// The source's colour and alpha, then the destination's.
@@ -75,7 +86,8 @@ struct Colors<'b, 'm> {
 
 impl<'b, 'm> Colors<'b, 'm> {
     fn new(b: &'b mut Builder<'m>, call: &Call<'_>) -> Self {
-        Colors { b, src: call.args[0], dst: call.args[1] }
+        let &[.., src, dst] = call.args else { unreachable!("a mode takes two colours") };
+        Colors { b, src, dst }
     }
 
     /// A binary operation, in which a scalar is spread over a vector's lanes.
@@ -122,6 +134,25 @@ impl<'b, 'm> Colors<'b, 'm> {
         }
     }
 
+    /// Weighs the source by `x + z * dst.a`, and the destination by `y + w * src.a`.
+    fn weighted_sum(&mut self, factors: Value) -> Value {
+        let (constants, slopes) = (self.b.truncate(factors, 2), self.b.swizzle(factors, &[2, 3]));
+        let alphas = self.b.shuffle(self.dst, self.src, &[3, 7]);
+        let sloped = self.op(Op::FMul, slopes, alphas);
+        let weights = self.op(Op::FAdd, constants, sloped);
+        let [src, dst] = [(self.src, 0), (self.dst, 1)].map(|(color, lane)| {
+            let weight = self.b.extract(weights, lane);
+            self.op(Op::FMul, color, weight)
+        });
+        self.op(Op::FAdd, src, dst)
+    }
+
+    /// The two in their order if `flag` is 0, and else the other way round.
+    fn swap_if(&mut self, flag: Value, [first, second]: [Value; 2]) -> [Value; 2] {
+        let is_set = self.b.convert(flag, Scalar::Bool);
+        [self.b.select(is_set, second, first), self.b.select(is_set, first, second)]
+    }
+
     fn plus(&mut self) -> Value {
         let sum = self.porter_duff(One, One);
         self.with(Op::FMin, sum, 1.0)
@@ -138,10 +169,30 @@ impl<'b, 'm> Colors<'b, 'm> {
         self.op(op, over, under)
     }
 
+    /// Darkens for the sign 1, and lightens for -1.
+    fn signed_extreme(&mut self, sign: Value) -> Value {
+        let (over, under) = (self.porter_duff(One, Outside), self.porter_duff(Outside, One));
+        let (first, second) = (self.op(Op::FMul, over, sign), self.op(Op::FMul, under, sign));
+        let least = self.op(Op::FMin, first, second);
+        let color = self.op(Op::FMul, least, sign);
+        self.b.shuffle(color, over, &[0, 1, 2, 7])
+    }
+
     fn compose(&mut self, mode: fn(&mut Self, Parts) -> Value) -> Value {
+        let parts = self.parts();
+        let mixed = mode(self, parts);
+        self.complete(mixed, parts)
+    }
+
+    fn parts(&mut self) -> Parts {
         let [(s, sa), (d, da)] =
             [self.src, self.dst].map(|color| (self.b.truncate(color, 3), self.b.extract(color, 3)));
-        let both = [mode(self, [s, sa, d, da]), self.op(Op::FMul, sa, da)];
+        [s, sa, d, da]
+    }
+
+    /// Adds what shows where only one colour covers to the colour where both do.
+    fn complete(&mut self, mixed: Value, [_, sa, _, da]: Parts) -> Value {
+        let both = [mixed, self.op(Op::FMul, sa, da)];
         let (both, either) = (self.b.vector(&both), self.porter_duff(Outside, Outside));
         self.op(Op::FAdd, both, either)
     }
@@ -171,6 +222,15 @@ impl<'b, 'm> Colors<'b, 'm> {
         let rest = self.with(Op::FMul, rest, 2.0);
         let light = self.op(Op::FSub, full, rest);
         self.if_at_most(twice, sa, dark, light)
+    }
+
+    fn overlay(&mut self, [s, sa, d, da]: Parts) -> Value {
+        self.hard_light([d, da, s, sa])
+    }
+
+    fn overlay_or_hard_light(&mut self, flip: Value) -> Value {
+        [self.src, self.dst] = self.swap_if(flip, [self.src, self.dst]);
+        self.compose(Colors::overlay)
     }
 
     /// `min(da, d * sa / divisor)`: 0 where `d` is, and otherwise `da` where the divisor is 0.
@@ -234,15 +294,34 @@ impl<'b, 'm> Colors<'b, 'm> {
 
     /// Takes hue, saturation and luminosity each from the source (0) or the destination (1).
     fn mix_traits(&mut self, parts: Parts, [hue, saturation, luminosity]: [usize; 3]) -> Value {
-        let (colors, zero) = (self.crossed(parts), self.b.f32(0.0));
-        let mut color = colors[hue];
-        if hue != saturation {
-            let ([low, high], [least, most]) = (self.bounds(color), self.bounds(colors[saturation]));
-            let (own, wanted, raised) =
-                (self.op(Op::FSub, high, low), self.op(Op::FSub, most, least), self.op(Op::FSub, color, low));
-            color = self.rescale(raised, [wanted, own, zero], 0.0);
-        }
-        let (level, own) = (self.luminosity(colors[luminosity]), self.luminosity(color));
+        let colors = self.crossed(parts);
+        let color = if hue == saturation { colors[hue] } else { self.saturate_like(colors[hue], colors[saturation]) };
+        self.light_like(color, colors[luminosity], parts)
+    }
+
+    /// The first flag takes the hue from the destination. The second takes the saturation from the other colour, and
+    /// the luminosity from the destination; without it the other colour gives the luminosity.
+    fn mix_chosen_traits(&mut self, flags: Value) -> Value {
+        let (parts, [flip, saturates]) = (self.parts(), [0, 1].map(|lane| self.b.extract(flags, lane)));
+        let colors = self.crossed(parts);
+        let [hue, other] = self.swap_if(flip, colors);
+        let (saturated, saturates) = (self.saturate_like(hue, other), self.b.convert(saturates, Scalar::Bool));
+        let (color, light) = (self.b.select(saturates, saturated, hue), self.b.select(saturates, colors[1], other));
+        let mixed = self.light_like(color, light, parts);
+        self.complete(mixed, parts)
+    }
+
+    /// `color` with the saturation of `model`.
+    fn saturate_like(&mut self, color: Value, model: Value) -> Value {
+        let ([low, high], [least, most], zero) = (self.bounds(color), self.bounds(model), self.b.f32(0.0));
+        let (own, wanted, raised) =
+            (self.op(Op::FSub, high, low), self.op(Op::FSub, most, least), self.op(Op::FSub, color, low));
+        self.rescale(raised, [wanted, own, zero], 0.0)
+    }
+
+    /// `color` with the luminosity of `model`.
+    fn light_like(&mut self, color: Value, model: Value, parts: Parts) -> Value {
+        let (level, own, zero) = (self.luminosity(model), self.luminosity(color), self.b.f32(0.0));
         // The channels' distances from the luminosity shrink until they lie between 0 and the alpha.
         let mut spread = self.op(Op::FSub, color, own);
         let ([low, high], alpha) = (self.bounds(spread), self.op(Op::FMul, parts[1], parts[3]));

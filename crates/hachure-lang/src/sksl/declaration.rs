@@ -5,12 +5,14 @@ use super::{Kind, Sksl};
 use crate::Span;
 use crate::diagnostic::error;
 use crate::language::{Block, Declarator, Site};
+use crate::lower::{Maker, Setting};
 use crate::names::Name;
 use crate::parse::{Binding, Parser};
 use crate::qualifier::{Key, Precision, Qualifiers, Words, packing};
 use crate::tree::{Storage, VarId};
 use crate::ty::{Contents, Grade, Ty};
 use hachure_ir::Scalar;
+use hachure_ir::layout::Rules;
 use std::cell::Cell;
 
 const MAX_SCALARS: u32 = 100_000;
@@ -69,7 +71,11 @@ impl Sksl<'_> {
             Site::Member => Words::empty(),
             Site::Result => Words::INLINE | Words::NOINLINE,
         };
-        let keys = if site == Site::Parameter { &[Key::Format][..] } else { &[] };
+        let keys: &[Key] = match site {
+            Site::Parameter => &[Key::Format],
+            Site::Member => &[Key::Offset],
+            _ => &[],
+        };
         p.allow(&declarator.qualifiers, allowed | Words::PRECISION, keys, site.name());
         self.check_type(p, declarator);
         let (ty, span, summary) = (declarator.ty, declarator.span, p.tree.types.summary(declarator.ty));
@@ -127,6 +133,11 @@ impl Sksl<'_> {
         };
         p.allow(&declarator.qualifiers, allowed | Words::PRECISION, keys, site);
         self.check_name(p, declarator.name, declarator.ty, span);
+        let place = [Key::Location, Key::Index].map(|key| declarator.qualifiers.layout.get(key));
+        if (self.kind, storage, place) == (Kind::Fragment, Storage::Output, [Some(0); 2]) {
+            p.pedantic(span, "location 0 with index 0 is the place of `sk_FragColor`")
+                .help("write `sk_FragColor` instead");
+        }
         if storage != Storage::Workgroup && p.tree.types.contains(declarator.ty, Contents::ATOMIC) {
             error!(p, span, "an atomic must be in a buffer or be `workgroup`");
         }
@@ -261,5 +272,15 @@ fn check_binding(p: &mut Parser<'_>, id: VarId) {
         slot(id).filter(|&own| p.tree.globals().any(|(other, _)| other != id && slot(other) == Some(own)))
     {
         error!(p, p.tree[id].span, "the binding {binding} of set {set} is taken");
+    }
+}
+
+/// A struct's offsets must fit the tightest layout even if no block holds it. Laying it out records a fault.
+pub(super) fn check_struct_offsets(p: &mut Parser<'_>) {
+    let mut maker = Maker { cache: p.types, module: p.module, types: &p.tree.types, names: p.names };
+    for (index, each) in p.tree.types.structs.iter().enumerate() {
+        if !each.is_block && each.members.iter().any(|member| member.qualifiers.layout.has(Key::Offset)) {
+            maker.make(Ty::Struct(index as u32), Setting { rules: Some(Rules::Std430), ..Setting::default() });
+        }
     }
 }

@@ -30,6 +30,8 @@ impl Frontend {
 #[derive(Default)]
 pub(super) struct Directives {
     pub is_es3: bool,
+    /// The first `#extension`.
+    pub extension: Option<Span>,
     /// What a `#define` names. It has been refused, so the uses are not.
     pub macros: Vec<Name>,
 }
@@ -42,7 +44,9 @@ impl Directives {
             ["version", number @ ("100" | "300")] if is_first => self.is_es3 = number == "300",
             ["version", ..] => error!(space, span, "SkSL has only `#version 100` and `#version 300`, before all code")
                 .help("write no `es` after it"),
-            ["extension", _, ":", "require" | "enable" | "warn" | "disable"] => {}
+            ["extension", _, ":", "require" | "enable" | "warn" | "disable"] => {
+                self.extension = self.extension.or(Some(span))
+            }
             ["extension", ..] => _ = error!(space, span, "expected `#extension NAME : require`, or another behaviour"),
             ref words => {
                 error!(space, span, "SkSL has no preprocessor")

@@ -30,7 +30,7 @@ pub static FUNCTIONS: Table<Builtin> = Table::new(&[
     ("fromLinearSrgb", Builtin::fixed(Ty::half(3), &[HALF3], Custom(from_linear)).impure()),
     // `dFdy` is this, and then the flip.
     ("$dFdy", derivative(Op::DPdy)),
-    ("atomicLoad", in_programs(Builtin::fixed(Ty::UINT, &[ATOMIC], Custom(|b, call| atomic(b, Op::AtomicLoad, call))))),
+    ("atomicLoad", in_programs(Builtin::fixed(Ty::UINT, &[Passed(Passing::AtomicRead, &Fixed(Ty::Atomic))], Custom(|b, call| atomic(b, Op::AtomicLoad, call))))),
     ("atomicStore", in_programs(Builtin::fixed(Ty::Void, &[ATOMIC, UINT], Custom(|b, call| atomic(b, Op::AtomicStore, call))))),
     ("atomicAdd", in_programs(Builtin::fixed(Ty::UINT, &[ATOMIC, UINT], Custom(|b, call| atomic(b, Op::AtomicIAdd, call))))),
     ("workgroupBarrier", in_programs(Builtin::fixed(Ty::Void, &[], Custom(|b, _| control_barrier(b, semantics::WORKGROUP_MEMORY)))).only(Stages::COMPUTE)),

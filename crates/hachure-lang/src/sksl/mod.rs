@@ -10,6 +10,7 @@ mod directive;
 mod effect;
 mod entry;
 mod functions;
+mod helpers;
 mod limits;
 mod variables;
 mod words;
@@ -106,6 +107,8 @@ impl Options<'_> {
             | Rules::CHECKED_FUNCTIONS
             | Rules::BRACED_SCOPES
             | Rules::TARGET_FIRST
+            | Rules::TRANSPARENT_PLUS
+            | Rules::CLOSED_SWITCHES
             | Rules::ZEROED_VARIABLES;
         rules.set(Rules::LENIENT, self.is_lenient);
         rules.set(Rules::HIGH_PRECISION, self.is_high_precision);
@@ -177,7 +180,7 @@ impl Frontend {
         effect: &RefCell<effect::Parts>,
         module: &mut Module,
     ) -> Result<(Kind, FunctionId), Refused> {
-        let Directives { is_es3, macros } = self.tokenize_sksl(input)?;
+        let Directives { is_es3, extension, macros } = self.tokenize_sksl(input)?;
         let declared = options.kind.filter(|_| child.is_none());
         let kind = declared.unwrap_or_else(|| entry::guess_kind(&self.tokens, &self.space.names));
         let features = match kind {
@@ -194,6 +197,12 @@ impl Frontend {
         // Effects share no functions, whatever their names.
         let first_function = std::mem::take(&mut p.first_function);
         macros.into_iter().for_each(|name| p.scopes.bind(name, Binding::Unknown));
+        if let Some(span) = extension.filter(|_| language.is_effect()) {
+            p.pedantic(span, "an effect cannot have `#extension`").help("remove the line");
+        }
+        if kind == Kind::Compute {
+            helpers::declare_dispatch_arguments(&mut p);
+        }
         p.read();
         let main = p.find_main(first_function).ok_or(Refused)?;
         p.check_calls(main);
@@ -201,6 +210,7 @@ impl Frontend {
             error!(p, p.tree[main].span, "this `main` is not that of a shader, colour filter or blender");
         }
         p.report.verdict()?;
+        declaration::check_struct_offsets(&mut p);
         let function = if child.is_some() {
             language.as_function(&mut p, main, first_variable)
         } else {
@@ -278,9 +288,11 @@ impl Language for Sksl<'_> {
     }
 
     fn builtin_functions(&self, text: &str) -> Overloads {
-        let own =
-            if text.starts_with("blend_") && !self.is_effect() { &blend::FUNCTIONS } else { &functions::FUNCTIONS };
-        [common::FUNCTIONS.all(text), own.all(text)]
+        let of_programs = if text.starts_with("blend_") { &blend::FUNCTIONS } else { &helpers::FUNCTIONS };
+        match functions::FUNCTIONS.all(text) {
+            [] if !self.is_effect() => [common::FUNCTIONS.all(text), of_programs.all(text)],
+            own => [common::FUNCTIONS.all(text), own],
+        }
     }
 
     fn is_special(&self, text: &str) -> bool {

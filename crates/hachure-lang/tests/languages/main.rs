@@ -5,6 +5,7 @@ mod encodings;
 mod glsl;
 mod limits;
 mod preprocessor;
+mod skia;
 mod sksl;
 
 use hachure_ir::eval::{Datum, Evaluator};
