@@ -61,6 +61,16 @@ impl std::fmt::Debug for Resolver<'_> {
     }
 }
 
+/// Says by an extension's whole name whether its macro is defined, where the output and its driver decide that.
+#[derive(Clone, Copy)]
+pub struct Announcer<'a>(pub &'a dyn Fn(&str) -> Option<bool>);
+
+impl std::fmt::Debug for Announcer<'_> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str("Announcer")
+    }
+}
+
 /// How to read GLSL.
 #[derive(Clone, Copy, Debug)]
 pub struct Options<'a> {
@@ -74,6 +84,8 @@ pub struct Options<'a> {
     pub defines: &'a [(String, String)],
     /// What finds includes.
     pub resolver: Option<Resolver<'a>>,
+    /// What knows the extensions that the output can deliver.
+    pub announcer: Option<Announcer<'a>>,
 }
 
 /// GLSL's policy for one source.

@@ -119,11 +119,6 @@ impl Version {
         !is_foreign && EXTENSIONS.get(extension).is_some()
     }
 
-    /// Whether an extension's macro is defined.
-    pub fn announces(self, extension: &str) -> bool {
-        self.offers(extension) && !is_unannounced(extension)
-    }
-
     /// Says how a shader of this version can get a feature.
     pub fn explain(self, feature: Feature) -> Option<String> {
         let row = HISTORY.iter().find(|(.., features)| features.contains(&feature));

@@ -5,6 +5,7 @@ mod spirv;
 
 use crate::output::Code;
 use crate::{Language, Options, Target};
+pub(crate) use glsl::target as gl_target;
 use hachure_ir::{Module, Result, Span, bail};
 use hachure_passes::Linkage;
 use hachure_passes::lower::Remap;

@@ -1,6 +1,6 @@
 //! GLSL input.
 
-use super::text;
+use super::{extensions, text};
 use crate::{Diagnostic, Environment, Error, Kind, Options, Severity, Source, Target};
 use hachure_ir::Module;
 use hachure_lang::glsl;
@@ -50,12 +50,14 @@ pub fn read_stage(
         diagnostic.help = Some("give its kind, as with `--kind frag`".to_owned());
         return Err(Error { diagnostics: vec![diagnostic] });
     };
+    let announces = |name: &str| extensions::announces(name, kind, options);
     let settings = glsl::Options {
         model: kind.model(),
         is_lenient: options.lenient,
         is_for_spirv: needs_slots(options),
         defines: &options.defines,
         resolver: sources.iter().find_map(|source| source.resolver),
+        announcer: Some(glsl::Announcer(&announces)),
     };
     let by_target = if needs_slots(options) { Environment::Vulkan1_1 } else { Environment::OpenGl };
     text::start(module, options.environment.unwrap_or(by_target));

@@ -1,5 +1,6 @@
 //! From a source to a module, and from a span back to a place in the source.
 
+mod extensions;
 pub(crate) mod glsl;
 mod ir;
 mod mistaken;

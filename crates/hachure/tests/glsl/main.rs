@@ -3,6 +3,7 @@
 mod accepted;
 mod extensions;
 mod linking;
+mod macros;
 mod programs;
 
 use hachure::{Compiler, Environment, Kind, Options, Output, Source, Target};

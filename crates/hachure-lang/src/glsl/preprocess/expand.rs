@@ -3,6 +3,7 @@
 use super::Preprocessor;
 use crate::Span;
 use crate::diagnostic::error;
+use crate::glsl::extensions::is_unannounced;
 use crate::glsl::version::Profile;
 use crate::lexer::{Kind, Lexer, Token};
 use crate::names::Name;
@@ -13,6 +14,16 @@ use std::ops::Range;
 /// How many tokens macros may make in all, and how deeply their uses may nest in arguments.
 pub const MAX_TOKENS: usize = 1 << 22;
 const MAX_DEPTH: u32 = 100;
+
+/// The macro that glslang defines in each stage of desktop GLSL, in the order of the execution models.
+const STAGE_MACROS: [&str; 6] = [
+    "GL_VERTEX_SHADER",
+    "GL_TESSELLATION_CONTROL_SHADER",
+    "GL_TESSELLATION_EVALUATION_SHADER",
+    "GL_GEOMETRY_SHADER",
+    "GL_FRAGMENT_SHADER",
+    "GL_COMPUTE_SHADER",
+];
 
 #[derive(Clone, Debug)]
 struct Macro {
@@ -88,7 +99,12 @@ impl Preprocessor<'_> {
             "GL_compatibility_profile" => {
                 (version.number >= 150 && version.profile == Profile::Compatibility).then_some(1)
             }
-            name => name.strip_prefix("GL_").is_some_and(|extension| version.announces(extension)).then_some(1),
+            name if STAGE_MACROS.get(self.options.model.0 as usize) == Some(&name) => (!version.is_es()).then_some(1),
+            name => {
+                let extension = name.strip_prefix("GL_").filter(|extension| version.offers(extension))?;
+                let by_output = self.options.announcer.and_then(|announcer| (announcer.0)(name));
+                by_output.unwrap_or_else(|| !is_unannounced(extension)).then_some(1)
+            }
         }
     }
 
