@@ -3,12 +3,14 @@
 //! | module | what it runs |
 //! | --- | --- |
 //! | [`tools`] | spirv-as, spirv-dis, spirv-val, spirv-opt and glslangValidator |
+//! | [`demands`] | spirv-dis, to compare what two modules ask of a device |
 //! | [`vulkan`] | SPIR-V on lavapipe, under the validation layers |
 //! | [`gl`] | GLSL and GLSL ES on llvmpipe |
 //!
 //! Everything panics when a tool or a driver is missing, so no test is skipped in silence. `tests/` shows each in use.
 
 pub mod damage;
+pub mod demands;
 pub mod giants;
 #[cfg(feature = "drivers")]
 pub mod gl;

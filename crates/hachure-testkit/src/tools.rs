@@ -53,18 +53,22 @@ pub fn spirv_opt(module: &[u32]) -> Result<Vec<u32>, String> {
 /// Compiles GLSL for Vulkan 1.1 with glslang.
 #[track_caller]
 pub fn glsl_to_spirv(stage: &str, source: &str) -> Vec<u32> {
+    glslang(stage, source.as_bytes(), &["--target-env", "vulkan1.1"])
+        .unwrap_or_else(|said| panic!("{said}\n{}", numbered(source)))
+}
+
+/// The module that glslang makes of one stage with some options, or its complaint.
+pub fn glslang(stage: &str, source: &[u8], options: &[&str]) -> Result<Vec<u32>, String> {
     let name = format!("in.{stage}");
-    let arguments = ["--target-env", "vulkan1.1", &name, "-o", "out"];
-    let module = run("glslangValidator", &arguments, &[(&name, source.as_bytes())]);
-    values(&module.unwrap_or_else(|said| panic!("{said}\n{}", numbered(source))))
+    run("glslangValidator", &[options, &[&name, "-o", "out"]].concat(), &[(&name, source)])
+        .map(|module| values(&module))
 }
 
 /// Compiles one stage for OpenGL with glslang, which chooses the locations and bindings that it lacks.
 #[track_caller]
 pub fn glsl_to_opengl_spirv(stage: &str, source: &str) -> Vec<u32> {
-    let name = format!("in.{stage}");
-    let module = run("glslangValidator", &["-G", "--aml", "--amb", &name, "-o", "out"], &[(&name, source.as_bytes())]);
-    values(&module.unwrap_or_else(|said| panic!("{said}\n{}", numbered(source))))
+    glslang(stage, source.as_bytes(), &["-G", "--aml", "--amb"])
+        .unwrap_or_else(|said| panic!("{said}\n{}", numbered(source)))
 }
 
 /// What glslang says against the stages of a GLSL or GLSL ES program for OpenGL, each a stage and its text.

@@ -1,6 +1,7 @@
 //! GLSL input through the library, to every target, judged by the Khronos tools and by drivers.
 
 mod accepted;
+mod demands;
 mod extensions;
 mod linking;
 mod macros;
