@@ -46,7 +46,7 @@ pub const HACHURE_OPTION_GLSL_VERSION: HachureOption = 5;
 pub const HACHURE_OPTION_INVERT_Y: HachureOption = 6;
 /// A switch: the shader was written for the other API's range of depths.
 pub const HACHURE_OPTION_FIX_DEPTH_RANGE: HachureOption = 7;
-/// In GLSL, binding b of set s becomes s * this + b. With 0, bindings move only where they clash.
+/// In GLSL, binding b of set s becomes s * this + b. With 0, hachure chooses.
 pub const HACHURE_OPTION_BINDINGS_PER_SET: HachureOption = 8;
 /// A switch, at first 1 for GLSL ES: move every storage image format that is not core into its carrier.
 pub const HACHURE_OPTION_WIDEN: HachureOption = 9;
@@ -62,6 +62,20 @@ pub const HACHURE_OPTION_CLIP_DISTANCES: HachureOption = 13;
 pub const HACHURE_OPTION_COUNTER_BINDINGS: HachureOption = 14;
 /// A switch: in GLSL, compute with floats in place of doubles. Buffers keep their layout.
 pub const HACHURE_OPTION_DEMOTE_DOUBLES: HachureOption = 15;
+/// In GLSL, the number of views that a multiview shader draws, or 0 if it is not known.
+pub const HACHURE_OPTION_VIEWS: HachureOption = 16;
+/// How many draw buffers `gl_FragColor` reaches, or 0 for as many as every driver of the target has.
+pub const HACHURE_OPTION_DRAW_BUFFERS: HachureOption = 17;
+/// A switch, at first 1: clamp `gl_FrontColor` and its kin.
+pub const HACHURE_OPTION_CLAMP_COLORS: HachureOption = 18;
+/// The driver's GL_MAX_UNIFORM_BUFFER_BINDINGS, or 0 for what its version guarantees.
+pub const HACHURE_OPTION_MAX_UNIFORM_BUFFERS: HachureOption = 19;
+/// Likewise its GL_MAX_SHADER_STORAGE_BUFFER_BINDINGS.
+pub const HACHURE_OPTION_MAX_STORAGE_BUFFERS: HachureOption = 20;
+/// Likewise its GL_MAX_COMBINED_TEXTURE_IMAGE_UNITS.
+pub const HACHURE_OPTION_MAX_TEXTURES: HachureOption = 21;
+/// Likewise its GL_MAX_IMAGE_UNITS.
+pub const HACHURE_OPTION_MAX_IMAGES: HachureOption = 22;
 
 /// Makes the default options for a target.
 #[unsafe(no_mangle)]
@@ -104,6 +118,13 @@ pub extern "C" fn hachure_options_set(options: Option<&mut HachureOptions>, opti
             HACHURE_OPTION_CLIP_DISTANCES => options.gl.clip_distances = value,
             HACHURE_OPTION_COUNTER_BINDINGS => options.gl.counter_bindings = (value != u32::MAX).then_some(value),
             HACHURE_OPTION_DEMOTE_DOUBLES => options.gl.demote_doubles = switch()?,
+            HACHURE_OPTION_VIEWS => options.gl.views = number,
+            HACHURE_OPTION_DRAW_BUFFERS => options.draw_buffers = number,
+            HACHURE_OPTION_CLAMP_COLORS => options.clamp_colors = switch()?,
+            HACHURE_OPTION_MAX_UNIFORM_BUFFERS => options.gl.limits.uniform_buffers = number,
+            HACHURE_OPTION_MAX_STORAGE_BUFFERS => options.gl.limits.storage_buffers = number,
+            HACHURE_OPTION_MAX_TEXTURES => options.gl.limits.textures = number,
+            HACHURE_OPTION_MAX_IMAGES => options.gl.limits.images = number,
             _ => return Err(invalid(format_args!("{option} is no option"))),
         }
         Ok(())

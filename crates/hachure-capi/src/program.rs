@@ -1,4 +1,4 @@
-//! Linking the stages of a GLSL program.
+//! Linking the stages of a program.
 
 use crate::border::{self, c_string, create, given};
 use crate::compiler::{HachureCompiler, HachureKind, HachureOutput, HachureSource, kind_of};
@@ -13,7 +13,7 @@ pub struct HachureProgram {
     reflection: Option<CString>,
 }
 
-/// Compiles an array of GLSL sources together, as glLinkProgram does. Several sources of one kind make one stage.
+/// Compiles GLSL or SPIR-V sources together, as glLinkProgram does. Several GLSL sources of one kind make one stage.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn hachure_link(
     compiler: Option<&mut HachureCompiler>,

@@ -1,10 +1,21 @@
 //! The flags that fit a shader to another API, and to an OpenGL driver.
 
+use crate::input::look_up;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use hachure::Options;
+use hachure::{BindingLimits, Options};
 
 /// A descriptor set and a binding.
 type Place = (u32, u32);
+
+/// Picks one of the limits.
+type Limit = fn(&mut BindingLimits) -> &mut Option<u32>;
+
+const LIMITS: &[(&str, Limit)] = &[
+    ("uniform-buffers", |limits| &mut limits.uniform_buffers),
+    ("storage-buffers", |limits| &mut limits.storage_buffers),
+    ("textures", |limits| &mut limits.textures),
+    ("images", |limits| &mut limits.images),
+];
 
 #[derive(clap::Args)]
 pub struct GlFlags {
@@ -26,6 +37,18 @@ pub struct GlFlags {
     /// In GLSL, number the bindings of set S from S * N, alike in every stage
     #[arg(long, value_name = "N")]
     bindings_per_set: Option<u32>,
+    /// In GLSL, how many units the driver has for uniform-buffers, storage-buffers, textures or images (repeatable)
+    #[arg(long, value_name = "KIND=N", value_parser = parse_limit)]
+    limit: Vec<(Limit, u32)>,
+    /// In GLSL, the number of views that a multiview shader draws
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
+    views: Option<u32>,
+    /// How many draw buffers gl_FragColor reaches [default: 8 on desktop OpenGL, else 4]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=8))]
+    draw_buffers: Option<u32>,
+    /// Leave gl_FrontColor and its kin unclamped
+    #[arg(long)]
+    no_clamp_colors: bool,
     /// In GLSL, bind the image, sampler or block NAME to a unit (repeatable)
     #[arg(long, value_name = "NAME=N", value_parser = parse_unit)]
     unit: Vec<(String, u32)>,
@@ -48,6 +71,10 @@ impl GlFlags {
         options.invert_y = self.invert_y;
         options.fix_depth_range = self.fix_depth_range;
         options.remaps.clone_from(&self.remap);
+        options.draw_buffers = self.draw_buffers;
+        options.clamp_colors = !self.no_clamp_colors;
+        options.gl.views = self.views;
+        self.limit.iter().for_each(|&(field, count)| *field(&mut options.gl.limits) = Some(count));
         options.gl.version = self.glsl_version;
         options.gl.extensions.clone_from(&self.extensions);
         options.gl.bindings_per_set = self.bindings_per_set;
@@ -81,4 +108,10 @@ fn parse_unit(text: &str) -> Result<(String, u32), &'static str> {
     text.split_once('=')
         .and_then(|(name, unit)| Some((name.to_owned(), unit.parse().ok()?)))
         .ok_or("expected the like of normals=2")
+}
+
+fn parse_limit(text: &str) -> Result<(Limit, u32), &'static str> {
+    text.split_once('=')
+        .and_then(|(kind, count)| Some((look_up(LIMITS, kind)?, count.parse().ok()?)))
+        .ok_or("expected uniform-buffers, storage-buffers, textures or images, as in images=8")
 }

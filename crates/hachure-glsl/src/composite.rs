@@ -3,7 +3,7 @@
 use crate::expression::Prec;
 use crate::plan::{Run, runs, shuffle_runs};
 use crate::printer::Printer;
-use hachure_ir::{Inst, Op, Scalar, Type, TypeId, Value};
+use hachure_ir::{Const, Inst, Op, Scalar, Type, TypeId, Value};
 
 pub(crate) const LANE_NAMES: [char; 4] = ['x', 'y', 'z', 'w'];
 
@@ -85,6 +85,9 @@ impl Printer<'_> {
         if lanes.is_empty() || lanes.iter().copied().eq(0..self.type_of(source).lanes() as u8) {
             return self.expression(source, min);
         }
+        if let ([lane], Some(Const::Composite(parts))) = (lanes, self.module.consts.get(source)) {
+            return self.constant(parts[*lane as usize], min);
+        }
         if let Some(inner) = self.inline(source).filter(|inner| inner.op == Op::VectorShuffle)
             && let [run] = &shuffle_runs(self.module, self.body, inner.args)[..]
         {
@@ -127,32 +130,9 @@ impl Printer<'_> {
         } else if ty.is_vector() {
             self.lanes(&[index as u8]);
         } else {
-            self.put("[");
-            self.number(index);
-            self.put("]");
+            self.element(ty, index);
         }
         self.module.types.part(ty, index).unwrap_or(ty)
-    }
-
-    /// What stands between brackets. A pointer there stands for the variable.
-    pub fn index(&mut self, index: Value) {
-        match self.module.consts.as_u32(index) {
-            Some(known) => self.number(known),
-            None if matches!(self.type_of(index).bits(), 0 | 32) => self.expression(index, Prec::Lowest),
-            None => self.operand_as(index, TypeId::I32, Prec::Lowest),
-        }
-    }
-
-    /// A selector whose index is a value.
-    #[inline]
-    pub fn subscript(&mut self, ty: TypeId, index: Value) -> TypeId {
-        if let Some(known) = self.module.consts.bits(index) {
-            return self.selector(ty, known.try_into().unwrap_or(u32::MAX));
-        }
-        self.put("[");
-        self.index(index);
-        self.put("]");
-        self.module.types.part(ty, 0).unwrap_or(ty)
     }
 
     pub fn dynamic_lane(&mut self, inst: Inst<'_>) {

@@ -240,11 +240,10 @@ impl<'a> Printer<'a> {
         self.then([Task::Code(self.region(marker)), Task::Close("}"), next]);
     }
 
-    /// A loop that runs once would catch a `continue`, which a switch lets through.
+    /// Adreno 3xx is reported to crash on `do { } while (false)`, which would also catch a `continue`.
     fn block(&mut self, label: InstId) {
-        let is_crossed = self.plan.is(label, Marks::CONTINUED);
-        self.line(if is_crossed { "switch (0) { default: {" } else { "do {" });
+        self.line("switch (0) { default: {");
         self.indent += 1;
-        self.then([Task::Code(self.region(label)), Task::Close(if is_crossed { "} }" } else { "} while (false);" })]);
+        self.then([Task::Code(self.region(label)), Task::Close("} }")]);
     }
 }

@@ -221,7 +221,10 @@ impl<'a> Printer<'a> {
     pub fn right_operand(&mut self, inst: Inst<'_>, ty: TypeId, min: Prec) {
         let is_shift = is_shift(inst.op);
         let right = self.splat(inst.args[1]).filter(|_| is_lanewise(inst) || is_shift).unwrap_or(inst.args[1]);
-        if ty.is_float() || is_shift {
+        if is_shift && self.type_of(right).bits() == 64 {
+            // Mesa takes no wider count.
+            self.operand_as(right, self.type_of(right).with_scalar(Scalar::U32), min);
+        } else if ty.is_float() || is_shift {
             self.expression(right, min);
         } else {
             self.operand_as(right, ty.with_lanes(self.type_of(right).lanes()), min);

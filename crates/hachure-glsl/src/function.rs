@@ -48,7 +48,7 @@ impl Printer<'_> {
         let module = self.module;
         for &id in self.entry.interface.iter().filter(|_| self.entry.model == ExecutionModel::Fragment) {
             if matches!(module[id].decorations.built_in(), Some(BuiltIn::SampleId | BuiltIn::SamplePosition))
-                && !module.functions().any(|(_, function)| function.body.operands().contains(&id.into()))
+                && !module.mentions(id)
             {
                 self.begin_statement();
                 self.place(id.into());

@@ -21,6 +21,11 @@ const MEMORY_QUALIFIERS: [(Decoration, &str); 5] = [
     (Decoration::NonReadable, "writeonly "),
 ];
 
+/// Whether a global is declared `const`.
+pub(crate) fn is_table(global: &Global) -> bool {
+    global.class == StorageClass::Private && global.init.is_some() && global.decorations.has(Decoration::NonWritable)
+}
+
 /// The bits of [`MEMORY_QUALIFIERS`] that some decorations have.
 fn memory_mask(decorations: &Decorations) -> u8 {
     let bit = |(kind, _)| MEMORY_QUALIFIERS.iter().position(|&(each, _)| each == kind);
@@ -72,6 +77,7 @@ impl Printer<'_> {
                 StorageClass::UniformConstant => self.uniform(id, global),
                 StorageClass::PushConstant => self.push_constants(id, global),
                 StorageClass::AtomicCounter => self.atomic_counter(id, global),
+                StorageClass::Private if is_table(global) => self.variable(id, global, "const "),
                 StorageClass::Private => self.variable(id, global, ""),
                 StorageClass::Workgroup if global.decorations.has(Decoration::Aliased) => {
                     self.refuse("shared blocks that overlap");

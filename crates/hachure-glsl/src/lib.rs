@@ -15,6 +15,7 @@ mod control;
 mod expression;
 mod function;
 mod globals;
+mod index;
 mod literal;
 mod loops;
 mod names;
@@ -48,7 +49,7 @@ impl Writer {
     pub fn write(&mut self, module: &mut Module, target: Target<'_>, out: &mut String) -> Result<u32> {
         ensure!(module.entry_points.len() == 1, Span::NONE, "{target} holds exactly one entry point");
         let functions = module.call_order()?;
-        self.names.name_module(module, &functions);
+        self.names.name_module(module, &functions)?;
         self.plan.begin_module(module);
         printer::Printer::new(module, target, &mut self.names, &mut self.plan, &mut self.buffers).print(&functions, out)
     }

@@ -1,8 +1,9 @@
 //! Finds the `for`, `while` or `do` in a loop.
 //!
 //! A test at the top of the body becomes the condition, and a continuing region of one assignment the step. Any other
-//! continuing region follows the body, unless a `continue` would skip it there: then it is a step of several
-//! assignments, or leads the body behind a flag.
+//! continuing region follows the body, unless a `continue` would skip it there: then it leads the body behind
+//! a flag. A step never has a comma: NVIDIA's driver 580 can run such a step after a `break`, and WebGL 2 refuses one
+//! over arrays or void calls.
 
 use crate::control::Task;
 use crate::expression::Prec;
@@ -45,10 +46,10 @@ impl<'a> Printer<'a> {
         self.condition(self.body.get(test.label).args[0], test.stay == test.label, Prec::Lowest);
     }
 
-    /// The test that is all of a continuing region.
+    /// The test that is all of a continuing region, unless it would give `do { } while (false)`.
     fn final_test(&self, label: InstId) -> Option<Test> {
         let region = self.region(self.body.next_marker(label));
-        let test = self.test(region.clone(), label)?;
+        let test = self.test(region.clone(), label).filter(|test| !self.body.get(test.label).args[0].is_const())?;
         let rest = self.after_params(self.body.end_of(test.label))..region.end;
         (self.prints_nothing(self.region(test.stay)) && self.prints_nothing(rest)).then_some(test)
     }
@@ -117,12 +118,10 @@ impl<'a> Printer<'a> {
 
         // The step is printed first, to learn whether it can be one, and then moved to its place.
         let (start, statements) = (self.out.len(), self.statements);
-        // NVIDIA's driver 580 can run a step of several assignments after a `break`, so only a `continue` earns one.
-        let has_header =
-            self.step(tail.clone()) && (self.statements - statements <= 1 || self.plan.is(label.id, Marks::CONTINUED));
+        let has_header = self.step(tail.clone()) && self.statements - statements <= 1;
         let mut step = std::mem::take(&mut self.buffers.step);
         step.clear();
-        step.push_str(if has_header { self.out[start..].trim_end_matches(", ") } else { "" });
+        step.push_str(if has_header { &self.out[start..] } else { "" });
         self.out.truncate(start);
 
         let counter = self.counter(label.id, continuing).filter(|_| !step.is_empty());
@@ -169,7 +168,6 @@ impl<'a> Printer<'a> {
                     self.initialize(first, label)
                 }
                 self.in_header = false;
-                self.out.truncate(self.out.len() - ", ".len());
             }
             self.put(if test.is_some() { "; " } else { ";" });
             test.into_iter().for_each(|test| self.stay_condition(test));

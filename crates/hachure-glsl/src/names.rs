@@ -4,11 +4,17 @@
 //! depends only on the old name, the location or the binding.
 
 use crate::constants::SPEC_MACRO_PREFIX;
+use crate::globals::is_table;
 use crate::literal::decimal;
 use crate::reserved::{Reserved, hash, reserved};
-use hachure_ir::{Decoration, FuncId, Global, GlobalId, Module, StorageClass, StructId, Symbol, Type, TypeId};
+use hachure_ir::{
+    Decoration, ExecutionModel, FuncId, Global, GlobalId, Lowering, Module, Result, StorageClass, StructId, Symbol,
+    Type, TypeId, ensure,
+};
 use hachure_passes::lower::{Twins, interface_block, is_built_in};
 use hashbrown::HashTable;
+use std::borrow::Cow;
+use std::fmt::Write;
 
 /// GLSL ES allows 1,024 characters, and a suffix may follow.
 const MAX_LENGTH: usize = 1000;
@@ -76,6 +82,8 @@ pub(crate) struct Names {
     global_temporaries: u32,
     /// The names of blocks of varyings that no buffer shares yet.
     varying_blocks: Vec<Name>,
+    /// Whether the latest name needed a suffix.
+    was_taken: bool,
     pub twins: Twins,
     pub globals: Vec<Name>,
     /// For each global that is a block, the block's name.
@@ -171,11 +179,10 @@ impl Names {
     }
 
     /// Appends the letters and digits of a wish, with single underscores for all else.
-    fn append_legal(&mut self, wish: &str) {
+    fn append_legal(&mut self, wish: &str, is_global: bool) {
         let bytes = wish.as_bytes();
-        let is_taken_prefix = matches!(bytes, [b'g', b'l', b'_', ..] | [b'G', b'L', b'_', ..] | [b'0'..=b'9', ..] | []);
         let start = self.text.len();
-        if is_taken_prefix {
+        if needs_underscore(wish) {
             self.text.push('_');
         }
         let mut previous = 0;
@@ -195,11 +202,13 @@ impl Names {
             }
         }
         let legal = &self.text[start..];
-        if ["gl_", "GL_", SPEC_MACRO_PREFIX, TABLE_PREFIX, PADDING_PREFIX]
-            .iter()
-            .any(|prefix| legal.starts_with(prefix))
-        {
+        if TAKEN_PREFIXES.iter().any(|prefix| legal.starts_with(prefix)) || is_global && is_changed_form(wish) {
             self.text.insert(start, 'x');
+        }
+        // `a__b` must not become `a_b`, which another stage may have.
+        if is_global && !is_legal && bytes.iter().all(|&byte| byte.is_ascii_alphanumeric() || byte == b'_') {
+            let separator = if self.text.ends_with('_') { "" } else { "_" };
+            _ = write!(self.text, "{separator}{:x}", hash(bytes));
         }
     }
 
@@ -217,7 +226,7 @@ impl Names {
 
     fn claim(&mut self, wish: &str, scope: Scope) -> Name {
         let start = self.text.len();
-        self.append_legal(wish);
+        self.append_legal(wish, scope == Scope::Global);
         let mut code = hash(&self.text.as_bytes()[start..]);
         match reserved(&self.text[start..], code) {
             Some(Reserved::Function) if scope == Scope::Struct => {}
@@ -243,6 +252,7 @@ impl Names {
             code = hash(&self.text.as_bytes()[start..]);
         }
         let name = self.since(start);
+        self.was_taken = name.len != stem.len;
         if scope == Scope::Global
             && let Some(number) = temporary_number(self.get(name))
         {
@@ -266,7 +276,7 @@ impl Names {
     }
 
     /// Names all but the insides of functions.
-    pub fn name_module(&mut self, module: &mut Module, functions: &[FuncId]) {
+    pub fn name_module(&mut self, module: &mut Module, functions: &[FuncId]) -> Result<()> {
         separate_blocks(module);
         self.text.clear();
         self.global_scope.clear();
@@ -283,7 +293,7 @@ impl Names {
         let ids = (0..module.global_bound() as u32).map(GlobalId);
         for id in ids.clone() {
             if !module[id].removed && is_interface(&module[id]) && !is_built_in(module, &module[id]) {
-                self.name_interface(module, id);
+                self.name_interface(module, id)?;
             }
         }
         self.name_structs(module);
@@ -291,7 +301,8 @@ impl Names {
             let global = &module[id];
             let is_instance = !global.name.is_none() && self.blocks[id.index()].len != 0;
             if !global.removed && (is_instance || !is_interface(global)) {
-                let name = self.claim(or(&module[global.name], "global"), Scope::Global);
+                let name = self
+                    .claim(or(&module[global.name], if is_table(global) { "table" } else { "global" }), Scope::Global);
                 self.globals[id.index()] = name;
                 if is_instance {
                     module[id].name = self.publish(module, module[id].name, name);
@@ -307,15 +318,18 @@ impl Names {
             let wish = module[module[function].name].split('(').next().unwrap_or_default();
             self.functions[function.index()] = self.claim(or(wish, "function"), Scope::Global);
         }
+        Ok(())
     }
 
-    fn name_interface(&mut self, module: &mut Module, id: GlobalId) {
+    fn name_interface(&mut self, module: &mut Module, id: GlobalId) -> Result<()> {
         let global = &module[id];
         let (ty, block) = (module.types.innermost(global.ty), interface_block(module, global));
         if let Some(definition) = module.types.as_struct(ty) {
             self.structs[type_slot(ty)].is_interface = true;
             let has_names = definition.members.iter().any(|member| !member.name.is_none());
-            let may_be_nameless = has_names && (block.is_some() || global.class == StorageClass::PushConstant);
+            let may_be_nameless = has_names
+                && !is_named_by_stage(global)
+                && (block.is_some() || global.class == StorageClass::PushConstant);
             if global.name.is_none() && !(may_be_nameless && ty == global.ty) {
                 module[id].name = module.strings.add(&made_up_name(module, id));
             }
@@ -332,22 +346,37 @@ impl Names {
         if let (true, Type::Struct(definition)) = (module[id].name.is_none(), module.types.get(ty)) {
             self.name_members(module, ty, definition, Scope::Global);
         } else if block.is_none() {
-            let name = self.claim(&module[module[id].name], Scope::Global);
+            let (global, wish) = (&module[id], &module[module[id].name]);
+            let name = self.claim(&with_stage(module, id, wish), Scope::Global);
+            // The other end might give the name to the variable that has it here.
+            let is_made_up =
+                global.has_lowering(Lowering::SplitVarying) && !global.decorations.has(Decoration::Location);
+            let is_attribute =
+                (module.entry_points[0].model, global.class) == (ExecutionModel::Vertex, StorageClass::Input);
+            ensure!(
+                !(is_made_up && self.was_taken && !is_attribute),
+                global.span,
+                "a part of this varying would be called `{wish}`, which is taken; rename one, or link the stages, as with `hachure link`"
+            );
             self.globals[id.index()] = name;
             module[id].name = self.publish(module, module[id].name, name);
         }
+        Ok(())
     }
 
     /// A block of varyings may share its name with a block of another kind, and both must keep it to link.
     fn claim_block(&mut self, module: &Module, id: GlobalId, wish: Symbol) -> Name {
         if wish.is_none() {
-            return self.claim(&format!("{}_block", made_up_name(module, id)), Scope::Global);
+            return self.claim(&with_stage(module, id, &format!("{}_block", made_up_name(module, id))), Scope::Global);
         }
         let class = module[id].class;
         if !matches!(class, StorageClass::Input | StorageClass::Output) {
             // DXC names a block after its struct, which two buffers of one program may share.
             if module[wish].starts_with("type.") && !module[id].name.is_none() {
-                return self.claim(&format!("type_{}", &module[module[id].name]), Scope::Global);
+                return self
+                    .claim(&with_stage(module, id, &format!("type_{}", &module[module[id].name])), Scope::Global);
+            } else if is_named_by_stage(&module[id]) {
+                return self.claim(&with_stage(module, id, &module[wish]), Scope::Global);
             }
             return match self.varying_blocks.iter().position(|&name| *self.get(name) == module[wish]) {
                 Some(index) => self.varying_blocks.swap_remove(index),
@@ -443,15 +472,43 @@ impl Names {
 /// The names that start so are the writer's own.
 const TABLE_PREFIX: &str = "_table";
 pub(crate) const PADDING_PREFIX: &str = "_gap";
+/// A name that starts with one of these gets an `x` in front. WebGL reserves the last two.
+const TAKEN_PREFIXES: [&str; 7] = ["gl_", "GL_", SPEC_MACRO_PREFIX, TABLE_PREFIX, PADDING_PREFIX, "webgl_", "_webgl_"];
+
+fn needs_underscore(name: &str) -> bool {
+    matches!(name.as_bytes(), [b'g', b'l', b'_', ..] | [b'G', b'L', b'_', ..] | [b'0'..=b'9', ..] | [])
+}
+
+/// Whether a legal name is what another one becomes. It then makes room, so that no two names ever become one.
+fn is_changed_form(name: &str) -> bool {
+    let stem = name.trim_start_matches('x');
+    let is_keyword = |rest: &str| {
+        rest.starts_with("gl_") || rest.starts_with("GL_") || reserved(rest, hash(rest.as_bytes())).is_some()
+    };
+    stem.strip_prefix('_').is_some_and(is_keyword)
+        || stem.len() < name.len() && TAKEN_PREFIXES[2..].iter().any(|prefix| stem.starts_with(prefix))
+}
 
 fn or<'a>(name: &'a str, otherwise: &'a str) -> &'a str {
     if name.is_empty() { otherwise } else { name }
 }
 
+fn is_named_by_stage(global: &Global) -> bool {
+    global.note.as_ref().is_some_and(|note| note.is_named_by_stage)
+}
+
+/// A name for a global, which ends in that of the stage if its note asks for that.
+fn with_stage<'a>(module: &Module, id: GlobalId, name: &'a str) -> Cow<'a, str> {
+    if is_named_by_stage(&module[id]) {
+        format!("{name}_{}", module.entry_points[0].extension()).into()
+    } else {
+        name.into()
+    }
+}
+
 fn made_up_name(module: &Module, id: GlobalId) -> String {
     let global = &module[id];
     let location = global.decorations.get(Decoration::Location);
-    let is_block = matches!(global.class, StorageClass::Uniform | StorageClass::StorageBuffer);
     let kind = match global.class {
         StorageClass::Input => "input",
         StorageClass::Output => "output",
@@ -465,11 +522,10 @@ fn made_up_name(module: &Module, id: GlobalId) -> String {
         },
     };
     let place = [Decoration::DescriptorSet, Decoration::Binding].map(|kind| global.decorations.get(kind));
-    // A block may have been moved, and in each stage to another binding.
+    // A resource may have been moved, and in each stage to another binding.
     match global.note.as_ref().map_or(place, |note| [note.set, note.binding]) {
-        [Some(set @ 1..), Some(binding)] if is_block => format!("{kind}{set}_{binding}"),
-        [_, Some(binding)] if is_block => format!("{kind}{binding}"),
-        _ => format!("{kind}{}", place[1].or(location).unwrap_or(0)),
+        [Some(set @ 1..), Some(binding)] => format!("{kind}{set}_{binding}"),
+        [_, binding] => format!("{kind}{}", binding.or(location).unwrap_or(0)),
     }
 }
 

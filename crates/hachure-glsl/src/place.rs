@@ -83,10 +83,9 @@ impl Printer<'_> {
             let Some(vertex) = indices.split_off_first() else {
                 return self.refuse("a copy of all vertices' built-ins");
             };
-            self.put(if global.class == StorageClass::Input { "gl_in[" } else { "gl_out[" });
-            self.index(*vertex);
-            self.put("].");
-            ty = module.types.part(ty, 0).unwrap_or(ty);
+            self.put(if global.class == StorageClass::Input { "gl_in" } else { "gl_out" });
+            ty = self.subscript(ty, *vertex);
+            self.put(".");
         }
         let mut decorations = &global.decorations;
         if let Some(block) = module.types.as_struct(ty) {

@@ -44,7 +44,7 @@ pub(crate) struct Printer<'a> {
     pub buffers: &'a mut Buffers,
     pub out: String,
     pub indent: usize,
-    /// Whether statements go into the header of a `for`, with commas between them.
+    /// Whether statements go into the header of a `for`, without indentation or semicolon.
     pub in_header: bool,
     /// How many statements have been ended.
     pub statements: u32,
@@ -234,7 +234,9 @@ impl<'a> Printer<'a> {
     #[inline]
     pub fn end_statement(&mut self) {
         self.statements += 1;
-        self.put(if self.in_header { ", " } else { ";\n" });
+        if !self.in_header {
+            self.put(";\n");
+        }
     }
 
     #[inline]

@@ -25,6 +25,8 @@ pub struct HostNote {
     pub alias_of: Option<GlobalId>,
     /// For a block of loose uniforms, the members that the host has a part in, with their notes.
     pub members: Vec<(u32, HostNote)>,
+    /// Whether its name in text ends in that of its stage, as another stage may mean something else by the plain one.
+    pub is_named_by_stage: bool,
     /// The lowerings that it went through and that the host has a part in.
     pub lowerings: Vec<Lowering>,
 }

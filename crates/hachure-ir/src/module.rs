@@ -111,6 +111,27 @@ impl EntryPoint {
         }
     }
 
+    /// The usual file extension of its stage.
+    pub fn extension(&self) -> &'static str {
+        use ExecutionModel as Model;
+        match self.model {
+            Model::Vertex => "vert",
+            Model::TessellationControl => "tesc",
+            Model::TessellationEvaluation => "tese",
+            Model::Geometry => "geom",
+            Model::Fragment => "frag",
+            Model::TaskNV | Model::TaskEXT => "task",
+            Model::MeshNV | Model::MeshEXT => "mesh",
+            Model::RayGenerationKHR => "rgen",
+            Model::IntersectionKHR => "rint",
+            Model::AnyHitKHR => "rahit",
+            Model::ClosestHitKHR => "rchit",
+            Model::MissKHR => "rmiss",
+            Model::CallableKHR => "rcall",
+            _ => "comp",
+        }
+    }
+
     /// Whether its stage runs in workgroups, and so has a workgroup size.
     pub fn has_workgroups(&self) -> bool {
         use ExecutionModel as Model;
@@ -425,6 +446,11 @@ impl Module {
     pub fn line_of(&self, span: Span) -> Option<LineMark> {
         let after = self.lines.partition_point(|mark| mark.start <= span);
         self.lines[..after].last().copied().filter(|mark| mark.line != 0 && span != Span::NONE)
+    }
+
+    /// Whether any function uses a global.
+    pub fn mentions(&self, id: GlobalId) -> bool {
+        self.functions.iter().any(|function| function.body.has_operand(|operand| operand == id.into()))
     }
 
     /// Whether any function has an operation that `test` accepts: a quick way to skip a pass.

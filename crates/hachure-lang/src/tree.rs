@@ -170,6 +170,8 @@ bitflags::bitflags! {
         const GUARDED = 4;
         /// It was marked as differing between invocations.
         const NON_UNIFORM = 8;
+        /// It has no effect, but is undefined or reads missing memory unless a test that the program makes holds.
+        const CONDITIONAL = 16;
     }
 }
 

@@ -1,32 +1,67 @@
 //! What the stages of one program must have in common once they are lowered for OpenGL.
 
 use crate::images::Access;
-use crate::lower::Descriptor;
-use rustc_hash::FxHashMap;
+use crate::lower::{Descriptor, reads_point_size};
+use hachure_ir::{BuiltIn, ExecutionModel, Module, StorageClass, TypeId};
+use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::BTreeMap;
+
+/// What a stage's neighbours must know of it before it is lowered.
+#[derive(Clone, Copy)]
+pub(crate) struct Stage {
+    pub model: ExecutionModel,
+    pub reads_point_size: bool,
+    pub reads_view: bool,
+}
 
 /// What lowering has settled in the stages so far, which come in the order of the pipeline.
 #[derive(Default)]
 pub struct Linkage {
+    pub(crate) stages: Vec<Stage>,
+    /// The names of all the stages' own inputs and outputs.
+    pub(crate) varying_names: FxHashSet<String>,
     /// The bindings that have been given out, each as its start and its end.
     pub(crate) bindings: BTreeMap<Descriptor, (u32, u32)>,
     /// How many clip distances the latest stage hands on in varyings.
     pub(crate) clip_distances: Option<u32>,
+    /// The vectors that the latest stage hands on, by location and component.
+    pub(crate) vectors: FxHashMap<(u32, u32), TypeId>,
     /// What is done with the image of each name.
     images: FxHashMap<String, Access>,
     is_stale: bool,
 }
 
 impl Linkage {
+    /// Starts a round of lowering. It keeps what an earlier round has learned that the stages do with their images.
+    pub fn begin(&mut self, stages: &[Module]) {
+        *self = Linkage { images: std::mem::take(&mut self.images), ..Linkage::default() };
+        for module in stages {
+            let globals = || module.globals().map(|(_, global)| global);
+            self.stages.push(Stage {
+                model: module.entry_points[0].model,
+                reads_point_size: reads_point_size(module),
+                reads_view: module
+                    .globals()
+                    .any(|(id, it)| it.decorations.built_in() == Some(BuiltIn::ViewIndex) && module.mentions(id)),
+            });
+            let varyings = globals().filter(|it| matches!(it.class, StorageClass::Input | StorageClass::Output));
+            self.varying_names.extend(varyings.map(|it| module[it.name].to_owned()));
+        }
+    }
+
     /// Whether a stage has done more with an image than an earlier one declared, so that all must be lowered again.
     pub fn is_stale(&self) -> bool {
         self.is_stale
     }
 
-    /// The start of another round, which knows what all the stages do with their images.
-    #[must_use]
-    pub fn again(self) -> Linkage {
-        Linkage { images: self.images, ..Linkage::default() }
+    /// A stage's place in the pipeline.
+    pub(crate) fn index_of(&self, model: ExecutionModel) -> usize {
+        self.stages.iter().position(|stage| stage.model == model).unwrap_or(0)
+    }
+
+    /// The stage after one, unless that is the fragment stage.
+    pub(crate) fn next_vertex_stage(&self, model: ExecutionModel) -> Option<Stage> {
+        self.stages.get(self.index_of(model) + 1).copied().filter(|next| next.model != ExecutionModel::Fragment)
     }
 
     /// Adds what a stage does with an image, and gives what the program is known to.

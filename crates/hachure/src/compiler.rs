@@ -15,8 +15,8 @@ use hachure_passes::Linkage;
 /// same output, whatever was compiled before.
 #[derive(Debug, Default)]
 pub struct Compiler {
-    module: Module,
-    fronts: Fronts,
+    pub(crate) module: Module,
+    pub(crate) fronts: Fronts,
     backs: Backs,
 }
 

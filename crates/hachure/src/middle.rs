@@ -1,6 +1,6 @@
 //! The passes that every target shares.
 
-use crate::{Diagnostic, Options, Severity, Source, SpecValue, Target};
+use crate::{Diagnostic, Kind, Options, Severity, Source, SpecValue, Target};
 use hachure_ir::{Decoration, EntryPoint, Module, Result, Scalar, Span, SpecInfo, TypeId, Value, bail};
 use hachure_passes as passes;
 
@@ -58,16 +58,19 @@ fn spec_value(module: &mut Module, id: u32, ty: TypeId, value: SpecValue) -> Res
     })
 }
 
+/// Whether an entry point has the name and the kind that were asked for.
+pub fn is_chosen(module: &Module, entry: &EntryPoint, kind: Option<Kind>, options: &Options) -> bool {
+    options.entry_point.as_ref().is_none_or(|name| module[entry.name] == **name)
+        && kind.is_none_or(|kind| kind.model() == entry.model)
+}
+
 fn choose_entry_point(module: &mut Module, source: &Source<'_>, options: &Options) -> Result<()> {
     // An effect may have become a compute shader.
     let kind = source.kind.filter(|_| source.language != crate::Language::Sksl);
     if options.entry_point.is_none() && kind.is_none() {
         return passes::remove_unreachable_functions(module);
     }
-    let fits = |entry: &EntryPoint| {
-        options.entry_point.as_ref().is_none_or(|name| module[entry.name] == **name)
-            && kind.is_none_or(|kind| kind.model() == entry.model)
-    };
+    let fits = |entry| is_chosen(module, entry, kind, options);
     let fitting: Vec<usize> =
         (0..module.entry_points.len()).filter(|&index| fits(&module.entry_points[index])).collect();
     match fitting[..] {

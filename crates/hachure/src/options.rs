@@ -86,6 +86,20 @@ pub struct SkslOptions {
     pub children: Vec<(String, Child)>,
 }
 
+/// How many units a driver has for each kind of resource. Without a number, it has what its version guarantees.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct BindingLimits {
+    /// `GL_MAX_UNIFORM_BUFFER_BINDINGS`.
+    pub uniform_buffers: Option<u32>,
+    /// `GL_MAX_SHADER_STORAGE_BUFFER_BINDINGS`.
+    pub storage_buffers: Option<u32>,
+    /// `GL_MAX_COMBINED_TEXTURE_IMAGE_UNITS`.
+    pub textures: Option<u32>,
+    /// `GL_MAX_IMAGE_UNITS`.
+    pub images: Option<u32>,
+}
+
 /// What GLSL and GLSL ES output is written for. `docs/gles.md` tells what the host must do for each lowering.
 ///
 /// ```
@@ -103,8 +117,11 @@ pub struct GlOptions {
     /// feature that has a lowering is lowered, and one that has none gets its usual `#extension` line.
     pub extensions: Option<Vec<String>>,
     /// Gives binding `b` of descriptor set `s` the number `s * bindings_per_set + b`, which is the same in every stage.
-    /// By default a resource keeps its binding unless another one in this shader has it.
     pub bindings_per_set: Option<u32>,
+    /// The driver's units. Vulkan's bindings are fitted into them, and a shader that needs more is refused.
+    pub limits: BindingLimits,
+    /// How many views are drawn at once. OpenGL wants that in a vertex shader, if the program reads the view's index.
+    pub views: Option<u32>,
     /// Bindings by name, which overrule all others: for blocks, and for images and samplers outside structs. OpenGL ES
     /// cannot set those of images and storage blocks after linking. Names that the shader lacks are ignored.
     pub units: Vec<(String, u32)>,
@@ -165,6 +182,11 @@ pub struct Options {
     /// Whether the shader was written for the other API's range of depths. GLSL output then maps `gl_Position.z` from
     /// 0..w to -w..w, and SPIR-V output the reverse. Set it for the last stage before the rasterizer.
     pub fix_depth_range: bool,
+    /// How many draw buffers `gl_FragColor` reaches, from 1 to 8. By default, as many as every driver of the target
+    /// has: 8 on desktop OpenGL, and otherwise 4.
+    pub draw_buffers: Option<u32>,
+    /// Whether `gl_FrontColor` and its kin are clamped, which is OpenGL's default and this one.
+    pub clamp_colors: bool,
     /// Resources to move: from a descriptor set and binding, to another. GLSL output ignores the new set.
     pub remaps: Vec<((u32, u32), (u32, u32))>,
     /// The options for GLSL and GLSL ES output.
@@ -194,6 +216,8 @@ impl Options {
             uniform_block: None,
             invert_y: false,
             fix_depth_range: false,
+            draw_buffers: None,
+            clamp_colors: true,
             remaps: Vec::new(),
             gl: GlOptions::default(),
             sksl: SkslOptions::default(),

@@ -28,7 +28,7 @@ bitflags::bitflags! {
         const HELD = 1 << 2;
         /// A jump that leads where the end of its region does anyway.
         const IMPLIED = 1 << 3;
-        /// A loop or block with a `continue` in it.
+        /// A loop with a `continue` in it.
         const CONTINUED = 1 << 4;
         /// An `If` that is printed as `?:`, `&&` or `||`.
         const EXPRESSION = 1 << 5;
@@ -40,6 +40,8 @@ bitflags::bitflags! {
         const NESTED_USE = 1 << 8;
         /// A variable that is passed to a function which only reads it.
         const ARGUMENT = 1 << 9;
+        /// A use is part of an index.
+        const IN_INDEX = 1 << 10;
     }
 }
 

@@ -35,6 +35,10 @@ impl Draft<'_> {
 /// How many instructions before a branch are searched for a read of a buffer.
 const MAX_LOOK_BACK: u32 = 64;
 
+fn is_buffer(class: StorageClass) -> bool {
+    matches!(class, StorageClass::Uniform | StorageClass::StorageBuffer)
+}
+
 impl Builder<'_> {
     pub(super) fn emit_simplified(&mut self, draft: Draft<'_>) -> Value {
         let Draft { flags, op, ty, args } = draft;
@@ -127,26 +131,34 @@ impl Builder<'_> {
     /// Whether an instruction is cheap, and harmless where it did not run.
     fn can_speculate(&self, id: InstId, label: InstId) -> bool {
         let inst = self.body.get(id);
-        let is_fixed_place = |pointer: Value| match self.def(pointer) {
-            Some(chain) => {
-                let is_known = |&index: &Value| self.module.consts.bits(index).is_some();
-                chain.op.is_access_chain()
-                    && chain.args[0].as_global().is_some()
-                    && chain.args[1..].iter().all(is_known)
-            }
-            None => true,
-        };
         match inst.op {
             _ if inst.flags.contains(Flags::DECORATED) => false,
             Op::Load => {
                 let is_constant = self.module.sharing(&self.body, inst.op, inst.args) == Sharing::Constant;
                 inst.ty.is_numeric()
                     && is_constant
-                    && is_fixed_place(inst.args[0])
+                    && self.is_fixed_place(inst.args[0])
                     && self.is_bound(self.body.root(inst.args[0]), label)
             }
+            Op::InBoundsAccessChain => self.is_fixed_place(inst.value()),
             op => op.effect() == Effect::Pure,
         }
+    }
+
+    /// Whether a pointer is a global, or a part that it is sure to have.
+    ///
+    /// An element of an array in a buffer is none, since the range that is bound may end before it.
+    fn is_fixed_place(&self, pointer: Value) -> bool {
+        let Some(chain) = self.def(pointer) else { return true };
+        let global = chain.args.first().and_then(|base| base.as_global()).filter(|_| chain.op.is_access_chain());
+        global.map(|id| &self.module[id]).is_some_and(|global| {
+            let step = |ty: TypeId, &index: &Value| {
+                let (index, count) = (self.module.consts.as_u32(index)?, self.module.part_count(ty)?);
+                let may_be_cut = is_buffer(global.class) && self.module.types.innermost(ty) != ty;
+                self.module.types.part(ty, index).filter(|_| index < count && !may_be_cut)
+            };
+            chain.args[1..].iter().try_fold(global.ty, step).is_some()
+        })
     }
 
     /// Whether a variable surely has memory at `place`. A buffer that is not read need have nothing bound to it.
@@ -157,9 +169,9 @@ impl Builder<'_> {
                 && self.body.root(self.body.get(id).args[0]) == root
                 && is_visible(&self.tables.hidden, id)
         };
-        let is_buffer = matches!(global.class, StorageClass::Uniform | StorageClass::StorageBuffer);
         self.module.types.innermost(global.ty) == global.ty
-            && (!is_buffer || (place.0.saturating_sub(MAX_LOOK_BACK)..place.0).rev().map(InstId).any(reads_it))
+            && (!is_buffer(global.class)
+                || (place.0.saturating_sub(MAX_LOOK_BACK)..place.0).rev().map(InstId).any(reads_it))
     }
 
     /// Turns the `If` whose second arm has just ended into `Select`s, if both arms are short and only compute.

@@ -6,7 +6,7 @@ use crate::feature::{Feature, Rules};
 use crate::language::ForeignUse;
 use crate::names::Name;
 use crate::parse::{Binding, Parser};
-use crate::qualifier::{Precision, Words};
+use crate::qualifier::{Key, Precision, Words};
 use crate::tree::{Expr, ExprId, ExprKind, Facts, Storage, Swizzle, Traits, VarId};
 use crate::ty::{Grade, Length, Ty};
 
@@ -45,7 +45,11 @@ impl Parser<'_> {
             _ => (ExprKind::Variable(id), Traits::RUN_TIME),
         };
         traits.set(Traits::NON_UNIFORM, variable.qualifiers.has(Words::NONUNIFORM));
-        let (ty, precision) = (variable.ty, variable.qualifiers.precision);
+        let (ty, precision, storage) = (variable.ty, variable.qualifiers.precision, variable.storage);
+        // A buffer that is not read need not be bound, and another invocation may be writing shared memory.
+        if storage == Storage::Workgroup || storage == Storage::Uniform && self.tree.types.is_block(ty) {
+            traits.set(Traits::CONDITIONAL, !self.tree[id].qualifiers.layout.has(Key::PushConstant));
+        }
         self.tree.add_expr(Expr { kind, ty, span, precision, traits, depth: 0, weight: 0 })
     }
 
@@ -148,6 +152,12 @@ impl Parser<'_> {
                 return self.swizzle(base, Swizzle::new([at as u32]), span);
             } else if let (Ty::Array(id), Length::Open(least)) = (ty, length) {
                 self.tree.types.arrays[id as usize].length = Length::Open(least.max(at as u32 + 1));
+            }
+            // A patch has fewer vertices than its arrays declare.
+            let is_varying = |root: VarId| matches!(self.tree[root].storage, Storage::Input | Storage::Output);
+            if !ty.id().is_matrix() {
+                let is_sure = matches!(length, Length::Fixed(_)) && !self.tree.root(base).is_some_and(is_varying);
+                traits.set(Traits::CONDITIONAL, !is_sure);
             }
         } else {
             self.check_dynamic_index(base, index, length);

@@ -82,7 +82,13 @@ impl Parser<'_> {
 
     pub fn apply(&mut self, operation: Operation, ty: Ty, operands: &[ExprId], span: Span) -> ExprId {
         let list = self.tree.expr_list(operands);
-        self.node(ExprKind::Apply(operation, list), ty, span, operands, Traits::empty())
+        // A float that an integer cannot hold has no defined conversion.
+        let truncates = ty.id().is_int()
+            && matches!(operation, Operation::Convert)
+            && self.tree[operands[0]].ty.id().is_float()
+            && self.tree[operands[0]].constant().is_none();
+        let traits = if truncates { Traits::CONDITIONAL } else { Traits::empty() };
+        self.node(ExprKind::Apply(operation, list), ty, span, operands, traits)
     }
 
     fn fold(&mut self, kind: ExprKind, ty: Ty, operands: &[ExprId]) -> Option<Value> {

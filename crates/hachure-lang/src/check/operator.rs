@@ -128,11 +128,19 @@ impl Parser<'_> {
             .help = help;
     }
 
-    /// An integer division may fault unless its divisor is known.
+    /// An integer division may fault unless its divisor is known, and is neither 0 nor -1.
     fn traits_of(&self, operator: Operator, right: ExprId) -> Traits {
-        let is_division =
-            matches!(operator, Operator::Divide | Operator::Remainder) && self.tree[right].ty.id().is_int();
-        if is_division && self.tree[right].constant().is_none() { Traits::GUARDED } else { Traits::empty() }
+        let divisor = &self.tree[right];
+        let scalar = divisor.ty.id().scalar().filter(|scalar| scalar.is_int());
+        let Some(scalar) = scalar.filter(|_| matches!(operator, Operator::Divide | Operator::Remainder)) else {
+            return Traits::empty();
+        };
+        let is_safe = |&bits: &u64| bits != 0 && !(scalar.is_signed() && bits == scalar.mask());
+        match divisor.constant().map(|value| Num::of_const(&self.module.consts, value)) {
+            None => Traits::GUARDED,
+            Some(Some(known)) if known.components().iter().all(is_safe) => Traits::empty(),
+            Some(_) => Traits::CONDITIONAL,
+        }
     }
 
     #[inline]

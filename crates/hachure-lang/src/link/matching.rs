@@ -1,5 +1,6 @@
 //! Matches each stage's inputs and resources with those of the others, and mends what a target cannot link as it is.
 
+use super::locations::Pairs;
 use super::{Entry, StageError, assign_locations, has_on_members, link_name, varyings, vertex_type};
 use hachure_ir::{
     Decoration, Decorations, Error, ExecutionMode, ExecutionModel, Global, GlobalId, Module, StorageClass, Type,
@@ -7,20 +8,41 @@ use hachure_ir::{
 };
 use rustc_hash::FxHashMap;
 
-/// A type as text, without the layout and precision that need not agree between stages.
-fn describe(module: &Module, ty: TypeId, text: &mut String) {
+/// How much of a type must agree.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+enum Detail {
+    Shape,
+    /// The names of members too.
+    Names,
+    /// All that GLSL declares of a block, but for precision.
+    Declaration,
+}
+
+fn describe(module: &Module, ty: TypeId, detail: Detail, text: &mut String) {
     use std::fmt::Write;
     match module.types.get(ty) {
         _ if text.len() > 1 << 16 => {}
-        Type::Array { element, .. } => {
-            describe(module, element, text);
+        Type::Array { element, stride, .. } => {
+            describe(module, element, detail, text);
             _ = write!(text, "[{}]", module.part_count(ty).map_or_else(String::new, |len| len.to_string()));
+            if detail == Detail::Declaration {
+                _ = write!(text, "{stride}");
+            }
         }
         Type::Struct(id) => {
+            *text += if detail == Detail::Declaration { &module[module.types[id].name] } else { "" };
             text.push('{');
             for member in &module.types[id].members {
-                describe(module, member.ty, text);
-                _ = write!(text, " {}; ", &module[member.name]);
+                describe(module, member.ty, detail, text);
+                if detail >= Detail::Names {
+                    _ = write!(text, " {}", &module[member.name]);
+                }
+                for (kind, operands) in member.decorations.iter().filter(|_| detail == Detail::Declaration) {
+                    if kind != Decoration::RelaxedPrecision {
+                        _ = write!(text, " {}:{}", kind.0, operands.first().unwrap_or(&0));
+                    }
+                }
+                text.push_str("; ");
             }
             text.push('}');
         }
@@ -32,10 +54,28 @@ fn describe(module: &Module, ty: TypeId, text: &mut String) {
     }
 }
 
-pub(crate) fn type_text(module: &Module, ty: TypeId) -> String {
+fn text_of(module: &Module, ty: TypeId, detail: Detail) -> String {
     let mut text = String::new();
-    describe(module, ty, &mut text);
+    describe(module, ty, detail, &mut text);
     text
+}
+
+/// A type as text, without the layout and precision that need not agree between stages.
+pub(crate) fn type_text(module: &Module, ty: TypeId) -> String {
+    text_of(module, ty, Detail::Names)
+}
+
+/// The same, without names.
+pub(super) fn shape_text(module: &Module, ty: TypeId) -> String {
+    text_of(module, ty, Detail::Shape)
+}
+
+/// A text that two resources have in common only if GLSL declares them alike.
+pub(super) fn declaration_text(module: &Module, global: &Global) -> String {
+    let is_told = |kind| matches!(kind, Decoration::NonWritable | Decoration::NonReadable);
+    let mut text = text_of(module, global.ty, Detail::Declaration);
+    text.extend(global.decorations.iter().filter(|it| is_told(it.0)).map(|(kind, _)| format!(" {}", kind.0)));
+    text + if global.name.is_none() { "" } else { " named" }
 }
 
 /// Checks that each input that a stage reads is written by the one before.
@@ -46,6 +86,9 @@ pub fn check_varyings(stages: &[Module]) -> Result<(), StageError> {
 /// Gives each end of a block of varyings the locations that only the other end's members declare.
 pub fn share_member_locations(stages: &mut [Module]) {
     for stage in 1..stages.len() {
+        if Pairs::find(stages, stage).is_some() {
+            continue;
+        }
         for (input, output) in pairs(stages, stage).into_iter().filter_map(|(input, output)| Some((input, output?))) {
             let [.., before, module] = &mut stages[..=stage] else { unreachable!("a stage before") };
             copy_member_locations((before, output), (module, input));
@@ -90,21 +133,19 @@ fn pairs(stages: &[Module], stage: usize) -> Vec<(GlobalId, Option<GlobalId>)> {
     varyings(stages, stage, StorageClass::Input).map(|entry| (entry.id, output_for(&module[entry.id]))).collect()
 }
 
-fn is_read(module: &Module, id: GlobalId) -> bool {
-    module.functions().any(|(_, function)| function.body.has_operand(|operand| operand == id.into()))
-}
-
 /// Declares outputs that nothing writes, for the inputs that desktop drivers link without one.
 ///
 /// Those are the fixed-function ones and, with `is_lenient`, all plain numbers, for which it gives warnings.
 pub fn add_missing_outputs(stages: &mut [Module], is_lenient: bool) -> Vec<StageError> {
     let mut warnings = Vec::new();
     for stage in 1..stages.len() {
-        for (id, _) in pairs(stages, stage).into_iter().filter(|(_, output)| output.is_none()) {
+        let by_location = Pairs::find(stages, stage);
+        let is_fed = |id| by_location.as_ref().is_some_and(|pairs| pairs.feeds(id));
+        for (id, _) in pairs(stages, stage).into_iter().filter(|&(id, output)| output.is_none() && !is_fed(id)) {
             let [.., before, module] = &mut stages[..=stage] else { unreachable!("a stage before") };
             let (input, name) = (&module[id], &module[module[id].name]);
             let (mut ty, entry) = (vertex_type(module, input), &before.entry_points[0]);
-            if !ty.is_numeric() || input.note.is_none() && !is_lenient || !is_read(module, id) {
+            if !ty.is_numeric() || input.note.is_none() && !is_lenient || !module.mentions(id) {
                 continue;
             } else if input.note.is_none() {
                 warnings.push((
@@ -128,10 +169,13 @@ pub fn add_missing_outputs(stages: &mut [Module], is_lenient: bool) -> Vec<Stage
 
 fn check_inputs(stages: &[Module], stage: usize) -> hachure_ir::Result<()> {
     let (before, module) = (&stages[stage - 1], &stages[stage]);
+    if let Some(pairs) = Pairs::find(stages, stage) {
+        return pairs.check(before, module);
+    }
     for (id, output) in pairs(stages, stage) {
         let (input, name) = (&module[id], link_name(module, &module[id]));
         let Some(output) = output else {
-            ensure!(!is_read(module, id), input.span, "the stage before has no output for the input `{name}`");
+            ensure!(!module.mentions(id), input.span, "the stage before has no output for the input `{name}`");
             continue;
         };
         let ours = type_text(module, vertex_type(module, input));
@@ -145,11 +189,17 @@ fn check_inputs(stages: &[Module], stage: usize) -> hachure_ir::Result<()> {
 ///
 /// OpenGL ES wants both ends alike. The interfaces must have been checked.
 pub fn share_interpolation(stages: &mut [Module]) {
-    let ends_in_fragments = matches!(stages, [.., _, last] if last.entry_points[0].model == ExecutionModel::Fragment);
-    let pairs = if ends_in_fragments { pairs(stages, stages.len() - 1) } else { Vec::new() };
+    const KINDS: [Decoration; 2] = [Decoration::Flat, Decoration::NoPerspective];
+    if !matches!(stages, [.., _, last] if last.entry_points[0].model == ExecutionModel::Fragment) {
+        return;
+    }
+    let (by_location, pairs) = (Pairs::find(stages, stages.len() - 1), pairs(stages, stages.len() - 1));
     let [.., before, last] = stages else { return };
+    if let Some(pairs) = by_location {
+        return pairs.copy_back(before, last, &KINDS);
+    }
     let copy = |from: &Decorations, to: &mut Decorations| {
-        for kind in [Decoration::Flat, Decoration::NoPerspective] {
+        for kind in KINDS {
             if from.has(kind) { to.add(kind) } else { _ = to.remove(kind) }
         }
     };
@@ -162,6 +212,17 @@ pub fn share_interpolation(stages: &mut [Module]) {
             let members = block.members.iter().zip(&mut before.types[id].members);
             members.for_each(|(from, to)| copy(&from.decorations, &mut to.decorations));
         }
+    }
+}
+
+/// Gives the evaluation stage the modes that SPIR-V may have on the control stage, as GLSL takes them only from there.
+pub fn share_tessellation_modes(stages: &mut [Module]) {
+    let control = stages.iter().position(|it| it.entry_points[0].model == ExecutionModel::TessellationControl);
+    let Some([control, evaluation, ..]) = control.map(|index| &mut stages[index..]) else { return };
+    let evaluation = &mut evaluation.entry_points[0];
+    let modes = control.entry_points[0].modes.iter().filter(|setting| setting.args.is_empty());
+    for setting in modes.filter(|_| evaluation.model == ExecutionModel::TessellationEvaluation).collect::<Vec<_>>() {
+        evaluation.set_mode(setting.mode, &[]);
     }
 }
 
@@ -193,7 +254,7 @@ pub fn separate_names(stages: &mut [Module]) -> Result<(), StageError> {
         let is_named =
             |(_, each): &(GlobalId, &Global)| each.class == StorageClass::PushConstant && !each.name.is_none();
         let Some((id, &Global { name, ty, .. })) = module.globals().find(is_named) else { continue };
-        let text = [link_name(module, &module[id]), &type_text(module, ty)].concat();
+        let text = [&module[module.types.as_struct(ty).map_or(name, |it| it.name)], &type_text(module, ty)].concat();
         if *seen.entry(module[name].to_owned()).or_insert_with(|| text.clone()) != text {
             module[id].name = module.strings.add(&format!("{}_stage{stage}", &module[name]));
             module.renamed.push((name, module[id].name));

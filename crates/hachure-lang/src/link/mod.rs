@@ -1,5 +1,6 @@
 //! Makes the stages of a program agree: their interfaces match, and what has no location or binding gets one.
 
+mod locations;
 mod matching;
 mod resources;
 
@@ -8,8 +9,11 @@ use hachure_ir::{
     sort_by_key,
 };
 pub(crate) use matching::type_text;
-pub use matching::{add_missing_outputs, check_varyings, separate_names, share_interpolation, share_member_locations};
-pub use resources::{Matching, name_loose_blocks, share_resources};
+pub use matching::{
+    add_missing_outputs, check_varyings, separate_names, share_interpolation, share_member_locations,
+    share_tessellation_modes,
+};
+pub use resources::{name_loose_blocks, share_resources};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -57,7 +61,8 @@ fn vertex_type(module: &Module, global: &Global) -> TypeId {
         ExecutionModel::TessellationEvaluation | ExecutionModel::Geometry => global.class == StorageClass::Input,
         _ => global.decorations.has(Decoration::PerVertexKHR),
     };
-    let is_arrayed = is_arrayed && !global.decorations.has(Decoration::Patch);
+    let is_patch = global.decorations.has(Decoration::Patch) || has_on_members(module, global, Decoration::Patch);
+    let is_arrayed = is_arrayed && !is_patch && module.types.innermost(global.ty) != global.ty;
     module.types.part(global.ty, 0).filter(|_| is_arrayed).unwrap_or(global.ty)
 }
 
@@ -175,7 +180,14 @@ fn assign(stages: &mut [Module], entries: &[Entry], decoration: Decoration) {
 /// Numbers what passes into a stage, or after the last out of the program.
 fn assign_locations(stages: &mut [Module], stage: usize) {
     let outputs = varyings(stages, stage.wrapping_sub(1), StorageClass::Output);
-    let entries: Vec<Entry> = outputs.chain(varyings(stages, stage, StorageClass::Input)).collect();
+    let mut entries: Vec<Entry> = outputs.chain(varyings(stages, stage, StorageClass::Input)).collect();
+    // Desktop drivers number only the colours that are written, so the others come last.
+    if stage == stages.len() && stages[stage - 1].entry_points[0].model == ExecutionModel::Fragment && entries.len() > 1
+    {
+        let last = &stages[stage - 1];
+        let is_idle = |id: GlobalId| !last[id].decorations.has(Decoration::Location) && !last.mentions(id);
+        sort_by_key(&mut entries, |entry| (is_idle(entry.id), entry.id));
+    }
     assign(stages, &entries, Decoration::Location);
 }
 

@@ -1,5 +1,6 @@
 //! Makes the stages agree on the uniforms and buffers that they share.
 
+use super::matching::declaration_text;
 use super::{StageError, link_key, link_name, space_of, type_text};
 use crate::LooseUniforms;
 use hachure_ir::{Decoration, Environment, Error, Global, GlobalId, Module, Type};
@@ -33,49 +34,62 @@ pub fn name_loose_blocks(stages: &mut [Module], blocks: &[Option<GlobalId>]) {
     }
 }
 
-/// How the target tells that two stages mean one resource.
-#[derive(Clone, Copy)]
-pub enum Matching<'a> {
-    /// By its name.
-    ByName,
-    /// By its binding.
-    ByNumber {
-        /// For each stage, a block that may have other members than its namesakes.
-        partial: &'a [Option<GlobalId>],
-    },
-}
-
 /// The set, the binding and the location that a global declares. For Vulkan, a binding alone is in set 0.
 fn places_of(module: &Module, global: &Global) -> [Option<u32>; 3] {
     let [set, binding, location] = PLACES.map(|(decoration, _)| global.decorations.get(decoration));
     [set.or(binding.and(Some(0)).filter(|_| module.environment == Environment::Vulkan)), binding, location]
 }
 
+/// What the first of some namesakes declares, and the places that any of them has declared so far.
+struct Agreed {
+    ty: String,
+    declaration: String,
+    places: [Option<u32>; 3],
+}
+
 /// Checks that namesakes have one type, and gives each the set, the binding and the location that any of them declares.
-pub fn share_resources(stages: &mut [Module], matching: Matching<'_>) -> Result<(), StageError> {
-    let partial = if let Matching::ByNumber { partial } = matching { partial } else { &[] };
-    let (mut agreed, mut uses) = (Vec::<(String, [Option<u32>; 3])>::new(), Vec::new());
-    let mut by_key = FxHashMap::default();
+///
+/// Vulkan goes by numbers alone, so there namesakes that say where they are bound may differ, and so may the blocks of
+/// loose uniforms, of which `loose` has each stage's. For a target that `links_by_name`, they get names of their own.
+pub fn share_resources(
+    stages: &mut [Module],
+    loose: &[Option<GlobalId>],
+    links_by_name: bool,
+) -> Result<(), StageError> {
+    let (mut agreed, mut uses, mut renamed) = (Vec::<Agreed>::new(), Vec::new(), Vec::new());
+    let (mut by_key, mut bare_members) = (FxHashMap::default(), FxHashMap::default());
     for (stage, module) in stages.iter().enumerate() {
+        let is_vulkan = module.environment == Environment::Vulkan;
         for (id, global) in module.globals().filter(|(_, global)| space_of(module, global).is_some()) {
             let (key @ (_, name), ty) = (link_key(module, global), type_text(module, global.ty));
             let differs = |what: String, earlier: &dyn std::fmt::Display| {
                 (stage, Error::new(global.span, format!("`{name}` {what} here, but {earlier} in an earlier stage")))
             };
+            let (own, declaration) = (places_of(module, global), declaration_text(module, global));
+            // SPIR-V without names is called after its bindings.
+            let key = (key, if name.is_empty() { own } else { [None; 3] });
             let index = *by_key.entry(key).or_insert(agreed.len());
             if index == agreed.len() {
-                agreed.push((ty.clone(), [None; 3]));
+                agreed.push(Agreed { ty: ty.clone(), declaration: declaration.clone(), places: [None; 3] });
             }
-            let (first, places) = &mut agreed[index];
-            let own = places_of(module, global);
-            // Vulkan goes by numbers alone, so namesakes that are bound apart are two resources.
-            let is_apart = own[1].and(places[1]).is_some() && own[..2] != places[..2];
-            if is_apart && module.environment == Environment::Vulkan && matches!(matching, Matching::ByNumber { .. }) {
+            let first = &mut agreed[index];
+            let (are_bound, is_loose) = (own[1].and(first.places[1]).is_some(), loose.get(stage) == Some(&Some(id)));
+            let is_apart = is_vulkan && are_bound && own[..2] != first.places[..2];
+            // The members of a block without an instance name stand in the scope of the whole program.
+            let members = module.types.as_struct(global.ty).filter(|_| global.name.is_none());
+            let names = members.into_iter().flat_map(|block| &block.members).map(|member| &module[member.name]);
+            let mut is_hidden =
+                |name: &str| !name.is_empty() && *bare_members.entry(name.to_owned()).or_insert(index) != index;
+            let clashes = names.filter(|name| is_hidden(name)).count() > 0;
+            if is_vulkan && links_by_name && (is_apart || clashes || declaration != first.declaration) {
+                renamed.push((stage, id));
+            }
+            if is_apart {
                 continue;
-            } else if *first != ty && partial.get(stage) != Some(&Some(id)) {
-                return Err(differs(format!("is `{ty}`"), &format_args!("`{first}`")));
+            } else if first.ty != ty && !(is_vulkan && (are_bound || is_loose)) {
+                return Err(differs(format!("is `{ty}`"), &format_args!("`{}`", first.ty)));
             }
-            for (((_, word), place), own) in PLACES.into_iter().zip(places).zip(own) {
+            for (((_, word), place), own) in PLACES.into_iter().zip(&mut first.places).zip(own) {
                 match (own, *place) {
                     (Some(own), Some(earlier)) if own != earlier => {
                         return Err(differs(format!("has the {word} {own}"), &earlier));
@@ -87,9 +101,10 @@ pub fn share_resources(stages: &mut [Module], matching: Matching<'_>) -> Result<
         }
     }
     for (stage, id, index) in uses {
-        for ((decoration, _), place) in PLACES.into_iter().zip(agreed[index].1) {
+        for ((decoration, _), place) in PLACES.into_iter().zip(agreed[index].places) {
             place.inspect(|&place| stages[stage][id].decorations.set(decoration, place));
         }
     }
+    renamed.into_iter().for_each(|(stage, id)| stages[stage].note(id).is_named_by_stage = true);
     Ok(())
 }

@@ -129,7 +129,8 @@ impl Lowerer<'_, '_> {
     }
 
     fn is_cheap(&self, id: ExprId) -> bool {
-        !self.tree[id].traits.contains(Traits::GUARDED) && self.tree[id].weight <= MAX_SPECULATED
+        !self.tree[id].traits.intersects(Traits::GUARDED | Traits::CONDITIONAL)
+            && self.tree[id].weight <= MAX_SPECULATED
     }
 
     fn short_circuit(&mut self, operator: Operator, left: Value, right: ExprId) -> Value {

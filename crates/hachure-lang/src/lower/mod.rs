@@ -11,7 +11,7 @@ mod statement;
 mod types;
 
 use crate::feature::{Rules, Stages};
-use crate::names::Names;
+use crate::names::{Name, Names};
 use crate::qualifier::{Precision, Words};
 use crate::tree::{ExprKind, Facts, FunctionId, Tree, VarId};
 use crate::ty::{Grade, Ty};
@@ -57,6 +57,8 @@ pub struct Program<'a> {
     queue: Vec<(FunctionId, Pointers, FuncId)>,
     /// The globals that hold constants for variable indices to pick from.
     tables: FxHashMap<Value, GlobalId>,
+    /// The first variable that holds each constant. It is filled when the first table needs a name.
+    holders: Option<FxHashMap<Value, Name>>,
     /// The globals that the host or another stage sees.
     pub interface: Vec<GlobalId>,
     /// The block that the loose uniforms were gathered in.
@@ -90,6 +92,7 @@ impl<'a> Program<'a> {
             instances,
             queue,
             tables,
+            holders: None,
             interface,
             loose_block: None,
             unrolled: 0,
@@ -143,6 +146,16 @@ impl<'a> Program<'a> {
     #[inline]
     fn is_relaxed(&self, ty: Ty, precision: Precision) -> bool {
         self.types.keeps_precision && is_relaxed(self.tree.types.innermost(ty), precision)
+    }
+
+    /// What the source calls a constant that an expression gives, or nothing. Folding has dropped the variable.
+    fn name_of_constant(&mut self, expr: crate::tree::ExprId, value: Value) -> &'a str {
+        let (tree, names) = (self.tree, self.names);
+        if let ExprKind::Variable(id) = tree[expr].kind {
+            return &names[tree[id].name];
+        }
+        let holders = || tree.variables.iter().rev().filter_map(|each| Some((each.value?, each.name))).collect();
+        self.holders.get_or_insert_with(holders).get(&value).map_or("", |&name| &names[name])
     }
 
     fn fail(&mut self, span: hachure_ir::Span, message: impl std::fmt::Display) {

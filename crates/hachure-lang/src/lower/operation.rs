@@ -9,8 +9,12 @@ use hachure_ir::{Args, Builder, Op, Scalar, TypeId, Value};
 pub fn compute(b: &mut Builder<'_>, kind: ExprKind, result: TypeId, args: &[Value], stage: Stages) -> Value {
     match kind {
         ExprKind::Member(_, index) => b.extract(args[0], index),
-        ExprKind::Index(..) => match b.module.consts.as_u32(args[1]) {
-            Some(index) => b.extract(args[0], index),
+        ExprKind::Index(..) => match b.module.consts.bits(args[1]) {
+            // A variable that is never assigned is known only now, and may be out of range behind a test.
+            Some(index) if b.module.part_count(b.type_of(args[0])).is_some_and(|count| index >= count.into()) => {
+                b.module.consts.undef(result)
+            }
+            Some(index) => b.extract(args[0], index.min(Value::MAX_LITERAL.into()) as u32),
             None => b.emit(Op::VectorExtractDynamic, result, args),
         },
         ExprKind::Swizzle(_, lanes) => swizzle(b, args[0], lanes),

@@ -4,7 +4,7 @@ use super::operation::{reshape, swizzle};
 use super::{Lowerer, MAX_UNROLLED, Slot};
 use crate::tree::{ExprId, ExprKind, Swizzle};
 use crate::ty::Contents;
-use hachure_ir::{Args, Decorations, Flags, Op, StorageClass, Symbol, TypeId, Value, lit};
+use hachure_ir::{Args, Decoration, Decorations, Flags, Op, StorageClass, TypeId, Value, lit};
 
 /// A part of a variable whose indices have been evaluated.
 pub struct Place {
@@ -67,9 +67,14 @@ impl Lowerer<'_, '_> {
         let value = self.value(expr);
         let ty = self.b.type_of(value);
         let root = if value.is_const() {
-            let module = &mut *self.b.module;
+            let (module, name) = (&mut *self.b.module, self.program.name_of_constant(expr, value));
             let table = self.program.tables.entry(value).or_insert_with(|| {
-                let table = module.add_global(Symbol::NONE, StorageClass::Private, ty, Decorations::default());
+                let mut decorations = Decorations::default();
+                if module.version.0 >= 4 {
+                    decorations.add(Decoration::NonWritable);
+                }
+                let name = module.strings.add(name);
+                let table = module.add_global(name, StorageClass::Private, ty, decorations);
                 module[table].init = Some(value);
                 table
             });

@@ -46,6 +46,7 @@ pub fn lower_images(module: &mut Module, request: &Request<'_>, linkage: Option<
     }
     let has_baked = bake::bake(module, request.bound)?;
     if request.is_es {
+        remove_unused_without_format(module);
         require_formats(module)?;
     }
     let has_widened = widen::widen(module, request.widens)? | buffers::view_as_words(module, request.widens)?;
@@ -72,11 +73,22 @@ fn storage_images(module: &Module) -> impl Iterator<Item = (GlobalId, ImageType)
     })
 }
 
-/// What the host calls a handle: its name, or without one `kind` and its binding, as in GLSL output.
+/// What the host calls a handle: its name, or without one `kind` with its set and binding, as in GLSL output.
 fn host_name<'m>(module: &'m Module, id: GlobalId, kind: &str) -> Cow<'m, str> {
+    let [set, binding] =
+        [Decoration::DescriptorSet, Decoration::Binding].map(|it| module[id].decorations.get(it).unwrap_or(0));
     match &module[module[id].name] {
-        "" => format!("{kind}{}", module[id].decorations.get(Decoration::Binding).unwrap_or(0)).into(),
+        "" if set == 0 => format!("{kind}{binding}").into(),
+        "" => format!("{kind}{set}_{binding}").into(),
         name => name.into(),
+    }
+}
+
+/// ES cannot declare an image without a format, and nothing is ever bound to one that no code uses.
+fn remove_unused_without_format(module: &mut Module) {
+    let is_idle = |&(id, image): &(GlobalId, ImageType)| image.format == ImageFormat::Unknown && !module.mentions(id);
+    for (id, _) in Vec::from_iter(storage_images(module).filter(is_idle)) {
+        module.remove_global(id);
     }
 }
 

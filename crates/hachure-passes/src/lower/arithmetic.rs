@@ -3,7 +3,7 @@
 use super::edit::{Helpers, emit_like, rewrite_where};
 use super::query::{OpSet, trace};
 use super::{Feature, Target};
-use hachure_ir::{Args, Builder, Flags, Inst, Module, Op, Result, Scalar, TypeId, Value};
+use hachure_ir::{Args, Body, Builder, Flags, Inst, Module, Op, Result, Scalar, TypeId, Value};
 
 /// Expands remainders, unordered comparisons, minima that pass over a NaN, and what the target's version lacks.
 pub fn expand_arithmetic(module: &mut Module, target: Target<'_>, ops: &OpSet) -> Result<()> {
@@ -13,7 +13,7 @@ pub fn expand_arithmetic(module: &mut Module, target: Target<'_>, ops: &OpSet) -
         Op::CompositeConstructReplicateEXT | Op::Bitcast | Op::Frexp => true,
         Op::InterpolateAtCentroid | Op::InterpolateAtSample | Op::InterpolateAtOffset => target.es,
         Op::Fma => !target.has(Feature::Precise),
-        Op::Select => !target.has(Feature::IntegerMix),
+        Op::Select => true,
         Op::DPdxFine | Op::DPdyFine | Op::FwidthFine | Op::DPdxCoarse | Op::DPdyCoarse | Op::FwidthCoarse => {
             !target.has(Feature::DerivativeControl)
         }
@@ -22,21 +22,22 @@ pub fn expand_arithmetic(module: &mut Module, target: Target<'_>, ops: &OpSet) -
     if !ops.any(may_lack) {
         return Ok(());
     }
-    let lacks = |inst: Inst<'_>, type_of: &dyn Fn(Value) -> TypeId| match inst.op {
+    let lacks = |module: &Module, body: &Body, inst: Inst<'_>| match inst.op {
         _ if !may_lack(inst.op) => false,
         Op::Fma => !inst.flags.contains(Flags::PRECISE),
-        Op::Select => !inst.ty.is_float() && type_of(inst.args[0]).is_vector(),
+        Op::Select if !inst.ty.is_numeric() => module.is_storable(inst.ty),
+        Op::Select => {
+            !inst.ty.is_float() && module.type_of(body, inst.args[0]).is_vector() && !target.has(Feature::IntegerMix)
+        }
         Op::Bitcast => {
-            inst.ty.is_vector() && type_of(inst.args[0]).is_vector() && type_of(inst.args[0]).bits() != inst.ty.bits()
+            inst.ty.is_vector()
+                && module.type_of(body, inst.args[0]).is_vector()
+                && module.type_of(body, inst.args[0]).bits() != inst.ty.bits()
         }
         _ => true,
     };
     let mut helpers = Helpers::default();
-    rewrite_where(
-        module,
-        |module, body, inst| lacks(inst, &|value| module.type_of(body, value)),
-        |b, inst| Ok(lacks(inst, &|value| b.type_of(value)).then(|| expand(b, inst, &mut helpers))),
-    )?;
+    rewrite_where(module, lacks, |b, inst| Ok(lacks(b.module, b.body(), inst).then(|| expand(b, inst, &mut helpers))))?;
     helpers.build(
         module,
         |b, op, x, y| if op == Op::SMod { floored_remainder(b, x, y) } else { pass_over_nan(b, op, x, y) },
@@ -73,6 +74,7 @@ fn expand(b: &mut Builder<'_>, inst: Inst<'_>, helpers: &mut Helpers) -> Value {
             helpers.call(b, Op::FMin, "nmin", [raised, inst.args[2]])
         }
         Op::QuantizeToF16 => lane_by_lane(b, inst, |b, lanes| quantize(b, lanes[0])),
+        Op::Select if !inst.ty.is_numeric() => choose(b, x, [y, inst.args[2]]),
         Op::Select => lane_by_lane(b, inst, |b, lanes| b.select(lanes[0], lanes[1], lanes[2])),
         Op::Fma => {
             let product = b.binary(Op::FMul, x, y);
@@ -104,6 +106,15 @@ fn expand(b: &mut Builder<'_>, inst: Inst<'_>, helpers: &mut Helpers) -> Value {
             b.unary(Op::LogicalNot, opposite)
         }
     }
+}
+
+/// WebGL 2 has no `?:` on structs and arrays.
+fn choose(b: &mut Builder<'_>, condition: Value, [if_true, if_false]: [Value; 2]) -> Value {
+    let label = b.begin_if(condition);
+    b.exit(label, &[if_true]);
+    b.begin_else();
+    b.exit(label, &[if_false]);
+    b.end()[0]
 }
 
 /// Whether two floats differ and neither is a NaN.

@@ -3,11 +3,13 @@
 use super::edit::{
     add_private, at_start, built_in_input, host_uniform, make_private, report, retire, rewrite_all, rewrite_where,
 };
+use super::point_size::point_size_input;
 use super::query::{built_in_at, globals_where, stage};
-use super::{Feature, Target};
+use super::{Choices, Feature, Target};
+use crate::Linkage;
 use hachure_ir::{
     Body, Builder, BuiltIn, Environment, ExecutionMode, ExecutionModel, GlobalId, Inst, Lowering, Module, Op, Result,
-    Scalar, StorageClass, TypeId, Value,
+    Scalar, Span, StorageClass, TypeId, Value, bail, ensure,
 };
 
 const DRAW_PARAMETERS: [(BuiltIn, &str); 3] = [
@@ -17,7 +19,7 @@ const DRAW_PARAMETERS: [(BuiltIn, &str); 3] = [
 ];
 
 /// Computes Vulkan's built-ins from OpenGL's, reads draw parameters from uniforms, and moves `gl_FragCoord`.
-pub fn replace_built_ins(module: &mut Module, target: Target<'_>) -> Result<()> {
+pub fn replace_built_ins(module: &mut Module, target: Target<'_>, linkage: Option<&Linkage>) -> Result<()> {
     let is_replaced = |which| match which {
         BuiltIn::InstanceIndex | BuiltIn::DeviceIndex => true,
         BuiltIn::BaseVertex | BuiltIn::BaseInstance | BuiltIn::DrawIndex => !target.reaches(Feature::DrawParameters),
@@ -41,7 +43,27 @@ pub fn replace_built_ins(module: &mut Module, target: Target<'_>) -> Result<()> 
         ExecutionModel::GLCompute => return Ok(()),
         _ => {}
     }
-    drop_unsupported(module, target)
+    drop_unsupported(module, target, linkage)
+}
+
+/// Gives a vertex stage its number of views, which Vulkan sets in the pipeline.
+pub fn declare_views(module: &mut Module, choices: &Choices<'_>, linkage: Option<&Linkage>) -> Result<()> {
+    if stage(module) != ExecutionModel::Vertex {
+        return Ok(());
+    }
+    let entry = &mut module.entry_points[0];
+    if let Some((own, chosen)) = entry.views.zip(choices.views) {
+        ensure!(own == chosen, Span::NONE, "the shader declares {own} views, but {chosen} were asked for");
+    }
+    entry.views = entry.views.or(choices.views);
+    let view = module.globals().find(|(_, it)| it.decorations.built_in() == Some(BuiltIn::ViewIndex));
+    let is_read_later = linkage.is_some_and(|it| it.stages[1..].iter().any(|stage| stage.reads_view));
+    ensure!(
+        module.entry_points[0].views.is_some() || !(is_read_later || view.is_some_and(|(id, _)| module.mentions(id))),
+        view.map_or(Span::NONE, |(_, it)| it.span),
+        "OpenGL wants the number of views in a multiview shader; give it, as in --views 2"
+    );
+    Ok(())
 }
 
 fn compute(b: &mut Builder<'_>, which: BuiltIn, target: Target<'_>) -> Value {
@@ -98,16 +120,28 @@ fn move_frag_coord(module: &mut Module, target: Target<'_>) -> Result<()> {
     })
 }
 
-/// Makes ordinary variables of the point size, layer, viewport index and depth in the stages where the driver lacks them.
-fn drop_unsupported(module: &mut Module, target: Target<'_>) -> Result<()> {
-    let model = stage(module);
-    // A desktop driver that is not known is taken to have the extension, as nearly all do.
-    let lacks = |feature| if target.es { !target.reaches(feature) } else { target.route(feature).is_none() };
+/// Makes ordinary variables of the point size, layer, viewport index and depth, where they have no effect or the host
+/// has said that the driver lacks them.
+fn drop_unsupported(module: &mut Module, target: Target<'_>, linkage: Option<&Linkage>) -> Result<()> {
+    let (model, lacks) = (stage(module), |feature| target.route(feature).is_none());
+    let size =
+        if model == ExecutionModel::Geometry { Feature::GeometryPointSize } else { Feature::TessellationPointSize };
+    let input = point_size_input(module);
+    if let Some((_, span)) = input.filter(|_| lacks(size)) {
+        bail!(span, "the driver offers this stage no point sizes to read; link the stages, as with `hachure link`");
+    }
+    let has_mode = |mode| module.entry_points[0].mode(mode).is_some();
+    let is_size_used = input.is_some()
+        || match model {
+            ExecutionModel::Geometry => has_mode(ExecutionMode::OutputPoints),
+            // A stage that stands alone may be followed by one that reads it.
+            _ => linkage.is_none_or(|it| it.next_vertex_stage(model).is_none() && has_mode(ExecutionMode::PointMode)),
+        };
+    let drops_size = if is_size_used { lacks(size) } else { !target.reaches(size) };
     // Early tests ignore the depth that a shader writes, and ES forbids writing it.
     let ignores_depth = target.es && module.entry_points[0].mode(ExecutionMode::EarlyFragmentTests).is_some();
     let is_dropped = |which| match (which, model) {
-        (BuiltIn::PointSize, ExecutionModel::Geometry) => lacks(Feature::GeometryPointSize),
-        (BuiltIn::PointSize, _) => model != ExecutionModel::Vertex && lacks(Feature::TessellationPointSize),
+        (BuiltIn::PointSize, _) => model != ExecutionModel::Vertex && drops_size,
         (BuiltIn::ViewportIndex, _) if lacks(Feature::ViewportIndex) => true,
         (BuiltIn::Layer | BuiltIn::ViewportIndex, ExecutionModel::Geometry | ExecutionModel::Fragment) => false,
         (BuiltIn::Layer | BuiltIn::ViewportIndex, _) => lacks(Feature::EarlyLayer),

@@ -41,13 +41,18 @@ pub(super) fn split_accesses(module: &mut Module, globals: &[GlobalId]) -> Resul
         body.root(pointer).as_global().is_some_and(|id| globals.binary_search(&id).is_ok())
             && module.types.as_pointer(module.type_of(body, pointer)).is_some_and(|(_, pointee)| !pointee.is_numeric())
     };
+    split_where(module, &splits)
+}
+
+/// Splits loads and stores for as long as `splits` accepts their pointers.
+pub(super) fn split_where(module: &mut Module, splits: &Splits<'_>) -> Result<()> {
     let test = |module: &Module, body: &Body, inst: Inst<'_>| {
         matches!(inst.op, Op::Load | Op::Store) && splits(module, body, inst.args[0])
     };
     rewrite_where(module, test, |b, inst| match inst.op {
         _ if !test(b.module, b.body(), inst) => Ok(None),
-        Op::Load => load(b, inst.args[0], &splits, &mut { MAX_PARTS }).map(Some),
-        _ => store(b, inst.args[0], inst.args[1], &splits, &mut { MAX_PARTS }).map(|()| Some(Value::NONE)),
+        Op::Load => load(b, inst.args[0], splits, &mut { MAX_PARTS }).map(Some),
+        _ => store(b, inst.args[0], inst.args[1], splits, &mut { MAX_PARTS }).map(|()| Some(Value::NONE)),
     })
 }
 
@@ -62,7 +67,7 @@ fn is_unnameable(module: &Module, body: &Body, pointer: Value) -> bool {
 }
 
 /// Says whether what a pointer points to must be copied part by part.
-type Splits<'a> = dyn Fn(&Module, &Body, Value) -> bool + 'a;
+pub(super) type Splits<'a> = dyn Fn(&Module, &Body, Value) -> bool + 'a;
 
 fn load(b: &mut Builder<'_>, pointer: Value, splits: &Splits<'_>, budget: &mut u32) -> Result<Value> {
     if !splits(b.module, b.body(), pointer) {

@@ -27,7 +27,7 @@ pub(super) fn rewrite_where(
 type Replace<'a> = dyn FnMut(&mut Rewriter<'_>, Inst<'_>) -> Result<Option<Value>> + 'a;
 
 /// One copy of the walk serves all lowerings, which seldom run.
-fn rewrite_dyn(module: &mut Module, function: FuncId, lower: &mut Replace<'_>) -> Result<()> {
+pub(super) fn rewrite_dyn(module: &mut Module, function: FuncId, lower: &mut Replace<'_>) -> Result<()> {
     rewrite_function(module, function, Mode::Exact, lower)
 }
 

@@ -3,6 +3,7 @@
 use super::edit::{emit_like, rewrite_where};
 use super::parameters::inline_handles;
 use super::query::{is_built_in, is_per_vertex, stage, trace};
+use super::split::is_array_of_numbers;
 use super::{Feature, Target};
 use hachure_ir::{
     Args, Body, Builder, Effect, ExecutionModel, Flags, Global, GlobalId, Inst, Module, Op, Result, StorageClass, Type,
@@ -23,8 +24,8 @@ pub(super) enum Rule {
     Outer,
     /// Those of its arrays and of its lanes.
     Lanes,
-    /// Those of all arrays in it, after skipping some levels.
-    All { skipped: usize },
+    /// Those of all arrays in it, after skipping some levels, and perhaps but for the innermost arrays of numbers.
+    All { skipped: usize, keeps_arrays: bool },
 }
 
 /// Replaces each access to an array of resources or colours, whose index may not vary, by a switch over the elements.
@@ -40,7 +41,7 @@ pub fn branch_on_indices(module: &mut Module, target: Target<'_>) -> Result<()> 
             _ if element == global.ty => return None,
             // A variable index would need `gl_PerVertex` redeclared, and then the stage before would have to match it.
             _ if is_per_vertex(module, stage(module), global) && is_built_in(module, global) => {
-                return Some(Rule::All { skipped: 1 });
+                return Some(Rule::All { skipped: 1, keeps_arrays: false });
             }
             Type::Sampler => true,
             Type::Image(image) if image.storage => target.es,
@@ -116,7 +117,9 @@ fn varying_index(
         let diverges = (outer_flags | inst.flags | body.def(index).map_or(Flags::empty(), |it| it.flags))
             .contains(Flags::NON_UNIFORM);
         let is_bound = match rule {
-            Rule::All { skipped } => is_array && level >= skipped,
+            Rule::All { skipped, keeps_arrays } => {
+                is_array && level >= skipped && !(keeps_arrays && is_array_of_numbers(module, ty))
+            }
             Rule::Lanes => true,
             _ if !is_array => return None,
             _ => rule == Rule::Outer || diverges,
@@ -156,12 +159,12 @@ fn branch(b: &mut Builder<'_>, inst: Inst<'_>, rules: &[(GlobalId, Rule)], budge
         let args: Args = inst.args.iter().map(|&arg| rederive(b, arg, index, constant, MAX_STEPS)).collect();
         branch(b, Inst { args: &args, ..inst }, rules, budget)
     };
-    let constants: Vec<Value> = (0..count).map(|number| b.number(b.type_of(index), number.into())).collect();
     let class = b.module.types.as_pointer(b.type_of(inst.args[0])).map(|(class, _)| class);
     if (class == Some(StorageClass::Input) || diverges && inst.op.effect() == Effect::Derivative)
         && inst.ty.is_numeric()
     {
         // Derivatives and interpolation need all neighbours in one branch, so every element is read.
+        let constants: Vec<Value> = (0..count).map(|number| b.number(b.type_of(index), number.into())).collect();
         let mut result = case(b, constants[0])?;
         for &constant in &constants[1..] {
             let (value, is_chosen) = (case(b, constant)?, b.compare(Op::IEqual, index, constant));
@@ -169,11 +172,22 @@ fn branch(b: &mut Builder<'_>, inst: Inst<'_>, rules: &[(GlobalId, Rule)], budge
         }
         return Ok(result);
     }
+    branch_on(b, index, count, case)
+}
+
+/// Switches on an index that is below `count`. Gives what `case` makes of each of its values, which may be nothing.
+pub(super) fn branch_on(
+    b: &mut Builder<'_>,
+    index: Value,
+    count: u32,
+    mut case: impl FnMut(&mut Builder<'_>, Value) -> Result<Value>,
+) -> Result<Value> {
     let label = b.begin_switch(index);
-    for (number, &constant) in (1..).zip(&constants) {
-        b.begin_case(&[constant][..usize::from(number < count)]);
+    for number in 0..count {
+        let constant = b.number(b.type_of(index), number.into());
+        b.begin_case(&[constant][..usize::from(number + 1 < count)]);
         let result = case(b, constant)?;
-        b.exit(label, &[result][..usize::from(inst.ty != TypeId::VOID)]);
+        b.exit(label, &[result][..usize::from(b.type_of(result) != TypeId::VOID)]);
     }
     Ok(b.end().first().copied().unwrap_or(Value::NONE))
 }

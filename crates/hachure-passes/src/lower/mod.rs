@@ -9,37 +9,50 @@ mod bindings;
 mod block_arrays;
 mod builtins;
 mod clip;
+mod colours;
 mod copies;
 mod counters;
 mod demote;
 mod doubles;
 mod edit;
+mod halves;
 mod indexing;
 mod initializers;
 mod layout;
 mod lookups;
 mod noperspective;
+mod nvidia;
 mod ordering;
 mod parameters;
+mod point_size;
 mod position;
 mod precision;
 mod query;
+mod row_major;
 mod samplers;
 mod shapes;
+mod shared_uniforms;
+mod split;
 mod subpass;
+mod tables;
 mod target;
 mod twins;
+mod units;
 mod varyings;
 mod words;
+mod zeros;
 
 pub(crate) use bindings::Descriptor;
 pub use bindings::{Remap, remap_bindings};
+pub use colours::{broadcast_colour, clamp_colours};
 pub use indexing::unsign_negative_indices;
 pub use layout::{Arrangement, Placed, arrange};
+pub(crate) use point_size::reads_point_size;
 pub use position::{DepthRange, adjust_position};
 pub use query::{contains, interface_block, is_built_in, is_per_vertex, trace, with_innermost};
 pub use target::{Feature, Route, Target};
 pub use twins::Twins;
+pub use units::{Limits, ResourceKind};
 
 use crate::{Dialect, Linkage, debug_verify, legalize_exits};
 use hachure_ir::{Module, Result, Span, Type, bail};
@@ -54,6 +67,12 @@ pub struct Choices<'a> {
     pub units: &'a [(String, u32)],
     /// How many bindings each descriptor set gets, if they are to be numbered alike in every stage.
     pub bindings_per_set: Option<u32>,
+    /// How many units of each kind the driver has.
+    pub limits: Limits,
+    /// Whether the input's stages match by locations and bindings alone, so that their names and precisions may differ.
+    pub links_by_number: bool,
+    /// How many views are drawn at once.
+    pub views: Option<u32>,
     /// How many clip distances the stage before a fragment shader writes.
     pub clip_distances: u32,
     /// The first storage binding for atomic counters, if they are to be kept in storage buffers.
@@ -88,15 +107,27 @@ pub fn lower_for_gl(
     run!(ordering::qualify_resources, ops);
     run!(ordering::fence_atomics, ops);
     run!(initializers::move_initializers, target);
+    run!(shared_uniforms::raise_precision, target, choices);
     run!(copies::split_copies, ops);
+    run!(zeros::fill_open_arrays);
+    run!(tables::mark_tables);
+    run!(halves::pack_halves, ops);
     run!(counters::store_counters_in_buffers, choices);
     run!(words::view_buffers_as_words, choices);
     run!(doubles::demote_doubles, choices);
+    run!(row_major::simplify_row_major);
+    run!(nvidia::store_columns);
+    run!(nvidia::load_whole_vectors);
+    run!(nvidia::reread_after_atomics, ops);
+    run!(nvidia::clamp_tested_indices);
     run!(clip::clip_by_discard, target, choices, ops, linkage.as_deref_mut());
     run!(demote::defer_discards, target, ops);
-    run!(builtins::replace_built_ins, target);
-    run!(noperspective::undo_perspective, target);
-    run!(varyings::split_varyings, target);
+    run!(point_size::pass_point_size, target, linkage.as_deref());
+    run!(builtins::replace_built_ins, target, linkage.as_deref());
+    run!(builtins::declare_views, choices, linkage.as_deref());
+    run!(noperspective::undo_perspective, target, choices, linkage.as_deref());
+    run!(split::split_varyings, target, choices, linkage.as_deref());
+    run!(varyings::widen_inputs, linkage.as_deref_mut());
     run!(varyings::place_varyings, target);
     run!(subpass::fetch_subpass_inputs, target, choices);
     run!(lookups::add_fetch_offsets, ops);
@@ -105,8 +136,10 @@ pub fn lower_for_gl(
     run!(indexing::branch_on_indices, target);
     run!(samplers::combine_samplers, ops);
     run!(lookups::expand_lookups, target, ops);
-    run!(bindings::flatten_sets, choices, linkage);
+    run!(shared_uniforms::name_blocks_apart, target, choices, linkage.as_deref());
+    run!(bindings::flatten_sets, target, choices, linkage);
     run!(bindings::bind_by_name, choices);
+    run!(bindings::check_limits, choices);
     run!(bindings::name_push_constant_range);
     run!(arithmetic::expand_arithmetic, target, ops);
     run!(precision::keep_high_precision, target);

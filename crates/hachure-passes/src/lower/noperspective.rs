@@ -1,19 +1,26 @@
 //! Interpolates in screen space where the target has no `noperspective`.
 //!
 //! The rasterizer interpolates `v / w` and `1 / w` linearly, and divides the first by the second. So a varying that
-//! leaves multiplied by `w` arrives as the linear value times `w`, and `gl_FragCoord.w` is `1 / w`. A stage cannot know
-//! which one follows it, so geometry and tessellation control shaders divide what they are given by its vertex's `w`.
+//! leaves multiplied by `w` arrives as the linear value times `w`, and `gl_FragCoord.w` is `1 / w`.
+//!
+//! In a linked program only the last stage before the rasterizer multiplies, and it does so in a second output, so that
+//! transform feedback captures the first as it was written. A stage that stands alone cannot know which one follows it.
+//! It multiplies in place, and geometry and tessellation control shaders divide what they are given.
 
 use super::copies::split_accesses;
 use super::edit::{
     BuiltInPlace, MAX_PARTS, add_varying, at_start, before_output, built_in_input, emit_like, report, rewrite_all,
     spend,
 };
-use super::query::{built_in_at, decorations_along, globals_where, stage, trace};
-use super::{Feature, Target};
+use super::query::{
+    built_in_at, decorations_along, globals_where, has_anywhere, has_location, interface_block, stage, trace,
+    with_innermost,
+};
+use super::{Choices, Feature, Target};
+use crate::Linkage;
 use hachure_ir::{
-    Body, Builder, BuiltIn, Decoration, Decorations, ExecutionModel, GlobalId, Inst, Lowering, Module, Op, Result,
-    StorageClass, Type, TypeId, Value,
+    Body, Builder, BuiltIn, Decoration, Decorations, ExecutionMode, ExecutionModel, GlobalId, Inst, Lowering, Module,
+    Op, Result, StorageClass, Type, TypeId, Value, ensure,
 };
 
 fn is_linear(decorations: &Decorations) -> bool {
@@ -21,11 +28,16 @@ fn is_linear(decorations: &Decorations) -> bool {
 }
 
 /// Removes `NoPerspective`, and scales the varyings that had it on both sides of the rasterizer.
-pub fn undo_perspective(module: &mut Module, target: Target<'_>) -> Result<()> {
+pub fn undo_perspective(
+    module: &mut Module,
+    target: Target<'_>,
+    choices: &Choices<'_>,
+    linkage: Option<&Linkage>,
+) -> Result<()> {
     if target.has(Feature::NoPerspective) {
         return Ok(());
     }
-    let varyings = globals_where(module, |global| {
+    let mut varyings = globals_where(module, |global| {
         let members = || module.types.as_struct(module.types.innermost(global.ty)).map_or(&[][..], |it| &it.members);
         matches!(global.class, StorageClass::Input | StorageClass::Output)
             && (is_linear(&global.decorations) || members().iter().any(|member| is_linear(&member.decorations)))
@@ -34,19 +46,44 @@ pub fn undo_perspective(module: &mut Module, target: Target<'_>) -> Result<()> {
         return Ok(());
     }
     let model = stage(module);
-    let is_scaled = |&id: &GlobalId| match module[id].class {
-        StorageClass::Input => !matches!(model, ExecutionModel::Vertex | ExecutionModel::TessellationEvaluation),
-        _ => !matches!(model, ExecutionModel::Fragment | ExecutionModel::TessellationControl),
+    let is_scaled = |&id: &GlobalId| match (module[id].class, model) {
+        (StorageClass::Input, ExecutionModel::Fragment) => true,
+        (StorageClass::Input, ExecutionModel::Vertex | ExecutionModel::TessellationEvaluation) => false,
+        (StorageClass::Input, _) => linkage.is_none_or(|it| it.index_of(model) == 0),
+        (_, ExecutionModel::Fragment | ExecutionModel::TessellationControl) => false,
+        _ => linkage.is_none_or(|it| it.next_vertex_stage(model).is_none()),
     };
     let scaled = varyings.iter().copied().filter(is_scaled);
     let (inputs, outputs): (Vec<_>, Vec<_>) = scaled.partition(|&id| module[id].class == StorageClass::Input);
+    let mut pairs = Vec::new();
+    for id in outputs {
+        let is_captured = is_laid_out_for_capture(module, id);
+        ensure!(
+            linkage.is_some() || !is_captured,
+            module[id].span,
+            "transform feedback would capture this `noperspective` output times `w`; link the stages, as with `hachure link`"
+        );
+        // OpenGL's applications can capture any output by its name.
+        let is_copied =
+            linkage.is_some() && (is_captured || !choices.links_by_number || !has_location(module, &module[id]));
+        pairs.push((id, if is_copied { add_copy(module, id) } else { id }));
+    }
     if !inputs.is_empty() {
         scale_inputs(module, &inputs)?;
     }
-    if !outputs.is_empty() {
-        scale_outputs(module, &outputs)?;
+    if !pairs.is_empty() {
+        scale_outputs(module, &pairs)?;
     }
-    inputs.into_iter().chain(outputs).for_each(|id| report(module, id, Lowering::NoPerspective));
+    for id in inputs {
+        report(module, id, Lowering::NoPerspective);
+        if linkage.is_some() && model == ExecutionModel::Fragment && is_matched_by_name(module, id, choices) {
+            rename(module, id);
+        }
+    }
+    for (id, copy) in pairs {
+        report(module, copy, Lowering::NoPerspective);
+        varyings.extend((copy != id).then_some(copy));
+    }
     let strip = |decorations: &mut Decorations| {
         if decorations.remove(Decoration::NoPerspective) {
             decorations.remove(Decoration::RelaxedPrecision);
@@ -59,6 +96,42 @@ pub fn undo_perspective(module: &mut Module, target: Target<'_>) -> Result<()> {
         }
     }
     Ok(())
+}
+
+fn is_laid_out_for_capture(module: &Module, id: GlobalId) -> bool {
+    module.entry_points[0].mode(ExecutionMode::Xfb).is_some() && has_anywhere(module, &module[id], Decoration::Offset)
+}
+
+/// OpenGL matches blocks by name even if they have locations.
+fn is_matched_by_name(module: &Module, id: GlobalId, choices: &Choices<'_>) -> bool {
+    !has_location(module, &module[id]) || !choices.links_by_number && interface_block(module, &module[id]).is_some()
+}
+
+/// Gives a varying the name of the multiplied copy.
+fn rename(module: &mut Module, id: GlobalId) {
+    let block = interface_block(module, &module[id]);
+    let stem = module[block.map_or(module[id].name, |block| module.types[block].name)].to_owned();
+    module[id].name = module.strings.add(&format!("hachure_linear_{stem}"));
+    if let Some(block) = block {
+        module.types[block].name = module.strings.add(&format!("hachure_Linear_{stem}"));
+    }
+}
+
+/// A second output like one, which takes over its locations.
+fn add_copy(module: &mut Module, id: GlobalId) -> GlobalId {
+    let is_kept = |kind| !matches!(kind, Decoration::Location | Decoration::Component);
+    let copy = module.push_global(module[id].clone());
+    module.entry_points[0].interface.push(copy);
+    module.note(copy);
+    module[id].decorations.retain(is_kept);
+    if let Some(block) = interface_block(module, &module[id]) {
+        let element = module.types.add_struct(module.types[block].clone());
+        let ty = with_innermost(module, module[id].ty, element);
+        module.retype_global(copy, StorageClass::Output, ty);
+        module.types[block].members.iter_mut().for_each(|member| member.decorations.retain(is_kept));
+    }
+    rename(module, copy);
+    copy
 }
 
 fn points_to_linear(module: &Module, body: &Body, pointer: Value) -> bool {
@@ -75,7 +148,8 @@ fn scale(b: &mut Builder<'_>, value: Value, factor: Value) -> Value {
     b.binary(op.map_or(Op::FMul, |(_, op)| op), value, factor)
 }
 
-fn scale_outputs(module: &mut Module, outputs: &[GlobalId]) -> Result<()> {
+/// Writes each first output to the second, which may be the same one.
+fn scale_outputs(module: &mut Module, pairs: &[(GlobalId, GlobalId)]) -> Result<()> {
     let position = BuiltInPlace::find(module, 0, StorageClass::Output, BuiltIn::Position).unwrap_or_else(|| {
         let decorations = Decorations::default().with(Decoration::BuiltIn, &[BuiltIn::Position.0]);
         let global = add_varying(module, "", StorageClass::Output, TypeId::VEC4, decorations);
@@ -97,16 +171,19 @@ fn scale_outputs(module: &mut Module, outputs: &[GlobalId]) -> Result<()> {
         let position = position.pointer(b);
         let w = b.access_at(position, 3);
         let (w, budget) = (b.load(w), &mut { MAX_PARTS });
-        let mut pending: Vec<Value> = outputs.iter().rev().map(|&id| id.into()).collect();
-        while let Some(pointer) = pending.pop() {
-            if !b.pointee(pointer).is_numeric() {
-                let count = spend(b, b.pointee(pointer), budget)?;
-                pending.extend((0..count).rev().map(|index| b.access_at(pointer, index)));
-            } else if points_to_linear(b.module, b.body(), pointer) {
-                let value = b.load(pointer);
-                let scaled = scale(b, value, w);
-                b.store(pointer, scaled);
-                changed.push((pointer, value));
+        let mut pending: Vec<(Value, Value)> = pairs.iter().rev().map(|&(from, to)| (from.into(), to.into())).collect();
+        while let Some((from, to)) = pending.pop() {
+            let is_linear = points_to_linear(b.module, b.body(), from);
+            if !b.pointee(from).is_numeric() {
+                for index in (0..spend(b, b.pointee(from), budget)?).rev() {
+                    let part = b.access_at(from, index);
+                    pending.push((part, if from == to { part } else { b.access_at(to, index) }));
+                }
+            } else if is_linear || from != to {
+                let value = b.load(from);
+                let scaled = if is_linear { scale(b, value, w) } else { value };
+                b.store(to, scaled);
+                changed.extend((from == to).then_some((from, value)));
             }
         }
         Ok(())

@@ -12,10 +12,10 @@ use hachure_ir::{
 const ACQUIRES: u32 = semantics::ACQUIRE | semantics::ACQUIRE_RELEASE | semantics::SEQUENTIALLY_CONSISTENT;
 const RELEASES: u32 = semantics::RELEASE | semantics::ACQUIRE_RELEASE | semantics::SEQUENTIALLY_CONSISTENT;
 
-/// Makes a buffer or image `coherent` or `volatile` if an access to it is, as under Vulkan's memory model, and writable
-/// if it is loaded atomically, which GLSL does by adding zero.
+/// Makes a buffer or image `coherent` or `volatile` if an access to it is, as under Vulkan's memory model, and both
+/// readable and writable if it is loaded or stored atomically, which GLSL does by adding zero and by exchanging.
 pub fn qualify_resources(module: &mut Module, ops: &OpSet) -> Result<()> {
-    if !module.vulkan_memory_model && !ops.has(Op::AtomicLoad) {
+    if !module.vulkan_memory_model && !ops.has(Op::AtomicLoad) && !ops.has(Op::AtomicStore) {
         return Ok(());
     }
     inline_handles(module)?;
@@ -27,16 +27,16 @@ pub fn qualify_resources(module: &mut Module, ops: &OpSet) -> Result<()> {
                 Op::ImageRead | Op::ImageSparseRead | Op::ImageWrite => {
                     (module.texel_sharing(body, inst), inst.args[0])
                 }
-                Op::AtomicLoad => {
+                Op::AtomicLoad | Op::AtomicStore => {
                     let texel = body.def(inst.args[0]).filter(|def| def.op == Op::ImageTexelPointer);
                     (Sharing::Plain, texel.unwrap_or(inst).args[0])
                 }
                 _ => continue,
             };
-            needs.extend(origin(body, pointer).map(|id| (id, sharing, inst.op == Op::AtomicLoad)));
+            needs.extend(origin(body, pointer).map(|id| (id, sharing, inst.op.is_atomic())));
         }
     }
-    for (id, sharing, is_written) in needs {
+    for (id, sharing, is_atomic) in needs {
         if module[id].class != StorageClass::UniformConstant && !module.is_storage_buffer(&module[id]) {
             continue;
         }
@@ -45,13 +45,11 @@ pub fn qualify_resources(module: &mut Module, ops: &OpSet) -> Result<()> {
             Sharing::Volatile if module.vulkan_memory_model => module[id].decorations.add(Decoration::Volatile),
             _ => {}
         }
-        if is_written {
-            module[id].decorations.remove(Decoration::NonWritable);
+        if is_atomic {
+            let is_kept = |kind| !matches!(kind, Decoration::NonWritable | Decoration::NonReadable);
+            module[id].decorations.retain(is_kept);
             if let Type::Struct(block) = module.types.get(module.types.innermost(module[id].ty)) {
-                module.types[block]
-                    .members
-                    .iter_mut()
-                    .for_each(|member| _ = member.decorations.remove(Decoration::NonWritable));
+                module.types[block].members.iter_mut().for_each(|member| member.decorations.retain(is_kept));
             }
         }
     }

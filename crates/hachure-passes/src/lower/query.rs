@@ -66,6 +66,16 @@ pub fn interface_block(module: &Module, global: &Global) -> Option<StructId> {
     }
 }
 
+/// Whether a variable, or a member of its block, has a decoration.
+pub(super) fn has_anywhere(module: &Module, global: &Global, kind: Decoration) -> bool {
+    let members = interface_block(module, global).map_or(&[][..], |block| &module.types[block].members);
+    global.decorations.has(kind) || members.iter().any(|member| member.decorations.has(kind))
+}
+
+pub(super) fn has_location(module: &Module, global: &Global) -> bool {
+    has_anywhere(module, global, Decoration::Location)
+}
+
 /// Whether a global's outermost array has an element for each vertex of a primitive or patch.
 pub fn is_per_vertex(module: &Module, stage: ExecutionModel, global: &Global) -> bool {
     let is_arrayed = match (stage, global.class) {

@@ -210,8 +210,8 @@ features! {
     LodClamp "a least level of detail": (NEVER from 450 [ARB_sparse_texture_clamp]) (NEVER [])
 
     DrawParameters "draw parameters": (460 [ARB_shader_draw_parameters]) (NEVER [])
-    ClipDistance "clip distances": (130 []) (NEVER [EXT_clip_cull_distance])
-    CullDistance "cull distances": (450 [ARB_cull_distance]) (NEVER [EXT_clip_cull_distance])
+    ClipDistance "clip distances": (130 []) (NEVER [EXT_clip_cull_distance ANGLE_clip_cull_distance])
+    CullDistance "cull distances": (450 [ARB_cull_distance]) (NEVER [EXT_clip_cull_distance ANGLE_clip_cull_distance])
     GeometryPointSize "the point size in geometry shaders":
         (150 []) (NEVER [EXT_geometry_point_size OES_geometry_point_size])
     TessellationPointSize "the point size in tessellation shaders":

@@ -15,6 +15,11 @@ pub struct Program<'gl> {
 impl Gl {
     /// Compiles and links stages, each `vert`, `tesc`, `tese`, `geom`, `frag` or `comp` with its text.
     pub fn link(&self, stages: &[(&str, &str)]) -> Result<Program<'_>, String> {
+        self.link_capturing(stages, &[])
+    }
+
+    /// Like [`link`](Self::link), with the outputs that transform feedback captures.
+    pub fn link_capturing(&self, stages: &[(&str, &str)], captured: &[&str]) -> Result<Program<'_>, String> {
         // SAFETY: the context is current.
         self.checked(|gl| unsafe {
             let raw = gl.create_program()?;
@@ -27,6 +32,9 @@ impl Gl {
                 }
                 gl.attach_shader(raw, shader);
                 gl.delete_shader(shader);
+            }
+            if !captured.is_empty() {
+                gl.transform_feedback_varyings(raw, captured, glow::INTERLEAVED_ATTRIBS);
             }
             gl.link_program(raw);
             if !gl.get_program_link_status(raw) {
@@ -116,6 +124,35 @@ impl Program<'_> {
     pub fn draw(&self, mode: u32, count: u32, size: [u32; 2]) -> Vec<[f32; 4]> {
         // SAFETY: the context is current.
         self.draw_with(size, |gl| unsafe { gl.draw_arrays(mode, 0, count as i32) })
+    }
+
+    /// Draws one point, and gives the first `count` floats that transform feedback captures.
+    #[track_caller]
+    pub fn capture(&self, count: usize) -> Vec<f32> {
+        let buffer = self.gl.buffer(&vec![0f32; count]).bind(glow::TRANSFORM_FEEDBACK_BUFFER, 0);
+        // SAFETY: the context is current.
+        self.draw_with([1, 1], |gl| unsafe {
+            gl.begin_transform_feedback(glow::POINTS);
+            gl.draw_arrays(glow::POINTS, 0, 1);
+            gl.end_transform_feedback();
+        });
+        buffer.read()
+    }
+
+    /// Draws a triangle into `count` draw buffers of one pixel, and gives each.
+    #[track_caller]
+    pub fn draw_to_buffers(&self, count: u32) -> Vec<[f32; 4]> {
+        let target = |_| self.gl.texture(glow::TEXTURE_2D, Format::RGBA32F, [1, 1, 1], &[[0f32; 4]]);
+        let (targets, places) = (Vec::from_iter((0..count).map(target)), glow::COLOR_ATTACHMENT0..);
+        // SAFETY: the context is current.
+        self.draw_with([1, 1], |gl| unsafe {
+            for (target, place) in targets.iter().zip(places.clone()) {
+                gl.framebuffer_texture_2d(glow::FRAMEBUFFER, place, glow::TEXTURE_2D, Some(target.raw), 0);
+            }
+            gl.draw_buffers(&Vec::from_iter(places.take(count as usize)));
+            gl.draw_arrays(glow::TRIANGLES, 0, 3);
+        });
+        targets.iter().flat_map(|target| target.read()).collect()
     }
 
     /// Like [`draw`](Self::draw), with any draw calls.

@@ -1,8 +1,8 @@
 //! GLSL and GLSL ES output.
 
-use crate::{Options, Target};
+use crate::{Language, Options, Target};
 use hachure_glsl::Writer;
-use hachure_ir::{Module, Result, Span, ensure};
+use hachure_ir::{Environment, Module, Result, Span, ensure};
 use hachure_passes::lower::{self, Choices, DepthRange};
 use hachure_passes::{self as passes, Linkage};
 
@@ -18,6 +18,7 @@ pub fn target(options: &Options) -> lower::Target<'_> {
 pub fn write(
     writer: &mut Writer,
     module: &mut Module,
+    from: Language,
     options: &Options,
     linkage: Option<&mut Linkage>,
 ) -> Result<String> {
@@ -27,6 +28,8 @@ pub fn write(
     ensure!(is_known, Span::NONE, "there is no output for {target}; the versions are {oldest}, {usual} and {newest}");
     ensure!(module.entry_points.len() == 1, Span::NONE, "GLSL needs an entry point, and the module has none");
 
+    ensure!(gl.views != Some(0), Span::NONE, "there must be at least one view");
+
     let depth = if options.fix_depth_range { DepthRange::ToOpenGl } else { DepthRange::Keep };
     lower::adjust_position(module, options.invert_y, depth)?;
     let remaps = super::remaps(options);
@@ -34,6 +37,9 @@ pub fn write(
         remaps: &remaps,
         units: &gl.units,
         bindings_per_set: gl.bindings_per_set,
+        limits: [gl.limits.uniform_buffers, gl.limits.storage_buffers, gl.limits.textures, gl.limits.images],
+        links_by_number: from == Language::Spirv || from == Language::Glsl && module.environment == Environment::Vulkan,
+        views: gl.views,
         clip_distances: gl.clip_distances,
         counter_bindings: gl.counter_bindings,
         demote_doubles: gl.demote_doubles,

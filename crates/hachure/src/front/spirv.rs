@@ -1,6 +1,6 @@
 //! Places in SPIR-V input.
 
-use crate::{Diagnostic, Position, Source};
+use crate::{Diagnostic, Error, Position, Severity, Source};
 use hachure_ir::{Module, Result, Span};
 use hachure_spirv::Reader;
 
@@ -11,6 +11,15 @@ pub fn locate(diagnostic: &mut Diagnostic, span: Span, module: &Module) {
         line: mark.line,
         column: mark.column,
     });
+}
+
+/// An error that is found after a module has been read, with its place.
+pub fn refusal(source: &Source<'_>, error: &hachure_ir::Error, module: &Module) -> Error {
+    let mut diagnostic = Diagnostic::new(Severity::Error, source.name, error);
+    if error.span() != Span::NONE {
+        locate(&mut diagnostic, error.span(), module);
+    }
+    Error { diagnostics: vec![diagnostic] }
 }
 
 pub fn read(reader: &mut Reader, source: &Source<'_>, module: &mut Module) -> Result<()> {

@@ -1,6 +1,6 @@
 //! Reads the reflection off a module that is ready to be written.
 
-use super::spelling::{flatten, number, stage, type_name};
+use super::spelling::{flatten, number, type_name};
 use super::{
     Block, BlockKind, EntryPoint, Image, Member, Origin, Reflection, Rename, Sampler, SpecializationConstant, Uniform,
     Varying,
@@ -34,7 +34,7 @@ pub fn reflect(module: &Module, effect: Option<&hachure_lang::sksl::Effect>) -> 
         reflection.workgroup_size = reflection.workgroup_size.or(workgroup_size);
         reflection.entry_points.push(EntryPoint {
             name: name(entry.name),
-            stage: stage(entry.model),
+            stage: entry.extension(),
             workgroup_size,
             modes: entry.modes.iter().map(|setting| setting.mode.to_string()).collect(),
         });

@@ -2,27 +2,7 @@
 
 use super::Number;
 use hachure_ir::arith::{self};
-use hachure_ir::{Const, ExecutionModel, Module, Op, Scalar, Type, TypeId, Value};
-
-pub fn stage(model: ExecutionModel) -> &'static str {
-    use ExecutionModel as Model;
-    match model {
-        Model::Vertex => "vert",
-        Model::TessellationControl => "tesc",
-        Model::TessellationEvaluation => "tese",
-        Model::Geometry => "geom",
-        Model::Fragment => "frag",
-        Model::TaskNV | Model::TaskEXT => "task",
-        Model::MeshNV | Model::MeshEXT => "mesh",
-        Model::RayGenerationKHR => "rgen",
-        Model::IntersectionKHR => "rint",
-        Model::AnyHitKHR => "rahit",
-        Model::ClosestHitKHR => "rchit",
-        Model::MissKHR => "rmiss",
-        Model::CallableKHR => "rcall",
-        _ => "comp",
-    }
-}
+use hachure_ir::{Const, Module, Op, Scalar, Type, TypeId, Value};
 
 pub fn type_name(module: &Module, mut ty: TypeId) -> String {
     let mut lengths = String::new();

@@ -29,7 +29,7 @@ fn no_name_can_break_the_text() {
     let renamed: Vec<_> = output.reflection().unwrap().renamed.iter().map(|rename| &*rename.to).collect();
     assert_eq!(
         renamed,
-        ["a_void_main_", "_gl_Position", "two_bars", "_sample", "_sample_1", "_9", "gr_n", "_mix", "_GL_ES"]
+        ["a_void_main_", "_gl_Position", "two_bars_55828e51", "_sample", "_sample_1", "_9", "gr_n", "_mix", "_GL_ES"]
     );
 }
 
@@ -51,7 +51,7 @@ fn descriptor_sets_are_flattened_without_clashes() {
     };
     assert_eq!(bindings(&|_| {}), [1, 0, 3, 1]);
     assert_eq!(bindings(&|options| options.gl.bindings_per_set = Some(4)), [1, 6, 908, 5]);
-    assert_eq!(bindings(&|options| options.remaps = vec![((1, 2), (0, 1)), ((1, 1), (0, 7))]), [2, 1, 4, 7]);
+    assert_eq!(bindings(&|options| options.remaps = vec![((1, 2), (0, 1)), ((1, 1), (0, 7))]), [2, 1, 0, 7]);
 
     let moved = try_compile(&spirv, Target::Spirv, |options| options.remaps = vec![((1, 2), (3, 5))]).unwrap();
     assert_has(&tools::disassemble(moved.spirv().unwrap()), &["%second DescriptorSet 3", "%second Binding 5"]);

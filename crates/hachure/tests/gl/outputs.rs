@@ -2,7 +2,7 @@
 
 #![allow(unsafe_code)]
 
-use crate::harness::{COVER, Desktop, assert_has, draw, try_compile};
+use crate::harness::{COVER, Desktop, assert_has, compile, draw, try_compile};
 use hachure::Target;
 use hachure_testkit::gl::{Format, HasContext, glow};
 
@@ -54,8 +54,9 @@ fn a_dropped_layer_and_viewport_can_still_be_read_back() {
     let fragment = "layout(location = 0) in vec4 value; layout(location = 0) out vec4 colour;
         void main() { colour = value; }";
     // The picture has no layers, and all viewports are alike.
-    let (text, reflection) =
-        Desktop::new(&[("vert", vertex), ("frag", fragment)]).check(|_| {}, |_, program, _| draw(program));
+    let program = Desktop::new(&[("vert", vertex), ("frag", fragment)]);
+    assert_has(&compile(program.spirv(0), Target::Essl, |_| {}), &["GL_NV_viewport_array2 : require", "gl_Layer = 2"]);
+    let (text, reflection) = program.check(|it| it.gl.extensions = Some(Vec::new()), |_, program, _| draw(program));
     assert!(!text.contains("gl_Layer") && !text.contains("gl_ViewportIndex"), "{text}");
     assert_has(&reflection, &["no-layer", "no-viewport-index"]);
 }

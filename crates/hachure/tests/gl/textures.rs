@@ -205,12 +205,12 @@ fn separate_samplers_and_subpass_inputs_become_samplers_with_units_of_their_own(
     let text = compile(&spirv, Target::Essl, |options| options.optimize = false);
     assert_has(
         &text,
-        &["binding = 0) uniform highp sampler2D albedo_sharp;", "binding = 1) uniform highp sampler2D albedo_soft;"],
+        &["binding = 0) uniform highp sampler2D albedo_sharp;", "binding = 32) uniform highp sampler2D albedo_soft;"],
     );
     let (es, vertex) = (Gl::new(Api::Es), compile(Desktop::new(&[("vert", COVER)]).spirv(0), Target::Essl, |_| {}));
     let flat = |value: f32| es.texture(glow::TEXTURE_2D, Format::RGBA32F, [1, 1, 1], &[[value; 4]]);
     let textures = [flat(1.0), flat(10.0), es.texture(glow::TEXTURE_2D, Format::RGBA32F, [8, 8, 1], &ramp(64))];
-    (0..).zip(&textures).for_each(|(unit, texture)| _ = texture.bind(unit));
+    [0, 32, 16].into_iter().zip(&textures).for_each(|(unit, texture)| _ = texture.bind(unit));
     let expected: Vec<_> = ramp(64).iter().map(|texel| texel.map(|value| 21.0 + 4.0 * value)).collect();
     assert_close(&draw(&es.program(&[("vert", &vertex), ("frag", &text)])), &expected, 1e-4, &text);
 

@@ -85,7 +85,7 @@ fn uniforms_that_differ_are_refused() {
     for (first, second, target, words) in [
         ("uniform int k;", "uniform float k;", Target::Spirv, "`k` has another type"),
         ("uniform sampler2D t;", "uniform isampler3D t;", Target::Spirv, "`t` is `isampler3D` here"),
-        ("uniform float a;", "uniform float b;", Target::Essl, "`Uniforms` is `{float b; }` here"),
+        ("uniform U { float a; };", "uniform U { float b; };", Target::Essl, "`U` is `{float b; }` here"),
     ] {
         let refusal = try_link([[first, "1"], [second, "1"]], target, Some(Environment::Vulkan1_1)).unwrap_err();
         assert!(refusal.contains(words), "{refusal}");

@@ -40,7 +40,7 @@ fn fixed_function_varyings_pass_through_a_geometry_shader() {
     for geometry in [new, old] {
         let stages = [(Kind::Vertex, vertex), (Kind::Geometry, geometry), (Kind::Fragment, fragment)];
         let mut options = Options::new(Target::Essl);
-        options.gl.version = Some(320);
+        (options.gl.version, options.clamp_colors) = (Some(320), false);
         let picture = gl.program(&borrowed(&link(&stages, &options))).draw(glow::TRIANGLES, 3, [1, 1]);
         assert_eq!(picture[0].map(f32::round), [24.0, 23.0, 22.0, 21.0]);
         spirv(geometry, Kind::Geometry);

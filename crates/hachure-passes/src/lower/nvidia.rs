@@ -1,0 +1,203 @@
+//! Picks, among spellings that mean the same, those that NVIDIA's OpenGL compiler gets right.
+//!
+//! Each fault was seen on driver 580, in OpenGL ES. The text is the same for every driver, as none of this costs much.
+
+use super::copies::part_of;
+use super::edit::{emit_like, rewrite_dyn, rewrite_where};
+use super::query::{OpSet, interface_block, trace};
+use hachure_ir::{
+    Args, Body, Builder, Decoration, Flags, FuncId, Inst, Module, Op, Result, StorageClass, TypeId, Value,
+};
+use smallvec::SmallVec;
+
+fn pointer_type(module: &Module, body: &Body, pointer: Value) -> Option<(StorageClass, TypeId)> {
+    module.types.as_pointer(module.type_of(body, pointer))
+}
+
+fn is_own(class: StorageClass) -> bool {
+    matches!(class, StorageClass::Function | StorageClass::Private)
+}
+
+/// The type that each index of a pointer picks from, with that index.
+fn steps(module: &Module, body: &Body, pointer: Value) -> SmallVec<[(TypeId, Value); 8]> {
+    let (root, indices) = trace(body, pointer);
+    let mut ty = pointer_type(module, body, root).map_or(TypeId::VOID, |(_, pointee)| pointee);
+    let step = |index| {
+        let part = module.types.part(ty, module.consts.as_u32(index).unwrap_or(0)).unwrap_or(TypeId::VOID);
+        (std::mem::replace(&mut ty, part), index)
+    };
+    indices.into_iter().map(step).collect()
+}
+
+/// Stores a matrix in a buffer column by column, and a lane of a local matrix's variable column with the whole column.
+///
+/// The driver can lose the first kind of store after one to an element, and misplace the second.
+pub fn store_columns(module: &mut Module) -> Result<()> {
+    let is_matrix_pointer = |module: &Module, body: &Body, pointer| {
+        pointer_type(module, body, pointer).is_some_and(|(class, ty)| {
+            ty.is_matrix() && matches!(class, StorageClass::Uniform | StorageClass::StorageBuffer)
+        })
+    };
+    let test = |module: &Module, body: &Body, inst: Inst<'_>| {
+        inst.op == Op::Store
+            && inst.args[0].as_inst().is_some()
+            && (is_matrix_pointer(module, body, inst.args[0])
+                || pointer_type(module, body, inst.args[0]).is_some_and(|(class, ty)| is_own(class) && ty.is_scalar())
+                    && matches!(steps(module, body, inst.args[0])[..], [.., (ty, at), _] if ty.is_matrix() && !at.is_const()))
+    };
+    rewrite_where(module, test, |b, inst| {
+        if !test(b.module, b.body(), inst) {
+            return Ok(None);
+        }
+        let (pointer, value) = (inst.args[0], inst.args[1]);
+        if b.type_of(value).is_matrix() {
+            for index in 0..b.type_of(value).columns() {
+                let (place, column) = (b.access_at(pointer, index), part_of(b, value, index));
+                b.store(place, column);
+            }
+        } else if let (root, indices) = trace(b.body(), pointer)
+            && let [path @ .., lane] = &indices[..]
+        {
+            let place = b.access(root, path);
+            let column = b.load(place);
+            let changed = b.ternary(Op::VectorInsertDynamic, column, value, *lane);
+            b.store(place, changed);
+        }
+        Ok(Some(Value::NONE))
+    })
+}
+
+/// Reads a variable lane of a storage buffer's vector by way of the whole vector.
+///
+/// The driver can miss that a store to the vector changes such a lane.
+pub fn load_whole_vectors(module: &mut Module) -> Result<()> {
+    let test = |module: &Module, body: &Body, inst: Inst<'_>| {
+        let is_variable =
+            |step: Inst<'_>| step.op.is_access_chain() && step.args.last().is_some_and(|it| !it.is_const());
+        (inst.op == Op::Load
+            && inst.ty.is_scalar()
+            && inst.ty.bits() >= 32
+            && body.def(inst.args[0]).is_some_and(is_variable))
+            && body.root(inst.args[0]).as_global().is_some_and(|id| module.is_storage_buffer(&module[id]))
+            && steps(module, body, inst.args[0]).last().is_some_and(|(ty, _)| ty.is_vector())
+    };
+    rewrite_where(module, test, |b, inst| {
+        let (root, mut path) = inst.args.first().map(|&it| trace(b.body(), it)).unwrap_or((Value::NONE, Args::new()));
+        Ok(path.pop().filter(|_| test(b.module, b.body(), inst)).map(|lane| {
+            let place = b.access(root, &path);
+            let vector = b.load(place);
+            b.emit_with(inst.flags & Flags::RELAXED, Op::VectorExtractDynamic, inst.ty, &[vector, lane])
+        }))
+    })
+}
+
+/// Makes a buffer's member `volatile` if an atomic changes one lane of a vector in it.
+///
+/// The driver would otherwise go on using what it read of that vector before, even past a barrier.
+pub fn reread_after_atomics(module: &mut Module, ops: &OpSet) -> Result<()> {
+    let mut members = Vec::new();
+    for (_, function) in module.functions().filter(|_| ops.any(Op::is_atomic)) {
+        let body = &function.body;
+        for inst in body.iter().filter(|inst| inst.op.is_atomic()) {
+            let (path, root) = (steps(module, body, inst.args[0]), body.root(inst.args[0]).as_global());
+            let block = root.filter(|&id| module.is_storage_buffer(&module[id]));
+            let member = path.iter().find(|(ty, _)| module.types.as_struct(*ty).is_some());
+            if path.last().is_some_and(|(ty, _)| ty.is_vector()) {
+                let block = block.and_then(|id| interface_block(module, &module[id]));
+                members.extend(block.zip(member.and_then(|&(_, index)| module.consts.as_u32(index))));
+            }
+        }
+    }
+    for (block, index) in members {
+        module.types[block].members[index as usize].decorations.add(Decoration::Volatile);
+    }
+    Ok(())
+}
+
+/// Clamps an index into a local array, a table or a value, where the code tests that index against a constant.
+///
+/// The driver reads the element before it makes the test. An index far out of range then crashes its compiler, or
+/// spoils the result of `||`.
+pub fn clamp_tested_indices(module: &mut Module) -> Result<()> {
+    for function in (0..module.function_bound() as u32).map(FuncId) {
+        let body = &module[function].body;
+        if !body.iter().any(|inst| !variable_indices(module, body, inst).is_empty()) {
+            continue;
+        }
+        let tested = tested_values(body);
+        let is_tested = |body: &Body, index| tested.binary_search(&origin(body, index)).is_ok();
+        if !body
+            .iter()
+            .any(|inst| variable_indices(module, body, inst).iter().any(|it| is_tested(body, inst.args[it.0])))
+        {
+            continue;
+        }
+        rewrite_dyn(module, function, &mut |b, inst| {
+            let (old, mut args) = (b.old().get(inst.id), Args::from_slice(inst.args));
+            for (position, count) in variable_indices(b.module, b.old(), old) {
+                if is_tested(b.old(), old.args[position]) {
+                    args[position] = clamp(b, args[position], count);
+                }
+            }
+            Ok((*args != *inst.args).then(|| emit_like(b, inst, &args)))
+        })?;
+    }
+    Ok(())
+}
+
+/// The operands of an instruction that are variable indices into an invocation's own data, each with the length there.
+#[inline]
+fn variable_indices(module: &Module, body: &Body, inst: Inst<'_>) -> SmallVec<[(usize, u32); 2]> {
+    let mut found = SmallVec::new();
+    let mut ty = match inst.op {
+        Op::VectorExtractDynamic => module.type_of(body, inst.args[0]),
+        op if op.is_access_chain() && inst.args[1..].iter().any(|index| !index.is_const()) => {
+            pointer_type(module, body, inst.args[0]).filter(|it| is_own(it.0)).map_or(TypeId::VOID, |it| it.1)
+        }
+        _ => return found,
+    };
+    for (position, &index) in inst.args.iter().enumerate().skip(1) {
+        found.extend(module.part_count(ty).filter(|_| !index.is_const()).map(|count| (position, count)));
+        ty = module.types.part(ty, module.consts.as_u32(index).unwrap_or(0)).unwrap_or(TypeId::VOID);
+    }
+    found
+}
+
+/// What two reads of one index have in common: the variable, or else the value before any casts.
+fn origin(body: &Body, mut value: Value) -> Value {
+    while let Some(inst) = body.def(value).filter(|inst| matches!(inst.op, Op::Bitcast | Op::CopyObject | Op::Load)) {
+        value = body.root(inst.args[0]);
+    }
+    value
+}
+
+/// The origins of the integers that are compared with a constant, sorted. The test that ends a loop does not count.
+fn tested_values(body: &Body) -> Vec<Value> {
+    let ends_loop = |label: Inst<'_>| {
+        [label.id, body.next_marker(label.id)].into_iter().any(|arm| {
+            let last = body.terminator(arm);
+            last.op == Op::Exit && body.op(last.target()) == Op::Loop && last.id.0 == arm.0 + 1
+        })
+    };
+    let mut loop_tests =
+        Vec::from_iter(body.iter().filter(|it| it.op == Op::If && ends_loop(*it)).map(|it| it.args[0]));
+    hachure_ir::sort_by_key(&mut loop_tests, |&each| each);
+    let comparisons = body.iter().filter(|inst| {
+        (Op::UGreaterThan..=Op::SLessThanEqual).contains(&inst.op)
+            && inst.args.iter().any(|arg| arg.is_const())
+            && loop_tests.binary_search(&inst.value()).is_err()
+    });
+    let operands = comparisons.flat_map(|inst| inst.args).filter(|arg| !arg.is_const());
+    let mut tested = Vec::from_iter(operands.map(|&arg| origin(body, arg)));
+    hachure_ir::sort_by_key(&mut tested, |&each| each);
+    tested
+}
+
+fn clamp(b: &mut Builder<'_>, index: Value, count: u32) -> Value {
+    let ty = b.type_of(index);
+    if ty.bits() != 32 {
+        return index;
+    }
+    let [zero, last] = [0, count.saturating_sub(1)].map(|number| b.number(ty, number.into()));
+    if ty.is_signed() { b.ternary(Op::SClamp, index, zero, last) } else { b.binary(Op::UMin, index, last) }
+}

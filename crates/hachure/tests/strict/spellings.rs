@@ -1,0 +1,216 @@
+//! The output keeps to what strict drivers take and faulty ones get right, and still computes the same.
+
+use crate::*;
+use hachure_testkit::vulkan::{Binding, Vulkan};
+
+const COMPUTE: &str = "layout(local_size_x = 1) in;";
+
+fn webgl() -> Options {
+    with(essl(), |it| it.gl.version = Some(300))
+}
+
+fn levels(options: Options) -> [Options; 2] {
+    [false, true].map(|optimize| with(options.clone(), |it| it.optimize = optimize))
+}
+
+/// Checks that a compute shader does to a buffer what its source does on desktop OpenGL. Gives both levels' text.
+#[track_caller]
+fn check_same(source: &str) -> [String; 2] {
+    let (source, start) = (complete(&format!("{COMPUTE} {source}")), Vec::from_iter((0..64).map(|it| it as f32)));
+    let mut expected = start.clone();
+    Gl::new(Api::Core).compute(&source, [1; 3], &mut expected);
+    assert_ne!(expected, start);
+    levels(essl()).map(|options| {
+        let (text, mut data) = (text_of(("comp", &source), &options), start.clone());
+        Gl::new(Api::Es).compute(&text, [1; 3], &mut data);
+        assert_eq!(data, expected, "{text}");
+        text
+    })
+}
+
+/// The first words that a compute shader for Vulkan leaves in a buffer, when the host defines its first constant.
+fn run_specialized(source: &str, constant: i32, optimize: bool) -> Vec<i32> {
+    let source = format!(
+        "#extension GL_EXT_null_initializer : require\n{COMPUTE} layout(constant_id = 0) const int N = 4;
+        layout(binding = 0) buffer B {{ int r[4]; }}; {source}"
+    );
+    let text = text_of(("comp", &source), &with(vulkan_to_essl(), |it| it.optimize = optimize));
+    let (text, mut data) =
+        (text.replacen('\n', &format!("\n#define SPEC_CONSTANT_0 {constant}\n"), 1), vec![1, 2, 3, 4]);
+    tools::assert_valid_glsl("comp", &text);
+    Gl::new(Api::Es).compute(&text, [1; 3], &mut data);
+    data
+}
+
+#[test]
+fn a_guarded_constant_index_may_be_out_of_range() {
+    let by_constant = "void main() { if (N >= 0) r[0] = r[N]; if (N >= 1) r[1] = ivec4(r[3])[N - 1]; }";
+    let by_length = "void main() { int w[N]; for (int i = 0; i < N; i++) w[i] = r[i] * 2; r[0] = N > 3 ? w[3] : 0; }";
+    let folded = "const int t[2] = int[](1, 9);
+        void main() { ivec2 at = ivec2(1, 9); int i = 1; if (at.y < 4) r[0] = r[at.y]; if (t[i] < 4) r[t[i]] = 0; r[1] = 7; }";
+    for optimize in [false, true] {
+        assert_eq!(run_specialized(by_constant, -1, optimize), [1, 2, 3, 4]);
+        assert_eq!(run_specialized(by_constant, 2, optimize), [3, 4, 3, 4]);
+        assert_eq!(run_specialized(by_length, 2, optimize), [0, 2, 3, 4]);
+        assert_eq!(run_specialized(by_length, 4, optimize), [8, 2, 3, 4]);
+        assert_eq!(run_specialized(folded, 0, optimize), [1, 7, 3, 4]);
+    }
+}
+
+#[test]
+fn an_array_of_specializable_length_can_start_as_zero() {
+    let source = "struct S { int n; int a[N]; }; int global[N] = {}; shared int common_values[N] = {};
+        void main() {
+            for (int i = 0; i < 2; i++) { S s = {}; int local[2][N] = {}; r[i] = s.a[r[2]] + local[1][r[2]]; s.a[3] = local[1][3] = 5; }
+            r[2] = global[r[3]]; r[3] = common_values[r[3]];
+        }";
+    [false, true].into_iter().for_each(|optimize| assert_eq!(run_specialized(source, 6, optimize), [0; 4]));
+}
+
+#[test]
+fn constant_tables_stay_constant() {
+    let source = "const vec2 taps[3] = vec2[](vec2(1, 2), vec2(3, 4), vec2(5, 6));
+        layout(location = 0) flat in int i; layout(location = 0) out vec4 o;
+        void main() { const float weights[2] = float[](0.25, 0.75); o = taps[i].xyxy * weights[i]; }";
+    let spirv = tools::glsl_to_spirv("frag", &complete(source));
+    for options in levels(essl()) {
+        assert_has(&text_of(("frag", source), &options), &["const vec2 taps[3] =", "const float weights[2] ="]);
+        let output = Compiler::new().compile(&Source::spirv_words(&spirv), &options).unwrap();
+        assert_has(output.text().unwrap(), &["\nconst vec2 table[3] =", "\nconst float table_1[2] ="]);
+        assert_lacks(output.text().unwrap(), &["indexable"]);
+    }
+    let written = "buffer B { float r[]; }; float t[2] = float[](1, 2); void set(inout float x) { x = 9; }
+        void main() { float u[2] = float[](3, 4); if (r[1] > 0) u = float[](5, 6); set(t[int(r[1])]); r[0] = t[int(r[1])] + u[int(r[0])]; }";
+    check_same(written).iter().for_each(|text| assert_lacks(text, &["const"]));
+}
+
+#[test]
+fn webgl_gets_no_choice_or_comma_over_aggregates_and_no_reserved_prefix() {
+    let source = "#version 450
+        layout(location = 0) in vec4 v; layout(location = 0) out vec4 o; layout(binding = 0) uniform U { int webgl_n, _webgl_m; };
+        struct Hit { float t[2]; }; Hit nearer(Hit a, Hit b) { return a.t[0] < b.t[0] ? a : b; }
+        void touch() { o.w += 1.0; }
+        void main() {
+            Hit a = Hit(float[](v.x, v.y)), b = Hit(float[](v.z, v.w));
+            for (int i = 0; i < webgl_n; a = b, touch(), i++) { if (v[i] > 0.5) continue; b.t[i % 2] += a.t[_webgl_m]; }
+            o.x = nearer(a, b).t[_webgl_m];
+        }";
+    let spirv = Compiler::new().compile(&Source::glsl(source, Kind::Fragment), &Options::new(Target::Spirv)).unwrap();
+    let select = tools::glslang("frag", source.as_bytes(), &["--target-env", "vulkan1.2"]).unwrap();
+    for (module, options) in
+        [spirv.spirv().unwrap(), &select].into_iter().flat_map(|it| levels(webgl()).map(|options| (it, options)))
+    {
+        let output = Compiler::new().compile(&Source::spirv_words(module), &options).unwrap();
+        let text = output.text().unwrap();
+        tools::assert_valid_glsl("frag", text);
+        assert_lacks(text, &["?", " webgl_", " _webgl_"]);
+        assert!(text.lines().filter(|line| line.contains("for (")).all(|line| !line.contains(',')), "{text}");
+    }
+}
+
+#[test]
+fn no_loop_runs_while_false() {
+    let source = "buffer B { float r[]; };
+        float pick(float p) { if (p > 0.1) { if (p > 5) return 1.0; p *= 2.0; } return p > 3 ? r[9] : r[8]; }
+        void main() { r[0] = pick(r[2]); do { if (r[1] > 3) break; if (r[2] > 1) continue; r[3] = 0; } while (false); }";
+    check_same(source).iter().for_each(|text| assert_lacks(text, &["while (false)"]));
+}
+
+#[test]
+fn row_major_matrices_are_stored_number_by_number() {
+    let source = "struct S { float f; mat2x3 m[2]; };
+        layout(std430) buffer B { float zero, one; layout(row_major) mat2 m; layout(row_major) S s; S plain; };
+        void main() {
+            int i = int(one);
+            m[i][0] += 7.0; m[0] = vec2(40, 41); m *= m;
+            S copy = i > 0 ? s : plain; copy.m[0][1].z = 50.0;
+            s.m[i][i].zx = vec2(60, 61); plain = s; s = copy;
+        }";
+    for text in check_same(source) {
+        assert_has(&text, &["struct S_row_major", "m[1].x = ", "s.m[1][1].z = "]);
+        assert_lacks(&text, &[" m = ", " m *= ", " m[0] = ", " s = ", "= s;"]);
+    }
+}
+
+#[test]
+fn other_spellings_that_nvidia_gets_wrong_are_avoided() {
+    let source = "layout(std430) buffer B { float one_less[4]; uvec4 lanes; mat3 m; float r[]; };
+        struct S { float a[1][2]; }; mat3 own = mat3(2);
+        float lane(uint x) { return x < 3u ? vec3(5, 6, 7)[x] : 9.0; }
+        void main() {
+            int i = int(one_less[1]);
+            own[i].y = 3.0; m = own; atomicExchange(lanes.y, 0u);
+            r[0] = lane(0x1000000u) + lane(uint(i)) + S(float[1][2](float[2](r[1], r[2]))).a[0][1];
+        }";
+    let [plain, _] = check_same(source);
+    assert_has(&plain, &["volatile uvec4 lanes", "m[2] = ", "[min(x, 2u)]"]);
+    assert_lacks(&plain, &["own[i].y =", "))).a["]);
+}
+
+#[test]
+fn spirv_that_nvidia_refuses_is_avoided() {
+    let source = format!(
+        "{COMPUTE} layout(binding = 0) buffer B {{ float x; float r[3]; }}; float twice(float v) {{ return v * 2.0; }}
+        void main() {{
+            mediump float low = x, last = 15.0; r[0] = twice(low + 3.0);
+            bool is_set = x > 0.0, flag = x > 5.0;
+            if (is_set) for (int i = 0; i < int(x); i++) {{ last = 1.0; flag = is_set; }}
+            r[1] = last; r[2] = float(flag);
+        }}"
+    );
+    let [plain, optimized] = levels(Options::new(Target::Spirv)).map(|options| {
+        let (output, mut data) = (try_compile(("comp", &source), &options).unwrap(), [1f32.to_bits(), 0, 0, 0]);
+        tools::assert_valid(output.spirv().unwrap());
+        Vulkan::new().compute(output.spirv().unwrap(), [1; 3], &mut [(0, Binding::Storage(&mut data))]);
+        assert_eq!(data.map(f32::from_bits), [1.0, 8.0, 1.0, 1.0]);
+        tools::disassemble(output.spirv().unwrap())
+    });
+    let argument = plain.lines().find(|line| line.contains("OpFunctionCall")).unwrap().split(' ').next_back().unwrap();
+    assert_lacks(&plain, &[&format!("{argument} RelaxedPrecision")]);
+    assert_has(&optimized, &["%last = OpPhi %float", "OpPhi %uint"]);
+    assert_lacks(&optimized, &["%last RelaxedPrecision"]);
+}
+
+#[test]
+fn halves_need_no_16_bit_types() {
+    let source = "#extension GL_EXT_shader_explicit_arithmetic_types : require
+        layout(local_size_x = 1) in; layout(binding = 0) buffer B { uint w[4]; };
+        void main() {
+            w[0] = uint(float16BitsToUint16(float16_t(float(uint16BitsToFloat16(uint16_t(w[0]))) * 2.0)));
+            w[1] = packFloat2x16(f16vec2(vec2(unpackFloat2x16(w[1])).yx));
+            w[2] = floatBitsToUint(float(float16_t(uintBitsToFloat(w[2]))));
+            w[3] = uvec2(float16BitsToUint16(f16vec2(vec2(uint16BitsToFloat16(u16vec2(uvec2(w[3], w[3] >> 16)))) * 4.0))).y;
+        }";
+    for options in levels(vulkan_to_essl()) {
+        let (text, mut data) =
+            (text_of(("comp", source), &options), [0xdead_3c00_u32, 0x3c00_4000, 0x3f80_0001, 0x3c00_0000]);
+        assert_lacks(&text, &["#extension"]);
+        Gl::new(Api::Es).compute(&text, [1; 3], &mut data);
+        assert_eq!(data, [0x4000, 0x4000_3c00, 0x3f80_0000, 0x4400]);
+    }
+}
+
+#[test]
+fn an_atomic_store_and_a_wide_shift_count_compile() {
+    let store = "#extension GL_KHR_memory_scope_semantics : require
+        layout(local_size_x = 1) in; layout(binding = 0) writeonly buffer B { uint done; };
+        void main() { atomicStore(done, 1u, gl_ScopeDevice, 0, 0); }";
+    let mut data = [0_u32];
+    Gl::new(Api::Es).compute(&text_of(("comp", store), &vulkan_to_essl()), [1; 3], &mut data);
+    assert_eq!(data, [1]);
+
+    let shift = "#extension GL_ARB_gpu_shader_int64 : require
+        layout(local_size_x = 1) in; layout(std430) buffer A { ivec2 x; int64_t n; }; void main() { x = x << n; }";
+    let mut data = [1, 3, 2, 0];
+    Gl::new(Api::Core).compute(&text_of(("comp", shift), &Options::new(Target::Glsl)), [1; 3], &mut data);
+    assert_eq!(data, [4, 12, 2, 0]);
+}
+
+#[test]
+fn an_unused_image_needs_no_format_and_an_extension_goes_by_its_offered_name() {
+    let unused = "writeonly uniform image3D volume; out vec4 c; void main() { c = vec4(1); }";
+    assert_lacks(&text_of(("frag", unused), &essl()), &["volume"]);
+    let angle = with(webgl(), |it| it.gl.extensions = Some(vec!["GL_ANGLE_clip_cull_distance".into()]));
+    let output = try_compile(("vert", "void main() { gl_CullDistance[0] = 1.0; }"), &angle).unwrap();
+    assert_has(output.text().unwrap(), &["#extension GL_ANGLE_clip_cull_distance"]);
+}
