@@ -80,3 +80,11 @@ impl Module {
         }
     }
 }
+
+impl StorageClass {
+    /// Whether it is that of a uniform buffer or a storage buffer.
+    #[inline]
+    pub fn is_buffer(self) -> bool {
+        matches!(self, StorageClass::Uniform | StorageClass::StorageBuffer)
+    }
+}

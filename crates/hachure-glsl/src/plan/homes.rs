@@ -149,7 +149,9 @@ impl Walk<'_> {
     /// Lets a variable of an arm be the result's own, which nothing else uses until the arm ends.
     fn merge(&mut self, value: Value, arm: InstId, result: Inst<'_>) -> bool {
         let Some(home) = self.plan.holder(value) else { return false };
-        let fits = home > arm && self.plan.declares(home) && self.plan.declares(result.id) && self.suits(result, home);
+        // Where two results carry one value, its variable has already become the first of them.
+        let is_in_arm = arm < home && home < self.body.next_marker(arm);
+        let fits = is_in_arm && self.plan.declares(home) && self.plan.declares(result.id) && self.suits(result, home);
         if fits {
             self.plan.slots[home.index()].home = result.id.0;
         }

@@ -35,10 +35,6 @@ impl Draft<'_> {
 /// How many instructions before a branch are searched for a read of a buffer.
 const MAX_LOOK_BACK: u32 = 64;
 
-fn is_buffer(class: StorageClass) -> bool {
-    matches!(class, StorageClass::Uniform | StorageClass::StorageBuffer)
-}
-
 impl Builder<'_> {
     pub(super) fn emit_simplified(&mut self, draft: Draft<'_>) -> Value {
         let Draft { flags, op, ty, args } = draft;
@@ -154,7 +150,7 @@ impl Builder<'_> {
         global.map(|id| &self.module[id]).is_some_and(|global| {
             let step = |ty: TypeId, &index: &Value| {
                 let (index, count) = (self.module.consts.as_u32(index)?, self.module.part_count(ty)?);
-                let may_be_cut = is_buffer(global.class) && self.module.types.innermost(ty) != ty;
+                let may_be_cut = global.class.is_buffer() && self.module.types.innermost(ty) != ty;
                 self.module.types.part(ty, index).filter(|_| index < count && !may_be_cut)
             };
             chain.args[1..].iter().try_fold(global.ty, step).is_some()
@@ -170,7 +166,7 @@ impl Builder<'_> {
                 && is_visible(&self.tables.hidden, id)
         };
         self.module.types.innermost(global.ty) == global.ty
-            && (!is_buffer(global.class)
+            && (!global.class.is_buffer()
                 || (place.0.saturating_sub(MAX_LOOK_BACK)..place.0).rev().map(InstId).any(reads_it))
     }
 

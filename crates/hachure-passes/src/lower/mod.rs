@@ -115,7 +115,7 @@ pub fn lower_for_gl(
     run!(counters::store_counters_in_buffers, choices);
     run!(words::view_buffers_as_words, choices);
     run!(doubles::demote_doubles, choices);
-    run!(row_major::simplify_row_major);
+    run!(row_major::simplify_row_major, choices);
     run!(nvidia::store_columns);
     run!(nvidia::load_whole_vectors);
     run!(nvidia::reread_after_atomics, ops);

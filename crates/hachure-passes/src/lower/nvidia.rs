@@ -4,7 +4,7 @@
 
 use super::copies::part_of;
 use super::edit::{emit_like, rewrite_dyn, rewrite_where};
-use super::query::{OpSet, interface_block, trace};
+use super::query::{OpSet, trace};
 use hachure_ir::{
     Args, Body, Builder, Decoration, Flags, FuncId, Inst, Module, Op, Result, StorageClass, TypeId, Value,
 };
@@ -34,9 +34,7 @@ fn steps(module: &Module, body: &Body, pointer: Value) -> SmallVec<[(TypeId, Val
 /// The driver can lose the first kind of store after one to an element, and misplace the second.
 pub fn store_columns(module: &mut Module) -> Result<()> {
     let is_matrix_pointer = |module: &Module, body: &Body, pointer| {
-        pointer_type(module, body, pointer).is_some_and(|(class, ty)| {
-            ty.is_matrix() && matches!(class, StorageClass::Uniform | StorageClass::StorageBuffer)
-        })
+        pointer_type(module, body, pointer).is_some_and(|(class, ty)| ty.is_matrix() && class.is_buffer())
     };
     let test = |module: &Module, body: &Body, inst: Inst<'_>| {
         inst.op == Op::Store
@@ -86,31 +84,23 @@ pub fn load_whole_vectors(module: &mut Module) -> Result<()> {
         Ok(path.pop().filter(|_| test(b.module, b.body(), inst)).map(|lane| {
             let place = b.access(root, &path);
             let vector = b.load(place);
+            let vector = b.unary(Op::CopyObject, vector);
             b.emit_with(inst.flags & Flags::RELAXED, Op::VectorExtractDynamic, inst.ty, &[vector, lane])
         }))
     })
 }
 
-/// Makes a buffer's member `volatile` if an atomic changes one lane of a vector in it.
+/// Makes a buffer `volatile` if an atomic changes one lane of a vector in it.
 ///
 /// The driver would otherwise go on using what it read of that vector before, even past a barrier.
 pub fn reread_after_atomics(module: &mut Module, ops: &OpSet) -> Result<()> {
-    let mut members = Vec::new();
-    for (_, function) in module.functions().filter(|_| ops.any(Op::is_atomic)) {
-        let body = &function.body;
-        for inst in body.iter().filter(|inst| inst.op.is_atomic()) {
-            let (path, root) = (steps(module, body, inst.args[0]), body.root(inst.args[0]).as_global());
-            let block = root.filter(|&id| module.is_storage_buffer(&module[id]));
-            let member = path.iter().find(|(ty, _)| module.types.as_struct(*ty).is_some());
-            if path.last().is_some_and(|(ty, _)| ty.is_vector()) {
-                let block = block.and_then(|id| interface_block(module, &module[id]));
-                members.extend(block.zip(member.and_then(|&(_, index)| module.consts.as_u32(index))));
-            }
-        }
+    let mut buffers = Vec::new();
+    for body in module.functions().filter(|_| ops.any(Op::is_atomic)).map(|(_, function)| &function.body) {
+        let pointers = body.iter().filter(|inst| inst.op.is_atomic()).map(|inst| inst.args[0]);
+        let lanes = pointers.filter(|&pointer| steps(module, body, pointer).last().is_some_and(|it| it.0.is_vector()));
+        buffers.extend(lanes.filter_map(|lane| body.root(lane).as_global()).filter(|&id| module[id].class.is_buffer()));
     }
-    for (block, index) in members {
-        module.types[block].members[index as usize].decorations.add(Decoration::Volatile);
-    }
+    buffers.into_iter().for_each(|id| module[id].decorations.add(Decoration::Volatile));
     Ok(())
 }
 
@@ -163,9 +153,11 @@ fn variable_indices(module: &Module, body: &Body, inst: Inst<'_>) -> SmallVec<[(
     found
 }
 
-/// What two reads of one index have in common: the variable, or else the value before any casts.
+/// What two reads of one index have in common: the variable, or else the value that it is cast or picked from.
 fn origin(body: &Body, mut value: Value) -> Value {
-    while let Some(inst) = body.def(value).filter(|inst| matches!(inst.op, Op::Bitcast | Op::CopyObject | Op::Load)) {
+    while let Some(inst) =
+        body.def(value).filter(|inst| matches!(inst.op, Op::Bitcast | Op::CopyObject | Op::CompositeExtract | Op::Load))
+    {
         value = body.root(inst.args[0]);
     }
     value

@@ -5,23 +5,27 @@
 //! from a block into every other use of the same struct. Loading one matrix or a part of it, and storing one number
 //! to a constant column, are right.
 
+use super::Choices;
 use super::copies::split_where;
 use super::edit::{rewrite_all, rewrite_where};
 use super::indexing::branch_on;
-use super::query::{globals_where, interface_block, trace, with_innermost};
-use hachure_ir::{Body, Builder, Decoration, Flags, Inst, Module, Op, Result, StorageClass, Type, TypeId, Value};
+use super::query::{globals_where, interface_block, stage, trace, with_innermost};
+use hachure_ir::{
+    Args, Body, Builder, Decoration, ExecutionModel, Flags, Inst, Member, Module, Op, Result, Struct, Type, TypeId,
+    Value,
+};
 use rustc_hash::FxHashMap;
 
 /// Loads row-major matrices one at a time into variables, stores them number by number, and gives their structs
 /// types of their own.
-pub fn simplify_row_major(module: &mut Module) -> Result<()> {
-    let is_row_major = |member: &hachure_ir::Member| member.decorations.has(Decoration::RowMajor);
+pub fn simplify_row_major(module: &mut Module, choices: &Choices<'_>) -> Result<()> {
+    let is_row_major = |member: &Member| member.decorations.has(Decoration::RowMajor);
     if !module.types.structs_mut().iter().any(|definition| definition.members.iter().any(is_row_major)) {
         return Ok(());
     }
     let mut holders = FxHashMap::default();
     for ty in (TypeId::VOID.0 + 1..module.types.bound() as u32).map(TypeId) {
-        let holds = |member: &hachure_ir::Member| {
+        let holds = |member: &Member| {
             let element = module.types.innermost(member.ty);
             element.is_matrix() && is_row_major(member) || holders.contains_key(&element)
         };
@@ -50,12 +54,13 @@ pub fn simplify_row_major(module: &mut Module) -> Result<()> {
         let matrix = super::edit::emit_like(b, inst, inst.args);
         Ok(Some(b.emit_with(inst.flags & Flags::RELAXED, Op::CopyObject, inst.ty, &[matrix])))
     })?;
-    separate_structs(module, holders)
+    // An OpenGL application may ask for a member by name, and its stages must agree on them.
+    let may_wrap = choices.links_by_number || stage(module) == ExecutionModel::GLCompute;
+    separate_structs(module, Copier { holders, may_wrap, wrappers: Vec::new() })
 }
 
 fn is_in_buffer(module: &Module, body: &Body, pointer: Value) -> bool {
-    let class = module.types.as_pointer(module.type_of(body, pointer)).map(|(class, _)| class);
-    matches!(class, Some(StorageClass::Uniform | StorageClass::StorageBuffer))
+    module.types.as_pointer(module.type_of(body, pointer)).is_some_and(|(class, _)| class.is_buffer())
 }
 
 /// For a pointer into a row-major member, how many of its indices lead to the matrix or to an array of them.
@@ -99,41 +104,83 @@ fn store(b: &mut Builder<'_>, pointer: Value, value: Value) -> Result<()> {
     Ok(())
 }
 
-/// The structs that hold row-major matrices, each with the copy that buffers now use.
-type Holders = FxHashMap<TypeId, Option<TypeId>>;
+/// Makes the types that buffers use in place of the structs that hold row-major matrices.
+struct Copier {
+    /// Those structs, each with its copy once that is made.
+    holders: FxHashMap<TypeId, Option<TypeId>>,
+    /// Whether the members' names may change.
+    may_wrap: bool,
+    wrappers: Vec<TypeId>,
+}
 
-fn separate_structs(module: &mut Module, mut holders: Holders) -> Result<()> {
-    let is_buffer = |it: &hachure_ir::Global| matches!(it.class, StorageClass::Uniform | StorageClass::StorageBuffer);
-    let mut has_copies = false;
-    for id in globals_where(module, |it| is_buffer(it) && holders.contains_key(&module.types.innermost(it.ty))) {
+fn separate_structs(module: &mut Module, mut copier: Copier) -> Result<()> {
+    let mut retyped = Vec::new();
+    for id in globals_where(module, |it| it.class.is_buffer()) {
         let Some(block) = interface_block(module, &module[id]) else { continue };
         let mut definition = module.types[block].clone();
-        if definition.members.iter().any(|member| holders.contains_key(&module.types.innermost(member.ty))) {
-            definition.members.iter_mut().for_each(|it| it.ty = stored_type(module, it.ty, &mut holders));
+        if definition.members.iter().any(|member| copier.holders.contains_key(&module.types.innermost(member.ty))) {
+            definition.members.iter_mut().for_each(|it| it.ty = copier.stored_type(module, it.ty));
             let block = module.types.add_struct(definition);
             let ty = with_innermost(module, module[id].ty, block);
             module.retype_global(id, module[id].class, ty);
-            has_copies = true;
+            retyped.push(id);
         }
     }
-    if has_copies {
-        rewrite_all(module, |_, _| Ok(None))?;
+    if retyped.is_empty() {
+        return Ok(());
     }
-    Ok(())
+    rewrite_all(module, |b, inst| {
+        let (root, old) = trace(b.old(), inst.value());
+        let Some(id) = root.as_global().filter(|id| retyped.contains(id)) else { return Ok(None) };
+        let (mut ty, mut indices) = (b.module[id].ty, Args::new());
+        for index in old {
+            indices.push(b.map(index));
+            ty = b.module.types.part(ty, b.module.consts.as_u32(index).unwrap_or(0)).unwrap_or(ty);
+            if copier.wrappers.contains(&ty) {
+                indices.push(b.i32(0));
+                ty = b.module.types.part(ty, 0).unwrap_or(ty);
+            }
+        }
+        b.flags = inst.flags & Flags::NON_UNIFORM;
+        Ok(Some(b.access(root, &indices)))
+    })
 }
 
-fn stored_type(module: &mut Module, ty: TypeId, holders: &mut Holders) -> TypeId {
-    let element = module.types.innermost(ty);
-    let copy = match (holders.get(&element), module.types.as_struct(element).cloned()) {
-        (Some(&Some(copy)), _) => copy,
-        (Some(None), Some(mut definition)) => {
-            definition.members.iter_mut().for_each(|it| it.ty = stored_type(module, it.ty, holders));
-            definition.name = module.strings.add(&format!("{}_row_major", &module[definition.name]));
-            let copy = module.types.add_struct(definition);
-            holders.insert(element, Some(copy));
-            copy
+impl Copier {
+    fn stored_type(&mut self, module: &mut Module, ty: TypeId) -> TypeId {
+        let element = module.types.innermost(ty);
+        let copy = match (self.holders.get(&element), module.types.as_struct(element).cloned()) {
+            (Some(&Some(copy)), _) => copy,
+            (Some(None), Some(mut definition)) => {
+                for member in &mut definition.members {
+                    member.ty = self.stored_type(module, member.ty);
+                    self.wrap(module, member);
+                }
+                definition.name = module.strings.add(&format!("{}_row_major", &module[definition.name]));
+                let copy = module.types.add_struct(definition);
+                self.holders.insert(element, Some(copy));
+                copy
+            }
+            _ => return ty,
+        };
+        with_innermost(module, ty, copy)
+    }
+
+    /// Puts each element of an array of oblong matrices in a struct. The order would leak into every struct that has
+    /// an array of the same type.
+    fn wrap(&mut self, module: &mut Module, member: &mut Member) {
+        let matrix = module.types.innermost(member.ty);
+        let is_oblong = matrix.is_matrix() && matrix.columns() != matrix.lanes();
+        let is_array = matrix != member.ty && module.part_count(member.ty).is_some();
+        if !(self.may_wrap && is_oblong && is_array && member.decorations.has(Decoration::RowMajor)) {
+            return;
         }
-        _ => return ty,
-    };
-    with_innermost(module, ty, copy)
+        let mut inner = Member { name: module.strings.add("matrix"), ty: matrix, ..member.clone() };
+        inner.decorations.set(Decoration::Offset, 0);
+        let name = module.strings.add(&format!("{}_row_major", matrix.glsl_name()));
+        let wrapper = module.types.add_struct(Struct { name, decorations: Default::default(), members: vec![inner] });
+        member.decorations.retain(|kind| !matches!(kind, Decoration::RowMajor | Decoration::MatrixStride));
+        member.ty = with_innermost(module, member.ty, wrapper);
+        self.wrappers.push(wrapper);
+    }
 }

@@ -10,12 +10,8 @@ use crate::Linkage;
 use hachure_ir::{Body, Decoration, Environment, ExecutionModel, Flags, Inst, Module, Op, Result, StorageClass, Type};
 use rustc_hash::FxHashSet;
 
-fn is_buffer(class: StorageClass) -> bool {
-    matches!(class, StorageClass::Uniform | StorageClass::StorageBuffer)
-}
-
 fn is_shared(class: StorageClass) -> bool {
-    is_buffer(class) || matches!(class, StorageClass::PushConstant | StorageClass::UniformConstant)
+    class.is_buffer() || matches!(class, StorageClass::PushConstant | StorageClass::UniformConstant)
 }
 
 /// Gives the blocks of a vertex stage that stands alone names of their own, where the host needs no name to bind them.
@@ -28,7 +24,7 @@ pub fn name_blocks_apart(
     let is_alone = linkage.is_none() && stage(module) == ExecutionModel::Vertex;
     if is_alone && choices.links_by_number && module.environment == Environment::Vulkan && target.has(Feature::Bindings)
     {
-        for id in globals_where(module, |it| is_buffer(it.class) && it.decorations.has(Decoration::Binding)) {
+        for id in globals_where(module, |it| it.class.is_buffer() && it.decorations.has(Decoration::Binding)) {
             module.note(id).is_named_by_stage = true;
         }
     }

@@ -43,7 +43,8 @@ fn fixed_function_varyings_pass_through_a_geometry_shader() {
         (options.gl.version, options.clamp_colors) = (Some(320), false);
         let picture = gl.program(&borrowed(&link(&stages, &options))).draw(glow::TRIANGLES, 3, [1, 1]);
         assert_eq!(picture[0].map(f32::round), [24.0, 23.0, 22.0, 21.0]);
-        spirv(geometry, Kind::Geometry);
+        let unclamped = compile(geometry, Kind::Geometry, Target::Spirv, |it| it.clamp_colors = false).unwrap();
+        hachure_testkit::tools::assert_valid(unclamped.spirv().unwrap());
         assert_has(&compile(geometry, Kind::Geometry, Target::Essl, |_| {}).unwrap_err(), &["must be linked"]);
     }
 }
@@ -247,7 +248,7 @@ fn a_unit_overrules_the_flattening_of_sets() {
         (options.environment, options.gl.bindings_per_set) = (Some(Environment::Vulkan1_1), Some(8));
         options.gl.units = vec![("t_s_1".into(), 3)];
     });
-    assert_eq!(code.matches("binding = 3").count(), 1, "{code}");
+    assert_eq!(code.matches("binding = 3)").count(), 1, "{code}");
     assert_has(&code, &["binding = 3) uniform highp sampler2D t_s_1"]);
     assert!(reflection.split_whitespace().collect::<String>().contains("\"element\":[1]"), "{reflection}");
 }

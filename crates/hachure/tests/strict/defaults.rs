@@ -76,8 +76,8 @@ fn the_point_size_passes_through_every_stage() {
     let control = "layout(vertices = 3) out; void main() {
         gl_out[gl_InvocationID].gl_Position = gl_in[gl_InvocationID].gl_Position;
         gl_out[gl_InvocationID].gl_PointSize = gl_in[gl_InvocationID].gl_PointSize + 1.0;
-        gl_TessLevelOuter[gl_InvocationID] = gl_TessLevelInner[0] = 1.0; }";
-    let evaluation = "layout(triangles) in; void main() { gl_PointSize = gl_in[1].gl_PointSize * 2.0;
+        gl_TessLevelOuter[0] = gl_TessLevelOuter[1] = gl_TessLevelOuter[2] = gl_TessLevelInner[0] = 1.0; }";
+    let evaluation = "layout(triangles) in; out float size; void main() { size = gl_in[1].gl_PointSize * 2.0;
         gl_Position = mat3x4(gl_in[0].gl_Position, gl_in[1].gl_Position, gl_in[2].gl_Position) * gl_TessCoord; }";
     let reader = geometry("out float size;", "size = gl_in[k].gl_PointSize;");
     let (reader, fragment) =
@@ -85,7 +85,7 @@ fn the_point_size_passes_through_every_stage() {
     let bare = with(essl(), |it| it.gl.extensions = Some(Vec::new()));
     assert_eq!(Stages::linked(&[vertex, reader, fragment], &bare).pixel(), [4.0; 4]);
 
-    let (all, gl) = ([vertex, ("tesc", control), ("tese", evaluation), reader, fragment], Gl::new(Api::Es));
+    let (all, gl) = ([vertex, ("tesc", control), ("tese", evaluation), fragment], Gl::new(Api::Es));
     assert_eq!(Stages::linked(&all, &bare).program(&gl).draw(glow::PATCHES, 3, [1, 1])[0].map(f32::round), [10.0; 4]);
     let apart = Stages::apart(&all, &with(essl(), |it| it.gl.version = Some(320)));
     assert_eq!(apart.program(&gl).draw(glow::PATCHES, 3, [1, 1])[0].map(f32::round), [10.0; 4]);

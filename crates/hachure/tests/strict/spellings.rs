@@ -127,9 +127,21 @@ fn row_major_matrices_are_stored_number_by_number() {
             s.m[i][i].zx = vec2(60, 61); plain = s; s = copy;
         }";
     for text in check_same(source) {
-        assert_has(&text, &["struct S_row_major", "m[1].x = ", "s.m[1][1].z = "]);
+        assert_has(&text, &["struct S_row_major", "m[1].x = ", "s.m[1].matrix[1].z = "]);
         assert_lacks(&text, &[" m = ", " m *= ", " m[0] = ", " s = ", "= s;"]);
     }
+}
+
+#[test]
+fn two_results_that_are_equal_in_one_arm_keep_their_own_variables() {
+    check_same(
+        "buffer B { float r[]; };
+        void main() {
+            float s[2];
+            if (r[0] > 1) { s[0] = s[1] = r[3] = r[1] * r[2]; } else { s[0] = 10; s[1] = 20; }
+            r[4] = s[0]; r[5] = s[1];
+        }",
+    );
 }
 
 #[test]
@@ -143,7 +155,7 @@ fn other_spellings_that_nvidia_gets_wrong_are_avoided() {
             r[0] = lane(0x1000000u) + lane(uint(i)) + S(float[1][2](float[2](r[1], r[2]))).a[0][1];
         }";
     let [plain, _] = check_same(source);
-    assert_has(&plain, &["volatile uvec4 lanes", "m[2] = ", "[min(x, 2u)]"]);
+    assert_has(&plain, &["volatile buffer B", "m[2] = ", "[min(x, 2u)]"]);
     assert_lacks(&plain, &["own[i].y =", "))).a["]);
 }
 
