@@ -65,7 +65,7 @@ pub enum Alu {
     Cos,
     Exp2,
     Log2,
-    /// The power of the magnitude of `a`.
+    /// `a` to the power of `b`, which is zero unless `a` is positive or `b` is zero.
     Pow,
     Atan2,
     FEqual,

@@ -256,13 +256,18 @@ impl Graph {
         })
     }
 
-    /// The power of a negative base is undefined. Here it is that of its magnitude.
+    /// The power of a negative base is undefined. Skia makes it zero and GPUs NaN, so both draw black, and here it is
+    /// zero. But both work out constants exactly, and GPUs multiply for the exponents 1, 2 and 4, which effects rely on.
     fn power(&mut self, x: Id, y: Id) -> Id {
-        let base = self.abs(x);
-        match self.as_bits(y).map(f32::from_bits) {
-            Some(0.5) => self.alu(Sqrt, [base]),
-            Some(count @ (1.0 | 2.0 | 3.0 | 4.0 | 5.0)) => {
-                (1..count as u32).fold(base, |power, _| self.alu(FMul, [power, base]))
+        let [base, exponent] = [x, y].map(|operand| self.as_bits(operand).map(f32::from_bits));
+        let product = |graph: &mut Graph, base, count| (1..count).fold(base, |power, _| graph.alu(FMul, [power, base]));
+        match (base, exponent) {
+            (Some(base), Some(whole)) if base < 0.0 && whole.fract() == 0.0 => self.float(base.powf(whole)),
+            (_, Some(count @ (1.0 | 2.0 | 4.0))) => product(self, x, count as u32),
+            (_, Some(count @ (0.5 | 3.0 | 5.0))) => {
+                // In this order of operands a NaN gets through.
+                let base = self.alu(FMax, [Id::ZERO, x]);
+                if count == 0.5 { self.alu(Sqrt, [base]) } else { product(self, base, count as u32) }
             }
             _ => self.alu(Pow, [x, y]),
         }

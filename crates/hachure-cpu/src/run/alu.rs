@@ -75,7 +75,7 @@ pub fn run<S: Simd>(simd: S, registers: &mut [Register], insts: &[Inst]) {
             Alu::Sign => apply!(f32x16, |a| a
                 .simd_eq(0.0)
                 .select(f32x16::splat(simd, 0.0), f32x16::splat(simd, 1.0).copysign(a))),
-            Alu::Pow => apply!(f32x16, |a, b| math::exp2(math::log2(a.abs()) * b)),
+            Alu::Pow => apply!(f32x16, |a, b| math::pow(a, b)),
             Alu::Sin => apply!(f32x16, |a| math::sin(a)),
             Alu::Cos => apply!(f32x16, |a| math::cos(a)),
             Alu::Exp2 => apply!(f32x16, |a| math::exp2(a)),

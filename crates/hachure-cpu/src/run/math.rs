@@ -69,11 +69,20 @@ pub fn log2<S: Simd>(x: f32x16<S>) -> f32x16<S> {
         .select(x.simd_lt(0.0).select(nan, minus_infinity), x.simd_lt(f32::INFINITY).select(result, x))
 }
 
+/// As in Skia, every power of zero is zero, and the zeroth power of any other base is one.
+#[inline(always)]
+pub fn pow<S: Simd>(base: f32x16<S>, exponent: f32x16<S>) -> f32x16<S> {
+    let (zero, one) = (f32x16::splat(base.simd, 0.0), f32x16::splat(base.simd, 1.0));
+    let undefined = (base.simd_lt(0.0) & exponent.simd_eq(0.0)).select(one, zero);
+    base.simd_le(0.0).select(undefined, exp2(log2(base) * exponent))
+}
+
 #[inline(always)]
 pub fn atan2<S: Simd>(y: f32x16<S>, x: f32x16<S>) -> f32x16<S> {
     let (across, up) = (x.abs(), y.abs());
     let is_steep = across.simd_lt(up);
-    let t = is_steep.select(across, up) / is_steep.select(up, across).max(f32::MIN_POSITIVE);
+    // In this order of operands a NaN gets through, such as that of `asin` beyond 1.
+    let t = is_steep.select(across, up) / f32x16::splat(x.simd, f32::MIN_POSITIVE).max(is_steep.select(up, across));
     let series =
         [1.0, -0.333_316_6, 0.199_627_04, -0.139_765_81, 0.097_942_32, -0.057_773_553, 0.023_040_112, -0.004_355_399];
     let octant = polynomial(t * t, series) * t;

@@ -182,3 +182,48 @@ fn transcendentals_keep_their_stated_accuracy() {
         }
     }
 }
+
+/// What some code makes of `%n`, which is -0.5, and of `%z`, which is zero, though neither is a constant.
+fn outside_the_domain(code: &str) -> [f32; 2] {
+    let code = format!(
+        "%n = FNegate %x; %z = FSub %x, %y; {code}; %c: f32x4 = CompositeConstruct %r, %r, %r, %r; Store @colour, %c"
+    );
+    levels().map(|bindings| draw(&shader("", &code), &bindings, [1, 1])[0][0])
+}
+
+#[test]
+fn the_power_of_a_negative_base_is_black() {
+    for exponent in ["0.5", "2.2", "3.0", "5.0", "6.0", "-1.0", "-2.0"] {
+        assert_eq!(outside_the_domain(&format!("%r = Pow %n, {exponent}")), [0.0; 2], "{exponent}");
+    }
+    for exponent in ["1.0", "2.0", "3.0", "0.5", "-1.0"] {
+        let code = format!("%e = FAdd %z, {exponent}; %r = Pow %n, %e");
+        assert_eq!(outside_the_domain(&code), [0.0; 2], "{exponent}, computed");
+    }
+    for exponent in ["%z", "0.0", "-1.0", "2.5"] {
+        assert_eq!(outside_the_domain(&format!("%r = Pow %z, {exponent}")), [0.0; 2], "zero to {exponent}");
+    }
+}
+
+#[test]
+fn powers_that_drivers_work_out_exactly_are_exact() {
+    let cases = [
+        ("%n, 0.0", 1.0),
+        ("%n, 1.0", -0.5),
+        ("%n, 2.0", 0.25),
+        ("%n, 4.0", 0.0625),
+        ("-2.0, 6.0", 64.0),
+        ("-2.0, 3.0", -8.0),
+    ];
+    for (operands, power) in cases {
+        assert_eq!(outside_the_domain(&format!("%r = Pow {operands}")), [power; 2], "{operands}");
+    }
+}
+
+#[test]
+fn other_functions_are_nan_outside_their_domains() {
+    for call in ["Sqrt %n", "InverseSqrt %n", "Log %n", "Log2 %n", "Asin %b", "Acos %b", "Atanh %b", "Acosh %x"] {
+        let results = outside_the_domain(&format!("%b = FAdd %x, 1.0; %r = {call}"));
+        assert!(results.iter().all(|result| result.is_nan()), "{call}: {results:?}");
+    }
+}
