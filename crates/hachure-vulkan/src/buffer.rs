@@ -2,6 +2,7 @@
 
 use std::ptr::NonNull;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use ash::vk;
 
@@ -30,6 +31,10 @@ pub(crate) struct Shared {
     /// `None` where the buffer is the caller's.
     memory: Option<vk::DeviceMemory>,
     mapped: Option<NonNull<u8>>,
+    /// Whether the host's caches and the device see each other's writes without being told to.
+    is_coherent: bool,
+    /// Whether the host may have written to a mapping that is not coherent, since it was last flushed.
+    needs_flush: AtomicBool,
 }
 
 // SAFETY: the mapping is reached only through an exclusive reference.
@@ -51,11 +56,14 @@ impl Buffer {
         use vk::{BufferUsageFlags as Usage, MemoryPropertyFlags as Property};
 
         ensure!(size > 0, Invalid, "a buffer cannot be empty");
-        let mappable = Property::HOST_VISIBLE | Property::HOST_COHERENT;
+        let most = device.greatest().buffer;
+        ensure!(size <= most, Unsupported, "a buffer of {size} bytes is past the device's limit of {most}");
+        let [coherent, cached] = [Property::HOST_COHERENT, Property::HOST_CACHED].map(|it| it | Property::HOST_VISIBLE);
         let wishes = match memory {
             Memory::Device => &[Property::DEVICE_LOCAL, Property::empty()][..],
-            Memory::Upload => &[mappable],
-            Memory::Readback => &[mappable | Property::HOST_CACHED, mappable],
+            Memory::Upload => &[coherent],
+            // Reading uncached memory takes many times as long as invalidating the caches does.
+            Memory::Readback => &[cached | coherent, cached, coherent],
         };
         let usage = Usage::STORAGE_BUFFER | Usage::UNIFORM_BUFFER | Usage::TRANSFER_SRC | Usage::TRANSFER_DST;
         let gpu = device.raw();
@@ -63,9 +71,10 @@ impl Buffer {
         unsafe {
             let info = vk::BufferCreateInfo::default().size(size).usage(usage);
             let raw = gpu.create_buffer(&info, None).during("vkCreateBuffer")?;
-            let null = Some(vk::DeviceMemory::null());
-            let mut shared = Shared { device: device.clone(), raw, size, usage, memory: null, mapped: None };
-            let allocation = *shared.memory.insert(device.allocate(gpu.get_buffer_memory_requirements(raw), wishes)?);
+            let mut shared = Shared::new(device, raw, size, usage);
+            shared.memory = Some(vk::DeviceMemory::null());
+            let (allocation, properties) = device.allocate(gpu.get_buffer_memory_requirements(raw), wishes)?;
+            (shared.memory, shared.is_coherent) = (Some(allocation), properties.contains(coherent));
             gpu.bind_buffer_memory(raw, allocation, 0).during("vkBindBufferMemory")?;
             if memory != Memory::Device {
                 let start = gpu.map_memory(allocation, 0, vk::WHOLE_SIZE, Default::default()).during("vkMapMemory")?;
@@ -82,7 +91,7 @@ impl Buffer {
     /// `raw` must be a buffer of this device with at least this size and these usages, bound to memory and usable by the
     /// queue's family. It must outlive the frames that use it.
     pub unsafe fn adopt(device: &Device, raw: vk::Buffer, size: u64, usage: vk::BufferUsageFlags) -> Self {
-        Self(Arc::new(Shared { device: device.clone(), raw, size, usage, memory: None, mapped: None }))
+        Self(Arc::new(Shared::new(device, raw, size, usage)))
     }
 
     /// The handle.
@@ -110,8 +119,38 @@ impl Buffer {
         let shared = Arc::get_mut(&mut self.0);
         let shared = shared.ok_or_else(|| Error::Invalid("the buffer is in use by a frame in flight".into()))?;
         let start = shared.mapped.ok_or_else(|| Error::Invalid("the buffer is not mapped".into()))?;
+        if !shared.is_coherent {
+            // Invalidating would lose what the host has written.
+            shared.flush()?;
+            // SAFETY: the memory is mapped whole.
+            unsafe { shared.device.raw().invalidate_mapped_memory_ranges(&[shared.mapping()]) }
+                .during("vkInvalidateMappedMemoryRanges")?;
+            *shared.needs_flush.get_mut() = true;
+        }
         // SAFETY: the mapping spans the buffer, and neither a frame nor another borrow refers to it.
         Ok(unsafe { std::slice::from_raw_parts_mut(start.as_ptr(), shared.size as usize) })
+    }
+}
+
+impl Shared {
+    fn new(device: &Device, raw: vk::Buffer, size: u64, usage: vk::BufferUsageFlags) -> Self {
+        let (device, needs_flush) = (device.clone(), AtomicBool::new(false));
+        Self { device, raw, size, usage, memory: None, mapped: None, is_coherent: true, needs_flush }
+    }
+
+    fn mapping(&self) -> vk::MappedMemoryRange<'static> {
+        vk::MappedMemoryRange::default().memory(self.memory.unwrap_or_default()).size(vk::WHOLE_SIZE)
+    }
+
+    /// Lets the device see what the host has written.
+    pub fn flush(&self) -> Result<()> {
+        if self.needs_flush.load(Ordering::Acquire) {
+            // SAFETY: only memory that is mapped whole ever needs it.
+            unsafe { self.device.raw().flush_mapped_memory_ranges(&[self.mapping()]) }
+                .during("vkFlushMappedMemoryRanges")?;
+            self.needs_flush.store(false, Ordering::Release);
+        }
+        Ok(())
     }
 }
 

@@ -52,12 +52,39 @@ struct Shared {
     info: DeviceInfo,
     limits: vk::PhysicalDeviceLimits,
     memory: vk::PhysicalDeviceMemoryProperties,
+    greatest: Greatest,
     family: vk::QueueFamilyProperties,
     queue: Mutex<vk::Queue>,
     /// Locked for use too, because a merge must have the cache to itself.
     cache: Mutex<vk::PipelineCache>,
     /// `None` where the instance and the device are the caller's.
     owned: Option<Instance>,
+}
+
+/// The greatest sizes that a device allows, in bytes.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Greatest {
+    pub allocation: u64,
+    pub buffer: u64,
+}
+
+impl Greatest {
+    /// # Safety
+    ///
+    /// The physical device must belong to the instance, and both must have that version, which is at least 1.1.
+    unsafe fn of(instance: &ash::Instance, physical: vk::PhysicalDevice, version: (u32, u32)) -> Greatest {
+        let mut allocations = vk::PhysicalDeviceMaintenance3Properties::default();
+        // An older device does not tell, and is then limited by its allocations alone.
+        let mut buffers = vk::PhysicalDeviceMaintenance4Properties::default().max_buffer_size(u64::MAX);
+        let mut query = vk::PhysicalDeviceProperties2::default().push_next(&mut allocations);
+        if version >= (1, 3) {
+            query = query.push_next(&mut buffers);
+        }
+        // SAFETY: the chain holds only structures that the version knows.
+        unsafe { instance.get_physical_device_properties2(physical, &mut query) };
+        let allocation = allocations.max_memory_allocation_size;
+        Greatest { allocation, buffer: buffers.max_buffer_size.min(allocation) }
+    }
 }
 
 impl Device {
@@ -112,6 +139,7 @@ impl Device {
             let mut shared = Shared {
                 raw: ash::Device::load(instance.fp_v1_0(), handles.device),
                 memory: instance.get_physical_device_memory_properties(handles.physical_device),
+                greatest: Greatest::default(),
                 instance,
                 handles: *handles,
                 info: DeviceInfo::of(&properties),
@@ -125,6 +153,7 @@ impl Device {
                 return Err(Error::NoDevice);
             }
             choose_family(&[family])?;
+            shared.greatest = Greatest::of(&shared.instance, handles.physical_device, shared.info.version);
             let cache = shared.raw.create_pipeline_cache(&Default::default(), None).during("vkCreatePipelineCache")?;
             shared.cache = Mutex::new(cache);
             Ok(Self(Arc::new(shared)))
@@ -206,6 +235,10 @@ impl Device {
         work(*self.0.queue.lock().unwrap_or_else(PoisonError::into_inner))
     }
 
+    pub(crate) fn greatest(&self) -> Greatest {
+        self.0.greatest
+    }
+
     pub(crate) fn family(&self) -> &vk::QueueFamilyProperties {
         &self.0.family
     }
@@ -215,17 +248,18 @@ impl Device {
         Ok(())
     }
 
-    /// Allocates from the first type that has the first of `wishes` that can be met.
+    /// Allocates from the first type that has the first of `wishes` that can be met, and gives its properties too.
     ///
     /// Objects here are few, large and long-lived, so each has an allocation of its own.
     pub(crate) fn allocate(
         &self,
         needs: vk::MemoryRequirements,
         wishes: &[vk::MemoryPropertyFlags],
-    ) -> Result<vk::DeviceMemory> {
-        let memory = &self.0.memory;
+    ) -> Result<(vk::DeviceMemory, vk::MemoryPropertyFlags)> {
+        let (memory, size, most) = (&self.0.memory, needs.size, self.0.greatest.allocation);
+        ensure!(size <= most, Unsupported, "an allocation of {size} bytes is past the device's limit of {most}");
         for &wish in wishes {
-            let Some((index, _)) = (0..).zip(memory.memory_types_as_slice()).find(|(index, ty)| {
+            let Some((index, ty)) = (0..).zip(memory.memory_types_as_slice()).find(|(index, ty)| {
                 needs.memory_type_bits >> index & 1 == 1
                     && ty.property_flags.contains(wish)
                     && needs.size <= memory.memory_heaps[ty.heap_index as usize].size
@@ -236,7 +270,7 @@ impl Device {
             // SAFETY: the type exists, and its heap is large enough.
             match unsafe { self.raw().allocate_memory(&info, None) }.during("vkAllocateMemory") {
                 Err(Error::OutOfMemory) => {}
-                result => return result,
+                result => return Ok((result?, ty.property_flags)),
             }
         }
         Err(Error::OutOfMemory)

@@ -196,6 +196,7 @@ impl Frame<'_> {
 
     fn use_buffer(&mut self, slice: Slice, usage: BufferUsage) -> Result<()> {
         slice.check(&self.scratch.device, usage)?;
+        slice.buffer.flush()?;
         self.scratch.buffers.push(Arc::clone(slice.buffer));
         Ok(())
     }

@@ -81,7 +81,7 @@ impl Image {
         unsafe {
             shared.raw = gpu.create_image(&info, None).during("vkCreateImage")?;
             let memory = shared.memory.insert(vk::DeviceMemory::null());
-            *memory = device.allocate(gpu.get_image_memory_requirements(shared.raw), &wishes)?;
+            *memory = device.allocate(gpu.get_image_memory_requirements(shared.raw), &wishes)?.0;
             gpu.bind_image_memory(shared.raw, *memory, 0).during("vkBindImageMemory")?;
         }
         shared.with_view()

@@ -193,7 +193,9 @@ fn what_the_device_cannot_do_is_refused_before_it_is_tried() -> Result<()> {
     assert_says(image(vk::Format::R8_UNORM, [0, 1]), "cannot be 0x1");
     assert_says(image(vk::Format::R8G8B8_SRGB, [1, 1]), "no R8G8B8_SRGB images");
     assert_says(image(vk::Format::D16_UNORM, [1, 1]), "not an uncompressed colour format");
-    assert_eq!(Buffer::new(device, 1 << 50, Memory::Device).err(), Some(Error::OutOfMemory));
+    for size in [1 << 50, u64::MAX] {
+        assert_says(Buffer::new(device, size, Memory::Device), "is past the device's limit");
+    }
     assert_says(Device::open(&Options { index: 99, ..Options::default() }), "no Vulkan device 99");
 
     let compute = |device, source| Pipeline::compute(device, &tools::glsl_to_spirv("comp", source), &[]);

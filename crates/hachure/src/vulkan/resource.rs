@@ -139,7 +139,8 @@ pub enum Memory {
     Device,
     /// Mapped, for the host to write. Reading it on the host can be very slow.
     Upload,
-    /// Mapped and cached, for the host to read, or to read and write.
+    /// Mapped and cached, for the host to read, or to read and write. It may not be coherent, and then what the host
+    /// writes reaches the device when a [`Frame`](super::Frame) uses the buffer.
     Readback,
 }
 
@@ -148,6 +149,8 @@ pub struct Buffer(pub(crate) runtime::Buffer);
 
 impl Buffer {
     /// Makes a buffer of `size` bytes, for storage and transfers. Its contents are unspecified.
+    ///
+    /// A size beyond the device's greatest is [`Unsupported`](super::ErrorKind::Unsupported).
     pub fn new(device: &Device, size: u64, memory: Memory) -> Result<Self, Error> {
         let memory = match memory {
             Memory::Device => runtime::Memory::Device,
