@@ -14,6 +14,8 @@ const INPUT: &str = "sk_Input";
 const LOCATED_LOOPS: usize = 64;
 /// About how many of [`Program::cost`]'s instructions a core with AVX2 runs in a second.
 const INSTRUCTIONS_PER_SECOND: f64 = 15e9;
+/// With more instructions for each pixel, a frame keeps a GPU busy for longer than a desktop's watchdog waits.
+const MAX_BOUNDED_INSTRUCTIONS: u64 = 1 << 20;
 
 /// A shader that is ready to draw, with its uniforms and children. See the [module](super) for an example.
 ///
@@ -35,10 +37,6 @@ pub struct Effect {
 #[derive(Debug)]
 pub(crate) struct Code {
     /// Optimized, with one fragment entry point.
-    #[cfg_attr(
-        not(any(feature = "pixel", feature = "vulkan")),
-        expect(dead_code, reason = "drawing needs only `program`")
-    )]
     pub module: Module,
     pub program: Program,
     warnings: Vec<Diagnostic>,
@@ -147,6 +145,15 @@ impl Effect {
         let pixels = f64::from(size[0]) * f64::from(size[1]);
         Duration::try_from_secs_f64(pixels * self.code.program.cost() as f64 / INSTRUCTIONS_PER_SECOND)
             .unwrap_or(Duration::MAX)
+    }
+
+    /// Whether every pixel is sure to be done within about a million operations, and within the step budget, whatever
+    /// the uniforms and the children are. A Vulkan device has no budget, so any other effect could hang it.
+    ///
+    /// It holds where loops count from one constant to another. Finding out can take some milliseconds.
+    pub fn is_bounded(&self) -> bool {
+        self.code.program.loops().next().is_none()
+            || super::bound::ends_within(&self.code.module, self.step_budget.min(MAX_BOUNDED_INSTRUCTIONS))
     }
 
     /// Draws on the CPU, replacing every pixel of `bytes` and leaving the padding alone. After an error some may be drawn.

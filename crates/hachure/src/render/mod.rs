@@ -20,6 +20,7 @@
 //! The shader runs at pixel centres, with (0.5, 0.5) at the top left. Colours are premultiplied, as in Skia, and no
 //! colour space is converted.
 
+mod bound;
 mod effect;
 mod error;
 mod picture;
