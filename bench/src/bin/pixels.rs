@@ -1,6 +1,6 @@
 //! Pixel conversion at 1080p on one thread, against swscale and libyuv.
 
-use hachure::pixel::{Conversion, Converter, Frame, Kernel, Siting, Size};
+use hachure::pixel::{Conversion, Converter, Frame, Kernel, Matrix, Siting, Size};
 use hachure_bench::peers::{libyuv, swscale};
 use hachure_bench::{Arguments, median, seconds};
 
@@ -48,7 +48,13 @@ fn frame_bytes(frame: &Frame) -> usize {
 }
 
 fn conversion(from: &str, to: &str, size: Size) -> Conversion {
-    Conversion::new(Frame::new(from.parse().unwrap(), SIZE), Frame::new(to.parse().unwrap(), size))
+    let [input, output] = [(from, SIZE), (to, size)].map(|(format, size)| {
+        let mut frame = Frame::new(format.parse().unwrap(), size);
+        // The peers take it whatever the size.
+        frame.matrix = Matrix::Bt601;
+        frame
+    });
+    Conversion::new(input, output)
 }
 
 fn converter(conversion: &Conversion) -> Converter {

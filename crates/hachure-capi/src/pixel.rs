@@ -10,12 +10,15 @@ pub struct HachureConverter(Converter);
 
 /// The matrix between RGB and YUV.
 pub type HachureMatrix = u32;
-/// BT.601.
-pub const HACHURE_MATRIX_BT601: HachureMatrix = 0;
+/// BT.709 for a frame that is at least 1280 wide or over 576 high, and else BT.601. From YUV, the output keeps the
+/// input's matrix whatever its size. `yuvj*` is always BT.601.
+pub const HACHURE_MATRIX_DEFAULT: HachureMatrix = 0;
 /// BT.709.
 pub const HACHURE_MATRIX_BT709: HachureMatrix = 1;
 /// BT.2020, with non-constant luminance.
 pub const HACHURE_MATRIX_BT2020: HachureMatrix = 2;
+/// BT.601.
+pub const HACHURE_MATRIX_BT601: HachureMatrix = 3;
 
 /// The codes of black and white.
 pub type HachureRange = u32;
@@ -28,7 +31,7 @@ pub const HACHURE_RANGE_FULL: HachureRange = 2;
 
 /// Where subsampled chroma lies.
 pub type HachureSiting = u32;
-/// Left, but centred for `yuvj*`.
+/// Centred for `yuvj*`. Any other output keeps the siting of a subsampled input, and the rest is on the left.
 pub const HACHURE_SITING_DEFAULT: HachureSiting = 0;
 /// On the first column of its block, midway between the rows.
 pub const HACHURE_SITING_LEFT: HachureSiting = 1;
@@ -89,7 +92,7 @@ impl HachureFrame {
         // SAFETY: the caller's promise.
         let format = unsafe { border::text(self.format, "format") }?.parse().map_err(invalid)?;
         let mut frame = Frame::new(format, Size::new(self.width, self.height));
-        frame.matrix = meaning(self.matrix, &[Matrix::Bt601, Matrix::Bt709, Matrix::Bt2020], "matrix")?;
+        frame.matrix = meaning(self.matrix, &[frame.matrix, Matrix::Bt709, Matrix::Bt2020, Matrix::Bt601], "matrix")?;
         frame.range = meaning(self.range, &[frame.range, Range::Limited, Range::Full], "range")?;
         frame.siting = meaning(self.siting, &[frame.siting, Siting::Left, Siting::Center, Siting::TopLeft], "siting")?;
         Ok(frame)

@@ -141,6 +141,22 @@ static void converting(void) {
   FAILS(hachure_converter_new(&conversion), INVALID_ARGUMENT, "grey8");
 }
 
+// The luma of pure green in a row of that width.
+static uint8_t green_luma(uint32_t width, HachureMatrix matrix) {
+  uint8_t green[1280][3] = {{0, 255, 0}}, yuv[1280][3];
+  HachureConversion conversion = {{"rgb24", width, 1, 0, 0, 0}, {"vyu444", width, 1, matrix, 0, 0}, 0, false, false, 0};
+  HachureConverter *converter = hachure_converter_new(&conversion);
+  HachureRows input = {green, sizeof green, sizeof green}, output = {yuv, sizeof yuv, sizeof yuv};
+  CHECK(hachure_convert(converter, &input, 1, &output, 1));
+  hachure_converter_free(converter);
+  return yuv[0][1];
+}
+
+static void choosing_a_matrix(void) {
+  CHECK(green_luma(1279, HACHURE_MATRIX_DEFAULT) == 145 && green_luma(1280, HACHURE_MATRIX_DEFAULT) == 173);
+  CHECK(green_luma(1279, HACHURE_MATRIX_BT709) == 173 && green_luma(1280, HACHURE_MATRIX_BT601) == 145);
+}
+
 static void *tour(void *unused) {
   CHECK(hachure_last_status() == HACHURE_STATUS_OK && !*hachure_last_error());
   HachureCompiler *compiler = hachure_compiler_new();
@@ -150,6 +166,7 @@ static void *tour(void *unused) {
   wrong_arguments(compiler);
   drawing(compiler);
   converting();
+  choosing_a_matrix();
   hachure_compiler_free(compiler);
   return unused;
 }

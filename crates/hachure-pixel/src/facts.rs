@@ -1,7 +1,7 @@
 //! What is known about each component between operations. Working it out is also what checks a list.
 
 use crate::error::{Error, Result, ensure};
-use crate::op::{ones, row_inputs};
+use crate::op::{Arithmetic, ones, row_inputs};
 use crate::{Axis, Component, Components, Field, Filter, MAX_PLANES, Op, Place, Size, Step, Type};
 
 /// Up to here, a float holds every whole number.
@@ -77,7 +77,7 @@ impl Fact {
             Step::SwapBytes | Step::ShiftLeft(_) | Step::ShiftRight(_) | Step::Mask(_) if is_float => {
                 return Err(Error::new("it takes an integer, not f32"));
             }
-            Step::Clamp(..) | Step::Dither | Step::Filter(_) if !is_float => {
+            Step::Clamp(..) | Step::Dither | Step::Filter(_) | Step::ReplaceNan(_) if !is_float => {
                 return Err(Error::new(format_args!("it takes f32, not {ty}")));
             }
             Step::ShiftLeft(bits) | Step::ShiftRight(bits) | Step::Mask(bits) => {
@@ -86,7 +86,7 @@ impl Fact {
             Step::Reinterpret => {
                 ensure!(ty.bits() == 32, "it takes u32 or f32, not {ty}");
             }
-            Step::Scale(factor) if is_float => check_number(factor)?,
+            Step::Scale(number) | Step::ReplaceNan(number) if is_float => check_number(number)?,
             Step::Scale(factor) => {
                 ensure!(factor >= 0.0 && factor.fract() == 0.0, "an integer needs a whole factor");
                 ensure!(self.max * factor <= ty.max().min(EXACT_IN_F32), "the product can overflow");
@@ -178,13 +178,22 @@ fn mapped(facts: &Facts, row: &[f64; 5]) -> Result<Fact> {
     Ok(sum)
 }
 
+fn combined(arithmetic: Arithmetic, value: Fact, by: Fact, size: Option<Size>) -> Fact {
+    if size.is_none() {
+        return Fact::of_constant(Type::F32, arithmetic.evaluate(value.min, by.min));
+    }
+    let (min, max) = arithmetic.bounds((value.min, value.max), (by.min, by.max));
+    Fact { min, max, ..Fact::unknown(Type::F32, size) }
+}
+
 /// The facts after an operation, if it is valid.
 pub(crate) fn apply(op: &Op, before: &Facts) -> Result<Facts> {
     let (inputs, outputs, mut after) = (op.inputs(), op.outputs(), *before);
     for index in inputs.indices() {
         let name = Component::ALL[index];
         let Fact { ty, .. } = before[index].ok_or_else(|| Error::new(format_args!("nothing has set {name}")))?;
-        ensure!(ty == Type::F32 || !matches!(op, Op::Matrix(_) | Op::Effect), "it takes f32, but {name} is {ty}");
+        let takes_floats = matches!(op, Op::Matrix(_) | Op::Effect | Op::Multiply(..) | Op::Divide(..));
+        ensure!(ty == Type::F32 || !takes_floats, "it takes f32, but {name} is {ty}");
     }
     let input = |index: usize| before[index].expect("an input that was checked");
     if let Op::Write(component, place) = op {
@@ -212,6 +221,11 @@ pub(crate) fn apply(op: &Op, before: &Facts) -> Result<Facts> {
             }
             Op::Pack(fields) => packed(before, fields, inputs)?,
             Op::Matrix(rows) => mapped(before, &rows[index])?,
+            Op::Multiply(..) | Op::Divide(..) => {
+                let (arithmetic, by) = op.as_arithmetic().expect("arithmetic");
+                let size = common_size(before, Components::only(index) | Components::only(by))?;
+                combined(arithmetic, input(index), input(by), size)
+            }
             Op::Effect => {
                 let size = common_size(before, inputs)?;
                 ensure!(size.is_some(), "it needs a picture, not only constants");

@@ -4,7 +4,7 @@
 //! from. Scales and matrices likewise collapse into a [`Sum`]. Only what is neither becomes a [`Node`].
 
 use crate::facts::filtered_bounds;
-use crate::op::{dither_threshold, row_inputs};
+use crate::op::{Arithmetic, dither_threshold, row_inputs};
 use crate::{Field, Filter, List, Op, Place, PlaneShape, Size, Step, Type};
 use std::ops::Index;
 
@@ -156,6 +156,10 @@ pub(crate) enum Node {
     Clamp { input: Sum, min: f64, max: f64 },
     /// Real.
     Filter { input: Sum, filter: Filter },
+    /// Real.
+    ReplaceNan { input: Sum, number: f64 },
+    /// Real: a product or a quotient. One of its operands may be constant.
+    Combine(Arithmetic, [Sum; 2]),
     /// Real: that channel of the effect's result.
     Effect(u8),
 }
@@ -264,7 +268,9 @@ impl Graph {
             Node::Round { input, .. }
             | Node::Encode(input)
             | Node::Clamp { input, .. }
+            | Node::ReplaceNan { input, .. }
             | Node::Filter { input, .. } => terms(std::slice::from_ref(input)),
+            Node::Combine(_, operands) => terms(operands),
             Node::Effect(_) => self.effect.as_ref().map_or(Vec::new(), |(sums, _)| terms(sums)),
         }
     }
@@ -330,6 +336,7 @@ impl Graph {
                 Node::Filter { input, filter } => {
                     filtered_bounds(filter, self.bounds_of(input).0, self.bounds_of(input).1)
                 }
+                Node::Combine(arithmetic, [value, by]) => arithmetic.bounds(self.bounds_of(value), self.bounds_of(by)),
                 _ => (f64::NEG_INFINITY, f64::INFINITY),
             };
             let inputs = self.inputs(&node);
@@ -432,6 +439,14 @@ impl Graph {
                 let add = |sum: Sum, column: usize| sum.plus(&self.real(&old[column]), rows[index][column]);
                 Value::Real(row_inputs(&rows[index]).indices().fold(Sum::constant(rows[index][4]), add))
             }
+            Op::Multiply(..) | Op::Divide(..) => {
+                let (arithmetic, by) = op.as_arithmetic().expect("arithmetic");
+                let operands = [index, by].map(|operand| self.real(&old[operand]));
+                Value::Real(match size.filter(|_| operands.iter().any(|sum| !sum.terms.is_empty())) {
+                    Some(size) => Sum::of(self.add(Node::Combine(arithmetic, operands), size)),
+                    None => Sum::constant(arithmetic.evaluate(operands[0].offset, operands[1].offset)),
+                })
+            }
             Op::Effect => {
                 let size = size.expect("a checked effect");
                 self.effect = Some((old.each_ref().map(|value| self.real(value)), size));
@@ -482,6 +497,7 @@ impl Graph {
             (Step::Dither, Some(size)) => sum.clone().plus(&Sum::of(self.add(Node::Threshold, size)), 1.0),
             _ if sum.terms.is_empty() => Sum::constant(step.evaluate(Type::F32, sum.offset)),
             (Step::Clamp(min, max), _) => Sum::of(self.add_like(sum, |input| Node::Clamp { input, min, max })),
+            (Step::ReplaceNan(number), _) => Sum::of(self.add_like(sum, |input| Node::ReplaceNan { input, number })),
             (Step::Filter(filter), Some(size)) => Sum::of(self.add(Node::Filter { input: sum.clone(), filter }, size)),
             _ => unreachable!("a step on integers"),
         })

@@ -2,6 +2,7 @@
 
 use crate::error::{Error, Result, ensure};
 use crate::facts::{self, Facts};
+use crate::opaque::Opaque;
 use crate::{Component, Op, Place, Shape, Type, optimize};
 use std::fmt;
 
@@ -14,6 +15,7 @@ pub struct List {
     ops: Vec<Op>,
     input: Shape,
     output: Shape,
+    opaque: Option<Box<Opaque>>,
 }
 
 impl List {
@@ -32,7 +34,22 @@ impl List {
         let (input, output) = (Shape::of(reads)?, Shape::of(writes.clone())?);
         ensure!(output.frame_bytes() > 0, "the list writes nothing");
         check_writes(writes, &output)?;
-        Ok(List { ops, input, output })
+        Ok(List { ops, input, output, opaque: None })
+    }
+
+    /// The same list, which a back end may replace by another for an opaque frame.
+    pub(crate) fn with_opaque(self, opaque: Opaque) -> List {
+        List { opaque: Some(Box::new(opaque)), ..self }
+    }
+
+    pub(crate) fn opaque(&self) -> Option<&Opaque> {
+        self.opaque.as_deref()
+    }
+
+    /// What becomes of the shortcut for opaque frames when the list is changed.
+    fn map_opaque(&self, change: impl Fn(&List) -> Option<List>) -> Option<Box<Opaque>> {
+        let Opaque { alpha, list } = self.opaque()?;
+        Some(Box::new(Opaque { alpha: *alpha, list: change(list)? }))
     }
 
     /// The operations.
@@ -59,13 +76,15 @@ impl List {
         let places = Component::ALL.map(|component| (component, floats.interleaved(4, component as u8)));
         let kept = before.iter().filter(|op| !matches!(op, Op::Write(..))).cloned();
         let ops = kept.chain(places.map(|(component, place)| Op::Write(component, place))).collect();
-        Some(List { ops, input: self.input.clone(), output: Shape::of(places.map(|it| it.1).into_iter()).ok()? })
+        let output = Shape::of(places.map(|it| it.1).into_iter()).ok()?;
+        Some(List { ops, input: self.input.clone(), output, opaque: self.map_opaque(List::before_effect) })
     }
 
     /// A list that does the same with less work. It takes the same planes, even those that it no longer reads.
     #[must_use]
     pub fn optimized(&self) -> List {
-        List { ops: optimize::optimize(&self.ops), input: self.input.clone(), output: self.output.clone() }
+        let (ops, opaque) = (optimize::optimize(&self.ops), self.map_opaque(|list| Some(list.optimized())));
+        List { ops, input: self.input.clone(), output: self.output.clone(), opaque }
     }
 }
 

@@ -189,6 +189,8 @@ pub enum Step {
     Dither,
     /// Resamples a float along one axis.
     Filter(Filter),
+    /// Puts a number in the place of a float that is NaN.
+    ReplaceNan(f64),
 }
 
 impl Step {
@@ -206,8 +208,39 @@ impl Step {
             Step::Convert(to) => to.fit(value),
             Step::Scale(factor) => value * factor,
             Step::Clamp(min, max) => value.max(min).min(max),
-            Step::Dither | Step::Filter(_) => value,
+            Step::ReplaceNan(number) if value.is_nan() => number,
+            Step::Dither | Step::Filter(_) | Step::ReplaceNan(_) => value,
         }
+    }
+}
+
+/// A divisor must be further from zero than this. It is an eighth of the least alpha that 16 bits can hold, and well
+/// above the rounding error that a filter leaves of none.
+pub(crate) const LEAST_DIVISOR: f64 = 1.0 / (1 << 19) as f64;
+
+/// How [`Op::Multiply`] and [`Op::Divide`] join two floats.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Arithmetic {
+    Multiply,
+    Divide,
+}
+
+impl Arithmetic {
+    pub fn evaluate(self, value: f64, by: f64) -> f64 {
+        match self {
+            Arithmetic::Multiply if by != 0.0 => value * by,
+            Arithmetic::Divide if by.abs() > LEAST_DIVISOR => value / by,
+            _ => 0.0,
+        }
+    }
+
+    /// The bounds of its result, given those of its operands.
+    pub fn bounds(self, (min, max): (f64, f64), (least, greatest): (f64, f64)) -> (f64, f64) {
+        let corners = [min * least, min * greatest, max * least, max * greatest];
+        if self == Arithmetic::Divide || !corners.iter().all(|corner| corner.is_finite()) {
+            return (f64::NEG_INFINITY, f64::INFINITY);
+        }
+        (corners.into_iter().fold(f64::INFINITY, f64::min), corners.into_iter().fold(f64::NEG_INFINITY, f64::max))
     }
 }
 
@@ -251,15 +284,28 @@ pub enum Op {
     Matrix([[f64; 5]; 4]),
     /// Hands four floats, R, G, B and straight alpha, to the effect of the converter, and takes its result.
     Effect,
+    /// Multiplies some floats by another. Where that is zero so are they, even if they were infinite.
+    Multiply(Components, Component),
+    /// Divides some floats by another. Where that is within 2^-19 of zero, they become zero.
+    Divide(Components, Component),
 }
 
 impl Op {
+    /// Its arithmetic and the number of its second operand, if it multiplies or divides.
+    pub(crate) fn as_arithmetic(&self) -> Option<(Arithmetic, usize)> {
+        match *self {
+            Op::Multiply(_, by) => Some((Arithmetic::Multiply, by as usize)),
+            Op::Divide(_, by) => Some((Arithmetic::Divide, by as usize)),
+            _ => None,
+        }
+    }
+
     /// The components that it changes.
     pub(crate) fn outputs(&self) -> Components {
         match self {
             Op::Read(component, _) => (*component).into(),
             Op::Write(..) => Components::NONE,
-            Op::Each(components, _) => *components,
+            Op::Each(components, _) | Op::Multiply(components, _) | Op::Divide(components, _) => *components,
             Op::Swizzle(sources) => Components::those(|index| sources[index] as usize != index),
             Op::Unpack(fields) => Components::those(|index| fields[index].is_some()),
             Op::Pack(_) => Component::X.into(),
@@ -277,6 +323,7 @@ impl Op {
             Op::Write(component, _) => (*component).into(),
             Op::Each(components, _) => *components,
             Op::Swizzle(sources) => union(&|index| sources[index].into()),
+            Op::Multiply(components, by) | Op::Divide(components, by) => *components | *by,
             Op::Unpack(_) => Component::X.into(),
             Op::Pack(fields) => Components::those(|index| fields[index].is_some()),
             Op::Matrix(rows) => union(&|index| row_inputs(&rows[index])),
@@ -330,6 +377,7 @@ impl Step {
             Step::Clamp(min, max) => ("clamp", format!("{} to {}", short(min), short(max))),
             Step::Dither => ("dither", "ordered".into()),
             Step::Filter(filter) => ("filter", filter.to_string()),
+            Step::ReplaceNan(number) => ("replace", format!("NaN by {}", short(number))),
         }
     }
 }
@@ -359,6 +407,8 @@ impl fmt::Display for Op {
                 ("matrix", self.outputs().indices().map(line).collect::<Vec<_>>().join(&format!("\n{:13}", "")))
             }
             Op::Effect => ("effect", "on R, G, B and A".into()),
+            Op::Multiply(_, by) => ("scale", format!("by {by}")),
+            Op::Divide(_, by) => ("divide", format!("by {by}")),
         };
         let components = if matches!(self, Op::Write(..) | Op::Pack(_)) { self.inputs() } else { self.outputs() };
         write!(f, "{name:8}{components:5}{operands}")

@@ -40,6 +40,9 @@ fn remove_unused(list: &mut Vec<Op>) {
                 Op::Swizzle(sources) => sources[index] = Component::ALL[index],
                 Op::Unpack(fields) => fields[index] = None,
                 Op::Matrix(rows) => rows[index] = IDENTITY[index],
+                Op::Multiply(components, _) | Op::Divide(components, _) => {
+                    *components = components.without(Components::only(index));
+                }
                 _ => {}
             }
         }
@@ -101,6 +104,7 @@ impl Site<'_> {
                 (self.fold_constant(component))
                     .or_else(|| self.drop_idle(step, fact))
                     .or_else(|| self.drop_dither(component, step, fact))
+                    .or_else(|| self.drop_nan_check(component, step))
                     .or_else(|| self.merge_steps(component, step, fact))
                     .or_else(|| self.scale_as_integer(component, step, fact))
                     .or_else(|| self.scale_into_matrix(component, step))
@@ -145,6 +149,21 @@ impl Site<'_> {
             (_, next) => next,
         };
         matches!(rounding, Step::Convert(ty) if ty != Type::F32).then(|| self.replace([]))?
+    }
+
+    /// Rounding, and clamping from zero up, treat NaN as they treat zero.
+    fn drop_nan_check(&mut self, component: usize, step: Step) -> Option<()> {
+        (step == Step::ReplaceNan(0.0)).then_some(())?;
+        let mut next = self.next_step(self.at, component)?;
+        while let (scale, Step::Scale(_)) = next {
+            next = self.next_step(scale, component)?;
+        }
+        let is_alike = match next.1 {
+            Step::Convert(ty) => ty != Type::F32,
+            Step::Clamp(min, _) => min >= 0.0,
+            _ => false,
+        };
+        is_alike.then(|| self.replace([]))?
     }
 
     fn merge_steps(&mut self, component: usize, first: Step, fact: Fact) -> Option<()> {
@@ -267,6 +286,7 @@ fn is_idle(step: Step, fact: Fact) -> bool {
         Step::Scale(factor) => factor == 1.0,
         Step::Clamp(min, max) => min <= fact.min && fact.max <= max && (fact.max - fact.min).is_finite(),
         Step::Filter(filter) => fact.size.is_some_and(|size| filter.is_identity(size)),
+        Step::ReplaceNan(_) => (fact.max - fact.min).is_finite(),
         Step::Clear(..) | Step::Reinterpret | Step::Dither => false,
     }
 }

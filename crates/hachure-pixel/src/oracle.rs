@@ -33,7 +33,7 @@ impl Picture {
 }
 
 /// The byte in which a sample starts.
-fn address(place: &Place, stride: usize, x: usize, y: usize) -> usize {
+pub(crate) fn address(place: &Place, stride: usize, x: usize, y: usize) -> usize {
     y * stride + (x * usize::from(place.step) + usize::from(place.offset)) * place.word.bits() as usize / 8
 }
 
@@ -123,6 +123,10 @@ fn sample(op: &Op, input: &[Plane<&[u8]>], old: &[Picture; 4], (index, ty): (usi
         (Op::Matrix(rows), _) => {
             let row = &rows[index];
             row_inputs(row).indices().map(|column| row[column] * old[column].at(x, y)).sum::<f64>() + row[4]
+        }
+        (Op::Multiply(..) | Op::Divide(..), _) => {
+            let (arithmetic, by) = op.as_arithmetic().expect("arithmetic");
+            arithmetic.evaluate(own.at(x, y), old[by].at(x, y))
         }
         (Op::Write(..) | Op::Effect, _) => unreachable!("it sets no component here"),
     }

@@ -32,6 +32,11 @@ impl Random {
         items[self.below(items.len() as u32) as usize]
     }
 
+    /// A float as a frame might hold it: a little outside 0..1, or now and then NaN.
+    fn sample(&mut self) -> f32 {
+        if self.below(50) == 0 { f32::NAN } else { self.below(1200) as f32 / 1000.0 - 0.1 }
+    }
+
     /// A size from 1x1 up, often tiny, and sometimes wider than two blocks of the CPU's kernels.
     pub fn size(&mut self) -> Size {
         let widest = self.pick(&[3, 20, 20, 70, 150]);
@@ -57,6 +62,7 @@ impl Random {
             "rgba64le",
             "rgb48be",
             "gbrpf32le",
+            "yuva420p",
         ];
         match self.below(2) {
             0 => self.pick(&common).parse().expect("a format's name"),
@@ -98,7 +104,10 @@ impl Random {
         let mut offer = |op: Op, facts: &mut Facts| {
             // Values far beyond the range of the output would lose whole codes in single precision.
             let is_modest = |facts: &Facts| facts.iter().flatten().all(|fact| fact.max.max(-fact.min) < 3e5);
-            if let Some(after) = facts::apply(&op, facts).ok().filter(is_modest) {
+            // Dither is meant for rounding to hide, and a product would magnify it.
+            let is_dithered = ops.iter().any(|op| matches!(op, Op::Each(_, Step::Dither)));
+            let magnifies = is_dithered && matches!(op, Op::Multiply(..));
+            if let Some(after) = facts::apply(&op, facts).ok().filter(|after| is_modest(after) && !magnifies) {
                 *facts = after;
                 ops.push(op);
             }
@@ -155,11 +164,13 @@ impl Random {
             Step::Clamp(self.pick(&[f64::NEG_INFINITY, 0.0, 20.5]), self.pick(&[f64::INFINITY, 255.0, 100.0])),
             Step::Clear(Type::F32, 7.25),
             Step::Dither,
+            Step::ReplaceNan(3.0),
             Step::Filter(Filter::new(axis, kernel, length, 4, self.below(17) as i32 - 8, 4)),
             Step::Filter(Filter::resize(axis, kernel, length as u16, 1 + self.below(2 * length) as u16)),
         ];
-        match self.below(6) {
+        match self.below(7) {
             0 => self.swizzle(),
+            6 => Op::Multiply(self.components(), self.pick(&Component::ALL)),
             1 | 2 => {
                 Op::Matrix(IDENTITY.map(|row| if self.below(4) == 0 { row } else { row.map(|_| self.pick(&numbers)) }))
             }
@@ -183,6 +194,23 @@ impl Memory {
             memory.0[index] = ((0..len).map(|_| random.below(320).saturating_sub(32).min(255) as u8).collect(), stride);
         }
         memory
+    }
+
+    /// Makes alpha at least a half, and in some frames opaque. Where a filter's lobes all but cancel it, the colour that
+    /// is divided by it cannot be held to a code.
+    fn raise_alpha(&mut self, format: Format, Storage { place, field }: Storage, random: &mut Random) {
+        let ((data, stride), is_opaque) = (&mut self.0[usize::from(place.plane)], random.below(3) == 0);
+        for (x, y) in (0..place.size.height as usize).flat_map(|y| (0..place.size.width as usize).map(move |x| (x, y)))
+        {
+            let alpha = if is_opaque { 1.0 } else { 1.0 - random.below(500) as f32 / 1000.0 };
+            let code = || ((alpha * ones(field.bits.into()) as f32) as u32) << field.shift;
+            let word = if format.is_float() { alpha.to_bits() } else { code() };
+            let bytes = &mut data[oracle::address(&place, *stride, x, y)..][..place.word.bytes()];
+            bytes.copy_from_slice(&word.to_le_bytes()[..place.word.bytes()]);
+            if format.is_big_endian() {
+                bytes.reverse();
+            }
+        }
     }
 
     /// As input.
@@ -220,8 +248,11 @@ impl Trial {
             let encode = if from.format.is_big_endian() { f32::to_be_bytes } else { f32::to_le_bytes };
             for (data, stride) in input.0.iter_mut().filter(|(_, stride)| *stride > 0) {
                 let words = data.chunks_mut(*stride).flat_map(|row| row.as_chunks_mut().0);
-                words.for_each(|word| *word = encode(random.below(1200) as f32 / 1000.0 - 0.1));
+                words.for_each(|word| *word = encode(random.sample()));
             }
+        }
+        if let Some(alpha) = from.storage()[3].filter(|_| list.opaque().is_some()) {
+            input.raise_alpha(from.format, alpha, random);
         }
         let components = to.format.storage(to.size).into_iter().flatten().collect();
         Trial { components, format: Some(to.format), ..Trial::new(&list, input, alignment, random) }

@@ -2,7 +2,7 @@
 
 use hachure_pixel::Component::{W, X, Y, Z};
 use hachure_pixel::cpu::Program;
-use hachure_pixel::{Axis, Conversion, Dither, Filter, Frame, Kernel, List, Op, Place, Size, Step, Type};
+use hachure_pixel::{Axis, Conversion, Dither, Filter, Frame, Kernel, List, Matrix, Op, Place, Size, Step, Type};
 
 fn conversion(from: &str, to: &str) -> Conversion {
     let [from, to] = [from, to].map(|name| Frame::new(name.parse().unwrap(), Size::new(64, 32)));
@@ -38,9 +38,16 @@ fn moving_bytes_needs_no_arithmetic() {
 
 #[test]
 fn inverse_pairs_cancel() {
-    for name in ["rgb565be", "gbrpf32be", "monow", "yuv420p16be"] {
+    for name in ["rgb565be", "monow", "yuv420p16be"] {
         assert_eq!(steps(name, name), "", "{name}");
     }
+}
+
+#[test]
+fn nan_is_looked_for_only_where_rounding_would_not_make_it_zero() {
+    assert_eq!(steps("grayf32le", "grayf32le"), "replace x NaN by 0");
+    let rounded = conversion("gbrpf32le", "rgb48le").list().unwrap().optimized().to_string();
+    assert!(!rounded.contains("NaN"), "{rounded}");
 }
 
 #[test]
@@ -76,12 +83,24 @@ fn planes_that_do_not_matter_are_not_read() {
     assert_eq!(reads(optimized("yuva420p", "gray")), 1);
 }
 
-/// The kernels of a conversion, without their inputs. `size` is that of the output.
+/// The kernels of a conversion of opaque frames, without their inputs. `size` is that of the output.
 fn kernels(from: &str, to: &str, size: Option<Size>) -> String {
+    let [usual, high_definition] = [Matrix::Bt601, Matrix::Bt709].map(|matrix| kernels_with(matrix, from, to, size));
+    assert_eq!(usual, high_definition, "{from} to {to}");
+    usual
+}
+
+fn kernels_with(matrix: Matrix, from: &str, to: &str, size: Option<Size>) -> String {
     let mut conversion = conversion(from, to);
+    (conversion.input.matrix, conversion.output.matrix) = (matrix, matrix);
     conversion.output.size = size.unwrap_or(conversion.input.size);
     let text = Program::new(&conversion.list().unwrap().optimized(), 1).unwrap().to_string();
-    let names = text.lines().filter_map(|line| Some(line.split_once(" = ")?.1.split_once(" (")?.0));
+    let names = text
+        .rsplit("for an opaque frame")
+        .next()
+        .unwrap()
+        .lines()
+        .filter_map(|line| Some(line.split_once(" = ")?.1.split_once(" (")?.0));
     names.collect::<Vec<_>>().join("; ")
 }
 

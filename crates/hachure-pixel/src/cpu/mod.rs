@@ -9,6 +9,7 @@ mod worker;
 
 use crate::error::{Result, ensure};
 use crate::graph::Graph;
+use crate::opaque::{Opaque, OpaqueAlpha};
 use crate::{List, MAX_PLANES, Op, Plane, Shape};
 use fearless_simd::Level;
 use plan::{Plan, Source};
@@ -44,6 +45,8 @@ pub struct Program {
     output: Shape,
     tails: [Tail; MAX_PLANES],
     workers: Vec<Worker>,
+    /// A quicker program for opaque frames.
+    opaque: Option<(OpaqueAlpha, Box<Program>)>,
 }
 
 impl Program {
@@ -72,7 +75,9 @@ impl Program {
         let plan = plan::plan(&Graph::new(list), list.input(), effect_input);
         let workers = (0..slices.max(1)).map(|_| Worker::new(&plan)).collect();
         let (input, output) = (list.input().clone(), list.output().clone());
-        Program { tails: plan.reach.map(Tail::new), plan, level, input, output, workers }
+        let compile = |list| Box::new(Program::with_level(list, slices, level, effect_input));
+        let opaque = list.opaque().map(|Opaque { alpha, list }| (*alpha, compile(list)));
+        Program { tails: plan.reach.map(Tail::new), plan, level, input, output, workers, opaque }
     }
 
     /// Converts a frame.
@@ -89,6 +94,9 @@ impl Program {
     ) -> Result<()> {
         self.input.check("input", input)?;
         self.output.check("output", output)?;
+        if let Some((_, program)) = self.opaque.as_mut().filter(|(alpha, _)| alpha.fills(input)) {
+            return program.run_with_effect(input, output, effect);
+        }
         self.tails.iter_mut().zip(input).for_each(|(tail, plane)| tail.fill(plane.data));
         let mut bands = <[Band<'_>; MAX_PLANES]>::default();
         let is_written = |index: &usize| self.plan.roots.iter().any(|root| root.plane == *index);
@@ -137,6 +145,7 @@ impl fmt::Display for Program {
             let inputs: Vec<_> = task.inputs.iter().map(|input| input.source.to_string()).collect();
             writeln!(f, "t{index} = {} ({})", task.kernel.name(), inputs.join(", "))?;
         }
-        self.plan.roots.iter().try_for_each(|root| writeln!(f, "output plane {} = {}", root.plane, root.source))
+        self.plan.roots.iter().try_for_each(|root| writeln!(f, "output plane {} = {}", root.plane, root.source))?;
+        self.opaque.iter().try_for_each(|(_, program)| write!(f, "\nfor an opaque frame:\n{program}"))
     }
 }

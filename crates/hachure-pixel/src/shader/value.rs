@@ -2,7 +2,7 @@
 
 use super::memory::Memory;
 use crate::graph::{Graph, Id, Node, Run, Sum, Word};
-use crate::op::ones;
+use crate::op::{Arithmetic, LEAST_DIVISOR, ones};
 use hachure_ir::{Builder, Flags, FuncId, Op, Scalar, TypeId, Value};
 use rustc_hash::FxHashMap;
 
@@ -237,6 +237,8 @@ impl<'a> Emitter<'a> {
             Node::Threshold => self.threshold(position),
             Node::Clamp { input, min, max } => self.clamp(input, position, *min, *max),
             Node::Filter { input, filter } => self.filter(id, input, filter, position),
+            Node::ReplaceNan { input, number } => self.replace_nan(input, *number, position),
+            Node::Combine(arithmetic, operands) => self.combine(*arithmetic, operands, position),
             Node::Effect(channel) => {
                 let colour = self.effect(position);
                 self.b.extract(colour, (*channel).into())
@@ -245,6 +247,35 @@ impl<'a> Emitter<'a> {
         };
         self.known.reals.insert((id, position), value);
         value
+    }
+
+    /// It looks at the bits, since a driver may take it that a float always equals itself.
+    fn replace_nan(&mut self, input: &Sum, number: f64, position: Position) -> Value {
+        let value = self.sum(input, position);
+        let bits = self.b.bitcast(value, Scalar::U32);
+        let (magnitude, infinity) =
+            (self.int_op(Op::BitwiseAnd, bits, i32::MAX.into()), self.b.u32(f32::INFINITY.to_bits()));
+        let (is_nan, number) = (self.b.compare(Op::UGreaterThan, magnitude, infinity), self.b.f32(number as f32));
+        self.b.select(is_nan, number, value)
+    }
+
+    /// [`Arithmetic::evaluate`].
+    fn combine(&mut self, arithmetic: Arithmetic, operands: &[Sum; 2], position: Position) -> Value {
+        let ([value, by], zero) = (operands.each_ref().map(|sum| self.sum(sum, position)), self.b.f32(0.0));
+        if arithmetic == Arithmetic::Divide {
+            let (magnitude, least, one) =
+                (self.b.unary(Op::FAbs, by), self.b.f32(LEAST_DIVISOR as f32), self.b.f32(1.0));
+            let is_divisor = self.b.compare(Op::FOrdGreaterThan, magnitude, least);
+            let divisor = self.b.select(is_divisor, by, one);
+            let quotient = self.b.binary(Op::FDiv, value, divisor);
+            return self.b.select(is_divisor, quotient, zero);
+        }
+        let product = self.b.binary(Op::FMul, value, by);
+        if self.graph.is_finite(&operands[0]) {
+            return product;
+        }
+        let is_zero = self.b.compare(Op::FOrdEqual, by, zero);
+        self.b.select(is_zero, zero, product)
     }
 
     fn effect(&mut self, position: Position) -> Value {

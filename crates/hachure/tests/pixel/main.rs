@@ -1,6 +1,7 @@
 //! Pixel conversion through the library.
 
 mod allocations;
+mod defaults;
 mod effect;
 mod gpu;
 mod library;

@@ -5,7 +5,7 @@ use crate::gpu::Gpu;
 use hachure::pixel::{Bound, Conversion, Converter, Dither, Kernel, Size, Storage, VulkanConverter};
 
 /// The results of the CPU and of Vulkan.
-fn convert(gpu: &Gpu, conversion: &Conversion, input: &[u8]) -> [Vec<u8>; 2] {
+pub fn convert(gpu: &Gpu, conversion: &Conversion, input: &[u8]) -> [Vec<u8>; 2] {
     let list = conversion.list().unwrap();
     let on_gpu = VulkanConverter::new(&gpu.device, &list, Storage::Packed, Storage::Packed).unwrap();
     let mut output = vec![0; list.output().frame_bytes()];

@@ -30,7 +30,7 @@ impl Sample {
 
     /// The samples of half a block.
     #[inline(always)]
-    fn load<S: Simd>(self, simd: S, row: &[u8], half: usize) -> [f32x8<S>; 4] {
+    pub(super) fn load<S: Simd>(self, simd: S, row: &[u8], half: usize) -> [f32x8<S>; 4] {
         let mask = u32x8::splat(simd, self.mask);
         match self.ty {
             Type::Bit | Type::U8 => {

@@ -56,6 +56,7 @@ pub mod expand;
 pub mod filter;
 pub mod fixed;
 pub mod float;
+pub mod pointwise;
 pub mod rescale;
 mod simd;
 pub mod weigh;

@@ -6,6 +6,7 @@ use crate::cpu::EffectInput;
 use crate::cpu::kernels::bits::Concatenate;
 use crate::cpu::kernels::double::Double;
 use crate::cpu::kernels::fixed::{self, Rounding, Sample};
+use crate::cpu::kernels::pointwise::{Combine, Operand, ReplaceNan};
 use crate::cpu::kernels::window::Windows;
 use crate::cpu::kernels::{filter, float};
 use crate::graph::{Id, Node, Run, Sum, Word};
@@ -230,14 +231,29 @@ impl Planner<'_> {
         let (sums, size) = self.graph.effect.as_ref().expect("an effect for its channels");
         self.plan.effect.unwrap_or_else(|| {
             let needed = &sums[..if self.effect_input == EffectInput::Pixel { 4 } else { 0 }];
-            let channel = |sum: &Sum| match sum.terms[..] {
-                [] => Input::new(self.word(Word::constant((sum.offset as f32).to_bits()), 4, *size), size.width, 4),
-                _ => Input::new(self.dense_floats(sum), size.width, 4),
-            };
-            let inputs: Vec<_> = needed.iter().map(channel).collect();
+            let inputs: Vec<_> = needed.iter().map(|sum| self.plain_floats(sum, *size)).collect();
             let source = self.add_task(recipe(Concatenate, inputs), *size, 4 * 32);
             *self.plan.effect.insert(source)
         })
+    }
+
+    /// Rows of a sum as floats. It may be constant.
+    fn plain_floats(&mut self, sum: &Sum, size: Size) -> Input {
+        let source = match sum.terms[..] {
+            [] => self.word(Word::constant((sum.offset as f32).to_bits()), 4, size),
+            _ => self.dense_floats(sum),
+        };
+        Input::new(source, size.width, 4)
+    }
+
+    /// Rows of a sum for a kernel that scales and offsets them itself.
+    fn operand(&mut self, sum: &Sum, size: Size) -> (Input, Operand) {
+        let [(id, factor)] = sum.terms[..] else {
+            let sample = float::Sample::whole(Type::F32);
+            return (self.plain_floats(sum, size), Operand { sample, factor: 1.0, offset: 0.0 });
+        };
+        let (input, sample) = self.float_rows(&Sum::of(id));
+        (input, Operand { sample, factor: factor as f32, offset: sum.offset as f32 })
     }
 
     /// A task that gives a sum as floats.
@@ -251,6 +267,14 @@ impl Planner<'_> {
                 }
                 Some(Node::Filter { input, filter }) if filter.axis == Axis::Horizontal => {
                     this.float_filter(input, filter)
+                }
+                Some(Node::ReplaceNan { input, number }) => {
+                    let (input, operand) = this.operand(input, size);
+                    recipe(ReplaceNan(operand, *number as f32), [input])
+                }
+                Some(Node::Combine(arithmetic, operands)) => {
+                    let [(value, first), (by, second)] = operands.each_ref().map(|sum| this.operand(sum, size));
+                    recipe(Combine(*arithmetic, [first, second]), [value, by])
                 }
                 _ => this.float_sum(sum, None, Type::F32),
             };
