@@ -21,7 +21,7 @@ fn read(mut stream: &[u8]) {
         assert_eq!(Video::read(&mut header.as_bytes()).expect("our own header"), video);
     }
     let picture = Frame::new("rgba".parse().expect("a format"), Size::new(2, 2));
-    _ = video.converted_to(picture).rate.period();
+    assert!(video.converted_to(picture).rate.seconds(1).is_finite());
     if y4m::read_frame_header(&mut stream).is_ok()
         && let Some(frame) = stream.get(..shape.frame_bytes())
     {

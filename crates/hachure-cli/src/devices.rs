@@ -2,15 +2,18 @@
 
 use crate::report::Failure;
 use crate::{Context, files};
+use hachure::render::Effect;
 use hachure::vulkan::{self, DeviceInfo, DeviceKind};
 use std::path::Path;
 
 /// About how long a driver takes to start and to compile an effect. The CPU finishes a shorter job first.
 pub const VULKAN_START_SECONDS: f64 = 0.5;
 
-/// Whether the first Vulkan device is real hardware.
-pub fn has_gpu() -> bool {
-    vulkan::devices().is_ok_and(|devices| devices.first().is_some_and(|best| best.kind != DeviceKind::Software))
+/// Whether `--device auto` may give an effect to the first Vulkan device. That must be real hardware, and since it has
+/// no step budget, the effect must be sure to end.
+pub fn may_move_to_gpu(effect: &Effect) -> bool {
+    let is_hardware = |devices: Vec<DeviceInfo>| devices.first().is_some_and(|best| best.kind != DeviceKind::Software);
+    effect.is_bounded() && vulkan::devices().is_ok_and(is_hardware)
 }
 
 /// List the devices that can draw and convert; `--device vulkan` takes the first Vulkan one

@@ -14,6 +14,7 @@ mod input;
 mod link;
 mod render;
 mod report;
+mod uniforms;
 
 use clap::{Parser, Subcommand};
 use report::{Failure, Reporter};

@@ -13,7 +13,8 @@ const KERNELS: &[(&str, Kernel)] = &[
     ("bicubic", Kernel::Bicubic),
     ("lanczos", Kernel::Lanczos),
 ];
-const MATRICES: &[(&str, Matrix)] = &[("bt601", Matrix::Bt601), ("bt709", Matrix::Bt709), ("bt2020", Matrix::Bt2020)];
+pub const MATRICES: &[(&str, Matrix)] =
+    &[("bt601", Matrix::Bt601), ("bt709", Matrix::Bt709), ("bt2020", Matrix::Bt2020)];
 const RANGES: &[(&str, Range)] = &[("limited", Range::Limited), ("full", Range::Full)];
 const SITINGS: &[(&str, Siting)] = &[("left", Siting::Left), ("center", Siting::Center), ("topleft", Siting::TopLeft)];
 const DITHERS: &[(&str, Dither)] = &[("none", Dither::None), ("ordered", Dither::Ordered)];
@@ -37,7 +38,7 @@ pub enum Device {
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   hachure convert clip.y4m -o small.y4m --resize 1280x720
-  hachure convert frame.nv12 -o frame.png --from nv12 --size 1920x1080 --matrix bt709")]
+  hachure convert frame.nv12 -o frame.png --from nv12 --size 1920x1080")]
 pub struct Convert {
     /// Raw video, Y4M or PNG
     #[arg(required_unless_present_any = ["explain", "shader"])]
@@ -63,10 +64,10 @@ pub struct Convert {
     /// How to resample chroma where the picture is not resized
     #[arg(long, value_name = "FILTER", value_parser = one_of(KERNELS), default_value = "area")]
     pub chroma_filter: Kernel,
-    /// How YUV relates to RGB [default: bt601]
+    /// How YUV relates to RGB [default: bt709 from a width of 1280 or a height of 577, else bt601; bt601 for yuvj*]
     #[arg(long, value_parser = one_of(MATRICES))]
     pub matrix: Option<Matrix>,
-    /// Another matrix for the output
+    /// Another matrix for the output [default: that of --matrix, or of YUV input]
     #[arg(long, value_name = "MATRIX", value_parser = one_of(MATRICES))]
     pub out_matrix: Option<Matrix>,
     /// The input's range [default: limited for YUV; full for yuvj*, gray and RGB]
@@ -78,7 +79,7 @@ pub struct Convert {
     /// Where the input's chroma lies [default: left; center for yuvj*]
     #[arg(long, value_name = "SITING", value_parser = one_of(SITINGS))]
     pub in_siting: Option<Siting>,
-    /// Where the output's chroma lies [default: as the input's without --to; else as above]
+    /// Where the output's chroma lies [default: where the input's does, if the output can say so; else as above]
     #[arg(long, value_name = "SITING", value_parser = one_of(SITINGS))]
     pub out_siting: Option<Siting>,
     /// Keep the two fields apart, as Y4M's `It` and `Ib` also ask
@@ -99,7 +100,7 @@ pub struct Convert {
     /// What to write [default: by OUT's extension; on standard output, Y4M stays Y4M if it can; else raw]
     #[arg(long)]
     pub container: Option<Container>,
-    /// The frame rate of Y4M output, such as 30000/1001 [default: the input's, or 25]
+    /// The frame rate of Y4M output and of an effect's time, such as 30000/1001 [default: the input's, or 25]
     #[arg(long, value_name = "RATE")]
     pub fps: Option<Ratio>,
     /// Where to convert

@@ -4,8 +4,9 @@ use super::Device;
 use super::sink::Sink;
 use super::source::Source;
 use crate::Context;
-use crate::devices::{VULKAN_START_SECONDS, has_gpu};
+use crate::devices::{VULKAN_START_SECONDS, may_move_to_gpu};
 use crate::report::Failure;
+use crate::uniforms::Clock;
 use hachure::pixel::{self, Bound, Conversion, Converter, List, Storage, VulkanConverter};
 use hachure::render::Effect;
 use hachure::vulkan::{self, Buffer, Frames, Memory, Ticket};
@@ -19,28 +20,27 @@ pub struct Job {
     pub conversion: Conversion,
     pub list: List,
     pub effect: Option<Effect>,
+    pub clock: Option<Clock>,
 }
 
 impl Job {
     /// Converts all frames.
     pub fn run(&self, device: Device, context: &Context, source: &mut Source, sink: &mut Sink) -> Result<(), Failure> {
         if device == Device::Vulkan {
-            return on_device(OnVulkan::new(self))?.run(source, sink);
+            return on_device(OnVulkan::new(self))?.run(self, source, sink);
         }
         let mut on_cpu = OnCpu::new(self, context)?;
         // Without an effect, the bus takes about as long over a frame as the CPU does.
-        let may_move = device == Device::Auto && self.effect.is_some();
+        let movable = self.effect.as_ref().filter(|_| device == Device::Auto);
         let mut seconds = 0.0;
-        while let Some(taken) = on_cpu.convert_frame(source, sink)? {
+        while let Some(taken) = on_cpu.convert_frame(self, source, sink)? {
             let is_due = seconds < VULKAN_START_SECONDS && seconds + taken >= VULKAN_START_SECONDS;
             seconds += taken;
-            if may_move
-                && is_due
-                && source.has_more()
-                && has_gpu()
+            if is_due
+                && movable.is_some_and(|effect| source.has_more() && may_move_to_gpu(effect))
                 && let Ok(on_vulkan) = OnVulkan::new(self)
             {
-                return on_vulkan.run(source, sink);
+                return on_vulkan.run(self, source, sink);
             }
         }
         Ok(())
@@ -86,9 +86,12 @@ impl OnCpu {
     }
 
     /// If there is another frame, gives the seconds that it took, without reading and writing.
-    fn convert_frame(&mut self, source: &mut Source, sink: &mut Sink) -> Result<Option<f64>, Failure> {
+    fn convert_frame(&mut self, job: &Job, source: &mut Source, sink: &mut Sink) -> Result<Option<f64>, Failure> {
         if !source.read(&mut self.input)? {
             return Ok(None);
+        }
+        if let Some(clock) = &job.clock {
+            self.converter.set_uniform(&clock.name, &clock.at(source.latest()))?;
         }
         let start = Instant::now();
         self.converter.convert_packed(&self.input, &mut self.output)?;
@@ -136,12 +139,15 @@ impl OnVulkan {
     }
 
     /// Converts the remaining frames.
-    fn run(mut self, source: &mut Source, sink: &mut Sink) -> Result<(), Failure> {
+    fn run(mut self, job: &Job, source: &mut Source, sink: &mut Sink) -> Result<(), Failure> {
         let OnVulkan { frames, converter, slots, nearby, input_bytes, output_bytes } = &mut self;
         loop {
             let [Slot { input, output, ticket }, earlier] = slots;
             let has_more = source.read(&mut on_device(input.mapped())?[..*input_bytes]);
             if let Ok(true) = has_more {
+                if let Some(clock) = &job.clock {
+                    on_device(converter.set_uniform(&clock.name, &clock.at(source.latest())))?;
+                }
                 *ticket = Some(on_device(frames.submit(|frame| {
                     nearby.as_ref().map_or(Ok(()), |nearby| frame.copy(input, nearby))?;
                     converter.record(frame, Bound::Buffer(nearby.as_ref().unwrap_or(input)), Bound::Buffer(output))

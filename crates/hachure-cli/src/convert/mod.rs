@@ -1,6 +1,7 @@
 //! `hachure convert`.
 
 mod arguments;
+mod colour_chunks;
 mod engine;
 mod picture;
 mod sink;
@@ -8,14 +9,16 @@ mod source;
 mod y4m;
 
 use crate::report::Failure;
+use crate::uniforms::{self, Clock, Values};
 use crate::{Context, files};
-pub use arguments::{Convert, Device, parse_size};
+pub use arguments::{Convert, Device, MATRICES, parse_size};
+pub use colour_chunks::ColourChunks;
 use engine::Job;
 pub use engine::allocate;
-use hachure::pixel::{self, Conversion, Frame, Model, Shader, Storage};
+use hachure::pixel::{self, Conversion, Frame, Matrix, Model, Shader, Siting, Size, Storage};
 use hachure::render::Effect;
 use hachure::{Compiler, Language, Options, Target};
-pub use picture::decode as decode_png;
+pub use picture::{Decoded, decode as decode_png};
 pub use sink::{Container, Sink};
 use source::Source;
 use std::io::Write;
@@ -41,16 +44,24 @@ impl Convert {
         }
         let container = self.container(source.as_ref().is_some_and(Source::is_y4m))?;
         let conversion = self.conversion(&video, container);
-        let effect = self.effect.as_deref().map(|path| self.read_effect(path, context)).transpose()?;
+        let mut effect = self.effect.as_deref().map(|path| read_effect(path, context)).transpose()?;
+        let bind = |effect| self.bind(effect, conversion.output.size, video.rate, context);
+        let clock = effect.as_mut().map(bind).transpose()?.flatten();
         let list = if effect.is_some() { conversion.list_with_effect() } else { conversion.list() };
-        let job = Job { conversion, list: list?.optimized(), effect };
+        let job = Job { conversion, list: list?.optimized(), effect, clock };
         if let Some(path) = &self.shader {
             self.write_shader(&job, path)?;
         }
         let (Some(mut source), Some(path)) = (source, &self.output) else {
             return if self.explain { self.explain(&job) } else { Ok(()) };
         };
-        let mut sink = Sink::create(path, container, &video.converted_to(conversion.output))?;
+        let mut colour = std::mem::take(&mut source.colour);
+        if let Some(loss) =
+            colour.convert(&conversion.input, &conversion.output).filter(|_| container == Container::Png)
+        {
+            context.reporter.message("warning", loss);
+        }
+        let mut sink = Sink::create(path, container, &video.converted_to(conversion.output))?.with_colour(colour);
         if self.explain {
             self.explain(&job)?;
         }
@@ -58,25 +69,23 @@ impl Convert {
         sink.finish()
     }
 
-    fn read_effect(&self, path: &Path, context: &Context) -> Result<Effect, Failure> {
-        let (text, name) = (files::read(path)?, files::input_name(path));
-        let source = hachure::Source::new(Language::Sksl, &text).named(&name);
-        let mut effect = Compiler::new().effect(&source, &Options::new(Target::Spirv))?;
-        context.reporter.diagnostics(effect.warnings());
-        self.uniform.iter().try_for_each(|(name, numbers)| effect.set_uniform(name, numbers))?;
+    /// Gives an effect its uniforms and children, for output of a size and a frame rate.
+    fn bind(&self, effect: &mut Effect, size: Size, rate: Ratio, context: &Context) -> Result<Option<Clock>, Failure> {
+        let values = Values::from_iter(self.uniform.iter().cloned());
+        uniforms::set_all(effect, &values)?;
+        uniforms::set_resolution(effect, &values, [size.width, size.height])?;
+        let clock = Clock::start(effect, None, &values, rate)?;
         for (name, path) in &self.child {
-            effect.set_child(name, &crate::render::read_picture(path)?)?;
+            effect.set_child(name, &crate::render::read_picture(path)?.picture)?;
         }
-        for uniform in effect.uniforms().iter().filter(|uniform| !uniform.is_set()) {
-            context.reporter.message("warning", &format!("the uniform `{}` is not set, so it is zero", uniform.name()));
-        }
+        uniforms::warn_of_unset(effect, &context.reporter);
         let free = effect.children().iter().filter(|child| !child.is_set());
         for child in free.skip(usize::from(effect.input().is_none())) {
             context
                 .reporter
                 .message("warning", &format!("the child `{}` is not bound, so it is transparent", child.name()));
         }
-        Ok(effect)
+        Ok(clock)
     }
 
     fn container(&self, is_y4m: bool) -> Result<Container, Failure> {
@@ -96,31 +105,28 @@ impl Convert {
             None => return input,
         };
         let mut output = Frame::new(format, input.size);
-        output.matrix = input.matrix;
-        // What one header says of the range and of chroma, another can say again.
-        if container == Container::Y4m {
-            let is_range_stated = video.frame.range != Frame::new(input.format, input.size).range;
-            if is_range_stated && format.model() == input.format.model() {
-                output.range = input.range;
-            }
-            if format == input.format && y4m::names_siting(format) {
-                output.siting = input.siting;
-            }
+        // What one header says of the range, another can say again.
+        let is_range_stated = video.frame.range != Frame::new(input.format, input.size).range;
+        if container == Container::Y4m && is_range_stated && format.model() == input.format.model() {
+            output.range = input.range;
         }
         output
     }
 
     fn conversion(&self, video: &Video, container: Container) -> Conversion {
         let mut input = video.frame;
-        input.matrix = self.matrix.unwrap_or(input.matrix);
+        input.matrix = self.matrix.unwrap_or(Matrix::Auto);
         input.range = self.in_range.unwrap_or(input.range);
         input.siting = self.in_siting.unwrap_or(input.siting);
         let mut output = self.natural_output(video, input, container);
         output.size = self.resize.unwrap_or(output.size);
-        output.matrix = self.out_matrix.unwrap_or(output.matrix);
+        output.matrix = self.out_matrix.unwrap_or(input.matrix);
         output.range = self.out_range.unwrap_or(output.range);
         output.siting = self.out_siting.unwrap_or(output.siting);
-        let mut conversion = Conversion::new(input, output);
+        let mut conversion = Conversion::new(input, output).resolved();
+        if container == Container::Y4m && self.out_siting.is_none() && y4m::misplaces_chroma(&conversion.output) {
+            conversion.output.siting = Siting::Left;
+        }
         (conversion.filter, conversion.chroma_filter) = (self.filter, self.chroma_filter);
         (conversion.dither, conversion.interlaced) = (self.dither, video.is_interlaced());
         conversion
@@ -162,12 +168,20 @@ impl Convert {
     }
 }
 
+fn read_effect(path: &Path, context: &Context) -> Result<Effect, Failure> {
+    let (text, name) = (files::read_shader(path)?, files::input_name(path));
+    let source = hachure::Source::new(Language::Sksl, &text).named(&name);
+    let effect = Compiler::new().effect(&source, &Options::new(Target::Spirv))?;
+    context.reporter.diagnostics(effect.warnings());
+    Ok(effect)
+}
+
 fn describe(&Frame { format, size, matrix, range, siting, .. }: &Frame) -> String {
     let mut text = format!("{format} {size}, {range:?} range");
     if format.model() != Model::Rgb {
         text += &format!(", {matrix:?}");
     }
-    if format.chroma_block() != pixel::Size::new(1, 1) {
+    if format.chroma_block() != Size::new(1, 1) {
         text += &format!(", chroma {siting:?}");
     }
     text.to_lowercase()

@@ -1,5 +1,6 @@
 //! PNG files, as single frames.
 
+use super::ColourChunks;
 use hachure::pixel::{Format, Frame, Model, Size};
 use png::{BitDepth, ColorType};
 use std::io::{self, Cursor, Read, Write};
@@ -63,12 +64,19 @@ pub fn is_ahead(stream: &mut dyn Read) -> io::Result<bool> {
     Ok(bytes.windows(4).any(|name| name == b"IHDR"))
 }
 
+pub struct Decoded {
+    pub frame: Frame,
+    pub pixels: Vec<u8>,
+    pub colour: ColourChunks,
+}
+
 /// Decodes a file, if `check` has nothing against its header.
-pub fn decode(file: &[u8], check: fn(&png::Info<'_>) -> Result<(), String>) -> Result<(Frame, Vec<u8>), String> {
+pub fn decode(file: &[u8], check: fn(&png::Info<'_>) -> Result<(), String>) -> Result<Decoded, String> {
     let mut decoder = png::Decoder::new(Cursor::new(file));
     decoder.set_transformations(png::Transformations::EXPAND);
     let mut reader = decoder.read_info().map_err(|error| error.to_string())?;
     check(reader.info())?;
+    let colour = ColourChunks::of(file, reader.info());
     let (layout, (width, height)) = (reader.output_color_type(), reader.info().size());
     let index = FORMATS.iter().position(|row| (row.1, row.2) == layout).ok_or("its colour type is not supported")?;
     let frame = Frame::new(format_at(index), Size::new(width, height));
@@ -78,14 +86,21 @@ pub fn decode(file: &[u8], check: fn(&png::Info<'_>) -> Result<(), String>) -> R
     }
     let mut pixels = super::engine::allocate(bytes)?;
     reader.next_frame(&mut pixels).map_err(|error| error.to_string())?;
-    Ok((frame, pixels))
+    Ok(Decoded { frame, pixels, colour })
 }
 
-pub fn encode(out: impl Write, size: Size, layout: (ColorType, BitDepth), pixels: &[u8]) -> io::Result<()> {
+pub fn encode(
+    out: impl Write,
+    size: Size,
+    layout: (ColorType, BitDepth),
+    colour: &ColourChunks,
+    pixels: &[u8],
+) -> io::Result<()> {
     let mut encoder = png::Encoder::new(out, size.width, size.height);
     encoder.set_color(layout.0);
     encoder.set_depth(layout.1);
     let mut writer = encoder.write_header()?;
+    colour.iter().try_for_each(|(name, body)| writer.write_chunk(*name, body))?;
     writer.write_image_data(pixels)?;
     Ok(writer.finish()?)
 }

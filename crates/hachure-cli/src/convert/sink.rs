@@ -1,7 +1,7 @@
 //! Frames to a file or a pipe.
 
-use super::picture;
 use super::y4m::Video;
+use super::{ColourChunks, picture};
 use crate::files::{self, OutputFile};
 use crate::report::Failure;
 use hachure::pixel::Frame;
@@ -39,6 +39,7 @@ pub struct Sink {
     file: OutputFile,
     container: Container,
     frame: Frame,
+    colour: ColourChunks,
     /// What goes before the next frame.
     preface: String,
     is_empty: bool,
@@ -52,7 +53,20 @@ impl Sink {
             Container::Png => picture::layout_of(video.frame.format).map(|_| String::new()).map_err(Failure::Usage)?,
         };
         let file = OutputFile::create(path)?;
-        Ok(Sink { path: path.to_owned(), file, container, frame: video.frame, preface, is_empty: true })
+        Ok(Sink {
+            path: path.to_owned(),
+            file,
+            container,
+            frame: video.frame,
+            colour: ColourChunks::default(),
+            preface,
+            is_empty: true,
+        })
+    }
+
+    /// Sets what a PNG says of its colours.
+    pub fn with_colour(self, colour: ColourChunks) -> Sink {
+        Sink { colour, ..self }
     }
 
     pub fn write(&mut self, frame: &[u8]) -> Result<(), Failure> {
@@ -61,7 +75,7 @@ impl Sink {
             Container::Y4m => writeln!(self.file, "{}FRAME", self.preface).and_then(|()| self.file.write_all(frame)),
             Container::Png if self.is_empty => {
                 let layout = picture::layout_of(self.frame.format).map_err(Failure::Usage)?;
-                picture::encode(&mut self.file, self.frame.size, layout, frame)
+                picture::encode(&mut self.file, self.frame.size, layout, &self.colour, frame)
             }
             Container::Png => Err(std::io::Error::other("a PNG file holds one frame, but the input has more")),
         };

@@ -1,6 +1,7 @@
 //! Frames from a file or a pipe.
 
-use super::picture;
+use super::ColourChunks;
+use super::picture::{self, Decoded};
 use super::sink::Container;
 use super::y4m::{self, Video};
 use crate::files;
@@ -14,11 +15,13 @@ use std::path::Path;
 
 pub struct Source {
     pub video: Video,
+    /// What a PNG says of its colours.
+    pub colour: ColourChunks,
     name: String,
     reader: Box<dyn BufRead>,
     container: Container,
-    /// The pixels of the first PNG, which was decoded to learn its format.
-    first_picture: Option<Vec<u8>>,
+    /// The first PNG, which was decoded to learn its format.
+    first_picture: Option<Decoded>,
     frames: u64,
     progress: ProgressBar,
 }
@@ -46,8 +49,8 @@ impl Source {
         let (container, video, first_picture) = if is_y4m {
             (Container::Y4m, Video::read(&mut reader).map_err(unreadable)?, None)
         } else if is_png {
-            let (frame, pixels) = read_picture(&mut reader).map_err(unreadable)?.expect("a PNG after its signature");
-            (Container::Png, Video::new(frame), Some(pixels))
+            let first = read_picture(&mut reader).map_err(unreadable)?.expect("a PNG after its signature");
+            (Container::Png, Video::new(first.frame), Some(first))
         } else {
             let cause = "it is neither Y4M nor PNG, and raw video needs --from and --size";
             (Container::Raw, Video::new(raw.ok_or_else(|| refuse(&name, cause))?), None)
@@ -65,11 +68,17 @@ impl Source {
             return Err(refuse(&name, format_args!("its {len} bytes are not whole {size} {format} frames of {bytes}")));
         }
         let count = len.map(|len| len / (bytes + if is_y4m { b"FRAME\n".len() as u64 } else { 0 }));
-        Ok(Source { video, name, reader, container, first_picture, frames: 0, progress: progress_bar(count) })
+        let colour = first_picture.as_ref().map(|first| first.colour.clone()).unwrap_or_default();
+        Ok(Source { video, colour, name, reader, container, first_picture, frames: 0, progress: progress_bar(count) })
     }
 
     pub fn is_y4m(&self) -> bool {
         self.container == Container::Y4m
+    }
+
+    /// The number of the frame that was read last, counted from 0.
+    pub fn latest(&self) -> u64 {
+        self.frames - 1
     }
 
     /// Whether any bytes are left.
@@ -117,12 +126,12 @@ impl Source {
     fn read_next_picture(&mut self, frame: &mut [u8]) -> io::Result<bool> {
         let first = self.video.frame;
         let next = match self.first_picture.take() {
-            Some(pixels) => Some((first, pixels)),
+            Some(picture) => Some(picture),
             None => read_picture(&mut self.reader)?,
         };
         match next {
-            Some((next, pixels)) if next == first => frame.copy_from_slice(&pixels),
-            Some((Frame { format, size, .. }, _)) => {
+            Some(Decoded { frame: next, pixels, .. }) if next == first => frame.copy_from_slice(&pixels),
+            Some(Decoded { frame: Frame { format, size, .. }, .. }) => {
                 let cause = format!("it is {format} {size}, but the first is {} {}", first.format, first.size);
                 return Err(io::Error::other(cause));
             }
@@ -134,7 +143,7 @@ impl Source {
     }
 }
 
-fn read_picture(reader: &mut dyn Read) -> io::Result<Option<(Frame, Vec<u8>)>> {
+fn read_picture(reader: &mut dyn Read) -> io::Result<Option<Decoded>> {
     let is_still = |info: &png::Info<'_>| match info.animation_control.map(|animation| animation.num_frames) {
         Some(frames @ 2..) => Err(format!("it is an animation of {frames} frames, and APNG is not supported")),
         _ => Ok(()),

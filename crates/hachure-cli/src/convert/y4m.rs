@@ -38,9 +38,17 @@ const DEEP_SPACES: &[(&str, &str, &[u8])] = &[
 pub struct Ratio(u32, u32);
 
 impl Ratio {
-    /// The seconds that a frame lasts at this rate.
-    pub fn period(self) -> f64 {
-        f64::from(self.1) / f64::from(self.0)
+    /// The frame rate of video that states none.
+    const USUAL_RATE: Ratio = Ratio(25, 1);
+
+    pub fn is_known(self) -> bool {
+        self.0 != 0
+    }
+
+    /// The seconds that some frames last at this rate.
+    pub fn seconds(self, frames: u64) -> f64 {
+        let Ratio(above, below) = if self.is_known() { self } else { Ratio::USUAL_RATE };
+        frames as f64 * f64::from(below) / f64::from(above)
     }
 }
 
@@ -113,14 +121,20 @@ pub fn holds(format: Format) -> bool {
     tag(format, Siting::Left).is_some()
 }
 
-/// Whether the header says where a format's chroma lies.
-pub fn names_siting(format: Format) -> bool {
+/// Whether a format has a tag for each siting.
+fn names_siting(format: Format) -> bool {
     format.depth() == 8 && format.chroma_block() == Size::new(2, 2)
+}
+
+/// Whether a header would say that a frame's chroma lies elsewhere than it does. `C422` and `C411` mean the left.
+pub fn misplaces_chroma(frame: &Frame) -> bool {
+    let block = frame.format.chroma_block();
+    frame.format.depth() == 8 && block.height == 1 && block.width > 1 && frame.siting == Siting::Center
 }
 
 impl Video {
     pub fn new(frame: Frame) -> Video {
-        Video { frame, rate: Ratio(25, 1), aspect: Ratio(0, 0), scan: 'p' }
+        Video { frame, rate: Ratio::USUAL_RATE, aspect: Ratio(0, 0), scan: 'p' }
     }
 
     pub fn is_interlaced(&self) -> bool {
@@ -183,6 +197,9 @@ impl Video {
         let tag = tag(format, siting).ok_or_else(|| {
             format!("Y4M cannot hold {format}; it takes planar little-endian YUV, and gray of 8, 9, 10, 12 or 16 bits")
         })?;
+        if misplaces_chroma(&self.frame) {
+            return Err(format!("Y4M cannot say that the chroma of {format} is centred"));
+        }
         let range = if range == Range::Full { "FULL" } else { "LIMITED" };
         let timing = format!("F{}:{} I{scan} A{}:{}", rate.0, rate.1, aspect.0, aspect.1);
         Ok(format!("{SIGNATURE} W{width} H{height} {timing} C{tag} XCOLORRANGE={range}\n"))

@@ -1,12 +1,12 @@
 //! The command line of `hachure render`.
 
 use super::output::Container;
-use crate::convert::{Device, Ratio, parse_size};
+use crate::convert::{Device, MATRICES, Ratio, parse_size};
 use crate::files;
-use crate::input::InputOptions;
+use crate::input::{InputOptions, one_of};
 use crate::report::Failure;
 use clap::ValueEnum;
-use hachure::pixel::Size;
+use hachure::pixel::{Matrix, Size};
 use std::num::NonZeroU32;
 use std::path::{Path, PathBuf};
 
@@ -25,6 +25,9 @@ pub struct Render {
     /// What to write [default: by OUT's extension]
     #[arg(long, value_name = "FORMAT")]
     to: Option<Container>,
+    /// How Y4M's YUV relates to RGB [default: bt709 from a width of 1280 or a height of 577, else bt601]
+    #[arg(long, value_parser = one_of(MATRICES))]
+    pub(super) matrix: Option<Matrix>,
     /// The picture's size [default: that of --input, or of the first child]
     #[arg(long, value_name = "WxH", value_parser = parse_size)]
     pub(super) size: Option<Size>,
@@ -40,7 +43,7 @@ pub struct Render {
     /// The picture that a colour filter reads
     #[arg(long, value_name = "IMAGE.png")]
     pub(super) input: Option<PathBuf>,
-    /// Where to draw. `auto` takes the CPU for short jobs, and where Vulkan has only a software device
+    /// Where to draw. `auto` takes the CPU for short jobs, for loops without a known bound, and where there is no GPU
     #[arg(long, default_value = "auto")]
     pub(super) device: Device,
     /// About how many operations a pixel may spend in loops on the CPU [default: 200000000]
@@ -88,5 +91,5 @@ pub fn parse_child(text: &str) -> Result<(String, PathBuf), &'static str> {
 }
 
 fn parse_rate(text: &str) -> Result<Ratio, &'static str> {
-    Some(text.parse::<Ratio>()?).filter(|rate| rate.period().is_finite()).ok_or("expected a rate above zero")
+    Some(text.parse::<Ratio>()?).filter(|rate| rate.is_known()).ok_or("expected a rate above zero")
 }

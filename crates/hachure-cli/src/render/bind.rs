@@ -1,25 +1,26 @@
 //! Gives an effect the uniforms and pictures that the command line names.
 
 use super::Render;
-use crate::convert::decode_png;
+use super::output::Container;
+use crate::convert::{ColourChunks, Decoded, decode_png};
 use crate::files;
 use crate::report::{Failure, Reporter};
+use crate::uniforms::{self, Clock, Values, count_of};
 use hachure::pixel::{Conversion, Converter, Frame};
 use hachure::render::{Effect, Format, Layout, Picture};
 use serde_json::Value;
 use std::collections::BTreeMap;
 use std::path::Path;
 
-/// What effects commonly call the seconds since the start, and the picture's size.
-const TIME_NAMES: [&str; 4] = ["time", "iTime", "uTime", "u_time"];
-const RESOLUTION_NAMES: [&str; 4] = ["resolution", "iResolution", "uResolution", "u_resolution"];
 /// The largest PNG. A small file can hold one, and each pixel then takes 16 bytes.
 const MAX_PIXELS: u64 = 1 << 27;
 
 pub struct Scene {
     pub size: [u32; 2],
-    /// For an animation, the uniform that counts seconds, and its value in the first frame.
-    pub clock: Option<(String, f64)>,
+    /// For an animation, the uniform that counts seconds.
+    pub clock: Option<Clock>,
+    /// What the picture that is being changed says of its colours.
+    pub colour: ColourChunks,
 }
 
 impl Render {
@@ -27,54 +28,46 @@ impl Render {
         let mut values =
             self.uniforms.as_deref().map(|path| read_uniforms(path, effect)).transpose()?.unwrap_or_default();
         values.extend(self.uniform.iter().cloned());
-        values.iter().try_for_each(|(name, numbers)| effect.set_uniform(name, numbers))?;
-        let size = self.bind_pictures(effect)?;
-        for name in RESOLUTION_NAMES {
-            if let Some(count @ 2..=3) = count_of(effect, name).filter(|_| !values.contains_key(name)) {
-                effect.set_uniform(name, &[size[0], size[1], 1][..count])?;
+        uniforms::set_all(effect, &values)?;
+        let mut scene = self.bind_pictures(effect, reporter)?;
+        uniforms::set_resolution(effect, &values, scene.size)?;
+        if let Some(frames) = self.frames {
+            scene.clock = Clock::start(effect, self.time_uniform.as_deref(), &values, self.fps)?;
+            if scene.clock.is_none() && frames.get() > 1 {
+                let warning = "no uniform is called `time`, so all frames are alike; --time-uniform names another";
+                reporter.message("warning", warning);
             }
-        }
-        let usual = TIME_NAMES.into_iter().find(|name| count_of(effect, name) == Some(1));
-        let clock = self.frames.and(self.time_uniform.as_deref().or(usual));
-        let clock = clock.map(|name| (name.to_owned(), values.get(name).map_or(0.0, |numbers| numbers[0])));
-        match &clock {
-            Some((name, start)) => effect.set_uniform(name, &[*start])?,
-            None if self.frames.is_some_and(|frames| frames.get() > 1) => {
-                reporter.message(
-                    "warning",
-                    "no uniform is called `time`, so all frames are alike; --time-uniform names another",
-                );
-            }
-            None => {}
         }
         warn_of_unbound(effect, reporter);
-        Ok(Scene { size, clock })
+        Ok(scene)
     }
 
-    /// Binds the input and the children, and gives the size to draw.
-    fn bind_pictures(&self, effect: &mut Effect) -> Result<[u32; 2], Failure> {
-        let mut size = self.size.map(|size| [size.width, size.height]);
+    /// Binds the input and the children. The picture that is being changed is the input, or else the one that gives the
+    /// size. Any other may be a mere texture, whose colour space is not the result's.
+    fn bind_pictures(&self, effect: &mut Effect, reporter: &Reporter) -> Result<Scene, Failure> {
+        let (mut size, mut colour) = (self.size.map(|size| [size.width, size.height]), ColourChunks::default());
         let children = self.child.iter().map(|(name, path)| (Some(name), path));
         for (child, path) in self.input.iter().map(|path| (None, path)).chain(children) {
-            let picture = read_picture(path)?;
-            size.get_or_insert(picture.size());
+            let loaded = read_picture(path)?;
+            if child.is_none() || size.is_none() {
+                colour = loaded.colour;
+                if let Some(loss) = loaded.loss.filter(|_| matches!(self.container(), Ok(Container::Png))) {
+                    reporter.message("warning", loss);
+                }
+            }
+            size.get_or_insert(loaded.picture.size());
             match child {
-                Some(name) => effect.set_child(name, &picture)?,
-                None => effect.set_input(&picture)?,
+                Some(name) => effect.set_child(name, &loaded.picture)?,
+                None => effect.set_input(&loaded.picture)?,
             }
         }
-        size.ok_or_else(|| Failure::Usage("give --size, as there is no picture to take the size from".to_owned()))
+        let missing = || Failure::Usage("give --size, as there is no picture to take the size from".to_owned());
+        Ok(Scene { size: size.ok_or_else(missing)?, clock: None, colour })
     }
-}
-
-fn count_of(effect: &Effect, name: &str) -> Option<usize> {
-    effect.uniforms().iter().find(|uniform| uniform.name() == name).map(|uniform| uniform.count())
 }
 
 fn warn_of_unbound(effect: &Effect, reporter: &Reporter) {
-    for uniform in effect.uniforms().iter().filter(|uniform| !uniform.is_set()) {
-        reporter.message("warning", &format!("the uniform `{}` is not set, so it is zero", uniform.name()));
-    }
+    uniforms::warn_of_unset(effect, reporter);
     for child in effect.children().iter().filter(|child| !child.is_set()) {
         reporter.message("warning", &format!("the child `{}` is not bound, so it is transparent", child.name()));
     }
@@ -84,7 +77,7 @@ fn warn_of_unbound(effect: &Effect, reporter: &Reporter) {
 }
 
 /// The entries of a JSON file that the effect has a use for.
-fn read_uniforms(path: &Path, effect: &Effect) -> Result<BTreeMap<String, Vec<f64>>, Failure> {
+fn read_uniforms(path: &Path, effect: &Effect) -> Result<Values, Failure> {
     let fail = |why: String| Failure::Message(format!("{}: {why}", files::input_name(path)));
     let entries: BTreeMap<String, Value> = serde_json::from_str(&files::read_text(path).map_err(Failure::Message)?)
         .map_err(|error| fail(error.to_string()))?;
@@ -101,9 +94,17 @@ fn check_size(&png::Info { width, height, .. }: &png::Info<'_>) -> Result<(), St
     fits.then_some(()).ok_or_else(|| format!("{width}x{height} is over the limit of {MAX_PIXELS} pixels"))
 }
 
-pub fn read_picture(path: &Path) -> Result<Picture, Failure> {
+/// A PNG as an effect reads it.
+pub struct Loaded {
+    pub picture: Picture,
+    colour: ColourChunks,
+    /// The warning for what its colour chunks have lost on the way to RGBA.
+    loss: Option<&'static str>,
+}
+
+pub fn read_picture(path: &Path) -> Result<Loaded, Failure> {
     let fail = |why: String| Failure::Message(format!("cannot read {} as a PNG: {why}", files::input_name(path)));
-    let (frame, mut pixels) = decode_png(&files::read(path)?, check_size).map_err(fail)?;
+    let Decoded { frame, mut pixels, mut colour } = decode_png(&files::read(path)?, check_size).map_err(fail)?;
     let (name, format) =
         if frame.format.depth() > 8 { ("rgbaf32le", Format::RgbaF32) } else { ("rgba", Format::StraightRgba8) };
     let (wanted, layout) =
@@ -119,5 +120,6 @@ pub fn read_picture(path: &Path) -> Result<Picture, Failure> {
             *pixel = [r * a, g * a, b * a, a].map(f32::to_ne_bytes);
         }
     }
-    Picture::new(&pixels, layout).map_err(|error| fail(error.to_string()))
+    let (picture, loss) = (Picture::new(&pixels, layout), colour.convert(&frame, &wanted));
+    Ok(Loaded { picture: picture.map_err(|error| fail(error.to_string()))?, colour, loss })
 }

@@ -10,7 +10,7 @@ use crate::report::Failure;
 use crate::{Context, files};
 pub use arguments::{Render, parse_child, parse_uniform};
 pub use bind::read_picture;
-use hachure::render::{self, Effect, Layout};
+use hachure::render::{self, Layout};
 use hachure::{Compiler, Options, Target};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use output::Output;
@@ -57,7 +57,7 @@ impl Render {
         let scene = self.bind(&mut effect, &context.reporter)?;
         let (layout, frames) = (Layout::new(container.format(), scene.size), self.frames.map_or(1, u32::from));
         let mut pixels = crate::convert::allocate(layout.bytes()).map_err(Failure::Message)?;
-        let mut output = Output::create(self, container, scene.size)?;
+        let mut output = Output::create(self, container, &scene)?;
         let frame_time = effect.estimate(scene.size);
         let seconds = frame_time.as_secs_f64() * f64::from(frames) / context.jobs() as f64;
         let mut painter = Painter::new(self.device, seconds, &effect, &mut pixels, layout)?;
@@ -65,18 +65,14 @@ impl Render {
         effect.set_threads(if is_shared { context.start_threads() } else { NonZeroUsize::MIN });
         let progress = progress_bar(frames);
         for frame in 0..frames {
-            self.advance(&mut effect, &scene, frame)?;
+            if let Some(clock) = &scene.clock {
+                effect.set_uniform(&clock.name, &clock.at(frame.into()))?;
+            }
             painter.draw(&effect, &mut pixels, layout)?;
             output.write(frame, &pixels)?;
             progress.inc(1);
         }
         output.finish()
-    }
-
-    /// Sets the time for a frame.
-    fn advance(&self, effect: &mut Effect, scene: &bind::Scene, frame: u32) -> Result<(), render::Error> {
-        let Some((name, start)) = &scene.clock else { return Ok(()) };
-        effect.set_uniform(name, &[start + f64::from(frame) * self.fps.period()])
     }
 }
 

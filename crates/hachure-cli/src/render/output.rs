@@ -1,7 +1,8 @@
 //! Where the frames go.
 
 use super::Render;
-use crate::convert::{self, Sink, Video};
+use super::bind::Scene;
+use crate::convert::{self, ColourChunks, Sink, Video};
 use crate::files;
 use crate::report::Failure;
 use hachure::pixel::{Conversion, Converter, Frame, Size};
@@ -32,25 +33,28 @@ pub enum Output {
     /// One file of video, with the converter and a frame for it to fill.
     Video(Sink, Box<Converter>, Vec<u8>),
     /// A PNG for each frame.
-    Numbered(PathBuf, Video),
+    Numbered(PathBuf, Video, ColourChunks),
 }
 
 impl Output {
-    pub fn create(render: &Render, container: Container, [width, height]: [u32; 2]) -> Result<Output, Failure> {
+    pub fn create(render: &Render, container: Container, scene: &Scene) -> Result<Output, Failure> {
+        let ([width, height], colour) = (scene.size, scene.colour.clone());
         let frame = |format: &str| format.parse().map(|format| Frame::new(format, Size::new(width, height)));
         let (path, picture) = (&render.output, Video::new(frame("rgba")?));
         Ok(match container {
             Container::F32 => Output::Plain(Sink::create(path, convert::Container::Raw, &picture)?),
             Container::Png if render.frames.is_none() => {
-                Output::Plain(Sink::create(path, convert::Container::Png, &picture)?)
+                Output::Plain(Sink::create(path, convert::Container::Png, &picture)?.with_colour(colour))
             }
             Container::Png if files::is_standard(path) => {
                 return Err(Failure::Usage("numbered PNGs cannot go to standard output; --to y4m can".to_owned()));
             }
-            Container::Png => Output::Numbered(path.clone(), picture),
+            Container::Png => Output::Numbered(path.clone(), picture, colour),
             Container::Y4m => {
-                let video = Video { rate: render.fps, ..Video::new(frame("yuv420p")?) };
-                let converter = Converter::new(&Conversion::new(frame("rgb0")?, video.frame).list()?)?;
+                let mut conversion = Conversion::new(frame("rgb0")?, frame("yuv420p")?);
+                conversion.output.matrix = render.matrix.unwrap_or_default();
+                let video = Video { rate: render.fps, ..Video::new(conversion.resolved().output) };
+                let converter = Converter::new(&conversion.list()?)?;
                 let converted = convert::allocate(converter.list().output().frame_bytes()).map_err(Failure::Message)?;
                 Output::Video(Sink::create(path, convert::Container::Y4m, &video)?, Box::new(converter), converted)
             }
@@ -64,8 +68,9 @@ impl Output {
                 converter.convert_packed(pixels, converted)?;
                 sink.write(converted)
             }
-            Output::Numbered(pattern, picture) => {
-                let mut sink = Sink::create(&numbered(pattern, number), convert::Container::Png, picture)?;
+            Output::Numbered(pattern, picture, colour) => {
+                let sink = Sink::create(&numbered(pattern, number), convert::Container::Png, picture)?;
+                let mut sink = sink.with_colour(colour.clone());
                 sink.write(pixels).and_then(|()| sink.finish())
             }
         }

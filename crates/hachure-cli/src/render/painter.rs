@@ -1,7 +1,7 @@
 //! The device that draws.
 
 use crate::convert::Device;
-use crate::devices::{VULKAN_START_SECONDS, has_gpu};
+use crate::devices::{VULKAN_START_SECONDS, may_move_to_gpu};
 use crate::report::Failure;
 use hachure::render::{Effect, Layout, VulkanEffect};
 use hachure::vulkan;
@@ -27,7 +27,7 @@ impl Painter {
         let on_vulkan = || VulkanEffect::new(&vulkan::Device::open(0)?, effect).map(Box::new);
         Ok(match device {
             Device::Vulkan => Painter::Vulkan(on_vulkan().map_err(failure)?),
-            Device::Auto if seconds > VULKAN_START_SECONDS && has_gpu() => {
+            Device::Auto if seconds > VULKAN_START_SECONDS && may_move_to_gpu(effect) => {
                 // Only a draw shows whether the device has the formats, sizes and memory that it takes.
                 let tried = on_vulkan().and_then(|mut ready| ready.draw(effect, pixels, layout).map(|()| ready));
                 tried.map_or(Painter::Cpu, Painter::Vulkan)

@@ -1,0 +1,66 @@
+//! The uniforms that `render` and `convert` give an effect by themselves: the picture's size and the time.
+
+use crate::convert::Ratio;
+use crate::report::Reporter;
+use hachure::render::{Effect, Error};
+use std::collections::BTreeMap;
+
+/// What effects commonly call the seconds since the start, and the picture's size.
+const TIME_NAMES: [&str; 4] = ["time", "iTime", "uTime", "u_time"];
+const RESOLUTION_NAMES: [&str; 4] = ["resolution", "iResolution", "uResolution", "u_resolution"];
+
+/// The uniforms that the user has given, by name.
+pub type Values = BTreeMap<String, Vec<f64>>;
+
+/// How many numbers a uniform takes, if there is one of that name.
+pub fn count_of(effect: &Effect, name: &str) -> Option<usize> {
+    effect.uniforms().iter().find(|uniform| uniform.name() == name).map(|uniform| uniform.count())
+}
+
+pub fn set_all(effect: &mut Effect, values: &Values) -> Result<(), Error> {
+    values.iter().try_for_each(|(name, numbers)| effect.set_uniform(name, numbers))
+}
+
+/// Sets the uniforms that stand for the picture's size, unless the user has.
+pub fn set_resolution(effect: &mut Effect, values: &Values, [width, height]: [u32; 2]) -> Result<(), Error> {
+    for name in RESOLUTION_NAMES {
+        if let Some(count @ 2..=3) = count_of(effect, name).filter(|_| !values.contains_key(name)) {
+            effect.set_uniform(name, &[width, height, 1][..count])?;
+        }
+    }
+    Ok(())
+}
+
+pub fn warn_of_unset(effect: &Effect, reporter: &Reporter) {
+    for uniform in effect.uniforms().iter().filter(|uniform| !uniform.is_set()) {
+        reporter.message("warning", &format!("the uniform `{}` is not set, so it is zero", uniform.name()));
+    }
+}
+
+/// The uniform that counts seconds.
+pub struct Clock {
+    pub name: String,
+    start: f64,
+    rate: Ratio,
+}
+
+impl Clock {
+    /// Sets the uniform with that name, or else with a usual one, to the time of the first frame.
+    pub fn start(
+        effect: &mut Effect,
+        name: Option<&str>,
+        values: &Values,
+        rate: Ratio,
+    ) -> Result<Option<Clock>, Error> {
+        let usual = TIME_NAMES.into_iter().find(|name| count_of(effect, name) == Some(1));
+        let Some(name) = name.or(usual) else { return Ok(None) };
+        let start = values.get(name).map_or(0.0, |numbers| numbers[0]);
+        effect.set_uniform(name, &[start])?;
+        Ok(Some(Clock { name: name.to_owned(), start, rate }))
+    }
+
+    /// The uniform's value in a frame, counted from 0.
+    pub fn at(&self, frame: u64) -> [f64; 1] {
+        [self.start + self.rate.seconds(frame)]
+    }
+}
