@@ -1,13 +1,14 @@
 //! `hachure compile` and `hachure check`.
 
+use crate::applicable::Need;
 use crate::images::ImageOptions;
-use crate::input::{InputOptions, look_up, name_of, one_of};
+use crate::input::{Input, InputOptions, any_meets, look_up, name_of, one_of};
 use crate::report::Failure;
-use crate::{Context, files, includes};
+use crate::{Context, depfile, files, overwrite};
 use hachure::{Compiler, Options, Target};
-use std::collections::HashSet;
 use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 /// Each target's name, which is also its extension.
 pub const TARGETS: &[(&str, Target)] =
@@ -76,38 +77,44 @@ impl Compile {
         let mut options = self.target.options(target);
         self.input.apply(&mut options)?;
         options.reflect = self.reflect.is_some();
-        let extension = name_of(TARGETS, target);
-        let outputs = self.files(&self.output, extension)?;
+        let outputs = self.files(&self.output, name_of(TARGETS, target))?;
         let reflections = self.reflect.as_ref().map(|path| self.files(path, "json")).transpose()?;
         let depfiles = self.depfile.as_ref().map(|path| self.files(path, "d")).transpose()?;
-        let mut seen = HashSet::new();
-        let mut all = outputs.iter().chain(reflections.iter().chain(&depfiles).flatten());
-        let is_stream = |path: &Path| files::is_standard(path) || path.exists() && !path.is_file();
-        if let Some(clash) = all.find(|&path| !seen.insert(path) && !is_stream(path)) {
-            return Err(Failure::Usage(format!("two outputs would both be written to {}", clash.display())));
-        }
-        for folder in
-            [&self.output].into_iter().chain(&self.reflect).chain(&self.depfile).filter(|it| self.is_folder(it))
-        {
-            std::fs::create_dir_all(folder).map_err(|error| files::cannot_write(folder, &error))?;
-        }
-        for_each(context, self.inputs.len(), |compiler, index| {
-            let mut included = Vec::new();
-            let output = self
-                .input
-                .with_includes(&self.inputs[index], &mut included, |source| Ok(compiler.compile(source, &options)?))?;
-            context.reporter.diagnostics(output.warnings());
-            if let Some((paths, reflection)) = reflections.as_ref().zip(output.reflection()) {
-                files::write(&paths[index], (reflection.to_json() + "\n").as_bytes())?;
-            }
+        let written = || outputs.iter().chain(reflections.iter().chain(&depfiles).flatten());
+        overwrite::check(self.inputs.iter().chain(self.input.linked()), written())?;
+        context.given.check(|need| (need == Need::NamedOutput).then(|| !files::is_standard(&self.output)))?;
+        let inputs = read_all(context, &self.input, &self.inputs, &options)?;
+
+        // One input may include what another's output would replace, so nothing is written until all are compiled.
+        let compiled = map_in_parallel(context, inputs.len(), |compiler, index| {
+            let mut further = Vec::from_iter(self.input.linked().cloned());
+            let compile = |input| {
+                let output = self.input.with_source(input, &mut further, |source| compiler.compile(source, &options));
+                context.reporter.report(output.map_err(Failure::from))
+            };
+            let output = inputs[index].as_ref().and_then(compile);
+            output.iter().for_each(|output| context.reporter.diagnostics(output.warnings()));
+            (output, further)
+        });
+        overwrite::check(compiled.iter().flat_map(|(_, further)| further), written())?;
+
+        let folders = [&self.output].into_iter().chain(&self.reflect).chain(&self.depfile);
+        folders.filter(|path| self.is_folder(path)).try_for_each(|folder| files::create_folder(folder))?;
+        let write = |index: usize| {
+            let (output, further) = &compiled[index];
+            let output = output.as_ref().ok_or(Failure::Reported)?;
             if let Some(paths) = &depfiles {
                 files::write(
                     &paths[index],
-                    includes::rule(&outputs[index], &self.inputs[index], &included).as_bytes(),
+                    &depfile::rules(&outputs[index..=index], &self.inputs[index..=index], further)?,
                 )?;
             }
+            if let Some((paths, reflection)) = reflections.as_ref().zip(output.reflection()) {
+                files::write(&paths[index], (reflection.to_json() + "\n").as_bytes())?;
+            }
             files::write(&outputs[index], &output.to_bytes())
-        })
+        };
+        all_done(map_in_parallel(context, inputs.len(), |_, index| context.reporter.report(write(index))))
     }
 
     fn is_folder(&self, path: &Path) -> bool {
@@ -150,12 +157,14 @@ impl Check {
     pub fn run(&self, context: &Context) -> Result<(), Failure> {
         let mut options = Options::new(Target::Spirv);
         self.input.apply(&mut options)?;
-        for_each(context, self.inputs.len(), |compiler, index| {
-            let warnings =
-                self.input.with_source(&self.inputs[index], |source| Ok(compiler.check(source, &options)?))?;
-            context.reporter.diagnostics(&warnings);
-            Ok(())
-        })
+        let inputs = read_all(context, &self.input, &self.inputs, &options)?;
+        all_done(map_in_parallel(context, inputs.len(), |compiler, index| {
+            let input = inputs[index].as_ref()?;
+            let warnings = self.input.with_source(input, &mut Vec::new(), |source| compiler.check(source, &options));
+            context
+                .reporter
+                .report(warnings.map(|warnings| context.reporter.diagnostics(&warnings)).map_err(Failure::from))
+        }))
     }
 }
 
@@ -181,7 +190,10 @@ impl Reflect {
         let mut options = self.target.options(self.target.to.unwrap_or(Target::Spirv));
         self.input.apply(&mut options)?;
         options.reflect = true;
-        let output = self.input.with_source(&self.path, |source| Ok(Compiler::new().compile(source, &options)?))?;
+        let input = self.input.read(&self.path)?;
+        context.given.check(|need| input.meets(need, &options))?;
+        let output =
+            self.input.with_source(&input, &mut Vec::new(), |source| Compiler::new().compile(source, &options))?;
         context.reporter.diagnostics(output.warnings());
         files::write(
             Path::new("-"),
@@ -190,30 +202,47 @@ impl Reflect {
     }
 }
 
-/// Does `count` jobs on several threads, each with its own compiler, and reports those that fail.
-fn for_each(
+/// Reads some inputs, reports those that cannot be read, and checks that each option applies to one of them.
+fn read_all(
+    context: &Context,
+    flags: &InputOptions,
+    paths: &[PathBuf],
+    options: &Options,
+) -> Result<Vec<Option<Input>>, Failure> {
+    let inputs = Vec::from_iter(paths.iter().map(|path| context.reporter.report(flags.read(path))));
+    // An option may have been meant for an input that is missing.
+    if inputs.iter().all(Option::is_some) {
+        context.given.check(|need| any_meets(inputs.iter().flatten(), need, options))?;
+    }
+    Ok(inputs)
+}
+
+/// The outcome of some jobs, of which those that gave nothing have been reported.
+fn all_done(jobs: Vec<Option<()>>) -> Result<(), Failure> {
+    if jobs.contains(&None) { Err(Failure::Reported) } else { Ok(()) }
+}
+
+/// Does `count` jobs on several threads, each with its own compiler, and gives their results in order.
+fn map_in_parallel<T: Send + Sync>(
     context: &Context,
     count: usize,
-    job: impl Fn(&mut Compiler, usize) -> Result<(), Failure> + Sync,
-) -> Result<(), Failure> {
-    if count == 1 {
-        return job(&mut Compiler::new(), 0);
-    }
-    let (next, has_failed) = (AtomicUsize::new(0), AtomicBool::new(false));
+    job: impl Fn(&mut Compiler, usize) -> T + Sync,
+) -> Vec<T> {
+    let (next, results) = (AtomicUsize::new(0), Vec::from_iter((0..count).map(|_| OnceLock::new())));
     let work = || {
         let mut compiler = Compiler::new();
         for index in std::iter::repeat_with(|| next.fetch_add(1, Relaxed)).take_while(|&index| index < count) {
-            if let Err(failure) = job(&mut compiler, index) {
-                context.reporter.fail(&failure);
-                has_failed.store(true, Relaxed);
-            }
+            results[index].get_or_init(|| job(&mut compiler, index));
         }
     };
+    // Counting the cores takes as long as compiling a small shader.
+    let threads = if count == 1 { 1 } else { context.jobs().min(count) };
     std::thread::scope(|scope| {
-        for _ in 1..context.jobs().min(count) {
-            scope.spawn(work);
+        for _ in 1..threads {
+            // The share of a thread that cannot start is left to the others.
+            _ = std::thread::Builder::new().spawn_scoped(scope, work);
         }
         work();
     });
-    if has_failed.into_inner() { Err(Failure::Reported) } else { Ok(()) }
+    results.into_iter().filter_map(OnceLock::into_inner).collect()
 }

@@ -1,13 +1,15 @@
 //! Reading inputs and writing outputs, where `-` is standard input or output.
 
-use crate::draft::Draft;
 use crate::report::Failure;
+use atomic_write_file::AtomicWriteFile;
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 
 /// The library refuses a shader of this length.
 const MAX_SHADER_BYTES: u64 = (64 << 20) + 1;
+/// The most symbolic links that are followed one after another, as in Linux.
+const MAX_LINKS: u32 = 40;
 
 pub fn is_standard(path: &Path) -> bool {
     path == Path::new("-")
@@ -32,9 +34,16 @@ pub fn read_shader(path: &Path) -> Result<Vec<u8>, Failure> {
     read_up_to(path, MAX_SHADER_BYTES).map_err(Failure::Message)
 }
 
-/// Reads text in UTF-8, or in UTF-16 with its mark.
+/// Reads UTF-16 if a byte-order mark says so, and else UTF-8, in which what is not valid becomes U+FFFD.
 pub fn read_text(path: &Path) -> Result<String, String> {
-    Ok(encoding_rs::UTF_8.decode(&read_up_to(path, MAX_SHADER_BYTES)?).0.trim_end_matches('\0').to_owned())
+    let bytes = read_up_to(path, MAX_SHADER_BYTES)?;
+    let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
+    let text = text.trim_end_matches('\0');
+    if text.contains('\0') {
+        let cause = "it has zero bytes, as UTF-32 or UTF-16 without a byte-order mark does; save it as UTF-8";
+        return Err(format!("cannot read {}: {cause}", input_name(path)));
+    }
+    Ok(text.to_owned())
 }
 
 fn read_up_to(path: &Path, limit: u64) -> Result<Vec<u8>, String> {
@@ -49,10 +58,60 @@ fn read_up_to(path: &Path, limit: u64) -> Result<Vec<u8>, String> {
     read.map(|_| bytes).map_err(|error| format!("cannot read {}: {error}", input_name(path)))
 }
 
+/// Writes a file, which appears whole or not at all.
 pub fn write(path: &Path, bytes: &[u8]) -> Result<(), Failure> {
-    let mut output = OutputFile::create(path)?;
-    output.write_all(bytes).map_err(|error| cannot_write(path, &error))?;
-    output.finish()
+    let replace = |path: PathBuf| -> io::Result<()> {
+        // An `OutputFile` would wait for the disk, which takes longer than compiling a shader does. `File::create_new`
+        // gives the usual permissions, not those of a private temporary file.
+        let mut draft =
+            tempfile::Builder::new().prefix(".hachure").make_in(folder_of(&path), |draft| File::create_new(draft))?;
+        draft.as_file_mut().write_all(bytes)?;
+        Ok(draft.into_temp_path().persist(path)?)
+    };
+    let written = open_stream(path).and_then(|stream| match stream {
+        Some(mut stream) => stream.write_all(bytes).and_then(|()| stream.flush()),
+        None => replace(destination(path)),
+    });
+    written.map_err(|error| cannot_write(path, &error))
+}
+
+pub fn create_folder(path: &Path) -> Result<(), Failure> {
+    fs::create_dir_all(path).map_err(|error| cannot_write(path, &error))
+}
+
+pub fn folder_of(path: &Path) -> &Path {
+    path.parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new("."))
+}
+
+/// Where a path leads once all its links are followed. Neither the file nor its folder need exist.
+pub fn destination(path: &Path) -> PathBuf {
+    fn follow(path: &Path, links: &mut u32) -> PathBuf {
+        if let Ok(found) = fs::canonicalize(path) {
+            return found;
+        }
+        match (fs::read_link(path), path.components().next_back()) {
+            (Ok(target), _) if *links < MAX_LINKS => {
+                *links += 1;
+                follow(&folder_of(path).join(target), links)
+            }
+            (_, Some(Component::Normal(name))) => follow(folder_of(path), links).join(name),
+            (_, Some(Component::ParentDir)) => folder_of(&follow(folder_of(path), links)).to_owned(),
+            _ => path.to_owned(),
+        }
+    }
+    follow(path, &mut 0)
+}
+
+/// Opens standard output, a pipe or a device, which cannot be replaced as a file can.
+fn open_stream(path: &Path) -> io::Result<Option<Box<dyn Write>>> {
+    if is_standard(path) {
+        return Ok(Some(Box::new(io::stdout())));
+    }
+    let is_folder_name = path.to_string_lossy().ends_with(std::path::is_separator);
+    if is_folder_name || fs::metadata(path).is_ok_and(|found| !found.is_file()) {
+        return Ok(Some(Box::new(File::options().write(true).open(path)?)));
+    }
+    Ok(None)
 }
 
 pub fn cannot_write(path: &Path, error: &io::Error) -> Failure {
@@ -60,51 +119,39 @@ pub fn cannot_write(path: &Path, error: &io::Error) -> Failure {
     Failure::Message(format!("cannot write {name}: {error}"))
 }
 
-/// An output that appears whole, on [`OutputFile::finish`], or not at all.
+/// An output that takes long to write. It appears whole, on [`OutputFile::finish`], or not at all: on Linux it has no
+/// name until then, so nothing is left of it however the process ends.
 pub struct OutputFile {
     path: PathBuf,
     sink: Sink,
 }
 
 enum Sink {
-    Standard(io::Stdout),
-    /// A pipe or a device, which cannot be replaced.
-    Direct(File),
-    Draft(Draft),
+    Stream(Box<dyn Write>),
+    File(AtomicWriteFile),
 }
 
 impl OutputFile {
     pub fn create(path: &Path) -> Result<OutputFile, Failure> {
-        let sink = Sink::open(path).map_err(|error| cannot_write(path, &error))?;
-        Ok(OutputFile { path: path.to_owned(), sink })
+        let sink = open_stream(path).and_then(|stream| match stream {
+            Some(stream) => Ok(Sink::Stream(stream)),
+            None => AtomicWriteFile::open(destination(path)).map(Sink::File),
+        });
+        Ok(OutputFile { path: path.to_owned(), sink: sink.map_err(|error| cannot_write(path, &error))? })
     }
 
-    pub fn finish(mut self) -> Result<(), Failure> {
-        let finished = self.flush().and_then(|()| match self.sink {
-            Sink::Draft(draft) => draft.publish(),
-            _ => Ok(()),
-        });
+    pub fn finish(self) -> Result<(), Failure> {
+        let finished = match self.sink {
+            Sink::Stream(mut stream) => stream.flush(),
+            Sink::File(file) => file.commit(),
+        };
         finished.map_err(|error| cannot_write(&self.path, &error))
     }
 
     fn writer(&mut self) -> &mut dyn Write {
         match &mut self.sink {
-            Sink::Standard(stdout) => stdout,
-            Sink::Direct(file) | Sink::Draft(Draft { file, .. }) => file,
-        }
-    }
-}
-
-impl Sink {
-    fn open(path: &Path) -> io::Result<Sink> {
-        if is_standard(path) {
-            return Ok(Sink::Standard(io::stdout()));
-        }
-        match fs::metadata(path) {
-            Ok(found) if !found.is_file() => File::options().write(true).open(path).map(Sink::Direct),
-            // What is replaced is the file that any links lead to.
-            Ok(_) => Draft::create(fs::canonicalize(path)?).map(Sink::Draft),
-            Err(_) => Draft::create(path.to_owned()).map(Sink::Draft),
+            Sink::Stream(stream) => stream,
+            Sink::File(file) => file,
         }
     }
 }

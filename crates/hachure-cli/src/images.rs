@@ -1,7 +1,7 @@
 //! `hachure texels`, and the options for storage image formats.
 
-use crate::files;
 use crate::report::Failure;
+use crate::{files, overwrite};
 use hachure::Options;
 use hachure::images::{ImageFormat, Rows, Widen};
 use std::path::PathBuf;
@@ -72,6 +72,7 @@ pub struct Texels {
 
 impl Texels {
     pub fn run(&self) -> Result<(), Failure> {
+        overwrite::check([&self.input], [&self.output])?;
         let (source, is_upload) = (files::read(&self.input)?, self.direction == Direction::ToCarrier);
         let (from, to) =
             if is_upload { (self.format, self.format.carrier()) } else { (self.format.carrier(), self.format) };

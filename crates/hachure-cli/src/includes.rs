@@ -1,4 +1,4 @@
-//! Finds the files that GLSL includes, and lists them for a build system.
+//! Finds the files that GLSL includes.
 
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
@@ -33,11 +33,4 @@ impl<'a> Includes<'a> {
     pub fn into_files(self) -> Vec<PathBuf> {
         self.found.into_inner().unwrap_or_else(PoisonError::into_inner)
     }
-}
-
-/// The rule of a Makefile that says what `target` was made from.
-pub fn rule(target: &Path, input: &Path, includes: &[PathBuf]) -> String {
-    let escape = |path: &Path| path.display().to_string().replace('$', "$$").replace('#', "\\#").replace(' ', "\\ ");
-    let sources: Vec<String> = [input].into_iter().chain(includes.iter().map(PathBuf::as_path)).map(escape).collect();
-    format!("{}: {}\n", escape(target), sources.join(" "))
 }

@@ -1,5 +1,6 @@
 //! The options that say how to read a shader, which several commands share.
 
+use crate::applicable::Need;
 use crate::files;
 use crate::includes::Includes;
 use crate::report::Failure;
@@ -31,6 +32,9 @@ const ENVIRONMENTS: &[(&str, Environment)] = &[
     ("vulkan1.4", Environment::Vulkan1_4),
     ("opengl", Environment::OpenGl),
 ];
+
+/// The versions of GLSL ES. Desktop GLSL has none of these numbers.
+const ESSL_VERSIONS: [u32; 4] = [100, 300, 310, 320];
 
 /// What each file extension says about its contents.
 const EXTENSIONS: &[(&str, (Language, Option<Kind>))] = &[
@@ -143,59 +147,99 @@ impl InputOptions {
         self.link.iter().filter_map(|(_, path)| path.as_ref())
     }
 
-    /// Reads a file, and calls `then` with it as a source.
-    pub fn with_source<T>(
-        &self,
-        path: &Path,
-        then: impl FnOnce(&Source<'_>) -> Result<T, Failure>,
-    ) -> Result<T, Failure> {
-        self.with_includes(path, &mut Vec::new(), then)
-    }
-
-    /// [`InputOptions::with_source`], which also adds the files that the source includes, even if `then` fails.
-    pub fn with_includes<T>(
-        &self,
-        path: &Path,
-        included: &mut Vec<PathBuf>,
-        then: impl FnOnce(&Source<'_>) -> Result<T, Failure>,
-    ) -> Result<T, Failure> {
-        self.with_sources(&[path.to_owned()], included, |sources| then(&sources[0]))
-    }
-
-    /// [`InputOptions::with_includes`], for several files at once.
-    pub fn with_sources<T>(
-        &self,
-        paths: &[PathBuf],
-        included: &mut Vec<PathBuf>,
-        then: impl FnOnce(&[Source<'_>]) -> Result<T, Failure>,
-    ) -> Result<T, Failure> {
-        let read = |path: &PathBuf| Ok((files::read_shader(path)?, files::input_name(path)));
-        let contents = paths.iter().map(read).collect::<Result<Vec<_>, Failure>>()?;
-        let includes = Includes::new(&self.include_folders);
-        let resolve = |name: &str, from: &str| includes.resolve(name, from);
-        let mut sources = Vec::new();
-        for (path, (bytes, name)) in paths.iter().zip(&contents) {
-            sources.push(self.source(path, bytes, name)?.includes(&resolve));
-        }
-        let result = then(&sources);
-        included.extend(includes.into_files());
-        result
-    }
-
-    /// The contents of a file, with the language and the kind that the options or its name give it.
-    fn source<'a>(&self, path: &Path, bytes: &'a [u8], name: &'a str) -> Result<Source<'a>, Failure> {
+    /// Reads a shader, and gives it the language and the kind that the options or its name say.
+    pub fn read(&self, path: &Path) -> Result<Input, Failure> {
+        let (bytes, name) = (files::read_shader(path)?, files::input_name(path));
         let by_extension = look_up(EXTENSIONS, &files::extension(path));
-        let language = self.from.or_else(|| Language::detect(bytes)).or(by_extension.map(|(language, _)| language));
-        let language = language.ok_or_else(|| unknown_language(name, bytes))?;
+        let language = self.from.or_else(|| Language::detect(&bytes)).or(by_extension.map(|(language, _)| language));
+        let language = language.ok_or_else(|| unknown_language(&name, &bytes))?;
         // `water.frag.glsl` says its stage one extension further in.
         let by_stem =
             look_up(EXTENSIONS, &files::extension(&path.with_extension(""))).filter(|_| language == Language::Glsl);
         let fits = |own| own == language || (own, language) == (Language::Glsl, Language::Sksl);
         let implied_kind =
             [by_extension, by_stem].into_iter().flatten().find_map(|(own, kind)| kind.filter(|_| fits(own)));
-        let source = Source::new(language, bytes).named(name);
-        Ok(self.kind.or(implied_kind).map_or(source, |kind| source.kind(kind)))
+        Ok(Input { name, bytes, language, kind: self.kind.or(implied_kind) })
     }
+
+    /// Calls `then` with an input as a source, and adds the files that it includes, even if `then` fails.
+    pub fn with_source<T>(&self, input: &Input, included: &mut Vec<PathBuf>, then: impl FnOnce(&Source<'_>) -> T) -> T {
+        self.with_sources(std::slice::from_ref(input), included, |sources| then(&sources[0]))
+    }
+
+    /// [`InputOptions::with_source`], for several inputs at once.
+    pub fn with_sources<T>(
+        &self,
+        inputs: &[Input],
+        included: &mut Vec<PathBuf>,
+        then: impl FnOnce(&[Source<'_>]) -> T,
+    ) -> T {
+        let includes = Includes::new(&self.include_folders);
+        let resolve = |name: &str, from: &str| includes.resolve(name, from);
+        let result = then(&Vec::from_iter(inputs.iter().map(|input| input.source().includes(&resolve))));
+        included.extend(includes.into_files());
+        result
+    }
+}
+
+/// A shader that has been read.
+pub struct Input {
+    name: String,
+    bytes: Vec<u8>,
+    language: Language,
+    kind: Option<Kind>,
+}
+
+impl Input {
+    fn source(&self) -> Source<'_> {
+        let source = Source::new(self.language, &self.bytes).named(&self.name);
+        self.kind.map_or(source, |kind| source.kind(kind))
+    }
+
+    /// Whether it gives an option what that needs, if the need has to do with shaders.
+    pub fn meets(&self, need: Need, options: &Options) -> Option<bool> {
+        let (is_glsl, is_sksl) = (self.language == Language::Glsl, self.language == Language::Sksl);
+        let is_effect = |kind| matches!(kind, Kind::Shader | Kind::ColorFilter | Kind::Blender);
+        let (is_code, is_text) = (options.target != Target::Ir, matches!(options.target, Target::Essl | Target::Glsl));
+        Some(match need {
+            Need::SpirvInput => !is_glsl && !is_sksl,
+            Need::SourceInput => is_glsl || is_sksl,
+            Need::GlslInput => is_glsl,
+            Need::SkslInput => is_sksl,
+            Need::SpecializableInput => !is_sksl,
+            Need::EffectInput | Need::CompiledEffect => is_sksl && self.kind.is_none_or(is_effect),
+            Need::GatheredUniforms => {
+                is_sksl || is_glsl && options.environment.map_or(!is_text, |rules| rules != Environment::OpenGl)
+            }
+            Need::CodeOutput => is_code,
+            Need::TextOutput => is_text,
+            Need::VersionOfTarget => ESSL_VERSIONS.contains(&options.gl.version?) == (options.target == Target::Essl),
+            Need::VertexOutput => is_code && self.may_be(&["vert", "tese", "geom", "mesh"]),
+            Need::FragmentText => is_text && self.may_be(&["frag", "shader", "color-filter", "blender"]),
+            _ => return None,
+        })
+    }
+
+    /// Whether it may be of a kind with one of these names. Where that cannot be told, compiling will say why.
+    fn may_be(&self, kinds: &[&str]) -> bool {
+        match (self.kind, self.language) {
+            (Some(kind), _) => kinds.contains(&name_of(KINDS, kind)),
+            (None, Language::Sksl) => kinds.contains(&"frag"),
+            (None, Language::Glsl) => true,
+            (None, _) => {
+                let mut options = Options::new(Target::Spirv);
+                (options.optimize, options.reflect) = (false, true);
+                let output = Compiler::new().compile(&self.source(), &options).ok();
+                let reflection = output.as_ref().and_then(|output| output.reflection());
+                reflection.is_none_or(|it| it.entry_points.iter().any(|entry| kinds.contains(&entry.stage)))
+            }
+        }
+    }
+}
+
+/// Whether any of some inputs gives an option what that needs.
+pub fn any_meets<'a>(inputs: impl IntoIterator<Item = &'a Input>, need: Need, options: &Options) -> Option<bool> {
+    inputs.into_iter().try_fold(false, |is_met, input| Some(is_met || input.meets(need, options)?))
 }
 
 fn unknown_language(name: &str, bytes: &[u8]) -> Failure {

@@ -1,9 +1,9 @@
 //! `hachure link`.
 
 use crate::compile::TargetOptions;
-use crate::input::{InputOptions, KINDS, name_of};
+use crate::input::{InputOptions, KINDS, any_meets, name_of};
 use crate::report::Failure;
-use crate::{Context, files};
+use crate::{Context, depfile, files, overwrite};
 use hachure::Compiler;
 use std::path::PathBuf;
 
@@ -41,22 +41,26 @@ impl Link {
         let mut options = self.target.options(target);
         self.input.apply(&mut options)?;
         options.reflect = self.reflect.is_some();
+        let inputs = self.stages.iter().map(|path| self.input.read(path)).collect::<Result<Vec<_>, _>>()?;
+        context.given.check(|need| any_meets(&inputs, need, &options))?;
         let mut included = Vec::new();
-        let link = |sources: &[hachure::Source<'_>]| Ok(Compiler::new().link(sources, &options)?);
-        let program = self.input.with_sources(&self.stages, &mut included, link)?;
+        let program =
+            self.input.with_sources(&inputs, &mut included, |sources| Compiler::new().link(sources, &options))?;
 
-        let (mut contents, mut rules) = (Vec::new(), String::new());
-        let prerequisites = [&self.stages[1..], &included].concat();
+        let mut contents = Vec::new();
         for (kind, output) in program.stages() {
             context.reporter.diagnostics(output.warnings());
             let name = format!("{}.{}", name_of(KINDS, kind), name_of(crate::compile::TARGETS, target));
-            rules += &crate::includes::rule(&self.output.join(&name), &self.stages[0], &prerequisites);
             contents.push((self.output.join(name), output.to_bytes()));
+        }
+        if let Some(path) = &self.depfile {
+            let targets = Vec::from_iter(contents.iter().map(|(target, _)| target.clone()));
+            contents.push((path.clone(), depfile::rules(&targets, &self.stages, &included)?));
         }
         let reflection = program.reflection().map(|reflection| (reflection.to_json() + "\n").into_bytes());
         contents.extend(self.reflect.clone().zip(reflection));
-        contents.extend(self.depfile.clone().map(|path| (path, rules.into_bytes())));
-        std::fs::create_dir_all(&self.output).map_err(|error| files::cannot_write(&self.output, &error))?;
+        overwrite::check(self.stages.iter().chain(&included), contents.iter().map(|(path, _)| path))?;
+        files::create_folder(&self.output)?;
         contents.iter().try_for_each(|(path, bytes)| files::write(path, bytes))
     }
 }

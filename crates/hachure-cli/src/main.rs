@@ -1,10 +1,11 @@
 //! The `hachure` command: a thin layer over the library.
 
+mod applicable;
 mod compile;
 mod completions;
 mod convert;
+mod depfile;
 mod devices;
-mod draft;
 mod files;
 mod formats;
 mod gl;
@@ -12,11 +13,13 @@ mod images;
 mod includes;
 mod input;
 mod link;
+mod overwrite;
 mod render;
 mod report;
 mod uniforms;
 
-use clap::{Parser, Subcommand};
+use applicable::Given;
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 use report::{Failure, Reporter};
 use std::num::NonZeroUsize;
 use std::process::ExitCode;
@@ -67,6 +70,8 @@ pub struct Context {
     pool: OnceLock<Option<rayon::ThreadPool>>,
     /// Prints diagnostics.
     pub reporter: Reporter,
+    /// The options that the command line names.
+    pub given: Given,
 }
 
 impl Context {
@@ -96,8 +101,11 @@ impl Context {
 }
 
 fn main() -> ExitCode {
-    let cli = Cli::parse();
-    let context = Context { jobs: cli.jobs, pool: OnceLock::new(), reporter: Reporter::new(cli.message_format) };
+    let mut program = Cli::command();
+    let matches = program.get_matches_mut();
+    let cli = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.format(&mut program).exit());
+    let (reporter, given) = (Reporter::new(cli.message_format), Given::new(&program, &matches));
+    let context = Context { jobs: cli.jobs, pool: OnceLock::new(), reporter, given };
     let outcome: Result<(), Failure> = match cli.command {
         Command::Compile(command) => command.run(&context),
         Command::Link(command) => command.run(&context),

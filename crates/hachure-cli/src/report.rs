@@ -56,6 +56,11 @@ impl Reporter {
         });
     }
 
+    /// Prints the failure of a job that does not stop the others.
+    pub fn report<T>(&self, result: Result<T, Failure>) -> Option<T> {
+        result.inspect_err(|failure| _ = self.fail(failure)).ok()
+    }
+
     /// Prints a failure, and gives its exit status.
     pub fn fail(&self, failure: &Failure) -> ExitCode {
         match failure {

@@ -1,20 +1,12 @@
 //! `compile`, `check`, `reflect` and `texels` as a user runs them, and how every command treats its files.
 
+mod folder;
+
+use folder::{Folder, HACHURE};
 use hachure_testkit::{bytes, tools};
 use std::fs;
 use std::io::Write;
 use std::process::{Command, Stdio};
-use tempfile::TempDir;
-
-const HACHURE: &str = env!("CARGO_BIN_EXE_hachure");
-
-struct Folder(TempDir);
-
-struct Run {
-    status: Option<i32>,
-    stdout: Vec<u8>,
-    stderr: String,
-}
 
 impl Folder {
     /// One that holds `good.spv`, and the first half of it as `cut.spv`.
@@ -23,43 +15,10 @@ impl Folder {
             layout(constant_id = 3) const float gain = 1.0;
             layout(location = 0) out vec4 colour;
             void main() { colour = vec4(gain); }";
-        let (folder, spirv) = (Folder(TempDir::new().unwrap()), tools::glsl_to_spirv("frag", source));
+        let (folder, spirv) = (Folder::empty(), tools::glsl_to_spirv("frag", source));
         folder.write("good.spv", bytes(&spirv));
         folder.write("cut.spv", bytes(&spirv[..spirv.len() / 2]));
         folder
-    }
-
-    fn write(&self, name: &str, contents: &[u8]) {
-        fs::write(self.0.path().join(name), contents).unwrap();
-    }
-
-    fn read(&self, name: &str) -> Vec<u8> {
-        fs::read(self.0.path().join(name)).unwrap()
-    }
-
-    fn list(&self, folder: &str) -> Vec<String> {
-        let entries = fs::read_dir(self.0.path().join(folder)).unwrap();
-        let mut names = Vec::from_iter(entries.map(|entry| entry.unwrap().file_name().into_string().unwrap()));
-        names.sort();
-        names
-    }
-
-    fn run(&self, arguments: &str) -> Run {
-        self.pipe(arguments, &[])
-    }
-
-    fn command(&self, arguments: &str) -> Command {
-        let mut command = Command::new(HACHURE);
-        command.args(arguments.split(' ')).current_dir(&self.0);
-        command
-    }
-
-    fn pipe(&self, arguments: &str, stdin: &[u8]) -> Run {
-        let mut command = self.command(arguments);
-        let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
-        child.stdin.take().unwrap().write_all(stdin).unwrap();
-        let output = child.wait_with_output().unwrap();
-        Run { status: output.status.code(), stdout: output.stdout, stderr: String::from_utf8(output.stderr).unwrap() }
     }
 }
 
@@ -84,7 +43,7 @@ fn a_refusal_exits_1_and_leaves_the_old_output() {
 #[test]
 fn one_bad_input_does_not_stop_the_others() {
     let folder = Folder::new();
-    folder.write("more.spv", &folder.read("good.spv"));
+    folder.write("more.spv", folder.read("good.spv"));
     let run = folder.run("compile cut.spv good.spv absent.spv more.spv -o out --to glsl --reflect out");
     assert!(
         run.status == Some(1) && run.stderr.contains("cut.spv") && run.stderr.contains("absent.spv"),
@@ -158,7 +117,8 @@ fn includes_and_macros_come_from_the_command_line() {
     let run = folder.run("compile x.fsh -o x.essl -I pack -D GAIN=0.375 -DON --depfile x.d");
     assert_eq!((run.status, run.stderr.as_str()), (Some(0), ""));
     assert!(String::from_utf8(folder.read("x.essl")).unwrap().contains("vec4(0.375)"));
-    assert_eq!(folder.read("x.d"), b"x.essl: x.fsh pack/lib/a\\ b.glsl pack/lib/gain.glsl\n");
+    let rules = "x.essl: x.fsh pack/lib/a\\ b.glsl pack/lib/gain.glsl\npack/lib/a\\ b.glsl:\npack/lib/gain.glsl:\n";
+    assert_eq!(folder.read("x.d"), rules.as_bytes());
     assert!(folder.run("check x.fsh").stderr.contains("neither beside this file nor in a folder of -I"));
 }
 
@@ -191,7 +151,7 @@ fn a_closed_pipe_is_an_error() {
 fn a_disk_that_fills_leaves_the_old_output() {
     let folder = Folder::new();
     folder.write("out.bin", b"old");
-    folder.write("in.bin", &[0; 1 << 16]);
+    folder.write("in.bin", [0; 1 << 16]);
     let script = "trap '' XFSZ; ulimit -f 8; \"$0\" texels to-carrier --format rg8 in.bin -o out.bin";
     let output = Command::new("sh").args(["-c", script, HACHURE]).current_dir(&folder.0).output().unwrap();
     assert!(
@@ -252,12 +212,15 @@ fn uniforms_and_children_are_read_however_they_were_saved() {
         |text| text.chars().map(|latin| latin as u8).collect(),
     ];
     for encode in encodings {
-        folder.write("c.sksl", &encode("half4 main(float2 p) { return half4(2); } // café"));
-        folder.write("u.json", &encode("{\t\"g\": [0.25], \"café\": 1}"));
+        folder.write("c.sksl", encode("half4 main(float2 p) { return half4(2); } // café"));
+        folder.write("u.json", encode("{\t\"g\": [0.25], \"café\": 1}"));
         let run = folder.run("render a.sksl -o out.f32 --size 1x1 --device cpu --link c=c.sksl --uniforms u.json");
         assert_eq!((run.status, &*run.stderr), (Some(0), ""));
         assert_eq!(folder.read("out.f32"), bytes(&[0.5f32; 4]));
     }
+    folder.write("u.json", Vec::from_iter("{}".encode_utf16().flat_map(u16::to_le_bytes)));
+    let said = folder.refusal("render a.sksl -o out.f32 --size 1x1 --uniforms u.json", 1);
+    assert!(said.contains("u.json") && said.contains("without a byte-order mark"), "{said}");
 }
 
 #[test]
@@ -284,7 +247,7 @@ fn shells_complete_commands_and_options() {
 #[test]
 fn help_gives_examples() {
     for command in ["", "compile ", "check ", "reflect ", "texels ", "render ", "convert ", "completions "] {
-        let help = String::from_utf8(Folder(TempDir::new().unwrap()).run(&format!("{command}--help")).stdout).unwrap();
+        let help = String::from_utf8(Folder::empty().run(&format!("{command}--help")).stdout).unwrap();
         assert!(
             help.split_once("Example").is_some_and(|(_, rest)| rest.contains(&format!("hachure {command}"))),
             "{help}"

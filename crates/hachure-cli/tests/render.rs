@@ -122,7 +122,6 @@ fn unknown_names_are_errors_and_unbound_ones_warnings() {
         ("--uniform at=1", "`at` takes 2 numbers, not 1"),
         ("--uniform n=1.5", "cannot hold 1.5"),
         ("--child photo=in.png", "no child `photo`; it has `image`"),
-        ("--input in.png", "only a colour filter has an input"),
     ] {
         assert!(folder.run(&format!("-o a.f32 --size 1x1 {arguments}"), 1).contains(message), "{arguments}");
     }

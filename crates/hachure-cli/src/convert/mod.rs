@@ -8,14 +8,15 @@ mod sink;
 mod source;
 mod y4m;
 
+use crate::applicable::Need;
 use crate::report::Failure;
 use crate::uniforms::{self, Clock, Values};
-use crate::{Context, files};
+use crate::{Context, files, overwrite};
 pub use arguments::{Convert, Device, MATRICES, parse_size};
 pub use colour_chunks::ColourChunks;
 use engine::Job;
 pub use engine::allocate;
-use hachure::pixel::{self, Conversion, Frame, Matrix, Model, Shader, Siting, Size, Storage};
+use hachure::pixel::{self, Conversion, Dither, Frame, Matrix, Model, Shader, Siting, Size, Storage};
 use hachure::render::Effect;
 use hachure::{Compiler, Language, Options, Target};
 pub use picture::{Decoded, decode as decode_png};
@@ -33,6 +34,11 @@ impl From<pixel::Error> for Failure {
 
 impl Convert {
     pub fn run(self, context: &Context) -> Result<(), Failure> {
+        let children = self.child.iter().map(|(_, path)| path);
+        overwrite::check(
+            self.input.iter().chain(&self.effect).chain(children),
+            self.output.iter().chain(&self.shader),
+        )?;
         let raw = self.from.zip(self.size).map(|(format, size)| Frame::new(format, size));
         let source = self.input.as_deref().map(|path| Source::open(path, raw)).transpose()?;
         let Some(mut video) = source.as_ref().map(|source| source.video).or(raw.map(Video::new)) else {
@@ -44,15 +50,15 @@ impl Convert {
         }
         let container = self.container(source.as_ref().is_some_and(Source::is_y4m))?;
         let conversion = self.conversion(&video, container);
+        context.given.check(|need| self.meets(need, &conversion, container))?;
         let mut effect = self.effect.as_deref().map(|path| read_effect(path, context)).transpose()?;
         let bind = |effect| self.bind(effect, conversion.output.size, video.rate, context);
         let clock = effect.as_mut().map(bind).transpose()?.flatten();
         let list = if effect.is_some() { conversion.list_with_effect() } else { conversion.list() };
         let job = Job { conversion, list: list?.optimized(), effect, clock };
-        if let Some(path) = &self.shader {
-            self.write_shader(&job, path)?;
-        }
+        let write_shader = || self.shader.as_deref().map_or(Ok(()), |path| self.write_shader(&job, path));
         let (Some(mut source), Some(path)) = (source, &self.output) else {
+            write_shader()?;
             return if self.explain { self.explain(&job) } else { Ok(()) };
         };
         let mut colour = std::mem::take(&mut source.colour);
@@ -62,11 +68,28 @@ impl Convert {
             context.reporter.message("warning", loss);
         }
         let mut sink = Sink::create(path, container, &video.converted_to(conversion.output))?.with_colour(colour);
+        write_shader()?;
         if self.explain {
             self.explain(&job)?;
         }
         job.run(self.device, context, &mut source, &mut sink)?;
         sink.finish()
+    }
+
+    /// Whether the job gives an option what that needs.
+    fn meets(&self, need: Need, Conversion { input, output, .. }: &Conversion, container: Container) -> Option<bool> {
+        Some(match need {
+            Need::Frames => self.output.is_some(),
+            Need::Device => self.output.is_some() || self.explain,
+            Need::Time => self.output.is_some() && (container == Container::Y4m || self.effect.is_some()),
+            Need::YuvOutput => output.format.model() != Model::Rgb,
+            Need::Resizing => self.resize.is_some(),
+            Need::Subsampling => is_subsampled(input) || is_subsampled(output),
+            Need::SubsampledInput => is_subsampled(input),
+            Need::SubsampledOutput => is_subsampled(output),
+            Need::Rounding => self.dither == Dither::None || !output.format.is_float(),
+            _ => return None,
+        })
     }
 
     /// Gives an effect its uniforms and children, for output of a size and a frame rate.
@@ -78,7 +101,10 @@ impl Convert {
         for (name, path) in &self.child {
             effect.set_child(name, &crate::render::read_picture(path)?.picture)?;
         }
-        uniforms::warn_of_unset(effect, &context.reporter);
+        // The host of a shader sets its uniforms.
+        if self.output.is_some() {
+            uniforms::warn_of_unset(effect, &context.reporter);
+        }
         let free = effect.children().iter().filter(|child| !child.is_set());
         for child in free.skip(usize::from(effect.input().is_none())) {
             context
@@ -176,12 +202,16 @@ fn read_effect(path: &Path, context: &Context) -> Result<Effect, Failure> {
     Ok(effect)
 }
 
-fn describe(&Frame { format, size, matrix, range, siting, .. }: &Frame) -> String {
+fn is_subsampled(frame: &Frame) -> bool {
+    frame.format.chroma_block() != Size::new(1, 1)
+}
+
+fn describe(frame @ &Frame { format, size, matrix, range, siting, .. }: &Frame) -> String {
     let mut text = format!("{format} {size}, {range:?} range");
     if format.model() != Model::Rgb {
         text += &format!(", {matrix:?}");
     }
-    if format.chroma_block() != Size::new(1, 1) {
+    if is_subsampled(frame) {
         text += &format!(", chroma {siting:?}");
     }
     text.to_lowercase()

@@ -1,6 +1,7 @@
 //! The command line of `hachure render`.
 
-use super::output::Container;
+use super::output::{Container, Numbering};
+use crate::applicable::Need;
 use crate::convert::{Device, MATRICES, Ratio, parse_size};
 use crate::files;
 use crate::input::{InputOptions, one_of};
@@ -71,6 +72,25 @@ impl Render {
         let children = self.child.iter().map(|(_, path)| path);
         let named = [&self.shader].into_iter().chain(&self.uniforms).chain(&self.input);
         named.chain(children).chain(self.source.linked()).map(PathBuf::as_path)
+    }
+
+    /// The files that drawing may replace.
+    pub(super) fn replaced_files(&self, container: Container) -> Vec<PathBuf> {
+        match self.frames.filter(|_| container == Container::Png) {
+            Some(frames) => Numbering::new(&self.output).existing(frames.get()),
+            None => vec![self.output.clone()],
+        }
+    }
+
+    /// Whether the job gives an option what that needs, if the need has to do with drawing.
+    pub(super) fn meets(&self, need: Need, container: Container) -> Option<bool> {
+        Some(match need {
+            Need::CompiledEffect | Need::GatheredUniforms => false,
+            Need::CpuDevice => self.device != Device::Vulkan,
+            Need::Time => container == Container::Y4m || self.frames.is_some(),
+            Need::Matrix => container == Container::Y4m,
+            _ => return None,
+        })
     }
 
     pub(super) fn container(&self) -> Result<Container, Failure> {

@@ -6,8 +6,9 @@ mod output;
 mod painter;
 mod watch;
 
+use crate::applicable::Need;
 use crate::report::Failure;
-use crate::{Context, files};
+use crate::{Context, files, overwrite};
 pub use arguments::{Render, parse_child, parse_uniform};
 pub use bind::read_picture;
 use hachure::render::{self, Layout};
@@ -50,8 +51,11 @@ impl Render {
     fn draw(&self, context: &Context, compiler: &mut Compiler, included: &mut Vec<PathBuf>) -> Result<(), Failure> {
         let (container, mut options) = (self.container()?, Options::new(Target::Spirv));
         self.source.apply(&mut options)?;
-        let mut effect =
-            self.source.with_includes(&self.shader, included, |source| Ok(compiler.effect(source, &options)?))?;
+        let input = self.source.read(&self.shader)?;
+        context.given.check(|need| self.meets(need, container).or_else(|| input.meets(need, &options)))?;
+        let mut effect = self.source.with_source(&input, included, |source| compiler.effect(source, &options))?;
+        context.given.check(|need| (need == Need::ColourFilter).then(|| effect.input().is_some()))?;
+        overwrite::check(self.inputs().chain(included.iter().map(PathBuf::as_path)), self.replaced_files(container))?;
         context.reporter.diagnostics(effect.warnings());
         self.step_budget.inspect(|&steps| effect.set_step_budget(steps));
         let scene = self.bind(&mut effect, &context.reporter)?;

@@ -7,6 +7,7 @@ use crate::files;
 use crate::report::Failure;
 use hachure::pixel::{Conversion, Converter, Frame, Size};
 use hachure::render::Format;
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
@@ -33,7 +34,7 @@ pub enum Output {
     /// One file of video, with the converter and a frame for it to fill.
     Video(Sink, Box<Converter>, Vec<u8>),
     /// A PNG for each frame.
-    Numbered(PathBuf, Video, ColourChunks),
+    Numbered(Numbering, Video, ColourChunks),
 }
 
 impl Output {
@@ -49,7 +50,7 @@ impl Output {
             Container::Png if files::is_standard(path) => {
                 return Err(Failure::Usage("numbered PNGs cannot go to standard output; --to y4m can".to_owned()));
             }
-            Container::Png => Output::Numbered(path.clone(), picture, colour),
+            Container::Png => Output::Numbered(Numbering::new(path), picture, colour),
             Container::Y4m => {
                 let mut conversion = Conversion::new(frame("rgb0")?, frame("yuv420p")?);
                 conversion.output.matrix = render.matrix.unwrap_or_default();
@@ -68,8 +69,8 @@ impl Output {
                 converter.convert_packed(pixels, converted)?;
                 sink.write(converted)
             }
-            Output::Numbered(pattern, picture, colour) => {
-                let sink = Sink::create(&numbered(pattern, number), convert::Container::Png, picture)?;
+            Output::Numbered(numbering, picture, colour) => {
+                let sink = Sink::create(&numbering.path(number), convert::Container::Png, picture)?;
                 let mut sink = sink.with_colour(colour.clone());
                 sink.write(pixels).and_then(|()| sink.finish())
             }
@@ -84,14 +85,42 @@ impl Output {
     }
 }
 
-/// Puts a number where the file's name has a `%d` or `%05d`, or else before its extension.
-fn numbered(pattern: &Path, number: u32) -> PathBuf {
-    let name = pattern.file_name().unwrap_or_default().to_string_lossy();
-    let placed = name.rsplit_once('%').and_then(|(before, rest)| {
-        let (digits, after) = rest.split_once('d')?;
-        let width = if digits.is_empty() { 0 } else { usize::from(digits.parse::<u8>().ok()?) };
-        Some(format!("{before}{number:0width$}{after}"))
-    });
-    let (stem, extension) = name.split_at(name.rfind('.').unwrap_or(name.len()));
-    pattern.with_file_name(placed.unwrap_or_else(|| format!("{stem}-{number:04}{extension}")))
+/// The names of numbered files.
+pub struct Numbering {
+    pattern: PathBuf,
+    before: String,
+    digits: usize,
+    after: String,
+}
+
+impl Numbering {
+    /// The number goes where the file's name has a `%d` or `%05d`, or else before its extension.
+    pub fn new(pattern: &Path) -> Numbering {
+        let name = pattern.file_name().unwrap_or_default().to_string_lossy();
+        let placed = name.rsplit_once('%').and_then(|(before, rest)| {
+            let (digits, after) = rest.split_once('d')?;
+            Some((before.to_owned(), if digits.is_empty() { 0 } else { digits.parse::<u8>().ok()? }, after))
+        });
+        let (stem, extension) = name.split_at(name.rfind('.').unwrap_or(name.len()));
+        let (before, digits, after) = placed.unwrap_or_else(|| (format!("{stem}-"), 4, extension));
+        Numbering { pattern: pattern.to_owned(), before, digits: digits.into(), after: after.to_owned() }
+    }
+
+    fn path(&self, number: u32) -> PathBuf {
+        let Numbering { pattern, before, digits, after } = self;
+        pattern.with_file_name(format!("{before}{number:0digits$}{after}"))
+    }
+
+    /// The files among the first `count` that may be there already. There can be billions, so the folder is searched.
+    pub fn existing(&self, count: u32) -> Vec<PathBuf> {
+        let number_in = |entry: std::fs::DirEntry| {
+            // Some file systems take capitals and small letters for the same.
+            let [name, before, after] =
+                [entry.file_name().to_str()?, &self.before, &self.after].map(|text| text.to_lowercase());
+            name.strip_prefix(&before)?.strip_suffix(&after)?.parse::<u32>().ok()
+        };
+        let entries = std::fs::read_dir(files::destination(files::folder_of(&self.pattern))).into_iter().flatten();
+        let numbers = BTreeSet::from_iter(entries.flatten().filter_map(number_in).filter(|&number| number < count));
+        numbers.into_iter().map(|number| self.path(number)).collect()
+    }
 }

@@ -1,0 +1,102 @@
+//! What each option needs in order to have an effect. To give one that cannot have any is wrong usage.
+
+use crate::report::Failure;
+use clap::parser::ValueSource;
+use clap::{ArgMatches, Command};
+
+/// Something about a job that an option may depend on.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Need {
+    SpirvInput,
+    SourceInput,
+    GlslInput,
+    SkslInput,
+    SpecializableInput,
+    EffectInput,
+    CompiledEffect,
+    GatheredUniforms,
+    CodeOutput,
+    TextOutput,
+    VersionOfTarget,
+    VertexOutput,
+    FragmentText,
+    NamedOutput,
+    ColourFilter,
+    CpuDevice,
+    Frames,
+    Device,
+    Time,
+    Matrix,
+    YuvOutput,
+    Resizing,
+    Subsampling,
+    SubsampledInput,
+    SubsampledOutput,
+    Rounding,
+}
+
+/// Each need, with the options that have it and how to say it. An option that is not here always applies.
+const NEEDS: &[(Need, &str, &str)] = &[
+    (Need::SpirvInput, "--entry", "SPIR-V input"),
+    (Need::SourceInput, "--env --lenient", "GLSL or SkSL input"),
+    (Need::GlslInput, "-D -I", "GLSL input"),
+    (Need::SkslInput, "--high-precision --flip-y --lod-bias", "SkSL input"),
+    (Need::SpecializableInput, "--spec", "GLSL or SPIR-V input"),
+    (Need::EffectInput, "--link", "an SkSL effect"),
+    (Need::CompiledEffect, "--as-compute", "an SkSL effect that is compiled, not drawn"),
+    (Need::GatheredUniforms, "--uniform-block", "SkSL, or GLSL under Vulkan's rules, that is compiled, not drawn"),
+    (Need::CodeOutput, "--strip-names --remap", "SPIR-V, GLSL or ESSL output"),
+    (
+        Need::TextOutput,
+        "--glsl-version --extensions --bindings-per-set --unit --counter-bindings --demote-doubles --views \
+         --draw-buffers --no-clamp-colors --limit",
+        "GLSL or ESSL output",
+    ),
+    (Need::VersionOfTarget, "--glsl-version", "the language that has that version"),
+    (Need::VertexOutput, "--invert-y --fix-depth-range", "a stage that gives positions, as SPIR-V, GLSL or ESSL"),
+    (Need::FragmentText, "--clip-distances --fetch-attachment", "a fragment shader, as GLSL or ESSL"),
+    (Need::NamedOutput, "--depfile", "output to a file"),
+    (Need::ColourFilter, "--input", "a colour filter or a blender"),
+    (Need::CpuDevice, "--step-budget", "the CPU"),
+    (Need::Frames, "--container --uniform", "frames that are written, with -o"),
+    (Need::Device, "--device", "frames that are written, with -o, or to --explain"),
+    (Need::Time, "--fps", "Y4M output, or an effect whose time runs"),
+    (Need::Matrix, "--matrix", "Y4M output"),
+    (Need::YuvOutput, "--out-matrix", "YUV or gray output"),
+    (Need::Resizing, "--filter", "--resize"),
+    (Need::Subsampling, "--chroma-filter", "a format with subsampled chroma"),
+    (Need::SubsampledInput, "--in-siting", "input with subsampled chroma"),
+    (Need::SubsampledOutput, "--out-siting", "output with subsampled chroma"),
+    (Need::Rounding, "--dither", "output in integers"),
+];
+
+/// The options that the command line names, as the table spells them.
+pub struct Given(Vec<String>);
+
+impl Given {
+    pub fn new(program: &Command, matches: &ArgMatches) -> Given {
+        let chosen = matches.subcommand().and_then(|(name, matches)| Some((program.find_subcommand(name)?, matches)));
+        let Some((command, matches)) = chosen else { return Given(Vec::new()) };
+        let is_given = |option: &&clap::Arg| {
+            matches.ids().any(|id| id == option.get_id())
+                && matches.value_source(option.get_id().as_str()) == Some(ValueSource::CommandLine)
+        };
+        let spell = |option: &clap::Arg| {
+            option.get_long().map(|name| format!("--{name}")).or_else(|| Some(format!("-{}", option.get_short()?)))
+        };
+        Given(command.get_arguments().filter(is_given).filter_map(spell).collect())
+    }
+
+    /// Refuses an option whose need is not met. `is_met` is asked only of the needs of given options, and answers
+    /// `None` where it has no say.
+    pub fn check(&self, is_met: impl Fn(Need) -> Option<bool>) -> Result<(), Failure> {
+        for &(need, options, what) in NEEDS {
+            if let Some(option) = options.split(' ').find(|&option| self.0.iter().any(|given| given == option))
+                && is_met(need) == Some(false)
+            {
+                return Err(Failure::Usage(format!("{option} applies only to {what}")));
+            }
+        }
+        Ok(())
+    }
+}
