@@ -287,14 +287,18 @@ typedef struct HachureBitmap {
 // A switch: in GLSL, compute with floats in place of doubles. Buffers keep their layout.
 #define HACHURE_OPTION_DEMOTE_DOUBLES 15
 
-// BT.601.
-#define HACHURE_MATRIX_BT601 0
+// BT.709 for a frame that is at least 1280 wide or over 576 high, and else BT.601. From YUV, the output keeps the
+// input's matrix whatever its size. `yuvj*` is always BT.601.
+#define HACHURE_MATRIX_DEFAULT 0
 
 // BT.709.
 #define HACHURE_MATRIX_BT709 1
 
 // BT.2020, with non-constant luminance.
 #define HACHURE_MATRIX_BT2020 2
+
+// BT.601.
+#define HACHURE_MATRIX_BT601 3
 
 // Limited for YUV; full for `yuvj*`, grey and RGB.
 #define HACHURE_RANGE_DEFAULT 0
@@ -305,7 +309,7 @@ typedef struct HachureBitmap {
 // Every code.
 #define HACHURE_RANGE_FULL 2
 
-// Left, but centred for `yuvj*`.
+// Centred for `yuvj*`. Any other output keeps the siting of a subsampled input, and the rest is on the left.
 #define HACHURE_SITING_DEFAULT 0
 
 // On the first column of its block, midway between the rows.
