@@ -263,7 +263,7 @@ typedef struct HachureBitmap {
 // A switch: the shader was written for the other API's range of depths.
 #define HACHURE_OPTION_FIX_DEPTH_RANGE 7
 
-// In GLSL, binding b of set s becomes s * this + b. With 0, bindings move only where they clash.
+// In GLSL, binding b of set s becomes s * this + b. With 0, hachure chooses.
 #define HACHURE_OPTION_BINDINGS_PER_SET 8
 
 // A switch, at first 1 for GLSL ES: move every storage image format that is not core into its carrier.
@@ -286,6 +286,27 @@ typedef struct HachureBitmap {
 
 // A switch: in GLSL, compute with floats in place of doubles. Buffers keep their layout.
 #define HACHURE_OPTION_DEMOTE_DOUBLES 15
+
+// In GLSL, the number of views that a multiview shader draws, or 0 if it is not known.
+#define HACHURE_OPTION_VIEWS 16
+
+// How many draw buffers `gl_FragColor` reaches, or 0 for as many as every driver of the target has.
+#define HACHURE_OPTION_DRAW_BUFFERS 17
+
+// A switch, at first 1: clamp `gl_FrontColor` and its kin.
+#define HACHURE_OPTION_CLAMP_COLORS 18
+
+// The driver's GL_MAX_UNIFORM_BUFFER_BINDINGS, or 0 for what its version guarantees.
+#define HACHURE_OPTION_MAX_UNIFORM_BUFFERS 19
+
+// Likewise its GL_MAX_SHADER_STORAGE_BUFFER_BINDINGS.
+#define HACHURE_OPTION_MAX_STORAGE_BUFFERS 20
+
+// Likewise its GL_MAX_COMBINED_TEXTURE_IMAGE_UNITS.
+#define HACHURE_OPTION_MAX_TEXTURES 21
+
+// Likewise its GL_MAX_IMAGE_UNITS.
+#define HACHURE_OPTION_MAX_IMAGES 22
 
 // BT.709 for a frame that is at least 1280 wide or over 576 high, and else BT.601. From YUV, the output keeps the
 // input's matrix whatever its size. `yuvj*` is always BT.601.
@@ -489,7 +510,7 @@ bool hachure_convert(struct HachureConverter *converter,
                      const struct HachureRows *output,
                      size_t output_planes);
 
-// Compiles an array of GLSL sources together, as glLinkProgram does. Several sources of one kind make one stage.
+// Compiles GLSL or SPIR-V sources together, as glLinkProgram does. Several GLSL sources of one kind make one stage.
 struct HachureProgram *hachure_link(struct HachureCompiler *compiler,
                                     const struct HachureSource *sources,
                                     size_t count,
