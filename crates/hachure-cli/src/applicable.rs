@@ -39,7 +39,7 @@ pub enum Need {
 const NEEDS: &[(Need, &str, &str)] = &[
     (Need::SpirvInput, "--entry", "SPIR-V input"),
     (Need::SourceInput, "--env --lenient", "GLSL or SkSL input"),
-    (Need::GlslInput, "-D -I", "GLSL input"),
+    (Need::GlslInput, "-D -I --draw-buffers --no-clamp-colors", "GLSL input"),
     (Need::SkslInput, "--high-precision --flip-y --lod-bias", "SkSL input"),
     (Need::SpecializableInput, "--spec", "GLSL or SPIR-V input"),
     (Need::EffectInput, "--link", "an SkSL effect"),
@@ -48,8 +48,7 @@ const NEEDS: &[(Need, &str, &str)] = &[
     (Need::CodeOutput, "--strip-names --remap", "SPIR-V, GLSL or ESSL output"),
     (
         Need::TextOutput,
-        "--glsl-version --extensions --bindings-per-set --unit --counter-bindings --demote-doubles --views \
-         --draw-buffers --no-clamp-colors --limit",
+        "--glsl-version --extensions --bindings-per-set --unit --counter-bindings --demote-doubles --views --limit",
         "GLSL or ESSL output",
     ),
     (Need::VersionOfTarget, "--glsl-version", "the language that has that version"),
