@@ -7,30 +7,28 @@ fn is_relaxed_number(body: &Body, value: Value) -> bool {
     body.def(value).is_some_and(|def| def.flags.contains(Flags::RELAXED) && def.ty.is_numeric())
 }
 
-/// Passes each relaxed argument through a variable, as glslang does with all.
+/// Whether an instruction takes one of its operands as it is, where the driver would have to convert it.
+fn needs_widening(body: &Body, inst: Inst<'_>, operand: Value) -> bool {
+    let is_lane = inst.op == Op::VectorInsertDynamic && !inst.flags.contains(Flags::RELAXED) && operand == inst.args[1];
+    (inst.op == Op::FunctionCall || is_lane) && is_relaxed_number(body, operand)
+}
+
+/// Passes each relaxed argument, and each relaxed lane that a variable index inserts, through a variable.
 ///
-/// The driver gives a relaxed value a 16-bit type, and forgets to convert it for a parameter of full precision. The
-/// pipeline is then refused, or computes something else.
+/// The driver gives a relaxed value a 16-bit type, and forgets to convert it there. The pipeline is then refused, or
+/// computes something else.
 pub fn widen_arguments(module: &mut Module) {
-    if module.function_bound() == 1 {
-        return;
-    }
     for_functions(module, |module, function| {
-        let passes_one = |body: &Body, inst: Inst<'_>| {
-            inst.op == Op::FunctionCall && inst.args[1..].iter().any(|&arg| is_relaxed_number(body, arg))
-        };
         let body = &module[function].body;
-        if !body.iter().any(|inst| passes_one(body, inst)) {
+        if !body.has_op(|op| matches!(op, Op::FunctionCall | Op::VectorInsertDynamic))
+            || !body.iter().any(|inst| inst.args.iter().any(|&arg| needs_widening(body, inst, arg)))
+        {
             return;
         }
         Rewriter::walk(module, function, Mode::Exact, |b, old| {
             for inst in old.iter() {
                 let mut args: Args = b.args(inst);
-                for (arg, _) in args
-                    .iter_mut()
-                    .zip(inst.args)
-                    .filter(|it| inst.op == Op::FunctionCall && is_relaxed_number(old, *it.1))
-                {
+                for (arg, _) in args.iter_mut().zip(inst.args).filter(|it| needs_widening(old, inst, *it.1)) {
                     let ty = b.type_of(*arg);
                     let variable = b.variable(ty);
                     b.store(variable, *arg);

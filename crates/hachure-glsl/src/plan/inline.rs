@@ -151,7 +151,7 @@ impl Walk<'_> {
     #[inline]
     fn inside(&self, id: InstId) -> Site {
         let Slot { latest, depth, uses, nesting, marks, .. } = self.plan.slots[id.index()];
-        let marks = marks & (Marks::LAZY | Marks::IN_INDEX) | Marks::IMPRECISE_USE | Marks::NESTED_USE;
+        let marks = marks & Marks::LAZY | Marks::IMPRECISE_USE | Marks::NESTED_USE;
         Site { at: latest, depth, uses, nesting: nesting.saturating_add(1), marks }
     }
 
@@ -176,9 +176,6 @@ impl Walk<'_> {
     fn record_operands(&mut self, inst: Inst<'_>, mut site: Site) {
         if inst.flags.contains(Flags::PRECISE) {
             site.marks -= Marks::IMPRECISE_USE;
-        }
-        if inst.op.is_access_chain() {
-            site.marks |= Marks::IN_INDEX;
         }
         operands::for_each(self.module, self.body, inst, |operand, usage| match usage {
             Usage::Once => self.record(operand, site),
@@ -317,12 +314,10 @@ impl Walk<'_> {
             (Op::Load, _) => self.may_move_load(inst.args[0], slot, is_sole),
             (Op::CompositeExtract, _) => true,
             (Op::VectorShuffle, _) => is_sole || inst.args[0] == inst.args[1] && slot.uses <= 2,
-            // A copy is how a value gets another precision, and llvmpipe's ES computes with a nested load in 16 bits.
-            (Op::CopyObject | Op::ImageRead, _) if self.is_es => false,
-            // It is also how a row-major matrix is kept out of expressions.
-            (Op::CopyObject, _) if inst.ty.is_matrix() => false,
-            // NVIDIA's driver 580 loses a conversion around a buffer's column that a call picks.
-            (Op::FunctionCall, _) if slot.marks.contains(Marks::IN_INDEX) => false,
+            // A copy is how a pass asks for a variable.
+            (Op::CopyObject, _) => false,
+            // llvmpipe's ES computes with a nested load in 16 bits.
+            (Op::ImageRead, _) if self.is_es => false,
             (Op::FunctionCall, Effect::Convergent) => {
                 let reads_variable = |&arg: &Value| self.module.types.as_pointer(self.module.type_of(self.body, arg));
                 let limit = match inst.args[1..].iter().filter_map(reads_variable).next() {

@@ -40,8 +40,6 @@ bitflags::bitflags! {
         const NESTED_USE = 1 << 8;
         /// A variable that is passed to a function which only reads it.
         const ARGUMENT = 1 << 9;
-        /// A use is part of an index.
-        const IN_INDEX = 1 << 10;
     }
 }
 

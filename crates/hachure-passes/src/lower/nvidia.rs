@@ -8,6 +8,7 @@ use super::query::{OpSet, trace};
 use hachure_ir::{
     Args, Body, Builder, Decoration, Flags, FuncId, Inst, Module, Op, Result, StorageClass, TypeId, Value,
 };
+use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
 fn pointer_type(module: &Module, body: &Body, pointer: Value) -> Option<(StorageClass, TypeId)> {
@@ -65,42 +66,54 @@ pub fn store_columns(module: &mut Module) -> Result<()> {
     })
 }
 
-/// Reads a variable lane of a storage buffer's vector by way of the whole vector.
+/// Keeps in a variable what is read of a buffer by a variable column, or by a variable lane of a storage buffer.
 ///
-/// The driver can miss that a store to the vector changes such a lane.
+/// The driver can lose a conversion around such a column, and miss that a store to the vector changes such a lane.
 pub fn load_whole_vectors(module: &mut Module) -> Result<()> {
     let test = |module: &Module, body: &Body, inst: Inst<'_>| {
         let is_variable =
             |step: Inst<'_>| step.op.is_access_chain() && step.args.last().is_some_and(|it| !it.is_const());
-        (inst.op == Op::Load
-            && inst.ty.is_scalar()
-            && inst.ty.bits() >= 32
-            && body.def(inst.args[0]).is_some_and(is_variable))
-            && body.root(inst.args[0]).as_global().is_some_and(|id| module.is_storage_buffer(&module[id]))
-            && steps(module, body, inst.args[0]).last().is_some_and(|(ty, _)| ty.is_vector())
+        let root = || body.root(inst.args[0]).as_global().map(|id| &module[id]).filter(|it| it.class.is_buffer());
+        (inst.op == Op::Load && inst.ty.bits() >= 32 && body.def(inst.args[0]).is_some_and(is_variable))
+            && root().is_some_and(|root| {
+                let whole = steps(module, body, inst.args[0]).last().map_or(TypeId::VOID, |it| it.0);
+                whole.is_matrix() || whole.is_vector() && module.is_storage_buffer(root)
+            })
     };
     rewrite_where(module, test, |b, inst| {
-        let (root, mut path) = inst.args.first().map(|&it| trace(b.body(), it)).unwrap_or((Value::NONE, Args::new()));
-        Ok(path.pop().filter(|_| test(b.module, b.body(), inst)).map(|lane| {
+        Ok(test(b.module, b.body(), inst).then(|| {
+            let (root, mut path) = trace(b.body(), inst.args[0]);
+            let lane = if inst.ty.is_scalar() { path.pop() } else { None };
+            b.flags = inst.flags & Flags::RELAXED;
             let place = b.access(root, &path);
             let vector = b.load(place);
             let vector = b.unary(Op::CopyObject, vector);
-            b.emit_with(inst.flags & Flags::RELAXED, Op::VectorExtractDynamic, inst.ty, &[vector, lane])
+            lane.map_or(vector, |lane| b.emit(Op::VectorExtractDynamic, inst.ty, &[vector, lane]))
         }))
     })
 }
 
-/// Makes a buffer `volatile` if an atomic changes one lane of a vector in it.
+/// Makes a buffer `volatile` if one of its members is both changed by an atomic and read without one.
 ///
-/// The driver would otherwise go on using what it read of that vector before, even past a barrier.
+/// The driver can otherwise read the member as it was before the atomic, even past a barrier.
 pub fn reread_after_atomics(module: &mut Module, ops: &OpSet) -> Result<()> {
-    let mut buffers = Vec::new();
-    for body in module.functions().filter(|_| ops.any(Op::is_atomic)).map(|(_, function)| &function.body) {
-        let pointers = body.iter().filter(|inst| inst.op.is_atomic()).map(|inst| inst.args[0]);
-        let lanes = pointers.filter(|&pointer| steps(module, body, pointer).last().is_some_and(|it| it.0.is_vector()));
-        buffers.extend(lanes.filter_map(|lane| body.root(lane).as_global()).filter(|&id| module[id].class.is_buffer()));
+    if !ops.any(Op::is_atomic) {
+        return Ok(());
     }
-    buffers.into_iter().for_each(|id| module[id].decorations.add(Decoration::Volatile));
+    let members = |is_wanted: fn(Op) -> bool| {
+        let mut found = FxHashSet::default();
+        for body in module.functions().map(|(_, function)| &function.body) {
+            for inst in body.iter().filter(|inst| is_wanted(inst.op)) {
+                let buffer = body.root(inst.args[0]).as_global().filter(|&id| module.is_storage_buffer(&module[id]));
+                let path = buffer.map(|_| steps(module, body, inst.args[0])).unwrap_or_default();
+                let member = path.iter().find(|(ty, _)| module.types.as_struct(*ty).is_some());
+                found.extend(buffer.zip(member.and_then(|&(_, index)| module.consts.as_u32(index))));
+            }
+        }
+        found
+    };
+    let (changed, read) = (members(Op::is_atomic), members(|op| op == Op::Load));
+    changed.intersection(&read).for_each(|&(id, _)| module[id].decorations.add(Decoration::Volatile));
     Ok(())
 }
 

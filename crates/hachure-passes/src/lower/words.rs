@@ -172,7 +172,8 @@ fn access(b: &mut Builder<'_>, inst: Inst<'_>, address: Address) -> Result<Value
             Ok(Value::NONE)
         }
         Op::ArrayLength if b.module.part_count(b.pointee(address.words)).is_none() => Ok(length(b, inst, address, ty)),
-        op if op.is_atomic() && ty.is_int() && ty.bits() == 32 && !matches!(op, Op::AtomicSMin | Op::AtomicSMax) => {
+        Op::AtomicSMin | Op::AtomicSMax if ty.is_int() && ty.bits() == 32 => Ok(signed_extreme(b, inst, address)),
+        op if op.is_atomic() && ty.is_int() && ty.bits() == 32 => {
             let cast = |&operand: &Value| {
                 if b.type_of(operand) == TypeId::I32 { b.bitcast(operand, Scalar::U32) } else { operand }
             };
@@ -188,6 +189,26 @@ fn access(b: &mut Builder<'_>, inst: Inst<'_>, address: Address) -> Result<Value
         }
         op => bail!(b.span, "GLSL cannot express {op} on a buffer whose layout is neither std140 nor std430"),
     }
+}
+
+/// The words are unsigned, so a signed minimum or maximum is swapped in until no other invocation came between.
+fn signed_extreme(b: &mut Builder<'_>, inst: Inst<'_>, address: Address) -> Value {
+    let &[_, scope, semantics, operand] = inst.args else { unreachable!("an atomic with one operand") };
+    let (pointer, zero, operand) = (address.word(b), b.u32(0), b.bitcast(operand, Scalar::I32));
+    let (label, expected) = b.begin_loop(&[zero]);
+    let old = b.bitcast(expected[0], Scalar::I32);
+    let new = b.binary(if inst.op == Op::AtomicSMin { Op::SMin } else { Op::SMax }, old, operand);
+    let new = b.bitcast(new, Scalar::U32);
+    let found = b.emit(Op::AtomicCompareExchange, TypeId::U32, &[pointer, scope, semantics, zero, new, expected[0]]);
+    let is_done = b.compare(Op::IEqual, found, expected[0]);
+    b.begin_if(is_done);
+    b.exit(label, &[found]);
+    b.end();
+    b.continue_loop(label, &[found]);
+    let next = b.begin_continuing();
+    b.repeat(&next);
+    let old = b.end()[0];
+    b.bitcast(old, inst.ty.scalar().unwrap_or(Scalar::I32))
 }
 
 fn length(b: &mut Builder<'_>, inst: Inst<'_>, address: Address, block: TypeId) -> Value {

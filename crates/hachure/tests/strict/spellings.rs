@@ -151,7 +151,7 @@ fn other_spellings_that_nvidia_gets_wrong_are_avoided() {
         float lane(uint x) { return x < 3u ? vec3(5, 6, 7)[x] : 9.0; }
         void main() {
             int i = int(one_less[1]);
-            own[i].y = 3.0; m = own; atomicExchange(lanes.y, 0u);
+            own[i].y = 3.0; m = own; atomicExchange(lanes.y, 0u); lanes.x = lanes[i + 1];
             r[0] = lane(0x1000000u) + lane(uint(i)) + S(float[1][2](float[2](r[1], r[2]))).a[0][1];
         }";
     let [plain, _] = check_same(source);
@@ -200,6 +200,20 @@ fn halves_need_no_16_bit_types() {
         Gl::new(Api::Es).compute(&text, [1; 3], &mut data);
         assert_eq!(data, [0x4000, 0x4000_3c00, 0x3f80_0000, 0x4400]);
     }
+}
+
+#[test]
+fn signed_extremes_are_atomic_in_a_buffer_of_words() {
+    let source = "#extension GL_EXT_scalar_block_layout : require
+        layout(local_size_x = 8) in; layout(scalar, binding = 0) buffer B { int least; ivec3 rest; };
+        void main() {
+            int own = int(gl_LocalInvocationIndex) - 5;
+            atomicMin(least, own); atomicMax(rest.x, own);
+            if (own == 0) rest.z = atomicMax(rest.y, -9);
+        }";
+    let mut data = [3, -20, -7, 0];
+    Gl::new(Api::Es).compute(&text_of(("comp", source), &vulkan_to_essl()), [1; 3], &mut data);
+    assert_eq!(data, [-5, 2, -7, -7]);
 }
 
 #[test]
