@@ -42,6 +42,16 @@ impl<'a> Printer<'a> {
         stay.map(|stay| Test { label, stay })
     }
 
+    /// Whether a test has `&&` or `||`. NVIDIA's driver 580 can enter a `for` although such a condition is false.
+    fn is_compound(&self, test: Test) -> bool {
+        let mut condition = self.body.def(self.body.get(test.label).args[0]);
+        while let Some(not) = condition.filter(|inst| inst.op == Op::LogicalNot) {
+            condition = self.body.def(not.args[0]);
+        }
+        let is_inline = |inst: &Inst<'_>| self.plan.is(inst.id, Marks::INLINE);
+        condition.filter(is_inline).is_some_and(|inst| matches!(inst.op, Op::LogicalAnd | Op::LogicalOr | Op::Param))
+    }
+
     fn stay_condition(&mut self, test: Test) {
         self.condition(self.body.get(test.label).args[0], test.stay == test.label, Prec::Lowest);
     }
@@ -131,7 +141,7 @@ impl<'a> Printer<'a> {
         store.filter(|_| step.is_empty()).into_iter().for_each(|store| self.store(store));
 
         if has_header {
-            let test = self.test(body.clone(), label.id);
+            let test = self.test(body.clone(), label.id).filter(|&test| step.is_empty() || !self.is_compound(test));
             self.header_line(label, counter.or(store), test, &step);
             self.then([Task::Close("}")]);
             self.loop_body(body, test);

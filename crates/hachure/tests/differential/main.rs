@@ -17,10 +17,14 @@ use hachure_ir::generate;
 use hachure_testkit::{Random, tools};
 use routes::{Judge, Trial};
 
+/// The seeds of the random graphs that both drivers of Mesa 22.3 miscompile, also when they are given as plain GLSL.
+/// For these, the evaluator runs the very code that the drivers would get.
+const MESA_FAULTS: &[u64] = &[7, 53, 57];
+
 #[test]
 fn random_programs_compute_the_same_on_every_route() {
     let judge = Judge::new();
-    for_each_seed(0..6, |seed| {
+    for_each_seed(0..40, |seed| {
         let module = generate::compute(seed, 10 + seed as u32 % 5 * 15);
         let inputs = inputs(seed);
         let trial = Trial { expected: generate::outputs(&module, &inputs).unwrap(), inputs };
@@ -32,7 +36,7 @@ fn random_programs_compute_the_same_on_every_route() {
 
 #[test]
 fn random_programs_evaluate_the_same_after_optimization() {
-    for_each_seed(1000..1060, |seed| {
+    for_each_seed(1000..1200, |seed| {
         let module = generate::compute(seed, 10 + seed as u32 % 7 * 15);
         let inputs = inputs(seed);
         let trial = Trial { expected: generate::outputs(&module, &inputs).unwrap(), inputs };
@@ -42,7 +46,7 @@ fn random_programs_evaluate_the_same_after_optimization() {
 
 #[test]
 fn random_programs_and_graphs_evaluate_the_same_as_essl() {
-    for_each_seed(0..20, |seed| {
+    for_each_seed(0..60, |seed| {
         let (module, inputs) = (generate::compute(seed, 10 + seed as u32 % 5 * 15), inputs(seed));
         let trial = Trial { expected: generate::outputs(&module, &inputs).unwrap(), inputs: inputs.clone() };
         routes::evaluate_as_essl(&routes::to_spirv(&module), &trial);
@@ -85,22 +89,23 @@ fn invalid_shapes_are_refused_or_translated_faithfully() {
 #[test]
 fn random_graphs_compute_the_same_on_every_route() {
     let judge = Judge::new();
-    // Mesa 22.3 miscompiles one graph in fifty, such as 7, 53 and 57, also when it is given as plain GLSL. So these
-    // seeds are fixed.
-    for seed in 10..22 {
+    for_each_seed(0..150, |seed| {
         let (spirv, trial) = prepare(&random::graph(&mut Random::new(seed)), inputs(seed));
-        if routes::is_accepted(&spirv) {
+        if MESA_FAULTS.contains(&seed) {
+            routes::evaluate(&spirv, &trial).iter().for_each(|written| tools::assert_valid(written));
+            routes::evaluate_as_essl(&spirv, &trial);
+        } else if routes::is_accepted(&spirv) {
             judge.check(&spirv, &trial);
         } else {
             assert!(tools::validate(&spirv, "vulkan1.1").is_err(), "a valid module was refused");
         }
-    }
+    });
 }
 
 #[test]
 fn rewired_graphs_are_refused_or_translated_faithfully() {
     let accepted = Cell::new(0);
-    for_each_seed(0..60, |seed| {
+    for_each_seed(0..150, |seed| {
         let random = &mut Random::new(seed);
         let mut graph = random::graph(random);
         (0..=seed % 2).for_each(|_| random::rewire(&mut graph, random));

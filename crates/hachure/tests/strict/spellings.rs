@@ -240,3 +240,13 @@ fn an_unused_image_needs_no_format_and_an_extension_goes_by_its_offered_name() {
     let output = try_compile(("vert", "void main() { gl_CullDistance[0] = 1.0; }"), &angle).unwrap();
     assert_has(output.text().unwrap(), &["#extension GL_ANGLE_clip_cull_distance"]);
 }
+
+#[test]
+fn a_for_loop_has_no_compound_condition() {
+    let source = "layout(std430, binding = 0) buffer B { float v[64]; };
+        void main() { for (int i = 1; v[i] < 9.0 && i < int(v[5]); i++) v[i + 20] = -1.0; }";
+    for text in check_same(source) {
+        let headers = Vec::from_iter(text.lines().filter(|line| line.contains("for (")));
+        assert!(headers.len() == 1 && !headers[0].contains("&&"), "{text}");
+    }
+}
