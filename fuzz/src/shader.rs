@@ -40,6 +40,9 @@ pub fn compile(language: Language, input: &[u8]) {
         [Target::Essl, Target::Glsl, Target::Spirv].into_iter().flat_map(|target| [(target, false), (target, true)]);
     for (route, (target, optimize)) in routes.enumerate() {
         let options = options(target, optimize);
+        if route == input.len() % 6 {
+            link(&mut compiler, &source, &options);
+        }
         let Ok(output) = compiler.compile(&source, &options) else { continue };
         let code = output.to_bytes();
         if route == input.len() % 6 {
@@ -56,6 +59,17 @@ pub fn compile(language: Language, input: &[u8]) {
     }
 }
 
+/// Links a shader alone, and with a stage at either end that matches it only by chance.
+fn link(compiler: &mut Compiler, source: &Source<'_>, options: &Options) {
+    const VERTEX: &[u8] = b"#version 450\nlayout(location = 0) out vec4 x0; void main() { x0 = gl_Position = vec4(1); }";
+    const FRAGMENT: &[u8] = b"#version 450\nlayout(location = 0) in vec4 x0; out vec4 o; void main() { o = x0; }";
+    let stage = |text, kind| Source::new(Language::Glsl, text).kind(kind);
+    let stages = [stage(VERTEX, Kind::Vertex), *source, stage(FRAGMENT, Kind::Fragment)];
+    for range in [1..2, 0..2, 1..3, 0..3] {
+        _ = compiler.link(&stages[range], options);
+    }
+}
+
 fn options(target: Target, optimize: bool, switches: u16) -> Options {
     let mut switches = (0..16).map(|bit| switches >> bit & 1 == 1);
     let mut next = || switches.next().expect("enough bits");
@@ -68,10 +82,12 @@ fn options(target: Target, optimize: bool, switches: u16) -> Options {
     (options.invert_y, options.fix_depth_range, options.sksl.flip_y) = [next(); 3].into();
     options.gl.version = next().then_some(if target == Target::Essl { 300 } else { 330 });
     options.gl.extensions = next().then(Vec::new);
-    options.gl.demote_doubles = next();
+    (options.gl.demote_doubles, options.gl.clamp_colors) = [next(); 2].into();
     options.gl.counter_bindings = next().then_some(4);
     options.gl.clip_distances = if next() { 2 } else { 0 };
     options.gl.bindings_per_set = next().then_some(16);
+    options.gl.views = options.lenient.then_some(2);
+    options.gl.limits.textures = options.strip_names.then_some(96);
     options.sksl.high_precision = next();
     options.sksl.compute = next();
     if next() {

@@ -8,7 +8,8 @@ use hachure_pixel::shader::{self, Interface};
 /// A compute shader that runs a list, for any engine. Sizes, offsets and strides are compiled into it.
 ///
 /// The input's buffer is at binding 0 of set 0, and the output's at binding 4. Images take those bindings and the next,
-/// one for each plane. A buffer must reach to the end of the 32-bit word in which its last row ends.
+/// one for each plane. GLSL ES may have only four units, so there the output's follow right after the input's, unless
+/// `Options::gl.limits` gives more. A buffer must reach to the end of the 32-bit word in which its last row ends.
 ///
 /// ```
 /// use hachure::pixel::{Conversion, Frame, Shader, Size, Storage};

@@ -8,6 +8,7 @@ use hachure::vulkan::{self, Buffer, Device, Frames, Image, ImageUsage};
 use hachure::{Options, Target};
 use hachure_pixel::trial::{Memory, Random, Trial};
 use hachure_testkit::vulkan::Vulkan;
+use std::collections::BTreeSet;
 
 /// The seeds of a test. `HACHURE_ROUNDS=100` makes them that many times more.
 fn seeds(count: u64) -> impl Iterator<Item = Random> {
@@ -227,6 +228,23 @@ fn a_shader_is_valid_essl() {
         let shader = Shader::new(&conversion.list().unwrap(), storage, storage, &Options::new(Target::Essl)).unwrap();
         hachure_testkit::tools::assert_valid_glsl("comp", shader.output().text().unwrap());
     }
+}
+
+#[test]
+fn essl_stays_within_the_units_that_every_driver_has() {
+    let list = conversion("nv12", "rgba", 8, 8).list().unwrap();
+    let mut options = Options::new(Target::Essl);
+    options.reflect = true;
+    let bindings = |storage, options: &Options| {
+        let shader = Shader::new(&list, storage, storage, options).unwrap();
+        let reflection = shader.output().reflection().unwrap();
+        let blocks = reflection.blocks.iter().map(|it| it.binding.unwrap());
+        Vec::from_iter(BTreeSet::from_iter(blocks.chain(reflection.images.iter().map(|it| it.binding.unwrap()))))
+    };
+    assert_eq!(bindings(Storage::Packed, &options), [0, 1]);
+    assert_eq!(bindings(Storage::Images, &options), [0, 1, 2]);
+    options.gl.limits.storage_buffers = Some(8);
+    assert_eq!(bindings(Storage::Packed, &options), [0, 4]);
 }
 
 #[test]
