@@ -28,6 +28,7 @@ mod memory;
 mod module;
 mod rewrite;
 mod strings;
+pub mod tables;
 pub mod text;
 mod types;
 mod value;

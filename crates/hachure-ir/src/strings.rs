@@ -53,6 +53,6 @@ impl Index<Symbol> for Strings {
     #[inline]
     fn index(&self, symbol: Symbol) -> &str {
         let end = |count: u32| count.checked_sub(1).map_or(0, |last| self.ends[last as usize] as usize);
-        &self.text[end(symbol.0.saturating_sub(1))..end(symbol.0)]
+        crate::tables::piece(&self.text, end(symbol.0.saturating_sub(1))..end(symbol.0))
     }
 }

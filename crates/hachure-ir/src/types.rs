@@ -517,14 +517,14 @@ macro_rules! index_by {
 
             #[inline]
             fn index(&self, id: $handle) -> &$output {
-                &self.$field[id.index()]
+                $crate::tables::item(&self.$field, id.index())
             }
         }
 
         impl IndexMut<$handle> for $owner {
             #[inline]
             fn index_mut(&mut self, id: $handle) -> &mut $output {
-                &mut self.$field[id.index()]
+                $crate::tables::item_mut(&mut self.$field, id.index())
             }
         }
     };

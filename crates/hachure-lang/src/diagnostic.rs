@@ -82,6 +82,6 @@ pub(crate) use error;
 pub(crate) fn closest<'a>(word: &str, candidates: impl Iterator<Item = &'a str>) -> Option<&'a str> {
     let limit = (word.len() / 3).min(3);
     let near = candidates.filter(|&each| each != word && each.len().abs_diff(word.len()) <= limit && each.len() < 64);
-    let scored = near.map(|each| (strsim::osa_distance(&word.to_lowercase(), &each.to_lowercase()), each));
+    let scored = near.map(|each| (strsim::osa_distance(&word.to_ascii_lowercase(), &each.to_ascii_lowercase()), each));
     scored.filter(|&(distance, _)| distance <= limit).min().map(|(_, each)| each)
 }

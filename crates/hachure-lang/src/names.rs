@@ -1,5 +1,6 @@
 //! Interned spellings, and hash indices over static tables that are built while hachure itself is compiled.
 
+use hachure_ir::tables::{item, piece};
 use hashbrown::HashTable;
 use std::ops::{Index, Range};
 
@@ -119,7 +120,7 @@ impl Index<Name> for Names {
 
     #[inline]
     fn index(&self, name: Name) -> &str {
-        &self.text[self.spellings[name.index()].range()]
+        piece(&self.text, item(&self.spellings, name.index()).range())
     }
 }
 

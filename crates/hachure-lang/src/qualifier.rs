@@ -53,7 +53,7 @@ impl Words {
 
     /// The spelling of the first of them.
     pub fn spelling(self) -> String {
-        self.iter_names().next().map_or_else(String::new, |(name, _)| name.to_lowercase())
+        self.iter_names().next().map_or_else(String::new, |(name, _)| name.to_ascii_lowercase())
     }
 }
 

@@ -430,14 +430,14 @@ macro_rules! arena {
 
             #[inline]
             fn index(&self, id: $id) -> &$item {
-                &self.$field[id.0 as usize]
+                hachure_ir::tables::item(&self.$field, id.0 as usize)
             }
         }
 
         impl IndexMut<$id> for Tree {
             #[inline]
             fn index_mut(&mut self, id: $id) -> &mut $item {
-                &mut self.$field[id.0 as usize]
+                hachure_ir::tables::item_mut(&mut self.$field, id.0 as usize)
             }
         }
     )*};

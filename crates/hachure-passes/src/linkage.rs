@@ -4,7 +4,6 @@ use crate::images::Access;
 use crate::lower::{Descriptor, reads_point_size};
 use hachure_ir::{BuiltIn, ExecutionModel, Module, StorageClass, TypeId};
 use rustc_hash::{FxHashMap, FxHashSet};
-use std::collections::BTreeMap;
 
 /// What a stage's neighbours must know of it before it is lowered.
 #[derive(Clone, Copy)]
@@ -21,7 +20,7 @@ pub struct Linkage {
     /// The names of all the stages' own inputs and outputs.
     pub(crate) varying_names: FxHashSet<String>,
     /// The bindings that have been given out, each as its start and its end.
-    pub(crate) bindings: BTreeMap<Descriptor, (u32, u32)>,
+    pub(crate) bindings: FxHashMap<Descriptor, (u32, u32)>,
     /// How many clip distances the latest stage hands on in varyings.
     pub(crate) clip_distances: Option<u32>,
     /// The vectors that the latest stage hands on, by location and component.

@@ -79,7 +79,7 @@ impl Printer<'_> {
 
     fn label(&mut self, body: &Body, inst: Inst<'_>, is_named: bool) -> String {
         let mut text = optional("", &joined(self.bindings(body, body.end_of(inst.id))), " = ");
-        text += &inst.op.name().to_lowercase();
+        text += &inst.op.name().to_ascii_lowercase();
         if is_named {
             text += &format!(" {}", self.christen(inst.value(), '$', Symbol::NONE));
         }
@@ -105,10 +105,12 @@ impl Printer<'_> {
 
     fn terminator(&self, body: &Body, inst: Inst<'_>) -> String {
         let head = match inst.op {
-            _ if names_label(body, inst) => format!("{} {}", inst.op.name().to_lowercase(), self.operand(inst.args[0])),
+            _ if names_label(body, inst) => {
+                format!("{} {}", inst.op.name().to_ascii_lowercase(), self.operand(inst.args[0]))
+            }
             Op::Exit => "yield".into(),
             Op::Return | Op::ReturnValue => "return".into(),
-            op if op.is_jump() => op.name().to_lowercase(),
+            op if op.is_jump() => op.name().to_ascii_lowercase(),
             op => op.name().into(),
         };
         head + &optional(" ", &self.operands(&inst.args[usize::from(inst.op.is_jump())..]), "")

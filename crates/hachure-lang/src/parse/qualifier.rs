@@ -61,7 +61,8 @@ impl Parser<'_> {
             }
             let token = self.advance();
             let text = &self.names[token.name];
-            let Some((key, fixed, needs)) = layout_word(text).or_else(|| layout_word(&text.to_lowercase())) else {
+            let Some((key, fixed, needs)) = layout_word(text).or_else(|| layout_word(&text.to_ascii_lowercase()))
+            else {
                 let help = closest(text, layout_names()).map(|found| format!("did you mean `{found}`?"));
                 error!(self, token.span, "unknown layout qualifier `{text}`").help = help;
                 return Err(Stop);

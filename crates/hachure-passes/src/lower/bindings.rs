@@ -215,8 +215,7 @@ impl Units<'_, '_> {
 
     /// For a whole program: a resource keeps its binding if that is free and under the limit, or takes a free one.
     fn pack(&mut self, limit: u32, choices: &Choices<'_>) {
-        let (taken, starts) =
-            (self.taken.clone(), SmallVec::<[_; 16]>::from_iter(self.wishes.iter().map(|it| it.start)));
+        let (taken, starts) = (self.taken.clone(), Vec::from_iter(self.wishes.iter().map(|it| it.start)));
         if choices.bindings_per_set.is_none() {
             self.grant_at(|it, count| Some(it.binding).filter(|binding| binding.saturating_add(count) <= limit));
         }

@@ -61,6 +61,12 @@ pub(super) fn before_output(
     entry: usize,
     mut emit: impl FnMut(&mut Builder<'_>, &mut Vec<(Value, Value)>) -> Result<()>,
 ) -> Result<()> {
+    before_output_dyn(module, entry, &mut emit)
+}
+
+type Emit<'a> = dyn FnMut(&mut Builder<'_>, &mut Vec<(Value, Value)>) -> Result<()> + 'a;
+
+fn before_output_dyn(module: &mut Module, entry: usize, emit: &mut Emit<'_>) -> Result<()> {
     let (main, is_geometry) =
         (module.entry_points[entry].function, module.entry_points[entry].model == ExecutionModel::Geometry);
     let hands_on =

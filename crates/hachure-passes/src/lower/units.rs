@@ -5,7 +5,7 @@ use hachure_ir::ExecutionModel;
 use std::ops::Range;
 
 /// A kind of resource. OpenGL numbers each apart.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum ResourceKind {
     /// A uniform block.
     UniformBuffer,

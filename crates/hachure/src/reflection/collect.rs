@@ -53,7 +53,7 @@ pub fn reflect(module: &Module, effect: Option<&hachure_lang::sksl::Effect>) -> 
             reflection.specialization_constants.push(constant);
         }
     }
-    let mut seen = std::collections::HashSet::new();
+    let mut seen = rustc_hash::FxHashSet::default();
     let distinct = module.renamed.iter().filter(|&&(from, to)| seen.insert((&module[from], &module[to])));
     reflection.renamed = distinct.map(|&(from, to)| Rename { from: name(from), to: name(to) }).collect();
     reflection.effect = effect.map(|effect| super::Effect::new(effect, &reflection));
