@@ -42,14 +42,17 @@ impl<'a> Printer<'a> {
         stay.map(|stay| Test { label, stay })
     }
 
-    /// Whether a test has `&&` or `||`. NVIDIA's driver 580 can enter a `for` although such a condition is false.
-    fn is_compound(&self, test: Test) -> bool {
+    /// The test for a loop's header. One with `&&` or `||` stays in the body: NVIDIA's driver 580 miscounts its rounds.
+    fn header_test(&self, label: InstId) -> Option<Test> {
+        let test = self.test(self.region(label), label)?;
         let mut condition = self.body.def(self.body.get(test.label).args[0]);
         while let Some(not) = condition.filter(|inst| inst.op == Op::LogicalNot) {
             condition = self.body.def(not.args[0]);
         }
-        let is_inline = |inst: &Inst<'_>| self.plan.is(inst.id, Marks::INLINE);
-        condition.filter(is_inline).is_some_and(|inst| matches!(inst.op, Op::LogicalAnd | Op::LogicalOr | Op::Param))
+        let is_compound = |inst: Inst<'_>| {
+            matches!(inst.op, Op::LogicalAnd | Op::LogicalOr | Op::Param) && self.plan.is(inst.id, Marks::INLINE)
+        };
+        (!condition.is_some_and(is_compound)).then_some(test)
     }
 
     fn stay_condition(&mut self, test: Test) {
@@ -141,7 +144,7 @@ impl<'a> Printer<'a> {
         store.filter(|_| step.is_empty()).into_iter().for_each(|store| self.store(store));
 
         if has_header {
-            let test = self.test(body.clone(), label.id).filter(|&test| step.is_empty() || !self.is_compound(test));
+            let test = self.header_test(label.id);
             self.header_line(label, counter.or(store), test, &step);
             self.then([Task::Close("}")]);
             self.loop_body(body, test);
@@ -152,7 +155,7 @@ impl<'a> Printer<'a> {
         } else if self.plan.is(label.id, Marks::CONTINUED) {
             self.flagged_loop(body, tail);
         } else {
-            let test = self.test(body.clone(), label.id);
+            let test = self.header_test(label.id);
             self.header_line(label, None, test, "");
             self.then([Task::Code(tail), Task::Close("}")]);
             self.loop_body(body, test);

@@ -12,6 +12,7 @@ use hachure_ir::{
     Type, TypeId, ensure,
 };
 use hachure_passes::lower::{interface_block, is_built_in};
+use rustc_hash::FxHashSet;
 use std::borrow::Cow;
 
 fn is_interface(global: &Global) -> bool {
@@ -39,6 +40,7 @@ impl Names {
     /// Names all but the insides of functions.
     pub fn name_module(&mut self, module: &mut Module, functions: &[FuncId]) -> Result<()> {
         separate_blocks(module);
+        rename_hidden_structs(module);
         self.text.clear();
         self.global_scope.clear();
         self.members.clear();
@@ -283,5 +285,32 @@ fn separate_blocks(module: &mut Module) {
             let ty = hachure_passes::lower::with_innermost(module, ty, copy);
             module.retype_global(id, class, ty);
         }
+    }
+}
+
+/// Renames a struct if a member that has its name comes before one that has its type, which NVIDIA cannot parse.
+fn rename_hidden_structs(module: &mut Module) {
+    let mut hidden = Vec::new();
+    let struct_of = |ty| match module.types.get(module.types.innermost(ty)) {
+        Type::Struct(id) => Some(id),
+        _ => None,
+    };
+    for (_, ty) in module.types.iter() {
+        let Type::Struct(id) = ty else { continue };
+        let members = &module.types[id].members;
+        if members.iter().skip(1).all(|member| member.ty.is_numeric()) {
+            continue;
+        }
+        let mut earlier = FxHashSet::default();
+        for member in members {
+            let own = struct_of(member.ty).filter(|&own| !module.types[own].name.is_none());
+            hidden.extend(own.filter(|&own| earlier.contains(&module[module.types[own].name])));
+            earlier.insert(&module[member.name]);
+        }
+    }
+    hachure_ir::sort_by_key(&mut hidden, |id| id.0);
+    hidden.dedup();
+    for id in hidden {
+        module.types[id].name = module.strings.add(&format!("{}_t", &module[module.types[id].name]));
     }
 }

@@ -242,11 +242,21 @@ fn an_unused_image_needs_no_format_and_an_extension_goes_by_its_offered_name() {
 }
 
 #[test]
-fn a_for_loop_has_no_compound_condition() {
+fn a_loops_header_has_no_compound_condition() {
     let source = "layout(std430, binding = 0) buffer B { float v[64]; };
-        void main() { for (int i = 1; v[i] < 9.0 && i < int(v[5]); i++) v[i + 20] = -1.0; }";
+        void main() { for (int i = 1; v[i] < 9.0 && i < int(v[5]); i++) v[i + 20] = -1.0;
+            while (v[2] < 9.0 && v[3] > 0.0) { v[2] += 2.0; v[3] -= 1.0; } }";
     for text in check_same(source) {
-        let headers = Vec::from_iter(text.lines().filter(|line| line.contains("for (")));
-        assert!(headers.len() == 1 && !headers[0].contains("&&"), "{text}");
+        let headers = Vec::from_iter(text.lines().filter(|line| line.contains("for (") || line.contains("while (")));
+        assert!(headers.len() == 2 && !headers.concat().contains("&&"), "{text}");
+    }
+}
+
+#[test]
+fn a_member_does_not_hide_the_type_of_a_later_one() {
+    let source = "struct Light { float power; }; layout(std430, binding = 0) buffer B { float Light; Light a, b; } it;
+        void main() { it.a = it.b; it.Light = 5.0; }";
+    for text in check_same(source) {
+        assert!(text.contains("float Light;") && text.contains("Light_t a;"), "{text}");
     }
 }
