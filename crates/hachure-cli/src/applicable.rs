@@ -9,6 +9,7 @@ use clap::{ArgMatches, Command};
 pub enum Need {
     SpirvInput,
     SourceInput,
+    Rules,
     GlslInput,
     SkslInput,
     SpecializableInput,
@@ -38,7 +39,8 @@ pub enum Need {
 /// Each need, with the options that have it and how to say it. An option that is not here always applies.
 const NEEDS: &[(Need, &str, &str)] = &[
     (Need::SpirvInput, "--entry", "SPIR-V input"),
-    (Need::SourceInput, "--env --lenient", "GLSL or SkSL input"),
+    (Need::SourceInput, "--lenient", "GLSL or SkSL input"),
+    (Need::Rules, "--env", "GLSL or SkSL input, and as `opengl` to SPIR-V that becomes GLSL or ESSL"),
     (Need::GlslInput, "-D -I --draw-buffers --no-clamp-colors", "GLSL input"),
     (Need::SkslInput, "--high-precision --flip-y --lod-bias", "SkSL input"),
     (Need::SpecializableInput, "--spec", "GLSL or SPIR-V input"),

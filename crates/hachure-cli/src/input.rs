@@ -204,6 +204,7 @@ impl Input {
         Some(match need {
             Need::SpirvInput => !is_glsl && !is_sksl,
             Need::SourceInput => is_glsl || is_sksl,
+            Need::Rules => is_glsl || is_sksl || is_text && options.environment == Some(Environment::OpenGl),
             Need::GlslInput => is_glsl,
             Need::SkslInput => is_sksl,
             Need::SpecializableInput => !is_sksl,

@@ -129,7 +129,7 @@ fn an_option_that_cannot_apply_is_wrong_usage() {
         ("compile a.vert -o new.glsl", "--clip-distances 1, --glsl-version 300"),
         ("compile a.vert -o new.ir", "--strip-names, --remap 0=1, --invert-y"),
         ("compile a.vert -o - --to spv", "--depfile new.d"),
-        ("compile frag.spv -o new.essl", "-D A, -I ., --env opengl, --lenient, --uniform-block 0:1, --invert-y"),
+        ("compile frag.spv -o new.essl", "-D A, -I ., --env vulkan1.2, --lenient, --uniform-block 0:1, --invert-y"),
         ("compile frag.spv vert.spv -o new/ --to spv", "-D A"),
         ("compile e.sksl -o new.spv", "-D A, --spec 0=1, --entry main, --invert-y"),
         ("compile e.sksl --kind frag -o new.spv", "--as-compute"),

@@ -9,7 +9,8 @@ use crate::control::Task;
 use crate::expression::Prec;
 use crate::plan::{Marks, gives_pair};
 use crate::printer::Printer;
-use hachure_ir::{Inst, InstId, Op};
+use hachure_ir::{Inst, InstId, Op, TypeId, Value};
+use hachure_passes::lower::trace;
 use std::ops::Range;
 
 /// An `If` of which one arm only breaks out of the loop.
@@ -42,7 +43,8 @@ impl<'a> Printer<'a> {
         stay.map(|stay| Test { label, stay })
     }
 
-    /// The test for a loop's header. One with `&&` or `||` stays in the body: NVIDIA's driver 580 miscounts its rounds.
+    /// The test for a loop's header. NVIDIA's driver 580 miscounts the rounds if that has `&&`, `||` or a variable lane,
+    /// so such a test stays in the body.
     fn header_test(&self, label: InstId) -> Option<Test> {
         let test = self.test(self.region(label), label)?;
         let mut condition = self.body.def(self.body.get(test.label).args[0]);
@@ -52,7 +54,25 @@ impl<'a> Printer<'a> {
         let is_compound = |inst: Inst<'_>| {
             matches!(inst.op, Op::LogicalAnd | Op::LogicalOr | Op::Param) && self.plan.is(inst.id, Marks::INLINE)
         };
-        (!condition.is_some_and(is_compound)).then_some(test)
+        (!condition.is_some_and(|inst| is_compound(inst) || self.has_variable_lane(inst.value()))).then_some(test)
+    }
+
+    /// Whether the text of a value picks from a vector by a variable index.
+    fn has_variable_lane(&self, value: Value) -> bool {
+        let Some(inst) = self.body.def(value).filter(|inst| self.plan.is(inst.id, Marks::INLINE)) else { return false };
+        let is_lane = match inst.op {
+            Op::VectorExtractDynamic => true,
+            Op::Load => {
+                let (root, path) = trace(self.body, inst.args[0]);
+                let whole = self.module.types.as_pointer(self.module.type_of(self.body, root)).map(|(_, ty)| ty);
+                let part = |ty, index: Value| self.module.types.part(ty, self.module.consts.as_u32(index).unwrap_or(0));
+                let parent = |outer: &[Value]| whole.and_then(|whole| outer.iter().copied().try_fold(whole, part));
+                path.split_last()
+                    .is_some_and(|(last, outer)| !last.is_const() && parent(outer).is_some_and(TypeId::is_vector))
+            }
+            _ => false,
+        };
+        is_lane || inst.args.iter().any(|&arg| self.has_variable_lane(arg))
     }
 
     fn stay_condition(&mut self, test: Test) {

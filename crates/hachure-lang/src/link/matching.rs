@@ -48,7 +48,12 @@ fn describe(module: &Module, ty: TypeId, detail: Detail, text: &mut String) {
         }
         Type::Numeric => *text += &ty.glsl_name(),
         _ => match module.types.as_image(ty) {
-            Some(image) => *text += &image.glsl_name(if image.storage { "image" } else { "sampler" }),
+            Some(image) => {
+                *text += &image.glsl_name(if image.storage { "image" } else { "sampler" });
+                if detail == Detail::Declaration {
+                    _ = write!(text, " {} {}", image.depth, image.format.0);
+                }
+            }
             None => text.push_str("sampler"),
         },
     }
@@ -83,32 +88,36 @@ pub fn check_varyings(stages: &[Module]) -> Result<(), StageError> {
     (1..stages.len()).try_for_each(|stage| check_inputs(stages, stage).map_err(|error| (stage, error)))
 }
 
-/// Gives each end of a block of varyings the locations that only the other end's members declare.
-pub fn share_member_locations(stages: &mut [Module]) {
+/// Gives each end of a varying the locations that only the other end, or its members, declare.
+pub fn share_locations(stages: &mut [Module]) {
     for stage in 1..stages.len() {
         if Pairs::find(stages, stage).is_some() {
             continue;
         }
         for (input, output) in pairs(stages, stage).into_iter().filter_map(|(input, output)| Some((input, output?))) {
             let [.., before, module] = &mut stages[..=stage] else { unreachable!("a stage before") };
-            copy_member_locations((before, output), (module, input));
-            copy_member_locations((module, input), (before, output));
+            copy_locations((before, output), (module, input));
+            copy_locations((module, input), (before, output));
         }
     }
 }
 
-fn copy_member_locations((source, from): (&Module, GlobalId), (module, to): (&mut Module, GlobalId)) {
+fn copy_locations((source, from): (&Module, GlobalId), (module, to): (&mut Module, GlobalId)) {
     let is_placed = |module: &Module, id| has_on_members(module, &module[id], Decoration::Location);
-    if is_placed(source, from)
-        && !is_placed(module, to)
-        && !module[to].decorations.has(Decoration::Location)
-        && let Some(block) = source.types.as_struct(source.types.innermost(source[from].ty))
+    if is_placed(module, to) || module[to].decorations.has(Decoration::Location) {
+        return;
+    }
+    let copy = |from: &Decorations, to: &mut Decorations| {
+        for kind in [Decoration::Location, Decoration::Component] {
+            from.get(kind).inspect(|&at| to.set(kind, at));
+        }
+    };
+    copy(&source[from].decorations, &mut module[to].decorations);
+    if let Some(block) = source.types.as_struct(source.types.innermost(source[from].ty))
         && let Type::Struct(id) = module.types.get(module.types.innermost(module[to].ty))
     {
         for (from, to) in block.members.iter().zip(&mut module.types[id].members) {
-            for kind in [Decoration::Location, Decoration::Component] {
-                from.decorations.get(kind).inspect(|&at| to.decorations.set(kind, at));
-            }
+            copy(&from.decorations, &mut to.decorations);
         }
     }
 }
@@ -254,7 +263,7 @@ pub fn separate_names(stages: &mut [Module]) -> Result<(), StageError> {
         let is_named =
             |(_, each): &(GlobalId, &Global)| each.class == StorageClass::PushConstant && !each.name.is_none();
         let Some((id, &Global { name, ty, .. })) = module.globals().find(is_named) else { continue };
-        let text = [&module[module.types.as_struct(ty).map_or(name, |it| it.name)], &type_text(module, ty)].concat();
+        let text = text_of(module, ty, Detail::Declaration);
         if *seen.entry(module[name].to_owned()).or_insert_with(|| text.clone()) != text {
             module[id].name = module.strings.add(&format!("{}_stage{stage}", &module[name]));
             module.renamed.push((name, module[id].name));

@@ -10,8 +10,7 @@ use hachure_ir::{
 };
 pub(crate) use matching::type_text;
 pub use matching::{
-    add_missing_outputs, check_varyings, separate_names, share_interpolation, share_member_locations,
-    share_tessellation_modes,
+    add_missing_outputs, check_varyings, separate_names, share_interpolation, share_locations, share_tessellation_modes,
 };
 pub use resources::{name_loose_blocks, share_resources};
 use rustc_hash::FxHashMap;

@@ -3,7 +3,7 @@
 use super::matching::declaration_text;
 use super::{StageError, link_key, link_name, space_of, type_text};
 use crate::LooseUniforms;
-use hachure_ir::{Decoration, Environment, Error, Global, GlobalId, Module, Type};
+use hachure_ir::{Decoration, Environment, Error, Global, GlobalId, Module, StorageClass, Type};
 use rustc_hash::FxHashMap;
 
 const PLACES: [(Decoration, &str); 3] =
@@ -47,6 +47,34 @@ struct Agreed {
     places: [Option<u32>; 3],
 }
 
+/// The names in the scope of the whole program, each with a text that tells what it stands for.
+#[derive(Default)]
+struct Scope(FxHashMap<String, String>);
+
+impl Scope {
+    /// Enters the names of a uniform, or of the members of a block without an instance name. Tells whether one of them
+    /// stands for something else.
+    fn claim(&mut self, module: &Module, global: &Global, resource: usize) -> bool {
+        let mut clashes = false;
+        let mut enter = |name: &str, meaning: String| {
+            clashes |= !name.is_empty() && *self.0.entry(name.to_owned()).or_insert(meaning.clone()) != meaning;
+        };
+        match module.types.as_struct(global.ty).filter(|_| global.name.is_none()) {
+            // Push constants become loose uniforms, so stages may share some and not others.
+            Some(block) if global.class == StorageClass::PushConstant => {
+                for member in &block.members {
+                    let offset = member.decorations.get(Decoration::Offset).unwrap_or(0);
+                    enter(&module[member.name], format!("{} at {offset}", type_text(module, member.ty)));
+                }
+            }
+            Some(block) => block.members.iter().for_each(|member| enter(&module[member.name], resource.to_string())),
+            None if matches!(global.class, StorageClass::Uniform | StorageClass::StorageBuffer) => {}
+            None => enter(&module[global.name], resource.to_string()),
+        }
+        clashes
+    }
+}
+
 /// Checks that namesakes have one type, and gives each the set, the binding and the location that any of them declares.
 ///
 /// Vulkan goes by numbers alone, so there namesakes that say where they are bound may differ, and so may the blocks of
@@ -57,7 +85,7 @@ pub fn share_resources(
     links_by_name: bool,
 ) -> Result<(), StageError> {
     let (mut agreed, mut uses, mut renamed) = (Vec::<Agreed>::new(), Vec::new(), Vec::new());
-    let (mut by_key, mut bare_members) = (FxHashMap::default(), FxHashMap::default());
+    let (mut by_key, mut scope) = (FxHashMap::default(), Scope::default());
     for (stage, module) in stages.iter().enumerate() {
         let is_vulkan = module.environment == Environment::Vulkan;
         for (id, global) in module.globals().filter(|(_, global)| space_of(module, global).is_some()) {
@@ -75,12 +103,7 @@ pub fn share_resources(
             let first = &mut agreed[index];
             let (are_bound, is_loose) = (own[1].and(first.places[1]).is_some(), loose.get(stage) == Some(&Some(id)));
             let is_apart = is_vulkan && are_bound && own[..2] != first.places[..2];
-            // The members of a block without an instance name stand in the scope of the whole program.
-            let members = module.types.as_struct(global.ty).filter(|_| global.name.is_none());
-            let names = members.into_iter().flat_map(|block| &block.members).map(|member| &module[member.name]);
-            let mut is_hidden =
-                |name: &str| !name.is_empty() && *bare_members.entry(name.to_owned()).or_insert(index) != index;
-            let clashes = names.filter(|name| is_hidden(name)).count() > 0;
+            let clashes = scope.claim(module, global, index);
             if is_vulkan && links_by_name && (is_apart || clashes || declaration != first.declaration) {
                 renamed.push((stage, id));
             }
@@ -99,6 +122,8 @@ pub fn share_resources(
             }
             uses.push((stage, id, index));
         }
+        let push_constants = module.globals().filter(|(_, it)| links_by_name && it.class == StorageClass::PushConstant);
+        renamed.extend(push_constants.filter(|(_, it)| scope.claim(module, it, usize::MAX)).map(|(id, _)| (stage, id)));
     }
     for (stage, id, index) in uses {
         for ((decoration, _), place) in PLACES.into_iter().zip(agreed[index].places) {

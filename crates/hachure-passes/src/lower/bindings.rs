@@ -20,7 +20,7 @@ pub struct Remap {
     pub to: (u32, u32),
 }
 
-/// What is one resource in every stage: its kind, its set and its binding, and the name of a combined sampler.
+/// What is one resource in every stage: its kind, its set and its binding, and what tells its samplers apart.
 pub(crate) type Descriptor = (Kind, u32, u32, String);
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -37,8 +37,14 @@ struct Resource {
 
 impl Resource {
     fn descriptor(&self, module: &Module) -> Descriptor {
-        let name = if self.is_combined { &module[module[self.id].name] } else { "" };
-        (self.kind, self.set, self.binding, name.to_owned())
+        let global = &module[self.id];
+        let name = if self.is_combined { &module[global.name] } else { "" };
+        let sampler = global.note.as_ref().and_then(|note| note.sampler).map(|id| &module[id].decorations);
+        let [set, binding] = [Decoration::DescriptorSet, Decoration::Binding]
+            .map(|kind| sampler.and_then(|it| it.get(kind)).unwrap_or(0));
+        // A unit cannot serve a shadow sampler and a plain one.
+        let is_shadow = module.types.as_image(module.types.innermost(global.ty)).is_some_and(|image| image.depth == 1);
+        (self.kind, self.set, self.binding, format!("{name} {set} {binding} {is_shadow}"))
     }
 }
 
@@ -80,6 +86,7 @@ pub fn flatten_sets(
     if is_opengl && !has_choices && resources.iter().all(|it| !it.is_combined) {
         return Ok(());
     }
+    let is_whole = linkage.is_some() || is_opengl || stage(module) == ExecutionModel::GLCompute;
     sort_by_key(&mut resources, |&each| each);
     let are_aliases = |one: &Resource, other: &Resource| {
         (one.kind, one.set, one.binding) == (other.kind, other.set, other.binding) && !other.is_combined
@@ -88,8 +95,8 @@ pub fn flatten_sets(
         let wish = |group| Wish { group, start: None, is_pooled: false };
         let wishes = same_kind.chunk_by(are_aliases).map(wish).collect();
         let mut units = Units { module, kind: same_kind[0].kind, wishes, taken: Taken::default() };
-        units.take_chosen(choices, linkage.as_deref())?;
-        if linkage.is_some() || is_opengl || stage(module) == ExecutionModel::GLCompute {
+        units.take_chosen(choices, linkage.as_deref(), is_whole)?;
+        if is_whole {
             units.pack(if is_opengl { MAX_UNITS } else { units.limit(target, choices) }, choices);
         } else {
             units.share(target, choices)?;
@@ -103,7 +110,7 @@ pub fn flatten_sets(
             }
             for resource in wish.group {
                 // The fragment stage would give the same resource a unit from its own pool.
-                if wish.is_pooled && stage(module) == ExecutionModel::Vertex && target.has(Feature::Bindings) {
+                if wish.is_pooled && stage(module) != ExecutionModel::Fragment && target.has(Feature::Bindings) {
                     module.note(resource.id).is_named_by_stage = true;
                 }
                 if resource.binding != start {
@@ -186,7 +193,7 @@ impl Units<'_, '_> {
     }
 
     /// Settles what earlier stages or the host have decided.
-    fn take_chosen(&mut self, choices: &Choices<'_>, linkage: Option<&Linkage>) -> Result<()> {
+    fn take_chosen(&mut self, choices: &Choices<'_>, linkage: Option<&Linkage>, is_whole: bool) -> Result<()> {
         let (module, earlier) = (self.module, linkage.map(|linkage| &linkage.bindings));
         let same_kind = earlier.into_iter().flatten().filter(|((kind, ..), _)| *kind == self.kind);
         same_kind.for_each(|(_, &(start, end))| self.taken.add(start, end));
@@ -202,10 +209,17 @@ impl Units<'_, '_> {
             let (name, unit) = (host_name(module, it.id).unwrap_or_default(), remapped(it).map_or(0, |it| it.to.1));
             bail!(module[it.id].span, "binding {unit}, chosen for `{name}`, is taken");
         }
-        if linkage.is_some() {
-            // A later stage may have what the host chose these for.
-            let units = choices.remaps.iter().map(|remap| remap.to.1).chain(choices.units.iter().map(|it| it.1));
-            units.for_each(|unit| self.taken.add(unit, unit.saturating_add(1)));
+        if linkage.is_some() || !is_whole {
+            // Another stage may have what the host chose these for.
+            let lacks = |test: &dyn Fn(&Resource) -> bool| {
+                linkage.is_some()
+                    || !module.globals().filter_map(|(id, it)| resource(module, id, it)).any(|it| test(&it))
+            };
+            let remaps = choices.remaps.iter().filter(|remap| lacks(&|it| remap.from == (it.set, it.binding)));
+            let named = choices.units.iter().filter(|(name, _)| lacks(&|it| host_name(module, it.id) == Some(name)));
+            for unit in remaps.map(|remap| remap.to.1).chain(named.map(|it| it.1)) {
+                self.taken.add(unit, unit.saturating_add(1));
+            }
         }
         if let Some(stride) = choices.bindings_per_set {
             self.grant_at(|it, _| Some(it.set.saturating_mul(stride).saturating_add(it.binding)));

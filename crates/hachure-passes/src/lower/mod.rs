@@ -104,7 +104,7 @@ pub fn lower_for_gl(
     run!(parameters::inline_references, ops);
     run!(parameters::inline_external_textures, target);
     run!(ordering::lift_control_barriers, ops);
-    run!(ordering::qualify_resources, ops);
+    run!(ordering::qualify_resources, target, ops, linkage.as_deref());
     run!(ordering::fence_atomics, ops);
     run!(initializers::move_initializers, target);
     run!(shared_uniforms::raise_precision, target, choices);
@@ -119,6 +119,8 @@ pub fn lower_for_gl(
     run!(nvidia::store_columns);
     run!(nvidia::load_whole_vectors);
     run!(nvidia::reread_after_atomics, ops);
+    run!(nvidia::sign_bit_numbers, ops);
+    run!(nvidia::fold_constant_members);
     run!(nvidia::clamp_tested_indices);
     run!(clip::clip_by_discard, target, choices, ops, linkage.as_deref_mut());
     run!(demote::defer_discards, target, ops);

@@ -3,10 +3,11 @@
 //! Each fault was seen on driver 580, in OpenGL ES. The text is the same for every driver, as none of this costs much.
 
 use super::copies::part_of;
-use super::edit::{emit_like, rewrite_dyn, rewrite_where};
-use super::query::{OpSet, trace};
+use super::edit::{emit_like, rewrite_all, rewrite_dyn, rewrite_where};
+use super::query::{OpSet, stage, trace};
 use hachure_ir::{
-    Args, Body, Builder, Decoration, Flags, FuncId, Inst, Module, Op, Result, StorageClass, TypeId, Value,
+    Args, Body, Builder, Const, Decoration, ExecutionModel, Flags, FuncId, Inst, Module, Op, Result, StorageClass,
+    TypeId, Value,
 };
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
@@ -93,11 +94,12 @@ pub fn load_whole_vectors(module: &mut Module) -> Result<()> {
     })
 }
 
-/// Makes a buffer `volatile` if one of its members is both changed by an atomic and read without one.
+/// Makes a compute shader's buffer `volatile` if one of its members is both changed by an atomic and read without one.
 ///
-/// The driver can otherwise read the member as it was before the atomic, even past a barrier.
+/// The driver can otherwise read the member as it was before the atomic, even past a barrier. Other stages must declare
+/// a buffer as their neighbours do.
 pub fn reread_after_atomics(module: &mut Module, ops: &OpSet) -> Result<()> {
-    if !ops.any(Op::is_atomic) {
+    if !ops.any(Op::is_atomic) || stage(module) != ExecutionModel::GLCompute {
         return Ok(());
     }
     let members = |is_wanted: fn(Op) -> bool| {
@@ -115,6 +117,51 @@ pub fn reread_after_atomics(module: &mut Module, ops: &OpSet) -> Result<()> {
     let (changed, read) = (members(Op::is_atomic), members(|op| op == Op::Load));
     changed.intersection(&read).for_each(|&(id, _)| module[id].decorations.add(Decoration::Volatile));
     Ok(())
+}
+
+/// Spells `findMSB` of an unsigned number with a `max`, if the shader has a signed minimum, maximum or clamp.
+///
+/// The driver takes its result for unsigned, and so picks the unsigned one of those.
+pub fn sign_bit_numbers(module: &mut Module, ops: &OpSet) -> Result<()> {
+    if !ops.has(Op::FindUMsb) || !ops.any(|op| matches!(op, Op::SMin | Op::SMax | Op::SClamp)) {
+        return Ok(());
+    }
+    rewrite_all(module, |b, inst| {
+        Ok((inst.op == Op::FindUMsb && inst.ty.is_signed()).then(|| {
+            let (least, found) = (b.number(inst.ty, -1.0), emit_like(b, inst, inst.args));
+            b.binary(Op::SMax, least, found)
+        }))
+    })
+}
+
+/// Replaces a read of a constant struct's member by its value. The driver can lose it in an array's constructor.
+pub fn fold_constant_members(module: &mut Module) -> Result<()> {
+    if !module.consts.values().any(|value| module.types.as_struct(module.consts.type_of(value)).is_some()) {
+        return Ok(());
+    }
+    let test = |module: &Module, body: &Body, inst: Inst<'_>| constant_member(module, body, inst).is_some();
+    rewrite_where(module, test, |b, inst| Ok(constant_member(b.module, b.body(), inst)))
+}
+
+/// The number, vector or matrix that an instruction takes out of a constant or a table, if a struct lies on the way.
+fn constant_member(module: &Module, body: &Body, inst: Inst<'_>) -> Option<Value> {
+    let (mut value, path) = match inst.op {
+        Op::CompositeExtract if inst.args[0].is_const() => (inst.args[0], Args::from_slice(&inst.args[1..])),
+        Op::Load => {
+            let table = &module[body.root(inst.args[0]).as_global()?];
+            let is_table = table.class == StorageClass::Private && table.decorations.has(Decoration::NonWritable);
+            (table.init.filter(|_| is_table)?, trace(body, inst.args[0]).1)
+        }
+        _ => return None,
+    };
+    let mut has_struct = false;
+    for index in path {
+        let Const::Composite(parts) = module.consts.get(value)? else { return None };
+        has_struct |= module.types.as_struct(module.consts.type_of(value)).is_some();
+        let index = index.as_literal().or_else(|| module.consts.as_u32(index))?;
+        value = *parts.get(index as usize)?;
+    }
+    (has_struct && inst.ty.is_numeric()).then_some(value)
 }
 
 /// Clamps an index into a local array, a table or a value, where the code tests that index against a constant.

@@ -3,10 +3,13 @@
 use super::edit::rewrite_where;
 use super::parameters::inline_handles;
 use super::query::{OpSet, stage};
+use super::{Feature, Target};
+use crate::Linkage;
 use crate::images::origin;
 use hachure_ir::grammar::semantics;
 use hachure_ir::{
-    Body, Decoration, ExecutionModel, Inst, Module, Op, Result, Sharing, Span, StorageClass, Type, TypeId, bail,
+    Body, Decoration, Environment, ExecutionModel, Inst, Module, Op, Result, Sharing, Span, StorageClass, Type, TypeId,
+    bail,
 };
 
 const ACQUIRES: u32 = semantics::ACQUIRE | semantics::ACQUIRE_RELEASE | semantics::SEQUENTIALLY_CONSISTENT;
@@ -14,7 +17,12 @@ const RELEASES: u32 = semantics::RELEASE | semantics::ACQUIRE_RELEASE | semantic
 
 /// Makes a buffer or image `coherent` or `volatile` if an access to it is, as under Vulkan's memory model, and both
 /// readable and writable if it is loaded or stored atomically, which GLSL does by adding zero and by exchanging.
-pub fn qualify_resources(module: &mut Module, ops: &OpSet) -> Result<()> {
+pub fn qualify_resources(
+    module: &mut Module,
+    target: Target<'_>,
+    ops: &OpSet,
+    linkage: Option<&Linkage>,
+) -> Result<()> {
     if !module.vulkan_memory_model && !ops.has(Op::AtomicLoad) && !ops.has(Op::AtomicStore) {
         return Ok(());
     }
@@ -39,6 +47,15 @@ pub fn qualify_resources(module: &mut Module, ops: &OpSet) -> Result<()> {
     for (id, sharing, is_atomic) in needs {
         if module[id].class != StorageClass::UniformConstant && !module.is_storage_buffer(&module[id]) {
             continue;
+        }
+        // The other stages need not access it so, and OpenGL wants namesakes declared alike.
+        if (is_atomic || module.vulkan_memory_model && sharing != Sharing::Plain)
+            && linkage.is_some_and(|linkage| linkage.stages.len() > 1)
+            && module.environment == Environment::Vulkan
+            && module[id].decorations.has(Decoration::Binding)
+            && target.has(Feature::Bindings)
+        {
+            module.note(id).is_named_by_stage = true;
         }
         match sharing {
             Sharing::Coherent if module.vulkan_memory_model => module[id].decorations.add(Decoration::Coherent),

@@ -152,6 +152,10 @@ impl Combined {
         module.entry_points[0].interface.push(id);
         if !was_combined || !is_first {
             module.note(id).sampler = pair.sampler.as_ref().map(|(sampler, _)| *sampler);
+            let sampler_note = pair.sampler.as_ref().and_then(|(sampler, _)| module[*sampler].note.as_ref());
+            if sampler_note.is_some_and(|note| note.is_named_by_stage) {
+                module.note(id).is_named_by_stage = true;
+            }
             let indices = pair.sampler.iter().flat_map(|(_, indices)| indices);
             module.note(id).sampler_element = indices.filter_map(|&index| module.consts.as_u32(index)).collect();
             report(module, id, if was_combined { Lowering::SecondSampler } else { Lowering::CombinedSampler });

@@ -7,21 +7,38 @@ use super::edit::{emit_like, rewrite_where};
 use super::query::{globals_where, stage};
 use super::{Choices, Feature, Target};
 use crate::Linkage;
-use hachure_ir::{Body, Decoration, Environment, ExecutionModel, Flags, Inst, Module, Op, Result, StorageClass, Type};
+use hachure_ir::{
+    Body, Decoration, Environment, ExecutionModel, Flags, Global, Inst, Module, Op, Result, StorageClass, Type,
+};
 use rustc_hash::FxHashSet;
 
 fn is_shared(class: StorageClass) -> bool {
     class.is_buffer() || matches!(class, StorageClass::PushConstant | StorageClass::UniformConstant)
 }
 
-/// Gives the blocks of a vertex stage that stands alone names of their own, where the host needs no name to bind them.
+/// Whether a module cannot be OpenGL's, whose host would bind by name. Its geometry and tessellation stages never say so.
+fn is_surely_vulkans(module: &Module) -> bool {
+    let is_vulkans = |it: &Global| {
+        it.class == StorageClass::PushConstant
+            || it.decorations.get(Decoration::DescriptorSet).is_some_and(|set| set > 0)
+    };
+    module.version.0 > 0 || module.globals().any(|(_, global)| is_vulkans(global))
+}
+
+/// Gives the blocks of a stage before the rasterizer that stands alone names of their own, where the host needs no name
+/// to bind them.
 pub fn name_blocks_apart(
     module: &mut Module,
     target: Target<'_>,
     choices: &Choices<'_>,
     linkage: Option<&Linkage>,
 ) -> Result<()> {
-    let is_alone = linkage.is_none() && stage(module) == ExecutionModel::Vertex;
+    let is_alone = linkage.is_none()
+        && match stage(module) {
+            ExecutionModel::Vertex => true,
+            ExecutionModel::Fragment | ExecutionModel::GLCompute => false,
+            _ => is_surely_vulkans(module),
+        };
     if is_alone && choices.links_by_number && module.environment == Environment::Vulkan && target.has(Feature::Bindings)
     {
         for id in globals_where(module, |it| it.class.is_buffer() && it.decorations.has(Decoration::Binding)) {

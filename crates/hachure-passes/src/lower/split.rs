@@ -34,16 +34,19 @@ fn forbids_arrays(module: &Module, target: Target<'_>, global: &Global) -> bool 
 ///
 /// ES needs that for arrays of arrays, for the arrays that it forbids, and in 3.00 for blocks. Structs are split too,
 /// since ES neither nests them nor interpolates their members at a sample. Where the input matches by location, any
-/// target needs it for blocks and structs, whose names OpenGL would compare.
+/// target needs it for blocks, structs and arrays of arrays, whose names and shapes OpenGL would compare.
 pub fn split_varyings(
     module: &mut Module,
     target: Target<'_>,
     choices: &Choices<'_>,
     linkage: Option<&Linkage>,
 ) -> Result<()> {
-    let has_names_that_differ = |global: &Global| {
-        let has_members = module.types.as_struct(module.types.innermost(global.ty)).is_some();
-        choices.links_by_number && has_members && has_location(module, global)
+    let is_matched_by_location =
+        |global: &Global| choices.links_by_number && has_location(module, global) && !is_attribute(module, global);
+    // The other end may group the same numbers in another way.
+    let may_differ = |global: &Global| {
+        let ty = own_type(module, global);
+        is_matched_by_location(global) && !ty.is_numeric() && !is_array_of_numbers(module, ty) && can_split(module, ty)
     };
     let is_illegal = |global: &Global| match module.types.get(own_type(module, global)) {
         _ if interface_block(module, global).is_some() => {
@@ -54,15 +57,13 @@ pub fn split_varyings(
         ty => matches!(ty, Type::Struct(_)),
     };
     let split = globals_where(module, |it| {
-        !it.ty.is_numeric() && is_varying(module, it) && (target.es && is_illegal(it) || has_names_that_differ(it))
+        !it.ty.is_numeric() && is_varying(module, it) && (target.es && is_illegal(it) || may_differ(it))
     });
     if split.is_empty() {
         return Ok(());
     }
-    // The other end may declare a block's array as a variable of its own, which stays whole.
-    let keeps_arrays = |it: &Global| {
-        has_names_that_differ(it) && interface_block(module, it).is_some() && !forbids_arrays(module, target, it)
-    };
+    // The other end may declare an inner array as a variable of its own, which stays whole.
+    let keeps_arrays = |it: &Global| is_matched_by_location(it) && !forbids_arrays(module, target, it);
     let plans =
         Vec::from_iter(split.iter().map(|&id| (id, has_vertices(module, &module[id]), keeps_arrays(&module[id]))));
     let (mut leaves, mut rules) = (Leaves::default(), Vec::new());
@@ -153,6 +154,17 @@ fn add_leaves(
         }
     }
     Ok(())
+}
+
+/// Whether no length can be specialized, but for those of arrays of numbers.
+fn can_split(module: &Module, ty: TypeId) -> bool {
+    match module.types.get(ty) {
+        Type::Array { element, .. } => {
+            element.is_numeric() || module.part_count(ty).is_some() && can_split(module, element)
+        }
+        Type::Struct(id) => module.types[id].members.iter().all(|member| can_split(module, member.ty)),
+        _ => true,
+    }
 }
 
 pub(super) fn is_array_of_numbers(module: &Module, ty: TypeId) -> bool {

@@ -47,7 +47,7 @@ impl Fronts {
         module: &mut Module,
     ) -> Result<(Vec<Diagnostic>, Option<Effect>), Error> {
         let (found, checked) = match source.language {
-            Language::Spirv => (Default::default(), spirv::read(&mut self.spirv, source, module)),
+            Language::Spirv => (Default::default(), spirv::read(&mut self.spirv, source, options, module)),
             Language::Sksl => (sksl::read(&mut self.text, source, options, module)?, self.bulk.check(module)),
             Language::Glsl => ((glsl::read(&mut self.text, source, options, module)?, None), self.bulk.check(module)),
             Language::Ir => (Default::default(), ir::read(source, module, &mut self.bulk)),

@@ -1,7 +1,7 @@
-//! Places in SPIR-V input.
+//! SPIR-V input, and places in it.
 
-use crate::{Diagnostic, Error, Position, Severity, Source};
-use hachure_ir::{Module, Result, Span};
+use crate::{Diagnostic, Environment, Error, Options, Position, Severity, Source, Target};
+use hachure_ir::{Decoration, ExecutionModel, Module, Result, Span};
 use hachure_spirv::Reader;
 
 pub fn locate(diagnostic: &mut Diagnostic, span: Span, module: &Module) {
@@ -22,8 +22,23 @@ pub fn refusal(source: &Source<'_>, error: &hachure_ir::Error, module: &Module) 
     Error { diagnostics: vec![diagnostic] }
 }
 
-pub fn read(reader: &mut Reader, source: &Source<'_>, module: &mut Module) -> Result<()> {
+/// Whether a module that suits both APIs is meant for OpenGL: the host says so, or it has bindings but no sets.
+/// A fragment stage always shows by its origin which one it is for.
+fn is_meant_for_opengl(module: &Module, options: &Options) -> bool {
+    let numbers = |kind| module.globals().filter_map(move |(_, global)| global.decorations.get(kind));
+    let is_meant = match numbers(Decoration::DescriptorSet).max() {
+        None if numbers(Decoration::Binding).next().is_some() => true,
+        None | Some(0) => options.environment == Some(Environment::OpenGl),
+        Some(_) => false,
+    };
+    is_meant && module.entry_points.iter().all(|entry| entry.model != ExecutionModel::Fragment)
+}
+
+pub fn read(reader: &mut Reader, source: &Source<'_>, options: &Options, module: &mut Module) -> Result<()> {
     reader.read(source.bytes, module)?;
+    if matches!(options.target, Target::Essl | Target::Glsl) && is_meant_for_opengl(module, options) {
+        module.environment = hachure_ir::Environment::OpenGl;
+    }
     if reader.needs_promotion() {
         hachure_passes::promote(module);
         hachure_passes::remove_dead_code(module);

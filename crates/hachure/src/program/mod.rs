@@ -111,7 +111,7 @@ impl Compiler {
 fn connect(modules: &mut [Module], loose: &[Option<GlobalId>], options: &Options) -> Result<(), link::StageError> {
     link::name_loose_blocks(modules, loose);
     link::check_varyings(modules)?;
-    link::share_member_locations(modules);
+    link::share_locations(modules);
     link::share_resources(modules, loose, !glsl::needs_slots(options))?;
     if glsl::needs_slots(options) {
         link::assign_slots(modules);

@@ -64,7 +64,7 @@ fn nested_varyings_are_split_alike_in_every_stage() {
     let program = Desktop::new(&[("vert", &vertex), ("geom", &geometry), ("frag", fragment)]);
     let (_, reflection) =
         program.check(|it| it.gl.version = Some(320), |_, program, _| draw(program.uniform("row", &[1.0])));
-    assert_has(&reflection, &["parts_1_weights_0", "split-varying", "no-point-size"]);
+    assert_has(&reflection, &["parts_1_weights", "split-varying", "no-point-size"]);
 }
 
 #[test]

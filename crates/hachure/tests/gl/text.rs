@@ -82,7 +82,7 @@ fn split_inputs_are_interpolated_outside_any_condition() {
         void main() { colour = interpolateAtSample(grid[row][1], 0); }",
     );
     let text = compile(&spirv, Target::Essl, |_| {});
-    assert_has(&text, &["= interpolateAtSample(grid_0_1, 0);", "= interpolateAtSample(grid_1_1, 0);"]);
+    assert_has(&text, &["= interpolateAtSample(grid_0[1], 0);", "= interpolateAtSample(grid_1[1], 0);"]);
 }
 
 #[test]

@@ -174,3 +174,58 @@ fn a_part_whose_name_is_taken_is_refused_alone_and_renamed_when_linked() {
     assert_has(&try_compile(("vert", vertex), &essl()).unwrap_err(), &["`p_at`", "link the stages"]);
     assert_eq!(Stages::linked(&[("vert", vertex), ("frag", &fragment)], &essl()).pixel(), [1.0; 4]);
 }
+
+#[test]
+fn the_ends_of_a_varying_may_group_it_differently() {
+    let s = "layout(constant_id = 0) const int N = 2; struct S { float a; float b[2]; }; struct T { float b[N]; };";
+    let cases = [
+        ("out S s;", "s.b[1]", "in B { S s; };", "s.b[1]"),
+        ("out B { float b[2][2]; };", "b[1][0]", "in float b[2][2];", "b[1][0]"),
+        ("out T t;", "t.b[1]", "in T t;", "t.b[1]"),
+    ];
+    for (output, target, input, source) in cases {
+        let vertex =
+            format!("{s} layout(location = 0) {output} void main() {{ gl_Position = COVER; {target} = 3.0; }}");
+        let fragment = format!("{s} layout(location = 0) {input} {OUT} void main() {{ o = vec4({source}); }}");
+        let stages = [("vert", &vertex[..]), ("frag", &fragment)];
+        assert_eq!(Stages::apart(&stages, &vulkan_to_essl()).pixel(), [3.0; 4]);
+        let desktop = Stages::apart(&stages, &with(vulkan_to_essl(), |it| it.target = Target::Glsl));
+        assert_eq!(pixel(&desktop.program(&Gl::new(Api::Core))), [3.0; 4]);
+    }
+}
+
+#[test]
+fn a_geometry_stage_has_names_of_its_own() {
+    let shared = "layout(binding = 14) uniform P { vec4 a; } p; layout(binding = 0) uniform sampler2D s[2];";
+    let sum = "p.a + textureLod(s[1], vec2(0), 0) + q.v";
+    let geometry = format!(
+        "layout(points) in; layout(points, max_vertices = 1) out; {shared} layout(binding = 1) uniform Q {{ vec4 v; }} q;
+        void main() {{ gl_Position = {sum}; EmitVertex(); }}"
+    );
+    let fragment =
+        format!("{shared} layout(binding = 2) uniform Q {{ float w; vec4 v; }} q; {OUT} void main() {{ o = {sum}; }}");
+    let stages = [("vert", "void main() { gl_Position = vec4(0); }"), ("geom", &geometry), ("frag", &fragment)];
+    Stages::apart(&stages, &with(vulkan_to_essl(), |it| it.gl.version = Some(320))).program(&Gl::new(Api::Es));
+}
+
+#[test]
+fn every_stage_leaves_a_remapped_unit_free() {
+    let vertex = "layout(binding = 1) uniform A { vec4 p; }; void main() { gl_Position = p; }";
+    let fragment = format!("layout(set = 2, binding = 0) uniform B {{ vec4 c; }}; {OUT} void main() {{ o = c; }}");
+    let options = with(vulkan_to_essl(), |it| it.remaps = vec![((2, 0), (0, 1))]);
+    let stages = Stages::apart(&[("vert", vertex), ("frag", &fragment)], &options);
+    let units = [0, 1].map(|stage| stages.0[stage].1.reflection().unwrap().blocks[0].binding);
+    assert_eq!(units, [Some(20), Some(1)]);
+}
+
+#[test]
+fn opengls_spirv_keeps_its_bindings_and_names() {
+    let vertex = complete("layout(binding = 12) uniform A { vec4 p; }; void main() { gl_Position = p; }");
+    let for_opengl = with(Options::new(Target::Spirv), |it| it.environment = Some(Environment::OpenGl));
+    let ours = try_compile(("vert", &vertex), &for_opengl).unwrap().spirv().unwrap().to_vec();
+    let told = with(essl(), |it| it.environment = Some(Environment::OpenGl));
+    for (module, options) in [(ours, essl()), (tools::glsl_to_spirv("vert", &vertex), told)] {
+        let output = Compiler::new().compile(&Source::spirv_words(&module), &options).unwrap();
+        assert_has(output.text().unwrap(), &["binding = 12) uniform A {"]);
+    }
+}

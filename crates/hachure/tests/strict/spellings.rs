@@ -260,3 +260,13 @@ fn a_member_does_not_hide_the_type_of_a_later_one() {
         assert!(text.contains("float Light;") && text.contains("Light_t a;"), "{text}");
     }
 }
+
+#[test]
+fn bit_numbers_lanes_and_constant_members_have_safe_spellings() {
+    let source = "layout(std140, binding = 0) buffer B { vec4 v[16]; }; struct S { int a; float b; }; S s = S(7, 2.0);
+        void main() { v[1].x = min(findMSB(uint(v[0].x)), int(v[0].z)); v[1].y = int[](s.a, 3)[int(v[0].x)];
+            vec4 ends = v[2]; int lane = 0; for (int i = 0; i < ends[lane & 3]; i++) { lane++; v[3].x += 1.0; } }";
+    for text in check_same(source) {
+        assert_has(&text, &["min(max(-1, ", "(7, 3)", "break;"]);
+    }
+}
