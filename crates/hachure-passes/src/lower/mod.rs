@@ -116,12 +116,15 @@ pub fn lower_for_gl(
     run!(words::view_buffers_as_words, choices);
     run!(doubles::demote_doubles, choices);
     run!(row_major::simplify_row_major, choices);
-    run!(nvidia::store_columns);
-    run!(nvidia::load_whole_vectors);
+    let has_variable_index = nvidia::has_variable_index(module);
+    run!(nvidia::store_columns, has_variable_index);
+    if has_variable_index {
+        run!(nvidia::load_whole_vectors);
+        run!(nvidia::clamp_tested_indices);
+    }
     run!(nvidia::reread_after_atomics, ops);
     run!(nvidia::sign_bit_numbers, ops);
     run!(nvidia::fold_constant_members);
-    run!(nvidia::clamp_tested_indices);
     run!(clip::clip_by_discard, target, choices, ops, linkage.as_deref_mut());
     run!(demote::defer_discards, target, ops);
     run!(point_size::pass_point_size, target, linkage.as_deref());

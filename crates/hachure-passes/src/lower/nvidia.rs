@@ -6,8 +6,8 @@ use super::copies::part_of;
 use super::edit::{emit_like, rewrite_all, rewrite_dyn, rewrite_where};
 use super::query::{OpSet, stage, trace};
 use hachure_ir::{
-    Args, Body, Builder, Const, Decoration, ExecutionModel, Flags, FuncId, Inst, Module, Op, Result, StorageClass,
-    TypeId, Value,
+    Args, Body, Builder, Const, Decoration, ExecutionModel, Flags, FuncId, Inst, InstId, Module, Op, Result,
+    StorageClass, TypeId, Value,
 };
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
@@ -31,10 +31,24 @@ fn steps(module: &Module, body: &Body, pointer: Value) -> SmallVec<[(TypeId, Val
     indices.into_iter().map(step).collect()
 }
 
+/// Whether any index is not a constant. Most shaders have none, and skip the passes that look for one.
+pub fn has_variable_index(module: &Module) -> bool {
+    let has_one = |body: &Body, id| match body.op(id) {
+        op if op.is_access_chain() => body.get(id).args[1..].iter().any(|index| !index.is_const()),
+        op => op == Op::VectorExtractDynamic,
+    };
+    module.functions().any(|(_, it)| (0..it.body.len() as u32).any(|index| has_one(&it.body, InstId(index))))
+}
+
 /// Stores a matrix in a buffer column by column, and a lane of a local matrix's variable column with the whole column.
 ///
 /// The driver can lose the first kind of store after one to an element, and misplace the second.
-pub fn store_columns(module: &mut Module) -> Result<()> {
+pub fn store_columns(module: &mut Module, has_variable_index: bool) -> Result<()> {
+    let is_matrix_in_buffer =
+        |(id, _)| module.types.as_pointer(id).is_some_and(|(class, ty)| ty.is_matrix() && class.is_buffer());
+    if !has_variable_index && !module.types.iter().any(is_matrix_in_buffer) {
+        return Ok(());
+    }
     let is_matrix_pointer = |module: &Module, body: &Body, pointer| {
         pointer_type(module, body, pointer).is_some_and(|(class, ty)| ty.is_matrix() && class.is_buffer())
     };

@@ -20,6 +20,9 @@ fn is_table(module: &Module, ty: TypeId) -> bool {
 
 /// Turns each such array, struct or matrix into a private global that is `NonWritable` and has an initializer.
 pub fn mark_tables(module: &mut Module) -> Result<()> {
+    if !module.consts.values().any(|value| is_table(module, module.consts.type_of(value))) {
+        return Ok(());
+    }
     let mut tables = find(module);
     if tables.is_empty() {
         return Ok(());
