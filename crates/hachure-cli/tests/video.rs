@@ -47,6 +47,44 @@ fn the_matrix_goes_by_the_size_of_the_yuv_side() {
 }
 
 #[test]
+fn y4m_is_read_back_by_the_matrix_that_it_was_written_with() {
+    let folder = Folder::empty();
+    for (name, width) in [("hd", 1280), ("sd", 64)] {
+        folder.write("in", [0, 191, 0].repeat(width * 2));
+        folder.output(&format!("convert in -o {name}.png --from rgb24 --size {width}x2"));
+        assert_eq!(folder.run(&format!("convert {name}.png -o {name}.y4m --to yuv420p")).stderr, "");
+        assert!(!parts(&folder.read(&format!("{name}.y4m"))).0.contains("XMATRIX"));
+    }
+    folder.write("green.sksl", "half4 main(float2 p) { return half4(0, 0.75, 0, 1); }");
+    for (command, warns) in [
+        ("convert hd.png --to yuvj420p", true),
+        ("convert hd.y4m --to yuvj420p", true),
+        ("convert hd.y4m --resize 64x4", true),
+        ("convert sd.y4m --resize 1280x2 --to yuv444p10le", true),
+        ("convert sd.y4m --out-matrix bt2020", false),
+        ("render green.sksl --size 2x2 --matrix bt709", false),
+    ] {
+        assert_eq!(folder.run(&format!("{command} -o out.y4m")).stderr.contains("other programs"), warns, "{command}");
+        folder.output("convert out.y4m -o copy.y4m");
+        let pixel = &folder.output("convert copy.y4m -o - --to rgb24")[..3];
+        assert!(pixel.iter().zip([0, 191, 0]).all(|(ours, exact)| ours.abs_diff(exact) <= 2), "{command}: {pixel:?}");
+    }
+    let named = folder.output("convert out.y4m -o - --to rgb24 --matrix bt601");
+    assert!(named[1] > 220, "{named:?}");
+}
+
+#[test]
+fn deep_y4m_is_read_back_with_its_siting() {
+    let (folder, codes) = (Folder::empty(), Vec::from_iter((0..24u8).map(|index| index.wrapping_mul(97))));
+    for tag in ["C420jpeg", "C420mpeg2", "C420paldv"] {
+        folder.write("in", y4m(&format!("W4 H4 F30000:1001 A1280:1171 {tag} XMATRIX=709"), &[&codes]));
+        folder.output("convert in -o deep.y4m --to yuv420p10le");
+        assert!(parts(&folder.read("deep.y4m")).0.len() < 96, "FFmpeg reads no longer header");
+        assert_eq!(folder.output("convert deep.y4m -o - --to yuv420p"), folder.output("convert in -o -"), "{tag}");
+    }
+}
+
+#[test]
 fn a_change_of_depth_or_layout_moves_no_chroma() {
     let (folder, codes) = (Folder::empty(), Vec::from_iter((0..24u8).map(|index| index.wrapping_mul(97))));
     let deeper: Vec<u8> = codes.iter().flat_map(|&code| (u16::from(code) * 4).to_le_bytes()).collect();

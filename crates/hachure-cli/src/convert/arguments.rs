@@ -64,7 +64,8 @@ pub struct Convert {
     /// How to resample chroma where the picture is not resized
     #[arg(long, value_name = "FILTER", value_parser = one_of(KERNELS), default_value = "area")]
     pub chroma_filter: Kernel,
-    /// How YUV relates to RGB [default: bt709 from a width of 1280 or a height of 577, else bt601; bt601 for yuvj*]
+    /// How YUV relates to RGB [default: Y4M's XMATRIX; bt601 for yuvj* and gray; bt709 from a width of 1280 or a
+    /// height of 577, else bt601]
     #[arg(long, value_parser = one_of(MATRICES))]
     pub matrix: Option<Matrix>,
     /// Another matrix for the output [default: that of --matrix, or of YUV input]

@@ -67,6 +67,9 @@ impl Convert {
         {
             context.reporter.message("warning", loss);
         }
+        if container == Container::Y4m && self.out_matrix.or(self.matrix).is_none() {
+            warn_of_unusual_matrix(&conversion.output, context);
+        }
         let mut sink = Sink::create(path, container, &video.converted_to(conversion.output))?.with_colour(colour);
         write_shader()?;
         if self.explain {
@@ -141,12 +144,12 @@ impl Convert {
 
     fn conversion(&self, video: &Video, container: Container) -> Conversion {
         let mut input = video.frame;
-        input.matrix = self.matrix.unwrap_or(Matrix::Auto);
+        input.matrix = self.matrix.unwrap_or(input.matrix);
         input.range = self.in_range.unwrap_or(input.range);
         input.siting = self.in_siting.unwrap_or(input.siting);
         let mut output = self.natural_output(video, input, container);
         output.size = self.resize.unwrap_or(output.size);
-        output.matrix = self.out_matrix.unwrap_or(input.matrix);
+        output.matrix = self.out_matrix.or(self.matrix).unwrap_or(Matrix::Auto);
         output.range = self.out_range.unwrap_or(output.range);
         output.siting = self.out_siting.unwrap_or(output.siting);
         let mut conversion = Conversion::new(input, output).resolved();
@@ -191,6 +194,17 @@ impl Convert {
             return Ok(());
         }
         files::write(Path::new("-"), text.as_bytes())
+    }
+}
+
+fn warn_of_unusual_matrix(output: &Frame, context: &Context) {
+    if let Some(field) = y4m::matrix_field(output) {
+        let warning = format!(
+            "the header says {field}, but other programs ignore that and assume another matrix at {}; \
+             --out-matrix converts to theirs",
+            output.size
+        );
+        context.reporter.message("warning", &warning);
     }
 }
 

@@ -1,6 +1,7 @@
 //! The headers of a YUV4MPEG2 stream and of its frames.
 
-use hachure::pixel::{Format, Frame, Range, Siting, Size};
+use crate::input::look_up;
+use hachure::pixel::{Conversion, Format, Frame, Matrix, Model, Range, Siting, Size};
 use std::io::{self, BufRead, Read};
 use std::str::FromStr;
 
@@ -10,6 +11,13 @@ const BYTE_ORDER_MARK: char = '\u{feff}';
 pub const START_LEN: usize = BYTE_ORDER_MARK.len_utf8() + SIGNATURE.len() + 1;
 /// The longest header.
 const MAX_LINE: u64 = 4096;
+/// The longest that FFmpeg 5.1 reads, with its line break.
+const MAX_PORTABLE_LINE: usize = 96;
+
+/// Our own fields, for what Y4M cannot say. Other programs skip them. They are terse, to keep the header portable.
+const MATRIX_FIELDS: &[(&str, Matrix)] =
+    &[("XMATRIX=601", Matrix::Bt601), ("XMATRIX=709", Matrix::Bt709), ("XMATRIX=2020", Matrix::Bt2020)];
+const SITING_FIELDS: &[(&str, Siting)] = &[("XSITING=C", Siting::Center), ("XSITING=TL", Siting::TopLeft)];
 
 /// The colour spaces of 8 bits.
 const SPACES: &[(&str, &str, Siting)] = &[
@@ -132,6 +140,22 @@ pub fn misplaces_chroma(frame: &Frame) -> bool {
     frame.format.depth() == 8 && block.height == 1 && block.width > 1 && frame.siting == Siting::Center
 }
 
+/// The field for a frame's matrix, unless a reader would assume that one.
+pub fn matrix_field(frame: &Frame) -> Option<&'static str> {
+    // A header does not tell `yuvj*` from other YUV.
+    let plain = Frame::new(space(&tag(frame.format, Siting::Left)?)?.0, frame.size);
+    let assumed = Conversion::new(plain, plain).resolved().input.matrix;
+    let is_needed = frame.format.model() == Model::Yuv && frame.matrix != assumed;
+    MATRIX_FIELDS.iter().find(|field| is_needed && field.1 == frame.matrix).map(|field| field.0)
+}
+
+/// The field for a frame's siting, if its tag names none and it is not the left.
+fn siting_field(frame: &Frame) -> Option<&'static str> {
+    let block = frame.format.chroma_block();
+    let is_needed = frame.format.depth() > 8 && (block.height > 1 || block.width > 1 && frame.siting == Siting::Center);
+    SITING_FIELDS.iter().find(|field| is_needed && field.1 == frame.siting).map(|field| field.0)
+}
+
 impl Video {
     pub fn new(frame: Frame) -> Video {
         Video { frame, rate: Ratio::USUAL_RATE, aspect: Ratio(0, 0), scan: 'p' }
@@ -175,7 +199,10 @@ impl Video {
         let tag = field("C").unwrap_or("420jpeg");
         let (format, siting) = space(tag).ok_or_else(|| format!("its colour space `C{tag}` is unknown"))?;
         let mut frame = Frame::new(format, Size::new(length("W", "width")?, length("H", "height")?));
-        frame.siting = siting;
+        let fields = || header.split_ascii_whitespace().rev();
+        frame.matrix = fields().find_map(|field| look_up(MATRIX_FIELDS, field)).unwrap_or(frame.matrix);
+        let own_siting = fields().find_map(|field| look_up(SITING_FIELDS, field)).filter(|_| format.depth() > 8);
+        frame.siting = own_siting.unwrap_or(siting);
         frame.range = match field("XCOLORRANGE=") {
             Some("FULL") => Range::Full,
             Some("LIMITED") => Range::Limited,
@@ -202,6 +229,11 @@ impl Video {
         }
         let range = if range == Range::Full { "FULL" } else { "LIMITED" };
         let timing = format!("F{}:{} I{scan} A{}:{}", rate.0, rate.1, aspect.0, aspect.1);
-        Ok(format!("{SIGNATURE} W{width} H{height} {timing} C{tag} XCOLORRANGE={range}\n"))
+        let own = [matrix_field(&self.frame), siting_field(&self.frame)].into_iter().flatten();
+        let own: String = own.flat_map(|field| [" ", field]).collect();
+        let start = format!("{SIGNATURE} W{width} H{height} {timing} C{tag}");
+        let header = format!("{start} XCOLORRANGE={range}{own}\n");
+        let is_range_implied = format.model() == Model::Yuv && self.frame.range == Range::Limited;
+        Ok(if header.len() > MAX_PORTABLE_LINE && is_range_implied { format!("{start}{own}\n") } else { header })
     }
 }
