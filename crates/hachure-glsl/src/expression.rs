@@ -180,6 +180,7 @@ impl<'a> Printer<'a> {
                 if feature == Some(Feature::SampleInterpolation) {
                     self.require_interpolant(inst.args[0]);
                 }
+                self.require_subgroup_type(inst);
                 self.call(name, signature, inst);
             }
         }

@@ -228,7 +228,25 @@ impl Printer<'_> {
             (op, ..) => return self.refuse(op),
         };
         self.require(feature);
+        self.require_subgroup_type(inst);
         self.call(&name, &signature, inst);
+    }
+
+    /// Subgroup functions take each type of 8, 16 or 64 bits, apart from doubles, only by a further extension.
+    pub fn require_subgroup_type(&mut self, inst: Inst<'_>) {
+        if !(Op::GroupNonUniformElect..=Op::GroupNonUniformQuadSwap).contains(&inst.op) {
+            return;
+        }
+        let ty = if inst.op == Op::GroupNonUniformAllEqual { self.type_of(inst.args[1]) } else { inst.ty };
+        let Some(scalar) = ty.scalar() else { return };
+        self.require_scalar(scalar);
+        self.require(match scalar {
+            Scalar::F16 => Feature::SubgroupFloat16,
+            Scalar::I8 | Scalar::U8 => Feature::SubgroupInt8,
+            Scalar::I16 | Scalar::U16 => Feature::SubgroupInt16,
+            Scalar::I64 | Scalar::U64 => Feature::SubgroupInt64,
+            _ => return,
+        });
     }
 
     fn arb_ballot(&mut self, inst: Inst<'_>) {

@@ -66,7 +66,9 @@ impl Target<'_> {
     /// The best way to a feature. An unknown driver is taken to have the usual extension.
     pub fn route(&self, feature: Feature) -> Option<Route> {
         let Support { core, extensible, .. } = *self.support(feature);
-        let usual = || self.candidates(feature).first().copied().filter(|_| self.extensions.is_none());
+        // glslang refuses 64-bit integers in GLSL ES even with their extension, so only a driver's word counts.
+        let is_assumed = self.extensions.is_none() && !(self.es && feature == Feature::Int64);
+        let usual = || self.candidates(feature).first().copied().filter(|_| is_assumed);
         match self.offered(feature) {
             _ if core <= self.floor() => Some(Route::Core(core)),
             Some(name) => Some(Route::Extension(name, extensible)),
@@ -250,6 +252,18 @@ features! {
     SubgroupClustered "clustered subgroup operations":
         (NEVER [KHR_shader_subgroup_clustered]) (NEVER from 310 [KHR_shader_subgroup_clustered])
     SubgroupQuad "quad operations": (NEVER [KHR_shader_subgroup_quad]) (NEVER from 310 [KHR_shader_subgroup_quad])
+    SubgroupFloat16 "subgroup operations on 16-bit floats":
+        (NEVER from 450 [EXT_shader_subgroup_extended_types_float16])
+        (NEVER from 310 [EXT_shader_subgroup_extended_types_float16])
+    SubgroupInt8 "subgroup operations on 8-bit integers":
+        (NEVER from 450 [EXT_shader_subgroup_extended_types_int8])
+        (NEVER from 310 [EXT_shader_subgroup_extended_types_int8])
+    SubgroupInt16 "subgroup operations on 16-bit integers":
+        (NEVER from 450 [EXT_shader_subgroup_extended_types_int16])
+        (NEVER from 310 [EXT_shader_subgroup_extended_types_int16])
+    SubgroupInt64 "subgroup operations on 64-bit integers":
+        (NEVER from 400 [EXT_shader_subgroup_extended_types_int64])
+        (NEVER from 310 [EXT_shader_subgroup_extended_types_int64])
 }
 
 #[cfg(test)]

@@ -86,9 +86,11 @@ const NEEDS: &[(&str, Need)] = &[
     ("KHR_shader_subgroup_shuffle_relative", All(&[SubgroupShuffleRelative])),
     ("KHR_shader_subgroup_clustered", All(&[SubgroupClustered])),
     ("KHR_shader_subgroup_quad", All(&[SubgroupQuad])),
+    ("EXT_shader_subgroup_extended_types_float16", All(&[Float16, SubgroupFloat16])),
+    ("EXT_shader_subgroup_extended_types_int8", All(&[Int8, SubgroupInt8])),
+    ("EXT_shader_subgroup_extended_types_int16", All(&[Int16, SubgroupInt16])),
+    ("EXT_shader_subgroup_extended_types_int64", All(&[Int64, SubgroupInt64])),
 
-    ("EXT_shader_subgroup_extended_types_float16 EXT_shader_subgroup_extended_types_int8", Spirv),
-    ("EXT_shader_subgroup_extended_types_int16 EXT_shader_subgroup_extended_types_int64", Spirv),
     ("KHR_shader_subgroup_rotate EXT_shader_quad_control", Spirv),
     ("KHR_compute_shader_derivatives NV_compute_shader_derivatives", Spirv),
     ("EXT_maximal_reconvergence EXT_subgroup_uniform_control_flow", Spirv),

@@ -97,9 +97,20 @@ fn the_extended_types_of_subgroups_come_with_their_extension() {
             let text = format!(
                 "#version 450\n#extension GL_KHR_shader_subgroup_arithmetic : require
                 #extension GL_EXT_shader_subgroup_extended_types_{suffix} : require
-                layout(binding = 0) buffer B {{ {ty} v; }}; void main() {{ {ty} sum = subgroupAdd(v); v = sum * sum; }}"
+                layout(binding = 0) buffer B {{ {ty} v; bool b; }}; void main() {{ {ty} sum = subgroupAdd(v); v = sum * sum; }}"
             );
             assert_spirv_has(&text, Kind::Compute, &["Add %", " Reduce "]);
+            let vote = text.replace("arithmetic", "vote").replace("subgroupAdd(v)", "v; b = subgroupAllEqual(v)");
+            for text in [text, vote] {
+                for target in [Target::Glsl, Target::Essl] {
+                    let output = compile(&text, Kind::Compute, target, |_| {});
+                    if (suffix, target) == ("int64", Target::Essl) {
+                        assert_has(&output.unwrap_err(), &["cannot express 64-bit integers"]);
+                    } else {
+                        tools::assert_valid_glsl("comp", output.unwrap().text().unwrap());
+                    }
+                }
+            }
         }
     }
 }
