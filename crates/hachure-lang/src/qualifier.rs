@@ -3,13 +3,13 @@
 use crate::Span;
 use crate::feature::Feature;
 use crate::names::Table;
-use hachure_ir::{ExecutionMode, ImageFormat};
+use hachure_ir::{ExecutionMode, ImageFormat, Scope};
 use smallvec::SmallVec;
 
 bitflags::bitflags! {
     /// The qualifiers that are one word. Each is named as it is spelled.
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-    pub struct Words: u32 {
+    pub struct Words: u64 {
         const CONST = 1;
         const IN = 1 << 1;
         const OUT = 1 << 2;
@@ -40,6 +40,11 @@ bitflags::bitflags! {
         const NOINLINE = 1 << 27;
         const LAYOUT = 1 << 28;
         const PERVERTEX = 1 << 29;
+        const DEVICECOHERENT = 1 << 30;
+        const QUEUEFAMILYCOHERENT = 1 << 31;
+        const WORKGROUPCOHERENT = 1 << 32;
+        const SUBGROUPCOHERENT = 1 << 33;
+        const NONPRIVATE = 1 << 34;
     }
 }
 
@@ -48,7 +53,16 @@ impl Words {
     pub const STORAGE: Words = Words::from_bits_retain(Words::CENTROID.bits() - Words::IN.bits());
     pub const AUXILIARY: Words = Words::CENTROID.union(Words::SAMPLE).union(Words::PATCH);
     pub const INTERPOLATION: Words = Words::FLAT.union(Words::SMOOTH).union(Words::NOPERSPECTIVE);
-    pub const MEMORY: Words = Words::from_bits_retain(Words::LOWP.bits() - Words::COHERENT.bits());
+    /// `coherent`, and its kin that name a scope.
+    pub const COHERENCE: Words = Words::COHERENT
+        .union(Words::DEVICECOHERENT)
+        .union(Words::QUEUEFAMILYCOHERENT)
+        .union(Words::WORKGROUPCOHERENT)
+        .union(Words::SUBGROUPCOHERENT);
+    /// What says that other invocations see some memory.
+    pub const SHARING: Words = Words::COHERENCE.union(Words::NONPRIVATE);
+    pub const MEMORY: Words =
+        Words::from_bits_retain(Words::LOWP.bits() - Words::COHERENT.bits()).union(Words::SHARING);
     pub const PRECISION: Words = Words::LOWP.union(Words::MEDIUMP).union(Words::HIGHP);
 
     /// The spelling of the first of them.
@@ -56,6 +70,18 @@ impl Words {
         self.iter_names().next().map_or_else(String::new, |(name, _)| name.to_ascii_lowercase())
     }
 }
+
+/// How far the qualifiers make memory coherent under Vulkan's memory model, from the widest scope to none.
+///
+/// While a stage is being made, the operand of a `Coherent` decoration is its row here, unless that is [`USUAL_REACH`].
+pub const REACHES: [(Words, Option<Scope>); 5] = [
+    (Words::DEVICECOHERENT, Some(Scope::Device)),
+    (Words::COHERENT.union(Words::VOLATILE).union(Words::QUEUEFAMILYCOHERENT), Some(Scope::QueueFamily)),
+    (Words::WORKGROUPCOHERENT, Some(Scope::Workgroup)),
+    (Words::SUBGROUPCOHERENT, Some(Scope::Subgroup)),
+    (Words::NONPRIVATE, None),
+];
+pub const USUAL_REACH: usize = 1;
 
 /// The precision of a value, where it is not part of the type. That of an operation is the greatest of its operands'.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]

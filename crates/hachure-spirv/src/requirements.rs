@@ -322,7 +322,7 @@ impl Needs<'_> {
         let Some(global) = root.map(|root| &self.module[root]) else { return };
         let element = self.module.types.innermost(global.ty);
         self.one(match self.module.types.as_image(element) {
-            _ if element == global.ty => return,
+            _ if !self.picks_by_variable(body, inst, element) => return,
             Some(ImageType { dim: Dim::SubpassData, .. }) => Capability::InputAttachmentArrayNonUniformIndexing,
             Some(ImageType { dim: Dim::Buffer, storage: true, .. }) => {
                 Capability::StorageTexelBufferArrayNonUniformIndexing
@@ -334,6 +334,23 @@ impl Needs<'_> {
             _ if global.class == StorageClass::Uniform => Capability::UniformBufferArrayNonUniformIndexing,
             _ => return,
         });
+    }
+
+    /// Whether a chain, or one that it goes on from, picks from an array of descriptors by an index that is not constant.
+    fn picks_by_variable(&self, body: &Body, last: Inst<'_>, descriptor: TypeId) -> bool {
+        let (types, mut next) = (&self.module.types, Some(last));
+        while let Some(chain) = next {
+            let mut ty = types.as_pointer(self.module.type_of(body, chain.args[0])).map_or(descriptor, |(_, ty)| ty);
+            for index in &chain.args[1..] {
+                let Type::Array { element, .. } = types.get(ty) else { break };
+                if types.innermost(element) == descriptor && !index.is_const() {
+                    return true;
+                }
+                ty = element;
+            }
+            next = body.def(chain.args[0]);
+        }
+        false
     }
 
     fn atomic(&mut self, body: &Body, inst: Inst<'_>) {

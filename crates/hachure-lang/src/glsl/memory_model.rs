@@ -5,14 +5,12 @@
 
 use super::memory::mask_position;
 use super::spirv_version::find_instruction;
-use crate::feature::{Feature, Features};
-use crate::lexer::Token;
-use crate::names::Names;
+use crate::qualifier::{REACHES, USUAL_REACH};
 use hachure_ir::grammar::semantics::{ACQUIRE, ACQUIRE_RELEASE, OUTPUT_MEMORY, RELEASE};
 use hachure_ir::image::{Access, AccessKind, VOLATILE_TEXEL};
 use hachure_ir::{
-    Args, Builder, Capability, Decoration, Decorations, GlobalId, Inst, Mode, Module, Op, Scope, Sharing, Span,
-    StorageClass, Value, lit, rewrite,
+    Args, Builder, Capability, Decoration, Decorations, GlobalId, Inst, Mode, Module, Op, Scope, Span, StorageClass,
+    Value, lit, rewrite,
 };
 use std::ops::Range;
 
@@ -23,55 +21,15 @@ const NON_PRIVATE_POINTER: u32 = 0x20;
 const NON_PRIVATE_TEXEL: u32 = 0x400;
 const VOLATILE_SEMANTICS: u32 = 0x8000;
 
-/// The qualifiers that make memory coherent, from the widest scope to the narrowest.
-const COHERENCE: [(&str, Scope); 6] = [
-    ("devicecoherent", Scope::Device),
-    ("coherent", Scope::QueueFamily),
-    ("volatile", Scope::QueueFamily),
-    ("queuefamilycoherent", Scope::QueueFamily),
-    ("workgroupcoherent", Scope::Workgroup),
-    ("subgroupcoherent", Scope::Subgroup),
-];
-
-/// What the sources of a stage say about scopes.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Coherence {
-    /// The rows of [`COHERENCE`] that they may have, as bits.
-    qualifiers: u8,
-    /// Whether their functions can name scopes and semantics.
-    has_scopes: bool,
-}
-
-impl Coherence {
-    /// Takes in one source.
-    pub fn take_in(&mut self, extensions: Features, tokens: &[Token], names: &Names) {
-        let mut add = |word: &str| {
-            COHERENCE.iter().position(|row| row.0 == word).inspect(|row| self.qualifiers |= 1 << row);
-        };
-        if extensions.has(Feature::MemoryScopes) {
-            tokens.iter().for_each(|token| add(&names[token.name]));
-            self.has_scopes = true;
-        } else {
-            add("coherent");
-        }
-    }
-
-    /// The widest scope of any qualifier, which serves all coherent memory. `nonprivate` alone needs none.
-    fn scope(self) -> Option<Scope> {
-        COHERENCE.get(self.qualifiers.trailing_zeros() as usize).map(|&(_, scope)| scope)
-    }
-
-    /// The place of a scope or of semantics that only this model defines.
-    pub fn first_use(self, module: &Module) -> Option<Span> {
-        let word = |&operand: &Value| module.consts.as_u32(operand).unwrap_or(0);
-        let needs_model = |inst: Inst<'_>| {
-            ordering_operands(inst.op).is_some_and(|(scopes, semantics)| {
-                inst.args[scopes].iter().map(word).any(|scope| scope == Scope::QueueFamily.0)
-                    || inst.args[semantics].iter().map(word).any(|bits| bits >= OUTPUT_MEMORY)
-            })
-        };
-        self.has_scopes.then(|| find_instruction(module, &needs_model))?
-    }
+/// The place of a scope or of semantics that only this model defines.
+pub fn first_use(module: &Module) -> Option<Span> {
+    let word = |&operand: &Value| module.consts.as_u32(operand).unwrap_or(0);
+    find_instruction(module, &|inst: Inst<'_>| {
+        ordering_operands(inst.op).is_some_and(|(scopes, semantics)| {
+            inst.args[scopes].iter().map(word).any(|scope| scope == Scope::QueueFamily.0)
+                || inst.args[semantics].iter().map(word).any(|bits| bits >= OUTPUT_MEMORY)
+        })
+    })
 }
 
 /// Which operands of a barrier or atomic instruction are its scopes, and which its semantics.
@@ -85,11 +43,9 @@ fn ordering_operands(op: Op) -> Option<(Range<usize>, Range<usize>)> {
 }
 
 /// Replaces the decorations `Coherent` and `Volatile` by operands of the accesses, and the default scopes by this model's.
-pub fn apply(module: &mut Module, coherence: Coherence) {
+pub fn apply(module: &mut Module) {
     module.vulkan_memory_model = true;
-    let handles = module.globals().filter(|(_, global)| global.class == StorageClass::UniformConstant);
-    let any_image = handles.map(|(_, global)| declared(&global.decorations)).max().unwrap_or(Sharing::Plain);
-    let model = Model { scope: coherence.scope(), any_image };
+    let model = Model { any_image: sharing_of_used_images(module) };
     rewrite(module, Mode::Exact, |b, inst| {
         let args = match Access::unpack(inst.op, inst.args) {
             Some(access) => model.texel_operands(b, access),
@@ -97,20 +53,60 @@ pub fn apply(module: &mut Module, coherence: Coherence) {
         }?;
         Some(b.emit_with(inst.flags, inst.op, inst.ty, &args))
     });
-    let strip = |decorations: &mut Decorations| {
+    change_decorations(module, |decorations| {
         decorations.retain(|kind| !matches!(kind, Decoration::Coherent | Decoration::Volatile));
-    };
-    (0..module.global_bound() as u32).for_each(|id| strip(&mut module[GlobalId(id)].decorations));
-    let members = module.types.structs_mut().iter_mut().flat_map(|definition| &mut definition.members);
-    members.for_each(|member| strip(&mut member.decorations));
+    });
 }
 
-fn declared(decorations: &Decorations) -> Sharing {
-    match (decorations.has(Decoration::Volatile), decorations.has(Decoration::Coherent)) {
-        (true, _) => Sharing::Volatile,
-        (_, true) => Sharing::Coherent,
-        _ => Sharing::Plain,
+/// Takes the operands off `Coherent`, for the old model, which has one scope for all memory.
+pub fn forget_scopes(module: &mut Module) {
+    change_decorations(module, |decorations| {
+        if decorations.get(Decoration::Coherent).is_some() {
+            decorations.remove(Decoration::Coherent);
+            decorations.add(Decoration::Coherent);
+        }
+    });
+}
+
+fn change_decorations(module: &mut Module, change: fn(&mut Decorations)) {
+    (0..module.global_bound() as u32).for_each(|id| change(&mut module[GlobalId(id)].decorations));
+    let members = module.types.structs_mut().iter_mut().flat_map(|definition| &mut definition.members);
+    members.for_each(|member| change(&mut member.decorations));
+}
+
+/// What the qualifiers say of some memory.
+#[derive(Clone, Copy)]
+struct Sharing {
+    /// Its row of [`REACHES`], or their count if it is private.
+    reach: usize,
+    is_volatile: bool,
+}
+
+impl Sharing {
+    const PRIVATE: Sharing = Sharing { reach: REACHES.len(), is_volatile: false };
+
+    /// What serves both this and memory with some decorations.
+    fn and(self, decorations: &Decorations) -> Sharing {
+        if !decorations.has(Decoration::Coherent) {
+            return self;
+        }
+        let reach = decorations.get(Decoration::Coherent).map_or(USUAL_REACH, |row| row as usize);
+        Sharing { reach: self.reach.min(reach), is_volatile: self.is_volatile || decorations.has(Decoration::Volatile) }
     }
+}
+
+fn sharing_of_used_images(module: &Module) -> Sharing {
+    let mut sharing = Sharing::PRIVATE;
+    for (_, function) in module.functions() {
+        for inst in function.body.iter() {
+            for global in inst.args.iter().filter_map(|arg| arg.as_global()).map(|id| &module[id]) {
+                if global.class == StorageClass::UniformConstant {
+                    sharing = sharing.and(&global.decorations);
+                }
+            }
+        }
+    }
+    sharing
 }
 
 /// The operand for a scope. That of the whole device is a feature of its own.
@@ -122,8 +118,7 @@ fn scope_operand(b: &mut Builder<'_>, scope: Scope) -> Value {
 }
 
 struct Model {
-    scope: Option<Scope>,
-    /// What holds for an image that is a parameter, which may be any of the stage's.
+    /// What holds for an image that is a parameter, which may be any that the stage uses.
     any_image: Sharing,
 }
 
@@ -131,7 +126,7 @@ impl Model {
     /// What the qualifiers say of the memory that a pointer or an image leads to.
     fn sharing(&self, b: &Builder<'_>, place: Value) -> Sharing {
         let Some(def) = b.def(place) else {
-            return place.as_global().map_or(Sharing::Plain, |id| declared(&b.module[id].decorations));
+            return place.as_global().map_or(Sharing::PRIVATE, |id| Sharing::PRIVATE.and(&b.module[id].decorations));
         };
         let is_image =
             |ty| b.module.types.as_pointer(ty).is_none_or(|(class, _)| class == StorageClass::UniformConstant);
@@ -140,7 +135,7 @@ impl Model {
                 let (mut ty, mut sharing) = (b.pointee(def.args[0]), self.sharing(b, def.args[0]));
                 for index in def.args[1..].iter().map(|&index| b.module.consts.as_u32(index).unwrap_or(0)) {
                     let member = b.module.types.as_struct(ty).map(|block| &block.members[index as usize]);
-                    sharing = member.map_or(sharing, |member| sharing.max(declared(&member.decorations)));
+                    sharing = member.map_or(sharing, |member| sharing.and(&member.decorations));
                     ty = b.module.types.part(ty, index).unwrap_or(ty);
                 }
                 sharing
@@ -148,31 +143,32 @@ impl Model {
             Op::ImageTexelPointer => self.sharing(b, def.args[0]),
             Op::Load if is_image(def.ty) => self.sharing(b, def.args[0]),
             _ if is_image(def.ty) => self.any_image,
-            _ => Sharing::Plain,
+            _ => Sharing::PRIVATE,
         }
     }
 
     fn texel_operands(&self, b: &mut Builder<'_>, mut access: Access) -> Option<Args> {
         let is_storage = matches!(access.kind, AccessKind::Read | AccessKind::Write);
-        let sharing = is_storage.then(|| self.sharing(b, access.image)).filter(|&each| each > Sharing::Plain)?;
-        access.scope = self.scope.map(|scope| scope_operand(b, scope));
-        access.other_bits |= NON_PRIVATE_TEXEL | if sharing == Sharing::Volatile { VOLATILE_TEXEL } else { 0 };
+        let sharing = is_storage.then(|| self.sharing(b, access.image))?;
+        access.scope = REACHES.get(sharing.reach)?.1.map(|scope| scope_operand(b, scope));
+        access.other_bits |= NON_PRIVATE_TEXEL | if sharing.is_volatile { VOLATILE_TEXEL } else { 0 };
         Some(access.pack().1)
     }
 
     fn pointer_operands(&self, b: &mut Builder<'_>, inst: Inst<'_>) -> Option<Args> {
         let (position, mut args) = (mask_position(inst.op)?, Args::from_slice(inst.args));
-        let (scope, sharing) = match b.module.types.as_pointer(b.type_of(args[0]))?.0 {
-            StorageClass::Workgroup => (Some(Scope::Workgroup), Sharing::Coherent),
+        let (scope, is_volatile) = match b.module.types.as_pointer(b.type_of(args[0]))?.0 {
+            StorageClass::Workgroup => (Some(Scope::Workgroup), false),
             StorageClass::StorageBuffer | StorageClass::PhysicalStorageBuffer | StorageClass::Uniform => {
-                (self.scope, Some(self.sharing(b, args[0])).filter(|&sharing| sharing > Sharing::Plain)?)
+                let sharing = self.sharing(b, args[0]);
+                (REACHES.get(sharing.reach)?.1, sharing.is_volatile)
             }
             _ => return None,
         };
         let is_load = matches!(inst.op, Op::Load | Op::CooperativeMatrixLoadKHR);
         let bits = NON_PRIVATE_POINTER
             | scope.map_or(0, |_| if is_load { MAKE_POINTER_VISIBLE } else { MAKE_POINTER_AVAILABLE })
-            | if sharing == Sharing::Volatile { VOLATILE } else { 0 };
+            | if is_volatile { VOLATILE } else { 0 };
         match args.get_mut(position) {
             Some(mask) => *mask = lit(mask.literal() | bits),
             None => args.push(lit(bits)),
@@ -196,7 +192,7 @@ impl Model {
             let scope = if is_default { Scope::QueueFamily } else { Scope(b.module.consts.as_u32(*operand)?) };
             *operand = scope_operand(b, scope);
         }
-        if inst.op.is_atomic() && self.sharing(b, args[0]) == Sharing::Volatile {
+        if inst.op.is_atomic() && self.sharing(b, args[0]).is_volatile {
             for operand in &mut args[semantics] {
                 *operand = b.u32(b.module.consts.as_u32(*operand)? | VOLATILE_SEMANTICS);
             }

@@ -41,7 +41,6 @@ use crate::tree::{ExprId, FunctionId, Storage, Tree, Variable};
 use crate::ty::{Grade, Length, Texture, Ty, Usage};
 use crate::{Frontend, Input, LooseUniforms, Refused, Span};
 use hachure_ir::{BuiltIn, Dim, EntryPoint, Environment, ExecutionModel, Module, Scalar};
-use memory_model::Coherence;
 use preprocess::Header;
 use rustc_hash::FxHashMap;
 use special::Special;
@@ -117,7 +116,7 @@ impl Frontend {
     ) -> Result<(), Refused> {
         self.start();
         let (shared, is_vulkan) = (stage::Shared::default(), module.environment == Environment::Vulkan);
-        let (stage, mut last, mut coherence) = (Stages::of(options.model), None, Coherence::default());
+        let (stage, mut last, mut has_scopes) = (Stages::of(options.model), None, false);
         for (index, &input) in inputs.iter().enumerate() {
             let header = self.preprocess(input, options, is_vulkan).ok_or(Refused)?;
             if header.extensions.has(Feature::Unsigned) {
@@ -140,7 +139,7 @@ impl Frontend {
                 stage,
             };
             shared.memory_model.set(shared.memory_model.get().or(header.memory_model));
-            coherence.take_in(header.extensions, &self.tokens, &self.space.names);
+            has_scopes |= header.extensions.has(Feature::MemoryScopes);
             let mut p = Parser::new(dialect, &self.tokens, &mut self.space, module);
             language.prepare(&mut p);
             p.read();
@@ -163,7 +162,7 @@ impl Frontend {
         name_vendor_extensions(module, &space.tree, extensions);
         let may_inputs_alias = stage == Stages::VERTEX && !is_vulkan && !version.is_from(u32::MAX, 300);
         crate::link::check_locations(module, may_inputs_alias)
-            .and_then(|()| complete(module, &shared, coherence, options.is_for_spirv))
+            .and_then(|()| complete(module, &shared, has_scopes, options.is_for_spirv))
             .map_err(|error| space.report.refuse(&error))
     }
 }
@@ -186,7 +185,7 @@ fn name_vendor_extensions(module: &mut Module, tree: &Tree, extensions: Features
 fn complete(
     module: &mut Module,
     stage: &stage::Shared,
-    coherence: Coherence,
+    has_scopes: bool,
     is_for_spirv: bool,
 ) -> hachure_ir::Result<()> {
     require_version(module, is_for_spirv, Late::Subgroups, || subgroups::first_use(module))?;
@@ -194,9 +193,12 @@ fn complete(
     if module.physical_addressing {
         memory::align_accesses(module, &|pointer| stage.references.borrow().get(&pointer).map(|each| each.align));
     }
-    if let Some(span) = stage.memory_model.get().map(Into::into).or_else(|| coherence.first_use(module)) {
+    let first_use = || has_scopes.then(|| memory_model::first_use(module))?;
+    if let Some(span) = stage.memory_model.get().map(Into::into).or_else(first_use) {
         require_version(module, is_for_spirv, Late::MemoryModel, || Some(span))?;
-        memory_model::apply(module, coherence);
+        memory_model::apply(module);
+    } else if has_scopes {
+        memory_model::forget_scopes(module);
     }
     Ok(())
 }

@@ -31,7 +31,7 @@ impl Glsl<'_> {
         };
         if p.has(Feature::MemoryScopes) && words.is_empty() {
             // `nonprivate` asks nothing of memory that is never written.
-            declarator.qualifiers.words -= Words::COHERENT;
+            declarator.qualifiers.words -= Words::SHARING;
         }
         p.allow(&declarator.qualifiers, Words::UNIFORM | ANYWHERE | words, keys, "this uniform");
         let layout = &mut declarator.qualifiers.layout;

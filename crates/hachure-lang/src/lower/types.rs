@@ -2,7 +2,7 @@
 
 use super::is_relaxed;
 use crate::names::Names;
-use crate::qualifier::{Key, Qualifiers, Words, packing};
+use crate::qualifier::{Key, Qualifiers, REACHES, USUAL_REACH, Words, packing};
 use crate::ty::{Contents, Length, Ty, Types, Usage};
 use hachure_ir::layout::{Extent, Major, Rules, align_up};
 use hachure_ir::{
@@ -93,7 +93,7 @@ const WORD_DECORATIONS: [(Words, Decoration); 12] = [
     (Words::PERVERTEX, Decoration::PerVertexKHR),
     (Words::INVARIANT, Decoration::Invariant),
     // GLSL takes what is volatile to be coherent too, and SPIR-V does not.
-    (Words::COHERENT.union(Words::VOLATILE), Decoration::Coherent),
+    (Words::SHARING.union(Words::VOLATILE), Decoration::Coherent),
     (Words::VOLATILE, Decoration::Volatile),
     (Words::RESTRICT, Decoration::Restrict),
     (Words::READONLY, Decoration::NonWritable),
@@ -109,6 +109,9 @@ impl Maker<'_> {
         }
         for (_, decoration) in WORD_DECORATIONS.into_iter().filter(|&(word, _)| qualifiers.has(word)) {
             decorations.push(decoration, &[]);
+        }
+        if let Some(row) = REACHES.iter().position(|row| qualifiers.has(row.0)).filter(|&row| row != USUAL_REACH) {
+            decorations.set(Decoration::Coherent, row as u32);
         }
         for (key, value) in qualifiers.layout.iter() {
             let decoration = match key {

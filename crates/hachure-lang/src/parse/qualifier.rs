@@ -31,7 +31,8 @@ impl Parser<'_> {
         let mut last_rank = 0;
         while let Some(words) = self.next_qualifier() {
             let span = self.take_word().span;
-            let groups = [Words::PRECISION, Words::INTERPOLATION, Words::AUXILIARY, words - Words::LAYOUT];
+            let groups =
+                [Words::PRECISION, Words::INTERPOLATION, Words::AUXILIARY, Words::COHERENCE, words - Words::LAYOUT];
             if let Some(&group) = groups.iter().find(|&&group| group.intersects(words) && all.has(group)) {
                 error!(self, span, "`{}` cannot follow `{}`", words.spelling(), (all.words & group).spelling());
             }

@@ -1,6 +1,6 @@
 //! SPIR-V asks no more of a device than its source did, going by what glslang makes of the same source.
 
-use crate::{assert_has, compile, spirv, stage_name};
+use crate::{assert_has, assert_spirv_has, compile, spirv, stage_name};
 use hachure::{Compiler, Environment, Kind, Options, Source, Target};
 use hachure_testkit::demands::Demands;
 use hachure_testkit::tools;
@@ -79,6 +79,44 @@ fn under_the_memory_model_only_qualified_memory_is_coherent() {
     ];
     assert_has(&assembly, &expected);
     assert!(!assembly.contains("MakeTexelAvailable"), "{assembly}");
+}
+
+#[test]
+fn each_variable_and_member_has_its_own_scope() {
+    let code = "layout(binding = 0) workgroupcoherent buffer B { uint group; coherent uint family; };
+        layout(binding = 1) buffer C { nonprivate uint unscoped; subgroupcoherent uint near; devicecoherent uint unused; };
+        layout(binding = 2, r32ui) workgroupcoherent uniform uimage2D own;
+        layout(binding = 3, r32ui) devicecoherent uniform uimage2D idle;
+        void main() { group = 11u; family = 12u; unscoped = 13u; near = 14u; imageStore(own, ivec2(0), uvec4(1)); }";
+    let assembly = assert_modest(&format!("{MODEL}{code}"), Kind::Compute);
+    let expected = [
+        "%uint_11 MakePointerAvailable|NonPrivatePointer %uint_2\n",
+        "%uint_12 MakePointerAvailable|NonPrivatePointer %uint_5\n",
+        "%uint_13 NonPrivatePointer\n",
+        "%uint_14 MakePointerAvailable|NonPrivatePointer %uint_3\n",
+        "MakeTexelAvailable|NonPrivateTexel %uint_2\n",
+    ];
+    assert_has(&assembly, &expected);
+    assert!(!assembly.contains("DeviceScope"), "{assembly}");
+
+    let old = format!("#version 460\n#extension GL_KHR_memory_scope_semantics : require\n{code}");
+    assert_spirv_has(&old, Kind::Compute, &["%B 0 Coherent\n", "%own Coherent\n"]);
+}
+
+#[test]
+fn only_a_variable_choice_of_descriptor_needs_non_uniform_indexing() {
+    for (block, needs_it) in [("[1]", false), ("[nonuniformEXT(i)]", true), ("[i]", true)] {
+        let text = format!(
+            "#version 460\n#extension GL_EXT_nonuniform_qualifier : require
+            layout(binding = 0) buffer S {{ vec4 w[4]; }} s[2]; layout(binding = 1) uniform U {{ vec4 w[4]; }} u[2];
+            layout(location = 0) flat in int i; layout(location = 0) out vec4 c;
+            void main() {{ c = s{block}.w[nonuniformEXT(i)] + u{block}.w[nonuniformEXT(i)]; }}"
+        );
+        for output in spirv(&text, Kind::Fragment) {
+            let assembly = tools::disassemble(output.spirv().unwrap());
+            assert_eq!(assembly.matches("BufferArrayNonUniformIndexing").count(), 2 * usize::from(needs_it), "{block}");
+        }
+    }
 }
 
 #[test]
