@@ -102,12 +102,24 @@ impl Parser<'_> {
     fn convert_narrow(&mut self, mut expr: ExprId, to: Ty) -> ExprId {
         let Expr { ty, span, .. } = self.tree[expr];
         let kin = |ty: Ty| self.features.stand_in(ty.id()).map(Ty::of);
+        let is_only_stored = kin(to).is_some();
         for step in [kin(ty), kin(to), Some(to)].into_iter().flatten() {
-            if self.tree[expr].ty != step {
-                expr = self.apply(Operation::Convert, step, &[expr], span);
+            if self.tree[expr].ty == step {
+                continue;
             }
+            // Folding would declare a specialization constant of the narrow type, even if nothing used it.
+            let is_spec = self.tree[expr].constant().is_some_and(|value| self.module.consts.is_spec(value));
+            expr = match is_spec && is_only_stored && step == to {
+                true => self.convert_at_run_time(expr, to, span),
+                false => self.apply(Operation::Convert, step, &[expr], span),
+            };
         }
         expr
+    }
+
+    fn convert_at_run_time(&mut self, expr: ExprId, to: Ty, span: crate::Span) -> ExprId {
+        let kind = ExprKind::Apply(Operation::Convert, self.tree.expr_list(&[expr]));
+        self.node(kind, to, span, &[expr], Traits::RUN_TIME)
     }
 
     /// A constant of a type that can only be stored becomes the conversion of a wide one, since SPIR-V allows it no other.
@@ -116,8 +128,7 @@ impl Parser<'_> {
         let Expr { ty, span, .. } = self.tree[expr];
         let Some(wide) = self.tree[expr].constant().and_then(|_| self.features.stand_in(ty.id())) else { return expr };
         let wide = self.convert(expr, Ty::of(wide));
-        let kind = ExprKind::Apply(Operation::Convert, self.tree.expr_list(&[wide]));
-        self.node(kind, ty, span, &[wide], Traits::RUN_TIME)
+        self.convert_at_run_time(wide, ty, span)
     }
 
     fn check_range(&mut self, literal: ExprId, to: Ty) {

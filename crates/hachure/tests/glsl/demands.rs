@@ -144,6 +144,15 @@ fn types_that_can_only_be_stored_need_no_arithmetic() {
 }
 
 #[test]
+fn a_specialization_constant_is_narrowed_at_run_time() {
+    let code = "layout(constant_id = 0) const int K = 3; layout(constant_id = 1) const float F = 3.0;
+        void main() { s = uint16_t(K); c = int8_t(K + 1); h = float16_t(F); c4 = u8vec4(ivec4(K, 1, 2, K)); n = int(uint16_t(K)); }";
+    let assembly = assert_modest(&format!("{STORAGE} {code}"), Kind::Compute);
+    assert_has(&assembly, &["OpUConvert %ushort", "OpSConvert %char"]);
+    assert!(["Float16", "Int16", "Int8"].iter().all(|name| !assembly.contains(&format!("Capability {name}"))));
+}
+
+#[test]
 fn a_stored_constant_keeps_its_value() {
     let assembly =
         assert_modest(&format!("{STORAGE} void main() {{ h = float16_t(0.75); c = int8_t(-3); }}"), Kind::Compute);
