@@ -179,13 +179,12 @@ fn a_png_keeps_what_it_says_of_its_colours() {
         "convert in.png --effect filter.sksl",
         "render filter.sksl --input in.png --size 2x2",
         "render shader.sksl --child image=in.png",
+        "render shader.sksl --child image=in.png --size 2x2",
     ] {
         folder.output(&format!("{command} -o out.png"));
         assert!(chunks.iter().all(|&chunk| holds(&folder.read("out.png"), chunk)), "{command}");
         assert_eq!(profile(folder.read("out.png")).unwrap(), b"a profile", "{command}");
     }
-    folder.output("render shader.sksl --child image=in.png --size 2x2 -o out.png");
-    assert!(!holds(&folder.read("out.png"), chunks[0]));
 }
 
 #[test]

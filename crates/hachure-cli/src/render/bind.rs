@@ -42,14 +42,14 @@ impl Render {
         Ok(scene)
     }
 
-    /// Binds the input and the children. The picture that is being changed is the input, or else the one that gives the
-    /// size. Any other may be a mere texture, whose colour space is not the result's.
+    /// Binds the input and the children. The picture that is being changed is the input, or else the first child.
+    /// Any other may be a mere texture, whose colour space is not the result's.
     fn bind_pictures(&self, effect: &mut Effect, reporter: &Reporter) -> Result<Scene, Failure> {
         let (mut size, mut colour) = (self.size.map(|size| [size.width, size.height]), ColourChunks::default());
         let children = self.child.iter().map(|(name, path)| (Some(name), path));
-        for (child, path) in self.input.iter().map(|path| (None, path)).chain(children) {
+        for (index, (child, path)) in self.input.iter().map(|path| (None, path)).chain(children).enumerate() {
             let loaded = read_picture(path)?;
-            if child.is_none() || size.is_none() {
+            if index == 0 {
                 colour = loaded.colour;
                 if let Some(loss) = loaded.loss.filter(|_| matches!(self.container(), Ok(Container::Png))) {
                     reporter.message("warning", loss);
