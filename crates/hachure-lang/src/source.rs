@@ -196,6 +196,14 @@ impl Sources {
     }
 }
 
+/// The error for what [`decode`] could not read.
+pub(crate) const NOT_UTF_8: &str = "the bytes here are not UTF-8, which only those of a comment need not be";
+
+/// Whether some text has bytes that [`decode`] could not read.
+pub(crate) fn is_garbled(text: &str) -> bool {
+    text.contains(char::REPLACEMENT_CHARACTER)
+}
+
 /// Reads UTF-16 if a byte-order mark says so, and else UTF-8. Bytes that are not valid there become U+FFFD, so a
 /// comment may be in any encoding that extends ASCII.
 pub fn decode(bytes: &[u8]) -> Cow<'_, str> {

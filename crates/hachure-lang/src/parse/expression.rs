@@ -6,6 +6,7 @@ use crate::feature::{Feature, Rules};
 use crate::language::{Keyword, Meaning};
 use crate::lexer::{Kind, Token};
 use crate::qualifier::Words;
+use crate::source::is_garbled;
 use crate::tree::{ExprId, Operator, Traits};
 use crate::ty::Ty;
 use smallvec::SmallVec;
@@ -132,7 +133,7 @@ impl Parser<'_> {
                 self.tree[inner].span = self.since(token.span);
                 Ok(inner)
             }
-            Kind::Text if self.has(Feature::DebugPrint) => {
+            Kind::Text if self.has(Feature::DebugPrint) && !is_garbled(&self.names[token.name]) => {
                 self.advance();
                 let text = self.module.strings.add(&super::literal::text(&self.names[token.name]));
                 Ok(self.constant(text.into(), Ty::Void, token.span))

@@ -19,6 +19,7 @@ use crate::language::{Keyword, Language, Meaning, Word};
 use crate::lexer::{Kind, Token};
 use crate::lower::TypeCache;
 use crate::names::{Name, Names};
+use crate::source::{NOT_UTF_8, is_garbled};
 use crate::tree::{FunctionId, StmtId, Tree};
 use crate::ty::{Length, Ty};
 use crate::{Diagnostic, Severity, Span};
@@ -268,9 +269,7 @@ impl<'a> Parser<'a> {
             Kind::End if self.report.errors > 0 => return Stop,
             Kind::End => error!(self, token.span, "expected {wanted}, but the source ends here"),
             Kind::OpenComment => error!(self, token.span, "this comment has no end"),
-            Kind::Stray if text.starts_with(char::REPLACEMENT_CHARACTER) => {
-                error!(self, token.span, "the bytes here are not UTF-8, which only those of a comment need not be")
-            }
+            Kind::Stray | Kind::Text if is_garbled(text) => error!(self, token.span, "{NOT_UTF_8}"),
             Kind::Stray => error!(self, token.span, "the character `{}` cannot be used here", text.escape_debug()),
             _ => error!(self, token.span, "expected {wanted}, but found `{text}`"),
         };

@@ -31,4 +31,9 @@ fn unmarked_utf_16_and_utf_32_are_told_why_they_are_refused() {
 #[test]
 fn bytes_that_are_not_utf_8_are_refused_outside_comments() {
     assert_refused(compile_glsl(&[b"void main() {\nfloat caf\xe9; }"], false), &["2: the bytes here are not UTF-8"]);
+    let print = b"#version 450\n#extension GL_EXT_debug_printf : require\nvoid main() { debugPrintfEXT(\"caf\xe9\"); }";
+    assert_refused(compile_glsl(&[print], false), &["3: the bytes here are not UTF-8"]);
+    for include in [&b"#include \"caf\xe9\"\nvoid main() {}"[..], b"#include <caf\xe9>\nvoid main() {}"] {
+        assert_refused(compile_glsl(&[include], false), &["the bytes here are not UTF-8"]);
+    }
 }

@@ -5,6 +5,7 @@ use crate::diagnostic::{closest, error};
 use crate::glsl::extensions::EXTENSIONS;
 use crate::glsl::version::Version;
 use crate::lexer::{Kind, Token};
+use crate::source::{NOT_UTF_8, is_garbled};
 use crate::{Input, Severity, Span};
 
 const MAX_INCLUDE_DEPTH: usize = 64;
@@ -190,6 +191,7 @@ impl Preprocessor<'_> {
         self.includes += 1;
         let found = match (quoted('"', '"').or(quoted('<', '>')), self.resolver) {
             (None, _) => Err("expected a name in quotes or angle brackets".to_owned()),
+            (Some(name), _) if is_garbled(name) => Err(NOT_UTF_8.to_owned()),
             (_, None) => Err("no resolver for includes was given".to_owned()),
             _ if self.outer.len() >= MAX_INCLUDE_DEPTH => {
                 Err(format!("includes nest more than {MAX_INCLUDE_DEPTH} levels deep"))
