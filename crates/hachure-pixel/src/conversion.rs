@@ -16,7 +16,8 @@ pub enum Matrix {
     /// ITU-R BT.2020, with non-constant luminance.
     Bt2020,
     /// BT.709 for a frame that is at least 1280 wide or over 576 high, as players assume, and else BT.601. From YUV,
-    /// the output keeps the input's matrix whatever its size. `yuvj*` is always BT.601.
+    /// the output keeps the input's matrix whatever its size. `yuvj*` is always BT.601, and so is gray that is made
+    /// of RGB.
     #[default]
     Auto,
 }
@@ -116,7 +117,8 @@ impl Frame {
     /// The matrix that players assume for video that states none.
     fn usual_matrix(&self) -> Matrix {
         let is_high_definition = self.size.width >= 1280 || self.size.height > 576;
-        if is_high_definition && self.format.quirk() != Quirk::Jpeg { Matrix::Bt709 } else { Matrix::Bt601 }
+        let is_video = self.format.model() == Model::Yuv && self.format.quirk() != Quirk::Jpeg;
+        if is_high_definition && is_video { Matrix::Bt709 } else { Matrix::Bt601 }
     }
 
     fn usual_siting(&self) -> Siting {

@@ -27,6 +27,8 @@ fn an_unstated_matrix_goes_by_the_yuv_side() {
         ("nv12", tall, "gray", small, [Some(hd), Some(hd)]),
         ("rgba", wide, "nv12", small, [None, Some(sd)]),
         ("rgba", small, "nv12", tall, [None, Some(hd)]),
+        ("rgba", wide, "gray", wide, [None, Some(sd)]),
+        ("rgba", small, "ya8", tall, [None, Some(sd)]),
         ("gray", small, "nv12", wide, [None, Some(hd)]),
         ("nv12", wide, "p010le", small, [Some(hd), Some(hd)]),
         ("nv12", small, "p010le", wide, [Some(sd), Some(sd)]),
