@@ -5,7 +5,7 @@
 use crate::Component::{W, X, Y, Z};
 use crate::error::Result;
 use crate::format::{Quirk, Storage};
-use crate::op::{IDENTITY, ones};
+use crate::op::{IDENTITY, LEAST_DIVISOR, ones};
 use crate::opaque::Opaque;
 use crate::{
     Axis, Component, Components, Conversion, Dither, Filter, Format, Frame, Kernel, List, Model, Op, Range, Siting,
@@ -14,7 +14,7 @@ use crate::{
 
 /// The list of a conversion that has been [resolved](Conversion::resolved).
 pub(crate) fn list(conversion: &Conversion, has_effect: bool) -> Result<List> {
-    let Conversion { input, output, filter, .. } = *conversion;
+    let Conversion { input, output, .. } = *conversion;
     input.size.check()?;
     output.size.check()?;
     let build = |is_weighted| {
@@ -25,11 +25,32 @@ pub(crate) fn list(conversion: &Conversion, has_effect: bool) -> Result<List> {
         List::new(builder.ops)
     };
     // Alpha that is dropped may be anything, as in a capture of the screen, and must not hide the picture.
-    let alpha = input.storage()[3].filter(|_| output.format.has_alpha() || has_effect);
-    match alpha.filter(|_| input.size != output.size && filter != Kernel::Nearest) {
+    let needs_weights = match blends_pixels(conversion) {
+        true => output.format.has_alpha() || has_effect,
+        false => output.format.has_alpha() && resamples_chroma(conversion, has_effect),
+    };
+    match input.storage()[3].filter(|_| needs_weights) {
         Some(alpha) => Ok(build(true)?.with_opaque(Opaque::new(input.format, alpha, build(false)?))),
         None => build(false),
     }
+}
+
+/// Whether resizing makes one pixel of several.
+fn blends_pixels(Conversion { input, output, filter, .. }: &Conversion) -> bool {
+    input.size != output.size && *filter != Kernel::Nearest
+}
+
+/// Whether an output component depends on another input component than its own.
+fn mixes(Conversion { input, output, .. }: &Conversion, has_effect: bool) -> bool {
+    let is_same_space = is_rgb(input) == is_rgb(output) && (is_rgb(input) || input.matrix == output.matrix);
+    has_effect || !is_same_space
+}
+
+/// Whether there is colour on both sides, and subsampled chroma does not stay where it is.
+fn resamples_chroma(conversion @ Conversion { input, output, .. }: &Conversion, has_effect: bool) -> bool {
+    let has_colour = has_effect || input.format.model() != Model::Gray && output.format.model() != Model::Gray;
+    let moves = chroma_grids(input, input.siting) != chroma_grids(output, output.siting);
+    has_colour && (input.is_subsampled() || output.is_subsampled()) && (moves || mixes(conversion, has_effect))
 }
 
 /// The samples of a component along one axis.
@@ -101,11 +122,8 @@ struct Builder<'a> {
 }
 
 impl Builder<'_> {
-    /// Whether an output component depends on another input component than its own.
     fn mixes(&self) -> bool {
-        let Conversion { input, output, .. } = self.conversion;
-        let is_same_space = is_rgb(input) == is_rgb(output) && (is_rgb(input) || input.matrix == output.matrix);
-        self.has_effect || !is_same_space
+        mixes(self.conversion, self.has_effect)
     }
 
     /// Components that mix meet at the size of the output. Otherwise chroma goes straight to its new grids.
@@ -120,25 +138,27 @@ impl Builder<'_> {
         let luma = [luma_grids(input), luma_grids(output)];
         let chroma = [chroma_grids(input, input.siting), self.meeting_grids()];
         let is_gray = input.format.model() == Model::Gray;
+        let (blends, is_like_luma) = (blends_pixels(self.conversion), is_gray || luma == chroma);
         self.read(Components::ALL);
-        if !self.is_weighted {
+        if !self.is_weighted || !blends && is_like_luma {
             self.resample(X | W, luma);
             self.resample(Y | Z, chroma);
             self.ops.push(to_values(input, Components::ALL));
             return;
         }
         self.ops.push(to_values(input, Components::ALL));
-        if is_gray || luma == chroma {
+        if is_like_luma {
             self.resample_weighted(if is_gray { X.into() } else { Components::XYZ }, W, luma);
             return;
         }
         // Chroma is weighed by the mean alpha of its block. That takes luma's place, so luma is read again.
         self.ops.push(Op::Swizzle([W, Y, Z, W]));
         self.resample_by(Kernel::Area, X.into(), [luma[0], chroma_grids(input, Siting::Center)]);
+        self.ops.extend((!blends).then(|| self.limit_weight()));
         self.resample_weighted(Y | Z, X, chroma);
         self.read(X.into());
         self.ops.push(to_values(input, X.into()));
-        self.resample_weighted(X.into(), W, luma);
+        if blends { self.resample_weighted(X.into(), W, luma) } else { self.resample(X | W, luma) }
     }
 
     /// Adds the matrices and the effect.
@@ -164,11 +184,12 @@ impl Builder<'_> {
     fn encode(&mut self) {
         let output = &self.conversion.output;
         let chroma = [self.meeting_grids(), chroma_grids(output, output.siting)];
-        if self.is_weighted && output.format.has_alpha() && chroma[0] != chroma[1] {
+        // An effect can make alpha of its own.
+        if (self.is_weighted || self.has_effect) && output.format.has_alpha() && chroma[0] != chroma[1] {
             // Luma is written first, which frees its place for the weight of chroma.
             self.ops.push(to_codes(output, X.into()));
             self.store(X.into());
-            self.ops.extend([Op::Swizzle([W, Y, Z, W]), Op::Each(X.into(), Step::Clamp(0.0, 1.0))]);
+            self.ops.extend([Op::Swizzle([W, Y, Z, W]), self.limit_weight()]);
             self.resample_weighted(Y | Z, X, chroma);
             self.ops.push(to_codes(output, Y | Z | W));
             self.store(Y | Z | W);
@@ -177,6 +198,12 @@ impl Builder<'_> {
             self.resample(Y | Z, chroma);
             self.store(Components::ALL);
         }
+    }
+
+    /// Bounds the weight of chroma. Unless pixels are blended, colour under no alpha must survive, so it counts a little.
+    fn limit_weight(&self) -> Op {
+        let least = if blends_pixels(self.conversion) { 0.0 } else { 2.0 * LEAST_DIVISOR };
+        Op::Each(X.into(), Step::Clamp(least, 1.0))
     }
 
     /// Resamples some colours and their weight, such that each colour counts by its weight.

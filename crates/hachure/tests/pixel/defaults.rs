@@ -112,6 +112,32 @@ fn resizing_lets_no_hidden_colour_out() {
 }
 
 #[test]
+fn resampling_chroma_lets_no_hidden_colour_out() {
+    let gpu = Gpu::new();
+    let same = [180, 100, 150];
+    for (from, to, colour) in [
+        ("yuva444p", "yuva420p", same),
+        ("yuva420p", "yuva444p", same),
+        ("yuva420p", "rgba", [226, 184, 134]),
+        ("rgba", "yuva420p", [127, 138, 160]),
+    ] {
+        for size in [[16, 16], [10, 6]] {
+            let mut conversion = resizing(from, to, [16, 16], size);
+            conversion.filter = Kernel::Nearest;
+            for output in convert(&gpu, &conversion, &half_hidden(&conversion.input)) {
+                let colours = visible_colours(&conversion.output, &output);
+                let is_right = |ours: &[u8; 3]| ours.iter().zip(colour).all(|(ours, exact)| ours.abs_diff(exact) <= 1);
+                assert!(colours.len() > 9 && colours.iter().all(is_right), "{conversion:?}: {colours:?}");
+            }
+        }
+    }
+    let (clear, halved) = ([[81; 4], [90; 4], [240; 4], [0; 4]].concat(), [81, 81, 81, 81, 90, 240, 0, 0, 0, 0]);
+    assert_eq!(convert(&gpu, &conversion("yuva444p", "yuva420p", 2, 2), &clear), [halved; 2]);
+    assert_eq!(convert(&gpu, &conversion("rgba", "yuva420p", 2, 2), &[255, 0, 0, 0].repeat(4)), [halved; 2]);
+    assert_eq!(convert(&gpu, &conversion("yuva420p", "yuva444p", 2, 2), &halved), [&clear[..]; 2]);
+}
+
+#[test]
 fn colours_count_by_their_alpha() {
     let (gpu, mut conversion) = (Gpu::new(), resizing("ya8", "ya8", [6, 1], [3, 1]));
     conversion.filter = Kernel::Area;
