@@ -5,6 +5,8 @@ use crate::files;
 use crate::includes::Includes;
 use crate::report::Failure;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
+use hachure::images::Widen;
+use hachure::reflection::Reflection;
 use hachure::{Child, Compiler, Environment, Kind, Language, Options, Source, SpecValue, Target};
 use std::convert::Infallible;
 use std::path::{Path, PathBuf};
@@ -206,12 +208,22 @@ impl Input {
             Need::SourceInput => is_glsl || is_sksl,
             Need::Rules => is_glsl || is_sksl || is_text && options.environment == Some(Environment::OpenGl),
             Need::GlslInput => is_glsl,
+            Need::FragmentGlsl => is_glsl && self.may_be(&["frag"]),
+            Need::VertexGlsl => is_glsl && self.may_be(&["vert", "tesc", "tese", "geom"]),
             Need::SkslInput => is_sksl,
             Need::SpecializableInput => !is_sksl,
             Need::EffectInput | Need::CompiledEffect => is_sksl && self.kind.is_none_or(is_effect),
             Need::GatheredUniforms => {
                 is_sksl || is_glsl && options.environment.map_or(!is_text, |rules| rules != Environment::OpenGl)
             }
+            Need::StorageImages => {
+                let seems_effect = || self.shows(|reflection| reflection.effect.is_some()) == Some(true);
+                !is_sksl || options.sksl.compute || !self.kind.map_or_else(seems_effect, is_effect)
+            }
+            Need::Widening => match &options.widen {
+                Widen::Auto => options.target == Target::Essl,
+                widen => *widen != Widen::Only(Vec::new()),
+            },
             Need::CodeOutput => is_code,
             Need::TextOutput => is_text,
             Need::VersionOfTarget => ESSL_VERSIONS.contains(&options.gl.version?) == (options.target == Target::Essl),
@@ -228,13 +240,16 @@ impl Input {
             (None, Language::Sksl) => kinds.contains(&"frag"),
             (None, Language::Glsl) => true,
             (None, _) => {
-                let mut options = Options::new(Target::Spirv);
-                (options.optimize, options.reflect) = (false, true);
-                let output = Compiler::new().compile(&self.source(), &options).ok();
-                let reflection = output.as_ref().and_then(|output| output.reflection());
-                reflection.is_none_or(|it| it.entry_points.iter().any(|entry| kinds.contains(&entry.stage)))
+                self.shows(|it| it.entry_points.iter().any(|entry| kinds.contains(&entry.stage))) != Some(false)
             }
         }
+    }
+
+    /// Whether its reflection passes a test, if it compiles with no options.
+    fn shows(&self, test: impl FnOnce(&Reflection) -> bool) -> Option<bool> {
+        let mut options = Options::new(Target::Spirv);
+        (options.optimize, options.reflect) = (false, true);
+        Compiler::new().compile(&self.source(), &options).ok()?.reflection().map(test)
     }
 }
 

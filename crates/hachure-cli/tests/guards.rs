@@ -134,6 +134,10 @@ fn an_option_that_cannot_apply_is_wrong_usage() {
         ("compile e.sksl -o new.spv", "-D A, --spec 0=1, --entry main, --invert-y"),
         ("compile e.sksl --kind frag -o new.spv", "--as-compute"),
         ("compile frag.spv -o new.essl", "--draw-buffers 2, --no-clamp-colors"),
+        ("compile a.vert -o new.glsl", "--draw-buffers 2, --bind-sampler a=rg16"),
+        ("compile a.frag -o new.glsl", "--no-clamp-colors"),
+        ("compile e.sksl -o new.spv", "--bind-image a=rgba8"),
+        ("convert a.y4m -o new.png --effect filter.sksl", "--fps 3"),
         ("check frag.spv", "-D A, --env vulkan1.2"),
         ("reflect a.frag", "--glsl-version 450, --flip-y"),
         ("link a.vert a.frag -o new/ --to spv", "--glsl-version 450, --flip-y"),
@@ -155,7 +159,11 @@ fn an_option_that_cannot_apply_is_wrong_usage() {
 fn an_option_need_apply_to_only_one_input() {
     let folder = inputs();
     folder.output("compile a.frag vert.spv e.sksl -o new/ --to essl -D A --flip-y --invert-y --clip-distances 1");
-    folder.output("link a.vert a.frag -o new/ --to essl --invert-y");
+    folder.output("link a.vert a.frag -o new/ --to essl --invert-y --draw-buffers 2 --no-clamp-colors");
+    folder.output("compile a.vert -o new.essl --unit a=1 --remap 7=1 --views 2 --bind-image a=r8 --bind-sampler a=r8");
+    folder.output("compile e.sksl -o new.spv --as-compute --bind-image sk_Output=rgba8");
+    folder.write("program.sksl", "void main() { sk_FragColor = half4(1); }");
+    folder.output("compile program.sksl -o new.spv --bind-image a=r8");
     assert!(folder.refusal("compile frag.spv absent.frag -o new/ --to spv -D A", 1).contains("absent.frag"));
 }
 

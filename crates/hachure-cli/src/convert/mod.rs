@@ -54,6 +54,7 @@ impl Convert {
         let mut effect = self.effect.as_deref().map(|path| read_effect(path, context)).transpose()?;
         let bind = |effect| self.bind(effect, conversion.output.size, video.rate, context);
         let clock = effect.as_mut().map(bind).transpose()?.flatten();
+        context.given.check(|need| (need == Need::Time).then(|| container == Container::Y4m || clock.is_some()))?;
         let list = if effect.is_some() { conversion.list_with_effect() } else { conversion.list() };
         let job = Job { conversion, list: list?.optimized(), effect, clock };
         let write_shader = || self.shader.as_deref().map_or(Ok(()), |path| self.write_shader(&job, path));
