@@ -40,7 +40,7 @@ pub fn has_variable_index(module: &Module) -> bool {
     module.functions().any(|(_, it)| (0..it.body.len() as u32).any(|index| has_one(&it.body, InstId(index))))
 }
 
-/// Stores a matrix in a buffer column by column, and a lane of a local matrix's variable column with the whole column.
+/// Stores a matrix in a buffer column by column, and lanes of a local matrix's variable column with the whole column.
 ///
 /// The driver can lose the first kind of store after one to an element, and misplace the second.
 pub fn store_columns(module: &mut Module, has_variable_index: bool) -> Result<()> {
@@ -52,12 +52,19 @@ pub fn store_columns(module: &mut Module, has_variable_index: bool) -> Result<()
     let is_matrix_pointer = |module: &Module, body: &Body, pointer| {
         pointer_type(module, body, pointer).is_some_and(|(class, ty)| ty.is_matrix() && class.is_buffer())
     };
+    let is_in_variable_column = |module: &Module, body: &Body, pointer| {
+        let path = steps(module, body, pointer);
+        let column = path.iter().position(|(ty, _)| ty.is_matrix());
+        column.is_some_and(|column| path[..=column].iter().any(|(_, index)| !index.is_const()))
+    };
     let test = |module: &Module, body: &Body, inst: Inst<'_>| {
+        let is_partial =
+            |ty: TypeId| ty.is_scalar() || body.def(inst.args[1]).is_some_and(|it| it.op == Op::VectorShuffle);
         inst.op == Op::Store
             && inst.args[0].as_inst().is_some()
             && (is_matrix_pointer(module, body, inst.args[0])
-                || pointer_type(module, body, inst.args[0]).is_some_and(|(class, ty)| is_own(class) && ty.is_scalar())
-                    && matches!(steps(module, body, inst.args[0])[..], [.., (ty, at), _] if ty.is_matrix() && !at.is_const()))
+                || pointer_type(module, body, inst.args[0]).is_some_and(|(class, ty)| is_own(class) && is_partial(ty))
+                    && is_in_variable_column(module, body, inst.args[0]))
     };
     rewrite_where(module, test, |b, inst| {
         if !test(b.module, b.body(), inst) {
@@ -69,6 +76,11 @@ pub fn store_columns(module: &mut Module, has_variable_index: bool) -> Result<()
                 let (place, column) = (b.access_at(pointer, index), part_of(b, value, index));
                 b.store(place, column);
             }
+        } else if b.type_of(value).is_vector() {
+            // The writer keeps a copy in a variable, and so finds no swizzle to assign to.
+            b.flags = b.body().def(value).map_or(Flags::empty(), |it| it.flags & Flags::RELAXED);
+            let column = b.unary(Op::CopyObject, value);
+            b.store(pointer, column);
         } else if let (root, indices) = trace(b.body(), pointer)
             && let [path @ .., lane] = &indices[..]
         {

@@ -270,3 +270,11 @@ fn bit_numbers_lanes_and_constant_members_have_safe_spellings() {
         assert_has(&text, &["min(max(-1, ", "(7, 3)", "break;"]);
     }
 }
+
+#[test]
+fn a_variable_column_is_stored_whole() {
+    let source = "layout(std140, binding = 0) buffer B { vec4 v[16]; };
+        void main() { mat3 m[2] = mat3[](mat3(1), mat3(2)); int i = int(v[0].y);
+            m[0][i].xz = v[2].xy; m[i][2].y = 7.0; v[3].xyz = m[0][1] + m[1][2]; }";
+    check_same(source).iter().for_each(|text| assert_lacks(text, &["].xz = ", "[2].y = "]));
+}
