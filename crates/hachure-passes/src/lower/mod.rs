@@ -120,8 +120,10 @@ pub fn lower_for_gl(
     run!(nvidia::store_columns, has_variable_index);
     if has_variable_index {
         run!(nvidia::load_whole_vectors);
+        run!(nvidia::avoid_variable_lanes);
         run!(nvidia::clamp_tested_indices);
     }
+    run!(nvidia::hold_returned_arrays);
     run!(nvidia::reread_after_atomics, ops);
     run!(nvidia::sign_bit_numbers, ops);
     run!(nvidia::fold_constant_members);

@@ -120,6 +120,61 @@ pub fn load_whole_vectors(module: &mut Module) -> Result<()> {
     })
 }
 
+/// Branches on the lane of a signed atomic minimum or maximum, and takes any lane of a splat for its scalar.
+///
+/// At a variable lane the driver loses the first one's sign, and a conversion inside the second.
+pub fn avoid_variable_lanes(module: &mut Module) -> Result<()> {
+    let test = |module: &Module, body: &Body, inst: Inst<'_>| match inst.op {
+        Op::AtomicSMin | Op::AtomicSMax => {
+            steps(module, body, inst.args[0]).last().is_some_and(|(ty, lane)| ty.is_vector() && !lane.is_const())
+        }
+        Op::VectorExtractDynamic => body.def(inst.args[0]).is_some_and(|vector| {
+            let is_first = |&part: &Value| part == vector.args[0] && module.type_of(body, part) == inst.ty;
+            vector.op == Op::CompositeConstruct && vector.args.iter().all(is_first)
+        }),
+        _ => false,
+    };
+    rewrite_where(module, test, |b, inst| {
+        if !test(b.module, b.body(), inst) {
+            return Ok(None);
+        } else if inst.op == Op::VectorExtractDynamic {
+            return Ok(b.body().def(inst.args[0]).map(|vector| vector.args[0]));
+        }
+        let ((root, mut path), mut args) = (trace(b.body(), inst.args[0]), Args::from_slice(inst.args));
+        let Some(lane) = path.pop() else { return Ok(None) };
+        let (vector, result) = (b.access(root, &path), b.variable(inst.ty));
+        for index in 0..b.pointee(vector).lanes() {
+            let ty = b.type_of(lane);
+            let number = b.number(ty, index.into());
+            let is_chosen = b.compare(Op::IEqual, lane, number);
+            b.begin_if(is_chosen);
+            args[0] = b.access_at(vector, index);
+            let old = emit_like(b, inst, &args);
+            b.store(result, old);
+            b.end();
+        }
+        Ok(Some(b.load(result)))
+    })
+}
+
+/// Returns a new array through a variable. The driver refuses to return a constructor that has `mediump` arguments.
+pub fn hold_returned_arrays(module: &mut Module) -> Result<()> {
+    if module.functions().all(|(_, function)| module.types.innermost(function.result) == function.result) {
+        return Ok(());
+    }
+    let test = |_: &Module, body: &Body, inst: Inst<'_>| {
+        let value = inst.args.first().filter(|_| inst.op == Op::ReturnValue).and_then(|&value| body.def(value));
+        value.is_some_and(|value| value.op == Op::CompositeConstruct && !value.ty.is_numeric())
+    };
+    rewrite_where(module, test, |b, inst| {
+        Ok(test(b.module, b.body(), inst).then(|| {
+            let held = b.unary(Op::CopyObject, inst.args[0]);
+            b.return_value(held);
+            Value::NONE
+        }))
+    })
+}
+
 /// Makes a compute shader's buffer `volatile` if one of its members is both changed by an atomic and read without one.
 ///
 /// The driver can otherwise read the member as it was before the atomic, even past a barrier. Other stages must declare
@@ -145,15 +200,19 @@ pub fn reread_after_atomics(module: &mut Module, ops: &OpSet) -> Result<()> {
     Ok(())
 }
 
-/// Spells `findMSB` of an unsigned number with a `max`, if the shader has a signed minimum, maximum or clamp.
+/// Spells a bit's number, or a count of bits, in an unsigned number with a `max`, if the shader has a signed minimum, maximum or clamp.
 ///
 /// The driver takes its result for unsigned, and so picks the unsigned one of those.
 pub fn sign_bit_numbers(module: &mut Module, ops: &OpSet) -> Result<()> {
-    if !ops.has(Op::FindUMsb) || !ops.any(|op| matches!(op, Op::SMin | Op::SMax | Op::SClamp)) {
+    let is_count = |op| matches!(op, Op::FindUMsb | Op::FindILsb | Op::BitCount);
+    if !ops.any(is_count) || !ops.any(|op| matches!(op, Op::SMin | Op::SMax | Op::SClamp)) {
         return Ok(());
     }
     rewrite_all(module, |b, inst| {
-        Ok((inst.op == Op::FindUMsb && inst.ty.is_signed()).then(|| {
+        Ok((is_count(inst.op)
+            && inst.ty.is_signed()
+            && (inst.op == Op::FindUMsb || !b.type_of(inst.args[0]).is_signed()))
+        .then(|| {
             let (least, found) = (b.number(inst.ty, -1.0), emit_like(b, inst, inst.args));
             b.binary(Op::SMax, least, found)
         }))

@@ -278,3 +278,13 @@ fn a_variable_column_is_stored_whole() {
             m[0][i].xz = v[2].xy; m[i][2].y = 7.0; v[3].xyz = m[0][1] + m[1][2]; }";
     check_same(source).iter().for_each(|text| assert_lacks(text, &["].xz = ", "[2].y = "]));
 }
+
+#[test]
+fn variable_lanes_and_returned_arrays_have_safe_spellings() {
+    let source = "layout(std430, binding = 0) buffer B { vec4 v; ivec4 n; };
+        vec2[1] pair(float x) { return vec2[1](vec2(x)); }
+        void main() { int i = int(v.z); n.x = atomicMin(n[i], floatBitsToInt(-1.0)); v.x = ivec3(int(v.w))[i] + pair(v.y)[0].x; }";
+    let [plain, optimized] = check_same(source);
+    assert_has(&optimized, &["atomicMin(n.z, "]);
+    assert_lacks(&plain, &["(n[", "ivec3(", "return vec2[1]("]);
+}
