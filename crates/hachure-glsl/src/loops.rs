@@ -2,8 +2,8 @@
 //!
 //! A test at the top of the body becomes the condition, and a continuing region of one assignment the step. Any other
 //! continuing region follows the body, unless a `continue` would skip it there: then it leads the body behind
-//! a flag. A step never has a comma: NVIDIA's driver 580 can run such a step after a `break`, and WebGL 2 refuses one
-//! over arrays or void calls.
+//! a flag. A step never has a comma or assigns a constant: NVIDIA's driver 580 can run such a step after a `break`, and
+//! WebGL 2 refuses a comma between arrays or void calls.
 
 use crate::control::Task;
 use crate::expression::Prec;
@@ -102,6 +102,8 @@ impl<'a> Printer<'a> {
         while let Some(inst) = self.next_printed(region.clone()).filter(|_| is_fit) {
             region.start = InstId(inst.id.0 + 1);
             match inst.op {
+                Op::Repeat if inst.args[1..].iter().any(|next| next.is_const()) => is_fit = false,
+                Op::Store if inst.args[1].is_const() => is_fit = false,
                 Op::Repeat => is_fit = self.parallel_copy(inst, inst.target()),
                 Op::Unreachable => {}
                 Op::Store if self.declared_by(inst).is_some() => is_fit = false,

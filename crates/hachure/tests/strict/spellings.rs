@@ -288,3 +288,10 @@ fn variable_lanes_and_returned_arrays_have_safe_spellings() {
     assert_has(&optimized, &["atomicMin(n.z, "]);
     assert_lacks(&plain, &["(n[", "ivec3(", "return vec2[1]("]);
 }
+
+#[test]
+fn a_step_does_not_assign_a_constant() {
+    let source = "layout(std430, binding = 0) buffer B { float v[64]; };
+        void main() { float last = 1.0; for (; v[1] < 9.0; last = 7.0) { if (v[2] > v[1]) break; v[1]++; } v[0] = last; }";
+    check_same(source).iter().for_each(|text| assert_lacks(text, &["for ("]));
+}
