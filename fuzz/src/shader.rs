@@ -61,7 +61,8 @@ pub fn compile(language: Language, input: &[u8]) {
 
 /// Links a shader alone, and with a stage at either end that matches it only by chance.
 fn link(compiler: &mut Compiler, source: &Source<'_>, options: &Options) {
-    const VERTEX: &[u8] = b"#version 450\nlayout(location = 0) out vec4 x0; void main() { x0 = gl_Position = vec4(1); }";
+    const VERTEX: &[u8] =
+        b"#version 450\nlayout(location = 0) out vec4 x0; void main() { x0 = gl_Position = vec4(1); }";
     const FRAGMENT: &[u8] = b"#version 450\nlayout(location = 0) in vec4 x0; out vec4 o; void main() { o = x0; }";
     let stage = |text, kind| Source::new(Language::Glsl, text).kind(kind);
     let stages = [stage(VERTEX, Kind::Vertex), *source, stage(FRAGMENT, Kind::Fragment)];
@@ -82,7 +83,7 @@ fn options(target: Target, optimize: bool, switches: u16) -> Options {
     (options.invert_y, options.fix_depth_range, options.sksl.flip_y) = [next(); 3].into();
     options.gl.version = next().then_some(if target == Target::Essl { 300 } else { 330 });
     options.gl.extensions = next().then(Vec::new);
-    (options.gl.demote_doubles, options.gl.clamp_colors) = [next(); 2].into();
+    (options.gl.demote_doubles, options.clamp_colors) = [next(); 2].into();
     options.gl.counter_bindings = next().then_some(4);
     options.gl.clip_distances = if next() { 2 } else { 0 };
     options.gl.bindings_per_set = next().then_some(16);
