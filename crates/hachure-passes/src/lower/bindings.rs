@@ -245,8 +245,7 @@ impl Units<'_, '_> {
 
     /// For a stage that stands alone: a unit follows from the resource, or comes from the stage's own pool.
     fn share(&mut self, target: Target<'_>, choices: &Choices<'_>) -> Result<()> {
-        let (model, limit) = (stage(self.module), choices.limits[self.kind as usize]);
-        let shares = Shares::new(self.kind, target, limit, choices.bindings_per_set);
+        let (model, shares) = (stage(self.module), Shares::new(self.kind, target, choices));
         // Two stages may pair a texture with different samplers, so only one of them can have the texture's unit.
         let has_own = |it: &Resource| !it.is_combined || model == ExecutionModel::Fragment;
         self.grant_at(|it, count| shares.unit(it.set, it.binding).filter(|_| count == 1 && has_own(it)));

@@ -71,6 +71,8 @@ pub struct Choices<'a> {
     pub limits: Limits,
     /// Whether the input's stages match by locations and bindings alone, so that their names and precisions may differ.
     pub links_by_number: bool,
+    /// Whether the input's language has no linking, so that each stage needs a pool of every kind of unit.
+    pub is_always_alone: bool,
     /// How many views are drawn at once.
     pub views: Option<u32>,
     /// How many clip distances the stage before a fragment shader writes.

@@ -1,6 +1,6 @@
 //! How many units OpenGL has for each kind of resource, and how stages that are compiled apart share them.
 
-use super::Target;
+use super::{Choices, Target};
 use hachure_ir::ExecutionModel;
 use std::ops::Range;
 
@@ -49,13 +49,15 @@ pub(super) struct Shares {
 
 impl Shares {
     /// Four units cannot be divided, so buffers and images reach to 8, which desktop OpenGL and ANGLE have.
-    pub fn new(kind: ResourceKind, target: Target<'_>, limit: Option<u32>, set_width: Option<u32>) -> Shares {
+    pub fn new(kind: ResourceKind, target: Target<'_>, choices: &Choices<'_>) -> Shares {
+        let (limit, set_width) = (choices.limits[kind as usize], choices.bindings_per_set);
         let is_oldest = target.es && target.floor() == 300;
         let widths = match kind {
             ResourceKind::UniformBuffer if is_oldest => [8, 2, 2, 2, 4, 6],
             ResourceKind::UniformBuffer => [12, 4, 2, 2, 6, 10],
             ResourceKind::Texture if is_oldest => [8, 2, 0, 0, 6, 16],
             ResourceKind::Texture => [16, 6, 4, 0, 6, 16],
+            _ if choices.is_always_alone => [4, 0, 0, 0, 2, 2],
             ResourceKind::StorageBuffer if target.es => [6, 2, 0, 0, 0, 0],
             ResourceKind::StorageBuffer => [8, 4, 2, 2, 0, 0],
             ResourceKind::Image if target.es => [8, 0, 0, 0, 0, 0],

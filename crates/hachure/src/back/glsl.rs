@@ -39,6 +39,7 @@ pub fn write(
         bindings_per_set: gl.bindings_per_set,
         limits: [gl.limits.uniform_buffers, gl.limits.storage_buffers, gl.limits.textures, gl.limits.images],
         links_by_number: from == Language::Spirv || from == Language::Glsl && module.environment == Environment::Vulkan,
+        is_always_alone: from == Language::Sksl,
         views: gl.views,
         clip_distances: gl.clip_distances,
         counter_bindings: gl.counter_bindings,

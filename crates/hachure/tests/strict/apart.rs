@@ -229,3 +229,13 @@ fn opengls_spirv_keeps_its_bindings_and_names() {
         assert_has(output.text().unwrap(), &["binding = 12) uniform A {"]);
     }
 }
+
+#[test]
+fn sksl_has_pools_for_buffers_since_it_cannot_be_linked() {
+    let stages = [(Kind::Vertex, "sk_Position = v", 4), (Kind::Fragment, "sk_FragColor = half4(v)", 6)];
+    for (kind, statement, unit) in stages {
+        let text = format!("layout(binding = 300) readonly buffer B {{ float4 v; }}; void main() {{ {statement}; }}");
+        let output = Compiler::new().compile(&Source::sksl(&text).kind(kind), &essl()).unwrap();
+        assert_eq!(output.reflection().unwrap().blocks[0].binding, Some(unit));
+    }
+}
