@@ -1,6 +1,5 @@
 //! The headers of a YUV4MPEG2 stream and of its frames.
 
-use crate::input::look_up;
 use hachure::pixel::{Conversion, Format, Frame, Matrix, Model, Range, Siting, Size};
 use std::io::{self, BufRead, Read};
 use std::str::FromStr;
@@ -200,8 +199,8 @@ impl Video {
         let (format, siting) = space(tag).ok_or_else(|| format!("its colour space `C{tag}` is unknown"))?;
         let mut frame = Frame::new(format, Size::new(length("W", "width")?, length("H", "height")?));
         let fields = || header.split_ascii_whitespace().rev();
-        frame.matrix = fields().find_map(|field| look_up(MATRIX_FIELDS, field)).unwrap_or(frame.matrix);
-        let own_siting = fields().find_map(|field| look_up(SITING_FIELDS, field)).filter(|_| format.depth() > 8);
+        frame.matrix = tagged(MATRIX_FIELDS, fields()).unwrap_or(frame.matrix);
+        let own_siting = tagged(SITING_FIELDS, fields()).filter(|_| format.depth() > 8);
         frame.siting = own_siting.unwrap_or(siting);
         frame.range = match field("XCOLORRANGE=") {
             Some("FULL") => Range::Full,
@@ -236,4 +235,9 @@ impl Video {
         let is_range_implied = format.model() == Model::Yuv && self.frame.range == Range::Limited;
         Ok(if header.len() > MAX_PORTABLE_LINE && is_range_implied { format!("{start}{own}\n") } else { header })
     }
+}
+
+/// What the first field that a table has stands for.
+fn tagged<'a, T: Copy>(table: &[(&str, T)], mut fields: impl Iterator<Item = &'a str>) -> Option<T> {
+    fields.find_map(|field| table.iter().find(|(name, _)| *name == field)).map(|&(_, value)| value)
 }
