@@ -13,7 +13,6 @@ mod feature;
 pub mod glsl;
 mod language;
 mod lexer;
-pub mod link;
 mod lower;
 mod names;
 mod parse;

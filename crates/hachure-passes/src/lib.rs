@@ -9,6 +9,7 @@ mod exits;
 pub mod images;
 mod inline;
 mod interface;
+pub mod link;
 mod linkage;
 pub mod lower;
 mod nvidia;

@@ -161,7 +161,7 @@ impl Frontend {
         module.entry_points.push(entry);
         name_vendor_extensions(module, &space.tree, extensions);
         let may_inputs_alias = stage == Stages::VERTEX && !is_vulkan && !version.is_from(u32::MAX, 300);
-        crate::link::check_locations(module, may_inputs_alias)
+        hachure_passes::link::check_locations(module, may_inputs_alias)
             .and_then(|()| complete(module, &shared, has_scopes, options.is_for_spirv))
             .map_err(|error| space.report.refuse(&error))
     }

@@ -3,7 +3,6 @@
 use super::types::{Cursor, Maker, Setting};
 use super::{Program, Slot};
 use crate::feature::Rules;
-use crate::link::type_text;
 use crate::names::Name;
 use crate::qualifier::{Key, Words};
 use crate::tree::{Facts, Marks, Storage, VarId, Variable};
@@ -13,6 +12,7 @@ use hachure_ir::{
     Decoration, Decorations, Environment, GlobalId, HostNote, Lowering, Module, Result, StorageClass, Struct, Symbol,
     Type, sort_by_key,
 };
+use hachure_passes::link::{LOOSE_BLOCK_NAME, type_text};
 use rustc_hash::FxHashMap;
 
 /// What the reflection and the GLSL writer know the marks as.
@@ -46,9 +46,6 @@ pub struct LooseUniforms {
 }
 
 impl LooseUniforms {
-    /// The name of their block, unless the program has one of that name.
-    pub const BLOCK: &str = "Uniforms";
-
     /// For one stage alone.
     pub fn new(placement: Placement) -> LooseUniforms {
         let cursor = Cursor::new(Some(Std140));
@@ -168,7 +165,7 @@ impl<'a> Program<'a> {
         sort_by_key(&mut members, |(_, member)| member.decorations.get(Decoration::Offset));
         let (ids, members): (Vec<VarId>, _) = members.into_iter().unzip();
         let definition = Struct {
-            name: module.strings.add(LooseUniforms::BLOCK),
+            name: module.strings.add(LOOSE_BLOCK_NAME),
             decorations: Decorations::default().with(Decoration::Block, &[]),
             members,
         };

@@ -165,7 +165,7 @@ impl Frontend {
         }
         module.entry_points.push(entry);
         if effect.is_none() {
-            crate::link::check_locations(module, false).map_err(|error| space.report.refuse(&error))?;
+            hachure_passes::link::check_locations(module, false).map_err(|error| space.report.refuse(&error))?;
         }
         Ok(effect)
     }

@@ -4,7 +4,8 @@ use super::{extensions, text};
 use crate::{Diagnostic, Environment, Error, Kind, Options, Severity, Source, Target};
 use hachure_ir::Module;
 use hachure_lang::glsl;
-use hachure_lang::{Frontend, Input, LooseUniforms, Span, link};
+use hachure_lang::{Frontend, Input, LooseUniforms, Span};
+use hachure_passes::link;
 
 /// Replaces the contents of `module` with one stage that stands alone, and gives the warnings.
 pub fn read(

@@ -4,7 +4,8 @@ use super::text;
 use crate::{Child, Diagnostic, Environment, Error, Kind, Options, Severity, Source};
 use hachure_ir::Module;
 use hachure_lang::sksl::{self, Effect, EffectKind};
-use hachure_lang::{Frontend, Input, link};
+use hachure_lang::{Frontend, Input};
+use hachure_passes::link;
 
 /// Replaces the contents of `module`. Gives the warnings, and what an effect needs from its host.
 pub fn read(

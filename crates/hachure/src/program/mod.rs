@@ -7,8 +7,7 @@ use crate::front::glsl;
 use crate::reflection::Reflection;
 use crate::{Compiler, Diagnostic, Error, Kind, Options, Output, Severity, Source};
 use hachure_ir::{Decoration, GlobalId, Module};
-use hachure_lang::link;
-use hachure_passes::Linkage;
+use hachure_passes::{Linkage, link};
 use stages::Stages;
 
 /// Stages whose interfaces agree. [`Compiler::link`] makes one.

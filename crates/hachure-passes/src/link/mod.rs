@@ -8,11 +8,11 @@ use hachure_ir::{
     Decoration, Environment, Error, ExecutionModel, Global, GlobalId, Module, StorageClass, Type, TypeId, ensure,
     sort_by_key,
 };
-pub(crate) use matching::type_text;
 pub use matching::{
-    add_missing_outputs, check_varyings, separate_names, share_interpolation, share_locations, share_tessellation_modes,
+    add_missing_outputs, check_varyings, separate_names, share_interpolation, share_locations,
+    share_tessellation_modes, type_text,
 };
-pub use resources::{name_loose_blocks, share_resources};
+pub use resources::{LOOSE_BLOCK_NAME, name_loose_blocks, share_resources};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -66,7 +66,7 @@ fn vertex_type(module: &Module, global: &Global) -> TypeId {
 }
 
 /// Checks that no two inputs, and no two outputs, of a stage are declared in one component of one location.
-pub(crate) fn check_locations(module: &Module, may_inputs_alias: bool) -> hachure_ir::Result<()> {
+pub fn check_locations(module: &Module, may_inputs_alias: bool) -> hachure_ir::Result<()> {
     let mut claims = SmallVec::<[_; 32]>::new();
     for (id, global) in module.globals() {
         let is_output = global.class == StorageClass::Output;

@@ -2,9 +2,11 @@
 
 use super::matching::declaration_text;
 use super::{StageError, link_key, link_name, space_of, type_text};
-use crate::LooseUniforms;
 use hachure_ir::{Decoration, Environment, Error, Global, GlobalId, Module, StorageClass, Type};
 use rustc_hash::FxHashMap;
+
+/// The name of the block that gathers loose uniforms, unless the program has one of that name.
+pub const LOOSE_BLOCK_NAME: &str = "Uniforms";
 
 const PLACES: [(Decoration, &str); 3] =
     [(Decoration::DescriptorSet, "set"), (Decoration::Binding, "binding"), (Decoration::Location, "location")];
@@ -17,12 +19,12 @@ pub fn name_loose_blocks(stages: &mut [Module], blocks: &[Option<GlobalId>]) {
         };
         stages.iter().zip(blocks).any(has_it)
     };
-    let mut name = LooseUniforms::BLOCK.to_owned();
+    let mut name = LOOSE_BLOCK_NAME.to_owned();
     if blocks.iter().all(Option::is_none) || !is_taken(&name) {
         return;
     }
     for number in 1.. {
-        name = format!("{}_{number}", LooseUniforms::BLOCK);
+        name = format!("{}_{number}", LOOSE_BLOCK_NAME);
         if !is_taken(&name) {
             break;
         }

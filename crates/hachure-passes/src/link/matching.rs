@@ -66,7 +66,7 @@ fn text_of(module: &Module, ty: TypeId, detail: Detail) -> String {
 }
 
 /// A type as text, without the layout and precision that need not agree between stages.
-pub(crate) fn type_text(module: &Module, ty: TypeId) -> String {
+pub fn type_text(module: &Module, ty: TypeId) -> String {
     text_of(module, ty, Detail::Names)
 }
 
