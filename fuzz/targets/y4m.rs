@@ -4,7 +4,7 @@ use hachure::pixel::{Conversion, Converter, Frame, Size};
 use hachure_fuzz::watch;
 use y4m::Video;
 
-#[path = "../../crates/hachure-cli/src/convert/y4m.rs"]
+#[path = "../../crates/hachure-cli/src/media/y4m.rs"]
 mod y4m;
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| watch(input, read));

@@ -1,10 +1,18 @@
-//! `hachure devices`.
+//! `hachure devices`, and the choice of a device.
 
 use crate::report::Failure;
 use crate::{Context, files};
 use hachure::render::Effect;
 use hachure::vulkan::{self, DeviceInfo, DeviceKind};
 use std::path::Path;
+
+/// What `--device` names.
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+pub enum Device {
+    Auto,
+    Cpu,
+    Vulkan,
+}
 
 /// About how long a driver takes to start and to compile an effect. The CPU finishes a shorter job first.
 pub const VULKAN_START_SECONDS: f64 = 0.5;

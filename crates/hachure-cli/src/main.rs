@@ -1,6 +1,7 @@
 //! The `hachure` command: a thin layer over the library.
 
 mod applicable;
+mod bindings;
 mod compile;
 mod completions;
 mod convert;
@@ -13,10 +14,10 @@ mod images;
 mod includes;
 mod input;
 mod link;
+mod media;
 mod overwrite;
 mod render;
 mod report;
-mod uniforms;
 
 use applicable::Given;
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};

@@ -24,6 +24,24 @@ impl From<hachure::Error> for Failure {
     }
 }
 
+impl From<hachure::pixel::Error> for Failure {
+    fn from(error: hachure::pixel::Error) -> Failure {
+        Failure::Message(error.to_string())
+    }
+}
+
+impl From<hachure::render::Error> for Failure {
+    fn from(error: hachure::render::Error) -> Failure {
+        Failure::Message(error.to_string())
+    }
+}
+
+impl From<hachure::vulkan::Error> for Failure {
+    fn from(error: hachure::vulkan::Error) -> Failure {
+        Failure::Message(error.to_string())
+    }
+}
+
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 pub enum Format {
     /// For people

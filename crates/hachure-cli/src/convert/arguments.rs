@@ -1,8 +1,9 @@
 //! The options of `hachure convert`.
 
-use super::sink::Container;
-use super::y4m::Ratio;
+use crate::bindings::{parse_child, parse_uniform};
+use crate::devices::Device;
 use crate::input::one_of;
+use crate::media::{Container, MATRICES, Ratio, parse_size};
 use hachure::pixel::{Dither, Format, Kernel, Matrix, Range, Siting, Size};
 use std::path::PathBuf;
 
@@ -13,24 +14,9 @@ const KERNELS: &[(&str, Kernel)] = &[
     ("bicubic", Kernel::Bicubic),
     ("lanczos", Kernel::Lanczos),
 ];
-pub const MATRICES: &[(&str, Matrix)] =
-    &[("bt601", Matrix::Bt601), ("bt709", Matrix::Bt709), ("bt2020", Matrix::Bt2020)];
 const RANGES: &[(&str, Range)] = &[("limited", Range::Limited), ("full", Range::Full)];
 const SITINGS: &[(&str, Siting)] = &[("left", Siting::Left), ("center", Siting::Center), ("topleft", Siting::TopLeft)];
 const DITHERS: &[(&str, Dither)] = &[("none", Dither::None), ("ordered", Dither::Ordered)];
-
-pub fn parse_size(text: &str) -> Result<Size, String> {
-    let length = |text: &str| text.parse().ok().filter(|length| (1..=Size::MAX).contains(length));
-    let size = text.split_once('x').and_then(|(width, height)| Some(Size::new(length(width)?, length(height)?)));
-    size.ok_or_else(|| format!("expected a width and a height from 1 to {}, such as 1920x1080", Size::MAX))
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
-pub enum Device {
-    Auto,
-    Cpu,
-    Vulkan,
-}
 
 /// Convert video or a picture to another pixel format or size
 ///
@@ -93,10 +79,10 @@ pub struct Convert {
     #[arg(long, value_name = "FILE.sksl")]
     pub effect: Option<PathBuf>,
     /// Set a uniform of the effect (repeatable)
-    #[arg(long, value_name = "NAME=V,V,...", value_parser = crate::render::parse_uniform, requires = "effect")]
+    #[arg(long, value_name = "NAME=V,V,...", value_parser = parse_uniform, requires = "effect")]
     pub uniform: Vec<(String, Vec<f64>)>,
     /// Bind a picture to a child of the effect (repeatable)
-    #[arg(long, value_name = "NAME=IMAGE.png", value_parser = crate::render::parse_child, requires = "effect")]
+    #[arg(long, value_name = "NAME=IMAGE.png", value_parser = parse_child, requires = "effect")]
     pub child: Vec<(String, PathBuf)>,
     /// What to write [default: by OUT's extension; on standard output, Y4M stays Y4M if it can; else raw]
     #[arg(long)]

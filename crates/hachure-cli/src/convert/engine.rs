@@ -1,12 +1,10 @@
 //! The loops that take frames from a source through a converter to a sink.
 
-use super::Device;
-use super::sink::Sink;
-use super::source::Source;
 use crate::Context;
-use crate::devices::{VULKAN_START_SECONDS, may_move_to_gpu};
+use crate::bindings::Clock;
+use crate::devices::{Device, VULKAN_START_SECONDS, may_move_to_gpu};
+use crate::media::{Sink, Source, allocate};
 use crate::report::Failure;
-use crate::uniforms::Clock;
 use hachure::pixel::{self, Bound, Conversion, Converter, List, Storage, VulkanConverter};
 use hachure::render::Effect;
 use hachure::vulkan::{self, Buffer, Frames, Memory, Ticket};
@@ -27,7 +25,7 @@ impl Job {
     /// Converts all frames.
     pub fn run(&self, device: Device, context: &Context, source: &mut Source, sink: &mut Sink) -> Result<(), Failure> {
         if device == Device::Vulkan {
-            return on_device(OnVulkan::new(self))?.run(self, source, sink);
+            return OnVulkan::new(self)?.run(self, source, sink);
         }
         let mut on_cpu = OnCpu::new(self, context)?;
         // Without an effect, the bus takes about as long over a frame as the CPU does.
@@ -61,14 +59,6 @@ impl Job {
     }
 }
 
-/// Zeroed memory, which costs nothing until it is used.
-pub fn allocate(bytes: usize) -> Result<Vec<u8>, String> {
-    Vec::<u8>::new()
-        .try_reserve_exact(bytes)
-        .map_err(|_| format!("there is no memory for a frame of {bytes} bytes"))?;
-    Ok(vec![0; bytes])
-}
-
 struct OnCpu {
     converter: Converter,
     input: Vec<u8>,
@@ -98,10 +88,6 @@ impl OnCpu {
         let seconds = start.elapsed().as_secs_f64();
         sink.write(&self.output).map(|()| Some(seconds))
     }
-}
-
-fn on_device<T>(result: Result<T, vulkan::Error>) -> Result<T, Failure> {
-    result.map_err(|error| Failure::Message(error.to_string()))
 }
 
 /// A frame in flight.
@@ -143,19 +129,19 @@ impl OnVulkan {
         let OnVulkan { frames, converter, slots, nearby, input_bytes, output_bytes } = &mut self;
         loop {
             let [Slot { input, output, ticket }, earlier] = slots;
-            let has_more = source.read(&mut on_device(input.mapped())?[..*input_bytes]);
+            let has_more = source.read(&mut input.mapped()?[..*input_bytes]);
             if let Ok(true) = has_more {
                 if let Some(clock) = &job.clock {
-                    on_device(converter.set_uniform(&clock.name, &clock.at(source.latest())))?;
+                    converter.set_uniform(&clock.name, &clock.at(source.latest()))?;
                 }
-                *ticket = Some(on_device(frames.submit(|frame| {
+                *ticket = Some(frames.submit(|frame| {
                     nearby.as_ref().map_or(Ok(()), |nearby| frame.copy(input, nearby))?;
                     converter.record(frame, Bound::Buffer(nearby.as_ref().unwrap_or(input)), Bound::Buffer(output))
-                }))?);
+                })?);
             }
             if let Some(ticket) = earlier.ticket.take() {
-                on_device(frames.wait(ticket))?;
-                sink.write(&on_device(earlier.output.mapped())?[..*output_bytes])?;
+                frames.wait(ticket)?;
+                sink.write(&earlier.output.mapped()?[..*output_bytes])?;
             }
             if !has_more? {
                 return Ok(());

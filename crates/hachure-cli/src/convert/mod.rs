@@ -1,36 +1,23 @@
 //! `hachure convert`.
 
 mod arguments;
-mod colour_chunks;
 mod engine;
-mod picture;
-mod sink;
-mod source;
-mod y4m;
 
 use crate::applicable::Need;
+use crate::bindings::{self, Clock, Values};
+use crate::compile::TARGETS;
+use crate::devices::Device;
+use crate::input::look_up;
+use crate::media::{self, Container, Ratio, Sink, Source, Video, picture, y4m};
 use crate::report::Failure;
-use crate::uniforms::{self, Clock, Values};
 use crate::{Context, files, overwrite};
-pub use arguments::{Convert, Device, MATRICES, parse_size};
-pub use colour_chunks::ColourChunks;
+pub use arguments::Convert;
 use engine::Job;
-pub use engine::allocate;
-use hachure::pixel::{self, Conversion, Dither, Frame, Matrix, Model, Shader, Siting, Size, Storage};
+use hachure::pixel::{Conversion, Dither, Frame, Matrix, Model, Shader, Siting, Size, Storage};
 use hachure::render::Effect;
 use hachure::{Compiler, Language, Options, Target};
-pub use picture::{Decoded, decode as decode_png};
-pub use sink::{Container, Sink};
-use source::Source;
 use std::io::Write;
 use std::path::Path;
-pub use y4m::{Ratio, Video};
-
-impl From<pixel::Error> for Failure {
-    fn from(error: pixel::Error) -> Failure {
-        Failure::Message(error.to_string())
-    }
-}
 
 impl Convert {
     pub fn run(self, context: &Context) -> Result<(), Failure> {
@@ -99,22 +86,18 @@ impl Convert {
     /// Gives an effect its uniforms and children, for output of a size and a frame rate.
     fn bind(&self, effect: &mut Effect, size: Size, rate: Ratio, context: &Context) -> Result<Option<Clock>, Failure> {
         let values = Values::from_iter(self.uniform.iter().cloned());
-        uniforms::set_all(effect, &values)?;
-        uniforms::set_resolution(effect, &values, [size.width, size.height])?;
+        bindings::set_all(effect, &values)?;
+        bindings::set_resolution(effect, &values, [size.width, size.height])?;
         let clock = Clock::start(effect, None, &values, rate)?;
         for (name, path) in &self.child {
-            effect.set_child(name, &crate::render::read_picture(path)?.picture)?;
+            effect.set_child(name, &media::read_texture(path)?.picture)?;
         }
         // The host of a shader sets its uniforms.
         if self.output.is_some() {
-            uniforms::warn_of_unset(effect, &context.reporter);
+            bindings::warn_of_unset(effect, &context.reporter);
         }
-        let free = effect.children().iter().filter(|child| !child.is_set());
-        for child in free.skip(usize::from(effect.input().is_none())) {
-            context
-                .reporter
-                .message("warning", &format!("the child `{}` is not bound, so it is transparent", child.name()));
-        }
+        // A shader's first free child is the frame.
+        bindings::warn_of_unbound_children(effect, usize::from(effect.input().is_none()), &context.reporter);
         Ok(clock)
     }
 
@@ -163,13 +146,7 @@ impl Convert {
     }
 
     fn write_shader(&self, Job { list, effect, .. }: &Job, path: &Path) -> Result<(), Failure> {
-        let target = match &*files::extension(path) {
-            "spv" => Target::Spirv,
-            "essl" => Target::Essl,
-            "glsl" => Target::Glsl,
-            "ir" => Target::Ir,
-            _ => return Err(Failure::Usage("the file of --shader must end in .spv, .essl, .glsl or .ir".into())),
-        };
+        let target = shader_target(path)?;
         let storage = if self.images { Storage::Images } else { Storage::Packed };
         let shader = match effect {
             Some(effect) => Shader::with_effect(list, effect, storage, storage, &Options::new(target))?,
@@ -196,6 +173,14 @@ impl Convert {
         }
         files::write(Path::new("-"), text.as_bytes())
     }
+}
+
+fn shader_target(path: &Path) -> Result<Target, Failure> {
+    look_up(TARGETS, &files::extension(path)).ok_or_else(|| {
+        let extensions = Vec::from_iter(TARGETS.iter().map(|(extension, _)| format!(".{extension}")));
+        let (last, others) = extensions.split_last().expect("at least one target");
+        Failure::Usage(format!("the file of --shader must end in {} or {last}", others.join(", ")))
+    })
 }
 
 fn warn_of_unusual_matrix(output: &Frame, context: &Context) {

@@ -2,9 +2,11 @@
 
 use super::output::{Container, Numbering};
 use crate::applicable::Need;
-use crate::convert::{Device, MATRICES, Ratio, parse_size};
+use crate::bindings::{parse_child, parse_uniform};
+use crate::devices::Device;
 use crate::files;
 use crate::input::{InputOptions, one_of};
+use crate::media::{MATRICES, Ratio, parse_size};
 use crate::report::Failure;
 use clap::ValueEnum;
 use hachure::pixel::{Matrix, Size};
@@ -97,17 +99,6 @@ impl Render {
         let container = self.to.or_else(|| Container::from_str(&files::extension(&self.output), true).ok());
         container.ok_or_else(|| Failure::Usage("OUT does not end in .png, .f32 or .y4m, so give --to".to_owned()))
     }
-}
-
-pub fn parse_uniform(text: &str) -> Result<(String, Vec<f64>), String> {
-    let (name, values) = text.split_once('=').ok_or("expected NAME=V,V,..., such as tint=1,0.5,0,1")?;
-    let number = |value: &str| value.trim().parse().map_err(|_| format!("`{value}` is not a number"));
-    Ok((name.to_owned(), values.split(',').map(number).collect::<Result<_, _>>()?))
-}
-
-pub fn parse_child(text: &str) -> Result<(String, PathBuf), &'static str> {
-    let (name, path) = text.split_once('=').ok_or("expected NAME=IMAGE.png")?;
-    Ok((name.to_owned(), path.into()))
 }
 
 fn parse_rate(text: &str) -> Result<Ratio, &'static str> {

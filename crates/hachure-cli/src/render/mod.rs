@@ -8,12 +8,11 @@ mod watch;
 
 use crate::applicable::Need;
 use crate::report::Failure;
-use crate::{Context, files, overwrite};
-pub use arguments::{Render, parse_child, parse_uniform};
-pub use bind::read_picture;
-use hachure::render::{self, Layout};
+use crate::{Context, files, media, overwrite};
+pub use arguments::Render;
+use hachure::render::Layout;
 use hachure::{Compiler, Options, Target};
-use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use indicatif::ProgressBar;
 use output::Output;
 use painter::Painter;
 use std::num::NonZeroUsize;
@@ -22,12 +21,6 @@ use std::time::Duration;
 
 /// A frame that takes less is not worth starting threads for.
 const MIN_SHARED_TIME: Duration = Duration::from_micros(100);
-
-impl From<render::Error> for Failure {
-    fn from(error: render::Error) -> Failure {
-        Failure::Message(error.to_string())
-    }
-}
 
 impl Render {
     pub fn run(&self, context: &Context) -> Result<(), Failure> {
@@ -60,7 +53,7 @@ impl Render {
         self.step_budget.inspect(|&steps| effect.set_step_budget(steps));
         let scene = self.bind(&mut effect, &context.reporter)?;
         let (layout, frames) = (Layout::new(container.format(), scene.size), self.frames.map_or(1, u32::from));
-        let mut pixels = crate::convert::allocate(layout.bytes()).map_err(Failure::Message)?;
+        let mut pixels = media::allocate(layout.bytes()).map_err(Failure::Message)?;
         let mut output = Output::create(self, container, &scene)?;
         let frame_time = effect.estimate(scene.size);
         let seconds = frame_time.as_secs_f64() * f64::from(frames) / context.jobs() as f64;
@@ -80,11 +73,10 @@ impl Render {
     }
 }
 
-/// It shows only for an animation, and only on a terminal.
+/// It shows only for an animation.
 fn progress_bar(frames: u32) -> ProgressBar {
     if frames == 1 {
         return ProgressBar::hidden();
     }
-    let style = ProgressStyle::with_template("{wide_bar} {pos}/{len} frames, {eta} left").expect("a valid template");
-    ProgressBar::new(frames.into()).with_style(style).with_finish(ProgressFinish::AndClear)
+    media::progress_bar(Some(frames.into()), "{wide_bar} {pos}/{len} frames, {eta} left")
 }

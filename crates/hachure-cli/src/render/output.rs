@@ -2,8 +2,8 @@
 
 use super::Render;
 use super::bind::Scene;
-use crate::convert::{self, ColourChunks, Sink, Video};
 use crate::files;
+use crate::media::{self, ColourChunks, Sink, Video};
 use crate::report::Failure;
 use hachure::pixel::{Conversion, Converter, Frame, Size};
 use hachure::render::Format;
@@ -43,9 +43,9 @@ impl Output {
         let frame = |format: &str| format.parse().map(|format| Frame::new(format, Size::new(width, height)));
         let (path, picture) = (&render.output, Video::new(frame("rgba")?));
         Ok(match container {
-            Container::F32 => Output::Plain(Sink::create(path, convert::Container::Raw, &picture)?),
+            Container::F32 => Output::Plain(Sink::create(path, media::Container::Raw, &picture)?),
             Container::Png if render.frames.is_none() => {
-                Output::Plain(Sink::create(path, convert::Container::Png, &picture)?.with_colour(colour))
+                Output::Plain(Sink::create(path, media::Container::Png, &picture)?.with_colour(colour))
             }
             Container::Png if files::is_standard(path) => {
                 return Err(Failure::Usage("numbered PNGs cannot go to standard output; --to y4m can".to_owned()));
@@ -56,8 +56,8 @@ impl Output {
                 conversion.output.matrix = render.matrix.unwrap_or_default();
                 let video = Video { rate: render.fps, ..Video::new(conversion.resolved().output) };
                 let converter = Converter::new(&conversion.list()?)?;
-                let converted = convert::allocate(converter.list().output().frame_bytes()).map_err(Failure::Message)?;
-                Output::Video(Sink::create(path, convert::Container::Y4m, &video)?, Box::new(converter), converted)
+                let converted = media::allocate(converter.list().output().frame_bytes()).map_err(Failure::Message)?;
+                Output::Video(Sink::create(path, media::Container::Y4m, &video)?, Box::new(converter), converted)
             }
         })
     }
@@ -70,7 +70,7 @@ impl Output {
                 sink.write(converted)
             }
             Output::Numbered(numbering, picture, colour) => {
-                let sink = Sink::create(&numbering.path(number), convert::Container::Png, picture)?;
+                let sink = Sink::create(&numbering.path(number), media::Container::Png, picture)?;
                 let mut sink = sink.with_colour(colour.clone());
                 sink.write(pixels).and_then(|()| sink.finish())
             }

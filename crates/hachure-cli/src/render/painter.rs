@@ -1,7 +1,6 @@
 //! The device that draws.
 
-use crate::convert::Device;
-use crate::devices::{VULKAN_START_SECONDS, may_move_to_gpu};
+use crate::devices::{Device, VULKAN_START_SECONDS, may_move_to_gpu};
 use crate::report::Failure;
 use hachure::render::{Effect, Layout, VulkanEffect};
 use hachure::vulkan;
@@ -9,10 +8,6 @@ use hachure::vulkan;
 pub enum Painter {
     Cpu,
     Vulkan(Box<VulkanEffect>),
-}
-
-fn failure(error: vulkan::Error) -> Failure {
-    Failure::Message(error.to_string())
 }
 
 impl Painter {
@@ -26,7 +21,7 @@ impl Painter {
     ) -> Result<Painter, Failure> {
         let on_vulkan = || VulkanEffect::new(&vulkan::Device::open(0)?, effect).map(Box::new);
         Ok(match device {
-            Device::Vulkan => Painter::Vulkan(on_vulkan().map_err(failure)?),
+            Device::Vulkan => Painter::Vulkan(on_vulkan()?),
             Device::Auto if seconds > VULKAN_START_SECONDS && may_move_to_gpu(effect) => {
                 // Only a draw shows whether the device has the formats, sizes and memory that it takes.
                 let tried = on_vulkan().and_then(|mut ready| ready.draw(effect, pixels, layout).map(|()| ready));
@@ -39,7 +34,7 @@ impl Painter {
     pub fn draw(&mut self, effect: &Effect, pixels: &mut [u8], layout: Layout) -> Result<(), Failure> {
         match self {
             Painter::Cpu => Ok(effect.draw(pixels, layout)?),
-            Painter::Vulkan(ready) => ready.draw(effect, pixels, layout).map_err(failure),
+            Painter::Vulkan(ready) => Ok(ready.draw(effect, pixels, layout)?),
         }
     }
 }

@@ -84,7 +84,7 @@ pub fn decode(file: &[u8], check: fn(&png::Info<'_>) -> Result<(), String>) -> R
     if bytes / MAX_GROWTH > file.len() {
         return Err(format!("it is too short for a picture of {}", frame.size));
     }
-    let mut pixels = super::engine::allocate(bytes)?;
+    let mut pixels = super::allocate(bytes)?;
     reader.next_frame(&mut pixels).map_err(|error| error.to_string())?;
     Ok(Decoded { frame, pixels, colour })
 }

@@ -7,7 +7,7 @@ use super::y4m::{self, Video};
 use crate::files;
 use crate::report::Failure;
 use hachure::pixel::Frame;
-use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use indicatif::ProgressBar;
 use std::fmt::Display;
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Cursor, Read};
@@ -151,12 +151,10 @@ fn read_picture(reader: &mut dyn Read) -> io::Result<Option<Decoded>> {
     picture::take_file(reader)?.map(|file| picture::decode(&file, is_still).map_err(io::Error::other)).transpose()
 }
 
-/// It shows only on a terminal, and is cleared when dropped.
 fn progress_bar(frames: Option<u64>) -> ProgressBar {
-    let (bar, template) = match frames {
-        Some(frames) => (ProgressBar::new(frames), "{wide_bar} frame {pos} of {len}, {per_sec:0}, {eta} left"),
-        None => (ProgressBar::no_length(), "frame {pos}, {per_sec:0}"),
+    let template = match frames {
+        Some(_) => "{wide_bar} frame {pos} of {len}, {per_sec:0}, {eta} left",
+        None => "frame {pos}, {per_sec:0}",
     };
-    bar.with_style(ProgressStyle::with_template(template).expect("a valid template"))
-        .with_finish(ProgressFinish::AndClear)
+    super::progress_bar(frames, template)
 }

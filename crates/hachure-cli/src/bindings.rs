@@ -1,9 +1,10 @@
-//! The uniforms that `render` and `convert` give an effect by themselves: the picture's size and the time.
+//! What `render` and `convert` give an effect: the user's uniforms and children, the picture's size and the time.
 
-use crate::convert::Ratio;
+use crate::media::Ratio;
 use crate::report::Reporter;
 use hachure::render::{Effect, Error};
 use std::collections::BTreeMap;
+use std::path::PathBuf;
 
 /// What effects commonly call the seconds since the start, and the picture's size.
 const TIME_NAMES: [&str; 4] = ["time", "iTime", "uTime", "u_time"];
@@ -11,6 +12,17 @@ const RESOLUTION_NAMES: [&str; 4] = ["resolution", "iResolution", "uResolution",
 
 /// The uniforms that the user has given, by name.
 pub type Values = BTreeMap<String, Vec<f64>>;
+
+pub fn parse_uniform(text: &str) -> Result<(String, Vec<f64>), String> {
+    let (name, values) = text.split_once('=').ok_or("expected NAME=V,V,..., such as tint=1,0.5,0,1")?;
+    let number = |value: &str| value.trim().parse().map_err(|_| format!("`{value}` is not a number"));
+    Ok((name.to_owned(), values.split(',').map(number).collect::<Result<_, _>>()?))
+}
+
+pub fn parse_child(text: &str) -> Result<(String, PathBuf), &'static str> {
+    let (name, path) = text.split_once('=').ok_or("expected NAME=IMAGE.png")?;
+    Ok((name.to_owned(), path.into()))
+}
 
 /// How many numbers a uniform takes, if there is one of that name.
 pub fn count_of(effect: &Effect, name: &str) -> Option<usize> {
@@ -34,6 +46,13 @@ pub fn set_resolution(effect: &mut Effect, values: &Values, [width, height]: [u3
 pub fn warn_of_unset(effect: &Effect, reporter: &Reporter) {
     for uniform in effect.uniforms().iter().filter(|uniform| !uniform.is_set()) {
         reporter.message("warning", &format!("the uniform `{}` is not set, so it is zero", uniform.name()));
+    }
+}
+
+/// Warns of each child without a picture, after the first `filled_later` of them.
+pub fn warn_of_unbound_children(effect: &Effect, filled_later: usize, reporter: &Reporter) {
+    for child in effect.children().iter().filter(|child| !child.is_set()).skip(filled_later) {
+        reporter.message("warning", &format!("the child `{}` is not bound, so it is transparent", child.name()));
     }
 }
 
