@@ -4,7 +4,8 @@ use std::process::ExitCode;
 
 use hachure::{Compiler, Language, Options, Source, Target};
 use hachure_bench::{Arguments, heap, median, seconds};
-use hachure_ir::{generate, text};
+use hachure_ir::text;
+use hachure_oracle::generate;
 
 /// The most that ten times the bytes may cost, and the most heap for each byte of input.
 const LIMITS: (f64, f64) = (12.0, 20.0);

@@ -88,7 +88,8 @@ impl Frame {
     }
 
     /// Where the components that mean something are.
-    pub(crate) fn storage(&self) -> [Option<Storage>; 4] {
+    #[doc(hidden)]
+    pub fn storage(&self) -> [Option<Storage>; 4] {
         let mut storage = self.format.storage(self.size);
         storage[3] = storage[3].filter(|_| self.format.has_alpha());
         storage

@@ -7,18 +7,22 @@ use crate::{Axis, Component, Components, Field, Filter, MAX_PLANES, Op, Place, S
 /// Up to here, a float holds every whole number.
 pub(crate) const EXACT_IN_F32: f64 = (1 << 24) as f64;
 
+/// What is known about one component.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) struct Fact {
+pub struct Fact {
+    /// The type of its samples.
     pub ty: Type,
     /// A constant has none.
     pub size: Option<Size>,
+    /// No sample is less.
     pub min: f64,
+    /// No sample is greater.
     pub max: f64,
-    pub is_whole: bool,
+    pub(crate) is_whole: bool,
 }
 
 /// A component that nothing has set has no fact.
-pub(crate) type Facts = [Option<Fact>; 4];
+pub type Facts = [Option<Fact>; 4];
 
 impl Fact {
     fn of_constant(ty: Type, value: f64) -> Fact {
@@ -32,7 +36,7 @@ impl Fact {
         }
     }
 
-    pub fn constant(&self) -> Option<f64> {
+    pub(crate) fn constant(&self) -> Option<f64> {
         self.size.is_none().then_some(self.min)
     }
 
@@ -187,7 +191,7 @@ fn combined(arithmetic: Arithmetic, value: Fact, by: Fact, size: Option<Size>) -
 }
 
 /// The facts after an operation, if it is valid.
-pub(crate) fn apply(op: &Op, before: &Facts) -> Result<Facts> {
+pub fn apply(op: &Op, before: &Facts) -> Result<Facts> {
     let (inputs, outputs, mut after) = (op.inputs(), op.outputs(), *before);
     for index in inputs.indices() {
         let name = Component::ALL[index];

@@ -80,14 +80,16 @@ impl Kernel {
 /// weight is zero has no effect, even if it is infinite or NaN.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Filter {
-    pub(crate) axis: Axis,
+    #[doc(hidden)]
+    pub axis: Axis,
     pub(crate) kernel: Kernel,
     pub(crate) length: u32,
     pub(crate) step: i64,
     pub(crate) origin: i64,
     pub(crate) unit: i64,
     /// The distance between taps: 2 if each field of an interlaced picture is filtered by itself.
-    pub(crate) pitch: i64,
+    #[doc(hidden)]
+    pub pitch: i64,
 }
 
 pub(crate) fn gcd(mut a: i64, mut b: i64) -> i64 {
@@ -136,7 +138,8 @@ impl Filter {
     }
 
     /// Appends the weights of new sample `index`, and gives the position of its first tap.
-    pub(crate) fn weights(&self, index: i64, weights: &mut Vec<f64>) -> i64 {
+    #[doc(hidden)]
+    pub fn weights(&self, index: i64, weights: &mut Vec<f64>) -> i64 {
         let (field, unit) = (index % self.pitch, self.unit * self.pitch);
         let position = index * self.step + self.origin - field * self.unit;
         let (whole, rest) = (position.div_euclid(unit), position.rem_euclid(unit));
@@ -155,7 +158,8 @@ impl Filter {
     }
 
     /// The sample that stands in for `position` among `length`: the nearest of the same field.
-    pub(crate) fn clamp(&self, position: i64, length: u32) -> usize {
+    #[doc(hidden)]
+    pub fn clamp(&self, position: i64, length: u32) -> usize {
         let (last, field) = (i64::from(length) - 1, position & (self.pitch - 1));
         position.min(last - ((last - field) & (self.pitch - 1))).max(field).min(last) as usize
     }

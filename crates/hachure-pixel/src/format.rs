@@ -155,8 +155,10 @@ pub enum Model {
 
 /// Where a format keeps one component: the word, and the bits of it that count.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Storage {
+pub struct Storage {
+    /// The word that holds it.
     pub place: Place,
+    /// Its bits in that word.
     pub field: Field,
 }
 
@@ -212,7 +214,8 @@ impl Format {
         self.family.quirk
     }
 
-    pub(crate) fn is_big_endian(self) -> bool {
+    #[doc(hidden)]
+    pub fn is_big_endian(self) -> bool {
         self.big_endian
     }
 
@@ -232,7 +235,8 @@ impl Format {
     }
 
     /// Where the components of a frame are: R, G, B or Y, U, V, and then alpha or padding.
-    pub(crate) fn storage(self, size: Size) -> [Option<Storage>; 4] {
+    #[doc(hidden)]
+    pub fn storage(self, size: Size) -> [Option<Storage>; 4] {
         std::array::from_fn(|component| match self.has_fields() {
             true => self.field(component).map(|field| Storage { place: Place::planar(0, self.word(), size), field }),
             false => self.whole_word(component, size),

@@ -25,7 +25,8 @@ impl Size {
         Size { width, height }
     }
 
-    pub(crate) fn along(self, axis: Axis) -> u32 {
+    #[doc(hidden)]
+    pub fn along(self, axis: Axis) -> u32 {
         if axis == Axis::Horizontal { self.width } else { self.height }
     }
 

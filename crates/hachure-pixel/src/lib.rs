@@ -2,7 +2,7 @@
 //!
 //! A [`Conversion`] between two [`Format`]s gives a naive [`List`] of operations, which is optimized as a list. Both
 //! back ends compile its graph of values: [`cpu`] chooses vector kernels by the graph's shape, and [`shader`] makes a
-//! compute shader in IR. What a list means is settled by the [`oracle`].
+//! compute shader in IR. What a list means is settled by the interpreter in `hachure-oracle`.
 //!
 //! This crate does not know Vulkan, and has no code for any particular pair of formats.
 
@@ -22,9 +22,7 @@ mod naive;
 mod op;
 mod opaque;
 mod optimize;
-pub mod oracle;
 pub mod shader;
-pub mod trial;
 
 pub use conversion::{Conversion, Dither, Frame, Matrix, Range, Siting};
 pub use error::Error;
@@ -33,3 +31,11 @@ pub use format::{Format, Model};
 pub use frame::{MAX_PLANES, Plane, PlaneShape, Shape, Size};
 pub use list::List;
 pub use op::{Component, Components, Field, Op, Place, Step, Type};
+
+/// What `hachure-oracle` needs besides, to interpret lists and to make random ones.
+#[doc(hidden)]
+pub mod internals {
+    pub use crate::facts::{Fact, Facts, apply as facts_after};
+    pub use crate::format::Storage;
+    pub use crate::op::{Arithmetic, IDENTITY, dither_threshold, ones, row_inputs};
+}

@@ -46,6 +46,12 @@ impl List {
         self.opaque.as_deref()
     }
 
+    /// Whether a back end may replace it by another list for an opaque frame.
+    #[doc(hidden)]
+    pub fn has_opaque_shortcut(&self) -> bool {
+        self.opaque.is_some()
+    }
+
     /// What becomes of the shortcut for opaque frames when the list is changed.
     fn map_opaque(&self, change: impl Fn(&List) -> Option<List>) -> Option<Box<Opaque>> {
         let Opaque { alpha, list } = self.opaque()?;

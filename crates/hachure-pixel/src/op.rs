@@ -21,11 +21,13 @@ pub enum Type {
 }
 
 impl Type {
-    pub(crate) fn bits(self) -> u32 {
+    #[doc(hidden)]
+    pub fn bits(self) -> u32 {
         [1, 8, 16, 32, 32][self as usize]
     }
 
-    pub(crate) fn bytes(self) -> usize {
+    #[doc(hidden)]
+    pub fn bytes(self) -> usize {
         self.bits().div_ceil(8) as usize
     }
 
@@ -50,7 +52,7 @@ impl Type {
 }
 
 /// The word whose low `bits` bits are set.
-pub(crate) fn ones(bits: u32) -> u32 {
+pub fn ones(bits: u32) -> u32 {
     ((1u64 << bits) - 1) as u32
 }
 
@@ -84,7 +86,8 @@ impl Components {
         Components(1 << index)
     }
 
-    pub(crate) fn those(test: impl Fn(usize) -> bool) -> Components {
+    #[doc(hidden)]
+    pub fn those(test: impl Fn(usize) -> bool) -> Components {
         (0..4).filter(|&index| test(index)).map(Components::only).fold(Components::NONE, BitOr::bitor)
     }
 
@@ -100,7 +103,8 @@ impl Components {
         Components(self.0 & !other.0)
     }
 
-    pub(crate) fn indices(self) -> impl Iterator<Item = usize> {
+    #[doc(hidden)]
+    pub fn indices(self) -> impl Iterator<Item = usize> {
         (0..4).filter(move |&index| self.has(index))
     }
 }
@@ -133,11 +137,16 @@ impl BitOr for Component {
 /// chroma.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Place {
-    pub(crate) plane: u8,
-    pub(crate) word: Type,
-    pub(crate) step: u8,
-    pub(crate) offset: u8,
-    pub(crate) size: Size,
+    #[doc(hidden)]
+    pub plane: u8,
+    #[doc(hidden)]
+    pub word: Type,
+    #[doc(hidden)]
+    pub step: u8,
+    #[doc(hidden)]
+    pub offset: u8,
+    #[doc(hidden)]
+    pub size: Size,
 }
 
 impl Place {
@@ -195,7 +204,8 @@ pub enum Step {
 
 impl Step {
     /// The result for a value of type `ty` that is the same everywhere.
-    pub(crate) fn evaluate(&self, ty: Type, value: f64) -> f64 {
+    #[doc(hidden)]
+    pub fn evaluate(&self, ty: Type, value: f64) -> f64 {
         let word = value as u32;
         match *self {
             Step::Clear(_, constant) => constant,
@@ -220,12 +230,15 @@ pub(crate) const LEAST_DIVISOR: f64 = 1.0 / (1 << 19) as f64;
 
 /// How [`Op::Multiply`] and [`Op::Divide`] join two floats.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Arithmetic {
+pub enum Arithmetic {
+    /// The product, which is zero if the second operand is.
     Multiply,
+    /// The quotient, or zero if the divisor is too near zero.
     Divide,
 }
 
 impl Arithmetic {
+    /// Its result.
     pub fn evaluate(self, value: f64, by: f64) -> f64 {
         match self {
             Arithmetic::Multiply if by != 0.0 => value * by,
@@ -235,7 +248,7 @@ impl Arithmetic {
     }
 
     /// The bounds of its result, given those of its operands.
-    pub fn bounds(self, (min, max): (f64, f64), (least, greatest): (f64, f64)) -> (f64, f64) {
+    pub(crate) fn bounds(self, (min, max): (f64, f64), (least, greatest): (f64, f64)) -> (f64, f64) {
         let corners = [min * least, min * greatest, max * least, max * greatest];
         if self == Arithmetic::Divide || !corners.iter().all(|corner| corner.is_finite()) {
             return (f64::NEG_INFINITY, f64::INFINITY);
@@ -245,7 +258,7 @@ impl Arithmetic {
 }
 
 /// What [`Step::Dither`] adds to a sample: Bayer's matrix, centred on zero.
-pub(crate) fn dither_threshold(x: usize, y: usize) -> f64 {
+pub fn dither_threshold(x: usize, y: usize) -> f64 {
     let rank = (0..4).fold(0, |rank, bit| rank << 2 | ((x ^ y) >> bit & 1) << 1 | y >> bit & 1);
     (rank as f64 + 0.5) / 256.0 - 0.5
 }
@@ -253,11 +266,12 @@ pub(crate) fn dither_threshold(x: usize, y: usize) -> f64 {
 /// The rows of an affine map: a factor for each component, then an offset.
 pub(crate) type Rows = [[f64; 5]; 4];
 
-pub(crate) const IDENTITY: Rows =
+/// The map that changes nothing.
+pub const IDENTITY: Rows =
     [[1.0, 0.0, 0.0, 0.0, 0.0], [0.0, 1.0, 0.0, 0.0, 0.0], [0.0, 0.0, 1.0, 0.0, 0.0], [0.0, 0.0, 0.0, 1.0, 0.0]];
 
 /// The components that a row of a matrix depends on.
-pub(crate) fn row_inputs(row: &[f64; 5]) -> Components {
+pub fn row_inputs(row: &[f64; 5]) -> Components {
     Components::those(|column| row[column] != 0.0)
 }
 
@@ -292,7 +306,8 @@ pub enum Op {
 
 impl Op {
     /// Its arithmetic and the number of its second operand, if it multiplies or divides.
-    pub(crate) fn as_arithmetic(&self) -> Option<(Arithmetic, usize)> {
+    #[doc(hidden)]
+    pub fn as_arithmetic(&self) -> Option<(Arithmetic, usize)> {
         match *self {
             Op::Multiply(_, by) => Some((Arithmetic::Multiply, by as usize)),
             Op::Divide(_, by) => Some((Arithmetic::Divide, by as usize)),
@@ -301,7 +316,8 @@ impl Op {
     }
 
     /// The components that it changes.
-    pub(crate) fn outputs(&self) -> Components {
+    #[doc(hidden)]
+    pub fn outputs(&self) -> Components {
         match self {
             Op::Read(component, _) => (*component).into(),
             Op::Write(..) => Components::NONE,

@@ -1,8 +1,8 @@
 //! The optimizer and the CPU's kernels against the oracle.
 
+use hachure_oracle::pixel::{self as oracle, Random, Trial};
+use hachure_pixel::Format;
 use hachure_pixel::cpu::Program;
-use hachure_pixel::trial::{Random, Trial};
-use hachure_pixel::{Format, oracle};
 
 /// The seeds of a test. `HACHURE_ROUNDS=100` makes them that many times more.
 fn seeds(count: u64) -> impl Iterator<Item = Random> {

@@ -2,8 +2,9 @@
 
 use crate::draw;
 use hachure_cpu::Bindings;
-use hachure_ir::eval::{Datum, Evaluator};
-use hachure_ir::{Decoration, Module, generate};
+use hachure_ir::{Decoration, Module};
+use hachure_oracle::eval::{Datum, Evaluator};
+use hachure_oracle::generate;
 
 const SIZE: [u32; 2] = [7, 3];
 

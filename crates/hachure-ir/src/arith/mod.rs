@@ -13,7 +13,7 @@ mod vector;
 
 use crate::{Const, Constants, Op, Scalar, TypeId, Value};
 pub use float::{from_f64, to_f64};
-pub(crate) use vector::mixes_lanes;
+pub use vector::mixes_lanes;
 
 /// A scalar, vector or matrix.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

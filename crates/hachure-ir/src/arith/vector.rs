@@ -5,7 +5,7 @@ use super::{Num, from_f64};
 use crate::{Op, Scalar, TypeId};
 
 /// Whether the operation works on whole vectors or matrices, as opposed to lane by lane.
-pub(crate) fn mixes_lanes(op: Op) -> bool {
+pub fn mixes_lanes(op: Op) -> bool {
     use Op::*;
     matches!(op, Select | Any | All | Determinant | MatrixInverse | CompositeConstructReplicateEXT)
         || (VectorExtractDynamic..=Transpose).contains(&op)

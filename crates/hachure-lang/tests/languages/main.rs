@@ -8,9 +8,9 @@ mod preprocessor;
 mod skia;
 mod sksl;
 
-use hachure_ir::eval::{Datum, Evaluator};
 use hachure_ir::{Environment, ExecutionModel, Module, StorageClass};
 use hachure_lang::{Frontend, Input, LooseUniforms, Placement};
+use hachure_oracle::eval::{Datum, Evaluator};
 
 /// The module, or each diagnostic as `line: message (help)`.
 type Compiled = Result<Module, Vec<String>>;

@@ -1,7 +1,7 @@
 //! A damaged module is refused or compiled. It never panics.
 
 use hachure::Target;
-use hachure_ir::generate;
+use hachure_oracle::generate;
 use hachure_testkit::{Random, damage, tools};
 
 use crate::{for_each_seed, routes};

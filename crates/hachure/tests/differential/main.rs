@@ -13,7 +13,7 @@ use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use graph::Graph;
-use hachure_ir::generate;
+use hachure_oracle::generate;
 use hachure_testkit::{Random, tools};
 use routes::{Judge, Trial};
 

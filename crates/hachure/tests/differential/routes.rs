@@ -1,7 +1,8 @@
 //! The ways from a module to its results. Modules have the interface of `generate::compute`.
 
 use hachure::{Compiler, Error, Kind, Language, Options, Output, Source, Target};
-use hachure_ir::{Module, generate, text};
+use hachure_ir::{Module, text};
+use hachure_oracle::generate;
 use hachure_testkit::gl::{Api, Gl};
 use hachure_testkit::vulkan::{Binding, Vulkan};
 use hachure_testkit::{bytes, tools};

@@ -5,7 +5,7 @@
 use crate::conversion;
 use crate::effect::effect;
 use hachure::pixel::Converter;
-use hachure_pixel::trial::{Memory, Random};
+use hachure_oracle::pixel::{Memory, Random};
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;
 

@@ -6,7 +6,7 @@ use hachure::pixel::{
 };
 use hachure::vulkan::{self, Buffer, Device, Frames, Image, ImageUsage};
 use hachure::{Options, Target};
-use hachure_pixel::trial::{Memory, Random, Trial};
+use hachure_oracle::pixel::{Memory, Random, Trial};
 use hachure_testkit::vulkan::Vulkan;
 use std::collections::BTreeSet;
 

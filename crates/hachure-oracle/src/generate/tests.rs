@@ -1,5 +1,5 @@
 use super::{compute, fragment, outputs};
-use crate::{Op, text};
+use hachure_ir::{Op, text};
 use std::collections::BTreeSet;
 
 #[test]

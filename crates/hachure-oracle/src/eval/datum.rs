@@ -1,7 +1,7 @@
 //! The evaluator's values.
 
-use crate::arith::Num;
-use crate::{Result, Span, TypeId, bail};
+use hachure_ir::arith::Num;
+use hachure_ir::{Result, Span, TypeId, bail};
 use std::rc::Rc;
 
 /// A value, or the contents of a variable. Its type is known from where it stands.

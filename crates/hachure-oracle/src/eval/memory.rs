@@ -2,7 +2,7 @@
 
 use super::compute::{Call, path};
 use super::{Datum, Evaluator, Pointer};
-use crate::{Op, Result, Span, TypeId, bail};
+use hachure_ir::{Op, Result, Span, TypeId, bail};
 
 impl Evaluator<'_> {
     fn pointee(&self, pointer: TypeId) -> TypeId {

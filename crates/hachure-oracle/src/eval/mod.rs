@@ -5,7 +5,7 @@
 //! Images, derivatives and subgroups need more than one invocation or a device, and are refused.
 //!
 //! ```
-//! use hachure_ir::eval::{Datum, Evaluator, Outcome};
+//! use hachure_oracle::eval::{Datum, Evaluator, Outcome};
 //!
 //! let module = hachure_ir::text::parse("fn @twice(%x: i32) -> i32 { %y = IAdd %x, %x; return %y }")?;
 //! let outcome = Evaluator::new(&module).call(hachure_ir::FuncId(0), &[Datum::from(21)])?;
@@ -19,8 +19,8 @@ mod memory;
 #[cfg(test)]
 mod tests;
 
-use crate::{Body, FuncId, GlobalId, Inst, InstId, Module, Op, Result, Span, Value, ValueKind, bail, ensure};
 pub use datum::{Datum, Pointer};
+use hachure_ir::{Body, FuncId, GlobalId, Inst, InstId, Module, Op, Result, Span, Value, ValueKind, bail, ensure};
 
 /// How a call ended.
 #[derive(Clone, Debug, PartialEq, Eq)]

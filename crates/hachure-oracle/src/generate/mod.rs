@@ -5,7 +5,7 @@
 //! compiler and driver gives the same bits.
 //!
 //! ```
-//! use hachure_ir::generate;
+//! use hachure_oracle::generate;
 //!
 //! let module = generate::compute(7, 40);
 //! let hashes = generate::outputs(&module, &[0, 1, 2])?;
@@ -19,7 +19,7 @@ mod statement;
 mod tests;
 
 use crate::eval::{Datum, Evaluator};
-use crate::{
+use hachure_ir::{
     Builder, BuiltIn, Capability, Decoration, Decorations, EntryPoint, ExecutionMode, ExecutionModel, FuncId, GlobalId,
     Member, Mode, Module, Op, Result, Scalar, Span, StorageClass, Struct, Type, TypeId, Value, Version, bail,
 };

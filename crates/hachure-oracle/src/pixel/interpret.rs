@@ -1,9 +1,7 @@
 //! The meaning of a list: a plain interpreter in double precision, for tests to compare the back ends with.
 
-use crate::error::{Result, ensure};
-use crate::facts::{self, Facts};
-use crate::op::{dither_threshold, ones, row_inputs};
-use crate::{Axis, Filter, List, Op, Place, Plane, Size, Step, Type};
+use hachure_pixel::internals::{Facts, dither_threshold, facts_after, ones, row_inputs};
+use hachure_pixel::{Axis, Error, Filter, List, Op, Place, Plane, Size, Step, Type};
 
 /// The samples of a component, by rows. A constant has one.
 #[derive(Clone, Default)]
@@ -33,11 +31,11 @@ impl Picture {
 }
 
 /// The byte in which a sample starts.
-pub(crate) fn address(place: &Place, stride: usize, x: usize, y: usize) -> usize {
+pub(super) fn address(place: &Place, stride: usize, x: usize, y: usize) -> usize {
     y * stride + (x * usize::from(place.step) + usize::from(place.offset)) * place.word.bits() as usize / 8
 }
 
-pub(crate) fn load(plane: &Plane<&[u8]>, place: &Place, x: usize, y: usize) -> f64 {
+pub(super) fn load(plane: &Plane<&[u8]>, place: &Place, x: usize, y: usize) -> f64 {
     let bytes = &plane.data[address(place, plane.stride, x, y)..][..place.word.bytes()];
     let word = bytes.iter().rev().fold(0, |word, &byte| word << 8 | u32::from(byte));
     match place.word {
@@ -62,18 +60,18 @@ fn store(plane: &mut Plane<&mut [u8]>, place: &Place, picture: &Picture) {
 }
 
 /// Runs a list that has no effect.
-pub fn run(list: &List, input: &[Plane<&[u8]>], output: &mut [Plane<&mut [u8]>]) -> Result<()> {
+pub fn run(list: &List, input: &[Plane<&[u8]>], output: &mut [Plane<&mut [u8]>]) -> Result<(), Error> {
     run_with_bias(list, input, output, 0.0)
 }
 
 /// The same, but adds a bias to each float before it is rounded to an integer.
-pub(crate) fn run_with_bias(
+pub(super) fn run_with_bias(
     list: &List,
     input: &[Plane<&[u8]>],
     output: &mut [Plane<&mut [u8]>],
     bias: f64,
-) -> Result<()> {
-    ensure!(!list.ops().contains(&Op::Effect), "the oracle runs no effects");
+) -> Result<(), Error> {
+    assert!(!list.ops().contains(&Op::Effect), "the oracle runs no effects");
     list.input().check("input", input)?;
     list.output().check("output", output)?;
     for (index, shape) in list.output().planes() {
@@ -90,7 +88,7 @@ pub(crate) fn run_with_bias(
                 pictures[index].samples.iter_mut().for_each(|sample| *sample += bias);
             }
         }
-        let after = facts::apply(op, &before)?;
+        let after = facts_after(op, &before)?;
         let compute = |index: usize| {
             let (size, ty) = (after[index].and_then(|fact| fact.size), before[index].map_or(Type::F32, |fact| fact.ty));
             (index, Picture::new(size, |x, y| sample(op, input, &pictures, (index, ty), x, y)))
@@ -128,6 +126,6 @@ fn sample(op: &Op, input: &[Plane<&[u8]>], old: &[Picture; 4], (index, ty): (usi
             let (arithmetic, by) = op.as_arithmetic().expect("arithmetic");
             arithmetic.evaluate(own.at(x, y), old[by].at(x, y))
         }
-        (Op::Write(..) | Op::Effect, _) => unreachable!("it sets no component here"),
+        _ => unreachable!("the interpreter does not know what `{op}` sets"),
     }
 }

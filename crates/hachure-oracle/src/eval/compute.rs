@@ -1,8 +1,8 @@
 //! Constants, and the operations that depend on nothing but their operands.
 
 use super::{Datum, Evaluator};
-use crate::arith::{self, Num};
-use crate::{Const, Effect, Op, Result, Span, Type, TypeId, Value, bail, ensure};
+use hachure_ir::arith::{self, Num};
+use hachure_ir::{Const, Effect, Op, Result, Span, Type, TypeId, Value, bail, ensure};
 
 /// An operation with the values and types of its operands. Literals are scalars of type void.
 #[derive(Clone, Copy)]

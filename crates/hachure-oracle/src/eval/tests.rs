@@ -1,5 +1,5 @@
 use super::{Datum, Evaluator, Outcome};
-use crate::{FuncId, GlobalId, Result, text};
+use hachure_ir::{FuncId, GlobalId, Result, text};
 
 /// Calls the first function.
 fn call(text: &str, argument: i32) -> Result<Outcome> {

@@ -1,7 +1,7 @@
 //! Random values. Every float is an integer of at most [`FLOAT_LIMIT`], so sums of products are exact however fused.
 
 use super::{Generator, Random};
-use crate::{Args, Module, Op, Scalar, TypeId, Value};
+use hachure_ir::{Args, Module, Op, Scalar, TypeId, Value};
 
 const FLOAT_LIMIT: f64 = 60.0;
 /// How many of the newest values are searched for one of a type, which keeps the time linear.

@@ -1,7 +1,7 @@
 //! Random statements and control flow.
 
 use super::Generator;
-use crate::{Args, Label, Op, StorageClass, TypeId, Value};
+use hachure_ir::{Args, Label, Op, StorageClass, TypeId, Value};
 
 const MAX_DEPTH: usize = 6;
 const MAX_TRIPS: u32 = 4;
