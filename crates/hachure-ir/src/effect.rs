@@ -70,6 +70,26 @@ impl Op {
         self >= Nop && !is_declaration && !within(self, Phi, Switch) && self.defines() != Defines::Untyped
     }
 
+    /// Whether it defines a type in SPIR-V.
+    #[inline]
+    pub fn declares_type(self) -> bool {
+        use Op::*;
+        within(self, TypeVoid, TypePipe)
+            || matches!(self, TypePipeStorage | TypeNamedBarrier | TypeTensorARM | TypeGraphARM | TypeUntypedPointerKHR)
+            || matches!(self, TypeCooperativeMatrixKHR | TypeCooperativeMatrixNV | TypeVectorIdEXT | TypeBufferEXT)
+            || matches!(self, TypeRayQueryKHR | TypeHitObjectNV | TypeHitObjectEXT | TypeAccelerationStructureKHR)
+            || matches!(self, TypeNodePayloadArrayAMDX | TypeTensorLayoutNV | TypeTensorViewNV)
+    }
+
+    /// Whether it defines a constant or a specialization constant that has a type, in SPIR-V.
+    #[inline]
+    pub fn declares_constant(self) -> bool {
+        use Op::*;
+        within(self, ConstantTrue, SpecConstantOp)
+            || matches!(self, ConstantCompositeReplicateEXT | SpecConstantCompositeReplicateEXT)
+            || matches!(self, ConstantSizeOfEXT | ConstantDataKHR | SpecConstantDataKHR)
+    }
+
     /// Whether it opens a construct.
     #[inline]
     pub const fn is_label(self) -> bool {
@@ -121,6 +141,18 @@ impl Op {
     pub fn is_atomic(self) -> bool {
         within(self, Op::AtomicLoad, Op::AtomicXor)
             || matches!(self, Op::AtomicFAddEXT | Op::AtomicFMinEXT | Op::AtomicFMaxEXT)
+    }
+
+    /// Whether it is one of SPIR-V 1.3's operations on the active invocations of a group, such as a ballot.
+    #[inline]
+    pub const fn is_group_operation(self) -> bool {
+        within(self, Op::GroupNonUniformElect, Op::GroupNonUniformQuadSwap)
+    }
+
+    /// Whether it reduces or scans the values of a group's invocations.
+    #[inline]
+    pub const fn is_group_arithmetic(self) -> bool {
+        within(self, Op::GroupNonUniformIAdd, Op::GroupNonUniformLogicalXor)
     }
 
     /// Whether its two operands can be swapped.
@@ -217,7 +249,7 @@ const fn effect_of(op: Op) -> Effect {
             Effect::Pure
         }
         _ if within(op, DPdx, FwidthCoarse) => Effect::Derivative,
-        _ if within(op, GroupNonUniformElect, GroupNonUniformQuadSwap) => Effect::Convergent,
+        _ if op.is_group_operation() => Effect::Convergent,
         SubgroupBallotKHR
         | SubgroupFirstInvocationKHR
         | SubgroupAllKHR
@@ -226,5 +258,21 @@ const fn effect_of(op: Op) -> Effect {
         | GroupNonUniformRotateKHR
         | SubgroupReadInvocationKHR => Effect::Convergent,
         _ => Effect::Writes,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// A newer grammar may bring operations that belong in these lists.
+    #[test]
+    fn the_lists_agree_with_the_grammar() {
+        for &op in Op::ALL {
+            let (name, defines) = (op.name(), op.defines());
+            assert_eq!(op.declares_type(), defines == Defines::Untyped && name.starts_with("Type"), "{op}");
+            assert_eq!(op.declares_constant(), defines == Defines::Typed && name.contains("Constant"), "{op}");
+            assert_eq!(op.compares_depth(), op.is_image_access() && name.contains("Dref"), "{op}");
+        }
     }
 }

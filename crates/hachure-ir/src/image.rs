@@ -113,6 +113,11 @@ impl Op {
             && (self <= Op::ImageWrite || self >= Op::ImageSparseSampleImplicitLod)
             && VARIANTS.iter().any(|&(op, ..)| op == self)
     }
+
+    /// Whether it is an image access with a depth to compare with.
+    pub fn compares_depth(self) -> bool {
+        VARIANTS.iter().any(|&(op, _, bits)| op == self && bits & DREF != 0)
+    }
 }
 
 impl Access {

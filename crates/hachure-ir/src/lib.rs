@@ -3,6 +3,7 @@
 //! A [`Module`] holds types, constants, global variables and functions in SPIR-V's vocabulary ([`Op`]). A function's
 //! [`Body`] is one flat list of SSA instructions in which markers bracket structured regions, so a walk is a `for`
 //! loop. [`body`] settles what the markers mean. Code is made by a [`Builder`], and a pass is a [`rewrite()`].
+//! [`view`] gives operands their names.
 //!
 //! This crate knows no source language, no target and no pass.
 
@@ -31,6 +32,7 @@ pub mod text;
 mod types;
 mod value;
 pub mod verify;
+pub mod view;
 
 pub use body::{Body, Flags, Inst};
 pub use builder::{Builder, Label, MAX_SPECULATED, Mode};
