@@ -1,6 +1,7 @@
 //! What may be assumed about the memory behind a pointer.
 
 use crate::image::{Access, VOLATILE_TEXEL};
+use crate::view::{Load, Store};
 use crate::{Body, BuiltIn, Decoration, Decorations, Global, Inst, Module, Op, StorageClass, Value};
 
 /// Who else can change some memory, from nobody to anybody at any time.
@@ -33,7 +34,14 @@ impl Module {
     /// The sharing of what a `Load` or `Store` of `body` reaches, given its operands.
     #[inline]
     pub fn sharing(&self, body: &Body, op: Op, args: &[Value]) -> Sharing {
-        let of_memory = match body.root(args[0]) {
+        let (pointer, memory) = if op == Op::Store {
+            let Store { pointer, memory, .. } = Store::unpack(args);
+            (pointer, memory)
+        } else {
+            let Load { pointer, memory } = Load::unpack(args);
+            (pointer, memory)
+        };
+        let of_memory = match body.root(pointer) {
             root if let Some(global) = root.as_global() => self.sharing_of(&self[global]),
             root => match self.types.as_pointer(self.type_of(body, root)) {
                 Some((StorageClass::Function | StorageClass::Private, _)) => Sharing::Plain,
@@ -41,7 +49,7 @@ impl Module {
                 _ => Sharing::Coherent,
             },
         };
-        match args.get(if op == Op::Store { 2 } else { 1 }).map(|mask| mask.as_literal().unwrap_or(u32::MAX)) {
+        match memory.first().map(|mask| mask.as_literal().unwrap_or(u32::MAX)) {
             Some(mask) if mask & VOLATILE_ACCESS != 0 => Sharing::Volatile,
             Some(mask) if mask & !HARMLESS_ACCESS != 0 => of_memory.max(Sharing::Coherent),
             _ => of_memory,
@@ -72,7 +80,7 @@ impl Module {
     /// The sharing of the texels that an `ImageRead` or `ImageSparseRead` of `body` reaches.
     pub fn texel_sharing(&self, body: &Body, read: Inst<'_>) -> Sharing {
         let load = body.def(read.args[0]).filter(|image| image.op == Op::Load);
-        let global = load.and_then(|load| body.root(load.args[0]).as_global());
+        let global = load.and_then(|load| body.root(load.pointer()).as_global());
         match (Access::unpack(read.op, read.args), global) {
             (Some(access), _) if access.other_bits & VOLATILE_TEXEL != 0 => Sharing::Volatile,
             (Some(Access { scope: None, .. }), Some(global)) => declared(&self[global].decorations).max(Sharing::Plain),

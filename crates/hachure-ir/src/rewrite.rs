@@ -1,6 +1,7 @@
 //! The walk that every pass shares: read an old body, and build a new one.
 
 use crate::builder::Label;
+use crate::view::Chain;
 use crate::{Args, Body, Builder, Flags, FuncId, Inst, InstId, Mode, Module, Op, Result, Value};
 use std::convert::Infallible;
 use std::ops::{Deref, DerefMut};
@@ -245,9 +246,9 @@ impl<'a> Rewriter<'a> {
                 let values = if inst.op == Op::End { self.builder.end() } else { self.builder.begin_continuing() };
                 self.receive(values);
             }
-            Op::Exit => self.builder.exit(Label(inst.args[0].literal()), &inst.args[1..]),
-            Op::Continue => self.builder.continue_loop(Label(inst.args[0].literal()), &inst.args[1..]),
-            Op::Repeat => self.builder.repeat(&inst.args[1..]),
+            Op::Exit => self.builder.exit(Label(inst.args[0].literal()), inst.carried()),
+            Op::Continue => self.builder.continue_loop(Label(inst.args[0].literal()), inst.carried()),
+            Op::Repeat => self.builder.repeat(inst.carried()),
             Op::Fallthrough => self.builder.fallthrough(),
             op if op.is_terminator() => self.builder.terminate(op, inst.args),
             _ => self.copy_plain(inst),
@@ -286,7 +287,7 @@ impl<'a> Rewriter<'a> {
     fn copy_label(&mut self, inst: Inst<'_>) {
         let label = match inst.op {
             Op::Block => self.builder.begin_block(),
-            Op::If => self.builder.begin_if(inst.args[0]),
+            Op::If => self.builder.begin_if(inst.condition()),
             Op::Loop => {
                 let (label, params) = self.builder.begin_loop(inst.args);
                 self.receive(params);
@@ -294,7 +295,7 @@ impl<'a> Rewriter<'a> {
             }
             _ => match self.known_case(inst) {
                 Some(case) => self.builder.begin_known_switch(case),
-                None => self.builder.begin_switch(inst.args[0]),
+                None => self.builder.begin_switch(inst.condition()),
             },
         };
         self.builder.hint(label, inst.flags);
@@ -305,7 +306,7 @@ impl<'a> Rewriter<'a> {
     fn known_case(&self, switch: Inst<'_>) -> Option<u32> {
         let cases = self.old.markers(switch.id).map(|id| self.old.get(id)).filter(|inst| inst.op == Op::Case);
         let consts = &self.module.consts;
-        let selector = consts.bits(switch.args[0]);
+        let selector = consts.bits(switch.condition());
         if self.mode() == Mode::Exact || selector.is_none() && cases.clone().nth(1).is_some() {
             return None;
         }
@@ -325,7 +326,7 @@ impl<'a> Rewriter<'a> {
             (Op::Load, Some((_, pointee))) => pointee,
             (_, Some((class, pointee))) => {
                 let step = |ty, &index| module.types.part(ty, module.consts.as_u32(index).unwrap_or(0));
-                match args[1..].iter().try_fold(pointee, step) {
+                match Chain::unpack(args).indices.iter().try_fold(pointee, step) {
                     Some(part) if module.types.as_pointer(old.ty) != Some((class, part)) => {
                         module.types.pointer(class, part)
                     }

@@ -174,7 +174,7 @@ impl Liveness<'_> {
 
     fn link_jump(&mut self, jump: Inst<'_>) -> bool {
         if matches!(jump.op, Op::Exit | Op::Continue) {
-            for (param, &arg) in (self.body.destination(jump).index() + 1..).zip(&jump.args[1..]) {
+            for (param, &arg) in (self.body.destination(jump).index() + 1..).zip(jump.carried()) {
                 if self.nodes[param].is_live {
                     self.mark_value(arg);
                 }
@@ -184,7 +184,7 @@ impl Liveness<'_> {
     }
 
     fn link_store(&mut self, module: &Module, store: Inst<'_>) -> bool {
-        let (pointer, root) = (store.args[0], self.body.root(store.args[0]));
+        let (pointer, root) = (store.pointer(), self.body.root(store.pointer()));
         if self.overwritten.iter().any(|&later| later == pointer || later == root) {
             return false;
         }
@@ -227,7 +227,7 @@ impl Liveness<'_> {
         let mut next = self.nodes[label.index()].first_dependent;
         while next != NONE {
             if body.op(InstId(next)) == jump {
-                self.mark_value(body.get(InstId(next)).args[slot + 1]);
+                self.mark_value(body.get(InstId(next)).carried()[slot]);
             }
             next = self.nodes[next as usize].next_dependent;
         }

@@ -4,6 +4,7 @@
 //! body is copied more often than it appears in the result.
 
 use crate::debug_verify;
+use hachure_ir::view::Call;
 use hachure_ir::{
     Body, Effect, Flags, FuncId, Function, Inst, InstId, Mode, Module, Op, Result, Rewriter, StorageClass, TypeId,
     Value, ensure,
@@ -81,7 +82,7 @@ fn callees(body: &Body) -> impl Iterator<Item = FuncId> {
 }
 
 fn callee_of(inst: Inst<'_>) -> Option<FuncId> {
-    (inst.op == Op::FunctionCall).then(|| inst.args[0].as_function()).flatten()
+    (inst.op == Op::FunctionCall).then(|| Call::unpack(inst.args).callee)
 }
 
 /// Asks about each function, callees first. Gives nothing if there are no calls.
@@ -161,7 +162,7 @@ impl<'a> Expansion<'a> {
     }
 
     fn expand(self, b: &mut Rewriter<'a>, callee: FuncId, call: Inst<'_>) -> Value {
-        let (body, mut arguments) = (&self.bodies[callee.index()], b.map_all(&call.args[1..]));
+        let (body, mut arguments) = (&self.bodies[callee.index()], b.map_all(Call::unpack(call.args).arguments));
         for (param, argument) in body.params().zip(&mut arguments) {
             let is_local = || matches!(b.module.types.as_pointer(param.ty), Some((StorageClass::Function, _)));
             if param.flags.contains(Flags::NON_UNIFORM) && !is_local() {

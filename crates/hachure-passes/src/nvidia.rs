@@ -1,6 +1,7 @@
 //! Picks, among SPIR-V that means the same, what NVIDIA's Vulkan driver gets right. Each fault was seen on driver 580.
 
 use crate::{debug_verify, for_functions};
+use hachure_ir::view::Insert;
 use hachure_ir::{Args, Body, Flags, Inst, InstId, Mode, Module, Op, Rewriter, Scalar, Value};
 
 fn is_relaxed_number(body: &Body, value: Value) -> bool {
@@ -9,7 +10,9 @@ fn is_relaxed_number(body: &Body, value: Value) -> bool {
 
 /// Whether an instruction takes one of its operands as it is, where the driver would have to convert it.
 fn needs_widening(body: &Body, inst: Inst<'_>, operand: Value) -> bool {
-    let is_lane = inst.op == Op::VectorInsertDynamic && !inst.flags.contains(Flags::RELAXED) && operand == inst.args[1];
+    let is_lane = inst.op == Op::VectorInsertDynamic
+        && !inst.flags.contains(Flags::RELAXED)
+        && operand == Insert::unpack(inst.op, inst.args).part;
     (inst.op == Op::FunctionCall || is_lane) && is_relaxed_number(body, operand)
 }
 

@@ -3,6 +3,7 @@
 //! That is: loads of what is known to be in memory, loops that never repeat, and loop parameters that never change.
 
 use crate::{debug_verify, for_functions};
+use hachure_ir::view::{Chain, Store};
 use hachure_ir::{
     Args, Body, Effect, Flags, FuncId, Inst, InstId, MAX_SPECULATED, Mode, Module, Op, Rewriter, Sharing, StorageClass,
     Value, lit,
@@ -54,7 +55,7 @@ fn repeats(body: &Body, label: InstId) -> bool {
 
 /// Whether a parameter of a loop that repeats always has its first value.
 fn is_unchanging(body: &Body, label: Inst<'_>, slot: usize) -> bool {
-    let next = body.terminator(body.next_marker(label.id)).args[slot + 1];
+    let next = body.terminator(body.next_marker(label.id)).carried()[slot];
     next == label.args[slot] || next == InstId(label.id.0 + 1 + slot as u32).into()
 }
 
@@ -91,7 +92,7 @@ fn run_once(b: &mut Rewriter<'_>, inst: Inst<'_>, label: InstId) {
         }
         Op::Continuing => b.end(),
         _ => {
-            let (block, values) = (b.label(continuing), b.map_all(&inst.args[1..]));
+            let (block, values) = (b.label(continuing), b.map_all(inst.carried()));
             return b.exit(block, &values);
         }
     };
@@ -144,7 +145,7 @@ impl Memory {
 
     fn access(&mut self, b: &mut Rewriter<'_>, inst: Inst<'_>) {
         let args = b.args(inst);
-        let pointer = args[0];
+        let pointer = b.map(inst.pointer());
         let is_plain =
             (inst.flags - Flags::RELAXED).is_empty() && b.module.sharing(b.body(), inst.op, &args) == Sharing::Plain;
         if inst.op == Op::Store {
@@ -158,7 +159,7 @@ impl Memory {
             if self.known.len() == MAX_KNOWN {
                 self.known.remove(0);
             }
-            let value = if inst.op == Op::Store { args[1] } else { b.map(inst.value()) };
+            let value = if inst.op == Op::Store { Store::unpack(&args).value } else { b.map(inst.value()) };
             self.known.push(Known { pointer, value, depth: self.depth });
         }
     }
@@ -171,8 +172,9 @@ impl Memory {
         // A module may be allowed to load and store small scalars, but not to extract them.
         let chain =
             b.def(pointer).filter(|def| def.op.is_access_chain() && def.args.len() > 1 && load.ty.bits() >= 32)?;
-        let (mut args, mut ty) = (Args::from_slice(&[held(chain.args[0])?]), b.pointee(chain.args[0]));
-        for &index in &chain.args[1..] {
+        let Chain { base, indices } = Chain::unpack(chain.args);
+        let (mut args, mut ty) = (Args::from_slice(&[held(base)?]), b.pointee(base));
+        for &index in indices {
             let index = b
                 .module
                 .consts
@@ -205,9 +207,8 @@ fn may_alias(b: &Rewriter<'_>, first: Value, second: Value) -> bool {
         return !(roots.iter().all(|&root| is_named(root)) && roots.iter().any(|&root| is_own(root)));
     }
     let indices = |pointer| {
-        body.def(pointer)
-            .filter(|def| def.op.is_access_chain() && def.args[0] == roots[0])
-            .map_or(&[][..], |def| &def.args[1..])
+        let chain = body.def(pointer).filter(|def| def.op.is_access_chain()).map(|def| Chain::unpack(def.args));
+        chain.filter(|chain| chain.base == roots[0]).map_or(&[][..], |chain| chain.indices)
     };
     let consts = &b.module.consts;
     let differ = |(&x, &y): (&Value, &Value)| consts.bits(x).zip(consts.bits(y)).is_some_and(|(x, y)| x != y);

@@ -2,6 +2,7 @@
 
 use hachure_ir::grammar::Enumerant;
 use hachure_ir::image::{Access, AccessKind};
+use hachure_ir::view::{Chain, Group};
 use hachure_ir::{
     Body, BuiltIn, Capability, Decoration, Decorations, Dim, Effect, ExecutionModel, Flags, Function, GroupOperation,
     ImageFormat, ImageType, Inst, Module, Op, Scalar, StorageClass, Symbol, Type, TypeId, ValueKind, Version,
@@ -259,8 +260,8 @@ impl Needs<'_> {
                 self.extension_before(Version(6), "SPV_KHR_non_semantic_info");
             }
             op if op.is_atomic() => self.atomic(body, inst),
-            op if (Op::GroupNonUniformIAdd..=Op::GroupNonUniformLogicalXor).contains(&op) => {
-                let is_clustered = inst.args[1].as_literal() == Some(GroupOperation::ClusteredReduce.0);
+            op if op.is_group_arithmetic() => {
+                let is_clustered = Group::unpack(op, inst.args).operation == Some(GroupOperation::ClusteredReduce);
                 self.one(if is_clustered {
                     Capability::GroupNonUniformClustered
                 } else {
@@ -298,13 +299,13 @@ impl Needs<'_> {
 
     /// A built-in in a block needs its capability only if it is used.
     fn member_built_in(&mut self, body: &Body, chain: Inst<'_>) {
-        let module = self.module;
+        let (module, Chain { base, indices }) = (self.module, Chain::unpack(chain.args));
         let Some((StorageClass::Input | StorageClass::Output, mut ty)) =
-            module.types.as_pointer(module.type_of(body, chain.args[0]))
+            module.types.as_pointer(module.type_of(body, base))
         else {
             return;
         };
-        for &index in &chain.args[1..] {
+        for &index in indices {
             let index = module.consts.as_u32(index).unwrap_or(0);
             let member = module.types.as_struct(ty).and_then(|block| block.members.get(index as usize));
             member
@@ -339,22 +340,23 @@ impl Needs<'_> {
     /// Whether a chain, or one that it goes on from, picks from an array of descriptors by an index that is not constant.
     fn picks_by_variable(&self, body: &Body, last: Inst<'_>, descriptor: TypeId) -> bool {
         let (types, mut next) = (&self.module.types, Some(last));
-        while let Some(chain) = next {
-            let mut ty = types.as_pointer(self.module.type_of(body, chain.args[0])).map_or(descriptor, |(_, ty)| ty);
-            for index in &chain.args[1..] {
+        while let Some(Chain { base, indices }) = next.map(|chain| Chain::unpack(chain.args)) {
+            let mut ty = types.as_pointer(self.module.type_of(body, base)).map_or(descriptor, |(_, ty)| ty);
+            for index in indices {
                 let Type::Array { element, .. } = types.get(ty) else { break };
                 if types.innermost(element) == descriptor && !index.is_const() {
                     return true;
                 }
                 ty = element;
             }
-            next = body.def(chain.args[0]);
+            next = body.def(base);
         }
         false
     }
 
     fn atomic(&mut self, body: &Body, inst: Inst<'_>) {
-        let pointee = self.module.types.as_pointer(self.module.type_of(body, inst.args[0])).map(|(_, pointee)| pointee);
+        let pointee =
+            self.module.types.as_pointer(self.module.type_of(body, inst.pointer())).map(|(_, pointee)| pointee);
         self.one(match (inst.op, pointee.and_then(TypeId::scalar)) {
             (_, Some(Scalar::I64 | Scalar::U64)) => Capability::Int64Atomics,
             (Op::AtomicFAddEXT, Some(Scalar::F16)) => Capability::AtomicFloat16AddEXT,

@@ -4,6 +4,7 @@ use super::{Lowered, Lowering, MAX_WORK};
 use crate::code::{Alu, Given, POSITION, ROW_INPUT};
 use crate::graph::{Id, Node, Scalars, Slot};
 use hachure_ir::layout::{Major, reach};
+use hachure_ir::view::{Chain, CopyMemory, Store};
 use hachure_ir::{
     BuiltIn, Const, Decoration, Decorations, Dim, ExecutionMode, Global, GlobalId, Inst, Op, Result, Scalar, Span,
     StorageClass, Type, TypeId, Value, bail, ensure,
@@ -262,13 +263,18 @@ impl<'m> Lowering<'m> {
             }
             (Op::Load | Op::CopyObject | Op::CopyLogical | Op::SampledImage | Op::Image, same, _) => same,
             (Op::AccessChain | Op::InBoundsAccessChain, Lowered::Pointer(base), _) => {
-                let indices = self.scalars(&inst.args[1..])?;
+                let indices = self.scalars(Chain::unpack(inst.args).indices)?;
                 Lowered::Pointer(indices.into_iter().try_fold(base, |whole, index| self.step(whole, index))?)
             }
             (Op::Store | Op::CopyMemory, Lowered::Pointer(to), _) => {
-                let value = match self.operand(inst.args[1])? {
+                let source = if inst.op == Op::Store {
+                    Store::unpack(inst.args).value
+                } else {
+                    CopyMemory::unpack(inst.args).source
+                };
+                let value = match self.operand(source)? {
                     Lowered::Pointer(from) => self.load(from)?,
-                    _ => self.scalars(&inst.args[1..2])?,
+                    _ => self.scalars(&[source])?,
                 };
                 self.store(to, &value).map(|()| Lowered::Nothing)?
             }

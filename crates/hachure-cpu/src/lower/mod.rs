@@ -8,6 +8,7 @@ mod vector;
 use crate::Interface;
 use crate::code::Alu;
 use crate::graph::{Graph, Id, Label, Node, Scalars};
+use hachure_ir::view::Call;
 use hachure_ir::{Body, ExecutionModel, GlobalId, Inst, InstId, Module, Op, Result, Span, TypeId, Value, ValueKind};
 use hachure_ir::{bail, ensure};
 use memory::Pointer;
@@ -189,10 +190,10 @@ impl<'m> Lowering<'m> {
     }
 
     fn call(&mut self, inst: Inst<'m>) -> Result<()> {
-        let Some(callee) = inst.args[0].as_function() else { bail!(Span::NONE, "a call names no function") };
+        let Call { callee, arguments } = Call::unpack(inst.args);
         ensure!(self.callers.len() < self.module.function_bound(), Span::NONE, "a function calls itself");
         let body = &self.module[callee].body;
-        let mut values = inst.args[1..].iter().map(|&arg| self.operand(arg)).collect::<Result<Vec<_>>>()?;
+        let mut values = arguments.iter().map(|&arg| self.operand(arg)).collect::<Result<Vec<_>>>()?;
         values.resize(body.len(), Lowered::Nothing);
         let frame = Frame { body, next: InstId(0), values, end: self.graph.open() };
         self.graph.open_region();
@@ -263,7 +264,7 @@ impl<'m> Lowering<'m> {
     }
 
     fn terminate(&mut self, inst: Inst<'m>) -> Result<()> {
-        let mut values = self.scalars(&inst.args[usize::from(inst.op.is_jump())..])?;
+        let mut values = self.scalars(inst.args_without_label())?;
         let label = match inst.op {
             Op::Unreachable => self.nowhere,
             Op::Return if self.callers.is_empty() => {

@@ -3,6 +3,7 @@
 use super::Lowering;
 use crate::code::Alu;
 use crate::graph::{Graph, Id, Scalars};
+use hachure_ir::view::Insert;
 use hachure_ir::{Op, Result, Span, TypeId, Value, bail};
 use smallvec::SmallVec;
 use std::ops::Range;
@@ -21,8 +22,9 @@ impl Lowering<'_> {
                 return Ok(self.operand(first)?.scalars()[range].into());
             }
             Op::CompositeInsert => {
-                let (range, mut whole) = (self.locate(result, literals)?, self.scalars(&values[1..])?);
-                whole[range].copy_from_slice(&self.scalars(&[first])?);
+                let Insert { whole, part, indices } = Insert::unpack(op, operands);
+                let (range, mut whole) = (self.locate(result, indices)?, self.scalars(&[whole])?);
+                whole[range].copy_from_slice(&self.scalars(&[part])?);
                 return Ok(whole);
             }
             Op::VectorShuffle => {

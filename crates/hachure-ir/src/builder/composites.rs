@@ -2,6 +2,7 @@
 
 use super::Builder;
 use super::simplify::Draft;
+use crate::view::{Extract, Insert, Shuffle};
 use crate::{Args, Const, Flags, Inst, Op, Type, TypeId, Value, fold, joined, lit};
 use smallvec::SmallVec;
 
@@ -63,15 +64,19 @@ impl Builder<'_> {
         let lane = self.module.consts.as_u32(*args.last()?).filter(|&lane| lane < self.type_of(args[0]).lanes())?;
         Some(match op {
             Op::VectorExtractDynamic => self.emit_with(flags, Op::CompositeExtract, ty, &[args[0], lit(lane)]),
-            _ => self.emit_with(flags, Op::CompositeInsert, ty, &[args[1], args[0], lit(lane)]),
+            _ => {
+                let Insert { whole, part, .. } = Insert::unpack(op, args);
+                self.emit_with(flags, Op::CompositeInsert, ty, &[part, whole, lit(lane)])
+            }
         })
     }
 
     fn shorten_extract(&mut self, draft: Draft<'_>) -> Option<Value> {
-        if draft.args.len() > 1 && self.def(draft.args[0]).is_some_and(|def| !moves_parts(def.op)) {
+        let given = Extract::unpack(draft.args);
+        if !given.indices.is_empty() && self.def(given.whole).is_some_and(|def| !moves_parts(def.op)) {
             return None;
         }
-        let (mut whole, mut path) = (draft.args[0], Args::from_slice(&draft.args[1..]));
+        let (mut whole, mut path) = (given.whole, Args::from_slice(given.indices));
         for _ in 0..MAX_STEPS {
             let Some(&index) = path.first() else { return Some(whole) };
             if self.type_of(whole).is_vector() {
@@ -91,38 +96,44 @@ impl Builder<'_> {
             let Some(def) = self.plain_def(whole) else { break };
             match def.op {
                 Op::CompositeExtract => {
-                    path.insert_from_slice(0, &def.args[1..]);
-                    whole = def.args[0];
+                    let outer = Extract::unpack(def.args);
+                    path.insert_from_slice(0, outer.indices);
+                    whole = outer.whole;
                     break;
                 }
                 Op::CompositeConstruct if self.module.part_count(def.ty) == Some(def.args.len() as u32) => {
                     (whole, _) = (def.args[index.literal() as usize], path.remove(0));
                 }
                 Op::CopyLogical if draft.ty.is_numeric() => whole = def.args[0],
-                Op::CompositeInsert if path.starts_with(&def.args[2..]) => {
-                    path.drain(..def.args.len() - 2);
-                    whole = def.args[0];
-                }
-                Op::CompositeInsert if !def.args[2..].starts_with(&path) => whole = def.args[1],
+                Op::CompositeInsert => match Insert::unpack(def.op, def.args) {
+                    insert if path.starts_with(insert.indices) => {
+                        path.drain(..insert.indices.len());
+                        whole = insert.part;
+                    }
+                    insert if !insert.indices.starts_with(&path) => whole = insert.whole,
+                    _ => break,
+                },
                 _ => break,
             }
         }
         if path.is_empty() {
             return Some(whole);
         }
-        (whole != draft.args[0]).then(|| self.emit_once(Draft { args: &joined(&[whole], &path), ..draft }))
+        (whole != given.whole).then(|| self.emit_once(Draft { args: &joined(&[whole], &path), ..draft }))
     }
 
     fn shorten_insert(&mut self, draft: Draft<'_>) -> Option<Value> {
-        let (part, whole, path) = (draft.args[0], draft.args[1], &draft.args[2..]);
-        let is_unchanged =
-            self.plain_def(part).is_some_and(|def| def.op == Op::CompositeExtract && def.args == &draft.args[1..]);
+        let Insert { whole, part, indices: path } = Insert::unpack(draft.op, draft.args);
+        let extract =
+            self.plain_def(part).filter(|def| def.op == Op::CompositeExtract).map(|def| Extract::unpack(def.args));
+        let is_unchanged = extract.is_some_and(|extract| extract.whole == whole && extract.indices == path);
         if is_unchanged || self.module.consts.is_undef(part) {
             return Some(whole);
         }
         let mut parts = match self.plain_def(whole) {
-            Some(def) if def.op == Op::CompositeInsert && def.args[2..].starts_with(path) => {
-                let args = joined(&[part, def.args[1]], path);
+            Some(def) if def.op == Op::CompositeInsert => {
+                let earlier = Insert::unpack(def.op, def.args);
+                let args = earlier.indices.starts_with(path).then(|| joined(&[part, earlier.whole], path))?;
                 return Some(self.emit_once(Draft { args: &args, ..draft }));
             }
             Some(def) if def.op == Op::CompositeConstruct && def.args.len() <= MAX_REBUILT => {
@@ -160,20 +171,24 @@ impl Builder<'_> {
     }
 
     fn lane_of_scalar(&self, scalar: Value) -> Lane {
-        let extract = self
-            .plain_def(scalar)
-            .filter(|def| def.op == Op::CompositeExtract && self.type_of(def.args[0]).is_vector());
-        let within = extract.map(|def| (def.args[0], def.args[1].literal()));
+        let extract =
+            self.plain_def(scalar).filter(|def| def.op == Op::CompositeExtract).map(|def| Extract::unpack(def.args));
+        let of_vector = extract.filter(|extract| self.type_of(extract.whole).is_vector());
+        let within = of_vector.map(|Extract { whole, indices }| (whole, indices[0].literal()));
         Lane { scalar: Some(scalar).filter(|&scalar| !self.module.consts.is_undef(scalar)), within }
     }
 
     /// One step back from a lane of what these operands make: a scalar, or a vector and a lane of it.
     fn source(&self, op: Op, args: &[Value], mut lane: u32) -> Option<(Value, u32)> {
         let sources = match op {
-            Op::CompositeInsert => return Some((args[usize::from(args[2] != lit(lane))], lane)),
+            Op::CompositeInsert => {
+                let Insert { whole, part, indices } = Insert::unpack(op, args);
+                return Some((if indices[0] == lit(lane) { part } else { whole }, lane));
+            }
             Op::VectorShuffle => {
-                lane = args[2 + lane as usize].literal();
-                &args[..2]
+                let Shuffle { first, second, lanes } = Shuffle::unpack(args);
+                lane = lanes[lane as usize].literal();
+                &[first, second]
             }
             Op::CompositeConstruct => args,
             _ => return None,

@@ -240,7 +240,7 @@ impl Builder<'_> {
         }
         let mut params = Args::new();
         for slot in 0..self.body.get(InstId(newest)).args.len() - 1 {
-            let param = self.push_param(self.type_of(self.body.get(InstId(newest)).args[slot + 1]));
+            let param = self.push_param(self.type_of(self.body.get(InstId(newest)).carried()[slot]));
             params.push(self.sole_value(newest, slot).unwrap_or(param));
         }
         params
@@ -253,9 +253,9 @@ impl Builder<'_> {
         }
         let previous = |&jump: &u32| Some(self.body.sides[jump as usize].link).filter(|&link| link != NO_INST);
         let values =
-            std::iter::successors(Some(newest), previous).map(|jump| self.body.get(InstId(jump)).args[slot + 1]);
+            std::iter::successors(Some(newest), previous).map(|jump| self.body.get(InstId(jump)).carried()[slot]);
         let mut defined = values.filter(|&value| !self.module.consts.is_undef(value));
-        let first = defined.next().unwrap_or(self.body.get(InstId(newest)).args[slot + 1]);
+        let first = defined.next().unwrap_or(self.body.get(InstId(newest)).carried()[slot]);
         (self.is_in_scope(first) && defined.all(|value| value == first)).then_some(first)
     }
 

@@ -2,6 +2,7 @@
 
 use super::{Builder, is_visible};
 use crate::memory::Sharing;
+use crate::view::{Chain, Load, SampledImage};
 use crate::{Args, Effect, Flags, InstId, Op, StorageClass, TypeId, Value, fold, joined, lit};
 use rustc_hash::FxHasher;
 use std::hash::Hasher;
@@ -69,7 +70,7 @@ impl Builder<'_> {
             Op::AccessChain | Op::InBoundsAccessChain => self.join_chains(draft),
             Op::Image => {
                 let combined = self.def(draft.args[0]).filter(|def| def.op == Op::SampledImage)?;
-                Some(combined.args[0]).filter(|&image| self.type_of(image) == draft.ty)
+                Some(SampledImage::unpack(combined.args).image).filter(|&image| self.type_of(image) == draft.ty)
             }
             Op::CompositeExtract
             | Op::CompositeInsert
@@ -101,19 +102,20 @@ impl Builder<'_> {
     }
 
     fn join_chains(&mut self, Draft { flags, op, ty, args }: Draft<'_>) -> Option<Value> {
-        if let [base] = *args {
+        let Chain { base, indices } = Chain::unpack(args);
+        if indices.is_empty() {
             return Some(base).filter(|&base| self.type_of(base) == ty);
         }
-        let inner =
-            self.def(args[0]).filter(|def| def.op.is_access_chain() && !def.flags.contains(Flags::DECORATED))?;
-        let joined = joined(inner.args, &args[1..]);
+        let inner = self.def(base).filter(|def| def.op.is_access_chain() && !def.flags.contains(Flags::DECORATED))?;
+        let joined = joined(inner.args, indices);
         let op = if inner.op == op { op } else { Op::AccessChain };
         Some(self.emit_once(Draft { flags: flags | inner.flags & Flags::NON_UNIFORM, op, ty, args: &joined }))
     }
 
     /// Loads one lane of an input by way of the whole vector, which then serves the other lanes too.
     fn load_whole_input(&mut self, draft: Draft<'_>) -> Option<Value> {
-        let chain = self.def(draft.args[0]).filter(|def| def.op.is_access_chain() && draft.args.len() == 1)?;
+        let Load { pointer, memory } = Load::unpack(draft.args);
+        let chain = self.def(pointer).filter(|def| def.op.is_access_chain() && memory.is_empty())?;
         let &[input, index] = chain.args else { return None };
         let global = &self.module[input.as_global()?];
         let lane = self.module.consts.as_u32(index).filter(|&lane| lane < global.ty.lanes())?;
@@ -133,8 +135,8 @@ impl Builder<'_> {
                 let is_constant = self.module.sharing(&self.body, inst.op, inst.args) == Sharing::Constant;
                 inst.ty.is_numeric()
                     && is_constant
-                    && self.is_fixed_place(inst.args[0])
-                    && self.is_bound(self.body.root(inst.args[0]), label)
+                    && self.is_fixed_place(inst.pointer())
+                    && self.is_bound(self.body.root(inst.pointer()), label)
             }
             Op::InBoundsAccessChain => self.is_fixed_place(inst.value()),
             op => op.effect() == Effect::Pure,
@@ -153,7 +155,7 @@ impl Builder<'_> {
                 let may_be_cut = global.class.is_buffer() && self.module.types.innermost(ty) != ty;
                 self.module.types.part(ty, index).filter(|_| index < count && !may_be_cut)
             };
-            chain.args[1..].iter().try_fold(global.ty, step).is_some()
+            Chain::unpack(chain.args).indices.iter().try_fold(global.ty, step).is_some()
         })
     }
 
@@ -162,7 +164,7 @@ impl Builder<'_> {
         let Some(global) = root.as_global().map(|id| &self.module[id]) else { return false };
         let reads_it = |id: InstId| {
             self.body.op(id) == Op::Load
-                && self.body.root(self.body.get(id).args[0]) == root
+                && self.body.root(self.body.get(id).pointer()) == root
                 && is_visible(&self.tables.hidden, id)
         };
         self.module.types.innermost(global.ty) == global.ty
@@ -182,12 +184,12 @@ impl Builder<'_> {
         let real = code.filter(|&id| self.body.op(id) != Op::Nop);
         let is_worth_it = exits.iter().all(is_own_exit)
             && !self.body.get(label).flags.contains(Flags::DONT_FLATTEN)
-            && self.body.get(exits[0]).args[1..].iter().all(is_selectable)
+            && self.body.get(exits[0]).carried().iter().all(is_selectable)
             && real.enumerate().all(|(count, id)| count < MAX_SPECULATED && self.can_speculate(id, label));
         if !is_worth_it {
             return None;
         }
-        let (condition, yes) = (self.body.get(label).args[0], Args::from_slice(self.body.get(exits[0]).args));
+        let (condition, yes) = (self.body.get(label).condition(), Args::from_slice(self.body.get(exits[0]).args));
         let no = self.pop();
         for id in [label, exits[0], divider] {
             let stored = &mut self.body.insts[id.index()];

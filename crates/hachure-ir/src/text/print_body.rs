@@ -113,7 +113,7 @@ impl Printer<'_> {
             op if op.is_jump() => op.name().to_ascii_lowercase(),
             op => op.name().into(),
         };
-        head + &optional(" ", &self.operands(&inst.args[usize::from(inst.op.is_jump())..]), "")
+        head + &optional(" ", &self.operands(inst.args_without_label()), "")
     }
 
     fn instruction(&mut self, body: &Body, inst: Inst<'_>, is_used: bool) -> String {

@@ -2,6 +2,7 @@
 
 use super::operations::{Check, Rule, is_floats, is_int, is_ints, require};
 use crate::image::{Access, AccessKind};
+use crate::view::TexelPointer;
 use crate::{Dim, ImageType, Op, StorageClass, Type, TypeId, Value};
 
 impl Check<'_> {
@@ -51,7 +52,9 @@ impl Check<'_> {
         let image = self.image(self.pointee(0).unwrap_or(TypeId::VOID), false)?;
         let points_to_texel = |(class, texel): (_, TypeId)| class == StorageClass::Image && texel.is_numeric();
         require(self.module.types.as_pointer(self.inst.ty).is_some_and(points_to_texel), "it must point to a texel")?;
-        let has_place = is_ints(self.arg(1)) && self.arg(1).lanes() >= storage_lanes(&image) && is_int(self.arg(2));
+        let TexelPointer { coordinate, sample, .. } = TexelPointer::unpack(self.inst.args);
+        let (coordinate, sample) = (self.type_of(coordinate), self.type_of(sample));
+        let has_place = is_ints(coordinate) && coordinate.lanes() >= storage_lanes(&image) && is_int(sample);
         require(has_place, "it needs an integer coordinate and sample")
     }
 

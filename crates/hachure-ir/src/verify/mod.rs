@@ -52,6 +52,7 @@ pub fn constant(module: &Module, ty: TypeId, constant: Const<'_>, span: Span) ->
         _ => return Ok(()),
     };
     let inst = Inst { id: InstId(0), op, flags: Flags::empty(), ty, args };
+    ensure!(structure::has_right_operands(inst), span, "the operands of a constant do not fit {op}");
     let check = operations::Check { module, body: &Body::default(), returns: TypeId::VOID, inst };
     check.run().map_err(|rule| Error::new(span, format_args!("ill-typed constant: {rule}")))
 }
@@ -65,4 +66,16 @@ pub fn types(module: &Module, function: FuncId) -> Result<()> {
         }
     }
     Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_constant_with_too_few_operands_is_refused() {
+        for op in [Op::Select, Op::VectorShuffle, Op::CompositeInsert, Op::BitFieldInsert] {
+            assert!(constant(&Module::default(), TypeId::U32, Const::SpecOp(op, &[]), Span::NONE).is_err(), "{op}");
+        }
+    }
 }

@@ -1,5 +1,6 @@
 //! The typing rule of each operation. One without a rule here is carried as it is.
 
+use crate::view::{self, Atomic, BitField, Extract, Insert, Shuffle};
 use crate::{Body, Inst, Module, Op, Scalar, StorageClass, Type, TypeId, Value, sort_by_key};
 
 /// Holds, or says which rule is broken.
@@ -44,14 +45,14 @@ impl Check<'_> {
         use Op::*;
         match self.inst.op {
             Load => self.loads(self.inst.ty),
-            Store => self.loads(self.arg(1)),
+            Store => self.loads(self.type_of(view::Store::unpack(self.inst.args).value)),
             AccessChain | InBoundsAccessChain => self.access_chain(1),
             PtrAccessChain => self.access_chain(2),
             Variable => self.variable(),
             CopyMemory => self.pointee(1).map_or(Ok(()), |source| self.loads(source)).and(self.is_pointer(1)),
             ArrayLength => self.array_length(),
             FunctionCall => self.call(),
-            CompositeExtract => self.walk_literals(self.arg(0), &self.inst.args[1..], self.inst.ty),
+            CompositeExtract => self.extract(),
             CompositeInsert => self.insert(),
             CopyObject => self.all_are(self.inst.ty),
             CopyLogical => require(self.match_logically(self.inst.ty, self.arg(0)), "the types must match logically"),
@@ -59,7 +60,7 @@ impl Check<'_> {
             If => require(self.arg(0) == TypeId::BOOL, "the condition must be a boolean"),
             Switch => self.switch(),
             Loop => self.passes(self.inst.args, self.inst.id),
-            Exit | Continue | Repeat => self.passes(&self.inst.args[1..], self.body.destination(self.inst)),
+            Exit | Continue | Repeat => self.passes(self.inst.carried(), self.body.destination(self.inst)),
             Return => require(self.returns == TypeId::VOID, "the function must return a value"),
             ReturnValue => require(self.arg(0) == self.returns && self.returns != TypeId::VOID, "wrong type returned"),
             // Passes and writers take these apart, so a foreign type does not excuse them.
@@ -104,9 +105,14 @@ impl Check<'_> {
             BitFieldInsert | BitFieldSExtract | BitFieldUExtract => self.bit_field(),
             CompositeConstruct => self.construct(),
             VectorShuffle => self.shuffle(),
-            VectorExtractDynamic => self.dynamic_lane(ty, self.arg(1)),
+            VectorExtractDynamic => {
+                let Extract { whole, indices } = Extract::unpack(self.inst.args);
+                self.dynamic_lane(whole, ty, indices[0])
+            }
             VectorInsertDynamic => {
-                self.dynamic_lane(self.arg(1), self.arg(2)).and(require(self.arg(0) == ty, "wrong result"))
+                let Insert { whole, part, indices } = Insert::unpack(VectorInsertDynamic, self.inst.args);
+                self.dynamic_lane(whole, self.type_of(part), indices[0])
+                    .and(require(self.type_of(whole) == ty, "wrong result"))
             }
             VectorTimesScalar | MatrixTimesScalar | VectorTimesMatrix | MatrixTimesVector | MatrixTimesMatrix
             | OuterProduct | Dot | Transpose | Determinant | MatrixInverse | Length | Distance | Cross | Refract => {
@@ -123,7 +129,7 @@ impl Check<'_> {
             }
             IsHelperInvocationEXT => require(ty == TypeId::BOOL, "the result must be a boolean"),
             op if op.is_atomic() => self.atomic(),
-            op if (GroupNonUniformElect..=GroupNonUniformQuadSwap).contains(&op) => self.subgroup(),
+            op if op.is_group_operation() => self.subgroup(),
             op if (SubgroupAllKHR..=SubgroupAllEqualKHR).contains(&op) => {
                 self.all(TypeId::is_numeric, "it needs numbers")
             }
@@ -247,9 +253,15 @@ impl Check<'_> {
         require(ty == expected && !indices.is_empty(), "the part's type is not what the indices lead to")
     }
 
+    fn extract(&self) -> Rule {
+        let Extract { whole, indices } = Extract::unpack(self.inst.args);
+        self.walk_literals(self.type_of(whole), indices, self.inst.ty)
+    }
+
     fn insert(&self) -> Rule {
-        require(self.arg(1) == self.inst.ty, "the result's type is not the composite's")?;
-        self.walk_literals(self.inst.ty, &self.inst.args[2..], self.arg(0))
+        let Insert { whole, part, indices } = Insert::unpack(self.inst.op, self.inst.args);
+        require(self.type_of(whole) == self.inst.ty, "the result's type is not the composite's")?;
+        self.walk_literals(self.inst.ty, indices, self.type_of(part))
     }
 
     fn construct(&self) -> Rule {
@@ -267,15 +279,16 @@ impl Check<'_> {
     }
 
     fn shuffle(&self) -> Rule {
-        let (ty, first, second, lanes) = (self.inst.ty, self.arg(0), self.arg(1), &self.inst.args[2..]);
+        let Shuffle { first, second, lanes } = Shuffle::unpack(self.inst.args);
+        let (ty, first, second) = (self.inst.ty, self.type_of(first), self.type_of(second));
         let is_source = |each: TypeId| each.is_vector() && each.scalar() == ty.scalar();
         require(ty.is_vector() && is_source(first) && is_source(second), "it needs vectors of one component")?;
         let exists = |lane: &Value| lane.as_literal().is_some_and(|lane| lane < first.lanes() + second.lanes());
         require(lanes.len() == ty.lanes() as usize && lanes.iter().all(exists), "the lanes do not fit")
     }
 
-    fn dynamic_lane(&self, lane: TypeId, index: TypeId) -> Rule {
-        let vector = self.arg(0);
+    fn dynamic_lane(&self, vector: Value, lane: TypeId, index: Value) -> Rule {
+        let (vector, index) = (self.type_of(vector), self.type_of(index));
         require(vector.is_vector() && lane == vector.with_lanes(1) && is_int(index), "it needs a vector and an integer")
     }
 
@@ -301,10 +314,12 @@ impl Check<'_> {
     }
 
     fn select(&self) -> Rule {
-        let (ty, condition) = (self.inst.ty, self.arg(0));
+        let view::Select { condition, if_true, if_false } = view::Select::unpack(self.inst.args);
+        let (ty, condition) = (self.inst.ty, self.type_of(condition));
         let fits = condition == TypeId::BOOL || ty.is_vector() && condition == ty.with_scalar(Scalar::Bool);
         require(fits, "the condition needs one boolean, or one for each lane")?;
-        require(ty != TypeId::VOID && self.arg(1) == ty && self.arg(2) == ty, "the choices must have the result's type")
+        let has_choices = self.type_of(if_true) == ty && self.type_of(if_false) == ty;
+        require(ty != TypeId::VOID && has_choices, "the choices must have the result's type")
     }
 
     fn converts(&self, from: fn(TypeId) -> bool, to: fn(TypeId) -> bool) -> Rule {
@@ -321,9 +336,10 @@ impl Check<'_> {
     }
 
     fn bit_field(&self) -> Rule {
-        let (values, range) = self.inst.args.split_at(self.inst.args.len() - 2);
-        let has_values = is_ints(self.inst.ty) && values.iter().all(|&value| self.type_of(value) == self.inst.ty);
-        require(has_values && range.iter().all(|&bound| is_int(self.type_of(bound))), "it needs integers")
+        let (ty, BitField { base, inserted, offset, count }) = (self.inst.ty, BitField::unpack(self.inst.args));
+        let has_values =
+            is_ints(ty) && self.type_of(base) == ty && inserted.is_none_or(|bits| self.type_of(bits) == ty);
+        require(has_values && is_int(self.type_of(offset)) && is_int(self.type_of(count)), "it needs integers")
     }
 
     /// The type that linear algebra on these operands gives.
@@ -398,14 +414,17 @@ impl Check<'_> {
     }
 
     fn atomic(&self) -> Rule {
-        let ty = if self.inst.op == Op::AtomicStore { self.arg(3) } else { self.inst.ty };
-        let first_value = if self.inst.op == Op::AtomicCompareExchange { 4 } else { 3 };
+        let Atomic { scope, semantics, value, comparison, .. } = Atomic::unpack(self.inst.args);
+        let stored = value.filter(|_| self.inst.op == Op::AtomicStore);
+        let ty = stored.map_or(self.inst.ty, |value| self.type_of(value));
         require(
             self.pointee(0) == Some(ty) && (is_ints(ty) || is_floats(ty)),
             "it needs a pointer to its value's type",
         )?;
-        require((1..first_value).all(|index| is_int(self.arg(index))), "scope and semantics must be integers")?;
-        require((first_value..self.inst.args.len()).all(|index| self.arg(index) == ty), "a value has the wrong type")
+        let ordering = [scope, semantics, comparison.map_or(semantics, |each| each.unequal_semantics)];
+        require(ordering.iter().all(|&each| is_int(self.type_of(each))), "scope and semantics must be integers")?;
+        let values = [value, comparison.map(|each| each.comparator)];
+        require(values.iter().flatten().all(|&value| self.type_of(value) == ty), "a value has the wrong type")
     }
 
     fn subgroup(&self) -> Rule {

@@ -74,7 +74,7 @@ impl Walk<'_> {
 
     fn operands(&self, inst: Inst<'_>) -> Rule {
         require(has_right_operands(inst), "its operands are not those of the grammar")?;
-        inst.args[usize::from(inst.op.is_jump())..].iter().try_for_each(|&arg| match arg.kind() {
+        inst.args_without_label().iter().try_for_each(|&arg| match arg.kind() {
             ValueKind::Inst(id) => require(self.visible.get(id.index()) == Some(&true), "an operand is out of scope"),
             ValueKind::Global(id) => require(!self.module[id].removed, "an operand is a removed global"),
             _ => require(arg != Value::NONE, "an operand is missing"),
@@ -126,7 +126,7 @@ impl Walk<'_> {
     }
 }
 
-fn has_right_operands(inst: Inst<'_>) -> bool {
+pub(super) fn has_right_operands(inst: Inst<'_>) -> bool {
     let count = inst.args.len();
     match inst.op {
         Op::Block | Op::Else | Op::Continuing | Op::End | Op::Param => count == 0,

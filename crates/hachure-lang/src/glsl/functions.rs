@@ -12,6 +12,7 @@ use crate::names::Table;
 use crate::ty::Ty;
 use hachure_ir::Scalar::{self, *};
 use hachure_ir::grammar::semantics::*;
+use hachure_ir::view::{Atomic, Comparison};
 use hachure_ir::{Args, Builder, Op, Scope, TypeId, Value};
 
 const fn one(scalar: Scalar) -> Ty {
@@ -289,23 +290,25 @@ fn scoped_barrier(b: &mut Builder<'_>, op: Op, call: Call<'_>) -> Value {
     b.emit(op, TypeId::VOID, &args)
 }
 
-/// The pointer of an atomic call, its scope, and `count` semantics. Without `more` arguments these are the defaults.
-fn atomic_head(b: &mut Builder<'_>, pointer: Value, more: &[Value], count: usize) -> Args {
-    let mut args = Args::from_slice(&[pointer, more.first().copied().unwrap_or_else(|| b.u32(Scope::Device.0))]);
-    args.extend((0..count).map(|index| joined(b, more.get(1 + 2 * index..3 + 2 * index).unwrap_or_default())));
-    args
+/// The scope of an atomic call and its `N` semantics, from its optional arguments or else by default.
+fn atomic_ordering<const N: usize>(b: &mut Builder<'_>, optional: &[Value]) -> (Value, [Value; N]) {
+    let scope = optional.first().copied().unwrap_or_else(|| b.u32(Scope::Device.0));
+    (scope, std::array::from_fn(|index| joined(b, optional.get(1 + 2 * index..3 + 2 * index).unwrap_or_default())))
 }
 
 fn scoped_atomic(b: &mut Builder<'_>, ops: [Op; 3], operands: usize, call: Call<'_>) -> Value {
-    let mut args = atomic_head(b, call.args[0], &call.args[1 + operands..], 1);
-    args.extend_from_slice(&call.args[1..1 + operands]);
-    b.emit(by_kind(b.pointee(call.args[0]), ops), call.result, &args)
+    let (pointer, (values, optional)) = (call.args[0], call.args[1..].split_at(operands));
+    let (scope, [semantics]) = atomic_ordering(b, optional);
+    let atomic = Atomic { pointer, scope, semantics, value: values.first().copied(), comparison: None };
+    b.emit(by_kind(b.pointee(pointer), ops), call.result, &atomic.pack())
 }
 
 fn compare_swap(b: &mut Builder<'_>, call: Call<'_>) -> Value {
-    let mut args = atomic_head(b, call.args[0], &call.args[3..], 2);
-    args.extend([call.args[2], call.args[1]]);
-    b.emit(Op::AtomicCompareExchange, call.result, &args)
+    let &[pointer, comparator, value, ref optional @ ..] = call.args else { unreachable!("the call was checked") };
+    let (scope, [semantics, unequal_semantics]) = atomic_ordering(b, optional);
+    let comparison = Some(Comparison { comparator, unequal_semantics });
+    let atomic = Atomic { pointer, scope, semantics, value: Some(value), comparison };
+    b.emit(Op::AtomicCompareExchange, call.result, &atomic.pack())
 }
 
 /// Unlike the other atomic functions, this gives the new value.

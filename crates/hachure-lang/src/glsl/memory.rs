@@ -1,6 +1,7 @@
 //! What SPIR-V must be told about memory, beyond the types: alignments, and the layout of shared blocks.
 
 use super::spirv_version::{Late, require_version};
+use hachure_ir::view::Chain;
 use hachure_ir::{
     Capability, Decoration, GlobalId, Mode, Module, Op, Result, StorageClass, Type, TypeId, Value, ensure, lit, rewrite,
 };
@@ -19,8 +20,8 @@ pub fn align_accesses(module: &mut Module, declared: &dyn Fn(TypeId) -> Option<u
     rewrite(module, Mode::Exact, |b, inst| {
         let pointer = mask_position(inst.op).map(|_| inst.args[0])?;
         let chain = b.def(pointer).filter(|chain| chain.op == Op::AccessChain)?;
-        let (reference, indices) = (b.type_of(chain.args[0]), &chain.args[1..]);
-        let offsets = declared(reference)? | possible_offsets(b.module, b.pointee(chain.args[0]), indices);
+        let Chain { base, indices } = Chain::unpack(chain.args);
+        let offsets = declared(b.type_of(base))? | possible_offsets(b.module, b.pointee(base), indices);
         // Vulkan wants every access aligned to its largest scalar.
         let widest = 1 << scalar_sizes(b.module, b.pointee(pointer)).max(1).ilog2();
         let align = (1 << offsets.trailing_zeros()).max(widest);

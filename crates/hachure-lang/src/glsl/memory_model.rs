@@ -8,6 +8,7 @@ use super::spirv_version::find_instruction;
 use crate::qualifier::{REACHES, USUAL_REACH};
 use hachure_ir::grammar::semantics::{ACQUIRE, ACQUIRE_RELEASE, OUTPUT_MEMORY, RELEASE};
 use hachure_ir::image::{Access, AccessKind, VOLATILE_TEXEL};
+use hachure_ir::view::{Barrier, Chain, TexelPointer};
 use hachure_ir::{
     Args, Builder, Capability, Decoration, Decorations, GlobalId, Inst, Mode, Module, Op, Scope, Span, StorageClass,
     Value, lit, rewrite,
@@ -132,16 +133,17 @@ impl Model {
             |ty| b.module.types.as_pointer(ty).is_none_or(|(class, _)| class == StorageClass::UniformConstant);
         match def.op {
             Op::AccessChain => {
-                let (mut ty, mut sharing) = (b.pointee(def.args[0]), self.sharing(b, def.args[0]));
-                for index in def.args[1..].iter().map(|&index| b.module.consts.as_u32(index).unwrap_or(0)) {
+                let Chain { base, indices } = Chain::unpack(def.args);
+                let (mut ty, mut sharing) = (b.pointee(base), self.sharing(b, base));
+                for index in indices.iter().map(|&index| b.module.consts.as_u32(index).unwrap_or(0)) {
                     let member = b.module.types.as_struct(ty).map(|block| &block.members[index as usize]);
                     sharing = member.map_or(sharing, |member| sharing.and(&member.decorations));
                     ty = b.module.types.part(ty, index).unwrap_or(ty);
                 }
                 sharing
             }
-            Op::ImageTexelPointer => self.sharing(b, def.args[0]),
-            Op::Load if is_image(def.ty) => self.sharing(b, def.args[0]),
+            Op::ImageTexelPointer => self.sharing(b, TexelPointer::unpack(def.args).image),
+            Op::Load if is_image(def.ty) => self.sharing(b, def.pointer()),
             _ if is_image(def.ty) => self.any_image,
             _ => Sharing::PRIVATE,
         }
@@ -182,17 +184,19 @@ impl Model {
         let ((scopes, semantics), mut args) = (ordering_operands(inst.op)?, Args::from_slice(inst.args));
         // The barrier of a tessellation control shader no longer orders its outputs by itself.
         if inst.op == Op::ControlBarrier
-            && b.module.consts.as_u32(args[1]) == Some(Scope::Invocation.0)
-            && b.module.consts.as_u32(args[2])? & (ACQUIRE | RELEASE | ACQUIRE_RELEASE) == 0
+            && let Barrier { execution_scope: Some(waiting), memory_scope, semantics } = Barrier::unpack(inst.args)
+            && b.module.consts.as_u32(memory_scope) == Some(Scope::Invocation.0)
+            && b.module.consts.as_u32(semantics)? & (ACQUIRE | RELEASE | ACQUIRE_RELEASE) == 0
         {
-            (args[1], args[2]) = (args[0], b.u32(OUTPUT_MEMORY | ACQUIRE_RELEASE));
+            let semantics = b.u32(OUTPUT_MEMORY | ACQUIRE_RELEASE);
+            args = Barrier { execution_scope: Some(waiting), memory_scope: waiting, semantics }.pack();
         }
         for operand in &mut args[scopes] {
             let is_default = *operand == b.u32(Scope::Device.0);
             let scope = if is_default { Scope::QueueFamily } else { Scope(b.module.consts.as_u32(*operand)?) };
             *operand = scope_operand(b, scope);
         }
-        if inst.op.is_atomic() && self.sharing(b, args[0]).is_volatile {
+        if inst.op.is_atomic() && self.sharing(b, inst.pointer()).is_volatile {
             for operand in &mut args[semantics] {
                 *operand = b.u32(b.module.consts.as_u32(*operand)? | VOLATILE_SEMANTICS);
             }

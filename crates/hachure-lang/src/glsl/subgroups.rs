@@ -12,6 +12,7 @@ use crate::lower::by_kind;
 use crate::names::Table;
 use crate::ty::Ty;
 use hachure_ir::grammar::semantics::*;
+use hachure_ir::view::Barrier;
 use hachure_ir::{
     Args, Builder, BuiltIn, Capability, GroupOperation, Inst, Module, Op, Scalar, Scope, Span, TypeId, Value, lit,
 };
@@ -139,9 +140,12 @@ fn subgroup_barrier(b: &mut Builder<'_>, _: Call<'_>) -> Value {
 /// The place of a subgroup operation or variable, other than those of `GL_ARB_shader_ballot`.
 pub fn first_use(module: &Module) -> Option<Span> {
     let is_operation = |inst: Inst<'_>| match inst.op {
-        Op::ControlBarrier | Op::MemoryBarrier => module.consts.as_u32(inst.args[0]) == Some(Scope::Subgroup.0),
+        Op::ControlBarrier | Op::MemoryBarrier => {
+            let Barrier { execution_scope, memory_scope, .. } = Barrier::unpack(inst.args);
+            module.consts.as_u32(execution_scope.unwrap_or(memory_scope)) == Some(Scope::Subgroup.0)
+        }
         Op::GroupNonUniformRotateKHR | Op::GroupNonUniformQuadAllKHR | Op::GroupNonUniformQuadAnyKHR => true,
-        op => (Op::GroupNonUniformElect..=Op::GroupNonUniformQuadSwap).contains(&op),
+        op => op.is_group_operation(),
     };
     let has_ballots = module.capabilities.contains(&Capability::SubgroupBallotKHR);
     let is_variable = |built_in| match built_in {

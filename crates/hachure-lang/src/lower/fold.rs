@@ -1,6 +1,7 @@
 //! Constant expressions. One is lowered like any other, and the few instructions that this gives are evaluated.
 
 use hachure_ir::arith;
+use hachure_ir::view::{Extract, Shuffle};
 use hachure_ir::{Args, Builder, Const, Constants, Mode, Module, Op, SpecInfo, TypeId, Value};
 
 /// The constant that `build` computes, if it is defined.
@@ -32,12 +33,16 @@ fn evaluate(module: &mut Module, op: Op, ty: TypeId, args: &[Value]) -> Option<V
         Some(all)
     };
     match op {
-        Op::CompositeExtract => extract(consts, args[0], args[1].literal(), ty),
+        Op::CompositeExtract => {
+            let Extract { whole, indices } = Extract::unpack(args);
+            extract(consts, whole, indices[0].literal(), ty)
+        }
         Op::CompositeConstruct if ty.is_vector() => lanes(consts, args).map(|lanes| consts.composite(ty, &lanes)),
         Op::CompositeConstruct => Some(consts.composite(ty, args)),
         Op::VectorShuffle => {
-            let all = lanes(consts, &args[..2])?;
-            Some(consts.composite(ty, &args[2..].iter().map(|lane| all[lane.literal() as usize]).collect::<Args>()))
+            let shuffle = Shuffle::unpack(args);
+            let all = lanes(consts, &[shuffle.first, shuffle.second])?;
+            Some(consts.composite(ty, &shuffle.lanes.iter().map(|lane| all[lane.literal() as usize]).collect::<Args>()))
         }
         _ if args.iter().any(|&arg| consts.is_spec(arg)) => specialized(consts, op, ty, args, version),
         _ => {

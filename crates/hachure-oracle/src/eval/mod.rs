@@ -20,6 +20,7 @@ mod memory;
 mod tests;
 
 pub use datum::{Datum, Pointer};
+use hachure_ir::view::Call;
 use hachure_ir::{Body, FuncId, GlobalId, Inst, InstId, Module, Op, Result, Span, Value, ValueKind, bail, ensure};
 
 /// How a call ended.
@@ -106,7 +107,7 @@ impl<'m> Evaluator<'m> {
             let mut args: Vec<Datum> = inst.args[skipped..].iter().map(|&arg| self.operand(&frame, arg)).collect();
             match inst.op {
                 Op::FunctionCall => {
-                    let Some(callee) = inst.args[0].as_function() else { bail!(span, "a call names no function") };
+                    let Call { callee, .. } = Call::unpack(inst.args);
                     ensure!(callers.len() < self.module.function_bound(), span, "a function calls itself");
                     callers.push(std::mem::replace(&mut frame, self.frame(callee, args)));
                 }

@@ -8,6 +8,7 @@ use super::uses::{Change, pointer_of, retype};
 use super::widen::{fits_buffer, refusal};
 use hachure_ir::format::Format;
 use hachure_ir::image::{Access, EXTENSION_BITS};
+use hachure_ir::view::Atomic;
 use hachure_ir::{
     Args, Decoration, Dim, Flags, GlobalId, ImageFormat, ImageType, Inst, Module, Op, Result, Rewriter, Scalar, Scope,
     StorageClass, TypeId, Value,
@@ -156,7 +157,9 @@ impl<'f> Words<'f> {
         let (scope, ones) = (b.u32(scope.0), b.u32((1 << (8 * self.format.bytes())) - 1));
         let (own, placed) = (b.binary(Op::ShiftLeftLogical, ones, shift), b.binary(Op::ShiftLeftLogical, bits, shift));
         let others = b.unary(Op::Not, own);
-        b.emit(Op::AtomicAnd, TypeId::U32, &[word, scope, zero, others]);
-        b.emit(Op::AtomicOr, TypeId::U32, &[word, scope, zero, placed]);
+        for (op, value) in [(Op::AtomicAnd, others), (Op::AtomicOr, placed)] {
+            let atomic = Atomic { pointer: word, scope, semantics: zero, value: Some(value), comparison: None };
+            b.emit(op, TypeId::U32, &atomic.pack());
+        }
     }
 }

@@ -7,6 +7,7 @@ use super::storage_images;
 use super::uses::{accessed, pointer_of, require_traceable};
 use crate::Linkage;
 use hachure_ir::grammar::semantics;
+use hachure_ir::view::Chain;
 use hachure_ir::{
     Args, Decoration, FuncId, GlobalId, ImageFormat, Inst, Mode, Module, Op, Result, Rewriter, Scope, TypeId, Value,
 };
@@ -109,9 +110,9 @@ fn redirect_reads(module: &mut Module, function: FuncId, usages: &[Usage], is_al
 
 fn load_same_element(b: &mut Rewriter<'_>, handle: Value, alias: GlobalId) -> Value {
     let (mut pointer, mut indices) = (pointer_of(b, handle), Args::new());
-    while let Some(def) = b.def(pointer) {
-        indices.insert_from_slice(0, &def.args[1..]);
-        pointer = def.args[0];
+    while let Some(chain) = b.def(pointer).map(|def| Chain::unpack(def.args)) {
+        indices.insert_from_slice(0, chain.indices);
+        pointer = chain.base;
     }
     b.flags = b.def(handle).map(|def| def.flags - hachure_ir::Flags::DECORATED).unwrap_or_default();
     let element = b.access(alias.into(), &indices);

@@ -13,6 +13,7 @@ mod plan;
 mod slots;
 
 use crate::{debug_verify, for_functions};
+use hachure_ir::view::{CopyMemory, Store};
 use hachure_ir::{Args, Flags, FuncId, Inst, InstId, Mode, Module, Op, Rewriter, Value};
 use plan::{Fate, Plan, Stored};
 
@@ -70,27 +71,32 @@ impl<'p> Promoter<'p> {
     fn rewrite_access(&mut self, b: &mut Rewriter<'_>, inst: Inst<'_>) {
         let variable_of =
             |pointer: Value| self.plan.variable(b.old(), pointer).filter(|variable| variable.fate != Fate::Kept);
-        let variable = variable_of(if inst.op == Op::Variable { inst.value() } else { inst.args[0] });
-        if inst.op == Op::CopyMemory && variable.or(variable_of(inst.args[1])).is_some() {
-            let value = self.load(b, inst.args[1], Flags::empty());
-            return self.store(b, inst.args[0], value);
+        // Each of the others has its pointer first.
+        let pointer = if inst.op == Op::Variable { inst.value() } else { inst.args[0] };
+        let variable = variable_of(pointer);
+        if inst.op == Op::CopyMemory
+            && let CopyMemory { target, source, .. } = CopyMemory::unpack(inst.args)
+            && variable.or(variable_of(source)).is_some()
+        {
+            let value = self.load(b, source, Flags::empty());
+            return self.store(b, target, value);
         }
         let Some(variable) = variable else { return b.copy(inst) };
         b.span = b.old().span(inst.id);
-        let is_one_slot =
-            |pointer| variable.fate == Fate::Promoted && !variable.is_split && pointer == variable.pointer;
+        let is_one_slot = variable.fate == Fate::Promoted && !variable.is_split && pointer == variable.pointer;
+        let stored = || Store::unpack(inst.args).value;
         match (inst.op, variable.fate) {
-            (Op::Store, _) if is_one_slot(inst.args[0]) => self.set(b, variable.first_slot, b.map(inst.args[1])),
-            (Op::Load, _) if is_one_slot(inst.args[0]) && !inst.flags.contains(Flags::NON_UNIFORM) => {
+            (Op::Store, _) if is_one_slot => self.set(b, variable.first_slot, b.map(stored())),
+            (Op::Load, _) if is_one_slot && !inst.flags.contains(Flags::NON_UNIFORM) => {
                 let value = self.value(b, variable.first_slot);
                 b.replace(inst.id, value);
             }
-            (Op::Store, _) => self.store(b, inst.args[0], b.map(inst.args[1])),
+            (Op::Store, _) => self.store(b, pointer, b.map(stored())),
             (Op::Variable, Fate::Initialized(constant)) => b.copy_as(Inst { args: &[constant], ..inst }),
             (_, Fate::Initialized(_)) => b.copy(inst),
             (Op::Variable, Fate::Promoted) => self.initialize(b, variable, inst.args.first().copied()),
             (Op::Load, _) => {
-                let value = self.load(b, inst.args[0], inst.flags);
+                let value = self.load(b, pointer, inst.flags);
                 b.replace(inst.id, value);
             }
             _ => {}

@@ -1,6 +1,7 @@
 //! Decides what becomes of each variable, and which slots each construct has to carry.
 
 use super::slots::{MAX_SLOTS, Place, slot_count, split_count};
+use hachure_ir::view::{Chain, CopyMemory, Store};
 use hachure_ir::{
     Body, Decoration, Decorations, Effect, Flags, FuncId, Inst, InstId, Module, Op, StorageClass, Symbol, Type, TypeId,
     Value, sort_by_key,
@@ -218,16 +219,18 @@ impl Plan {
             && (inst.op != Op::CopyMemory || is_typed(inst.args[1 - position]));
         match (inst.op, position) {
             (Op::AccessChain | Op::InBoundsAccessChain, 0) => {
-                uses.is_indexed_freely |= !has_known_path(module, module.type_of(body, pointer), &inst.args[1..]);
+                let Chain { indices, .. } = Chain::unpack(inst.args);
+                uses.is_indexed_freely |= !has_known_path(module, module.type_of(body, pointer), indices);
                 self.owners[inst.id.index()] = index as u32;
                 return;
             }
             (Op::Load, 0) | (Op::CopyMemory, 1) if is_plain => uses.last_load = Some(place),
             (Op::Store | Op::CopyMemory, 0) if is_plain => {
-                let is_first =
-                    is_whole && uses.last_access == 0 && (inst.op == Op::Store || body.root(inst.args[1]) != pointer);
+                let reads_itself =
+                    || inst.op == Op::CopyMemory && body.root(CopyMemory::unpack(inst.args).source) == pointer;
+                let is_first = is_whole && uses.last_access == 0 && !reads_itself();
                 uses.first_store = uses.first_store.or(is_first.then_some((place, region_end)));
-                uses.stored_value = (is_whole && inst.op == Op::Store).then_some(inst.args[1]);
+                uses.stored_value = (is_whole && inst.op == Op::Store).then(|| Store::unpack(inst.args).value);
                 uses.has_partial_stores |= !is_whole;
                 uses.falling_case = uses.falling_case.max(falling_case);
                 uses.stores += 1;
@@ -286,7 +289,7 @@ impl Plan {
                 loops.pop();
             }
             let is_store = matches!(inst.op, Op::Store | Op::CopyMemory) && !open.is_empty();
-            let Some(index) = is_store.then(|| self.owner(body, inst.args[0])).flatten() else { continue };
+            let Some(index) = is_store.then(|| self.owner(body, inst.pointer())).flatten() else { continue };
             let variable = &self.variables[index];
             if variable.fate != Fate::Promoted {
                 continue;
@@ -294,7 +297,7 @@ impl Plan {
             let (birth, last_load) = (variable.uses.birth(), variable.uses.last_load.unwrap_or(0));
             let is_within_life = |label: &InstId| label.0 >= birth;
             let outermost_loop = loops.get(loops.partition_point(|label| !is_within_life(label)));
-            let Place { first, count, .. } = Place::of(module, body, variable, inst.args[0]);
+            let Place { first, count, .. } = Place::of(module, body, variable, inst.pointer());
             for (slot, previous) in previous_stores.iter_mut().enumerate().skip(first).take(count) {
                 let previous = std::mem::replace(previous, inst.id.0);
                 for &label in open.iter().rev().take_while(|label| is_within_life(label) && label.0 >= previous) {

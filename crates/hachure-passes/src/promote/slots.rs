@@ -2,6 +2,7 @@
 
 use super::Promoter;
 use super::plan::{Fate, Variable};
+use hachure_ir::view::Chain;
 use hachure_ir::{Args, Body, Flags, Module, Op, Rewriter, Type, TypeId, Value, joined, lit};
 
 /// The most slots that one variable is split into.
@@ -42,8 +43,9 @@ impl Place {
         let mut place =
             Place { first: variable.first_slot, count: variable.slot_count, ty: variable.ty, inner: Args::new() };
         while let Some(chain) = body.def(pointer).filter(|def| def.op.is_access_chain()) {
-            place.inner.insert_from_slice(0, &chain.args[1..]);
-            pointer = chain.args[0];
+            let Chain { base, indices } = Chain::unpack(chain.args);
+            place.inner.insert_from_slice(0, indices);
+            pointer = base;
         }
         while variable.is_split && !place.inner.is_empty() && split_count(module, place.ty).is_some() {
             let (whole, index) = (place.ty, module.consts.as_u32(place.inner.remove(0)).unwrap_or(0));

@@ -4,7 +4,6 @@ use super::Input;
 use super::annotations::resolve_later;
 use super::ids::Def;
 use super::raw::Raw;
-use hachure_ir::grammar::Defines;
 use hachure_ir::{
     Args, BuiltIn, Const, Decoration, Decorations, Dim, Effect, Foreign, Global, GlobalId, ImageFormat, ImageType,
     Member, Op, Result, Scalar, Span, SpecInfo, StorageClass, Struct, Symbol, Type, TypeId, Value, bail, ensure,
@@ -20,12 +19,11 @@ impl Input<'_> {
             Op::Variable | Op::UntypedVariableKHR => self.read_global(raw),
             Op::TypeFunction => self.tables.ids.define(raw.split::<2>()?.0[0], Def::Signature(raw.at), raw),
             Op::TypeForwardPointer => self.read_forward_pointer(raw),
-            op if op.defines() == Defines::Untyped && op.name().starts_with("Type") => {
+            op if op.declares_type() => {
                 self.read_type(raw)?;
                 self.tables.bulk.add_types(self.module, raw.span())
             }
-            op if op == Op::Undef || (Op::ConstantTrue..=Op::SpecConstantOp).contains(&op) => self.read_constant(raw),
-            op if op.defines() == Defines::Typed && op.name().contains("Constant") => self.read_constant(raw),
+            op if op == Op::Undef || op.declares_constant() => self.read_constant(raw),
             op => bail!(raw.span(), "{op} cannot stand outside a function"),
         }
     }

@@ -7,6 +7,7 @@ use super::declarations::literal_words;
 use super::{Output, limits};
 use crate::{FLAG_DECORATIONS, HINTS};
 use hachure_ir::grammar::{Defines, Encoding};
+use hachure_ir::view::{SampledImage, Select};
 use hachure_ir::{
     Body, Flags, FuncId, Inst, InstId, LineMark, Op, Scalar, StorageClass, TypeId, Value, ValueKind, Version,
 };
@@ -234,19 +235,21 @@ impl<'o> FunctionWriter<'_, 'o> {
 
     #[cold]
     fn write_combination(&mut self, inst: Inst<'_>) {
-        let (image, sampler) = (self.operand(inst.args[0]), self.operand(inst.args[1]));
+        let SampledImage { image, sampler } = SampledImage::unpack(inst.args);
+        let (image, sampler) = (self.operand(image), self.operand(sampler));
         let operands = [self.out.ty(inst.ty), self.define(inst), image, sampler];
         self.out.sections.code.emit(Op::SampledImage, &operands);
     }
 
     /// A `Select`'s condition in each lane, where the version wants that.
     fn spread_condition(&mut self, select: Inst<'_>) -> Option<u32> {
-        let is_scalar = self.out.module.type_of(self.body, select.args[0]) == TypeId::BOOL;
+        let Select { condition, .. } = Select::unpack(select.args);
+        let is_scalar = self.out.module.type_of(self.body, condition) == TypeId::BOOL;
         if !is_scalar || !select.ty.is_vector() || self.out.module.version >= SELECTS_BY_SCALAR {
             return None;
         }
         let (ty, condition, id) =
-            (self.out.ty(select.ty.with_scalar(Scalar::Bool)), self.operand(select.args[0]), self.out.ids.fresh());
+            (self.out.ty(select.ty.with_scalar(Scalar::Bool)), self.operand(condition), self.out.ids.fresh());
         self.out.sections.code.emit_both(
             Op::CompositeConstruct,
             &[ty, id],
@@ -326,7 +329,7 @@ impl<'o> FunctionWriter<'_, 'o> {
             _ => self.body.destination(jump),
         };
         if jump.op == Op::Repeat {
-            self.close_loop(&jump.args[1..]);
+            self.close_loop(jump.carried());
         } else {
             let previous = std::mem::replace(&mut self.flow.links[marker.index()], self.flow.edges.len() as u32);
             self.flow.edges.push(Edge { from: self.block, jump: jump.id, previous });
@@ -352,7 +355,7 @@ impl<'o> FunctionWriter<'_, 'o> {
     }
 
     fn write_if(&mut self, inst: Inst<'o>) -> InstId {
-        let condition = self.operand(inst.args[0]);
+        let condition = self.operand(inst.condition());
         let markers = [inst.id, self.body.next_marker(inst.id)];
         let mut jumps = markers.map(|marker| self.sole_jump(marker));
         if let [Some(yes), Some(no)] = jumps {
@@ -381,7 +384,7 @@ impl<'o> FunctionWriter<'_, 'o> {
         let end = self.body.destination(jumps[stays]);
         let results = self.body.params_of(end);
         let next = self.body.get(InstId(end.0 + 1 + results.len() as u32));
-        self.alias(results, &jumps[stays].args[1..]);
+        self.alias(results, jumps[stays].carried());
         let mut targets = [self.take_edge(jumps[1 - stays]); 2];
         targets[stays] = if next.op == Op::Repeat { self.take_edge(next) } else { self.out.ids.fresh() };
         self.branch(Op::BranchConditional, &[condition, targets[0], targets[1]]);
@@ -402,9 +405,9 @@ impl<'o> FunctionWriter<'_, 'o> {
     fn write_switch(&mut self, inst: Inst<'o>) {
         self.leave_header();
         let (body, consts) = (self.body, &self.out.module.consts);
-        let scalar = self.out.module.type_of(body, inst.args[0]).scalar().unwrap_or(Scalar::U32);
+        let scalar = self.out.module.type_of(body, inst.condition()).scalar().unwrap_or(Scalar::U32);
         let end = body.end_of(inst.id);
-        let mut operands: SmallVec<[u32; 16]> = smallvec::smallvec![self.operand(inst.args[0]), 0];
+        let mut operands: SmallVec<[u32; 16]> = smallvec::smallvec![self.operand(inst.condition()), 0];
         let (mut is_fallen_into, mut has_edge) = (false, false);
         for case in body.markers(inst.id).skip(1).take_while(|&marker| marker != end) {
             // Only one empty case can be an edge to the merge block if phis must tell them apart.
@@ -464,7 +467,7 @@ impl<'o> FunctionWriter<'_, 'o> {
         let Some(open) = self.flow.loops.last().filter(|_| self.is_plain && is_only_way) else { return false };
         self.out.sections.code.words[open.continue_operand] = self.block;
         self.flow.ids[continuing.index()] = self.block;
-        self.alias(self.body.params_of(continuing), &jump.args[1..]);
+        self.alias(self.body.params_of(continuing), jump.carried());
         true
     }
 
@@ -492,7 +495,7 @@ impl<'o> FunctionWriter<'_, 'o> {
             let mut incoming: SmallVec<[[u32; 2]; 4]> = SmallVec::new();
             let mut next = self.flow.links[marker.index()];
             while let Some(&Edge { from, jump, previous }) = self.flow.edges.get(next as usize) {
-                incoming.push([self.operand(self.body.get(jump).args[slot + 1]), from]);
+                incoming.push([self.operand(self.body.get(jump).carried()[slot]), from]);
                 next = previous;
             }
             incoming.reverse();
