@@ -1,10 +1,13 @@
 //! Built-in variables: their names, what they need, and the redeclarations that give them sizes and qualifiers.
 
-use crate::printer::Printer;
+use crate::dialect::Glsl;
+use crate::globals::Layout;
+use crate::{Feature, Route};
 use hachure_ir::{
     BuiltIn, Decoration, Decorations, ExecutionMode, ExecutionModel, GlobalId, Scalar, StorageClass, TypeId,
 };
-use hachure_passes::lower::{Feature, Route, is_per_vertex};
+use hachure_passes::legalize::query::is_per_vertex;
+use hachure_text::Printer;
 
 /// A built-in that the text mentions.
 #[derive(Clone, Copy, Debug)]
@@ -91,54 +94,53 @@ fn ballot_name(which: BuiltIn) -> Option<&'static str> {
 /// The members of `gl_PerVertex`, in order.
 const PER_VERTEX: [BuiltIn; 4] = [BuiltIn::Position, BuiltIn::PointSize, BuiltIn::ClipDistance, BuiltIn::CullDistance];
 
-impl Printer<'_> {
+impl Glsl<'_> {
     /// The name of the built-in that `decorations` mark, which is `global` or a member of it.
-    pub fn built_in(&mut self, global: GlobalId, ty: TypeId, decorations: &Decorations) {
-        let Some(which) = decorations.built_in() else { return self.refuse("a block of built-ins and other members") };
+    pub fn built_in(&self, p: &mut Printer<'_>, global: GlobalId, ty: TypeId, decorations: &Decorations) {
+        let Some(which) = decorations.built_in() else { return p.refuse("a block of built-ins and other members") };
         let Some((name, _, feature)) = describe(which) else {
-            return self.refuse(format_args!("the built-in {which}"));
+            return p.refuse(format_args!("the built-in {which}"));
         };
         if decorations.has(Decoration::ViewportRelativeNV) {
-            return self.refuse("a layer that is relative to the viewport");
+            return p.refuse("a layer that is relative to the viewport");
         }
-        if let Some(name) = ballot_name(which).filter(|_| self.prefers_arb_ballot()) {
-            self.require(Feature::Ballot);
-            self.require(Feature::Int64);
-            return self.put(name);
+        if let Some(name) = ballot_name(which).filter(|_| self.prefers_arb_ballot(p)) {
+            self.require(p, Feature::Ballot);
+            self.require(p, Feature::Int64);
+            return p.put(name);
         }
-        let is_input = self.module[global].class == StorageClass::Input;
-        if !self.built_ins.iter().any(|used| (used.which, used.global) == (which, global)) {
+        let is_input = p.module[global].class == StorageClass::Input;
+        if !self.built_ins.borrow().iter().any(|used| (used.which, used.global) == (which, global)) {
             let is_invariant = !is_input
-                && (decorations.has(Decoration::Invariant)
-                    || self.module[global].decorations.has(Decoration::Invariant));
-            let xfb_offset = decorations.get(Decoration::Offset).filter(|_| self.captures() && !is_input);
-            self.built_ins.push(UsedBuiltIn { which, global, ty, is_invariant, xfb_offset });
-            feature.into_iter().chain(self.stage_feature(which)).for_each(|feature| self.require(feature));
+                && (decorations.has(Decoration::Invariant) || p.module[global].decorations.has(Decoration::Invariant));
+            let xfb_offset = decorations.get(Decoration::Offset).filter(|_| self.captures(p) && !is_input);
+            self.built_ins.borrow_mut().push(UsedBuiltIn { which, global, ty, is_invariant, xfb_offset });
+            feature.into_iter().chain(self.stage_feature(p, which)).for_each(|feature| self.require(p, feature));
         }
-        self.put(name);
+        p.put(name);
         match which {
-            BuiltIn::PrimitiveId if is_input && self.entry.model == ExecutionModel::Geometry => self.put("In"),
-            BuiltIn::SampleMask if is_input => self.put("In"),
-            _ if feature == Some(Feature::DrawParameters) => self.arb_suffix(Feature::DrawParameters),
+            BuiltIn::PrimitiveId if is_input && p.entry.model == ExecutionModel::Geometry => p.put("In"),
+            BuiltIn::SampleMask if is_input => p.put("In"),
+            _ if feature == Some(Feature::DrawParameters) => self.arb_suffix(p, Feature::DrawParameters),
             _ => {}
         }
     }
 
     /// `ARB`, if the feature comes from its extension.
-    pub fn arb_suffix(&mut self, feature: Feature) {
+    pub fn arb_suffix(&self, p: &mut Printer<'_>, feature: Feature) {
         if matches!(self.target.route(feature), Some(Route::Extension(..))) {
-            self.put("ARB");
+            p.put("ARB");
         }
     }
 
-    fn prefers_arb_ballot(&self) -> bool {
-        self.module.capabilities.contains(&hachure_ir::Capability::SubgroupBallotKHR)
-            && !self.module.capabilities.contains(&hachure_ir::Capability::GroupNonUniform)
+    fn prefers_arb_ballot(&self, p: &Printer<'_>) -> bool {
+        p.module.capabilities.contains(&hachure_ir::Capability::SubgroupBallotKHR)
+            && !p.module.capabilities.contains(&hachure_ir::Capability::GroupNonUniform)
     }
 
-    fn stage_feature(&self, which: BuiltIn) -> Option<Feature> {
+    fn stage_feature(&self, p: &Printer<'_>, which: BuiltIn) -> Option<Feature> {
         use ExecutionModel as Stage;
-        match (which, self.entry.model) {
+        match (which, p.entry.model) {
             (BuiltIn::PointSize, Stage::Geometry) => Some(Feature::GeometryPointSize),
             (BuiltIn::PointSize, Stage::TessellationControl | Stage::TessellationEvaluation) => {
                 Some(Feature::TessellationPointSize)
@@ -151,65 +153,64 @@ impl Printer<'_> {
     }
 
     /// Whether transform feedback is laid out in the text. ES leaves that to the host.
-    pub fn captures(&self) -> bool {
-        !self.target.es && self.entry.mode(ExecutionMode::Xfb).is_some()
+    pub fn captures(&self, p: &Printer<'_>) -> bool {
+        !self.target.es && p.entry.mode(ExecutionMode::Xfb).is_some()
     }
 
-    pub fn redeclare_built_ins(&mut self) {
+    pub fn redeclare_built_ins(&self, p: &mut Printer<'_>) {
         for class in [StorageClass::Input, StorageClass::Output] {
-            let mut used = self.built_ins.clone();
-            used.retain(|used| self.module[used.global].class == class);
-            let is_arrayed =
-                |used: &UsedBuiltIn| is_per_vertex(self.module, self.entry.model, &self.module[used.global]);
+            let mut used = self.built_ins.borrow().clone();
+            used.retain(|used| p.module[used.global].class == class);
+            let is_arrayed = |used: &UsedBuiltIn| is_per_vertex(p.module, p.entry.model, &p.module[used.global]);
             let is_sized = |used: &UsedBuiltIn| PER_VERTEX[2..].contains(&used.which);
             let needs_block = |used: &UsedBuiltIn| {
                 PER_VERTEX.contains(&used.which) && (used.xfb_offset.is_some() || is_arrayed(used) && used.is_invariant)
             };
             if let Some(first) = used.iter().find(|used| needs_block(used)) {
-                self.redeclare_block(first.global, &used);
+                self.redeclare_block(p, first.global, &used);
                 used.retain(|used| !PER_VERTEX.contains(&used.which));
             }
             for used in &used {
                 if is_sized(used) && !is_arrayed(used) {
-                    self.put(if class == StorageClass::Input { "in " } else { "out " });
-                    self.built_in_declarator(used);
+                    p.put(if class == StorageClass::Input { "in " } else { "out " });
+                    self.built_in_declarator(p, used);
                 }
                 if let (true, Some((name, ..))) = (used.is_invariant, describe(used.which)) {
-                    self.put("invariant ");
-                    self.put(name);
-                    self.put(";\n");
+                    p.put("invariant ");
+                    p.put(name);
+                    p.put(";\n");
                 }
             }
         }
     }
 
-    fn redeclare_block(&mut self, id: GlobalId, used: &[UsedBuiltIn]) {
-        let global = &self.module[id];
-        self.varying_layout(&global.decorations, global.class, false);
-        self.put(if global.class == StorageClass::Input { "in gl_PerVertex {\n" } else { "out gl_PerVertex {\n" });
+    fn redeclare_block(&self, p: &mut Printer<'_>, id: GlobalId, used: &[UsedBuiltIn]) {
+        let global = &p.module[id];
+        self.varying_layout(p, &global.decorations, global.class, false);
+        p.put(if global.class == StorageClass::Input { "in gl_PerVertex {\n" } else { "out gl_PerVertex {\n" });
         for member in PER_VERTEX.iter().filter_map(|&which| used.iter().find(|used| used.which == which)) {
-            self.put("    ");
-            let mut layout = self.begin_layout();
-            self.layout_number(&mut layout, "xfb_offset", member.xfb_offset);
-            self.end_layout(layout);
+            p.put("    ");
+            let mut layout = Layout::default();
+            self.layout_number(p, &mut layout, "xfb_offset", member.xfb_offset);
+            self.end_layout(p, layout);
             if member.is_invariant {
-                self.put("invariant ");
+                p.put("invariant ");
             }
-            self.built_in_declarator(member);
+            self.built_in_declarator(p, member);
         }
-        self.put(match (is_per_vertex(self.module, self.entry.model, global), global.class) {
+        p.put(match (is_per_vertex(p.module, p.entry.model, global), global.class) {
             (false, _) => "};\n",
             (true, StorageClass::Input) => "} gl_in[];\n",
             (true, _) => "} gl_out[];\n",
         });
     }
 
-    fn built_in_declarator(&mut self, used: &UsedBuiltIn) {
-        self.put(if self.target.es { "highp " } else { "" });
-        self.element_name(self.module.types.innermost(used.ty));
-        self.put(" ");
-        self.put(describe(used.which).map_or("", |(name, ..)| name));
-        self.lengths(used.ty);
-        self.put(";\n");
+    fn built_in_declarator(&self, p: &mut Printer<'_>, used: &UsedBuiltIn) {
+        p.put(if self.target.es { "highp " } else { "" });
+        self.element_name(p, p.module.types.innermost(used.ty));
+        p.put(" ");
+        p.put(describe(used.which).map_or("", |(name, ..)| name));
+        self.brackets(p, used.ty);
+        p.put(";\n");
     }
 }

@@ -1,56 +1,36 @@
 //! hachure's GLSL and GLSL ES writer. This crate is internal: use `hachure` instead.
 //!
-//! It takes a module that [`hachure_passes::lower::lower_for_gl`] has fitted to a target, and prints it once. First
-//! everything gets a legal name. Then each function is planned (which values are printed inside their user's expression,
-//! and which share a variable) and printed. Declarations and the `#version` line come last, when it is known what the
-//! code needs, and are put in front.
-//!
-//! It changes no meaning and knows no source language. What it cannot spell, it refuses by name.
+//! [`Target`] is the table of what each version and extension offers. [`lower()`] removes from a module what the target
+//! lacks, and [`write()`] prints it with the shared printer.
 
-mod assign;
+mod bits;
 mod builtins;
-mod composite;
-mod constants;
-mod control;
-mod expression;
-mod function;
+mod dialect;
 mod globals;
-mod index;
 mod literal;
-mod loops;
+mod lower;
 mod names;
 mod place;
-mod plan;
-mod printer;
 mod reserved;
 mod spelling;
 mod stage;
 mod sync;
+mod target;
 mod texture;
 mod types;
 
 use hachure_ir::{Module, Result, Span, ensure};
-use hachure_passes::lower::Target;
+use hachure_text::Writer;
 
-pub use constants::SPEC_MACRO_PREFIX;
+pub use lower::{Choices, Limits, Linkage, lower};
+pub use target::{Feature, Route, Target};
 
-/// Prints modules, and keeps its buffers from one to the next.
-#[derive(Debug, Default)]
-pub struct Writer {
-    names: names::Names,
-    plan: plan::Plan,
-    buffers: printer::Buffers,
-}
-
-impl Writer {
-    /// Appends the module's only entry point to `out`, and gives the version that it chose.
-    ///
-    /// Interface names that GLSL cannot keep are changed in the module, and listed in [`Module::renamed`].
-    pub fn write(&mut self, module: &mut Module, target: Target<'_>, out: &mut String) -> Result<u32> {
-        ensure!(module.entry_points.len() == 1, Span::NONE, "{target} holds exactly one entry point");
-        let functions = module.call_order()?;
-        self.names.name_module(module, &functions)?;
-        self.plan.begin_module(module);
-        printer::Printer::new(module, target, &mut self.names, &mut self.plan, &mut self.buffers).print(&functions, out)
-    }
+/// Gives the text of the module's only entry point, and the version that it chose.
+///
+/// Interface names that GLSL cannot keep are changed in the module, and listed in [`Module::renamed`].
+pub fn write(writer: &mut Writer, module: &mut Module, target: Target<'_>) -> Result<(String, u32)> {
+    ensure!(module.entry_points.len() == 1, Span::NONE, "{target} holds exactly one entry point");
+    let functions = module.call_order()?;
+    names::name_module(&mut writer.names, module, &functions)?;
+    dialect::print(writer, module, target, &functions)
 }

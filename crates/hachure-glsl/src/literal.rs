@@ -1,26 +1,8 @@
-//! Numbers as text that reads back to the same bits, whatever the locale.
+//! GLSL's literals.
 
 use hachure_ir::Scalar;
+use hachure_text::literal::{self, signed, unsigned};
 use std::fmt::Write;
-
-#[inline]
-pub(crate) fn decimal(out: &mut String, mut number: u64) {
-    if number < 10 {
-        return out.push((b'0' + number as u8) as char);
-    }
-    let (mut digits, mut first) = ([0; 20], 20);
-    while number > 0 {
-        first -= 1;
-        digits[first] = b'0' + (number % 10) as u8;
-        number /= 10;
-    }
-    digits[first..].iter().for_each(|&digit| out.push((digit & 0x7f) as char));
-}
-
-/// Whether the literal starts with a minus sign.
-pub(crate) fn is_negative(scalar: Scalar, bits: u64) -> bool {
-    matches!(scalar, Scalar::I32 | Scalar::I64 | Scalar::F32 | Scalar::F64) && bits >> (scalar.bits() - 1) != 0
-}
 
 /// Prints a constant expression of exactly that type.
 pub(crate) fn scalar(out: &mut String, scalar: Scalar, bits: u64) {
@@ -47,63 +29,20 @@ pub(crate) fn scalar(out: &mut String, scalar: Scalar, bits: u64) {
     }
 }
 
-fn signed(out: &mut String, number: i64, suffix: &str) {
-    if number < 0 {
-        out.push('-');
-    }
-    decimal(out, number.unsigned_abs());
-    out.push_str(suffix);
-}
-
-/// Large unsigned numbers are mostly masks and hashes, which read best in hexadecimal.
-fn unsigned(out: &mut String, number: u64, suffix: &str) {
-    if number >= 0xffff && !number.is_multiple_of(1000) {
-        _ = write!(out, "{number:#x}");
-    } else {
-        decimal(out, number);
-    }
-    out.push_str(suffix);
-}
-
-fn float(out: &mut String, number: f32) {
-    const SCALE: u64 = 10_000;
-    let magnitude = number.abs();
-    let scaled = (f64::from(magnitude) * SCALE as f64 + 0.5) as u64;
-    if magnitude < 1000.0 && (scaled as f64 / SCALE as f64) as f32 == magnitude {
-        // Most constants have few decimals, and need no general algorithm.
-        if number.is_sign_negative() {
-            out.push('-');
-        }
-        decimal(out, scaled / SCALE);
-        out.push('.');
-        let mut rest = scaled % SCALE;
-        loop {
-            out.push((b'0' + (rest * 10 / SCALE) as u8) as char);
-            rest = rest * 10 % SCALE;
-            if rest == 0 {
-                return;
-            }
-        }
-    }
-    if !number.is_normal() {
-        _ = write!(out, "uintBitsToFloat({:#x}u)", number.to_bits());
-        return;
-    }
-    let start = out.len();
-    _ = write!(out, "{number:?}");
-    // Compilers read a double and round again, which can miss where the shortest digits lie far from 1.
-    if magnitude < 1e-10 && out[start..].parse::<f64>().map(|read| read as f32) != Ok(number) {
-        out.truncate(start);
-        _ = write!(out, "{number:.8e}");
-    }
-}
-
 fn double(out: &mut String, number: f64) {
     let bits = number.to_bits();
     _ = match number.is_normal() || number == 0.0 {
         true => write!(out, "{number:?}lf"),
         false => write!(out, "packDouble2x32(uvec2({:#x}u, {:#x}u))", bits as u32, bits >> 32),
     };
+}
+
+fn float(out: &mut String, number: f32) {
+    if number.is_normal() || number == 0.0 {
+        literal::float(out, number);
+    } else {
+        _ = write!(out, "uintBitsToFloat({:#x}u)", number.to_bits());
+    }
 }
 
 #[cfg(test)]

@@ -1,13 +1,6 @@
-//! The words that a name must not be, in any version of either language. The table is built at compile time.
+//! The words that a name must not be, in any version of either language.
 
-/// Why a word is taken.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Reserved {
-    /// Nothing may be called so.
-    Keyword,
-    /// A built-in function. Only members of structs and of named blocks may be called so.
-    Function,
-}
+use hachure_text::reserved::{Reserved, Words};
 
 /// Keywords, reserved words and predefined macros, but for the families of type names. glslang takes any `.length` for
 /// the method.
@@ -48,65 +41,15 @@ const FUNCTIONS: &str = "abs acos acosh all allInvocations allInvocationsEqual a
     unpackFloat2x16 unpackHalf2x16 unpackInt2x16 unpackInt2x32 unpackInt4x16 unpackSnorm2x16 unpackSnorm4x8 \
     unpackUint2x16 unpackUint2x32 unpackUint4x16 unpackUnorm2x16 unpackUnorm4x8 usubBorrow";
 
-const SLOTS: usize = 2048;
+/// WebGL reserves the last two prefixes.
+pub(crate) static WORDS: Words =
+    Words::new(KEYWORDS, FUNCTIONS, families).with_prefixes(&["gl_", "GL_"], &["webgl_", "_webgl_"]);
 
-/// Where a word stands in its list. An empty slot has length 0.
-#[derive(Clone, Copy)]
-struct Slot {
-    start: u16,
-    len: u8,
-    kind: Reserved,
-}
-
-/// FNV-1a, which is quick on short words and can run at compile time.
-pub(crate) const fn hash(bytes: &[u8]) -> u32 {
-    let (mut hash, mut at) = (0x811c_9dc5_u32, 0);
-    while at < bytes.len() {
-        hash = (hash ^ bytes[at] as u32).wrapping_mul(0x0100_0193);
-        at += 1;
-    }
-    hash
-}
-
-const fn enter(table: &mut [Slot; SLOTS], list: &str, kind: Reserved) {
-    let (mut rest, mut start) = (list.as_bytes(), 0);
-    while !rest.is_empty() {
-        let mut len = 0;
-        while len < rest.len() && rest[len] != b' ' {
-            len += 1;
-        }
-        let mut at = hash(rest.split_at(len).0) as usize % SLOTS;
-        while table[at].len != 0 {
-            at = (at + 1) % SLOTS;
-        }
-        table[at] = Slot { start: start as u16, len: len as u8, kind };
-        let step = if len < rest.len() { len + 1 } else { len };
-        (rest, start) = (rest.split_at(step).1, start + step);
-    }
-}
-
-static TABLE: [Slot; SLOTS] = {
-    let mut table = [Slot { start: 0, len: 0, kind: Reserved::Keyword }; SLOTS];
-    enter(&mut table, KEYWORDS, Reserved::Keyword);
-    enter(&mut table, FUNCTIONS, Reserved::Function);
-    table
-};
-
-/// Whether a word is taken, given its [`hash`].
-pub(crate) fn reserved(word: &str, hash: u32) -> Option<Reserved> {
-    let mut at = hash as usize % SLOTS;
-    while TABLE[at].len != 0 {
-        let Slot { start, len, kind } = TABLE[at];
-        let list = if kind == Reserved::Keyword { KEYWORDS } else { FUNCTIONS };
-        if list.as_bytes()[start as usize..][..len as usize] == *word.as_bytes() {
-            return Some(kind);
-        }
-        at = (at + 1) % SLOTS;
-    }
-    if is_numeric_type(word.as_bytes()) || is_opaque_type(word.as_bytes()) {
+fn families(word: &[u8]) -> Option<Reserved> {
+    if is_numeric_type(word) || is_opaque_type(word) {
         return Some(Reserved::Keyword);
     }
-    is_extension_function(word.as_bytes()).then_some(Reserved::Function)
+    is_extension_function(word).then_some(Reserved::Function)
 }
 
 /// `vec3`, `dmat2x4`, `u16vec2` and their kin.
@@ -152,7 +95,7 @@ mod tests {
     use super::*;
 
     fn check(word: &str) -> Option<Reserved> {
-        reserved(word, hash(word.as_bytes()))
+        WORDS.reserved(word, hachure_text::reserved::hash(word.as_bytes()))
     }
 
     #[test]

@@ -1,8 +1,10 @@
 //! The stage's own layout declarations, from its execution modes.
 
-use crate::printer::Printer;
+use crate::Feature;
+use crate::dialect::Glsl;
+use crate::globals::Layout;
 use hachure_ir::{ExecutionMode, ExecutionModel, Lowering};
-use hachure_passes::lower::Feature;
+use hachure_text::Printer;
 
 /// The qualifier for a mode, whether it is declared on `in`, and what it needs.
 #[rustfmt::skip]
@@ -54,78 +56,76 @@ fn is_binding(mode: ExecutionMode) -> bool {
     )
 }
 
-impl Printer<'_> {
-    pub fn require_stage(&mut self) {
-        match self.entry.model {
+impl Glsl<'_> {
+    pub fn require_stage(&self, p: &mut Printer<'_>) {
+        match p.entry.model {
             ExecutionModel::Vertex | ExecutionModel::Fragment => {}
-            ExecutionModel::GLCompute => self.require(Feature::Compute),
-            ExecutionModel::Geometry => self.require(Feature::Geometry),
+            ExecutionModel::GLCompute => self.require(p, Feature::Compute),
+            ExecutionModel::Geometry => self.require(p, Feature::Geometry),
             ExecutionModel::TessellationControl | ExecutionModel::TessellationEvaluation => {
-                self.require(Feature::Tessellation);
+                self.require(p, Feature::Tessellation);
             }
-            other => self.refuse(format_args!("the stage {other}")),
+            other => p.refuse(format_args!("the stage {other}")),
         }
     }
 
-    pub fn stage_layout(&mut self) {
-        if let (ExecutionModel::GLCompute, Some(size)) = (self.entry.model, self.entry.workgroup_size) {
+    pub fn stage_layout(&self, p: &mut Printer<'_>) {
+        if let (ExecutionModel::GLCompute, Some(size)) = (p.entry.model, p.entry.workgroup_size) {
             let axes = ["layout(local_size_x = ", ", local_size_y = ", ", local_size_z = "];
             for (axis, length) in axes.into_iter().zip(size) {
-                self.put(axis);
+                p.put(axis);
                 // ES takes only a literal here, which the macro is.
-                match self.spec_id(length) {
-                    Some(id) => self.spec_macro(id),
-                    None if self.target.es && self.module.consts.is_spec(length) => {
-                        self.refuse("a workgroup size that is computed from specialization constants");
+                match p.spec_id(length) {
+                    Some(id) => p.spec_macro(id),
+                    None if self.target.es && p.module.consts.is_spec(length) => {
+                        p.refuse("a workgroup size that is computed from specialization constants");
                     }
-                    None => self.index(length),
+                    None => p.index(length),
                 }
             }
-            self.put(") in;\n");
+            p.put(") in;\n");
         }
-        if let Some(views) = self.entry.views {
-            self.require(Feature::Multiview);
-            self.put("layout(num_views = ");
-            self.number(views);
-            self.put(") in;\n");
+        if let Some(views) = p.entry.views {
+            self.require(p, Feature::Multiview);
+            p.put("layout(num_views = ");
+            p.number(views);
+            p.put(") in;\n");
         }
-        self.modes(true);
-        self.modes(false);
-        if self.entry.model == ExecutionModel::Fragment {
-            self.fragment_conventions();
-            if self.module.globals().any(|(_, global)| global.has_lowering(Lowering::AdvancedBlending)) {
-                self.require(Feature::AdvancedBlending);
-                self.put("layout(blend_support_all_equations) out;\n");
+        self.modes(p, true);
+        self.modes(p, false);
+        if p.entry.model == ExecutionModel::Fragment {
+            self.fragment_conventions(p);
+            if p.module.globals().any(|(_, global)| global.has_lowering(Lowering::ADVANCED_BLENDING)) {
+                self.require(p, Feature::AdvancedBlending);
+                p.put("layout(blend_support_all_equations) out;\n");
             }
         }
     }
 
-    fn modes(&mut self, of_input: bool) {
-        let mut layout = self.begin_layout();
-        for setting in &self.entry.modes {
-            let word = |&operand| self.module.consts.word(operand).or(self.module.consts.as_u32(operand));
-            match (qualifier(setting.mode, self.entry.model), setting.args.first().and_then(word)) {
-                (None, _) if is_binding(setting.mode) => {
-                    self.refuse(format_args!("the execution mode {}", setting.mode))
-                }
+    fn modes(&self, p: &mut Printer<'_>, of_input: bool) {
+        let mut layout = Layout::default();
+        for setting in &p.entry.modes {
+            let word = |&operand| p.module.consts.word(operand).or(p.module.consts.as_u32(operand));
+            match (qualifier(setting.mode, p.entry.model), setting.args.first().and_then(word)) {
+                (None, _) if is_binding(setting.mode) => p.refuse(format_args!("the execution mode {}", setting.mode)),
                 (Some(("invocations", ..)), Some(0 | 1)) => {}
                 (Some((name, is_input, feature)), number) if is_input == of_input => {
-                    feature.into_iter().for_each(|feature| self.require(feature));
+                    feature.into_iter().for_each(|feature| self.require(p, feature));
                     match number {
-                        Some(_) => self.layout_number(&mut layout, name, number),
-                        None => self.layout_word(&mut layout, name),
+                        Some(_) => self.layout_number(p, &mut layout, name, number),
+                        None => self.layout_word(p, &mut layout, name),
                     }
                 }
                 _ => {}
             }
         }
-        if self.end_layout(layout) {
-            self.put(if of_input { "in;\n" } else { "out;\n" });
+        if self.end_layout(p, layout) {
+            p.put(if of_input { "in;\n" } else { "out;\n" });
         }
     }
 
-    fn fragment_conventions(&mut self) {
-        let has = |mode| self.entry.mode(mode).is_some();
+    fn fragment_conventions(&self, p: &mut Printer<'_>) {
+        let has = |mode| p.entry.mode(mode).is_some();
         let depths = [
             (ExecutionMode::DepthGreater, "layout(depth_greater) "),
             (ExecutionMode::DepthLess, "layout(depth_less) "),
@@ -133,22 +133,21 @@ impl Printer<'_> {
         ];
         let depth = depths.into_iter().find(|&(mode, _)| has(mode));
         // Vulkan's upper left is the first row in memory, as OpenGL's lower left is.
-        let is_flipped =
-            has(ExecutionMode::OriginUpperLeft) && self.module.environment == hachure_ir::Environment::OpenGl;
+        let is_flipped = has(ExecutionMode::OriginUpperLeft) && p.module.environment == hachure_ir::Environment::OpenGl;
         let conventions =
             [(is_flipped, "origin_upper_left"), (has(ExecutionMode::PixelCenterInteger), "pixel_center_integer")];
 
         // A promise about the depth is only a hint.
         if let Some((_, layout)) = depth.filter(|_| self.target.has(Feature::ConservativeDepth)) {
-            self.require(Feature::ConservativeDepth);
-            self.put(layout);
-            self.put(if self.target.es { "out highp float gl_FragDepth;\n" } else { "out float gl_FragDepth;\n" });
+            self.require(p, Feature::ConservativeDepth);
+            p.put(layout);
+            p.put(if self.target.es { "out highp float gl_FragDepth;\n" } else { "out float gl_FragDepth;\n" });
         }
-        let mut layout = self.begin_layout();
-        conventions.iter().filter(|(holds, _)| *holds).for_each(|(_, word)| self.layout_word(&mut layout, word));
-        if self.end_layout(layout) {
-            self.require(Feature::FragCoordConventions);
-            self.put("in vec4 gl_FragCoord;\n");
+        let mut layout = Layout::default();
+        conventions.iter().filter(|(holds, _)| *holds).for_each(|(_, word)| self.layout_word(p, &mut layout, word));
+        if self.end_layout(p, layout) {
+            self.require(p, Feature::FragCoordConventions);
+            p.put("in vec4 gl_FragCoord;\n");
         }
     }
 }

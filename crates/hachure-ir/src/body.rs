@@ -31,6 +31,7 @@
 //! version. `SampledImage` may be used from other regions. `ExtInst` is for sets other than GLSL.std.450, and names the
 //! set by a string. `Nop` is a gap, and every walk skips it.
 
+use crate::op_set::OpSet;
 use crate::{InstId, Op, Span, Symbol, TypeId, Value};
 use std::ops::Range;
 
@@ -108,6 +109,8 @@ pub struct Body {
     pub(crate) insts: Vec<Stored>,
     pub(crate) sides: Vec<Side>,
     pub(crate) pool: Vec<Value>,
+    /// Every operation that it has, and perhaps some that were taken back.
+    pub(crate) ops: OpSet,
 }
 
 impl Body {
@@ -168,7 +171,13 @@ impl Body {
     /// Whether any instruction has an operation that `test` accepts: a quick way to skip a pass.
     #[inline]
     pub fn has_op(&self, test: impl Fn(Op) -> bool) -> bool {
-        self.insts.iter().any(|stored| test(stored.op))
+        self.ops.any(&test) && self.insts.iter().any(|stored| test(stored.op))
+    }
+
+    /// Whether any instruction has this operation.
+    #[inline]
+    pub fn has(&self, op: Op) -> bool {
+        self.ops.contains(op) && self.insts.iter().any(|stored| stored.op == op)
     }
 
     /// Whether any instruction has an operand that `test` accepts: a quick way to skip a pass.
@@ -277,6 +286,7 @@ impl Body {
         self.insts.clear();
         self.sides.clear();
         self.pool.clear();
+        self.ops = OpSet::default();
     }
 }
 

@@ -37,6 +37,7 @@ pub fn retain(module: &mut Module, function: FuncId, keeps: impl Fn(InstId) -> b
             start,
             len: new.pool.len() as u32 - start,
         });
+        new.ops.insert(inst.op);
         new.sides.push(Side { link, ..side });
     }
     module[function].body = new;

@@ -1,6 +1,6 @@
 //! The decorations of one thing.
 
-use crate::{BuiltIn, Decoration};
+use crate::{BuiltIn, Decoration, Flags};
 use smallvec::SmallVec;
 use std::fmt;
 
@@ -46,6 +46,12 @@ impl Decorations {
     #[inline]
     pub fn built_in(&self) -> Option<BuiltIn> {
         self.get(Decoration::BuiltIn).map(BuiltIn)
+    }
+
+    /// [`Flags::RELAXED`], if it has `RelaxedPrecision`.
+    #[inline]
+    pub fn precision(&self) -> Flags {
+        if self.has(Decoration::RelaxedPrecision) { Flags::RELAXED } else { Flags::empty() }
     }
 
     /// Appends one, even if its kind is there already.

@@ -31,46 +31,22 @@ pub struct HostNote {
     pub lowerings: Vec<Lowering>,
 }
 
-macro_rules! lowerings {
-    ($($variant:ident $name:literal)*) => {
-        /// Something that was done to a global, or that only OpenGL can say of it. `docs/gles.md` explains each.
-        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-        pub enum Lowering {
-            $(#[doc = concat!("`", $name, "`.")] $variant,)*
-        }
+/// Something that was done to a global, or that only its source language can say of it, by its name in the reflection.
+///
+/// The pass that does it defines it, and the manual of the target explains it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Lowering(pub &'static str);
 
-        impl Lowering {
-            /// What the reflection calls it.
-            pub fn name(self) -> &'static str {
-                match self { $(Lowering::$variant => $name,)* }
-            }
-        }
-    };
-}
-
-lowerings! {
-    AdvancedBlending "advanced-blending"
-    AssignedLocation "assigned-location"
-    BufferAs2d "buffer-as-2d"
-    BufferAsWords "buffer-as-words"
-    ClipDistance "clip-distance"
-    CombinedSampler "combined-sampler"
-    CountersAsBuffer "counters-as-buffer"
-    DoubleAsFloat "double-as-float"
-    ExternalTexture "external-texture"
-    FlatBlockArray "flat-block-array"
-    FramebufferFetch "framebuffer-fetch"
-    LineAs2d "1d-as-2d"
-    LinkedByName "linked-by-name"
-    NoLayer "no-layer"
-    NoPerspective "noperspective"
-    NoPointSize "no-point-size"
-    NoViewportIndex "no-viewport-index"
-    RectangleAs2d "rectangle-as-2d"
-    SecondSampler "second-sampler"
-    SplitVarying "split-varying"
-    SubpassInput "subpass-input"
-    UniformInitializer "uniform-initializer"
+/// Those that front ends declare.
+impl Lowering {
+    /// A colour output that takes the advanced blend equations.
+    pub const ADVANCED_BLENDING: Lowering = Lowering("advanced-blending");
+    /// A texture that the platform supplies, such as a camera's.
+    pub const EXTERNAL_TEXTURE: Lowering = Lowering("external-texture");
+    /// A colour output that starts with what the framebuffer holds.
+    pub const FRAMEBUFFER_FETCH: Lowering = Lowering("framebuffer-fetch");
+    /// A 2D texture that stands in for a rectangle.
+    pub const RECTANGLE_AS_2D: Lowering = Lowering("rectangle-as-2d");
 }
 
 impl Global {

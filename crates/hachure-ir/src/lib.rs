@@ -25,6 +25,7 @@ pub mod layout;
 mod locations;
 mod memory;
 mod module;
+mod op_set;
 mod rewrite;
 mod strings;
 pub mod tables;

@@ -453,6 +453,11 @@ impl Module {
         self.functions.iter().any(|function| function.body.has_operand(|operand| operand == id.into()))
     }
 
+    /// Whether any function has this operation.
+    pub fn has(&self, op: Op) -> bool {
+        self.functions.iter().any(|function| function.body.has(op))
+    }
+
     /// Whether any function has an operation that `test` accepts: a quick way to skip a pass.
     #[inline]
     pub fn has_op(&self, test: impl Fn(Op) -> bool) -> bool {

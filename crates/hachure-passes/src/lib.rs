@@ -9,9 +9,8 @@ mod exits;
 pub mod images;
 mod inline;
 mod interface;
+pub mod legalize;
 pub mod link;
-mod linkage;
-pub mod lower;
 mod nvidia;
 mod optimize;
 mod promote;
@@ -21,10 +20,9 @@ pub mod to_compute;
 
 pub use dead_code::remove_dead_code;
 pub use divisions::split_divisions;
-pub use exits::{Dialect, legalize_exits};
+pub use exits::{Jumps, legalize_exits, nest_early_exits};
 pub use inline::inline;
 pub use interface::{keep_entry_point, remove_unreachable_functions, strip_internal_names};
-pub use linkage::Linkage;
 pub use nvidia::{settle_loop_values, widen_arguments};
 pub use optimize::optimize;
 pub use promote::promote;
@@ -45,6 +43,15 @@ pub fn debug_verify(module: &Module, pass: &str) {
     {
         panic!("after {pass}: {error}");
     }
+}
+
+/// Runs a pass that can refuse, whose first argument is the module, and in debug builds verifies what it leaves.
+#[macro_export]
+macro_rules! run {
+    ($($pass:ident)::+($module:ident $(, $argument:expr)*)) => {
+        $($pass)::+($module $(, $argument)*)?;
+        $crate::debug_verify($module, stringify!($($pass)::+));
+    };
 }
 
 /// Calls `visit` with each function that has a body, letting it change the module.

@@ -19,7 +19,7 @@ pub fn optimize(module: &mut Module) -> Result<()> {
 
 fn optimize_function(module: &mut Module, function: FuncId) {
     for round in 0..MAX_ROUNDS {
-        let has_blocks = module[function].body.has_op(|op| op == Op::Block);
+        let has_blocks = module[function].body.has(Op::Block);
         let has_nested = has_blocks && nest_early_exits(module, function);
         let has_promoted = promote::promote_in(module, function);
         if round > 0 && !has_nested && !has_promoted {

@@ -1,13 +1,12 @@
 //! The compiler: a front end, the passes and a back end, around one module.
 
-use crate::back::Backs;
+use crate::back::{Backs, Linkage};
 use crate::front::Fronts;
 use crate::front::glsl::needs_slots;
 use crate::reflection::reflect;
 use crate::{Diagnostic, Error, Language, Options, Output, Position, Shader, Source, front, images, middle};
 use hachure_ir::{Module, Span};
 use hachure_lang::sksl;
-use hachure_passes::Linkage;
 
 /// Compiles shaders, keeping its memory from one to the next.
 ///
@@ -144,7 +143,7 @@ impl Compiler {
         if from == Language::Sksl && needs_slots(options) {
             front::sksl::assign_slots(&mut self.module, effect);
         }
-        images::lower(&mut self.module, options, linkage.as_deref_mut())?;
+        images::lower(&mut self.module, options, linkage.as_mut().map(|linkage| &mut linkage.images))?;
         let code = self.backs.write(&mut self.module, from, options, linkage)?;
         let reflection = options.reflect.then(|| reflect(&self.module, effect)).transpose()?.map(Box::new);
         Ok(Output { code, reflection, warnings: Vec::new() })

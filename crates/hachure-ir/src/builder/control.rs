@@ -178,6 +178,7 @@ impl Builder<'_> {
             self.pop();
         } else {
             self.body.insts[frame.label as usize].op = Op::Nop;
+            self.body.ops.insert(Op::Nop);
         }
         Some(results)
     }

@@ -278,6 +278,7 @@ impl<'m> Builder<'m> {
         let id = InstId(self.body.len() as u32);
         self.body.insts.push(Stored { op, flags, ty, start: self.body.pool.len() as u32, len: args.len() as u32 });
         self.body.sides.push(side);
+        self.body.ops.insert(op);
         // There are so few that a loop beats a copy.
         args.for_each(|arg| self.body.pool.push(arg));
         id

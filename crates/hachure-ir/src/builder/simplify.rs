@@ -195,6 +195,7 @@ impl Builder<'_> {
             let stored = &mut self.body.insts[id.index()];
             (stored.op, stored.len) = (Op::Nop, 0);
         }
+        self.body.ops.insert(Op::Nop);
         self.reveal_from(label.0);
         (self.is_dead, self.newest_params) = (false, 0..0);
         let select = |(&yes, &no): (&Value, &Value)| {

@@ -17,9 +17,9 @@ use rustc_hash::FxHashMap;
 
 /// What the reflection and the GLSL writer know the marks as.
 const MARKS: [(Marks, Lowering); 3] = [
-    (Marks::FETCHED, Lowering::FramebufferFetch),
-    (Marks::BLENDED, Lowering::AdvancedBlending),
-    (Marks::EXTERNAL, Lowering::ExternalTexture),
+    (Marks::FETCHED, Lowering::FRAMEBUFFER_FETCH),
+    (Marks::BLENDED, Lowering::ADVANCED_BLENDING),
+    (Marks::EXTERNAL, Lowering::EXTERNAL_TEXTURE),
 ];
 
 /// Where a resource is bound. What is left open is assigned when the stages are linked.
@@ -132,7 +132,7 @@ impl<'a> Program<'a> {
             module.note(global).lowerings.push(lowering);
         }
         if matches!(self.tree.types.innermost(variable.ty), Ty::Texture(texture) if texture.stands_in_as_2d(module)) {
-            module.note(global).lowerings.push(Lowering::RectangleAs2d);
+            module.note(global).lowerings.push(Lowering::RECTANGLE_AS_2D);
         }
         if class != StorageClass::Private {
             self.interface.push(global);

@@ -3,32 +3,41 @@
 //! The IR lets a jump leave any number of constructs, and lets a continuing region hold anything. Afterwards:
 //!
 //! - An `Exit` ends a region of the very construct that it names, or is a `break`: it names the innermost loop, switch
-//!   or block, with only `If`s between. For SPIR-V it may also leave the innermost loop through switches.
+//!   or block, with only `If`s between. [`Jumps`] may also let it leave the innermost loop through switches.
 //! - A `Continue` names the innermost loop.
 //! - A continuing region is just `Unreachable`, or is left only at its end: by its `Repeat`, or by one `If` right
 //!   before that, whose arms are nothing but an `Exit` from the loop and an `Exit` from itself.
-//! - For SPIR-V no `Block` is left: each has become a switch with only a default.
 
 mod continuing;
 mod routes;
 mod tails;
 
-pub(crate) use tails::nest_early_exits;
+pub use tails::nest_early_exits;
 
 use crate::{debug_verify, for_functions};
 use hachure_ir::{Module, Op};
 
-/// Whose jumps to keep.
+/// The jumps that a target has beyond a plain `break` and `continue`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Dialect {
-    /// SPIR-V's.
-    Spirv,
-    /// GLSL's.
-    Glsl,
+pub struct Jumps {
+    /// Whether a `Block` can stay one. Otherwise it becomes a switch with only a default.
+    pub has_blocks: bool,
+    /// Whether a loop can be left from inside a switch or block.
+    pub breaks_through_switches: bool,
+    /// Whether a loop can be continued from there.
+    pub continues_through_switches: bool,
+}
+
+impl Jumps {
+    /// Those of SPIR-V.
+    pub const SPIRV: Jumps =
+        Jumps { has_blocks: false, breaks_through_switches: true, continues_through_switches: true };
+    /// Those of C, with some way to spell a block.
+    pub const C: Jumps = Jumps { has_blocks: true, breaks_through_switches: false, continues_through_switches: true };
 }
 
 /// Brings all jumps into the form that this file describes, and says whether that took new variables.
-pub fn legalize_exits(module: &mut Module, dialect: Dialect) -> bool {
+pub fn legalize_exits(module: &mut Module, jumps: Jumps) -> bool {
     let mut has_variables = false;
     for_functions(module, |module, function| {
         if !module[function].body.has_op(Op::is_label) {
@@ -36,9 +45,9 @@ pub fn legalize_exits(module: &mut Module, dialect: Dialect) -> bool {
         }
         continuing::hoist_in(module, function);
         let body = &module[function].body;
-        if body.has_op(|op| op == Op::Block) || !routes::is_legal(body, dialect) {
+        if body.has(Op::Block) || !routes::is_legal(body, jumps) {
             nest_early_exits(module, function);
-            has_variables |= routes::reroute(module, function, dialect);
+            has_variables |= routes::reroute(module, function, jumps);
         }
     });
     debug_verify(module, "legalize_exits");

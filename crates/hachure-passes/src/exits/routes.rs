@@ -4,7 +4,7 @@
 //! the flag is tested and the next step taken. An `If` that is exited from within another construct gets a block around
 //! it, which can be broken out of.
 
-use super::Dialect;
+use super::Jumps;
 use hachure_ir::{
     Args, Body, Flags, FuncId, Inst, InstId, Label, Mode, Module, Op, Rewriter, StorageClass, TypeId, Value,
     sort_by_key,
@@ -18,7 +18,7 @@ type Route = (Op, InstId);
 /// The constructs that are open at some place, and which jumps they allow.
 struct Nest<'a> {
     body: &'a Body,
-    dialect: Dialect,
+    jumps: Jumps,
     /// The `If`s that get a block around them, in order.
     wrapped: Vec<InstId>,
     open: SmallVec<[InstId; 16]>,
@@ -27,8 +27,8 @@ struct Nest<'a> {
 }
 
 impl<'a> Nest<'a> {
-    fn new(body: &'a Body, dialect: Dialect) -> Nest<'a> {
-        Nest { body, dialect, wrapped: Vec::new(), open: SmallVec::new(), breakable: SmallVec::new() }
+    fn new(body: &'a Body, jumps: Jumps) -> Nest<'a> {
+        Nest { body, jumps, wrapped: Vec::new(), open: SmallVec::new(), breakable: SmallVec::new() }
     }
 
     fn is_wrapped(&self, label: InstId) -> bool {
@@ -50,7 +50,10 @@ impl<'a> Nest<'a> {
     /// The constructs that a jump from here must break out of one by one, innermost first.
     fn obstacles(&self, (op, target): Route) -> impl Iterator<Item = InstId> {
         let between = &self.breakable[self.breakable.partition_point(|&label| label <= target)..];
-        let passes_switches = op == Op::Continue || self.dialect == Dialect::Spirv && self.body.op(target) == Op::Loop;
+        let passes_switches = match op {
+            Op::Continue => self.jumps.continues_through_switches,
+            _ => self.jumps.breaks_through_switches && self.body.op(target) == Op::Loop,
+        };
         let outermost = between.iter().position(|&label| !passes_switches || self.body.op(label) == Op::Loop);
         between[outermost.unwrap_or(between.len())..].iter().rev().copied()
     }
@@ -64,25 +67,25 @@ fn route_of(inst: Inst<'_>) -> Option<Route> {
     matches!(inst.op, Op::Exit | Op::Continue).then(|| (inst.op, inst.target()))
 }
 
-pub(super) fn is_legal(body: &Body, dialect: Dialect) -> bool {
-    let mut nest = Nest::new(body, dialect);
+pub(super) fn is_legal(body: &Body, jumps: Jumps) -> bool {
+    let mut nest = Nest::new(body, jumps);
     body.iter().all(|inst| {
         nest.step(inst);
         match route_of(inst) {
             Some(route) => !nest.leaves_outer_if(inst) && nest.obstacles(route).next().is_none(),
-            None => inst.op != Op::Block || dialect == Dialect::Glsl,
+            None => inst.op != Op::Block || jumps.has_blocks,
         }
     })
 }
 
 /// Says whether it made variables.
-pub(super) fn reroute(module: &mut Module, function: FuncId, dialect: Dialect) -> bool {
-    if is_legal(&module[function].body, dialect) {
+pub(super) fn reroute(module: &mut Module, function: FuncId, jumps: Jumps) -> bool {
+    if is_legal(&module[function].body, jumps) {
         return false;
     }
     let mut has_variables = false;
     Rewriter::walk(module, function, Mode::Exact, |b, old| {
-        let mut router = Router::plan(old, dialect);
+        let mut router = Router::plan(old, jumps);
         has_variables = !router.parked.is_empty();
         for inst in old.iter() {
             router.rewrite(b, inst);
@@ -108,8 +111,8 @@ struct Router<'a> {
 }
 
 impl<'a> Router<'a> {
-    fn plan(body: &'a Body, dialect: Dialect) -> Router<'a> {
-        let (mut nest, mut wrapped) = (Nest::new(body, dialect), Vec::new());
+    fn plan(body: &'a Body, jumps: Jumps) -> Router<'a> {
+        let (mut nest, mut wrapped) = (Nest::new(body, jumps), Vec::new());
         for inst in body.iter() {
             nest.step(inst);
             wrapped.extend(nest.leaves_outer_if(inst).then(|| inst.target()));
@@ -148,7 +151,7 @@ impl<'a> Router<'a> {
     }
 
     fn begin_block(&self, b: &mut Rewriter<'_>) -> Label {
-        if self.nest.dialect == Dialect::Glsl {
+        if self.nest.jumps.has_blocks {
             return b.begin_block();
         }
         let zero = b.u32(0);

@@ -34,7 +34,7 @@ enum Task {
 }
 
 /// Says whether it changed anything.
-pub(crate) fn nest_early_exits(module: &mut Module, function: FuncId) -> bool {
+pub fn nest_early_exits(module: &mut Module, function: FuncId) -> bool {
     let Some(plans) = plan(&module[function].body) else { return false };
     Rewriter::walk(module, function, Mode::Exact, |b, old| {
         let mut tasks = vec![Task::Copy(InstId(0)..InstId(old.len() as u32))];

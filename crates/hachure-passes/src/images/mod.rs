@@ -10,11 +10,9 @@ mod split;
 mod uses;
 mod widen;
 
-pub(crate) use uses::origin;
+pub use split::SharedImages;
+pub use uses::origin;
 
-pub(crate) use split::Access;
-
-use crate::Linkage;
 use hachure_ir::format::Format;
 use hachure_ir::{
     Capability, Decoration, Dim, GlobalId, ImageFormat, ImageType, Module, Op, Result, StorageClass, Type, bail,
@@ -36,7 +34,7 @@ pub struct Request<'a> {
 /// Bakes, widens and splits as asked, and says whether it added code that converts texels.
 ///
 /// A module with nothing to do is unchanged.
-pub fn lower_images(module: &mut Module, request: &Request<'_>, linkage: Option<&mut Linkage>) -> Result<bool> {
+pub fn lower_images(module: &mut Module, request: &Request<'_>, shared: Option<&mut SharedImages>) -> Result<bool> {
     let has_decoded = samplers::decode_samplers(module, request.sampled)?;
     if !module.types.iter().any(|(_, ty)| matches!(ty, Type::Image(image) if is_storage(&image))) {
         return Ok(has_decoded);
@@ -51,7 +49,7 @@ pub fn lower_images(module: &mut Module, request: &Request<'_>, linkage: Option<
     }
     let has_widened = widen::widen(module, request.widens)? | buffers::view_as_words(module, request.widens)?;
     if request.is_es {
-        split::split(module, linkage)?;
+        split::split(module, shared)?;
     }
     if has_baked || has_widened {
         settle_capabilities(module);

@@ -6,7 +6,7 @@ use super::bake::describe;
 use super::codec::{Channels, texel_of};
 use super::uses::{Change, retype};
 use super::widen::refusal;
-use crate::lower::contains;
+use crate::legalize::query::contains;
 use hachure_ir::format::Format;
 use hachure_ir::image::Access;
 use hachure_ir::{

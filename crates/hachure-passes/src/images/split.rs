@@ -5,12 +5,12 @@
 
 use super::storage_images;
 use super::uses::{accessed, pointer_of, require_traceable};
-use crate::Linkage;
 use hachure_ir::grammar::semantics;
 use hachure_ir::view::Chain;
 use hachure_ir::{
     Args, Decoration, FuncId, GlobalId, ImageFormat, Inst, Mode, Module, Op, Result, Rewriter, Scope, TypeId, Value,
 };
+use rustc_hash::FxHashMap;
 
 /// What is done with an image.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -26,8 +26,8 @@ struct Usage {
     alias: Option<GlobalId>,
 }
 
-/// The stages of a program must declare an image alike, so with a `linkage` it is what they all do that counts.
-pub fn split(module: &mut Module, mut linkage: Option<&mut Linkage>) -> Result<()> {
+/// The stages of a program must declare an image alike, so with `shared` it is what they all do that counts.
+pub fn split(module: &mut Module, mut shared: Option<&mut SharedImages>) -> Result<()> {
     let is_exempt = |format| matches!(format, ImageFormat::R32f | ImageFormat::R32i | ImageFormat::R32ui);
     let is_open = |id: GlobalId| {
         !module[id].decorations.has(Decoration::NonReadable) && !module[id].decorations.has(Decoration::NonWritable)
@@ -49,7 +49,7 @@ pub fn split(module: &mut Module, mut linkage: Option<&mut Linkage>) -> Result<(
     }
     for id in images {
         let own = usages[id.index()].access;
-        let all = linkage.as_mut().map_or(own, |linkage| linkage.share_image(&module[module[id].name], own));
+        let all = shared.as_mut().map_or(own, |shared| shared.share_image(&module[module[id].name], own));
         if all.is_read && all.is_written {
             module[id].decorations.remove(Decoration::Restrict);
             module[id].decorations.add(Decoration::Coherent);
@@ -117,4 +117,27 @@ fn load_same_element(b: &mut Rewriter<'_>, handle: Value, alias: GlobalId) -> Va
     b.flags = b.def(handle).map(|def| def.flags - hachure_ir::Flags::DECORATED).unwrap_or_default();
     let element = b.access(alias.into(), &indices);
     b.load(element)
+}
+
+/// What the stages of a program do with the image of each name.
+#[derive(Default)]
+pub struct SharedImages {
+    images: FxHashMap<String, Access>,
+    is_stale: bool,
+}
+
+impl SharedImages {
+    /// Whether a stage has done more with an image than an earlier one declared, so that all must be lowered again.
+    pub fn is_stale(&self) -> bool {
+        self.is_stale
+    }
+
+    /// Adds what a stage does with an image, and gives what the program is known to.
+    fn share_image(&mut self, name: &str, own: Access) -> Access {
+        let known = self.images.entry(name.to_owned()).or_insert(own);
+        let both = Access { is_read: known.is_read || own.is_read, is_written: known.is_written || own.is_written };
+        self.is_stale |= both.is_written && both != *known;
+        *known = both;
+        both
+    }
 }

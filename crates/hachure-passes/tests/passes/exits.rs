@@ -1,8 +1,8 @@
 use crate::check_exactly;
-use hachure_passes::{Dialect, legalize_exits};
+use hachure_passes::{Jumps, legalize_exits};
 
-fn check(dialect: Dialect, before: &str, after: &str) {
-    check_exactly(|module| _ = legalize_exits(module, dialect), before, after);
+fn check(jumps: Jumps, before: &str, after: &str) {
+    check_exactly(|module| _ = legalize_exits(module, jumps), before, after);
 }
 
 const LOOP_EXIT_IN_SWITCH: &str = "loop $l { switch %n { case 0: exit $l
@@ -10,7 +10,7 @@ const LOOP_EXIT_IN_SWITCH: &str = "loop $l { switch %n { case 0: exit $l
 
 #[test]
 fn spirv_can_leave_a_loop_from_a_switch() {
-    check(Dialect::Spirv, LOOP_EXIT_IN_SWITCH, LOOP_EXIT_IN_SWITCH);
+    check(Jumps::SPIRV, LOOP_EXIT_IN_SWITCH, LOOP_EXIT_IN_SWITCH);
 }
 
 #[test]
@@ -19,13 +19,13 @@ fn glsl_needs_a_flag_for_that() {
                  loop $l { switch %n { case 0: Store %flag, true
                                        default: }
                            %leave = Load %flag; if %leave { exit $l }; EmitVertex }";
-    check(Dialect::Glsl, LOOP_EXIT_IN_SWITCH, after);
+    check(Jumps::C, LOOP_EXIT_IN_SWITCH, after);
 }
 
 #[test]
 fn an_early_exit_nests_the_rest() {
     check(
-        Dialect::Glsl,
+        Jumps::C,
         "block $b { if %c { Store @out, 1; exit $b }; EmitVertex }",
         "if %c { Store @out, 1 } else { EmitVertex }",
     );
@@ -34,16 +34,16 @@ fn an_early_exit_nests_the_rest() {
 #[test]
 fn a_block_that_stays_is_a_switch_in_spirv() {
     let body = "if %c { if %d { exit $b }; EndPrimitive }; EmitVertex";
-    check(Dialect::Spirv, &format!("block $b {{ {body} }}"), &format!("switch $b 0u {{ default: {body} }}"));
+    check(Jumps::SPIRV, &format!("block $b {{ {body} }}"), &format!("switch $b 0u {{ default: {body} }}"));
 }
 
 #[test]
 fn a_kill_moves_out_of_a_continuing_region() {
-    check(Dialect::Spirv, "loop { EmitVertex } continuing { if %c { Kill } }", "loop { EmitVertex; if %c { Kill } }");
+    check(Jumps::SPIRV, "loop { EmitVertex } continuing { if %c { Kill } }", "loop { EmitVertex; if %c { Kill } }");
 }
 
 #[test]
 fn the_test_of_a_do_while_stays_in_its_continuing_region() {
     let code = "loop $l { EmitVertex } continuing { if %c { exit $l } }";
-    check(Dialect::Spirv, code, code);
+    check(Jumps::SPIRV, code, code);
 }

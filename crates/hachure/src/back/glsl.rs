@@ -1,27 +1,29 @@
 //! GLSL and GLSL ES output.
 
 use crate::{Language, Options, Target};
-use hachure_glsl::Writer;
+use hachure_glsl::{Choices, Linkage};
 use hachure_ir::{Environment, Module, Result, Span, ensure};
-use hachure_passes::lower::{self, Choices, DepthRange};
-use hachure_passes::{self as passes, Linkage};
+use hachure_passes as passes;
+use hachure_passes::legalize::position::{DepthRange, adjust_position};
+use hachure_text::Writer;
 
 /// What the options say of the driver.
-pub fn target(options: &Options) -> lower::Target<'_> {
-    lower::Target {
+pub fn target(options: &Options) -> hachure_glsl::Target<'_> {
+    hachure_glsl::Target {
         es: options.target == Target::Essl,
         version: options.gl.version,
         extensions: options.gl.extensions.as_deref(),
     }
 }
 
+/// Gives the text and its version.
 pub fn write(
     writer: &mut Writer,
     module: &mut Module,
     from: Language,
     options: &Options,
     linkage: Option<&mut Linkage>,
-) -> Result<String> {
+) -> Result<(String, u32)> {
     let (target, gl) = (target(options), &options.gl);
     let [oldest, usual, newest] = target.versions();
     let is_known = target.versions().contains(&target.floor());
@@ -31,7 +33,7 @@ pub fn write(
     ensure!(gl.views != Some(0), Span::NONE, "there must be at least one view");
 
     let depth = if options.fix_depth_range { DepthRange::ToOpenGl } else { DepthRange::Keep };
-    lower::adjust_position(module, options.invert_y, depth)?;
+    adjust_position(module, options.invert_y, depth)?;
     let remaps = super::remaps(options);
     let choices = Choices {
         remaps: &remaps,
@@ -46,11 +48,9 @@ pub fn write(
         demote_doubles: gl.demote_doubles,
         fetched_attachments: &gl.fetched_attachments,
     };
-    lower::lower_for_gl(module, target, &choices, linkage)?;
+    hachure_glsl::lower(module, target, &choices, linkage)?;
     if options.strip_names {
         passes::strip_internal_names(module);
     }
-    let mut text = String::new();
-    writer.write(module, target, &mut text)?;
-    Ok(text)
+    hachure_glsl::write(writer, module, target)
 }

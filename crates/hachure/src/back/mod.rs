@@ -7,14 +7,24 @@ use crate::output::Code;
 use crate::{Language, Options, Target};
 pub(crate) use glsl::target as gl_target;
 use hachure_ir::{Environment, Module, Result, Span, bail, ensure};
-use hachure_passes::Linkage;
-use hachure_passes::lower::{self, Remap};
+use hachure_passes::images::SharedImages;
+use hachure_passes::legalize::colours;
+use hachure_passes::legalize::remap::Remap;
+
+/// What the stages of one program settle between them while they are written.
+#[derive(Default)]
+pub(crate) struct Linkage {
+    pub images: SharedImages,
+    pub gl: hachure_glsl::Linkage,
+    /// The version of GLSL that each stage has got.
+    pub versions: Vec<u32>,
+}
 
 /// The back ends, with the memory that they keep.
 #[derive(Debug, Default)]
 pub(crate) struct Backs {
     spirv: hachure_spirv::Writer,
-    glsl: hachure_glsl::Writer,
+    text: hachure_text::Writer,
 }
 
 impl Backs {
@@ -24,7 +34,7 @@ impl Backs {
         module: &mut Module,
         from: Language,
         options: &Options,
-        linkage: Option<&mut Linkage>,
+        mut linkage: Option<&mut Linkage>,
     ) -> Result<Code> {
         if from == Language::Glsl {
             apply_fixed_function(module, options, linkage.is_none())?;
@@ -33,7 +43,12 @@ impl Backs {
             Target::Spirv => spirv::write(&mut self.spirv, module, from, options).map(Code::Spirv),
             Target::Ir if cfg!(feature = "ir") => Ok(Code::Text(hachure_ir::text::print(module))),
             Target::Ir => bail!(Span::NONE, "writing the IR needs the feature `ir`"),
-            Target::Essl | Target::Glsl => glsl::write(&mut self.glsl, module, from, options, linkage).map(Code::Text),
+            Target::Essl | Target::Glsl => {
+                let gl = linkage.as_mut().map(|linkage| &mut linkage.gl);
+                let (text, version) = glsl::write(&mut self.text, module, from, options, gl)?;
+                linkage.into_iter().for_each(|linkage| linkage.versions.push(version));
+                Ok(Code::Text(text))
+            }
         }
     }
 }
@@ -46,8 +61,8 @@ fn apply_fixed_function(module: &mut Module, options: &Options, is_alone: bool) 
     };
     let draw_buffers = options.draw_buffers.unwrap_or(if is_desktop { 8 } else { 4 });
     ensure!((1..=8).contains(&draw_buffers), Span::NONE, "there are from 1 to 8 draw buffers, not {draw_buffers}");
-    lower::broadcast_colour(module, draw_buffers)?;
-    if options.clamp_colors { lower::clamp_colours(module, is_alone) } else { Ok(()) }
+    colours::broadcast_colour(module, draw_buffers)?;
+    if options.clamp_colors { colours::clamp_colours(module, is_alone) } else { Ok(()) }
 }
 
 fn remaps(options: &Options) -> Vec<Remap> {

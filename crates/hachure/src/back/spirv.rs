@@ -2,23 +2,24 @@
 
 use crate::{Language, Options};
 use hachure_ir::{Module, Result};
-use hachure_passes::lower::{self, DepthRange};
-use hachure_passes::{self as passes, Dialect};
+use hachure_passes::legalize::position::{DepthRange, adjust_position};
+use hachure_passes::legalize::{indexing, remap};
+use hachure_passes::{self as passes, Jumps};
 use hachure_spirv::Writer;
 
 pub fn write(writer: &mut Writer, module: &mut Module, from: Language, options: &Options) -> Result<Vec<u32>> {
     let depth = if options.fix_depth_range { DepthRange::ToVulkan } else { DepthRange::Keep };
-    lower::adjust_position(module, options.invert_y, depth)?;
-    lower::remap_bindings(module, &super::remaps(options));
+    adjust_position(module, options.invert_y, depth)?;
+    remap::remap_bindings(module, &super::remaps(options));
     if options.optimize {
-        lower::unsign_negative_indices(module)?;
+        indexing::unsign_negative_indices(module)?;
     }
     passes::settle_loop_values(module);
-    if passes::legalize_exits(module, Dialect::Spirv) && options.optimize {
+    if passes::legalize_exits(module, Jumps::SPIRV) && options.optimize {
         // The flags that it made are worth promoting, which may undo some of its work.
         passes::promote(module);
         passes::remove_dead_code(module);
-        passes::legalize_exits(module, Dialect::Spirv);
+        passes::legalize_exits(module, Jumps::SPIRV);
     }
     passes::widen_arguments(module);
     writer.strip_names = options.strip_names;

@@ -1,7 +1,7 @@
 //! Which of the extensions that GLSL input may use can be delivered by text output, on a driver that is known.
 
 use crate::{Kind, Options, Target};
-use hachure_passes::lower::{self, Feature, Feature::*};
+use hachure_glsl::Feature::{self, *};
 
 /// What the output needs for an extension.
 enum Need {
@@ -115,7 +115,7 @@ pub fn announces(name: &str, kind: Kind, options: &Options) -> Option<bool> {
     (!can_deliver || offered.iter().any(|each| each == name)).then_some(can_deliver)
 }
 
-fn has(feature: Feature, target: lower::Target<'_>, kind: Kind, options: &Options) -> bool {
+fn has(feature: Feature, target: hachure_glsl::Target<'_>, kind: Kind, options: &Options) -> bool {
     target.reaches(feature)
         || match feature {
             Doubles => options.gl.demote_doubles,

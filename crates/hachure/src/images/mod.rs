@@ -22,8 +22,7 @@ pub use texels::{Rows, SizeError};
 use crate::{Diagnostic, Error, Options, Severity, Target};
 use hachure_ir::format::{Class, FORMATS, Format};
 use hachure_ir::{Module, Type};
-use hachure_passes::Linkage;
-use hachure_passes::images::{Request, is_storage, lower_images};
+use hachure_passes::images::{Request, SharedImages, is_storage, lower_images};
 use std::fmt;
 use std::ops::RangeInclusive;
 
@@ -189,7 +188,11 @@ impl Scan {
 }
 
 /// Bakes and widens as the options say.
-pub(crate) fn lower(module: &mut Module, options: &Options, linkage: Option<&mut Linkage>) -> hachure_ir::Result<()> {
+pub(crate) fn lower(
+    module: &mut Module,
+    options: &Options,
+    shared: Option<&mut SharedImages>,
+) -> hachure_ir::Result<()> {
     let find = |list: &[(String, ImageFormat)], name: &str| {
         list.iter().rfind(|(each, _)| each == name).map(|(_, format)| format.0)
     };
@@ -201,7 +204,7 @@ pub(crate) fn lower(module: &mut Module, options: &Options, linkage: Option<&mut
     };
     let bound = &|name: &str| find(&options.image_formats, name);
     let sampled = &|name: &str| find(&options.sampler_formats, name).filter(|&format| widens(format));
-    if lower_images(module, &Request { bound, sampled, widens: &widens, is_es }, linkage)? && options.optimize {
+    if lower_images(module, &Request { bound, sampled, widens: &widens, is_es }, shared)? && options.optimize {
         hachure_passes::simplify(module);
         hachure_passes::remove_dead_code(module);
     }

@@ -3,11 +3,12 @@
 mod reflection;
 mod stages;
 
+use crate::back::Linkage;
 use crate::front::glsl;
 use crate::reflection::Reflection;
 use crate::{Compiler, Diagnostic, Error, Kind, Options, Output, Severity, Source};
 use hachure_ir::{Decoration, GlobalId, Module};
-use hachure_passes::{Linkage, link};
+use hachure_passes::link;
 use stages::Stages;
 
 /// Stages whose interfaces agree. [`Compiler::link`] makes one.
@@ -58,8 +59,8 @@ impl Compiler {
         let mut linkage = Linkage::default();
         let program = self.link_once(sources, options, &mut linkage)?;
         // A driver links only stages of one version, and what is lowered depends on it.
-        let versions = Vec::from_iter(program.stages().filter_map(|(_, output)| version_of(output)));
-        if versions.iter().min() == versions.iter().max() && !linkage.is_stale() {
+        let versions = std::mem::take(&mut linkage.versions);
+        if versions.iter().min() == versions.iter().max() && !linkage.images.is_stale() {
             return Ok(program);
         }
         let mut options = options.clone();
@@ -80,7 +81,7 @@ impl Compiler {
         }
         let connected = connect(&mut modules, &loose, options);
         connected.map_err(|(index, error)| stages[index].refuse(&error, &modules[index]))?;
-        linkage.begin(&modules);
+        linkage.gl.begin(&modules);
 
         let has_constant = |module: &Module, id: u32| {
             module.consts.specs().iter().any(|(_, info)| info.decorations.get(Decoration::SpecId) == Some(id))
@@ -120,8 +121,4 @@ fn connect(modules: &mut [Module], loose: &[Option<GlobalId>], options: &Options
         link::share_tessellation_modes(modules);
         link::separate_names(modules)
     }
-}
-
-fn version_of(output: &Output) -> Option<u32> {
-    output.text()?.strip_prefix("#version ")?.get(..3)?.parse().ok()
 }

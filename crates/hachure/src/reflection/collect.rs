@@ -118,7 +118,7 @@ impl Collector<'_> {
             binding: note.binding,
             element: Vec::new(),
             sampler,
-            lowerings: note.lowerings.iter().map(|lowering| lowering.name()).collect(),
+            lowerings: note.lowerings.iter().map(|lowering| lowering.0).collect(),
         }
     }
 

@@ -1,0 +1,51 @@
+//! Says which indices OpenGL wants constant.
+
+use crate::{Feature, Target};
+use hachure_ir::{Body, ExecutionModel, Global, GlobalId, Inst, Module, Op, Result, StorageClass, Type};
+use hachure_passes::legalize::indexing::{Rule, make_indices_constant};
+use hachure_passes::legalize::parameters::inline_handles;
+use hachure_passes::legalize::query::{is_built_in, is_per_vertex, stage};
+
+/// Replaces each access to an array of resources or colours, whose index may not vary, by a switch over the elements.
+pub fn branch_on_indices(module: &mut Module, target: Target<'_>) -> Result<()> {
+    let is_fragment = stage(module) == ExecutionModel::Fragment;
+    let rule = |module: &Module, id: GlobalId, global: &Global| {
+        let (element, is_dynamic) = (module.types.innermost(global.ty), target.reaches(Feature::DynamicIndexing));
+        let is_constant = match module.types.get(element) {
+            _ if global.class == StorageClass::Output && is_fragment => {
+                let is_colour = target.es && global.decorations.built_in().is_none();
+                return (is_colour && has_variable_index(module, id)).then_some(Rule::Lanes);
+            }
+            _ if element == global.ty => return None,
+            // A variable index would need `gl_PerVertex` redeclared, and then the stage before would have to match it.
+            _ if is_per_vertex(module, stage(module), global) && is_built_in(module, global) => {
+                return Some(Rule::All { skipped: 1, keeps_arrays: false });
+            }
+            Type::Sampler => true,
+            Type::Image(image) if image.storage => target.es,
+            Type::Image(_) | Type::SampledImage(_) => !is_dynamic,
+            _ if module.is_storage_buffer(global) => target.es,
+            _ if global.class == StorageClass::Uniform => !is_dynamic,
+            _ => return None,
+        };
+        Some(if is_constant { Rule::Outer } else { Rule::IfNonUniform })
+    };
+    let rules: Vec<_> = module.globals().filter_map(|(id, global)| Some((id, rule(module, id, global)?))).collect();
+    if rules.is_empty() {
+        return Ok(());
+    }
+    if rules.iter().any(|&(id, rule)| rule == Rule::Outer && module.types.is_handle(module[id].ty)) {
+        inline_handles(module)?;
+    }
+    make_indices_constant(module, &rules)
+}
+
+fn has_variable_index(module: &Module, id: GlobalId) -> bool {
+    let has_one = |body: &Body, inst: Inst<'_>| {
+        inst.op.is_access_chain()
+            && inst.args[1..].iter().any(|index| !index.is_const())
+            && body.root(inst.args[0]) == id.into()
+    };
+    module.has_op(Op::is_access_chain)
+        && module.functions().any(|(_, function)| function.body.iter().any(|inst| has_one(&function.body, inst)))
+}

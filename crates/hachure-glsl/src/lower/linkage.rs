@@ -1,0 +1,57 @@
+//! What the stages of one program must have in common once they are lowered for OpenGL.
+
+use super::bindings::Descriptor;
+use super::point_size::reads_point_size;
+use hachure_ir::{BuiltIn, ExecutionModel, Module, StorageClass, TypeId};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+/// What a stage's neighbours must know of it before it is lowered.
+#[derive(Clone, Copy)]
+pub(crate) struct Stage {
+    pub model: ExecutionModel,
+    pub reads_point_size: bool,
+    pub reads_view: bool,
+}
+
+/// What lowering has settled in the stages so far, which come in the order of the pipeline.
+#[derive(Default)]
+pub struct Linkage {
+    pub(crate) stages: Vec<Stage>,
+    /// The names of all the stages' own inputs and outputs.
+    pub(crate) varying_names: FxHashSet<String>,
+    /// The bindings that have been given out, each as its start and its end.
+    pub(crate) bindings: FxHashMap<Descriptor, (u32, u32)>,
+    /// How many clip distances the latest stage hands on in varyings.
+    pub(crate) clip_distances: Option<u32>,
+    /// The vectors that the latest stage hands on, by location and component.
+    pub(crate) vectors: FxHashMap<(u32, u32), TypeId>,
+}
+
+impl Linkage {
+    /// Starts a round of lowering.
+    pub fn begin(&mut self, stages: &[Module]) {
+        *self = Linkage::default();
+        for module in stages {
+            let globals = || module.globals().map(|(_, global)| global);
+            self.stages.push(Stage {
+                model: module.entry_points[0].model,
+                reads_point_size: reads_point_size(module),
+                reads_view: module
+                    .globals()
+                    .any(|(id, it)| it.decorations.built_in() == Some(BuiltIn::ViewIndex) && module.mentions(id)),
+            });
+            let varyings = globals().filter(|it| matches!(it.class, StorageClass::Input | StorageClass::Output));
+            self.varying_names.extend(varyings.map(|it| module[it.name].to_owned()));
+        }
+    }
+
+    /// A stage's place in the pipeline.
+    pub(crate) fn index_of(&self, model: ExecutionModel) -> usize {
+        self.stages.iter().position(|stage| stage.model == model).unwrap_or(0)
+    }
+
+    /// The stage after one, unless that is the fragment stage.
+    pub(crate) fn next_vertex_stage(&self, model: ExecutionModel) -> Option<Stage> {
+        self.stages.get(self.index_of(model) + 1).copied().filter(|next| next.model != ExecutionModel::Fragment)
+    }
+}

@@ -1,0 +1,340 @@
+//! Picks, among spellings that mean the same, those that NVIDIA's OpenGL compiler gets right.
+//!
+//! Each fault was seen on driver 580, in OpenGL ES. The text is the same for every driver, as none of this costs much.
+
+use hachure_ir::{
+    Args, Body, Builder, Const, Decoration, ExecutionModel, Flags, FuncId, Inst, InstId, Module, Op, Result,
+    StorageClass, TypeId, Value,
+};
+use hachure_passes::legalize::copies::part_of;
+use hachure_passes::legalize::edit::{emit_like, rewrite_all, rewrite_dyn, rewrite_where};
+use hachure_passes::legalize::query::{stage, trace};
+use rustc_hash::FxHashSet;
+use smallvec::SmallVec;
+
+fn pointer_type(module: &Module, body: &Body, pointer: Value) -> Option<(StorageClass, TypeId)> {
+    module.types.as_pointer(module.type_of(body, pointer))
+}
+
+fn is_own(class: StorageClass) -> bool {
+    matches!(class, StorageClass::Function | StorageClass::Private)
+}
+
+/// The type that each index of a pointer picks from, with that index.
+fn steps(module: &Module, body: &Body, pointer: Value) -> SmallVec<[(TypeId, Value); 8]> {
+    let (root, indices) = trace(body, pointer);
+    let mut ty = pointer_type(module, body, root).map_or(TypeId::VOID, |(_, pointee)| pointee);
+    let step = |index| {
+        let part = module.types.part(ty, module.consts.as_u32(index).unwrap_or(0)).unwrap_or(TypeId::VOID);
+        (std::mem::replace(&mut ty, part), index)
+    };
+    indices.into_iter().map(step).collect()
+}
+
+/// Whether any index is not a constant. Most shaders have none, and skip the passes that look for one.
+pub fn has_variable_index(module: &Module) -> bool {
+    let has_one = |body: &Body, id| match body.op(id) {
+        op if op.is_access_chain() => body.get(id).args[1..].iter().any(|index| !index.is_const()),
+        op => op == Op::VectorExtractDynamic,
+    };
+    module.functions().any(|(_, it)| (0..it.body.len() as u32).any(|index| has_one(&it.body, InstId(index))))
+}
+
+/// Stores a matrix in a buffer column by column, and lanes of a local matrix's variable column with the whole column.
+///
+/// The driver can lose the first kind of store after one to an element, and misplace the second.
+pub fn store_columns(module: &mut Module, has_variable_index: bool) -> Result<()> {
+    let is_matrix_in_buffer =
+        |(id, _)| module.types.as_pointer(id).is_some_and(|(class, ty)| ty.is_matrix() && class.is_buffer());
+    if !has_variable_index && !module.types.iter().any(is_matrix_in_buffer) {
+        return Ok(());
+    }
+    let is_matrix_pointer = |module: &Module, body: &Body, pointer| {
+        pointer_type(module, body, pointer).is_some_and(|(class, ty)| ty.is_matrix() && class.is_buffer())
+    };
+    let is_in_variable_column = |module: &Module, body: &Body, pointer| {
+        let path = steps(module, body, pointer);
+        let column = path.iter().position(|(ty, _)| ty.is_matrix());
+        column.is_some_and(|column| path[..=column].iter().any(|(_, index)| !index.is_const()))
+    };
+    let test = |module: &Module, body: &Body, inst: Inst<'_>| {
+        let is_partial =
+            |ty: TypeId| ty.is_scalar() || body.def(inst.args[1]).is_some_and(|it| it.op == Op::VectorShuffle);
+        inst.op == Op::Store
+            && inst.args[0].as_inst().is_some()
+            && (is_matrix_pointer(module, body, inst.args[0])
+                || pointer_type(module, body, inst.args[0]).is_some_and(|(class, ty)| is_own(class) && is_partial(ty))
+                    && is_in_variable_column(module, body, inst.args[0]))
+    };
+    rewrite_where(module, test, |b, inst| {
+        if !test(b.module, b.body(), inst) {
+            return Ok(None);
+        }
+        let (pointer, value) = (inst.args[0], inst.args[1]);
+        if b.type_of(value).is_matrix() {
+            for index in 0..b.type_of(value).columns() {
+                let (place, column) = (b.access_at(pointer, index), part_of(b, value, index));
+                b.store(place, column);
+            }
+        } else if b.type_of(value).is_vector() {
+            // The writer keeps a copy in a variable, and so finds no swizzle to assign to.
+            b.flags = b.body().def(value).map_or(Flags::empty(), |it| it.flags & Flags::RELAXED);
+            let column = b.unary(Op::CopyObject, value);
+            b.store(pointer, column);
+        } else if let (root, indices) = trace(b.body(), pointer)
+            && let [path @ .., lane] = &indices[..]
+        {
+            let place = b.access(root, path);
+            let column = b.load(place);
+            let changed = b.ternary(Op::VectorInsertDynamic, column, value, *lane);
+            b.store(place, changed);
+        }
+        Ok(Some(Value::NONE))
+    })
+}
+
+/// Keeps in a variable what is read of a buffer by a variable column, or by a variable lane of a storage buffer.
+///
+/// The driver can lose a conversion around such a column, and miss that a store to the vector changes such a lane.
+pub fn load_whole_vectors(module: &mut Module) -> Result<()> {
+    let test = |module: &Module, body: &Body, inst: Inst<'_>| {
+        let is_variable =
+            |step: Inst<'_>| step.op.is_access_chain() && step.args.last().is_some_and(|it| !it.is_const());
+        let root = || body.root(inst.args[0]).as_global().map(|id| &module[id]).filter(|it| it.class.is_buffer());
+        (inst.op == Op::Load && inst.ty.bits() >= 32 && body.def(inst.args[0]).is_some_and(is_variable))
+            && root().is_some_and(|root| {
+                let whole = steps(module, body, inst.args[0]).last().map_or(TypeId::VOID, |it| it.0);
+                whole.is_matrix() || whole.is_vector() && module.is_storage_buffer(root)
+            })
+    };
+    rewrite_where(module, test, |b, inst| {
+        Ok(test(b.module, b.body(), inst).then(|| {
+            let (root, mut path) = trace(b.body(), inst.args[0]);
+            let lane = if inst.ty.is_scalar() { path.pop() } else { None };
+            b.flags = inst.flags & Flags::RELAXED;
+            let place = b.access(root, &path);
+            let vector = b.load(place);
+            let vector = b.unary(Op::CopyObject, vector);
+            lane.map_or(vector, |lane| b.emit(Op::VectorExtractDynamic, inst.ty, &[vector, lane]))
+        }))
+    })
+}
+
+/// Branches on the lane of a signed atomic minimum or maximum, and takes any lane of a splat for its scalar.
+///
+/// At a variable lane the driver loses the first one's sign, and a conversion inside the second.
+pub fn avoid_variable_lanes(module: &mut Module) -> Result<()> {
+    let test = |module: &Module, body: &Body, inst: Inst<'_>| match inst.op {
+        Op::AtomicSMin | Op::AtomicSMax => {
+            steps(module, body, inst.args[0]).last().is_some_and(|(ty, lane)| ty.is_vector() && !lane.is_const())
+        }
+        Op::VectorExtractDynamic => body.def(inst.args[0]).is_some_and(|vector| {
+            let is_first = |&part: &Value| part == vector.args[0] && module.type_of(body, part) == inst.ty;
+            vector.op == Op::CompositeConstruct && vector.args.iter().all(is_first)
+        }),
+        _ => false,
+    };
+    rewrite_where(module, test, |b, inst| {
+        if !test(b.module, b.body(), inst) {
+            return Ok(None);
+        } else if inst.op == Op::VectorExtractDynamic {
+            return Ok(b.body().def(inst.args[0]).map(|vector| vector.args[0]));
+        }
+        let ((root, mut path), mut args) = (trace(b.body(), inst.args[0]), Args::from_slice(inst.args));
+        let Some(lane) = path.pop() else { return Ok(None) };
+        let (vector, result) = (b.access(root, &path), b.variable(inst.ty));
+        for index in 0..b.pointee(vector).lanes() {
+            let ty = b.type_of(lane);
+            let number = b.number(ty, index.into());
+            let is_chosen = b.compare(Op::IEqual, lane, number);
+            b.begin_if(is_chosen);
+            args[0] = b.access_at(vector, index);
+            let old = emit_like(b, inst, &args);
+            b.store(result, old);
+            b.end();
+        }
+        Ok(Some(b.load(result)))
+    })
+}
+
+/// Returns a new array through a variable. The driver refuses to return a constructor that has `mediump` arguments.
+pub fn hold_returned_arrays(module: &mut Module) -> Result<()> {
+    if module.functions().all(|(_, function)| module.types.innermost(function.result) == function.result) {
+        return Ok(());
+    }
+    let test = |_: &Module, body: &Body, inst: Inst<'_>| {
+        let value = inst.args.first().filter(|_| inst.op == Op::ReturnValue).and_then(|&value| body.def(value));
+        value.is_some_and(|value| value.op == Op::CompositeConstruct && !value.ty.is_numeric())
+    };
+    rewrite_where(module, test, |b, inst| {
+        Ok(test(b.module, b.body(), inst).then(|| {
+            let held = b.unary(Op::CopyObject, inst.args[0]);
+            b.return_value(held);
+            Value::NONE
+        }))
+    })
+}
+
+/// Makes a compute shader's buffer `volatile` if one of its members is both changed by an atomic and read without one.
+///
+/// The driver can otherwise read the member as it was before the atomic, even past a barrier. Other stages must declare
+/// a buffer as their neighbours do.
+pub fn reread_after_atomics(module: &mut Module) -> Result<()> {
+    if !module.has_op(Op::is_atomic) || stage(module) != ExecutionModel::GLCompute {
+        return Ok(());
+    }
+    let members = |is_wanted: fn(Op) -> bool| {
+        let mut found = FxHashSet::default();
+        for body in module.functions().map(|(_, function)| &function.body) {
+            for inst in body.iter().filter(|inst| is_wanted(inst.op)) {
+                let buffer = body.root(inst.args[0]).as_global().filter(|&id| module.is_storage_buffer(&module[id]));
+                let path = buffer.map(|_| steps(module, body, inst.args[0])).unwrap_or_default();
+                let member = path.iter().find(|(ty, _)| module.types.as_struct(*ty).is_some());
+                found.extend(buffer.zip(member.and_then(|&(_, index)| module.consts.as_u32(index))));
+            }
+        }
+        found
+    };
+    let (changed, read) = (members(Op::is_atomic), members(|op| op == Op::Load));
+    changed.intersection(&read).for_each(|&(id, _)| module[id].decorations.add(Decoration::Volatile));
+    Ok(())
+}
+
+/// Spells a bit's number, or a count of bits, in an unsigned number with a `max`, if the shader has a signed minimum, maximum or clamp.
+///
+/// The driver takes its result for unsigned, and so picks the unsigned one of those.
+pub fn sign_bit_numbers(module: &mut Module) -> Result<()> {
+    let is_count = |op| matches!(op, Op::FindUMsb | Op::FindILsb | Op::BitCount);
+    if !module.has_op(is_count) || !module.has_op(|op| matches!(op, Op::SMin | Op::SMax | Op::SClamp)) {
+        return Ok(());
+    }
+    rewrite_all(module, |b, inst| {
+        Ok((is_count(inst.op)
+            && inst.ty.is_signed()
+            && (inst.op == Op::FindUMsb || !b.type_of(inst.args[0]).is_signed()))
+        .then(|| {
+            let (least, found) = (b.number(inst.ty, -1.0), emit_like(b, inst, inst.args));
+            b.binary(Op::SMax, least, found)
+        }))
+    })
+}
+
+/// Replaces a read of a constant struct's member by its value. The driver can lose it in an array's constructor.
+pub fn fold_constant_members(module: &mut Module) -> Result<()> {
+    if !module.consts.values().any(|value| module.types.as_struct(module.consts.type_of(value)).is_some()) {
+        return Ok(());
+    }
+    let test = |module: &Module, body: &Body, inst: Inst<'_>| constant_member(module, body, inst).is_some();
+    rewrite_where(module, test, |b, inst| Ok(constant_member(b.module, b.body(), inst)))
+}
+
+/// The number, vector or matrix that an instruction takes out of a constant or a table, if a struct lies on the way.
+fn constant_member(module: &Module, body: &Body, inst: Inst<'_>) -> Option<Value> {
+    let (mut value, path) = match inst.op {
+        Op::CompositeExtract if inst.args[0].is_const() => (inst.args[0], Args::from_slice(&inst.args[1..])),
+        Op::Load => {
+            let table = &module[body.root(inst.args[0]).as_global()?];
+            let is_table = table.class == StorageClass::Private && table.decorations.has(Decoration::NonWritable);
+            (table.init.filter(|_| is_table)?, trace(body, inst.args[0]).1)
+        }
+        _ => return None,
+    };
+    let mut has_struct = false;
+    for index in path {
+        let Const::Composite(parts) = module.consts.get(value)? else { return None };
+        has_struct |= module.types.as_struct(module.consts.type_of(value)).is_some();
+        let index = index.as_literal().or_else(|| module.consts.as_u32(index))?;
+        value = *parts.get(index as usize)?;
+    }
+    (has_struct && inst.ty.is_numeric()).then_some(value)
+}
+
+/// Clamps an index into a local array, a table or a value, where the code tests that index against a constant.
+///
+/// The driver reads the element before it makes the test. An index far out of range then crashes its compiler, or
+/// spoils the result of `||`.
+pub fn clamp_tested_indices(module: &mut Module) -> Result<()> {
+    for function in (0..module.function_bound() as u32).map(FuncId) {
+        let body = &module[function].body;
+        if !body.iter().any(|inst| !variable_indices(module, body, inst).is_empty()) {
+            continue;
+        }
+        let tested = tested_values(body);
+        let is_tested = |body: &Body, index| tested.binary_search(&origin(body, index)).is_ok();
+        if !body
+            .iter()
+            .any(|inst| variable_indices(module, body, inst).iter().any(|it| is_tested(body, inst.args[it.0])))
+        {
+            continue;
+        }
+        rewrite_dyn(module, function, &mut |b, inst| {
+            let (old, mut args) = (b.old().get(inst.id), Args::from_slice(inst.args));
+            for (position, count) in variable_indices(b.module, b.old(), old) {
+                if is_tested(b.old(), old.args[position]) {
+                    args[position] = clamp(b, args[position], count);
+                }
+            }
+            Ok((*args != *inst.args).then(|| emit_like(b, inst, &args)))
+        })?;
+    }
+    Ok(())
+}
+
+/// The operands of an instruction that are variable indices into an invocation's own data, each with the length there.
+#[inline]
+fn variable_indices(module: &Module, body: &Body, inst: Inst<'_>) -> SmallVec<[(usize, u32); 2]> {
+    let mut found = SmallVec::new();
+    let mut ty = match inst.op {
+        Op::VectorExtractDynamic => module.type_of(body, inst.args[0]),
+        op if op.is_access_chain() && inst.args[1..].iter().any(|index| !index.is_const()) => {
+            pointer_type(module, body, inst.args[0]).filter(|it| is_own(it.0)).map_or(TypeId::VOID, |it| it.1)
+        }
+        _ => return found,
+    };
+    for (position, &index) in inst.args.iter().enumerate().skip(1) {
+        found.extend(module.part_count(ty).filter(|_| !index.is_const()).map(|count| (position, count)));
+        ty = module.types.part(ty, module.consts.as_u32(index).unwrap_or(0)).unwrap_or(TypeId::VOID);
+    }
+    found
+}
+
+/// What two reads of one index have in common: the variable, or else the value that it is cast or picked from.
+fn origin(body: &Body, mut value: Value) -> Value {
+    while let Some(inst) =
+        body.def(value).filter(|inst| matches!(inst.op, Op::Bitcast | Op::CopyObject | Op::CompositeExtract | Op::Load))
+    {
+        value = body.root(inst.args[0]);
+    }
+    value
+}
+
+/// The origins of the integers that are compared with a constant, sorted. The test that ends a loop does not count.
+fn tested_values(body: &Body) -> Vec<Value> {
+    let ends_loop = |label: Inst<'_>| {
+        [label.id, body.next_marker(label.id)].into_iter().any(|arm| {
+            let last = body.terminator(arm);
+            last.op == Op::Exit && body.op(last.target()) == Op::Loop && last.id.0 == arm.0 + 1
+        })
+    };
+    let mut loop_tests =
+        Vec::from_iter(body.iter().filter(|it| it.op == Op::If && ends_loop(*it)).map(|it| it.args[0]));
+    hachure_ir::sort_by_key(&mut loop_tests, |&each| each);
+    let comparisons = body.iter().filter(|inst| {
+        (Op::UGreaterThan..=Op::SLessThanEqual).contains(&inst.op)
+            && inst.args.iter().any(|arg| arg.is_const())
+            && loop_tests.binary_search(&inst.value()).is_err()
+    });
+    let operands = comparisons.flat_map(|inst| inst.args).filter(|arg| !arg.is_const());
+    let mut tested = Vec::from_iter(operands.map(|&arg| origin(body, arg)));
+    hachure_ir::sort_by_key(&mut tested, |&each| each);
+    tested
+}
+
+fn clamp(b: &mut Builder<'_>, index: Value, count: u32) -> Value {
+    let ty = b.type_of(index);
+    if ty.bits() != 32 {
+        return index;
+    }
+    let [zero, last] = [0, count.saturating_sub(1)].map(|number| b.number(ty, number.into()));
+    if ty.is_signed() { b.ternary(Op::SClamp, index, zero, last) } else { b.binary(Op::UMin, index, last) }
+}

@@ -1,0 +1,94 @@
+//! Says with GLSL's qualifiers and barriers what SPIR-V says on each access.
+
+use super::Linkage;
+use super::{Feature, Target};
+use hachure_ir::{
+    Body, Decoration, Environment, ExecutionModel, Inst, Module, Op, Result, Sharing, Span, StorageClass, Type, bail,
+};
+use hachure_passes::images::origin;
+use hachure_passes::legalize::parameters::inline_handles;
+use hachure_passes::legalize::query::stage;
+
+/// Makes a buffer or image `coherent` or `volatile` if an access to it is, as under Vulkan's memory model, and both
+/// readable and writable if it is loaded or stored atomically, which GLSL does by adding zero and by exchanging.
+pub fn qualify_resources(module: &mut Module, target: Target<'_>, linkage: Option<&Linkage>) -> Result<()> {
+    if !module.vulkan_memory_model && !module.has(Op::AtomicLoad) && !module.has(Op::AtomicStore) {
+        return Ok(());
+    }
+    inline_handles(module)?;
+    let mut needs = Vec::new();
+    for body in module.functions().map(|(_, function)| &function.body) {
+        for inst in body.iter() {
+            let (sharing, pointer) = match inst.op {
+                Op::Load | Op::Store => (module.sharing(body, inst.op, inst.args), inst.args[0]),
+                Op::ImageRead | Op::ImageSparseRead | Op::ImageWrite => {
+                    (module.texel_sharing(body, inst), inst.args[0])
+                }
+                Op::AtomicLoad | Op::AtomicStore => {
+                    let texel = body.def(inst.args[0]).filter(|def| def.op == Op::ImageTexelPointer);
+                    (Sharing::Plain, texel.unwrap_or(inst).args[0])
+                }
+                _ => continue,
+            };
+            needs.extend(origin(body, pointer).map(|id| (id, sharing, inst.op.is_atomic())));
+        }
+    }
+    for (id, sharing, is_atomic) in needs {
+        if module[id].class != StorageClass::UniformConstant && !module.is_storage_buffer(&module[id]) {
+            continue;
+        }
+        // The other stages need not access it so, and OpenGL wants namesakes declared alike.
+        if (is_atomic || module.vulkan_memory_model && sharing != Sharing::Plain)
+            && linkage.is_some_and(|linkage| linkage.stages.len() > 1)
+            && module.environment == Environment::Vulkan
+            && module[id].decorations.has(Decoration::Binding)
+            && target.has(Feature::Bindings)
+        {
+            module.note(id).is_named_by_stage = true;
+        }
+        match sharing {
+            Sharing::Coherent if module.vulkan_memory_model => module[id].decorations.add(Decoration::Coherent),
+            Sharing::Volatile if module.vulkan_memory_model => module[id].decorations.add(Decoration::Volatile),
+            _ => {}
+        }
+        if is_atomic {
+            let is_kept = |kind| !matches!(kind, Decoration::NonWritable | Decoration::NonReadable);
+            module[id].decorations.retain(is_kept);
+            if let Type::Struct(block) = module.types.get(module.types.innermost(module[id].ty)) {
+                module.types[block].members.iter_mut().for_each(|member| member.decorations.retain(is_kept));
+            }
+        }
+    }
+    Ok(())
+}
+
+/// Brings a control stage's barriers to the top level of `main`, the only place where GLSL allows them.
+pub fn lift_control_barriers(module: &mut Module) -> Result<()> {
+    if stage(module) != ExecutionModel::TessellationControl || !module.has(Op::ControlBarrier) {
+        return Ok(());
+    }
+    if misplaced_barrier(module).is_some() {
+        hachure_passes::inline(module, |_, _| true)?;
+        hachure_passes::simplify(module);
+        hachure_passes::for_functions(module, |module, function| {
+            _ = hachure_passes::nest_early_exits(module, function)
+        });
+    }
+    if let Some(span) = misplaced_barrier(module) {
+        bail!(span, "GLSL cannot express a tessellation control shader's barrier under control flow");
+    }
+    Ok(())
+}
+
+fn misplaced_barrier(module: &Module) -> Option<Span> {
+    let nested = |body: &Body, mut depth: u32| {
+        let is_nested = |inst: &Inst<'_>| {
+            depth = depth + u32::from(inst.op.is_label()) - u32::from(inst.op == Op::End);
+            inst.op == Op::ControlBarrier && depth > 0
+        };
+        body.iter().find(is_nested).map(|inst| body.span(inst.id))
+    };
+    module
+        .functions()
+        .find_map(|(id, function)| nested(&function.body, u32::from(id != module.entry_points[0].function)))
+}

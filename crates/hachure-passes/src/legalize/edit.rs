@@ -1,0 +1,232 @@
+//! Changes that several lowerings make.
+
+use hachure_ir::{
+    Body, Builder, BuiltIn, Decoration, Decorations, ExecutionModel, FuncId, GlobalId, Inst, Lowering, Mode, Module,
+    Op, Result, Rewriter, StorageClass, Symbol, TypeId, Value, bail, rewrite_function,
+};
+
+/// The most parts that one load, store or copy is split into.
+pub const MAX_PARTS: u32 = 1 << 16;
+
+/// Rewrites the functions that have an instruction which `test` accepts. `lower` sees all their instructions.
+#[inline]
+pub fn rewrite_where(
+    module: &mut Module,
+    test: impl Fn(&Module, &Body, Inst<'_>) -> bool,
+    mut lower: impl FnMut(&mut Rewriter<'_>, Inst<'_>) -> Result<Option<Value>>,
+) -> Result<()> {
+    for function in (0..module.function_bound() as u32).map(FuncId) {
+        let body = &module[function].body;
+        if body.iter().any(|inst| test(module, body, inst)) {
+            rewrite_dyn(module, function, &mut lower)?;
+        }
+    }
+    Ok(())
+}
+
+/// Gives the value that replaces an instruction, or nothing to keep it.
+pub type Replace<'a> = dyn FnMut(&mut Rewriter<'_>, Inst<'_>) -> Result<Option<Value>> + 'a;
+
+/// One copy of the walk serves all lowerings, which seldom run.
+pub fn rewrite_dyn(module: &mut Module, function: FuncId, lower: &mut Replace<'_>) -> Result<()> {
+    rewrite_function(module, function, Mode::Exact, lower)
+}
+
+/// Rewrites every function.
+pub fn rewrite_all(
+    module: &mut Module,
+    lower: impl FnMut(&mut Rewriter<'_>, Inst<'_>) -> Result<Option<Value>>,
+) -> Result<()> {
+    rewrite_where(module, |_, _, _| true, lower)
+}
+
+/// Emits an instruction like `inst`, with other operands.
+pub fn emit_like(b: &mut Builder<'_>, inst: Inst<'_>, args: &[Value]) -> Value {
+    b.emit_with(inst.flags - hachure_ir::Flags::DECORATED, inst.op, inst.ty, args)
+}
+
+/// Puts code before all else that the entry point does.
+pub fn at_start(module: &mut Module, emit: impl FnOnce(&mut Builder<'_>) -> Result<()>) -> Result<()> {
+    let mut emit = Some(emit);
+    rewrite_dyn(module, module.entry_points[0].function, &mut |b, _| {
+        emit.take().map_or(Ok(()), |emit| emit(b)).map(|()| None)
+    })
+}
+
+/// Puts code wherever a stage hands its outputs on: before it emits a vertex, or else before it returns.
+///
+/// `emit` lists the outputs that it changes, with their old values. They are put back after a vertex, since shaders
+/// rely on outputs that they set only once.
+pub fn before_output(
+    module: &mut Module,
+    entry: usize,
+    mut emit: impl FnMut(&mut Builder<'_>, &mut Vec<(Value, Value)>) -> Result<()>,
+) -> Result<()> {
+    before_output_dyn(module, entry, &mut emit)
+}
+
+type Emit<'a> = dyn FnMut(&mut Builder<'_>, &mut Vec<(Value, Value)>) -> Result<()> + 'a;
+
+fn before_output_dyn(module: &mut Module, entry: usize, emit: &mut Emit<'_>) -> Result<()> {
+    let (main, is_geometry) =
+        (module.entry_points[entry].function, module.entry_points[entry].model == ExecutionModel::Geometry);
+    let hands_on =
+        |op| if is_geometry { matches!(op, Op::EmitVertex | Op::EmitStreamVertex) } else { op == Op::Return };
+    for function in if is_geometry { module.call_order_from([main].into_iter())? } else { vec![main] } {
+        rewrite_dyn(module, function, &mut |b, inst| {
+            let mut changed = Vec::new();
+            if hands_on(inst.op) {
+                emit(b, &mut changed)?;
+            }
+            if changed.is_empty() || !is_geometry {
+                return Ok(None);
+            }
+            emit_like(b, inst, inst.args);
+            changed.into_iter().for_each(|(pointer, value)| b.store(pointer, value));
+            Ok(Some(Value::NONE))
+        })?;
+    }
+    Ok(())
+}
+
+/// Where a built-in is: a global, and perhaps a member of it.
+#[derive(Clone, Copy)]
+pub struct BuiltInPlace {
+    /// The variable.
+    pub global: GlobalId,
+    /// Its member.
+    pub member: Option<u32>,
+}
+
+impl BuiltInPlace {
+    /// Finds one of an entry point's built-ins.
+    pub fn find(module: &Module, entry: usize, class: StorageClass, which: BuiltIn) -> Option<BuiltInPlace> {
+        let is_listed = |id| module.entry_points.len() == 1 || module.entry_points[entry].interface.contains(&id);
+        module.globals().filter(|&(id, global)| global.class == class && is_listed(id)).find_map(|(id, global)| {
+            if global.decorations.built_in() == Some(which) {
+                return Some(BuiltInPlace { global: id, member: None });
+            }
+            let members = &module.types.as_struct(global.ty)?.members;
+            let member = members.iter().position(|member| member.decorations.built_in() == Some(which))?;
+            Some(BuiltInPlace { global: id, member: Some(member as u32) })
+        })
+    }
+
+    /// The pointer to it.
+    pub fn pointer(self, b: &mut Builder<'_>) -> Value {
+        self.member.map_or(self.global.into(), |member| b.access_at(self.global.into(), member))
+    }
+}
+
+/// A new input or output of the entry point.
+pub fn add_varying(module: &mut Module, name: &str, class: StorageClass, ty: TypeId, more: Decorations) -> GlobalId {
+    let name = module.strings.add(name);
+    let id = module.add_global(name, class, ty, more);
+    module.entry_points[0].interface.push(id);
+    id
+}
+
+/// The built-in input, which is added with this type if the module lacks it.
+pub fn built_in_input(module: &mut Module, which: BuiltIn, ty: TypeId) -> GlobalId {
+    match BuiltInPlace::find(module, 0, StorageClass::Input, which) {
+        Some(BuiltInPlace { global, member: None }) => global,
+        _ => add_varying(
+            module,
+            "",
+            StorageClass::Input,
+            ty,
+            Decorations::default().with(Decoration::BuiltIn, &[which.0]),
+        ),
+    }
+}
+
+/// The uniform in which the host supplies something. It is called after that, with `hachure_` for `gl_`.
+pub fn host_uniform(module: &mut Module, supplied: &str, ty: TypeId) -> GlobalId {
+    let is_it = |note: &hachure_ir::HostNote| module[note.builtin] == *supplied;
+    if let Some((id, _)) = module.globals().find(|(_, global)| global.note.as_deref().is_some_and(is_it)) {
+        return id;
+    }
+    let name = format!("hachure_{}", supplied.trim_start_matches("gl_").trim_end_matches(')').replace('(', "_"));
+    let name = module.strings.add(&name);
+    let id = module.add_global(name, StorageClass::UniformConstant, ty, Decorations::default());
+    module.note(id).builtin = module.strings.add(supplied);
+    id
+}
+
+/// A new private variable.
+pub fn add_private(module: &mut Module, name: &str, ty: TypeId, init: Option<Value>) -> GlobalId {
+    let name = module.strings.add(name);
+    let id = module.add_global(name, StorageClass::Private, ty, Decorations::default());
+    module[id].init = init;
+    id
+}
+
+/// Makes an input or output an ordinary variable. A rewrite of all functions must follow, to retype its pointers.
+pub fn make_private(module: &mut Module, id: GlobalId, name: &str) {
+    module.retype_global(id, StorageClass::Private, module[id].ty);
+    module[id].decorations = Decorations::default();
+    module[id].name = module.strings.add(name);
+    module.entry_points[0].interface.retain(|&each| each != id);
+}
+
+/// Removes globals whose accesses have all been replaced.
+pub fn retire(module: &mut Module, globals: &[GlobalId]) -> Result<()> {
+    crate::remove_dead_code(module);
+    globals.iter().for_each(|&id| module.remove_global(id));
+    for body in module.functions().map(|(_, function)| &function.body) {
+        let removed =
+            |inst: Inst<'_>| inst.args.iter().filter_map(|arg| arg.as_global()).find(|&id| module[id].removed);
+        if let Some((inst, id)) = body.iter().find_map(|inst| Some((inst, removed(inst)?))) {
+            bail!(body.span(inst.id), "the target cannot express this use of `{}`", &module[module[id].name]);
+        }
+    }
+    Ok(())
+}
+
+/// Tells the host that a global went through a lowering.
+pub fn report(module: &mut Module, id: GlobalId, lowering: Lowering) {
+    let lowerings = &mut module.note(id).lowerings;
+    if !lowerings.contains(&lowering) {
+        lowerings.push(lowering);
+    }
+}
+
+/// The number of parts of a composite that is to be taken apart, which are taken from a budget.
+pub fn spend(b: &Builder<'_>, ty: TypeId, budget: &mut u32) -> Result<u32> {
+    let Some(count) = b.module.part_count(ty).filter(|count| count <= budget) else {
+        bail!(b.span, "the target needs this copied part by part, but it is huge or its length can be specialized");
+    };
+    *budget -= count;
+    Ok(count)
+}
+
+/// The functions that a pass has made to stand for operations, by operation and type.
+#[derive(Default)]
+pub struct Helpers(Vec<(Op, TypeId, FuncId)>);
+
+impl Helpers {
+    /// Calls the function for an operation on two values of one type.
+    pub fn call(&mut self, b: &mut Builder<'_>, op: Op, name: &str, operands: [Value; 2]) -> Value {
+        let ty = b.type_of(operands[0]);
+        let known = self.0.iter().find(|known| (known.0, known.1) == (op, ty)).map(|known| known.2);
+        let function = known.unwrap_or_else(|| {
+            let name = b.module.strings.add(name);
+            self.0.push((op, ty, b.module.add_function(name, ty)));
+            self.0[self.0.len() - 1].2
+        });
+        b.call(function, &operands)
+    }
+
+    /// Gives the functions their bodies.
+    pub fn build(self, module: &mut Module, compute: impl Fn(&mut Builder<'_>, Op, Value, Value) -> Value) {
+        for (op, ty, function) in self.0 {
+            let names: [Symbol; 2] = ["a", "b"].map(|name| module.strings.add(name));
+            let mut b = Builder::new(module, Mode::Exact);
+            let params = [b.param(ty), b.param(ty)];
+            params.into_iter().zip(names).for_each(|(param, name)| b.name(param, name));
+            let result = compute(&mut b, op, params[0], params[1]);
+            b.return_value(result);
+            b.finish(function);
+        }
+    }
+}

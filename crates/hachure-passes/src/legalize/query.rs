@@ -1,0 +1,126 @@
+//! Questions about a module that several lowerings, and the writer, ask.
+
+use hachure_ir::{
+    Args, Body, BuiltIn, Decoration, Decorations, ExecutionModel, Global, GlobalId, Module, Op, StorageClass, StructId,
+    Type, TypeId, Value,
+};
+
+/// What a pointer points into, and the indices that lead from there.
+#[inline]
+pub fn trace(body: &Body, mut pointer: Value) -> (Value, Args) {
+    let mut indices = Args::new();
+    while let Some(step) = body.def(pointer).filter(|inst| inst.op.is_access_chain() || inst.op == Op::CopyObject) {
+        step.args[1..].iter().rev().for_each(|&index| indices.push(index));
+        pointer = step.args[0];
+    }
+    indices.reverse();
+    (pointer, indices)
+}
+
+/// Whether a global is a built-in, or a block of them.
+#[inline]
+pub fn is_built_in(module: &Module, global: &Global) -> bool {
+    let first_member = || module.types.as_struct(module.types.innermost(global.ty))?.members.first();
+    matches!(global.class, StorageClass::Input | StorageClass::Output)
+        && (global.decorations.has(Decoration::BuiltIn)
+            || first_member().is_some_and(|member| member.decorations.has(Decoration::BuiltIn)))
+}
+
+/// The struct of a global that is a block, or an array of blocks.
+#[inline]
+pub fn interface_block(module: &Module, global: &Global) -> Option<StructId> {
+    let Type::Struct(id) = module.types.get(module.types.innermost(global.ty)) else { return None };
+    match global.class {
+        StorageClass::Uniform | StorageClass::StorageBuffer => Some(id),
+        StorageClass::Input | StorageClass::Output => module.types[id].decorations.has(Decoration::Block).then_some(id),
+        _ => None,
+    }
+}
+
+/// Whether a variable, or a member of its block, has a decoration.
+pub fn has_anywhere(module: &Module, global: &Global, kind: Decoration) -> bool {
+    let members = interface_block(module, global).map_or(&[][..], |block| &module.types[block].members);
+    global.decorations.has(kind) || members.iter().any(|member| member.decorations.has(kind))
+}
+
+/// Whether a variable, or a member of its block, has a location.
+pub fn has_location(module: &Module, global: &Global) -> bool {
+    has_anywhere(module, global, Decoration::Location)
+}
+
+/// Whether a global's outermost array has an element for each vertex of a primitive or patch.
+pub fn is_per_vertex(module: &Module, stage: ExecutionModel, global: &Global) -> bool {
+    let is_arrayed = match (stage, global.class) {
+        (ExecutionModel::Geometry | ExecutionModel::TessellationEvaluation, StorageClass::Input) => true,
+        (ExecutionModel::TessellationControl, StorageClass::Input | StorageClass::Output) => true,
+        _ => return false,
+    };
+    let members = module.types.as_struct(module.types.innermost(global.ty)).map_or(&[][..], |it| &it.members);
+    let per_vertex = [BuiltIn::Position, BuiltIn::PointSize, BuiltIn::ClipDistance, BuiltIn::CullDistance];
+    is_arrayed
+        && matches!(module.types.get(global.ty), Type::Array { .. })
+        && !global.decorations.has(Decoration::Patch)
+        && !members.iter().any(|member| member.decorations.has(Decoration::Patch))
+        && global.decorations.built_in().is_none_or(|which| per_vertex.contains(&which))
+}
+
+/// Whether `test` accepts any scalar, vector, matrix or handle in a type.
+pub fn contains(module: &Module, ty: TypeId, test: &dyn Fn(TypeId) -> bool) -> bool {
+    let Some(outer) = module.types.as_struct(module.types.innermost(ty)) else {
+        return test(module.types.innermost(ty));
+    };
+    let (mut pending, mut seen) = (vec![outer], rustc_hash::FxHashSet::default());
+    while let Some(definition) = pending.pop() {
+        for part in definition.members.iter().map(|member| module.types.innermost(member.ty)) {
+            match module.types.as_struct(part) {
+                Some(inner) if seen.insert(part) => pending.push(inner),
+                None if test(part) => return true,
+                _ => {}
+            }
+        }
+    }
+    false
+}
+
+/// The type with the same levels of array around another element.
+pub fn with_innermost(module: &mut Module, ty: TypeId, innermost: TypeId) -> TypeId {
+    let Type::Array { element, len, stride } = module.types.get(ty) else { return innermost };
+    let element = with_innermost(module, element, innermost);
+    module.types.intern(Type::Array { element, len, stride })
+}
+
+/// The decorations of the variable that some indices lead into, and of the outermost member on their way.
+pub fn decorations_along<'a>(module: &'a Module, id: GlobalId, indices: &[Value]) -> [Option<&'a Decorations>; 2] {
+    let (mut ty, mut member) = (module[id].ty, None);
+    for &index in indices {
+        let index = module.consts.as_u32(index).unwrap_or(0);
+        if let Some(definition) = module.types.as_struct(ty) {
+            member = definition.members.get(index as usize).map(|member| &member.decorations);
+            break;
+        }
+        ty = module.types.part(ty, index).unwrap_or(ty);
+    }
+    [Some(&module[id].decorations), member]
+}
+
+/// The built-in that a pointer points into.
+pub fn built_in_at(module: &Module, body: &Body, pointer: Value) -> Option<(GlobalId, BuiltIn)> {
+    let id = body.root(pointer).as_global().filter(|&id| is_built_in(module, &module[id]))?;
+    let decorations = decorations_along(module, id, &trace(body, pointer).1);
+    Some((id, decorations.into_iter().flatten().find_map(Decorations::built_in)?))
+}
+
+/// The globals that `test` accepts. The list allocates only if there are any.
+pub fn globals_where(module: &Module, test: impl Fn(&Global) -> bool) -> Vec<GlobalId> {
+    module.globals().filter(|(_, global)| test(global)).map(|(id, _)| id).collect()
+}
+
+/// The stage of the module's first entry point.
+pub fn stage(module: &Module) -> ExecutionModel {
+    module.entry_points[0].model
+}
+
+/// Whether a type is an array of scalars, vectors or matrices.
+pub fn is_array_of_numbers(module: &Module, ty: TypeId) -> bool {
+    matches!(module.types.get(ty), Type::Array { element, .. } if element.is_numeric())
+}

@@ -1,0 +1,229 @@
+//! A function's names, its signature, and the statements that are no constructs.
+
+use crate::control::Task;
+use crate::plan::Marks;
+use crate::{Aggregates, Name, Prec, Printer};
+use hachure_ir::{Flags, FuncId, Inst, InstId, Op, StorageClass, TypeId, Value};
+
+/// What a variable holds when it is declared.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Initial {
+    /// Nothing that matters.
+    Absent,
+    /// The value that is printed next.
+    Follows,
+    /// The same, and for good.
+    IsFinal,
+}
+
+impl Printer<'_> {
+    pub(crate) fn function(&mut self, id: FuncId) {
+        let function = &self.module[id];
+        (self.function, self.body, self.span, self.has_returned) = (id, &function.body, function.span, false);
+        self.plan.make(self.module, id, self.dialect);
+        self.name_locals();
+
+        self.put(
+            "
+",
+        );
+        self.indent = 1;
+        self.dialect.begin_function(self, id);
+        self.run(Task::Code(InstId(function.body.params().len() as u32)..InstId(function.body.len() as u32)));
+        let lacks_return =
+            if self.syntax.needs_final_return { !self.has_returned } else { !self.body.has(Op::ReturnValue) };
+        if lacks_return && (function.result != TypeId::VOID || self.returned().is_some()) {
+            self.put("    return ");
+            match self.returned() {
+                Some(name) => self.put(name),
+                None => self.zero(function.result, Prec::Lowest),
+            }
+            self.put(
+                ";
+",
+            );
+        }
+        self.put(
+            "}
+",
+        );
+    }
+
+    /// The variable that a plain `return` gives.
+    fn returned(&self) -> Option<&'static str> {
+        self.dialect.returned().filter(|_| self.function == self.entry.function)
+    }
+
+    /// Prints the function's parameters. `print` is given what each holds or points to, and whether that is written.
+    pub fn parameters(&mut self, print: &dyn Fn(&mut Self, Inst<'_>, TypeId, bool)) {
+        for (index, param) in self.body.params().enumerate() {
+            let (class, ty) = self.module.types.as_pointer(param.ty).unwrap_or((StorageClass::Function, param.ty));
+            if class == StorageClass::AtomicCounter {
+                self.refuse("an atomic counter as a parameter");
+            }
+            self.comma(index);
+            print(self, param, ty, self.plan.writes_param(self.function, index));
+        }
+    }
+
+    fn name_locals(&mut self) {
+        let (body, params) = (self.body, self.body.params().len());
+        self.names.begin_function(body.len());
+        for id in (0..body.len() as u32).map(InstId) {
+            let is_variable = body.op(id) == Op::Variable && self.plan.is_declared_variable(id);
+            if is_variable || id.index() < params || self.plan.declares(id) {
+                self.names.locals[id.index()] = self.names.local(&self.module[body.name(id)]);
+            }
+        }
+    }
+
+    /// Declares a local variable, up to its value if one follows.
+    pub fn variable(&mut self, ty: TypeId, flags: Flags, name: Name, initial: Initial) {
+        if self.syntax.has_let {
+            self.put(if initial == Initial::IsFinal { "let " } else { "var " });
+        }
+        if self.syntax.has_let && initial != Initial::Absent {
+            self.name(name);
+        } else {
+            self.dialect.declarator(self, ty, flags, name);
+        }
+        if initial != Initial::Absent {
+            self.put(" = ");
+        } else if self.syntax.zeroes_variables {
+            self.put(" = ");
+            self.zero(ty, Prec::Lowest);
+        }
+    }
+
+    /// Declares the variable of an instruction.
+    pub(crate) fn declare(&mut self, inst: Inst<'_>, initial: Initial) {
+        let ty = match self.module.types.as_pointer(inst.ty) {
+            Some((_, pointee)) if inst.op == Op::Variable => pointee,
+            _ => inst.ty,
+        };
+        if self.module.types.is_handle(ty) {
+            self.refuse("an image or sampler that is kept in a variable");
+        }
+        let is_final =
+            initial == Initial::Follows && inst.op != Op::Variable && !self.plan.is(inst.id, Marks::ASSIGNED);
+        self.variable(
+            ty,
+            inst.flags,
+            self.names.locals[inst.id.index()],
+            if is_final { Initial::IsFinal } else { initial },
+        );
+    }
+
+    /// Prints the variable that an instruction's result goes into, declared if it is the instruction's own, and `=`.
+    pub fn define(&mut self, inst: Inst<'_>) {
+        if self.plan.is(inst.id, Marks::HELD) && !self.plan.declares(inst.id) {
+            self.local(inst.id);
+            self.put(" = ");
+        } else {
+            self.declare(inst, Initial::Follows);
+        }
+    }
+
+    /// The same with a value. An undefined one is only for a variable that is declared here.
+    pub(crate) fn define_as(&mut self, inst: Inst<'_>, value: Value) {
+        if self.module.consts.is_undef(value) {
+            return self.declare(inst, Initial::Absent);
+        }
+        self.define(inst);
+        self.expression(value, Prec::Lowest);
+    }
+
+    /// Whether anything reads the result of an instruction that is a statement.
+    pub fn is_used(&self, inst: Inst<'_>) -> bool {
+        self.plan.is(inst.id, Marks::HELD)
+    }
+
+    /// Declares a variable for a statement to write its result to: the instruction's own, unless that exists already.
+    pub fn result_variable(&mut self, inst: Inst<'_>) -> Name {
+        if !self.is_used(inst) {
+            self.names.locals[inst.id.index()] = self.names.temporary();
+        }
+        let name = self.names.locals[self.plan.home(inst.id).index()];
+        if self.plan.home(inst.id) == inst.id {
+            self.begin_line();
+            self.dialect.declarator(self, inst.ty, inst.flags, name);
+            self.put(
+                ";
+",
+            );
+        }
+        name
+    }
+
+    /// An instruction that is neither silent, nor a marker, nor a jump.
+    pub(crate) fn statement(&mut self, inst: Inst<'_>) {
+        self.span = self.body.span(inst.id);
+        match inst.op {
+            _ if self.dialect.statement(self, inst) => {}
+            Op::Store => self.store(inst),
+            Op::CompositeInsert | Op::VectorInsertDynamic => self.insert(inst),
+            Op::ExtInst if self.instruction_set(inst).starts_with("NonSemantic.") => {}
+            Op::CompositeConstruct if self.needs_list(inst.ty) && !self.plan.declares(inst.id) => {
+                self.assign_list(inst)
+            }
+            _ => {
+                self.begin_statement();
+                self.simple_statement(inst);
+                self.end_statement();
+            }
+        }
+    }
+
+    /// Whether a value of this type can be put together only where a variable is declared.
+    pub(crate) fn needs_list(&self, ty: TypeId) -> bool {
+        self.syntax.aggregates == Aggregates::Lists && !ty.is_numeric()
+    }
+
+    fn assign_list(&mut self, inst: Inst<'_>) {
+        let name = self.names.temporary();
+        self.begin_statement();
+        self.variable(inst.ty, Flags::empty(), name, Initial::IsFinal);
+        self.construct(inst.ty, inst.args);
+        self.end_statement();
+        self.begin_statement();
+        self.define(inst);
+        self.name(name);
+        self.end_statement();
+    }
+
+    fn simple_statement(&mut self, inst: Inst<'_>) {
+        match inst.op {
+            Op::Variable => match inst.args.first() {
+                Some(&value) => self.define_as(inst, value),
+                None => self.declare(inst, Initial::Absent),
+            },
+            Op::Return | Op::ReturnValue => {
+                self.has_returned |= self.indent == 1;
+                self.put("return");
+                if let Some(&value) = inst.args.first() {
+                    self.put(" ");
+                    self.expression(value, Prec::Lowest);
+                } else if let Some(name) = self.returned() {
+                    self.put(" ");
+                    self.put(name);
+                }
+            }
+            Op::Kill | Op::TerminateInvocation | Op::DemoteToHelperInvocation => self.put(self.syntax.discard),
+            _ if self.plan.declares(inst.id) => {
+                self.declare(inst, Initial::Follows);
+                self.operation(inst, Prec::Lowest);
+            }
+            _ if self.plan.is(inst.id, Marks::HELD) => {
+                self.local(inst.id);
+                self.update(inst, |p, operand| p.plan.holder(operand) == Some(p.plan.home(inst.id)));
+            }
+            _ => {
+                // Such a language does not let the result of a built-in function be dropped silently.
+                if self.syntax.has_let && inst.ty != TypeId::VOID {
+                    self.put("_ = ");
+                }
+                self.operation(inst, Prec::Lowest);
+            }
+        }
+    }
+}

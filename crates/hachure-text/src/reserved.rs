@@ -1,0 +1,107 @@
+//! The words that a name must not be. A language's table is built at compile time.
+
+/// Why a word is taken.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Reserved {
+    /// Nothing may be called so.
+    Keyword,
+    /// A built-in function. Only members of structs and of named blocks may be called so.
+    Function,
+}
+
+const SLOTS: usize = 2048;
+
+/// Where a word stands in its list. An empty slot has length 0.
+#[derive(Clone, Copy)]
+struct Slot {
+    start: u16,
+    len: u8,
+    kind: Reserved,
+}
+
+/// FNV-1a, which is quick on short words and can run at compile time.
+pub const fn hash(bytes: &[u8]) -> u32 {
+    let (mut hash, mut at) = (0x811c_9dc5_u32, 0);
+    while at < bytes.len() {
+        hash = (hash ^ bytes[at] as u32).wrapping_mul(0x0100_0193);
+        at += 1;
+    }
+    hash
+}
+
+const fn enter(table: &mut [Slot; SLOTS], list: &str, kind: Reserved) {
+    let (mut rest, mut start) = (list.as_bytes(), 0);
+    while !rest.is_empty() {
+        let mut len = 0;
+        while len < rest.len() && rest[len] != b' ' {
+            len += 1;
+        }
+        let mut at = hash(rest.split_at(len).0) as usize % SLOTS;
+        while table[at].len != 0 {
+            at = (at + 1) % SLOTS;
+        }
+        table[at] = Slot { start: start as u16, len: len as u8, kind };
+        let step = if len < rest.len() { len + 1 } else { len };
+        (rest, start) = (rest.split_at(step).1, start + step);
+    }
+}
+
+/// What a language keeps for itself.
+pub struct Words {
+    table: [Slot; SLOTS],
+    keywords: &'static str,
+    functions: &'static str,
+    families: fn(&[u8]) -> Option<Reserved>,
+    /// A name that starts with one of these gets an underscore in front.
+    pub(crate) built_in_prefixes: &'static [&'static str],
+    /// One that starts with one of these gets an `x`.
+    pub(crate) taken_prefixes: &'static [&'static str],
+}
+
+impl Words {
+    /// Two lists of words with single spaces between, and a test for the words that follow a pattern.
+    pub const fn new(
+        keywords: &'static str,
+        functions: &'static str,
+        families: fn(&[u8]) -> Option<Reserved>,
+    ) -> Words {
+        let mut table = [Slot { start: 0, len: 0, kind: Reserved::Keyword }; SLOTS];
+        enter(&mut table, keywords, Reserved::Keyword);
+        enter(&mut table, functions, Reserved::Function);
+        Words { table, keywords, functions, families, built_in_prefixes: &[], taken_prefixes: &[] }
+    }
+
+    /// Adds the starts of the language's own names, and those of names that something else reserves.
+    #[must_use]
+    pub const fn with_prefixes(self, built_in: &'static [&'static str], taken: &'static [&'static str]) -> Words {
+        Words { built_in_prefixes: built_in, taken_prefixes: taken, ..self }
+    }
+
+    /// Whether a word is taken, given its [`hash`].
+    pub fn reserved(&self, word: &str, hash: u32) -> Option<Reserved> {
+        let mut at = hash as usize % SLOTS;
+        while self.table[at].len != 0 {
+            let Slot { start, len, kind } = self.table[at];
+            let list = if kind == Reserved::Keyword { self.keywords } else { self.functions };
+            if list.as_bytes()[start as usize..][..len as usize] == *word.as_bytes() {
+                return Some(kind);
+            }
+            at = (at + 1) % SLOTS;
+        }
+        (self.families)(word.as_bytes())
+    }
+}
+
+impl std::fmt::Debug for Words {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str("Words")
+    }
+}
+
+/// What is left of the name of a scalar, vector or matrix without its shape, as in `float`, `float3` and `float3x4`.
+pub fn without_shape(word: &[u8]) -> &[u8] {
+    match word {
+        [stem @ .., b'1'..=b'4', b'x', b'1'..=b'4'] | [stem @ .., b'1'..=b'4'] => stem,
+        _ => word,
+    }
+}
