@@ -12,10 +12,14 @@
 //! println!("{}", output.text().unwrap());
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
+//!
+//! Each language is a Cargo feature, and `all-languages`, a default, has them all: `spirv-in`, `glsl-in` and `sksl-in`
+//! to read, and `spirv-out` and `glsl-out` to write. A language that is left out is refused with an [`Error`].
 
 mod back;
 mod compiler;
 mod diagnostic;
+mod features;
 mod front;
 pub mod images;
 mod middle;

@@ -1,5 +1,6 @@
 //! GLSL and GLSL ES output.
 
+use crate::features::require;
 use crate::{Language, Options, Target};
 use hachure_glsl::{Choices, Linkage};
 use hachure_ir::{Environment, Module, Result, Span, ensure};
@@ -24,6 +25,7 @@ pub fn write(
     options: &Options,
     linkage: Option<&mut Linkage>,
 ) -> Result<(String, u32)> {
+    require!("glsl-out", "writing GLSL");
     let (target, gl) = (target(options), &options.gl);
     let [oldest, usual, newest] = target.versions();
     let is_known = target.versions().contains(&target.floor());

@@ -3,10 +3,11 @@
 mod glsl;
 mod spirv;
 
+use crate::features::require;
 use crate::output::Code;
 use crate::{Language, Options, Target};
 pub(crate) use glsl::target as gl_target;
-use hachure_ir::{Environment, Module, Result, Span, bail, ensure};
+use hachure_ir::{Environment, Module, Result, Span, ensure};
 use hachure_passes::images::SharedImages;
 use hachure_passes::legalize::colours;
 use hachure_passes::legalize::remap::Remap;
@@ -41,8 +42,10 @@ impl Backs {
         }
         match options.target {
             Target::Spirv => spirv::write(&mut self.spirv, module, from, options).map(Code::Spirv),
-            Target::Ir if cfg!(feature = "ir") => Ok(Code::Text(hachure_ir::text::print(module))),
-            Target::Ir => bail!(Span::NONE, "writing the IR needs the feature `ir`"),
+            Target::Ir => {
+                require!("ir", "writing the IR");
+                Ok(Code::Text(hachure_ir::text::print(module)))
+            }
             Target::Essl | Target::Glsl => {
                 let gl = linkage.as_mut().map(|linkage| &mut linkage.gl);
                 let (text, version) = glsl::write(&mut self.text, module, from, options, gl)?;

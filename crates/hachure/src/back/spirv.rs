@@ -1,5 +1,6 @@
 //! SPIR-V output.
 
+use crate::features::require;
 use crate::{Language, Options};
 use hachure_ir::{Module, Result};
 use hachure_passes::legalize::position::{DepthRange, adjust_position};
@@ -8,6 +9,7 @@ use hachure_passes::{self as passes, Jumps};
 use hachure_spirv::Writer;
 
 pub fn write(writer: &mut Writer, module: &mut Module, from: Language, options: &Options) -> Result<Vec<u32>> {
+    require!("spirv-out", "writing SPIR-V");
     let depth = if options.fix_depth_range { DepthRange::ToVulkan } else { DepthRange::Keep };
     adjust_position(module, options.invert_y, depth)?;
     remap::remap_bindings(module, &super::remaps(options));

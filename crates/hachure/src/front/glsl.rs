@@ -1,6 +1,7 @@
 //! GLSL input.
 
 use super::{extensions, text};
+use crate::features::require;
 use crate::{Diagnostic, Environment, Error, Kind, Options, Severity, Source, Target};
 use hachure_ir::Module;
 use hachure_lang::glsl;
@@ -46,6 +47,7 @@ pub fn read_stage(
     module: &mut Module,
 ) -> Result<Vec<Diagnostic>, Error> {
     let first = &sources[0];
+    require!("glsl-in", "reading GLSL", |error| text::refusal(first, &error));
     let Some(kind) = first.kind.filter(|kind| !matches!(kind, Kind::Shader | Kind::ColorFilter | Kind::Blender)) else {
         let mut diagnostic = Diagnostic::new(Severity::Error, first.name, "GLSL does not say which stage it is for");
         diagnostic.help = Some("give its kind, as with `--kind frag`".to_owned());

@@ -1,5 +1,6 @@
 //! Input in the IR's text form.
 
+use crate::features::require;
 use crate::{Diagnostic, Position, Source};
 use hachure_ir::verify::Bulk;
 use hachure_ir::{Module, Result, Span, ensure};
@@ -8,7 +9,7 @@ use hachure_lang::decode;
 const MAX_BYTES: usize = 64 << 20;
 
 pub fn read(source: &Source<'_>, module: &mut Module, bulk: &mut Bulk) -> Result<()> {
-    ensure!(cfg!(feature = "ir"), Span::NONE, "reading the IR needs the feature `ir`");
+    require!("ir", "reading the IR");
     ensure!(source.bytes.len() <= MAX_BYTES, Span(0), "the source is over {} MB", MAX_BYTES >> 20);
     *module = hachure_ir::text::parse(&decode(source.bytes))?;
     bulk.check(module)?;

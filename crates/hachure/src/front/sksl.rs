@@ -1,6 +1,7 @@
 //! SkSL input.
 
 use super::text;
+use crate::features::require;
 use crate::{Child, Diagnostic, Environment, Error, Kind, Options, Severity, Source};
 use hachure_ir::Module;
 use hachure_lang::sksl::{self, Effect, EffectKind};
@@ -14,6 +15,7 @@ pub fn read(
     options: &Options,
     module: &mut Module,
 ) -> Result<(Vec<Diagnostic>, Option<Effect>), Error> {
+    require!("sksl-in", "reading SkSL", |error| text::refusal(source, &error));
     let kind = source.kind.map(|kind| kind_of(kind).ok_or(kind)).transpose().map_err(|_| {
         let message = "SkSL has no tessellation or geometry programs";
         Error { diagnostics: vec![Diagnostic::new(Severity::Error, source.name, message)] }

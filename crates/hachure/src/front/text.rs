@@ -22,6 +22,11 @@ pub fn placement(options: &Options) -> Placement {
     options.uniform_block.map_or_else(Placement::default, |(set, binding)| Placement { set, binding: Some(binding) })
 }
 
+/// An error that has no place in the source.
+pub fn refusal(source: &Source<'_>, error: &hachure_ir::Error) -> Error {
+    Error { diagnostics: vec![Diagnostic::new(Severity::Error, source.name, error)] }
+}
+
 /// Joins a front end's result with its diagnostics.
 pub fn conclude<T>(
     frontend: &Frontend,
