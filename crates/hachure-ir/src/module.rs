@@ -178,6 +178,8 @@ pub struct Module {
     pub physical_addressing: bool,
     /// Whether the memory model is `Vulkan`, not `GLSL450`.
     pub vulkan_memory_model: bool,
+    /// Why source text that other targets can hold cannot be written as SPIR-V of that version.
+    pub unfit_for_spirv: Option<crate::Error>,
     /// Its stages.
     pub entry_points: Vec<EntryPoint>,
     /// Its types.
@@ -217,6 +219,7 @@ impl Module {
         self.extensions.clear();
         self.physical_addressing = false;
         self.vulkan_memory_model = false;
+        self.unfit_for_spirv = None;
         self.entry_points.clear();
         self.types.clear();
         self.consts.clear();

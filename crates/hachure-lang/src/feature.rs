@@ -73,7 +73,6 @@ pub enum Feature {
     Locations,
     Bindings,
     EnhancedLayouts,
-    MemberOffsets,
     ScalarLayout,
     UniformBlocks,
     StageBlocks,

@@ -182,7 +182,7 @@ static LAYOUT_WORDS: Table<LayoutWord> = Table::new(&[
     ("binding", number(Key::Binding, Feature::Bindings)),
     ("set", number(Key::Set, Feature::Always)),
     ("offset", number(Key::Offset, Feature::Always)),
-    ("align", number(Key::Align, Feature::MemberOffsets)),
+    ("align", number(Key::Align, Feature::Always)),
     ("push_constant", choice(Key::PushConstant, 1, Feature::Vulkan)),
     ("input_attachment_index", number(Key::InputAttachment, Feature::Vulkan)),
     ("constant_id", number(Key::ConstantId, Feature::Always)),

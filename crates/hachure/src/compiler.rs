@@ -1,11 +1,12 @@
 //! The compiler: a front end, the passes and a back end, around one module.
 
-use crate::back::{Backs, Linkage};
+use crate::back::{self, Backs, Linkage};
 use crate::front::Fronts;
-use crate::front::glsl::needs_slots;
 use crate::reflection::reflect;
-use crate::{Diagnostic, Error, Language, Options, Output, Position, Shader, Source, front, images, middle};
-use hachure_ir::{Module, Span};
+use crate::{
+    Diagnostic, Environment, Error, Language, Options, Output, Position, Shader, Source, Target, images, middle,
+};
+use hachure_ir::{Module, Span, StorageClass};
 use hachure_lang::sksl;
 
 /// Compiles shaders, keeping its memory from one to the next.
@@ -36,7 +37,11 @@ impl Compiler {
 
     /// Checks one shader without writing anything, and gives its warnings. The target's own limits are not checked.
     pub fn check(&mut self, source: &Source<'_>, options: &Options) -> Result<Vec<Diagnostic>, Error> {
-        self.with_module(source, options, |_, _| Ok(())).map(|((), warnings)| warnings)
+        let check = |compiler: &mut Compiler, _| match options.target {
+            Target::Spirv => back::check_for_spirv(&compiler.module),
+            _ => Ok(()),
+        };
+        self.with_module(source, options, check).map(|((), warnings)| warnings)
     }
 
     /// Does the first half of [`Compiler::compile`]: it reads, picks the entry point, specializes and optimizes.
@@ -57,14 +62,15 @@ impl Compiler {
         let (effect, warnings) = self.with_module(source, options, |compiler, effect| {
             middle::optimize(&mut compiler.module, options).map(|()| effect)
         })?;
-        let handles = self.module.globals().filter(|(_, global)| self.module.types.is_handle(global.ty));
-        let positions =
-            handles.filter_map(|(_, global)| Some((global.span, self.position(global.span, source)?))).collect();
+        // These are what a back end most often refuses.
+        let globals = self.module.globals().map(|(_, global)| global);
+        let blamed = globals.filter(|it| it.class == StorageClass::Output || self.module.types.is_handle(it.ty));
+        let spans = blamed.map(|it| it.span).chain(self.module.unfit_for_spirv.as_ref().map(|error| error.span()));
+        let positions = spans.filter_map(|span| Some((span, self.position(span, source)?))).collect();
         Ok(Shader {
             module: self.module.clone(),
             effect,
             language: source.language,
-            has_slots: needs_slots(options),
             name: source.name.to_owned(),
             warnings,
             positions,
@@ -73,15 +79,21 @@ impl Compiler {
 
     /// Does the second half of [`Compiler::compile`]. Only the options about the output are looked at.
     ///
-    /// SPIR-V and SkSL can be emitted for any target, whichever they were parsed for. GLSL is read by the rules and with
-    /// the macros of its target, so what was parsed for SPIR-V cannot be emitted as text, nor the reverse.
+    /// A shader can be emitted for any target, whichever it was parsed for. It keeps the macros and the
+    /// [rules](Options::environment) that it was read by. So GLSL that was read by OpenGL's, as it is by default for GLSL
+    /// output, gives SPIR-V that Vulkan does not take, and the options must ask for that with [`Environment::OpenGl`].
     pub fn emit(&mut self, shader: &Shader, options: &Options) -> Result<Output, Error> {
         self.module.copy_from(&shader.module);
-        let output = if shader.language == Language::Glsl && shader.has_slots != needs_slots(options) {
-            Err(hachure_ir::Error::new(Span::NONE, "GLSL must be parsed once for SPIR-V output, and once for text"))
-        } else {
-            self.write(shader.language, shader.effect.as_ref(), options, None)
-        };
+        let is_opengls =
+            shader.language == Language::Glsl && self.module.environment == hachure_ir::Environment::OpenGl;
+        let output =
+            if is_opengls && options.target == Target::Spirv && options.environment != Some(Environment::OpenGl) {
+                let message =
+                    "this was read by OpenGL's rules; for Vulkan's SPIR-V, parse it with a Vulkan environment";
+                Err(hachure_ir::Error::new(Span::NONE, message))
+            } else {
+                self.write(shader.language, shader.effect.as_ref(), options, None)
+            };
         output.map_err(|error| Error { diagnostics: vec![shader.locate(&error)] })
     }
 
@@ -140,8 +152,8 @@ impl Compiler {
         mut linkage: Option<&mut Linkage>,
     ) -> hachure_ir::Result<Output> {
         middle::require_one_entry_point(&self.module, options)?;
-        if from == Language::Sksl && needs_slots(options) {
-            front::sksl::assign_slots(&mut self.module, effect);
+        if linkage.is_none() {
+            back::settle_alone(&mut self.module, from, effect.is_some(), options.target)?;
         }
         images::lower(&mut self.module, options, linkage.as_mut().map(|linkage| &mut linkage.images))?;
         let code = self.backs.write(&mut self.module, from, options, linkage)?;
@@ -158,14 +170,13 @@ impl Compiler {
     pub fn effect(&mut self, source: &Source<'_>, options: &Options) -> Result<crate::render::Effect, Error> {
         let ((program, effect), mut warnings) =
             self.with_module(source, options, |Compiler { module, .. }, effect| {
-                if source.language == Language::Sksl {
-                    front::sksl::assign_slots(module, effect.as_ref());
-                }
+                back::settle_alone(module, source.language, effect.is_some(), Target::Spirv)?;
                 hachure_passes::inline(module, |_, _| true)?;
                 hachure_passes::optimize(module)?;
                 Ok((hachure_cpu::Program::new(module, None)?, effect))
             })?;
-        warnings.extend(effect.iter().flat_map(|effect| front::sksl::unlinked_children(effect, source, options)));
+        warnings
+            .extend(effect.iter().flat_map(|effect| crate::front::sksl::unlinked_children(effect, source, options)));
         Ok(crate::render::Effect::new(self.module.clone(), program, warnings, |span| self.position(span, source)))
     }
 }

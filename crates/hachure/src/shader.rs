@@ -13,11 +13,9 @@ pub struct Shader {
     pub(crate) module: Module,
     pub(crate) effect: Option<hachure_lang::sksl::Effect>,
     pub(crate) language: Language,
-    /// Whether it was read for a target that links by numbers.
-    pub(crate) has_slots: bool,
     pub(crate) name: String,
     pub(crate) warnings: Vec<Diagnostic>,
-    /// For source text, where the images were declared: the text itself is gone.
+    /// For source text, where the images and outputs were declared: the text itself is gone.
     pub(crate) positions: Vec<(Span, Position)>,
 }
 

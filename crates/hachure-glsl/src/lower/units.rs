@@ -17,7 +17,7 @@ pub enum ResourceKind {
     Image,
 }
 
-/// How many units the host says that its driver has, by [`ResourceKind`].
+/// How many units the host says that its driver has, for uniform buffers, storage buffers, textures and images.
 pub type Limits = [Option<u32>; 4];
 
 impl ResourceKind {

@@ -107,9 +107,6 @@ impl Glsl<'_> {
                 &[Key::RowMajor, Key::Offset, Key::Align],
                 "a member of this block",
             );
-            if member.qualifiers.layout.has(Key::Offset) {
-                p.require(Feature::MemberOffsets, member.span, "`offset` on a member");
-            }
             member.qualifiers.layout.inherit(layout, &[Key::Align]);
             if member.qualifiers.layout.get(Key::Align).is_some_and(|align| !align.is_power_of_two()) {
                 error!(p, member.span, "an alignment must be a power of two");

@@ -34,7 +34,7 @@ pub static EXTENSIONS: Table<&[Feature]> = Table::new(&[
     ("ARB_derivative_control", &[DerivativeControl]),
     ("ARB_draw_buffers", &[]),
     ("ARB_draw_instanced", &[]),
-    ("ARB_enhanced_layouts", &[EnhancedLayouts, MemberOffsets]),
+    ("ARB_enhanced_layouts", &[EnhancedLayouts]),
     ("ARB_ES2_compatibility", &[]),
     ("ARB_ES3_1_compatibility", &[HelperInvocation, IntegerMix]),
     ("ARB_ES3_2_compatibility", &[BoundingBox]),

@@ -35,9 +35,9 @@ impl Glsl<'_> {
         let is_blended = p.tree.output_layout.has(Key::AdvancedBlending);
         for variable in p.tree.variables.iter_mut().filter(|each| is_colour(each)) {
             variable.marks.set(Marks::BLENDED, is_blended);
-            if self.options.is_for_spirv && variable.marks.contains(Marks::FETCHED) {
-                error!(p, variable.span, "SPIR-V cannot read the framebuffer through an output")
-                    .help("use a `subpassInput`, or compile to GLSL");
+            if variable.marks.contains(Marks::FETCHED) {
+                let message = "SPIR-V cannot read the framebuffer through an output; use a `subpassInput`";
+                p.module.unfit_for_spirv = Some(hachure_ir::Error::new(variable.span.into(), message));
             }
         }
     }

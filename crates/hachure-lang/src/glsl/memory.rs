@@ -60,7 +60,7 @@ fn scalar_sizes(module: &Module, ty: TypeId) -> u32 {
 }
 
 /// Declares what shared blocks need. All of them begin at the same address.
-pub fn lay_out_shared_blocks(module: &mut Module, is_for_spirv: bool) -> Result<()> {
+pub fn lay_out_shared_blocks(module: &mut Module) -> Result<()> {
     let is_block = |ty| {
         module.types.as_struct(module.types.innermost(ty)).is_some_and(|each| each.decorations.has(Decoration::Block))
     };
@@ -69,7 +69,7 @@ pub fn lay_out_shared_blocks(module: &mut Module, is_for_spirv: bool) -> Result<
     let Some(&first) = blocks.first() else { return Ok(()) };
     let span = module[first].span;
     ensure!(blocks.len() == shared.count(), span, "if one shared variable is a block, all must be");
-    require_version(module, is_for_spirv, Late::SharedBlocks, || Some(span))?;
+    require_version(module, Late::SharedBlocks, |_| Some(span));
     module.require(Capability::WorkgroupMemoryExplicitLayoutKHR);
     for &id in &blocks {
         if blocks.len() > 1 {

@@ -77,8 +77,8 @@ pub struct Options<'a> {
     pub model: ExecutionModel,
     /// Whether what drivers let through is only a warning.
     pub is_lenient: bool,
-    /// Whether the rules of `GL_ARB_gl_spirv` hold, if the module is for OpenGL.
-    pub is_for_spirv: bool,
+    /// Whether the macro `GL_SPIRV` is defined, if the module is for OpenGL.
+    pub defines_gl_spirv: bool,
     /// The macros that are defined at the start, with their values.
     pub defines: &'a [(String, String)],
     /// What finds includes.
@@ -162,7 +162,7 @@ impl Frontend {
         name_vendor_extensions(module, &space.tree, extensions);
         let may_inputs_alias = stage == Stages::VERTEX && !is_vulkan && !version.is_from(u32::MAX, 300);
         hachure_passes::link::check_locations(module, may_inputs_alias)
-            .and_then(|()| complete(module, &shared, has_scopes, options.is_for_spirv))
+            .and_then(|()| complete(module, &shared, has_scopes))
             .map_err(|error| space.report.refuse(&error))
     }
 }
@@ -182,20 +182,15 @@ fn name_vendor_extensions(module: &mut Module, tree: &Tree, extensions: Features
 }
 
 /// Adds what follows from the code of a stage as a whole.
-fn complete(
-    module: &mut Module,
-    stage: &stage::Shared,
-    has_scopes: bool,
-    is_for_spirv: bool,
-) -> hachure_ir::Result<()> {
-    require_version(module, is_for_spirv, Late::Subgroups, || subgroups::first_use(module))?;
-    memory::lay_out_shared_blocks(module, is_for_spirv)?;
+fn complete(module: &mut Module, stage: &stage::Shared, has_scopes: bool) -> hachure_ir::Result<()> {
+    require_version(module, Late::Subgroups, subgroups::first_use);
+    memory::lay_out_shared_blocks(module)?;
     if module.physical_addressing {
         memory::align_accesses(module, &|pointer| stage.references.borrow().get(&pointer).map(|each| each.align));
     }
     let first_use = || has_scopes.then(|| memory_model::first_use(module))?;
     if let Some(span) = stage.memory_model.get().map(Into::into).or_else(first_use) {
-        require_version(module, is_for_spirv, Late::MemoryModel, || Some(span))?;
+        require_version(module, Late::MemoryModel, |_| Some(span));
         memory_model::apply(module);
     } else if has_scopes {
         memory_model::forget_scopes(module);
@@ -209,10 +204,6 @@ impl Glsl<'_> {
         let mut features = self.header.version.features().union(self.header.extensions);
         if is_vulkan {
             features = features.with(&[Vulkan, Locations, VaryingLocations, Bindings]);
-        }
-        // These came with SPIR-V, whose shaders are translated to other targets too.
-        if is_vulkan || self.options.is_for_spirv || self.header.version.is_es() {
-            features = features.with(&[MemberOffsets]);
         }
         for (either, or, brings) in [(Images, StorageBlocks, MemoryQualifiers), (Tessellation, Compute, Barriers)] {
             if features.has(either) || features.has(or) {

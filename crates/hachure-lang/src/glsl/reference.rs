@@ -75,15 +75,12 @@ impl Glsl<'_> {
         [Key::Reference, Key::ReferenceAlign].into_iter().for_each(|key| block.qualifiers.layout.remove(key));
         self.check_memory_block(p, &mut block, Storage::Buffer);
         let ty = p.block_type(&mut block, Storage::Buffer);
+        require_version(p.module, Late::ReferenceInstances, |_| block.instance.map(|_| span.into()));
         let is_open = |ty| matches!(p.parts_of(ty), Some((_, Length::Open(_))));
         if self.reference_of(Ty::Foreign(id)).is_none_or(|old| old.target.is_some()) {
             error!(p, span, "the buffer reference `{}` is already defined", &p.names[block.name]);
         } else if !align.is_power_of_two() {
             error!(p, span, "an alignment must be a power of two");
-        } else if let Err(error) =
-            require_version(p.module, true, Late::ReferenceInstances, || block.instance.map(|_| span.into()))
-        {
-            p.report.refuse(&error);
         } else if p.tree.types.members(ty).iter().any(|member| is_open(member.ty)) {
             error!(p, span, "only the last member of a buffer reference can be an array without a length");
         }

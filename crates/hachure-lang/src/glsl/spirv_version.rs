@@ -1,6 +1,6 @@
-//! Refuses what the version of SPIR-V that was asked for cannot hold.
+//! Finds what the version of SPIR-V that was asked for cannot hold.
 
-use hachure_ir::{Error, Inst, Module, Result, Span, Version};
+use hachure_ir::{Error, Inst, Module, Span, Version};
 
 /// Something that SPIR-V 1.0 lacks.
 #[derive(Clone, Copy)]
@@ -11,22 +11,20 @@ pub enum Late {
     SharedBlocks,
 }
 
-/// Fails if the module is to be SPIR-V that is too old for a feature, and `first_use` finds a use of it.
-pub fn require_version(
-    module: &Module,
-    is_for_spirv: bool,
-    feature: Late,
-    first_use: impl FnOnce() -> Option<Span>,
-) -> Result<()> {
+/// Marks the module as unfit for SPIR-V if its version is too old for a feature, and `first_use` finds a use of it.
+pub fn require_version(module: &mut Module, feature: Late, first_use: impl FnOnce(&Module) -> Option<Span>) {
     let (since, vulkan, what) = match feature {
         Late::Subgroups => (Version(3), "1.1", "subgroup operations"),
         Late::MemoryModel => (Version(3), "1.1", "Vulkan's memory model"),
         Late::ReferenceInstances => (Version(3), "1.1", "buffer references with an instance name"),
         Late::SharedBlocks => (Version(4), "1.2", "shared blocks"),
     };
-    match (is_for_spirv && module.version < since).then(first_use).flatten() {
-        Some(span) => Err(Error::new(span, format_args!("SPIR-V has {what} only for Vulkan {vulkan} and later"))),
-        None => Ok(()),
+    if module.version < since
+        && module.unfit_for_spirv.is_none()
+        && let Some(span) = first_use(module)
+    {
+        let message = format_args!("SPIR-V has {what} only for Vulkan {vulkan} and later");
+        module.unfit_for_spirv = Some(Error::new(span, message));
     }
 }
 

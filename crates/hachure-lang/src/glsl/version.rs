@@ -48,7 +48,7 @@ const HISTORY: &[(u32, u32, &[Feature])] = &[
     (420, NEVER, &[VectorLength, ScalarSwizzles, InitializerLists, RunTimeConstants]),
     (430, 310, &[ArraysOfArrays, StorageBlocks, Compute]),
     (430, NEVER, &[QueryLevels, OpenArrayLength]),
-    (440, NEVER, &[EnhancedLayouts, MemberOffsets]),
+    (440, NEVER, &[EnhancedLayouts]),
     (450, 310, &[IntegerMix, HelperInvocation]),
     (450, NEVER, &[DerivativeControl, CullDistance, QuerySamples]),
     (NEVER, 320, &[BoundingBox, AdvancedBlending]),

@@ -47,8 +47,14 @@ fn compile_stage(sources: &[&[u8]], is_lenient: bool, model: ExecutionModel, env
         _ => Err("there is no such file".to_owned()),
     };
     let resolver = Some(hachure_lang::glsl::Resolver(&resolve));
-    let options =
-        hachure_lang::glsl::Options { model, is_lenient, is_for_spirv: false, defines: &[], resolver, announcer: None };
+    let options = hachure_lang::glsl::Options {
+        model,
+        is_lenient,
+        defines_gl_spirv: false,
+        defines: &[],
+        resolver,
+        announcer: None,
+    };
     let inputs: Vec<Input<'_>> = sources.iter().map(|bytes| Input { name: "test", bytes }).collect();
     let result = frontend.glsl(&inputs, &options, &mut LooseUniforms::new(Placement::default()), &mut module);
     conclude(&frontend, result.is_ok(), module)

@@ -1,6 +1,7 @@
 //! From a module to a target's code.
 
 mod glsl;
+mod slots;
 mod spirv;
 
 use crate::features::require;
@@ -11,6 +12,8 @@ use hachure_ir::{Environment, Module, Result, Span, ensure};
 use hachure_passes::images::SharedImages;
 use hachure_passes::legalize::colours;
 use hachure_passes::legalize::remap::Remap;
+pub(crate) use slots::{connect, is_for_opengl, settle_alone};
+pub(crate) use spirv::check as check_for_spirv;
 
 /// What the stages of one program settle between them while they are written.
 #[derive(Default)]

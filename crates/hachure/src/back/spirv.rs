@@ -8,8 +8,14 @@ use hachure_passes::legalize::{indexing, remap};
 use hachure_passes::{self as passes, Jumps};
 use hachure_spirv::Writer;
 
+/// Refuses source text that SPIR-V cannot hold.
+pub fn check(module: &Module) -> Result<()> {
+    module.unfit_for_spirv.clone().map_or(Ok(()), Err)
+}
+
 pub fn write(writer: &mut Writer, module: &mut Module, from: Language, options: &Options) -> Result<Vec<u32>> {
     require!("spirv-out", "writing SPIR-V");
+    check(module)?;
     let depth = if options.fix_depth_range { DepthRange::ToVulkan } else { DepthRange::Keep };
     adjust_position(module, options.invert_y, depth)?;
     remap::remap_bindings(module, &super::remaps(options));

@@ -1,6 +1,7 @@
 //! GLSL input.
 
 use super::{extensions, text};
+use crate::back::is_for_opengl;
 use crate::features::require;
 use crate::{Diagnostic, Environment, Error, Kind, Options, Severity, Source, Target};
 use hachure_ir::Module;
@@ -18,11 +19,6 @@ pub fn read(
     let mut loose = LooseUniforms::new(text::placement(options));
     let warnings = read_stage(frontend, &[*source], options, &mut loose, module)?;
     link::name_loose_blocks(std::slice::from_mut(module), &[loose.block]);
-    if needs_slots(options) {
-        link::assign_slots(std::slice::from_mut(module));
-    } else {
-        link::separate_names(std::slice::from_mut(module)).map_err(|(_, error)| refusal(frontend, source, &error))?;
-    }
     Ok(warnings)
 }
 
@@ -33,9 +29,10 @@ pub fn refusal(frontend: &Frontend, first: &Source<'_>, error: &hachure_ir::Erro
     Error { diagnostics: vec![diagnostic] }
 }
 
-/// Whether the output links by numbers. GLSL links by names.
-pub fn needs_slots(options: &Options) -> bool {
-    matches!(options.target, Target::Spirv | Target::Ir)
+/// The rules that GLSL is read by. Unless the host says, they are those of the API that takes the output.
+fn environment(options: &Options) -> Environment {
+    let usual = if is_for_opengl(options.target) { Environment::OpenGl } else { Environment::Vulkan1_1 };
+    options.environment.unwrap_or(usual)
 }
 
 /// Replaces the contents of `module` with the stage that some sources of one kind make together.
@@ -57,13 +54,12 @@ pub fn read_stage(
     let settings = glsl::Options {
         model: kind.model(),
         is_lenient: options.lenient,
-        is_for_spirv: needs_slots(options),
+        defines_gl_spirv: matches!(options.target, Target::Spirv | Target::Ir),
         defines: &options.defines,
         resolver: sources.iter().find_map(|source| source.resolver),
         announcer: Some(glsl::Announcer(&announces)),
     };
-    let by_target = if needs_slots(options) { Environment::Vulkan1_1 } else { Environment::OpenGl };
-    text::start(module, options.environment.unwrap_or(by_target));
+    text::start(module, environment(options));
     let inputs: Vec<Input<'_>> =
         sources.iter().map(|source| Input { name: source.name, bytes: source.bytes }).collect();
     let result = frontend.glsl(&inputs, &settings, loose, module);

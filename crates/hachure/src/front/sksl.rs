@@ -6,7 +6,6 @@ use crate::{Child, Diagnostic, Environment, Error, Kind, Options, Severity, Sour
 use hachure_ir::Module;
 use hachure_lang::sksl::{self, Effect, EffectKind};
 use hachure_lang::{Frontend, Input};
-use hachure_passes::link;
 
 /// Replaces the contents of `module`. Gives the warnings, and what an effect needs from its host.
 pub fn read(
@@ -35,15 +34,6 @@ pub fn read(
     text::start(module, options.environment.unwrap_or(Environment::Vulkan1_1));
     let effect = frontend.sksl(Input { name: source.name, bytes: source.bytes }, &settings, module);
     text::conclude(frontend, source, effect)
-}
-
-/// Gives a program the locations and bindings that SPIR-V needs. An effect has all its own.
-///
-/// This is left until the output is known, so that what was read once can be written for any target.
-pub fn assign_slots(module: &mut Module, effect: Option<&Effect>) {
-    if effect.is_none() {
-        link::assign_slots(std::slice::from_mut(module));
-    }
 }
 
 /// The warnings for an effect that is to be drawn: a child that is no picture cannot be bound after compiling.

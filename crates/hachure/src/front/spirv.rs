@@ -1,7 +1,7 @@
 //! SPIR-V input, and places in it.
 
 use crate::features::require;
-use crate::{Diagnostic, Environment, Error, Options, Position, Severity, Source, Target};
+use crate::{Diagnostic, Environment, Error, Options, Position, Severity, Source};
 use hachure_ir::{Decoration, ExecutionModel, Module, Result, Span};
 use hachure_spirv::Reader;
 
@@ -38,7 +38,7 @@ fn is_meant_for_opengl(module: &Module, options: &Options) -> bool {
 pub fn read(reader: &mut Reader, source: &Source<'_>, options: &Options, module: &mut Module) -> Result<()> {
     require!("spirv-in", "reading SPIR-V");
     reader.read(source.bytes, module)?;
-    if matches!(options.target, Target::Essl | Target::Glsl) && is_meant_for_opengl(module, options) {
+    if is_meant_for_opengl(module, options) {
         module.environment = hachure_ir::Environment::OpenGl;
     }
     if reader.needs_promotion() {

@@ -111,8 +111,8 @@ pub struct Options {
     pub entry_point: Option<String>,
     /// The specialization constants to fix, by their ids. The others stay specializable.
     pub specializations: Vec<(u32, SpecValue)>,
-    /// The rules for input in a source language. SPIR-V input keeps its own version and environment, but for text
-    /// output `OpenGl` settles a module that suits both APIs.
+    /// The rules for input in a source language: by default OpenGL's from GLSL to GLSL, and else Vulkan 1.1's. SPIR-V
+    /// input keeps its own version and environment, but `OpenGl` settles a module that suits both APIs.
     pub environment: Option<Environment>,
     /// Whether to leave names out. GLSL keeps those of its interface, since it links by them.
     pub strip_names: bool,

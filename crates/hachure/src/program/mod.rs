@@ -3,11 +3,10 @@
 mod reflection;
 mod stages;
 
-use crate::back::Linkage;
-use crate::front::glsl;
+use crate::back::{self, Linkage};
 use crate::reflection::Reflection;
 use crate::{Compiler, Diagnostic, Error, Kind, Options, Output, Severity, Source};
-use hachure_ir::{Decoration, GlobalId, Module};
+use hachure_ir::{Decoration, Module};
 use hachure_passes::link;
 use stages::Stages;
 
@@ -79,7 +78,7 @@ impl Compiler {
             let found = stages[index].refuse(&warning, &modules[index]).diagnostics.into_iter();
             stages[index].warnings.extend(found.map(|each| Diagnostic { severity: Severity::Warning, ..each }));
         }
-        let connected = connect(&mut modules, &loose, options);
+        let connected = back::connect(&mut modules, &loose, options.target);
         connected.map_err(|(index, error)| stages[index].refuse(&error, &modules[index]))?;
         linkage.gl.begin(&modules);
 
@@ -104,21 +103,5 @@ impl Compiler {
         let reflections = outputs.iter().filter_map(|(_, output)| output.reflection().cloned());
         let reflection = reflections.reduce(reflection::merge);
         Ok(Program { stages: outputs, reflection })
-    }
-}
-
-/// Checks and settles what the stages must agree on. `loose` has the block of loose uniforms of each.
-fn connect(modules: &mut [Module], loose: &[Option<GlobalId>], options: &Options) -> Result<(), link::StageError> {
-    link::name_loose_blocks(modules, loose);
-    link::check_varyings(modules)?;
-    link::share_locations(modules);
-    link::share_resources(modules, loose, !glsl::needs_slots(options))?;
-    if glsl::needs_slots(options) {
-        link::assign_slots(modules);
-        Ok(())
-    } else {
-        link::share_interpolation(modules);
-        link::share_tessellation_modes(modules);
-        link::separate_names(modules)
     }
 }

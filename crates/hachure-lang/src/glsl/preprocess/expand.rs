@@ -91,7 +91,7 @@ impl Preprocessor<'_> {
             "__FILE__" => Some(self.file.number),
             "__VERSION__" => Some(version.number),
             "VULKAN" => self.is_vulkan.then_some(100),
-            "GL_SPIRV" => (self.options.is_for_spirv && !self.is_vulkan).then_some(100),
+            "GL_SPIRV" => (self.options.defines_gl_spirv && !self.is_vulkan).then_some(100),
             "GL_ES" => version.is_es().then_some(1),
             "GL_FRAGMENT_PRECISION_HIGH" => version.is_from(130, 100).then_some(1),
             "GL_es_profile" => version.is_from(u32::MAX, 300).then_some(1),

@@ -1,0 +1,39 @@
+//! Settles how stages find each other's varyings and resources, which a front end leaves open.
+//!
+//! OpenGL's text links by names. Every other target links by numbers, so there everything gets a location or a binding.
+
+use crate::{Language, Target};
+use hachure_ir::{GlobalId, Module, Result};
+use hachure_passes::link;
+
+/// Whether a target is one of OpenGL's languages.
+pub fn is_for_opengl(target: Target) -> bool {
+    matches!(target, Target::Essl | Target::Glsl)
+}
+
+/// Prepares a stage that stands alone. SPIR-V and an SkSL effect have all their numbers already.
+pub fn settle_alone(module: &mut Module, from: Language, is_effect: bool, target: Target) -> Result<()> {
+    let stages = std::slice::from_mut(module);
+    match from {
+        Language::Glsl if is_for_opengl(target) => return link::separate_names(stages).map_err(|(_, error)| error),
+        Language::Glsl | Language::Sksl if !is_effect && !is_for_opengl(target) => link::assign_slots(stages),
+        _ => {}
+    }
+    Ok(())
+}
+
+/// Checks and settles what the stages of a program must agree on. `loose` has the block of loose uniforms of each.
+pub fn connect(modules: &mut [Module], loose: &[Option<GlobalId>], target: Target) -> Result<(), link::StageError> {
+    link::name_loose_blocks(modules, loose);
+    link::check_varyings(modules)?;
+    link::share_locations(modules);
+    link::share_resources(modules, loose, is_for_opengl(target))?;
+    if is_for_opengl(target) {
+        link::share_interpolation(modules);
+        link::share_tessellation_modes(modules);
+        link::separate_names(modules)
+    } else {
+        link::assign_slots(modules);
+        Ok(())
+    }
+}
