@@ -15,7 +15,7 @@ use std::fmt::Write;
 /// The strictest language, GLSL ES, allows 1,024 characters, and a suffix may follow.
 const MAX_LENGTH: usize = 1000;
 
-/// A piece of [`Names::text`] or, without a length, the number of a temporary.
+/// A piece of the text that [`Names`] keeps or, without a length, the number of a temporary.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Name {
     start: u32,

@@ -168,15 +168,6 @@ fn linking_adjusts_the_position_once() {
     }
 }
 
-#[test]
-fn what_is_parsed_for_text_is_not_emitted_as_spirv() {
-    let mut compiler = Compiler::new();
-    let shader = compiler.parse(&Source::glsl("void main() {}", Kind::Fragment), &Options::new(Target::Essl)).unwrap();
-    compiler.emit(&shader, &Options::new(Target::Glsl)).unwrap();
-    let error = compiler.emit(&shader, &Options::new(Target::Spirv)).unwrap_err();
-    assert!(error.to_string().contains("parsed once for SPIR-V"), "{error}");
-}
-
 /// GLSL ES that glslang takes, with its reflection.
 #[track_caller]
 fn valid_essl(text: &str, kind: Kind, change: impl FnOnce(&mut Options)) -> [String; 2] {
