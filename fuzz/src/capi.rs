@@ -210,8 +210,8 @@ impl Caller<'_> {
                     let (.., effect) = input.rest.choose(&SOURCES[4..]).expect("some effects");
                     hachure_options_link_child(options, input.name(), input.string(effect))
                 }
-                11 => hachure_options_set(options, input.number(24), input.number(2)),
-                12 => hachure_options_set(options, input.number(24), input.number(47).wrapping_mul(10)),
+                11 => hachure_options_set(options, input.number(25), input.number(2)),
+                12 => hachure_options_set(options, input.number(25), input.number(47).wrapping_mul(10)),
                 _ => {
                     hachure_options_free(std::mem::replace(
                         &mut self.handles.options,

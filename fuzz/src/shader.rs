@@ -16,6 +16,10 @@ const KINDS: [Option<Kind>; 10] = {
     [None, vert, tesc, tese, geom, Some(Fragment), Some(Compute), Some(Shader), Some(ColorFilter), Some(Blender)]
 };
 
+/// What is left of that byte counts in these.
+const ESSL_VERSIONS: [u32; 3] = [300, 100, 320];
+const GLSL_VERSIONS: [u32; 12] = [330, 120, 130, 140, 150, 400, 410, 420, 430, 440, 450, 460];
+
 const ENVIRONMENTS: [Option<Environment>; 4] =
     [None, Some(Environment::OpenGl), Some(Environment::Vulkan1_0), Some(Environment::Vulkan1_3)];
 
@@ -27,7 +31,8 @@ pub fn compile(language: Language, input: &[u8]) {
     };
     let source = Source::new(language, bytes).includes(&resolve);
     let source = KINDS[usize::from(kind) % KINDS.len()].map_or(source, |kind| source.kind(kind));
-    let options = |target, optimize| options(target, optimize, u16::from_le_bytes([low, high]));
+    let options =
+        |target, optimize| options(target, optimize, u16::from_le_bytes([low, high]), usize::from(kind) / KINDS.len());
 
     let mut compiler = Compiler::new();
     // GLSL has other rules when it is bound for GLSL.
@@ -71,7 +76,7 @@ fn link(compiler: &mut Compiler, source: &Source<'_>, options: &Options) {
     }
 }
 
-fn options(target: Target, optimize: bool, switches: u16) -> Options {
+fn options(target: Target, optimize: bool, switches: u16, choice: usize) -> Options {
     let mut switches = (0..16).map(|bit| switches >> bit & 1 == 1);
     let mut next = || switches.next().expect("enough bits");
     let mut options = Options::new(target);
@@ -81,7 +86,9 @@ fn options(target: Target, optimize: bool, switches: u16) -> Options {
     options.lenient = next();
     options.strip_names = next();
     (options.invert_y, options.fix_depth_range, options.sksl.flip_y) = [next(); 3].into();
-    options.gl.version = next().then_some(if target == Target::Essl { 300 } else { 330 });
+    let versions: &[u32] = if target == Target::Essl { &ESSL_VERSIONS } else { &GLSL_VERSIONS };
+    options.gl.version = next().then_some(versions[choice % versions.len()]);
+    options.gl.plain_uniforms = choice % 5 == 4;
     options.gl.extensions = next().then(Vec::new);
     (options.gl.demote_doubles, options.clamp_colors) = [next(); 2].into();
     options.gl.counter_bindings = next().then_some(4);

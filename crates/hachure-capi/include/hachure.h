@@ -308,6 +308,9 @@ typedef struct HachureBitmap {
 // Likewise its GL_MAX_IMAGE_UNITS.
 #define HACHURE_OPTION_MAX_IMAGES 22
 
+// A switch: in GLSL, turn uniform blocks and push constants into plain uniforms.
+#define HACHURE_OPTION_PLAIN_UNIFORMS 23
+
 // BT.709 for a frame that is at least 1280 wide or over 576 high, and else BT.601. From YUV, the output keeps the
 // input's matrix whatever its size. `yuvj*` is always BT.601.
 #define HACHURE_MATRIX_DEFAULT 0

@@ -76,6 +76,8 @@ pub const HACHURE_OPTION_MAX_STORAGE_BUFFERS: HachureOption = 20;
 pub const HACHURE_OPTION_MAX_TEXTURES: HachureOption = 21;
 /// Likewise its GL_MAX_IMAGE_UNITS.
 pub const HACHURE_OPTION_MAX_IMAGES: HachureOption = 22;
+/// A switch: in GLSL, turn uniform blocks and push constants into plain uniforms.
+pub const HACHURE_OPTION_PLAIN_UNIFORMS: HachureOption = 23;
 
 /// Makes the default options for a target.
 #[unsafe(no_mangle)]
@@ -125,6 +127,7 @@ pub extern "C" fn hachure_options_set(options: Option<&mut HachureOptions>, opti
             HACHURE_OPTION_MAX_STORAGE_BUFFERS => options.gl.limits.storage_buffers = number,
             HACHURE_OPTION_MAX_TEXTURES => options.gl.limits.textures = number,
             HACHURE_OPTION_MAX_IMAGES => options.gl.limits.images = number,
+            HACHURE_OPTION_PLAIN_UNIFORMS => options.gl.plain_uniforms = switch()?,
             _ => return Err(invalid(format_args!("{option} is no option"))),
         }
         Ok(())

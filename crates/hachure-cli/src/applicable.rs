@@ -61,6 +61,7 @@ const NEEDS: &[(Need, &str, &str)] = &[
         "--glsl-version --extensions --bindings-per-set --unit --counter-bindings --demote-doubles --views --limit",
         "GLSL or ESSL output",
     ),
+    (Need::TextOutput, "--plain-uniforms", "GLSL or ESSL output"),
     (Need::VersionOfTarget, "--glsl-version", "the language that has that version"),
     (Need::VertexOutput, "--invert-y --fix-depth-range", "a stage that gives positions, as SPIR-V, GLSL or ESSL"),
     (Need::FragmentText, "--clip-distances --fetch-attachment", "a fragment shader, as GLSL or ESSL"),

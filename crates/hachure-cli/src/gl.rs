@@ -17,6 +17,9 @@ const LIMITS: &[(&str, Limit)] = &[
     ("images", |limits| &mut limits.images),
 ];
 
+/// Those of GLSL ES, and then those of GLSL.
+const VERSIONS: &str = "100 300 310 320 120 130 140 150 330 400 410 420 430 440 450 460";
+
 #[derive(clap::Args)]
 pub struct GlFlags {
     /// The version of GLSL or GLSL ES [default: the lower of 310 and 320, or of 450 and 460, that holds the shader]
@@ -25,6 +28,9 @@ pub struct GlFlags {
     /// The extensions that the driver offers, and the only ones to use [default: lower what can be, enable the rest]
     #[arg(long, value_name = "NAME,...", value_delimiter = ',')]
     extensions: Option<Vec<String>>,
+    /// In GLSL, turn uniform blocks and push constants into plain uniforms
+    #[arg(long)]
+    plain_uniforms: bool,
     /// Negate gl_Position.y
     #[arg(long)]
     invert_y: bool,
@@ -76,6 +82,7 @@ impl GlFlags {
         options.gl.views = self.views;
         self.limit.iter().for_each(|&(field, count)| *field(&mut options.gl.limits) = Some(count));
         options.gl.version = self.glsl_version;
+        options.gl.plain_uniforms = self.plain_uniforms;
         options.gl.extensions.clone_from(&self.extensions);
         options.gl.bindings_per_set = self.bindings_per_set;
         options.gl.units.clone_from(&self.unit);
@@ -87,7 +94,7 @@ impl GlFlags {
 }
 
 fn version_parser() -> impl TypedValueParser<Value = u32> {
-    PossibleValuesParser::new(["300", "310", "320", "330", "450", "460"]).try_map(|text| text.parse::<u32>())
+    PossibleValuesParser::new(VERSIONS.split(' ')).try_map(|text| text.parse::<u32>())
 }
 
 fn parse_remap(text: &str) -> Result<(Place, Place), &'static str> {

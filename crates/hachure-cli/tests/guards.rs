@@ -122,7 +122,10 @@ fn what_loses_nothing_is_written() {
 fn an_option_that_cannot_apply_is_wrong_usage() {
     let cases = [
         ("compile a.frag -o new.spv", "--entry main, --flip-y, --lod-bias 0, --high-precision, --link image"),
-        ("compile a.frag -o new.spv", "--as-compute, --invert-y, --glsl-version 450, --extensions A, --unit a=1"),
+        (
+            "compile a.frag -o new.spv",
+            "--as-compute, --invert-y, --glsl-version 450, --extensions A, --unit a=1, --plain-uniforms",
+        ),
         ("compile a.frag -o new.spv", "--bindings-per-set 4, --counter-bindings 0, --demote-doubles"),
         ("compile a.frag -o new.spv", "--clip-distances 0, --fetch-attachment 0=0, --views 2, --limit images=8"),
         ("compile a.frag -o new.essl", "--uniform-block 0:1, --glsl-version 330, --fix-depth-range"),

@@ -46,6 +46,9 @@ impl Glsl<'_> {
         if !from.is_numeric() || !to.is_numeric() {
             return p.refuse("a cast of a pointer");
         }
+        if self.target.predates(Feature::Integers) && from.is_int() && to.is_int() && from.bits() == to.bits() {
+            return p.expression(value, min);
+        }
         if from.lanes() == to.lanes() {
             return self.reinterpret(p, from, to, min, |p, ty, min| p.operand_as(value, ty, min));
         }
@@ -77,6 +80,7 @@ impl Glsl<'_> {
             (Some(integer), Some(float)) if float.is_float() && integer.is_int() => (1, float, integer),
             _ => return operand(p, to, min),
         };
+        self.require(p, Feature::BitEncoding);
         self.require_scalar(p, float);
         self.require_scalar(p, integer);
         p.put(bit_functions(float)[function][usize::from(integer.is_signed())]);

@@ -30,8 +30,8 @@ fn describe(which: BuiltIn) -> Option<(&'static str, Option<Scalar>, Option<Feat
         B::PointSize => ("gl_PointSize", None, None),
         B::ClipDistance => ("gl_ClipDistance", None, Some(F::ClipDistance)),
         B::CullDistance => ("gl_CullDistance", None, Some(F::CullDistance)),
-        B::VertexId | B::VertexIndex => ("gl_VertexID", INT, None),
-        B::InstanceId => ("gl_InstanceID", INT, None),
+        B::VertexId | B::VertexIndex => ("gl_VertexID", INT, Some(F::VertexId)),
+        B::InstanceId => ("gl_InstanceID", INT, Some(F::InstanceId)),
         B::BaseVertex => ("gl_BaseVertex", INT, Some(F::DrawParameters)),
         B::BaseInstance => ("gl_BaseInstance", INT, Some(F::DrawParameters)),
         B::DrawIndex => ("gl_DrawID", INT, Some(F::DrawParameters)),
@@ -47,7 +47,7 @@ fn describe(which: BuiltIn) -> Option<(&'static str, Option<Scalar>, Option<Feat
         B::FragCoord => ("gl_FragCoord", None, None),
         B::PointCoord => ("gl_PointCoord", None, None),
         B::FrontFacing => ("gl_FrontFacing", None, None),
-        B::FragDepth => ("gl_FragDepth", None, None),
+        B::FragDepth => ("gl_FragDepth", None, Some(F::FragDepth)),
         B::SampleId => ("gl_SampleID", INT, Some(F::SampleVariables)),
         B::SamplePosition => ("gl_SamplePosition", None, Some(F::SampleVariables)),
         B::SampleMask => ("gl_SampleMask", INT, Some(F::SampleVariables)),
@@ -121,6 +121,8 @@ impl Glsl<'_> {
         match which {
             BuiltIn::PrimitiveId if is_input && p.entry.model == ExecutionModel::Geometry => p.put("In"),
             BuiltIn::SampleMask if is_input => p.put("In"),
+            BuiltIn::InstanceId => self.arb_suffix(p, Feature::InstanceId),
+            BuiltIn::FragDepth if self.target.es && self.target.is_old() => p.put("EXT"),
             _ if feature == Some(Feature::DrawParameters) => self.arb_suffix(p, Feature::DrawParameters),
             _ => {}
         }

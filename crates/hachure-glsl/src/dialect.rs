@@ -1,8 +1,9 @@
 //! GLSL as the printer sees it, and the record of what the text needs.
 
 use crate::builtins::{UsedBuiltIn, native_scalar};
+use crate::lower::old::is_in_range;
 use crate::types::{has_narrow_types, is_relaxed};
-use crate::{Feature, Route, Target, spelling};
+use crate::{Feature, Route, Target, literal, spelling};
 use hachure_ir::{
     Body, BuiltIn, ExecutionModel, Flags, FuncId, GlobalId, Inst, Module, Op, Result, Scalar, TypeId, Value,
 };
@@ -11,7 +12,7 @@ use hachure_text::{Aggregates, Cases, Counts, Dialect, Name, Prec, Printer, Synt
 use smallvec::SmallVec;
 use std::cell::{Cell, RefCell};
 
-static SYNTAX: Syntax = Syntax {
+const SYNTAX: Syntax = Syntax {
     has_let: false,
     zeroes_variables: false,
     needs_final_return: false,
@@ -33,6 +34,14 @@ static SYNTAX: Syntax = Syntax {
     discard: "discard",
 };
 
+/// Without `switch`, a block is a loop of one round. No other name can be its counter's.
+const OLD_SYNTAX: Syntax =
+    Syntax { block: ["for (int hachure_once = 0; hachure_once < 1; hachure_once++) {", "}"], ..SYNTAX };
+
+/// The extensions that are only enabled. glslang does not know the first, and wants the second in vertex shaders, where
+/// drivers do not. A driver that lacks one still refuses what needs it.
+const OPTIONAL_EXTENSIONS: [&str; 2] = ["GL_EXT_draw_buffers", "GL_ARB_shader_texture_lod"];
+
 /// The dialect. Its methods are spread over this crate's modules, by what they print.
 pub(crate) struct Glsl<'a> {
     pub target: Target<'a>,
@@ -43,6 +52,10 @@ pub(crate) struct Glsl<'a> {
 }
 
 const _: () = assert!(Feature::ALL.len() <= u128::BITS as usize);
+
+fn is_derivative(op: Op) -> bool {
+    matches!(op, Op::DPdx | Op::DPdy | Op::Fwidth)
+}
 
 /// Gives the text, and the version that it needs.
 pub(crate) fn print(
@@ -83,11 +96,11 @@ impl Glsl<'_> {
         }
         p.put("#version ");
         p.number(version);
-        p.put(if self.target.es { " es\n" } else { "\n" });
+        p.put(if self.target.es && version > 100 { " es\n" } else { "\n" });
         for name in extensions {
             p.put("#extension ");
             p.put(name);
-            p.put(" : require\n");
+            p.put(if OPTIONAL_EXTENSIONS.contains(&name) { " : enable\n" } else { " : require\n" });
         }
         if self.target.es {
             p.put("precision highp float;\nprecision highp int;\n");
@@ -110,6 +123,9 @@ impl Glsl<'_> {
         }
         let what = feature.description();
         match self.target.candidates(feature).first() {
+            Some(extension) if self.target.extensions.is_none() => {
+                p.refuse(format_args!("{what} without {extension}, which must be among the driver's --extensions"));
+            }
             Some(extension) => p.refuse(format_args!("{what} without {extension}, which the driver does not offer")),
             None if feature == Feature::Doubles => p.refuse("doubles, unless they are demoted to floats"),
             None => p.refuse(what),
@@ -139,6 +155,21 @@ impl Glsl<'_> {
         p.spelled(spelling, inst, Prec::Lowest);
     }
 
+    /// A literal of a version that has only signed integers, and leaves their width to the driver.
+    fn small_integer(&self, p: &mut Printer<'_>, scalar: Scalar, bits: u64) {
+        if !is_in_range(bits) {
+            p.refuse(format_args!(
+                "an integer as large as {}",
+                if scalar.is_signed() { (bits as i32).into() } else { bits as i64 }
+            ));
+        }
+        // The printer does not expect a minus sign before an unsigned number.
+        let is_wrapped = !scalar.is_signed() && (bits as i32) < 0;
+        p.put(if is_wrapped { "(" } else { "" });
+        literal::scalar(&mut p.out, Scalar::I32, bits);
+        p.close(is_wrapped);
+    }
+
     fn extended(&self, p: &mut Printer<'_>, inst: Inst<'_>) {
         let (set, number) = (p.instruction_set(inst), inst.args[1].as_literal().unwrap_or(0));
         match spelling::extended(set, number) {
@@ -156,11 +187,15 @@ impl std::fmt::Display for Glsl<'_> {
 
 impl Dialect for Glsl<'_> {
     fn syntax(&self) -> &'static Syntax {
-        &SYNTAX
+        if self.target.predates(Feature::Switch) { &OLD_SYNTAX } else { &SYNTAX }
     }
 
     fn spelling(&self, inst: Inst<'_>) -> Option<Spelling> {
-        spelling::spelling(inst)
+        spelling::spelling(inst).filter(|_| !is_derivative(inst.op) || !self.target.is_old())
+    }
+
+    fn clamps_integers(&self) -> bool {
+        !self.target.predates(Feature::Integers)
     }
 
     fn is_statement(&self, op: Op) -> bool {
@@ -186,7 +221,15 @@ impl Dialect for Glsl<'_> {
 
     fn literal(&self, p: &mut Printer<'_>, scalar: Scalar, bits: u64) {
         self.require_scalar(p, scalar);
-        crate::literal::scalar(&mut p.out, scalar, bits);
+        match scalar {
+            Scalar::I32 | Scalar::U32 if self.target.predates(Feature::Integers) => self.small_integer(p, scalar, bits),
+            _ => {
+                if scalar == Scalar::F32 && !literal::is_decimal(f32::from_bits(bits as u32)) {
+                    self.require(p, Feature::BitEncoding);
+                }
+                literal::scalar(&mut p.out, scalar, bits);
+            }
+        }
     }
 
     fn zero(&self, p: &mut Printer<'_>, ty: TypeId, _: Prec) {
@@ -198,6 +241,11 @@ impl Dialect for Glsl<'_> {
             Op::Bitcast => self.bitcast(p, inst.args[0], inst.ty, min),
             Op::ArrayLength => self.array_length(p, inst),
             Op::ExtInst => self.extended(p, inst),
+            op if is_derivative(op)
+                && let Some(function) = spelling::spelling(inst) =>
+            {
+                self.call_with(p, (Feature::Derivatives, function), inst);
+            }
             Op::Select => {
                 if !inst.ty.is_float() {
                     self.require(p, Feature::IntegerMix);

@@ -3,12 +3,12 @@
 use crate::Feature;
 use crate::dialect::Glsl;
 use crate::lower::arrange;
-use crate::names::is_nameless;
+use crate::names::{is_built_in_colour, is_nameless};
 use crate::types::is_relaxed;
 use hachure_ir::layout::{Major, Rules};
 use hachure_ir::{
-    Decoration, Decorations, ExecutionModel, Global, GlobalId, ImageFormat, Lowering, StorageClass, Struct, Type,
-    TypeId,
+    Decoration, Decorations, ExecutionModel, Global, GlobalId, ImageFormat, Lowering, Scalar, StorageClass, Struct,
+    Type, TypeId,
 };
 use hachure_passes::legalize::query::{contains, interface_block, is_built_in, is_per_vertex};
 use hachure_text::Printer;
@@ -75,6 +75,7 @@ impl Glsl<'_> {
             p.span = global.span;
             match global.class {
                 StorageClass::Input | StorageClass::Output if is_built_in(p.module, global) => {}
+                StorageClass::Output if is_built_in_colour(p.module, global, self.target) => {}
                 StorageClass::Input | StorageClass::Output => self.varying(p, id, global),
                 StorageClass::Uniform | StorageClass::StorageBuffer => self.buffer(p, id, global),
                 StorageClass::UniformConstant => self.uniform(p, id, global),
@@ -161,7 +162,7 @@ impl Glsl<'_> {
     }
 
     fn external(&self, p: &mut Printer<'_>, id: GlobalId, global: &Global) {
-        self.require(p, Feature::ExternalTextures);
+        self.require(p, if self.target.is_old() { Feature::OldExternalTextures } else { Feature::ExternalTextures });
         p.put("uniform ");
         self.precision(p, p.module.types.innermost(global.ty), is_relaxed(&global.decorations));
         p.put("samplerExternalOES ");
@@ -198,6 +199,7 @@ impl Glsl<'_> {
     }
 
     fn push_constants(&self, p: &mut Printer<'_>, id: GlobalId, global: &Global) {
+        self.require_fixed_length(p, global);
         self.require_storage(p, global.ty);
         let Some(block) = p.module.types.as_struct(global.ty).filter(|_| is_nameless(p.module, global)) else {
             return self.global_variable(p, id, global, "uniform ");
@@ -238,9 +240,7 @@ impl Glsl<'_> {
         let of_members = block.members.iter().map(|member| mask_of(&member.decorations)).reduce(|all, one| all & one);
         let shared = mask_of(&global.decorations) | of_members.unwrap_or(0);
         self.memory_qualifiers(p, shared);
-        if is_storage {
-            self.require(p, Feature::StorageBuffers);
-        }
+        self.require(p, if is_storage { Feature::StorageBuffers } else { Feature::UniformBlocks });
         p.put(if is_storage { "buffer " } else { "uniform " });
         self.open_block(p, id, block);
         let has_offsets = self.target.has(Feature::EnhancedLayouts);
@@ -329,10 +329,15 @@ impl Glsl<'_> {
     ) {
         let mut layout = Layout::default();
         let captures = class == StorageClass::Output && self.captures(p);
+        let is_edge = !self.is_between_stages(p, class);
         for (kind, operands) in decorations.iter() {
             let Some(&number) = operands.first() else { continue };
             let (word, feature) = match kind {
-                Decoration::Location if !self.is_between_stages(p, class) => ("location", None),
+                // The host can also set these by name.
+                Decoration::Location | Decoration::Index if is_edge && !self.target.has(Feature::EdgeLocations) => {
+                    continue;
+                }
+                Decoration::Location if is_edge => ("location", Some(Feature::EdgeLocations)),
                 Decoration::Location => ("location", Some(Feature::VaryingLocations)),
                 Decoration::Component if number > 0 => ("component", Some(Feature::EnhancedLayouts)),
                 Decoration::Index if number > 0 => ("index", Some(Feature::DualSource)),
@@ -358,7 +363,9 @@ impl Glsl<'_> {
         class: StorageClass,
     ) {
         let has = |kind| own.has(kind) || outer.has(kind);
-        if class == StorageClass::Output && has(Decoration::Invariant) {
+        // Both ends of a `varying` must say so.
+        let is_varying = self.target.predates(Feature::Declarations) && self.is_between_stages(p, class);
+        if (class == StorageClass::Output || is_varying) && has(Decoration::Invariant) {
             p.put("invariant ");
         }
         if !self.is_between_stages(p, class) || has(Decoration::Patch) {
@@ -372,6 +379,7 @@ impl Glsl<'_> {
         let members = p.module.types.as_struct(p.module.types.innermost(ty)).map_or(&[][..], |it| &it.members);
         let has_flat_member = members.iter().any(|member| member.decorations.has(Decoration::Flat));
         if has(Decoration::Flat) || has_flat_member || contains(p.module, ty, &must_be_flat) {
+            self.require(p, Feature::Flat);
             p.put("flat ");
         } else if has(Decoration::NoPerspective) {
             self.require(p, Feature::NoPerspective);
@@ -381,6 +389,7 @@ impl Glsl<'_> {
             self.require(p, Feature::SampleInterpolation);
             p.put("sample ");
         } else if has(Decoration::Centroid) {
+            self.require(p, Feature::Centroid);
             p.put("centroid ");
         }
     }
@@ -390,6 +399,9 @@ impl Glsl<'_> {
         let (element, is_arrayed) = (module.types.innermost(global.ty), is_per_vertex(module, p.entry.model, global));
         let block = interface_block(module, global).map(|block| &module.types[block]);
         self.require_storage(p, element);
+        if element.scalar() == Some(Scalar::F64) && !self.target.es && !self.is_between_stages(p, class) {
+            self.require(p, Feature::DoubleAttributes);
+        }
         if block.is_some() {
             p.begin_braces();
         }
@@ -416,7 +428,12 @@ impl Glsl<'_> {
             self.require(p, Feature::FramebufferFetch);
             p.put("in");
         }
-        p.put(if class == StorageClass::Input { "in " } else { "out " });
+        p.put(match self.target.predates(Feature::Declarations) {
+            true if self.is_between_stages(p, class) => "varying ",
+            true => "attribute ",
+            false if class == StorageClass::Input => "in ",
+            false => "out ",
+        });
         let Some(block) = block else {
             self.precision(p, element, is_relaxed(&global.decorations));
             self.element_name(p, element);

@@ -10,6 +10,7 @@ mod globals;
 mod literal;
 mod lower;
 mod names;
+mod old_texture;
 mod place;
 mod reserved;
 mod spelling;
@@ -22,6 +23,7 @@ mod types;
 use hachure_ir::{Module, Result, Span, ensure};
 use hachure_text::Writer;
 
+pub use lower::lowerings::PLAIN_UNIFORMS;
 pub use lower::{Choices, Limits, Linkage, lower};
 pub use target::{Feature, Route, Target};
 
@@ -31,6 +33,6 @@ pub use target::{Feature, Route, Target};
 pub fn write(writer: &mut Writer, module: &mut Module, target: Target<'_>) -> Result<(String, u32)> {
     ensure!(module.entry_points.len() == 1, Span::NONE, "{target} holds exactly one entry point");
     let functions = module.call_order()?;
-    names::name_module(&mut writer.names, module, &functions)?;
+    names::name_module(&mut writer.names, module, target, &functions)?;
     dialect::print(writer, module, target, &functions)
 }

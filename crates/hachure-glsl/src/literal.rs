@@ -37,8 +37,13 @@ fn double(out: &mut String, number: f64) {
     };
 }
 
+/// Whether a float is printed by its digits, and not by its bits.
+pub(crate) fn is_decimal(number: f32) -> bool {
+    number.is_normal() || number == 0.0
+}
+
 fn float(out: &mut String, number: f32) {
-    if number.is_normal() || number == 0.0 {
+    if is_decimal(number) {
         literal::float(out, number);
     } else {
         _ = write!(out, "uintBitsToFloat({:#x}u)", number.to_bits());

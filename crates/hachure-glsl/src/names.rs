@@ -2,22 +2,30 @@
 
 use crate::lower::lowerings;
 use crate::reserved::WORDS;
+use crate::{Feature, Target};
 use hachure_ir::{
     Decoration, ExecutionModel, FuncId, Global, GlobalId, Module, Result, StorageClass, Symbol, Type, ensure,
 };
-use hachure_passes::legalize::query::{interface_block, is_built_in, with_innermost};
+use hachure_passes::legalize::query::{interface_block, is_built_in, stage, with_innermost};
 use hachure_text::names::{Name, Names, Scope, is_interface, made_up_name};
 use rustc_hash::FxHashSet;
 use std::borrow::Cow;
 
 /// Names all but the insides of functions. The names that change are listed in [`Module::renamed`].
-pub(crate) fn name_module(names: &mut Names, module: &mut Module, functions: &[FuncId]) -> Result<()> {
+pub(crate) fn name_module(
+    names: &mut Names,
+    module: &mut Module,
+    target: Target<'_>,
+    functions: &[FuncId],
+) -> Result<()> {
     separate_blocks(module);
     rename_hidden_structs(module);
     names.begin_module(module, &WORDS);
     let mut namer = Namer { names, varying_blocks: Vec::new() };
     for id in (0..module.global_bound() as u32).map(GlobalId) {
-        if !module[id].removed && is_interface(&module[id]) && !is_built_in(module, &module[id]) {
+        let global = &module[id];
+        let has_own_name = !is_built_in(module, global) && !is_built_in_colour(module, global, target);
+        if !global.removed && is_interface(global) && has_own_name {
             namer.name_interface(module, id)?;
         }
     }
@@ -108,6 +116,13 @@ impl Namer<'_> {
             }
         }
     }
+}
+
+/// Whether a global is `gl_FragColor` or an element of `gl_FragData`, and has that for its name.
+pub(crate) fn is_built_in_colour(module: &Module, global: &Global, target: Target<'_>) -> bool {
+    target.predates(Feature::Declarations)
+        && (stage(module), global.class) == (ExecutionModel::Fragment, StorageClass::Output)
+        && !is_built_in(module, global)
 }
 
 /// Whether a global's members stand in the global scope.

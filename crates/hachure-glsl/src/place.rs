@@ -2,7 +2,7 @@
 
 use crate::Feature;
 use crate::dialect::Glsl;
-use crate::names::is_nameless;
+use crate::names::{is_built_in_colour, is_nameless};
 use hachure_ir::{
     Args, BuiltIn, Decoration, ExecutionModel, Global, GlobalId, Inst, Module, Op, StorageClass, Type, TypeId, Value,
 };
@@ -33,6 +33,17 @@ impl Glsl<'_> {
         }
         if is_built_in(p.module, global) {
             return self.built_in_place(p, id, indices);
+        }
+        if is_built_in_colour(p.module, global, self.target) {
+            for (kind, feature) in
+                [(Decoration::Location, Feature::DrawBuffers), (Decoration::Index, Feature::DualSource)]
+            {
+                if global.decorations.get(kind).is_some_and(|number| number > 0) {
+                    self.require(p, feature);
+                }
+            }
+            p.put(&p.module[global.name]);
+            return p.subscripts(global.ty, indices);
         }
         debug_assert!(is_nameless(p.module, global));
         let Some(member) = indices.first().and_then(|&index| p.module.consts.as_u32(index)) else {

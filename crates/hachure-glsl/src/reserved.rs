@@ -6,7 +6,7 @@ use hachure_text::reserved::{Reserved, Words};
 /// the method.
 const KEYWORDS: &str = "active asm atomic_uint attribute bool break buffer case cast centroid class coherent common const \
     continue default defined demote devicecoherent discard do double else enum extern external false filter fixed flat \
-    float float16_t float32_t float64_t for goto half highp if in inline inout input int int16_t int32_t int64_t int8_t \
+    float float16_t float32_t float64_t for goto hachure_once half highp if in inline inout input int int16_t int32_t int64_t int8_t \
     interface invariant layout length long lowp main mediump namespace noinline nonprivate nonuniformEXT noperspective \
     out output packed partition patch pervertexEXT pervertexNV precise precision public queuefamilycoherent readonly \
     resource restrict return row_major sample shadercallcoherent shared short sizeof smooth static \
@@ -31,7 +31,8 @@ const FUNCTIONS: &str = "abs acos acosh all allInvocations allInvocationsEqual a
     memoryBarrierImage memoryBarrierShared mid3 min min3 mix mod modf multiply32x16 noise1 noise2 noise3 noise4 normalize not \
     notEqual outerProduct pack16 pack32 pack64 packDouble2x32 packFloat2x16 packHalf2x16 packInt2x16 packInt2x32 \
     packInt4x16 packSnorm2x16 packSnorm4x8 packUint2x16 packUint2x32 packUint4x16 packUnorm2x16 packUnorm4x8 pow radians \
-    reflect refract round roundEven shadow1D shadow1DLod shadow1DProj shadow2D shadow2DLod shadow2DProj sign sin sinh \
+    reflect refract round roundEven shadow1D shadow1DLod shadow1DProj shadow1DProjLod shadow2D shadow2DLod \
+    shadow2DProj shadow2DProjLod sign sin sinh \
     smoothstep sqrt step subtractSaturate tan tanh texelFetch texelFetchOffset texture texture1DLod texture1DProj \
     texture1DProjLod texture2DLod texture2DProj texture2DProjLod texture3DLod texture3DProj texture3DProjLod \
     textureCubeLod textureGather textureGatherOffset textureGatherOffsets textureGrad textureGradOffset textureLod \

@@ -22,18 +22,30 @@ pub enum Route {
 
 impl Target<'_> {
     /// The versions that can be asked for.
-    pub fn versions(&self) -> [u32; 3] {
-        if self.es { [300, 310, 320] } else { [330, 450, 460] }
+    pub fn versions(&self) -> &'static [u32] {
+        if self.es { &[100, 300, 310, 320] } else { &[120, 130, 140, 150, 330, 400, 410, 420, 430, 440, 450, 460] }
+    }
+
+    /// Whether it is before GLSL 3.30 or GLSL ES 3.00.
+    pub fn is_old(&self) -> bool {
+        self.floor() < 300
+    }
+
+    /// Whether it is one of the old versions and lacks a feature. Without the Cargo feature for those versions this is
+    /// a constant, and the code that serves them is dropped.
+    #[inline]
+    pub(crate) fn predates(&self, feature: Feature) -> bool {
+        cfg!(feature = "old-versions") && !self.has(feature)
     }
 
     /// The lowest version that the shader may get.
     pub fn floor(&self) -> u32 {
-        self.version.unwrap_or(self.versions()[1])
+        self.version.unwrap_or(if self.es { 310 } else { 450 })
     }
 
     /// The highest version that the shader may get.
     pub fn ceiling(&self) -> u32 {
-        self.version.unwrap_or(self.versions()[2])
+        self.version.unwrap_or(if self.es { 320 } else { 460 })
     }
 
     fn support(&self, feature: Feature) -> &'static Support {
@@ -63,12 +75,31 @@ impl Target<'_> {
         self.support(feature).core <= self.ceiling() || self.offered(feature).is_some()
     }
 
+    /// Whether glslang takes a feature's usual extension in this version. If not, only a driver's word counts.
+    fn may_assume(&self, feature: Feature) -> bool {
+        use Feature::*;
+        let since = match feature {
+            _ if self.es => return feature != Int64,
+            // The drivers of OpenGL 3.3 have long had all of these.
+            _ if self.floor() == 330 => return true,
+            BitEncoding => 150,
+            Multiview | SampleVariables => 330,
+            EnhancedLayouts => 410,
+            Compute | StorageBuffers | ImageSize => 420,
+            TrinaryMinMax | Vote => 430,
+            Gcn | Int64Atomics => 440,
+            AmdBallot | Clock | Int64 | Interlock | RealtimeClock => 450,
+            ArraysOfArrays | CullDistance | FragmentLayer | InstanceId => NEVER,
+            _ => 0,
+        };
+        self.floor() >= since
+    }
+
     /// The best way to a feature. An unknown driver is taken to have the usual extension.
     pub fn route(&self, feature: Feature) -> Option<Route> {
         let Support { core, extensible, .. } = *self.support(feature);
-        // glslang refuses 64-bit integers in GLSL ES even with their extension, so only a driver's word counts.
-        let is_assumed = self.extensions.is_none() && !(self.es && feature == Feature::Int64);
-        let usual = || self.candidates(feature).first().copied().filter(|_| is_assumed);
+        let is_assumed = || self.extensions.is_none() && self.may_assume(feature);
+        let usual = || self.candidates(feature).first().copied().filter(|_| is_assumed());
         match self.offered(feature) {
             _ if core <= self.floor() => Some(Route::Core(core)),
             Some(name) => Some(Route::Extension(name, extensible)),
@@ -102,8 +133,11 @@ struct Row {
 const NEVER: u32 = u32::MAX;
 
 macro_rules! support {
-    ($core:tt $(from $extensible:literal)? [$($extension:ident)*]) => {
-        Support { core: $core, extensible: 0 $(+ $extensible)?, extensions: &[$(concat!("GL_", stringify!($extension))),*] }
+    ($usual:literal, $core:tt [$($extension:ident)*]) => {
+        support!($usual, $core from $usual [$($extension)*])
+    };
+    ($usual:literal, $core:tt from $extensible:literal [$($extension:ident)*]) => {
+        Support { core: $core, extensible: $extensible, extensions: &[$(concat!("GL_", stringify!($extension))),*] }
     };
 }
 
@@ -123,12 +157,44 @@ macro_rules! features {
             }
         }
 
-        static ROWS: &[Row] = &[$(Row { what: $what, desktop: support!($($desktop)*), es: support!($($es)*) }),*];
+        static ROWS: &[Row] = &[$(Row { what: $what, desktop: support!(150, $($desktop)*), es: support!(300, $($es)*) }),*];
     };
 }
 
-// Desktop first, then ES: the version that made it core, and the extensions that offer it before.
+// Desktop first, then ES: the version that made it core, and the extensions that offer it before. Those apply from 1.50
+// and from ES 3.00, unless the row names another version.
 features! {
+    Declarations "`in` and `out` variables": (130 []) (300 [])
+    EdgeLocations "locations on attributes and colours": (330 from 130 [ARB_explicit_attrib_location]) (300 [])
+    UniformBlocks "uniform blocks": (140 from 130 [ARB_uniform_buffer_object]) (300 [])
+    Flat "varyings that are `flat` or hold integers": (130 []) (300 [])
+    Centroid "`centroid`": (120 []) (300 [])
+    Switch "`switch`": (130 []) (300 [])
+    GeneralLoops "loops without a counter": (120 []) (300 [])
+    GeneralIndices "indices that are not made of constants and counters": (120 []) (300 [])
+    ArrayValues "arrays as values": (120 []) (300 [])
+    MatrixShapes "matrices that are not square": (120 []) (300 [])
+    Integers "unsigned integers and bit operations": (130 []) (300 [])
+    BitEncoding "the bits of a float, or a constant that is infinite, denormal or NaN":
+        (330 from 130 [ARB_shader_bit_encoding]) (300 [])
+    LaterFunctions "rounding and hyperbolic functions": (130 []) (300 [])
+    // GLSL 1.40 has `inverse`, but glslang's does not.
+    Inverse "`inverse` and `determinant`": (150 []) (300 [])
+    Derivatives "derivatives": (120 []) (300 from 100 [OES_standard_derivatives])
+    FragDepth "`gl_FragDepth`": (120 []) (300 from 100 [EXT_frag_depth])
+    DrawBuffers "several draw buffers": (120 []) (300 from 100 [EXT_draw_buffers])
+    VertexId "the index of the vertex": (130 []) (300 [])
+    InstanceId "the index of the instance": (140 from 120 [ARB_draw_instanced]) (300 [])
+    Texels "a fetch or a texel offset that may be on another level than the first": (130 []) (300 [])
+    Volumes "3D textures": (120 []) (300 from 100 [OES_texture_3D])
+    ArrayTextures "array textures": (130 []) (300 [])
+    IntegerTextures "textures of integers": (130 []) (300 [])
+    Shadows "shadow samplers": (120 []) (300 from 100 [EXT_shadow_samplers])
+    CubeShadows "cube shadow samplers": (130 []) (300 [])
+    ExplicitLod "gradients, or a level of detail in a fragment shader":
+        (130 from 120 [ARB_shader_texture_lod]) (300 from 100 [EXT_shader_texture_lod])
+    OldExternalTextures "external textures": (NEVER []) (NEVER from 100 [OES_EGL_image_external])
+
     Compute "compute shaders": (430 [ARB_compute_shader]) (310 [])
     Geometry "geometry shaders": (150 []) (320 from 310 [EXT_geometry_shader OES_geometry_shader])
     GeometryInvocations "instanced geometry shaders": (400 [ARB_gpu_shader5]) (310 [])
@@ -137,6 +203,7 @@ features! {
         (400 [ARB_tessellation_shader]) (320 from 310 [EXT_tessellation_shader OES_tessellation_shader])
 
     Doubles "doubles": (400 [ARB_gpu_shader_fp64]) (NEVER [])
+    DoubleAttributes "attributes of doubles": (410 [ARB_vertex_attrib_64bit]) (NEVER [])
     Float16 "16-bit floats":
         (NEVER from 450 [EXT_shader_explicit_arithmetic_types_float16 AMD_gpu_shader_half_float NV_gpu_shader5])
         (NEVER from 310 [EXT_shader_explicit_arithmetic_types_float16])
@@ -173,7 +240,7 @@ features! {
     EnhancedLayouts "components, offsets and transform feedback layouts": (440 [ARB_enhanced_layouts]) (NEVER [])
     NoPerspective "`noperspective`": (130 []) (NEVER [NV_shader_noperspective_interpolation])
     SampleInterpolation "interpolation at samples": (400 [ARB_gpu_shader5]) (320 [OES_shader_multisample_interpolation])
-    DualSource "dual-source blending": (330 []) (NEVER [EXT_blend_func_extended])
+    DualSource "dual-source blending": (330 []) (NEVER from 100 [EXT_blend_func_extended])
     AdvancedBlending "advanced blend equations": (NEVER [KHR_blend_equation_advanced]) (320 [KHR_blend_equation_advanced])
     FramebufferFetch "framebuffer fetch": (NEVER [EXT_shader_framebuffer_fetch]) (NEVER [EXT_shader_framebuffer_fetch])
 
@@ -191,7 +258,8 @@ features! {
     ImageFormats "the desktop's further image formats": (130 []) (NEVER from 310 [NV_image_formats])
     FormatlessLoads "loads from an image without a format": (NEVER [EXT_shader_image_load_formatted]) (NEVER [])
     MultisampleImages "multisampled storage images": (130 []) (NEVER [])
-    FlatTextures "1D and rectangle textures": (140 []) (NEVER [])
+    Lines "1D textures": (120 []) (NEVER [])
+    Rectangles "rectangle textures": (140 []) (NEVER [])
     BufferTextures "buffer textures": (140 []) (320 from 310 [EXT_texture_buffer OES_texture_buffer])
     CubeArrays "cube map arrays":
         (400 [ARB_texture_cube_map_array]) (320 from 310 [EXT_texture_cube_map_array OES_texture_cube_map_array])

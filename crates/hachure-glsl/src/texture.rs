@@ -66,7 +66,12 @@ impl Glsl<'_> {
         };
         let (is_cast, _) = p.open_cast(given, inst.ty, Prec::Lowest);
         self.require_access(p, &access, &image);
-        self.access_function(p, &access);
+        let is_old = self.target.predates(Feature::Texels);
+        if is_old {
+            self.old_access_function(p, &mut access, &image);
+        } else {
+            self.access_function(p, &access);
+        }
         p.expression(access.image, Prec::Lowest);
         p.put(", ");
         match access.kind {
@@ -102,7 +107,8 @@ impl Glsl<'_> {
         if let Some(texel) = access.texel {
             self.stored_texel(p, texel, image.scalar);
         }
-        p.put(")");
+        // The desktop's old shadow functions give a vector.
+        p.put(if is_old && !self.target.es && access.dref.is_some() { ").x" } else { ")" });
         p.close(is_cast);
     }
 
@@ -212,7 +218,7 @@ impl Glsl<'_> {
             (Op::ImageQueryLevels, _) => ("textureQueryLevels(", TypeId::I32, Some(Feature::QueryLevels)),
             (Op::ImageQuerySamples, false) => ("textureSamples(", TypeId::I32, Some(Feature::QuerySamples)),
             (Op::ImageQuerySamples, true) => ("imageSamples(", TypeId::I32, Some(Feature::QuerySamples)),
-            (_, false) => ("textureSize(", size, None),
+            (_, false) => ("textureSize(", size, Some(Feature::Texels)),
             (_, true) => ("imageSize(", size, Some(Feature::ImageSize)),
         };
         feature.into_iter().for_each(|feature| self.require(p, feature));

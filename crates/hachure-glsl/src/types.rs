@@ -52,6 +52,8 @@ impl Glsl<'_> {
 
     fn numeric_name(&self, p: &mut Printer<'_>, ty: TypeId, scalar: Scalar) {
         self.require_scalar(p, scalar);
+        let scalar =
+            if scalar == Scalar::U32 && self.target.predates(Feature::Integers) { Scalar::I32 } else { scalar };
         let (name, prefix) = (scalar.glsl_name(), scalar.glsl_prefix());
         if ty.is_scalar() {
             return p.put(name);
@@ -62,6 +64,7 @@ impl Glsl<'_> {
         } else {
             p.put("mat");
             if ty.columns() != ty.lanes() {
+                self.require(p, Feature::MatrixShapes);
                 p.number(ty.columns());
                 p.put("x");
             }
@@ -95,7 +98,9 @@ impl Glsl<'_> {
             return p.refuse(format_args!("an image of dimension {}", image.dim));
         };
         let feature = match image.dim {
-            Dim::Dim1D | Dim::Rect => Some(Feature::FlatTextures),
+            Dim::Dim1D => Some(Feature::Lines),
+            Dim::Dim3D => Some(Feature::Volumes),
+            Dim::Rect => Some(Feature::Rectangles),
             Dim::Cube if image.arrayed => Some(Feature::CubeArrays),
             Dim::Buffer => Some(Feature::BufferTextures),
             _ => None,
@@ -105,13 +110,19 @@ impl Glsl<'_> {
             (false, true) => Feature::MultisampleArrays,
             (false, false) => Feature::Multisample,
         };
-        let needs =
-            [feature, image.storage.then_some(Feature::StorageImages), image.multisampled.then_some(multisample)];
+        let is_shadow = image.depth == 1 && !image.storage;
+        let needs = [
+            feature,
+            image.storage.then_some(Feature::StorageImages),
+            image.multisampled.then_some(multisample),
+            image.arrayed.then_some(Feature::ArrayTextures),
+            image.scalar.is_int().then_some(Feature::IntegerTextures),
+            is_shadow.then_some(if image.dim == Dim::Cube { Feature::CubeShadows } else { Feature::Shadows }),
+        ];
         needs.into_iter().flatten().for_each(|feature| self.require(p, feature));
         p.put(image.scalar.glsl_prefix());
         p.put(if image.storage { "image" } else { "sampler" });
         p.put(shape);
-        let is_shadow = image.depth == 1 && !image.storage;
         for (holds, suffix) in [(image.multisampled, "MS"), (image.arrayed, "Array"), (is_shadow, "Shadow")] {
             if holds {
                 p.put(suffix);

@@ -20,7 +20,7 @@ pub mod to_compute;
 
 pub use dead_code::remove_dead_code;
 pub use divisions::split_divisions;
-pub use exits::{Jumps, legalize_exits, nest_early_exits};
+pub use exits::{Jumps, hoist_continuing, legalize_exits, nest_early_exits};
 pub use inline::inline;
 pub use interface::{keep_entry_point, remove_unreachable_functions, strip_internal_names};
 pub use nvidia::{settle_loop_values, widen_arguments};

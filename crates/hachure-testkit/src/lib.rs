@@ -20,7 +20,7 @@ pub mod tools;
 pub mod vulkan;
 
 pub use bytemuck::Pod;
-pub use random::Random;
+pub use random::{Random, seeds};
 
 /// The bytes of some numbers.
 pub fn bytes<T: Pod>(values: &[T]) -> &[u8] {

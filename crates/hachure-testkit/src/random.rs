@@ -33,3 +33,11 @@ impl Random {
         (!items.is_empty()).then(|| items.swap_remove(self.below(items.len())))
     }
 }
+
+/// The seeds that `HACHURE_SEEDS` names, or else the usual ones.
+pub fn seeds(usual: std::ops::Range<u64>) -> std::ops::Range<u64> {
+    std::env::var("HACHURE_SEEDS").map_or(usual, |text| {
+        let bounds = text.split_once("..").and_then(|(start, end)| Some(start.parse().ok()?..end.parse().ok()?));
+        bounds.expect("HACHURE_SEEDS should look like 100..5000")
+    })
+}

@@ -5,6 +5,7 @@
 
 use std::fs;
 use std::process::Command;
+use std::sync::LazyLock;
 
 use crate::{bytes, numbered, values};
 
@@ -73,9 +74,29 @@ pub fn glsl_to_opengl_spirv(stage: &str, source: &str) -> Vec<u32> {
 
 /// What glslang says against the stages of a GLSL or GLSL ES program for OpenGL, each a stage and its text.
 pub fn check_glsl(stages: &[(&str, &str)]) -> Result<(), String> {
-    let names = Vec::from_iter(stages.iter().map(|(stage, _)| format!("in.{stage}")));
-    let files = Vec::from_iter(names.iter().zip(stages).map(|(name, (_, source))| (name.as_str(), source.as_bytes())));
-    let link = (stages.len() > 1).then_some("-l");
+    check_files(stages, stages.len() > 1)
+}
+
+/// [`check_glsl`], with only the loops and indices that WebGL 1 takes.
+pub fn check_webgl1(stages: &[(&str, &str)]) -> Result<(), String> {
+    static LIMITS: LazyLock<String> = LazyLock::new(|| {
+        let usual =
+            Command::new("glslangValidator").arg("-c").output().expect("glslang; see scripts/install-test-packages");
+        // The switches are the only settings that start in lower case.
+        let forbid = |line: &str| match line.split_once(' ') {
+            Some((name, _)) if name.starts_with(char::is_lowercase) => format!("{name} 0\n"),
+            _ => format!("{line}\n"),
+        };
+        String::from_utf8_lossy(&usual.stdout).lines().map(forbid).collect()
+    });
+    check_files(&[stages, &[("conf", &LIMITS)]].concat(), stages.len() > 1)
+}
+
+/// Runs glslang on files, each an extension and its text.
+fn check_files(texts: &[(&str, &str)], links: bool) -> Result<(), String> {
+    let names = Vec::from_iter(texts.iter().map(|(extension, _)| format!("in.{extension}")));
+    let files = Vec::from_iter(names.iter().zip(texts).map(|(name, (_, text))| (name.as_str(), text.as_bytes())));
+    let link = links.then_some("-l");
     run("glslangValidator", &Vec::from_iter(link.into_iter().chain(files.iter().map(|file| file.0))), &files).map(drop)
 }
 

@@ -97,6 +97,11 @@ pub trait Dialect: Display {
         false
     }
 
+    /// Whether `clamp` takes integers.
+    fn clamps_integers(&self) -> bool {
+        true
+    }
+
     /// Whether the text of an image access or query names its operands, but for the first, more than once.
     fn repeats_operands(&self, module: &Module, body: &Body, inst: Inst<'_>) -> bool;
 

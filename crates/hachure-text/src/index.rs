@@ -48,18 +48,29 @@ impl Printer<'_> {
     /// Keeps a signed index inside a type, with a call that is still a constant expression.
     fn clamped(&mut self, ty: TypeId, index: impl FnOnce(&mut Self)) {
         let is_open_ended = matches!(self.module.types.get(ty), Type::Array { len: None, .. });
-        self.put(if is_open_ended { "max(" } else { "clamp(" });
+        let by_floats = !is_open_ended && !self.dialect.clamps_integers();
+        self.put(if by_floats {
+            "int(clamp(float("
+        } else if is_open_ended {
+            "max("
+        } else {
+            "clamp("
+        });
         index(self);
-        self.put(", 0");
+        self.put(if by_floats {
+            "), 0.0, float("
+        } else if is_open_ended {
+            ", 0"
+        } else {
+            ", 0, "
+        });
         if let Some(count) = self.module.part_count(ty) {
-            self.put(", ");
             self.number(count.saturating_sub(1));
         } else if let Type::Array { len: Some(len), .. } = self.module.types.get(ty) {
-            self.put(", ");
             self.operand_as(len, TypeId::I32, Prec::Sum);
             self.put(" - 1");
         }
-        self.put(")");
+        self.put(if by_floats { ")))" } else { ")" });
     }
 
     /// Whether a driver may compute the text of a value while it compiles.

@@ -14,7 +14,8 @@
 //! ```
 //!
 //! Each language is a Cargo feature, and `all-languages`, a default, has them all: `spirv-in`, `glsl-in` and `sksl-in`
-//! to read, and `spirv-out` and `glsl-out` to write. A language that is left out is refused with an [`Error`].
+//! to read, and `spirv-out` and `glsl-out` to write. `old-glsl-out` adds GLSL before 3.30 and GLSL ES 1.00. A language
+//! that is left out is refused with an [`Error`].
 
 mod back;
 mod compiler;

@@ -7,7 +7,9 @@ use hachure_passes::legalize::arithmetic::{self, ordered_opposite};
 /// Expands remainders, unordered comparisons, minima that pass over a NaN, and what the target's version lacks.
 pub fn expand_arithmetic(module: &mut Module, target: Target<'_>) -> Result<()> {
     let may_lack = |op| match op {
-        Op::SRem | Op::SMod => true,
+        Op::SRem => true,
+        // Its usual expansion has bit operations.
+        Op::SMod => target.has(Feature::Integers),
         Op::FRem | Op::NMin | Op::NMax | Op::NClamp | Op::QuantizeToF16 | Op::FOrdNotEqual | Op::FUnordEqual => true,
         Op::CompositeConstructReplicateEXT | Op::Bitcast | Op::Frexp => true,
         Op::InterpolateAtCentroid | Op::InterpolateAtSample | Op::InterpolateAtOffset => target.es,

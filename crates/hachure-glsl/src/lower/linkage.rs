@@ -2,7 +2,8 @@
 
 use super::bindings::Descriptor;
 use super::point_size::reads_point_size;
-use hachure_ir::{BuiltIn, ExecutionModel, Module, StorageClass, TypeId};
+use hachure_ir::{BuiltIn, Decoration, ExecutionModel, Module, StorageClass, TypeId};
+use hachure_passes::legalize::query::stage;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// What a stage's neighbours must know of it before it is lowered.
@@ -11,6 +12,8 @@ pub(crate) struct Stage {
     pub model: ExecutionModel,
     pub reads_point_size: bool,
     pub reads_view: bool,
+    /// If an input and an output share a location, what its outputs' names end in where they link by those.
+    pub suffix: Option<&'static str>,
 }
 
 /// What lowering has settled in the stages so far, which come in the order of the pipeline.
@@ -21,6 +24,8 @@ pub struct Linkage {
     pub(crate) varying_names: FxHashSet<String>,
     /// The bindings that have been given out, each as its start and its end.
     pub(crate) bindings: FxHashMap<Descriptor, (u32, u32)>,
+    /// What each instance of a block that became a plain uniform stands for.
+    pub(crate) instances: FxHashMap<String, String>,
     /// How many clip distances the latest stage hands on in varyings.
     pub(crate) clip_distances: Option<u32>,
     /// The vectors that the latest stage hands on, by location and component.
@@ -33,7 +38,14 @@ impl Linkage {
         *self = Linkage::default();
         for module in stages {
             let globals = || module.globals().map(|(_, global)| global);
+            let locations = |class| {
+                globals().filter(move |it| it.class == class).filter_map(|it| it.decorations.get(Decoration::Location))
+            };
+            let is_between = !matches!(stage(module), ExecutionModel::Vertex | ExecutionModel::Fragment);
+            let inputs: FxHashSet<u32> = locations(StorageClass::Input).filter(|_| is_between).collect();
+            let shares_location = locations(StorageClass::Output).any(|location| inputs.contains(&location));
             self.stages.push(Stage {
+                suffix: shares_location.then(|| module.entry_points[0].extension()),
                 model: module.entry_points[0].model,
                 reads_point_size: reads_point_size(module),
                 reads_view: module
@@ -48,6 +60,11 @@ impl Linkage {
     /// A stage's place in the pipeline.
     pub(crate) fn index_of(&self, model: ExecutionModel) -> usize {
         self.stages.iter().position(|stage| stage.model == model).unwrap_or(0)
+    }
+
+    /// What the names of a stage's inputs or outputs end in, where they link by names that are made from locations.
+    pub(crate) fn suffix(&self, model: ExecutionModel, class: StorageClass) -> Option<&'static str> {
+        self.stages.get(self.index_of(model).checked_sub((class == StorageClass::Input).into())?)?.suffix
     }
 
     /// The stage after one, unless that is the fragment stage.

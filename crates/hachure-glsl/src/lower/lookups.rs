@@ -9,11 +9,13 @@ use hachure_passes::legalize::lookups::{extent, level_of_detail};
 use hachure_passes::legalize::parameters::inline_handles;
 use hachure_passes::legalize::query::{trace, with_innermost};
 use hachure_passes::legalize::shapes::{accessed_image, redefine_images, report_images};
+use hachure_text::names::made_up_name;
 
 /// Lowers levels of detail on wide shadow samplers, the queries that ES lacks, and buffer samplers before ES 3.20.
 pub fn expand_lookups(module: &mut Module, target: Target<'_>) -> Result<()> {
     let is_buffer = |image: &ImageType| image.dim == Dim::Buffer && !image.storage;
     let folds_buffers = !target.reaches(Feature::BufferTextures)
+        && target.has(Feature::Texels)
         && module.types.iter().any(|(_, ty)| matches!(ty, Type::Image(image) if is_buffer(&image)));
     let lacks = |op| match op {
         Op::ImageQueryLod => !target.has(Feature::QueryLod),
@@ -54,9 +56,14 @@ fn lacks_array_offsets(target: Target<'_>) -> bool {
     target.es || target.floor() < 430
 }
 
-/// Reads the answer to a query from a uniform, which is an array if the texture is.
 fn ask_host(b: &mut Builder<'_>, inst: Inst<'_>, query: &str) -> Result<Value> {
-    let mut pointer = inst.args[0];
+    let answer = supplied_for(b, inst.args[0], query, TypeId::I32)?;
+    Ok(b.convert(answer, inst.ty.scalar().unwrap_or(Scalar::I32)))
+}
+
+/// Reads the answer to a query from a uniform, which is an array if the texture is.
+pub(super) fn supplied_for(b: &mut Builder<'_>, handle: Value, query: &str, answer: TypeId) -> Result<Value> {
+    let mut pointer = handle;
     while let Some(step) =
         b.def(pointer).filter(|it| matches!(it.op, Op::Image | Op::SampledImage | Op::CopyObject | Op::Load))
     {
@@ -66,12 +73,14 @@ fn ask_host(b: &mut Builder<'_>, inst: Inst<'_>, query: &str) -> Result<Value> {
     let Some(texture) = root.as_global().filter(|&id| b.module.types.is_handle(b.module[id].ty)) else {
         bail!(b.span, "the target cannot express `{query}` on a sampler in a struct");
     };
-    let ty = with_innermost(b.module, b.module[texture].ty, TypeId::I32);
+    let ty = with_innermost(b.module, b.module[texture].ty, answer);
+    if b.module[texture].name.is_none() {
+        b.module[texture].name = b.module.strings.add(&made_up_name(b.module, texture));
+    }
     let supplied = format!("{query}({})", &b.module[b.module[texture].name]);
     let uniform = host_uniform(b.module, &supplied, ty);
     let pointer = b.access(uniform.into(), &indices);
-    let answer = b.load(pointer);
-    Ok(b.convert(answer, inst.ty.scalar().unwrap_or(Scalar::I32)))
+    Ok(b.load(pointer))
 }
 
 fn fetch_from_rows(b: &mut Builder<'_>, inst: Inst<'_>) -> Option<Value> {

@@ -17,7 +17,9 @@ mod lookups;
 pub(crate) mod lowerings;
 mod noperspective;
 mod nvidia;
+pub(crate) mod old;
 mod ordering;
+mod plain_uniforms;
 mod point_size;
 mod precision;
 mod row_major;
@@ -62,6 +64,8 @@ pub struct Choices<'a> {
     pub clip_distances: u32,
     /// The first storage binding for atomic counters, if they are to be kept in storage buffers.
     pub counter_bindings: Option<u32>,
+    /// Whether uniform blocks become plain uniforms even where the target has blocks.
+    pub plain_uniforms: bool,
     /// Whether doubles may become floats.
     pub demote_doubles: bool,
     /// The input attachments that are also colour attachments: their indices, and their locations as outputs.
@@ -81,6 +85,12 @@ pub fn lower(
     }
     // Calls go first, since every later pass traces a pointer to its variable within one function.
     lower_calls(module, target)?;
+    let is_old = cfg!(feature = "old-versions") && target.is_old();
+    if is_old {
+        old::prepare(module, target)?;
+    }
+    // What is no longer a buffer needs neither a layout nor a binding.
+    run!(plain_uniforms::make_uniforms_plain(module, target, choices, linkage.as_deref_mut()));
     lower_memory(module, target, choices, linkage.as_deref())?;
     // The passes on memory make variable indices, and those on the interface read what is spelled here.
     avoid_driver_faults(module)?;
@@ -88,16 +98,29 @@ pub fn lower(
     lower_resources(module, target, choices)?;
     // Only now are all resources there, the combined samplers included.
     bind(module, target, choices, linkage)?;
+    if is_old {
+        old::lower_interface(module, target)?;
+    }
     // Any pass may have made arithmetic that the target lacks, and all of it needs a precision.
     run!(arithmetic::expand_arithmetic(module, target));
+    if is_old {
+        old::lower_code(module, target)?;
+    }
     run!(precision::keep_high_precision(module, target));
     // Any pass may have made constructs.
-    legalize_exits(module, Jumps::C);
+    legalize_exits(module, jumps(target));
     Ok(())
 }
 
+fn jumps(target: Target<'_>) -> Jumps {
+    // Without `switch` a block is spelled as a loop, which would catch a `continue`.
+    Jumps { continues_through_switches: target.has(Feature::Switch), ..Jumps::C }
+}
+
 fn lower_calls(module: &mut Module, target: Target<'_>) -> Result<()> {
-    run!(inline_references(module, Calls { take_parts: true, take_handles: true, give_arrays: true }));
+    // An argument's index cannot be searched for.
+    let take_parts = target.has(Feature::GeneralIndices);
+    run!(inline_references(module, Calls { take_parts, take_handles: true, give_arrays: true }));
     // The type of a parameter would not say that its texture is external.
     if target.es && module.globals().any(|(_, global)| global.has_lowering(Lowering::EXTERNAL_TEXTURE)) {
         run!(inline_handles(module));
@@ -172,8 +195,8 @@ fn lower_interface(
     run!(builtins::declare_views(module, choices, linkage.as_deref()));
     run!(noperspective::undo_perspective(module, target, choices, linkage.as_deref()));
     run!(split::split_varyings(module, target, choices, linkage.as_deref()));
-    run!(varyings::widen_inputs(module, linkage));
-    run!(varyings::place_varyings(module, target));
+    run!(varyings::widen_inputs(module, linkage.as_deref_mut()));
+    run!(varyings::place_varyings(module, target, linkage.as_deref()));
     Ok(())
 }
 
@@ -181,8 +204,9 @@ fn lower_resources(module: &mut Module, target: Target<'_>, choices: &Choices<'_
     let fetched = if target.has(Feature::FramebufferFetch) { choices.fetched_attachments } else { &[] };
     run!(subpass::fetch_subpass_inputs(module, fetched));
     run!(legalize::lookups::add_fetch_offsets(module));
-    if !target.has(Feature::FlatTextures) {
-        run!(shapes::make_images_2d(module, &[Dim::Dim1D, Dim::Rect]));
+    if !target.has(Feature::Rectangles) {
+        let dims: &[Dim] = if target.has(Feature::Lines) { &[Dim::Rect] } else { &[Dim::Dim1D, Dim::Rect] };
+        run!(shapes::make_images_2d(module, dims));
     }
     // A flat index is branched on once, and a sampler is combined only at a constant index.
     run!(block_arrays::flatten_block_arrays(module, target));

@@ -22,7 +22,12 @@ const MAX_LEAVES: usize = 4096;
 /// The variables that stand for the parts of split ones, by the indices that led to them.
 type Leaves = FxHashMap<(GlobalId, Vec<u32>), GlobalId>;
 
-/// Whether ES has no array of numbers in a variable's place: as an attribute, or in a patch's vertices.
+/// Whether a target has ES's limits on inputs and outputs, as the desktop did before it had blocks of them.
+fn is_restricted(target: Target<'_>) -> bool {
+    target.es || !target.has(Feature::IoBlocks)
+}
+
+/// Whether there can be no array of numbers in a variable's place: as an attribute, or in a patch's vertices.
 fn forbids_arrays(module: &Module, target: Target<'_>, global: &Global) -> bool {
     let patch_ends = [
         (ExecutionModel::TessellationControl, StorageClass::Output),
@@ -30,7 +35,7 @@ fn forbids_arrays(module: &Module, target: Target<'_>, global: &Global) -> bool 
     ];
     let is_in_patch =
         patch_ends.contains(&(stage(module), global.class)) && is_per_vertex(module, stage(module), global);
-    target.es && (is_in_patch || is_attribute(module, global))
+    is_restricted(target) && (is_in_patch || is_attribute(module, global))
 }
 
 /// Gives each part a variable of its own.
@@ -60,7 +65,7 @@ pub fn split_varyings(
         ty => matches!(ty, Type::Struct(_)),
     };
     let split = globals_where(module, |it| {
-        !it.ty.is_numeric() && is_varying(module, it) && (target.es && is_illegal(it) || may_differ(it))
+        !it.ty.is_numeric() && is_varying(module, it) && (is_restricted(target) && is_illegal(it) || may_differ(it))
     });
     if split.is_empty() {
         return Ok(());

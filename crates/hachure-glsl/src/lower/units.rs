@@ -29,9 +29,12 @@ impl ResourceKind {
     /// How many units every driver of a target has.
     pub(super) fn guaranteed(self, target: Target<'_>) -> u32 {
         let counts = match (target.es, target.floor()) {
+            (true, 100) | (false, 120) => [0, 0, 8, 0],
+            (false, 130 | 140) => [24, 8, 32, 8],
             (true, 300) => [24, 4, 32, 4],
             (true, _) => [36, 4, 48, 4],
-            (false, 330) => [36, 8, 48, 8],
+            (false, 150 | 330) => [36, 8, 48, 8],
+            (false, ..=440) => [60, 8, 80, 8],
             (false, _) => [84, 8, 80, 8],
         };
         counts[self as usize]
@@ -51,7 +54,7 @@ impl Shares {
     /// Four units cannot be divided, so buffers and images reach to 8, which desktop OpenGL and ANGLE have.
     pub fn new(kind: ResourceKind, target: Target<'_>, choices: &Choices<'_>) -> Shares {
         let (limit, set_width) = (choices.limits[kind as usize], choices.bindings_per_set);
-        let is_oldest = target.es && target.floor() == 300;
+        let is_oldest = target.floor() <= if target.es { 300 } else { 140 };
         let widths = match kind {
             ResourceKind::UniformBuffer if is_oldest => [8, 2, 2, 2, 4, 6],
             ResourceKind::UniformBuffer => [12, 4, 2, 2, 6, 10],

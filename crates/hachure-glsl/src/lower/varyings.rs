@@ -21,7 +21,7 @@ pub(super) fn is_attribute(module: &Module, global: &Global) -> bool {
     (stage(module), global.class) == (ExecutionModel::Vertex, StorageClass::Input)
 }
 
-fn is_colour(module: &Module, global: &Global) -> bool {
+pub(super) fn is_colour(module: &Module, global: &Global) -> bool {
     (stage(module), global.class) == (ExecutionModel::Fragment, StorageClass::Output)
 }
 
@@ -73,7 +73,7 @@ pub fn widen_inputs(module: &mut Module, linkage: Option<&mut Linkage>) -> Resul
 }
 
 /// Links by a name made from the location where the target cannot say that, and numbers the colours that need it.
-pub fn place_varyings(module: &mut Module, target: Target<'_>) -> Result<()> {
+pub fn place_varyings(module: &mut Module, target: Target<'_>, linkage: Option<&Linkage>) -> Result<()> {
     let (has_locations, has_components) = (target.has(Feature::VaryingLocations), target.has(Feature::EnhancedLayouts));
     let is_unplaceable = |it: &Global| match it.decorations.get(Decoration::Location) {
         Some(_) if !has_locations => true,
@@ -81,20 +81,26 @@ pub fn place_varyings(module: &mut Module, target: Target<'_>) -> Result<()> {
     };
     let is_between = |it: &Global| is_varying(module, it) && !is_attribute(module, it) && !is_colour(module, it);
     for id in globals_where(module, |global| is_unplaceable(global) && is_between(global)) {
-        link_by_name(module, id)?;
+        link_by_name(module, id, linkage)?;
     }
-    if stage(module) == ExecutionModel::Fragment && target.es {
+    if stage(module) == ExecutionModel::Fragment && (target.es || !target.has(Feature::Declarations)) {
         number_colours(module);
     }
     if stage(module) == ExecutionModel::Vertex && target.es { merge_attributes(module, target) } else { Ok(()) }
 }
 
-fn link_by_name(module: &mut Module, id: GlobalId) -> Result<()> {
+fn link_by_name(module: &mut Module, id: GlobalId, linkage: Option<&Linkage>) -> Result<()> {
     let number = |kind| module[id].decorations.get(kind).unwrap_or(0);
-    let name = format!("varying{}_{}", number(Decoration::Location), number(Decoration::Component));
+    let mut name = format!("varying{}_{}", number(Decoration::Location), number(Decoration::Component));
+    if let Some(suffix) = linkage.and_then(|it| it.suffix(stage(module), module[id].class)) {
+        name = format!("{name}_{suffix}");
+    }
     let is_namesake = |(_, other): (_, &Global)| module[other.name] == *name && other.class != module[id].class;
     if module.globals().any(is_namesake) {
-        bail!(module[id].span, "the target links this location by name, which an input and an output cannot share");
+        bail!(
+            module[id].span,
+            "the target links this location by name, which an input and an output cannot share; link the stages, as with `hachure link`"
+        );
     }
     report(module, id, lowerings::LINKED_BY_NAME);
     module[id].decorations.retain(|kind| !matches!(kind, Decoration::Location | Decoration::Component));
@@ -106,7 +112,7 @@ fn link_by_name(module: &mut Module, id: GlobalId) -> Result<()> {
     Ok(())
 }
 
-/// ES wants a location on every output of a fragment shader that has several.
+/// ES wants a location on every output of a fragment shader that has several, and so does `gl_FragData`.
 fn number_colours(module: &mut Module) {
     let colours =
         || module.globals().filter(|(_, global)| global.class == StorageClass::Output && is_varying(module, global));

@@ -2,13 +2,16 @@
 
 use hachure_ir::{Body, FuncId, Inst, InstId, Mode, Module, Op, Rewriter};
 
-/// Moves the continuing region of each loop that is not legal as it is.
+/// Moves the continuing region of each loop that is not legal as it is, or that `picks` names by its label.
 ///
 /// The old body becomes a block that each `Continue` exits, so invocations still meet before the moved code.
-pub(super) fn hoist_in(module: &mut Module, function: FuncId) {
+pub fn hoist_continuing(module: &mut Module, function: FuncId, picks: &dyn Fn(&Body, InstId) -> bool) {
     let body = &module[function].body;
-    let picked: Vec<InstId> =
-        body.iter().filter(|inst| inst.op == Op::Loop && !is_legal(body, inst.id)).map(|inst| inst.id).collect();
+    let picked: Vec<InstId> = body
+        .iter()
+        .filter(|inst| inst.op == Op::Loop && (!is_legal(body, inst.id) || picks(body, inst.id)))
+        .map(|inst| inst.id)
+        .collect();
     if picked.is_empty() {
         return;
     }

@@ -12,6 +12,7 @@ mod continuing;
 mod routes;
 mod tails;
 
+pub use continuing::hoist_continuing;
 pub use tails::nest_early_exits;
 
 use crate::{debug_verify, for_functions};
@@ -43,7 +44,7 @@ pub fn legalize_exits(module: &mut Module, jumps: Jumps) -> bool {
         if !module[function].body.has_op(Op::is_label) {
             return;
         }
-        continuing::hoist_in(module, function);
+        hoist_continuing(module, function, &|_, _| false);
         let body = &module[function].body;
         if body.has(Op::Block) || !routes::is_legal(body, jumps) {
             nest_early_exits(module, function);

@@ -17,6 +17,11 @@ pub fn target(options: &Options) -> hachure_glsl::Target<'_> {
     }
 }
 
+/// Whether the output has `gl_FragColor`, which reaches every draw buffer by itself.
+pub fn has_frag_color(options: &Options) -> bool {
+    super::is_for_opengl(options.target) && !target(options).has(hachure_glsl::Feature::Declarations)
+}
+
 /// Gives the text and its version.
 pub fn write(
     writer: &mut Writer,
@@ -27,9 +32,16 @@ pub fn write(
 ) -> Result<(String, u32)> {
     require!("glsl-out", "writing GLSL");
     let (target, gl) = (target(options), &options.gl);
-    let [oldest, usual, newest] = target.versions();
-    let is_known = target.versions().contains(&target.floor());
-    ensure!(is_known, Span::NONE, "there is no output for {target}; the versions are {oldest}, {usual} and {newest}");
+    let versions = || Vec::from_iter(target.versions().iter().map(u32::to_string)).join(", ");
+    ensure!(
+        target.versions().contains(&target.floor()),
+        Span::NONE,
+        "there is no output for {target}; the versions are {}",
+        versions()
+    );
+    if target.is_old() {
+        require!("old-glsl-out", "writing GLSL before 3.30 or GLSL ES 1.00");
+    }
     ensure!(module.entry_points.len() == 1, Span::NONE, "GLSL needs an entry point, and the module has none");
 
     ensure!(gl.views != Some(0), Span::NONE, "there must be at least one view");
@@ -47,6 +59,7 @@ pub fn write(
         views: gl.views,
         clip_distances: gl.clip_distances,
         counter_bindings: gl.counter_bindings,
+        plain_uniforms: gl.plain_uniforms,
         demote_doubles: gl.demote_doubles,
         fetched_attachments: &gl.fetched_attachments,
     };

@@ -65,7 +65,8 @@ fn apply_fixed_function(module: &mut Module, options: &Options, is_alone: bool) 
         Target::Spirv | Target::Ir => module.environment == Environment::OpenGl,
         target => target == Target::Glsl,
     };
-    let draw_buffers = options.draw_buffers.unwrap_or(if is_desktop { 8 } else { 4 });
+    let usual = if is_desktop { 8 } else { 4 };
+    let draw_buffers = options.draw_buffers.unwrap_or(if glsl::has_frag_color(options) { 1 } else { usual });
     ensure!((1..=8).contains(&draw_buffers), Span::NONE, "there are from 1 to 8 draw buffers, not {draw_buffers}");
     colours::broadcast_colour(module, draw_buffers)?;
     if options.clamp_colors { colours::clamp_colours(module, is_alone) } else { Ok(()) }

@@ -15,6 +15,17 @@ use Need::{All, Spirv};
 /// Extensions without `GL_`, and what they need. Any other needs nothing: it is only syntax, or hachure lowers it.
 #[rustfmt::skip]
 const NEEDS: &[(&str, Need)] = &[
+    ("OES_standard_derivatives", All(&[Derivatives])),
+    ("EXT_frag_depth", All(&[FragDepth])),
+    ("EXT_draw_buffers", All(&[DrawBuffers])),
+    ("ARB_shader_texture_lod EXT_shader_texture_lod", All(&[ExplicitLod])),
+    ("OES_texture_3D", All(&[Volumes])),
+    ("EXT_shadow_samplers", All(&[Shadows])),
+    ("EXT_texture_array", All(&[ArrayTextures])),
+    ("ARB_draw_instanced EXT_draw_instanced", All(&[InstanceId])),
+    ("ARB_shader_bit_encoding", All(&[BitEncoding])),
+    ("EXT_gpu_shader4", All(&[Integers])),
+
     ("ARB_compute_shader", All(&[Compute])),
     ("ARB_geometry_shader4 EXT_geometry_shader4 EXT_geometry_shader OES_geometry_shader", All(&[Geometry])),
     ("EXT_geometry_point_size OES_geometry_point_size", All(&[GeometryPointSize])),
@@ -123,7 +134,7 @@ fn has(feature: Feature, target: hachure_glsl::Target<'_>, kind: Kind, options: 
                 options.gl.counter_bindings.is_some() && target.reaches(StorageBuffers)
             }
             // The desktop takes an external texture as a 2D one.
-            ExternalTextures => !target.es,
+            ExternalTextures => !target.es || target.is_old() && target.reaches(OldExternalTextures),
             Streams => kind != Kind::Geometry,
             _ => false,
         }

@@ -24,9 +24,12 @@ pub struct BindingLimits {
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct GlOptions {
-    /// 300, 310 or 320 for GLSL ES, and 330, 450 or 460 for GLSL. By default, the lower of the last two that holds the
-    /// shader.
+    /// 100, 300, 310 or 320 for GLSL ES, and from 120 to 460 for GLSL. By default, the lower of the last two that holds
+    /// the shader.
     pub version: Option<u32>,
+    /// Whether uniform blocks and push constants become [plain uniforms](crate::reflection::BlockKind::Plain). They
+    /// always do in a version without blocks.
+    pub plain_uniforms: bool,
     /// The extensions that the driver offers. They are used in place of lowerings, and no others are. By default, a
     /// feature that has a lowering is lowered, and one that has none gets its usual `#extension` line.
     pub extensions: Option<Vec<String>>,

@@ -15,10 +15,10 @@ pub fn merge(mut whole: Reflection, next: Reflection) -> Reflection {
     whole.entry_points.extend(next.entry_points);
     whole.outputs = next.outputs;
     for block in next.blocks {
-        // In GLSL output, push constants are known by their instance.
+        // In GLSL output, push constants and plain uniforms are known by their instance.
         let is_same = |each: &&mut Block| {
             (&each.name, each.kind, each.set, each.binding) == (&block.name, block.kind, block.set, block.binding)
-                && (each.kind != BlockKind::PushConstant || each.instance == block.instance)
+                && (!matches!(each.kind, BlockKind::PushConstant | BlockKind::Plain) || each.instance == block.instance)
         };
         match whole.blocks.iter_mut().find(is_same) {
             // Each stage has only its own part of the block of loose uniforms.

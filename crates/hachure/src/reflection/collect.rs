@@ -8,7 +8,7 @@ use super::{
 use crate::images::ImageFormat;
 use hachure_ir::format::Format;
 use hachure_ir::{
-    Const, Decoration, Decorations, Global, Module, Result, Span, StorageClass, Symbol, Type, TypeId, bail,
+    Const, Decoration, Decorations, Global, HostNote, Module, Result, Span, StorageClass, Symbol, Type, TypeId, bail,
 };
 use hachure_passes::images::is_storage;
 
@@ -75,6 +75,7 @@ impl Collector<'_> {
         match global.class {
             StorageClass::Input | StorageClass::Output => return self.add_varying(global),
             _ if self.module.is_storage_buffer(global) => return self.add_block(global, BlockKind::Storage),
+            _ if global.has_lowering(hachure_glsl::PLAIN_UNIFORMS) => return self.add_block(global, BlockKind::Plain),
             StorageClass::Uniform => return self.add_block(global, BlockKind::Uniform),
             StorageClass::PushConstant => return self.add_block(global, BlockKind::PushConstant),
             StorageClass::ShaderRecordBufferKHR => return self.add_block(global, BlockKind::ShaderRecord),
@@ -159,17 +160,32 @@ impl Collector<'_> {
             size: size(self.module, element, &Decorations::default()),
             origin: self.origin(global),
         };
-        // Loose uniforms that were gathered in a block are listed too, if they have defaults or are built in.
-        for (index, note) in global.note.iter().flat_map(|note| &note.members) {
-            let Member { name, ty, offset, members, .. } = block.members[*index as usize].clone();
+        // Loose uniforms that were gathered in a block are listed too, if they have defaults or are built in. So are all
+        // members that have become plain uniforms.
+        let notes = global.note.iter().flat_map(|note| &note.members).map(|(index, note)| (*index, note));
+        let (notes, blank) = (rustc_hash::FxHashMap::from_iter(notes), HostNote::default());
+        let prefix = self.prefix(global, kind);
+        for (index, member) in (0..).zip(&block.members) {
+            let Some(note) = notes.get(&index).copied().or(prefix.as_ref().map(|_| &blank)) else { continue };
+            let Member { name, ty, offset, members, .. } = member.clone();
+            let name = prefix.clone().unwrap_or_default() + &name;
             let (default, builtin) =
                 (self.default(note.default)?, Some(self.name(note.builtin)).filter(|name| !name.is_empty()));
             let uniform =
                 Uniform { name, ty, location: None, binding, offset, default, builtin, members, origin: None };
             self.reflection.uniforms.push(uniform);
         }
+        if kind == BlockKind::Plain && prefix.is_none() {
+            self.add_uniform(global)?;
+        }
         self.reflection.blocks.push(block);
         Some(())
+    }
+
+    /// What OpenGL puts before the names of a block's members, if they are plain uniforms and the block is no array.
+    fn prefix(&self, global: &Global, kind: BlockKind) -> Option<String> {
+        let is_listed = kind == BlockKind::Plain && self.module.types.as_struct(global.ty).is_some();
+        is_listed.then(|| self.name(global.name) + if global.name.is_none() { "" } else { "." })
     }
 
     /// The numbers of an initializer, if there is one.

@@ -165,6 +165,8 @@ pub enum BlockKind {
     PushConstant,
     /// A ray tracing shader's record.
     ShaderRecord,
+    /// Nothing: in GLSL its members have become plain uniforms, which [`Reflection::uniforms`] lists by their names.
+    Plain,
 }
 
 /// A block of memory that the host fills or reads.
@@ -210,7 +212,7 @@ pub struct Uniform {
     /// An atomic counter's binding.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub binding: Option<u32>,
-    /// An atomic counter's offset.
+    /// An atomic counter's offset, or where it lies in the block that it is a member of.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub offset: Option<u32>,
     /// Its initializer as a flat list, matrices by column. GLSL ES has none, so there the host sets it after linking.

@@ -132,10 +132,7 @@ fn inputs(seed: u64) -> Vec<u32> {
 
 /// Runs a case for each seed, and names all that fail.
 fn for_each_seed(usual: Range<u64>, case: impl Fn(u64)) {
-    let seeds = std::env::var("HACHURE_SEEDS").map_or(usual, |text| {
-        let bounds = text.split_once("..").and_then(|(start, end)| Some(start.parse().ok()?..end.parse().ok()?));
-        bounds.expect("HACHURE_SEEDS should look like 100..5000")
-    });
+    let seeds = hachure_testkit::seeds(usual);
     let fails = |&seed: &u64| {
         let failed = catch_unwind(AssertUnwindSafe(|| case(seed))).is_err();
         if failed {

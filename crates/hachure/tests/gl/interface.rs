@@ -74,7 +74,7 @@ fn the_lowest_version_is_chosen_and_the_rest_is_refused_by_name() {
     };
     assert_has(&refusal(300, None), &["GLSL ES 3.00 cannot express cube map arrays"]);
     assert_has(&refusal(310, Some(Vec::new())), &["without GL_EXT_texture_cube_map_array"]);
-    assert_has(&refusal(450, None), &["the versions are 300, 310 and 320"]);
+    assert_has(&refusal(450, None), &["the versions are 100, 300, 310, 320"]);
     tools::assert_valid_glsl("frag", &compile(&spirv, Target::Glsl, |options| options.gl.version = Some(330)));
 }
 

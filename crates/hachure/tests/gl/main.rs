@@ -4,6 +4,7 @@ mod buffers;
 mod harness;
 mod interface;
 mod meaning;
+mod old;
 mod outputs;
 mod stages;
 mod text;

@@ -79,7 +79,8 @@ fn check_mutants(language: Language, originals: &[(Kind, &str)], vocabulary: &Vo
         let Ok(output) = compiler.compile(&source, &Options::new(Target::Spirv)) else { continue };
         accepted += 1;
         tools::assert_valid(output.spirv().unwrap());
-        let options = routes().nth(accepted % 6).unwrap();
+        let mut options = routes().nth(accepted % 6).unwrap();
+        options.gl.version = (seed % 2 == 1).then_some(if options.target == Target::Essl { 100 } else { 120 });
         let [again, afresh] = [&mut compiler, &mut Compiler::new()].map(|each| {
             each.compile(&source, &options).map(|output| (output.to_bytes(), output.reflection().cloned()))
         });
