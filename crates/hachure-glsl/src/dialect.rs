@@ -9,7 +9,6 @@ use hachure_ir::{
 };
 use hachure_text::spelling::Spelling;
 use hachure_text::{Aggregates, Cases, Counts, Dialect, Name, Prec, Printer, Syntax, Writer, gives_pair};
-use smallvec::SmallVec;
 use std::cell::{Cell, RefCell};
 
 const SYNTAX: Syntax = Syntax {
@@ -45,7 +44,7 @@ const OPTIONAL_EXTENSIONS: [&str; 2] = ["GL_EXT_draw_buffers", "GL_ARB_shader_te
 /// The dialect. Its methods are spread over this crate's modules, by what they print.
 pub(crate) struct Glsl<'a> {
     pub target: Target<'a>,
-    pub built_ins: RefCell<SmallVec<[UsedBuiltIn; 8]>>,
+    pub built_ins: RefCell<Vec<UsedBuiltIn>>,
     /// Whether any struct or array has a part narrower than 32 bits.
     pub has_narrow_types: bool,
     features: Cell<u128>,
@@ -80,7 +79,7 @@ pub(crate) fn print(
 
 impl Glsl<'_> {
     fn header(&self, p: &mut Printer<'_>) -> u32 {
-        let (mut version, mut extensions) = (self.target.floor(), SmallVec::<[&str; 8]>::new());
+        let (mut version, mut extensions) = (self.target.floor(), Vec::<&str>::new());
         let mut rest = self.features.get();
         while rest != 0 {
             let route = self.target.route(Feature::ALL[rest.trailing_zeros() as usize]);
@@ -122,7 +121,7 @@ impl Glsl<'_> {
             return;
         }
         let what = feature.description();
-        match self.target.candidates(feature).first() {
+        match self.target.candidates(feature).next() {
             Some(extension) if self.target.extensions.is_none() => {
                 p.refuse(format_args!("{what} without {extension}, which must be among the driver's --extensions"));
             }

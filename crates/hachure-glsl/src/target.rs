@@ -53,14 +53,14 @@ impl Target<'_> {
     }
 
     /// The extensions that bring a feature to this version, the usual one first.
-    pub fn candidates(&self, feature: Feature) -> &'static [&'static str] {
-        let support = self.support(feature);
-        if self.ceiling() >= support.extensible { support.extensions } else { &[] }
+    pub fn candidates(&self, feature: Feature) -> impl Iterator<Item = &'static str> {
+        let list = feature.text(if self.es { Column::EsExtensions } else { Column::DesktopExtensions });
+        if self.ceiling() >= self.support(feature).extensible { list } else { "" }.split_terminator(' ')
     }
 
     fn offered(&self, feature: Feature) -> Option<&'static str> {
         let offered = self.extensions?;
-        self.candidates(feature).iter().copied().find(|name| offered.iter().any(|each| each == name))
+        self.candidates(feature).find(|name| offered.iter().any(|each| each == name))
     }
 
     /// Whether the feature is sure to be there, at no cost in version.
@@ -97,9 +97,9 @@ impl Target<'_> {
 
     /// The best way to a feature. An unknown driver is taken to have the usual extension.
     pub fn route(&self, feature: Feature) -> Option<Route> {
-        let Support { core, extensible, .. } = *self.support(feature);
+        let Support { core, extensible } = *self.support(feature);
         let is_assumed = || self.extensions.is_none() && self.may_assume(feature);
-        let usual = || self.candidates(feature).first().copied().filter(|_| is_assumed());
+        let usual = || self.candidates(feature).next().filter(|_| is_assumed());
         match self.offered(feature) {
             _ if core <= self.floor() => Some(Route::Core(core)),
             Some(name) => Some(Route::Extension(name, extensible)),
@@ -121,28 +121,28 @@ struct Support {
     core: u32,
     /// The lowest version that its extensions apply to.
     extensible: u32,
-    extensions: &'static [&'static str],
 }
 
 struct Row {
-    what: &'static str,
+    /// Its texts, by [`Column`], with a line break between them. A pointer for each would make the table thrice as large.
+    texts: &'static str,
     desktop: Support,
     es: Support,
 }
 
-const NEVER: u32 = u32::MAX;
-
-macro_rules! support {
-    ($usual:literal, $core:tt [$($extension:ident)*]) => {
-        support!($usual, $core from $usual [$($extension)*])
-    };
-    ($usual:literal, $core:tt from $extensible:literal [$($extension:ident)*]) => {
-        Support { core: $core, extensible: $extensible, extensions: &[$(concat!("GL_", stringify!($extension))),*] }
-    };
+enum Column {
+    Description,
+    DesktopExtensions,
+    EsExtensions,
 }
 
+const NEVER: u32 = u32::MAX;
+
 macro_rules! features {
-    ($($name:ident $what:literal: ($($desktop:tt)*) ($($es:tt)*))*) => {
+    ($(
+        $name:ident $what:literal:
+        ($core:tt $(from $from:literal)? [$($desktop:ident)*]) ($es_core:tt $(from $es_from:literal)? [$($es:ident)*])
+    )*) => {
         /// Something that not every target has.
         #[derive(Clone, Copy, Debug, PartialEq, Eq)]
         pub enum Feature { $(#[doc = $what] $name,)* }
@@ -153,11 +153,19 @@ macro_rules! features {
 
             /// What a diagnostic calls it.
             pub fn description(self) -> &'static str {
-                ROWS[self as usize].what
+                self.text(Column::Description)
+            }
+
+            fn text(self, column: Column) -> &'static str {
+                ROWS[self as usize].texts.split('\n').nth(column as usize).unwrap_or_default()
             }
         }
 
-        static ROWS: &[Row] = &[$(Row { what: $what, desktop: support!(150, $($desktop)*), es: support!(300, $($es)*) }),*];
+        static ROWS: &[Row] = &[$(Row {
+            texts: concat!($what, "\n", $("GL_", stringify!($desktop), " ",)* "\n", $("GL_", stringify!($es), " ",)*),
+            desktop: Support { core: $core, extensible: [$($from,)? 150][0] },
+            es: Support { core: $es_core, extensible: [$($es_from,)? 300][0] },
+        }),*];
     };
 }
 

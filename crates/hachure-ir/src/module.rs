@@ -358,8 +358,8 @@ impl Module {
         {
             return Ok(roots.take(1).collect());
         }
-        let mut visits: smallvec::SmallVec<[Visit; 32]> = smallvec::smallvec![Visit::Unseen; self.functions.len()];
-        let mut stack: smallvec::SmallVec<[(FuncId, usize); 8]> = roots.map(|root| (root, 0)).collect();
+        let mut visits: Vec<Visit> = vec![Visit::Unseen; self.functions.len()];
+        let mut stack: Vec<(FuncId, usize)> = roots.map(|root| (root, 0)).collect();
         stack.reverse();
         let mut order = Vec::with_capacity(self.functions.len());
         while let Some((function, from)) = stack.pop() {

@@ -7,14 +7,13 @@ use hachure_ir::{
     Body, BuiltIn, Capability, Decoration, Decorations, Dim, Effect, ExecutionModel, Flags, Function, GroupOperation,
     ImageFormat, ImageType, Inst, Module, Op, Scalar, StorageClass, Symbol, Type, TypeId, ValueKind, Version,
 };
-use smallvec::{SmallVec, smallvec};
 
 /// Declares what the contents need and the module lacks. Nothing is taken away.
 ///
 /// Where one of several capabilities would do and none is declared, it picks the grammar's first. Small scalars get
 /// their arithmetic capability unless they are only loaded, stored and converted.
 pub fn declare_requirements(module: &mut Module) {
-    let (capabilities, seen) = (std::mem::take(&mut module.capabilities), smallvec![0; module.types.bound()]);
+    let (capabilities, seen) = (std::mem::take(&mut module.capabilities), vec![0; module.types.bound()]);
     let mut needs = Needs { module, capabilities, extensions: Vec::new(), seen };
     needs.collect();
     needs.small_operands();
@@ -38,7 +37,7 @@ struct Needs<'a> {
     capabilities: Vec<Capability>,
     extensions: Vec<&'static str>,
     /// For each type, a bit for each storage class that it has been looked at in.
-    seen: SmallVec<[u16; 256]>,
+    seen: Vec<u16>,
 }
 
 /// Whether declaring one capability declares another.

@@ -9,7 +9,6 @@ use hachure_ir::{
     sort_by_key,
 };
 use hachure_passes::legalize::query::stage;
-use smallvec::SmallVec;
 use std::ops::Range;
 
 /// What is one resource in every stage: its kind, its set and its binding, and what tells its samplers apart.
@@ -73,8 +72,7 @@ pub fn flatten_sets(
     // OpenGL's own bindings mean the same in every stage, and its applications bind by them.
     let is_opengl = module.environment == Environment::OpenGl;
     let mut linkage = linkage.filter(|_| !is_opengl);
-    let mut resources: SmallVec<[Resource; 16]> =
-        module.globals().filter_map(|(id, it)| resource(module, id, it)).collect();
+    let mut resources: Vec<Resource> = module.globals().filter_map(|(id, it)| resource(module, id, it)).collect();
     let has_choices = !choices.remaps.is_empty() || choices.bindings_per_set.is_some();
     if is_opengl && !has_choices && resources.iter().all(|it| !it.is_combined) {
         return Ok(());
@@ -131,7 +129,7 @@ impl Wish<'_> {
 
 /// The ranges of units that are in use, as their starts and ends. They are sorted, and none touches another.
 #[derive(Clone, Default)]
-struct Taken(SmallVec<[(u32, u32); 8]>);
+struct Taken(Vec<(u32, u32)>);
 
 impl Taken {
     /// The first start of `count` free units in a range.
@@ -158,7 +156,7 @@ impl Taken {
 struct Units<'m, 'r> {
     module: &'m Module,
     kind: Kind,
-    wishes: SmallVec<[Wish<'r>; 16]>,
+    wishes: Vec<Wish<'r>>,
     taken: Taken,
 }
 

@@ -2,7 +2,6 @@
 
 use hachure_ir::layout::{Extent, Major, Rules, align_up};
 use hachure_ir::{Decoration, Decorations, Global, Module, Struct, Type, TypeId, sort_by_key};
-use smallvec::SmallVec;
 
 /// The most members that are looked at. Structs that repeat each other's can have far more than the module has words.
 const MAX_MEMBERS: u32 = 1 << 20;
@@ -28,7 +27,7 @@ pub struct Arrangement {
     /// `std140` or `std430`.
     pub rules: Rules,
     /// The members, by offset.
-    pub members: SmallVec<[Placed; 8]>,
+    pub members: Vec<Placed>,
 }
 
 /// The way to declare a uniform or storage buffer with its offsets and strides, if GLSL has one.
@@ -63,7 +62,7 @@ impl Check<'_> {
             is_moved: false,
             major: Major::Column,
         };
-        let mut members: SmallVec<[Placed; 8]> = (0..block.members.len() as u32).map(blank).collect();
+        let mut members: Vec<Placed> = (0..block.members.len() as u32).map(blank).collect();
         sort_by_key(&mut members, |placed| placed.offset);
         let mut end = 0;
         for placed in &mut members {

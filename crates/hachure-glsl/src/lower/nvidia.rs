@@ -282,8 +282,8 @@ pub fn clamp_tested_indices(module: &mut Module) -> Result<()> {
 
 /// The operands of an instruction that are variable indices into an invocation's own data, each with the length there.
 #[inline]
-fn variable_indices(module: &Module, body: &Body, inst: Inst<'_>) -> SmallVec<[(usize, u32); 2]> {
-    let mut found = SmallVec::new();
+fn variable_indices(module: &Module, body: &Body, inst: Inst<'_>) -> Vec<(usize, u32)> {
+    let mut found = Vec::new();
     let mut ty = match inst.op {
         Op::VectorExtractDynamic => module.type_of(body, inst.args[0]),
         op if op.is_access_chain() && inst.args[1..].iter().any(|index| !index.is_const()) => {

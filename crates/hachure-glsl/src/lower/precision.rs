@@ -11,7 +11,6 @@ use hachure_ir::{
 };
 use hachure_passes::legalize::query::trace;
 use hachure_passes::legalize::shapes::is_image_use;
-use smallvec::SmallVec;
 
 /// The least precision that an expression can have in the text.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -76,7 +75,7 @@ fn points_to_relaxed(module: &Module, body: &Body, pointer: Value) -> bool {
 
 /// The instructions that need a copy, each with the index of the operand.
 fn find_copies(module: &Module, body: &Body) -> Vec<(InstId, usize)> {
-    let known = smallvec::smallvec![Precision::High; body.len()];
+    let known = vec![Precision::High; body.len()];
     let (mut finder, mut has_medium) = (Finder { module, body, known, copies: Vec::new() }, false);
     for inst in body.iter() {
         if has_medium {
@@ -94,7 +93,7 @@ fn find_copies(module: &Module, body: &Body) -> Vec<(InstId, usize)> {
 struct Finder<'a> {
     module: &'a Module,
     body: &'a Body,
-    known: SmallVec<[Precision; 512]>,
+    known: Vec<Precision>,
     copies: Vec<(InstId, usize)>,
 }
 

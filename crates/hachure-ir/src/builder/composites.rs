@@ -4,7 +4,6 @@ use super::Builder;
 use super::simplify::Draft;
 use crate::view::{Extract, Insert, Shuffle};
 use crate::{Args, Const, Flags, Inst, Op, Type, TypeId, Value, fold, joined, lit};
-use smallvec::SmallVec;
 
 /// How far back a part is traced, so that a long run of insertions takes linear time.
 const MAX_STEPS: usize = 32;
@@ -236,7 +235,7 @@ impl Builder<'_> {
 
     fn as_shuffle(&mut self, draft: Draft<'_>, lanes: &[Lane]) -> Option<Value> {
         let is_known = |scalar: Value| self.module.consts.bits(scalar).is_some();
-        let mut sources: SmallVec<[Value; 4]> = SmallVec::new();
+        let mut sources = Args::new();
         let mut has_constants = false;
         for lane in lanes {
             match (lane.within, lane.scalar) {

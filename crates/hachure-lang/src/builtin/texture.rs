@@ -224,7 +224,7 @@ impl Parser<'_> {
         let (handle, rest, texture) = (args[0], &args[1..], form.texture);
         self.check_texture_use(form, handle, span);
         let passing = if form.gives_pointer() { Passing::Address } else { Passing::Value };
-        let mut operands = SmallVec::<[ExprId; 8]>::from_slice(&[self.argument(handle, Ty::Texture(texture), passing)]);
+        let mut operands = SmallVec::<[ExprId; 6]>::from_slice(&[self.argument(handle, Ty::Texture(texture), passing)]);
         for (&role, &arg) in roles.iter().zip(rest) {
             let passing = match role {
                 Role::Output => Passing::Out,

@@ -10,7 +10,7 @@ use crate::ty::{Contents, Length, Ty, Usage};
 use hachure_ir::{Dim, Op};
 use smallvec::SmallVec;
 
-type Parts = SmallVec<[ExprId; 8]>;
+type Parts = SmallVec<[ExprId; 6]>;
 
 impl Parser<'_> {
     pub fn construct(&mut self, ty: Ty, args: &[ExprId], span: Span) -> ExprId {
@@ -134,7 +134,7 @@ impl Parser<'_> {
             && parts.iter().all(|&part| self.tree[part].constant().is_some())
         {
             let lanes = parts.iter().cycle().take(needed as usize).filter_map(|&part| self.tree[part].constant());
-            let value = self.module.consts.composite(id, &lanes.collect::<SmallVec<[_; 4]>>());
+            let value = self.module.consts.composite(id, &lanes.collect::<hachure_ir::Args>());
             let result = self.constant(value, ty, span);
             self.tree[result].precision = parts.iter().map(|&part| self.tree[part].precision).max().unwrap_or_default();
             return Ok(result);

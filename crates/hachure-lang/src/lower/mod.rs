@@ -22,7 +22,6 @@ use hachure_ir::{
 };
 pub use operation::{by_columns, by_kind, compute};
 use rustc_hash::FxHashMap;
-use smallvec::SmallVec;
 pub use types::{Maker, Setting, TypeCache, foreign_type};
 
 /// The most scalars that are compared or converted one by one.
@@ -42,7 +41,7 @@ enum Slot {
 }
 
 /// The types of the pointers that a function is called with, which tell apart image formats and storage classes.
-type Pointers = SmallVec<[TypeId; 2]>;
+type Pointers = Vec<TypeId>;
 
 /// What the functions of one program share while they are made.
 pub struct Program<'a> {

@@ -11,9 +11,8 @@ use crate::qualifier::{Key, Qualifiers};
 use crate::tree::{Operator, Stmt};
 use crate::ty::{Contents, Length, Member, Ty};
 use rustc_hash::FxHashSet;
-use smallvec::SmallVec;
 
-pub type Lengths = SmallVec<[Length; 2]>;
+pub type Lengths = Vec<Length>;
 
 /// How deeply arrays and structs may nest, and how many scalars they may hold.
 const MAX_TYPE_DEPTH: u8 = 32;

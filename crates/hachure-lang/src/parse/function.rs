@@ -9,7 +9,6 @@ use crate::names::Name;
 use crate::qualifier::{Qualifiers, Words};
 use crate::tree::{Facts, Function, FunctionId, StmtId, Storage, VarId, Variable};
 use crate::ty::{Contents, Ty};
-use smallvec::SmallVec;
 
 impl Parser<'_> {
     pub(super) fn function_declaration(&mut self, mut qualifiers: Qualifiers, result: Ty) -> Parsed<()> {
@@ -42,10 +41,10 @@ impl Parser<'_> {
         if is_definition { self.scoped(|p| p.function_body(id)) } else { self.expect(Kind::Semicolon) }
     }
 
-    fn parameters(&mut self) -> Parsed<SmallVec<[Variable; 4]>> {
+    fn parameters(&mut self) -> Parsed<Vec<Variable>> {
         self.expect(Kind::OpenParen)?;
         self.eat_lone_void();
-        let mut params = SmallVec::new();
+        let mut params = Vec::new();
         while !self.eat(Kind::CloseParen) {
             if !params.is_empty() && !self.eat(Kind::Comma) {
                 return Err(self.unexpected("`,` or `)`"));

@@ -14,7 +14,6 @@ pub use matching::{
 };
 pub use resources::{LOOSE_BLOCK_NAME, name_loose_blocks, share_resources};
 use rustc_hash::FxHashMap;
-use smallvec::SmallVec;
 
 /// More than any driver has.
 const MAX_LOCATIONS: usize = 256;
@@ -67,7 +66,7 @@ fn vertex_type(module: &Module, global: &Global) -> TypeId {
 
 /// Checks that no two inputs, and no two outputs, of a stage are declared in one component of one location.
 pub fn check_locations(module: &Module, may_inputs_alias: bool) -> hachure_ir::Result<()> {
-    let mut claims = SmallVec::<[_; 32]>::new();
+    let mut claims = Vec::<_>::new();
     for (id, global) in module.globals() {
         let is_output = global.class == StorageClass::Output;
         if !is_output && global.class != StorageClass::Input {

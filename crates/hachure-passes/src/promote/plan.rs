@@ -169,7 +169,7 @@ impl Plan {
 
     fn survey(&mut self, module: &Module, body: &Body) {
         let (mut region, mut outer) =
-            (Region { label: InstId(0), end: body.len() as u32, falling_case: 0 }, SmallVec::<[Region; 8]>::new());
+            (Region { label: InstId(0), end: body.len() as u32, falling_case: 0 }, Vec::<Region>::new());
         for inst in body.iter() {
             if inst.op == Op::Variable {
                 let (_, ty) = module.types.as_pointer(inst.ty).unwrap_or((StorageClass::Function, inst.ty));
@@ -280,7 +280,7 @@ impl Plan {
         self.stored.reserve(2 * self.slots.len());
         // The constructs that were open at a slot's previous store have it already.
         let mut previous_stores: SmallVec<[u32; 32]> = smallvec![0; self.slots.len()];
-        let (mut open, mut loops) = (SmallVec::<[InstId; 8]>::new(), SmallVec::<[InstId; 8]>::new());
+        let (mut open, mut loops) = (SmallVec::<[InstId; 16]>::new(), SmallVec::<[InstId; 16]>::new());
         for inst in body.iter().filter(|inst| inst.op.effect() == Effect::Writes) {
             if inst.op.is_label() {
                 open.push(inst.id);

@@ -6,7 +6,6 @@ use hachure_ir::{
     BuiltIn, Const, Decoration, EntryPoint, ExecutionMode, FuncId, GlobalId, Module, Op, Result, Scalar, StorageClass,
     TypeId, Value, Version,
 };
-use smallvec::SmallVec;
 
 /// The first version in which an entry point lists all its globals, not just its inputs and outputs.
 const LISTS_ALL_GLOBALS: Version = Version(4);
@@ -45,10 +44,10 @@ impl Output<'_> {
         Ok(())
     }
 
-    fn interface(&self, entry: &EntryPoint, functions: &[FuncId]) -> SmallVec<[u32; 32]> {
+    fn interface(&self, entry: &EntryPoint, functions: &[FuncId]) -> Vec<u32> {
         let module = self.module;
-        let mut is_listed: SmallVec<[bool; 128]> = smallvec::smallvec![false; module.global_bound()];
-        let mut interface = SmallVec::new();
+        let mut is_listed: Vec<bool> = vec![false; module.global_bound()];
+        let mut interface = Vec::new();
         let mut list = |global: GlobalId| {
             if !std::mem::replace(&mut is_listed[global.index()], true) {
                 let is_varying = matches!(module[global].class, StorageClass::Input | StorageClass::Output);

@@ -279,7 +279,7 @@ impl Preprocessor<'_> {
         }
         self.sources.add_cause(usage.span, Cause::Macro(span));
         let mut result = Tokens::new();
-        let mut expanded: SmallVec<[Option<Range<usize>>; 8]> = ends.iter().map(|_| None).collect();
+        let mut expanded: Vec<Option<Range<usize>>> = ends.iter().map(|_| None).collect();
         let (mut is_pasting, mut was_empty) = (false, false);
         for at in body.clone() {
             let token = self.macros.tokens[at];
