@@ -11,6 +11,7 @@ pub mod images;
 pub mod options;
 #[cfg(feature = "pixel")]
 pub mod pixel;
+pub mod platforms;
 pub mod program;
 #[cfg(feature = "render")]
 pub mod render;

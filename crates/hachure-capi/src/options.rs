@@ -27,6 +27,12 @@ pub const HACHURE_TARGET_SPIRV: HachureTarget = 0;
 pub const HACHURE_TARGET_ESSL: HachureTarget = 1;
 /// Desktop GLSL.
 pub const HACHURE_TARGET_GLSL: HachureTarget = 2;
+/// HLSL.
+pub const HACHURE_TARGET_HLSL: HachureTarget = 3;
+/// The Metal Shading Language.
+pub const HACHURE_TARGET_MSL: HachureTarget = 4;
+/// WGSL.
+pub const HACHURE_TARGET_WGSL: HachureTarget = 5;
 
 /// An option that holds a number. A switch is 0 or 1, and starts as 0 unless it says otherwise.
 pub type HachureOption = u32;
@@ -78,12 +84,36 @@ pub const HACHURE_OPTION_MAX_TEXTURES: HachureOption = 21;
 pub const HACHURE_OPTION_MAX_IMAGES: HachureOption = 22;
 /// A switch: in GLSL, turn uniform blocks and push constants into plain uniforms.
 pub const HACHURE_OPTION_PLAIN_UNIFORMS: HachureOption = 23;
+/// A switch: in HLSL, MSL and WGSL, every draw starts at vertex 0 and instance 0.
+pub const HACHURE_OPTION_ZERO_BASES: HachureOption = 24;
+/// The shader model of HLSL, without its point: 50, 51, or from 60, which it is at first, to 69.
+pub const HACHURE_OPTION_SHADER_MODEL: HachureOption = 25;
+/// A switch: in HLSL, read-only storage buffers get `u` registers.
+pub const HACHURE_OPTION_HLSL_READ_BUFFERS_AS_UAV: HachureOption = 26;
+/// A switch: in HLSL, read-only storage images get `t` registers.
+pub const HACHURE_OPTION_HLSL_READ_IMAGES_AS_SRV: HachureOption = 27;
+/// In HLSL, how many control points a tessellation stage is given, or 0 if that is not known.
+pub const HACHURE_OPTION_HLSL_PATCH_VERTICES: HachureOption = 28;
+/// The newest version of MSL that the shader may need, such as 23, or 0 for any.
+pub const HACHURE_OPTION_MSL_VERSION: HachureOption = 29;
+/// A switch: write MSL for iOS.
+pub const HACHURE_OPTION_MSL_IOS: HachureOption = 30;
+/// A switch: in MSL, each descriptor set becomes an argument buffer.
+pub const HACHURE_OPTION_MSL_ARGUMENT_BUFFERS: HachureOption = 31;
+/// A switch: in MSL, leave indices, texel coordinates, divisors and loops unchecked.
+pub const HACHURE_OPTION_MSL_TRUSTED: HachureOption = 32;
+/// A switch: allow `enable subgroups` in WGSL.
+pub const HACHURE_OPTION_WGSL_SUBGROUPS: HachureOption = 33;
 
 /// Makes the default options for a target.
 #[unsafe(no_mangle)]
 pub extern "C" fn hachure_options_new(target: HachureTarget) -> Option<Box<HachureOptions>> {
     create(|| {
-        let target = meaning(target, &[Target::Spirv, Target::Essl, Target::Glsl], "target")?;
+        let target = meaning(
+            target,
+            &[Target::Spirv, Target::Essl, Target::Glsl, Target::Hlsl, Target::Msl, Target::Wgsl],
+            "target",
+        )?;
         Ok(HachureOptions { options: Options::new(target), includes: Vec::new() })
     })
 }
@@ -94,7 +124,7 @@ pub extern "C" fn hachure_options_free(options: Option<Box<HachureOptions>>) {
     drop(options);
 }
 
-fn change(options: Option<&mut HachureOptions>, how: impl FnOnce(&mut Options) -> Result<()>) -> bool {
+pub(crate) fn change(options: Option<&mut HachureOptions>, how: impl FnOnce(&mut Options) -> Result<()>) -> bool {
     attempt(|| how(&mut given(options, "options")?.options))
 }
 
@@ -128,6 +158,16 @@ pub extern "C" fn hachure_options_set(options: Option<&mut HachureOptions>, opti
             HACHURE_OPTION_MAX_TEXTURES => options.gl.limits.textures = number,
             HACHURE_OPTION_MAX_IMAGES => options.gl.limits.images = number,
             HACHURE_OPTION_PLAIN_UNIFORMS => options.gl.plain_uniforms = switch()?,
+            HACHURE_OPTION_ZERO_BASES => options.zero_bases = switch()?,
+            HACHURE_OPTION_SHADER_MODEL => options.hlsl.shader_model = value,
+            HACHURE_OPTION_HLSL_READ_BUFFERS_AS_UAV => options.hlsl.read_buffers_as_uav = switch()?,
+            HACHURE_OPTION_HLSL_READ_IMAGES_AS_SRV => options.hlsl.read_images_as_srv = switch()?,
+            HACHURE_OPTION_HLSL_PATCH_VERTICES => options.hlsl.patch_vertices = number,
+            HACHURE_OPTION_MSL_VERSION => options.msl.version = number,
+            HACHURE_OPTION_MSL_IOS => options.msl.ios = switch()?,
+            HACHURE_OPTION_MSL_ARGUMENT_BUFFERS => options.msl.argument_buffers = switch()?,
+            HACHURE_OPTION_MSL_TRUSTED => options.msl.trusted = switch()?,
+            HACHURE_OPTION_WGSL_SUBGROUPS => options.wgsl.subgroups = switch()?,
             _ => return Err(invalid(format_args!("{option} is no option"))),
         }
         Ok(())
@@ -147,7 +187,7 @@ fn environment(number: u32) -> Result<Environment> {
 }
 
 /// Gives a key a new value, or with `None` forgets it.
-fn replace<K: PartialEq, V>(list: &mut Vec<(K, V)>, key: K, value: Option<V>) -> Result<()> {
+pub(crate) fn replace<K: PartialEq, V>(list: &mut Vec<(K, V)>, key: K, value: Option<V>) -> Result<()> {
     list.retain(|(each, _)| *each != key);
     list.extend(value.map(|value| (key, value)));
     Ok(())
@@ -207,7 +247,7 @@ pub extern "C" fn hachure_options_specialize_float(options: Option<&mut HachureO
     change(options, |options| replace(&mut options.specializations, id, Some(SpecValue::Float(value))))
 }
 
-/// Moves the resource at a set and a binding. GLSL output ignores the new set.
+/// Moves the resource at a set and a binding. A target without sets ignores the new one.
 #[unsafe(no_mangle)]
 pub extern "C" fn hachure_options_remap(
     options: Option<&mut HachureOptions>,

@@ -10,15 +10,24 @@ use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-/// Each target's name, which is also its extension.
-pub const TARGETS: &[(&str, Target)] =
-    &[("spv", Target::Spirv), ("essl", Target::Essl), ("glsl", Target::Glsl), ("ir", Target::Ir)];
+/// The names of each target, which are also its extensions. A file that hachure names gets the first.
+pub const TARGETS: &[(&str, Target)] = &[
+    ("spv", Target::Spirv),
+    ("essl", Target::Essl),
+    ("glsl", Target::Glsl),
+    ("hlsl", Target::Hlsl),
+    ("msl", Target::Msl),
+    ("metal", Target::Msl),
+    ("wgsl", Target::Wgsl),
+    ("ir", Target::Ir),
+];
 
 /// Compile shaders
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   hachure compile shader.frag -o shader.spv -D SHADOWS
   hachure compile shader.spv -o shader.essl
+  hachure compile shader.frag -o shader.metal --reflect shader.json
   hachure compile shader.spv -o small.spv --spec 0=16 --strip-names
   hachure compile shaders/*.spv -o out/ --to glsl")]
 pub struct Compile {
@@ -56,6 +65,8 @@ pub struct TargetOptions {
     images: ImageOptions,
     #[command(flatten)]
     gl: crate::gl::GlFlags,
+    #[command(flatten)]
+    platforms: crate::platforms::PlatformFlags,
 }
 
 impl TargetOptions {
@@ -65,6 +76,7 @@ impl TargetOptions {
         options.strip_names = self.strip_names;
         self.images.apply(&mut options);
         self.gl.apply(&mut options);
+        self.platforms.apply(&mut options);
         options
     }
 }

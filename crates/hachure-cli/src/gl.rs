@@ -5,7 +5,7 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use hachure::{BindingLimits, Options};
 
 /// A descriptor set and a binding.
-type Place = (u32, u32);
+pub type Place = (u32, u32);
 
 /// Picks one of the limits.
 type Limit = fn(&mut BindingLimits) -> &mut Option<u32>;
@@ -34,7 +34,7 @@ pub struct GlFlags {
     /// Negate gl_Position.y
     #[arg(long)]
     invert_y: bool,
-    /// Map gl_Position.z from Vulkan's range to OpenGL's, or for SPIR-V output the reverse
+    /// Map gl_Position.z from Vulkan's range to OpenGL's, or for output that is no GLSL the reverse
     #[arg(long)]
     fix_depth_range: bool,
     /// Move a resource to another binding (repeatable). A set that is left out is 0
@@ -67,7 +67,7 @@ pub struct GlFlags {
     /// Compute with floats in place of doubles. Buffers keep their layout
     #[arg(long)]
     demote_doubles: bool,
-    /// Read an input attachment from a colour output, if framebuffer fetch is among --extensions (repeatable)
+    /// Read an input attachment from a colour output: in MSL, or if framebuffer fetch is among --extensions (repeatable)
     #[arg(long, value_name = "INDEX=LOCATION", value_parser = parse_pair)]
     fetch_attachment: Vec<(u32, u32)>,
 }
@@ -90,6 +90,7 @@ impl GlFlags {
         options.gl.counter_bindings = self.counter_bindings;
         options.gl.demote_doubles = self.demote_doubles;
         options.gl.fetched_attachments.clone_from(&self.fetch_attachment);
+        options.msl.fetched_attachments.clone_from(&self.fetch_attachment);
     }
 }
 
@@ -97,12 +98,14 @@ fn version_parser() -> impl TypedValueParser<Value = u32> {
     PossibleValuesParser::new(VERSIONS.split(' ')).try_map(|text| text.parse::<u32>())
 }
 
-fn parse_remap(text: &str) -> Result<(Place, Place), &'static str> {
-    let place = |text: &str| {
-        let (set, binding) = text.split_once(':').unwrap_or(("0", text));
-        Some((set.parse().ok()?, binding.parse().ok()?))
-    };
-    text.split_once('=').and_then(|(from, to)| Some((place(from)?, place(to)?))).ok_or("expected the like of 1:0=4")
+pub fn parse_place(text: &str) -> Result<Place, &'static str> {
+    let (set, binding) = text.split_once(':').unwrap_or(("0", text));
+    set.parse().ok().zip(binding.parse().ok()).ok_or("expected the like of 4 or 1:4")
+}
+
+pub fn parse_remap(text: &str) -> Result<(Place, Place), &'static str> {
+    let places = text.split_once('=').and_then(|(from, to)| parse_place(from).ok().zip(parse_place(to).ok()));
+    places.ok_or("expected the like of 1:0=4")
 }
 
 fn parse_pair(text: &str) -> Result<(u32, u32), &'static str> {

@@ -203,6 +203,8 @@ impl Input {
         let (is_glsl, is_sksl) = (self.language == Language::Glsl, self.language == Language::Sksl);
         let is_effect = |kind| matches!(kind, Kind::Shader | Kind::ColorFilter | Kind::Blender);
         let (is_code, is_text) = (options.target != Target::Ir, matches!(options.target, Target::Essl | Target::Glsl));
+        let is_platform = matches!(options.target, Target::Hlsl | Target::Msl | Target::Wgsl);
+        const FRAGMENT_KINDS: [&str; 4] = ["frag", "shader", "color-filter", "blender"];
         Some(match need {
             Need::SpirvInput => !is_glsl && !is_sksl,
             Need::SourceInput => is_glsl || is_sksl,
@@ -228,7 +230,15 @@ impl Input {
             Need::TextOutput => is_text,
             Need::VersionOfTarget => ESSL_VERSIONS.contains(&options.gl.version?) == (options.target == Target::Essl),
             Need::VertexOutput => is_code && self.may_be(&["vert", "tese", "geom", "mesh"]),
-            Need::FragmentText => is_text && self.may_be(&["frag", "shader", "color-filter", "blender"]),
+            Need::FragmentText => is_text && self.may_be(&FRAGMENT_KINDS),
+            Need::Fetching => (is_text || options.target == Target::Msl) && self.may_be(&FRAGMENT_KINDS),
+            Need::PlatformOutput => is_platform,
+            Need::DrawnVertices => is_platform && self.may_be(&["vert"]),
+            Need::HlslOutput => options.target == Target::Hlsl,
+            Need::HlslPatches => options.target == Target::Hlsl && self.may_be(&["tesc", "tese"]),
+            Need::HlslAttributes => options.target == Target::Hlsl && self.may_be(&["vert"]),
+            Need::MslOutput => options.target == Target::Msl,
+            Need::WgslOutput => options.target == Target::Wgsl,
             _ => return None,
         })
     }

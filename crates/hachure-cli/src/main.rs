@@ -16,6 +16,7 @@ mod input;
 mod link;
 mod media;
 mod overwrite;
+mod platforms;
 mod render;
 mod report;
 

@@ -69,6 +69,13 @@ impl Decorations {
         }
     }
 
+    /// [`Decorations::add`], if a condition holds.
+    pub fn add_if(&mut self, condition: bool, kind: Decoration) {
+        if condition {
+            self.add(kind);
+        }
+    }
+
     /// Adds or replaces one that has one operand.
     pub fn set(&mut self, kind: Decoration, operand: u32) {
         self.remove(kind);

@@ -1,6 +1,6 @@
 //! What front ends and passes tell the host about a global, by way of the reflection.
 
-use crate::{Decoration, Global, GlobalId, ImageFormat, Module, Symbol, Value};
+use crate::{Decoration, Global, GlobalId, ImageFormat, Module, Symbol, TypeId, Value};
 
 /// How a global differs from what the input declared, and what the host must do about it.
 #[derive(Clone, Debug, Default)]
@@ -15,6 +15,12 @@ pub struct HostNote {
     pub sampler: Option<GlobalId>,
     /// Its indices, if that sampler is an element of an array.
     pub sampler_element: Vec<u32>,
+    /// Its own indices, if it is one element of an array of resources.
+    pub element: Vec<u32>,
+    /// The kind of slot that it is bound to, in a target that has several.
+    pub slot_class: Option<&'static str>,
+    /// For a block whose type a target stores differently, the type that the host sees in the same bytes.
+    pub declared: Option<TypeId>,
     /// What the host must supply in it, such as `gl_DrawID`.
     pub builtin: Symbol,
     /// The initializer that the target could not keep, for the host to set.

@@ -1,6 +1,6 @@
 //! Image accesses, unpacked from and packed into their operands.
 
-use crate::{Args, Dim, ImageType, Op, Value, lit};
+use crate::{Args, Constants, Dim, ImageType, Op, Value, lit};
 
 /// What an image access does.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -124,6 +124,12 @@ impl Access {
     /// Whether the operands of an access have an `Offset`, which stays one even if it has become a constant.
     pub fn has_plain_offset(args: &[Value]) -> bool {
         args.iter().find_map(|arg| arg.as_literal()).is_some_and(|mask| mask & OFFSET != 0)
+    }
+
+    /// Whether it names the first level of detail, by a level or by gradients that are zero.
+    pub fn is_at_first_level(&self, consts: &Constants) -> bool {
+        let is_zero = |value| consts.splat_bits(value) == Some(0);
+        self.lod.is_some_and(is_zero) || self.grad.is_some_and(|both| both.into_iter().all(is_zero))
     }
 
     /// An access without optional operands.

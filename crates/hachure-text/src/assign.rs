@@ -34,7 +34,7 @@ impl<'a> Printer<'a> {
             p.inline(operand).is_some_and(|load| load.op == Op::Load && p.is_same_place(load.args[0], pointer))
         };
         let (own, native) = (self.type_of(value), self.dialect.native_type(self, pointer, self.type_of(value)));
-        match self.inline(value).filter(|_| own == native) {
+        match self.inline(value).filter(|_| own == native && self.dialect.updates_in_place(self, pointer)) {
             Some(inst) if inst.op == Op::VectorShuffle && self.swizzled_store(inst, is_old_value) => {}
             Some(inst) => self.update(inst, is_old_value),
             None => {

@@ -71,7 +71,9 @@ impl Printer<'_> {
         if lanes.is_empty() || lanes.iter().copied().eq(0..self.type_of(source).lanes() as u8) {
             return self.expression(source, min);
         }
-        if let ([lane], Some(Const::Composite(parts))) = (lanes, self.module.consts.get(source)) {
+        if let ([lane], Some(Const::Composite(parts) | Const::SpecComposite(parts))) =
+            (lanes, self.module.consts.get(source))
+        {
             return self.constant(parts[*lane as usize], min);
         }
         if let Some(inner) = self.inline(source).filter(|inner| inner.op == Op::VectorShuffle)

@@ -2,7 +2,7 @@
 
 use crate::spelling::Spelling;
 use crate::{Name, Prec, Printer};
-use hachure_ir::{Body, Flags, FuncId, GlobalId, Inst, Module, Op, Scalar, TypeId, Value};
+use hachure_ir::{Body, Flags, FuncId, GlobalId, Inst, Module, Op, Scalar, Struct, TypeId, Value};
 use std::fmt::Display;
 
 /// How a struct or an array is made from its parts.
@@ -134,6 +134,11 @@ pub trait Dialect: Display {
         p.place(pointer);
     }
 
+    /// Whether a place can take `+=` and its kin, or an assignment to some lanes.
+    fn updates_in_place(&self, _p: &Printer<'_>, _pointer: Value) -> bool {
+        true
+    }
+
     /// The type that the language gives a place which holds a `ty`.
     fn native_type(&self, _p: &Printer<'_>, _pointer: Value, ty: TypeId) -> TypeId {
         ty
@@ -157,6 +162,11 @@ pub trait Dialect: Display {
 
     /// Prints what stands on the line before a loop.
     fn loop_attribute(&self, _p: &mut Printer<'_>, _label: Inst<'_>) {}
+
+    /// Whether a struct stands for a type that the language has, and so is not defined.
+    fn has_struct(&self, _definition: &Struct) -> bool {
+        false
+    }
 
     /// Prints the lines between the braces of a struct.
     fn members(&self, p: &mut Printer<'_>, ty: TypeId);

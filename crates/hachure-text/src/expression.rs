@@ -220,7 +220,8 @@ impl<'a> Printer<'a> {
         let (is_cast, min) = self.open_cast(ty, inst.ty, min);
         let is_open = self.open(prec, min);
         // Few remember how the bit operators rank, so only a chain of one of them goes without parentheses.
-        let is_chain = prec >= Prec::Sum || self.inline(left).is_some_and(|inner| inner.op == inst.op);
+        let may_chain = !(self.syntax.has_strict_operators && is_shift(inst.op));
+        let is_chain = prec >= Prec::Sum || may_chain && self.inline(left).is_some_and(|inner| inner.op == inst.op);
         let left_min = if is_chain { prec } else { Prec::Unary };
         match self.splat(left).filter(|_| self.takes_scalar(inst) && !is_shift(inst.op) && self.splat(right).is_none())
         {

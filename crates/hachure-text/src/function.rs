@@ -23,10 +23,7 @@ impl Printer<'_> {
         self.plan.make(self.module, id, self.dialect);
         self.name_locals();
 
-        self.put(
-            "
-",
-        );
+        self.put("\n");
         self.indent = 1;
         self.dialect.begin_function(self, id);
         self.run(Task::Code(InstId(function.body.params().len() as u32)..InstId(function.body.len() as u32)));
@@ -38,15 +35,9 @@ impl Printer<'_> {
                 Some(name) => self.put(name),
                 None => self.zero(function.result, Prec::Lowest),
             }
-            self.put(
-                ";
-",
-            );
+            self.put(";\n");
         }
-        self.put(
-            "}
-",
-        );
+        self.put("}\n");
     }
 
     /// The variable that a plain `return` gives.
@@ -146,13 +137,34 @@ impl Printer<'_> {
         let name = self.names.locals[self.plan.home(inst.id).index()];
         if self.plan.home(inst.id) == inst.id {
             self.begin_line();
-            self.dialect.declarator(self, inst.ty, inst.flags, name);
-            self.put(
-                ";
-",
-            );
+            self.variable(inst.ty, inst.flags, name, Initial::Absent);
+            self.put(";\n");
         }
         name
+    }
+
+    /// Evaluates an operand into a new variable, for a statement that needs it more than once.
+    pub fn hold(&mut self, value: Value) -> Name {
+        let name = self.names.temporary();
+        self.begin_line();
+        self.variable(self.type_of(value), Flags::empty(), name, Initial::IsFinal);
+        self.expression(value, Prec::Lowest);
+        self.put(";\n");
+        name
+    }
+
+    /// Prints whole lines, in which `$` and a digit stand for that name.
+    pub fn template(&mut self, lines: &str, names: &[Name]) {
+        for line in lines.lines() {
+            self.begin_line();
+            let mut pieces = line.split('$');
+            self.put(pieces.next().unwrap_or_default());
+            for piece in pieces {
+                self.name(names[usize::from(piece.as_bytes()[0] - b'0')]);
+                self.put(&piece[1..]);
+            }
+            self.put("\n");
+        }
     }
 
     /// An instruction that is neither silent, nor a marker, nor a jump.

@@ -3,8 +3,10 @@
 use crate::control::Task;
 use crate::names::{Name, Names};
 use crate::plan::Plan;
+use crate::reserved::Words;
 use crate::{Dialect, Syntax};
 use hachure_ir::{Body, EntryPoint, Error, FuncId, InstId, Module, Result, Span, TypeId, Value};
+use hachure_passes::legalize::phases::Choices;
 use std::fmt::Display;
 
 /// Deeper code is indented no further, so that the output stays linear in the input.
@@ -37,6 +39,24 @@ pub struct Writer {
     pub names: Names,
     plan: Plan,
     buffers: Buffers,
+}
+
+impl Writer {
+    /// Names a module that has been lowered for a language without blocks. Gives its functions, callees first.
+    pub fn prepare(
+        &mut self,
+        module: &mut Module,
+        words: &'static Words,
+        choices: &Choices<'_>,
+        usual_entry_name: &str,
+    ) -> Result<Vec<FuncId>> {
+        if choices.strips_names {
+            hachure_passes::strip_internal_names(module);
+        }
+        let functions = module.call_order()?;
+        self.names.name_module(module, words, &functions, choices.entry_name.unwrap_or(usual_entry_name));
+        Ok(functions)
+    }
 }
 
 /// Prints a part of the text.
@@ -121,7 +141,9 @@ impl<'a> Printer<'a> {
         if self.error.is_none() {
             text.reserve(end);
             let parts = [first_line..end, definitions..first_line, first_global..definitions, 0..first_global];
-            parts.into_iter().for_each(|part| text.push_str(&self.out[part]));
+            for part in parts.map(|part| &self.out[part]) {
+                text.push_str(if text.is_empty() { part.trim_start() } else { part });
+            }
         }
         self.buffers.text = self.out;
         self.error.map_or(Ok(text), Err)

@@ -1,7 +1,7 @@
 //! How languages spell the operations that are an operator or a plain call.
 
 use crate::Prec;
-use hachure_ir::{Op, TypeId};
+use hachure_ir::{GroupOperation, Op, TypeId};
 
 /// The signedness that an operation gives its integer operands.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -117,4 +117,26 @@ pub fn usual(op: Op) -> Option<Spelling> {
         FClamp => float("clamp"), SClamp => Call("clamp", b"ssss"), UClamp => Call("clamp", b"uuuu"),
         _ => return None,
     })
+}
+
+/// The functions of a subgroup's sum, product, minimum, maximum, and, or and exclusive or. Each list has the reduction,
+/// the inclusive scan and the exclusive scan, as far as the language has them.
+pub type Reductions = [&'static [&'static str]; 7];
+
+/// The function for a subgroup's arithmetic and its signature, as for a [`Spelling::Call`].
+pub fn reduction(names: &Reductions, op: Op, operation: GroupOperation) -> Option<(&'static str, &'static [u8])> {
+    use Op::*;
+    let (row, signature) = match op {
+        GroupNonUniformIAdd | GroupNonUniformFAdd => (0, b".--."),
+        GroupNonUniformIMul | GroupNonUniformFMul => (1, b".--."),
+        GroupNonUniformSMin => (2, b"s--s"),
+        GroupNonUniformUMin | GroupNonUniformFMin => (2, b"u--u"),
+        GroupNonUniformSMax => (3, b"s--s"),
+        GroupNonUniformUMax | GroupNonUniformFMax => (3, b"u--u"),
+        GroupNonUniformBitwiseAnd => (4, b"u--u"),
+        GroupNonUniformBitwiseOr => (5, b"u--u"),
+        GroupNonUniformBitwiseXor => (6, b"u--u"),
+        _ => return None,
+    };
+    Some((names[row].get(operation.0 as usize).filter(|name| !name.is_empty())?, signature))
 }

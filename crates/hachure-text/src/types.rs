@@ -21,6 +21,17 @@ impl Printer<'_> {
         self.name(self.names.of_struct(ty));
     }
 
+    /// What follows a scalar's name in that of a vector or a matrix, as in `float3` and `float4x3`.
+    #[inline]
+    pub fn shape(&mut self, ty: TypeId) {
+        if ty.is_matrix() {
+            self.numbered("", ty.columns(), "x");
+        }
+        if !ty.is_scalar() {
+            self.number(ty.lanes());
+        }
+    }
+
     /// The brackets of all levels of array, as C has them.
     #[inline]
     pub fn lengths(&mut self, mut ty: TypeId) {
@@ -37,7 +48,9 @@ impl Printer<'_> {
     /// Defines the struct under a type, after those that it is made of, unless it is defined.
     pub(crate) fn define_struct(&mut self, ty: TypeId) {
         let ty = self.module.types.innermost(ty);
-        let Some(definition) = self.module.types.as_struct(ty) else { return };
+        let Some(definition) = self.module.types.as_struct(ty).filter(|it| !self.dialect.has_struct(it)) else {
+            return;
+        };
         let ty = self.names.twins.first(ty);
         if std::mem::replace(&mut self.buffers.types[type_slot(ty)], Demand::Declared) == Demand::Declared {
             return;

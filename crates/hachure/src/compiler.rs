@@ -156,9 +156,9 @@ impl Compiler {
             back::settle_alone(&mut self.module, from, effect.is_some(), options.target)?;
         }
         images::lower(&mut self.module, options, linkage.as_mut().map(|linkage| &mut linkage.images))?;
-        let code = self.backs.write(&mut self.module, from, options, linkage)?;
-        let reflection = options.reflect.then(|| reflect(&self.module, effect)).transpose()?.map(Box::new);
-        Ok(Output { code, reflection, warnings: Vec::new() })
+        let written = self.backs.write(&mut self.module, from, options, linkage)?;
+        let reflection = options.reflect.then(|| reflect(&self.module, effect, &written)).transpose()?.map(Box::new);
+        Ok(Output { code: written.code, reflection, warnings: Vec::new() })
     }
 }
 

@@ -39,7 +39,10 @@ pub mod vulkan;
 
 pub use compiler::Compiler;
 pub use diagnostic::{Diagnostic, Error, Excerpt, Note, Position, Severity};
-pub use options::{BindingLimits, Child, Environment, GlOptions, Options, SkslOptions, SpecValue, Target};
+pub use options::{
+    BindingLimits, Child, Environment, GlOptions, HlslOptions, MslOptions, Options, SkslOptions, SlotOptions,
+    SpecValue, Target, WgslOptions,
+};
 pub use output::Output;
 pub use program::Program;
 pub use shader::Shader;

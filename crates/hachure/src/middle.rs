@@ -9,8 +9,8 @@ pub fn optimize(module: &mut Module, options: &Options) -> Result<()> {
 }
 
 pub fn require_one_entry_point(module: &Module, options: &Options) -> Result<()> {
-    if matches!(options.target, Target::Essl | Target::Glsl) && module.entry_points.len() > 1 {
-        bail!(Span::NONE, "GLSL holds one entry point, so choose by name or kind among: {}", entry_points(module));
+    if !matches!(options.target, Target::Spirv | Target::Ir) && module.entry_points.len() > 1 {
+        bail!(Span::NONE, "text holds one entry point, so choose by name or kind among: {}", entry_points(module));
     }
     Ok(())
 }

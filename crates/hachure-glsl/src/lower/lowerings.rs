@@ -13,7 +13,6 @@ pub const INTEGER_AS_FLOAT: Lowering = Lowering("integer-as-float");
 pub const LINKED_BY_NAME: Lowering = Lowering("linked-by-name");
 pub const NO_LAYER: Lowering = Lowering("no-layer");
 pub const NO_PERSPECTIVE: Lowering = Lowering("noperspective");
-pub const NO_POINT_SIZE: Lowering = Lowering("no-point-size");
 pub const NO_VIEWPORT_INDEX: Lowering = Lowering("no-viewport-index");
 /// A block whose members are plain uniforms.
 pub const PLAIN_UNIFORMS: Lowering = Lowering("plain-uniforms");

@@ -36,7 +36,7 @@ pub use units::Limits;
 use crate::{Feature, Target};
 use hachure_ir::{Dim, Global, Lowering, Module, Result, Scalar, Span, Type, bail};
 use hachure_passes::legalize::parameters::{Calls, inline_handles, inline_references};
-use hachure_passes::legalize::query::contains;
+use hachure_passes::legalize::query::{contains, globals_where};
 use hachure_passes::legalize::remap::Remap;
 use hachure_passes::legalize::{
     self, atomics, copies, counters, demote, initializers, shapes, subpass, tables, words, zeros,
@@ -157,7 +157,9 @@ fn lower_memory(
         arrange(module, global).is_none()
             || choices.demote_doubles && contains(module, global.ty, &|ty| ty.scalar() == Some(Scalar::F64))
     };
-    run!(words::view_buffers_as_words(module, &is_unfit));
+    let is_block = |global: &Global| module.types.as_struct(module.types.innermost(global.ty)).is_some();
+    let unfit = globals_where(module, |it| it.class.is_buffer() && is_block(it) && is_unfit(module, it));
+    run!(words::view_buffers_as_words(module, &unfit));
     run!(doubles::demote_doubles(module, choices));
     run!(row_major::simplify_row_major(module, choices));
     Ok(())

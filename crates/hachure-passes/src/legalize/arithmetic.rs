@@ -11,11 +11,14 @@ pub type Lacks<'a> = dyn Fn(&Module, &Body, Inst<'_>) -> bool + 'a;
 pub fn expand_arithmetic(module: &mut Module, lacks: &Lacks<'_>) -> Result<()> {
     let mut helpers = Helpers::default();
     rewrite_where(module, lacks, |b, inst| Ok(lacks(b.module, b.body(), inst).then(|| expand(b, inst, &mut helpers))))?;
-    helpers.build(
-        module,
-        |b, op, x, y| if op == Op::SMod { floored_remainder(b, x, y) } else { pass_over_nan(b, op, x, y) },
-    );
+    helpers.build(module, &helper);
     Ok(())
+}
+
+/// The body of a function that [`expand`] calls.
+pub(super) fn helper(b: &mut Builder<'_>, inst: Inst<'_>) -> Value {
+    let (x, y) = (inst.args[0], inst.args[1]);
+    if inst.op == Op::SMod { floored_remainder(b, x, y) } else { pass_over_nan(b, inst.op, x, y) }
 }
 
 /// For a comparison that holds for a NaN, the one that holds exactly when it does not.
@@ -29,7 +32,7 @@ pub fn ordered_opposite(op: Op) -> Option<Op> {
     })
 }
 
-fn expand(b: &mut Builder<'_>, inst: Inst<'_>, helpers: &mut Helpers) -> Value {
+pub(super) fn expand(b: &mut Builder<'_>, inst: Inst<'_>, helpers: &mut Helpers) -> Value {
     b.flags = inst.flags & (Flags::PRECISE | Flags::RELAXED);
     let (x, y) = (inst.args[0], inst.args[inst.args.len().min(2) - 1]);
     match inst.op {
@@ -40,14 +43,14 @@ fn expand(b: &mut Builder<'_>, inst: Inst<'_>, helpers: &mut Helpers) -> Value {
             let product = b.binary(Op::FMul, y, whole);
             b.binary(Op::FSub, x, product)
         }
-        Op::NMin => helpers.call(b, Op::FMin, "nmin", [x, y]),
-        Op::NMax => helpers.call(b, Op::FMax, "nmax", [x, y]),
+        Op::NMin => helpers.call(b, Op::FMin, "nmin", inst.ty, &[x, y]),
+        Op::NMax => helpers.call(b, Op::FMax, "nmax", inst.ty, &[x, y]),
         Op::NClamp => {
-            let raised = helpers.call(b, Op::FMax, "nmax", [x, y]);
-            helpers.call(b, Op::FMin, "nmin", [raised, inst.args[2]])
+            let raised = helpers.call(b, Op::FMax, "nmax", inst.ty, &[x, y]);
+            helpers.call(b, Op::FMin, "nmin", inst.ty, &[raised, inst.args[2]])
         }
         Op::QuantizeToF16 => lane_by_lane(b, inst, |b, lanes| quantize(b, lanes[0])),
-        Op::Select if !inst.ty.is_numeric() => choose(b, x, [y, inst.args[2]]),
+        Op::Select if !inst.ty.is_numeric() || inst.ty.is_matrix() => choose(b, x, [y, inst.args[2]]),
         Op::Select => lane_by_lane(b, inst, |b, lanes| b.select(lanes[0], lanes[1], lanes[2])),
         Op::Fma => {
             let product = b.binary(Op::FMul, x, y);
@@ -108,7 +111,7 @@ fn signed_remainder(b: &mut Builder<'_>, inst: Inst<'_>, helpers: &mut Helpers) 
             let mask = b.module.consts.splat(b.type_of(x), bits - 1);
             b.binary(Op::BitwiseAnd, x, mask)
         }
-        None => helpers.call(b, Op::SMod, "smod", [x, y]),
+        None => helpers.call(b, Op::SMod, "smod", b.type_of(x), &[x, y]),
     };
     b.bitcast(result, own)
 }
@@ -152,7 +155,11 @@ fn quantize(b: &mut Builder<'_>, value: Value) -> Value {
     b.select(is_tiny, zero, rounded)
 }
 
-fn lane_by_lane(b: &mut Builder<'_>, inst: Inst<'_>, compute: impl Fn(&mut Builder<'_>, &[Value]) -> Value) -> Value {
+pub(super) fn lane_by_lane(
+    b: &mut Builder<'_>,
+    inst: Inst<'_>,
+    compute: impl Fn(&mut Builder<'_>, &[Value]) -> Value,
+) -> Value {
     let lane = |index| {
         let operands: Args = inst.args.iter().map(|&operand| b.extract(operand, index)).collect();
         compute(b, &operands)
@@ -162,7 +169,7 @@ fn lane_by_lane(b: &mut Builder<'_>, inst: Inst<'_>, compute: impl Fn(&mut Build
 }
 
 /// GLSL packs a vector into one scalar at a time, and unpacks one.
-fn bitcast_in_pieces(b: &mut Builder<'_>, value: Value, to: TypeId) -> Value {
+pub(super) fn bitcast_in_pieces(b: &mut Builder<'_>, value: Value, to: TypeId) -> Value {
     let from = b.type_of(value).lanes();
     let count = from.min(to.lanes());
     let piece = |index: u32| {

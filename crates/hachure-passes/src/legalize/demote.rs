@@ -5,7 +5,7 @@
 
 use super::edit::{add_private, before_output, emit_like, rewrite_all};
 use super::query::built_in_at;
-use hachure_ir::{Builder, BuiltIn, Effect, Inst, Module, Op, Result, StorageClass, TypeId, Value};
+use hachure_ir::{Body, Builder, BuiltIn, Effect, Inst, Module, Op, Result, StorageClass, TypeId, Value};
 
 /// Lowers `DemoteToHelperInvocation` and `IsHelperInvocationEXT`.
 pub fn defer_discards(module: &mut Module) -> Result<()> {
@@ -38,7 +38,7 @@ pub fn defer_discards(module: &mut Module) -> Result<()> {
                 }
                 Some(Value::NONE)
             }
-            (_, Some(flag), _) if writes_memory(b, inst) => Some(unless(b, flag, inst)),
+            (_, Some(flag), _) if writes_memory(b.module, b.body(), inst) => Some(unless(b, flag, inst)),
             _ => None,
         })
     })?;
@@ -52,8 +52,9 @@ pub fn defer_discards(module: &mut Module) -> Result<()> {
     })
 }
 
-fn writes_memory(b: &Builder<'_>, inst: Inst<'_>) -> bool {
-    let class = || b.module.types.as_pointer(b.type_of(inst.args[0])).map(|(class, _)| class);
+/// Whether an instruction writes to a buffer or an image.
+pub fn writes_memory(module: &Module, body: &Body, inst: Inst<'_>) -> bool {
+    let class = || module.types.as_pointer(module.type_of(body, inst.args[0])).map(|(class, _)| class);
     match inst.op {
         Op::Store => matches!(class(), Some(StorageClass::Uniform | StorageClass::StorageBuffer)),
         op => op == Op::ImageWrite || op.is_atomic(),

@@ -1,9 +1,11 @@
 //! Changes that several lowerings make.
 
+use super::query::{interpolates, trace};
 use hachure_ir::{
-    Body, Builder, BuiltIn, Decoration, Decorations, ExecutionModel, FuncId, GlobalId, Inst, Lowering, Mode, Module,
-    Op, Result, Rewriter, StorageClass, Symbol, TypeId, Value, bail, rewrite_function,
+    Args, Body, Builder, BuiltIn, Decoration, Decorations, ExecutionModel, Flags, FuncId, GlobalId, Inst, InstId,
+    Lowering, Mode, Module, Op, Result, Rewriter, StorageClass, TypeId, Value, bail, joined, rewrite_function,
 };
+use smallvec::SmallVec;
 
 /// The most parts that one load, store or copy is split into.
 pub const MAX_PARTS: u32 = 1 << 16;
@@ -42,7 +44,7 @@ pub fn rewrite_all(
 
 /// Emits an instruction like `inst`, with other operands.
 pub fn emit_like(b: &mut Builder<'_>, inst: Inst<'_>, args: &[Value]) -> Value {
-    b.emit_with(inst.flags - hachure_ir::Flags::DECORATED, inst.op, inst.ty, args)
+    b.emit_with(inst.flags - Flags::DECORATED, inst.op, inst.ty, args)
 }
 
 /// Puts code before all else that the entry point does.
@@ -146,7 +148,7 @@ pub fn host_uniform(module: &mut Module, supplied: &str, ty: TypeId) -> GlobalId
     if let Some((id, _)) = module.globals().find(|(_, global)| global.note.as_deref().is_some_and(is_it)) {
         return id;
     }
-    let name = format!("hachure_{}", supplied.trim_start_matches("gl_").trim_end_matches(')').replace('(', "_"));
+    let name = format!("hachure_{}", supplied.trim_start_matches("gl_").trim_end_matches(')').replace(['(', ','], "_"));
     let name = module.strings.add(&name);
     let id = module.add_global(name, StorageClass::UniformConstant, ty, Decorations::default());
     module.note(id).builtin = module.strings.add(supplied);
@@ -200,31 +202,79 @@ pub fn spend(b: &Builder<'_>, ty: TypeId, budget: &mut u32) -> Result<u32> {
     Ok(count)
 }
 
-/// The functions that a pass has made to stand for operations, by operation and type.
+/// Gives the value that replaces an access, from the global that it reaches into and the indices that lead there.
+pub type Redirect<'a> = dyn FnMut(&mut Rewriter<'_>, Inst<'_>, GlobalId, &[Value]) -> Result<Value> + 'a;
+
+/// Replaces every access to some globals, which are sorted. Their pointers vanish, so they may have been retyped.
+pub fn redirect(module: &mut Module, globals: &[GlobalId], access: &mut Redirect<'_>) -> Result<()> {
+    let picked = |operand: Value| operand.as_global().filter(|id| globals.binary_search(id).is_ok());
+    for function in (0..module.function_bound() as u32).map(FuncId).filter(|_| !globals.is_empty()) {
+        if !module[function].body.has_operand(|operand| picked(operand).is_some()) {
+            continue;
+        }
+        rewrite_dyn(module, function, &mut |b, inst| {
+            let Some(id) = inst.args.iter().find_map(|&operand| picked(operand)) else { return Ok(None) };
+            match inst.op {
+                op if op.is_access_chain() || op == Op::CopyObject => return Ok(Some(id.into())),
+                Op::Load | Op::Store | Op::ArrayLength | Op::ImageTexelPointer => {}
+                op if op.is_atomic() || interpolates(op) => {}
+                op => {
+                    bail!(b.span, "the target cannot express {op} on a pointer to `{}`", &b.module[b.module[id].name])
+                }
+            }
+            let indices = b.map_all(&trace(b.old(), b.old().get(inst.id).args[0]).1);
+            access(b, inst, id, &indices).map(Some)
+        })?;
+    }
+    Ok(())
+}
+
+/// Emits an access like `inst` through another pointer.
+pub fn access_through(b: &mut Builder<'_>, inst: Inst<'_>, pointer: Value) -> Value {
+    emit_like(b, inst, &joined(&[pointer], &inst.args[1..]))
+}
+
+/// The part of a value that the indices of an access chain lead to. Only the last may be a variable, and picks a lane.
+pub fn part_at(b: &mut Builder<'_>, whole: Value, indices: &[Value]) -> Value {
+    indices.iter().fold(whole, |whole, &index| {
+        let (ty, count) = (b.type_of(whole), b.module.part_count(b.type_of(whole)).unwrap_or(1));
+        match b.module.consts.as_u32(index) {
+            Some(known) => b.extract(whole, known.min(count - 1)),
+            None => b.emit(Op::VectorExtractDynamic, ty.with_lanes(1), &[whole, index]),
+        }
+    })
+}
+
+/// The functions that a pass has made to stand for operations: each with its operation and its parameters' types.
 #[derive(Default)]
-pub struct Helpers(Vec<(Op, TypeId, FuncId)>);
+pub struct Helpers(Vec<(Op, SmallVec<[TypeId; 4]>, FuncId)>);
 
 impl Helpers {
-    /// Calls the function for an operation on two values of one type.
-    pub fn call(&mut self, b: &mut Builder<'_>, op: Op, name: &str, operands: [Value; 2]) -> Value {
-        let ty = b.type_of(operands[0]);
-        let known = self.0.iter().find(|known| (known.0, known.1) == (op, ty)).map(|known| known.2);
-        let function = known.unwrap_or_else(|| {
+    /// Calls the function for an operation with a result of type `ty`.
+    pub fn call(&mut self, b: &mut Builder<'_>, op: Op, name: &str, ty: TypeId, operands: &[Value]) -> Value {
+        let types: SmallVec<_> = operands.iter().map(|&operand| b.type_of(operand)).collect();
+        let known = self.0.iter().find(|known| known.0 == op && known.1 == types && b.module[known.2].result == ty);
+        let function = known.map(|known| known.2).unwrap_or_else(|| {
             let name = b.module.strings.add(name);
-            self.0.push((op, ty, b.module.add_function(name, ty)));
+            self.0.push((op, types, b.module.add_function(name, ty)));
             self.0[self.0.len() - 1].2
         });
-        b.call(function, &operands)
+        b.call(function, operands)
     }
 
-    /// Gives the functions their bodies.
-    pub fn build(self, module: &mut Module, compute: impl Fn(&mut Builder<'_>, Op, Value, Value) -> Value) {
-        for (op, ty, function) in self.0 {
-            let names: [Symbol; 2] = ["a", "b"].map(|name| module.strings.add(name));
-            let mut b = Builder::new(module, Mode::Exact);
-            let params = [b.param(ty), b.param(ty)];
-            params.into_iter().zip(names).for_each(|(param, name)| b.name(param, name));
-            let result = compute(&mut b, op, params[0], params[1]);
+    /// Gives a body to each function that has none yet. `compute` gets the instruction that it stands for.
+    pub fn build(&self, module: &mut Module, compute: &dyn Fn(&mut Builder<'_>, Inst<'_>) -> Value) {
+        for &(op, ref types, function) in &self.0 {
+            if !module[function].body.is_empty() {
+                continue;
+            }
+            let (ty, mut b) = (module[function].result, Builder::new(module, Mode::Exact));
+            let params: Args = types.iter().map(|&ty| b.param(ty)).collect();
+            for (&param, name) in params.iter().zip(["a", "b", "c", "d"]) {
+                let name = b.module.strings.add(name);
+                b.name(param, name);
+            }
+            let result = compute(&mut b, Inst { id: InstId(0), op, flags: Flags::empty(), ty, args: &params });
             b.return_value(result);
             b.finish(function);
         }

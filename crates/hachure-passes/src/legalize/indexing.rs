@@ -18,6 +18,8 @@ pub enum Rule {
     IfNonUniform,
     /// Those of its own levels of array.
     Outer,
+    /// The same, and a specialization constant will not do.
+    Known,
     /// Those of its arrays and of its lanes.
     Lanes,
     /// Those of all arrays in it, after skipping some levels, and perhaps but for the innermost arrays of numbers.
@@ -79,10 +81,13 @@ fn varying_index(
             }
             Rule::Lanes => true,
             _ if !is_array => return None,
-            _ => rule == Rule::Outer || diverges,
+            _ => rule != Rule::IfNonUniform || diverges,
         };
-        let is_constant =
-            if matches!(rule, Rule::All { .. }) { module.consts.bits(index).is_some() } else { index.is_const() };
+        let is_constant = if matches!(rule, Rule::All { .. } | Rule::Known) {
+            module.consts.bits(index).is_some()
+        } else {
+            index.is_const()
+        };
         if is_bound && !is_constant {
             return Some((index, ty, diverges));
         }

@@ -16,3 +16,23 @@ pub const SPLIT_VARYING: Lowering = Lowering("split-varying");
 pub const SUBPASS_INPUT: Lowering = Lowering("subpass-input");
 /// A uniform whose initial value the host must set.
 pub const UNIFORM_INITIALIZER: Lowering = Lowering("uniform-initializer");
+/// A sampler that must compare.
+pub const COMPARISON_SAMPLER: Lowering = Lowering("comparison-sampler");
+/// An array of six layers for each cube, which stands in for a cube image.
+pub const CUBE_AS_ARRAY: Lowering = Lowering("cube-as-array");
+/// A texture that is compared with, and so must hold depths.
+pub const DEPTH_TEXTURE: Lowering = Lowering("depth-texture");
+/// The block that holds the uniforms which stood outside blocks.
+pub const GATHERED_UNIFORMS: Lowering = Lowering("gathered-uniforms");
+/// The block in which the host supplies what the target's shaders cannot find out.
+pub const HOST_VALUES: Lowering = Lowering("host-values");
+/// An input or output that holds all the variables of its location.
+pub const MERGED_VARYING: Lowering = Lowering("merged-varying");
+/// A point size that has no effect.
+pub const NO_POINT_SIZE: Lowering = Lowering("no-point-size");
+/// The sampler of a combined sampler.
+pub const SAMPLER_OF_COMBINED: Lowering = Lowering("sampler-of-combined");
+/// One element of an array of resources.
+pub const SPLIT_ARRAY: Lowering = Lowering("split-array");
+/// A texture of one row that stands in for a texel buffer.
+pub const TEXEL_BUFFER_AS_ROW: Lowering = Lowering("texel-buffer-as-row");

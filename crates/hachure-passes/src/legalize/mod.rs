@@ -4,24 +4,46 @@
 //! has nothing to do. Where the host has a part in a lowering, the pass says so in the [`hachure_ir::HostNote`] of the
 //! global concerned. A back end picks its passes and their order.
 
+pub mod accesses;
 pub mod arithmetic;
+pub mod arrays;
 pub mod atomics;
+pub mod barriers;
+pub mod bounds;
+pub mod built_ins;
 pub mod colours;
+pub mod comparisons;
 pub mod copies;
 pub mod counters;
 pub mod demote;
+pub mod discards;
 pub mod edit;
+pub mod formula;
 pub mod indexing;
 pub mod initializers;
+pub mod library;
 pub mod lookups;
+pub mod loops;
+pub mod loose;
 pub mod lowerings;
+pub mod narrow;
+pub mod packing;
 pub mod parameters;
+pub mod phases;
 pub mod position;
 pub mod query;
 pub mod remap;
+pub mod resources;
 pub mod shapes;
+pub mod signature;
+pub mod slots;
+pub mod specs;
+pub mod stored;
 pub mod subpass;
+pub mod switches;
 pub mod tables;
+pub mod transposes;
 pub mod twins;
+pub mod varyings;
 pub mod words;
 pub mod zeros;

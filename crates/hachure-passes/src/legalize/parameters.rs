@@ -66,6 +66,22 @@ pub fn inline_handles(module: &mut Module) -> Result<()> {
     Ok(())
 }
 
+/// Inlines functions until only the entry point has an operation that `test` accepts.
+pub fn inline_where(module: &mut Module, test: &dyn Fn(Op) -> bool) -> Result<()> {
+    let main = module.entry_points[0].function;
+    if !module.functions().any(|(id, function)| id != main && function.body.has_op(test)) {
+        return Ok(());
+    }
+    let mut is_chosen = vec![false; module.function_bound()];
+    for function in module.call_order()? {
+        let body = &module[function].body;
+        let mut callees = body.operands().iter().filter_map(|operand| operand.as_function());
+        is_chosen[function.index()] = body.has_op(test) || callees.any(|callee| is_chosen[callee.index()]);
+    }
+    inline(module, |_, function| is_chosen[function.index()])?;
+    crate::remove_unreachable_functions(module)
+}
+
 fn pointee_or_self(module: &Module, ty: TypeId) -> TypeId {
     module.types.as_pointer(ty).map_or(ty, |(_, pointee)| pointee)
 }

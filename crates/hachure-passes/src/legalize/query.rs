@@ -1,9 +1,10 @@
 //! Questions about a module that several lowerings, and the writer, ask.
 
 use hachure_ir::{
-    Args, Body, BuiltIn, Decoration, Decorations, ExecutionModel, Global, GlobalId, Module, Op, StorageClass, StructId,
-    Type, TypeId, Value,
+    Args, Body, BuiltIn, Decoration, Decorations, ExecutionModel, Flags, Global, GlobalId, Inst, Module, Op,
+    StorageClass, StructId, Type, TypeId, Value,
 };
+use smallvec::SmallVec;
 
 /// What a pointer points into, and the indices that lead from there.
 #[inline]
@@ -123,4 +124,105 @@ pub fn stage(module: &Module) -> ExecutionModel {
 /// Whether a type is an array of scalars, vectors or matrices.
 pub fn is_array_of_numbers(module: &Module, ty: TypeId) -> bool {
     matches!(module.types.get(ty), Type::Array { element, .. } if element.is_numeric())
+}
+
+/// Whether an operation reads an input at another place in the pixel.
+pub fn interpolates(op: Op) -> bool {
+    matches!(op, Op::InterpolateAtCentroid | Op::InterpolateAtSample | Op::InterpolateAtOffset)
+}
+
+/// Whether a global is an input or an output.
+pub fn is_varying(global: &Global) -> bool {
+    matches!(global.class, StorageClass::Input | StorageClass::Output)
+}
+
+/// Whether a global is a block in memory that the host lays out.
+pub fn is_block(global: &Global) -> bool {
+    global.class.is_buffer() || global.class == StorageClass::PushConstant
+}
+
+/// For each global, whether any function uses it.
+pub fn mentioned(module: &Module) -> Vec<bool> {
+    let mut marks = vec![false; module.global_bound()];
+    for (_, function) in module.functions() {
+        function
+            .body
+            .operands()
+            .iter()
+            .filter_map(|operand| operand.as_global())
+            .for_each(|id| marks[id.index()] = true);
+    }
+    marks
+}
+
+/// Whether any instruction has one of some flags.
+pub fn has_flags(module: &Module, flags: Flags) -> bool {
+    module.functions().any(|(_, function)| function.body.iter().any(|inst| inst.flags.intersects(flags)))
+}
+
+/// Whether a global is something that the host binds: a block, a texture, an image or a sampler.
+pub fn is_resource(module: &Module, global: &Global) -> bool {
+    is_block(global) || global.class == StorageClass::UniformConstant && module.types.is_handle(global.ty)
+}
+
+/// Whether a storage buffer or image says that it is only read.
+pub fn is_declared_read_only(module: &Module, id: GlobalId) -> bool {
+    let members = interface_block(module, &module[id]).map(|block| &module.types[block].members);
+    module[id].decorations.has(Decoration::NonWritable)
+        || members.is_some_and(|members| members.iter().all(|it| it.decorations.has(Decoration::NonWritable)))
+}
+
+/// Where some indices lead in a block, in bytes.
+#[derive(Debug, Default)]
+pub struct ByteOffset {
+    /// The part that is known.
+    pub known: u32,
+    /// The indices that are not, each with its stride.
+    pub terms: SmallVec<[(Value, u32); 4]>,
+    /// The distance between the columns of the matrix that they lead to, or 0 if its rows are stored.
+    pub column_stride: u32,
+    /// The distance between the lanes of the vector that they lead to, or 0 if they touch.
+    pub lane_stride: u32,
+}
+
+/// Follows indices through a struct with an explicit layout.
+pub fn byte_offset(module: &Module, mut ty: TypeId, indices: &[Value]) -> ByteOffset {
+    let mut at = ByteOffset::default();
+    for &index in indices {
+        let known = module.consts.as_u32(index);
+        let stride = match module.types.get(ty) {
+            Type::Struct(id) => {
+                let member = &module.types[id].members[known.unwrap_or(0) as usize].decorations;
+                let stride = member.get(Decoration::MatrixStride).unwrap_or(0);
+                (at.column_stride, at.lane_stride) =
+                    if member.has(Decoration::RowMajor) { (0, stride) } else { (stride, 0) };
+                at.known = at.known.wrapping_add(member.get(Decoration::Offset).unwrap_or(0));
+                0
+            }
+            Type::Array { stride, .. } => stride,
+            _ => part_stride(ty, at.column_stride, at.lane_stride),
+        };
+        match known {
+            Some(known) => at.known = at.known.wrapping_add(known.wrapping_mul(stride)),
+            None => at.terms.push((index, stride)),
+        }
+        ty = module.types.part(ty, known.unwrap_or(0)).unwrap_or(ty);
+    }
+    at
+}
+
+/// The distance between the parts of a matrix or a vector, given the strides of a [`ByteOffset`].
+pub fn part_stride(ty: TypeId, column_stride: u32, lane_stride: u32) -> u32 {
+    match if ty.is_matrix() { column_stride } else { lane_stride } {
+        0 if ty.is_bool() => 4,
+        0 => ty.bits() / 8,
+        stride => stride,
+    }
+}
+
+/// The offset and the stride of the runtime array that an `ArrayLength` asks about, given the type of its block.
+pub fn runtime_array(module: &Module, block: TypeId, inst: Inst<'_>) -> (u32, u32) {
+    let member = module.types.as_struct(block).map(|it| &it.members[inst.args[1].literal() as usize]);
+    let stride = member.map(|it| if let Type::Array { stride, .. } = module.types.get(it.ty) { stride } else { 0 });
+    (member.and_then(|it| it.decorations.get(Decoration::Offset)).unwrap_or(0), stride.unwrap_or(0).max(1))
 }

@@ -1,13 +1,14 @@
 //! Reads and writes a buffer as plain words where the target cannot declare its layout.
 
+use super::atomics::update_by_exchange;
 use super::copies::{part_of, split_accesses};
 use super::edit::{emit_like, report, retire, rewrite_all};
 use super::lowerings;
-use super::query::{globals_where, trace, with_innermost};
-use hachure_ir::layout::{Major, reach};
+use super::query::{ByteOffset, byte_offset, part_stride, runtime_array, trace, with_innermost};
+use hachure_ir::layout::reach;
 use hachure_ir::{
-    Args, Builder, Decoration, Decorations, Global, GlobalId, Inst, Member, Module, Op, Result, Scalar, Scope, Struct,
-    Type, TypeId, Value, bail,
+    Args, Builder, Decoration, Decorations, GlobalId, Inst, Member, Module, Op, Result, Scalar, Scope, Struct, Type,
+    TypeId, Value, bail,
 };
 
 const UVEC4: TypeId = Scalar::U32.vector(4);
@@ -25,15 +26,13 @@ struct Address {
     lane_stride: u32,
 }
 
-/// Replaces the buffers that `is_unfit` picks by arrays of `uint`, or for uniform buffers `uvec4`, over the same bytes.
-pub fn view_buffers_as_words(module: &mut Module, is_unfit: &dyn Fn(&Module, &Global) -> bool) -> Result<()> {
-    let is_block = |global: &Global| module.types.as_struct(module.types.innermost(global.ty)).is_some();
-    let olds = globals_where(module, |it| it.class.is_buffer() && is_block(it) && is_unfit(module, it));
+/// Replaces some blocks, which are sorted, by arrays of `uint`, or for uniform buffers `uvec4`, over the same bytes.
+pub fn view_buffers_as_words(module: &mut Module, olds: &[GlobalId]) -> Result<()> {
     if olds.is_empty() {
         return Ok(());
     }
     let views: Vec<GlobalId> = olds.iter().map(|&id| add_view(module, id)).collect();
-    split_accesses(module, &olds)?;
+    split_accesses(module, olds)?;
     rewrite_all(module, |b, inst| {
         let pointer = inst.args.first().filter(|_| !inst.op.is_access_chain() && inst.op != Op::CopyObject);
         let Some((root, indices)) = pointer.map(|&pointer| trace(b.body(), pointer)) else { return Ok(None) };
@@ -41,7 +40,7 @@ pub fn view_buffers_as_words(module: &mut Module, is_unfit: &dyn Fn(&Module, &Gl
         let address = locate(b, olds[at], views[at], &indices);
         access(b, inst, address).map(Some)
     })?;
-    retire(module, &olds)
+    retire(module, olds)
 }
 
 fn add_view(module: &mut Module, id: GlobalId) -> GlobalId {
@@ -73,15 +72,10 @@ fn add_view(module: &mut Module, id: GlobalId) -> GlobalId {
     view
 }
 
-fn byte_count(ty: TypeId) -> u32 {
-    if ty.is_bool() { 4 } else { ty.bits() / 8 }
-}
-
 impl Address {
     /// The distance between the parts of a matrix or vector.
     fn stride(&self, ty: TypeId) -> u32 {
-        let stride = if ty.is_matrix() { self.column_stride } else { self.lane_stride };
-        if stride == 0 { byte_count(ty) } else { stride }
+        part_stride(ty, self.column_stride, self.lane_stride)
     }
 
     fn plus(self, bytes: u32) -> Address {
@@ -127,31 +121,14 @@ fn locate(b: &mut Builder<'_>, old: GlobalId, view: GlobalId, mut indices: &[Val
     }
     outer.push(b.i32(0));
     let words = b.access(view.into(), &outer);
-    let mut address = Address { words, computed: None, known: 0, column_stride: 0, lane_stride: 0 };
-    for &index in indices {
-        let known = b.module.consts.as_u32(index);
-        let stride = match b.module.types.get(ty) {
-            Type::Struct(id) => {
-                let member = &b.module.types[id].members[known.unwrap_or(0) as usize].decorations;
-                let (stride, is_by_rows) =
-                    (member.get(Decoration::MatrixStride).unwrap_or(0), Major::of(member) == Major::Row);
-                (address.column_stride, address.lane_stride) = if is_by_rows { (0, stride) } else { (stride, 0) };
-                address = address.plus(member.get(Decoration::Offset).unwrap_or(0));
-                0
-            }
-            Type::Array { stride, .. } => stride,
-            _ => address.stride(ty),
-        };
-        if let Some(known) = known {
-            address = address.plus(known.wrapping_mul(stride));
-        } else {
-            let index = b.convert(index, Scalar::U32);
-            let bytes = b.binary_number(Op::IMul, index, stride.into());
-            address.computed = Some(address.computed.map_or(bytes, |sum| b.binary(Op::IAdd, sum, bytes)));
-        }
-        ty = b.module.types.part(ty, known.unwrap_or(0)).unwrap_or(ty);
+    let ByteOffset { known, terms, column_stride, lane_stride } = byte_offset(b.module, ty, indices);
+    let mut computed = None;
+    for (index, stride) in terms {
+        let index = b.convert(index, Scalar::U32);
+        let bytes = b.binary_number(Op::IMul, index, stride.into());
+        computed = Some(computed.map_or(bytes, |sum| b.binary(Op::IAdd, sum, bytes)));
     }
-    address
+    Address { words, computed, known, column_stride, lane_stride }
 }
 
 fn access(b: &mut Builder<'_>, inst: Inst<'_>, address: Address) -> Result<Value> {
@@ -163,11 +140,14 @@ fn access(b: &mut Builder<'_>, inst: Inst<'_>, address: Address) -> Result<Value
             Ok(Value::NONE)
         }
         Op::ArrayLength if b.module.part_count(b.pointee(address.words)).is_none() => Ok(length(b, inst, address, ty)),
-        Op::AtomicSMin | Op::AtomicSMax if ty.is_int() && ty.bits() == 32 => Ok(signed_extreme(b, inst, address)),
-        op if op.is_atomic() && ty.is_int() && ty.bits() == 32 => {
-            let cast = |&operand: &Value| {
-                if b.type_of(operand) == TypeId::I32 { b.bitcast(operand, Scalar::U32) } else { operand }
-            };
+        Op::AtomicSMin | Op::AtomicSMax | Op::AtomicFAddEXT | Op::AtomicFMinEXT | Op::AtomicFMaxEXT
+            if ty.bits() == 32 =>
+        {
+            let word = address.word(b);
+            Ok(update_by_exchange(b, inst, word))
+        }
+        op if op.is_atomic() && ty.bits() == 32 => {
+            let cast = |&operand: &Value| b.bitcast(operand, Scalar::U32);
             let values = inst.args.len() - [Op::AtomicCompareExchange].iter().filter(|&&it| it == op).count() - 1;
             let mut args = Args::from_slice(&inst.args[..values.max(3)]);
             args.extend(inst.args[values.max(3)..].iter().map(cast).collect::<Args>());
@@ -182,37 +162,15 @@ fn access(b: &mut Builder<'_>, inst: Inst<'_>, address: Address) -> Result<Value
     }
 }
 
-/// The words are unsigned, so a signed minimum or maximum is swapped in until no other invocation came between.
-fn signed_extreme(b: &mut Builder<'_>, inst: Inst<'_>, address: Address) -> Value {
-    let &[_, scope, semantics, operand] = inst.args else { unreachable!("an atomic with one operand") };
-    let (pointer, zero, operand) = (address.word(b), b.u32(0), b.bitcast(operand, Scalar::I32));
-    let (label, expected) = b.begin_loop(&[zero]);
-    let old = b.bitcast(expected[0], Scalar::I32);
-    let new = b.binary(if inst.op == Op::AtomicSMin { Op::SMin } else { Op::SMax }, old, operand);
-    let new = b.bitcast(new, Scalar::U32);
-    let found = b.emit(Op::AtomicCompareExchange, TypeId::U32, &[pointer, scope, semantics, zero, new, expected[0]]);
-    let is_done = b.compare(Op::IEqual, found, expected[0]);
-    b.begin_if(is_done);
-    b.exit(label, &[found]);
-    b.end();
-    b.continue_loop(label, &[found]);
-    let next = b.begin_continuing();
-    b.repeat(&next);
-    let old = b.end()[0];
-    b.bitcast(old, inst.ty.scalar().unwrap_or(Scalar::I32))
-}
-
 fn length(b: &mut Builder<'_>, inst: Inst<'_>, address: Address, block: TypeId) -> Value {
-    let member = b.module.types.as_struct(block).map(|it| &it.members[inst.args[1].literal() as usize]);
-    let offset = member.and_then(|it| it.decorations.get(Decoration::Offset)).unwrap_or(0);
-    let stride = member.map(|it| if let Type::Array { stride, .. } = b.module.types.get(it.ty) { stride } else { 0 });
+    let (offset, stride) = runtime_array(b.module, block, inst);
     let (view, mut indices) = trace(b.body(), address.words);
     indices.pop();
     let view = b.access(view, &indices);
     let words = b.emit(Op::ArrayLength, TypeId::U32, &[view, hachure_ir::lit(0)]);
     let bytes = b.binary_number(Op::IMul, words, 4.0);
     let rest = b.binary_number(Op::ISub, bytes, offset.into());
-    b.binary_number(Op::UDiv, rest, stride.unwrap_or(0).max(1).into())
+    b.binary_number(Op::UDiv, rest, stride.into())
 }
 
 fn load(b: &mut Builder<'_>, address: Address, ty: TypeId) -> Value {

@@ -197,18 +197,17 @@ fn check_inputs(stages: &[Module], stage: usize) -> hachure_ir::Result<()> {
 /// Gives the outputs that reach the fragment shader the interpolation of its inputs, which alone counts on the desktop.
 ///
 /// OpenGL ES wants both ends alike. The interfaces must have been checked.
-pub fn share_interpolation(stages: &mut [Module]) {
-    const KINDS: [Decoration; 2] = [Decoration::Flat, Decoration::NoPerspective];
+pub fn share_interpolation(stages: &mut [Module], kinds: &[Decoration]) {
     if !matches!(stages, [.., _, last] if last.entry_points[0].model == ExecutionModel::Fragment) {
         return;
     }
     let (by_location, pairs) = (Pairs::find(stages, stages.len() - 1), pairs(stages, stages.len() - 1));
     let [.., before, last] = stages else { return };
     if let Some(pairs) = by_location {
-        return pairs.copy_back(before, last, &KINDS);
+        return pairs.copy_back(before, last, kinds);
     }
     let copy = |from: &Decorations, to: &mut Decorations| {
-        for kind in KINDS {
+        for &kind in kinds {
             if from.has(kind) { to.add(kind) } else { _ = to.remove(kind) }
         }
     };
@@ -232,6 +231,21 @@ pub fn share_tessellation_modes(stages: &mut [Module]) {
     let modes = control.entry_points[0].modes.iter().filter(|setting| setting.args.is_empty());
     for setting in modes.filter(|_| evaluation.model == ExecutionModel::TessellationEvaluation).collect::<Vec<_>>() {
         evaluation.set_mode(setting.mode, &[]);
+    }
+}
+
+/// Gives both tessellation stages the modes of either, the size of the patch between them included.
+pub fn share_patch_modes(stages: &mut [Module]) {
+    let tessellates = |module: &&mut Module| {
+        matches!(
+            module.entry_points[0].model,
+            ExecutionModel::TessellationControl | ExecutionModel::TessellationEvaluation
+        )
+    };
+    let mut entries = stages.iter_mut().filter(tessellates).map(|module| &mut module.entry_points[0]);
+    if let Some((control, evaluation)) = entries.next().zip(entries.next()) {
+        control.modes.iter().for_each(|setting| evaluation.set_mode(setting.mode, &setting.args));
+        control.modes.clone_from(&evaluation.modes);
     }
 }
 

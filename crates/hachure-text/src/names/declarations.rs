@@ -7,7 +7,10 @@ use super::{Name, Names, Scope, reset, type_slot, type_slots};
 use crate::is_table;
 use crate::literal::decimal;
 use crate::reserved::{Words, hash};
-use hachure_ir::{Decoration, FuncId, Global, GlobalId, Module, StorageClass, StructId, Symbol, Type, TypeId, Value};
+use hachure_ir::{
+    Const, Decoration, FuncId, Global, GlobalId, Module, StorageClass, StructId, Symbol, Type, TypeId, Value,
+};
+use hachure_passes::legalize::specs::{ingredients, lengths};
 
 /// Whether the host or another stage can see a global.
 pub fn is_interface(global: &Global) -> bool {
@@ -48,20 +51,48 @@ impl Names {
         (names.is_interface, names.is_block) = (true, names.is_block || is_block);
     }
 
-    /// Names the interface of a language that has no blocks, and links by numbers.
-    pub fn name_interface(&mut self, module: &mut Module) {
+    /// Names everything, for a language that has no blocks and links by numbers. The entry point gets `entry_name`.
+    ///
+    /// Of the constants that are computed from specialization constants, those for lengths and sizes are declared.
+    pub(crate) fn name_module(
+        &mut self,
+        module: &mut Module,
+        words: &'static Words,
+        functions: &[FuncId],
+        entry_name: &str,
+    ) {
+        self.begin_module(module, words);
+        let name = self.claim(entry_name, Scope::Global);
+        self.functions[module.entry_points[0].function.index()] = name;
+        module.entry_points[0].name = module.strings.add(self.get(name));
+        self.name_interface(module);
+        let mut declared = Default::default();
+        if !module.consts.specs().is_empty() {
+            let sizes = module.entry_points[0].workgroup_size.into_iter().flatten();
+            let operands = module.functions().flat_map(|(_, function)| function.body.operands()).copied();
+            let initializers = module.globals().filter_map(|(_, global)| global.init);
+            declared = ingredients(module, lengths(module, &|_| true).chain(sizes).chain(operands).chain(initializers));
+        }
+        self.name_rest(module, functions, &|module, value| {
+            declared.contains(&value) || matches!(module.consts.get(value), Some(Const::Spec(_)))
+        });
+    }
+
+    fn name_interface(&mut self, module: &mut Module) {
         for id in (0..module.global_bound() as u32).map(GlobalId) {
             let global = &module[id];
             if global.removed || !is_interface(global) {
                 continue;
             }
             let (old, ty) = (global.name, module.types.innermost(global.ty));
-            if module.types.as_struct(ty).is_some() {
+            let block = module.types.as_struct(ty).map(|block| &module[block.name]);
+            if block.is_some() {
                 self.expose(ty, false);
             }
-            let name = match old.is_none() {
-                true => self.claim(&made_up_name(module, id), Scope::Global),
-                false => self.claim(&module[old], Scope::Global),
+            let name = match block.filter(|name| name.starts_with(|it: char| it.is_ascii_uppercase())) {
+                _ if !old.is_none() => self.claim(&module[old], Scope::Global),
+                Some(block) => self.claim(&block.to_ascii_lowercase(), Scope::Global),
+                None => self.claim(&made_up_name(module, id), Scope::Global),
             };
             self.globals[id.index()] = name;
             module[id].name = self.publish(module, old, name);

@@ -48,7 +48,7 @@ pub fn write(
 
     let depth = if options.fix_depth_range { DepthRange::ToOpenGl } else { DepthRange::Keep };
     adjust_position(module, options.invert_y, depth)?;
-    let remaps = super::remaps(options);
+    let remaps = super::remaps(&options.remaps);
     let choices = Choices {
         remaps: &remaps,
         units: &gl.units,

@@ -1,6 +1,7 @@
 //! From a module to a target's code.
 
 mod glsl;
+mod platforms;
 mod slots;
 mod spirv;
 
@@ -12,6 +13,7 @@ use hachure_ir::{Environment, Module, Result, Span, ensure};
 use hachure_passes::images::SharedImages;
 use hachure_passes::legalize::colours;
 use hachure_passes::legalize::remap::Remap;
+use hachure_passes::legalize::slots::Place;
 pub(crate) use slots::{connect, is_for_opengl, settle_alone};
 pub(crate) use spirv::check as check_for_spirv;
 
@@ -20,8 +22,24 @@ pub(crate) use spirv::check as check_for_spirv;
 pub(crate) struct Linkage {
     pub images: SharedImages,
     pub gl: hachure_glsl::Linkage,
+    pub platforms: hachure_passes::legalize::phases::Linkage,
     /// The version of GLSL that each stage has got.
     pub versions: Vec<u32>,
+}
+
+/// A target's code, with what the reflection must say of it and the module does not.
+pub(crate) struct Written {
+    pub code: Code,
+    /// The shader model or the version of MSL that it needs, without the point.
+    pub version: Option<u32>,
+    /// The ids of the specialization constants that are macros, in a target that is no GLSL.
+    pub macros: Vec<u32>,
+}
+
+impl From<Code> for Written {
+    fn from(code: Code) -> Written {
+        Written { code, version: None, macros: Vec::new() }
+    }
 }
 
 /// The back ends, with the memory that they keep.
@@ -39,21 +57,26 @@ impl Backs {
         from: Language,
         options: &Options,
         mut linkage: Option<&mut Linkage>,
-    ) -> Result<Code> {
+    ) -> Result<Written> {
         if from == Language::Glsl {
             apply_fixed_function(module, options, linkage.is_none())?;
         }
         match options.target {
-            Target::Spirv => spirv::write(&mut self.spirv, module, from, options).map(Code::Spirv),
+            Target::Spirv => {
+                spirv::write(&mut self.spirv, module, from, options).map(|words| Code::Spirv(words).into())
+            }
             Target::Ir => {
                 require!("ir", "writing the IR");
-                Ok(Code::Text(hachure_ir::text::print(module)))
+                Ok(Code::Text(hachure_ir::text::print(module)).into())
             }
             Target::Essl | Target::Glsl => {
                 let gl = linkage.as_mut().map(|linkage| &mut linkage.gl);
                 let (text, version) = glsl::write(&mut self.text, module, from, options, gl)?;
                 linkage.into_iter().for_each(|linkage| linkage.versions.push(version));
-                Ok(Code::Text(text))
+                Ok(Code::Text(text).into())
+            }
+            Target::Hlsl | Target::Msl | Target::Wgsl => {
+                platforms::write(&mut self.text, module, options, linkage.map(|linkage| &mut linkage.platforms))
             }
         }
     }
@@ -72,6 +95,6 @@ fn apply_fixed_function(module: &mut Module, options: &Options, is_alone: bool) 
     if options.clamp_colors { colours::clamp_colours(module, is_alone) } else { Ok(()) }
 }
 
-fn remaps(options: &Options) -> Vec<Remap> {
-    options.remaps.iter().map(|&(from, to)| Remap { from, to }).collect()
+fn remaps(pairs: &[(Place, Place)]) -> Vec<Remap> {
+    pairs.iter().map(|&(from, to)| Remap { from, to }).collect()
 }

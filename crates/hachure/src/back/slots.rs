@@ -3,12 +3,18 @@
 //! OpenGL's text links by names. Every other target links by numbers, so there everything gets a location or a binding.
 
 use crate::{Language, Target};
-use hachure_ir::{GlobalId, Module, Result};
+use hachure_ir::{Decoration, GlobalId, Module, Result};
 use hachure_passes::link;
 
 /// Whether a target is one of OpenGL's languages.
 pub fn is_for_opengl(target: Target) -> bool {
     matches!(target, Target::Essl | Target::Glsl)
+}
+
+/// Whether a target is HLSL, MSL or WGSL.
+fn is_for_platform(target: Target) -> bool {
+    cfg!(any(feature = "hlsl-out", feature = "msl-out", feature = "wgsl-out"))
+        && matches!(target, Target::Hlsl | Target::Msl | Target::Wgsl)
 }
 
 /// Prepares a stage that stands alone. SPIR-V and an SkSL effect have all their numbers already.
@@ -29,11 +35,17 @@ pub fn connect(modules: &mut [Module], loose: &[Option<GlobalId>], target: Targe
     link::share_locations(modules);
     link::share_resources(modules, loose, is_for_opengl(target))?;
     if is_for_opengl(target) {
-        link::share_interpolation(modules);
+        link::share_interpolation(modules, &[Decoration::Flat, Decoration::NoPerspective]);
         link::share_tessellation_modes(modules);
         link::separate_names(modules)
     } else {
         link::assign_slots(modules);
+        if is_for_platform(target) {
+            // WebGPU wants the same qualifiers on both sides, and Direct3D packs by them.
+            use Decoration as D;
+            link::share_interpolation(modules, &[D::Flat, D::NoPerspective, D::Centroid, D::Sample]);
+            link::share_patch_modes(modules);
+        }
         Ok(())
     }
 }

@@ -18,7 +18,7 @@ pub fn write(writer: &mut Writer, module: &mut Module, from: Language, options: 
     check(module)?;
     let depth = if options.fix_depth_range { DepthRange::ToVulkan } else { DepthRange::Keep };
     adjust_position(module, options.invert_y, depth)?;
-    remap::remap_bindings(module, &super::remaps(options));
+    remap::remap_bindings(module, &super::remaps(&options.remaps));
     if options.optimize {
         indexing::unsign_negative_indices(module)?;
     }

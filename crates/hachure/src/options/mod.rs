@@ -1,8 +1,10 @@
 //! How to compile.
 
 mod gl;
+mod platforms;
 
 pub use gl::{BindingLimits, GlOptions};
+pub use platforms::{HlslOptions, MslOptions, SlotOptions, WgslOptions};
 
 use crate::images::{ImageFormat, Widen};
 
@@ -18,6 +20,12 @@ pub enum Target {
     Glsl,
     /// The text form of hachure's IR. It is for debugging, and may change in any release.
     Ir,
+    /// HLSL, for Direct3D 11 and 12.
+    Hlsl,
+    /// The Metal Shading Language.
+    Msl,
+    /// WGSL, for WebGPU.
+    Wgsl,
 }
 
 /// The API whose rules GLSL input and SPIR-V output follow.
@@ -134,17 +142,29 @@ pub struct Options {
     /// Whether to negate `gl_Position.y`. Set it for the last stage before the rasterizer.
     pub invert_y: bool,
     /// Whether the shader was written for the other API's range of depths. GLSL output then maps `gl_Position.z` from
-    /// 0..w to -w..w, and SPIR-V output the reverse. Set it for the last stage before the rasterizer.
+    /// 0..w to -w..w, and any other the reverse. Set it for the last stage before the rasterizer.
     pub fix_depth_range: bool,
     /// How many draw buffers `gl_FragColor` reaches, from 1 to 8. By default, as many as every driver of the target
     /// has: 8 on desktop OpenGL, and otherwise 4.
     pub draw_buffers: Option<u32>,
     /// Whether `gl_FrontColor` and its kin are clamped, which is OpenGL's default and this one.
     pub clamp_colors: bool,
-    /// Resources to move: from a descriptor set and binding, to another. GLSL output ignores the new set.
+    /// Resources to move: from a descriptor set and binding, to another. A target without sets ignores the new one.
     pub remaps: Vec<((u32, u32), (u32, u32))>,
     /// The options for GLSL and GLSL ES output.
     pub gl: GlOptions,
+    /// In HLSL, MSL and WGSL, the slots of samplers and of the blocks that have no binding.
+    pub slots: SlotOptions,
+    /// In HLSL, MSL and WGSL, the entry point's name. By default it is `main`, which MSL forbids, and there `main0`.
+    pub entry_name: Option<String>,
+    /// Whether every draw starts at vertex 0 and instance 0. HLSL and WGSL then need no bases from the host.
+    pub zero_bases: bool,
+    /// The options for HLSL output.
+    pub hlsl: HlslOptions,
+    /// The options for MSL output.
+    pub msl: MslOptions,
+    /// The options for WGSL output.
+    pub wgsl: WgslOptions,
     /// The macros that GLSL input starts with, by name and value.
     pub defines: Vec<(String, String)>,
     /// The options for SkSL input.
@@ -174,6 +194,12 @@ impl Options {
             clamp_colors: true,
             remaps: Vec::new(),
             gl: GlOptions::default(),
+            slots: SlotOptions::default(),
+            entry_name: None,
+            zero_bases: false,
+            hlsl: HlslOptions::default(),
+            msl: MslOptions::default(),
+            wgsl: WgslOptions::default(),
             sksl: SkslOptions::default(),
         }
     }

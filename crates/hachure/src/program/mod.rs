@@ -63,6 +63,7 @@ impl Compiler {
             return Ok(program);
         }
         let mut options = options.clone();
+        linkage.platforms = Default::default();
         options.gl.version = versions.into_iter().max();
         self.link_once(sources, &options, &mut linkage)
     }

@@ -14,6 +14,7 @@ fn add_new<T>(list: &mut Vec<T>, more: Vec<T>, is_same: fn(&T, &T) -> bool) {
 pub fn merge(mut whole: Reflection, next: Reflection) -> Reflection {
     whole.entry_points.extend(next.entry_points);
     whole.outputs = next.outputs;
+    whole.version = whole.version.max(next.version);
     for block in next.blocks {
         // In GLSL output, push constants and plain uniforms are known by their instance.
         let is_same = |each: &&mut Block| {
@@ -30,7 +31,7 @@ pub fn merge(mut whole: Reflection, next: Reflection) -> Reflection {
         }
     }
     for uniform in next.uniforms {
-        match whole.uniforms.iter_mut().find(|each| each.name == uniform.name) {
+        match whole.uniforms.iter_mut().find(|each| each.name == uniform.name && each.binding == uniform.binding) {
             // Only this stage may have the initializer.
             Some(earlier) if earlier.default.is_none() && uniform.default.is_some() => *earlier = uniform,
             Some(_) => {}

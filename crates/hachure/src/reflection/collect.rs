@@ -5,6 +5,7 @@ use super::{
     Block, BlockKind, EntryPoint, Image, Member, Origin, Reflection, Rename, Sampler, SpecializationConstant, Uniform,
     Varying,
 };
+use crate::back::Written;
 use crate::images::ImageFormat;
 use hachure_ir::format::Format;
 use hachure_ir::{
@@ -18,8 +19,12 @@ const MAX_ITEMS: u32 = 1 << 20;
 /// A member counts as one item for each level that it is nested, and one more for each so many bytes of its names.
 const BYTES_PER_ITEM: usize = 32;
 
-pub fn reflect(module: &Module, effect: Option<&hachure_lang::sksl::Effect>) -> Result<Reflection> {
-    let mut collector = Collector { module, reflection: Reflection::default(), budget: MAX_ITEMS };
+pub fn reflect(module: &Module, effect: Option<&hachure_lang::sksl::Effect>, written: &Written) -> Result<Reflection> {
+    let mut collector = Collector {
+        module,
+        reflection: Reflection { version: written.version, ..Reflection::default() },
+        budget: MAX_ITEMS,
+    };
     for (_, global) in
         module.globals().filter(|(_, global)| global.note.as_ref().is_none_or(|note| note.alias_of.is_none()))
     {
@@ -49,6 +54,7 @@ pub fn reflect(module: &Module, effect: Option<&hachure_lang::sksl::Effect>) -> 
                 name: name(info.name),
                 ty: type_name(module, ty),
                 default: number(scalar, bits),
+                is_macro: written.macros.contains(&id),
             };
             reflection.specialization_constants.push(constant);
         }
@@ -117,7 +123,7 @@ impl Collector<'_> {
             name: self.name(note.name),
             set: note.set,
             binding: note.binding,
-            element: Vec::new(),
+            element: note.element.clone(),
             sampler,
             lowerings: note.lowerings.iter().map(|lowering| lowering.0).collect(),
         }
@@ -148,15 +154,17 @@ impl Collector<'_> {
     }
 
     fn add_block(&mut self, global: &Global, kind: BlockKind) -> Option<()> {
-        let ([set, binding], element) = (place(&global.decorations), self.module.types.innermost(global.ty));
+        let declared = global.note.as_ref().and_then(|note| note.declared).unwrap_or(global.ty);
+        let ([set, binding], element) = (place(&global.decorations), self.module.types.innermost(declared));
         let block = Block {
             name: type_name(self.module, element),
             instance: self.name(global.name),
-            ty: type_name(self.module, global.ty),
+            ty: type_name(self.module, declared),
+            class: class(global),
             kind,
             set,
             binding,
-            members: self.members(global.ty, 1)?,
+            members: self.members(declared, 1)?,
             size: size(self.module, element, &Decorations::default()),
             origin: self.origin(global),
         };
@@ -220,12 +228,30 @@ impl Collector<'_> {
         match self.module.types.as_image(self.module.types.innermost(global.ty)).filter(is_storage) {
             Some(image) => {
                 let (format, carrier) = (stored.unwrap_or(image.format).qualifier(), image.format.qualifier());
-                self.reflection.images.push(Image { name, ty, set, binding, format, carrier, origin });
+                self.reflection.images.push(Image {
+                    name,
+                    ty,
+                    set,
+                    binding,
+                    class: class(global),
+                    format,
+                    carrier,
+                    origin,
+                });
             }
             None => {
                 let input_attachment = global.decorations.get(Decoration::InputAttachmentIndex);
                 let format = stored.and_then(Format::of).map(ImageFormat);
-                self.reflection.samplers.push(Sampler { name, ty, set, binding, input_attachment, format, origin });
+                self.reflection.samplers.push(Sampler {
+                    name,
+                    ty,
+                    set,
+                    binding,
+                    class: class(global),
+                    input_attachment,
+                    format,
+                    origin,
+                });
             }
         }
     }
@@ -257,6 +283,10 @@ impl Collector<'_> {
             .map(member)
             .collect()
     }
+}
+
+fn class(global: &Global) -> Option<&'static str> {
+    global.note.as_ref()?.slot_class
 }
 
 fn place(decorations: &Decorations) -> [Option<u32>; 2] {

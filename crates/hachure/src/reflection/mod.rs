@@ -24,6 +24,9 @@ use serde::Serialize;
 pub struct Reflection {
     /// The stages. There are several only in SPIR-V, and the lists below then cover them all.
     pub entry_points: Vec<EntryPoint>,
+    /// For HLSL the shader model, and for MSL the least version that holds the shader, without the point.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub version: Option<u32>,
     /// The workgroup size of the first entry point that has one.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub workgroup_size: Option<[u32; 3]>,
@@ -59,7 +62,7 @@ impl Reflection {
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct EntryPoint {
-    /// Its name in SPIR-V.
+    /// Its name in the output. GLSL has `main` whatever this says.
     pub name: String,
     /// `vert`, `tesc`, `tese`, `geom`, `frag`, `comp`, `task`, `mesh`, `rgen`, `rint`, `rahit`, `rchit`, `rmiss` or `rcall`.
     pub stage: &'static str,
@@ -83,13 +86,13 @@ pub struct Origin {
     /// Its binding.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub binding: Option<u32>,
-    /// For a separate sampler in an array, its indices.
+    /// For one element of an array of resources, its indices.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub element: Vec<u32>,
     /// For a combined sampler, the separate sampler whose state it needs.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub sampler: Option<Box<Origin>>,
-    /// The lowerings that the host has a part in, by the names that the manual on GLSL ES gives them.
+    /// The lowerings that the host has a part in, by the names that the target's manual gives them.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub lowerings: Vec<&'static str>,
 }
@@ -188,6 +191,9 @@ pub struct Block {
     /// Its binding.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub binding: Option<u32>,
+    /// In HLSL, MSL and WGSL, the kind of slot that `binding` counts in.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub class: Option<&'static str>,
     /// The end of its last member, in bytes. An array of unknown length counts as empty.
     pub size: u32,
     /// Its members.
@@ -257,6 +263,9 @@ pub struct Sampler {
     /// Its binding, which in GLSL is its first texture unit.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub binding: Option<u32>,
+    /// In HLSL, MSL and WGSL, the kind of slot that `binding` counts in.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub class: Option<&'static str>,
     /// For a subpass input, or the sampler that stands in for one, the attachment's index.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub input_attachment: Option<u32>,
@@ -283,6 +292,9 @@ pub struct Image {
     /// Its binding, which in GLSL is its first image unit.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub binding: Option<u32>,
+    /// In HLSL, MSL and WGSL, the kind of slot that `binding` counts in.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub class: Option<&'static str>,
     /// What the application stores in it, as a layout qualifier. [`ImageFormat::from_name`] takes this.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub format: Option<&'static str>,
@@ -307,6 +319,9 @@ pub struct SpecializationConstant {
     pub ty: String,
     /// Its value unless it is set.
     pub default: Number,
+    /// Whether HLSL or MSL takes it from the macro `SPEC_CONSTANT_` and its id, as GLSL always does.
+    #[serde(rename = "macro", skip_serializing_if = "std::ops::Not::not")]
+    pub is_macro: bool,
 }
 
 /// A name that the target could not keep.

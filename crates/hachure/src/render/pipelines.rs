@@ -148,7 +148,10 @@ fn is_aligned(module: &Module, rules: Rules, ty: TypeId, decorations: &Decoratio
 }
 
 fn write(mut module: Module) -> Result<Vec<u32>> {
-    match Backs::default().write(&mut module, Language::Ir, &Options::new(Target::Spirv), None) {
+    match Backs::default()
+        .write(&mut module, Language::Ir, &Options::new(Target::Spirv), None)
+        .map(|written| written.code)
+    {
         Ok(Code::Spirv(words)) => Ok(words),
         Ok(Code::Text(_)) => unreachable!("the target is SPIR-V"),
         Err(error) => Err(Unsupported(error.to_string())),

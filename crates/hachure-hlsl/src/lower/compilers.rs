@@ -1,0 +1,162 @@
+//! Avoids what Microsoft's compilers refuse although it is well defined, or stands in code that never runs.
+
+use hachure_ir::arith::Num;
+use hachure_ir::image::Access;
+use hachure_ir::view::{Atomic, Store};
+use hachure_ir::{Args, Body, BuiltIn, Effect, Inst, Module, Op, Result, Sharing, StorageClass, TypeId, Value};
+use hachure_passes::formula;
+use hachure_passes::legalize::edit::{access_through, built_in_input, emit_like, rewrite_all, rewrite_where};
+use hachure_passes::legalize::indexing::branch_on;
+use hachure_passes::legalize::query::{is_block, trace};
+
+/// Divides by 1 where an integer's divisor is a literal zero (FXC's X4010, and an error of DXC's validator).
+pub fn avoid_zero_divisors(module: &mut Module) -> Result<()> {
+    let divides = |op| matches!(op, Op::UDiv | Op::UMod | Op::SDiv | Op::SRem);
+    let divisor = |module: &Module, inst: Inst<'_>| {
+        let lanes = divides(inst.op).then(|| Num::of_const(&module.consts, inst.args[1]))??.lanes;
+        lanes[..inst.ty.lanes() as usize].contains(&0).then_some(lanes)
+    };
+    if !module.has_op(divides) {
+        return Ok(());
+    }
+    rewrite_where(
+        module,
+        |module, _, inst| divisor(module, inst).is_some(),
+        |b, inst| {
+            Ok(divisor(b.module, inst).map(|lanes| {
+                let ty = b.type_of(inst.args[1]);
+                let lanes: Args = lanes[..ty.lanes() as usize]
+                    .iter()
+                    .map(|&it| b.module.consts.scalar(ty.with_lanes(1), it.max(1)))
+                    .collect();
+                let divisor = b.vector(&lanes);
+                emit_like(b, inst, &[inst.args[0], divisor])
+            }))
+        },
+    )
+}
+
+/// The first index of a store that picks a column or a lane and is not known, with what it indexes.
+fn variable_lane(module: &Module, body: &Body, pointer: Value) -> Option<(usize, TypeId)> {
+    let (root, indices) = trace(body, pointer);
+    if root.as_global().is_some_and(|id| module[id].class.is_buffer()) {
+        return None;
+    }
+    let mut ty = module.types.as_pointer(module.type_of(body, root))?.1;
+    for (at, &index) in indices.iter().enumerate() {
+        match module.consts.as_u32(index) {
+            None if ty.is_numeric() => return Some((at, ty)),
+            known => ty = module.types.part(ty, known.unwrap_or(0))?,
+        }
+    }
+    None
+}
+
+/// Branches on the column or the lane that a store goes to. FXC could only unroll the loop around it (X3500, X3511).
+pub fn store_at_known_lanes(module: &mut Module) -> Result<()> {
+    let test = |module: &Module, body: &Body, inst: Inst<'_>| {
+        inst.op == Op::Store && variable_lane(module, body, inst.pointer()).is_some()
+    };
+    rewrite_where(module, test, |b, inst| {
+        test(b.module, b.body(), inst).then(|| store(b, inst, inst.pointer())).transpose()
+    })
+}
+
+fn store(b: &mut hachure_ir::Builder<'_>, inst: Inst<'_>, pointer: Value) -> Result<Value> {
+    let Some((at, ty)) = variable_lane(b.module, b.body(), pointer) else {
+        return Ok(access_through(b, inst, pointer));
+    };
+    let ((root, mut indices), count) = (trace(b.body(), pointer), b.module.part_count(ty).unwrap_or(1));
+    branch_on(b, indices[at], count, |b, known| {
+        indices[at] = known;
+        let pointer = b.access(root, &indices);
+        store(b, inst, pointer)
+    })
+}
+
+/// Whether a value is plainly the same for all invocations of a workgroup, and so for all of them one address.
+fn is_common(module: &Module, body: &Body, value: Value, depth: u32) -> bool {
+    match (body.def(value), value.as_global().map(|id| &module[id])) {
+        (Some(inst), _) => {
+            let follows = depth > 0 && (inst.op == Op::Load || inst.op.effect() <= Effect::Guarded);
+            follows && inst.args.iter().all(|&operand| is_common(module, body, operand, depth - 1))
+        }
+        (_, Some(global)) => {
+            global.class != StorageClass::Input || global.decorations.built_in() == Some(BuiltIn::WorkgroupId)
+        }
+        _ => true,
+    }
+}
+
+/// FXC refuses a store that all invocations make to one place (X3694, X3695), also where they store the same value.
+/// It gets a condition that always holds, and that FXC does not see through: no square leaves 2 when divided by 4.
+pub fn allow_common_stores(module: &mut Module) -> Result<()> {
+    const DEPTH: u32 = 8;
+    let size = module.entry_points[0].workgroup_size;
+    if size.is_none_or(|size| size.iter().all(|&part| module.consts.bits(part) == Some(1))) {
+        return Ok(());
+    }
+    let is_shared = |module: &Module, body: &Body, pointer: Value| {
+        let class = body.root(pointer).as_global().map(|id| module[id].class);
+        class.is_some_and(|class| class.is_buffer() || class == StorageClass::Workgroup)
+    };
+    let test = |module: &Module, body: &Body, inst: Inst<'_>| match inst.op {
+        Op::Store => {
+            let is_known = Store::unpack(inst.args).value.is_const();
+            !is_known && is_shared(module, body, inst.pointer()) && is_common(module, body, inst.pointer(), DEPTH)
+        }
+        Op::ImageWrite => {
+            Access::unpack(inst.op, inst.args).is_some_and(|it| is_common(module, body, it.coordinate, DEPTH))
+        }
+        _ => false,
+    };
+    // The depths of the open `If`s that only some invocations enter, as FXC asks for.
+    let mut guards = Vec::new();
+    rewrite_where(module, test, |b, inst| {
+        while guards.pop_if(|&mut depth| depth >= b.depth()).is_some() {}
+        if inst.op == Op::If
+            && b.def(inst.condition()).is_some_and(|it| it.op == Op::IEqual)
+            && !is_common(b.module, b.body(), inst.condition(), DEPTH)
+        {
+            guards.push(b.depth());
+        }
+        Ok((guards.is_empty() && test(b.module, b.body(), inst)).then(|| {
+            let index = built_in_input(b.module, BuiltIn::LocalInvocationIndex, TypeId::U32);
+            let index = b.load(index.into());
+            let holds = formula!(b, (INotEqual (BitwiseAnd (IMul index index) 3) 2));
+            b.begin_if(holds);
+            emit_like(b, inst, inst.args);
+            b.end();
+            Value::NONE
+        }))
+    })
+}
+
+/// Before shader model 6.6 no atomic has 64 bits. A store of what is the same for all invocations needs none, if
+/// nothing else is atomic: whichever halves of two such stores meet, the value is whole.
+pub fn store_common_longs(module: &mut Module) -> Result<()> {
+    let atomics = || {
+        module
+            .functions()
+            .flat_map(|(_, it)| it.body.iter().filter(|inst| inst.op.is_atomic()).map(|inst| (&it.body, inst)))
+    };
+    let is_fixed = |body: &Body, value: Value| {
+        let is_uniform = |load: Inst<'_>| {
+            load.op == Op::Load && module.sharing(body, Op::Load, load.args) == Sharing::Constant && {
+                let (root, indices) = trace(body, load.pointer());
+                root.as_global().is_some_and(|id| is_block(&module[id])) && indices.iter().all(|index| index.is_const())
+            }
+        };
+        module.type_of(body, value).bits() == 64 && body.def(value).is_none_or(is_uniform)
+    };
+    let is_plain = |(body, inst): (&Body, Inst<'_>)| {
+        inst.op == Op::AtomicStore && Atomic::unpack(inst.args).value.is_some_and(|it| is_fixed(body, it))
+    };
+    if !module.has(Op::AtomicStore) || atomics().count() != 1 || !atomics().all(is_plain) {
+        return Ok(());
+    }
+    rewrite_all(module, |b, inst| {
+        let value = (inst.op == Op::AtomicStore).then(|| Atomic::unpack(inst.args).value).flatten();
+        Ok(value.map(|value| b.emit(Op::Store, TypeId::VOID, &[inst.pointer(), value])))
+    })
+}

@@ -1,0 +1,314 @@
+//! The entry point, and its inputs and outputs.
+
+use crate::dialect::Hlsl;
+use hachure_ir::{
+    BuiltIn, Decoration, EntryPoint, ExecutionMode, ExecutionModel, Global, GlobalId, Inst, Op, Scalar, StorageClass,
+    TypeId, Value,
+};
+use hachure_passes::legalize::edit::BuiltInPlace;
+use hachure_passes::legalize::query::{is_per_vertex, trace};
+use hachure_passes::legalize::varyings::{CLIP_LOCATIONS, own_type};
+use hachure_text::{Interpolation, Prec, Printer, Sampling};
+
+/// Where the text has an input or an output.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Home {
+    /// In `Inputs` or `Outputs`.
+    Vertex,
+    /// In `Patch`.
+    Patch,
+    /// It is a parameter of the entry point.
+    Parameter,
+    /// It is a variable that the entry point fills or hands on, or a call.
+    Elsewhere,
+}
+
+/// Each built-in with its semantic, and where it is as an input. All integers among them are unsigned.
+#[rustfmt::skip]
+const BUILT_INS: [(BuiltIn, &str, Home); 27] = {
+    use BuiltIn as B;
+    [
+        (B::Position, "SV_Position", Home::Vertex),
+        (B::FragCoord, "SV_Position", Home::Vertex),
+        (B::ClipDistance, "SV_ClipDistance", Home::Vertex),
+        (B::CullDistance, "SV_CullDistance", Home::Vertex),
+        (B::Layer, "SV_RenderTargetArrayIndex", Home::Vertex),
+        (B::ViewportIndex, "SV_ViewportArrayIndex", Home::Vertex),
+        (B::FragDepth, "SV_Depth", Home::Vertex),
+        (B::FragStencilRefEXT, "SV_StencilRef", Home::Vertex),
+        (B::VertexIndex, "SV_VertexID", Home::Parameter),
+        (B::InstanceIndex, "SV_InstanceID", Home::Parameter),
+        (B::ViewIndex, "SV_ViewID", Home::Parameter),
+        (B::PrimitiveId, "SV_PrimitiveID", Home::Parameter),
+        (B::InvocationId, "SV_GSInstanceID", Home::Parameter),
+        (B::FrontFacing, "SV_IsFrontFace", Home::Parameter),
+        (B::SampleId, "SV_SampleIndex", Home::Parameter),
+        (B::SampleMask, "SV_Coverage", Home::Parameter),
+        (B::GlobalInvocationId, "SV_DispatchThreadID", Home::Parameter),
+        (B::LocalInvocationId, "SV_GroupThreadID", Home::Parameter),
+        (B::LocalInvocationIndex, "SV_GroupIndex", Home::Parameter),
+        (B::WorkgroupId, "SV_GroupID", Home::Parameter),
+        (B::TessCoord, "", Home::Elsewhere),
+        (B::TessLevelOuter, "", Home::Elsewhere),
+        (B::TessLevelInner, "", Home::Elsewhere),
+        (B::HelperInvocation, "", Home::Elsewhere),
+        (B::SamplePosition, "", Home::Elsewhere),
+        (B::SubgroupSize, "", Home::Elsewhere),
+        (B::SubgroupLocalInvocationId, "", Home::Elsewhere),
+    ]
+};
+
+fn row_of(which: BuiltIn) -> Option<&'static (BuiltIn, &'static str, Home)> {
+    BUILT_INS.iter().find(|row| row.0 == which)
+}
+
+pub(crate) fn home_of(global: &Global) -> Home {
+    match global.decorations.built_in().map(|which| row_of(which).map_or(Home::Parameter, |row| row.2)) {
+        Some(Home::Parameter) if global.class == StorageClass::Output => Home::Vertex,
+        Some(home) => home,
+        None if global.decorations.has(Decoration::Patch) => Home::Patch,
+        None => Home::Vertex,
+    }
+}
+
+/// What a geometry shader is given, and how many vertices that has.
+pub(crate) fn primitive(entry: &EntryPoint) -> (&'static str, u32) {
+    let primitives = [
+        (ExecutionMode::InputLines, ("line", 2)),
+        (ExecutionMode::InputLinesAdjacency, ("lineadj", 4)),
+        (ExecutionMode::Triangles, ("triangle", 3)),
+        (ExecutionMode::InputTrianglesAdjacency, ("triangleadj", 6)),
+    ];
+    pick(entry, &primitives).unwrap_or(("point", 1))
+}
+
+/// What goes with the first of some modes that an entry point has.
+pub(crate) fn pick<T: Copy>(entry: &EntryPoint, choices: &[(ExecutionMode, T)]) -> Option<T> {
+    choices.iter().find(|(mode, _)| entry.mode(*mode).is_some()).map(|&(_, choice)| choice)
+}
+
+fn number_of(entry: &EntryPoint, mode: ExecutionMode) -> u32 {
+    entry.mode(mode).and_then(|args| args.first()?.as_literal()).unwrap_or(1).max(1)
+}
+
+impl Hlsl<'_> {
+    pub fn varying_place(&self, p: &mut Printer<'_>, id: GlobalId, mut indices: &[Value]) {
+        let (global, mut ty) = (&p.module[id], p.module[id].ty);
+        match (home_of(global), global.decorations.built_in()) {
+            (_, Some(BuiltIn::HelperInvocation)) => p.put("IsHelperLane()"),
+            (_, Some(which @ (BuiltIn::SubgroupSize | BuiltIn::SubgroupLocalInvocationId))) => {
+                self.require(p, 60, "waves");
+                p.put(if which == BuiltIn::SubgroupSize { "WaveGetLaneCount()" } else { "WaveGetLaneIndex()" });
+            }
+            (_, Some(BuiltIn::SamplePosition)) => {
+                p.put("(GetRenderTargetSamplePosition(");
+                BuiltInPlace::find(p.module, 0, StorageClass::Input, BuiltIn::SampleId)
+                    .into_iter()
+                    .for_each(|it| p.global_name(it.global));
+                p.put(") + 0.5f)");
+            }
+            (Home::Vertex, _) => {
+                p.put(if global.class == StorageClass::Input { "input" } else { "output" });
+                if let Some((&vertex, rest)) =
+                    indices.split_first().filter(|_| is_per_vertex(p.module, p.entry.model, global))
+                {
+                    (ty, indices) = (p.subscript(ty, vertex), rest);
+                }
+                p.put(".");
+                p.global_name(id);
+            }
+            (home, _) => {
+                p.put(if home == Home::Patch { "patch." } else { "" });
+                p.global_name(id);
+            }
+        }
+        if global.decorations.built_in() != Some(BuiltIn::SampleMask) {
+            p.subscripts(ty, indices);
+        }
+    }
+
+    pub fn interpolate(&self, p: &mut Printer<'_>, inst: Inst<'_>) {
+        let (root, indices) = trace(p.body, inst.args[0]);
+        let is_flat = |&id: &GlobalId| p.module[id].decorations.has(Decoration::Flat);
+        let Some(id) = root.as_global().filter(|id| !is_flat(id)) else { return p.load_plainly(inst.args[0], inst.ty) };
+        p.put(match inst.op {
+            Op::InterpolateAtCentroid => "EvaluateAttributeCentroid(",
+            Op::InterpolateAtSample => "EvaluateAttributeAtSample(",
+            _ => "EvaluateAttributeSnapped(",
+        });
+        p.place(root);
+        match inst.op {
+            Op::InterpolateAtSample => p.argument_as(inst.args[1], Scalar::U32),
+            // The offset is in sixteenths of a pixel, and wraps outside these.
+            Op::InterpolateAtOffset => {
+                p.put(", clamp(int2(floor(");
+                p.operand_as(inst.args[1], TypeId::VEC2, Prec::Product);
+                p.put(" * 16.0f)), -8, 7)");
+            }
+            _ => {}
+        }
+        p.put(")");
+        p.subscripts(p.module[id].ty, &indices);
+    }
+
+    /// The inputs or outputs that have one home.
+    pub fn at_home(
+        &self,
+        p: &Printer<'_>,
+        class: StorageClass,
+        home: Home,
+    ) -> impl Iterator<Item = GlobalId> + Clone + use<> {
+        let mut ids = p.interface(class);
+        ids.retain(|id| home_of(&p.module[*id]) == home);
+        ids.into_iter()
+    }
+
+    pub fn begin_entry_point(&self, p: &mut Printer<'_>) {
+        let model = p.entry.model;
+        if model == ExecutionModel::TessellationControl {
+            return p.put("void run_patch() {\n");
+        }
+        self.attributes(p);
+        p.put(if self.returns_outputs { "Outputs " } else { "void " });
+        p.name(p.names.functions[p.function.index()]);
+        p.put("(\n");
+        match model {
+            ExecutionModel::Geometry => {
+                p.put("    ");
+                p.put(primitive(p.entry).0);
+                p.numbered(" Inputs input[", self.lowered.vertices, "],\n");
+                let streams = [
+                    (ExecutionMode::OutputPoints, "    inout Point"),
+                    (ExecutionMode::OutputLineStrip, "    inout Line"),
+                ];
+                p.put(pick(p.entry, &streams).unwrap_or("    inout Triangle"));
+                p.put("Stream<Outputs> stream,\n");
+            }
+            ExecutionModel::TessellationEvaluation => self.domain_parameters(p),
+            _ if self.at_home(p, StorageClass::Input, Home::Vertex).next().is_some() => p.put("    Inputs input,\n"),
+            _ => {}
+        }
+        for id in self.at_home(p, StorageClass::Input, Home::Parameter) {
+            self.varying(p, id);
+            p.put(",\n");
+        }
+        p.out.truncate(p.out.trim_end_matches([',', '\n']).len());
+        p.put(") {\n");
+        if self.returns_outputs || model == ExecutionModel::Geometry {
+            p.put("    Outputs output = (Outputs)0;\n");
+        }
+        if model == ExecutionModel::TessellationEvaluation {
+            self.domain_variables(p);
+        }
+    }
+
+    fn attributes(&self, p: &mut Printer<'_>) {
+        match p.entry.model {
+            ExecutionModel::Fragment if p.entry.mode(ExecutionMode::EarlyFragmentTests).is_some() => {
+                p.put("[earlydepthstencil]\n")
+            }
+            ExecutionModel::Geometry => {
+                p.numbered("[maxvertexcount(", number_of(p.entry, ExecutionMode::OutputVertices), ")]\n");
+                p.numbered("[instance(", number_of(p.entry, ExecutionMode::Invocations), ")]\n");
+            }
+            ExecutionModel::TessellationEvaluation => self.domain_attribute(p),
+            ExecutionModel::GLCompute => {
+                let size = p
+                    .entry
+                    .workgroup_size
+                    .map_or([1; 3], |size| size.map(|it| p.module.consts.default_bits(it).unwrap_or(1)));
+                if size.into_iter().fold(1, u64::saturating_mul) > 1024 || size[2] > 64 {
+                    p.refuse("a workgroup of over 1,024 invocations, or deeper than 64");
+                }
+                p.put("[numthreads(");
+                for index in 0..3 {
+                    p.comma(index);
+                    if let Some(size) = p.entry.workgroup_size { p.index(size[index]) } else { p.put("1") }
+                }
+                p.put(")]\n");
+            }
+            _ => {}
+        }
+    }
+
+    pub fn interface_structs(&self, p: &mut Printer<'_>) {
+        for (name, class) in [("struct Inputs {\n", StorageClass::Input), ("struct Outputs {\n", StorageClass::Output)]
+        {
+            let mut ids = self.at_home(p, class, Home::Vertex).peekable();
+            let registers = ids.clone().filter(|&id| own_type(p.module, &p.module[id]).lanes() > 2).count();
+            if registers > 32 {
+                p.refuse("over 32 registers of inputs or outputs");
+            }
+            if ids.peek().is_some() {
+                p.begin_braces();
+                p.put(name);
+                for id in ids {
+                    self.varying(p, id);
+                    p.put(";\n");
+                }
+                p.put("};\n\n");
+            }
+        }
+        if matches!(p.entry.model, ExecutionModel::TessellationControl | ExecutionModel::TessellationEvaluation) {
+            self.patch_struct(p);
+        }
+    }
+
+    /// Declares an input or an output with its semantic.
+    pub fn varying(&self, p: &mut Printer<'_>, id: GlobalId) {
+        let (global, which) = (&p.module[id], p.module[id].decorations.built_in());
+        let own = p.module.types.innermost(own_type(p.module, global));
+        p.span = global.span;
+        if own.bits() == 64 {
+            p.refuse("an input or output of 64 bits");
+        }
+        p.put("    ");
+        self.modifiers(p, global);
+        p.type_name(if own.is_int() && which.is_some() { own.with_scalar(Scalar::U32) } else { own });
+        p.put(" ");
+        p.global_name(id);
+        p.put(" : ");
+        let number = |kind| global.decorations.get(kind).unwrap_or(0);
+        let (location, model) = (number(Decoration::Location), p.entry.model);
+        let chosen = self.target.semantics.iter().rfind(|semantic| semantic.0 == location);
+        match (which, model, global.class) {
+            (Some(which), ..) => {
+                match row_of(which) {
+                    Some(row) => p.put(row.1),
+                    None => p.refuse(format_args!("the built-in {which}")),
+                }
+                global.decorations.get(Decoration::Location).into_iter().for_each(|it| p.number(it % CLIP_LOCATIONS));
+            }
+            (_, ExecutionModel::Fragment, StorageClass::Output) => {
+                p.numbered("SV_Target", location.saturating_add(number(Decoration::Index)), "")
+            }
+            (_, ExecutionModel::Vertex, StorageClass::Input) if let Some((_, semantic)) = chosen => p.put(semantic),
+            _ => p.numbered(if home_of(global) == Home::Patch { "PATCH" } else { "TEXCOORD" }, location, ""),
+        }
+    }
+
+    fn modifiers(&self, p: &mut Printer<'_>, global: &Global) {
+        let is_sampled = || BuiltInPlace::find(p.module, 0, StorageClass::Input, BuiltIn::SampleId).is_some();
+        match (global.decorations.built_in(), p.interpolation(global)) {
+            (Some(BuiltIn::Position), _)
+                if global.class == StorageClass::Output && global.decorations.has(Decoration::Invariant) =>
+            {
+                p.put("precise ")
+            }
+            (Some(BuiltIn::FragCoord), _) if is_sampled() => p.put("sample "),
+            (None, Some((kind, sampling))) if home_of(global) == Home::Vertex => {
+                p.put(match kind {
+                    Interpolation::Perspective => "",
+                    Interpolation::Linear => "noperspective ",
+                    Interpolation::Flat => "nointerpolation ",
+                });
+                p.put(match sampling {
+                    Sampling::Centre => "",
+                    Sampling::Centroid => "centroid ",
+                    Sampling::Sample => "sample ",
+                });
+            }
+            _ => {}
+        }
+    }
+}

@@ -1,0 +1,132 @@
+//! Finds the loops that are sure to end, and makes others so.
+
+use crate::{for_functions, formula};
+use hachure_ir::{Args, Body, Constants, Flags, Inst, InstId, Mode, Module, Op, Rewriter, StorageClass, TypeId, Value};
+
+/// A loop that steps a counter towards a bound, and cannot pass it.
+#[derive(Clone, Copy, Debug)]
+pub struct Counted {
+    /// The counter.
+    pub counter: Value,
+    /// The `If` that tests it.
+    pub test: InstId,
+    /// The instruction that steps it, which cannot overflow if `is_signed`.
+    pub step: InstId,
+    /// Whether the test reads it as signed.
+    pub is_signed: bool,
+    /// The greatest value that passes the test, if that is known and the counter is never negative there.
+    pub greatest: Option<u64>,
+    /// Whether every invocation runs the same, known number of rounds, unless it leaves early.
+    pub is_fixed: bool,
+}
+
+/// The `If` with which a loop's body starts, if one arm only leaves the loop, and the marker of the other arm.
+fn leading_test(body: &Body, label: InstId) -> Option<(InstId, InstId)> {
+    let test = body.range(body.region(label)).find(|inst| inst.op.is_label()).filter(|inst| inst.op == Op::If)?.id;
+    let leaves = |arm: InstId| {
+        let first = body.get(InstId(arm.0 + 1));
+        first.op == Op::Exit && first.target() == label
+    };
+    let other = body.next_marker(test);
+    if leaves(other) { Some((test, test)) } else { leaves(test).then_some((test, other)) }
+}
+
+/// Tells whether a loop is of that kind.
+pub fn counted(consts: &Constants, body: &Body, label: InstId) -> Option<Counted> {
+    use Op::*;
+    let (test, stay) = leading_test(body, label)?;
+    let comparison = body.def(body.get(test).condition())?;
+    let op = if stay == test { comparison.op } else { comparison.op.negation()? };
+    let &[counter, bound] = comparison.args else { return None };
+    let index = body.params_of(label).position(|param| param.value() == counter)?;
+    let repeat = Some(body.terminator(body.next_marker(label))).filter(|inst| inst.op == Repeat)?;
+    let next = body.def(repeat.carried()[index]).filter(|it| matches!(it.op, IAdd | ISub) && it.args[0] == counter)?;
+    let scalar = next.ty.scalar()?;
+    let step = i128::from(scalar.sign_extend(consts.bits(next.args[1])?)) * if next.op == IAdd { 1 } else { -1 };
+    let (is_signed, direction, is_strict) = match op {
+        SLessThan | SLessThanEqual => (true, 1, op == SLessThan),
+        ULessThan | ULessThanEqual => (false, 1, op == ULessThan),
+        SGreaterThan | SGreaterThanEqual => (true, -1, op == SGreaterThan),
+        UGreaterThan | UGreaterThanEqual => (false, -1, op == UGreaterThan),
+        _ => return None,
+    };
+    let number = |value| {
+        consts.bits(value).map(|bits| if is_signed { scalar.sign_extend(bits).into() } else { i128::from(bits) })
+    };
+    let least = if is_signed { -(1_i128 << (scalar.bits() - 1)) } else { 0 };
+    let (first, last) =
+        (number(body.get(label).args[index]), number(bound).map(|it| it - direction * i128::from(is_strict)));
+    let never_wraps = last.is_some_and(|last| (least..=least + i128::from(scalar.mask())).contains(&(last + step)));
+    let ends = step.signum() == direction && (never_wraps || is_strict && step == direction);
+    let greatest =
+        first.zip(last).filter(|&(first, last)| first.min(last) >= 0).map(|(first, last)| first.max(last) as u64);
+    ends.then_some(Counted {
+        counter,
+        test,
+        step: next.id,
+        is_signed,
+        greatest,
+        is_fixed: first.is_some() && last.is_some(),
+    })
+}
+
+/// Whether nothing leads out of a loop.
+pub fn is_endless(_: &Constants, body: &Body, label: InstId) -> bool {
+    let leaves = |inst: Inst<'_>| match inst.op {
+        Op::Exit => inst.target() <= label,
+        Op::Continue => inst.target() < label,
+        op => matches!(op, Op::Return | Op::ReturnValue),
+    };
+    !body.range(label..body.end_of(label)).any(leaves)
+}
+
+/// Whether a loop is not known to end.
+pub fn may_not_end(consts: &Constants, body: &Body, label: InstId) -> bool {
+    counted(consts, body, label).is_none()
+}
+
+/// Makes the loops that `test` picks end after 2^32 rounds, which is long after any GPU has given up.
+pub fn bound_loops(module: &mut Module, test: fn(&Constants, &Body, InstId) -> bool) {
+    for_functions(module, |module, function| {
+        let body = &module[function].body;
+        if !body.has(Op::Loop) {
+            return;
+        }
+        let loops = body.iter().filter(|inst| inst.op == Op::Loop).map(|inst| inst.id);
+        let picked = Vec::from_iter(loops.filter(|&id| test(&module.consts, body, id)));
+        if picked.is_empty() {
+            return;
+        }
+        Rewriter::walk(module, function, Mode::Exact, |b, old| {
+            // The instruction after which the count goes, the loop, and its counter.
+            let mut pending = Vec::new();
+            for inst in old.iter() {
+                if inst.op == Op::Loop && picked.binary_search(&inst.id).is_ok() {
+                    let (ty, zero) = (b.module.types.pointer(StorageClass::Function, TypeId::U32), b.u32(0));
+                    let (rounds, name) =
+                        (b.emit_with(Flags::empty(), Op::Variable, ty, &[zero]), b.module.strings.add("rounds"));
+                    b.name(rounds, name);
+                    let last_param = InstId(inst.id.0 + inst.args.len() as u32);
+                    pending.push((leading_test(old, inst.id).map_or(last_param, |(_, stay)| stay), inst.id, rounds));
+                }
+                b.copy(inst);
+                if let Some((_, label, rounds)) = pending.pop_if(|next| next.0 == inst.id) {
+                    count_round(b, label, rounds);
+                }
+            }
+        });
+    });
+}
+
+fn count_round(b: &mut Rewriter<'_>, label: InstId, rounds: Value) {
+    let before = b.load(rounds);
+    let after = formula!(b, (IAdd before 1));
+    b.store(rounds, after);
+    let count = b.load(rounds);
+    let has_wrapped = formula!(b, (IEqual count 0));
+    let results: Args = b.old().params_of(b.old().end_of(label)).map(|param| b.module.consts.undef(param.ty)).collect();
+    b.begin_if(has_wrapped);
+    let label = b.label(label);
+    b.exit(label, &results);
+    b.end();
+}

@@ -1,0 +1,268 @@
+//! Finds types that a target lays out on the very bytes that the application uses.
+//!
+//! These targets have no offsets and strides, only rules. A gap is left to the writer, which pads each struct that is a
+//! `Block` up to its members' `Offset`s and to its own `ArrayStride`. Beyond that, an element is wrapped in a struct to
+//! widen its stride, a matrix is transposed or becomes an array, and a vector is `CPacked`.
+
+use super::atomics::has_float_atomics;
+use super::edit::MAX_PARTS;
+use super::query::{is_block, mentioned, with_innermost};
+use super::stored::{Stored, wrapper};
+use super::transposes::fold_transposes;
+use super::words::view_buffers_as_words;
+use hachure_ir::layout::{Extent, Major, align_up, reach};
+use hachure_ir::{Decoration, Decorations, Global, GlobalId, Member, Module, Result, Struct, Type, TypeId};
+
+/// A target's rules for one kind of buffer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Packing {
+    /// A vector is aligned to its size, and one of three lanes like one of four.
+    Aligned,
+    /// The same, but arrays, their elements and structs must also lie on multiples of 16 bytes.
+    AlignedTo16,
+    /// A vector of three lanes also takes the room of four, unless it is packed.
+    Filled,
+    /// Nothing crosses a multiple of 16 bytes, at which all but scalars and vectors start. Their unused ends are free.
+    Registers,
+}
+
+/// The room of the last member of a block.
+const OPEN: u32 = u32::MAX;
+/// No type needs more than a vector of four doubles.
+const MAX_ALIGN: u32 = 32;
+
+impl Packing {
+    /// The room that the target gives a member.
+    pub fn member(self, module: &Module, member: &Member) -> Extent {
+        self.extent(module, member.ty, member.decorations.has(Decoration::CPacked))
+    }
+
+    fn extent(self, module: &Module, ty: TypeId, is_packed: bool) -> Extent {
+        match module.types.get(ty) {
+            Type::Array { element, .. } => {
+                self.run(self.extent(module, element, is_packed), module.default_length(ty).unwrap_or(1))
+            }
+            Type::Struct(id) => {
+                let (mut end, mut align) = (0, if self == Packing::Registers { 16 } else { 1 });
+                for member in &module.types[id].members {
+                    let (extent, offset) = (self.member(module, member), member.decorations.get(Decoration::Offset));
+                    (end, align) = (offset.unwrap_or(0).saturating_add(extent.size), align.max(extent.align));
+                }
+                let size = if self == Packing::Registers { end } else { align_up(end, align) };
+                Extent { size: module.types[id].decorations.get(Decoration::ArrayStride).unwrap_or(size), align }
+            }
+            _ if ty.is_matrix() => self.run(self.extent(module, ty.column(), false), ty.columns()),
+            _ => {
+                let bytes = (ty.bits() / 8).max(1);
+                let align = if is_packed || self == Packing::Registers {
+                    bytes
+                } else {
+                    bytes * ty.lanes().next_power_of_two()
+                };
+                Extent { size: if self == Packing::Filled && !is_packed { align } else { bytes * ty.lanes() }, align }
+            }
+        }
+    }
+
+    fn stride(self, element: Extent) -> u32 {
+        align_up(element.size, if self == Packing::Registers { 16 } else { element.align })
+    }
+
+    fn run(self, element: Extent, count: u32) -> Extent {
+        let others = self.stride(element).saturating_mul(count.saturating_sub(1));
+        match self {
+            Packing::Registers => Extent { size: others.saturating_add(element.size), align: 16 },
+            _ => Extent { size: others.saturating_add(self.stride(element)), align: element.align },
+        }
+    }
+
+    /// Where the target puts a member, if the one before it ends at `end`.
+    pub fn place(self, end: u32, extent: Extent) -> u32 {
+        let offset = align_up(end, extent.align);
+        let crosses = self == Packing::Registers && (offset % 16).saturating_add(extent.size) > 16;
+        if crosses { align_up(offset, 16) } else { offset }
+    }
+
+    /// The bytes that a writer must put before each member of a struct, and last those after them all.
+    pub fn gaps<'a>(self, module: &'a Module, definition: &'a Struct) -> impl Iterator<Item = u32> + 'a {
+        let (is_padded, mut end) = (is_padded(definition), 0);
+        let members = definition.members.iter().map(Some).chain([None]);
+        members.map(move |member| match member {
+            _ if !is_padded => 0,
+            None => definition.decorations.get(Decoration::ArrayStride).map_or(0, |size| size.saturating_sub(end)),
+            Some(member) => {
+                let (extent, offset) =
+                    (self.member(module, member), member.decorations.get(Decoration::Offset).unwrap_or(0));
+                let gap = if self.place(end, extent) == offset { 0 } else { offset.saturating_sub(end) };
+                end = offset.saturating_add(extent.size);
+                gap
+            }
+        })
+    }
+}
+
+fn is_padded(definition: &Struct) -> bool {
+    definition.decorations.has(Decoration::Block) || definition.decorations.has(Decoration::BufferBlock)
+}
+
+/// Says which rules a block follows, or nothing if the target addresses it by bytes.
+pub type Rules<'a> = dyn Fn(&Module, &Global) -> Option<Packing> + 'a;
+
+/// Gives each block that the code uses a type which meets its offsets. Where there is none, or `is_unfit` says so, the
+/// block becomes an array of words.
+pub fn fit_blocks(module: &mut Module, rules: &Rules<'_>, is_unfit: &dyn Fn(&Module, GlobalId) -> bool) -> Result<()> {
+    let (is_used, mut stored, mut failed) = (mentioned(module), Stored::default(), Vec::new());
+    for id in (0..module.global_bound() as u32).map(GlobalId).filter(|id| is_used[id.index()]) {
+        if !is_block(&module[id]) || module.types.as_struct(module.types.innermost(module[id].ty)).is_none() {
+            continue;
+        }
+        let (block, packing) = (module.types.innermost(module[id].ty), rules(module, &module[id]));
+        let fit = match packing {
+            _ if is_unfit(module, id) || has_float_atomics(module, id) => None,
+            Some(packing) => {
+                let mut fitter = Fitter { module, packing, stored: &mut stored, budget: MAX_PARTS };
+                fitter.fit(block, &Decorations::default(), MAX_ALIGN, OPEN)
+            }
+            None => continue,
+        };
+        match fit {
+            Some(fit) if fit.ty == block => {}
+            Some(fit) => {
+                let ty = with_innermost(module, module[id].ty, fit.ty);
+                stored.retype(module, id, ty);
+            }
+            None => {
+                module.note(id).declared = Some(module[id].ty);
+                failed.push(id);
+            }
+        }
+    }
+    stored.rewrite_accesses(module)?;
+    fold_transposes(module)?;
+    view_buffers_as_words(module, &failed)
+}
+
+#[derive(Clone, Copy)]
+struct Fit {
+    ty: TypeId,
+    is_packed: bool,
+    /// Whether it cannot be copied to a variable of the old type.
+    is_changed: bool,
+}
+
+struct Fitter<'a> {
+    module: &'a mut Module,
+    packing: Packing,
+    stored: &'a mut Stored,
+    budget: u32,
+}
+
+fn lowest_bit(number: u32) -> u32 {
+    1 << number.trailing_zeros().min(MAX_ALIGN.ilog2())
+}
+
+impl Fitter<'_> {
+    fn extent(&self, fit: Fit) -> Extent {
+        self.packing.extent(self.module, fit.ty, fit.is_packed)
+    }
+
+    /// The type for one that lies at a multiple of `align`, with `room` bytes up to whatever follows.
+    fn fit(&mut self, ty: TypeId, member: &Decorations, align: u32, room: u32) -> Option<Fit> {
+        self.budget = self.budget.checked_sub(1)?;
+        let plain = Fit { ty, is_packed: false, is_changed: false };
+        let fit = match self.module.types.get(ty) {
+            Type::Array { len: Some(len), .. } if room != OPEN && self.module.consts.is_spec(len) => return None,
+            Type::Array { element, len, stride } => {
+                let element = self.element(element, member, align, stride)?;
+                Fit { ty: self.module.types.intern(Type::Array { element: element.ty, len, stride }), ..element }
+            }
+            Type::Struct(_) => self.structure(ty, align, room, false)?,
+            Type::Numeric if ty.is_matrix() => self.matrix(ty, member, align)?,
+            Type::Numeric if !ty.is_bool() => {
+                let (extent, can_pack) = (self.extent(plain), self.packing == Packing::Filled && ty.bits() <= 32);
+                let is_packed = can_pack && ty.is_vector() && (extent.align > align || extent.size > room);
+                Fit { ty, is_packed, is_changed: is_packed }
+            }
+            _ => return None,
+        };
+        let extent = self.extent(fit);
+        let fits = match self.packing == Packing::AlignedTo16 && !fit.ty.is_numeric() {
+            true => align >= 16 && align_up(extent.size, 16) <= room,
+            false => true,
+        };
+        (fits && extent.align <= align && extent.size <= room).then_some(fit)
+    }
+
+    fn element(&mut self, ty: TypeId, member: &Decorations, align: u32, stride: u32) -> Option<Fit> {
+        let align = align.min(lowest_bit(stride));
+        if stride == 0 || align < 16 && matches!(self.packing, Packing::AlignedTo16 | Packing::Registers) {
+            return None;
+        }
+        let fit = self.fit(ty, member, align, stride)?;
+        if self.packing.stride(self.extent(fit)) == stride {
+            return Some(fit);
+        }
+        if self.module.types.as_struct(ty).is_some() {
+            return self.structure(ty, align, stride, true);
+        }
+        let mut decorations = Decorations::default().with(Decoration::Offset, &[0]);
+        decorations.add_if(fit.is_packed, Decoration::CPacked);
+        let padded = wrapper(self.module, "Padded", fit.ty, decorations, (Decoration::ArrayStride, &[stride]));
+        Some(Fit { ty: self.stored.add(self.module, padded, true), is_packed: false, is_changed: true })
+    }
+
+    fn matrix(&mut self, ty: TypeId, member: &Decorations, align: u32) -> Option<Fit> {
+        let (stride, is_by_rows) = (member.get(Decoration::MatrixStride)?, Major::of(member) == Major::Row);
+        let stored = if is_by_rows { ty.scalar()?.matrix(ty.lanes(), ty.columns()) } else { ty };
+        let column = self.packing.extent(self.module, stored.column(), false);
+        if self.packing.stride(column) == stride && column.align <= align {
+            return Some(Fit { ty: stored, is_packed: false, is_changed: is_by_rows });
+        }
+        let (column, len) =
+            (self.element(stored.column(), member, align, stride)?, self.module.consts.u32(stored.columns()));
+        let ty = self.module.types.intern(Type::Array { element: column.ty, len: Some(len), stride });
+        Some(Fit { ty, is_changed: true, ..column })
+    }
+
+    /// With `fills`, the struct is padded to take all its room.
+    fn structure(&mut self, ty: TypeId, mut align: u32, room: u32, fills: bool) -> Option<Fit> {
+        // A struct's size is a multiple of its alignment, so little room allows only a low one.
+        let end = if room == OPEN { 0 } else { reach(self.module, ty, &Decorations::default()) };
+        while align > 1 && align_up(end, align) > room && self.packing != Packing::Registers {
+            align /= 2;
+        }
+        let mut definition = self.module.types.as_struct(ty)?.clone();
+        let (mut is_changed, mut has_gaps, mut end) = (fills, false, 0);
+        for index in 0..definition.members.len() {
+            let offset_of = |index: usize| definition.members.get(index)?.decorations.get(Decoration::Offset);
+            let offset = offset_of(index)?;
+            let own_room = match offset_of(index + 1) {
+                None if room == OPEN => OPEN,
+                next => next.unwrap_or(room).checked_sub(offset)?,
+            };
+            let member = &mut definition.members[index];
+            let fit = self.fit(member.ty, &member.decorations, align.min(lowest_bit(offset)), own_room)?;
+            let extent = self.extent(fit);
+            if self.packing.place(offset, extent) != offset {
+                return None;
+            }
+            (is_changed, has_gaps) =
+                (is_changed || fit.is_changed, has_gaps || self.packing.place(end, extent) != offset);
+            (member.ty, end) = (fit.ty, offset.saturating_add(extent.size));
+            member.decorations.remove(Decoration::RowMajor);
+            member.decorations.add_if(fit.is_packed, Decoration::CPacked);
+        }
+        // No language has an empty struct, and a member to fill it would take room.
+        definition.members.first()?;
+        if !is_changed && (!has_gaps || is_padded(&definition)) {
+            return Some(Fit { ty, is_packed: false, is_changed: false });
+        }
+        if !is_padded(&definition) {
+            definition.decorations.add(Decoration::Block);
+        }
+        if fills {
+            definition.decorations.set(Decoration::ArrayStride, room);
+        }
+        Some(Fit { ty: self.stored.add(self.module, definition, false), is_packed: false, is_changed: true })
+    }
+}
