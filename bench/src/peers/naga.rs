@@ -1,8 +1,10 @@
 //! naga.
 
 use naga::back::spv::{Options, Writer, WriterFlags, ZeroInitializeWorkgroupMemoryMode};
+use naga::Module;
+use naga::back::wgsl;
 use naga::front::spv::Frontend;
-use naga::valid::{Capabilities, ValidationFlags, Validator};
+use naga::valid::{Capabilities, ModuleInfo, ValidationFlags, Validator};
 
 /// Keeps naga's validator and writer, and with them their buffers.
 pub struct Naga(Validator, Writer);
@@ -23,12 +25,22 @@ impl Default for Naga {
 }
 
 impl Naga {
-    /// Reads SPIR-V, validates it, which its writer requires, and writes it again.
-    pub fn round_trip(&mut self, spirv: &[u32]) -> Option<Vec<u32>> {
+    /// Reads SPIR-V and validates it, which the writers require.
+    fn read(&mut self, spirv: &[u32]) -> Option<(Module, ModuleInfo)> {
         let options = naga::front::spv::Options { adjust_coordinate_space: false, ..Default::default() };
         let module = Frontend::new(spirv.iter().copied(), &options).parse().ok()?;
-        let info = self.0.validate(&module).ok()?;
-        let mut words = Vec::new();
+        self.0.validate(&module).ok().map(|info| (module, info))
+    }
+
+    /// Reads SPIR-V, and writes it again.
+    pub fn round_trip(&mut self, spirv: &[u32]) -> Option<Vec<u32>> {
+        let ((module, info), mut words) = (self.read(spirv)?, Vec::new());
         self.1.write(&module, &info, None, &None, &mut words).ok().map(|()| words)
+    }
+
+    /// Reads SPIR-V, and writes WGSL. naga reads no combined samplers, so it gives nothing for a shader with one.
+    pub fn to_wgsl(&mut self, spirv: &[u32]) -> Option<String> {
+        let (module, info) = self.read(spirv)?;
+        wgsl::write_string(&module, &info, wgsl::WriterFlags::empty()).ok()
     }
 }

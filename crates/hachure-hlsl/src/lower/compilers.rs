@@ -3,37 +3,29 @@
 use hachure_ir::arith::Num;
 use hachure_ir::image::Access;
 use hachure_ir::view::{Atomic, Store};
-use hachure_ir::{Args, Body, BuiltIn, Effect, Inst, Module, Op, Result, Sharing, StorageClass, TypeId, Value};
+use hachure_ir::{Body, BuiltIn, Effect, Inst, Module, Op, Result, Sharing, StorageClass, TypeId, Value};
 use hachure_passes::formula;
 use hachure_passes::legalize::edit::{access_through, built_in_input, emit_like, rewrite_all, rewrite_where};
 use hachure_passes::legalize::indexing::branch_on;
 use hachure_passes::legalize::query::{is_block, trace};
 
-/// Divides by 1 where an integer's divisor is a literal zero (FXC's X4010, and an error of DXC's validator).
-pub fn avoid_zero_divisors(module: &mut Module) -> Result<()> {
+/// Divides by 1 where an integer's divisor is a zero that the compiler can see (FXC's X4010, and an error of DXC's
+/// validator). FXC sees far, and into code that never runs, so for it every divisor that is not known is guarded.
+pub fn avoid_zero_divisors(module: &mut Module, guards_all: bool) -> Result<()> {
     let divides = |op| matches!(op, Op::UDiv | Op::UMod | Op::SDiv | Op::SRem);
-    let divisor = |module: &Module, inst: Inst<'_>| {
-        let lanes = divides(inst.op).then(|| Num::of_const(&module.consts, inst.args[1]))??.lanes;
-        lanes[..inst.ty.lanes() as usize].contains(&0).then_some(lanes)
+    let is_doubtful = |module: &Module, _: &Body, inst: Inst<'_>| {
+        let has_zero = |divisor: Num| divisor.lanes[..inst.ty.lanes() as usize].contains(&0);
+        divides(inst.op) && Num::of_const(&module.consts, inst.args[1]).map_or(guards_all, has_zero)
     };
     if !module.has_op(divides) {
         return Ok(());
     }
-    rewrite_where(
-        module,
-        |module, _, inst| divisor(module, inst).is_some(),
-        |b, inst| {
-            Ok(divisor(b.module, inst).map(|lanes| {
-                let ty = b.type_of(inst.args[1]);
-                let lanes: Args = lanes[..ty.lanes() as usize]
-                    .iter()
-                    .map(|&it| b.module.consts.scalar(ty.with_lanes(1), it.max(1)))
-                    .collect();
-                let divisor = b.vector(&lanes);
-                emit_like(b, inst, &[inst.args[0], divisor])
-            }))
-        },
-    )
+    rewrite_where(module, is_doubtful, |b, inst| {
+        Ok(is_doubtful(b.module, b.body(), inst).then(|| {
+            let divisor = formula!(b, (UMax {inst.args[1]} 1));
+            emit_like(b, inst, &[inst.args[0], divisor])
+        }))
+    })
 }
 
 /// The first index of a store that picks a column or a lane and is not known, with what it indexes.

@@ -92,7 +92,7 @@ pub(crate) fn lower(
     // Any pass may have made arithmetic that HLSL lacks, and the library's makes narrow arithmetic.
     run!(library::expand_library(module, &|module, body, inst| lacks(module, body, inst, target)));
     run!(narrow::compute_in_words(module, Narrow { is_absent: absent_scalars(target), promotes: false }));
-    run!(compilers::avoid_zero_divisors(module));
+    run!(compilers::avoid_zero_divisors(module, target.model < 60));
     if target.model < 60 {
         run!(compilers::store_at_known_lanes(module));
     }

@@ -120,7 +120,7 @@ pub fn fit_blocks(module: &mut Module, rules: &Rules<'_>, is_unfit: &dyn Fn(&Mod
         let fit = match packing {
             _ if is_unfit(module, id) || has_float_atomics(module, id) => None,
             Some(packing) => {
-                let mut fitter = Fitter { module, packing, stored: &mut stored, budget: MAX_PARTS };
+                let mut fitter = Fitter { module, packing, stored: &mut stored, budget: MAX_PARTS, splits_matrices: false };
                 fitter.fit(block, &Decorations::default(), MAX_ALIGN, OPEN)
             }
             None => continue,
@@ -155,6 +155,9 @@ struct Fitter<'a> {
     packing: Packing,
     stored: &'a mut Stored,
     budget: u32,
+    /// Whether the member being fitted may have padding in its last register. DXC cannot put that into SPIR-V if the
+    /// register is a matrix's, though it can if it is an array's.
+    splits_matrices: bool,
 }
 
 fn lowest_bit(number: u32) -> u32 {
@@ -215,7 +218,7 @@ impl Fitter<'_> {
         let (stride, is_by_rows) = (member.get(Decoration::MatrixStride)?, Major::of(member) == Major::Row);
         let stored = if is_by_rows { ty.scalar()?.matrix(ty.lanes(), ty.columns()) } else { ty };
         let column = self.packing.extent(self.module, stored.column(), false);
-        if self.packing.stride(column) == stride && column.align <= align {
+        if self.packing.stride(column) == stride && column.align <= align && !(self.splits_matrices && column.size < 16) {
             return Some(Fit { ty: stored, is_packed: false, is_changed: is_by_rows });
         }
         let (column, len) =
@@ -240,6 +243,9 @@ impl Fitter<'_> {
                 None if room == OPEN => OPEN,
                 next => next.unwrap_or(room).checked_sub(offset)?,
             };
+            let may_follow_closely = |next: &Member| next.ty.columns() == 1 && next.ty.lanes() * next.ty.bits() < 128;
+            self.splits_matrices = self.packing == Packing::Registers
+                && definition.members.get(index + 1).map_or(room != OPEN, may_follow_closely);
             let member = &mut definition.members[index];
             let fit = self.fit(member.ty, &member.decorations, align.min(lowest_bit(offset)), own_room)?;
             let extent = self.extent(fit);
