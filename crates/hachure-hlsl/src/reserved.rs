@@ -29,7 +29,8 @@ lit log log10 log2 mad max min modf mul noise normalize or pow printf radians rc
 rsqrt saturate select sign sin sincos sinh smoothstep sqrt step tan tanh transpose trunc abort \
 AllMemoryBarrier AllMemoryBarrierWithGroupSync DeviceMemoryBarrier DeviceMemoryBarrierWithGroupSync GroupMemoryBarrier \
 GroupMemoryBarrierWithGroupSync EvaluateAttributeAtSample EvaluateAttributeCentroid EvaluateAttributeSnapped \
-GetRenderTargetSamplePosition IsHelperLane NonUniformResourceIndex";
+GetRenderTargetSamplePosition IsHelperLane NonUniformResourceIndex QuadAny QuadAll Barrier TraceRay \
+CheckAccessFullyMapped D3DCOLORtoUBYTE4 dot2add dot4add_i8packed dot4add_u8packed msad4 isnormal tex1D tex2D tex3D texCUBE";
 
 #[rustfmt::skip]
 const SCALARS: [&[u8]; 24] = [
@@ -51,7 +52,8 @@ const CASELESS: [&[u8]; 10] = [
     b"pixelshader",
     b"vertexshader",
 ];
-const INTRINSICS: [&[u8]; 5] = [b"WaveActive", b"WavePrefix", b"WaveGet", b"WaveRead", b"QuadRead"];
+const INTRINSICS: [&[u8]; 7] =
+    [b"WaveMatch", b"WaveMultiPrefix", b"WaveActive", b"WavePrefix", b"WaveGet", b"WaveRead", b"QuadRead"];
 
 fn families(word: &[u8]) -> Option<Reserved> {
     let is_type = SCALARS.contains(&without_shape(word)) || matches!(word, b"DWORD" | b"FLOAT");

@@ -112,7 +112,8 @@ impl Hlsl<'_> {
                 if let Some((&vertex, rest)) =
                     indices.split_first().filter(|_| is_per_vertex(p.module, p.entry.model, global))
                 {
-                    (ty, indices) = (p.subscript(ty, vertex), rest);
+                    self.vertex(p, global, vertex);
+                    (ty, indices) = (own_type(p.module, global), rest);
                 }
                 p.put(".");
                 p.global_name(id);
@@ -124,6 +125,22 @@ impl Hlsl<'_> {
         }
         if global.decorations.built_in() != Some(BuiltIn::SampleMask) {
             p.subscripts(ty, indices);
+        }
+    }
+
+    /// A tessellation stage declares more input vertices than it may be given, and the compilers refuse those beyond.
+    fn vertex(&self, p: &mut Printer<'_>, global: &Global, index: Value) {
+        let last = self.lowered.vertices - 1;
+        match p.module.consts.as_u32(index) {
+            _ if global.class == StorageClass::Output || p.entry.model == ExecutionModel::Geometry => {
+                _ = p.subscript(global.ty, index)
+            }
+            Some(known) => p.numbered("[", known.min(last), "]"),
+            None => {
+                p.put("[min(");
+                p.operand_as(index, TypeId::U32, Prec::Lowest);
+                p.numbered(", ", last, "u)]");
+            }
         }
     }
 
@@ -262,6 +279,7 @@ impl Hlsl<'_> {
         if own.bits() == 64 {
             p.refuse("an input or output of 64 bits");
         }
+        p.refuse_fetching(global);
         p.put("    ");
         self.modifiers(p, global);
         p.type_name(if own.is_int() && which.is_some() { own.with_scalar(Scalar::U32) } else { own });
@@ -279,6 +297,7 @@ impl Hlsl<'_> {
                 }
                 global.decorations.get(Decoration::Location).into_iter().for_each(|it| p.number(it % CLIP_LOCATIONS));
             }
+            (_, ExecutionModel::Fragment, StorageClass::Output) if location >= 8 => p.refuse("over 8 colours"),
             (_, ExecutionModel::Fragment, StorageClass::Output) => {
                 p.numbered("SV_Target", location.saturating_add(number(Decoration::Index)), "")
             }

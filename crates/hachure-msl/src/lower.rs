@@ -155,7 +155,7 @@ fn lower_resources(module: &mut Module, target: Target<'_>) -> Result<()> {
         run!(copies::split_where(module, &splits));
     }
     if !target.is_trusted {
-        run!(bounds::clamp_indices(module));
+        run!(bounds::clamp_indices(module, |_, _| false));
         run!(bounds::guard_texels(module));
     }
     // Clamping asks for lengths, and the lengths for the host's block.

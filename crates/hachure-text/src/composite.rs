@@ -98,6 +98,13 @@ impl Printer<'_> {
         match indices {
             [] => self.expression(composite, min),
             [lane] if ty.is_vector() => self.swizzle(composite, &[lane.literal() as u8], min),
+            // DXC cannot pick from a cast.
+            _ if self.needs_list(ty)
+                && matches!(self.module.consts.get(composite), Some(Const::Null | Const::Undef)) =>
+            {
+                let part = |ty, index: &Value| self.module.types.part(ty, index.as_literal().unwrap_or(0));
+                self.zero(indices.iter().try_fold(ty, part).unwrap_or(ty), min);
+            }
             _ => {
                 self.expression(composite, Prec::Postfix);
                 self.literal_path(ty, indices);

@@ -2,7 +2,8 @@
 
 use crate::Printer;
 use hachure_ir::{
-    BuiltIn, Decoration, ExecutionModel, Global, GlobalId, Module, Scalar, StorageClass, TypeId, Value, sort_by_key,
+    BuiltIn, Decoration, ExecutionModel, Global, GlobalId, Lowering, Module, Scalar, StorageClass, TypeId, Value,
+    sort_by_key,
 };
 use hachure_passes::legalize::lowerings;
 use smallvec::SmallVec;
@@ -75,6 +76,13 @@ impl Printer<'_> {
             true => (Interpolation::Linear, sampling),
             false => (Interpolation::Perspective, sampling),
         })
+    }
+
+    /// Refuses an output that starts with what the framebuffer holds.
+    pub fn refuse_fetching(&mut self, global: &Global) {
+        if global.has_lowering(Lowering::FRAMEBUFFER_FETCH) {
+            self.refuse("an output that reads the framebuffer; use a `subpassInput`");
+        }
     }
 
     /// Whether a fragment shader has a second colour to blend with.

@@ -8,6 +8,7 @@ use hachure_text::spelling::{Sign, Spelling, usual};
 pub(crate) fn lacks(module: &Module, body: &Body, inst: Inst<'_>) -> bool {
     match inst.op {
         Op::Select => inst.ty.columns() != 1 && module.is_storable(inst.ty),
+        op if (Op::DPdx..=Op::FwidthCoarse).contains(&op) && inst.ty.bits() == 16 => true,
         Op::Bitcast => {
             let from = module.type_of(body, inst.args[0]);
             from.bits() != inst.ty.bits() || [from, inst.ty].iter().any(|ty| ty.scalar() == Some(Scalar::F16))

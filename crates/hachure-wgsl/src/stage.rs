@@ -81,6 +81,7 @@ impl Wgsl<'_> {
     fn varying(&self, p: &mut Printer<'_>, id: GlobalId) {
         let global = &p.module[id];
         p.span = global.span;
+        p.refuse_fetching(global);
         p.put("    ");
         let ty = match global.decorations.built_in() {
             Some(which) => self.built_in(p, global, which),

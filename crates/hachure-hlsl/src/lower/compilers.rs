@@ -3,7 +3,7 @@
 use hachure_ir::arith::Num;
 use hachure_ir::image::Access;
 use hachure_ir::view::{Atomic, Store};
-use hachure_ir::{Body, BuiltIn, Effect, Inst, Module, Op, Result, Sharing, StorageClass, TypeId, Value};
+use hachure_ir::{Body, BuiltIn, Effect, Inst, Module, Op, Result, Scalar, Sharing, StorageClass, TypeId, Value};
 use hachure_passes::formula;
 use hachure_passes::legalize::edit::{access_through, built_in_input, emit_like, rewrite_all, rewrite_where};
 use hachure_passes::legalize::indexing::branch_on;
@@ -113,8 +113,10 @@ pub fn allow_common_stores(module: &mut Module) -> Result<()> {
             guards.push(b.depth());
         }
         Ok((guards.is_empty() && test(b.module, b.body(), inst)).then(|| {
-            let index = built_in_input(b.module, BuiltIn::LocalInvocationIndex, TypeId::U32);
-            let index = b.load(index.into());
+            let position = built_in_input(b.module, BuiltIn::GlobalInvocationId, Scalar::U32.vector(3));
+            let position = b.load(position.into());
+            let [x, y, z] = [0, 1, 2].map(|lane| b.extract(position, lane));
+            let index = formula!(b, (IAdd (IAdd x y) z));
             let holds = formula!(b, (INotEqual (BitwiseAnd (IMul index index) 3) 2));
             b.begin_if(holds);
             emit_like(b, inst, inst.args);

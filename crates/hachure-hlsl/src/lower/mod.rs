@@ -22,7 +22,7 @@ use hachure_passes::legalize::resources::{Resources, Usage};
 use hachure_passes::legalize::slots::{Class, Slots};
 use hachure_passes::legalize::varyings::{self, is_distances};
 use hachure_passes::legalize::{
-    arrays, comparisons, copies, demote, discards, library, loops, loose, shapes, subpass, switches,
+    arrays, bounds, comparisons, copies, demote, discards, library, loops, loose, shapes, subpass, switches,
 };
 use hachure_passes::{Jumps, legalize_exits, run};
 
@@ -95,6 +95,8 @@ pub(crate) fn lower(
     run!(compilers::avoid_zero_divisors(module, target.model < 60));
     if target.model < 60 {
         run!(compilers::store_at_known_lanes(module));
+        // FXC refuses an index that it finds out of range, also where a test keeps it from being used (X3504).
+        run!(bounds::clamp_indices(module, |module, global| module.is_storage_buffer(global) || is_varying(global)));
     }
     switches::simplify_switches(module);
     // Both compilers refuse a loop without an exit.

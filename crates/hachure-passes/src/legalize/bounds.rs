@@ -6,7 +6,8 @@ use crate::formula;
 use hachure_ir::image::{Access, AccessKind};
 use hachure_ir::view::{Chain, TexelPointer};
 use hachure_ir::{
-    Args, Body, Builder, Constants, Dim, ImageType, Inst, InstId, Module, Op, Result, Scalar, Type, TypeId, Value, lit,
+    Args, Body, Builder, Constants, Dim, Global, ImageType, Inst, InstId, Module, Op, Result, Scalar, Type, TypeId,
+    Value, lit,
 };
 
 /// The greatest value that an index can have at some place, read without a sign, if that shows at a glance.
@@ -43,21 +44,24 @@ fn unsafe_indices(module: &Module, body: &Body, inst: Inst<'_>) -> impl Iterator
     })
 }
 
-/// Clamps each index that may be out of range.
-pub fn clamp_indices(module: &mut Module) -> Result<()> {
-    rewrite_where(
-        module,
-        |module, body, inst| unsafe_indices(module, body, inst).next().is_some(),
-        |b, inst| {
-            let picked = Vec::from_iter(unsafe_indices(b.module, b.old(), b.old().get(inst.id)));
-            let mut args = Args::from_slice(inst.args);
-            for &(at, whole) in &picked {
-                let (index, last) = (b.convert(args[at], Scalar::U32), last_index(b, whole, inst.args[0]));
-                args[at] = formula!(b, (UMin index last));
-            }
-            Ok((!picked.is_empty()).then(|| emit_like(b, inst, &args)))
-        },
-    )
+/// Clamps each index that may be out of range, but for those into the globals that `spares` picks.
+pub fn clamp_indices(module: &mut Module, spares: fn(&Module, &Global) -> bool) -> Result<()> {
+    let is_spared = |module: &Module, body: &Body, inst: Inst<'_>| {
+        body.root(inst.args[0]).as_global().is_some_and(|id| spares(module, &module[id]))
+    };
+    let test = |module: &Module, body: &Body, inst: Inst<'_>| {
+        unsafe_indices(module, body, inst).next().is_some() && !is_spared(module, body, inst)
+    };
+    rewrite_where(module, test, |b, inst| {
+        let (old, own) = (b.old(), b.old().get(inst.id));
+        let picked = Vec::from_iter(unsafe_indices(b.module, old, own).filter(|_| !is_spared(b.module, old, own)));
+        let mut args = Args::from_slice(inst.args);
+        for &(at, whole) in &picked {
+            let (index, last) = (b.convert(args[at], Scalar::U32), last_index(b, whole, inst.args[0]));
+            args[at] = formula!(b, (UMin index last));
+        }
+        Ok((!picked.is_empty()).then(|| emit_like(b, inst, &args)))
+    })
 }
 
 fn last_index(b: &mut Builder<'_>, whole: TypeId, pointer: Value) -> Value {

@@ -1,7 +1,7 @@
 //! Finds the loops that are sure to end, and makes others so.
 
 use crate::{for_functions, formula};
-use hachure_ir::{Args, Body, Constants, Flags, Inst, InstId, Mode, Module, Op, Rewriter, StorageClass, TypeId, Value};
+use hachure_ir::{Args, Body, Constants, Flags, InstId, Mode, Module, Op, Rewriter, StorageClass, TypeId, Value};
 
 /// A loop that steps a counter towards a bound, and cannot pass it.
 #[derive(Clone, Copy, Debug)]
@@ -71,13 +71,24 @@ pub fn counted(consts: &Constants, body: &Body, label: InstId) -> Option<Counted
 }
 
 /// Whether nothing leads out of a loop.
-pub fn is_endless(_: &Constants, body: &Body, label: InstId) -> bool {
-    let leaves = |inst: Inst<'_>| match inst.op {
-        Op::Exit => inst.target() <= label,
-        Op::Continue => inst.target() < label,
-        op => matches!(op, Op::Return | Op::ReturnValue),
-    };
-    !body.range(label..body.end_of(label)).any(leaves)
+pub fn is_endless(consts: &Constants, body: &Body, label: InstId) -> bool {
+    let (mut at, end) = (label, body.end_of(label));
+    while at < end {
+        let inst = body.get(at);
+        let skips_to = match inst.op {
+            Op::Exit if inst.target() <= label => return false,
+            Op::Continue if inst.target() < label => return false,
+            Op::Return | Op::ReturnValue => return false,
+            // The arm that a constant rules out is no way out.
+            Op::If if consts.bits(inst.condition()) == Some(0) => body.next_marker(at),
+            Op::Else if consts.bits(body.get(body.next_marker(body.next_marker(at))).condition()) == Some(1) => {
+                body.next_marker(at)
+            }
+            _ => at,
+        };
+        at = InstId(skips_to.0 + 1);
+    }
+    true
 }
 
 /// Whether a loop is not known to end.

@@ -120,7 +120,8 @@ pub fn fit_blocks(module: &mut Module, rules: &Rules<'_>, is_unfit: &dyn Fn(&Mod
         let fit = match packing {
             _ if is_unfit(module, id) || has_float_atomics(module, id) => None,
             Some(packing) => {
-                let mut fitter = Fitter { module, packing, stored: &mut stored, budget: MAX_PARTS, splits_matrices: false };
+                let mut fitter =
+                    Fitter { module, packing, stored: &mut stored, budget: MAX_PARTS, splits_matrices: false };
                 fitter.fit(block, &Decorations::default(), MAX_ALIGN, OPEN)
             }
             None => continue,
@@ -218,7 +219,8 @@ impl Fitter<'_> {
         let (stride, is_by_rows) = (member.get(Decoration::MatrixStride)?, Major::of(member) == Major::Row);
         let stored = if is_by_rows { ty.scalar()?.matrix(ty.lanes(), ty.columns()) } else { ty };
         let column = self.packing.extent(self.module, stored.column(), false);
-        if self.packing.stride(column) == stride && column.align <= align && !(self.splits_matrices && column.size < 16) {
+        if self.packing.stride(column) == stride && column.align <= align && !(self.splits_matrices && column.size < 16)
+        {
             return Some(Fit { ty: stored, is_packed: false, is_changed: is_by_rows });
         }
         let (column, len) =

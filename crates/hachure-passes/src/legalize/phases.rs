@@ -8,8 +8,8 @@ use super::slots::{Bindings, Slots};
 use super::{atomics, barriers, copies, counters, initializers, library, loose, specs, tables, varyings, zeros};
 use crate::run;
 use hachure_ir::{
-    Body, ExecutionMode, ExecutionModel, ModeSetting, Module, Op, Result, Span, StorageClass, Type, TypeId, bail,
-    ensure,
+    Body, ExecutionMode, ExecutionModel, Global, ModeSetting, Module, Op, Result, Span, StorageClass, Type, TypeId,
+    bail, ensure,
 };
 use std::fmt::Display;
 
@@ -73,6 +73,10 @@ pub fn check(module: &Module, target: &dyn Display, stages: &[ExecutionModel], m
     ensure!(stages.contains(&entry.model), Span::NONE, "{target} cannot express the stage {}", entry.model);
     if let Some(setting) = entry.modes.iter().find(|setting| !is_met(module, setting, modes)) {
         bail!(Span::NONE, "{target} cannot express the mode {}", setting.mode);
+    }
+    let is_shared = |&(id, global): &(_, &Global)| global.class == StorageClass::Workgroup && module.mentions(id);
+    if let Some((_, global)) = module.globals().filter(|_| entry.model != ExecutionModel::GLCompute).find(is_shared) {
+        bail!(global.span, "only a compute shader has shared variables");
     }
     for (_, ty) in module.types.iter() {
         match ty {

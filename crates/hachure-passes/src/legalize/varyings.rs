@@ -225,5 +225,7 @@ pub fn keep_in_entry_point(module: &mut Module) -> Result<()> {
         Ok(())
     };
     at_start(module, |b| copy(b, StorageClass::Input))?;
-    before_output(module, 0, |b, _| copy(b, StorageClass::Output))
+    before_output(module, 0, |b, _| copy(b, StorageClass::Output))?;
+    // A built-in that SPIR-V has as an array need not be one in text.
+    super::copies::split_accesses(module, &Vec::from_iter(pairs.iter().map(|&(_, outer)| outer)))
 }

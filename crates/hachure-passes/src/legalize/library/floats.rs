@@ -18,6 +18,11 @@ pub(super) fn expand(b: &mut Builder<'_>, inst: Inst<'_>) -> Option<Value> {
         Op::Asinh => formula!(b, (FMul (FSign x) (Log (FAdd (FAbs x) (Sqrt (FAdd (FMul x x) 1)))))),
         Op::Acosh => formula!(b, (Log (FAdd x (Sqrt (FSub (FMul x x) 1))))),
         Op::Atanh => formula!(b, (FMul (Log (FDiv (FAdd 1 x) (FSub 1 x))) 0.5)),
+        op if (Op::DPdx..=Op::FwidthCoarse).contains(&op) && scalar == Scalar::F16 => {
+            let float = b.convert(x, Scalar::F32);
+            let derivative = b.unary(op, float);
+            b.convert(derivative, scalar)
+        }
         Op::FwidthFine => formula!(b, (FAdd (FAbs (DPdxFine x)) (FAbs (DPdyFine x)))),
         Op::FwidthCoarse => formula!(b, (FAdd (FAbs (DPdxCoarse x)) (FAbs (DPdyCoarse x)))),
         Op::FaceForward if inst.ty.is_vector() => formula!(b, (Select (FOrdLessThan (Dot z y) 0) x (FNegate x))),
