@@ -19,6 +19,9 @@ const KINDS: [Option<Kind>; 10] = {
 /// What is left of that byte counts in these.
 const ESSL_VERSIONS: [u32; 3] = [300, 100, 320];
 const GLSL_VERSIONS: [u32; 12] = [330, 120, 130, 140, 150, 400, 410, 420, 430, 440, 450, 460];
+const SHADER_MODELS: [u32; 5] = [60, 50, 51, 62, 68];
+
+const TARGETS: [Target; 6] = [Target::Essl, Target::Glsl, Target::Spirv, Target::Hlsl, Target::Msl, Target::Wgsl];
 
 const ENVIRONMENTS: [Option<Environment>; 4] =
     [None, Some(Environment::OpenGl), Some(Environment::Vulkan1_0), Some(Environment::Vulkan1_3)];
@@ -41,16 +44,15 @@ pub fn compile(language: Language, input: &[u8]) {
     if readings.iter().all(|&target| compiler.check(&source, &options(target, false)).is_err()) {
         return;
     }
-    let routes =
-        [Target::Essl, Target::Glsl, Target::Spirv].into_iter().flat_map(|target| [(target, false), (target, true)]);
+    let routes = TARGETS.into_iter().flat_map(|target| [(target, false), (target, true)]);
     for (route, (target, optimize)) in routes.enumerate() {
         let options = options(target, optimize);
-        if route == input.len() % 6 {
+        if route == input.len() % (2 * TARGETS.len()) {
             link(&mut compiler, &source, &options);
         }
         let Ok(output) = compiler.compile(&source, &options) else { continue };
         let code = output.to_bytes();
-        if route == input.len() % 6 {
+        if route == input.len() % (2 * TARGETS.len()) {
             let afresh = Compiler::new().compile(&source, &options).map(|output| output.to_bytes());
             assert!(afresh.as_ref() == Ok(&code), "the output depends on what was compiled before");
         }
@@ -96,6 +98,12 @@ fn options(target: Target, optimize: bool, switches: u16, choice: usize) -> Opti
     options.gl.bindings_per_set = next().then_some(16);
     options.gl.views = options.lenient.then_some(2);
     options.gl.limits.textures = options.strip_names.then_some(96);
+    options.hlsl.shader_model = SHADER_MODELS[choice % SHADER_MODELS.len()];
+    options.hlsl.patch_vertices = Some(3);
+    (options.hlsl.read_images_as_srv, options.msl.argument_buffers) = [options.strip_names; 2].into();
+    (options.zero_bases, options.msl.trusted) = [options.invert_y; 2].into();
+    options.msl.version = options.gl.version.map(|_| 21);
+    options.wgsl.subgroups = options.lenient;
     options.sksl.high_precision = next();
     options.sksl.compute = next();
     if next() {
@@ -120,6 +128,8 @@ fn save(folder: &Path, input: &[u8], options: &Options, output: &Output) {
     let extension = match (options.target, options.environment) {
         (Target::Spirv, Some(Environment::OpenGl)) => "opengl4.5.spv".to_owned(),
         (Target::Spirv, _) => "vulkan1.3.spv".to_owned(),
+        // The Khronos tools do not check these.
+        (Target::Hlsl | Target::Msl | Target::Wgsl, _) => return,
         (target, _) => format!("{target:?}.{}", output.reflection().expect("asked for").entry_points[0].stage),
     };
     let level = u8::from(options.optimize);

@@ -28,7 +28,8 @@ impl Naga {
     /// Reads SPIR-V and validates it, which the writers require.
     fn read(&mut self, spirv: &[u32]) -> Option<(Module, ModuleInfo)> {
         let options = naga::front::spv::Options { adjust_coordinate_space: false, ..Default::default() };
-        let module = Frontend::new(spirv.iter().copied(), &options).parse().ok()?;
+        // It panics on some images that it does not know.
+        let module = std::panic::catch_unwind(|| Frontend::new(spirv.iter().copied(), &options).parse()).ok()?.ok()?;
         self.0.validate(&module).ok().map(|info| (module, info))
     }
 

@@ -239,6 +239,15 @@ typedef struct HachureBitmap {
 // Desktop GLSL.
 #define HACHURE_TARGET_GLSL 2
 
+// HLSL.
+#define HACHURE_TARGET_HLSL 3
+
+// The Metal Shading Language.
+#define HACHURE_TARGET_MSL 4
+
+// WGSL.
+#define HACHURE_TARGET_WGSL 5
+
 // A switch, at first 1: optimize. The interface survives either way.
 #define HACHURE_OPTION_OPTIMIZE 0
 
@@ -310,6 +319,36 @@ typedef struct HachureBitmap {
 
 // A switch: in GLSL, turn uniform blocks and push constants into plain uniforms.
 #define HACHURE_OPTION_PLAIN_UNIFORMS 23
+
+// A switch: in HLSL, MSL and WGSL, every draw starts at vertex 0 and instance 0.
+#define HACHURE_OPTION_ZERO_BASES 24
+
+// The shader model of HLSL, without its point: 50, 51, or from 60, which it is at first, to 69.
+#define HACHURE_OPTION_SHADER_MODEL 25
+
+// A switch: in HLSL, read-only storage buffers get `u` registers.
+#define HACHURE_OPTION_HLSL_READ_BUFFERS_AS_UAV 26
+
+// A switch: in HLSL, read-only storage images get `t` registers.
+#define HACHURE_OPTION_HLSL_READ_IMAGES_AS_SRV 27
+
+// In HLSL, how many control points a tessellation stage is given, or 0 if that is not known.
+#define HACHURE_OPTION_HLSL_PATCH_VERTICES 28
+
+// The newest version of MSL that the shader may need, such as 23, or 0 for any.
+#define HACHURE_OPTION_MSL_VERSION 29
+
+// A switch: write MSL for iOS.
+#define HACHURE_OPTION_MSL_IOS 30
+
+// A switch: in MSL, each descriptor set becomes an argument buffer.
+#define HACHURE_OPTION_MSL_ARGUMENT_BUFFERS 31
+
+// A switch: in MSL, leave indices, texel coordinates, divisors and loops unchecked.
+#define HACHURE_OPTION_MSL_TRUSTED 32
+
+// A switch: allow `enable subgroups` in WGSL.
+#define HACHURE_OPTION_WGSL_SUBGROUPS 33
 
 // BT.709 for a frame that is at least 1280 wide or over 576 high, and else BT.601. From YUV, the output keeps the
 // input's matrix whatever its size. `yuvj*` is always BT.601.
@@ -469,7 +508,7 @@ bool hachure_options_specialize_int(struct HachureOptions *options, uint32_t id,
 // Fixes a specialization constant to a float.
 bool hachure_options_specialize_float(struct HachureOptions *options, uint32_t id, double value);
 
-// Moves the resource at a set and a binding. GLSL output ignores the new set.
+// Moves the resource at a set and a binding. A target without sets ignores the new one.
 bool hachure_options_remap(struct HachureOptions *options,
                            uint32_t set,
                            uint32_t binding,
@@ -512,6 +551,31 @@ bool hachure_convert(struct HachureConverter *converter,
                      size_t input_planes,
                      const struct HachureRows *output,
                      size_t output_planes);
+
+// In HLSL, MSL and WGSL, moves the sampler of the combined sampler at a set and a binding.
+bool hachure_options_remap_sampler(struct HachureOptions *options,
+                                   uint32_t set,
+                                   uint32_t binding,
+                                   uint32_t new_set,
+                                   uint32_t slot);
+
+// In HLSL, MSL and WGSL, sets the slot of the push constants.
+bool hachure_options_set_push_constant_slot(struct HachureOptions *options, uint32_t set, uint32_t slot);
+
+// In HLSL, MSL and WGSL, sets the slot of the block in which the host supplies values.
+bool hachure_options_set_host_slot(struct HachureOptions *options, uint32_t set, uint32_t slot);
+
+// In HLSL, MSL and WGSL, names the entry point. With NULL, it has its default again.
+bool hachure_options_set_entry_name(struct HachureOptions *options, const char *name);
+
+// In HLSL, names the semantic of the vertex attribute at a location. With NULL, it is `TEXCOORD` and the location again.
+bool hachure_options_set_semantic(struct HachureOptions *options,
+                                  uint32_t location,
+                                  const char *name);
+
+// Reads the input attachment with an index from the colour output at a location: in MSL, and in GLSL if the driver
+// offers framebuffer fetch.
+bool hachure_options_fetch_attachment(struct HachureOptions *options, uint32_t index, uint32_t location);
 
 // Compiles GLSL or SPIR-V sources together, as glLinkProgram does. Several GLSL sources of one kind make one stage.
 struct HachureProgram *hachure_link(struct HachureCompiler *compiler,

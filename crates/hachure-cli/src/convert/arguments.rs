@@ -96,7 +96,7 @@ pub struct Convert {
     /// Print the optimized list of operations
     #[arg(long)]
     pub explain: bool,
-    /// Write the conversion as a compute shader (.spv, .essl, .glsl or .ir), and print its workgroups
+    /// Write the conversion as a compute shader in the language that its extension names, and print its workgroups
     #[arg(long, value_name = "FILE")]
     pub shader: Option<PathBuf>,
     /// Make that shader work on storage images, not on buffers

@@ -2,7 +2,7 @@
 //!
 //! A file in `inputs/` is compiled, and a folder there is linked. Comments at the top of a file give `Options: ...` for
 //! every target, or `Options for essl: ...` for one. `blessed/` has the code for each target and the reflections, or
-//! the refusal. The Khronos tools check the code first, so nothing invalid is ever blessed.
+//! the refusal. The Khronos tools check SPIR-V and GLSL first, so that none is blessed that is invalid.
 
 use expect_test::expect_file;
 use hachure_testkit::{bytes, tools, values};
@@ -10,7 +10,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-const TARGETS: [&str; 3] = ["spv", "essl", "glsl"];
+const TARGETS: [&str; 6] = ["spv", "essl", "glsl", "hlsl", "msl", "wgsl"];
 const STAGES: [&str; 6] = ["vert", "tesc", "tese", "geom", "frag", "comp"];
 
 fn root() -> PathBuf {
@@ -69,7 +69,7 @@ fn snapshot(case: &str, target: &str) -> String {
         snapshot += &format!("// ---- {name}\n{text}");
         texts.push((stage_of(&name).map_or("frag", |stage| STAGES[stage]), text));
     }
-    if target != "spv" {
+    if matches!(target, "essl" | "glsl") {
         let stages = Vec::from_iter(texts.iter().map(|(stage, text)| (*stage, text.as_str())));
         tools::check_glsl(&stages).unwrap_or_else(|said| panic!("{case}: {said}\n{snapshot}"));
     }
@@ -104,6 +104,21 @@ fn essl_is_as_blessed() {
 #[test]
 fn glsl_is_as_blessed() {
     check(TARGETS[2]);
+}
+
+#[test]
+fn hlsl_is_as_blessed() {
+    check(TARGETS[3]);
+}
+
+#[test]
+fn msl_is_as_blessed() {
+    check(TARGETS[4]);
+}
+
+#[test]
+fn wgsl_is_as_blessed() {
+    check(TARGETS[5]);
 }
 
 #[test]

@@ -81,6 +81,9 @@ fn check_mutants(language: Language, originals: &[(Kind, &str)], vocabulary: &Vo
         tools::assert_valid(output.spirv().unwrap());
         let mut options = routes().nth(accepted % 6).unwrap();
         options.gl.version = (seed % 2 == 1).then_some(if options.target == Target::Essl { 100 } else { 120 });
+        if accepted % 4 == 0 {
+            options.target = [Target::Hlsl, Target::Msl, Target::Wgsl][accepted / 4 % 3];
+        }
         let [again, afresh] = [&mut compiler, &mut Compiler::new()].map(|each| {
             each.compile(&source, &options).map(|output| (output.to_bytes(), output.reflection().cloned()))
         });
