@@ -67,7 +67,9 @@ fn fault(module: &Module, inst: Inst<'_>, is_constant: &dyn Fn(Value) -> bool) -
             || both.is_some_and(|(low, high)| (0..inst.ty.lanes() as usize).all(|lane| test(low[lane], high[lane])))
     };
     let (operand, is_valid) = match inst.op {
-        _ if !is_harmless(inst) && inst.args.iter().all(|&operand| is_constant(operand)) => (last, false),
+        _ if !is_harmless(inst) && inst.args.iter().all(|&operand| is_constant(operand)) => {
+            (inst.args.iter().rposition(|operand| operand.is_typed())?, false)
+        }
         UDiv | SDiv | UMod | SRem => (1, all(&|divisor| divisor != 0)),
         ShiftLeftLogical | ShiftRightLogical | ShiftRightArithmetic => (1, all(&|count| count < 32)),
         Ldexp => (1, all(&|exponent| (exponent as i32) < 16)),
