@@ -46,7 +46,8 @@ pub fn freeze_lengths(module: &mut Module) -> Result<()> {
 fn is_harmless(inst: Inst<'_>) -> bool {
     use Op::*;
     match inst.op {
-        CompositeConstruct | CompositeExtract | VectorShuffle | Select | FNegate | Transpose => true,
+        // A swizzle is not among these, because naga 31 miscounts the lanes of one of a constant splat.
+        CompositeConstruct | CompositeExtract | Select | FNegate | Transpose => true,
         BitwiseAnd | BitwiseOr | BitwiseXor | Not | Any | All => true,
         Bitcast => inst.ty.is_int(),
         _ => inst.ty.is_bool(),
