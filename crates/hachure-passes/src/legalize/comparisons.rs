@@ -21,12 +21,7 @@ pub fn compare_by_derivatives(module: &mut Module, lacks: &dyn Fn(&Access) -> bo
         let access =
             Access::unpack(inst.op, inst.args).filter(|it| it.kind == AccessKind::Sample && it.dref.is_some())?;
         let has_level = access.bias.or(access.lod).is_some() || access.grad.is_some();
-        (has_level
-            && !access.projective
-            && !access.sparse
-            && !access.is_at_first_level(&module.consts)
-            && lacks(&access))
-        .then_some(access)
+        (has_level && !access.sparse && !access.is_at_first_level(&module.consts) && lacks(&access)).then_some(access)
     };
     for function in (0..module.function_bound() as u32).map(FuncId) {
         let body = &module[function].body;
@@ -47,7 +42,7 @@ pub fn compare_by_derivatives(module: &mut Module, lacks: &dyn Fn(&Access) -> bo
     Ok(())
 }
 
-fn compare(b: &mut Builder<'_>, ty: TypeId, access: Access, image: &ImageType) -> Value {
+fn compare(b: &mut Builder<'_>, ty: TypeId, mut access: Access, image: &ImageType) -> Value {
     let frag_coord = built_in_input(b.module, BuiltIn::FragCoord, TypeId::VEC4);
     let pixel = b.load(frag_coord.into());
     let pixel = b.truncate(pixel, 2);
@@ -56,7 +51,13 @@ fn compare(b: &mut Builder<'_>, ty: TypeId, access: Access, image: &ImageType) -
     // 1 where the other fragment lies ahead on that axis, and -1 where it lies behind.
     let towards = parity.map(|parity| formula!(b, (FSub 1 (FMul parity 2))));
     let whole = b.convert(access.coordinate, Scalar::F32);
-    let position = b.truncate(whole, image.axes());
+    let mut position = b.truncate(whole, image.axes());
+    if std::mem::take(&mut access.projective) {
+        let divisor = b.extract(whole, image.axes());
+        let divisors = b.splat(divisor, image.axes());
+        position = formula!(b, (FDiv position divisors));
+        access.dref = access.dref.map(|dref| formula!(b, (FDiv dref divisor)));
+    }
     let gradients = gradients(b, &access, image, position, towards);
     let mut result = b.number(ty, 0.0);
     for corner in [[0, 0], [1, 0], [0, 1], [1, 1]] {
