@@ -6,6 +6,7 @@
 //! | [`demands`] | spirv-dis, to compare what two modules ask of a device |
 //! | [`vulkan`] | SPIR-V on lavapipe, under the validation layers |
 //! | [`gl`] | GLSL and GLSL ES on llvmpipe |
+//! | `platforms` | HLSL and WGSL on lavapipe, through glslang and naga, and MSL on the CPU, through clang |
 //!
 //! Everything panics when a tool or a driver is missing, so no test is skipped in silence. `tests/` shows each in use.
 
@@ -14,6 +15,8 @@ pub mod demands;
 pub mod giants;
 #[cfg(feature = "drivers")]
 pub mod gl;
+#[cfg(feature = "platforms")]
+pub mod platforms;
 mod random;
 pub mod tools;
 #[cfg(feature = "drivers")]

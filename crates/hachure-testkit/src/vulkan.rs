@@ -50,6 +50,13 @@ impl Vulkan {
         &self.device
     }
 
+    /// Takes what the validation layers have said so far, as an error. Their advice on performance is dropped.
+    pub fn complaints(&self) -> Result<(), String> {
+        let mut messages = self.silence.0.take();
+        messages.retain(|message| !message.starts_with("Validation Performance Warning"));
+        if messages.is_empty() { Ok(()) } else { Err(messages.join("\n\n")) }
+    }
+
     /// Runs a compute module. Each binding comes with its number.
     #[track_caller]
     pub fn compute(&self, module: &[u32], groups: [u32; 3], bindings: &mut [(u32, Binding)]) {

@@ -4,6 +4,7 @@
 
 mod corruption;
 mod graph;
+mod platforms;
 mod random;
 mod routes;
 mod shapes;

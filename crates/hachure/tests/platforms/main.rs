@@ -1,0 +1,17 @@
+//! HLSL, MSL and WGSL must mean what their source means. Each test runs them and compares the results.
+
+mod constants;
+mod doubles;
+mod drawing;
+mod effects;
+mod flow;
+mod guards;
+mod kernel;
+mod layouts;
+mod library;
+mod memory;
+mod narrow;
+#[cfg(feature = "pixel")]
+mod pixels;
+mod stages;
+mod textures;
