@@ -1,7 +1,7 @@
 //! Declares the buffers and images of a frame, and emits their loads and stores.
 
 use super::value::{Coordinate, Emitter, Integer, Position};
-use super::{OUTPUT_BINDING, Placement, image_format};
+use super::{OUTPUT_BINDING, Placement, Views, image_format};
 use crate::{MAX_PLANES, Place, PlaneShape, Shape, Type};
 use hachure_ir::image::{Access, AccessKind};
 use hachure_ir::{
@@ -16,6 +16,7 @@ pub struct Memory {
     pub shape: Shape,
     /// Images have none.
     pub placements: Option<[Placement; MAX_PLANES]>,
+    views: Views,
     /// The variables so far: an image for each plane, or the one buffer as an array of 1 to 4 words.
     variables: [Option<Value>; 4],
 }
@@ -26,14 +27,21 @@ impl Placement {
     }
 
     /// The most words that can be moved at once, where tiles take that many from a row.
-    fn lanes(&self, words: u32) -> u32 {
-        [4, 2].into_iter().find(|&lanes| words.is_multiple_of(lanes) && self.is_aligned(4 * lanes)).unwrap_or(1)
+    fn lanes(&self, words: u32, views: Views) -> u32 {
+        let fits = |&lanes: &u32| views == Views::Several && words.is_multiple_of(lanes) && self.is_aligned(4 * lanes);
+        [4, 2].into_iter().find(fits).unwrap_or(1)
     }
 }
 
 impl Memory {
-    pub fn new(name: &'static str, binding: u32, shape: &Shape, placements: Option<[Placement; MAX_PLANES]>) -> Memory {
-        Memory { name, binding, shape: shape.clone(), placements, variables: [None; 4] }
+    pub fn new(
+        name: &'static str,
+        binding: u32,
+        shape: &Shape,
+        placements: Option<[Placement; MAX_PLANES]>,
+        views: Views,
+    ) -> Memory {
+        Memory { name, binding, shape: shape.clone(), placements, views, variables: [None; 4] }
     }
 
     fn decorations(&self, plane: u32) -> Decorations {
@@ -103,7 +111,7 @@ impl Emitter<'_> {
         // A wide load must stay within the tile's own part of a row, which must all exist.
         let row_bits = 8 * self.memories[0].shape.plane(place.plane).row_bytes() as i64;
         let is_own = bit < advance && (x != self.tile[0] || (self.last_tile[0] + 1) * i64::from(advance) <= row_bits);
-        let lanes = if is_own { placement.lanes(advance / 32) } else { 1 };
+        let lanes = if is_own { placement.lanes(advance / 32, self.memories[0].views) } else { 1 };
         let index = self.element(placement, lanes, [x, y], advance / 32, bit / 32);
         let words = self.load_element(lanes, index);
         Integer { bits: self.b.extract(words, bit / 32 % lanes), shift: shift_of(place.word, bit) }
@@ -202,7 +210,7 @@ impl Emitter<'_> {
 
     /// Stores the `uint`s that start at `x` times their number in row `y`.
     pub fn store_words(&mut self, placement: Placement, position: [Value; 2], words: &[Value]) {
-        let (count, lanes) = (words.len() as u32, placement.lanes(words.len() as u32));
+        let (count, lanes) = (words.len() as u32, placement.lanes(words.len() as u32, self.memories[1].views));
         for (word, part) in (0..).step_by(lanes as usize).zip(words.chunks(lanes as usize)) {
             let index = self.element(placement, lanes, position, count, word);
             let (pointer, vector) = (self.pointer(1, lanes, index), self.b.vector(part));

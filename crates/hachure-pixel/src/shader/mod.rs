@@ -141,8 +141,23 @@ pub struct Hooks {
     pub source: Option<FuncId>,
 }
 
+/// How many variables may stand for one buffer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Views {
+    /// One for each width of access, all at the buffer's binding.
+    Several,
+    /// One, of single words. WebGPU, Direct3D 11 and Metal forbid a buffer that is written to be in two slots.
+    One,
+}
+
 /// Adds the entry point that runs a list to a module, which holds the effect if there is one.
-pub fn lower(list: &List, storage: [Storage; 2], hooks: Option<Hooks>, module: &mut Module) -> Result<Interface> {
+pub fn lower(
+    list: &List,
+    storage: [Storage; 2],
+    views: Views,
+    hooks: Option<Hooks>,
+    module: &mut Module,
+) -> Result<Interface> {
     let graph = Graph::new(list);
     ensure!(graph.effect.is_none() || hooks.is_some(), "the list calls an effect, but none was given");
     let is_shallow = graph.ids().all(|id| graph.filter_depth(id) <= MAX_FILTER_DEPTH);
@@ -151,8 +166,8 @@ pub fn lower(list: &List, storage: [Storage; 2], hooks: Option<Hooks>, module: &
     let mut resources = storage[0].resources("input", list.input(), INPUT_BINDING)?;
     resources.extend(storage[1].resources("output", list.output(), OUTPUT_BINDING)?);
     let mut memories = [
-        Memory::new("input", INPUT_BINDING, list.input(), storage[0].placements(list.input())),
-        Memory::new("output", OUTPUT_BINDING, list.output(), storage[1].placements(list.output())),
+        Memory::new("input", INPUT_BINDING, list.input(), storage[0].placements(list.input()), views),
+        Memory::new("output", OUTPUT_BINDING, list.output(), storage[1].placements(list.output()), views),
     ];
     let tiling = Tiling::new(&graph, &memories, hooks.is_some_and(|hooks| hooks.source.is_some()));
 

@@ -29,7 +29,8 @@ impl Inputs {
 
     /// The contents of the buffer or the texture at a binding of set 0.
     pub fn read<T: Pod>(&self, binding: u32) -> Vec<T> {
-        values(self.resources[&(0, binding)].bytes())
+        let (Resource::Buffer(bytes) | Resource::Texture(Texture { bytes, .. })) = &self.resources[&(0, binding)];
+        values(bytes)
     }
 }
 
@@ -40,13 +41,6 @@ pub enum Resource {
     Buffer(Vec<u8>),
     /// A texture, a sampler, both together, or a storage image.
     Texture(Texture),
-}
-
-impl Resource {
-    pub(super) fn bytes(&self) -> &[u8] {
-        let (Resource::Buffer(bytes) | Resource::Texture(Texture { bytes, .. })) = self;
-        bytes
-    }
 }
 
 /// An image, and how it is sampled. It repeats at its edges, and a comparison passes if the reference is less.

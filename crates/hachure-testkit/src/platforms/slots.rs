@@ -110,15 +110,15 @@ fn host_values(block: &Block, reflection: &Reflection, inputs: &Inputs, launch: 
 
 /// The inputs after a run, which has left these contents in the slots that can be written.
 ///
-/// Slots of one resource each have a copy of it, so only the bytes that have changed are taken from each.
+/// WebGPU, Direct3D 11 and Metal forbid such a resource to be in a second slot.
 pub fn read_back(inputs: &Inputs, slots: &[Slot<'_>], contents: Vec<Option<Vec<u8>>>) -> Inputs {
     let mut after = inputs.clone();
     for (slot, written) in slots.iter().zip(contents) {
         let (Some(place), Some(written)) = (slot.source, written) else { continue };
-        let before = inputs.resources[&place].bytes();
+        assert!(slots.iter().all(|other| other == slot || other.source != slot.source), "{place:?} is in two slots");
         let (Resource::Buffer(bytes) | Resource::Texture(Texture { bytes, .. })) =
             after.resources.get_mut(&place).expect("a copy of the inputs");
-        (0..bytes.len()).filter(|&at| written[at] != before[at]).for_each(|at| bytes[at] = written[at]);
+        *bytes = written;
     }
     after
 }

@@ -5,6 +5,9 @@ mod platforms;
 mod slots;
 mod spirv;
 
+#[cfg(feature = "pixel")]
+pub use slots::is_for_platform;
+
 use crate::features::require;
 use crate::output::Code;
 use crate::{Language, Options, Target};

@@ -12,7 +12,7 @@ pub fn is_for_opengl(target: Target) -> bool {
 }
 
 /// Whether a target is HLSL, MSL or WGSL.
-fn is_for_platform(target: Target) -> bool {
+pub fn is_for_platform(target: Target) -> bool {
     cfg!(any(feature = "hlsl-out", feature = "msl-out", feature = "wgsl-out"))
         && matches!(target, Target::Hlsl | Target::Msl | Target::Wgsl)
 }

@@ -1,9 +1,10 @@
 //! A conversion as a compute shader.
 
 use super::{Error, List, Storage};
+use crate::back::is_for_platform;
 use crate::{Compiler, Options, Output};
 use hachure_ir::Module;
-use hachure_pixel::shader::{self, Interface};
+use hachure_pixel::shader::{self, Interface, Views};
 
 /// A compute shader that runs a list, for any engine. Sizes, offsets and strides are compiled into it.
 ///
@@ -32,7 +33,7 @@ impl Shader {
     /// Optimizes a list and compiles it, for frames that are stored in these ways.
     pub fn new(list: &List, input: Storage, output: Storage, options: &Options) -> Result<Shader, Error> {
         let mut module = Module::default();
-        let interface = shader::lower(&list.optimized(), [input, output], None, &mut module)?;
+        let interface = shader::lower(&list.optimized(), [input, output], views(options), None, &mut module)?;
         Shader::finish(module, interface, options)
     }
 
@@ -49,7 +50,7 @@ impl Shader {
     ) -> Result<Shader, Error> {
         let list = list.optimized();
         let (mut module, hooks) = super::effect::as_function(&list, effect)?;
-        let interface = shader::lower(&list, [input, output], Some(hooks), &mut module)?;
+        let interface = shader::lower(&list, [input, output], views(options), Some(hooks), &mut module)?;
         Shader::finish(module, interface, options)
     }
 
@@ -67,4 +68,8 @@ impl Shader {
     pub fn workgroups(&self) -> [u32; 3] {
         self.interface.groups
     }
+}
+
+fn views(options: &Options) -> Views {
+    if is_for_platform(options.target) { Views::One } else { Views::Several }
 }
