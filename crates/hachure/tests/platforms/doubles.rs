@@ -13,6 +13,8 @@ use hachure_testkit::Random;
 use hachure_testkit::platforms::Route;
 
 /// Subtracting the leading digits shows those that a float would have lost.
+///
+/// `min` is not here, because glslang computes it with floats.
 #[test]
 fn doubles_keep_their_precision_in_hlsl() {
     let rows = [
