@@ -6,12 +6,22 @@ use hachure_vulkan::{
 };
 
 use crate::{bytes, values};
+use std::sync::{PoisonError, RwLock, RwLockReadGuard};
+
+/// Held for writing while a device is opened or closed. The validation layers can crash if another thread calls them then.
+static DEVICES: RwLock<()> = RwLock::new(());
+
+/// Keeps other threads from opening and closing devices. A thread must not hold two of these.
+pub(crate) fn hold_devices() -> RwLockReadGuard<'static, ()> {
+    DEVICES.read().unwrap_or_else(PoisonError::into_inner)
+}
 
 /// A device whose validation layers must stay silent: any message, up to its destruction, panics when it is dropped.
 ///
 /// That is lavapipe. With `HACHURE_TEST_GPU` set it is the best GPU instead, without the layers.
 pub struct Vulkan {
-    device: Device,
+    /// `None` only while it is dropped.
+    device: Option<Device>,
     /// Declared last, so that it hears of leaks.
     silence: Silence,
 }
@@ -35,6 +45,7 @@ impl Vulkan {
     /// Opens the device.
     #[allow(clippy::new_without_default)]
     pub fn new() -> Self {
+        let _alone = DEVICES.write().unwrap_or_else(PoisonError::into_inner);
         let log = Log::default();
         let mut options = Options { robust: true, ..Options::default() };
         if std::env::var_os("HACHURE_TEST_GPU").is_none() {
@@ -42,12 +53,12 @@ impl Vulkan {
             options.index = devices.iter().position(|it| it.kind == DeviceKind::Software).expect("lavapipe");
             options.log = Some(log.clone());
         }
-        Self { device: Device::open(&options).unwrap_or_else(|error| panic!("{error}")), silence: Silence(log) }
+        Self { device: Some(Device::open(&options).unwrap_or_else(|error| panic!("{error}"))), silence: Silence(log) }
     }
 
     /// The device, for all that the methods here do not cover.
     pub fn device(&self) -> &Device {
-        &self.device
+        self.device.as_ref().expect("an open device")
     }
 
     /// Takes what the validation layers have said so far, as an error. Their advice on performance is dropped.
@@ -60,7 +71,8 @@ impl Vulkan {
     /// Runs a compute module. Each binding comes with its number.
     #[track_caller]
     pub fn compute(&self, module: &[u32], groups: [u32; 3], bindings: &mut [(u32, Binding)]) {
-        let run = Pipeline::compute(&self.device, module, &kinds(bindings)).and_then(|pipeline| {
+        let _devices = hold_devices();
+        let run = Pipeline::compute(self.device(), module, &kinds(bindings)).and_then(|pipeline| {
             self.silence.check();
             self.run(bindings, |frame, resources| frame.dispatch(&pipeline, resources, &[], groups))
         });
@@ -70,14 +82,15 @@ impl Vulkan {
     /// Runs a fragment module on each pixel of a cleared image, and returns the rows from the top.
     #[track_caller]
     pub fn fragment(&self, module: &[u32], size: [u32; 2], bindings: &mut [(u32, Binding)]) -> Vec<[f32; 4]> {
+        let _devices = hold_devices();
         self.try_fragment(module, size, bindings).unwrap_or_else(|error| panic!("{error}"))
     }
 
     fn try_fragment(&self, module: &[u32], size: [u32; 2], bindings: &mut [(u32, Binding)]) -> Result<Vec<[f32; 4]>> {
-        let pipeline = Pipeline::fragment(&self.device, module, &kinds(bindings), RGBA32F)?;
+        let pipeline = Pipeline::fragment(self.device(), module, &kinds(bindings), RGBA32F)?;
         self.silence.check();
         let target = self.image(RGBA32F, size, Usage::COLOR_ATTACHMENT)?;
-        let mut pixels = Buffer::new(&self.device, u64::from(size[0] * size[1]) * 16, Memory::Readback)?;
+        let mut pixels = Buffer::new(self.device(), u64::from(size[0] * size[1]) * 16, Memory::Readback)?;
         self.run(bindings, |frame, resources| {
             frame.draw(&pipeline, resources.iter().copied(), &[], &target)?;
             frame.download(&target, pixels.all())
@@ -97,7 +110,7 @@ impl Vulkan {
             None => Resource::Buffer(buffer.all()),
         }));
         let images = || objects.iter().filter_map(|(buffer, image)| Some((buffer.all(), image.as_ref()?)));
-        let mut frames = Frames::new(&self.device, 1)?;
+        let mut frames = Frames::new(self.device(), 1)?;
         let ticket = frames.submit(|frame| {
             images().try_for_each(|(texels, image)| frame.upload(texels, image))?;
             command(frame, &resources)?;
@@ -122,13 +135,20 @@ impl Vulkan {
             Binding::Texture(size, texels) => (bytes(texels), Some(self.image(RGBA32F, *size, Usage::SAMPLED)?)),
             Binding::Image(format, size, texels) => (&**texels, Some(self.image(*format, *size, Usage::STORAGE)?)),
         };
-        let mut buffer = Buffer::new(&self.device, contents.len() as u64, Memory::Readback)?;
+        let mut buffer = Buffer::new(self.device(), contents.len() as u64, Memory::Readback)?;
         buffer.mapped()?.copy_from_slice(contents);
         Ok((buffer, image))
     }
 
     fn image(&self, format: vk::Format, size: [u32; 2], usage: Usage) -> Result<Image> {
-        Image::new(&self.device, &ImageDesc { format, size, usage: usage | Usage::TRANSFER_SRC | Usage::TRANSFER_DST })
+        Image::new(self.device(), &ImageDesc { format, size, usage: usage | Usage::TRANSFER_SRC | Usage::TRANSFER_DST })
+    }
+}
+
+impl Drop for Vulkan {
+    fn drop(&mut self) {
+        let _alone = DEVICES.write().unwrap_or_else(PoisonError::into_inner);
+        self.device = None;
     }
 }
 

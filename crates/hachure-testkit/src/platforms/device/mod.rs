@@ -10,7 +10,7 @@ mod session;
 use super::front_ends::Stage;
 use super::slots::Slot;
 use super::{Draw, Texture};
-use crate::vulkan::Vulkan;
+use crate::vulkan::{Vulkan, hold_devices};
 use crate::{bytes, values};
 use descriptors::Bound;
 use hachure_vulkan::ash::Device;
@@ -26,6 +26,7 @@ pub fn dispatch(
     slots: &[Slot<'_>],
     [x, y, z]: [u32; 3],
 ) -> Result<Vec<Option<Vec<u8>>>, String> {
+    let _devices = hold_devices();
     let session = Session::new(vulkan);
     let (gpu, commands) = (session.gpu, session.commands);
     let bound = Bound::new(&session, slots, vk::PipelineBindPoint::COMPUTE);
@@ -55,6 +56,7 @@ pub fn draw(
     draw: &Draw,
     counts_from: [u32; 2],
 ) -> Result<Vec<[f32; 4]>, String> {
+    let _devices = hold_devices();
     let session = Session::new(vulkan);
     let (gpu, commands, [width, height]) = (session.gpu, session.commands, draw.size);
     let bound = Bound::new(&session, slots, vk::PipelineBindPoint::GRAPHICS);
