@@ -9,6 +9,13 @@ use std::fmt;
 pub struct Decorations {
     /// For each: the kind in the low half of a word and the operand count in its high half, then the operands.
     words: SmallVec<[u32; 6]>,
+    /// The [`bit`] of each, since most questions are about one that is not there.
+    kinds: u64,
+}
+
+/// The core kinds have a bit each, and the rest share the last.
+const fn bit(kind: Decoration) -> u64 {
+    1 << if kind.0 < 63 { kind.0 } else { 63 }
 }
 
 impl Decorations {
@@ -33,12 +40,16 @@ impl Decorations {
     /// Whether it has this one.
     #[inline]
     pub fn has(&self, kind: Decoration) -> bool {
-        self.iter().any(|(each, _)| each == kind)
+        self.kinds & bit(kind) != 0 && (kind.0 < 63 || self.iter().any(|(each, _)| each == kind))
     }
 
     /// The first operand of this one.
     #[inline]
     pub fn get(&self, kind: Decoration) -> Option<u32> {
+        if self.kinds & bit(kind) == 0 { None } else { self.find(kind) }
+    }
+
+    fn find(&self, kind: Decoration) -> Option<u32> {
         self.iter().find(|&(each, _)| each == kind)?.1.first().copied()
     }
 
@@ -58,6 +69,7 @@ impl Decorations {
     #[inline]
     pub fn push(&mut self, kind: Decoration, operands: &[u32]) {
         debug_assert!(kind.0 <= 0xffff && operands.len() <= 0xffff);
+        self.kinds |= bit(kind);
         self.words.push(kind.0 | (operands.len() as u32) << 16);
         operands.iter().for_each(|&word| self.words.push(word));
     }

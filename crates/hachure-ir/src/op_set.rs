@@ -19,9 +19,14 @@ impl OpSet {
 
     /// Whether `test` accepts any of them.
     pub fn any(&self, test: &dyn Fn(Op) -> bool) -> bool {
-        self.0.iter().enumerate().any(|(word, &bits)| {
-            let rests = std::iter::successors(Some(bits), |rest| Some(rest & rest.wrapping_sub(1)));
-            rests.take_while(|&rest| rest != 0).any(|rest| test(Op::ALL[word * 64 + rest.trailing_zeros() as usize]))
-        })
+        for (ops, mut bits) in Op::ALL.chunks(64).zip(self.0) {
+            while bits != 0 {
+                if test(ops[bits.trailing_zeros() as usize]) {
+                    return true;
+                }
+                bits &= bits - 1;
+            }
+        }
+        false
     }
 }

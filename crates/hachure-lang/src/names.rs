@@ -128,20 +128,20 @@ impl Index<Name> for Names {
 pub struct Table<T: 'static> {
     pub rows: &'static [(&'static str, T)],
     /// Open addressing. A slot holds one more than a row's number, or 0.
-    slots: [u16; 512],
+    slots: [u8; 512],
 }
 
 impl<T> Table<T> {
     pub const fn new(rows: &'static [(&'static str, T)]) -> Table<T> {
         let mut slots = [0; 512];
-        assert!(rows.len() < slots.len() * 2 / 3);
+        assert!(rows.len() <= u8::MAX as usize);
         let mut row = 0;
         while row < rows.len() {
             let mut slot = hash(rows[row].0.as_bytes()) as usize % slots.len();
             while slots[slot] != 0 {
                 slot = (slot + 1) % slots.len();
             }
-            slots[slot] = row as u16 + 1;
+            slots[slot] = row as u8 + 1;
             row += 1;
         }
         Table { rows, slots }

@@ -11,13 +11,8 @@ pub enum Reserved {
 
 const SLOTS: usize = 2048;
 
-/// Where a word stands in its list. An empty slot has length 0.
-#[derive(Clone, Copy)]
-struct Slot {
-    start: u16,
-    len: u8,
-    kind: Reserved,
-}
+/// One more than where a word starts, counting through the keywords and then the functions. An empty slot is 0.
+type Slot = u16;
 
 /// FNV-1a, which is quick on short words and can run at compile time.
 pub const fn hash(bytes: &[u8]) -> u32 {
@@ -29,18 +24,19 @@ pub const fn hash(bytes: &[u8]) -> u32 {
     hash
 }
 
-const fn enter(table: &mut [Slot; SLOTS], list: &str, kind: Reserved) {
-    let (mut rest, mut start) = (list.as_bytes(), 0);
+const fn enter(table: &mut [Slot; SLOTS], list: &str, mut start: usize) {
+    assert!(start + list.len() < Slot::MAX as usize);
+    let mut rest = list.as_bytes();
     while !rest.is_empty() {
         let mut len = 0;
         while len < rest.len() && rest[len] != b' ' {
             len += 1;
         }
         let mut at = hash(rest.split_at(len).0) as usize % SLOTS;
-        while table[at].len != 0 {
+        while table[at] != 0 {
             at = (at + 1) % SLOTS;
         }
-        table[at] = Slot { start: start as u16, len: len as u8, kind };
+        table[at] = start as Slot + 1;
         let step = if len < rest.len() { len + 1 } else { len };
         (rest, start) = (rest.split_at(step).1, start + step);
     }
@@ -65,9 +61,9 @@ impl Words {
         functions: &'static str,
         families: fn(&[u8]) -> Option<Reserved>,
     ) -> Words {
-        let mut table = [Slot { start: 0, len: 0, kind: Reserved::Keyword }; SLOTS];
-        enter(&mut table, keywords, Reserved::Keyword);
-        enter(&mut table, functions, Reserved::Function);
+        let mut table = [0; SLOTS];
+        enter(&mut table, keywords, 0);
+        enter(&mut table, functions, keywords.len());
         Words { table, keywords, functions, families, built_in_prefixes: &[], taken_prefixes: &[] }
     }
 
@@ -80,10 +76,12 @@ impl Words {
     /// Whether a word is taken, given its [`hash`].
     pub fn reserved(&self, word: &str, hash: u32) -> Option<Reserved> {
         let mut at = hash as usize % SLOTS;
-        while self.table[at].len != 0 {
-            let Slot { start, len, kind } = self.table[at];
-            let list = if kind == Reserved::Keyword { self.keywords } else { self.functions };
-            if list.as_bytes()[start as usize..][..len as usize] == *word.as_bytes() {
+        while let Some(start) = usize::from(self.table[at]).checked_sub(1) {
+            let (rest, kind) = match start.checked_sub(self.keywords.len()) {
+                Some(start) => (&self.functions.as_bytes()[start..], Reserved::Function),
+                None => (&self.keywords.as_bytes()[start..], Reserved::Keyword),
+            };
+            if rest.get(word.len()).is_none_or(|&next| next == b' ') && rest.starts_with(word.as_bytes()) {
                 return Some(kind);
             }
             at = (at + 1) % SLOTS;

@@ -109,7 +109,8 @@ fn unary(op: Op, scalar: Scalar, x: f64) -> Option<f64> {
         Acosh if x >= 1.0 => libm::acosh(x),
         Atanh if x.abs() < 1.0 => libm::atanh(x),
         Exp => libm::exp(x),
-        Exp2 => libm::exp2(x),
+        // `exp2` has a table of 4 kB.
+        Exp2 => libm::pow(2.0, x),
         Log if x > 0.0 => libm::log(x),
         Log2 if x > 0.0 => libm::log2(x),
         Sqrt if x >= 0.0 => x.sqrt(),

@@ -2,7 +2,7 @@
 
 use super::edit::rewrite_where;
 use crate::formula;
-use hachure_ir::{Args, Body, Builder, Inst, Module, Op, Result, Scalar, TypeId, Value};
+use hachure_ir::{Args, Body, Builder, Inst, InstId, Module, Op, Result, Scalar, TypeId, Value};
 
 /// What a target does with narrow numbers.
 #[derive(Clone, Copy)]
@@ -19,6 +19,12 @@ fn is_narrow_int(ty: TypeId) -> bool {
 
 /// Leaves narrow integers only to be moved and converted. Absent halves are rounded where a float becomes one.
 pub fn compute_in_words(module: &mut Module, narrow: Narrow) -> Result<()> {
+    let is_narrow = |ty: TypeId| matches!(ty.bits(), 8 | 16);
+    if !module.functions().any(|(_, it)| (0..it.body.len() as u32).any(|id| is_narrow(it.body.ty(InstId(id)))))
+        && !module.consts.values().any(|value| is_narrow(module.consts.type_of(value)))
+    {
+        return Ok(());
+    }
     let is_absent = |ty: TypeId| ty.scalar().is_some_and(narrow.is_absent);
     let is_unfit = |ty: TypeId| is_narrow_int(ty) && (is_absent(ty) || narrow.promotes && ty.is_scalar());
     let test = |module: &Module, body: &Body, inst: Inst<'_>| match inst.op {

@@ -70,8 +70,9 @@ pub fn contains(module: &Module, ty: TypeId, test: &dyn Fn(TypeId) -> bool) -> b
     let Some(outer) = module.types.as_struct(module.types.innermost(ty)) else {
         return test(module.types.innermost(ty));
     };
-    let (mut pending, mut seen) = (vec![outer], rustc_hash::FxHashSet::default());
-    while let Some(definition) = pending.pop() {
+    let (mut pending, mut seen) = (Vec::new(), rustc_hash::FxHashSet::default());
+    let mut outer = Some(outer);
+    while let Some(definition) = outer.take().or_else(|| pending.pop()) {
         for part in definition.members.iter().map(|member| module.types.innermost(member.ty)) {
             match module.types.as_struct(part) {
                 Some(inner) if seen.insert(part) => pending.push(inner),

@@ -45,9 +45,18 @@ pub fn is_particular_to_glsl(module: &Module, body: &Body, inst: Inst<'_>) -> bo
     }
 }
 
+/// The commonest operations, about which no target need be asked.
+fn is_everywhere(op: Op) -> bool {
+    use Op::*;
+    op.is_structure()
+        || matches!(op, Load | Store | AccessChain | CompositeConstruct | CompositeExtract | VectorShuffle)
+        || matches!(op, IAdd | FAdd | FSub | FMul | VectorTimesScalar)
+}
+
 /// Replaces each instruction that the target lacks, and then those that this brings.
 pub fn expand_library(module: &mut Module, lacks: &Lacks<'_>) -> Result<()> {
     let mut helpers = Helpers::default();
+    let lacks = |module: &Module, body: &Body, inst: Inst<'_>| !is_everywhere(inst.op) && lacks(module, body, inst);
     for _ in 0..MAX_ROUNDS {
         let mut has_changed = false;
         rewrite_where(module, lacks, |b, inst| {
