@@ -16,8 +16,8 @@ pub const TARGETS: &[(&str, Target)] = &[
     ("essl", Target::Essl),
     ("glsl", Target::Glsl),
     ("hlsl", Target::Hlsl),
-    ("msl", Target::Msl),
     ("metal", Target::Msl),
+    ("msl", Target::Msl),
     ("wgsl", Target::Wgsl),
     ("ir", Target::Ir),
 ];

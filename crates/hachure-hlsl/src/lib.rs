@@ -14,7 +14,7 @@ mod sync;
 mod texture;
 mod types;
 
-use hachure_ir::{Module, Result, Span, ensure};
+use hachure_ir::{Decoration, ExecutionModel, Module, Result, Span, StorageClass, ensure};
 use hachure_passes::legalize::phases::{Choices, Linkage};
 use hachure_text::Writer;
 use std::fmt;
@@ -32,6 +32,13 @@ pub struct Target<'a> {
     pub patch_vertices: Option<u32>,
     /// The semantics of vertex attributes, by location, in place of `TEXCOORDn`.
     pub semantics: &'a [(u32, String)],
+}
+
+impl Target<'_> {
+    /// The semantic that the host has chosen for an attribute.
+    fn semantic(&self, location: u32) -> Option<&str> {
+        self.semantics.iter().rfind(|semantic| semantic.0 == location).map(|semantic| &*semantic.1)
+    }
 }
 
 impl fmt::Display for Target<'_> {
@@ -54,6 +61,23 @@ pub fn write(
         ensure!(is_name, Span::NONE, "the semantic {semantic:?} is no identifier");
     }
     let lowered = lower::lower(module, target, choices, linkage)?;
+    check_attributes(module, target)?;
     let functions = writer.prepare(module, &reserved::WORDS, choices, "main")?;
     dialect::print(writer, module, target, &lowered, &functions)
+}
+
+/// No two attributes may have one semantic. Case does not tell two apart, and one without a number has 0.
+fn check_attributes(module: &Module, target: Target<'_>) -> Result<()> {
+    if target.semantics.is_empty() || module.entry_points[0].model != ExecutionModel::Vertex {
+        return Ok(());
+    }
+    let inputs = module.globals().filter(|(_, global)| global.class == StorageClass::Input);
+    let mut seen = std::collections::BTreeSet::new();
+    for location in inputs.filter_map(|(_, global)| global.decorations.get(Decoration::Location)) {
+        let semantic = target.semantic(location).map_or_else(|| format!("TEXCOORD{location}"), str::to_ascii_uppercase);
+        let (stem, number) = semantic.split_at(semantic.trim_end_matches(|it: char| it.is_ascii_digit()).len());
+        let is_new = seen.insert((stem.to_owned(), number.parse().unwrap_or(0_u32)));
+        ensure!(is_new, Span::NONE, "two attributes have the semantic {semantic}");
+    }
+    Ok(())
 }

@@ -2,7 +2,7 @@
 
 use crate::dialect::Hlsl;
 use crate::lower::hull::output_vertices;
-use crate::stage::{Home, pick};
+use crate::stage::{Home, pick, semantic};
 use hachure_ir::{BuiltIn, Environment, ExecutionMode, GlobalId, StorageClass};
 use hachure_passes::legalize::edit::BuiltInPlace;
 use hachure_text::Printer;
@@ -147,19 +147,21 @@ impl Hlsl<'_> {
     /// Prints the rest of a function's parameters, and runs the code for one vertex or else for all.
     fn run_for(&self, p: &mut Printer<'_>, vertex: Option<&str>) {
         let name = |p: &Printer<'_>, id: GlobalId| p.names.globals[id.index()];
-        let [primitive, invocation] =
-            [BuiltIn::PrimitiveId, BuiltIn::InvocationId].map(|it| built_in(p, StorageClass::Input, it));
-        let (given, [first, second]) = (self.lowered.vertices, [p.names.temporary(), p.names.temporary()]);
+        let invocation = built_in(p, StorageClass::Input, BuiltIn::InvocationId);
+        let others = self.at_home(p, StorageClass::Input, Home::Parameter).filter(|&id| Some(id) != invocation);
+        let others = Vec::from_iter(others.map(|id| (id, p.names.temporary())));
+        let (given, counter) = (self.lowered.vertices, p.names.temporary());
         p.numbered("InputPatch<Inputs, ", given, "> stream");
-        if primitive.is_some() {
+        for &(id, parameter) in &others {
             p.put(", uint ");
-            p.name(first);
-            p.put(" : SV_PrimitiveID");
+            p.name(parameter);
+            p.put(" : ");
+            p.module[id].decorations.built_in().into_iter().for_each(|which| semantic(p, which));
         }
         p.put(") {\n");
         p.indent = 1;
-        primitive.into_iter().for_each(|id| p.template("$0 = $1;", &[name(p, id), first]));
-        p.template(&format!("[unroll]\nfor (uint $0 = 0; $0 < {given}; $0++) input[$0] = stream[$0];"), &[second]);
+        others.iter().for_each(|&(id, parameter)| p.template("$0 = $1;", &[name(p, id), parameter]));
+        p.template(&format!("[unroll]\nfor (uint $0 = 0; $0 < {given}; $0++) input[$0] = stream[$0];"), &[counter]);
         let (count, invocation) = (output_vertices(p.module), invocation.map(|id| name(p, id)).unwrap_or_default());
         for phase in 0..self.lowered.phases.map_or(1, |(_, count)| count) {
             self.lowered.phases.into_iter().for_each(|(id, _)| p.template(&format!("$0 = {phase};"), &[name(p, id)]));

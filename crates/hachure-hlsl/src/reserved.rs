@@ -1,6 +1,6 @@
 //! The words that FXC and DXC keep, and those that the text needs for itself.
 
-use hachure_text::reserved::{Reserved, Words, without_shape};
+use hachure_text::reserved::{Reserved, Words, is_of_clang, without_shape};
 
 const KEYWORDS: &str = "alignas alignof asm asm_fragment auto break case catch cbuffer centroid char class column_major \
 compile compile_fragment const const_cast constexpr continue decltype default delete discard do dynamic_cast else enum \
@@ -55,13 +55,39 @@ const CASELESS: [&[u8]; 10] = [
 const INTRINSICS: [&[u8]; 7] =
     [b"WaveMatch", b"WaveMultiPrefix", b"WaveActive", b"WavePrefix", b"WaveGet", b"WaveRead", b"QuadRead"];
 
+/// The starts of the names that DXC declares for rays, nodes, feedback, packed bytes and ordered views.
+#[rustfmt::skip]
+const DECLARED: [&str; 16] = [
+    "RAY_FLAG_", "RAYQUERY_FLAG_", "RAYTRACING_", "COMMITTED_", "CANDIDATE_", "HIT_KIND_", "SAMPLER_FEEDBACK_",
+    "STATE_OBJECT_", "BuiltInTriangle", "FeedbackTexture", "RasterizerOrdered", "SubpassInput", "pack_clamp_",
+    "unpack_u8", "unpack_s8", "EmptyNode",
+];
+#[rustfmt::skip]
+const DECLARED_ENDS: [&str; 8] = [
+    "NodeInputRecord", "NodeInputRecords", "NodeOutputRecords", "NodeOutput", "NodeOutputArray", "_t4_packed", "pack_u8", "pack_s8",
+];
+
+fn is_of_dxc(word: &[u8]) -> bool {
+    let is_flag = || {
+        matches!(
+            word,
+            b"UAV_MEMORY" | b"GROUP_SHARED_MEMORY" | b"NODE_INPUT_MEMORY" | b"NODE_OUTPUT_MEMORY" | b"ALL_MEMORY"
+        ) || matches!(word, b"GROUP_SYNC" | b"GROUP_SCOPE" | b"DEVICE_SCOPE" | b"REORDER_SCOPE")
+    };
+    word.len() >= 7
+        && (DECLARED.iter().any(|start| word.starts_with(start.as_bytes()))
+            || DECLARED_ENDS.iter().any(|end| word.ends_with(end.as_bytes()))
+            || is_flag())
+}
+
 fn families(word: &[u8]) -> Option<Reserved> {
     let is_type = SCALARS.contains(&without_shape(word)) || matches!(word, b"DWORD" | b"FLOAT");
     let is_function = word.starts_with(b"Interlocked") || INTRINSICS.iter().any(|start| word.starts_with(start));
-    match is_type || CASELESS.iter().any(|each| each.eq_ignore_ascii_case(word)) {
+    match is_type || is_of_clang(word) || is_of_dxc(word) || CASELESS.iter().any(|each| each.eq_ignore_ascii_case(word))
+    {
         true => Some(Reserved::Keyword),
         false => (is_function || word == b"WaveIsFirstLane").then_some(Reserved::Function),
     }
 }
 
-pub(crate) static WORDS: Words = Words::new(KEYWORDS, FUNCTIONS, families);
+pub(crate) static WORDS: Words = Words::new(KEYWORDS, FUNCTIONS, families).like_cpp();

@@ -1,6 +1,7 @@
 //! The entry point, and its inputs and outputs.
 
 use crate::dialect::Hlsl;
+use crate::lower::WRITTEN_BEFORE;
 use hachure_ir::{
     BuiltIn, Decoration, EntryPoint, ExecutionMode, ExecutionModel, Global, GlobalId, Inst, Op, Scalar, StorageClass,
     TypeId, Value,
@@ -62,9 +63,18 @@ fn row_of(which: BuiltIn) -> Option<&'static (BuiltIn, &'static str, Home)> {
     BUILT_INS.iter().find(|row| row.0 == which)
 }
 
+pub(crate) fn semantic(p: &mut Printer<'_>, which: BuiltIn) {
+    match row_of(which) {
+        Some(row) => p.put(row.1),
+        None => p.refuse(format_args!("the built-in {which}")),
+    }
+}
+
 pub(crate) fn home_of(global: &Global) -> Home {
     match global.decorations.built_in().map(|which| row_of(which).map_or(Home::Parameter, |row| row.2)) {
-        Some(Home::Parameter) if global.class == StorageClass::Output => Home::Vertex,
+        Some(Home::Parameter) if global.class == StorageClass::Output || global.decorations.has(WRITTEN_BEFORE) => {
+            Home::Vertex
+        }
         Some(home) => home,
         None if global.decorations.has(Decoration::Patch) => Home::Patch,
         None => Home::Vertex,
@@ -225,7 +235,12 @@ impl Hlsl<'_> {
                 p.put("[earlydepthstencil]\n")
             }
             ExecutionModel::Geometry => {
-                p.numbered("[maxvertexcount(", number_of(p.entry, ExecutionMode::OutputVertices), ")]\n");
+                let (count, outputs) =
+                    (number_of(p.entry, ExecutionMode::OutputVertices), p.interface(StorageClass::Output));
+                if outputs.iter().map(|&id| p.module[id].ty.lanes()).sum::<u32>().saturating_mul(count) > 1024 {
+                    p.refuse("a geometry shader that may emit over 1,024 scalars");
+                }
+                p.numbered("[maxvertexcount(", count, ")]\n");
                 p.numbered("[instance(", number_of(p.entry, ExecutionMode::Invocations), ")]\n");
             }
             ExecutionModel::TessellationEvaluation => self.domain_attribute(p),
@@ -288,20 +303,17 @@ impl Hlsl<'_> {
         p.put(" : ");
         let number = |kind| global.decorations.get(kind).unwrap_or(0);
         let (location, model) = (number(Decoration::Location), p.entry.model);
-        let chosen = self.target.semantics.iter().rfind(|semantic| semantic.0 == location);
+        let chosen = self.target.semantic(location);
         match (which, model, global.class) {
             (Some(which), ..) => {
-                match row_of(which) {
-                    Some(row) => p.put(row.1),
-                    None => p.refuse(format_args!("the built-in {which}")),
-                }
+                semantic(p, which);
                 global.decorations.get(Decoration::Location).into_iter().for_each(|it| p.number(it % CLIP_LOCATIONS));
             }
             (_, ExecutionModel::Fragment, StorageClass::Output) if location >= 8 => p.refuse("over 8 colours"),
             (_, ExecutionModel::Fragment, StorageClass::Output) => {
                 p.numbered("SV_Target", location.saturating_add(number(Decoration::Index)), "")
             }
-            (_, ExecutionModel::Vertex, StorageClass::Input) if let Some((_, semantic)) = chosen => p.put(semantic),
+            (_, ExecutionModel::Vertex, StorageClass::Input) if let Some(chosen) = chosen => p.put(chosen),
             _ => p.numbered(if home_of(global) == Home::Patch { "PATCH" } else { "TEXCOORD" }, location, ""),
         }
     }

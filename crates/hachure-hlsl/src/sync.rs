@@ -119,6 +119,8 @@ impl Hlsl<'_> {
                 (["QuadReadAcrossX", "QuadReadAcrossY", "QuadReadAcrossDiagonal"][direction as usize], b".-.")
             }
             op => match operation.and_then(|operation| reduction(&REDUCTIONS, op, operation)) {
+                // These exist only for 32 and 64 bits.
+                Some((name, _)) if name.starts_with("WaveActiveBit") && inst.ty.bits() == 16 => (name, b"w--w"),
                 Some(function) => function,
                 None => return p.refuse(format_args!("this form of {op}")),
             },

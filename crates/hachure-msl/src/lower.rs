@@ -64,11 +64,14 @@ pub(crate) fn lower(
     run!(narrow::compute_in_words(module, Narrow { is_absent: |_| false, promotes: true }));
     legalize_exits(module, Jumps::C);
     let (resources, mut alone) = (Resources::survey(module, false)?, Slots::default());
-    let sets = module.globals().filter_map(|(_, global)| global.decorations.get(Decoration::DescriptorSet));
-    let last_set = sets.chain(choices.bindings.resources.iter().map(|remap| remap.to.0)).max().unwrap_or(0);
     let slots = linkage.map_or(&mut alone, |linkage| &mut linkage.slots);
-    slots
-        .assign(module, &resources, &choices.bindings, &|module, id| class_of(module, &module[id], target, last_set))?;
+    if target.has_argument_buffers {
+        // The argument buffer of set N is buffer N.
+        let sets = module.globals().filter_map(|(_, global)| global.decorations.get(Decoration::DescriptorSet));
+        let mapped = choices.bindings.resources.iter().chain(choices.bindings.samplers).map(|remap| remap.to.0);
+        slots.reserve(0, sets.chain(mapped).max().unwrap_or(0).saturating_add(1));
+    }
+    slots.assign(module, &resources, &choices.bindings, &|module, id| class_of(module, &module[id], target))?;
     Ok(Lowered { resources, interpolants, demotes, is_precise })
 }
 
@@ -196,14 +199,12 @@ pub(crate) fn is_argument(global: &Global, target: Target<'_>) -> bool {
     target.has_argument_buffers && global.class != StorageClass::PushConstant && !is_added
 }
 
-fn class_of(module: &Module, global: &Global, target: Target<'_>, last_set: u32) -> Class {
+fn class_of(module: &Module, global: &Global, target: Target<'_>) -> Class {
     let (name, table, slots) = match module.types.get(module.types.innermost(global.ty)) {
-        _ if is_argument(global, target) => ("id", 3, 0..ARGUMENTS),
-        // The argument buffer of set N is buffer N.
-        Type::Struct(_) if target.has_argument_buffers => ("buffer", 0, last_set.saturating_add(1)..BUFFERS),
-        Type::Struct(_) => ("buffer", 0, 0..BUFFERS),
-        Type::Sampler => ("sampler", 1, 0..SAMPLERS),
-        _ => ("texture", 2, 0..TEXTURES),
+        _ if is_argument(global, target) => ("id", 3, ARGUMENTS),
+        Type::Struct(_) => ("buffer", 0, BUFFERS),
+        Type::Sampler => ("sampler", 1, SAMPLERS),
+        _ => ("texture", 2, TEXTURES),
     };
     Class { name, table, slots, has_sets: is_argument(global, target), shift: 0 }
 }

@@ -1,6 +1,6 @@
 //! The words that C++ and Metal's library keep, and those that the text needs for itself.
 
-use hachure_text::reserved::{Reserved, Words, without_shape};
+use hachure_text::reserved::{Reserved, Words, is_of_clang, without_shape};
 
 const KEYWORDS: &str = "alignas alignof and and_eq asm auto bitand bitor break case catch char16_t char32_t class compl \
 concept const const_cast consteval constexpr constinit continue co_await co_return co_yield decltype default delete do \
@@ -42,7 +42,11 @@ const FUNCTIONS: [&[u8]; 8] =
 fn families(word: &[u8]) -> Option<Reserved> {
     let starts = |prefixes: &[&[u8]]| prefixes.iter().any(|prefix| word.starts_with(prefix));
     let is_type = SCALARS.contains(&without_shape(word.strip_prefix(b"packed_").unwrap_or(word)));
-    if is_type || starts(&MACROS) { Some(Reserved::Keyword) } else { starts(&FUNCTIONS).then_some(Reserved::Function) }
+    if is_type || is_of_clang(word) || starts(&MACROS) {
+        Some(Reserved::Keyword)
+    } else {
+        starts(&FUNCTIONS).then_some(Reserved::Function)
+    }
 }
 
 /// The starts of the names of argument buffers, and of the colours that are fetched.
@@ -50,4 +54,5 @@ pub(crate) const SET_TYPE: &str = "DescriptorSet";
 pub(crate) const SET: &str = "descriptor_set";
 pub(crate) const FETCHED: &str = "fetched_colour";
 
-pub(crate) static WORDS: Words = Words::new(KEYWORDS, LIBRARY, families).with_prefixes(&[], &[SET_TYPE, SET, FETCHED]);
+pub(crate) static WORDS: Words =
+    Words::new(KEYWORDS, LIBRARY, families).with_prefixes(&[], &[SET_TYPE, SET, FETCHED]).like_cpp();

@@ -52,6 +52,8 @@ pub struct Words {
     pub(crate) built_in_prefixes: &'static [&'static str],
     /// One that starts with one of these gets an `x`.
     pub(crate) taken_prefixes: &'static [&'static str],
+    /// Whether a member hides a type of its name from the members after it.
+    pub(crate) members_hide_types: bool,
 }
 
 impl Words {
@@ -64,13 +66,27 @@ impl Words {
         let mut table = [0; SLOTS];
         enter(&mut table, keywords, 0);
         enter(&mut table, functions, keywords.len());
-        Words { table, keywords, functions, families, built_in_prefixes: &[], taken_prefixes: &[] }
+        Words {
+            table,
+            keywords,
+            functions,
+            families,
+            built_in_prefixes: &[],
+            taken_prefixes: &[],
+            members_hide_types: false,
+        }
     }
 
     /// Adds the starts of the language's own names, and those of names that something else reserves.
     #[must_use]
     pub const fn with_prefixes(self, built_in: &'static [&'static str], taken: &'static [&'static str]) -> Words {
         Words { built_in_prefixes: built_in, taken_prefixes: taken, ..self }
+    }
+
+    /// Says that the language scopes names as C++ does.
+    #[must_use]
+    pub const fn like_cpp(self) -> Words {
+        Words { members_hide_types: true, ..self }
     }
 
     /// Whether a word is taken, given its [`hash`].
@@ -102,4 +118,11 @@ pub fn without_shape(word: &[u8]) -> &[u8] {
         [stem @ .., b'1'..=b'4', b'x', b'1'..=b'4'] | [stem @ .., b'1'..=b'4'] => stem,
         _ => word,
     }
+}
+
+/// Whether a word is a keyword to clang, on which DXC and Apple's compiler are built, and to no shading language.
+pub fn is_of_clang(word: &[u8]) -> bool {
+    const WORDS: &str = "Accum Alignas Alignof Atomic BitInt Bool Complex Decimal32 Decimal64 Decimal128 ExtInt Float16 \
+        Fract Generic Imaginary Nonnull Noreturn Null_unspecified Nullable Pragma Sat Static_assert Thread_local";
+    word == b"wchar_t" || word.strip_prefix(b"_").is_some_and(|rest| WORDS.split(' ').any(|it| it.as_bytes() == rest))
 }

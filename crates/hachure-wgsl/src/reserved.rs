@@ -51,4 +51,7 @@ fn families(word: &[u8]) -> Option<Reserved> {
     is_taken.then_some(Reserved::Function)
 }
 
-pub(crate) static WORDS: Words = Words::new(KEYWORDS, PREDECLARED, families);
+/// naga takes these for its own, whatever a shader declares.
+const NAGAS_CONSTANTS: [&str; 2] = ["RAY_FLAG_", "RAY_QUERY_INTERSECTION_"];
+
+pub(crate) static WORDS: Words = Words::new(KEYWORDS, PREDECLARED, families).with_prefixes(&[], &NAGAS_CONSTANTS);

@@ -3,11 +3,13 @@
 use hachure_ir::arith::Num;
 use hachure_ir::image::Access;
 use hachure_ir::view::{Atomic, Store};
-use hachure_ir::{Body, BuiltIn, Effect, Inst, Module, Op, Result, Scalar, Sharing, StorageClass, TypeId, Value};
+use hachure_ir::{
+    Body, BuiltIn, Effect, ExecutionModel, Inst, Module, Op, Result, Scalar, Sharing, StorageClass, TypeId, Value,
+};
 use hachure_passes::formula;
-use hachure_passes::legalize::edit::{access_through, built_in_input, emit_like, rewrite_all, rewrite_where};
+use hachure_passes::legalize::edit::{access_through, at_start, built_in_input, emit_like, rewrite_all, rewrite_where};
 use hachure_passes::legalize::indexing::branch_on;
-use hachure_passes::legalize::query::{is_block, trace};
+use hachure_passes::legalize::query::{is_block, stage, trace};
 
 /// Divides by 1 where an integer's divisor is a zero that the compiler can see (FXC's X4010, and an error of DXC's
 /// validator). FXC sees far, and into code that never runs, so for it every divisor that is not known is guarded.
@@ -123,6 +125,23 @@ pub fn allow_common_stores(module: &mut Module) -> Result<()> {
             b.end();
             Value::NONE
         }))
+    })
+}
+
+/// DXC refuses a geometry shader that emits nothing, as its position is not written. It gets a vertex under a condition
+/// that never holds.
+pub fn seem_to_emit(module: &mut Module) -> Result<()> {
+    if stage(module) != ExecutionModel::Geometry || module.has(Op::EmitVertex) || module.has(Op::EmitStreamVertex) {
+        return Ok(());
+    }
+    let primitive = built_in_input(module, BuiltIn::PrimitiveId, TypeId::I32);
+    at_start(module, |b| {
+        let number = b.load(primitive.into());
+        let never = formula!(b, (IEqual (BitwiseAnd (IMul number number) 3) 2));
+        b.begin_if(never);
+        b.emit(Op::EmitVertex, TypeId::VOID, &[]);
+        b.end();
+        Ok(())
     })
 }
 

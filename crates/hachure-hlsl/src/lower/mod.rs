@@ -13,6 +13,7 @@ use hachure_ir::{
 };
 use hachure_passes::legalize::accesses::{self, Accesses};
 use hachure_passes::legalize::built_ins::{self, Source};
+use hachure_passes::legalize::edit::{BuiltInPlace, built_in_input};
 use hachure_passes::legalize::narrow::{self, Narrow};
 use hachure_passes::legalize::packing::{self, Packing};
 use hachure_passes::legalize::parameters::Calls;
@@ -42,6 +43,9 @@ const MODES: [ExecutionMode; 20] = {
         M::SpacingEqual, M::SpacingFractionalEven, M::SpacingFractionalOdd,
     ]
 };
+
+/// Marks a built-in input that the stage before writes, though Direct3D could make it. SPIR-V has it only on types.
+pub(crate) const WRITTEN_BEFORE: Decoration = Decoration::CPacked;
 
 /// The most control points in a patch.
 const MAX_PATCH_VERTICES: u32 = 32;
@@ -81,9 +85,14 @@ pub(crate) fn lower(
     run!(discards::end_discards(module, false));
     if target.model < 60 {
         run!(compilers::allow_common_stores(module));
+    } else {
+        run!(compilers::seem_to_emit(module));
     }
     if target.model < 66 {
         run!(compilers::store_common_longs(module));
+    }
+    if target.model >= 61 && reads_layers_of_views(module) {
+        bail!(Span::NONE, "{target} cannot express a subpass input of each view; before 6.1, each is drawn by itself");
     }
     run!(subpass::fetch_subpass_inputs(module, &[]));
     lower_interface(module, target, choices, vertices, linkage.as_deref_mut())?;
@@ -92,7 +101,8 @@ pub(crate) fn lower(
     // Any pass may have made arithmetic that HLSL lacks, and the library's makes narrow arithmetic.
     run!(library::expand_library(module, &|module, body, inst| lacks(module, body, inst, target)));
     run!(narrow::compute_in_words(module, Narrow { is_absent: absent_scalars(target), promotes: false }));
-    run!(compilers::avoid_zero_divisors(module, target.model < 60));
+    // To DXC, a specialization constant is a literal.
+    run!(compilers::avoid_zero_divisors(module, target.model < 60 || !module.consts.specs().is_empty()));
     if target.model < 60 {
         run!(compilers::store_at_known_lanes(module));
         // FXC refuses an index that it finds out of range, also where a test keeps it from being used (X3504).
@@ -105,12 +115,22 @@ pub(crate) fn lower(
     legalize_exits(module, Jumps { continues_through_switches: false, ..Jumps::C });
     let (resources, mut alone) = (Resources::survey(module, true)?, Slots::default());
     let slots = linkage.map_or(&mut alone, |linkage| &mut linkage.slots);
+    if target.model < 51 {
+        // All stages share the `u` registers of Direct3D 11.1, with the pixel shader's colours.
+        slots.reserve(0, colour_count(module));
+    }
     slots.assign(module, &resources, &choices.bindings, &|module, id| class_of(module, &resources, id, target))?;
     Ok(Lowered { resources, has_divergent_indices, vertices, phases })
 }
 
 fn asks_for_helpers(module: &Module) -> bool {
     module.globals().any(|(_, global)| global.decorations.built_in() == Some(BuiltIn::HelperInvocation))
+}
+
+fn reads_layers_of_views(module: &Module) -> bool {
+    module.types.iter().any(|(_, ty)| matches!(ty, Type::Image(image) if image.dim == Dim::SubpassData))
+        && BuiltInPlace::find(module, 0, StorageClass::Input, BuiltIn::ViewIndex)
+            .is_some_and(|it| module.mentions(it.global))
 }
 
 /// Says which scalars are kept in 32 bits.
@@ -173,7 +193,37 @@ fn lower_interface(
         BuiltIn::PatchVertices => Source::Constant(vertices),
         _ => Source::Native,
     };
-    phases::lower_interface(module, &sources, false, linkage)
+    let given = linkage.as_ref().map(|linkage| linkage.signature.built_ins.clone()).unwrap_or_default();
+    phases::lower_interface(module, &sources, false, linkage)?;
+    if stage(module) == ExecutionModel::Fragment {
+        declare_earlier_built_ins(module, &given);
+    }
+    Ok(())
+}
+
+/// A pixel shader's input lies in the register of its output only if it declares all that stand before it.
+fn declare_earlier_built_ins(module: &mut Module, given: &[BuiltIn]) {
+    use BuiltIn as B;
+    let (mut is_needed, is_written) = (false, given.contains(&B::PrimitiveId));
+    // The primitive's number comes last if Direct3D makes it.
+    let (generated, written) = if is_written { (None, Some(B::PrimitiveId)) } else { (Some(B::PrimitiveId), None) };
+    let from_last = generated.into_iter().chain([B::ViewportIndex, B::Layer]).chain(written);
+    for which in from_last.chain([B::CullDistance, B::ClipDistance, B::FragCoord]) {
+        let ty = match which {
+            B::FragCoord => Some(TypeId::VEC4),
+            B::Layer | B::ViewportIndex | B::PrimitiveId if given.contains(&which) => Some(TypeId::I32),
+            _ => None,
+        };
+        if BuiltInPlace::find(module, 0, StorageClass::Input, which).is_some() {
+            is_needed = true;
+        } else if let Some(ty) = ty.filter(|_| is_needed) {
+            let id = built_in_input(module, which, ty);
+            module[id].name = module.strings.add(&format!("gl_{which}"));
+        }
+    }
+    if let Some(place) = written.and_then(|which| BuiltInPlace::find(module, 0, StorageClass::Input, which)) {
+        module[place.global].decorations.add(WRITTEN_BEFORE);
+    }
 }
 
 fn lower_resources(module: &mut Module, target: Target<'_>) -> Result<()> {
@@ -214,17 +264,17 @@ fn class_of(module: &Module, resources: &Resources, id: GlobalId, target: Target
         Some(image) => image.storage && !(target.binds_read_images_as_srv && is_read_only()),
         None => module.is_storage_buffer(global) && (target.binds_all_buffers_as_uav || !is_read_only()),
     };
-    // The limits are those of Direct3D 11.1, whose pixel shaders count their targets among the `u` registers.
+    // The limits are those of Direct3D 11.1.
     let (name, table, slots) = match module.types.get(element) {
-        _ if is_unordered => ("u", 0, colour_count(module)..64),
-        Type::Sampler => ("s", 1, 0..16),
-        Type::Struct(_) if !module.is_storage_buffer(global) => ("b", 2, 0..14),
-        _ => ("t", 3, 0..128),
+        _ if is_unordered => ("u", 0, 64),
+        Type::Sampler => ("s", 1, 16),
+        Type::Struct(_) if !module.is_storage_buffer(global) => ("b", 2, 14),
+        _ => ("t", 3, 128),
     };
     Class {
         name,
         table,
-        slots: if target.model < 51 { slots } else { 0..u32::MAX },
+        slots: if target.model < 51 { slots } else { u32::MAX },
         has_sets: target.model >= 51,
         shift: 0,
     }

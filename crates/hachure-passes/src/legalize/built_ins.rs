@@ -1,7 +1,9 @@
 //! Computes the built-in inputs that a target lacks, or means differently.
 
+use super::copies::split_accesses;
 use super::edit::{
-    BuiltInPlace, add_varying, built_in_input, host_uniform, make_private, part_at, redirect, report, rewrite_all,
+    BuiltInPlace, access_through, add_varying, built_in_input, host_uniform, make_private, part_at, redirect, report,
+    rewrite_all,
 };
 use super::library::lanes_below;
 use super::lowerings;
@@ -9,8 +11,8 @@ use super::query::{globals_where, mentioned, stage};
 use super::varyings::shadow;
 use crate::formula;
 use hachure_ir::{
-    Builder, BuiltIn, Decoration, Decorations, ExecutionMode, ExecutionModel, GlobalId, Module, Op, Result, Scalar,
-    StorageClass, TypeId, Value, ensure,
+    Builder, BuiltIn, Decoration, Decorations, ExecutionMode, ExecutionModel, Global, GlobalId, Module, Op, Result,
+    Scalar, StorageClass, TypeId, Value, ensure,
 };
 
 /// Where a target gets a built-in from.
@@ -183,6 +185,36 @@ pub fn settle_outputs(module: &mut Module) -> Result<()> {
         None => return Ok(()),
     }
     rewrite_all(module, |_, _| Ok(None))
+}
+
+/// Where each sample is shaded, the coverage has only its bit. An input that is taken at each sample makes the position
+/// the sample's too, which a writer learns from there being a sample's number.
+pub fn follow_samples(module: &mut Module) -> Result<()> {
+    let used =
+        |which| BuiltInPlace::find(module, 0, StorageClass::Input, which).filter(|it| module.mentions(it.global));
+    let asks = |(id, global): (GlobalId, &Global)| {
+        let is_listed = || module.entry_points[0].interface.contains(&id) || module.mentions(id);
+        let is_per_sample = matches!(global.decorations.built_in(), Some(BuiltIn::SampleId | BuiltIn::SamplePosition));
+        global.class == StorageClass::Input
+            && (global.decorations.has(Decoration::Sample) || is_per_sample && is_listed())
+    };
+    if stage(module) != ExecutionModel::Fragment || !module.globals().any(asks) {
+        return Ok(());
+    }
+    let masks = Vec::from_iter(used(BuiltIn::SampleMask).map(|place| place.global));
+    if masks.is_empty() && used(BuiltIn::FragCoord).is_none() {
+        return Ok(());
+    }
+    let sample = built_in_input(module, BuiltIn::SampleId, TypeId::I32);
+    if !module.entry_points[0].interface.contains(&sample) {
+        module.entry_points[0].interface.push(sample);
+    }
+    split_accesses(module, &masks)?;
+    redirect(module, &masks, &mut |b, inst, id, indices| {
+        let (pointer, own, one) = (b.access(id.into(), indices), b.load(sample.into()), b.number(inst.ty, 1.0));
+        let (mask, bit) = (access_through(b, inst, pointer), b.emit(Op::ShiftLeftLogical, inst.ty, &[one, own]));
+        Ok(b.binary(Op::BitwiseAnd, mask, bit))
+    })
 }
 
 /// Removes the built-ins that no code uses, and names the others. The sample's number stays, as it makes each sample run.

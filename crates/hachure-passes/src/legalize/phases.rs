@@ -35,6 +35,14 @@ pub struct Linkage {
     pub slots: Slots,
 }
 
+impl Linkage {
+    /// Settles the slots after all stages have been written, and says whether they must be written again.
+    pub fn settle(&mut self) -> bool {
+        self.signature = Signature::default();
+        self.slots.settle()
+    }
+}
+
 /// The modes that need no more than these languages give: those of captured outputs and of other stages, and hints.
 const HARMLESS_MODES: [ExecutionMode; 10] = {
     use ExecutionMode as Mode;
@@ -132,6 +140,7 @@ pub fn lower_interface(
     linkage: Option<&mut Linkage>,
 ) -> Result<()> {
     run!(built_ins::settle_outputs(module));
+    run!(built_ins::follow_samples(module));
     run!(built_ins::replace_built_ins(module, sources));
     run!(settle_signature(module, fills_colours, linkage.map(|linkage| &mut linkage.signature)));
     built_ins::remove_unused_built_ins(module);

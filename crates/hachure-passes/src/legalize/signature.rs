@@ -4,19 +4,24 @@
 
 use super::edit::{access_through, part_at, redirect, report};
 use super::lowerings;
-use super::query::{globals_where, is_per_vertex, is_varying, stage};
+use super::query::{globals_where, is_per_vertex, is_varying, mentioned, stage};
 use super::varyings::{is_distances, own_type};
 use hachure_ir::{
-    Builder, Decoration, Decorations, ExecutionModel, Global, GlobalId, Inst, Module, Op, Result, Scalar, StorageClass,
-    Type, TypeId, Value, ensure,
+    Builder, BuiltIn, Decoration, Decorations, ExecutionModel, Global, GlobalId, Inst, Module, Op, Result, Scalar,
+    StorageClass, Type, TypeId, Value, ensure,
 };
 
 /// What tells the variables of an interface apart: whether one is of the patch, its location, and its blending index.
 type Key = (bool, u32, u32);
 
-/// The outputs of the stage that was written last, each with the type that it has for one vertex.
+/// The outputs of the stage that was written last.
 #[derive(Debug, Default)]
-pub struct Signature(Vec<(Key, TypeId, Decorations)>);
+pub struct Signature {
+    /// Those with a location, each with the type that it has for one vertex. Nothing, before the first stage.
+    placed: Option<Vec<(Key, TypeId, Decorations)>>,
+    /// The built-ins that it writes.
+    pub built_ins: Vec<BuiltIn>,
+}
 
 fn key(global: &Global) -> Option<Key> {
     let number = |kind| global.decorations.get(kind);
@@ -33,7 +38,9 @@ fn component(global: &Global) -> u32 {
 ///
 /// With `fills_colours`, each colour gets four lanes, as its attachment may need them.
 pub fn settle_signature(module: &mut Module, fills_colours: bool, before: Option<&mut Signature>) -> Result<()> {
-    let given = before.as_ref().map_or(&[][..], |signature| &signature.0);
+    let given = before.as_ref().and_then(|signature| signature.placed.as_deref());
+    given.into_iter().for_each(|given| remove_unfed(module, given));
+    let given = given.unwrap_or_default();
     let mut placed = Vec::from_iter(module.globals().filter_map(|(id, it)| Some(((it.class.0, key(it)?), id))));
     hachure_ir::sort_by_key(&mut placed, |&each| each);
     // Each variable that goes, with its first lane in the one that takes its place.
@@ -57,6 +64,10 @@ pub fn settle_signature(module: &mut Module, fills_colours: bool, before: Option
             ensure!(fits, global.span, "the target cannot express these variables at location {}", key.1);
         }
         let merged = merge(module, group[0].1, own.with_lanes(lanes));
+        for kind in [Decoration::Flat, Decoration::NoPerspective, Decoration::Centroid, Decoration::Sample] {
+            let is_asked_for = group.iter().any(|&(_, id)| module[id].decorations.has(kind));
+            module[merged].decorations.add_if(is_asked_for, kind);
+        }
         moves.extend(group.iter().map(|&(_, id)| (id, merged, component(&module[id]))));
     }
     hachure_ir::sort_by_key(&mut moves, |&(id, ..)| id);
@@ -67,12 +78,24 @@ pub fn settle_signature(module: &mut Module, fills_colours: bool, before: Option
     })?;
     olds.iter().for_each(|&id| module.remove_global(id));
     if let Some(signature) = before {
-        add_unread(module, signature);
-        let outputs = module.globals().filter(|(_, global)| global.class == StorageClass::Output);
-        signature.0 =
-            outputs.filter_map(|(_, it)| Some((key(it)?, own_type(module, it), it.decorations.clone()))).collect();
+        add_unread(module, signature.placed.as_deref().unwrap_or_default());
+        let outputs = || module.globals().filter(|(_, global)| global.class == StorageClass::Output);
+        let placed = outputs().filter_map(|(_, it)| Some((key(it)?, own_type(module, it), it.decorations.clone())));
+        let written = outputs().filter_map(|(id, it)| it.decorations.built_in().filter(|_| module.mentions(id)));
+        *signature = Signature { placed: Some(placed.collect()), built_ins: written.collect() };
     }
     Ok(())
+}
+
+/// These APIs refuse an input without an output even if it is not used.
+fn remove_unfed(module: &mut Module, given: &[(Key, TypeId, Decorations)]) {
+    let is_unfed = |key: Key| given.iter().all(|output| output.0 != key);
+    let is_used = mentioned(module);
+    for id in globals_where(module, |global| global.class == StorageClass::Input && key(global).is_some_and(is_unfed)) {
+        if !is_used[id.index()] {
+            module.remove_global(id);
+        }
+    }
 }
 
 fn merge(module: &mut Module, like: GlobalId, own: TypeId) -> GlobalId {
@@ -116,15 +139,17 @@ fn access(
 }
 
 /// Declares the inputs that the stage has no use for, since Direct3D matches stages by the order of their variables.
-fn add_unread(module: &mut Module, before: &Signature) {
+fn add_unread(module: &mut Module, given: &[(Key, TypeId, Decorations)]) {
     let model = stage(module);
     let inputs = globals_where(module, |global| global.class == StorageClass::Input);
     let arrayed = inputs.iter().map(|&id| &module[id]).find(|it| is_per_vertex(module, model, it)).map(|it| it.ty);
     let vertices = arrayed.and_then(|ty| module.part_count(ty)).unwrap_or(1);
-    for (wanted, own, decorations) in &before.0 {
+    for (wanted, own, decorations) in given {
         if inputs.iter().all(|&id| key(&module[id]) != Some(*wanted)) {
             let ty = if model == ExecutionModel::Fragment || wanted.0 { *own } else { module.array(*own, vertices) };
-            let name = module.strings.add(&format!("unread{}", wanted.1));
+            let name =
+                if is_distances(decorations) { "unread_distances".into() } else { format!("unread{}", wanted.1) };
+            let name = module.strings.add(&name);
             module.add_global(name, StorageClass::Input, ty, decorations.clone());
         }
     }

@@ -1,17 +1,17 @@
 //! Gives each resource a slot of the target.
 //!
 //! What the host has mapped comes first. Then each resource gets the slot of its own binding, if that is free. The rest
-//! take the lowest that are left.
+//! take the lowest that are left. The stages of a program are first written as if each stood alone, and again if they
+//! then disagree.
 
 use super::arrays::fixed_lengths;
 use super::lowerings;
 use super::query::{globals_where, is_resource};
 use super::remap::Remap;
-use super::resources::Resources;
+use super::resources::{Resources, Usage};
 use hachure_ir::{
     Decoration, Global, GlobalId, Lowering, Module, Result, Span, StorageClass, Type, bail, ensure, sort_by_key,
 };
-use std::ops::Range;
 
 /// The most resources in one stage.
 const MAX_RESOURCES: usize = 4096;
@@ -33,45 +33,38 @@ pub struct Bindings<'a> {
 }
 
 /// The kind of slot that a resource needs.
-#[derive(Clone, Debug)]
+#[derive(Clone, Copy, Debug)]
 pub struct Class {
     /// What the reflection calls it.
     pub name: &'static str,
-    /// Classes with the same number share their slots.
+    /// Classes with the same number, from 0 to 3, share their slots.
     pub table: u8,
-    /// The slots that there are.
-    pub slots: Range<u32>,
+    /// How many slots there are.
+    pub slots: u32,
     /// Whether each set has slots of its own.
     pub has_sets: bool,
     /// What is added to the resource's binding, to get the slot that it wishes for. Without a binding, this is that slot.
     pub shift: u32,
 }
 
-/// What makes a resource the same one in another stage.
-#[derive(Clone, Debug, PartialEq, Eq)]
-struct Identity {
+/// Which of the input's resources a variable is, or is a part of.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+struct Source {
     class: StorageClass,
     is_storage: bool,
     place: [Option<u32>; 2],
+}
+
+/// What makes a variable the same one in another stage.
+#[derive(Clone, Debug, PartialEq, Eq)]
+struct Identity {
+    source: Source,
     element: Vec<u32>,
-    roles: [bool; 3],
+    class: &'static str,
+    roles: [bool; 4],
 }
 
-#[derive(Debug)]
-struct Taken {
-    /// The table, the set, and the first slot.
-    at: (u8, u32, u32),
-    end: u32,
-    /// What has it, unless that belongs to one stage.
-    owner: Option<Identity>,
-    is_in_this_stage: bool,
-}
-
-/// The slots that the stages so far have taken, in order.
-#[derive(Debug, Default)]
-pub struct Slots(Vec<Taken>);
-
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 enum Claim {
     Mapped,
     Own,
@@ -80,16 +73,44 @@ enum Claim {
     Any,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Answer {
+    At(Place),
+    NoRoom,
+    /// This stage does not use it, and the one that does knows better what it is.
+    Elsewhere,
+}
+
+#[derive(Clone, Debug)]
 struct Request {
-    id: GlobalId,
+    /// The place of the stage's first request.
+    stage: usize,
     class: Class,
     claim: Claim,
     wish: Place,
     count: u32,
+    is_used: bool,
+    /// What belongs to one stage has none.
     identity: Option<Identity>,
+    answer: Answer,
+}
+
+/// What the stages so far have asked for.
+#[derive(Debug, Default)]
+pub struct Slots {
+    requests: Vec<Request>,
+    /// By table, the first slot that is free for resources.
+    floors: [u32; 4],
+    /// Once the program's slots are settled, the first request of the next stage.
+    next: Option<usize>,
 }
 
 impl Slots {
+    /// Keeps the first slots of a table for something else, in every stage.
+    pub fn reserve(&mut self, table: u8, count: u32) {
+        self.floors[usize::from(table)] = self.floors[usize::from(table)].max(count);
+    }
+
     /// Sets the `Binding` and `DescriptorSet` of every resource. One that the code does not use may get none.
     pub fn assign(
         &mut self,
@@ -100,105 +121,128 @@ impl Slots {
     ) -> Result<()> {
         let ids = globals_where(module, |global| is_resource(module, global));
         ensure!(ids.len() <= MAX_RESOURCES, Span::NONE, "the shader has over {MAX_RESOURCES} resources");
-        self.0.iter_mut().for_each(|taken| taken.is_in_this_stage = false);
-        let mut requests = Vec::with_capacity(ids.len());
-        for id in ids {
-            let class = class_of(module, id);
-            module.note(id).slot_class = Some(class.name);
-            requests.push(request(module, id, class, bindings, resources.is_used(id))?);
-        }
-        sort_by_key(&mut requests, |it| (it.claim, !resources.is_used(it.id), it.count == u32::MAX, it.wish));
-        requests.retain(|request| !self.take_known(module, request));
-        let mut rest = Vec::new();
-        for request in requests {
-            match self.lowest(&request, request.wish) {
-                Some(place) if place == request.wish && request.claim != Claim::Any => {
-                    self.take(module, &request, place)
-                }
-                _ if request.claim == Claim::Mapped && resources.is_used(request.id) => {
-                    let (global, Request { class, wish, .. }) = (&module[request.id], request);
-                    bail!(
-                        global.span,
-                        "`{}` is mapped to {} {}, which is taken or does not exist",
-                        title(module, global),
-                        class.name,
-                        wish.1
-                    );
-                }
-                _ => rest.push(request),
+        let start = self.next.unwrap_or(self.requests.len());
+        if let Some(next) = &mut self.next {
+            *next += ids.len();
+        } else {
+            self.requests.reserve(ids.len());
+            for &id in &ids {
+                module.note(id);
+                self.requests.push(request(module, id, start, class_of(module, id), bindings, resources.usage(id))?);
             }
+            answer(&mut self.requests[start..], self.floors);
         }
-        sort_by_key(&mut rest, |it| (!resources.is_used(it.id), it.count == u32::MAX));
-        rest.iter().try_for_each(|request| self.take_any(module, request, resources.is_used(request.id)))
+        ids.iter().zip(&self.requests[start..]).try_for_each(|(&id, request)| bind(module, id, request))
     }
 
-    /// Gives a resource the slot that it has in an earlier stage.
-    fn take_known(&mut self, module: &mut Module, request: &Request) -> bool {
-        let is_it = |taken: &&mut Taken| {
-            !taken.is_in_this_stage
-                && taken.at.0 == request.class.table
-                && taken.owner.is_some()
-                && taken.owner == request.identity
-        };
-        let fits = |taken: &&mut Taken| {
-            taken.at.2 >= request.class.slots.start && taken.end >= taken.at.2.saturating_add(request.count)
-        };
-        let Some(taken) = self.0.iter_mut().find(|taken| is_it(taken) && fits(taken)) else { return false };
-        taken.is_in_this_stage = true;
-        bind(module, request, (taken.at.1, taken.at.2));
-        true
-    }
-
-    fn take_any(&mut self, module: &mut Module, request: &Request, is_used: bool) -> Result<()> {
-        let (set, class) = (request.wish.0, &request.class);
-        // An array without a length takes the whole rest of a set, so a second one needs another.
-        let unused_set =
-            self.0.iter().map(|taken| taken.at.1.saturating_add(1)).max().filter(|_| request.count == u32::MAX);
-        let mut sets = [Some(set), unused_set].into_iter().flatten();
-        match sets.find_map(|set| self.lowest(request, (set, class.shift)).or_else(|| self.lowest(request, (set, 0)))) {
-            Some(place) => self.take(module, request, place),
-            None if is_used => {
-                let (global, count) = (&module[request.id], class.slots.len());
-                bail!(
-                    global.span,
-                    "the target has {count} slots of the class `{}`, and none is left for `{}`",
-                    class.name,
-                    title(module, global)
-                );
-            }
-            None => module[request.id]
-                .decorations
-                .retain(|kind| !matches!(kind, Decoration::Binding | Decoration::DescriptorSet)),
+    /// Answers the requests of all stages together. Says whether they must be written again, in the same order.
+    pub fn settle(&mut self) -> bool {
+        let mut joint: Vec<Request> = Vec::new();
+        let places = Vec::from_iter(self.requests.iter().map(|request| {
+            let source = |it: &Request| it.identity.as_ref().map(|identity| identity.source);
+            let stands_in = |it: &Request| it.is_used && it.stage != request.stage && source(it) == source(request);
+            let is_elsewhere = !request.is_used && request.identity.is_some() && self.requests.iter().any(stands_in);
+            (!is_elsewhere).then(|| join(&mut joint, request))
+        }));
+        answer(&mut joint, self.floors);
+        let mut has_changed = false;
+        for (request, at) in self.requests.iter_mut().zip(places) {
+            let new = at.map_or(Answer::Elsewhere, |at| joint[at].answer);
+            has_changed |= std::mem::replace(&mut request.answer, new) != new;
         }
-        Ok(())
-    }
-
-    /// The first place from some slot on that has room.
-    fn lowest(&self, request: &Request, (set, from): Place) -> Option<Place> {
-        let (class, mut start) = (&request.class, from.max(request.class.slots.start));
-        for taken in self.0.iter().filter(|taken| (taken.at.0, taken.at.1) == (class.table, set)) {
-            if taken.at.2 < start.saturating_add(request.count) {
-                start = start.max(taken.end);
-            }
-        }
-        (start < class.slots.end && start.saturating_add(request.count) <= class.slots.end).then_some((set, start))
-    }
-
-    fn take(&mut self, module: &mut Module, request: &Request, (set, slot): Place) {
-        let (at, end) = ((request.class.table, set, slot), slot.saturating_add(request.count));
-        let taken = Taken { at, end, owner: request.identity.clone(), is_in_this_stage: true };
-        self.0.insert(self.0.partition_point(|other| other.at < at), taken);
-        bind(module, request, (set, slot));
+        self.next = Some(0);
+        has_changed
     }
 }
 
-fn bind(module: &mut Module, request: &Request, (set, slot): Place) {
-    let decorations = &mut module[request.id].decorations;
-    decorations.retain(|kind| !matches!(kind, Decoration::Binding | Decoration::DescriptorSet));
-    decorations.push(Decoration::Binding, &[slot]);
-    if request.class.has_sets {
-        decorations.push(Decoration::DescriptorSet, &[set]);
+/// Adds a stage's request to the program's, and gives its place among them.
+fn join(joint: &mut Vec<Request>, request: &Request) -> usize {
+    let is_same = |it: &Request| it.stage != request.stage && it.identity.is_some() && it.identity == request.identity;
+    if let Some(at) = joint.iter().position(is_same) {
+        (joint[at].stage, joint[at].count) = (request.stage, joint[at].count.max(request.count));
+        return at;
     }
+    // The stages' own blocks follow each other from the one slot that the host can name for them.
+    let is_mapped_block = |it: &&Request| it.identity.is_none() && it.claim == Claim::Mapped;
+    let earlier = if is_mapped_block(&request) { joint.iter().filter(is_mapped_block).count() as u32 } else { 0 };
+    joint.push(Request { wish: (request.wish.0, request.wish.1.saturating_add(earlier)), ..request.clone() });
+    joint.len() - 1
+}
+
+fn answer(requests: &mut [Request], floors: [u32; 4]) {
+    let mut order = Vec::from_iter(0..requests.len());
+    let rank = |it: &Request| (!it.is_used, it.count == u32::MAX);
+    sort_by_key(&mut order, |&at| (requests[at].claim, rank(&requests[at]), requests[at].wish));
+    let mut taken = Taken { runs: Vec::with_capacity(order.len()), floors };
+    order.retain(|&at| {
+        let request = &mut requests[at];
+        let wished =
+            taken.lowest(request, request.wish).filter(|&it| it == request.wish && request.claim != Claim::Any);
+        request.answer = taken.take(request, wished);
+        wished.is_none() && !(request.claim == Claim::Mapped && request.is_used)
+    });
+    sort_by_key(&mut order, |&at| rank(&requests[at]));
+    for at in order {
+        requests[at].answer = taken.take(&requests[at], taken.any(&requests[at]));
+    }
+}
+
+struct Taken {
+    /// In order: the table, the set, the first slot, and the one after the last.
+    runs: Vec<(u8, u32, u32, u32)>,
+    floors: [u32; 4],
+}
+
+impl Taken {
+    /// The first place from some slot on that has room.
+    fn lowest(&self, request: &Request, (set, from): Place) -> Option<Place> {
+        let class = &request.class;
+        let mut start = from.max(self.floors[usize::from(class.table)]);
+        for &(.., first, end) in self.runs.iter().filter(|run| (run.0, run.1) == (class.table, set)) {
+            if first < start.saturating_add(request.count) {
+                start = start.max(end);
+            }
+        }
+        (start < class.slots && start.saturating_add(request.count) <= class.slots).then_some((set, start))
+    }
+
+    fn any(&self, request: &Request) -> Option<Place> {
+        // An array without a length takes the whole rest of a set, so a second one needs another.
+        let unused_set =
+            self.runs.iter().map(|run| run.1.saturating_add(1)).max().filter(|_| request.count == u32::MAX);
+        let mut sets = [Some(request.wish.0), unused_set].into_iter().flatten();
+        sets.find_map(|set| self.lowest(request, (set, request.class.shift)).or_else(|| self.lowest(request, (set, 0))))
+    }
+
+    fn take(&mut self, request: &Request, place: Option<Place>) -> Answer {
+        let Some((set, slot)) = place else { return Answer::NoRoom };
+        let run = (request.class.table, set, slot, slot.saturating_add(request.count));
+        self.runs.insert(self.runs.partition_point(|&other| other < run), run);
+        Answer::At((set, slot))
+    }
+}
+
+fn bind(module: &mut Module, id: GlobalId, request: &Request) -> Result<()> {
+    let (global, Class { name, slots, has_sets, .. }) = (&module[id], request.class);
+    if request.answer == Answer::NoRoom && request.is_used {
+        let (title, wish) = (title(module, global), request.wish.1);
+        let is_mapped = request.claim == Claim::Mapped;
+        ensure!(!is_mapped, global.span, "`{title}` is mapped to {name} {wish}, which is taken or does not exist");
+        bail!(global.span, "the target has {slots} slots of the class `{name}`, and none is left for `{title}`");
+    }
+    module.note(id).slot_class = Some(name);
+    module[id].decorations.retain(|kind| !matches!(kind, Decoration::Binding | Decoration::DescriptorSet));
+    match request.answer {
+        Answer::At((set, slot)) => {
+            module[id].decorations.push(Decoration::Binding, &[slot]);
+            if has_sets {
+                module[id].decorations.push(Decoration::DescriptorSet, &[set]);
+            }
+        }
+        Answer::NoRoom => {}
+        Answer::Elsewhere => module.remove_global(id),
+    }
+    Ok(())
 }
 
 /// What a message calls a resource.
@@ -207,12 +251,20 @@ fn title<'a>(module: &'a Module, global: &Global) -> &'a str {
     &module[block.map_or(global.name, |block| block.name)]
 }
 
-fn request(module: &Module, id: GlobalId, class: Class, bindings: &Bindings<'_>, is_used: bool) -> Result<Request> {
+fn request(
+    module: &Module,
+    id: GlobalId,
+    stage: usize,
+    class: Class,
+    bindings: &Bindings<'_>,
+    usage: Usage,
+) -> Result<Request> {
+    let is_used = !usage.is_empty();
     let (global, has) = (&module[id], |lowering: Lowering| module[id].has_lowering(lowering));
     let (place, element) =
         global.note.as_ref().map(|note| ([note.set, note.binding], note.element.clone())).unwrap_or_default();
     let count = match module.types.get(global.ty) {
-        Type::Array { len: None, .. } if class.slots.end == u32::MAX && is_used => u32::MAX,
+        Type::Array { len: None, .. } if class.slots == u32::MAX && is_used => u32::MAX,
         Type::Array { .. } if is_used => fixed_lengths(module, global)?.into_iter().fold(1, u32::saturating_mul),
         _ => 1,
     };
@@ -235,14 +287,16 @@ fn request(module: &Module, id: GlobalId, class: Class, bindings: &Bindings<'_>,
         }
         (None, None) => (Claim::Any, (0, class.shift)),
     };
-    let identity = (!has(lowerings::HOST_VALUES) && !has(lowerings::GATHERED_UNIFORMS)).then(|| Identity {
+    let source = Source {
         class: if global.class.is_buffer() { StorageClass::Uniform } else { global.class },
         is_storage: module.is_storage_buffer(global)
             || module.types.as_image(module.types.innermost(global.ty)).is_some_and(|it| it.storage),
         place,
-        element,
-        roles: [is_half, is_second, has(lowerings::COUNTERS_AS_BUFFER)],
-    });
+    };
+    let roles =
+        [is_half, is_second, has(lowerings::COUNTERS_AS_BUFFER), usage.intersects(Usage::COMPARES | Usage::DEPTH)];
+    let is_shared = !has(lowerings::HOST_VALUES) && !has(lowerings::GATHERED_UNIFORMS);
+    let identity = is_shared.then_some(Identity { source, element, class: class.name, roles });
     let wish = (if class.has_sets { set } else { 0 }, slot.saturating_add(number));
-    Ok(Request { id, class, claim, wish, count, identity })
+    Ok(Request { stage, class, claim, wish, count, is_used, identity, answer: Answer::NoRoom })
 }

@@ -223,6 +223,17 @@ pub fn share_interpolation(stages: &mut [Module], kinds: &[Decoration]) {
     }
 }
 
+/// Takes some qualifiers from the variables that the rasterizer gets, so that an unread one has no say in its location.
+pub fn forget_interpolation(stages: &mut [Module], kinds: &[Decoration]) {
+    if let [.., before, last] = stages
+        && last.entry_points[0].model == ExecutionModel::Fragment
+    {
+        for id in crate::legalize::query::globals_where(before, |global| global.class == StorageClass::Output) {
+            before[id].decorations.retain(|kind| !kinds.contains(&kind));
+        }
+    }
+}
+
 /// Gives the evaluation stage the modes that SPIR-V may have on the control stage, as GLSL takes them only from there.
 pub fn share_tessellation_modes(stages: &mut [Module]) {
     let control = stages.iter().position(|it| it.entry_points[0].model == ExecutionModel::TessellationControl);

@@ -9,8 +9,8 @@ use hachure_ir::{
     sort_by_key,
 };
 pub use matching::{
-    add_missing_outputs, check_varyings, separate_names, share_interpolation, share_locations, share_patch_modes,
-    share_tessellation_modes, type_text,
+    add_missing_outputs, check_varyings, forget_interpolation, separate_names, share_interpolation, share_locations,
+    share_patch_modes, share_tessellation_modes, type_text,
 };
 pub use resources::{LOOSE_BLOCK_NAME, name_loose_blocks, share_resources};
 use rustc_hash::FxHashMap;

@@ -171,6 +171,13 @@ impl Names {
             self.members.extend((0..definition.members.len() as u32).map(|start| Name { start, len: 0 }));
         } else if self.structs[slot].members.is_none() {
             self.clear_inner_scope();
+            let hides_types = self.words().members_hide_types;
+            for member in definition.members.iter().filter(|_| hides_types) {
+                let part = module.types.innermost(member.ty);
+                if module.types.as_struct(part).is_some() {
+                    self.keep_from_members(self.of_struct(part));
+                }
+            }
             self.name_members(module, ty, id, Scope::Struct);
         }
     }

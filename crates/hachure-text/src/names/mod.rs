@@ -221,6 +221,13 @@ impl Names {
         }
     }
 
+    fn keep_from_members(&mut self, name: Name) {
+        let code = hash(self.get(name).as_bytes());
+        if self.find(name, code, Scope::Struct).is_none() {
+            self.inner_scope.insert_unique(spread(code), Taken { name, hash: code, suffix: 0 }, |it| spread(it.hash));
+        }
+    }
+
     fn words(&self) -> &'static Words {
         self.words.expect("a module that has been begun")
     }

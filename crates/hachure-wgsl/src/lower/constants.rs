@@ -1,8 +1,8 @@
 //! WGSL evaluates constant expressions when it compiles, and a fault in one is an error even in code that never runs.
 
 use hachure_ir::arith::{Num, to_f64};
-use hachure_ir::{Args, Const, Effect, FuncId, Inst, Module, Op, Result, StorageClass, Type, TypeId, Value};
-use hachure_passes::legalize::edit::{emit_like, rewrite_dyn};
+use hachure_ir::{Args, Const, Effect, FuncId, Inst, Module, Op, Result, StorageClass, Type, TypeId, Value, joined};
+use hachure_passes::legalize::edit::{emit_like, rewrite_all, rewrite_dyn};
 use hachure_passes::legalize::specs::{freeze, ingredients, lengths};
 
 /// Whether a scalar is an infinity or a NaN, which no constant expression may give.
@@ -40,6 +40,27 @@ pub fn freeze_lengths(module: &mut Module) -> Result<()> {
         fixed.extend((!ingredients(module, [root].into_iter()).iter().all(is_plain)).then_some(root));
     }
     freeze(module, fixed)
+}
+
+/// Brings a known lane into the range that WGSL demands of it. What such an operation gives is undefined anyway.
+pub fn wrap_lanes(module: &mut Module) -> Result<()> {
+    use Op::*;
+    let lanes = |op| match op {
+        GroupNonUniformQuadBroadcast => Some(4),
+        GroupNonUniformBroadcast | GroupNonUniformShuffle | GroupNonUniformShuffleXor => Some(128),
+        GroupNonUniformShuffleUp | GroupNonUniformShuffleDown => Some(128),
+        _ => None,
+    };
+    if !module.has_op(|op| lanes(op).is_some()) {
+        return Ok(());
+    }
+    rewrite_all(module, |b, inst| {
+        let known = lanes(inst.op).and_then(|count| Some(b.module.consts.as_u32(*inst.args.last()?)? % count));
+        Ok(known.map(|lane| {
+            let args = joined(&inst.args[..inst.args.len() - 1], &[b.u32(lane)]);
+            emit_like(b, inst, &args)
+        }))
+    })
 }
 
 /// Whether an operation on constants can give nothing that WGSL would refuse.

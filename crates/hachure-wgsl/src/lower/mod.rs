@@ -60,6 +60,7 @@ pub(crate) fn lower(module: &mut Module, choices: &Choices<'_>, mut linkage: Opt
     // Any pass may have made arithmetic that WGSL lacks, and the library's makes narrow arithmetic.
     run!(library::expand_library(module, &lacks));
     run!(narrow::compute_in_words(module, Narrow { is_absent, promotes: false }));
+    run!(constants::wrap_lanes(module));
     switches::simplify_switches(module);
     // Tint refuses a loop without an exit.
     loops::bound_loops(module, loops::is_endless);
@@ -162,5 +163,5 @@ fn class_of(module: &Module, resources: &Resources, id: GlobalId) -> Class {
         _ if global.has_lowering(lowerings::SAMPLER_OF_COMBINED) => SAMPLER_SHIFT,
         _ => 0,
     };
-    Class { name, table: 0, slots: 0..BINDINGS, has_sets: true, shift }
+    Class { name, table: 0, slots: BINDINGS, has_sets: true, shift }
 }

@@ -43,7 +43,9 @@ pub fn connect(modules: &mut [Module], loose: &[Option<GlobalId>], target: Targe
         if is_for_platform(target) {
             // WebGPU wants the same qualifiers on both sides, and Direct3D packs by them.
             use Decoration as D;
-            link::share_interpolation(modules, &[D::Flat, D::NoPerspective, D::Centroid, D::Sample]);
+            let kinds = [D::Flat, D::NoPerspective, D::Centroid, D::Sample];
+            link::forget_interpolation(modules, &kinds);
+            link::share_interpolation(modules, &kinds);
             link::share_patch_modes(modules);
         }
         Ok(())

@@ -56,16 +56,19 @@ impl Compiler {
     /// ```
     pub fn link(&mut self, sources: &[Source<'_>], options: &Options) -> Result<Program, Error> {
         let mut linkage = Linkage::default();
-        let program = self.link_once(sources, options, &mut linkage)?;
+        let mut program = self.link_once(sources, options, &mut linkage)?;
         // A driver links only stages of one version, and what is lowered depends on it.
         let versions = std::mem::take(&mut linkage.versions);
-        if versions.iter().min() == versions.iter().max() && !linkage.images.is_stale() {
-            return Ok(program);
+        if versions.iter().min() != versions.iter().max() || linkage.images.is_stale() {
+            let mut options = options.clone();
+            linkage.platforms = Default::default();
+            options.gl.version = versions.into_iter().max();
+            program = self.link_once(sources, &options, &mut linkage)?;
         }
-        let mut options = options.clone();
-        linkage.platforms = Default::default();
-        options.gl.version = versions.into_iter().max();
-        self.link_once(sources, &options, &mut linkage)
+        if back::is_for_platform(options.target) && linkage.platforms.settle() {
+            program = self.link_once(sources, options, &mut linkage)?;
+        }
+        Ok(program)
     }
 
     fn link_once(

@@ -19,6 +19,7 @@ pub fn merge(mut whole: Reflection, next: Reflection) -> Reflection {
         // In GLSL output, push constants and plain uniforms are known by their instance.
         let is_same = |each: &&mut Block| {
             (&each.name, each.kind, each.set, each.binding) == (&block.name, block.kind, block.set, block.binding)
+                && each.class == block.class
                 && (!matches!(each.kind, BlockKind::PushConstant | BlockKind::Plain) || each.instance == block.instance)
         };
         match whole.blocks.iter_mut().find(is_same) {
@@ -39,7 +40,9 @@ pub fn merge(mut whole: Reflection, next: Reflection) -> Reflection {
         }
     }
     add_new(&mut whole.samplers, next.samplers, |a, b| (&a.name, a.set, a.binding) == (&b.name, b.set, b.binding));
-    add_new(&mut whole.images, next.images, |a, b| (&a.name, a.set, a.binding) == (&b.name, b.set, b.binding));
+    add_new(&mut whole.images, next.images, |a, b| {
+        (&a.name, a.class, a.set, a.binding) == (&b.name, b.class, b.set, b.binding)
+    });
     add_new(&mut whole.specialization_constants, next.specialization_constants, |a, b| a.id == b.id);
     add_new(&mut whole.renamed, next.renamed, Rename::eq);
     whole

@@ -9,7 +9,9 @@ mod guards;
 mod kernel;
 mod layouts;
 mod library;
+mod linking;
 mod memory;
+mod names;
 mod narrow;
 #[cfg(feature = "pixel")]
 mod pixels;

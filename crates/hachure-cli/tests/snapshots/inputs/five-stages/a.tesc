@@ -1,3 +1,4 @@
+// Options for hlsl: --patch-vertices 3
 #version 450
 layout(vertices = 3) out;
 uniform float level;
