@@ -182,13 +182,14 @@ fn lower_interface(
             built_ins::require_position(module, StorageClass::Output, outputs);
         }
     }
+    let reads_w = built_ins::may_read_clip_w(module);
     let sources = |which| match which {
         BuiltIn::BaseVertex | BuiltIn::BaseInstance if choices.has_zero_bases => Source::Constant(0),
         BuiltIn::VertexIndex | BuiltIn::InstanceIndex => Source::WithoutBase,
         BuiltIn::BaseVertex | BuiltIn::BaseInstance | BuiltIn::DrawIndex | BuiltIn::NumWorkgroups => Source::Host,
         BuiltIn::ViewIndex if target.model < 61 => Source::Host,
         BuiltIn::HelperInvocation if target.model < 60 => Source::Uncovered,
-        BuiltIn::FragCoord => Source::WithClipW,
+        BuiltIn::FragCoord if reads_w => Source::WithClipW,
         BuiltIn::PointCoord => Source::Constant(0.5_f32.to_bits()),
         BuiltIn::PatchVertices => Source::Constant(vertices),
         _ => Source::Native,

@@ -116,7 +116,8 @@ fn signed_remainder(b: &mut Builder<'_>, inst: Inst<'_>, helpers: &mut Helpers) 
     b.bitcast(result, own)
 }
 
-fn truncated_remainder(b: &mut Builder<'_>, x: Value, y: Value) -> Value {
+/// The remainder that has the dividend's sign.
+pub fn truncated_remainder(b: &mut Builder<'_>, x: Value, y: Value) -> Value {
     let quotient = b.binary(Op::SDiv, x, y);
     let product = b.binary(Op::IMul, y, quotient);
     b.binary(Op::ISub, x, product)

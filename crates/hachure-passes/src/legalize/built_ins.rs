@@ -11,8 +11,8 @@ use super::query::{globals_where, mentioned, stage};
 use super::varyings::shadow;
 use crate::formula;
 use hachure_ir::{
-    Builder, BuiltIn, Decoration, Decorations, ExecutionMode, ExecutionModel, Global, GlobalId, Module, Op, Result,
-    Scalar, StorageClass, TypeId, Value, ensure,
+    Body, Builder, BuiltIn, Decoration, Decorations, ExecutionMode, ExecutionModel, Global, GlobalId, Inst, Module, Op,
+    Result, Scalar, StorageClass, TypeId, Value, ensure,
 };
 
 /// Where a target gets a built-in from.
@@ -68,6 +68,27 @@ pub fn replace_built_ins(module: &mut Module, sources: &Sources<'_>) -> Result<(
         ensure!(b.type_of(value) == ty, b.span, "the built-in {which} has the wrong type");
         Ok(part_at(b, value, indices))
     })
+}
+
+/// Whether the code may look at the last lane of the fragment's position. Most takes only the first two.
+pub fn may_read_clip_w(module: &Module) -> bool {
+    let Some(place) = BuiltInPlace::find(module, 0, StorageClass::Input, BuiltIn::FragCoord) else { return false };
+    let position = Value::from(place.global);
+    let reads = |body: &Body, inst: Inst<'_>| {
+        let is_whole = |&arg: &Value| body.def(arg).is_some_and(|it| it.op == Op::Load && it.pointer() == position);
+        match inst.op {
+            Op::Load => false,
+            op if op.is_access_chain() && inst.args[0] == position => {
+                inst.args.get(1).and_then(|&lane| module.consts.as_u32(lane)).is_none_or(|lane| lane >= 3)
+            }
+            // The lanes of a second vector have higher numbers still.
+            Op::CompositeExtract | Op::VectorShuffle if inst.args.iter().any(is_whole) => {
+                inst.args.iter().filter_map(|arg| arg.as_literal()).any(|lane| lane >= 3)
+            }
+            _ => inst.args.iter().any(|arg| *arg == position || is_whole(arg)),
+        }
+    };
+    module.functions().any(|(_, it)| it.body.iter().any(|inst| reads(&it.body, inst)))
 }
 
 fn is_mask(which: BuiltIn) -> bool {

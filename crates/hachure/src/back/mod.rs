@@ -5,9 +5,6 @@ mod platforms;
 mod slots;
 mod spirv;
 
-#[cfg(feature = "pixel")]
-pub use slots::is_for_platform;
-
 use crate::features::require;
 use crate::output::Code;
 use crate::{Language, Options, Target};
@@ -17,7 +14,7 @@ use hachure_passes::images::SharedImages;
 use hachure_passes::legalize::colours;
 use hachure_passes::legalize::remap::Remap;
 use hachure_passes::legalize::slots::Place;
-pub(crate) use slots::{connect, is_for_opengl, settle_alone};
+pub(crate) use slots::{connect, is_for_opengl, is_for_platform, settle_alone};
 pub(crate) use spirv::check as check_for_spirv;
 
 /// What the stages of one program settle between them while they are written.

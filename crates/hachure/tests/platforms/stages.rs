@@ -65,6 +65,9 @@ fn components_share_a_location_and_qualifiers_hold() {
 #[test]
 fn fragments_know_their_place_and_their_side() {
     check("", "", "colour = gl_FrontFacing ? gl_FragCoord : -gl_FragCoord;");
+    for lanes in ["gl_FragCoord.xyzz", "gl_FragCoord.xyxw", "vec4(gl_FragCoord[int(gl_FragCoord.x) & 3])"] {
+        check("", "", &format!("colour = {lanes};"));
+    }
 }
 
 #[test]

@@ -7,6 +7,7 @@ use super::ranges::{LIMIT, Ranges};
 use super::{flag, select_lanes};
 use crate::{Feature, Target};
 use hachure_ir::{Args, Builder, Const, FuncId, Inst, Module, Op, Result, Scalar, Span, Value, bail, ensure, fold};
+use hachure_passes::legalize::arithmetic::truncated_remainder;
 use hachure_passes::legalize::edit::rewrite_dyn;
 
 /// The most runs of ones that a mask may have.
@@ -75,7 +76,7 @@ fn expand(b: &mut Builder<'_>, inst: Inst<'_>, target: Target<'_>) -> Result<Val
     let operands: Args = inst.args.iter().map(|&operand| signed(b, operand)).collect();
     let (x, y) = (operands[0], operands[operands.len().min(2) - 1]);
     let result = match inst.op {
-        Op::SRem | Op::UMod => remainder(b, x, y),
+        Op::SRem | Op::UMod => truncated_remainder(b, x, y),
         Op::SMod => floored_remainder(b, x, y),
         Op::SAbs => {
             let negated = b.unary(Op::SNegate, x);
@@ -118,15 +119,9 @@ fn complement(b: &mut Builder<'_>, x: Value) -> Value {
     b.binary(Op::ISub, ones, x)
 }
 
-fn remainder(b: &mut Builder<'_>, x: Value, y: Value) -> Value {
-    let quotient = b.binary(Op::SDiv, x, y);
-    let product = b.binary(Op::IMul, y, quotient);
-    b.binary(Op::ISub, x, product)
-}
-
 /// Adds the divisor to a remainder that is not zero and has the other sign.
 fn floored_remainder(b: &mut Builder<'_>, x: Value, y: Value) -> Value {
-    let rest = remainder(b, x, y);
+    let rest = truncated_remainder(b, x, y);
     let mut is_off = flag(b, Op::SLessThan, rest, 0.0);
     if b.module.consts.splat_bits(y).is_none_or(|bits| (bits as i32) < 0) {
         let (is_above, by_negative) = (flag(b, Op::SGreaterThan, rest, 0.0), flag(b, Op::SLessThan, y, 0.0));
