@@ -172,14 +172,12 @@ impl Resources {
 
 /// Whether other invocations' writes must show in a buffer or an image.
 pub fn is_coherent(module: &Module, global: &Global) -> bool {
-    let is_storage = || {
-        module.is_storage_buffer(global)
-            || module.types.as_image(module.types.innermost(global.ty)).is_some_and(|it| it.storage)
-    };
+    let is_storage = module.is_storage_buffer(global)
+        || module.types.as_image(module.types.innermost(global.ty)).is_some_and(|it| it.storage);
     // Under Vulkan's memory model each access says so, and not the variable.
-    (module.vulkan_memory_model
-        || [Decoration::Coherent, Decoration::Volatile].iter().any(|&kind| has_anywhere(module, global, kind)))
-        && is_storage()
+    is_storage
+        && (module.vulkan_memory_model
+            || [Decoration::Coherent, Decoration::Volatile].iter().any(|&kind| has_anywhere(module, global, kind)))
 }
 
 fn add_sampler(module: &mut Module, like: GlobalId, is_combined: bool, is_second: bool) -> GlobalId {

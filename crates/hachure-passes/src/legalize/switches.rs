@@ -31,6 +31,7 @@ pub fn simplify_switches(module: &mut Module) {
                             is_block,
                             run: Vec::new(),
                             is_guarded: false,
+                            tested: None,
                         });
                         if is_block {
                             let label = b.begin_block();
@@ -63,6 +64,8 @@ struct Switch {
     /// The cases that run into each other, around the current one.
     run: Vec<InstId>,
     is_guarded: bool,
+    /// How many cases of the run the latest guard covers, and its condition, which the next one extends.
+    tested: Option<(usize, Value)>,
 }
 
 impl Switch {
@@ -72,7 +75,7 @@ impl Switch {
         let has_default = |cases: &[InstId]| cases.iter().any(|&case| old.get(case).args.is_empty());
         if self.run.last().is_none_or(|&last| last < case.id) {
             let next = |&case: &InstId| falls_through(old, case).then(|| old.next_marker(case));
-            self.run = std::iter::successors(Some(case.id), next).collect();
+            (self.run, self.tested) = (std::iter::successors(Some(case.id), next).collect(), None);
             if !self.is_block {
                 b.begin_case(&if has_default(&self.run) { Args::new() } else { constants(&self.run) });
             }
@@ -80,10 +83,14 @@ impl Switch {
         let (entered, later) = self.run.split_at(self.run.partition_point(|&each| each <= case.id));
         self.is_guarded = !later.is_empty() && old.op(InstId(case.id.0 + 1)) != Op::Fallthrough;
         if self.is_guarded {
-            let condition = match has_default(entered) {
-                true => test(b, self.selector, &constants(later), [Op::INotEqual, Op::LogicalAnd]),
-                false => test(b, self.selector, &constants(entered), [Op::IEqual, Op::LogicalOr]),
+            let (new, earlier) = self.tested.map_or((entered, None), |(count, holds)| (&entered[count..], Some(holds)));
+            let condition = if has_default(new) {
+                test(b, self.selector, &constants(later), [Op::INotEqual, Op::LogicalAnd])
+            } else {
+                let own = test(b, self.selector, &constants(new), [Op::IEqual, Op::LogicalOr]);
+                earlier.map_or(own, |earlier| b.binary(Op::LogicalOr, earlier, own))
             };
+            self.tested = Some((entered.len(), condition));
             b.begin_if(condition);
         }
     }
