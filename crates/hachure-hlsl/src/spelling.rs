@@ -27,8 +27,10 @@ pub(crate) fn lacks(module: &Module, body: &Body, inst: Inst<'_>, target: Target
         PackSnorm4x8 | PackUnorm4x8 | PackSnorm2x16 | PackUnorm2x16 => true,
         UnpackSnorm4x8 | UnpackUnorm4x8 | UnpackSnorm2x16 | UnpackUnorm2x16 => true,
         GroupNonUniformShuffleXor | GroupNonUniformShuffleUp | GroupNonUniformShuffleDown => true,
-        GroupNonUniformIAdd | GroupNonUniformFAdd | GroupNonUniformIMul | GroupNonUniformFMul => {
-            inst.args[1].as_literal() == Some(GroupOperation::InclusiveScan.0)
+        GroupNonUniformIAdd | GroupNonUniformFAdd | GroupNonUniformIMul | GroupNonUniformFMul
+            if inst.args[1].as_literal() == Some(GroupOperation::InclusiveScan.0) =>
+        {
+            true
         }
         // DXC has no `?:` for a vector of conditions, FXC no `select`, and neither chooses between structs.
         Select => {

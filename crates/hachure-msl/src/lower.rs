@@ -39,6 +39,8 @@ pub(crate) struct Lowered {
     /// Whether the shader asks for helper invocations to go on after a discard.
     pub demotes: bool,
     pub is_precise: bool,
+    /// The buffers in which other invocations' writes must show, in order.
+    pub coherent: Vec<GlobalId>,
 }
 
 pub(crate) fn lower(
@@ -54,7 +56,7 @@ pub(crate) fn lower(
     let demotes = lower_discards(module)?;
     run!(subpass::fetch_subpass_inputs(module, target.fetched_attachments));
     let interpolants = lower_interface(module, choices, linkage.as_deref_mut())?;
-    lower_resources(module, target)?;
+    let coherent = lower_resources(module, target)?;
     // Any pass may have made arithmetic that MSL lacks. The library's divides, and all of it may be narrow.
     run!(library::expand_library(module, &lacks));
     if !target.is_trusted {
@@ -72,7 +74,7 @@ pub(crate) fn lower(
         slots.reserve(0, sets.chain(mapped).max().unwrap_or(0).saturating_add(1));
     }
     slots.assign(module, &resources, &choices.bindings, &|module, id| class_of(module, &module[id], target))?;
-    Ok(Lowered { resources, interpolants, demotes, is_precise })
+    Ok(Lowered { resources, interpolants, demotes, is_precise, coherent })
 }
 
 /// On some devices a helper invocation goes on writing. Says whether one must go on at all.
@@ -131,7 +133,8 @@ fn pass_distances(module: &mut Module) -> Result<()> {
     varyings::spread_distances(module, &spread, 1)
 }
 
-fn lower_resources(module: &mut Module, target: Target<'_>) -> Result<()> {
+/// Gives the coherent buffers.
+fn lower_resources(module: &mut Module, target: Target<'_>) -> Result<Vec<GlobalId>> {
     // An argument can be one level of array, of textures or samplers.
     let is_unfit = |module: &Module, global: &Global| {
         is_block(global) || module.types.part(global.ty, 0) != Some(module.types.innermost(global.ty))
@@ -143,6 +146,10 @@ fn lower_resources(module: &mut Module, target: Target<'_>) -> Result<()> {
     run!(arrays::split_arrays(module, &arrays));
     // Metal's own 1D textures have no levels.
     run!(shapes::make_images_2d(module, &[Dim::Dim1D, Dim::Rect]));
+    // Nor have its cubes atomics.
+    if module.has(Op::ImageTexelPointer) {
+        run!(accesses::store_cubes_as_arrays(module));
+    }
     run!(accesses::normalize_accesses(module, Accesses { texel_lanes: |_| 4, has_variable_offsets: true }));
     let has_doubles =
         |module: &Module, id: GlobalId| contains(module, module[id].ty, &|ty| ty.scalar() == Some(Scalar::F64));
@@ -164,7 +171,7 @@ fn lower_resources(module: &mut Module, target: Target<'_>) -> Result<()> {
     // Clamping asks for lengths, and the lengths for the host's block.
     run!(ask_for_lengths(module));
     run!(loose::gather_host_values(module));
-    Ok(())
+    Ok(coherent)
 }
 
 /// Computes the length of a runtime array from the size of its buffer, which the host supplies.

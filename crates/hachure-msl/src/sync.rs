@@ -6,8 +6,7 @@ use hachure_ir::grammar::semantics;
 use hachure_ir::view::{Atomic, Barrier, Group, TexelPointer};
 use hachure_ir::{ExecutionModel, Inst, Op, Scalar, Scope, TypeId, Value};
 use hachure_passes::legalize::barriers::{BUFFERS, ordered_by};
-use hachure_passes::legalize::query::{is_block, trace};
-use hachure_passes::legalize::resources::is_coherent;
+use hachure_passes::legalize::query::trace;
 use hachure_text::spelling::{Reductions, reduction};
 use hachure_text::{Prec, Printer};
 
@@ -49,10 +48,7 @@ impl Msl<'_> {
 
     /// Whether a pointer points into a buffer in which other invocations' writes must show.
     pub fn is_volatile(&self, p: &Printer<'_>, pointer: Value) -> bool {
-        p.body
-            .root(pointer)
-            .as_global()
-            .is_some_and(|id| is_block(&p.module[id]) && is_coherent(p.module, &p.module[id]))
+        p.body.root(pointer).as_global().is_some_and(|id| self.lowered.coherent.binary_search(&id).is_ok())
     }
 
     /// Prints such a place, and says whether this is one.
@@ -78,9 +74,8 @@ impl Msl<'_> {
             p.put(".atomic_");
             p.put(name);
             p.put("(");
-            match p.module.types.as_image(pointee(p, image)).filter(|it| it.dim != hachure_ir::Dim::Cube) {
-                Some(image) => crate::texture::texel_address(p, coordinate, &image),
-                None => p.refuse("an atomic operation on a cube"),
+            if let Some(image) = p.module.types.as_image(pointee(p, image)) {
+                crate::texture::texel_address(p, coordinate, &image);
             }
         } else {
             p.put("atomic_");

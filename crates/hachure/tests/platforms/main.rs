@@ -16,4 +16,5 @@ mod narrow;
 #[cfg(feature = "pixel")]
 mod pixels;
 mod stages;
+mod subgroups;
 mod textures;

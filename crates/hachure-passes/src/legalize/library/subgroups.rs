@@ -23,13 +23,77 @@ pub(super) fn is_derived(inst: Inst<'_>) -> bool {
         GroupNonUniformAllEqual | GroupNonUniformInverseBallot | GroupNonUniformBallotBitExtract => true,
         GroupNonUniformBallotBitCount | GroupNonUniformBallotFindLSB | GroupNonUniformBallotFindMSB => true,
         GroupNonUniformAll | GroupNonUniformAny | GroupNonUniformElect => false,
-        op if op.is_group_operation() => inst.ty.is_bool(),
+        op if op.is_group_operation() => inst.ty.is_bool() || is_partial(inst),
         op => OLDER.iter().any(|pair| pair.0 == op),
     }
 }
 
+/// Whether an operation combines only some lanes, and is no scan of a sum or a product, which every target has.
+fn is_partial(inst: Inst<'_>) -> bool {
+    use Op::*;
+    let is_usual =
+        matches!(inst.op, GroupNonUniformIAdd | GroupNonUniformFAdd | GroupNonUniformIMul | GroupNonUniformFMul);
+    match Group::unpack(inst.op, inst.args).operation {
+        Some(GroupOperation::InclusiveScan | GroupOperation::ExclusiveScan) => !is_usual,
+        operation => operation == Some(GroupOperation::ClusteredReduce),
+    }
+}
+
+/// How a reduction combines two values, and the value that changes nothing.
+fn combination(b: &mut Builder<'_>, op: Op, ty: TypeId) -> (Op, Value) {
+    use Op::*;
+    let ones = ty.scalar().map_or(0, Scalar::mask);
+    let (op, neutral) = match op {
+        GroupNonUniformFAdd => return (FAdd, b.number(ty, 0.0)),
+        GroupNonUniformFMul => return (FMul, b.number(ty, 1.0)),
+        GroupNonUniformFMin => return (FMin, b.number(ty, f64::INFINITY)),
+        GroupNonUniformFMax => return (FMax, b.number(ty, f64::NEG_INFINITY)),
+        GroupNonUniformIAdd => (IAdd, 0),
+        GroupNonUniformIMul => (IMul, 1),
+        GroupNonUniformUMin => (UMin, ones),
+        GroupNonUniformUMax => (UMax, 0),
+        GroupNonUniformSMin => (SMin, ones >> 1),
+        GroupNonUniformSMax => (SMax, (ones >> 1) + 1),
+        GroupNonUniformBitwiseAnd => (BitwiseAnd, ones),
+        GroupNonUniformBitwiseOr => (BitwiseOr, 0),
+        _ => (BitwiseXor, 0),
+    };
+    (op, b.module.consts.splat(ty, neutral))
+}
+
+/// Asks each lane in turn. Exchanges between pairs would be quicker, but lose what passes through an inactive lane.
+fn combine_lanes(b: &mut Builder<'_>, inst: Inst<'_>, value: Value, cluster: Option<Value>) -> Value {
+    let (Group { scope, operation, .. }, (op, neutral)) =
+        (Group::unpack(inst.op, inst.args), combination(b, inst.op, inst.ty));
+    let (own, size) = (built_in(b, BuiltIn::SubgroupLocalInvocationId), built_in(b, BuiltIn::SubgroupSize));
+    let (yes, first) = (b.bool(true), b.u32(0));
+    let active = b.emit(Op::GroupNonUniformBallot, Scalar::U32.vector(4), &[scope, yes]);
+    let (label, params) = b.begin_loop(&[first, neutral]);
+    let (lane, so_far) = (params[0], params[1]);
+    let is_done = formula!(b, (UGreaterThanEqual lane size));
+    b.begin_if(is_done);
+    b.exit(label, &[so_far]);
+    b.end();
+    let theirs = b.emit(Op::GroupNonUniformShuffle, inst.ty, &[scope, value, lane]);
+    let is_active = b.emit(Op::GroupNonUniformBallotBitExtract, TypeId::BOOL, &[scope, active, lane]);
+    let belongs = match (operation, cluster) {
+        (_, Some(cluster)) => formula!(b, (ULessThan (BitwiseXor lane own) cluster)),
+        (Some(GroupOperation::InclusiveScan), _) => formula!(b, (ULessThanEqual lane own)),
+        _ => formula!(b, (ULessThan lane own)),
+    };
+    let (counts, combined) = (b.binary(Op::LogicalAnd, is_active, belongs), b.binary(op, so_far, theirs));
+    let (next, so_far) = (formula!(b, (IAdd lane 1)), b.select(counts, combined, so_far));
+    b.continue_loop(label, &[next, so_far]);
+    let next = b.begin_continuing();
+    b.repeat(&next);
+    b.end()[0]
+}
+
 fn built_in(b: &mut Builder<'_>, which: BuiltIn) -> Value {
     let input = built_in_input(b.module, which, TypeId::U32);
+    if b.module[input].name.is_none() {
+        b.module[input].name = b.module.strings.add(&format!("gl_{which}"));
+    }
     let value = b.load(input.into());
     b.convert(value, Scalar::U32)
 }
@@ -73,6 +137,7 @@ pub(super) fn expand(b: &mut Builder<'_>, inst: Inst<'_>) -> Option<Value> {
             search_ballot(b, inst.op, operation, value)
         }
         _ if inst.ty.is_bool() => through_integers(b, inst, value),
+        _ if is_partial(inst) => combine_lanes(b, inst, value, other),
         _ if inst.ty.bits() == 64 && !inst.op.is_group_arithmetic() => in_halves(b, inst, value),
         Op::GroupNonUniformShuffleXor | Op::GroupNonUniformShuffleUp | Op::GroupNonUniformShuffleDown => {
             let op = match inst.op {
