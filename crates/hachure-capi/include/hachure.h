@@ -224,6 +224,30 @@ typedef struct HachureBitmap {
 // An SkSL blender.
 #define HACHURE_KIND_BLENDER 9
 
+// A task shader.
+#define HACHURE_KIND_TASK 10
+
+// A mesh shader.
+#define HACHURE_KIND_MESH 11
+
+// A ray generation shader.
+#define HACHURE_KIND_RAY_GENERATION 12
+
+// An intersection shader.
+#define HACHURE_KIND_INTERSECTION 13
+
+// An any-hit shader.
+#define HACHURE_KIND_ANY_HIT 14
+
+// A closest-hit shader.
+#define HACHURE_KIND_CLOSEST_HIT 15
+
+// A miss shader.
+#define HACHURE_KIND_MISS 16
+
+// A callable shader.
+#define HACHURE_KIND_CALLABLE 17
+
 // From the application's format to its carrier, for upload.
 #define HACHURE_TO_CARRIER 0
 

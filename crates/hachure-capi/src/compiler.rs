@@ -56,6 +56,22 @@ pub const HACHURE_KIND_SHADER: HachureKind = 7;
 pub const HACHURE_KIND_COLOR_FILTER: HachureKind = 8;
 /// An SkSL blender.
 pub const HACHURE_KIND_BLENDER: HachureKind = 9;
+/// A task shader.
+pub const HACHURE_KIND_TASK: HachureKind = 10;
+/// A mesh shader.
+pub const HACHURE_KIND_MESH: HachureKind = 11;
+/// A ray generation shader.
+pub const HACHURE_KIND_RAY_GENERATION: HachureKind = 12;
+/// An intersection shader.
+pub const HACHURE_KIND_INTERSECTION: HachureKind = 13;
+/// An any-hit shader.
+pub const HACHURE_KIND_ANY_HIT: HachureKind = 14;
+/// A closest-hit shader.
+pub const HACHURE_KIND_CLOSEST_HIT: HachureKind = 15;
+/// A miss shader.
+pub const HACHURE_KIND_MISS: HachureKind = 16;
+/// A callable shader.
+pub const HACHURE_KIND_CALLABLE: HachureKind = 17;
 
 /// A shader to compile.
 #[repr(C)]
@@ -93,7 +109,11 @@ pub struct HachureDiagnostic {
 
 pub(crate) fn kind_of(number: HachureKind) -> Result<Option<Kind>> {
     use Kind::*;
-    let kinds = [Vertex, TessControl, TessEvaluation, Geometry, Fragment, Compute, Shader, ColorFilter, Blender];
+    #[rustfmt::skip]
+    let kinds = [
+        Vertex, TessControl, TessEvaluation, Geometry, Fragment, Compute, Shader, ColorFilter, Blender,
+        Task, Mesh, RayGeneration, Intersection, AnyHit, ClosestHit, Miss, Callable,
+    ];
     let kind =
         |index: u32| kinds.get(index as usize).copied().ok_or_else(|| invalid(format_args!("{number} is no kind")));
     number.checked_sub(1).map(kind).transpose()

@@ -261,25 +261,60 @@ bitflags::bitflags! {
 bitflags::bitflags! {
     /// A set of stages.
     #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-    pub struct Stages: u8 {
+    pub struct Stages: u16 {
         const VERTEX = 1;
         const CONTROL = 2;
         const EVALUATION = 4;
         const GEOMETRY = 8;
         const FRAGMENT = 16;
         const COMPUTE = 32;
+        const TASK = 1 << 6;
+        const MESH = 1 << 7;
+        const RAY_GENERATION = 1 << 8;
+        const INTERSECTION = 1 << 9;
+        const ANY_HIT = 1 << 10;
+        const CLOSEST_HIT = 1 << 11;
+        const MISS = 1 << 12;
+        const CALLABLE = 1 << 13;
     }
 }
 
+/// The execution model and the name of each stage, in the order of their bits.
+const STAGES: [(ExecutionModel, &str); 14] = [
+    (ExecutionModel::Vertex, "a vertex"),
+    (ExecutionModel::TessellationControl, "a tessellation control"),
+    (ExecutionModel::TessellationEvaluation, "a tessellation evaluation"),
+    (ExecutionModel::Geometry, "a geometry"),
+    (ExecutionModel::Fragment, "a fragment"),
+    (ExecutionModel::GLCompute, "a compute"),
+    (ExecutionModel::TaskEXT, "a task"),
+    (ExecutionModel::MeshEXT, "a mesh"),
+    (ExecutionModel::RayGenerationKHR, "a ray generation"),
+    (ExecutionModel::IntersectionKHR, "an intersection"),
+    (ExecutionModel::AnyHitKHR, "an any-hit"),
+    (ExecutionModel::ClosestHitKHR, "a closest-hit"),
+    (ExecutionModel::MissKHR, "a miss"),
+    (ExecutionModel::CallableKHR, "a callable"),
+];
+
 impl Stages {
+    /// The stages that run in workgroups.
+    pub const GROUPED: Stages = Stages::COMPUTE.union(Stages::TASK).union(Stages::MESH);
+    /// The stages of a ray tracing pipeline.
+    pub const RAYS: Stages = Stages::from_bits_truncate(!(Stages::RAY_GENERATION.bits() - 1));
+
     /// The set of one stage.
     pub fn of(model: ExecutionModel) -> Stages {
-        Stages::from_bits_truncate(1u8.checked_shl(model.0).unwrap_or(0))
+        Stages::from_bits_truncate(STAGES.iter().position(|row| row.0 == model).map_or(0, |bit| 1 << bit))
     }
 
-    /// What the first of them is called.
+    /// What the first of them is called, with its article.
     pub fn name(self) -> &'static str {
-        let names = ["vertex", "tessellation control", "tessellation evaluation", "geometry", "fragment", "compute"];
-        names.get(self.bits().trailing_zeros() as usize).unwrap_or(&"unknown")
+        STAGES.get(self.bits().trailing_zeros() as usize).map_or("an unknown", |row| row.1)
+    }
+
+    /// The same, without the article.
+    pub fn noun(self) -> &'static str {
+        self.name().split_once(' ').map_or("", |(_, noun)| noun)
     }
 }

@@ -61,7 +61,7 @@ fn spec_value(module: &mut Module, id: u32, ty: TypeId, value: SpecValue) -> Res
 /// Whether an entry point has the name and the kind that were asked for.
 pub fn is_chosen(module: &Module, entry: &EntryPoint, kind: Option<Kind>, options: &Options) -> bool {
     options.entry_point.as_ref().is_none_or(|name| module[entry.name] == **name)
-        && kind.is_none_or(|kind| kind.model() == entry.model)
+        && kind.is_none_or(|kind| kind.runs_as(entry.model))
 }
 
 fn choose_entry_point(module: &mut Module, source: &Source<'_>, options: &Options) -> Result<()> {

@@ -45,6 +45,22 @@ pub enum Kind {
     ColorFilter,
     /// An SkSL runtime blender: `half4 main(half4 src, half4 dst)`.
     Blender,
+    /// A task shader.
+    Task,
+    /// A mesh shader.
+    Mesh,
+    /// A ray generation shader.
+    RayGeneration,
+    /// An intersection shader.
+    Intersection,
+    /// An any-hit shader.
+    AnyHit,
+    /// A closest-hit shader.
+    ClosestHit,
+    /// A miss shader.
+    Miss,
+    /// A callable shader.
+    Callable,
 }
 
 impl Kind {
@@ -57,7 +73,21 @@ impl Kind {
             Kind::Geometry => ExecutionModel::Geometry,
             Kind::Fragment | Kind::Shader | Kind::ColorFilter | Kind::Blender => ExecutionModel::Fragment,
             Kind::Compute => ExecutionModel::GLCompute,
+            Kind::Task => ExecutionModel::TaskEXT,
+            Kind::Mesh => ExecutionModel::MeshEXT,
+            Kind::RayGeneration => ExecutionModel::RayGenerationKHR,
+            Kind::Intersection => ExecutionModel::IntersectionKHR,
+            Kind::AnyHit => ExecutionModel::AnyHitKHR,
+            Kind::ClosestHit => ExecutionModel::ClosestHitKHR,
+            Kind::Miss => ExecutionModel::MissKHR,
+            Kind::Callable => ExecutionModel::CallableKHR,
         }
+    }
+
+    /// Whether an entry point of some stage is of this kind. SPIR-V has NVIDIA's task and mesh stages too.
+    pub(crate) fn runs_as(self, model: ExecutionModel) -> bool {
+        self.model() == model
+            || matches!((self, model), (Kind::Task, ExecutionModel::TaskNV) | (Kind::Mesh, ExecutionModel::MeshNV))
     }
 }
 

@@ -243,7 +243,7 @@ impl Parser<'_> {
         }
         let is_derivable = || matches!(builtin.code, Code::Derivative(_)) && self.has_derivatives();
         if !builtin.stages.contains(self.stage) && !is_derivable() {
-            error!(self, span, "a {} shader cannot call `{}`", self.stage.name(), &self.names[name]);
+            error!(self, span, "{} shader cannot call `{}`", self.stage.name(), &self.names[name]);
         }
         let mut result = builtin.result.of(generic, Ty::Void);
         // What is computed from literals alone adapts to its place as they do.

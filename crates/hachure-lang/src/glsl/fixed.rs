@@ -185,7 +185,7 @@ impl Glsl<'_> {
         let fitting = rows.iter().find(|(_, row)| row.stages.contains(p.stage));
         let &(text, row) = fitting.or(rows.first())?;
         if fitting.is_none() {
-            error!(p, span, "a {} shader has no `gl_{text}`", p.stage.name());
+            error!(p, span, "{} shader has no `gl_{text}`", p.stage.name());
         } else if !p.has(row.needs) {
             p.lacks(row.needs, span, &format!("`gl_{text}`"));
         }

@@ -168,7 +168,7 @@ impl Glsl<'_> {
             (Words::OUT, Stages::VERTEX | Stages::EVALUATION) => &[Key::XfbBuffer, Key::XfbStride],
             _ => &[],
         };
-        p.allow(qualifiers, words, keys, &format!("this declaration in a {} shader", p.stage.name()));
+        p.allow(qualifiers, words, keys, &format!("this declaration in {} shader", p.stage.name()));
         for (key, value) in qualifiers.layout.iter().filter(|(key, _)| keys.contains(key)) {
             match key {
                 Key::Packing | Key::RowMajor => {
@@ -228,9 +228,9 @@ impl Glsl<'_> {
             _ => (Feature::Always, None),
         };
         if !p.has(needs) {
-            p.lacks(needs, span, &format!("a {} shader", p.stage.name()));
+            p.lacks(needs, span, &format!("{} shader", p.stage.name()));
         } else if let Some(example) = missing.filter(|_| p.report.errors == 0) {
-            error!(p, span, "a {} shader needs a declaration such as `{example}`", p.stage.name());
+            error!(p, span, "{} shader needs a declaration such as `{example}`", p.stage.name());
         }
         check_derivative_group(p, span);
         for &id in self.stage.built_ins.borrow().iter() {

@@ -269,7 +269,7 @@ impl Glsl<'_> {
                 self.fixed_function(p, name, span).or_else(|| self.whole_array(p, name, span))?
             }
             None => {
-                error!(p, span, "a {} shader has no `{text}`", p.stage.name());
+                error!(p, span, "{} shader has no `{text}`", p.stage.name());
                 p.tree.add_variable(Variable::new(name, Ty::Error, Storage::Private, Qualifiers::default(), span))
             }
         };

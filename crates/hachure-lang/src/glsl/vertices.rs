@@ -70,7 +70,7 @@ impl Glsl<'_> {
             _ => false,
         };
         if !is_fitting {
-            return error!(p, span, "a {} shader has no such `gl_PerVertex`", p.stage.name())
+            return error!(p, span, "{} shader has no such `gl_PerVertex`", p.stage.name())
                 .help("inputs are `gl_in[]`");
         }
         p.require(Feature::StageBlocks, span, "declaring `gl_PerVertex`");

@@ -117,7 +117,7 @@ impl Parser<'_> {
             }
             // Each stage has its own, where the stages share an ordinary uniform.
             declarator.name =
-                self.names.intern(&format!("{}_{}", &self.names[name], self.stage.name().replace(' ', "_")));
+                self.names.intern(&format!("{}_{}", &self.names[name], self.stage.noun().replace(' ', "_")));
             let mut known = self.tree.subroutines.uniforms.iter().map(|&(id, _)| id);
             let id = known.find(|&id| self.tree[id].name == declarator.name).unwrap_or_else(|| {
                 let variable = self.variable_of(declarator, Storage::Uniform);

@@ -92,7 +92,7 @@ impl Sksl<'_> {
     pub(super) fn builtin_variable(&self, p: &mut Parser<'_>, name: Name, span: Span) -> Option<ExprId> {
         let &(text, (_, _, stage, _)) = VARIABLES.all(&p.names[name]).first()?;
         if stage != p.stage {
-            error!(p, span, "`{text}` belongs to {} programs", stage.name());
+            error!(p, span, "`{text}` belongs to {} programs", stage.noun());
             return Some(p.poison(span));
         }
         Some(match text {

@@ -56,7 +56,7 @@ fn kind_of(kind: Kind) -> Option<sksl::Kind> {
         Kind::Shader => sksl::Kind::Effect(EffectKind::Shader),
         Kind::ColorFilter => sksl::Kind::Effect(EffectKind::ColorFilter),
         Kind::Blender => sksl::Kind::Effect(EffectKind::Blender),
-        Kind::TessControl | Kind::TessEvaluation | Kind::Geometry => return None,
+        _ => return None,
     })
 }
 

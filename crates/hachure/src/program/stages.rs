@@ -106,6 +106,11 @@ fn check_sources(sources: &[Source<'_>]) -> Result<(), Error> {
     };
     match sources.iter().find(|source| !is_stage(source)) {
         _ if sources.is_empty() => Err(refusal("program", "a program needs at least one source")),
+        Some(&Source { language: Language::Glsl, kind: Some(kind), name, .. })
+            if kind.model() != Kind::Fragment.model() =>
+        {
+            Err(refusal(name, &format!("the stage {} cannot be linked", kind.model())))
+        }
         Some(source) => Err(refusal(source.name, "only SPIR-V, and GLSL with the kind of a stage, can be linked")),
         None => Ok(()),
     }
