@@ -245,7 +245,10 @@ impl Input {
             Need::CodeOutput => is_code,
             Need::TextOutput => is_text,
             Need::VersionOfTarget => ESSL_VERSIONS.contains(&options.gl.version?) == (options.target == Target::Essl),
-            Need::VertexOutput => is_code && self.may_be(&["vert", "tese", "geom", "mesh"]),
+            Need::Inverting if is_platform && self.may_be(&FRAGMENT_KINDS) => {
+                !is_glsl && !is_sksl || options.environment == Some(Environment::OpenGl)
+            }
+            Need::VertexOutput | Need::Inverting => is_code && self.may_be(&["vert", "tese", "geom", "mesh"]),
             Need::FragmentText => is_text && self.may_be(&FRAGMENT_KINDS),
             Need::Fetching => (is_text || options.target == Target::Msl) && self.may_be(&FRAGMENT_KINDS),
             Need::PlatformOutput => is_platform,

@@ -445,6 +445,11 @@ impl Module {
                 && block().is_some_and(|block| block.decorations.has(Decoration::BufferBlock))
     }
 
+    /// Whether a global is a storage image, or an array of them.
+    pub fn is_storage_image(&self, global: &Global) -> bool {
+        self.types.as_image(self.types.innermost(global.ty)).is_some_and(|image| image.storage)
+    }
+
     /// The source line of a span, if the input named one.
     pub fn line_of(&self, span: Span) -> Option<LineMark> {
         let after = self.lines.partition_point(|mark| mark.start <= span);

@@ -2,6 +2,7 @@
 
 use crate::Target;
 use crate::spelling::lacks;
+use hachure_ir::image::AccessKind;
 use hachure_ir::{
     Body, BuiltIn, Decoration, Dim, ExecutionMode, ExecutionModel, Flags, Global, GlobalId, Module, Op, Result, Scalar,
     StorageClass, Type, TypeId, Value,
@@ -150,7 +151,9 @@ fn lower_resources(module: &mut Module, target: Target<'_>) -> Result<Vec<Global
     if module.has(Op::ImageTexelPointer) {
         run!(accesses::store_cubes_as_arrays(module));
     }
-    run!(accesses::normalize_accesses(module, Accesses { texel_lanes: |_| 4, has_variable_offsets: true }));
+    // Metal's offsets run from -8 to 7. So do Vulkan's least, but those of gathers are mostly wider.
+    let takes_any_offset = |kind| kind != AccessKind::Gather;
+    run!(accesses::normalize_accesses(module, Accesses { texel_lanes: |_| 4, takes_any_offset }));
     let has_doubles =
         |module: &Module, id: GlobalId| contains(module, module[id].ty, &|ty| ty.scalar() == Some(Scalar::F64));
     run!(packing::fit_blocks(module, &|_, _| Some(Packing::Filled), &has_doubles));

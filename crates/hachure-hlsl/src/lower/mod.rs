@@ -237,7 +237,7 @@ fn lower_resources(module: &mut Module, target: Target<'_>) -> Result<()> {
     run!(arrays::split_arrays(module, &arrays));
     run!(shapes::make_images_2d(module, &[Dim::Rect]));
     run!(accesses::store_cubes_as_arrays(module));
-    run!(accesses::normalize_accesses(module, Accesses { texel_lanes, has_variable_offsets: true }));
+    run!(accesses::normalize_accesses(module, Accesses { texel_lanes, takes_any_offset: |_| true }));
     run!(loose::gather_host_values(module));
     let is_unfit = |module: &Module, id: GlobalId| {
         // Only DXC loads anything but words from a storage buffer.

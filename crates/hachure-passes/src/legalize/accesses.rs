@@ -17,8 +17,14 @@ use hachure_ir::{Args, Body, Builder, Dim, ImageType, Inst, Module, Op, Result, 
 pub struct Accesses {
     /// The lanes that a storage image's texels have.
     pub texel_lanes: fn(&ImageType) -> u32,
-    /// Whether a gather's offset can be a variable, or beyond -8 to 7.
-    pub has_variable_offsets: bool,
+    /// Whether the offset of a sample or a gather can be a variable, or beyond -8 to 7.
+    pub takes_any_offset: fn(AccessKind) -> bool,
+}
+
+impl Accesses {
+    fn takes(self, module: &Module, kind: AccessKind, offset: Value) -> bool {
+        kind != AccessKind::Fetch && ((self.takes_any_offset)(kind) || is_small(module, offset))
+    }
 }
 
 /// The lanes of the coordinate of an access.
@@ -39,11 +45,9 @@ fn odd_access(module: &Module, body: &Body, inst: Inst<'_>, accesses: Accesses) 
     let access = Access::unpack(inst.op, inst.args).filter(|access| !access.sparse)?;
     let (image, type_of) =
         (module.types.as_image(module.type_of(body, access.image))?, |value| module.type_of(body, value));
-    let is_unfit =
-        |offset| access.kind == AccessKind::Fetch || !accesses.has_variable_offsets && !is_small(module, offset);
     let is_odd = access.projective
         || access.offsets.is_some()
-        || access.offset.is_some_and(is_unfit)
+        || access.offset.is_some_and(|offset| !accesses.takes(module, access.kind, offset))
         || type_of(access.coordinate).lanes() != coordinate_lanes(&image)
         || access.texel.map_or(inst.ty, type_of) != texel_type(&access, &image, accesses)
         || inst.args.iter().any(|&operand| !matches!(type_of(operand).bits(), 0 | 32) && Some(operand) != access.texel);
@@ -143,10 +147,7 @@ fn with_offset(
     image: &ImageType,
     accesses: Accesses,
 ) -> Result<Value> {
-    let is_unfit = |&mut offset: &mut Value| {
-        access.kind == AccessKind::Fetch || !accesses.has_variable_offsets && !is_small(b.module, offset)
-    };
-    if let Some(offset) = access.offset.take_if(is_unfit) {
+    if let Some(offset) = access.offset.take_if(|offset| !accesses.takes(b.module, access.kind, *offset)) {
         ensure!(access.kind != AccessKind::Sample, b.span, "the target samples only at constant offsets from -8 to 7");
         let coordinate = b.type_of(access.coordinate);
         let offset = b.bitcast(offset, b.type_of(offset).scalar().unwrap_or(Scalar::I32).to_int(true));

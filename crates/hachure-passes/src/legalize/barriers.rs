@@ -21,7 +21,7 @@ fn memories(module: &Module, test: impl Fn(&hachure_ir::Global) -> bool) -> u32 
         StorageClass::Workgroup => semantics::WORKGROUP_MEMORY,
         _ if !test(global) => 0,
         _ if module.is_storage_buffer(global) => BUFFERS,
-        _ if module.types.as_image(module.types.innermost(global.ty)).is_some_and(|it| it.storage) => {
+        _ if module.is_storage_image(global) => {
             semantics::IMAGE_MEMORY
         }
         _ => 0,

@@ -27,6 +27,7 @@ pub mod loops;
 pub mod loose;
 pub mod lowerings;
 pub mod narrow;
+pub mod origin;
 pub mod packing;
 pub mod parameters;
 pub mod phases;

@@ -173,7 +173,7 @@ impl Resources {
 /// Whether other invocations' writes must show in a buffer or an image.
 pub fn is_coherent(module: &Module, global: &Global) -> bool {
     let is_storage = module.is_storage_buffer(global)
-        || module.types.as_image(module.types.innermost(global.ty)).is_some_and(|it| it.storage);
+        || module.is_storage_image(global);
     // Under Vulkan's memory model each access says so, and not the variable.
     is_storage
         && (module.vulkan_memory_model

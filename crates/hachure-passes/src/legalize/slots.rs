@@ -290,7 +290,7 @@ fn request(
     let source = Source {
         class: if global.class.is_buffer() { StorageClass::Uniform } else { global.class },
         is_storage: module.is_storage_buffer(global)
-            || module.types.as_image(module.types.innermost(global.ty)).is_some_and(|it| it.storage),
+            || module.is_storage_image(global),
         place,
     };
     let roles =

@@ -101,6 +101,7 @@ fn host_values(block: &Block, reflection: &Reflection, inputs: &Inputs, launch: 
             ("gl_NumWorkGroups", Launch::Groups(groups)) => groups.to_vec(),
             ("gl_BaseVertex", Launch::Draw(draw)) => vec![draw.bases[0]],
             ("gl_BaseInstance", Launch::Draw(draw)) => vec![draw.bases[1]],
+            ("FramebufferHeight", Launch::Draw(draw)) => vec![(draw.size[1] as f32).to_bits()],
             _ => vec![inputs.resources.iter().find_map(size_of).unwrap_or_else(|| panic!("cannot supply {wanted}"))],
         };
         words[member.offset.expect("an offset") as usize / 4..][..value.len()].copy_from_slice(&value);

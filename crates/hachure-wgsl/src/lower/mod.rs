@@ -76,8 +76,7 @@ pub(crate) fn lower(module: &mut Module, choices: &Choices<'_>, mut linkage: Opt
 }
 
 fn writes_to(module: &Module, id: GlobalId, global: &Global) -> bool {
-    let is_image = module.types.as_image(module.types.innermost(global.ty)).is_some_and(|image| image.storage);
-    (is_image && module.has(Op::ImageWrite)
+    (module.is_storage_image(global) && module.has(Op::ImageWrite)
         || module.is_storage_buffer(global)
         || global.class == StorageClass::AtomicCounter)
         && !global.decorations.has(Decoration::NonWritable)
@@ -115,7 +114,7 @@ fn lower_images(module: &mut Module) -> Result<()> {
     // WGSL's own 1D textures have neither layers nor levels.
     run!(shapes::make_images_2d(module, &[Dim::Dim1D, Dim::Rect]));
     run!(accesses::store_cubes_as_arrays(module));
-    run!(accesses::normalize_accesses(module, Accesses { texel_lanes: |_| 4, has_variable_offsets: false }));
+    run!(accesses::normalize_accesses(module, Accesses { texel_lanes: |_| 4, takes_any_offset: |_| false }));
     if !module.has(Op::ImageQueryLod) {
         return Ok(());
     }

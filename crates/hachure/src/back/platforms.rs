@@ -5,9 +5,11 @@ use crate::features::require;
 use crate::output::Code;
 use crate::{Options, Target};
 use hachure_ir::{Decoration, Module, Result, Span, ensure};
+use hachure_passes::legalize::origin::keep_opengls_window;
 use hachure_passes::legalize::phases::{Choices, Linkage};
 use hachure_passes::legalize::position::{DepthRange, adjust_position};
 use hachure_passes::legalize::slots::Bindings;
+use hachure_passes::run;
 use hachure_text::Writer;
 
 pub fn write(
@@ -32,6 +34,7 @@ pub fn write(
     };
     let depth = if options.fix_depth_range { DepthRange::ToVulkan } else { DepthRange::Keep };
     adjust_position(module, options.invert_y, depth)?;
+    run!(keep_opengls_window(module, options.invert_y));
     let (resources, samplers) = (super::remaps(&options.remaps), super::remaps(&options.slots.samplers));
     let (push_constants, host_values) = (options.slots.push_constants, options.slots.host_values);
     let choices = Choices {

@@ -139,7 +139,8 @@ pub struct Options {
     /// The set and the binding of the block that loose uniforms are gathered in. By default, the first free binding
     /// of set 0.
     pub uniform_block: Option<(u32, u32)>,
-    /// Whether to negate `gl_Position.y`. Set it for the last stage before the rasterizer.
+    /// Whether to negate `gl_Position.y`. Set it for the last stage before the rasterizer and, where OpenGL's shaders
+    /// become HLSL, MSL or WGSL, for the fragment stage too.
     pub invert_y: bool,
     /// Whether the shader was written for the other API's range of depths. GLSL output then maps `gl_Position.z` from
     /// 0..w to -w..w, and any other the reverse. Set it for the last stage before the rasterizer.

@@ -94,7 +94,7 @@ impl Compiler {
         let last = stages.iter().rposition(|stage| stage.kind != Kind::Fragment);
         let (mut own, mut outputs) = (Options { entry_point: None, ..options.clone() }, Vec::new());
         for (index, (mut stage, module)) in stages.into_iter().zip(modules).enumerate() {
-            own.invert_y = options.invert_y && Some(index) == last;
+            own.invert_y = options.invert_y && (Some(index) == last || stage.kind == Kind::Fragment);
             own.fix_depth_range = options.fix_depth_range && Some(index) == last;
             own.clamp_colors = options.clamp_colors && Some(index) == last;
             // The first stage warns of the constants that none has.

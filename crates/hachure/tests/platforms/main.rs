@@ -18,3 +18,4 @@ mod pixels;
 mod stages;
 mod subgroups;
 mod textures;
+mod window;
