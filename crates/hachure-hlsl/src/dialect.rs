@@ -4,8 +4,7 @@ use crate::lower::Lowered;
 use crate::spelling::is_double;
 use crate::{Target, buffers, spelling};
 use hachure_ir::{
-    Body, Effect, ExecutionModel, Flags, FuncId, GlobalId, Inst, Module, Op, Result, Scalar, StorageClass, TypeId,
-    Value,
+    Body, ExecutionModel, Flags, FuncId, GlobalId, Inst, Module, Op, OpSet, Result, Scalar, StorageClass, TypeId, Value,
 };
 use hachure_passes::legalize::loops::counted;
 use hachure_passes::legalize::query::interpolates;
@@ -75,7 +74,7 @@ pub(crate) fn print(
             .for_each(|(_, helper)| p.put(helper.1));
     };
     let mut p = Printer::new(module, &hlsl, writer);
-    if p.entry.model != ExecutionModel::Fragment && module.has_op(|op| op.effect() == Effect::Derivative) {
+    if p.entry.model != ExecutionModel::Fragment && module.has_any(&OpSet::DERIVATIVES) {
         hlsl.require(&mut p, 66, "derivatives outside a fragment shader");
     }
     p.print(functions, &header, &|p| {

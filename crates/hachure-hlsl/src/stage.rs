@@ -1,7 +1,6 @@
 //! The entry point, and its inputs and outputs.
 
 use crate::dialect::Hlsl;
-use crate::lower::WRITTEN_BEFORE;
 use hachure_ir::{
     BuiltIn, Decoration, EntryPoint, ExecutionMode, ExecutionModel, Global, GlobalId, Inst, Op, Scalar, StorageClass,
     TypeId, Value,
@@ -70,17 +69,6 @@ pub(crate) fn semantic(p: &mut Printer<'_>, which: BuiltIn) {
     }
 }
 
-pub(crate) fn home_of(global: &Global) -> Home {
-    match global.decorations.built_in().map(|which| row_of(which).map_or(Home::Parameter, |row| row.2)) {
-        Some(Home::Parameter) if global.class == StorageClass::Output || global.decorations.has(WRITTEN_BEFORE) => {
-            Home::Vertex
-        }
-        Some(home) => home,
-        None if global.decorations.has(Decoration::Patch) => Home::Patch,
-        None => Home::Vertex,
-    }
-}
-
 /// What a geometry shader is given, and how many vertices that has.
 pub(crate) fn primitive(entry: &EntryPoint) -> (&'static str, u32) {
     let primitives = [
@@ -102,9 +90,20 @@ fn number_of(entry: &EntryPoint, mode: ExecutionMode) -> u32 {
 }
 
 impl Hlsl<'_> {
+    pub fn home_of(&self, global: &Global) -> Home {
+        let which = global.decorations.built_in();
+        let is_given = which == Some(BuiltIn::PrimitiveId) && self.lowered.is_given_primitive;
+        match which.map(|which| row_of(which).map_or(Home::Parameter, |row| row.2)) {
+            Some(Home::Parameter) if global.class == StorageClass::Output || is_given => Home::Vertex,
+            Some(home) => home,
+            None if global.decorations.has(Decoration::Patch) => Home::Patch,
+            None => Home::Vertex,
+        }
+    }
+
     pub fn varying_place(&self, p: &mut Printer<'_>, id: GlobalId, mut indices: &[Value]) {
         let (global, mut ty) = (&p.module[id], p.module[id].ty);
-        match (home_of(global), global.decorations.built_in()) {
+        match (self.home_of(global), global.decorations.built_in()) {
             (_, Some(BuiltIn::HelperInvocation)) => p.put("IsHelperLane()"),
             (_, Some(which @ (BuiltIn::SubgroupSize | BuiltIn::SubgroupLocalInvocationId))) => {
                 self.require(p, 60, "waves");
@@ -186,7 +185,7 @@ impl Hlsl<'_> {
         home: Home,
     ) -> impl Iterator<Item = GlobalId> + Clone + use<> {
         let mut ids = p.interface(class);
-        ids.retain(|id| home_of(&p.module[*id]) == home);
+        ids.retain(|id| self.home_of(&p.module[*id]) == home);
         ids.into_iter()
     }
 
@@ -314,7 +313,7 @@ impl Hlsl<'_> {
                 p.numbered("SV_Target", location.saturating_add(number(Decoration::Index)), "")
             }
             (_, ExecutionModel::Vertex, StorageClass::Input) if let Some(chosen) = chosen => p.put(chosen),
-            _ => p.numbered(if home_of(global) == Home::Patch { "PATCH" } else { "TEXCOORD" }, location, ""),
+            _ => p.numbered(if self.home_of(global) == Home::Patch { "PATCH" } else { "TEXCOORD" }, location, ""),
         }
     }
 
@@ -327,7 +326,7 @@ impl Hlsl<'_> {
                 p.put("precise ")
             }
             (Some(BuiltIn::FragCoord), _) if is_sampled() => p.put("sample "),
-            (None, Some((kind, sampling))) if home_of(global) == Home::Vertex => {
+            (None, Some((kind, sampling))) if self.home_of(global) == Home::Vertex => {
                 p.put(match kind {
                     Interpolation::Perspective => "",
                     Interpolation::Linear => "noperspective ",

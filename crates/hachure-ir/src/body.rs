@@ -127,7 +127,8 @@ impl Body {
 
     #[inline]
     fn view(&self, id: InstId, stored: &Stored) -> Inst<'_> {
-        let args = &self.pool[stored.start as usize..stored.start as usize + stored.len as usize];
+        // Since this cannot panic, a walk that looks only at operations pays nothing for it.
+        let args = self.pool.get(stored.start as usize..stored.start as usize + stored.len as usize).unwrap_or(&[]);
         Inst { id, op: stored.op, flags: stored.flags, ty: stored.ty, args }
     }
 
@@ -178,6 +179,18 @@ impl Body {
     #[inline]
     pub fn has(&self, op: Op) -> bool {
         self.ops.contains(op) && self.insts.iter().any(|stored| stored.op == op)
+    }
+
+    /// Whether any instruction has one of these operations. This is quicker than [`Body::has_op`].
+    pub fn has_any(&self, ops: &OpSet) -> bool {
+        self.ops.meets(ops) && self.insts.iter().any(|stored| ops.contains(stored.op))
+    }
+
+    /// The instructions that have one of these operations, in order.
+    #[inline]
+    pub fn among<'a>(&'a self, ops: &'a OpSet) -> impl Iterator<Item = Inst<'a>> {
+        let end = if self.ops.meets(ops) { self.len() } else { 0 };
+        self.range(InstId(0)..InstId(end as u32)).filter(|inst| ops.contains(inst.op))
     }
 
     /// Whether any instruction has an operand that `test` accepts: a quick way to skip a pass.

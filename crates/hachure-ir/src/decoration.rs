@@ -15,10 +15,13 @@ pub struct Decorations {
 
 /// The core kinds have a bit each, and the rest share the last.
 const fn bit(kind: Decoration) -> u64 {
-    1 << if kind.0 < 63 { kind.0 } else { 63 }
+    1 << if kind.0 < Decorations::CORE_KINDS { kind.0 } else { Decorations::CORE_KINDS }
 }
 
 impl Decorations {
+    /// The kinds below this are few, and quick to ask about.
+    pub const CORE_KINDS: u32 = 63;
+
     /// Whether there are none.
     #[inline]
     pub fn is_empty(&self) -> bool {
@@ -40,7 +43,7 @@ impl Decorations {
     /// Whether it has this one.
     #[inline]
     pub fn has(&self, kind: Decoration) -> bool {
-        self.kinds & bit(kind) != 0 && (kind.0 < 63 || self.iter().any(|(each, _)| each == kind))
+        self.kinds & bit(kind) != 0 && (kind.0 < Decorations::CORE_KINDS || self.iter().any(|(each, _)| each == kind))
     }
 
     /// The first operand of this one.
@@ -50,7 +53,14 @@ impl Decorations {
     }
 
     fn find(&self, kind: Decoration) -> Option<u32> {
-        self.iter().find(|&(each, _)| each == kind)?.1.first().copied()
+        let (words, mut at) = (&self.words[..], 0);
+        loop {
+            let head = *words.get(at)?;
+            if head & 0xffff == kind.0 {
+                return words.get(at + 1).copied().filter(|_| head >> 16 != 0);
+            }
+            at += 1 + (head >> 16) as usize;
+        }
     }
 
     /// The built-in that it marks.

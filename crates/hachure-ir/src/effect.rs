@@ -27,6 +27,7 @@ struct Facts {
     is_terminator: bool,
     is_structure: bool,
     is_commutative: bool,
+    is_code: bool,
 }
 
 static FACTS: [Facts; Op::ALL.len()] = {
@@ -42,7 +43,13 @@ static FACTS: [Facts; Op::ALL.len()] = {
 const fn facts_of(op: Op) -> Facts {
     use Op::*;
     let is_terminator = op.is_jump() || op.is_abort() || matches!(op, Return | ReturnValue | Unreachable);
+    let is_declaration = within(op, Undef, FunctionEnd) && !matches!(op, ExtInst)
+        || within(op, Decorate, GroupMemberDecorate)
+        || matches!(op, NoLine | ModuleProcessed | ExecutionModeId | DecorateId | ExtInstWithForwardRefsKHR)
+        || matches!(op, DecorateString | MemberDecorateString | MemberDecorateIdEXT)
+        || matches!(op.defines(), Defines::Untyped);
     Facts {
+        is_code: op as u16 >= Nop as u16 && !is_declaration && !within(op, Phi, Switch),
         effect: effect_of(op),
         is_terminator,
         is_structure: is_terminator || op.is_marker() || matches!(op, Param | Nop),
@@ -62,12 +69,7 @@ impl Op {
     /// Whether SPIR-V allows it inside a block, and the IR keeps it there: it is no declaration, phi or branch.
     #[inline]
     pub fn is_code(self) -> bool {
-        use Op::*;
-        let is_declaration = within(self, Undef, FunctionEnd) && self != ExtInst
-            || within(self, Decorate, GroupMemberDecorate)
-            || matches!(self, NoLine | ModuleProcessed | ExecutionModeId | DecorateId | ExtInstWithForwardRefsKHR)
-            || matches!(self, DecorateString | MemberDecorateString | MemberDecorateIdEXT);
-        self >= Nop && !is_declaration && !within(self, Phi, Switch) && self.defines() != Defines::Untyped
+        FACTS[self as usize].is_code
     }
 
     /// Whether it defines a type in SPIR-V.
@@ -126,19 +128,19 @@ impl Op {
 
     /// Whether it is a marker, a terminator, a `Param` or a gap, and so computes nothing.
     #[inline]
-    pub fn is_structure(self) -> bool {
+    pub const fn is_structure(self) -> bool {
         FACTS[self as usize].is_structure
     }
 
     /// Whether it points into its first operand, by the indices that follow.
     #[inline]
-    pub fn is_access_chain(self) -> bool {
+    pub const fn is_access_chain(self) -> bool {
         matches!(self, Op::AccessChain | Op::InBoundsAccessChain)
     }
 
     /// Whether it is an atomic access through its first operand.
     #[inline]
-    pub fn is_atomic(self) -> bool {
+    pub const fn is_atomic(self) -> bool {
         within(self, Op::AtomicLoad, Op::AtomicXor)
             || matches!(self, Op::AtomicFAddEXT | Op::AtomicFMinEXT | Op::AtomicFMaxEXT)
     }
@@ -182,7 +184,7 @@ const fn within(op: Op, first: Op, last: Op) -> bool {
     first as u16 <= op as u16 && op as u16 <= last as u16
 }
 
-const fn effect_of(op: Op) -> Effect {
+pub(crate) const fn effect_of(op: Op) -> Effect {
     use Op::*;
     match op {
         UDiv

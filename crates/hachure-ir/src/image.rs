@@ -1,6 +1,6 @@
 //! Image accesses, unpacked from and packed into their operands.
 
-use crate::{Args, Constants, Dim, ImageType, Op, Value, lit};
+use crate::{Args, Constants, Dim, ImageType, Op, OpSet, Value, lit};
 
 /// What an image access does.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -108,15 +108,31 @@ const VARIANTS: [(Op, AccessKind, u8); 21] = {
 impl Op {
     /// Whether [`Access::unpack`] understands it.
     #[inline]
-    pub fn is_image_access(self) -> bool {
-        (Op::ImageSampleImplicitLod..=Op::ImageSparseRead).contains(&self)
-            && (self <= Op::ImageWrite || self >= Op::ImageSparseSampleImplicitLod)
-            && VARIANTS.iter().any(|&(op, ..)| op == self)
+    pub const fn is_image_access(self) -> bool {
+        OpSet::IMAGE_ACCESSES.contains(self)
     }
 
     /// Whether it is an image access with a depth to compare with.
     pub fn compares_depth(self) -> bool {
-        VARIANTS.iter().any(|&(op, _, bits)| op == self && bits & DREF != 0)
+        OpSet::COMPARISONS.contains(self)
+    }
+}
+
+impl OpSet {
+    /// The operations that an [`Access`] describes.
+    pub const IMAGE_ACCESSES: OpSet = OpSet::of_variants(0);
+    /// Those of them that compare with a depth.
+    pub const COMPARISONS: OpSet = OpSet::of_variants(DREF);
+
+    const fn of_variants(traits: u8) -> OpSet {
+        let (mut set, mut row) = (OpSet::EMPTY, 0);
+        while row < VARIANTS.len() {
+            if VARIANTS[row].2 & traits == traits {
+                set.insert(VARIANTS[row].0);
+            }
+            row += 1;
+        }
+        set
     }
 }
 

@@ -50,10 +50,18 @@ pub use grammar::{
 pub use host::{HostNote, Lowering};
 pub use memory::Sharing;
 pub use module::{EntryPoint, Environment, Function, Global, LineMark, ModeSetting, Module, Version};
-pub use rewrite::{Rewriter, rewrite, rewrite_function, try_rewrite};
+pub use op_set::OpSet;
+pub use rewrite::{Rewriter, rewrite, rewrite_function, rewrite_picked, try_rewrite};
 pub use strings::{Strings, Symbol};
-// The standard library's sorts take about 5 kB for each kind of item and key, which the small C library has no room for.
-pub use tiny_sort::stable::sort_by_key;
 pub use types::{Foreign, ForeignId, ImageType, Member, Scalar, Struct, StructId, Type, TypeId, Types};
 pub use value::{Args, FuncId, GlobalId, InstId, Value, ValueKind, joined, lit};
 pub use verify::verify;
+
+/// A stable sort. The standard library's take about 5 kB for each kind of item and key, which the small C library has
+/// no room for. This one allocates, so it is spared the many lists that are in order already.
+pub fn sort_by_key<T, K: Ord>(items: &mut [T], key: impl Fn(&T) -> K) {
+    let is_less = |one: &T, other: &T| key(one) < key(other);
+    if items.windows(2).any(|pair| is_less(&pair[1], &pair[0])) {
+        tiny_sort::stable::sort_by_key(items, key);
+    }
+}

@@ -22,12 +22,11 @@ const VOLATILE_ACCESS: u32 = 0x1;
 const HARMLESS_ACCESS: u32 = 0x2 | 0x4;
 
 fn declared(decorations: &Decorations) -> Sharing {
-    let of = |(kind, _)| match kind {
-        Decoration::Volatile => Sharing::Volatile,
-        Decoration::Coherent => Sharing::Coherent,
+    match (decorations.has(Decoration::Volatile), decorations.has(Decoration::Coherent)) {
+        (true, _) => Sharing::Volatile,
+        (_, true) => Sharing::Coherent,
         _ => Sharing::Constant,
-    };
-    decorations.iter().map(of).max().unwrap_or(Sharing::Constant)
+    }
 }
 
 impl Module {

@@ -4,7 +4,8 @@ use crate::builder::Buffers;
 use crate::types::index_by;
 use crate::{
     Args, Body, Capability, Constants, Decoration, Decorations, ExecutionMode, ExecutionModel, Flags, FuncId, GlobalId,
-    HostNote, InstId, Op, Result, Span, StorageClass, Strings, Symbol, Type, TypeId, Types, Value, ValueKind, bail,
+    HostNote, InstId, Op, OpSet, Result, Span, StorageClass, Strings, Symbol, Type, TypeId, Types, Value, ValueKind,
+    bail,
 };
 use std::ops::{Index, IndexMut};
 
@@ -342,6 +343,11 @@ impl Module {
 
     /// The functions that the entry points reach, each after all that it calls. Recursion is an error.
     pub fn call_order(&self) -> Result<Vec<FuncId>> {
+        if let [entry] = &self.entry_points[..]
+            && !self[entry.function].body.has_operand(|operand| operand.as_function().is_some())
+        {
+            return Ok(vec![entry.function]);
+        }
         self.call_order_from(self.entry_points.iter().map(|entry| entry.function))
     }
 
@@ -352,11 +358,6 @@ impl Module {
             Unseen,
             Open,
             Done,
-        }
-        if let [only] = &self.functions[..]
-            && !only.body.has_operand(|operand| operand.as_function().is_some())
-        {
-            return Ok(roots.take(1).collect());
         }
         let mut visits: Vec<Visit> = vec![Visit::Unseen; self.functions.len()];
         let mut stack: Vec<(FuncId, usize)> = roots.map(|root| (root, 0)).collect();
@@ -464,6 +465,11 @@ impl Module {
     /// Whether any function has this operation.
     pub fn has(&self, op: Op) -> bool {
         self.functions.iter().any(|function| function.body.has(op))
+    }
+
+    /// Whether any function has one of these operations.
+    pub fn has_any(&self, ops: &OpSet) -> bool {
+        self.functions.iter().any(|function| function.body.has_any(ops))
     }
 
     /// Whether any function has an operation that `test` accepts: a quick way to skip a pass.

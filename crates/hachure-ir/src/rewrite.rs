@@ -51,12 +51,24 @@ pub fn rewrite_function<E>(
     module: &mut Module,
     function: FuncId,
     mode: Mode,
+    lower: impl FnMut(&mut Rewriter<'_>, Inst<'_>) -> Result<Option<Value>, E>,
+) -> Result<(), E> {
+    rewrite_picked(module, function, mode, |_, _| true, lower)
+}
+
+/// [`rewrite_function`], where `lower` sees only the old instructions that `picks` accepts. The others are copied far
+/// more quickly, and keep their types.
+pub fn rewrite_picked<E>(
+    module: &mut Module,
+    function: FuncId,
+    mode: Mode,
+    picks: impl Fn(&Rewriter<'_>, Inst<'_>) -> bool,
     mut lower: impl FnMut(&mut Rewriter<'_>, Inst<'_>) -> Result<Option<Value>, E>,
 ) -> Result<(), E> {
     Rewriter::run(module, function, mode, |b, old| {
         for inst in old.iter() {
-            let is_structure = inst.op.is_marker() && !inst.op.is_label() || matches!(inst.op, Op::Param | Op::Nop);
-            if b.is_dead() || is_structure {
+            let is_structure = || inst.op.is_marker() && !inst.op.is_label() || matches!(inst.op, Op::Param | Op::Nop);
+            if !picks(b, inst) || b.is_dead() || is_structure() {
                 b.copy(inst);
                 continue;
             }
@@ -237,6 +249,7 @@ impl<'a> Rewriter<'a> {
     pub fn copy_as(&mut self, inst: Inst<'_>) {
         self.builder.span = self.old.span(inst.id);
         match inst.op {
+            op if !op.is_structure() => self.copy_plain(inst),
             Op::Nop => {}
             Op::Param => self.copy_param(inst),
             op if op.is_label() => self.copy_label(inst),
@@ -250,8 +263,7 @@ impl<'a> Rewriter<'a> {
             Op::Continue => self.builder.continue_loop(Label(inst.args[0].literal()), inst.carried()),
             Op::Repeat => self.builder.repeat(inst.carried()),
             Op::Fallthrough => self.builder.fallthrough(),
-            op if op.is_terminator() => self.builder.terminate(op, inst.args),
-            _ => self.copy_plain(inst),
+            op => self.builder.terminate(op, inst.args),
         }
     }
 
@@ -315,6 +327,7 @@ impl<'a> Rewriter<'a> {
     }
 
     /// The type of a load, access chain or copy whose first operand may have changed its type.
+    #[inline]
     fn follow_type(&mut self, old: Inst<'_>, args: &[Value]) -> crate::TypeId {
         if !(old.op.is_access_chain() || matches!(old.op, Op::Load | Op::CopyObject)) {
             return old.ty;

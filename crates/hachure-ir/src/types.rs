@@ -378,6 +378,8 @@ pub struct Types {
     interned: HashTable<u32>,
     structs: Vec<Struct>,
     foreign: Vec<Foreign>,
+    /// The image types, about which many passes ask first.
+    images: Vec<TypeId>,
 }
 
 impl Types {
@@ -410,6 +412,9 @@ impl Types {
         }
         let id = self.reserve(ty);
         self.register(hash, id);
+        if let Type::Image(_) = ty {
+            self.images.push(id);
+        }
         id
     }
 
@@ -451,6 +456,18 @@ impl Types {
     #[inline]
     pub fn has_foreign(&self) -> bool {
         !self.foreign.is_empty()
+    }
+
+    /// Whether any type is a struct.
+    #[inline]
+    pub fn has_structs(&self) -> bool {
+        !self.structs.is_empty()
+    }
+
+    /// Whether `test` accepts any image type.
+    #[inline]
+    pub fn has_image(&self, test: impl Fn(&ImageType) -> bool) -> bool {
+        self.images.iter().filter_map(|&id| self.as_image(id)).any(|image| test(&image))
     }
 
     /// The definitions of all structs.
@@ -507,6 +524,7 @@ impl Types {
         self.interned.clear();
         self.structs.clear();
         self.foreign.clear();
+        self.images.clear();
     }
 }
 

@@ -5,16 +5,18 @@ use crate::spelling::lacks;
 use hachure_ir::image::AccessKind;
 use hachure_ir::{
     Body, BuiltIn, Decoration, Dim, ExecutionMode, ExecutionModel, Flags, Global, GlobalId, Module, Op, Result, Scalar,
-    StorageClass, Type, TypeId, Value,
+    StorageClass, Type, TypeId, Value, op_set,
 };
 use hachure_passes::legalize::accesses::{self, Accesses};
 use hachure_passes::legalize::built_ins::Source;
-use hachure_passes::legalize::edit::{BuiltInPlace, before_output, built_in_input, host_uniform, rewrite_where};
+use hachure_passes::legalize::edit::{BuiltInPlace, before_output, built_in_input, host_uniform, rewrite_ops};
 use hachure_passes::legalize::narrow::{self, Narrow};
 use hachure_passes::legalize::packing::{self, Packing};
 use hachure_passes::legalize::parameters::Calls;
 use hachure_passes::legalize::phases::{self, Choices, Linkage};
-use hachure_passes::legalize::query::{contains, globals_where, has_flags, interpolates, is_block, runtime_array};
+use hachure_passes::legalize::query::{
+    INTERPOLATIONS, contains, globals_where, has_flags, interpolates, is_block, runtime_array,
+};
 use hachure_passes::legalize::resources::{Resources, is_coherent};
 use hachure_passes::legalize::slots::{Class, Slots};
 use hachure_passes::legalize::varyings::{self, is_distances};
@@ -99,7 +101,7 @@ fn lower_interface(module: &mut Module, choices: &Choices<'_>, linkage: Option<&
         _ => Source::Native,
     };
     phases::lower_interface(module, &sources, true, linkage)?;
-    if !module.has_op(interpolates) {
+    if !module.has_any(&INTERPOLATIONS) {
         return Ok(Vec::new());
     }
     let body = &module[module.entry_points[0].function].body;
@@ -179,28 +181,19 @@ fn lower_resources(module: &mut Module, target: Target<'_>) -> Result<Vec<Global
 
 /// Computes the length of a runtime array from the size of its buffer, which the host supplies.
 fn ask_for_lengths(module: &mut Module) -> Result<()> {
-    if !module.has(Op::ArrayLength) {
-        return Ok(());
-    }
-    rewrite_where(
-        module,
-        |_, _, inst| inst.op == Op::ArrayLength,
-        |b, inst| {
-            let root = inst.args.first().filter(|_| inst.op == Op::ArrayLength).map(|&block| b.body().root(block));
-            let Some(id) = root.and_then(Value::as_global) else { return Ok(None) };
-            let ((offset, stride), note) = (runtime_array(b.module, b.module[id].ty, inst), b.module.note(id));
-            let place =
-                [note.set.unwrap_or(0), note.binding.unwrap_or(0)].into_iter().chain(note.element.iter().copied());
-            let name = format!("BufferSize({})", Vec::from_iter(place.map(|number| number.to_string())).join(","));
-            let size = host_uniform(b.module, &name, TypeId::U32);
-            let mut bytes = b.load(size.into());
-            if offset > 0 {
-                bytes = formula!(b, (ISub (UMax bytes offset) offset));
-            }
-            let length = formula!(b, (UDiv bytes stride));
-            Ok(Some(b.convert(length, inst.ty.scalar().unwrap_or(Scalar::U32))))
-        },
-    )
+    rewrite_ops(module, &op_set!(ArrayLength), &|_, _, _| true, &mut |b, inst| {
+        let Some(id) = b.body().root(inst.args[0]).as_global() else { return Ok(None) };
+        let ((offset, stride), note) = (runtime_array(b.module, b.module[id].ty, inst), b.module.note(id));
+        let place = [note.set.unwrap_or(0), note.binding.unwrap_or(0)].into_iter().chain(note.element.iter().copied());
+        let name = format!("BufferSize({})", Vec::from_iter(place.map(|number| number.to_string())).join(","));
+        let size = host_uniform(b.module, &name, TypeId::U32);
+        let mut bytes = b.load(size.into());
+        if offset > 0 {
+            bytes = formula!(b, (ISub (UMax bytes offset) offset));
+        }
+        let length = formula!(b, (UDiv bytes stride));
+        Ok(Some(b.convert(length, inst.ty.scalar().unwrap_or(Scalar::U32))))
+    })
 }
 
 /// Whether a resource is a member of an argument buffer. What belongs to no descriptor set is not.

@@ -87,7 +87,7 @@ fn callee_of(inst: Inst<'_>) -> Option<FuncId> {
 
 /// Asks about each function, callees first. Gives nothing if there are no calls.
 fn choose(module: &Module, mut which: impl FnMut(&Module, FuncId, &Facts) -> bool) -> Result<Vec<Facts>> {
-    if !module.has_op(|op| op == Op::FunctionCall) {
+    if !module.has(Op::FunctionCall) {
         return Ok(Vec::new());
     }
     let (order, mut all) = (module.call_order()?, vec![Facts::default(); module.function_bound()]);

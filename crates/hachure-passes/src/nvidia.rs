@@ -61,7 +61,7 @@ pub fn settle_loop_values(module: &mut Module) {
     for_functions(module, |module, function| {
         let has_one = |body: &Body, label| body.params_of(label).any(|param| is_fragile(body, label, param));
         let body = &module[function].body;
-        if !body.has_op(|op| op == Op::Loop) || !body.iter().any(|inst| inst.op == Op::Loop && has_one(body, inst.id)) {
+        if !body.has(Op::Loop) || !body.iter().any(|inst| inst.op == Op::Loop && has_one(body, inst.id)) {
             return;
         }
         Rewriter::walk(module, function, Mode::Exact, |b, old| {

@@ -41,8 +41,15 @@ pub(crate) fn simplify_in(module: &mut Module, function: FuncId) {
 /// Whether this pass could do more for code that has been through the simplifying builder, and has since lost only what
 /// was dead.
 pub(crate) fn has_work(module: &Module, body: &Body) -> bool {
+    // A bit for each pointer that has been used so far. Pointers share bits, so one that is set is only a hint.
+    let (mut used, bit) = (0_u128, |pointer: Value| 1_u128 << (pointer.to_bits() % 127));
     body.iter().any(|inst| match inst.op {
-        Op::Load => module.sharing(body, inst.op, inst.args) == Sharing::Plain,
+        Op::Load | Op::Store => {
+            let base = body.def(inst.pointer()).and_then(|def| def.args.first()).map_or(0, |&base| bit(base));
+            let may_be_known = inst.op == Op::Load && used & (bit(inst.pointer()) | base) != 0;
+            used |= bit(inst.pointer());
+            may_be_known && module.sharing(body, inst.op, inst.args) == Sharing::Plain
+        }
         Op::Loop => !repeats(body, inst.id) || (0..inst.args.len()).any(|slot| is_unchanging(body, inst, slot)),
         Op::If => may_become_selects(body, inst.id),
         _ => false,

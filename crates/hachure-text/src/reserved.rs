@@ -42,6 +42,13 @@ const fn enter(table: &mut [Slot; SLOTS], list: &str, mut start: usize) {
     }
 }
 
+const fn starts(words: &[&str]) -> u128 {
+    match words {
+        [first, rest @ ..] => 1 << first.as_bytes()[0] | starts(rest),
+        [] => 0,
+    }
+}
+
 /// What a language keeps for itself.
 pub struct Words {
     table: [Slot; SLOTS],
@@ -52,6 +59,8 @@ pub struct Words {
     pub(crate) built_in_prefixes: &'static [&'static str],
     /// One that starts with one of these gets an `x`.
     pub(crate) taken_prefixes: &'static [&'static str],
+    /// A bit for the first character of each of those prefixes.
+    prefix_starts: u128,
     /// Whether a member hides a type of its name from the members after it.
     pub(crate) members_hide_types: bool,
 }
@@ -73,6 +82,7 @@ impl Words {
             families,
             built_in_prefixes: &[],
             taken_prefixes: &[],
+            prefix_starts: 0,
             members_hide_types: false,
         }
     }
@@ -80,7 +90,17 @@ impl Words {
     /// Adds the starts of the language's own names, and those of names that something else reserves.
     #[must_use]
     pub const fn with_prefixes(self, built_in: &'static [&'static str], taken: &'static [&'static str]) -> Words {
-        Words { built_in_prefixes: built_in, taken_prefixes: taken, ..self }
+        Words {
+            built_in_prefixes: built_in,
+            taken_prefixes: taken,
+            prefix_starts: starts(built_in) | starts(taken),
+            ..self
+        }
+    }
+
+    /// Whether one of those starts with this ASCII character.
+    pub(crate) fn may_start_prefix(&self, first: u8) -> bool {
+        self.prefix_starts >> first & 1 != 0
     }
 
     /// Says that the language scopes names as C++ does.

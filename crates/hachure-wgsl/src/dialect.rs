@@ -4,7 +4,7 @@ use crate::lower::Lowered;
 use crate::lower::atomics::is_atomic;
 use crate::{Target, spelling, stage};
 use hachure_ir::{
-    Body, Effect, ExecutionModel, Flags, FuncId, GlobalId, Inst, Module, Op, Result, Scalar, StorageClass, Struct,
+    Body, ExecutionModel, Flags, FuncId, GlobalId, Inst, Module, Op, OpSet, Result, Scalar, StorageClass, Struct,
     TypeId, Value,
 };
 use hachure_passes::legalize::shapes::is_image_use;
@@ -79,7 +79,7 @@ pub(crate) fn print(
         needs: Cell::default(),
     };
     let mut p = Printer::new(module, &wgsl, writer);
-    if module.has_op(|op| op.effect() == Effect::Derivative) {
+    if module.has_any(&OpSet::DERIVATIVES) {
         wgsl.need(Needs::DERIVATIVES);
         if p.entry.model != ExecutionModel::Fragment {
             p.refuse("derivatives outside a fragment shader");

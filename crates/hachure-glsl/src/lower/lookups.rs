@@ -3,7 +3,7 @@
 use super::lowerings;
 use super::{Feature, Target};
 use hachure_ir::image::{Access, AccessKind};
-use hachure_ir::{Builder, Dim, ImageType, Inst, Module, Op, Result, Scalar, Type, TypeId, Value, bail};
+use hachure_ir::{Builder, Dim, ImageType, Inst, Module, Op, Result, Scalar, TypeId, Value, bail};
 use hachure_passes::legalize::edit::{emit_like, host_uniform, rewrite_all};
 use hachure_passes::legalize::lookups::{extent, level_of_detail};
 use hachure_passes::legalize::parameters::inline_handles;
@@ -14,9 +14,8 @@ use hachure_text::names::made_up_name;
 /// Lowers levels of detail on wide shadow samplers, the queries that ES lacks, and buffer samplers before ES 3.20.
 pub fn expand_lookups(module: &mut Module, target: Target<'_>) -> Result<()> {
     let is_buffer = |image: &ImageType| image.dim == Dim::Buffer && !image.storage;
-    let folds_buffers = !target.reaches(Feature::BufferTextures)
-        && target.has(Feature::Texels)
-        && module.types.iter().any(|(_, ty)| matches!(ty, Type::Image(image) if is_buffer(&image)));
+    let folds_buffers =
+        !target.reaches(Feature::BufferTextures) && target.has(Feature::Texels) && module.types.has_image(is_buffer);
     let lacks = |op| match op {
         Op::ImageQueryLod => !target.has(Feature::QueryLod),
         Op::ImageQueryLevels => !target.has(Feature::QueryLevels),

@@ -3,7 +3,7 @@
 //! Each fault was seen on driver 580, in OpenGL ES. The text is the same for every driver, as none of this costs much.
 
 use hachure_ir::{
-    Args, Body, Builder, Const, Decoration, ExecutionModel, Flags, FuncId, Inst, InstId, Module, Op, Result,
+    Args, Body, Builder, Const, Decoration, ExecutionModel, Flags, FuncId, Inst, InstId, Module, Op, OpSet, Result,
     StorageClass, TypeId, Value,
 };
 use hachure_passes::legalize::copies::part_of;
@@ -180,7 +180,7 @@ pub fn hold_returned_arrays(module: &mut Module) -> Result<()> {
 /// The driver can otherwise read the member as it was before the atomic, even past a barrier. Other stages must declare
 /// a buffer as their neighbours do.
 pub fn reread_after_atomics(module: &mut Module) -> Result<()> {
-    if !module.has_op(Op::is_atomic) || stage(module) != ExecutionModel::GLCompute {
+    if !module.has_any(&OpSet::ATOMICS) || stage(module) != ExecutionModel::GLCompute {
         return Ok(());
     }
     let members = |is_wanted: fn(Op) -> bool| {

@@ -3,7 +3,7 @@
 use super::lowerings;
 use hachure_ir::image::Access;
 use hachure_ir::{
-    Args, Body, Builder, Global, GlobalId, ImageType, Inst, Module, Op, Result, Type, TypeId, Value, bail,
+    Args, Body, Builder, Global, GlobalId, ImageType, Inst, Module, Op, OpSet, Result, Type, TypeId, Value, bail,
 };
 use hachure_passes::legalize::edit::{emit_like, report, retire, rewrite_all};
 use hachure_passes::legalize::parameters::inline_handles;
@@ -71,12 +71,12 @@ fn compares(inst: Inst<'_>) -> Option<bool> {
 }
 
 fn has_wrong_shadow(module: &Module) -> bool {
-    let has_shadow = module.types.iter().any(|(_, ty)| matches!(ty, Type::Image(image) if image.depth == 1));
+    let has_shadow = module.types.has_image(|image| image.depth == 1);
     let is_wrong = |body: &Body, inst: Inst<'_>| {
         let image = || module.types.as_image(module.type_of(body, inst.args[0])).filter(|image| !image.storage);
         compares(inst).is_some_and(|compares| image().is_some_and(|image| compares != (image.depth == 1)))
     };
-    (has_shadow || module.has_op(Op::compares_depth))
+    (has_shadow || module.has_any(&OpSet::COMPARISONS))
         && module.functions().any(|(_, function)| function.body.iter().any(|inst| is_wrong(&function.body, inst)))
 }
 

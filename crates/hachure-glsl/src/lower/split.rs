@@ -2,7 +2,7 @@
 
 use super::Linkage;
 use super::lowerings;
-use super::varyings::{has_vertices, is_attribute, is_varying, own_type};
+use super::varyings::{has_vertices, is_attribute, is_user_varying, own_type};
 use super::{Choices, Feature, Target};
 use hachure_ir::{
     Args, Builder, Decoration, Decorations, ExecutionModel, Global, GlobalId, Module, Op, Result, StorageClass, Type,
@@ -65,7 +65,9 @@ pub fn split_varyings(
         ty => matches!(ty, Type::Struct(_)),
     };
     let split = globals_where(module, |it| {
-        !it.ty.is_numeric() && is_varying(module, it) && (is_restricted(target) && is_illegal(it) || may_differ(it))
+        !it.ty.is_numeric()
+            && is_user_varying(module, it)
+            && (is_restricted(target) && is_illegal(it) || may_differ(it))
     });
     if split.is_empty() {
         return Ok(());

@@ -13,7 +13,8 @@ use hachure_passes::legalize::query::{
     globals_where, has_anywhere, interface_block, is_built_in, is_per_vertex, stage,
 };
 
-pub(super) fn is_varying(module: &Module, global: &Global) -> bool {
+/// Whether a global is an input or an output that is no built-in.
+pub(super) fn is_user_varying(module: &Module, global: &Global) -> bool {
     matches!(global.class, StorageClass::Input | StorageClass::Output) && !is_built_in(module, global)
 }
 
@@ -40,7 +41,7 @@ pub(super) fn own_type(module: &Module, global: &Global) -> TypeId {
 pub fn widen_inputs(module: &mut Module, linkage: Option<&mut Linkage>) -> Result<()> {
     let Some(linkage) = linkage else { return Ok(()) };
     let (given, mut widened) = (std::mem::take(&mut linkage.vectors), Vec::new());
-    for id in globals_where(module, |it| is_varying(module, it) && it.decorations.has(Decoration::Location)) {
+    for id in globals_where(module, |it| is_user_varying(module, it) && it.decorations.has(Decoration::Location)) {
         let (global, own) = (&module[id], own_type(module, &module[id]));
         let [location, component] =
             [Decoration::Location, Decoration::Component].map(|kind| global.decorations.get(kind).unwrap_or(0));
@@ -79,7 +80,7 @@ pub fn place_varyings(module: &mut Module, target: Target<'_>, linkage: Option<&
         Some(_) if !has_locations => true,
         _ => !has_components && it.decorations.get(Decoration::Component).is_some_and(|component| component > 0),
     };
-    let is_between = |it: &Global| is_varying(module, it) && !is_attribute(module, it) && !is_colour(module, it);
+    let is_between = |it: &Global| is_user_varying(module, it) && !is_attribute(module, it) && !is_colour(module, it);
     for id in globals_where(module, |global| is_unplaceable(global) && is_between(global)) {
         link_by_name(module, id, linkage)?;
     }
@@ -114,8 +115,9 @@ fn link_by_name(module: &mut Module, id: GlobalId, linkage: Option<&Linkage>) ->
 
 /// ES wants a location on every output of a fragment shader that has several, and so does `gl_FragData`.
 fn number_colours(module: &mut Module) {
-    let colours =
-        || module.globals().filter(|(_, global)| global.class == StorageClass::Output && is_varying(module, global));
+    let colours = || {
+        module.globals().filter(|(_, global)| global.class == StorageClass::Output && is_user_varying(module, global))
+    };
     if colours().nth(1).is_none() || colours().all(|(_, global)| global.decorations.has(Decoration::Location)) {
         return;
     }

@@ -4,25 +4,24 @@ use hachure_ir::arith::Num;
 use hachure_ir::image::Access;
 use hachure_ir::view::{Atomic, Store};
 use hachure_ir::{
-    Body, BuiltIn, Effect, ExecutionModel, Inst, Module, Op, Result, Scalar, Sharing, StorageClass, TypeId, Value,
+    Body, BuiltIn, Effect, ExecutionModel, Inst, Module, Op, OpSet, Result, Scalar, Sharing, StorageClass, TypeId,
+    Value,
 };
 use hachure_passes::formula;
-use hachure_passes::legalize::edit::{access_through, at_start, built_in_input, emit_like, rewrite_all, rewrite_where};
+use hachure_passes::legalize::edit::{
+    access_through, at_start, built_in_input, emit_like, rewrite_all, rewrite_ops, rewrite_where,
+};
 use hachure_passes::legalize::indexing::branch_on;
 use hachure_passes::legalize::query::{is_block, stage, trace};
 
 /// Divides by 1 where an integer's divisor is a zero that the compiler can see (FXC's X4010, and an error of DXC's
 /// validator). FXC sees far, and into code that never runs, so for it every divisor that is not known is guarded.
 pub fn avoid_zero_divisors(module: &mut Module, guards_all: bool) -> Result<()> {
-    let divides = |op| matches!(op, Op::UDiv | Op::UMod | Op::SDiv | Op::SRem);
     let is_doubtful = |module: &Module, _: &Body, inst: Inst<'_>| {
         let has_zero = |divisor: Num| divisor.lanes[..inst.ty.lanes() as usize].contains(&0);
-        divides(inst.op) && Num::of_const(&module.consts, inst.args[1]).map_or(guards_all, has_zero)
+        Num::of_const(&module.consts, inst.args[1]).map_or(guards_all, has_zero)
     };
-    if !module.has_op(divides) {
-        return Ok(());
-    }
-    rewrite_where(module, is_doubtful, |b, inst| {
+    rewrite_ops(module, &OpSet::DIVISIONS, &is_doubtful, &mut |b, inst| {
         Ok(is_doubtful(b.module, b.body(), inst).then(|| {
             let divisor = formula!(b, (UMax {inst.args[1]} 1));
             emit_like(b, inst, &[inst.args[0], divisor])

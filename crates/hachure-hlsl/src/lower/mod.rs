@@ -44,9 +44,6 @@ const MODES: [ExecutionMode; 20] = {
     ]
 };
 
-/// Marks a built-in input that the stage before writes, though Direct3D could make it. SPIR-V has it only on types.
-pub(crate) const WRITTEN_BEFORE: Decoration = Decoration::CPacked;
-
 /// The most control points in a patch.
 const MAX_PATCH_VERTICES: u32 = 32;
 
@@ -59,6 +56,8 @@ pub(crate) struct Lowered {
     pub vertices: u32,
     /// For a hull shader with barriers, the variable that picks the code between two, and how many parts there are.
     pub phases: Option<(GlobalId, u32)>,
+    /// Whether the stage before writes the primitive's number, which Direct3D would otherwise make.
+    pub is_given_primitive: bool,
 }
 
 pub(crate) fn lower(
@@ -95,6 +94,8 @@ pub(crate) fn lower(
         bail!(Span::NONE, "{target} cannot express a subpass input of each view; before 6.1, each is drawn by itself");
     }
     run!(subpass::fetch_subpass_inputs(module, &[]));
+    let is_given_primitive = stage(module) == ExecutionModel::Fragment
+        && linkage.as_ref().is_some_and(|linkage| linkage.signature.built_ins.contains(&BuiltIn::PrimitiveId));
     lower_interface(module, target, choices, vertices, linkage.as_deref_mut())?;
     let phases = hull::separate_phases(module)?;
     lower_resources(module, target)?;
@@ -120,7 +121,7 @@ pub(crate) fn lower(
         slots.reserve(0, colour_count(module));
     }
     slots.assign(module, &resources, &choices.bindings, &|module, id| class_of(module, &resources, id, target))?;
-    Ok(Lowered { resources, has_divergent_indices, vertices, phases })
+    Ok(Lowered { resources, has_divergent_indices, vertices, phases, is_given_primitive })
 }
 
 fn asks_for_helpers(module: &Module) -> bool {
@@ -128,7 +129,7 @@ fn asks_for_helpers(module: &Module) -> bool {
 }
 
 fn reads_layers_of_views(module: &Module) -> bool {
-    module.types.iter().any(|(_, ty)| matches!(ty, Type::Image(image) if image.dim == Dim::SubpassData))
+    module.types.has_image(|image| image.dim == Dim::SubpassData)
         && BuiltInPlace::find(module, 0, StorageClass::Input, BuiltIn::ViewIndex)
             .is_some_and(|it| module.mentions(it.global))
 }
@@ -221,9 +222,6 @@ fn declare_earlier_built_ins(module: &mut Module, given: &[BuiltIn]) {
             let id = built_in_input(module, which, ty);
             module[id].name = module.strings.add(&format!("gl_{which}"));
         }
-    }
-    if let Some(place) = written.and_then(|which| BuiltInPlace::find(module, 0, StorageClass::Input, which)) {
-        module[place.global].decorations.add(WRITTEN_BEFORE);
     }
 }
 

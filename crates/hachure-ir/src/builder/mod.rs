@@ -135,12 +135,15 @@ impl<'m> Builder<'m> {
                 self.return_value(value);
             }
         }
-        let (module, body) = self.take();
-        let old = std::mem::replace(&mut module[function].body, body);
-        module.recycle(old);
+        std::mem::swap(&mut self.module[function].body, &mut self.body);
+        let (module, old) = self.take();
+        if old.insts.capacity() > 0 {
+            module.recycle(old);
+        }
     }
 
     /// Gives the module back, with the code as it stands.
+    #[inline]
     pub fn take(mut self) -> (&'m mut Module, Body) {
         self.tables.hidden.clear();
         // Emptying a large table for each of many small functions would take longer than building them.
@@ -174,6 +177,12 @@ impl<'m> Builder<'m> {
     #[inline]
     pub fn is_in_scope(&self, value: Value) -> bool {
         value.as_inst().is_none_or(|id| is_visible(&self.tables.hidden, id))
+    }
+
+    /// Whether some operands can all be used here.
+    #[inline]
+    pub fn are_in_scope(&self, values: &[Value]) -> bool {
+        self.tables.hidden.is_empty() || values.iter().all(|&value| self.is_in_scope(value))
     }
 
     /// The type of an operand, or void if it has none.

@@ -138,7 +138,7 @@ macro_rules! ops {
 
             /// What it defines.
             #[inline]
-            pub fn defines(self) -> Defines {
+            pub const fn defines(self) -> Defines {
                 match self {
                     $(Op::$own)|* => Defines::Nothing,
                     $(Op::$core => Defines::$defines,)*

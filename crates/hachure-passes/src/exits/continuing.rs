@@ -1,6 +1,6 @@
 //! Moves continuing regions that a target cannot hold to the end of their loop's body.
 
-use hachure_ir::{Body, FuncId, Inst, InstId, Mode, Module, Op, Rewriter};
+use hachure_ir::{Body, FuncId, Inst, InstId, Mode, Module, Op, Rewriter, op_set};
 
 /// Moves the continuing region of each loop that is not legal as it is, or that `picks` names by its label.
 ///
@@ -8,8 +8,8 @@ use hachure_ir::{Body, FuncId, Inst, InstId, Mode, Module, Op, Rewriter};
 pub fn hoist_continuing(module: &mut Module, function: FuncId, picks: &dyn Fn(&Body, InstId) -> bool) {
     let body = &module[function].body;
     let picked: Vec<InstId> = body
-        .iter()
-        .filter(|inst| inst.op == Op::Loop && (!is_legal(body, inst.id) || picks(body, inst.id)))
+        .among(&op_set!(Loop))
+        .filter(|inst| !is_legal(body, inst.id) || picks(body, inst.id))
         .map(|inst| inst.id)
         .collect();
     if picked.is_empty() {

@@ -16,7 +16,7 @@ pub use continuing::hoist_continuing;
 pub use tails::nest_early_exits;
 
 use crate::{debug_verify, for_functions};
-use hachure_ir::{Module, Op};
+use hachure_ir::{Module, Op, OpSet};
 
 /// The jumps that a target has beyond a plain `break` and `continue`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -41,7 +41,7 @@ impl Jumps {
 pub fn legalize_exits(module: &mut Module, jumps: Jumps) -> bool {
     let mut has_variables = false;
     for_functions(module, |module, function| {
-        if !module[function].body.has_op(Op::is_label) {
+        if !module[function].body.has_any(&OpSet::LABELS) {
             return;
         }
         hoist_continuing(module, function, &|_, _| false);

@@ -15,16 +15,19 @@ pub use uses::origin;
 
 use hachure_ir::format::Format;
 use hachure_ir::{
-    Capability, Decoration, Dim, GlobalId, ImageFormat, ImageType, Module, Op, Result, StorageClass, Type, bail,
+    Capability, Decoration, Dim, GlobalId, ImageFormat, ImageType, Module, Op, Result, StorageClass, bail,
 };
 use std::borrow::Cow;
+
+/// Gives the format that is bound to a name.
+pub type Formats<'a> = dyn Fn(&str) -> Option<&'static Format> + 'a;
 
 /// What to do about a module's images.
 pub struct Request<'a> {
     /// The format that the application has bound to the storage image of some name.
-    pub bound: &'a dyn Fn(&str) -> Option<&'static Format>,
-    /// The format of the widened texture that the sampler of some name reads.
-    pub sampled: &'a dyn Fn(&str) -> Option<&'static Format>,
+    pub bound: &'a Formats<'a>,
+    /// The format of the widened texture that the sampler of some name reads, if any sampler reads one.
+    pub sampled: Option<&'a Formats<'a>>,
     /// Whether a format that is not core moves into its carrier.
     pub widens: &'a dyn Fn(&Format) -> bool,
     /// Whether the rules of GLSL ES hold: each image has a format, is no parameter, and is only read or only written.
@@ -35,8 +38,8 @@ pub struct Request<'a> {
 ///
 /// A module with nothing to do is unchanged.
 pub fn lower_images(module: &mut Module, request: &Request<'_>, shared: Option<&mut SharedImages>) -> Result<bool> {
-    let has_decoded = samplers::decode_samplers(module, request.sampled)?;
-    if !module.types.iter().any(|(_, ty)| matches!(ty, Type::Image(image) if is_storage(&image))) {
+    let has_decoded = request.sampled.map_or(Ok(false), |sampled| samplers::decode_samplers(module, sampled))?;
+    if !module.types.has_image(is_storage) {
         return Ok(has_decoded);
     }
     if request.is_es {

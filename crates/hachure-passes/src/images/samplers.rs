@@ -2,6 +2,7 @@
 //!
 //! An integer texture cannot be filtered, so the host must sample it with `GL_NEAREST`.
 
+use super::Formats;
 use super::bake::describe;
 use super::codec::{Channels, texel_of};
 use super::uses::{Change, retype};
@@ -12,9 +13,6 @@ use hachure_ir::image::Access;
 use hachure_ir::{
     Decoration, Dim, ImageType, Inst, Module, Result, Rewriter, Scalar, StorageClass, TypeId, Value, bail, ensure,
 };
-
-/// The format that is bound to a name.
-type Formats<'a> = dyn Fn(&str) -> Option<&'static Format> + 'a;
 
 /// Leaves alone samplers of other formats, since a carrier's padding is what they would have seen anyway. Says
 /// whether there were any to decode.

@@ -4,13 +4,13 @@
 //! operands have 32 bits, and a texel has the image's own type.
 
 use super::copies::part_of;
-use super::edit::{emit_like, rewrite_all, rewrite_where};
+use super::edit::{emit_like, rewrite_all, rewrite_ops};
 use super::lookups::extent;
 use super::lowerings;
 use super::shapes::{accessed_image, is_image_use, redefine_images, report_images};
 use crate::formula;
 use hachure_ir::image::{Access, AccessKind};
-use hachure_ir::{Args, Body, Builder, Dim, ImageType, Inst, Module, Op, Result, Scalar, TypeId, Value, ensure};
+use hachure_ir::{Args, Body, Builder, Dim, ImageType, Inst, Module, Op, OpSet, Result, Scalar, TypeId, Value, ensure};
 
 /// What a target's accesses can do.
 #[derive(Clone, Copy)]
@@ -63,13 +63,11 @@ fn is_small(module: &Module, offset: Value) -> bool {
 
 /// Does what this file describes.
 pub fn normalize_accesses(module: &mut Module, accesses: Accesses) -> Result<()> {
-    if !module.has_op(Op::is_image_access) {
-        return Ok(());
-    }
-    rewrite_where(
+    rewrite_ops(
         module,
-        |module, body, inst| odd_access(module, body, inst, accesses).is_some(),
-        |b, inst| {
+        &OpSet::IMAGE_ACCESSES,
+        &|module, body, inst| odd_access(module, body, inst, accesses).is_some(),
+        &mut |b, inst| {
             let odd = odd_access(b.module, b.body(), inst, accesses);
             odd.map(|(access, image)| normalize(b, inst.ty, access, &image, accesses)).transpose()
         },
@@ -165,7 +163,7 @@ fn with_offset(
 /// Makes each cube image an array of layers. Its coordinates already count faces and layers in one lane.
 pub fn store_cubes_as_arrays(module: &mut Module) -> Result<()> {
     let is_cube = |image: &ImageType| image.storage && image.dim == Dim::Cube;
-    if !module.types.iter().any(|(ty, _)| module.types.as_image(ty).as_ref().is_some_and(is_cube)) {
+    if !module.types.has_image(is_cube) {
         return Ok(());
     }
     rewrite_all(module, |b, inst| {

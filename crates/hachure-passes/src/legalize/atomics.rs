@@ -1,9 +1,9 @@
 //! Spells atomics with the few that text has, and their ordering with barriers.
 
-use super::edit::rewrite_where;
+use super::edit::rewrite_ops;
 use hachure_ir::grammar::semantics;
 use hachure_ir::view::Atomic;
-use hachure_ir::{Body, Builder, GlobalId, Inst, Module, Op, Result, Scalar, TypeId, Value, joined};
+use hachure_ir::{Body, Builder, GlobalId, Inst, Module, Op, OpSet, Result, Scalar, TypeId, Value, joined};
 
 const ACQUIRES: u32 = semantics::ACQUIRE | semantics::ACQUIRE_RELEASE | semantics::SEQUENTIALLY_CONSISTENT;
 const RELEASES: u32 = semantics::RELEASE | semantics::ACQUIRE_RELEASE | semantics::SEQUENTIALLY_CONSISTENT;
@@ -11,29 +11,22 @@ const RELEASES: u32 = semantics::RELEASE | semantics::ACQUIRE_RELEASE | semantic
 /// Puts a barrier before each atomic that releases and after each that acquires: those of every text language are relaxed.
 pub fn fence_atomics(module: &mut Module) -> Result<()> {
     let ordering = |module: &Module, inst: Inst<'_>| {
-        let bits = inst.op.is_atomic().then(|| module.consts.as_u32(inst.args[2])).flatten();
+        let bits = module.consts.as_u32(inst.args[2]);
         bits.filter(|bits| bits & (ACQUIRES | RELEASES) != 0)
     };
-    if !module.has_op(Op::is_atomic) {
-        return Ok(());
-    }
-    rewrite_where(
-        module,
-        |module, _, inst| ordering(module, inst).is_some(),
-        |b, inst| {
-            Ok(ordering(b.module, inst).map(|bits| {
-                let fence = |b: &mut Builder<'_>, kinds: u32| {
-                    if bits & kinds != 0 {
-                        b.emit(Op::MemoryBarrier, TypeId::VOID, &inst.args[1..3]);
-                    }
-                };
-                fence(b, RELEASES);
-                let result = super::edit::emit_like(b, inst, inst.args);
-                fence(b, ACQUIRES);
-                result
-            }))
-        },
-    )
+    rewrite_ops(module, &OpSet::ATOMICS, &|module, _, inst| ordering(module, inst).is_some(), &mut |b, inst| {
+        Ok(ordering(b.module, inst).map(|bits| {
+            let fence = |b: &mut Builder<'_>, kinds: u32| {
+                if bits & kinds != 0 {
+                    b.emit(Op::MemoryBarrier, TypeId::VOID, &inst.args[1..3]);
+                }
+            };
+            fence(b, RELEASES);
+            let result = super::edit::emit_like(b, inst, inst.args);
+            fence(b, ACQUIRES);
+            result
+        }))
+    })
 }
 
 /// Whether an atomic minimum or maximum reads its integer with the other sign than the integer's type has.
@@ -79,33 +72,25 @@ pub fn update_by_exchange(b: &mut Builder<'_>, inst: Inst<'_>, pointer: Value) -
 /// Leaves only the atomics that every language has: increments become sums, and signs agree with the types.
 pub fn simplify_atomics(module: &mut Module) -> Result<()> {
     let test = |inst: Inst<'_>| matches!(inst.op, Op::AtomicIIncrement | Op::AtomicIDecrement) || has_other_sign(inst);
-    if !module.has_op(Op::is_atomic) {
-        return Ok(());
-    }
-    rewrite_where(
-        module,
-        |_, _, inst| test(inst),
-        |b, inst| {
-            Ok(test(inst).then(|| match inst.op {
-                Op::AtomicIIncrement | Op::AtomicIDecrement => {
-                    let (op, one) = (
-                        if inst.op == Op::AtomicIIncrement { Op::AtomicIAdd } else { Op::AtomicISub },
-                        b.number(inst.ty, 1.0),
-                    );
-                    b.emit(op, inst.ty, &joined(inst.args, &[one]))
-                }
-                _ => update_by_exchange(b, inst, inst.pointer()),
-            }))
-        },
-    )
+    rewrite_ops(module, &OpSet::ATOMICS, &|_, _, inst| test(inst), &mut |b, inst| {
+        Ok(test(inst).then(|| match inst.op {
+            Op::AtomicIIncrement | Op::AtomicIDecrement => {
+                let (op, one) = (
+                    if inst.op == Op::AtomicIIncrement { Op::AtomicIAdd } else { Op::AtomicISub },
+                    b.number(inst.ty, 1.0),
+                );
+                b.emit(op, inst.ty, &joined(inst.args, &[one]))
+            }
+            _ => update_by_exchange(b, inst, inst.pointer()),
+        }))
+    })
 }
 
 /// Whether a global has an atomic operation on a float, which only its bits can stand in for.
 pub fn has_float_atomics(module: &Module, id: GlobalId) -> bool {
     let is_on_float = |body: &Body, inst: Inst<'_>| {
         let pointee = || module.types.as_pointer(module.type_of(body, inst.pointer())).map(|(_, pointee)| pointee);
-        inst.op.is_atomic() && body.root(inst.pointer()) == id.into() && pointee().is_some_and(TypeId::is_float)
+        body.root(inst.pointer()) == id.into() && pointee().is_some_and(TypeId::is_float)
     };
-    let mut bodies = module.functions().map(|(_, function)| &function.body).filter(|body| body.has_op(Op::is_atomic));
-    bodies.any(|body| body.iter().any(|inst| is_on_float(body, inst)))
+    module.functions().any(|(_, it)| it.body.among(&OpSet::ATOMICS).any(|inst| is_on_float(&it.body, inst)))
 }

@@ -21,9 +21,7 @@ fn memories(module: &Module, test: impl Fn(&hachure_ir::Global) -> bool) -> u32 
         StorageClass::Workgroup => semantics::WORKGROUP_MEMORY,
         _ if !test(global) => 0,
         _ if module.is_storage_buffer(global) => BUFFERS,
-        _ if module.is_storage_image(global) => {
-            semantics::IMAGE_MEMORY
-        }
+        _ if module.is_storage_image(global) => semantics::IMAGE_MEMORY,
         _ => 0,
     };
     module.globals().fold(0, |kinds, (_, global)| kinds | kind(global))

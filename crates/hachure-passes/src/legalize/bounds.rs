@@ -1,13 +1,13 @@
 //! Keeps indices and texel coordinates in range and divisors from zero, for a target in which anything may follow otherwise.
 
-use super::edit::{Helpers, emit_like, rewrite_where};
+use super::edit::{Helpers, emit_like, rewrite_ops};
 use super::loops::counted;
 use crate::formula;
 use hachure_ir::image::{Access, AccessKind};
 use hachure_ir::view::{Chain, TexelPointer};
 use hachure_ir::{
-    Args, Body, Builder, Constants, Dim, Global, ImageType, Inst, InstId, Module, Op, Result, Scalar, Type, TypeId,
-    Value, lit,
+    Args, Body, Builder, Constants, Dim, Global, ImageType, Inst, InstId, Module, Op, OpSet, Result, Scalar, Type,
+    TypeId, Value, lit, op_set,
 };
 
 /// The greatest value that an index can have at some place, read without a sign, if that shows at a glance.
@@ -52,7 +52,8 @@ pub fn clamp_indices(module: &mut Module, spares: fn(&Module, &Global) -> bool) 
     let test = |module: &Module, body: &Body, inst: Inst<'_>| {
         unsafe_indices(module, body, inst).next().is_some() && !is_spared(module, body, inst)
     };
-    rewrite_where(module, test, |b, inst| {
+    let ops = &op_set!(AccessChain | InBoundsAccessChain | VectorExtractDynamic | VectorInsertDynamic);
+    rewrite_ops(module, ops, &test, &mut |b, inst| {
         let (old, own) = (b.old(), b.old().get(inst.id));
         let picked = Vec::from_iter(unsafe_indices(b.module, old, own).filter(|_| !is_spared(b.module, old, own)));
         let mut args = Args::from_slice(inst.args);
@@ -89,17 +90,13 @@ pub fn guard_divisions(module: &mut Module) -> Result<()> {
                 || !module.consts.is_spec(divisor)
                     && module.consts.parts(divisor).iter().copied().map(is_harmless).reduce(|a, b| a && b) == Some(true)
         };
-        matches!(inst.op, Op::SDiv | Op::SRem | Op::UDiv | Op::UMod) && !is_known(inst.args[1])
+        !is_known(inst.args[1])
     };
     let mut helpers = Helpers::default();
-    rewrite_where(
-        module,
-        |module, _, inst| is_unsafe(module, inst),
-        |b, inst| {
-            let name = if matches!(inst.op, Op::SDiv | Op::UDiv) { "quotient" } else { "remainder_of" };
-            Ok(is_unsafe(b.module, inst).then(|| helpers.call(b, inst.op, name, inst.ty, inst.args)))
-        },
-    )?;
+    rewrite_ops(module, &OpSet::DIVISIONS, &|module, _, inst| is_unsafe(module, inst), &mut |b, inst| {
+        let name = if matches!(inst.op, Op::SDiv | Op::UDiv) { "quotient" } else { "remainder_of" };
+        Ok(is_unsafe(b.module, inst).then(|| helpers.call(b, inst.op, name, inst.ty, inst.args)))
+    })?;
     helpers.build(module, &|b, inst| {
         let (x, y) = (inst.args[0], inst.args[1]);
         let mut is_unfit = formula!(b, (IEqual y 0));
@@ -115,14 +112,14 @@ pub fn guard_divisions(module: &mut Module) -> Result<()> {
 
 /// Makes a read outside an image give zero, and a write there do nothing. The accesses must have been normalized.
 pub fn guard_texels(module: &mut Module) -> Result<()> {
-    let test = |body: &Body, inst: Inst<'_>| match inst.op {
-        Op::ImageFetch | Op::ImageRead | Op::ImageWrite => true,
-        op => op.is_atomic() && body.def(inst.pointer()).is_some_and(|pointer| pointer.op == Op::ImageTexelPointer),
+    let test = |body: &Body, inst: Inst<'_>| {
+        !inst.op.is_atomic() || body.def(inst.pointer()).is_some_and(|pointer| pointer.op == Op::ImageTexelPointer)
     };
-    rewrite_where(
+    rewrite_ops(
         module,
-        |_, body, inst| test(body, inst),
-        |b, inst| {
+        &op_set!(op => op.is_atomic() || matches!(op, Op::ImageFetch | Op::ImageRead | Op::ImageWrite)),
+        &|_, body, inst| test(body, inst),
+        &mut |b, inst| {
             let Some((access, image)) = test(b.body(), inst).then(|| texel_access(b, inst)).flatten() else {
                 return Ok(None);
             };

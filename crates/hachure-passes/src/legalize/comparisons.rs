@@ -9,12 +9,13 @@ use super::query::stage;
 use crate::formula;
 use hachure_ir::image::{Access, AccessKind};
 use hachure_ir::{
-    Args, Builder, BuiltIn, Dim, ExecutionModel, FuncId, ImageType, Inst, Module, Op, Result, Scalar, TypeId, Value,
+    Args, Builder, BuiltIn, Dim, ExecutionModel, FuncId, ImageType, Inst, Module, Op, OpSet, Result, Scalar, TypeId,
+    Value,
 };
 
 /// Replaces the comparisons that `lacks` picks, as far as it can. The others are left for the writer to refuse.
 pub fn compare_by_derivatives(module: &mut Module, lacks: &dyn Fn(&Access) -> bool) -> Result<()> {
-    if stage(module) != ExecutionModel::Fragment || !module.has_op(Op::compares_depth) {
+    if stage(module) != ExecutionModel::Fragment || !module.has_any(&OpSet::COMPARISONS) {
         return Ok(());
     }
     let picked = |module: &Module, inst: Inst<'_>| {

@@ -3,10 +3,10 @@
 //! A block is no value, an array with an element for each vertex has the stage's length and not the module's, and
 //! two structs that differ in a name cannot be assigned to each other.
 
-use super::edit::{MAX_PARTS, rewrite_where, spend};
+use super::edit::{MAX_PARTS, rewrite_ops, spend};
 use super::query::{interface_block, is_built_in, is_per_vertex, stage, trace};
 use super::twins::Twins;
-use hachure_ir::{Args, Body, Builder, GlobalId, Inst, Module, Op, Result, StorageClass, TypeId, Value};
+use hachure_ir::{Args, Body, Builder, GlobalId, Inst, Module, Op, Result, StorageClass, TypeId, Value, op_set};
 
 /// Replaces `CopyMemory`, `CopyLogical`, and loads and stores of what text cannot name, by copies of their parts.
 pub fn split_copies(module: &mut Module) -> Result<()> {
@@ -17,9 +17,9 @@ pub fn split_copies(module: &mut Module) -> Result<()> {
     let test = |module: &Module, body: &Body, inst: Inst<'_>| match inst.op {
         Op::Load => !inst.ty.is_numeric() && is_unnameable(module, body, inst.args[0]),
         Op::Store => !module.type_of(body, inst.args[1]).is_numeric() && is_unnameable(module, body, inst.args[0]),
-        op => matches!(op, Op::CopyMemory | Op::CopyLogical),
+        _ => true,
     };
-    rewrite_where(module, test, |b, inst| {
+    rewrite_ops(module, &op_set!(Load | Store | CopyMemory | CopyLogical), &test, &mut |b, inst| {
         let budget = &mut { MAX_PARTS };
         Ok(Some(match inst.op {
             _ if !test(b.module, b.body(), inst) => return Ok(None),
@@ -46,10 +46,8 @@ pub fn split_accesses(module: &mut Module, globals: &[GlobalId]) -> Result<()> {
 
 /// Splits loads and stores for as long as `splits` accepts their pointers.
 pub fn split_where(module: &mut Module, splits: &Splits<'_>) -> Result<()> {
-    let test = |module: &Module, body: &Body, inst: Inst<'_>| {
-        matches!(inst.op, Op::Load | Op::Store) && splits(module, body, inst.args[0])
-    };
-    rewrite_where(module, test, |b, inst| match inst.op {
+    let test = |module: &Module, body: &Body, inst: Inst<'_>| splits(module, body, inst.args[0]);
+    rewrite_ops(module, &op_set!(Load | Store), &test, &mut |b, inst| match inst.op {
         _ if !test(b.module, b.body(), inst) => Ok(None),
         Op::Load => load(b, inst.args[0], splits, &mut { MAX_PARTS }).map(Some),
         _ => store(b, inst.args[0], inst.args[1], splits, &mut { MAX_PARTS }).map(|()| Some(Value::NONE)),

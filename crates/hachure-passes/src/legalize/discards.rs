@@ -6,9 +6,9 @@ use super::demote::writes_memory;
 use super::edit::rewrite_dyn;
 use super::loops::may_not_end;
 use super::parameters::inline_where;
-use hachure_ir::{Body, Inst, Module, Op, Result, TypeId, Value};
+use hachure_ir::{Body, Inst, Module, Op, Result, TypeId, Value, op_set};
 
-fn kills(op: Op) -> bool {
+const fn kills(op: Op) -> bool {
     matches!(op, Op::Kill | Op::TerminateInvocation)
 }
 
@@ -32,7 +32,7 @@ pub fn end_discards(module: &mut Module, helpers_write: bool) -> Result<()> {
     if !has(module, &is_hazard) {
         return Ok(());
     }
-    inline_where(module, &kills)?;
+    inline_where(module, &op_set!(op => kills(op)))?;
     let main = module.entry_points[0].function;
     let body = &module[main].body;
     let last =

@@ -3,7 +3,8 @@
 use super::query::{interpolates, trace};
 use hachure_ir::{
     Args, Body, Builder, BuiltIn, Decoration, Decorations, ExecutionModel, Flags, FuncId, GlobalId, Inst, InstId,
-    Lowering, Mode, Module, Op, Result, Rewriter, StorageClass, TypeId, Value, bail, joined, rewrite_function,
+    Lowering, Mode, Module, Op, OpSet, Result, Rewriter, StorageClass, TypeId, Value, bail, joined, rewrite_function,
+    rewrite_picked,
 };
 use smallvec::SmallVec;
 
@@ -21,6 +22,23 @@ pub fn rewrite_where(
         let body = &module[function].body;
         if body.iter().any(|inst| test(module, body, inst)) {
             rewrite_dyn(module, function, &mut lower)?;
+        }
+    }
+    Ok(())
+}
+
+/// [`rewrite_where`], where both closures see only the instructions with one of some operations. A replacement must
+/// have the type of what it replaces.
+pub fn rewrite_ops(
+    module: &mut Module,
+    ops: &OpSet,
+    test: &dyn Fn(&Module, &Body, Inst<'_>) -> bool,
+    lower: &mut Replace<'_>,
+) -> Result<()> {
+    for function in (0..module.function_bound() as u32).map(FuncId) {
+        let body = &module[function].body;
+        if body.among(ops).any(|inst| test(module, body, inst)) {
+            rewrite_picked(module, function, Mode::Exact, |_, inst| ops.contains(inst.op), &mut *lower)?;
         }
     }
     Ok(())
@@ -207,12 +225,16 @@ pub type Redirect<'a> = dyn FnMut(&mut Rewriter<'_>, Inst<'_>, GlobalId, &[Value
 
 /// Replaces every access to some globals, which are sorted. Their pointers vanish, so they may have been retyped.
 pub fn redirect(module: &mut Module, globals: &[GlobalId], access: &mut Redirect<'_>) -> Result<()> {
-    let picked = |operand: Value| operand.as_global().filter(|id| globals.binary_search(id).is_ok());
-    for function in (0..module.function_bound() as u32).map(FuncId).filter(|_| !globals.is_empty()) {
-        if !module[function].body.has_operand(|operand| picked(operand).is_some()) {
+    let (Some(&first), Some(&last)) = (globals.first(), globals.last()) else { return Ok(()) };
+    let is_near = |operand: Value| (Value::from(first)..=last.into()).contains(&operand);
+    let picked =
+        |operand: Value| operand.as_global().filter(|id| is_near(operand) && globals.binary_search(id).is_ok());
+    for function in (0..module.function_bound() as u32).map(FuncId) {
+        if !module[function].body.operands().iter().any(|&operand| picked(operand).is_some()) {
             continue;
         }
-        rewrite_dyn(module, function, &mut |b, inst| {
+        let may_access = |b: &Rewriter<'_>, inst: Inst<'_>| inst.args.iter().any(|&operand| is_near(b.map(operand)));
+        rewrite_picked(module, function, Mode::Exact, may_access, |b, inst| {
             let Some(id) = inst.args.iter().find_map(|&operand| picked(operand)) else { return Ok(None) };
             match inst.op {
                 op if op.is_access_chain() || op == Op::CopyObject => return Ok(Some(id.into())),

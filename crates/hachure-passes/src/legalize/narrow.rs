@@ -1,8 +1,8 @@
 //! Computes with numbers of 8 and 16 bits in 32.
 
-use super::edit::rewrite_where;
+use super::edit::rewrite_ops;
 use crate::formula;
-use hachure_ir::{Args, Body, Builder, Inst, InstId, Module, Op, Result, Scalar, TypeId, Value};
+use hachure_ir::{Args, Body, Builder, Inst, InstId, Module, Op, Result, Scalar, TypeId, Value, op_set};
 
 /// What a target does with narrow numbers.
 #[derive(Clone, Copy)]
@@ -19,7 +19,10 @@ fn is_narrow_int(ty: TypeId) -> bool {
 
 /// Leaves narrow integers only to be moved and converted. Absent halves are rounded where a float becomes one.
 pub fn compute_in_words(module: &mut Module, narrow: Narrow) -> Result<()> {
-    let is_narrow = |ty: TypeId| matches!(ty.bits(), 8 | 16);
+    let is_narrow = |ty: TypeId| {
+        let is_between = |first: Scalar, last: Scalar| (first.ty()..=last.matrix(4, 4)).contains(&ty);
+        is_between(Scalar::I8, Scalar::U16) | is_between(Scalar::F16, Scalar::F16)
+    };
     if !module.functions().any(|(_, it)| (0..it.body.len() as u32).any(|id| is_narrow(it.body.ty(InstId(id)))))
         && !module.consts.values().any(|value| is_narrow(module.consts.type_of(value)))
     {
@@ -35,7 +38,7 @@ pub fn compute_in_words(module: &mut Module, narrow: Narrow) -> Result<()> {
         }
         _ => is_unfit(inst.ty) || inst.args.iter().any(|&operand| is_unfit(module.type_of(body, operand))),
     };
-    rewrite_where(module, test, |b, inst| {
+    rewrite_ops(module, &op_set!(op => !op.is_structure() && !op.is_access_chain()), &test, &mut |b, inst| {
         Ok(test(b.module, b.body(), inst).then(|| match inst.op {
             Op::FConvert => round_to_half(b, inst.args[0]),
             _ => widen(b, inst, &is_absent),

@@ -1,11 +1,11 @@
 //! Keeps what an OpenGL fragment shader sees of the window, in an API that counts rows from the top.
 
-use super::edit::{BuiltInPlace, emit_like, host_uniform, part_at, redirect, rewrite_where};
+use super::edit::{BuiltInPlace, emit_like, host_uniform, part_at, redirect, rewrite_ops};
 use super::varyings::split_varyings;
 use crate::{formula, run};
 use hachure_ir::{
-    Builder, BuiltIn, Environment, ExecutionMode, ExecutionModel, Module, Op, Result, Scalar, StorageClass, TypeId, Value,
-    ensure,
+    Builder, BuiltIn, Environment, ExecutionMode, ExecutionModel, Module, Op, Result, Scalar, StorageClass, TypeId,
+    Value, ensure, op_set,
 };
 
 /// Mirrors whatever would point the other way than in OpenGL. `is_inverted` says that the picture is drawn upside down,
@@ -40,13 +40,20 @@ fn mirror(module: &mut Module, which: BuiltIn, extent: &dyn Fn(&mut Builder<'_>)
     }
     redirect(module, find(module).map(|place| place.global).as_slice(), &mut |b, inst, id, indices| {
         let ty = b.module[id].ty;
-        ensure!(inst.op == Op::Load && ty.is_vector() && ty.scalar() == Some(Scalar::F32), b.span, "this use of {which} is ill-typed");
+        ensure!(
+            inst.op == Op::Load && ty.is_vector() && ty.scalar() == Some(Scalar::F32),
+            b.span,
+            "this use of {which} is ill-typed"
+        );
         let whole = b.load(id.into());
-        if indices.first().and_then(|&lane| b.module.consts.as_u32(lane)).is_some_and(|lane| lane != 1) {
-            return Ok(part_at(b, whole, indices));
+        let lane = |b: &mut Builder<'_>, lane| {
+            let own = b.extract(whole, lane);
+            if lane == 1 { formula!(b, (FSub {extent(b)} own)) } else { own }
+        };
+        if let Some(known) = indices.first().and_then(|&index| b.module.consts.as_u32(index)) {
+            return Ok(lane(b, known.min(ty.lanes() - 1)));
         }
-        let mut lanes = Vec::from_iter((0..ty.lanes()).map(|lane| b.extract(whole, lane)));
-        lanes[1] = formula!(b, (FSub {extent(b)} {lanes[1]}));
+        let lanes = Vec::from_iter((0..ty.lanes()).map(|index| lane(b, index)));
         let mirrored = b.vector(&lanes);
         Ok(part_at(b, mirrored, indices))
     })
@@ -54,12 +61,12 @@ fn mirror(module: &mut Module, which: BuiltIn, extent: &dyn Fn(&mut Builder<'_>)
 
 /// Negates the derivatives along `y`, and the `y` of the offsets at which inputs are interpolated.
 fn negate_steps(module: &mut Module) -> Result<()> {
-    let is_step = |op| matches!(op, Op::DPdy | Op::DPdyFine | Op::DPdyCoarse | Op::InterpolateAtOffset);
-    rewrite_where(
+    rewrite_ops(
         module,
-        |_, _, inst| is_step(inst.op),
-        |b, inst| {
-            Ok(is_step(inst.op).then(|| match *inst.args {
+        &op_set!(DPdy | DPdyFine | DPdyCoarse | InterpolateAtOffset),
+        &|_, _, _| true,
+        &mut |b, inst| {
+            Ok(Some(match *inst.args {
                 [input, offset] => {
                     let (x, y) = (b.extract(offset, 0), b.extract(offset, 1));
                     let negated = b.unary(Op::FNegate, y);

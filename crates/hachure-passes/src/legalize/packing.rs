@@ -11,7 +11,8 @@ use super::stored::{Stored, wrapper};
 use super::transposes::fold_transposes;
 use super::words::view_buffers_as_words;
 use hachure_ir::layout::{Extent, Major, align_up, reach};
-use hachure_ir::{Decoration, Decorations, Global, GlobalId, Member, Module, Result, Struct, Type, TypeId};
+use hachure_ir::{Decoration, Decorations, Global, GlobalId, Member, Module, Result, Struct, Type, TypeId, Value};
+use smallvec::SmallVec;
 
 /// A target's rules for one kind of buffer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -111,6 +112,9 @@ pub type Rules<'a> = dyn Fn(&Module, &Global) -> Option<Packing> + 'a;
 /// Gives each block that the code uses a type which meets its offsets. Where there is none, or `is_unfit` says so, the
 /// block becomes an array of words.
 pub fn fit_blocks(module: &mut Module, rules: &Rules<'_>, is_unfit: &dyn Fn(&Module, GlobalId) -> bool) -> Result<()> {
+    if !module.globals().any(|(_, global)| is_block(global)) {
+        return fold_transposes(module);
+    }
     let (is_used, mut stored, mut failed) = (mentioned(module), Stored::default(), Vec::new());
     for id in (0..module.global_bound() as u32).map(GlobalId).filter(|id| is_used[id.index()]) {
         if !is_block(&module[id]) || module.types.as_struct(module.types.innermost(module[id].ty)).is_none() {
@@ -122,7 +126,7 @@ pub fn fit_blocks(module: &mut Module, rules: &Rules<'_>, is_unfit: &dyn Fn(&Mod
             Some(packing) => {
                 let mut fitter =
                     Fitter { module, packing, stored: &mut stored, budget: MAX_PARTS, splits_matrices: false };
-                fitter.fit(block, &Decorations::default(), MAX_ALIGN, OPEN)
+                fitter.fit(block, Matrices::of(&Decorations::default()), MAX_ALIGN, OPEN)
             }
             None => continue,
         };
@@ -146,9 +150,23 @@ pub fn fit_blocks(module: &mut Module, rules: &Rules<'_>, is_unfit: &dyn Fn(&Mod
 #[derive(Clone, Copy)]
 struct Fit {
     ty: TypeId,
+    extent: Extent,
     is_packed: bool,
     /// Whether it cannot be copied to a variable of the old type.
     is_changed: bool,
+}
+
+/// How the matrices in a member lie.
+#[derive(Clone, Copy)]
+struct Matrices {
+    stride: Option<u32>,
+    major: Major,
+}
+
+impl Matrices {
+    fn of(member: &Decorations) -> Matrices {
+        Matrices { stride: member.get(Decoration::MatrixStride), major: Major::of(member) }
+    }
 }
 
 struct Fitter<'a> {
@@ -166,30 +184,35 @@ fn lowest_bit(number: u32) -> u32 {
 }
 
 impl Fitter<'_> {
-    fn extent(&self, fit: Fit) -> Extent {
-        self.packing.extent(self.module, fit.ty, fit.is_packed)
+    fn measure(&self, ty: TypeId, is_packed: bool, is_changed: bool) -> Fit {
+        Fit { ty, extent: self.packing.extent(self.module, ty, is_packed), is_packed, is_changed }
+    }
+
+    fn array(&mut self, element: Fit, len: Option<Value>, stride: u32) -> Fit {
+        let ty = self.module.types.intern(Type::Array { element: element.ty, len, stride });
+        Fit { ty, extent: self.packing.run(element.extent, self.module.default_length(ty).unwrap_or(1)), ..element }
     }
 
     /// The type for one that lies at a multiple of `align`, with `room` bytes up to whatever follows.
-    fn fit(&mut self, ty: TypeId, member: &Decorations, align: u32, room: u32) -> Option<Fit> {
+    fn fit(&mut self, ty: TypeId, member: Matrices, align: u32, room: u32) -> Option<Fit> {
         self.budget = self.budget.checked_sub(1)?;
-        let plain = Fit { ty, is_packed: false, is_changed: false };
         let fit = match self.module.types.get(ty) {
             Type::Array { len: Some(len), .. } if room != OPEN && self.module.consts.is_spec(len) => return None,
             Type::Array { element, len, stride } => {
                 let element = self.element(element, member, align, stride)?;
-                Fit { ty: self.module.types.intern(Type::Array { element: element.ty, len, stride }), ..element }
+                self.array(element, len, stride)
             }
             Type::Struct(_) => self.structure(ty, align, room, false)?,
             Type::Numeric if ty.is_matrix() => self.matrix(ty, member, align)?,
             Type::Numeric if !ty.is_bool() => {
-                let (extent, can_pack) = (self.extent(plain), self.packing == Packing::Filled && ty.bits() <= 32);
-                let is_packed = can_pack && ty.is_vector() && (extent.align > align || extent.size > room);
-                Fit { ty, is_packed, is_changed: is_packed }
+                let plain = self.measure(ty, false, false);
+                let can_pack = self.packing == Packing::Filled && ty.bits() <= 32 && ty.is_vector();
+                let is_packed = can_pack && (plain.extent.align > align || plain.extent.size > room);
+                if is_packed { self.measure(ty, true, true) } else { plain }
             }
             _ => return None,
         };
-        let extent = self.extent(fit);
+        let extent = fit.extent;
         let fits = match self.packing == Packing::AlignedTo16 && !fit.ty.is_numeric() {
             true => align >= 16 && align_up(extent.size, 16) <= room,
             false => true,
@@ -197,13 +220,13 @@ impl Fitter<'_> {
         (fits && extent.align <= align && extent.size <= room).then_some(fit)
     }
 
-    fn element(&mut self, ty: TypeId, member: &Decorations, align: u32, stride: u32) -> Option<Fit> {
+    fn element(&mut self, ty: TypeId, member: Matrices, align: u32, stride: u32) -> Option<Fit> {
         let align = align.min(lowest_bit(stride));
         if stride == 0 || align < 16 && matches!(self.packing, Packing::AlignedTo16 | Packing::Registers) {
             return None;
         }
         let fit = self.fit(ty, member, align, stride)?;
-        if self.packing.stride(self.extent(fit)) == stride {
+        if self.packing.stride(fit.extent) == stride {
             return Some(fit);
         }
         if self.module.types.as_struct(ty).is_some() {
@@ -212,21 +235,21 @@ impl Fitter<'_> {
         let mut decorations = Decorations::default().with(Decoration::Offset, &[0]);
         decorations.add_if(fit.is_packed, Decoration::CPacked);
         let padded = wrapper(self.module, "Padded", fit.ty, decorations, (Decoration::ArrayStride, &[stride]));
-        Some(Fit { ty: self.stored.add(self.module, padded, true), is_packed: false, is_changed: true })
+        let padded = self.stored.add(self.module, padded, true);
+        Some(self.measure(padded, false, true))
     }
 
-    fn matrix(&mut self, ty: TypeId, member: &Decorations, align: u32) -> Option<Fit> {
-        let (stride, is_by_rows) = (member.get(Decoration::MatrixStride)?, Major::of(member) == Major::Row);
+    fn matrix(&mut self, ty: TypeId, member: Matrices, align: u32) -> Option<Fit> {
+        let (stride, is_by_rows) = (member.stride?, member.major == Major::Row);
         let stored = if is_by_rows { ty.scalar()?.matrix(ty.lanes(), ty.columns()) } else { ty };
         let column = self.packing.extent(self.module, stored.column(), false);
         if self.packing.stride(column) == stride && column.align <= align && !(self.splits_matrices && column.size < 16)
         {
-            return Some(Fit { ty: stored, is_packed: false, is_changed: is_by_rows });
+            return Some(self.measure(stored, false, is_by_rows));
         }
         let (column, len) =
             (self.element(stored.column(), member, align, stride)?, self.module.consts.u32(stored.columns()));
-        let ty = self.module.types.intern(Type::Array { element: column.ty, len: Some(len), stride });
-        Some(Fit { ty, is_changed: true, ..column })
+        Some(Fit { is_changed: true, ..self.array(column, Some(len), stride) })
     }
 
     /// With `fills`, the struct is padded to take all its room.
@@ -236,34 +259,39 @@ impl Fitter<'_> {
         while align > 1 && align_up(end, align) > room && self.packing != Packing::Registers {
             align /= 2;
         }
-        let mut definition = self.module.types.as_struct(ty)?.clone();
+        let Type::Struct(id) = self.module.types.get(ty) else { return None };
         let (mut is_changed, mut has_gaps, mut end) = (fills, false, 0);
-        for index in 0..definition.members.len() {
-            let offset_of = |index: usize| definition.members.get(index)?.decorations.get(Decoration::Offset);
-            let offset = offset_of(index)?;
-            let own_room = match offset_of(index + 1) {
+        let mut fits = SmallVec::<[(TypeId, bool); 16]>::new();
+        for index in 0..self.module.types[id].members.len() {
+            let members = &self.module.types[id].members;
+            let (member, next) = (&members[index], members.get(index + 1));
+            let offset = member.decorations.get(Decoration::Offset)?;
+            let own_room = match next.and_then(|next| next.decorations.get(Decoration::Offset)) {
                 None if room == OPEN => OPEN,
                 next => next.unwrap_or(room).checked_sub(offset)?,
             };
             let may_follow_closely = |next: &Member| next.ty.columns() == 1 && next.ty.lanes() * next.ty.bits() < 128;
-            self.splits_matrices = self.packing == Packing::Registers
-                && definition.members.get(index + 1).map_or(room != OPEN, may_follow_closely);
-            let member = &mut definition.members[index];
-            let fit = self.fit(member.ty, &member.decorations, align.min(lowest_bit(offset)), own_room)?;
-            let extent = self.extent(fit);
-            if self.packing.place(offset, extent) != offset {
+            self.splits_matrices = self.packing == Packing::Registers && next.map_or(room != OPEN, may_follow_closely);
+            let fit =
+                self.fit(member.ty, Matrices::of(&member.decorations), align.min(lowest_bit(offset)), own_room)?;
+            if self.packing.place(offset, fit.extent) != offset {
                 return None;
             }
-            (is_changed, has_gaps) =
-                (is_changed || fit.is_changed, has_gaps || self.packing.place(end, extent) != offset);
-            (member.ty, end) = (fit.ty, offset.saturating_add(extent.size));
-            member.decorations.remove(Decoration::RowMajor);
-            member.decorations.add_if(fit.is_packed, Decoration::CPacked);
+            is_changed |= fit.is_changed;
+            has_gaps |= self.packing.place(end, fit.extent) != offset;
+            end = offset.saturating_add(fit.extent.size);
+            fits.push((fit.ty, fit.is_packed));
         }
         // No language has an empty struct, and a member to fill it would take room.
-        definition.members.first()?;
-        if !is_changed && (!has_gaps || is_padded(&definition)) {
-            return Some(Fit { ty, is_packed: false, is_changed: false });
+        fits.first()?;
+        if !is_changed && (!has_gaps || is_padded(&self.module.types[id])) {
+            return Some(self.measure(ty, false, false));
+        }
+        let mut definition = self.module.types[id].clone();
+        for (member, &(ty, is_packed)) in definition.members.iter_mut().zip(&fits) {
+            member.ty = ty;
+            member.decorations.remove(Decoration::RowMajor);
+            member.decorations.add_if(is_packed, Decoration::CPacked);
         }
         if !is_padded(&definition) {
             definition.decorations.add(Decoration::Block);
@@ -271,6 +299,7 @@ impl Fitter<'_> {
         if fills {
             definition.decorations.set(Decoration::ArrayStride, room);
         }
-        Some(Fit { ty: self.stored.add(self.module, definition, false), is_packed: false, is_changed: true })
+        let ty = self.stored.add(self.module, definition, false);
+        Some(self.measure(ty, false, true))
     }
 }

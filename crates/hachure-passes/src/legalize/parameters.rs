@@ -4,7 +4,7 @@
 //! passed once.
 
 use crate::{inline, promote, simplify};
-use hachure_ir::{Body, FuncId, Inst, Module, Op, Result, StorageClass, Type, TypeId, Value, sort_by_key};
+use hachure_ir::{Body, FuncId, Inst, Module, Op, OpSet, Result, StorageClass, Type, TypeId, Value, sort_by_key};
 use smallvec::SmallVec;
 
 /// What a target's calls can carry.
@@ -21,7 +21,8 @@ pub struct Calls {
 /// Inlines the functions that are given pointers which may alias, those that return a reference, and those that need
 /// more than the target's calls can carry.
 pub fn inline_references(module: &mut Module, calls: Calls) -> Result<()> {
-    let has_handle_variables = module.types.iter().any(|(_, ty)| is_pointer_to_local_handle(module, ty))
+    let has_handle_variables = module.has(Op::Variable)
+        && module.types.iter().any(|(_, ty)| is_pointer_to_local_handle(module, ty))
         && module.functions().any(|(_, function)| function.body.iter().any(|inst| is_handle_variable(module, inst)));
     // An interlock must stand in the entry point.
     if has_handle_variables || module.has(Op::BeginInvocationInterlockEXT) && module.has(Op::FunctionCall) {
@@ -66,17 +67,17 @@ pub fn inline_handles(module: &mut Module) -> Result<()> {
     Ok(())
 }
 
-/// Inlines functions until only the entry point has an operation that `test` accepts.
-pub fn inline_where(module: &mut Module, test: &dyn Fn(Op) -> bool) -> Result<()> {
+/// Inlines functions until only the entry point has one of some operations.
+pub fn inline_where(module: &mut Module, ops: &OpSet) -> Result<()> {
     let main = module.entry_points[0].function;
-    if !module.functions().any(|(id, function)| id != main && function.body.has_op(test)) {
+    if !module.functions().any(|(id, function)| id != main && function.body.has_any(ops)) {
         return Ok(());
     }
     let mut is_chosen = vec![false; module.function_bound()];
     for function in module.call_order()? {
         let body = &module[function].body;
         let mut callees = body.operands().iter().filter_map(|operand| operand.as_function());
-        is_chosen[function.index()] = body.has_op(test) || callees.any(|callee| is_chosen[callee.index()]);
+        is_chosen[function.index()] = body.has_any(ops) || callees.any(|callee| is_chosen[callee.index()]);
     }
     inline(module, |_, function| is_chosen[function.index()])?;
     crate::remove_unreachable_functions(module)

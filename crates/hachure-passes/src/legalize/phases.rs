@@ -2,7 +2,7 @@
 
 use super::built_ins::{self, Sources};
 use super::parameters::{Calls, inline_references, inline_where};
-use super::query::interpolates;
+use super::query::INTERPOLATIONS;
 use super::signature::{Signature, settle_signature};
 use super::slots::{Bindings, Slots};
 use super::{atomics, barriers, copies, counters, initializers, library, loose, specs, tables, varyings, zeros};
@@ -102,7 +102,7 @@ pub fn check(module: &Module, target: &dyn Display, stages: &[ExecutionModel], m
 pub fn lower_calls(module: &mut Module, calls: Calls) -> Result<()> {
     run!(inline_references(module, calls));
     // Only the entry point has the inputs themselves.
-    run!(inline_where(module, &interpolates));
+    run!(inline_where(module, &INTERPOLATIONS));
     // These write through a pointer, which the later passes expect only of stores and atomics.
     if module.has(Op::Modf) || module.has(Op::Frexp) {
         run!(library::expand_library(module, &|_, _, inst| matches!(inst.op, Op::Modf | Op::Frexp)));

@@ -1,10 +1,10 @@
 //! Questions about a module that several lowerings, and the writer, ask.
 
 use hachure_ir::{
-    Args, Body, BuiltIn, Decoration, Decorations, ExecutionModel, Flags, Global, GlobalId, Inst, Module, Op,
-    StorageClass, StructId, Type, TypeId, Value,
+    Args, Body, BuiltIn, Decoration, Decorations, ExecutionModel, Flags, Global, GlobalId, Inst, Module, Op, OpSet,
+    StorageClass, StructId, Type, TypeId, Value, op_set,
 };
-use smallvec::SmallVec;
+use smallvec::{SmallVec, smallvec};
 
 /// What a pointer points into, and the indices that lead from there.
 #[inline]
@@ -113,8 +113,13 @@ pub fn built_in_at(module: &Module, body: &Body, pointer: Value) -> Option<(Glob
 }
 
 /// The globals that `test` accepts. The list allocates only if there are any.
+#[inline]
 pub fn globals_where(module: &Module, test: impl Fn(&Global) -> bool) -> Vec<GlobalId> {
-    module.globals().filter(|(_, global)| test(global)).map(|(id, _)| id).collect()
+    let mut found = Vec::new();
+    for (id, _) in module.globals().filter(|(_, global)| test(global)) {
+        found.push(id);
+    }
+    found
 }
 
 /// The stage of the module's first entry point.
@@ -127,9 +132,13 @@ pub fn is_array_of_numbers(module: &Module, ty: TypeId) -> bool {
     matches!(module.types.get(ty), Type::Array { element, .. } if element.is_numeric())
 }
 
-/// Whether an operation reads an input at another place in the pixel.
+/// The operations that read an input at another place in the pixel.
+pub const INTERPOLATIONS: OpSet = op_set!(InterpolateAtCentroid | InterpolateAtSample | InterpolateAtOffset);
+
+/// Whether an operation is one of them.
+#[inline]
 pub fn interpolates(op: Op) -> bool {
-    matches!(op, Op::InterpolateAtCentroid | Op::InterpolateAtSample | Op::InterpolateAtOffset)
+    INTERPOLATIONS.contains(op)
 }
 
 /// Whether a global is an input or an output.
@@ -143,16 +152,17 @@ pub fn is_block(global: &Global) -> bool {
 }
 
 /// For each global, whether any function uses it.
-pub fn mentioned(module: &Module) -> Vec<bool> {
-    let mut marks = vec![false; module.global_bound()];
+pub fn mentioned(module: &Module) -> SmallVec<[bool; 32]> {
+    let (first, bound) = (Value::from(GlobalId(0)).to_bits(), module.global_bound());
+    let mut marks = smallvec![false; bound + 1];
+    let places = &mut marks[..=bound];
     for (_, function) in module.functions() {
-        function
-            .body
-            .operands()
-            .iter()
-            .filter_map(|operand| operand.as_global())
-            .for_each(|id| marks[id.index()] = true);
+        // All other operands mark a spare place, which takes no branch.
+        for operand in function.body.operands() {
+            places[(operand.to_bits().wrapping_sub(first) as usize).min(bound)] = true;
+        }
     }
+    marks.truncate(bound);
     marks
 }
 

@@ -8,7 +8,7 @@ use super::query::{has_anywhere, is_declared_read_only, mentioned, with_innermos
 use super::shapes::is_image_use;
 use hachure_ir::image::{Access, AccessKind};
 use hachure_ir::view::SampledImage;
-use hachure_ir::{Body, Decoration, Global, GlobalId, Inst, Module, Op, Result, Type, Value, bail};
+use hachure_ir::{Body, Decoration, Global, GlobalId, Inst, Module, Op, OpSet, Result, Type, Value, bail, op_set};
 
 bitflags::bitflags! {
     /// What the code does with a global.
@@ -65,6 +65,10 @@ impl Handles {
     }
 }
 
+/// The operations that do more with a global than load from it.
+const NOTED: OpSet =
+    op_set!(op => matches!(op, Op::Store | Op::ImageTexelPointer) || op.is_atomic() || is_image_use(op));
+
 /// What is known about the globals of a module.
 #[derive(Debug, Default)]
 pub struct Resources {
@@ -78,11 +82,10 @@ pub struct Resources {
 impl Resources {
     /// Looks at a module whose functions take no handles, and adds the samplers that it needs.
     pub fn survey(module: &mut Module, has_two_kinds: bool) -> Result<Resources> {
-        let usage =
-            mentioned(module).into_iter().map(|it| if it { Usage::MENTIONED } else { Usage::empty() }).collect();
+        let usage = mentioned(module).iter().map(|&it| if it { Usage::MENTIONED } else { Usage::empty() }).collect();
         let mut resources = Resources { usage, added: Vec::new(), has_two_kinds };
         for body in module.functions().map(|(_, function)| &function.body) {
-            body.iter().try_for_each(|inst| resources.note(body, inst))?;
+            body.among(&NOTED).try_for_each(|inst| resources.note(body, inst))?;
         }
         for id in (0..module.global_bound() as u32).map(GlobalId) {
             resources.add_samplers(module, id);
@@ -124,6 +127,9 @@ impl Resources {
 
     fn add_samplers(&mut self, module: &mut Module, id: GlobalId) {
         let usage = self.usage[id.index()];
+        if !usage.intersects(Usage::DEPTH | Usage::COMPARES | Usage::FILTERS) {
+            return;
+        }
         if usage.contains(Usage::DEPTH) {
             report(module, id, lowerings::DEPTH_TEXTURE);
         }
@@ -172,8 +178,7 @@ impl Resources {
 
 /// Whether other invocations' writes must show in a buffer or an image.
 pub fn is_coherent(module: &Module, global: &Global) -> bool {
-    let is_storage = module.is_storage_buffer(global)
-        || module.is_storage_image(global);
+    let is_storage = module.is_storage_buffer(global) || module.is_storage_image(global);
     // Under Vulkan's memory model each access says so, and not the variable.
     is_storage
         && (module.vulkan_memory_model
@@ -193,8 +198,8 @@ fn add_sampler(module: &mut Module, like: GlobalId, is_combined: bool, is_second
         }
     }
     if !module[like].name.is_none() {
-        let suffix = if is_second { "plain_sampler" } else { "sampler" };
-        module[id].name = module.strings.add(&format!("{}_{suffix}", &module[module[like].name]));
+        let suffix = if is_second { "_plain_sampler" } else { "_sampler" };
+        module[id].name = module.strings.add(&[&module[module[like].name], suffix].concat());
     }
     id
 }

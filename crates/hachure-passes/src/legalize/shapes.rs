@@ -11,7 +11,7 @@ use hachure_ir::{
 /// Replaces those of `dims`, which holds `Rect` and perhaps `Dim1D`. A 1D image becomes one row, and a rectangle's coordinates are divided by its size.
 pub fn make_images_2d(module: &mut Module, dims: &[Dim]) -> Result<()> {
     let is_flat = |image: &ImageType| dims.contains(&image.dim);
-    if !module.types.iter().any(|(_, ty)| matches!(ty, Type::Image(image) if is_flat(&image))) {
+    if !module.types.has_image(is_flat) {
         return Ok(());
     }
     rewrite_all(module, |b, inst| {
@@ -38,8 +38,11 @@ pub fn accessed_image(b: &Builder<'_>, inst: Inst<'_>) -> Option<ImageType> {
 }
 
 /// Whether it is an access or a query, whose first operand is the image.
-pub fn is_image_use(op: Op) -> bool {
-    op.is_image_access() || (Op::ImageQuerySizeLod..=Op::ImageQuerySamples).contains(&op)
+#[inline]
+pub const fn is_image_use(op: Op) -> bool {
+    use Op::*;
+    op.is_image_access()
+        || matches!(op, ImageQuerySizeLod | ImageQuerySize | ImageQueryLod | ImageQueryLevels | ImageQuerySamples)
 }
 
 /// Reports a lowering for each global that holds an image which `test` accepts.

@@ -289,8 +289,7 @@ fn request(
     };
     let source = Source {
         class: if global.class.is_buffer() { StorageClass::Uniform } else { global.class },
-        is_storage: module.is_storage_buffer(global)
-            || module.is_storage_image(global),
+        is_storage: module.is_storage_buffer(global) || module.is_storage_image(global),
         place,
     };
     let roles =

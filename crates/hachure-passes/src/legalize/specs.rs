@@ -50,11 +50,14 @@ pub fn freeze(module: &mut Module, roots: Vec<Value>) -> Result<()> {
 ///
 /// The operations in them are then lowered like any other.
 pub fn compute_in_code(module: &mut Module, is_unfit: &dyn Fn(TypeId, u64) -> bool) -> Result<()> {
-    let mut picked = vec![false; module.consts.bound()];
     let is_picked = |picked: &[bool], value: Value| value.const_index().is_some_and(|at| picked.get(at) == Some(&true));
     let is_odd = |module: &Module, value: Value| {
         module.consts.bits(value).is_some_and(|bits| is_unfit(module.consts.type_of(value), bits))
     };
+    if !module.consts.values().any(|value| module.consts.is_spec(value) || is_odd(module, value)) {
+        return Ok(());
+    }
+    let mut picked = vec![false; module.consts.bound()];
     for (at, value) in module.consts.values().enumerate() {
         picked[at] = match module.consts.get(value) {
             Some(Const::SpecOp(..) | Const::SpecComposite(_)) => true,

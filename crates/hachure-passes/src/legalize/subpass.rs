@@ -7,7 +7,7 @@ use super::query::globals_where;
 use super::shapes::{redefine_images, report_images};
 use hachure_ir::image::{Access, AccessKind};
 use hachure_ir::{
-    BuiltIn, Decoration, Dim, ImageType, Lowering, Module, Op, Result, Scalar, StorageClass, Type, TypeId, bail,
+    BuiltIn, Decoration, Dim, ImageType, Lowering, Module, Op, Result, Scalar, StorageClass, TypeId, bail,
 };
 
 /// Makes each subpass input a 2D texture that is fetched at the fragment's position.
@@ -15,7 +15,7 @@ use hachure_ir::{
 /// Those in `fetched`, each by its index and the location of its colour output, are read from the framebuffer instead.
 pub fn fetch_subpass_inputs(module: &mut Module, fetched: &[(u32, u32)]) -> Result<()> {
     let is_subpass = |image: &ImageType| image.dim == Dim::SubpassData;
-    if !module.types.iter().any(|(_, ty)| matches!(ty, Type::Image(image) if is_subpass(&image))) {
+    if !module.types.has_image(is_subpass) {
         return Ok(());
     }
     if !fetched.is_empty() {

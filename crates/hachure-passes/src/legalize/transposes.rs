@@ -2,8 +2,8 @@
 //!
 //! This also keeps from Mesa 26.2 a product of two transposes, to which it gives the wrong shape unless it is square.
 
-use super::edit::rewrite_where;
-use hachure_ir::{Body, Inst, Module, Op, Result, Value};
+use super::edit::rewrite_ops;
+use hachure_ir::{Body, Inst, Module, Op, Result, Value, op_set};
 
 /// What a matrix is the transpose of.
 fn source(body: &Body, matrix: Value) -> Option<Value> {
@@ -24,10 +24,11 @@ pub fn fold_transposes(module: &mut Module) -> Result<()> {
     if !module.has(Op::Transpose) {
         return Ok(());
     }
-    rewrite_where(
+    rewrite_ops(
         module,
-        |_, body, inst| can_fold(body, inst),
-        |b, inst| {
+        &op_set!(Transpose | MatrixTimesVector | VectorTimesMatrix | MatrixTimesMatrix),
+        &|_, body, inst| can_fold(body, inst),
+        &mut |b, inst| {
             Ok(can_fold(b.body(), inst).then(|| {
                 let [first, last] =
                     [0, inst.args.len() - 1].map(|at| source(b.body(), inst.args[at]).unwrap_or(inst.args[at]));

@@ -3,8 +3,8 @@
 use super::slots::{MAX_SLOTS, Place, slot_count, split_count};
 use hachure_ir::view::{Chain, CopyMemory, Store};
 use hachure_ir::{
-    Body, Decoration, Decorations, Effect, Flags, FuncId, Inst, InstId, Module, Op, StorageClass, Symbol, Type, TypeId,
-    Value, sort_by_key,
+    Body, Decoration, Decorations, Effect, Flags, FuncId, Inst, InstId, Module, Op, OpSet, StorageClass, Symbol, Type,
+    TypeId, Value, sort_by_key,
 };
 use smallvec::{SmallVec, smallvec};
 
@@ -96,7 +96,7 @@ impl Plan {
     pub fn make(module: &Module, function: FuncId) -> Option<Plan> {
         let body = &module[function].body;
         let has_privates = module.globals().any(|(_, global)| global.class == StorageClass::Private);
-        if !has_privates && !body.has_op(|op| op == Op::Variable) {
+        if !has_privates && !body.has(Op::Variable) {
             return None;
         }
         let owners = vec![NONE; body.len() + module.global_bound()];
@@ -273,7 +273,7 @@ impl Plan {
 
     /// Lists the slots that each construct stores to, and says whether their number is bearable.
     fn find_stored(&mut self, module: &Module, body: &Body) -> bool {
-        if !body.has_op(Op::is_label) {
+        if !body.has_any(&OpSet::LABELS) {
             return true;
         }
         let budget = MAX_CARRIED_PER_INST * body.len() + (1 << 16);

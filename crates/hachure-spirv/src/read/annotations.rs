@@ -5,7 +5,6 @@ use super::raw::Raw;
 use crate::FLAG_DECORATIONS;
 use hachure_ir::grammar::Operand;
 use hachure_ir::{Decoration, Decorations, Flags, Member, Op, Result, Span, Symbol, Value, bail, ensure};
-use smallvec::SmallVec;
 
 const WHOLE: u32 = u32::MAX;
 const MAX_PER_TARGET: usize = 128;
@@ -13,14 +12,14 @@ const MAX_PER_TARGET: usize = 128;
 #[derive(Clone, Copy, Debug)]
 enum What {
     Name(Symbol),
-    /// The offset and number of a decoration's operand words.
-    Decoration(Decoration, u32, u16),
+    /// The offset and number of a decoration's operand words, and whether they are ids.
+    Decoration(Decoration, u32, u16, bool),
 }
 
 #[derive(Clone, Copy, Debug)]
 struct Annotation {
-    /// One more than the place of the target's previous annotation, or 0.
-    previous: u32,
+    /// The place of the target's next annotation, or for the newest that of the first.
+    next: u32,
     member: u32,
     what: What,
 }
@@ -43,8 +42,11 @@ impl Annotations {
         ensure!(self.list.len() < Annotations::MAX, raw.span(), "the module has over {} decorations", Annotations::MAX);
         let slot = ids.slot_mut(target, raw)?;
         ensure!(matches!(slot.def, Def::Undefined | Def::Group), raw.span(), "{} comes after its target", raw.op);
-        self.list.push(Annotation { previous: slot.annotations, member, what });
-        slot.annotations = self.list.len() as u32;
+        let place = self.list.len() as u32;
+        let newest = self.list.get_mut((slot.annotations as usize).wrapping_sub(1));
+        let next = newest.map_or(place, |newest| std::mem::replace(&mut newest.next, place));
+        self.list.push(Annotation { next, member, what });
+        slot.annotations = place + 1;
         Ok(())
     }
 
@@ -60,7 +62,8 @@ impl Annotations {
             }
             _ => raw.split().map(|([target, member, kind], rest)| (target, member, Decoration(kind), rest))?,
         };
-        let fits = match kind.info().map(|info| info.operands) {
+        let signature = kind.info().map(|info| info.operands);
+        let fits = match signature {
             Some(signature) if signature.iter().all(|each| matches!(each, Operand::Literal | Operand::Id)) => {
                 signature.len() == operands.len()
             }
@@ -69,7 +72,8 @@ impl Annotations {
             None => bail!(raw.span(), "decoration {kind} is not one that this version knows"),
         };
         ensure!(fits, raw.span(), "decoration {kind} has the wrong number of operands");
-        let what = What::Decoration(kind, raw.end() - operands.len() as u32, operands.len() as u16);
+        let takes_ids = !operands.is_empty() && matches!(signature, Some([Operand::Id | Operand::Ids, ..]));
+        let what = What::Decoration(kind, raw.end() - operands.len() as u32, operands.len() as u16, takes_ids);
         self.add(ids, target, member, what, raw)
     }
 
@@ -79,24 +83,25 @@ impl Annotations {
         if ids.def(group) != Def::Group {
             return Err(ids.misused(group, "a decoration group", raw));
         }
-        let shared = self.of(ids.slot(group).annotations);
+        let shared = Vec::from_iter(self.of(ids.slot(group).annotations));
         for target in targets.chunks(if raw.op == Op::GroupDecorate { 1 } else { 2 }) {
-            for annotation in shared.iter().rev() {
+            for annotation in &shared {
                 self.add(ids, target[0], target.get(1).copied().unwrap_or(WHOLE), annotation.what, raw)?;
             }
         }
         Ok(())
     }
 
-    /// The list that starts at `newest`, newest first.
+    /// The list that ends with a slot's newest annotation, oldest first.
     #[inline]
-    fn of(&self, mut newest: u32) -> SmallVec<[Annotation; 16]> {
-        let mut found = SmallVec::new();
-        while newest != 0 {
-            found.push(self.list[newest as usize - 1]);
-            newest = self.list[newest as usize - 1].previous;
-        }
-        found
+    fn of(&self, newest: u32) -> impl Iterator<Item = Annotation> {
+        let last = newest.wrapping_sub(1);
+        let mut place = self.list.get(last as usize).map(|newest| newest.next);
+        std::iter::from_fn(move || {
+            let annotation = self.list[place? as usize];
+            place = (place != Some(last)).then_some(annotation.next);
+            Some(annotation)
+        })
     }
 
     /// The decorations of an id. Those of its members, and their names, go to `members`.
@@ -112,9 +117,9 @@ impl Annotations {
 
     fn collect_list(&self, words: &[u32], ids: &Ids, newest: u32, members: &mut [Member]) -> Result<Decorations> {
         let mut whole = Decorations::default();
-        for Annotation { member, what, .. } in self.of(newest).into_iter().rev() {
-            let (kind, at, len) = match what {
-                What::Decoration(kind, at, len) => (kind, at, len),
+        for Annotation { member, what, .. } in self.of(newest) {
+            let (kind, at, len, takes_ids) = match what {
+                What::Decoration(kind, at, len, takes_ids) => (kind, at, len, takes_ids),
                 What::Name(name) => {
                     members.get_mut(member as usize).into_iter().for_each(|member| member.name = name);
                     continue;
@@ -127,17 +132,17 @@ impl Annotations {
             };
             let operands = &words[at as usize..][..len as usize];
             // Groups often repeat a decoration, which SPIR-V forbids for one written out.
-            match target
-                .iter()
-                .take(MAX_PER_TARGET)
-                .try_fold(0, |count, each| (each != (kind, operands)).then_some(count + 1))
-            {
-                None => continue,
-                Some(count) => {
-                    ensure!(count < MAX_PER_TARGET, Span(at), "one thing has over {MAX_PER_TARGET} decorations")
+            if target.has(kind) || kind.0 >= Decorations::CORE_KINDS {
+                if target.iter().any(|each| each == (kind, operands)) {
+                    continue;
                 }
+                ensure!(
+                    target.iter().count() < MAX_PER_TARGET,
+                    Span(at),
+                    "one thing has over {MAX_PER_TARGET} decorations"
+                );
             }
-            if !kind.takes_ids() {
+            if !takes_ids {
                 target.push(kind, operands);
                 continue;
             }
@@ -154,16 +159,14 @@ impl Annotations {
     /// The decorations of an instruction's result: those that are flags, and the others.
     #[inline]
     pub fn flags(&self, words: &[u32], ids: &Ids, id: u32) -> Result<(Flags, Option<Decorations>)> {
-        let (mut flags, mut next) = (Flags::empty(), ids.slot(id).annotations);
+        let (mut flags, newest) = (Flags::empty(), ids.slot(id).annotations);
         let flag_of = |kind| FLAG_DECORATIONS.iter().find(|&&(_, each)| each == kind).map(|&(flag, _)| flag);
         let mut has_others = false;
-        while next != 0 {
-            let Annotation { previous, what, .. } = self.list[next as usize - 1];
+        for Annotation { what, .. } in self.of(newest) {
             if let What::Decoration(kind, ..) = what {
                 flags |= flag_of(kind).unwrap_or_default();
                 has_others |= flag_of(kind).is_none();
             }
-            next = previous;
         }
         if !has_others {
             return Ok((flags, None));

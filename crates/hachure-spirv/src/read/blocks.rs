@@ -82,10 +82,15 @@ impl Blocks {
     fn scan_function(&mut self, input: &mut Input<'_>, head: &Raw<'_>) -> Result<u32> {
         let id = declare_function(input, head)?;
         let (first, mut at, mut is_open) = (self.list.len() as u32, head.end(), false);
+        // Whether a block is open and has no merge instruction yet, so that any code may come.
+        let mut is_plain = false;
         loop {
             ensure!((at as usize) < input.words.len(), Span(at), "the module is truncated within a function");
             let raw = Raw::at(input.words, at)?;
             at = raw.end();
+            if is_plain && raw.op.is_code() && !raw.op.is_terminator() {
+                continue;
+            }
             let has_blocks = self.list.len() as u32 > first;
             match (raw.op, self.list.last_mut().filter(|_| is_open)) {
                 (Op::Line | Op::NoLine, _) => input.read_debug(&raw)?,
@@ -112,6 +117,7 @@ impl Blocks {
                     ensure!(block.merge == NONE, raw.span(), "{op} stands between a merge instruction and its branch");
                 }
             }
+            is_plain = is_open && self.list.last().is_some_and(|block| block.merge == NONE);
         }
         ensure!(self.list.len() as u32 > first, head.span(), "a function has no body, and linking is not supported");
         self.functions.push(FunctionText { id, at: head.at, blocks: first..self.list.len() as u32 });

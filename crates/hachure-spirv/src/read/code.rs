@@ -41,7 +41,7 @@ impl Code<'_> {
     #[inline]
     fn operands(&mut self, raw: &Raw<'_>, signature: &[Operand], words: &[u32], args: &mut Args) -> Result<()> {
         self.tables.ids.operands(raw, signature, words, &mut self.b.module.consts, args)?;
-        self.has_escapes |= !args.iter().all(|&arg| self.b.is_in_scope(arg));
+        self.has_escapes |= !self.b.are_in_scope(args);
         Ok(())
     }
 

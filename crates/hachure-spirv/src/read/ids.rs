@@ -59,8 +59,19 @@ impl Ids {
     pub fn slot(&self, id: u32) -> Slot {
         match self.dense.get(id as usize) {
             Some(&slot) => slot,
-            None => self.sparse.get(&id).copied().unwrap_or_default(),
+            None => self.sparse_slot(id),
         }
+    }
+
+    #[cold]
+    fn sparse_slot(&self, id: u32) -> Slot {
+        self.sparse.get(&id).copied().unwrap_or_default()
+    }
+
+    #[cold]
+    fn sparse_slot_mut(&mut self, id: u32, raw: &Raw<'_>) -> Result<&mut Slot> {
+        ensure!(id != 0 && id < self.bound, raw.span(), "id %{id} is outside the module's bound of {}", self.bound);
+        Ok(self.sparse.entry(id).or_default())
     }
 
     #[inline]
@@ -70,12 +81,8 @@ impl Ids {
 
     #[inline]
     pub fn slot_mut(&mut self, id: u32, raw: &Raw<'_>) -> Result<&mut Slot> {
-        ensure!(id != 0 && id < self.bound, raw.span(), "id %{id} is outside the module's bound of {}", self.bound);
-        Ok(if (id as usize) < self.dense.len() {
-            &mut self.dense[id as usize]
-        } else {
-            self.sparse.entry(id).or_default()
-        })
+        let is_dense = id != 0 && (id as usize) < self.dense.len();
+        if is_dense { Ok(&mut self.dense[id as usize]) } else { self.sparse_slot_mut(id, raw) }
     }
 
     #[inline]
@@ -138,6 +145,24 @@ impl Ids {
     /// Appends all of `words` as operands, telling ids from literals by a signature of the grammar.
     #[inline]
     pub fn operands(
+        &self,
+        raw: &Raw<'_>,
+        signature: &[Operand],
+        words: &[u32],
+        consts: &mut Constants,
+        out: &mut Args,
+    ) -> Result<()> {
+        // Most instructions have only ids, and no more than their signature starts with.
+        let are_ids = signature.iter().take_while(|&&operand| operand == Operand::Id).count();
+        match signature.get(are_ids) {
+            None | Some(Operand::Optional) if words.len() == are_ids => {}
+            Some(Operand::Ids) if words.len() >= are_ids => {}
+            _ => return self.mixed_operands(raw, signature, words, consts, out),
+        }
+        words.iter().try_for_each(|&id| self.operand(id, raw).map(|value| out.push(value)))
+    }
+
+    fn mixed_operands(
         &self,
         raw: &Raw<'_>,
         signature: &[Operand],

@@ -84,7 +84,10 @@ impl Reader {
         }
         verify::declarations(module)?;
         module.functions().try_for_each(|(function, _)| verify::types(module, function))?;
-        module.call_order_from(module.functions().map(|(function, _)| function)).map(drop)
+        if module.functions().any(|(_, it)| it.body.has_operand(|operand| operand.as_function().is_some())) {
+            module.call_order_from(module.functions().map(|(function, _)| function))?;
+        }
+        Ok(())
     }
 
     /// Whether the last module was given variables that SPIR-V may forbid, so that it must be promoted at any level.

@@ -76,7 +76,10 @@ impl<'a> Raw<'a> {
             swapped = text.iter().map(|word| word.to_le()).collect();
             bytemuck::cast_slice(&swapped)
         };
-        let bytes = &bytes[..bytes.iter().position(|&byte| byte == 0).unwrap_or(bytes.len())];
+        // Taking 1 from each byte borrows first at a zero.
+        let zeros = |word: u32| word.wrapping_sub(0x0101_0101) & !word & 0x8080_8080;
+        let last = text.iter().position(|&word| zeros(word) != 0).unwrap_or(0);
+        let bytes = &bytes[..4 * last + zeros(text[last]).trailing_zeros() as usize / 8];
         let symbol = match str::from_utf8(bytes) {
             Ok(text) => strings.add(text),
             Err(_) => strings.add(&String::from_utf8_lossy(bytes)),

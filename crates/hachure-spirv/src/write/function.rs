@@ -75,7 +75,7 @@ pub(super) fn write(out: &mut Output<'_>, flow: &mut Flow, id: FuncId) {
     out.name(id, function.name);
     out.decorate(id, None, &function.decorations);
     out.sections.code.emit(Op::Function, &[result, id, function.control, signature]);
-    let has_combinations = body.has_op(|op| op == Op::SampledImage);
+    let has_combinations = body.has(Op::SampledImage);
     let mut writer = FunctionWriter {
         out,
         flow,
@@ -112,7 +112,7 @@ impl<'o> FunctionWriter<'_, 'o> {
         }
         let entry = self.out.ids.fresh();
         self.start_block(entry);
-        if self.body.has_op(|op| op == Op::Variable) {
+        if self.body.has(Op::Variable) {
             self.write_variables();
         }
     }

@@ -131,7 +131,8 @@ impl Names {
     }
 
     fn name_structs(&mut self, module: &mut Module) {
-        let types = (TypeId::VOID.0 + 1..module.types.bound() as u32).map(TypeId);
+        let end = if module.types.has_structs() { module.types.bound() } else { 0 };
+        let types = (TypeId::VOID.0 + 1..end as u32).map(TypeId);
         for ty in types.clone().rev() {
             if let (true, Some(definition)) = (self.structs[type_slot(ty)].is_interface, module.types.as_struct(ty)) {
                 let parts = definition.members.iter().map(|member| module.types.innermost(member.ty));
@@ -203,7 +204,7 @@ impl Names {
         for index in 0..module.types[id].members.len() {
             let old = module.types[id].members[index].name;
             let name = match old.is_none() {
-                true => self.claim(&format!("member{index}"), scope),
+                true => self.claim(&numbered("member", index as u32), scope),
                 false => self.claim(&module[old], scope),
             };
             self.members.push(name);
@@ -212,6 +213,13 @@ impl Names {
             }
         }
     }
+}
+
+/// Stripped modules need many of these, for which `format!` is slow.
+fn numbered(stem: &str, number: u32) -> String {
+    let mut name = String::with_capacity(24) + stem;
+    decimal(&mut name, number.into());
+    name
 }
 
 fn or<'a>(name: &'a str, otherwise: &'a str) -> &'a str {
@@ -239,6 +247,6 @@ pub fn made_up_name(module: &Module, id: GlobalId) -> String {
     // A resource may have been moved, and in each stage to another binding.
     match global.note.as_ref().map_or(place, |note| [note.set, note.binding]) {
         [Some(set @ 1..), Some(binding)] => format!("{kind}{set}_{binding}"),
-        [_, binding] => format!("{kind}{}", binding.or(location).unwrap_or(0)),
+        [_, binding] => numbered(kind, binding.or(location).unwrap_or(0)),
     }
 }

@@ -174,6 +174,7 @@ impl Names {
     }
 
     /// Appends the letters and digits of a wish, with single underscores for all else.
+    #[cold]
     fn append_legal(&mut self, wish: &str, is_global: bool) {
         let bytes = wish.as_bytes();
         let start = self.text.len();
@@ -235,7 +236,11 @@ impl Names {
     /// A legal name that is free in a scope, as near to the wish as can be.
     pub fn claim(&mut self, wish: &str, scope: Scope) -> Name {
         let start = self.text.len();
-        self.append_legal(wish, scope == Scope::Global);
+        if is_plain(wish.as_bytes(), self.words()) {
+            self.text.push_str(wish);
+        } else {
+            self.append_legal(wish, scope == Scope::Global);
+        }
         let mut code = hash(&self.text.as_bytes()[start..]);
         match self.words().reserved(&self.text[start..], code) {
             Some(Reserved::Function) if scope == Scope::Struct => {}
@@ -277,6 +282,28 @@ impl Names {
 const TABLE_PREFIX: &str = "_table";
 /// The start of the names of members that fill gaps.
 pub const PADDING_PREFIX: &str = "_gap";
+
+/// Whether a wish is sure to be legal as it is. Most are, and this is far quicker than making one so.
+fn is_plain(wish: &[u8], words: &Words) -> bool {
+    /// 1 for an underscore, and 2 for what no name may have.
+    static KINDS: [u8; 256] = {
+        let (mut kinds, mut byte) = ([0; 256], 0);
+        while byte < kinds.len() {
+            kinds[byte] = if byte == b'_' as usize { 1 } else { 2 * !(byte as u8).is_ascii_alphanumeric() as u8 };
+            byte += 1;
+        }
+        kinds
+    };
+    let (mut previous, mut faults) = (0, 0);
+    for &byte in wish {
+        let kind = KINDS[usize::from(byte)];
+        (faults, previous) = (faults | (kind + previous), kind);
+    }
+    // Our own prefixes, and changed forms, start with an underscore or one of these.
+    let is_ours = |first: u8| first == b'x' || first == SPEC_MACRO_PREFIX.as_bytes()[0];
+    let starts_well = |&first: &u8| first.is_ascii_alphabetic() && !is_ours(first) && !words.may_start_prefix(first);
+    faults < 2 && wish.len() <= MAX_LENGTH && wish.first().is_some_and(starts_well)
+}
 
 fn starts_with_any(name: &str, prefixes: &[&str]) -> bool {
     prefixes.iter().any(|prefix| name.starts_with(prefix))

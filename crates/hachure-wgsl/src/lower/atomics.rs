@@ -1,6 +1,6 @@
 //! In WGSL, to be atomic is a matter of a word's type, and every access to such a word is atomic.
 
-use hachure_ir::{Decoration, Decorations, GlobalId, Module, Op, Result, Struct, Type, TypeId, ensure, sort_by_key};
+use hachure_ir::{Decoration, Decorations, GlobalId, Module, OpSet, Result, Struct, Type, TypeId, ensure, sort_by_key};
 use hachure_passes::legalize::query::{trace, with_innermost};
 use hachure_passes::legalize::stored::{Stored, wrapper};
 
@@ -11,7 +11,7 @@ pub fn is_atomic(definition: &Struct) -> bool {
 
 /// Gives the variables that have atomic operations types with atomics in them.
 pub fn declare_atomics(module: &mut Module) -> Result<()> {
-    if !module.has_op(Op::is_atomic) {
+    if !module.has_any(&OpSet::ATOMICS) {
         return Ok(());
     }
     // Each variable, with the innermost struct and member on the way to an atomic's word.

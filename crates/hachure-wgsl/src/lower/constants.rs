@@ -1,8 +1,10 @@
 //! WGSL evaluates constant expressions when it compiles, and a fault in one is an error even in code that never runs.
 
 use hachure_ir::arith::{Num, to_f64};
-use hachure_ir::{Args, Const, Effect, FuncId, Inst, Module, Op, Result, StorageClass, Type, TypeId, Value, joined};
-use hachure_passes::legalize::edit::{emit_like, rewrite_all, rewrite_dyn};
+use hachure_ir::{
+    Args, Const, Effect, FuncId, Inst, Module, Op, Result, StorageClass, Type, TypeId, Value, joined, op_set,
+};
+use hachure_passes::legalize::edit::{emit_like, rewrite_dyn, rewrite_ops};
 use hachure_passes::legalize::specs::{freeze, ingredients, lengths};
 
 /// Whether a scalar is an infinity or a NaN, which no constant expression may give.
@@ -44,18 +46,17 @@ pub fn freeze_lengths(module: &mut Module) -> Result<()> {
 
 /// Brings a known lane into the range that WGSL demands of it. What such an operation gives is undefined anyway.
 pub fn wrap_lanes(module: &mut Module) -> Result<()> {
-    use Op::*;
-    let lanes = |op| match op {
-        GroupNonUniformQuadBroadcast => Some(4),
-        GroupNonUniformBroadcast | GroupNonUniformShuffle | GroupNonUniformShuffleXor => Some(128),
-        GroupNonUniformShuffleUp | GroupNonUniformShuffleDown => Some(128),
-        _ => None,
-    };
-    if !module.has_op(|op| lanes(op).is_some()) {
-        return Ok(());
-    }
-    rewrite_all(module, |b, inst| {
-        let known = lanes(inst.op).and_then(|count| Some(b.module.consts.as_u32(*inst.args.last()?)? % count));
+    let ops = &op_set!(
+        GroupNonUniformQuadBroadcast
+            | GroupNonUniformBroadcast
+            | GroupNonUniformShuffle
+            | GroupNonUniformShuffleXor
+            | GroupNonUniformShuffleUp
+            | GroupNonUniformShuffleDown
+    );
+    rewrite_ops(module, ops, &|_, _, _| true, &mut |b, inst| {
+        let count = if inst.op == Op::GroupNonUniformQuadBroadcast { 4 } else { 128 };
+        let known = inst.args.last().and_then(|&lane| b.module.consts.as_u32(lane)).map(|lane| lane % count);
         Ok(known.map(|lane| {
             let args = joined(&inst.args[..inst.args.len() - 1], &[b.u32(lane)]);
             emit_like(b, inst, &args)
@@ -114,16 +115,17 @@ pub fn hide_constants(module: &mut Module) -> Result<()> {
     for function in (0..module.function_bound() as u32).map(FuncId) {
         let body = &module[function].body;
         constant.clear();
+        constant.resize(body.len(), false);
         faults.clear();
-        for inst in body.iter() {
+        for inst in body.iter().filter(|inst| inst.op.effect() <= Effect::Guarded) {
             let is_constant =
                 |value: Value| value.as_inst().map_or(value.as_global().is_none(), |id| constant[id.index()]);
-            let computes = inst.op.effect() <= Effect::Guarded && inst.op != Op::CopyObject && !inst.op.is_structure();
+            let computes = inst.op != Op::CopyObject && !inst.op.is_access_chain();
             let has_constant = computes && inst.args.iter().any(|&operand| operand.is_typed() && is_constant(operand));
             let fault = has_constant.then(|| fault(module, inst, &is_constant)).flatten();
             faults.extend(fault.map(|operand| (inst.id, operand)));
             let is_own = has_constant && fault.is_none() && inst.args.iter().all(|&operand| is_constant(operand));
-            constant.push(is_own);
+            constant[inst.id.index()] = is_own;
         }
         if faults.is_empty() {
             continue;

@@ -44,9 +44,11 @@ pub(crate) struct Lowered {
 
 pub(crate) fn lower(module: &mut Module, choices: &Choices<'_>, mut linkage: Option<&mut Linkage>) -> Result<Lowered> {
     // A shader without side effects cannot tell when its fragments are tested.
-    let has_effects = module.globals().any(|(id, it)| writes_to(module, id, it));
-    let modes = [hachure_ir::ExecutionMode::EarlyFragmentTests];
-    phases::check(module, &"WGSL", &STAGES, &modes[..usize::from(!has_effects && !replaces_coverage(module))])?;
+    let early = hachure_ir::ExecutionMode::EarlyFragmentTests;
+    let is_harmless = module.entry_points.iter().any(|entry| entry.mode(early).is_some())
+        && !module.globals().any(|(id, it)| writes_to(module, id, it))
+        && !replaces_coverage(module);
+    phases::check(module, &"WGSL", &STAGES, &[early][..usize::from(is_harmless)])?;
     phases::lower_calls(module, Calls { take_parts: false, take_handles: false, give_arrays: true })?;
     let needs_analysis = uniformity::prepare(module)?;
     run!(constants::freeze_lengths(module));
@@ -105,7 +107,7 @@ fn lower_interface(module: &mut Module, choices: &Choices<'_>, linkage: Option<&
 fn lower_images(module: &mut Module) -> Result<()> {
     let arrays = arrays::resource_arrays(module, &|_, _| true);
     run!(arrays::split_arrays(module, &arrays));
-    if !module.types.iter().any(|(_, ty)| matches!(ty, Type::Image(_))) {
+    if !module.types.has_image(|_| true) {
         return Ok(());
     }
     let is_buffer = |image: &ImageType| image.dim == Dim::Buffer;

@@ -8,7 +8,7 @@ use hachure_ir::grammar::semantics;
 use hachure_ir::view::Store;
 use hachure_ir::{
     Body, BuiltIn, Decorations, Effect, ExecutionModel, GlobalId, Inst, InstId, Module, Op, Result, Scalar,
-    StorageClass, TypeId, Value, bail, ensure,
+    StorageClass, TypeId, Value, bail, ensure, op_set,
 };
 use hachure_passes::formula;
 use hachure_passes::legalize::barriers::ordered_by;
@@ -27,13 +27,13 @@ enum Level {
     Varying,
 }
 
-fn is_barrier(op: Op) -> bool {
+const fn is_barrier(op: Op) -> bool {
     matches!(op, Op::ControlBarrier | Op::MemoryBarrier)
 }
 
 /// Says whether there is anything to analyse, and then leaves all code in the entry point and in SSA form.
 pub fn prepare(module: &mut Module) -> Result<bool> {
-    if stage(module) != ExecutionModel::GLCompute || !module.has_op(|op| is_barrier(op) || op.is_atomic()) {
+    if stage(module) != ExecutionModel::GLCompute || !module.has_any(&op_set!(op => is_barrier(op) || op.is_atomic())) {
         return Ok(false);
     }
     let main = module.entry_points[0].function;

@@ -204,6 +204,7 @@ pub(crate) fn lower(
     };
     let bound = &|name: &str| find(&options.image_formats, name);
     let sampled = &|name: &str| find(&options.sampler_formats, name).filter(|&format| widens(format));
+    let sampled = (!options.sampler_formats.is_empty()).then_some(sampled as _);
     if lower_images(module, &Request { bound, sampled, widens: &widens, is_es }, shared)? && options.optimize {
         hachure_passes::simplify(module);
         hachure_passes::remove_dead_code(module);

@@ -116,7 +116,7 @@ fn check_interface(module: &Module, Interface { textures, blocks, .. }: &Interfa
         "has a texture apart from its sampler"
     } else if module.globals().any(is_partial) {
         "has a colour that is not four floats"
-    } else if module.has_op(|op| op == Op::DemoteToHelperInvocation) {
+    } else if module.has(Op::DemoteToHelperInvocation) {
         "demotes"
     } else if blocks.iter().any(|(id, words)| is_pushed(*id) && 4 * words.len() > PUSH_CONSTANT_BYTES as usize) {
         "has more push constants than every device takes"

@@ -1,7 +1,7 @@
 //! Changes the uniforms, attributes and varyings that GLSL 1.20 and GLSL ES 1.00 cannot take as they are.
 
 use super::super::lowerings;
-use super::super::varyings::{is_attribute, is_varying};
+use super::super::varyings::{is_attribute, is_user_varying};
 use crate::{Feature, Target};
 use hachure_ir::{ExecutionModel, Global, GlobalId, Lowering, Module, Op, Result, Scalar, StorageClass, Type, TypeId};
 use hachure_passes::legalize::copies::split_accesses;
@@ -17,7 +17,7 @@ pub fn write_idle_varyings(module: &mut Module, target: Target<'_>) -> Result<()
     }
     let operands = module.functions().flat_map(|(_, function)| function.body.operands());
     let used: FxHashSet<GlobalId> = operands.filter_map(|operand| operand.as_global()).collect();
-    let outputs = globals_where(module, |it| it.class == StorageClass::Output && is_varying(module, it));
+    let outputs = globals_where(module, |it| it.class == StorageClass::Output && is_user_varying(module, it));
     at_start(module, |b| {
         for id in outputs.into_iter().filter(|id| !used.contains(id)) {
             // One element is enough, and the length of an array may be open.
@@ -39,7 +39,7 @@ fn replacement(module: &Module, global: &Global) -> Option<(Scalar, Lowering)> {
         StorageClass::UniformConstant | StorageClass::PushConstant => {
             holds(&[Scalar::U32]).then_some((Scalar::I32, lowerings::UNSIGNED_AS_INT))
         }
-        _ if is_varying(module, global) && is_attribute(module, global) => {
+        _ if is_user_varying(module, global) && is_attribute(module, global) => {
             holds(&[Scalar::I32, Scalar::U32]).then_some((Scalar::F32, lowerings::INTEGER_AS_FLOAT))
         }
         _ => None,

@@ -6,8 +6,8 @@ mod floats;
 mod subgroups;
 
 use super::arithmetic::{self, Lacks, ordered_opposite};
-use super::edit::{Helpers, rewrite_where};
-use hachure_ir::{Body, Builder, Flags, Inst, Module, Op, Result, Value};
+use super::edit::{Helpers, rewrite_ops};
+use hachure_ir::{Body, Builder, Flags, Inst, Module, Op, OpSet, Result, Value, op_set};
 
 pub use doubles::is_derived_for_doubles;
 pub(super) use subgroups::lanes_below;
@@ -45,21 +45,20 @@ pub fn is_particular_to_glsl(module: &Module, body: &Body, inst: Inst<'_>) -> bo
     }
 }
 
-/// The commonest operations, about which no target need be asked.
-fn is_everywhere(op: Op) -> bool {
+/// All but the commonest operations, about which no target need be asked.
+const UNCOMMON: OpSet = {
     use Op::*;
-    op.is_structure()
+    op_set!(op => !(op.is_structure()
         || matches!(op, Load | Store | AccessChain | CompositeConstruct | CompositeExtract | VectorShuffle)
-        || matches!(op, IAdd | FAdd | FSub | FMul | VectorTimesScalar)
-}
+        || matches!(op, IAdd | FAdd | FSub | FMul | VectorTimesScalar | Variable)))
+};
 
 /// Replaces each instruction that the target lacks, and then those that this brings.
 pub fn expand_library(module: &mut Module, lacks: &Lacks<'_>) -> Result<()> {
     let mut helpers = Helpers::default();
-    let lacks = |module: &Module, body: &Body, inst: Inst<'_>| !is_everywhere(inst.op) && lacks(module, body, inst);
     for _ in 0..MAX_ROUNDS {
         let mut has_changed = false;
-        rewrite_where(module, lacks, |b, inst| {
+        rewrite_ops(module, &UNCOMMON, lacks, &mut |b, inst| {
             let is_lacking = lacks(b.module, b.body(), inst);
             has_changed |= is_lacking;
             Ok(is_lacking.then(|| expand(b, inst, &mut helpers)))
