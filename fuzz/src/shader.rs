@@ -10,10 +10,14 @@ use std::{env, fs};
 pub const TRAILER: usize = 3;
 
 /// The first byte of the trailer counts in this list, which `seed.py` follows.
-const KINDS: [Option<Kind>; 10] = {
+#[rustfmt::skip]
+const KINDS: [Option<Kind>; 18] = {
     use Kind::*;
-    let [vert, tesc, tese, geom] = [Some(Vertex), Some(TessControl), Some(TessEvaluation), Some(Geometry)];
-    [None, vert, tesc, tese, geom, Some(Fragment), Some(Compute), Some(Shader), Some(ColorFilter), Some(Blender)]
+    [
+        None, Some(Vertex), Some(TessControl), Some(TessEvaluation), Some(Geometry), Some(Fragment), Some(Compute),
+        Some(Shader), Some(ColorFilter), Some(Blender), Some(Task), Some(Mesh),
+        Some(RayGeneration), Some(Intersection), Some(AnyHit), Some(ClosestHit), Some(Miss), Some(Callable),
+    ]
 };
 
 /// What is left of that byte counts in these.
@@ -56,7 +60,9 @@ pub fn compile(language: Language, input: &[u8]) {
             let afresh = Compiler::new().compile(&source, &options).map(|output| output.to_bytes());
             assert!(afresh.as_ref() == Ok(&code), "the output depends on what was compiled before");
         }
-        if target == Target::Spirv {
+        // An intrinsic may be an instruction that the reader does not know.
+        let has_intrinsics = bytes.windows(6).any(|text| text == b"spirv_");
+        if target == Target::Spirv && !has_intrinsics {
             let read_back = compiler.check(&Source::spirv(&code), &Options::new(target));
             assert!(read_back.is_ok(), "refused {}", read_back.unwrap_err());
         }

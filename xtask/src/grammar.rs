@@ -39,11 +39,16 @@ fn text(json: &Json) -> &str {
     json.as_str().unwrap_or_default()
 }
 
+/// The bits of masks are hexadecimal strings.
+fn number(json: &Json) -> Option<u64> {
+    json.as_u64().or_else(|| u64::from_str_radix(text(json).strip_prefix("0x")?, 16).ok())
+}
+
 /// Both lists in the order of `key`, the first winning a tie.
 fn merged<'a>(first: &'a Json, second: &'a Json, key: &str) -> Vec<&'a Json> {
     let mut all: Vec<&Json> = list(first).iter().chain(list(second)).collect();
-    all.sort_by_key(|entry| entry[key].as_u64());
-    all.dedup_by_key(|entry| entry[key].as_u64());
+    all.sort_by_key(|entry| number(&entry[key]));
+    all.dedup_by_key(|entry| number(&entry[key]));
     all
 }
 
@@ -126,7 +131,8 @@ fn enumerations(core: &Json, supplement: &Json) -> Result<String> {
     out += "\nmasks! {\n";
     for kind in MASKS {
         write!(out, "    {kind} {{")?;
-        for bit in list(enumerants(core, kind)).iter().filter(|bit| !list(&bit["parameters"]).is_empty()) {
+        let bits = merged(enumerants(core, kind), &supplement[kind], "value");
+        for bit in bits.iter().filter(|bit| !list(&bit["parameters"]).is_empty()) {
             write!(out, " {} ({})", text(&bit["value"]), signature(&bit["parameters"]))?;
         }
         out += " }\n";

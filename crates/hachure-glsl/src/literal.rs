@@ -16,7 +16,7 @@ pub(crate) fn scalar(out: &mut String, scalar: Scalar, bits: u64) {
         Scalar::I64 => signed(out, bits as i64, "l"),
         Scalar::U32 => unsigned(out, bits, "u"),
         Scalar::U64 => unsigned(out, bits, "ul"),
-        Scalar::F16 | Scalar::I8 | Scalar::U8 | Scalar::I16 | Scalar::U16 => {
+        _ => {
             out.push_str(scalar.glsl_name());
             out.push('(');
             match scalar {

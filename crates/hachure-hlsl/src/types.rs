@@ -10,7 +10,7 @@ use hachure_text::{Name, Printer, literal};
 use std::fmt::Write;
 
 #[rustfmt::skip]
-const SCALARS: [&str; Scalar::ALL.len()] =
+const SCALARS: [&str; Scalar::COMPUTED] =
     ["bool", "", "", "int16_t", "uint16_t", "int", "uint", "int64_t", "uint64_t", "float16_t", "float", "double"];
 
 impl Hlsl<'_> {

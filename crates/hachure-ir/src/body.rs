@@ -29,7 +29,9 @@
 //! **Other departures from SPIR-V.** `Variable` has only its optional constant initializer as an operand. It may stand
 //! anywhere, and gives a fresh variable each time it runs. `Select` takes a scalar condition for vectors in any
 //! version. `SampledImage` may be used from other regions. `ExtInst` is for sets other than GLSL.std.450, and names the
-//! set by a string. `Nop` is a gap, and every walk skips it.
+//! set by a string. With the empty string it is the core instruction of that opcode, of which passes then know nothing,
+//! and a foreign type whose operation is `ExtInst` has its opcode as its first operand. `Nop` is a gap, and every walk
+//! skips it.
 
 use crate::op_set::OpSet;
 use crate::{InstId, Op, Span, Symbol, TypeId, Value};

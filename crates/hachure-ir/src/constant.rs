@@ -253,6 +253,7 @@ impl Constants {
             (true, 32) => (number as f32).to_bits().into(),
             (true, _) => number.to_bits(),
             (false, 1) => u64::from(number != 0.0),
+            (false, _) if let Some(encoding) = ty.scalar().and_then(crate::Scalar::encoding) => encoding.encode(number),
             (false, _) => number as i128 as u64,
         };
         self.splat(ty, bits)

@@ -99,6 +99,14 @@ impl Rules {
                 }
                 Extent { size: if self == Rules::Scalar { end } else { align_up(end, align) }, align }
             }
+            _ if let Some((scalar, len)) = module.types.as_long_vector(ty) => {
+                let (lanes, bytes) =
+                    (module.consts.default_bits(len).unwrap_or(1).max(1) as u32, scalar.bits().div_ceil(8));
+                Extent {
+                    size: bytes.saturating_mul(lanes),
+                    align: self.numeric(scalar.vector(lanes.clamp(1, 4)), major).align.max(1),
+                }
+            }
             _ => Extent { size: 8, align: 8 },
         }
     }

@@ -15,6 +15,7 @@ mod constant;
 mod decoration;
 mod defaults;
 mod effect;
+mod encoding;
 mod error;
 mod fold;
 pub mod format;
@@ -41,6 +42,7 @@ pub use compact::retain;
 pub use constant::{Const, Constants, SpecInfo};
 pub use decoration::Decorations;
 pub use effect::Effect;
+pub use encoding::FloatEncoding;
 pub use error::{Error, Result, Span};
 pub use fold::fold;
 pub use grammar::{

@@ -181,6 +181,8 @@ pub struct Module {
     pub vulkan_memory_model: bool,
     /// Why source text that other targets can hold cannot be written as SPIR-V of that version.
     pub unfit_for_spirv: Option<crate::Error>,
+    /// Why no other target can hold it. Their passes do not expect what this stands for.
+    pub only_for_spirv: Option<crate::Error>,
     /// Its stages.
     pub entry_points: Vec<EntryPoint>,
     /// Its types.
@@ -221,6 +223,7 @@ impl Module {
         self.physical_addressing = false;
         self.vulkan_memory_model = false;
         self.unfit_for_spirv = None;
+        self.only_for_spirv = None;
         self.entry_points.clear();
         self.types.clear();
         self.consts.clear();
@@ -245,6 +248,13 @@ impl Module {
         if !self.capabilities.contains(&capability) {
             self.capabilities.push(capability);
         }
+    }
+
+    /// Notes that it has something which only SPIR-V output can hold.
+    #[cold]
+    pub fn require_spirv(&mut self, span: Span, what: &str) {
+        let error = || crate::Error::new(span, format_args!("only SPIR-V output can express {what}"));
+        self.only_for_spirv.get_or_insert_with(error);
     }
 
     /// Whether the declared capabilities let a scalar be more than loaded, stored and converted.

@@ -1,7 +1,7 @@
 //! Types. Scalars, vectors and matrices are spelled by their ids, so working with them needs no module.
 
 use crate::value::handle;
-use crate::{Args, Decorations, Dim, ImageFormat, Op, StorageClass, Symbol, Value};
+use crate::{Args, Decorations, Dim, ImageFormat, Op, StorageClass, Symbol, Value, ValueKind};
 use hashbrown::HashTable;
 use rustc_hash::FxBuildHasher;
 use std::hash::BuildHasher;
@@ -36,13 +36,20 @@ pub enum Scalar {
     F16,
     F32,
     F64,
+    BF16,
+    E5M2,
+    E4M3,
+    E2M1,
 }
 
 impl Scalar {
+    /// How many scalars come before the [encoded](Scalar::is_encoded) ones.
+    pub const COMPUTED: usize = Scalar::BF16 as usize;
+
     /// Every scalar, so that `ALL[scalar as usize] == scalar`.
-    pub const ALL: [Scalar; 12] = {
+    pub const ALL: [Scalar; 16] = {
         use Scalar::*;
-        [Bool, I8, U8, I16, U16, I32, U32, I64, U64, F16, F32, F64]
+        [Bool, I8, U8, I16, U16, I32, U32, I64, U64, F16, F32, F64, BF16, E5M2, E4M3, E2M1]
     };
 
     /// The integer of that width.
@@ -58,7 +65,7 @@ impl Scalar {
     /// Its width. A boolean has 1 bit.
     #[inline]
     pub const fn bits(self) -> u32 {
-        [1, 8, 8, 16, 16, 32, 32, 64, 64, 16, 32, 64][self as usize]
+        [1, 8, 8, 16, 16, 32, 32, 64, 64, 16, 32, 64, 16, 8, 8, 4][self as usize]
     }
 
     /// The word in which exactly its bits are set.
@@ -76,7 +83,7 @@ impl Scalar {
     /// Whether it is a signed or unsigned integer.
     #[inline]
     pub const fn is_int(self) -> bool {
-        !self.is_float() && !matches!(self, Scalar::Bool)
+        Scalar::I8 as u8 <= self as u8 && self as u8 <= Scalar::U64 as u8
     }
 
     /// Whether it is a signed integer.
@@ -85,10 +92,25 @@ impl Scalar {
         matches!(self, Scalar::I8 | Scalar::I16 | Scalar::I32 | Scalar::I64)
     }
 
-    /// Whether it is a float.
+    /// Whether it is one of IEEE 754's floats.
     #[inline]
     pub const fn is_float(self) -> bool {
         matches!(self, Scalar::F16 | Scalar::F32 | Scalar::F64)
+    }
+
+    /// Whether it is a float with another encoding, such as bfloat16.
+    ///
+    /// These are moved and converted, but have no arithmetic, so they count neither as floats nor as integers and
+    /// nothing folds them. A module that has one is [only for SPIR-V](crate::Module::only_for_spirv).
+    #[inline]
+    pub const fn is_encoded(self) -> bool {
+        self as usize >= Scalar::COMPUTED
+    }
+
+    /// Whether it is a float of any encoding.
+    #[inline]
+    pub const fn is_real(self) -> bool {
+        self.is_float() || self.is_encoded()
     }
 
     /// The integer of the same width. A boolean stays one.
@@ -139,6 +161,10 @@ const GLSL_SPELLINGS: [(&str, &str); Scalar::ALL.len()] = [
     ("float16_t", "f16"),
     ("float", ""),
     ("double", "d"),
+    ("bfloat16_t", "bf16"),
+    ("floate5m2_t", "fe5m2"),
+    ("floate4m3_t", "fe4m3"),
+    ("floate2m1_t", "fe2m1"),
 ];
 
 impl Dim {
@@ -210,6 +236,24 @@ impl TypeId {
     #[inline]
     pub fn is_float(self) -> bool {
         self.scalar().is_some_and(Scalar::is_float)
+    }
+
+    /// Whether it is numeric, of [encoded](Scalar::is_encoded) floats.
+    #[inline]
+    pub const fn is_encoded(self) -> bool {
+        self.is_numeric() && !self.is_computed()
+    }
+
+    /// Whether it is numeric, of anything but encoded floats.
+    #[inline]
+    pub const fn is_computed(self) -> bool {
+        self.0 < (Scalar::COMPUTED as u32) << 4
+    }
+
+    /// Whether it is numeric, of floats of any encoding.
+    #[inline]
+    pub fn is_real(self) -> bool {
+        self.scalar().is_some_and(Scalar::is_real)
     }
 
     /// Whether it is numeric, of integers.
@@ -491,6 +535,18 @@ impl Types {
     pub fn as_image(&self, id: TypeId) -> Option<ImageType> {
         let image = if let Type::SampledImage(image) = self.get(id) { image } else { id };
         if let Type::Image(image) = self.get(image) { Some(image) } else { None }
+    }
+
+    /// The component and the length, if the type is a vector whose length is a constant's id.
+    #[inline]
+    pub fn as_long_vector(&self, id: TypeId) -> Option<(Scalar, Value)> {
+        let Type::Foreign(id) = self.get(id) else { return None };
+        match (self[id].op, &self[id].args[..]) {
+            (Op::TypeVectorIdEXT, &[component, len]) if let ValueKind::Type(component) = component.kind() => {
+                Some((component.scalar()?, len))
+            }
+            _ => None,
+        }
     }
 
     /// The type under all levels of array.

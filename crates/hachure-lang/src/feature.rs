@@ -16,11 +16,16 @@ pub enum Feature {
     Int16,
     Int8,
     Float16,
+    BFloat16,
+    FloatE5M2,
+    FloatE4M3,
+    FloatE2M1,
     /// These say that a narrow type can be computed with, and not only be stored.
     Int16Math,
     Int8Math,
     Float16Math,
     SizedTypeNames,
+    LongVectors,
     NonSquareMatrices,
     ArraysOfArrays,
     NestedStructs,
@@ -90,11 +95,15 @@ pub enum Feature {
     DualSource,
     AdvancedBlending,
     FramebufferFetch,
-
+    TileImages,
+    DescriptorHeaps,
+    Intrinsics,
     // Stages.
     Geometry,
     Tessellation,
     Compute,
+    MeshShaders,
+    RayTracing,
 
     // Built-in functions and variables.
     ModernMath,
@@ -144,8 +153,17 @@ pub enum Feature {
     ShadingRate,
     FragmentDensity,
     DebugPrint,
+    AccelerationStructures,
     RayQueries,
+    RayCullMask,
+    PositionFetch,
+    PrimitiveCulling,
+    Micromaps,
+    HitObjects,
     CooperativeMatrices,
+    /// Tensors, and the operations on cooperative matrices that take a function.
+    Tensors,
+    VectorDecoding,
     BoundingBox,
     WholeArrayInputs,
 
@@ -302,6 +320,10 @@ impl Stages {
     pub const GROUPED: Stages = Stages::COMPUTE.union(Stages::TASK).union(Stages::MESH);
     /// The stages of a ray tracing pipeline.
     pub const RAYS: Stages = Stages::from_bits_truncate(!(Stages::RAY_GENERATION.bits() - 1));
+    /// Those that can trace a ray.
+    pub const TRACING: Stages = Stages::RAY_GENERATION.union(Stages::CLOSEST_HIT).union(Stages::MISS);
+    /// Those that are given a hit.
+    pub const HIT: Stages = Stages::ANY_HIT.union(Stages::CLOSEST_HIT);
 
     /// The set of one stage.
     pub fn of(model: ExecutionModel) -> Stages {

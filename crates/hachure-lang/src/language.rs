@@ -3,6 +3,7 @@
 use crate::Span;
 use crate::builtin::Overloads;
 use crate::feature::{Feature, Features};
+use crate::lexer::Kind;
 use crate::names::Name;
 use crate::parse::Parser;
 use crate::qualifier::{Qualifiers, Words};
@@ -25,6 +26,9 @@ pub enum Keyword {
     Discard,
     Demote,
     Terminate,
+    IgnoreIntersection,
+    TerminateRay,
+    SpirvType,
     Struct,
     Precision,
     Subroutine,
@@ -141,7 +145,10 @@ pub struct LoopHead {
 #[derive(Clone, Copy, Debug)]
 pub enum ForeignUse<'a> {
     Construct(Ty, &'a [ExprId]),
-    Negate(ExprId),
+    /// A unary operator before its operand.
+    Prefix(Kind, ExprId),
+    /// `++` or `--`, and whether it gives the old value.
+    Step(Operator, ExprId, bool),
     Binary(Operator, ExprId, ExprId),
     Index(ExprId, ExprId),
 }
@@ -182,8 +189,8 @@ pub trait Language {
     /// A call that no row of the tables fits, such as one of a texture function.
     fn special_call(&self, p: &mut Parser<'_>, name: Name, args: &[ExprId], span: Span) -> Option<ExprId>;
 
-    /// The type that [`Ty::TEMPLATE`] gives for its arguments.
-    fn instantiate(&self, _: &mut Parser<'_>, _component: Ty, _args: &[ExprId], _: Span) -> Ty {
+    /// The type that a [template](Ty::template) gives for its arguments, of which the first may be a type.
+    fn instantiate(&self, _: &mut Parser<'_>, _template: Ty, _component: Option<Ty>, _args: &[ExprId], _: Span) -> Ty {
         Ty::Error
     }
 

@@ -45,12 +45,35 @@ bitflags::bitflags! {
         const WORKGROUPCOHERENT = 1 << 32;
         const SUBGROUPCOHERENT = 1 << 33;
         const NONPRIVATE = 1 << 34;
+        const SHADERCALLCOHERENT = 1 << 35;
+        const PERPRIMITIVE_EXT = 1 << 36;
+        const SPIRV_BY_REFERENCE = 1 << 37;
+        const SPIRV_LITERAL = 1 << 38;
+        const TASK_PAYLOAD_SHARED_EXT = 1 << 39;
+        const RAY_PAYLOAD_EXT = 1 << 40;
+        const RAY_PAYLOAD_IN_EXT = 1 << 41;
+        const HIT_ATTRIBUTE_EXT = 1 << 42;
+        const CALLABLE_DATA_EXT = 1 << 43;
+        const CALLABLE_DATA_IN_EXT = 1 << 44;
+        const HIT_OBJECT_ATTRIBUTE_EXT = 1 << 45;
+        const TILE_IMAGE_EXT = 1 << 46;
+        const SPIRV_STORAGE_CLASS = 1 << 47;
+        const SPIRV_INSTRUCTION = 1 << 48;
+        const SPIRV_EXECUTION_MODE = 1 << 49;
+        const SPIRV_EXECUTION_MODE_ID = 1 << 50;
+        const SPIRV_DECORATE = 1 << 51;
+        const SPIRV_DECORATE_ID = 1 << 52;
+        const SPIRV_DECORATE_STRING = 1 << 53;
     }
 }
 
 impl Words {
     pub const INOUT: Words = Words::IN.union(Words::OUT);
-    pub const STORAGE: Words = Words::from_bits_retain(Words::CENTROID.bits() - Words::IN.bits());
+    /// Those that name a storage class which only SPIR-V has.
+    pub const CLASSES: Words = Words::run(Words::TASK_PAYLOAD_SHARED_EXT, Words::SPIRV_STORAGE_CLASS);
+    pub const STORAGE: Words = Words::run(Words::IN, Words::VARYING).union(Words::CLASSES);
+    /// Those that take operands of SPIR-V in parentheses.
+    pub const INTRINSICS: Words = Words::run(Words::SPIRV_STORAGE_CLASS, Words::SPIRV_DECORATE_STRING);
     pub const AUXILIARY: Words = Words::CENTROID.union(Words::SAMPLE).union(Words::PATCH);
     pub const INTERPOLATION: Words = Words::FLAT.union(Words::SMOOTH).union(Words::NOPERSPECTIVE);
     /// `coherent`, and its kin that name a scope.
@@ -58,25 +81,37 @@ impl Words {
         .union(Words::DEVICECOHERENT)
         .union(Words::QUEUEFAMILYCOHERENT)
         .union(Words::WORKGROUPCOHERENT)
-        .union(Words::SUBGROUPCOHERENT);
+        .union(Words::SUBGROUPCOHERENT)
+        .union(Words::SHADERCALLCOHERENT);
     /// What says that other invocations see some memory.
     pub const SHARING: Words = Words::COHERENCE.union(Words::NONPRIVATE);
-    pub const MEMORY: Words =
-        Words::from_bits_retain(Words::LOWP.bits() - Words::COHERENT.bits()).union(Words::SHARING);
+    pub const MEMORY: Words = Words::run(Words::COHERENT, Words::WRITEONLY).union(Words::SHARING);
     pub const PRECISION: Words = Words::LOWP.union(Words::MEDIUMP).union(Words::HIGHP);
+
+    const fn run(first: Words, last: Words) -> Words {
+        Words::from_bits_retain(last.bits() * 2 - first.bits())
+    }
 
     /// The spelling of the first of them.
     pub fn spelling(self) -> String {
-        self.iter_names().next().map_or_else(String::new, |(name, _)| name.to_ascii_lowercase())
+        let name = self.iter_names().next().map_or("", |(name, _)| name);
+        let Some(stem) = name.strip_suffix("_EXT") else { return name.to_ascii_lowercase() };
+        let mut text = String::new();
+        for part in stem.split('_') {
+            let (capital, rest) = part.split_at(usize::from(!text.is_empty()));
+            text = text + capital + &rest.to_ascii_lowercase();
+        }
+        text + "EXT"
     }
 }
 
 /// How far the qualifiers make memory coherent under Vulkan's memory model, from the widest scope to none.
 ///
 /// While a stage is being made, the operand of a `Coherent` decoration is its row here, unless that is [`USUAL_REACH`].
-pub const REACHES: [(Words, Option<Scope>); 5] = [
+pub const REACHES: [(Words, Option<Scope>); 6] = [
     (Words::DEVICECOHERENT, Some(Scope::Device)),
     (Words::COHERENT.union(Words::VOLATILE).union(Words::QUEUEFAMILYCOHERENT), Some(Scope::QueueFamily)),
+    (Words::SHADERCALLCOHERENT, Some(Scope::ShaderCallKHR)),
     (Words::WORKGROUPCOHERENT, Some(Scope::Workgroup)),
     (Words::SUBGROUPCOHERENT, Some(Scope::Subgroup)),
     (Words::NONPRIVATE, None),
@@ -103,6 +138,10 @@ pub enum Key {
     Offset,
     Align,
     PushConstant,
+    Heap,
+    HeapStride,
+    ShaderRecord,
+    PrimitiveCulling,
     InputAttachment,
     ConstantId,
     Reference,
@@ -126,6 +165,7 @@ pub enum Key {
     LocalSize(u8),
     LocalSizeId(u8),
     MaxVertices,
+    MaxPrimitives,
     Vertices,
     Invocations,
     Views,
@@ -147,6 +187,19 @@ pub enum Key {
     DerivativeGroup,
     Reconvergence,
     UniformFlow,
+    /// For the colours, the depth and the stencil.
+    UnorderedReads(u8),
+    /// The following hold what an intrinsic qualifier has in its parentheses: a storage class, or a place in a list.
+    StorageClass,
+    Instruction,
+    Decorations,
+}
+
+impl Key {
+    /// Whether it is set by a qualifier other than `layout`.
+    pub fn is_intrinsic(self) -> bool {
+        matches!(self, Key::StorageClass | Key::Instruction | Key::Decorations)
+    }
 }
 
 /// The values of [`Key::Packing`].
@@ -175,6 +228,11 @@ const fn derivatives(group: ExecutionMode) -> LayoutWord {
     choice(Key::DerivativeGroup, group.0, Feature::ComputeDerivatives)
 }
 
+const fn unordered_reads(aspect: u8) -> LayoutWord {
+    let mode = ExecutionMode::NonCoherentColorAttachmentReadEXT.0 + aspect as u32;
+    choice(Key::UnorderedReads(aspect), mode, Feature::TileImages)
+}
+
 static LAYOUT_WORDS: Table<LayoutWord> = Table::new(&[
     ("location", number(Key::Location, Feature::Locations)),
     ("component", number(Key::Component, Feature::EnhancedLayouts)),
@@ -184,6 +242,10 @@ static LAYOUT_WORDS: Table<LayoutWord> = Table::new(&[
     ("offset", number(Key::Offset, Feature::Always)),
     ("align", number(Key::Align, Feature::Always)),
     ("push_constant", choice(Key::PushConstant, 1, Feature::Vulkan)),
+    ("descriptor_heap", choice(Key::Heap, 1, Feature::DescriptorHeaps)),
+    ("descriptor_stride", number(Key::HeapStride, Feature::DescriptorHeaps)),
+    ("shaderRecordEXT", choice(Key::ShaderRecord, 1, Feature::RayTracing)),
+    ("primitive_culling", choice(Key::PrimitiveCulling, 1, Feature::PrimitiveCulling)),
     ("input_attachment_index", number(Key::InputAttachment, Feature::Vulkan)),
     ("constant_id", number(Key::ConstantId, Feature::Always)),
     ("buffer_reference", choice(Key::Reference, 1, Feature::References)),
@@ -217,6 +279,7 @@ static LAYOUT_WORDS: Table<LayoutWord> = Table::new(&[
     ("local_size_y_id", number(Key::LocalSizeId(1), Feature::Always)),
     ("local_size_z_id", number(Key::LocalSizeId(2), Feature::Always)),
     ("max_vertices", number(Key::MaxVertices, Feature::Always)),
+    ("max_primitives", number(Key::MaxPrimitives, Feature::MeshShaders)),
     ("vertices", number(Key::Vertices, Feature::Always)),
     ("invocations", number(Key::Invocations, Feature::Always)),
     ("points", mode(Key::Primitive, ExecutionMode::InputPoints)),
@@ -250,6 +313,10 @@ static LAYOUT_WORDS: Table<LayoutWord> = Table::new(&[
     ("derivative_group_quadsKHR", derivatives(ExecutionMode::DerivativeGroupQuadsKHR)),
     ("derivative_group_linearNV", derivatives(ExecutionMode::DerivativeGroupLinearKHR)),
     ("derivative_group_linearKHR", derivatives(ExecutionMode::DerivativeGroupLinearKHR)),
+    ("non_coherent_attachment_readEXT", unordered_reads(0)),
+    ("non_coherent_color_attachment_readEXT", unordered_reads(0)),
+    ("non_coherent_depth_attachment_readEXT", unordered_reads(1)),
+    ("non_coherent_stencil_attachment_readEXT", unordered_reads(2)),
     ("blend_support_all_equations", choice(Key::AdvancedBlending, 1, Feature::AdvancedBlending)),
     ("origin_upper_left", mode(Key::Origin, ExecutionMode::OriginUpperLeft)),
     ("pixel_center_integer", mode(Key::PixelCenter, ExecutionMode::PixelCenterInteger)),

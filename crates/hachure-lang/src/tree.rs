@@ -10,7 +10,7 @@ use crate::names::Name;
 use crate::parse::Subroutines;
 use crate::qualifier::{Layout, Precision, Qualifiers};
 use crate::ty::{Ty, Types};
-use hachure_ir::{BuiltIn, Flags, Op, Value};
+use hachure_ir::{BuiltIn, Flags, ModeSetting, Op, StorageClass, Symbol, Value};
 use std::ops::{Index, IndexMut};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -130,6 +130,8 @@ pub enum ExprKind {
     Error,
     Const(Value),
     Variable(VarId),
+    /// The name of a function, as an argument.
+    Function(FunctionId),
     /// What a pointer points to, which counts as a part of this variable.
     Pointee(VarId, ExprId),
     Member(ExprId, u32),
@@ -243,12 +245,20 @@ pub enum Storage {
     Uniform,
     Buffer,
     Workgroup,
+    /// Any other of SPIR-V's storage classes, such as that of a ray's payload.
+    Class(u16),
+}
+
+impl Storage {
+    pub const fn of(class: StorageClass) -> Storage {
+        Storage::Class(class.0 as u16)
+    }
 }
 
 bitflags::bitflags! {
     /// What is known about a variable.
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-    pub struct Facts: u8 {
+    pub struct Facts: u16 {
         const USED = 1;
         /// It is assigned, apart from its initializer.
         const WRITTEN = 2;
@@ -264,6 +274,8 @@ bitflags::bitflags! {
         const REDECLARED = 64;
         /// It is a block without an instance name.
         const ANONYMOUS = 128;
+        /// Another stage, or the host, writes it for this one.
+        const GIVEN = 256;
     }
 }
 
@@ -352,7 +364,13 @@ pub struct Tree {
     pub output_layout: Layout,
     /// Whether anything is `precise`.
     pub has_precise: bool,
+    /// Whether any type is a long vector.
+    pub has_long_vectors: bool,
     pub subroutines: Subroutines,
+    /// The instructions that functions stand for, by [`Key::Instruction`](crate::qualifier::Key): a set and a number.
+    pub instructions: Vec<(Symbol, u32)>,
+    /// The execution modes that the source has spelled in SPIR-V's terms.
+    pub modes: Vec<ModeSetting>,
 }
 
 impl Tree {
@@ -366,6 +384,9 @@ impl Tree {
         self.stmt_lists.clear();
         self.calls.clear();
         self.prologue.clear();
+        self.instructions.clear();
+        self.modes.clear();
+        self.has_long_vectors = false;
         (self.input_layout, self.output_layout, self.has_precise, self.subroutines) = Default::default();
     }
 

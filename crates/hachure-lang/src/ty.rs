@@ -2,8 +2,8 @@
 
 use crate::Span;
 use crate::names::Name;
-use crate::qualifier::Qualifiers;
-use hachure_ir::{BuiltIn, Dim, Environment, ImageType, Module, Scalar, TypeId, Value};
+use crate::qualifier::{Key, Qualifiers};
+use hachure_ir::{BuiltIn, Decorations, Dim, Environment, ImageType, Module, Scalar, TypeId, Value};
 use rustc_hash::FxHashMap;
 
 /// What tells apart numeric types that have one representation.
@@ -29,6 +29,9 @@ pub enum Ty {
     Atomic,
     AccelerationStructure,
     RayQuery,
+    HitObject,
+    /// A type that the source spells in SPIR-V's terms. Its variables can only be passed on.
+    Opaque(TypeId),
     /// A type of values that only the language knows how to work with, such as a pointer into a buffer.
     Foreign(TypeId),
     Child(EffectKind),
@@ -62,7 +65,7 @@ pub enum Usage {
 pub struct Texture {
     pub usage: Usage,
     pub scalar: Scalar,
-    dim: u8,
+    dim: u16,
     pub is_arrayed: bool,
     pub is_multisampled: bool,
     pub is_shadow: bool,
@@ -73,7 +76,7 @@ pub struct Texture {
 impl Texture {
     pub const fn new(usage: Usage, scalar: Scalar, dim: Dim) -> Texture {
         let (is_arrayed, is_multisampled, is_shadow, is_external) = (false, false, false, false);
-        Texture { usage, scalar, dim: dim.0 as u8, is_arrayed, is_multisampled, is_shadow, is_external }
+        Texture { usage, scalar, dim: dim.0 as u16, is_arrayed, is_multisampled, is_shadow, is_external }
     }
 
     pub fn dim(self) -> Dim {
@@ -103,8 +106,23 @@ impl Ty {
     pub const UINT: Ty = Ty::of(TypeId::U32);
     pub const FLOAT: Ty = Ty::of(TypeId::F32);
 
-    /// Stands for a foreign type whose arguments follow in angle brackets.
-    pub const TEMPLATE: Ty = Ty::Foreign(TypeId::VOID);
+    /// That of a function's name, which some built-ins take as an argument.
+    pub const FUNCTION: Ty = Ty::Opaque(TypeId::VOID);
+
+    /// Stands for one of a language's few foreign types whose arguments follow in angle brackets.
+    pub const fn template(number: u32) -> Ty {
+        Ty::Foreign(TypeId(number))
+    }
+
+    #[inline]
+    pub fn is_template(self) -> bool {
+        matches!(self, Ty::Foreign(id) if id.is_numeric())
+    }
+
+    /// Whether it is opaque, and its variables belong to one invocation.
+    pub fn is_own_state(self) -> bool {
+        matches!(self, Ty::RayQuery | Ty::HitObject)
+    }
 
     pub const fn of(id: TypeId) -> Ty {
         Ty::Numeric(id, Grade::Full)
@@ -204,6 +222,9 @@ bitflags::bitflags! {
         const SPEC_SIZED = 1 << 8;
         const STRUCT = 1 << 9;
         const FOREIGN = 1 << 10;
+        /// A float that is not IEEE 754's, and one that is too small to have an address.
+        const ENCODED = 1 << 11;
+        const SUB_BYTE = 1 << 12;
     }
 }
 
@@ -237,6 +258,8 @@ impl Summary {
 pub struct Types {
     pub arrays: Vec<Array>,
     pub structs: Vec<Struct>,
+    /// What the source has spelled in SPIR-V's terms, by [`Key::Decorations`].
+    pub decorations: Vec<Decorations>,
     interned: FxHashMap<(Ty, Length), u32>,
 }
 
@@ -244,6 +267,7 @@ impl Types {
     pub fn clear(&mut self) {
         self.arrays.clear();
         self.structs.clear();
+        self.decorations.clear();
         self.interned.clear();
     }
 
@@ -308,6 +332,15 @@ impl Types {
         if let Ty::Struct(index) = ty { &mut self.structs[index as usize].members } else { &mut [] }
     }
 
+    /// Adds the decorations that some qualifiers spell, in place of others of their kinds.
+    #[inline]
+    pub fn add_decorations(&self, qualifiers: &Qualifiers, to: &mut Decorations) {
+        if let Some(own) = qualifiers.layout.get(Key::Decorations).map(|index| &self.decorations[index as usize]) {
+            to.retain(|kind| !own.has(kind));
+            own.iter().for_each(|(kind, operands)| to.push(kind, operands));
+        }
+    }
+
     /// The type under all levels of array.
     #[inline]
     pub fn innermost(&self, mut ty: Ty) -> Ty {
@@ -346,6 +379,8 @@ impl Types {
                 contents.set(Contents::INTEGER, id.is_int());
                 contents.set(Contents::DOUBLE, id.scalar() == Some(Scalar::F64));
                 contents.set(Contents::MATRIX, id.is_matrix());
+                contents.set(Contents::ENCODED, id.is_encoded());
+                contents.set(Contents::SUB_BYTE, id.scalar() == Some(Scalar::E2M1));
                 contents
             }
             Ty::Array(index) => self.arrays[index as usize].summary.contents,

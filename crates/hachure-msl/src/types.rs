@@ -8,7 +8,7 @@ use hachure_passes::legalize::packing::Packing;
 use hachure_text::names::PADDING_PREFIX;
 use hachure_text::{Printer, literal};
 
-const SCALARS: [&str; Scalar::ALL.len()] =
+const SCALARS: [&str; Scalar::COMPUTED] =
     ["bool", "char", "uchar", "short", "ushort", "int", "uint", "long", "ulong", "half", "float", "double"];
 
 impl Msl<'_> {

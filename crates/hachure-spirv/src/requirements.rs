@@ -19,7 +19,11 @@ pub fn declare_requirements(module: &mut Module) {
     needs.small_operands();
     let Needs { capabilities, mut extensions, .. } = needs;
     let is_offered = |info: &Enumerant| info.since > module.version.0 && !info.extension.is_empty();
-    extensions.extend(capabilities.iter().filter_map(|each| each.info().filter(is_offered)).map(|info| info.extension));
+    // The extension for ray tracing pipelines offers this one too.
+    let is_shared =
+        |each| each == Capability::RayTraversalPrimitiveCullingKHR && capabilities.contains(&Capability::RayTracingKHR);
+    let own = capabilities.iter().filter(|&&each| !is_shared(each));
+    extensions.extend(own.filter_map(|each| each.info().filter(is_offered)).map(|info| info.extension));
     module.capabilities = capabilities;
     for name in extensions {
         // NVIDIA's extension and the one that Khronos made of it offer the same capabilities.
@@ -184,13 +188,20 @@ impl Needs<'_> {
                 }
             }
             Type::Image(image) => self.image(image),
+            _ if let Some((scalar, _)) = self.module.types.as_long_vector(ty) => {
+                self.one(Capability::LongVectorEXT);
+                self.scalar(scalar, class);
+            }
             Type::Foreign(id) => {
                 let definition = &self.module.types[id];
                 self.any_of(definition.op.capabilities());
-                if let (Op::TypeCooperativeMatrixKHR, Some(ValueKind::Type(component))) =
-                    (definition.op, definition.args.first().map(|first| first.kind()))
-                {
+                if let Some(ValueKind::Type(component)) = definition.args.first().map(|first| first.kind()) {
                     self.ty(component, StorageClass::Private);
+                    let encoding = component
+                        .scalar()
+                        .and_then(Scalar::encoding)
+                        .filter(|_| definition.op == Op::TypeCooperativeMatrixKHR);
+                    encoding.and_then(|it| it.matrices).into_iter().for_each(|capability| self.one(capability));
                 }
             }
             _ => {}
@@ -200,6 +211,9 @@ impl Needs<'_> {
     #[inline]
     fn scalar(&mut self, scalar: Scalar, class: StorageClass) {
         use StorageClass as Class;
+        if let Some(encoding) = scalar.encoding() {
+            return self.one(encoding.capability);
+        }
         self.one(match (scalar.bits(), class) {
             (1 | 32, _) => return,
             (64, _) if scalar.is_float() => Capability::Float64,
@@ -208,11 +222,12 @@ impl Needs<'_> {
             (16, Class::Uniform) => Capability::UniformAndStorageBuffer16BitAccess,
             (16, Class::PushConstant) => Capability::StoragePushConstant16,
             (16, Class::Input | Class::Output) => Capability::StorageInputOutput16,
-            (16, _) if scalar.is_float() => Capability::Float16,
-            (16, _) => Capability::Int16,
             (_, Class::StorageBuffer | Class::PhysicalStorageBuffer) => Capability::StorageBuffer8BitAccess,
             (_, Class::Uniform) => Capability::UniformAndStorageBuffer8BitAccess,
             (_, Class::PushConstant) => Capability::StoragePushConstant8,
+
+            (16, _) if scalar.is_float() => Capability::Float16,
+            (16, _) => Capability::Int16,
             (_, _) => Capability::Int8,
         });
     }
@@ -241,7 +256,7 @@ impl Needs<'_> {
     fn inst(&mut self, body: &Body, inst: Inst<'_>) {
         let module = self.module;
         // A converted value may be small only on its way to storage, which declares the type.
-        if !only_moves(inst.op) || !inst.ty.is_numeric() || inst.ty.bits() == 64 || !self.can_declare(inst.ty) {
+        if !only_moves(inst.op) || !inst.ty.is_computed() || inst.ty.bits() == 64 || !self.can_declare(inst.ty) {
             self.ty(inst.ty, StorageClass::Private);
         }
         for &arg in inst.args.iter().filter(|arg| arg.is_const()) {
@@ -253,10 +268,21 @@ impl Needs<'_> {
         module.decorations_of(body, inst.id).into_iter().for_each(|more| self.decorations(more));
         match inst.op {
             Op::AccessChain | Op::InBoundsAccessChain => self.member_built_in(body, inst),
+            Op::Dot if inst.ty.is_encoded() => self.one(Capability::BFloat16DotProductKHR),
+            Op::BufferPointerEXT if let Some((class, block)) = module.types.as_pointer(inst.ty) => {
+                self.ty(block, class)
+            }
+            Op::UntypedImageTexelPointerEXT if let ValueKind::Type(image) = inst.args[0].kind() => {
+                self.ty(image, StorageClass::UniformConstant)
+            }
             Op::TerminateInvocation => self.extension_before(Version(6), "SPV_KHR_terminate_invocation"),
             Op::ExtInst if matches!(inst.args[0].kind(), ValueKind::String(set) if module[set].starts_with("NonSemantic.")) =>
             {
                 self.extension_before(Version(6), "SPV_KHR_non_semantic_info");
+            }
+            Op::ExtInst if inst.args[0] == Symbol::NONE.into() => {
+                let op = inst.args[1].as_literal().and_then(|opcode| Op::from_opcode(opcode as u16));
+                self.any_of(op.map_or(&[], Op::capabilities));
             }
             op if op.is_atomic() => self.atomic(body, inst),
             op if op.is_group_arithmetic() => {
@@ -356,7 +382,7 @@ impl Needs<'_> {
     fn atomic(&mut self, body: &Body, inst: Inst<'_>) {
         let pointee =
             self.module.types.as_pointer(self.module.type_of(body, inst.pointer())).map(|(_, pointee)| pointee);
-        self.one(match (inst.op, pointee.and_then(TypeId::scalar)) {
+        self.one(match (inst.op, pointee.unwrap_or(inst.ty).scalar()) {
             (_, Some(Scalar::I64 | Scalar::U64)) => Capability::Int64Atomics,
             (Op::AtomicFAddEXT, Some(Scalar::F16)) => Capability::AtomicFloat16AddEXT,
             (Op::AtomicFAddEXT, Some(Scalar::F32)) => Capability::AtomicFloat32AddEXT,

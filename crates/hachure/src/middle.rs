@@ -47,10 +47,10 @@ fn spec_value(module: &mut Module, id: u32, ty: TypeId, value: SpecValue) -> Res
     let range = least..=least + i128::from(scalar.mask());
     Ok(match value {
         SpecValue::Bool(value) if scalar == Scalar::Bool => module.consts.bool(value),
-        SpecValue::Float(value) if scalar.is_float() => module.consts.number(ty, value),
-        SpecValue::Int(value) if scalar.is_float() => module.consts.number(ty, value as f64),
+        SpecValue::Float(value) if scalar.is_real() => module.consts.number(ty, value),
+        SpecValue::Int(value) if scalar.is_real() => module.consts.number(ty, value as f64),
         SpecValue::Int(value) if range.contains(&value) => module.consts.scalar(ty, value as u64),
-        _ if scalar.is_float() => bail!(Span::NONE, "specialization constant {id} takes a number"),
+        _ if scalar.is_real() => bail!(Span::NONE, "specialization constant {id} takes a number"),
         _ if scalar == Scalar::Bool => bail!(Span::NONE, "specialization constant {id} takes true or false"),
         _ => {
             bail!(Span::NONE, "specialization constant {id} takes an integer from {} to {}", range.start(), range.end())

@@ -14,7 +14,7 @@ pub fn to_f64(scalar: Scalar, bits: u64) -> f64 {
     match scalar {
         Scalar::F16 => f16::from_bits(bits as u16).to_f64(),
         Scalar::F32 => f32::from_bits(bits as u32).into(),
-        _ => f64::from_bits(bits),
+        _ => scalar.encoding().map_or(f64::from_bits(bits), |encoding| encoding.decode(bits)),
     }
 }
 
@@ -24,6 +24,7 @@ pub fn from_f64(scalar: Scalar, number: f64) -> u64 {
     match scalar {
         Scalar::F16 if number.is_nan() => 0x7e00,
         Scalar::F32 if number.is_nan() => 0x7fc0_0000,
+        _ if let Some(encoding) = scalar.encoding() => encoding.encode(number),
         _ if number.is_nan() => 0x7ff8 << 48,
         Scalar::F16 => f16::from_f32(round_to_odd(number)).to_bits().into(),
         Scalar::F32 => (number as f32).to_bits().into(),

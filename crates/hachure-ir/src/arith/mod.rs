@@ -162,7 +162,7 @@ pub fn evaluate_constants(consts: &Constants, op: Op, result: TypeId, args: &[Va
 /// by zero, a shift by the width, the root of a negative number. Operands of unfit types give some result or none.
 pub fn evaluate(op: Op, result: TypeId, args: &[Num]) -> Option<Num> {
     let first = args.first()?;
-    if !result.is_numeric() || args.iter().any(|arg| !arg.ty.is_numeric()) {
+    if !result.is_computed() || args.iter().any(|arg| !arg.ty.is_computed()) {
         return None;
     }
     match op {

@@ -71,7 +71,7 @@ impl Builder<'_> {
     pub fn convert(&mut self, value: Value, to: Scalar) -> Value {
         let source = self.type_of(value);
         let (from, ty) = (source.scalar().expect("a numeric value"), source.with_scalar(to));
-        let op = match (from.is_float(), to.is_float()) {
+        let op = match (from.is_real(), to.is_real()) {
             _ if from == to => return value,
             _ if from == Scalar::Bool => {
                 let (one, zero) = (self.number(ty, 1.0), self.number(ty, 0.0));

@@ -213,6 +213,8 @@ enumeration! { Capability:
     CooperativeMatrixLayoutsARM = 4201, () [] 255 "SPV_ARM_cooperative_matrix_layouts";
     Float8EXT = 4212, () [] 255 "SPV_EXT_float8";
     Float8CooperativeMatrixEXT = 4213, () [Float8EXT CooperativeMatrixKHR] 255 "SPV_EXT_float8";
+    Float4EXT = 4229, () [] 255 "SPV_EXT_ocp_microscaling_types";
+    BitcastExtractEXT = 4232, () [] 255 "SPV_EXT_ocp_microscaling_types";
     FragmentShadingRateKHR = 4422, () [Shader] 255 "SPV_KHR_fragment_shading_rate";
     SubgroupBallotKHR = 4423, () [] 255 "SPV_KHR_shader_ballot";
     DrawParameters = 4427, () [Shader] 3 "SPV_KHR_shader_draw_parameters";
@@ -332,6 +334,7 @@ enumeration! { Capability:
     CooperativeVectorTrainingNV = 5435, () [] 255 "SPV_NV_cooperative_vector";
     RayTracingClusterAccelerationStructureNV = 5437, () [RayTracingKHR] 255 "SPV_NV_cluster_acceleration_structure";
     TensorAddressingNV = 5439, () [] 255 "SPV_NV_tensor_addressing";
+    CooperativeMatrixDecodeVectorNV = 5447, () [CooperativeMatrixBlockLoadsNV] 255 "SPV_NV_cooperative_matrix_decode_vector";
     SubgroupShuffleINTEL = 5568, () [] 255 "SPV_INTEL_subgroups";
     SubgroupBufferBlockIOINTEL = 5569, () [] 255 "SPV_INTEL_subgroups";
     SubgroupImageBlockIOINTEL = 5570, () [] 255 "SPV_INTEL_subgroups";
@@ -808,6 +811,6 @@ enumeration! { StorageClass:
 masks! {
     ImageOperands { 0x0001 (Id) 0x0002 (Id) 0x0004 (Id Id) 0x0008 (Id) 0x0010 (Id) 0x0020 (Id) 0x0040 (Id) 0x0080 (Id) 0x0100 (Id) 0x0200 (Id) 0x10000 (Id) }
     MemoryAccess { 0x0002 (Literal) 0x0008 (Id) 0x0010 (Id) 0x10000 (Id) 0x20000 (Id) }
-    TensorAddressingOperands { 0x0001 (Id) 0x0002 (Id) }
+    TensorAddressingOperands { 0x0001 (Id) 0x0002 (Id) 0x0004 (Id) }
     TensorOperands { 0x0002 (Id) 0x0004 (Id) 0x0008 (Id) }
 }

@@ -298,6 +298,7 @@ ops! {
         TensorWriteARM = 4165, Nothing (Id Id Id Optional TensorOperands) [TensorsARM];
         TensorQuerySizeARM = 4166, Typed (Id Id) [TensorsARM];
         TypeGraphARM = 4190, Untyped (Literal Ids) [GraphARM];
+        BitcastExtractEXT = 4195, Typed (Id Id) [BitcastExtractEXT];
         TerminateInvocation = 4416, Nothing () [Shader];
         TypeUntypedPointerKHR = 4417, Untyped (Literal) [UntypedPointersKHR];
         UntypedVariableKHR = 4418, Typed (Literal Optional Id Id) [UntypedPointersKHR];

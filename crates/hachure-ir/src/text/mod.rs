@@ -59,7 +59,7 @@ pub use parse::{parse, parse_into};
 pub use print::print;
 
 const SCALAR_NAMES: [&str; Scalar::ALL.len()] =
-    ["bool", "i8", "u8", "i16", "u16", "i32", "u32", "i64", "u64", "f16", "f32", "f64"];
+    ["bool", "i8", "u8", "i16", "u16", "i32", "u32", "i64", "u64", "f16", "f32", "f64", "bf16", "e5m2", "e4m3", "e2m1"];
 
 const FLAG_NAMES: [(Flags, &str); 5] = [
     (Flags::RELAXED, "relaxed"),

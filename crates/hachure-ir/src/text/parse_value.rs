@@ -81,6 +81,9 @@ impl Parser<'_> {
 
     pub fn ty(&mut self, module: &mut Module) -> Result<TypeId> {
         if let Some(ty) = self.cursor.eat_as(numeric_type) {
+            if ty.is_encoded() {
+                module.require_spirv(Span::NONE, &format!("`{}`", ty.glsl_name()));
+            }
             return Ok(ty);
         }
         let token = self.cursor.next();

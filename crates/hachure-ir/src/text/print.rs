@@ -67,7 +67,9 @@ fn scalar_text(scalar: Scalar, bits: u64) -> String {
     let name = SCALAR_NAMES[scalar as usize];
     match scalar {
         Scalar::Bool => (bits != 0).to_string(),
-        _ if scalar.is_float() && !to_f64(scalar, bits).is_finite() => format!("{name}({bits:#x})"),
+        _ if scalar.is_encoded() || scalar.is_float() && !to_f64(scalar, bits).is_finite() => {
+            format!("{name}({bits:#x})")
+        }
         Scalar::F32 => format!("{:?}", f32::from_bits(bits as u32)),
         Scalar::F16 | Scalar::F64 => format!("{:?}{name}", to_f64(scalar, bits)),
         Scalar::I32 => (bits as i32).to_string(),

@@ -9,6 +9,7 @@ mod operations;
 mod structure;
 
 pub use bulk::Bulk;
+pub use structure::fits_grammar;
 
 use crate::{Body, Const, Error, Flags, FuncId, Inst, InstId, Module, Op, Result, Span, TypeId, Value, ensure};
 
@@ -55,6 +56,14 @@ pub fn constant(module: &Module, ty: TypeId, constant: Const<'_>, span: Span) ->
     ensure!(structure::has_right_operands(inst), span, "the operands of a constant do not fit {op}");
     let check = operations::Check { module, body: &Body::default(), returns: TypeId::VOID, inst };
     check.run().map_err(|rule| Error::new(span, format_args!("ill-typed constant: {rule}")))
+}
+
+/// Checks the operands of an instruction that is no marker or jump, and that `body` is about to get.
+pub fn instruction(module: &Module, body: &Body, op: Op, ty: TypeId, args: &[Value]) -> operations::Rule {
+    let inst = Inst { id: InstId(0), op, flags: Flags::empty(), ty, args };
+    operations::require(structure::has_right_operands(inst), "its operands are not those of the grammar")?;
+    let check = operations::Check { module, body, returns: TypeId::VOID, inst };
+    check.run().or_else(|rule| operations::require(check.touches_foreign() && op != Op::SampledImage, rule))
 }
 
 /// Checks the types in a function whose structure and operand counts are known to be right.

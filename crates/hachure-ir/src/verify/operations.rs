@@ -4,7 +4,7 @@ use crate::view::{self, Atomic, BitField, Extract, Insert, Shuffle};
 use crate::{Body, Inst, Module, Op, Scalar, StorageClass, Type, TypeId, Value, sort_by_key};
 
 /// Holds, or says which rule is broken.
-pub(super) type Rule = Result<(), &'static str>;
+pub type Rule = Result<(), &'static str>;
 
 #[inline]
 pub(super) fn require(holds: bool, rule: &'static str) -> Rule {
@@ -13,6 +13,10 @@ pub(super) fn require(holds: bool, rule: &'static str) -> Rule {
 
 pub(super) fn is_floats(ty: TypeId) -> bool {
     ty.is_float() && !ty.is_matrix()
+}
+
+fn is_reals(ty: TypeId) -> bool {
+    ty.is_real() && !ty.is_matrix()
 }
 
 pub(super) fn is_ints(ty: TypeId) -> bool {
@@ -97,10 +101,10 @@ impl Check<'_> {
                 require(ty == TypeId::BOOL && self.arg(0).is_vector() && self.arg(0).is_bool(), "it needs booleans")
             }
             Select => self.select(),
-            ConvertFToU | ConvertFToS => self.converts(is_floats, is_ints),
-            ConvertSToF | ConvertUToF => self.converts(is_ints, is_floats),
+            ConvertFToU | ConvertFToS => self.converts(is_reals, is_ints),
+            ConvertSToF | ConvertUToF => self.converts(is_ints, is_reals),
             UConvert | SConvert | BitCount => self.converts(is_ints, is_ints),
-            FConvert => self.converts(is_floats, is_floats),
+            FConvert => self.converts(is_reals, is_reals),
             Bitcast => self.bitcast(),
             BitFieldInsert | BitFieldSExtract | BitFieldUExtract => self.bit_field(),
             CompositeConstruct => self.construct(),
@@ -113,6 +117,10 @@ impl Check<'_> {
                 let Insert { whole, part, indices } = Insert::unpack(VectorInsertDynamic, self.inst.args);
                 self.dynamic_lane(whole, self.type_of(part), indices[0])
                     .and(require(self.type_of(whole) == ty, "wrong result"))
+            }
+            Dot if ty == Scalar::BF16.ty() => {
+                require(self.arg(0).scalar() == ty.scalar(), "it needs vectors of its type")
+                    .and(self.all_are(self.arg(0)))
             }
             VectorTimesScalar | MatrixTimesScalar | VectorTimesMatrix | MatrixTimesVector | MatrixTimesMatrix
             | OuterProduct | Dot | Transpose | Determinant | MatrixInverse | Length | Distance | Cross | Refract => {
@@ -161,7 +169,7 @@ impl Check<'_> {
         matches!(self.module.types.get(ty), Type::Foreign(_))
     }
 
-    fn touches_foreign(&self) -> bool {
+    pub fn touches_foreign(&self) -> bool {
         let is_foreign = |ty| self.is_foreign(self.module.types.as_pointer(ty).map_or(ty, |(_, pointee)| pointee));
         is_foreign(self.inst.ty) || self.inst.args.iter().any(|&arg| is_foreign(self.type_of(arg)))
     }
@@ -330,7 +338,7 @@ impl Check<'_> {
     fn bitcast(&self) -> Rule {
         let width = |ty: TypeId| match self.module.types.as_pointer(ty) {
             Some((StorageClass::PhysicalStorageBuffer, _)) => Some(64),
-            _ => (is_ints(ty) || is_floats(ty)).then(|| ty.bits() * ty.lanes()),
+            _ => (is_ints(ty) || is_reals(ty)).then(|| ty.bits() * ty.lanes()),
         };
         require(width(self.inst.ty).is_some() && width(self.inst.ty) == width(self.arg(0)), "the widths differ")
     }

@@ -139,7 +139,8 @@ pub(super) fn has_right_operands(inst: Inst<'_>) -> bool {
     }
 }
 
-fn fits_grammar(signature: &[Operand], mut args: &[Value]) -> bool {
+/// Whether operands are literals where a signature has those, and ids elsewhere.
+pub fn fits_grammar(signature: &[Operand], mut args: &[Value]) -> bool {
     let is_literal = |arg: &Value| matches!(arg.kind(), ValueKind::Literal(_) | ValueKind::WideLiteral(_));
     let mut may_stop = false;
     for operand in signature {

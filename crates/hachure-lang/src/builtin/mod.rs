@@ -29,6 +29,10 @@ pub enum Passing {
     InOut,
     /// As a pointer.
     Address,
+    /// The same, of a variable that may be changed through it.
+    Reference,
+    /// As a pointer to the global of one of these storage classes whose location the argument is.
+    Located([u16; 2]),
     /// As a pointer into memory that invocations share.
     Atomic,
     /// The same, and only read.
@@ -116,6 +120,11 @@ impl Builtin {
         Builtin::fixed(Ty::Void, &[], Code::Custom(code))
     }
 
+    /// Whether it has no signature, as those for [`Parser::call_code`] have none.
+    pub fn is_bare(&self) -> bool {
+        self.params.is_empty()
+    }
+
     pub const fn needs(self, needs: Feature) -> Builtin {
         Builtin { needs, ..self }
     }
@@ -197,6 +206,17 @@ pub struct Candidate {
     generic: Ty,
 }
 
+impl Candidate {
+    /// Whether it means the same for vectors of any length.
+    pub fn is_lanewise(&self) -> bool {
+        self.builtin.params.iter().chain([&self.builtin.result]).all(|param| match param.unwrap() {
+            (Passing::Input, _) => false,
+            (_, Param::Fixed(ty)) => ty.id().lanes() <= 1,
+            (_, param) => !matches!(param, Param::Lanes(2..) | Param::Column),
+        })
+    }
+}
+
 /// What makes an overload that the version lacks lose against any that it has.
 const LACKING: u32 = 1 << 16;
 
@@ -267,7 +287,7 @@ impl Parser<'_> {
 
     /// Whether the stage may take derivatives, and so choose a level of detail.
     pub fn has_derivatives(&self) -> bool {
-        self.stage == Stages::FRAGMENT || self.stage == Stages::COMPUTE && self.has(Feature::ComputeDerivatives)
+        self.stage == Stages::FRAGMENT || Stages::GROUPED.contains(self.stage) && self.has(Feature::ComputeDerivatives)
     }
 
     /// A call of some code that stands in no table, whose operands have been checked.

@@ -22,6 +22,9 @@ impl Parser<'_> {
                 let block = self.variable(id, span);
                 return self.member(block, index, span);
             }
+            Binding::Function(id) if self.has(Feature::Tensors) => {
+                return self.leaf(ExprKind::Function(id), Ty::FUNCTION, span, Traits::RUN_TIME);
+            }
             Binding::Block => _ = error!(self, span, "`{}` names a block, not its instance", &self.names[name]),
             binding => match self.language.builtin_value(self, name, span) {
                 Some(value) => return value,
@@ -47,7 +50,9 @@ impl Parser<'_> {
         traits.set(Traits::NON_UNIFORM, variable.qualifiers.has(Words::NONUNIFORM));
         let (ty, precision, storage) = (variable.ty, variable.qualifiers.precision, variable.storage);
         // A buffer that is not read need not be bound, and another invocation may be writing shared memory.
-        if storage == Storage::Workgroup || storage == Storage::Uniform && self.tree.types.is_block(ty) {
+        if matches!(storage, Storage::Workgroup | Storage::Class(_))
+            || storage == Storage::Uniform && self.tree.types.is_block(ty)
+        {
             traits.set(Traits::CONDITIONAL, !self.tree[id].qualifiers.layout.has(Key::PushConstant));
         }
         self.tree.add_expr(Expr { kind, ty, span, precision, traits, depth: 0, weight: 0 })
@@ -173,8 +178,17 @@ impl Parser<'_> {
         match ty.id() {
             id if id.is_matrix() => Some((ty.shaped(id.column()), Length::Fixed(id.columns()))),
             id if id.is_vector() => Some((ty.component(), Length::Fixed(id.lanes()))),
-            _ => self.tree.types.as_array(ty).map(|array| (array.element, array.length)),
+            _ => {
+                self.tree.types.as_array(ty).map(|array| (array.element, array.length)).or_else(|| self.long_parts(ty))
+            }
         }
+    }
+
+    /// The component and the length of a long vector.
+    pub fn long_parts(&self, ty: Ty) -> Option<(Ty, Length)> {
+        let Ty::Foreign(id) = ty else { return None };
+        let (scalar, len) = self.module.types.as_long_vector(id)?;
+        Some((Ty::of(scalar.ty()), self.module.consts.as_u32(len).map_or(Length::Spec(len), Length::Fixed)))
     }
 
     fn check_dynamic_index(&mut self, base: ExprId, index: ExprId, length: Length) {
@@ -299,6 +313,7 @@ impl Parser<'_> {
             }
             Storage::Input => "an input",
             Storage::Uniform => "a uniform",
+            _ if variable.facts.contains(Facts::GIVEN) => "what this stage is only given",
             _ if variable.qualifiers.has(Words::CONST) => "a constant",
             _ if variable.qualifiers.has(Words::READONLY) => "what is `readonly`",
             _ if variable.facts.contains(Facts::LOOP_INDEX) => {

@@ -6,8 +6,8 @@ use crate::diagnostic::error;
 use crate::feature::{Feature, Rules};
 use crate::names::Name;
 use crate::parse::{Binding, Parser};
-use crate::qualifier::Words;
-use crate::tree::{ExprId, ExprKind, FunctionId, Traits, VarId};
+use crate::qualifier::{Key, Words};
+use crate::tree::{ExprId, ExprKind, Facts, FunctionId, Storage, Traits, VarId, Variable};
 use crate::ty::{Contents, Ty};
 use smallvec::SmallVec;
 
@@ -54,10 +54,11 @@ impl Parser<'_> {
         }
     }
 
-    fn passing(&self, param: VarId) -> Passing {
-        match self.tree[param].qualifiers.words & Words::INOUT {
+    pub fn passing(&self, param: VarId) -> Passing {
+        match self.tree[param].qualifiers.words & (Words::INOUT | Words::SPIRV_BY_REFERENCE) {
             Words::OUT => Passing::Out,
             Words::INOUT => Passing::InOut,
+            words if words.contains(Words::SPIRV_BY_REFERENCE) => Passing::Reference,
             _ if self.tree.types.contains(self.tree[param].ty, Contents::OPAQUE | Contents::ATOMIC) => Passing::Address,
             _ => Passing::Value,
         }
@@ -67,10 +68,11 @@ impl Parser<'_> {
     #[inline]
     pub fn passing_cost(&self, arg: Ty, param: Ty, passing: Passing) -> Option<u32> {
         match passing {
-            Passing::Value | Passing::Constant | Passing::Known => self.cost(arg, param),
+            Passing::Value | Passing::Constant | Passing::Known | Passing::Located(_) => self.cost(arg, param),
+            Passing::Out if arg.is_foreign() => (arg == param).then_some(0),
             Passing::Out => self.cost(param, arg),
             Passing::InOut => self.cost(arg, param).and(self.cost(param, arg)),
-            Passing::Address | Passing::Atomic | Passing::AtomicRead | Passing::Input => {
+            Passing::Address | Passing::Reference | Passing::Atomic | Passing::AtomicRead | Passing::Input => {
                 (arg == param || param == Ty::Error).then_some(0)
             }
         }
@@ -108,6 +110,8 @@ impl Parser<'_> {
     pub fn call_function(&mut self, id: FunctionId, args: &[ExprId], span: Span) -> ExprId {
         if self.function.is_some() && &self.names[self.tree[id].name] == "main" {
             error!(self, span, "`main` cannot be called");
+        } else if self.tree[id].qualifiers.has(Words::SPIRV_INSTRUCTION) {
+            return self.call_instruction(id, args, span);
         }
         self.invoke(id, args, span)
     }
@@ -155,6 +159,7 @@ impl Parser<'_> {
                 }
                 self.coerce(arg, param)
             }
+            Passing::Located(classes) => self.located(arg, &classes.map(Storage::Class)),
             Passing::Out | Passing::InOut => {
                 self.write_to(arg);
                 let kind = ExprKind::Output { target: arg, is_read: passing == Passing::InOut };
@@ -170,22 +175,45 @@ impl Parser<'_> {
         }
     }
 
+    /// The address of the variable that has the location which an argument gives.
+    #[cold]
+    fn located(&mut self, arg: ExprId, storages: &[Storage]) -> ExprId {
+        let span = self.tree[arg].span;
+        let Some(location) = self.natural(arg, "a location") else { return self.poison(span) };
+        let is_it = |each: &Variable| {
+            storages.contains(&each.storage) && each.qualifiers.layout.get(Key::Location) == Some(location)
+        };
+        let Some((id, _)) = self.tree.globals().find(|(_, each)| is_it(each)) else {
+            error!(
+                self,
+                span, "nothing that this function can pass has been declared with `layout(location = {location})`"
+            );
+            return self.poison(span);
+        };
+        let variable = self.variable(id, span);
+        self.argument(variable, self.tree[id].ty, Passing::Address)
+    }
+
     fn check_address(&mut self, arg: ExprId, passing: Passing) {
-        use crate::tree::Storage::*;
+        use Storage::*;
+        const TASK_PAYLOAD: Storage = Storage::of(hachure_ir::StorageClass::TaskPayloadWorkgroupEXT);
         let (span, storage) = (self.tree[arg].span, self.tree.root(arg).map(|id| self.tree[id].storage));
         let is_swizzled = matches!(self.tree[arg].kind, ExprKind::Swizzle(_, swizzle) if swizzle.len() > 1);
         let is_atomic = self.tree.types.contains(self.tree[arg].ty, Contents::ATOMIC);
         match (passing, storage) {
-            (Passing::Atomic, Some(Buffer | Workgroup)) if !is_swizzled => self.write_to(arg),
-            (Passing::AtomicRead, Some(Buffer | Workgroup)) if !is_swizzled => {}
+            (Passing::Atomic, Some(Buffer | Workgroup | TASK_PAYLOAD)) if !is_swizzled => self.write_to(arg),
+            (Passing::AtomicRead, Some(Buffer | Workgroup | TASK_PAYLOAD)) if !is_swizzled => {}
             (Passing::Input, Some(Input)) if !is_swizzled => {}
             (Passing::Address, Some(_)) => {}
+            (Passing::Reference, Some(_)) if !is_swizzled => {
+                self.tree.root(arg).inspect(|&root| self.tree[root].facts |= Facts::WRITTEN | Facts::ADDRESSED);
+            }
             (Passing::Atomic | Passing::AtomicRead, Some(Parameter)) if is_atomic => {}
             (Passing::Atomic | Passing::AtomicRead, _) => {
                 _ = error!(self, span, "an atomic function needs a buffer or shared variable")
             }
             (Passing::Input, _) => _ = error!(self, span, "only an input can be interpolated"),
-            _ => _ = error!(self, span, "an opaque argument must be a variable or a part of one"),
+            _ => _ = error!(self, span, "this argument must be a variable or a part of one"),
         }
     }
 

@@ -116,7 +116,7 @@ impl Parser<'_> {
                     return Err("can be made from a matrix only if that is the one argument".to_owned());
                 }
                 self.require(Feature::MatrixFromMatrix, span, "making a matrix from a matrix");
-            } else if source.is_matrix() && is_exact && args.len() > 1 {
+            } else if source.is_matrix() && (is_exact && args.len() > 1 || id.is_encoded()) {
                 return Err(format!("cannot be made from a `{}`", self.spell(self.tree[arg].ty)));
             }
             given += source.lanes() * source.columns();

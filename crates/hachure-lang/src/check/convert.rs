@@ -5,7 +5,7 @@ use crate::feature::{Feature, Rules};
 use crate::parse::Parser;
 use crate::tree::{Expr, ExprId, ExprKind, Operation, Traits};
 use crate::ty::{Grade, Length, Ty};
-use hachure_ir::Scalar;
+use hachure_ir::{Scalar, TypeId};
 
 impl Parser<'_> {
     /// How bad the implicit conversion is, if there is one. The same type costs nothing.
@@ -19,6 +19,10 @@ impl Parser<'_> {
             (Ty::Error, _) | (_, Ty::Error) => Some(0),
             (Ty::Numeric(source, _), Ty::Numeric(target, _)) if source.with_scalar(target.scalar()?) == target => {
                 self.language.conversion_cost(from.component(), to.component(), self.features)
+            }
+            (Ty::Foreign(_), Ty::Foreign(_)) => {
+                let ((from, length), (to, wanted)) = (self.long_parts(from)?, self.long_parts(to)?);
+                self.cost(from, to).filter(|_| length == wanted)
             }
             (Ty::Array(_), Ty::Array(_)) if self.follows(Rules::GRADED_TYPES) => {
                 let (from, to) = (self.tree.types.as_array(from)?, self.tree.types.as_array(to)?);
@@ -103,7 +107,19 @@ impl Parser<'_> {
         let Expr { ty, span, .. } = self.tree[expr];
         let kin = |ty: Ty| self.features.stand_in(ty.id()).map(Ty::of);
         let is_only_stored = kin(to).is_some();
-        for step in [kin(ty), kin(to), Some(to)].into_iter().flatten() {
+        let (from_id, to_id) = (ty.id(), to.id());
+        let is_sub_byte = |id: TypeId| id.scalar() == Some(Scalar::E2M1);
+        let is_known = self.tree[expr].constant().is_some_and(|value| !self.module.consts.is_spec(value));
+        if from_id.is_encoded() && to_id.is_bool()
+            || from_id.is_bool() && to_id.is_encoded()
+            || is_sub_byte(to_id) && !is_known
+        {
+            error!(self, span, "this `{}` cannot be converted to `{}`", self.spell(ty), self.spell(to));
+            return self.poison(span);
+        }
+        // The smallest float converts only to other floats.
+        let first = if is_sub_byte(from_id) && to_id.is_int() { Some(Ty::FLOAT.shaped(from_id)) } else { kin(ty) };
+        for step in [first, kin(to), Some(to)].into_iter().flatten() {
             if self.tree[expr].ty == step {
                 continue;
             }

@@ -85,7 +85,7 @@ impl Parser<'_> {
         // A float that an integer cannot hold has no defined conversion.
         let truncates = ty.id().is_int()
             && matches!(operation, Operation::Convert)
-            && self.tree[operands[0]].ty.id().is_float()
+            && self.tree[operands[0]].ty.id().is_real()
             && self.tree[operands[0]].constant().is_none();
         let traits = if truncates { Traits::CONDITIONAL } else { Traits::empty() };
         self.node(ExprKind::Apply(operation, list), ty, span, operands, traits)
@@ -110,7 +110,7 @@ impl Parser<'_> {
         let expr = &self.tree[expr];
         let (bits, scalar) = (self.module.consts.bits(expr.constant()?)?, expr.ty.id().scalar()?);
         Some(match scalar {
-            _ if scalar.is_float() => arith::to_f64(scalar, bits),
+            _ if scalar.is_real() => arith::to_f64(scalar, bits),
             _ if scalar.is_signed() => scalar.sign_extend(bits) as f64,
             _ => bits as f64,
         })

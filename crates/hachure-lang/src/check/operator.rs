@@ -38,7 +38,9 @@ impl Parser<'_> {
         match operator {
             And | Or | Xor => return (left == Ty::BOOL && right == Ty::BOOL).then_some((left, right, Ty::BOOL)),
             Equal | NotEqual => {
-                let is_comparable = |&ty: &Ty| self.is_value(ty) && !self.tree.types.contains(ty, Contents::FOREIGN);
+                let is_comparable = |&ty: &Ty| {
+                    self.is_value(ty) && !self.tree.types.contains(ty, Contents::FOREIGN | Contents::ENCODED)
+                };
                 let ty = self.common_type(left, right).filter(is_comparable)?;
                 return Some((ty, ty, Ty::BOOL));
             }
@@ -56,6 +58,7 @@ impl Parser<'_> {
         }
         let component = if left == right { left } else { self.common_component(left, right)? };
         let result = match operator {
+            _ if component.id().is_encoded() => return None,
             Less | Greater | LessEqual | GreaterEqual => (l.is_scalar() && r.is_scalar()).then_some(Ty::BOOL)?,
             Remainder | BitAnd | BitOr | BitXor if !component.id().is_int() => return None,
             _ => component.shaped(arithmetic_shape(operator, l, r)?),
@@ -189,7 +192,8 @@ impl Parser<'_> {
 
     pub fn prefix(&mut self, kind: Kind, operand: ExprId, span: Span) -> ExprId {
         let ty = self.tree[operand].ty;
-        let is_number = ty.id().is_numeric() && !ty.id().is_bool();
+        // An encoded float has no arithmetic, but its literals take a sign.
+        let is_number = !ty.id().is_bool() && (ty.id().is_computed() || self.known(operand).is_some());
         match kind {
             Kind::Step(operator) => self.step(operator, operand, false, span),
             Kind::Operator(Operator::Add) if is_number && self.follows(Rules::TRANSPARENT_PLUS) => {
@@ -198,7 +202,7 @@ impl Parser<'_> {
             }
             Kind::Operator(Operator::Add) if is_number => self.apply(Operation::Convert, ty, &[operand], span),
             Kind::Operator(Operator::Subtract) if is_number => match self.known(operand) {
-                Some(value) if ty.id().is_float() => self.replace_number(operand, ty, -value, span),
+                Some(value) if ty.id().is_real() => self.replace_number(operand, ty, -value, span),
                 Some(value) if ty.grade() == Grade::Literal && value <= -f64::from(i32::MIN) => {
                     self.replace_number(operand, Ty::Numeric(TypeId::I32, Grade::Literal), -value, span)
                 }
@@ -209,9 +213,9 @@ impl Parser<'_> {
                 self.require(Feature::BitOperators, span, "`~`");
                 self.apply(Operation::Not, ty, &[operand], span)
             }
-            Kind::Operator(Operator::Subtract) if ty.is_foreign() => {
-                let negative = self.language.foreign(self, ForeignUse::Negate(operand), span);
-                negative.unwrap_or_else(|| self.wrong_operand(kind, ty, span))
+            _ if ty.is_foreign() => {
+                let result = self.language.foreign(self, ForeignUse::Prefix(kind, operand), span);
+                result.unwrap_or_else(|| self.wrong_operand(kind, ty, span))
             }
             _ => self.wrong_operand(kind, ty, span),
         }
@@ -232,8 +236,9 @@ impl Parser<'_> {
     /// `++` or `--`.
     pub fn step(&mut self, operator: Operator, target: ExprId, gives_old: bool, span: Span) -> ExprId {
         let ty = self.tree[target].ty;
-        if !ty.id().is_numeric() || ty.id().is_bool() {
-            return self.wrong_operand(Kind::Step(operator), ty, span);
+        if !ty.id().is_computed() || ty.id().is_bool() {
+            let result = self.language.foreign(self, ForeignUse::Step(operator, target, gives_old), span);
+            return result.unwrap_or_else(|| self.wrong_operand(Kind::Step(operator), ty, span));
         }
         self.write_to(target);
         let operand = self.number_of(ty.component(), 1.0, span);

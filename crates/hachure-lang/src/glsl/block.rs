@@ -1,9 +1,9 @@
 //! Interface blocks.
 
-use super::Glsl;
 use super::declaration::{ANYWHERE, check_lengths, check_name};
 use super::varying::{INPUT_KEYS, OUTPUT_KEYS, VARYING, check_passed_type};
 use super::vertices::{is_per_vertex, size_per_vertex};
+use super::{Glsl, classes, heap, long};
 use crate::diagnostic::error;
 use crate::feature::{Feature, Stages};
 use crate::language::Block;
@@ -14,6 +14,8 @@ use crate::tree::{Facts, Storage, VarId};
 use crate::ty::{Contents, Length, Member, Ty, Types};
 
 const BLOCK_KEYS: &[Key] = &[Key::Packing, Key::RowMajor, Key::Align, Key::Binding, Key::Set, Key::PushConstant];
+
+const RECORD_KEYS: &[Key] = &[Key::Packing, Key::RowMajor, Key::Align, Key::ShaderRecord];
 
 /// How many locations an input or output takes.
 fn locations(types: &Types, ty: Ty) -> u32 {
@@ -29,13 +31,18 @@ fn locations(types: &Types, ty: Ty) -> u32 {
 impl Glsl<'_> {
     pub(super) fn block(&self, p: &mut Parser<'_>, mut block: Block) {
         let (storage, span) = (self.storage(p, &mut block.qualifiers), block.span);
-        if &p.names[block.name] == "gl_PerVertex" && !block.members.is_empty() {
-            return self.per_vertex(p, block, storage);
+        match &p.names[block.name] {
+            _ if block.members.is_empty() => {}
+            "gl_PerVertex" => return self.per_vertex(p, block, storage),
+            "gl_MeshPerVertexEXT" | "gl_MeshPerPrimitiveEXT" => return self.mesh_block(p, block, storage),
+            _ => {}
         }
         check_name(p, block.name, span);
         block.instance.inspect(|&(name, span)| check_name(p, name, span));
         for member in &block.members {
-            if p.tree.types.contains(member.ty, Contents::OPAQUE) {
+            if p.tree.types.contains(member.ty, Contents::OPAQUE | Contents::SUB_BYTE)
+                || long::has_no_layout(p, member.ty)
+            {
                 error!(p, member.span, "a block cannot hold a `{}`", p.spell(member.ty));
             }
         }
@@ -46,6 +53,7 @@ impl Glsl<'_> {
             (Storage::Uniform | Storage::Buffer | Storage::Workgroup, _) => {
                 self.check_memory_block(p, &mut block, storage)
             }
+            (Storage::Class(_), _) => classes::check_block(p, &mut block),
             (Storage::Input, Stages::VERTEX) | (Storage::Output, Stages::FRAGMENT) | (Storage::Private, _) => {
                 error!(p, span, "a block must be `uniform` or `buffer`, or pass from one stage to the next");
             }
@@ -62,17 +70,24 @@ impl Glsl<'_> {
         let may_be_open = is_per_vertex(p, storage, &block.qualifiers) || p.has(Feature::NonUniform);
         let id = p.add_block(block, storage);
         check_lengths(p, p.tree[id].ty, may_be_open, span);
+        if matches!(storage, Storage::Class(_)) || p.tree[id].qualifiers.layout.has(Key::ShaderRecord) {
+            classes::check_variable(p, id);
+        }
         size_per_vertex(p, id);
     }
 
     pub(super) fn check_memory_block(&self, p: &mut Parser<'_>, block: &mut Block, storage: Storage) {
         let (needs, words, keys) = match storage {
             Storage::Uniform => (Feature::UniformBlocks, Words::UNIFORM | Words::MEMORY, BLOCK_KEYS),
+            Storage::Buffer if block.qualifiers.layout.has(Key::ShaderRecord) => {
+                (Feature::StorageBlocks, Words::BUFFER | Words::MEMORY, RECORD_KEYS)
+            }
             Storage::Buffer => (Feature::StorageBlocks, Words::BUFFER | Words::MEMORY, &BLOCK_KEYS[..5]),
             _ => (Feature::SharedBlocks, Words::SHARED, &BLOCK_KEYS[..3]),
         };
         p.require(needs, block.span, "this kind of block");
-        p.allow(&block.qualifiers, words | ANYWHERE, keys, "this block");
+        let rest = heap::check(p, &block.qualifiers, storage != Storage::Workgroup && block.lengths.len() == 1);
+        p.allow(rest.as_ref().unwrap_or(&block.qualifiers), words | ANYWHERE, keys, "this block");
         if storage == Storage::Uniform {
             block.qualifiers.words -= Words::MEMORY;
         }
@@ -116,7 +131,10 @@ impl Glsl<'_> {
     }
 
     fn check_stage_block(&self, p: &mut Parser<'_>, block: &mut Block, storage: Storage) {
-        let (words, keys) = if storage == Storage::Input { (Words::IN, INPUT_KEYS) } else { (Words::OUT, OUTPUT_KEYS) };
+        let (words, keys) = match storage {
+            Storage::Input => (Words::IN, INPUT_KEYS),
+            _ => (Words::OUT, if p.stage == Stages::MESH { INPUT_KEYS } else { OUTPUT_KEYS }),
+        };
         p.require(Feature::StageBlocks, block.span, "a block of inputs or outputs");
         p.allow(&block.qualifiers, words | VARYING, keys, "this block");
         if block.qualifiers.layout.has(Key::Component) || block.qualifiers.layout.has(Key::Index) {
@@ -131,8 +149,11 @@ impl Glsl<'_> {
             check_lengths(p, member.ty, false, member.span);
         }
         block.qualifiers.words -= Words::INVARIANT;
-        if block.members.iter().all(|member| member.qualifiers.has(Words::PATCH)) {
-            block.qualifiers.words |= Words::PATCH;
+        let of_all = block.members.iter().fold(Words::all(), |words, member| words & member.qualifiers.words);
+        block.qualifiers.words |= of_all & (Words::PATCH | Words::PERPRIMITIVE_EXT);
+        let is_odd = |member: &&Member| (member.qualifiers.words - of_all).contains(Words::PERPRIMITIVE_EXT);
+        if let Some(member) = block.members.iter().find(is_odd).filter(|_| storage == Storage::Output) {
+            error!(p, member.span, "if one member of an output block is `perprimitiveEXT`, all must be");
         }
         // SPIR-V wants a location on the block, or on each of its members.
         if block.members.iter().any(|member| member.qualifiers.layout.has(Key::Location)) {

@@ -1,9 +1,9 @@
 //! What GLSL allows to be declared, and where: variables and functions.
 
-use super::Glsl;
 use super::varying::{OUTPUT_KEYS, VARYING};
 use super::vertices::{is_per_vertex, size_per_vertex};
 use super::words::EXTERNAL;
+use super::{Glsl, classes, tiles};
 use crate::Span;
 use crate::diagnostic::error;
 use crate::feature::{Feature, Stages};
@@ -20,7 +20,7 @@ pub const ANYWHERE: Words = Words::PRECISION.union(Words::PRECISE);
 
 /// Reports a name that only the language may declare.
 pub fn check_name(p: &mut Parser<'_>, name: Name, span: Span) {
-    if p.names[name].starts_with("gl_") {
+    if p.names[name].starts_with("gl_") && !p.has(Feature::Intrinsics) {
         p.pedantic(span, "names that start with `gl_` belong to the language");
     }
 }
@@ -30,9 +30,16 @@ impl Glsl<'_> {
         drop_restrict(p, declarator);
         let allowed = match site {
             Site::Local => Words::CONST | Words::NONUNIFORM,
-            Site::Parameter => Words::CONST | Words::INOUT | Words::MEMORY | Words::NONUNIFORM,
+            Site::Parameter => {
+                Words::CONST
+                    | Words::INOUT
+                    | Words::MEMORY
+                    | Words::NONUNIFORM
+                    | Words::SPIRV_BY_REFERENCE
+                    | Words::SPIRV_LITERAL
+            }
             Site::Member => Words::empty(),
-            Site::Result => Words::NONUNIFORM | Words::CONST,
+            Site::Result => Words::NONUNIFORM | Words::CONST | Words::SPIRV_INSTRUCTION,
         };
         let keys = if site == Site::Parameter && p.tree.types.contains(declarator.ty, Contents::OPAQUE) {
             &[Key::Format][..]
@@ -45,7 +52,7 @@ impl Glsl<'_> {
         if site == Site::Local && is_resource(p, ty) {
             error!(p, span, "a local variable cannot be a `{}`", p.spell(ty)).help("only uniforms and parameters can");
             declarator.ty = Ty::Error;
-        } else if site == Site::Member && [Ty::RayQuery, Ty::Texture(EXTERNAL)].contains(&p.tree.types.innermost(ty)) {
+        } else if site == Site::Member && !can_be_member(p.tree.types.innermost(ty)) {
             error!(p, span, "a `{}` cannot be a member of a struct", p.spell(ty));
         } else if site == Site::Member && p.tree.types.contains(ty, Contents::UNSIZED) {
             error!(p, span, "an array in a struct needs a length");
@@ -74,8 +81,10 @@ impl Glsl<'_> {
         let (storage, word) = match words {
             Words::UNIFORM => return Storage::Uniform,
             Words::BUFFER => return Storage::Buffer,
-            Words::SHARED if p.stage == Stages::COMPUTE => return Storage::Workgroup,
-            _ if p.stage == Stages::COMPUTE => return Storage::Private,
+            Words::SHARED if Stages::GROUPED.contains(p.stage) => return Storage::Workgroup,
+            _ if words.intersects(Words::CLASSES) => return classes::storage(p, qualifiers),
+            Words::OUT if p.stage == Stages::MESH => return Storage::Output,
+            _ if (Stages::GROUPED | Stages::RAYS).contains(p.stage) => return Storage::Private,
             Words::ATTRIBUTE if p.stage == Stages::VERTEX => (Storage::Input, Words::IN),
             Words::VARYING if p.stage == Stages::FRAGMENT => (Storage::Input, Words::IN),
             Words::VARYING if p.stage == Stages::VERTEX => (Storage::Output, Words::OUT),
@@ -96,6 +105,7 @@ impl Glsl<'_> {
         let storage = self.storage(p, &mut declarator.qualifiers);
         drop_restrict(p, &mut declarator);
         if p.names[declarator.name].starts_with("gl_")
+            && !declarator.qualifiers.layout.has(Key::Decorations)
             && (self.redeclare_limit(p, &declarator) || self.redeclare(p, &declarator, storage))
         {
             return;
@@ -124,6 +134,8 @@ impl Glsl<'_> {
         let id = p.declare_variable(variable);
         if storage == Storage::Workgroup && ty.id().is_numeric() && p.tree[id].value.is_some() {
             zero_together(p, id);
+        } else if let Storage::Class(_) = storage {
+            classes::check_variable(p, id);
         }
         size_per_vertex(p, id);
     }
@@ -140,15 +152,25 @@ impl Glsl<'_> {
                 p.allow(qualifiers, Words::SHARED | Words::MEMORY | ANYWHERE, &[], "shared memory");
                 qualifiers.words -= Words::MEMORY;
             }
+            Storage::Class(_) => classes::check_qualifiers(p, qualifiers),
             _ => p.allow(qualifiers, Words::CONST | Words::NONUNIFORM | ANYWHERE, &[Key::ConstantId], "this global"),
         }
         let may_initialize = matches!(storage, Storage::Uniform | Storage::Private)
             || storage == Storage::Workgroup && initializer.is_some_and(|value| is_null(p, value));
-        if storage != Storage::Uniform && is_resource(p, ty) {
+        let qualifiers = &declarator.qualifiers;
+        let is_tile = qualifiers.has(Words::TILE_IMAGE_EXT);
+        if is_tile != tiles::is_attachment(p.tree.types.innermost(ty)) && ty != Ty::Error {
+            error!(p, span, "an `attachmentEXT` must be `tileImageEXT`, and nothing else can be");
+        } else if storage != Storage::Private && p.tree.types.contains(ty, Contents::SUB_BYTE) {
+            error!(p, span, "a `{}` can only be in the variables of one invocation", p.spell(ty));
+        } else if storage != Storage::Uniform
+            && !qualifiers.has(Words::TILE_IMAGE_EXT | Words::SPIRV_STORAGE_CLASS)
+            && is_resource(p, ty)
+        {
             error!(p, span, "a `{}` must be `uniform`", p.spell(ty));
             declarator.ty = Ty::Error;
-        } else if storage != Storage::Private && p.tree.types.innermost(ty) == Ty::RayQuery {
-            error!(p, span, "a ray query belongs to one invocation");
+        } else if storage != Storage::Private && p.tree.types.innermost(ty).is_own_state() {
+            error!(p, span, "a `{}` belongs to one invocation", p.spell(ty));
         } else if !may_initialize && declarator.initializer.take().is_some() {
             error!(p, span, "this kind of variable cannot have an initializer");
         }
@@ -310,7 +332,12 @@ fn drop_restrict(p: &Parser<'_>, declarator: &mut Declarator) {
 
 /// Whether a type holds something that only the host can make.
 fn is_resource(p: &Parser<'_>, ty: Ty) -> bool {
-    p.tree.types.contains(ty, Contents::OPAQUE) && p.tree.types.innermost(ty) != Ty::RayQuery
+    p.tree.types.contains(ty, Contents::OPAQUE)
+        && !matches!(p.tree.types.innermost(ty), Ty::RayQuery | Ty::HitObject | Ty::Opaque(_))
+}
+
+fn can_be_member(ty: Ty) -> bool {
+    !ty.is_own_state() && !tiles::is_attachment(ty) && ty != Ty::Texture(EXTERNAL)
 }
 
 /// Whether a value is the zero that empty braces give.

@@ -1,6 +1,6 @@
 //! The built-in functions that only GLSL has, apart from those for textures.
 
-use super::bits;
+use super::{bits, tiles};
 use crate::builtin::Code::{self, ByKind, Custom};
 use crate::builtin::Param::{self, *};
 use crate::builtin::common::*;
@@ -102,6 +102,17 @@ pub static FUNCTIONS: Table<Builtin> = Table::new(&[
     // These are only hints.
     ("expectEXT", Builtin::new(DISCRETE, Any, &[Any, Any], Custom(|_, call| call.args[0])).needs(Expectations)),
     ("assumeEXT", Builtin::fixed(Ty::Void, &[BOOL], Custom(|_, _| Value::NONE)).needs(Expectations).impure()),
+    ("dot", Builtin::new(&[one(BF16)], COMPONENT, &[Vector, Vector], op(Op::Dot)).needs(BFloat16)),
+    ("colorAttachmentReadEXT", tiles::colour(F32, &[Fixed(tiles::attachment(F32))])),
+    ("colorAttachmentReadEXT", tiles::colour(I32, &[Fixed(tiles::attachment(I32))])),
+    ("colorAttachmentReadEXT", tiles::colour(U32, &[Fixed(tiles::attachment(U32))])),
+    ("colorAttachmentReadEXT", tiles::colour(F32, &[Fixed(tiles::attachment(F32)), INT])),
+    ("colorAttachmentReadEXT", tiles::colour(I32, &[Fixed(tiles::attachment(I32)), INT])),
+    ("colorAttachmentReadEXT", tiles::colour(U32, &[Fixed(tiles::attachment(U32)), INT])),
+    ("depthAttachmentReadEXT", tiles::read(Ty::FLOAT, &[], Op::DepthAttachmentReadEXT).high()),
+    ("depthAttachmentReadEXT", tiles::read(Ty::FLOAT, &[INT], Op::DepthAttachmentReadEXT).high()),
+    ("stencilAttachmentReadEXT", tiles::read(Ty::UINT, &[], Op::StencilAttachmentReadEXT)),
+    ("stencilAttachmentReadEXT", tiles::read(Ty::UINT, &[INT], Op::StencilAttachmentReadEXT)),
     ("min3", trinary(|b, call| fold_all(b, MIN, call.args))),
     ("max3", trinary(|b, call| fold_all(b, MAX, call.args))),
     ("mid3", trinary(median)),
@@ -160,15 +171,18 @@ pub static FUNCTIONS: Table<Builtin> = Table::new(&[
     ("EmitStreamVertex", action(&[KNOWN], op(Op::EmitStreamVertex)).needs(Streams).only(Stages::GEOMETRY)),
     ("EndStreamPrimitive", action(&[KNOWN], op(Op::EndStreamPrimitive)).needs(Streams).only(Stages::GEOMETRY)),
 
-    ("barrier", action(&[], Custom(barrier)).needs(Barriers).only(Stages::CONTROL.union(Stages::COMPUTE))),
+    ("SetMeshOutputsEXT", action(&[UINT; 2], op(Op::SetMeshOutputsEXT)).needs(MeshShaders).only(Stages::MESH)),
+    ("EmitMeshTasksEXT", action(&[UINT; 3], Custom(super::mesh::emit_tasks)).needs(MeshShaders).only(Stages::TASK)),
+
+    ("barrier", action(&[], Custom(barrier)).needs(Barriers).only(Stages::CONTROL.union(Stages::GROUPED))),
     ("controlBarrier", action(&[KNOWN; 4], Custom(|b, call| scoped_barrier(b, Op::ControlBarrier, call))).needs(MemoryScopes)),
     ("memoryBarrier", fence!(Device, ALL_MEMORY).needs(MemoryQualifiers)),
     ("memoryBarrier", action(&[KNOWN; 3], Custom(|b, call| scoped_barrier(b, Op::MemoryBarrier, call))).needs(MemoryScopes)),
     ("memoryBarrierAtomicCounter", fence!(Device, ATOMIC_COUNTER_MEMORY).needs(Compute)),
     ("memoryBarrierBuffer", fence!(Device, UNIFORM_MEMORY).needs(Compute)),
     ("memoryBarrierImage", fence!(Device, IMAGE_MEMORY).needs(Compute)),
-    ("memoryBarrierShared", fence!(Device, WORKGROUP_MEMORY).needs(Compute).only(Stages::COMPUTE)),
-    ("groupMemoryBarrier", fence!(Workgroup, ALL_MEMORY).needs(Compute).only(Stages::COMPUTE)),
+    ("memoryBarrierShared", fence!(Device, WORKGROUP_MEMORY).needs(Compute).only(Stages::GROUPED)),
+    ("groupMemoryBarrier", fence!(Workgroup, ALL_MEMORY).needs(Compute).only(Stages::GROUPED)),
 
     ("atomicAdd", update!(ATOMS, AtomicIAdd)), ("atomicAdd", update!(REALS, AtomicFAddEXT).needs(FloatAtomics)),
     ("atomicAdd", update!(scoped ANY_ATOMS, AtomicFAddEXT AtomicIAdd AtomicIAdd)),
@@ -256,7 +270,7 @@ fn clock(b: &mut Builder<'_>, scope: Scope, call: Call<'_>) -> Value {
 }
 
 fn barrier(b: &mut Builder<'_>, call: Call<'_>) -> Value {
-    if call.stage.contains(Stages::COMPUTE) {
+    if call.stage.intersects(Stages::GROUPED) {
         return control_barrier(b, WORKGROUP_MEMORY);
     }
     let args = [Scope::Workgroup.0, Scope::Invocation.0, 0].map(|word| b.u32(word));

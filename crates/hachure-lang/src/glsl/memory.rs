@@ -3,7 +3,8 @@
 use super::spirv_version::{Late, require_version};
 use hachure_ir::view::Chain;
 use hachure_ir::{
-    Capability, Decoration, GlobalId, Mode, Module, Op, Result, StorageClass, Type, TypeId, Value, ensure, lit, rewrite,
+    Args, Capability, Decoration, GlobalId, Inst, Mode, Module, Op, Result, StorageClass, Type, TypeId, Value, ensure,
+    lit, rewrite,
 };
 use rustc_hash::FxHashSet;
 
@@ -11,21 +12,46 @@ const ALIGNED: u32 = 0x2;
 
 /// Where the memory operands of a load or store begin.
 pub fn mask_position(op: Op) -> Option<usize> {
-    let accesses = [Op::Load, Op::Store, Op::CooperativeMatrixLoadKHR, Op::CooperativeMatrixStoreKHR];
-    accesses.iter().position(|&each| each == op).map(|at| at + 1)
+    Some(match op {
+        Op::Load => 1,
+        Op::Store => 2,
+        Op::CooperativeMatrixLoadKHR | Op::CooperativeMatrixLoadTensorNV | Op::CooperativeMatrixStoreTensorNV => 3,
+        Op::CooperativeMatrixStoreKHR => 4,
+        _ => return None,
+    })
+}
+
+/// The operands of a load or store, with more bits in its mask and the operand that they bring.
+///
+/// The alignment must be added first, as the operands stand in the order of their bits.
+pub fn with_memory_operand(inst: Inst<'_>, bits: u32, operand: Option<Value>) -> Option<Args> {
+    let (position, mut args) = (mask_position(inst.op)?, Args::from_slice(inst.args));
+    if args.len() == position {
+        args.push(lit(0));
+    }
+    let old = args[position].literal();
+    args[position] = lit(old | bits);
+    operand.inspect(|&operand| args.insert(position + 1 + usize::from(old & ALIGNED != 0), operand));
+    Some(args)
 }
 
 /// Gives each access through a buffer reference its alignment. `declared` knows that of each type of reference.
 pub fn align_accesses(module: &mut Module, declared: &dyn Fn(TypeId) -> Option<u32>) {
     rewrite(module, Mode::Exact, |b, inst| {
         let pointer = mask_position(inst.op).map(|_| inst.args[0])?;
-        let chain = b.def(pointer).filter(|chain| chain.op == Op::AccessChain)?;
-        let Chain { base, indices } = Chain::unpack(chain.args);
-        let offsets = declared(b.type_of(base))? | possible_offsets(b.module, b.pointee(base), indices);
+        b.module
+            .types
+            .as_pointer(b.type_of(pointer))
+            .filter(|&(class, _)| class == StorageClass::PhysicalStorageBuffer)?;
+        let chain = b.def(pointer).filter(|chain| chain.op == Op::AccessChain).map(|chain| Chain::unpack(chain.args));
+        let known = chain.and_then(|Chain { base, indices }| {
+            Some(declared(b.type_of(base))? | possible_offsets(b.module, b.pointee(base), indices))
+        });
+        let offsets = known.unwrap_or(1);
         // Vulkan wants every access aligned to its largest scalar.
         let widest = 1 << scalar_sizes(b.module, b.pointee(pointer)).max(1).ilog2();
         let align = (1 << offsets.trailing_zeros()).max(widest);
-        let args = [inst.args, &[lit(ALIGNED), lit(align.min(16))]].concat();
+        let args = with_memory_operand(inst, ALIGNED, Some(lit(align.min(16))))?;
         Some(b.emit_with(inst.flags, inst.op, inst.ty, &args))
     });
 }
@@ -53,6 +79,7 @@ fn scalar_sizes(module: &Module, ty: TypeId) -> u32 {
         match module.types.as_struct(ty) {
             Some(definition) if seen.insert(ty) => pending.extend(definition.members.iter().map(|member| member.ty)),
             Some(_) => {}
+            None if let Some((scalar, _)) = module.types.as_long_vector(ty) => sizes |= scalar.bits() / 8,
             None => sizes |= if ty.is_numeric() { ty.bits() / 8 } else { 8 },
         }
     }

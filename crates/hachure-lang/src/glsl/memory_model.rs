@@ -3,7 +3,7 @@
 //! Whether a shader has this model is known only once its code is made. Until then the code is that of the old model,
 //! with the scope `Device` as the default. A scope that the source names is an `int`, and a default is a `uint`.
 
-use super::memory::mask_position;
+use super::memory::{mask_position, with_memory_operand};
 use super::spirv_version::find_instruction;
 use crate::qualifier::{REACHES, USUAL_REACH};
 use hachure_ir::grammar::semantics::{ACQUIRE, ACQUIRE_RELEASE, OUTPUT_MEMORY, RELEASE};
@@ -11,7 +11,7 @@ use hachure_ir::image::{Access, AccessKind, VOLATILE_TEXEL};
 use hachure_ir::view::{Barrier, Chain, TexelPointer};
 use hachure_ir::{
     Args, Builder, Capability, Decoration, Decorations, GlobalId, Inst, Mode, Module, Op, Scope, Span, StorageClass,
-    Value, lit, rewrite,
+    Value, rewrite,
 };
 use std::ops::Range;
 
@@ -158,25 +158,25 @@ impl Model {
     }
 
     fn pointer_operands(&self, b: &mut Builder<'_>, inst: Inst<'_>) -> Option<Args> {
-        let (position, mut args) = (mask_position(inst.op)?, Args::from_slice(inst.args));
-        let (scope, is_volatile) = match b.module.types.as_pointer(b.type_of(args[0]))?.0 {
+        let pointer = mask_position(inst.op).map(|_| inst.args[0])?;
+        let (scope, is_volatile) = match b.module.types.as_pointer(b.type_of(pointer))?.0 {
+            StorageClass::Input => {
+                let input =
+                    b.body().root(pointer).as_global().filter(|&id| b.module[id].decorations.has(Decoration::Volatile));
+                return input.and_then(|_| with_memory_operand(inst, VOLATILE, None));
+            }
             StorageClass::Workgroup => (Some(Scope::Workgroup), false),
             StorageClass::StorageBuffer | StorageClass::PhysicalStorageBuffer | StorageClass::Uniform => {
-                let sharing = self.sharing(b, args[0]);
+                let sharing = self.sharing(b, pointer);
                 (REACHES.get(sharing.reach)?.1, sharing.is_volatile)
             }
             _ => return None,
         };
-        let is_load = matches!(inst.op, Op::Load | Op::CooperativeMatrixLoadKHR);
+        let is_load = matches!(inst.op, Op::Load | Op::CooperativeMatrixLoadKHR | Op::CooperativeMatrixLoadTensorNV);
         let bits = NON_PRIVATE_POINTER
             | scope.map_or(0, |_| if is_load { MAKE_POINTER_VISIBLE } else { MAKE_POINTER_AVAILABLE })
             | if is_volatile { VOLATILE } else { 0 };
-        match args.get_mut(position) {
-            Some(mask) => *mask = lit(mask.literal() | bits),
-            None => args.push(lit(bits)),
-        }
-        args.extend(scope.map(|scope| scope_operand(b, scope)));
-        Some(args)
+        with_memory_operand(inst, bits, scope.map(|scope| scope_operand(b, scope)))
     }
 
     /// The operands of a barrier or an atomic instruction.

@@ -2,17 +2,22 @@
 
 mod bits;
 mod block;
+mod classes;
 mod cooperative;
 mod declaration;
 mod dot;
+mod encoded;
 mod extensions;
 mod feedback;
 mod fixed;
 mod framebuffer;
 mod functions;
+mod heap;
 mod lenient;
+mod long;
 mod memory;
 mod memory_model;
+mod mesh;
 mod placement;
 pub(crate) mod preprocess;
 mod rays;
@@ -21,7 +26,9 @@ mod special;
 mod spirv_version;
 mod stage;
 mod subgroups;
+mod tensors;
 mod textures;
+mod tiles;
 mod uniform;
 mod unpack;
 mod variables;
@@ -30,17 +37,17 @@ mod version;
 mod vertices;
 mod words;
 
-use crate::builtin::{Overloads, common};
+use crate::builtin::{Builtin, Overloads, common};
 use crate::feature::{Feature, Features, Rules, Stages};
 use crate::language::{Block, Declarator, ForeignUse, Language, Site, Word};
 use crate::lower::Program;
-use crate::names::Name;
+use crate::names::{Name, Table};
 use crate::parse::{Dialect, Parser};
 use crate::qualifier::{Key, Layout, Precision, Qualifiers, Words};
 use crate::tree::{ExprId, FunctionId, Storage, Tree, Variable};
 use crate::ty::{Grade, Length, Texture, Ty, Usage};
 use crate::{Frontend, Input, LooseUniforms, Refused, Span};
-use hachure_ir::{BuiltIn, Dim, EntryPoint, Environment, ExecutionModel, Module, Scalar};
+use hachure_ir::{BuiltIn, Dim, EntryPoint, Environment, ExecutionModel, FuncId, Function, Module, Scalar};
 use preprocess::Header;
 use rustc_hash::FxHashMap;
 use special::Special;
@@ -86,6 +93,9 @@ pub struct Options<'a> {
     /// What knows the extensions that the output can deliver.
     pub announcer: Option<Announcer<'a>>,
 }
+
+/// The tables whose names all end in `EXT`.
+static ADDED_FUNCTIONS: [&Table<Builtin>; 2] = [&rays::FUNCTIONS, &encoded::FUNCTIONS];
 
 /// GLSL's policy for one source.
 struct Glsl<'a> {
@@ -139,7 +149,8 @@ impl Frontend {
                 stage,
             };
             shared.memory_model.set(shared.memory_model.get().or(header.memory_model));
-            has_scopes |= header.extensions.has(Feature::MemoryScopes);
+            has_scopes |= header.extensions.has(Feature::MemoryScopes) || header.extensions.has(Feature::RayTracing);
+            classes::require_capabilities(module, stage, header.extensions);
             let mut p = Parser::new(dialect, &self.tokens, &mut self.space, module);
             language.prepare(&mut p);
             p.read();
@@ -155,6 +166,8 @@ impl Frontend {
             program.globals(module, Some(loose).filter(|_| is_vulkan)).and_then(|()| program.functions(module, main));
         let function = function.map_err(|error| space.report.refuse(&error))?;
         let mut entry = EntryPoint::new(module.strings.add("main"), options.model, function);
+        let heaps =
+            if extensions.has(Feature::DescriptorHeaps) { heap::arrays(&space.tree, &program) } else { Vec::new() };
         entry.interface = program.interface;
         stage::drop_unreached_built_ins(&space.tree, module, &mut entry);
         shared.set_modes(&space.tree, module, &mut entry);
@@ -162,7 +175,7 @@ impl Frontend {
         name_vendor_extensions(module, &space.tree, extensions);
         let may_inputs_alias = stage == Stages::VERTEX && !is_vulkan && !version.is_from(u32::MAX, 300);
         hachure_passes::link::check_locations(module, may_inputs_alias)
-            .and_then(|()| complete(module, &shared, has_scopes))
+            .and_then(|()| complete(module, &shared, has_scopes, &heaps))
             .map_err(|error| space.report.refuse(&error))
     }
 }
@@ -182,7 +195,19 @@ fn name_vendor_extensions(module: &mut Module, tree: &Tree, extensions: Features
 }
 
 /// Adds what follows from the code of a stage as a whole.
-fn complete(module: &mut Module, stage: &stage::Shared, has_scopes: bool) -> hachure_ir::Result<()> {
+fn complete(
+    module: &mut Module,
+    stage: &stage::Shared,
+    has_scopes: bool,
+    heaps: &[heap::Array],
+) -> hachure_ir::Result<()> {
+    let must_inline = |module: &Module, function: FuncId| {
+        module[function].control & Function::INLINE != 0 || !heaps.is_empty() && heap::takes_handle(module, function)
+    };
+    if module.functions().any(|(function, _)| must_inline(module, function)) {
+        hachure_passes::inline(module, must_inline)?;
+    }
+    classes::mark_volatile_built_ins(module);
     require_version(module, Late::Subgroups, subgroups::first_use);
     memory::lay_out_shared_blocks(module)?;
     if module.physical_addressing {
@@ -195,7 +220,7 @@ fn complete(module: &mut Module, stage: &stage::Shared, has_scopes: bool) -> hac
     } else if has_scopes {
         memory_model::forget_scopes(module);
     }
-    Ok(())
+    heap::move_to_heaps(module, heaps)
 }
 
 impl Glsl<'_> {
@@ -220,7 +245,10 @@ impl Glsl<'_> {
         rules.set(Rules::SEPARATE_FUNCTION_NAMES, !version.is_from(120, 100));
         // Shaders that were only ever tried on one driver often count on its zeros.
         rules.set(Rules::LENIENT | Rules::ZEROED_VARIABLES | Rules::WRITABLE_INPUTS, self.options.is_lenient);
-        if [Feature::References, Feature::RayQueries].into_iter().any(|each| self.header.extensions.has(each)) {
+        if [Feature::References, Feature::RayQueries, Feature::HitObjects, Feature::Intrinsics]
+            .into_iter()
+            .any(|each| self.header.extensions.has(each))
+        {
             // These have no zero.
             rules -= Rules::ZEROED_VARIABLES;
         }
@@ -251,14 +279,18 @@ impl Language for Glsl<'_> {
     }
 
     fn spell(&self, ty: Ty) -> String {
-        let Ty::Foreign(id) = ty else { return words::spell(ty) };
-        self.stage.references.borrow().get(&id).map_or("coopmat", |reference| &reference.name).to_owned()
+        let (Ty::Foreign(id), false) = (ty, ty.is_template()) else { return words::spell(ty) };
+        let reference = self.stage.references.borrow().get(&id).map(|reference| reference.name.clone());
+        reference.unwrap_or_else(|| {
+            words::spell(self.stage.templates.borrow().get(&id).copied().unwrap_or(cooperative::MATRIX))
+        })
     }
 
     fn conversion_cost(&self, from: Ty, to: Ty, features: Features) -> Option<u32> {
         let (from, to) = (from.id().scalar()?, to.id().scalar().filter(|_| to.grade() == Grade::Full)?);
         let growth = to.bits().ilog2().checked_sub(from.bits().ilog2()).filter(|_| from != Scalar::Bool)?;
         let (rank, needs) = match (from.is_float(), to.is_float()) {
+            _ if from.is_encoded() || to.is_encoded() => return encoded::conversion_cost(from, to, features),
             (true, true) => (1, Feature::Always),
             (false, false) if growth > 0 => (if to.is_signed() { 1 } else { 2 }, Feature::Always),
             (false, false) if !to.is_signed() => (2, Feature::IntToUnsigned),
@@ -299,10 +331,13 @@ impl Language for Glsl<'_> {
     fn builtin_functions(&self, text: &str) -> Overloads {
         let own = match text.get(..8) {
             Some("subgroup") => &subgroups::FUNCTIONS,
-            Some("rayQuery") => &rays::FUNCTIONS,
             _ => &functions::FUNCTIONS,
         };
-        [common::FUNCTIONS.all(text), own.all(text)]
+        let mut own = own.all(text);
+        if text.ends_with("EXT") {
+            own = ADDED_FUNCTIONS.iter().map(|table| table.all(text)).find(|rows| !rows.is_empty()).unwrap_or(own);
+        }
+        [common::FUNCTIONS.all(text), own]
     }
 
     fn is_special(&self, text: &str) -> bool {
@@ -310,7 +345,7 @@ impl Language for Glsl<'_> {
     }
 
     fn special_call(&self, p: &mut Parser<'_>, name: Name, args: &[ExprId], span: Span) -> Option<ExprId> {
-        Special::of(&p.names[name])?.call(p, name, args, span)
+        long::call(p, name, args, span).or_else(|| Special::of(&p.names[name])?.call(p, name, args, span))
     }
 
     fn is_exact_special(&self, p: &mut Parser<'_>, name: Name, args: &[ExprId]) -> bool {
@@ -325,13 +360,26 @@ impl Language for Glsl<'_> {
         (&p.names[name] == "length" && args.is_empty()).then(|| cooperative::length(p, base, span))?
     }
 
-    fn instantiate(&self, p: &mut Parser<'_>, component: Ty, args: &[ExprId], span: Span) -> Ty {
-        self.stage.memory_model.set(self.stage.memory_model.get().or(Some(span)));
-        cooperative::instantiate(p, component, args, span)
+    fn instantiate(&self, p: &mut Parser<'_>, template: Ty, component: Option<Ty>, args: &[ExprId], span: Span) -> Ty {
+        if template == cooperative::MATRIX {
+            self.stage.memory_model.set(self.stage.memory_model.get().or(Some(span)));
+            return cooperative::instantiate(p, component.unwrap_or(Ty::Void), args, span);
+        }
+        let ty = match template {
+            long::VECTOR => long::instantiate(p, component.unwrap_or(Ty::Void), args, span),
+            _ => tensors::instantiate(p, template, if component.is_none() { args } else { &[] }, span),
+        };
+        if let Ty::Foreign(id) = ty {
+            self.stage.templates.borrow_mut().insert(id, template);
+        }
+        ty
     }
 
     fn foreign(&self, p: &mut Parser<'_>, usage: ForeignUse<'_>, span: Span) -> Option<ExprId> {
-        self.use_reference(p, usage, span).or_else(|| cooperative::operate(p, usage, span))
+        long::operate(p, usage, span)
+            .or_else(|| self.use_reference(p, usage, span))
+            .or_else(|| cooperative::operate(p, usage, span))
+            .or_else(|| rays::construct(p, usage, span))
     }
 
     fn implied_length(&self, p: &Parser<'_>, array: ExprId) -> Option<Length> {

@@ -1,6 +1,6 @@
 //! The built-in functions that no row of a table can describe, told apart by their names.
 
-use super::{cooperative, dot, textures};
+use super::{cooperative, dot, encoded, rays, tensors, textures};
 use crate::Span;
 use crate::builtin::Builtin;
 use crate::feature::{Feature, Stages};
@@ -20,6 +20,9 @@ pub enum Special {
     /// A function that an extension brought first, with its core name.
     Promoted(String),
     Cooperative(cooperative::Function),
+    Tensor(tensors::Function),
+    Positions,
+    Saturated,
     Print,
     SamplesIdentical,
     Transform,
@@ -36,6 +39,9 @@ impl Special {
             .or_else(|| text.strip_prefix("imageAtomic").map(|rest| Special::ImageAtomic(format!("atomic{rest}"))))
             .or_else(|| core().map(|core| Special::Promoted(core.to_owned())))
             .or_else(|| cooperative::Function::of(text).map(Special::Cooperative))
+            .or_else(|| tensors::Function::of(text).map(Special::Tensor))
+            .or_else(|| rays::fetches_positions(text).then_some(Special::Positions))
+            .or_else(|| (text == "saturatedConvertEXT").then_some(Special::Saturated))
             .or_else(|| (text == "debugPrintfEXT").then_some(Special::Print))
             .or_else(|| (text == "textureSamplesIdenticalEXT").then_some(Special::SamplesIdentical))
             .or_else(|| (text == "ftransform").then_some(Special::Transform))
@@ -49,6 +55,9 @@ impl Special {
             Special::ImageAtomic(atomic) => textures::image_atomic(p, &atomic, args, span),
             Special::Promoted(core) => p.call_by_name(&core, args, span),
             Special::Cooperative(function) => cooperative::call(p, function, args, span),
+            Special::Tensor(function) => tensors::call(p, function, args, span),
+            Special::Positions => rays::fetch_positions(p, p.names[name].starts_with("rayQuery"), args, span),
+            Special::Saturated => encoded::convert_saturated(p, args, span),
             Special::Print => print(p, args, span),
             Special::SamplesIdentical => samples_identical(p, args, span),
             Special::Transform => (args.is_empty() && p.stage == Stages::VERTEX).then(|| transform(p, span)),

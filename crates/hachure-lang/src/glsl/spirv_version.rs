@@ -9,6 +9,8 @@ pub enum Late {
     MemoryModel,
     ReferenceInstances,
     SharedBlocks,
+    MeshStages,
+    RayStages,
 }
 
 /// Marks the module as unfit for SPIR-V if its version is too old for a feature, and `first_use` finds a use of it.
@@ -18,6 +20,8 @@ pub fn require_version(module: &mut Module, feature: Late, first_use: impl FnOnc
         Late::MemoryModel => (Version(3), "1.1", "Vulkan's memory model"),
         Late::ReferenceInstances => (Version(3), "1.1", "buffer references with an instance name"),
         Late::SharedBlocks => (Version(4), "1.2", "shared blocks"),
+        Late::MeshStages => (Version(4), "1.2", "task and mesh shaders"),
+        Late::RayStages => (Version(4), "1.2", "ray tracing"),
     };
     if module.version < since
         && module.unfit_for_spirv.is_none()

@@ -3,17 +3,17 @@
 use super::reference::Reference;
 use super::variables::{MAX_DISTANCES, MAX_PATCH_VERTICES};
 use super::vertices::size_per_vertex;
-use super::{Glsl, lenient, placement, unpack};
+use super::{Glsl, classes, encoded, lenient, mesh, placement, unpack};
 use crate::Span;
 use crate::diagnostic::error;
 use crate::feature::{Feature, Stages};
 use crate::parse::Parser;
 use crate::qualifier::{Key, Qualifiers, Words, layout_spelling};
 use crate::tree::{Facts, FunctionId, Stmt, Storage, Tree, VarId};
-use crate::ty::Length;
+use crate::ty::{Length, Ty};
 use hachure_ir::ExecutionMode as Mode;
 use hachure_ir::{
-    BuiltIn, Const, Decoration, Decorations, EntryPoint, Environment, Module, SpecInfo, TypeId, Value, lit,
+    BuiltIn, Capability, Const, Decoration, Decorations, EntryPoint, Environment, Module, SpecInfo, TypeId, Value, lit,
 };
 use rustc_hash::FxHashMap;
 use std::cell::{Cell, RefCell};
@@ -54,6 +54,8 @@ pub struct Shared {
     pub memory_model: Cell<Option<Span>>,
     /// The buffer references, by their types.
     pub references: RefCell<FxHashMap<TypeId, Reference>>,
+    /// The template of each tensor type, for diagnostics.
+    pub templates: RefCell<FxHashMap<TypeId, Ty>>,
 }
 
 impl Shared {
@@ -94,6 +96,9 @@ impl Shared {
         for (key, value) in output.iter() {
             match (key, Mode(value)) {
                 (Key::Primitive, Mode::InputPoints) => entry.set_mode(Mode::OutputPoints, &[]),
+                (Key::Primitive, Mode::InputLines) => entry.set_mode(Mode::OutputLinesEXT, &[]),
+                (Key::Primitive, Mode::Triangles) => entry.set_mode(Mode::OutputTrianglesEXT, &[]),
+                (Key::MaxPrimitives, _) => entry.set_mode(Mode::OutputPrimitivesEXT, &[lit(value)]),
                 (Key::AdvancedBlending, _) => {}
                 (Key::Primitive, mode) => entry.set_mode(mode, &[]),
                 _ => entry.set_mode(Mode::OutputVertices, &[lit(value)]),
@@ -122,8 +127,19 @@ impl Shared {
         implied.into_iter().filter(|&(holds, _)| holds).for_each(|(_, mode)| entry.set_mode(mode, &[]));
         if stage == Stages::GEOMETRY && !input.has(Key::Invocations) {
             entry.set_mode(Mode::Invocations, &[lit(1)]);
-        } else if stage == Stages::COMPUTE {
+        } else if Stages::GROUPED.contains(stage) {
             entry.workgroup_size = Some(self.workgroup_size(tree, module));
+        }
+        for setting in &tree.modes {
+            match (setting.mode, &setting.args[..]) {
+                (Mode::LocalSize | Mode::LocalSizeId, &[x, y, z]) => {
+                    let consts = &mut module.consts;
+                    entry.workgroup_size =
+                        Some([x, y, z].map(|size| consts.word(size).map_or(size, |word| consts.u32(word))));
+                }
+                _ if entry.modes.iter().any(|old| old.mode == setting.mode && old.args == setting.args) => {}
+                _ => entry.modes.push(setting.clone()),
+            }
         }
     }
 }
@@ -153,10 +169,19 @@ impl Glsl<'_> {
         let keys: &[Key] = match (words, p.stage) {
             _ if p.function.is_some() => &[],
             (Words::UNIFORM | Words::BUFFER | Words::SHARED, _) => &[Key::Packing, Key::RowMajor],
-            (Words::IN, Stages::COMPUTE) => WORKGROUP,
-            (Words::IN, Stages::FRAGMENT) => {
-                &[Key::EarlyTests, Key::PostDepthCoverage, Key::Interlock, Key::FullQuads, Key::QuadDerivatives]
-            }
+            (Words::IN, Stages::COMPUTE | Stages::TASK | Stages::MESH) => WORKGROUP,
+            (Words::OUT, Stages::MESH) => &[Key::Primitive, Key::MaxVertices, Key::MaxPrimitives],
+            _ if words.is_empty() => &[Key::PrimitiveCulling],
+            (Words::IN, Stages::FRAGMENT) => &[
+                Key::EarlyTests,
+                Key::PostDepthCoverage,
+                Key::Interlock,
+                Key::FullQuads,
+                Key::QuadDerivatives,
+                Key::UnorderedReads(0),
+                Key::UnorderedReads(1),
+                Key::UnorderedReads(2),
+            ],
             (Words::OUT, Stages::FRAGMENT) => &[Key::AdvancedBlending],
             (Words::IN, Stages::VERTEX) => &[Key::Views],
             (Words::IN, Stages::GEOMETRY) => &[Key::Primitive, Key::Invocations],
@@ -174,12 +199,21 @@ impl Glsl<'_> {
                 Key::Packing | Key::RowMajor => {
                     self.block_defaults.borrow_mut()[usize::from(words != Words::UNIFORM)].set(key, value)
                 }
+                Key::PrimitiveCulling => {
+                    p.module.require_spirv(span.into(), "`primitive_culling`");
+                    p.module.require(if Stages::RAYS.contains(p.stage) {
+                        Capability::RayTracingKHR
+                    } else {
+                        Capability::RayQueryKHR
+                    });
+                    p.module.require(Capability::RayTraversalPrimitiveCullingKHR);
+                }
                 Key::Stream | Key::XfbBuffer => self.output_defaults.borrow_mut().set(key, value),
                 Key::XfbStride => self.inherit_output_defaults(p, &mut qualifiers.clone(), false),
                 _ => set_mode(p, words == Words::IN, key, value, span),
             }
         }
-        if qualifiers.layout.has(Key::Primitive) || qualifiers.layout.has(Key::Vertices) {
+        if qualifiers.layout.has(Key::Primitive) || qualifiers.layout.has(Key::Vertices) || p.stage == Stages::MESH {
             (0..p.tree.variables.len() as u32).for_each(|id| size_per_vertex(p, VarId(id)));
         }
     }
@@ -193,6 +227,8 @@ impl Glsl<'_> {
         self.check_stage(p, span);
         placement::check(p, main);
         self.check_references(p);
+        classes::finish(p, span);
+        encoded::note_first_use(p);
         self.settle_strides(p);
         if self.header.is_all_invariant && p.stage != Stages::FRAGMENT {
             let outputs = p.tree.variables.iter_mut().filter(|each| each.storage == Storage::Output);
@@ -225,15 +261,23 @@ impl Glsl<'_> {
                 (Feature::Tessellation, (!input.has(Key::Primitive)).then_some("layout(triangles) in;"))
             }
             Stages::COMPUTE => (Feature::Compute, None),
+            Stages::TASK => (Feature::MeshShaders, None),
+            Stages::MESH => (
+                Feature::MeshShaders,
+                (output.iter().count() < 3).then_some("layout(triangles, max_vertices = 3, max_primitives = 1) out;"),
+            ),
+
             _ => (Feature::Always, None),
         };
         if !p.has(needs) {
             p.lacks(needs, span, &format!("{} shader", p.stage.name()));
-        } else if let Some(example) = missing.filter(|_| p.report.errors == 0) {
+        }
+        if let Some(example) = missing.filter(|_| p.report.errors == 0) {
             error!(p, span, "{} shader needs a declaration such as `{example}`", p.stage.name());
         }
         check_derivative_group(p, span);
         for &id in self.stage.built_ins.borrow().iter() {
+            mesh::check_indices(p, id);
             let variable = &p.tree[id];
             if matches!(variable.built_in, Some(BuiltIn::ClipDistance | BuiltIn::CullDistance))
                 && let Some((_, Length::Fixed(len) | Length::Open(len))) = p.parts_of(variable.ty)
@@ -248,7 +292,16 @@ impl Glsl<'_> {
 /// Derivatives are taken among four invocations, so a workgroup must divide into such groups.
 fn check_derivative_group(p: &mut Parser<'_>, span: Span) {
     let layout = &p.tree.input_layout;
-    let Some(group) = layout.get(Key::DerivativeGroup) else { return };
+    let Some(group) = layout.get(Key::DerivativeGroup) else {
+        // NVIDIA's extension makes them 0 instead.
+        if p.has(Feature::ComputeDerivatives)
+            && !p.has(Feature::NvComputeDerivatives)
+            && Stages::GROUPED.contains(p.stage)
+        {
+            p.pedantic(span, "derivatives need a declaration such as `layout(derivative_group_quadsKHR) in;`");
+        }
+        return;
+    };
     // A size that can be specialized is the host's to get right.
     let size =
         |axis| if layout.has(Key::LocalSizeId(axis)) { 4 } else { layout.get(Key::LocalSize(axis)).unwrap_or(1) % 4 };
@@ -265,8 +318,10 @@ fn check_derivative_group(p: &mut Parser<'_>, span: Span) {
 fn set_mode(p: &mut Parser<'_>, is_input: bool, key: Key, value: u32, span: Span) {
     let is_valid = match (key, p.stage) {
         (Key::Primitive, Stages::EVALUATION) => DOMAINS.contains(&Mode(value)),
+        (Key::Primitive, Stages::MESH) => mesh::PRIMITIVES.iter().any(|(mode, _)| mode.0 == value),
         (Key::Primitive, _) if is_input => GEOMETRY_INPUTS.iter().any(|(mode, _)| mode.0 == value),
         (Key::Primitive, _) => GEOMETRY_OUTPUTS.contains(&Mode(value)),
+        (Key::MaxVertices | Key::MaxPrimitives, Stages::MESH) => (1..=mesh::MAX_OUTPUTS).contains(&value),
         (Key::MaxVertices, _) => value <= 1024,
         (Key::Vertices | Key::Invocations, _) => (1..=MAX_PATCH_VERTICES).contains(&value),
         (Key::LocalSize(_) | Key::Views, _) => value > 0,

@@ -52,7 +52,7 @@ pub static FUNCTIONS: Table<Builtin> = with_scans!([
     ("subgroupMemoryBarrier", fence!(Subgroup, ALL_MEMORY).needs(Subgroups)),
     ("subgroupMemoryBarrierBuffer", fence!(Subgroup, UNIFORM_MEMORY).needs(Subgroups)),
     ("subgroupMemoryBarrierImage", fence!(Subgroup, IMAGE_MEMORY).needs(Subgroups)),
-    ("subgroupMemoryBarrierShared", fence!(Subgroup, WORKGROUP_MEMORY).needs(Subgroups).only(Stages::COMPUTE)),
+    ("subgroupMemoryBarrierShared", fence!(Subgroup, WORKGROUP_MEMORY).needs(Subgroups).only(Stages::GROUPED)),
     ("subgroupElect", subgroup!(BOOLS, BOOL, &[], GroupNonUniformElect)),
     ("subgroupAll", subgroup!(BOOLS, BOOL, &[BOOL], GroupNonUniformAll)),
     ("subgroupAny", subgroup!(BOOLS, BOOL, &[BOOL], GroupNonUniformAny)),

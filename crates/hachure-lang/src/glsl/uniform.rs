@@ -1,7 +1,7 @@
 //! The rules for uniforms that stand outside blocks.
 
-use super::Glsl;
 use super::declaration::ANYWHERE;
+use super::{Glsl, heap, long};
 use crate::Span;
 use crate::diagnostic::error;
 use crate::feature::Feature;
@@ -33,12 +33,25 @@ impl Glsl<'_> {
             // `nonprivate` asks nothing of memory that is never written.
             declarator.qualifiers.words -= Words::SHARING;
         }
-        p.allow(&declarator.qualifiers, Words::UNIFORM | ANYWHERE | words, keys, "this uniform");
+        let is_descriptor = match element {
+            Ty::Texture(texture) => texture.usage != Usage::Sampled && texture.dim() != Dim::SubpassData,
+            _ => matches!(element, Ty::Sampler | Ty::AccelerationStructure),
+        };
+        let rest = heap::check(p, &declarator.qualifiers, is_descriptor && ty != element);
+        p.allow(
+            rest.as_ref().unwrap_or(&declarator.qualifiers),
+            Words::UNIFORM | ANYWHERE | words,
+            keys,
+            "this uniform",
+        );
         let layout = &mut declarator.qualifiers.layout;
         match element {
             Ty::AtomicCounter => self.place_counters(layout, p.tree.types.summary(ty).scalars),
             Ty::Texture(texture) => check_texture(p, texture, ty != element, layout, span),
             _ => {}
+        }
+        if long::has_no_layout(p, ty) {
+            error!(p, span, "a uniform cannot be a `{}`", p.spell(ty));
         }
         if p.has(Feature::Vulkan) {
             layout.remove(Key::Location);

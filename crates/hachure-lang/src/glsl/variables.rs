@@ -1,5 +1,6 @@
 //! The built-in variables and constants. Each is made when its name is first met.
 
+use super::vertices::{BUILT_IN_BLOCKS, size_per_vertex};
 use super::{Glsl, rays};
 use crate::Span;
 use crate::diagnostic::error;
@@ -19,7 +20,14 @@ pub const FRAGMENT: Stages = Stages::FRAGMENT;
 const CONTROL: Stages = Stages::CONTROL;
 const EVALUATION: Stages = Stages::EVALUATION;
 const GEOMETRY: Stages = Stages::GEOMETRY;
-const COMPUTE: Stages = Stages::COMPUTE;
+const GROUPED: Stages = Stages::GROUPED;
+const MESH: Stages = Stages::MESH;
+const DRAWING: Stages = VERTEX.union(Stages::TASK).union(MESH);
+const VIEWED: Stages = LAST.union(CONTROL).union(FRAGMENT).union(MESH);
+const RAYS: Stages = Stages::RAYS;
+/// The stages that a ray has reached a primitive in, and those that have a ray at all.
+const AT_PRIMITIVE: Stages = Stages::HIT.union(Stages::INTERSECTION);
+const WITH_RAY: Stages = AT_PRIMITIVE.union(Stages::MISS);
 const TESSELLATION: Stages = CONTROL.union(EVALUATION);
 /// The stages that can be the last before the rasterizer.
 pub const LAST: Stages = VERTEX.union(EVALUATION).union(GEOMETRY);
@@ -77,6 +85,7 @@ pub static VARIABLES: Table<Row> = Table::new(&[
     ("gl_CullDistance", array(OPEN, input(Ty::FLOAT, FRAGMENT, B::CullDistance, CullDistance))),
     ("gl_VertexID", input(Ty::INT, VERTEX, B::VertexId, ModernTextures)),
     ("gl_InstanceID", input(Ty::INT, VERTEX, B::InstanceId, ModernTextures)),
+    ("gl_InstanceID", input(Ty::INT, AT_PRIMITIVE, B::InstanceId, Always)),
     ("gl_InstanceIDARB", input(Ty::INT, VERTEX, B::InstanceId, Always)),
     ("gl_InstanceIDEXT", input(Ty::INT, VERTEX, B::InstanceId, Always)),
     ("gl_VertexIndex", input(Ty::INT, VERTEX, B::VertexIndex, Vulkan)),
@@ -85,8 +94,8 @@ pub static VARIABLES: Table<Row> = Table::new(&[
     ("gl_BaseVertexARB", input(Ty::INT, VERTEX, B::BaseVertex, DrawParameters)),
     ("gl_BaseInstance", input(Ty::INT, VERTEX, B::BaseInstance, DrawParameters)),
     ("gl_BaseInstanceARB", input(Ty::INT, VERTEX, B::BaseInstance, DrawParameters)),
-    ("gl_DrawID", input(Ty::INT, VERTEX, B::DrawIndex, DrawParameters)),
-    ("gl_DrawIDARB", input(Ty::INT, VERTEX, B::DrawIndex, DrawParameters)),
+    ("gl_DrawID", input(Ty::INT, DRAWING, B::DrawIndex, DrawParameters)),
+    ("gl_DrawIDARB", input(Ty::INT, DRAWING, B::DrawIndex, DrawParameters)),
 
     ("gl_InvocationID", input(Ty::INT, CONTROL.union(GEOMETRY), B::InvocationId, Always)),
     ("gl_PatchVerticesIn", input(Ty::INT, TESSELLATION, B::PatchVertices, Always)),
@@ -97,7 +106,7 @@ pub static VARIABLES: Table<Row> = Table::new(&[
     ("gl_TessLevelInner", array(fixed(2), input(Ty::FLOAT, EVALUATION, B::TessLevelInner, Always))),
     ("gl_PrimitiveIDIn", input(Ty::INT, GEOMETRY, B::PrimitiveId, Always)),
     ("gl_PrimitiveID", output(Ty::INT, GEOMETRY, B::PrimitiveId, Always)),
-    ("gl_PrimitiveID", input(Ty::INT, TESSELLATION, B::PrimitiveId, Always)),
+    ("gl_PrimitiveID", input(Ty::INT, TESSELLATION.union(AT_PRIMITIVE), B::PrimitiveId, Always)),
     ("gl_PrimitiveID", input(Ty::INT, FRAGMENT, B::PrimitiveId, PrimitiveId)),
     ("gl_Layer", output(Ty::INT, GEOMETRY, B::Layer, Always)),
     ("gl_Layer", output(Ty::INT, LAST, B::Layer, VertexLayer)),
@@ -128,14 +137,14 @@ pub static VARIABLES: Table<Row> = Table::new(&[
     ("gl_SampleMaskIn", array(fixed(1), input(Ty::INT, FRAGMENT, B::SampleMask, InterpolateAt))),
     ("gl_SampleMask", array(fixed(1), output(Ty::INT, FRAGMENT, B::SampleMask, SampleVariables))),
 
-    ("gl_NumWorkGroups", input(of(U32, 3), COMPUTE, B::NumWorkgroups, Always)),
-    ("gl_WorkGroupID", input(of(U32, 3), COMPUTE, B::WorkgroupId, Always)),
-    ("gl_LocalInvocationID", input(of(U32, 3), COMPUTE, B::LocalInvocationId, Always)),
-    ("gl_GlobalInvocationID", input(of(U32, 3), COMPUTE, B::GlobalInvocationId, Always)),
-    ("gl_LocalInvocationIndex", input(Ty::UINT, COMPUTE, B::LocalInvocationIndex, Always)),
+    ("gl_NumWorkGroups", input(of(U32, 3), GROUPED, B::NumWorkgroups, Always)),
+    ("gl_WorkGroupID", input(of(U32, 3), GROUPED, B::WorkgroupId, Always)),
+    ("gl_LocalInvocationID", input(of(U32, 3), GROUPED, B::LocalInvocationId, Always)),
+    ("gl_GlobalInvocationID", input(of(U32, 3), GROUPED, B::GlobalInvocationId, Always)),
+    ("gl_LocalInvocationIndex", input(Ty::UINT, GROUPED, B::LocalInvocationIndex, Always)),
 
-    ("gl_NumSubgroups", input(Ty::UINT, COMPUTE, B::NumSubgroups, Subgroups)),
-    ("gl_SubgroupID", input(Ty::UINT, COMPUTE, B::SubgroupId, Subgroups)),
+    ("gl_NumSubgroups", input(Ty::UINT, GROUPED, B::NumSubgroups, Subgroups)),
+    ("gl_SubgroupID", input(Ty::UINT, GROUPED, B::SubgroupId, Subgroups)),
     ("gl_SubgroupSize", input(Ty::UINT, ALL, B::SubgroupSize, Subgroups)),
     ("gl_SubgroupInvocationID", input(Ty::UINT, ALL, B::SubgroupLocalInvocationId, Subgroups)),
     ("gl_SubgroupEqMask", input(of(U32, 4), ALL, B::SubgroupEqMask, Subgroups)),
@@ -145,9 +154,32 @@ pub static VARIABLES: Table<Row> = Table::new(&[
     ("gl_SubgroupLtMask", input(of(U32, 4), ALL, B::SubgroupLtMask, Subgroups)),
     ("gl_SubGroupSizeARB", input(Ty::UINT, ALL, B::SubgroupSize, Ballot)),
     ("gl_SubGroupInvocationARB", input(Ty::UINT, ALL, B::SubgroupLocalInvocationId, Ballot)),
-    ("gl_ViewIndex", input(Ty::INT, COMPUTE.complement(), B::ViewIndex, Multiview)),
-    ("gl_ViewID_OVR", input(Ty::UINT, COMPUTE.complement(), B::ViewIndex, Views)),
+    ("gl_ViewIndex", input(Ty::INT, VIEWED, B::ViewIndex, Multiview)),
+    ("gl_ViewID_OVR", input(Ty::UINT, VIEWED, B::ViewIndex, Views)),
     ("gl_DeviceIndex", input(Ty::INT, ALL, B::DeviceIndex, DeviceGroup)),
+
+    ("gl_PrimitivePointIndicesEXT", array(OPEN, output(of(U32, 1), MESH, B::PrimitivePointIndicesEXT, Always))),
+    ("gl_PrimitiveLineIndicesEXT", array(OPEN, output(of(U32, 2), MESH, B::PrimitiveLineIndicesEXT, Always))),
+    ("gl_PrimitiveTriangleIndicesEXT", array(OPEN, output(of(U32, 3), MESH, B::PrimitiveTriangleIndicesEXT, Always))),
+    ("gl_CullPrimitiveEXT", output(Ty::BOOL, Stages::empty(), B::CullPrimitiveEXT, Always)),
+
+    ("gl_LaunchIDEXT", input(of(U32, 3), RAYS, B::LaunchIdKHR, Always)),
+    ("gl_LaunchSizeEXT", input(of(U32, 3), RAYS, B::LaunchSizeKHR, Always)),
+    ("gl_InstanceCustomIndexEXT", input(Ty::INT, AT_PRIMITIVE, B::InstanceCustomIndexKHR, Always)),
+    ("gl_GeometryIndexEXT", input(Ty::INT, AT_PRIMITIVE, B::RayGeometryIndexKHR, Always)),
+    ("gl_WorldRayOriginEXT", input(of(F32, 3), WITH_RAY, B::WorldRayOriginKHR, Always)),
+    ("gl_WorldRayDirectionEXT", input(of(F32, 3), WITH_RAY, B::WorldRayDirectionKHR, Always)),
+    ("gl_ObjectRayOriginEXT", input(of(F32, 3), AT_PRIMITIVE, B::ObjectRayOriginKHR, Always)),
+    ("gl_ObjectRayDirectionEXT", input(of(F32, 3), AT_PRIMITIVE, B::ObjectRayDirectionKHR, Always)),
+    ("gl_RayTminEXT", input(Ty::FLOAT, WITH_RAY, B::RayTminKHR, Always)),
+    ("gl_RayTmaxEXT", input(Ty::FLOAT, WITH_RAY, B::RayTmaxKHR, Always)),
+    ("gl_HitTEXT", input(Ty::FLOAT, AT_PRIMITIVE, B::RayTmaxKHR, Always)),
+    ("gl_IncomingRayFlagsEXT", input(Ty::UINT, WITH_RAY, B::IncomingRayFlagsKHR, Always)),
+    ("gl_HitKindEXT", input(Ty::UINT, Stages::HIT, B::HitKindKHR, Always)),
+    ("gl_ObjectToWorldEXT", input(rays::MAT4X3, AT_PRIMITIVE, B::ObjectToWorldKHR, Always)),
+    ("gl_WorldToObjectEXT", input(rays::MAT4X3, AT_PRIMITIVE, B::WorldToObjectKHR, Always)),
+    ("gl_CullMaskEXT", input(Ty::UINT, WITH_RAY, B::CullMaskKHR, RayCullMask)),
+    ("gl_HitTriangleVertexPositionsEXT", array(fixed(3), input(of(F32, 3), Stages::HIT, B::HitTriangleVertexPositionsKHR, PositionFetch))),
 ]);
 
 pub const MAX_DISTANCES: u32 = 8;
@@ -186,7 +218,11 @@ static CONSTANTS: Table<i32> = Table::new(&[
     ("ShadingRateFlag2HorizontalPixelsEXT", 4), ("ShadingRateFlag4HorizontalPixelsEXT", 8),
     ("MatrixUseA", 0), ("MatrixUseB", 1), ("MatrixUseAccumulator", 2), ("MatrixOperandsSaturatingAccumulation", 0x10),
     ("CooperativeMatrixLayoutRowMajor", 0), ("CooperativeMatrixLayoutColumnMajor", 1),
-    ("ScopeDevice", 1), ("ScopeWorkgroup", 2), ("ScopeSubgroup", 3), ("ScopeInvocation", 4), ("ScopeQueueFamily", 5),
+    ("CooperativeMatrixClampModeUndefinedNV", 0), ("CooperativeMatrixClampModeConstantNV", 1), ("CooperativeMatrixClampModeClampToEdgeNV", 2),
+    ("CooperativeMatrixClampModeRepeatNV", 3), ("CooperativeMatrixClampModeMirrorRepeatNV", 4),
+    ("CooperativeMatrixReduceRowNV", 1), ("CooperativeMatrixReduceColumnNV", 2), ("CooperativeMatrixReduceRowAndColumnNV", 3),
+    ("CooperativeMatrixReduce2x2NV", 4),
+    ("ScopeDevice", 1), ("ScopeWorkgroup", 2), ("ScopeSubgroup", 3), ("ScopeInvocation", 4), ("ScopeQueueFamily", 5), ("ScopeShaderCallEXT", 6),
     ("SemanticsRelaxed", 0), ("SemanticsAcquire", 0x2), ("SemanticsRelease", 0x4), ("SemanticsAcquireRelease", 0x8),
     ("SemanticsMakeAvailable", 0x2000), ("SemanticsMakeVisible", 0x4000), ("SemanticsVolatile", 0x8000),
     ("StorageSemanticsNone", 0), ("StorageSemanticsBuffer", 0x40), ("StorageSemanticsShared", 0x100),
@@ -204,7 +240,7 @@ impl Glsl<'_> {
         if let Some(&value) = CONSTANTS.get(text) {
             return Some(p.number_of(Ty::INT, value.into(), span));
         }
-        if let Some(&value) = rays::CONSTANTS.get(text).filter(|_| p.has(RayQueries)) {
+        if let Some(&value) = rays::CONSTANTS.get(text).filter(|_| p.has(AccelerationStructures)) {
             return Some(p.number_of(Ty::UINT, value.into(), span));
         }
         let mask = text.strip_prefix("SubGroup").and_then(|rest| rest.strip_suffix("MaskARB"));
@@ -212,11 +248,15 @@ impl Glsl<'_> {
             return self.ballot_mask(p, &core, span);
         }
         match text {
-            "WorkGroupSize" if p.stage == COMPUTE => Some(self.workgroup_size_value(p, span)),
+            "WorkGroupSize" if GROUPED.contains(p.stage) => Some(self.workgroup_size_value(p, span)),
             // Vulkan counts instances from the base, and OpenGL from 0.
             "InstanceID" | "InstanceIDARB" | "InstanceIDEXT" if p.has(Vulkan) && p.stage == VERTEX => {
                 let index = self.implied(p, "gl_InstanceIndex", span)?;
                 self.implied(p, "gl_BaseInstance", span).map(|base| p.binary(Operator::Subtract, index, base))
+            }
+            "ObjectToWorld3x4EXT" | "WorldToObject3x4EXT" if AT_PRIMITIVE.contains(p.stage) => {
+                let matrix = self.implied(p, &format!("gl_{}", text.replace("3x4", "")), span)?;
+                p.call_by_name("transpose", &[matrix], span)
             }
             "MaxComputeWorkGroupCount" => Some(limits(p, [65535.0; 3], span)),
             "MaxComputeWorkGroupSize" => Some(limits(p, [1024.0, 1024.0, 64.0], span)),
@@ -262,9 +302,13 @@ impl Glsl<'_> {
                 if row.needs == Ballot {
                     p.module.require(Capability::SubgroupBallotKHR);
                 }
-                self.make_builtin(p, name, row, span)
+                let id = self.make_builtin(p, name, row, span);
+                if p.stage == MESH {
+                    size_per_vertex(p, id);
+                }
+                id
             }
-            None if text == "gl_in" || text == "gl_out" => self.vertex_array(p, name, None, span)?,
+            None if BUILT_IN_BLOCKS.iter().any(|row| row.0 == text) => self.vertex_array(p, name, None, span)?,
             None if rows.is_empty() => {
                 self.fixed_function(p, name, span).or_else(|| self.whole_array(p, name, span))?
             }

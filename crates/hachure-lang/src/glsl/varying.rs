@@ -11,8 +11,12 @@ use crate::qualifier::{Key, Qualifiers, Words};
 use crate::tree::Storage;
 use crate::ty::{Contents, Ty};
 
-pub const VARYING: Words =
-    Words::INTERPOLATION.union(Words::AUXILIARY).union(Words::INVARIANT).union(Words::PERVERTEX).union(ANYWHERE);
+pub const VARYING: Words = Words::INTERPOLATION
+    .union(Words::AUXILIARY)
+    .union(Words::INVARIANT)
+    .union(Words::PERVERTEX)
+    .union(Words::PERPRIMITIVE_EXT)
+    .union(ANYWHERE);
 pub const INPUT_KEYS: &[Key] = &[Key::Location, Key::Component];
 pub const OUTPUT_KEYS: &[Key] =
     &[Key::Location, Key::Component, Key::Index, Key::XfbBuffer, Key::XfbOffset, Key::XfbStride, Key::Stream];
@@ -27,6 +31,7 @@ impl Glsl<'_> {
             (_, Stages::FRAGMENT) => {
                 (ANYWHERE | Words::INVARIANT, &OUTPUT_KEYS[..3], Contents::STRUCT | Contents::MATRIX | Contents::DOUBLE)
             }
+            (_, Stages::MESH) => (VARYING, INPUT_KEYS, Contents::empty()),
             _ => (VARYING, OUTPUT_KEYS, Contents::empty()),
         };
         let site = if storage == Storage::Input { "an input of this stage" } else { "an output of this stage" };
@@ -53,7 +58,7 @@ pub fn check_passed_type(p: &mut Parser<'_>, storage: Storage, ty: Ty, qualifier
     let (contents, element) = (p.tree.types.summary(ty).contents, p.tree.types.innermost(ty).id());
     if contents.contains(Contents::BOOL) {
         error!(p, span, "a `{}` cannot be an input or output, as it holds booleans", p.spell(ty));
-    } else if contents.contains(Contents::FOREIGN) {
+    } else if contents.intersects(Contents::FOREIGN | Contents::ENCODED) {
         error!(p, span, "a `{}` cannot be an input or output", p.spell(ty));
     } else if qualifiers.layout.has(Key::Component)
         && (element.columns() != 1 || element.bits() * element.lanes() > 128)
@@ -74,6 +79,8 @@ pub fn check_passed_type(p: &mut Parser<'_>, storage: Storage, ty: Ty, qualifier
         error!(p, span, "`patch` is only for what passes between the tessellation stages");
     } else if qualifiers.has(Words::PERVERTEX) && !is_interpolated {
         error!(p, span, "`pervertexEXT` is only for the inputs of a fragment shader");
+    } else if qualifiers.has(Words::PERPRIMITIVE_EXT) {
+        super::mesh::check_per_primitive(p, is_interpolated, span);
     }
     if storage == Storage::Input {
         qualifiers.words -= Words::INVARIANT;

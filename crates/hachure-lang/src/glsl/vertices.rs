@@ -1,8 +1,8 @@
 //! The arrays that have an element for each vertex of a primitive: `gl_in`, `gl_out` and the program's own.
 
-use super::Glsl;
 use super::stage::GEOMETRY_INPUTS;
 use super::variables::{LAST, MAX_PATCH_VERTICES, PER_VERTEX, VARIABLES};
+use super::{Glsl, mesh};
 use crate::Span;
 use crate::diagnostic::error;
 use crate::feature::{Feature, Stages};
@@ -14,12 +14,23 @@ use crate::tree::{ExprId, ExprKind, Facts, Storage, VarId, Variable};
 use crate::ty::{Length, Member, Ty};
 use hachure_ir::BuiltIn;
 
+const PER_PRIMITIVE: &[&str] =
+    &["gl_PrimitiveID", "gl_Layer", "gl_ViewportIndex", "gl_CullPrimitiveEXT", "gl_PrimitiveShadingRateEXT"];
+
+/// The arrays of built-in blocks: the name of each, that of its block, and those of its members.
+pub const BUILT_IN_BLOCKS: [(&str, &str, &[&str]); 4] = [
+    ("gl_in", "gl_PerVertex", &PER_VERTEX),
+    ("gl_out", "gl_PerVertex", &PER_VERTEX),
+    ("gl_MeshVerticesEXT", "gl_MeshPerVertexEXT", &PER_VERTEX),
+    ("gl_MeshPrimitivesEXT", "gl_MeshPerPrimitiveEXT", PER_PRIMITIVE),
+];
+
 /// Whether a declaration needs an element for each vertex.
 pub fn is_per_vertex(p: &Parser<'_>, storage: Storage, qualifiers: &Qualifiers) -> bool {
     let stages = match storage {
         Storage::Input if qualifiers.has(Words::PERVERTEX) => Stages::FRAGMENT,
         Storage::Input => Stages::CONTROL | Stages::EVALUATION | Stages::GEOMETRY,
-        Storage::Output => Stages::CONTROL,
+        Storage::Output => Stages::CONTROL | Stages::MESH,
         _ => Stages::empty(),
     };
     stages.contains(p.stage) && !qualifiers.has(Words::PATCH)
@@ -27,7 +38,7 @@ pub fn is_per_vertex(p: &Parser<'_>, storage: Storage, qualifiers: &Qualifiers) 
 
 /// Whether a variable has one. Most built-ins of those stages belong to the whole primitive.
 pub fn has_vertices(p: &Parser<'_>, variable: &Variable) -> bool {
-    matches!(variable.built_in, None | Some(BuiltIn::Position | BuiltIn::PointSize))
+    (matches!(variable.built_in, None | Some(BuiltIn::Position | BuiltIn::PointSize)) || p.stage == Stages::MESH)
         && is_per_vertex(p, variable.storage, &variable.qualifiers)
 }
 
@@ -37,12 +48,14 @@ pub fn size_per_vertex(p: &mut Parser<'_>, id: VarId) {
     if !has_vertices(p, variable) || variable.ty == Ty::Error {
         return;
     }
+    let each = if mesh::length_key(variable) == Key::MaxPrimitives { "primitive" } else { "vertex" };
     let Some(array) = p.tree.types.as_array(variable.ty) else {
-        return error!(p, variable.span, "this must be an array, with an element for each vertex")
+        return error!(p, variable.span, "this must be an array, with an element for each {each}")
             .help("put `[]` after its name");
     };
     let primitive = p.tree.input_layout.get(Key::Primitive);
     let vertices = match (variable.storage, p.stage) {
+        (_, Stages::MESH) => p.tree.output_layout.get(mesh::length_key(variable)),
         (Storage::Output, _) => p.tree.output_layout.get(Key::Vertices),
         (_, Stages::GEOMETRY) => GEOMETRY_INPUTS.iter().find(|(mode, _)| Some(mode.0) == primitive).map(|row| row.1),
         (_, Stages::FRAGMENT) => Some(if let Length::Fixed(len) = array.length { len.min(3) } else { 3 }),
@@ -54,7 +67,7 @@ pub fn size_per_vertex(p: &mut Parser<'_>, id: VarId) {
             p.tree[id].ty = p.tree.types.array(array.element, Length::Fixed(count));
         }
         (Length::Fixed(len), Some(count)) if len == count => {}
-        (_, Some(count)) => _ = error!(p, variable.span, "this array must have {count} elements, one for each vertex"),
+        (_, Some(count)) => _ = error!(p, variable.span, "this array must have {count} elements, one for each {each}"),
     }
 }
 
@@ -64,7 +77,7 @@ impl Glsl<'_> {
         let (span, instance) = (block.span, block.instance.map(|(name, _)| &p.names[name]));
         let is_fitting = match (storage, instance) {
             (Storage::Input, Some("gl_in")) | (Storage::Output, Some("gl_out")) => {
-                is_per_vertex(p, storage, &block.qualifiers) && block.lengths.len() == 1
+                is_per_vertex(p, storage, &block.qualifiers) && block.lengths.len() == 1 && p.stage != Stages::MESH
             }
             (Storage::Output, None) => LAST.contains(p.stage),
             _ => false,
@@ -101,7 +114,7 @@ impl Glsl<'_> {
         self.has_per_vertex.set(true);
     }
 
-    /// `gl_in` or `gl_out`, if the stage has it: as the source declares it, or else with every member.
+    /// One of [`BUILT_IN_BLOCKS`], if the stage has it: as the source declares it, or else with every member.
     pub(super) fn vertex_array(
         &self,
         p: &mut Parser<'_>,
@@ -109,20 +122,23 @@ impl Glsl<'_> {
         declared: Option<Block>,
         span: Span,
     ) -> Option<VarId> {
+        let &(_, block, listed) = BUILT_IN_BLOCKS.iter().find(|row| row.0 == &p.names[name])?;
         let storage = if &p.names[name] == "gl_in" { Storage::Input } else { Storage::Output };
-        if !is_per_vertex(p, storage, &Qualifiers::default()) {
+        let mut qualifiers = Qualifiers::default();
+        qualifiers.words.set(Words::PERPRIMITIVE_EXT, listed == PER_PRIMITIVE);
+        if !is_per_vertex(p, storage, &qualifiers) || (p.stage == Stages::MESH) == (block == "gl_PerVertex") {
             return None;
         } else if let Some(&id) = self.stage.built_ins.borrow().iter().find(|&&id| p.tree[id].name == name) {
             return Some(id);
         }
-        let members = vertex_members(p, declared.as_ref(), span);
+        let mut members = vertex_members(p, listed, declared.as_ref(), span);
+        members.iter_mut().for_each(|member| member.qualifiers.words |= qualifiers.words);
         let length = declared.as_ref().map_or(Length::Open(0), |block| block.lengths[0]);
-        let definition = p.tree.types.add_struct(p.names.intern("gl_PerVertex"), members, true);
+        let definition = p.tree.types.add_struct(p.names.intern(block), members, true);
         let ty = p.tree.types.array(definition, length);
-        let id = p.tree.add_variable(Variable {
-            facts: Facts::IMPLICIT,
-            ..Variable::new(name, ty, storage, Qualifiers::default(), span)
-        });
+        let id = p
+            .tree
+            .add_variable(Variable { facts: Facts::IMPLICIT, ..Variable::new(name, ty, storage, qualifiers, span) });
         self.stage.built_ins.borrow_mut().push(id);
         size_per_vertex(p, id);
         Some(id)
@@ -153,23 +169,26 @@ impl Glsl<'_> {
     }
 }
 
-/// The members of `gl_PerVertex` that have a place in SPIR-V: those that are declared, or else all.
-fn vertex_members(p: &mut Parser<'_>, declared: Option<&Block>, span: Span) -> Vec<Member> {
-    let is_core = |member: &Member| PER_VERTEX.contains(&&p.names[member.name]);
+/// The members of a built-in block that have a place in SPIR-V: those that are declared, or else all that are `listed`.
+fn vertex_members(p: &mut Parser<'_>, listed: &[&str], declared: Option<&Block>, span: Span) -> Vec<Member> {
+    let is_core = |member: &Member| listed.contains(&&p.names[member.name]);
     let declared = declared.map(|block| &block.members).filter(|members| members.iter().any(is_core));
     let mut members = Vec::new();
-    for text in PER_VERTEX {
+    for &text in listed {
         let (name, row) = (p.names.intern(text), VARIABLES.get(text).expect("a built-in"));
         let ty = row.length.map_or(row.ty, |length| p.tree.types.array(row.ty, length));
         let fits = |own: Ty| p.tree.types.innermost(own) == row.ty && (own == row.ty) == row.length.is_none();
-        let qualifiers = Qualifiers { precision: Precision::High, ..Qualifiers::default() };
+        let precision = if ty == Ty::BOOL { Precision::None } else { Precision::High };
+        let qualifiers = Qualifiers { precision, ..Qualifiers::default() };
         let member = match declared.map(|members| members.iter().find(|member| member.name == name)) {
             Some(Some(own)) if fits(own.ty) => own.clone(),
             Some(Some(own)) => {
                 error!(p, own.span, "this does not match the built-in `{} {text}`", p.spell(ty));
                 continue;
             }
-            None if p.has(row.needs) => Member { name, ty, qualifiers, span, built_in: None, is_used: false },
+            None if p.has(row.needs) || p.stage == Stages::MESH && row.needs == Feature::Viewports => {
+                Member { name, ty, qualifiers, span, built_in: None, is_used: false }
+            }
             _ => continue,
         };
         // A block cannot be empty, so its first member stays.

@@ -1,6 +1,7 @@
 //! GLSL's keywords and types.
 
 use super::version::{NEVER, Version};
+use super::{cooperative, long, tensors, tiles};
 use crate::feature::{Feature, Features};
 use crate::language::{Keyword, Meaning, Word};
 use crate::lexer::Token;
@@ -14,6 +15,11 @@ type Row = (Meaning, Feature, u32, u32);
 
 const fn qualifier(words: Words, needs: Feature, desktop: u32, es: u32) -> Row {
     (Meaning::Qualifier(words), needs, desktop, es)
+}
+
+/// A word that only an extension reserves.
+const fn added(meaning: Meaning, needs: Feature) -> Row {
+    (meaning, needs, NEVER, NEVER)
 }
 
 const fn always(words: Words) -> Row {
@@ -39,9 +45,19 @@ static WORDS: Table<Row> = Table::new(&[
     ("sampler", (Meaning::Type(Ty::Sampler), Feature::Vulkan, NEVER, NEVER)),
     ("samplerShadow", (Meaning::Type(Ty::Sampler), Feature::Vulkan, NEVER, NEVER)),
     ("samplerExternalOES", (Meaning::Type(Ty::Texture(EXTERNAL)), Feature::ExternalTextures, NEVER, NEVER)),
-    ("accelerationStructureEXT", (Meaning::Type(Ty::AccelerationStructure), Feature::RayQueries, NEVER, NEVER)),
+    ("accelerationStructureEXT", (Meaning::Type(Ty::AccelerationStructure), Feature::AccelerationStructures, NEVER, NEVER)),
     ("rayQueryEXT", (Meaning::Type(Ty::RayQuery), Feature::RayQueries, NEVER, NEVER)),
-    ("coopmat", (Meaning::Type(Ty::TEMPLATE), Feature::CooperativeMatrices, NEVER, NEVER)),
+    ("hitObjectEXT", added(Meaning::Type(Ty::HitObject), Feature::HitObjects)),
+    ("coopmat", added(Meaning::Type(cooperative::MATRIX), Feature::CooperativeMatrices)),
+    ("vector", added(Meaning::Type(long::VECTOR), Feature::LongVectors)),
+    ("tensorLayoutNV", added(Meaning::Type(tensors::LAYOUT), Feature::Tensors)),
+    ("tensorViewNV", added(Meaning::Type(tensors::VIEW), Feature::Tensors)),
+    ("attachmentEXT", added(Meaning::Type(tiles::attachment(Scalar::F32)), Feature::TileImages)),
+    ("iattachmentEXT", added(Meaning::Type(tiles::attachment(Scalar::I32)), Feature::TileImages)),
+    ("uattachmentEXT", added(Meaning::Type(tiles::attachment(Scalar::U32)), Feature::TileImages)),
+    ("spirv_type", added(Meaning::Keyword(Keyword::SpirvType), Feature::Intrinsics)),
+    ("ignoreIntersectionEXT", added(Meaning::Keyword(Keyword::IgnoreIntersection), Feature::RayTracing)),
+    ("terminateRayEXT", added(Meaning::Keyword(Keyword::TerminateRay), Feature::RayTracing)),
     ("precision", (Meaning::Keyword(Keyword::Precision), Feature::PrecisionQualifiers, 120, 0)),
     ("subroutine", (Meaning::Keyword(Keyword::Subroutine), Feature::Subroutines, NEVER, 300)),
     ("demote", (Meaning::Keyword(Keyword::Demote), Feature::Demote, NEVER, NEVER)),
@@ -80,6 +96,25 @@ static WORDS: Table<Row> = Table::new(&[
     ("pervertexEXT", qualifier(Words::PERVERTEX, Feature::Barycentrics, NEVER, NEVER)),
     ("pervertexNV", qualifier(Words::PERVERTEX, Feature::Barycentrics, NEVER, NEVER)),
     ("nonuniformEXT", qualifier(Words::NONUNIFORM, Feature::NonUniform, NEVER, NEVER)),
+    ("perprimitiveEXT", added(Meaning::Qualifier(Words::PERPRIMITIVE_EXT), Feature::MeshShaders)),
+    ("taskPayloadSharedEXT", added(Meaning::Qualifier(Words::TASK_PAYLOAD_SHARED_EXT), Feature::MeshShaders)),
+    ("shadercallcoherent", added(Meaning::Qualifier(Words::SHADERCALLCOHERENT), Feature::RayTracing)),
+    ("rayPayloadEXT", added(Meaning::Qualifier(Words::RAY_PAYLOAD_EXT), Feature::RayTracing)),
+    ("rayPayloadInEXT", added(Meaning::Qualifier(Words::RAY_PAYLOAD_IN_EXT), Feature::RayTracing)),
+    ("hitAttributeEXT", added(Meaning::Qualifier(Words::HIT_ATTRIBUTE_EXT), Feature::RayTracing)),
+    ("callableDataEXT", added(Meaning::Qualifier(Words::CALLABLE_DATA_EXT), Feature::RayTracing)),
+    ("callableDataInEXT", added(Meaning::Qualifier(Words::CALLABLE_DATA_IN_EXT), Feature::RayTracing)),
+    ("hitObjectAttributeEXT", added(Meaning::Qualifier(Words::HIT_OBJECT_ATTRIBUTE_EXT), Feature::HitObjects)),
+    ("tileImageEXT", added(Meaning::Qualifier(Words::TILE_IMAGE_EXT), Feature::TileImages)),
+    ("spirv_by_reference", added(Meaning::Qualifier(Words::SPIRV_BY_REFERENCE), Feature::Intrinsics)),
+    ("spirv_literal", added(Meaning::Qualifier(Words::SPIRV_LITERAL), Feature::Intrinsics)),
+    ("spirv_storage_class", added(Meaning::Qualifier(Words::SPIRV_STORAGE_CLASS), Feature::Intrinsics)),
+    ("spirv_instruction", added(Meaning::Qualifier(Words::SPIRV_INSTRUCTION), Feature::Intrinsics)),
+    ("spirv_execution_mode", added(Meaning::Qualifier(Words::SPIRV_EXECUTION_MODE), Feature::Intrinsics)),
+    ("spirv_execution_mode_id", added(Meaning::Qualifier(Words::SPIRV_EXECUTION_MODE_ID), Feature::Intrinsics)),
+    ("spirv_decorate", added(Meaning::Qualifier(Words::SPIRV_DECORATE), Feature::Intrinsics)),
+    ("spirv_decorate_id", added(Meaning::Qualifier(Words::SPIRV_DECORATE_ID), Feature::Intrinsics)),
+    ("spirv_decorate_string", added(Meaning::Qualifier(Words::SPIRV_DECORATE_STRING), Feature::Intrinsics)),
     ("asm", FUTURE), ("class", FUTURE), ("union", FUTURE), ("enum", FUTURE), ("typedef", FUTURE), ("template", FUTURE),
     ("this", FUTURE), ("goto", FUTURE), ("inline", FUTURE), ("noinline", FUTURE), ("public", FUTURE), ("static", FUTURE),
     ("extern", FUTURE), ("external", FUTURE), ("interface", FUTURE), ("long", FUTURE), ("short", FUTURE), ("half", FUTURE),
@@ -167,6 +202,10 @@ fn numeric_row(text: &str) -> Option<Row> {
     let (needs, since) = match id.scalar()? {
         Scalar::F64 => (Feature::Double, if id.is_matrix() { NEVER } else { 0 }),
         Scalar::F16 => (Feature::Float16, NEVER),
+        Scalar::BF16 => (Feature::BFloat16, NEVER),
+        Scalar::E5M2 => (Feature::FloatE5M2, NEVER),
+        Scalar::E4M3 => (Feature::FloatE4M3, NEVER),
+        Scalar::E2M1 => (Feature::FloatE2M1, NEVER),
         Scalar::U32 => (Feature::Unsigned, NEVER),
         Scalar::I64 | Scalar::U64 => (Feature::Int64, NEVER),
         Scalar::I16 | Scalar::U16 => (Feature::Int16, NEVER),
@@ -203,7 +242,9 @@ pub fn join_unsigned(tokens: &mut Vec<Token>, names: &mut Names) {
 pub fn spell(ty: Ty) -> String {
     match ty {
         Ty::Numeric(id, _) => id.glsl_name(),
-        Ty::Texture(texture) if !texture.is_external => {
+        Ty::FUNCTION => "function".to_owned(),
+        Ty::Opaque(_) => "spirv_type".to_owned(),
+        Ty::Texture(texture) if !texture.is_external && !tiles::is_attachment(ty) => {
             let stem = STEMS.iter().find(|&&(_, usage)| usage == texture.usage).map_or("", |&(stem, _)| stem);
             let dim = texture.dim().glsl_suffix();
             let parts = [

@@ -1,11 +1,12 @@
 //! The order in which expressions are evaluated: from left to right, and each part once.
 
-use super::operation::{binary, compute};
+use super::operation::compute;
 use super::place::Place;
 use super::{Lowerer, Pointers, Slot};
 use crate::feature::Rules;
 use crate::tree::{ExprId, ExprKind, List, Operator, Traits};
-use hachure_ir::{Args, Flags, TypeId, Value};
+use crate::ty::Contents;
+use hachure_ir::{Args, Flags, Function, Op, StorageClass, TypeId, Value};
 use smallvec::SmallVec;
 
 /// The most operations of an arm that is computed without a branch, though it may not be needed.
@@ -43,6 +44,7 @@ impl Lowerer<'_, '_> {
                 _ => self.read(id),
             },
             ExprKind::Pointee(..) => self.read(id),
+            ExprKind::Function(function) => self.program.instance(self.b.module, function, Pointers::new()).into(),
             ExprKind::Member(..) | ExprKind::Index(..) | ExprKind::Swizzle(..) => self.part(id),
             ExprKind::Binary(..) => self.chain(id),
             ExprKind::Conditional(condition, if_true, if_false) => self.conditional(id, condition, [if_true, if_false]),
@@ -68,7 +70,13 @@ impl Lowerer<'_, '_> {
     fn compute(&mut self, id: ExprId, args: &[Value]) -> Value {
         let result = self.plain(self.tree[id].ty);
         self.enter(id);
-        compute(&mut self.b, self.tree[id].kind, result, args, self.program.stage)
+        self.operate(self.tree[id].kind, result, args)
+    }
+
+    #[inline]
+    fn operate(&mut self, kind: ExprKind, result: TypeId, args: &[Value]) -> Value {
+        let operate = if self.tree.has_long_vectors { super::long::compute } else { compute };
+        operate(&mut self.b, kind, result, args, self.program.stage)
     }
 
     fn part(&mut self, id: ExprId) -> Value {
@@ -190,7 +198,8 @@ impl Lowerer<'_, '_> {
         let operand = self.value(operand);
         let old = early.unwrap_or_else(|| self.load(&place, target));
         self.enter(id);
-        let new = binary(&mut self.b, operator, self.tree[id].ty.id(), old, operand);
+        let ty = self.plain(self.tree[id].ty);
+        let new = self.operate(ExprKind::Binary(operator, id, id), ty, &[old, operand]);
         self.store(&place, new, target);
         if gives_old { old } else { new }
     }
@@ -206,8 +215,11 @@ impl Lowerer<'_, '_> {
             ExprKind::Call(function, _) => {
                 let is_address = |(arg, _): &(&ExprId, &Value)| matches!(self.tree[**arg].kind, ExprKind::Address(_));
                 let addresses = self.tree.exprs_of(args).iter().zip(&values).filter(is_address);
-                let pointers: Pointers = addresses.map(|(_, &value)| self.b.type_of(value)).collect();
+                let pointers: Pointers = addresses.clone().map(|(_, &value)| self.b.type_of(value)).collect();
                 let function = self.program.instance(self.b.module, function, pointers);
+                if addresses.clone().any(|(&arg, &pointer)| !self.can_pass(arg, pointer)) {
+                    self.b.module[function].control |= Function::INLINE;
+                }
                 self.enter(id);
                 self.b.call(function, &values)
             }
@@ -219,6 +231,17 @@ impl Lowerer<'_, '_> {
             self.store(&place, value, target);
         }
         result
+    }
+
+    /// Whether SPIR-V lets a function take a pointer. Apart from resources, it takes only an invocation's whole variables.
+    fn can_pass(&self, arg: ExprId, pointer: Value) -> bool {
+        match self.b.module.types.as_pointer(self.b.type_of(pointer)) {
+            _ if self.tree.types.contains(self.tree[arg].ty, Contents::ATOMIC) => true,
+            Some((StorageClass::Function | StorageClass::Private, _)) => {
+                self.b.def(pointer).is_none_or(|def| def.op == Op::Variable)
+            }
+            class => matches!(class, None | Some((StorageClass::UniformConstant | StorageClass::AtomicCounter, _))),
+        }
     }
 
     fn output(&mut self, arg: ExprId, outputs: &mut Vec<(Place, Value, ExprId)>) -> Value {

@@ -1,8 +1,8 @@
 //! Constant expressions. One is lowered like any other, and the few instructions that this gives are evaluated.
 
-use hachure_ir::arith;
+use hachure_ir::arith::{self, Num};
 use hachure_ir::view::{Extract, Shuffle};
-use hachure_ir::{Args, Builder, Const, Constants, Mode, Module, Op, SpecInfo, TypeId, Value};
+use hachure_ir::{Args, Builder, Const, Constants, Mode, Module, Op, Scalar, SpecInfo, TypeId, Value};
 
 /// The constant that `build` computes, if it is defined.
 pub fn fold(module: &mut Module, build: impl FnOnce(&mut Builder<'_>) -> Value) -> Option<Value> {
@@ -45,12 +45,34 @@ fn evaluate(module: &mut Module, op: Op, ty: TypeId, args: &[Value]) -> Option<V
             Some(consts.composite(ty, &shuffle.lanes.iter().map(|lane| all[lane.literal() as usize]).collect::<Args>()))
         }
         _ if args.iter().any(|&arg| consts.is_spec(arg)) => specialized(consts, op, ty, args, version),
+        _ if ty.is_encoded() || consts.type_of(args[0]).is_encoded() => convert_encoded(consts, op, ty, args[0]),
         _ => {
             // The languages leave `%` of negative numbers undefined. glslang and Skia fold it as C does.
             let op = if op == Op::SMod { Op::SRem } else { op };
             arith::evaluate_constants(consts, op, ty, args).as_ref().map(|result| result.to_const(consts))
         }
     }
+}
+
+/// A conversion from or to an encoded float, by way of a double, which holds each of their numbers.
+#[cold]
+fn convert_encoded(consts: &mut Constants, op: Op, ty: TypeId, value: Value) -> Option<Value> {
+    let given = Num::of_const(consts, value)?;
+    let (from, to) = (given.ty.scalar()?, ty.scalar()?);
+    let doubles = given.ty.with_scalar(Scalar::F64);
+    let wide = match op {
+        Op::Bitcast if given.ty.lanes() == ty.lanes() => return Some(Num { ty, ..given }.to_const(consts)),
+        Op::ConvertSToF | Op::ConvertUToF if from.bits() < 64 => arith::evaluate(op, doubles, &[given])?,
+        Op::FConvert | Op::ConvertFToS | Op::ConvertFToU => {
+            Num::from_fn(doubles, |lane| arith::to_f64(from, given.lanes[lane]).to_bits())
+        }
+        _ => return None,
+    };
+    let result = match to.is_real() {
+        true => Num::from_fn(ty, |lane| arith::from_f64(to, f64::from_bits(wide.lanes[lane]))),
+        false => arith::evaluate(op, ty, &[wide])?,
+    };
+    Some(result.to_const(consts))
 }
 
 fn extract(consts: &mut Constants, composite: Value, index: u32, ty: TypeId) -> Option<Value> {

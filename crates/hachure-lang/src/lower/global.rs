@@ -85,11 +85,18 @@ impl<'a> Program<'a> {
         self.types.error.take().or(self.error.take()).map_or(Ok(()), Err)
     }
 
+    /// The global that has been made for a variable.
+    pub fn global_of(&self, id: VarId) -> Option<GlobalId> {
+        if let Slot::Pointer(pointer) = self.slots[id.0 as usize] { pointer.as_global() } else { None }
+    }
+
     fn class_of(&self, module: &Module, variable: &Variable) -> StorageClass {
         match variable.storage {
             Storage::Input => StorageClass::Input,
             Storage::Output => StorageClass::Output,
             Storage::Workgroup => StorageClass::Workgroup,
+            Storage::Class(class) => StorageClass(class.into()),
+            Storage::Buffer if variable.qualifiers.layout.has(Key::ShaderRecord) => StorageClass::ShaderRecordBufferKHR,
             Storage::Buffer if module.version.0 >= 3 => StorageClass::StorageBuffer,
             Storage::Buffer => StorageClass::Uniform,
             Storage::Uniform if variable.qualifiers.layout.has(Key::PushConstant) => StorageClass::PushConstant,
@@ -106,7 +113,7 @@ impl<'a> Program<'a> {
         let (class, mut qualifiers) = (self.class_of(module, variable), variable.qualifiers.clone());
         if self.tree.types.is_block(variable.ty) {
             // The members have these already.
-            qualifiers.words &= Words::PATCH | Words::PERVERTEX;
+            qualifiers.words &= Words::PATCH | Words::PERVERTEX | Words::PERPRIMITIVE_EXT;
         }
         let mut maker = self.maker(module);
         let (ty, _) = maker.make(variable.ty, Setting::default().within(&qualifiers));

@@ -5,6 +5,7 @@
 mod expression;
 mod fold;
 mod global;
+pub mod long;
 mod operation;
 mod place;
 mod statement;
@@ -12,13 +13,14 @@ mod types;
 
 use crate::feature::{Rules, Stages};
 use crate::names::{Name, Names};
-use crate::qualifier::{Precision, Words};
+use crate::qualifier::{Key, Precision, Words};
 use crate::tree::{ExprKind, Facts, FunctionId, Tree, VarId};
-use crate::ty::{Grade, Ty};
+use crate::ty::{Contents, Grade, Ty};
 pub use fold::fold;
 pub use global::{LooseUniforms, Placement};
 use hachure_ir::{
-    Builder, Decoration, Error, Flags, FuncId, Function, GlobalId, Label, Mode, Module, Result, TypeId, Value,
+    Builder, Decoration, Decorations, Error, Flags, FuncId, Function, GlobalId, Label, Mode, Module, Result, TypeId,
+    Value,
 };
 pub use operation::{by_columns, by_kind, compute};
 use rustc_hash::FxHashMap;
@@ -131,6 +133,7 @@ impl<'a> Program<'a> {
         if self.is_relaxed(source.result, source.qualifiers.precision) {
             module[function].decorations.add(Decoration::RelaxedPrecision);
         }
+        self.tree.types.add_decorations(&source.qualifiers, &mut module[function].decorations);
         for (word, bit) in [(Words::INLINE, Function::INLINE), (Words::NOINLINE, Function::DONT_INLINE)] {
             module[function].control |= if source.qualifiers.has(word) { bit } else { 0 };
         }
@@ -210,8 +213,8 @@ impl Lowerer<'_, '_> {
         for param in function.params() {
             let variable = &self.tree[param];
             self.enter_variable(param);
-            let is_addressed =
-                self.tree.types.contains(variable.ty, crate::ty::Contents::OPAQUE | crate::ty::Contents::ATOMIC);
+            let is_addressed = self.tree.types.contains(variable.ty, Contents::OPAQUE | Contents::ATOMIC)
+                || variable.qualifiers.has(Words::SPIRV_BY_REFERENCE);
             let ty = match (is_addressed, variable.qualifiers.has(Words::OUT)) {
                 (true, _) => *pointers.next().expect("a pointer for each opaque parameter"),
                 (_, true) => {
@@ -220,6 +223,9 @@ impl Lowerer<'_, '_> {
                 }
                 _ => self.plain(variable.ty),
             };
+            if self.own_decorations(param).is_some() {
+                self.program.fail(self.b.span, "a parameter of a function cannot be decorated");
+            }
             let value = self.b.param(ty);
             self.name(value, param);
             let is_pointer = is_addressed || variable.qualifiers.has(Words::OUT);
@@ -239,6 +245,13 @@ impl Lowerer<'_, '_> {
         }
     }
 
+    /// The decorations that the source has spelled on a variable.
+    #[inline]
+    fn own_decorations(&self, id: VarId) -> Option<Decorations> {
+        let index = self.tree[id].qualifiers.layout.get(Key::Decorations)?;
+        Some(self.tree.types.decorations[index as usize].clone())
+    }
+
     /// Brings a local variable into being.
     fn define(&mut self, id: VarId, value: Option<Value>) {
         let variable = &self.tree[id];
@@ -251,7 +264,13 @@ impl Lowerer<'_, '_> {
             Some(value) if !variable.facts.intersects(Facts::WRITTEN | Facts::ADDRESSED) => Slot::Value(value),
             _ => {
                 let ty = self.plain(variable.ty);
-                let pointer = self.b.variable(ty);
+                let pointer = match self.own_decorations(id) {
+                    Some(more) => {
+                        let pointer = self.b.module.types.pointer(hachure_ir::StorageClass::Function, ty);
+                        self.b.emit_decorated(self.b.flags, hachure_ir::Op::Variable, pointer, &[], more)
+                    }
+                    None => self.b.variable(ty),
+                };
                 value.inspect(|&value| self.b.store(pointer, value));
                 Slot::Pointer(pointer)
             }

@@ -84,13 +84,14 @@ pub fn foreign_type(module: &mut Module, op: Op, args: &[Value]) -> TypeId {
     })
 }
 
-const WORD_DECORATIONS: [(Words, Decoration); 12] = [
+const WORD_DECORATIONS: [(Words, Decoration); 13] = [
     (Words::FLAT, Decoration::Flat),
     (Words::NOPERSPECTIVE, Decoration::NoPerspective),
     (Words::CENTROID, Decoration::Centroid),
     (Words::SAMPLE, Decoration::Sample),
     (Words::PATCH, Decoration::Patch),
     (Words::PERVERTEX, Decoration::PerVertexKHR),
+    (Words::PERPRIMITIVE_EXT, Decoration::PerPrimitiveEXT),
     (Words::INVARIANT, Decoration::Invariant),
     // GLSL takes what is volatile to be coherent too, and SPIR-V does not.
     (Words::SHARING.union(Words::VOLATILE), Decoration::Coherent),
@@ -134,6 +135,7 @@ impl Maker<'_> {
             };
             decorations.push(decoration, &[value]);
         }
+        self.types.add_decorations(qualifiers, &mut decorations);
         decorations
     }
 
@@ -146,13 +148,21 @@ impl Maker<'_> {
             Ty::Numeric(id, _) => numeric(id),
             Ty::Atomic | Ty::AtomicCounter => numeric(TypeId::U32),
             Ty::Sampler => opaque(self.module.types.intern(Type::Sampler)),
-            Ty::Foreign(id) => opaque(id),
+            Ty::Foreign(id) => (id, setting.rules.unwrap_or(Rules::Scalar).measure(self.module, id, Major::Column)),
+            Ty::Opaque(id) => opaque(id),
             Ty::AccelerationStructure => {
-                // Ray tracing would allow the type too, and is another feature of a device.
-                self.module.require(Capability::RayQueryKHR);
+                // Ray queries and ray tracing are two features of a device, and either allows the type.
+                if !self.module.capabilities.contains(&Capability::RayTracingKHR) {
+                    self.module.require(Capability::RayQueryKHR);
+                }
                 opaque(foreign_type(self.module, Op::TypeAccelerationStructureKHR, &[]))
             }
-            Ty::RayQuery => opaque(foreign_type(self.module, Op::TypeRayQueryKHR, &[])),
+            Ty::RayQuery => {
+                // By the grammar the culling of primitives implies this, but that does not bring its extension.
+                self.module.require(Capability::RayQueryKHR);
+                opaque(foreign_type(self.module, Op::TypeRayQueryKHR, &[]))
+            }
+            Ty::HitObject => opaque(foreign_type(self.module, Op::TypeHitObjectEXT, &[])),
             Ty::Texture(texture) => {
                 let dim = if texture.stands_in_as_2d(self.module) { Dim::Dim2D } else { texture.dim() };
                 let image = ImageType { format: ImageFormat(setting.format), dim, ..texture.image() };
@@ -217,7 +227,9 @@ impl Maker<'_> {
                     0
                 });
                 ranges.push((offset, layout.next, member.span));
-                made.decorations.push(Decoration::Offset, &[offset]);
+                if !made.decorations.has(Decoration::Offset) {
+                    made.decorations.push(Decoration::Offset, &[offset]);
+                }
             }
             members.push(made);
         }

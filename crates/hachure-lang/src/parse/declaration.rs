@@ -31,7 +31,9 @@ impl Parser<'_> {
         }
         if !self.names_type(token) {
             return match self.meaning(token) {
-                Meaning::Keyword(keyword) => matches!(keyword, Keyword::Struct | Keyword::Precision),
+                Meaning::Keyword(keyword) => {
+                    matches!(keyword, Keyword::Struct | Keyword::Precision | Keyword::SpirvType)
+                }
                 Meaning::Qualifier(_) => self.next_qualifier().is_some(),
                 _ => self.ahead(1).kind == Kind::Word && !self.scopes.get(token.name).is_declared(),
             };
@@ -39,8 +41,13 @@ impl Parser<'_> {
         let (mut count, mut brackets) = (1, 0);
         loop {
             match self.ahead(count).kind {
+                Kind::Operator(Operator::Less) if count == 1 => brackets += 1,
+                Kind::Operator(Operator::Greater) if brackets == 1 && self.ahead(1).kind != Kind::OpenBracket => {
+                    brackets = 0
+                }
                 Kind::OpenBracket => brackets += 1,
-                Kind::CloseBracket if brackets > 0 => brackets -= 1,
+                Kind::OpenParen if brackets > 0 => brackets += 1,
+                Kind::CloseBracket | Kind::CloseParen if brackets > 0 => brackets -= 1,
                 Kind::End | Kind::Semicolon => return true,
                 kind if brackets == 0 => return kind != Kind::OpenParen,
                 _ => {}
@@ -61,6 +68,7 @@ impl Parser<'_> {
                 ty
             }
             (Meaning::Keyword(Keyword::Struct), _) => self.nested(Self::struct_specifier)?,
+            (Meaning::Keyword(Keyword::SpirvType), _) => self.nested(Self::intrinsic_type)?,
             (Meaning::None, _) if token.kind == Kind::Word => {
                 self.advance();
                 self.unknown("type", token.name, token.span);
@@ -68,20 +76,26 @@ impl Parser<'_> {
             }
             _ => return Err(self.unexpected("a type")),
         };
-        let base = if base == Ty::TEMPLATE { self.nested(Self::type_arguments)? } else { base };
+        let base = if base.is_template() { self.nested(|p| p.type_arguments(base))? } else { base };
         self.with_lengths(base, token.span)
     }
 
-    /// `<float, 16, 8>`
-    fn type_arguments(&mut self) -> Parsed<Ty> {
+    /// Whether a type comes next, and not an expression that may start with a constructor.
+    pub(super) fn is_at_type(&self) -> bool {
+        self.meaning(self.token()) == Meaning::Keyword(Keyword::SpirvType)
+            || self.names_type(self.token()) && self.ahead(1).kind != Kind::OpenParen
+    }
+
+    /// `<float, 16, 8>` or `<2, true>`
+    fn type_arguments(&mut self, template: Ty) -> Parsed<Ty> {
         let start = self.token().span;
         self.expect(Kind::Operator(Operator::Less))?;
-        let (component, mut args) = (self.type_specifier()?, Vec::new());
-        while self.eat(Kind::Comma) {
+        let (component, mut args) = (self.is_at_type().then(|| self.type_specifier()).transpose()?, Vec::new());
+        while component.is_none() && args.is_empty() || self.eat(Kind::Comma) {
             args.push(self.operators(Operator::Greater.precedence() + 1)?);
         }
         self.expect(Kind::Operator(Operator::Greater))?;
-        Ok(self.language.instantiate(self, component, &args, self.since(start)))
+        Ok(self.language.instantiate(self, template, component, &args, self.since(start)))
     }
 
     fn lengths(&mut self) -> Parsed<Lengths> {

@@ -5,7 +5,7 @@ use crate::diagnostic::error;
 use crate::feature::Feature;
 use crate::language::{Block, Declarator, Site};
 use crate::names::Name;
-use crate::qualifier::Words;
+use crate::qualifier::{Key, Words};
 use crate::tree::{Facts, Stmt, Storage, Traits, VarId, Variable};
 use crate::ty::{Length, Member, Ty};
 
@@ -46,6 +46,10 @@ impl Parser<'_> {
     pub fn variable_of(&mut self, declarator: Declarator, storage: Storage) -> Variable {
         let Declarator { qualifiers, ty, name, span, initializer } = declarator;
         let mut variable = Variable::new(name, ty, storage, qualifiers, span);
+        if variable.qualifiers.layout.has(Key::Decorations) && !variable.qualifiers.has(Words::CONST) {
+            // A decoration needs a variable to stand on.
+            variable.facts |= Facts::WRITTEN | Facts::USED;
+        }
         let initializer = initializer.map(|id| self.tree[id]);
         variable.value = initializer.and_then(|expr| expr.constant());
         if !variable.qualifiers.has(Words::CONST) || ty == Ty::Error {

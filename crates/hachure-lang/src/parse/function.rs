@@ -16,7 +16,10 @@ impl Parser<'_> {
         self.settle_precision(&mut qualifiers, result);
         let mut header = Declarator { qualifiers, ty: result, name, span, initializer: None };
         self.language.check(self, Site::Result, &mut header);
-        if self.tree.types.contains(result, Contents::OPAQUE | Contents::UNSIZED | Contents::ATOMIC) {
+        let is_instruction = header.qualifiers.has(Words::SPIRV_INSTRUCTION);
+        let forbidden =
+            Contents::UNSIZED | if is_instruction { Contents::empty() } else { Contents::OPAQUE | Contents::ATOMIC };
+        if self.tree.types.contains(result, forbidden) {
             error!(self, span, "a function cannot return `{}`", self.spell(result));
             header.ty = Ty::Error;
         } else if let Ty::Array(_) = result {
@@ -24,6 +27,9 @@ impl Parser<'_> {
         }
         let params = self.parameters()?;
         self.attributes()?;
+        if self.has(Feature::Intrinsics) {
+            self.check_intrinsic_header(&header, &params);
+        }
         let first = self.tree.variables.len() as u32;
         self.tree.variables.extend(params);
         let function = Function {
@@ -114,11 +120,15 @@ impl Parser<'_> {
 
     fn redeclare_function(&mut self, id: FunctionId, new: Function, is_definition: bool) {
         let (old, name) = (&self.tree[id], &self.names[new.name]);
-        let direction = |param: VarId| self.tree[param].qualifiers.words & Words::INOUT;
+        let direction = |param: VarId| {
+            self.tree[param].qualifiers.words & (Words::INOUT | Words::SPIRV_BY_REFERENCE | Words::SPIRV_LITERAL)
+        };
         if old.result != new.result && old.result != Ty::Error && new.result != Ty::Error {
             error!(self, new.span, "`{name}` was declared to return `{}`", self.spell(old.result));
         } else if !old.params().map(direction).eq(new.params().map(direction)) {
             error!(self, new.span, "the parameters of `{name}` were declared with other qualifiers");
+        } else if old.qualifiers.has(Words::SPIRV_INSTRUCTION) != new.qualifiers.has(Words::SPIRV_INSTRUCTION) {
+            error!(self, new.span, "`{name}` cannot be both an instruction and a function");
         } else if is_definition && old.body.is_some() {
             error!(self, new.span, "`{name}` is already defined with these parameters");
         }

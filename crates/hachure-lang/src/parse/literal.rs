@@ -43,18 +43,27 @@ fn is_float(text: &str) -> bool {
 type Number = (Scalar, u64, Feature);
 
 fn read_float(text: &str) -> Result<Number, &'static str> {
+    // The suffix of an encoded float has digits in it.
     let digits = text.trim_end_matches(|c: char| c.is_ascii_alphabetic());
+    let digits = match digits.as_bytes() {
+        [start @ .., b'f' | b'F', _, _, b'm' | b'M', _] => &digits[..start.len()],
+        _ => digits,
+    };
     let (scalar, needs) = match &text[digits.len()..] {
         "" => (Scalar::F32, Feature::Always),
         "f" | "F" => (Scalar::F32, Feature::FloatSuffix),
         "lf" | "LF" | "lF" | "Lf" => (Scalar::F64, Feature::Double),
         "hf" | "HF" | "hF" | "Hf" => (Scalar::F16, Feature::Float16),
+        "bf" | "BF" => (Scalar::BF16, Feature::BFloat16),
+        "fe5m2" | "FE5M2" => (Scalar::E5M2, Feature::FloatE5M2),
+        "fe4m3" | "FE4M3" => (Scalar::E4M3, Feature::FloatE4M3),
+        "fe2m1" | "FE2M1" => (Scalar::E2M1, Feature::FloatE2M1),
         _ => return Err("has an unknown suffix"),
     };
     let bits = match scalar {
         Scalar::F32 => digits.parse::<f32>().map(|value| value.to_bits().into()),
         Scalar::F16 => digits.parse().map(|value| half::f16::from_f64(value).to_bits().into()),
-        _ => digits.parse().map(f64::to_bits),
+        _ => digits.parse().map(|value| hachure_ir::arith::from_f64(scalar, value)),
     };
     Ok((scalar, bits.map_err(|_| "is no number")?, needs))
 }

@@ -7,6 +7,7 @@ mod declaration;
 mod declare;
 mod expression;
 mod function;
+mod intrinsic;
 pub mod literal;
 mod qualifier;
 mod scope;
@@ -361,6 +362,10 @@ impl<'a> Parser<'a> {
         let mut text = match types.as_struct(base) {
             Some(definition) if definition.name == Name::NONE => "struct".to_owned(),
             Some(definition) => self.names[definition.name].to_owned(),
+            None if let Some((component, length)) = self.long_parts(base) => {
+                let length = if let Length::Fixed(len) = length { len.to_string() } else { "...".to_owned() };
+                format!("vector<{}, {length}>", self.language.spell(component))
+            }
             None => self.language.spell(base),
         };
         for array in std::iter::successors(types.as_array(ty), |array| types.as_array(array.element)) {

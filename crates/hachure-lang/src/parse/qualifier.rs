@@ -21,7 +21,7 @@ impl Parser<'_> {
     #[inline]
     pub(super) fn next_qualifier(&self) -> Option<Words> {
         let Meaning::Qualifier(words) = self.meaning(self.token()) else { return None };
-        let follower = if words == Words::LAYOUT { Kind::OpenParen } else { Kind::Word };
+        let follower = if words.intersects(Words::LAYOUT | Words::INTRINSICS) { Kind::OpenParen } else { Kind::Word };
         let is_reserved = self.words[self.token().name.index()].is_reserved && words != Words::NONUNIFORM;
         (is_reserved || self.ahead(1).kind == follower).then_some(words)
     }
@@ -29,16 +29,20 @@ impl Parser<'_> {
     pub(super) fn qualifiers(&mut self) -> Parsed<Qualifiers> {
         let mut all = Qualifiers { span: self.token().span, ..Qualifiers::default() };
         let mut last_rank = 0;
-        while let Some(words) = self.next_qualifier() {
+        while let Some(mut words) = self.next_qualifier() {
             let span = self.take_word().span;
+            let is_intrinsic = words.intersects(Words::INTRINSICS);
+            if is_intrinsic {
+                words = self.nested(|p| p.intrinsic_qualifier(words, &mut all.layout, span))?;
+            }
             let groups =
                 [Words::PRECISION, Words::INTERPOLATION, Words::AUXILIARY, Words::COHERENCE, words - Words::LAYOUT];
             if let Some(&group) = groups.iter().find(|&&group| group.intersects(words) && all.has(group)) {
                 error!(self, span, "`{}` cannot follow `{}`", words.spelling(), (all.words & group).spelling());
             }
-            if words == Words::LAYOUT {
+            if words == Words::LAYOUT && !is_intrinsic {
                 self.layout(&mut all.layout)?;
-            } else if !words.intersects(Words::MEMORY | Words::NONUNIFORM) {
+            } else if !is_intrinsic && !words.intersects(Words::MEMORY | Words::NONUNIFORM) {
                 if rank(words) < last_rank {
                     self.require(Feature::AnyQualifierOrder, span, "this order of qualifiers");
                 }
@@ -91,7 +95,9 @@ impl Parser<'_> {
         let extra = qualifiers.words - words - Words::LAYOUT;
         if !extra.is_empty() {
             error!(self, qualifiers.span, "`{}` cannot be used on {site}", extra.spelling());
-        } else if let Some((key, value)) = qualifiers.layout.iter().find(|(key, _)| !keys.contains(key)) {
+        } else if let Some((key, value)) =
+            qualifiers.layout.iter().find(|(key, _)| !keys.contains(key) && !key.is_intrinsic())
+        {
             error!(self, qualifiers.span, "`layout({})` cannot be used on {site}", layout_spelling(key, value));
         }
     }

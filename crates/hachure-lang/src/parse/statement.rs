@@ -64,7 +64,9 @@ impl Parser<'_> {
                     | Keyword::Return
                     | Keyword::Discard
                     | Keyword::Demote
-                    | Keyword::Terminate),
+                    | Keyword::Terminate
+                    | Keyword::IgnoreIntersection
+                    | Keyword::TerminateRay),
                 ) => p.jump(keyword),
                 _ => p.simple_statement(),
             }
@@ -274,6 +276,15 @@ impl Parser<'_> {
                         .help("set a flag, and test it after the `switch`");
                 }
                 Stmt::Continue
+            }
+            Keyword::IgnoreIntersection | Keyword::TerminateRay => {
+                if self.stage != Stages::ANY_HIT {
+                    error!(self, span, "only an any-hit shader can ignore an intersection or terminate its ray");
+                }
+                Stmt::Halt(
+                    if keyword == Keyword::TerminateRay { Op::TerminateRayKHR } else { Op::IgnoreIntersectionKHR },
+                    span,
+                )
             }
             _ => {
                 if self.stage != Stages::FRAGMENT {

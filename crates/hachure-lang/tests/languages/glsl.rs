@@ -67,8 +67,8 @@ fn a_missing_feature_names_its_version() {
         &["2: `%` is not available in this version (it needs `#version 130`"],
     );
     assert_refused(
-        glsl("#version 450\n#extension GL_EXT_mesh_shader : require\nvoid main() {}"),
-        &["`GL_EXT_mesh_shader` is not supported"],
+        glsl("#version 450\n#extension GL_NV_mesh_shader : require\nvoid main() {}"),
+        &["`GL_NV_mesh_shader` is not supported"],
     );
 }
 

@@ -56,6 +56,7 @@ fn has_on_members(module: &Module, global: &Global, decoration: Decoration) -> b
 fn vertex_type(module: &Module, global: &Global) -> TypeId {
     let is_arrayed = match module.entry_points[0].model {
         ExecutionModel::TessellationControl => true,
+        ExecutionModel::MeshEXT => global.class == StorageClass::Output,
         ExecutionModel::TessellationEvaluation | ExecutionModel::Geometry => global.class == StorageClass::Input,
         _ => global.decorations.has(Decoration::PerVertexKHR),
     };
@@ -235,6 +236,8 @@ fn elements(module: &Module, ty: TypeId) -> u32 {
 fn space_of(module: &Module, global: &Global) -> Option<(u32, Decoration)> {
     let image = module.types.as_image(module.types.innermost(global.ty));
     let space = match global.class {
+        // A descriptor heap has no binding.
+        _ if global.decorations.has(Decoration::BuiltIn) => return None,
         StorageClass::Uniform | StorageClass::StorageBuffer | StorageClass::UniformConstant
             if module.environment == Environment::Vulkan =>
         {

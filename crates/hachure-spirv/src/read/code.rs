@@ -158,7 +158,7 @@ impl Code<'_> {
                 Some(op) => (op, op.operands()),
                 None => bail!(raw.span(), "GLSL.std.450 has no instruction {number}"),
             },
-            Def::OtherSet(name) if !is_about_debug && raw.op == Op::ExtInst => {
+            Def::OtherSet(name) if !is_about_debug && raw.op == Op::ExtInst && !name.is_none() => {
                 args.extend([name.into(), self.b.module.consts.literal(number)]);
                 (Op::ExtInst, &[Operand::Ids][..])
             }

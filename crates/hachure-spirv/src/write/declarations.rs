@@ -110,6 +110,9 @@ impl Output<'_> {
     }
 
     pub(super) fn other_set(&mut self, name: &str) -> u32 {
+        if name == GLSL_SET {
+            return self.glsl_set();
+        }
         if let Some(&(_, id)) = self.ids.sets.iter().find(|(each, _)| each == name) {
             return id;
         }
@@ -212,7 +215,10 @@ impl Output<'_> {
                 let foreign = &self.module.types[definition];
                 let (operands, id) = (self.all_shared(&foreign.args), self.ids.fresh());
                 self.decorate(id, None, &foreign.decorations);
-                self.sections.declarations.emit_both(foreign.op, &[id], &operands);
+                match (foreign.op, &operands[..]) {
+                    (Op::ExtInst, [opcode, rest @ ..]) => self.sections.declarations.emit_opcode(*opcode, &[id], rest),
+                    _ => self.sections.declarations.emit_both(foreign.op, &[id], &operands),
+                }
                 id
             }
         };
@@ -234,6 +240,9 @@ impl Output<'_> {
         match ty.scalar() {
             Some(Scalar::Bool) => self.declare(Op::TypeBool, &[]),
             _ if ty.is_float() => self.declare(Op::TypeFloat, &[ty.bits()]),
+            Some(scalar) if let Some(encoding) = scalar.encoding() => {
+                self.declare(Op::TypeFloat, &[ty.bits(), encoding.number])
+            }
             _ => self.declare(Op::TypeInt, &[ty.bits(), ty.is_signed().into()]),
         }
     }

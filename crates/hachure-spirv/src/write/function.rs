@@ -197,6 +197,11 @@ impl<'o> FunctionWriter<'_, 'o> {
             self.combine_samplers(inst.args);
         }
         self.out.check_operands(inst, || self.body.span(inst.id));
+        if let (Op::ExtInst, [set, opcode, args @ ..]) = (inst.op, inst.args)
+            && *set == hachure_ir::Symbol::NONE.into()
+        {
+            return self.write_by_opcode(inst, *opcode, args);
+        }
         let spread = if inst.op == Op::Select { self.spread_condition(inst) } else { None };
         let start = self.out.sections.code.open();
         if inst.op.defines() == Defines::Typed {
@@ -220,6 +225,16 @@ impl<'o> FunctionWriter<'_, 'o> {
             self.out.sections.code.words.push(word);
         }
         self.out.sections.code.close(start, inst.op);
+    }
+
+    #[cold]
+    fn write_by_opcode(&mut self, inst: Inst<'_>, opcode: Value, args: &[Value]) {
+        let mut words = Vec::new();
+        if inst.ty != TypeId::VOID {
+            words.extend([self.out.ty(inst.ty), self.define(inst)]);
+        }
+        args.iter().for_each(|&arg| words.push(self.operand(arg)));
+        self.out.sections.code.emit_opcode(opcode.as_literal().unwrap_or(0), &words, &[]);
     }
 
     /// Writes the `SampledImage`s among some operands, which SPIR-V wants in the block of each use.

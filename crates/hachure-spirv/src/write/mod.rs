@@ -177,6 +177,14 @@ impl Section {
         self.close(start, op);
     }
 
+    /// An instruction that the grammar may not know.
+    #[cold]
+    fn emit_opcode(&mut self, opcode: u32, first: &[u32], rest: &[u32]) {
+        let start = self.words.len();
+        self.emit_both(Op::Nop, first, rest);
+        self.words[start] |= opcode & 0xffff;
+    }
+
     fn emit_text(&mut self, op: Op, before: &[u32], text: &str, after: &[u32]) {
         if text.len() > usize::from(u16::MAX) {
             limits::CHARACTERS.check(text.chars().count(), Span::NONE, &mut self.excess);

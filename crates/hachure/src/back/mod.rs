@@ -58,6 +58,11 @@ impl Backs {
         options: &Options,
         mut linkage: Option<&mut Linkage>,
     ) -> Result<Written> {
+        if let Some(error) =
+            module.only_for_spirv.as_ref().filter(|_| !matches!(options.target, Target::Spirv | Target::Ir))
+        {
+            return Err(error.clone());
+        }
         if from == Language::Glsl {
             apply_fixed_function(module, options, linkage.is_none())?;
         }

@@ -107,7 +107,11 @@ const NEEDS: &[(&str, Need)] = &[
     ("EXT_maximal_reconvergence EXT_subgroup_uniform_control_flow", Spirv),
     ("EXT_buffer_reference EXT_buffer_reference2 EXT_buffer_reference_uvec2 EXT_shared_memory_block", Spirv),
     ("EXT_ray_query KHR_cooperative_matrix EXT_integer_dot_product", Spirv),
-    ("EXT_shader_atomic_float2 EXT_shader_image_int64", Spirv),
+    ("NV_cooperative_matrix2 NV_cooperative_matrix_decode_vector", Spirv),
+    ("EXT_ray_tracing EXT_ray_tracing_position_fetch EXT_ray_cull_mask EXT_ray_flags_primitive_culling", Spirv),
+    ("EXT_opacity_micromap EXT_shader_invocation_reorder EXT_mesh_shader EXT_shader_tile_image", Spirv),
+    ("EXT_bfloat16 EXT_float_e5m2 EXT_float_e4m3 EXT_float_e2m1 EXT_spirv_intrinsics EXT_long_vector", Spirv),
+    ("EXT_shader_atomic_float2 EXT_shader_image_int64 EXT_descriptor_heap", Spirv),
     ("EXT_fragment_invocation_density EXT_fragment_shading_rate", Spirv),
 ];
 

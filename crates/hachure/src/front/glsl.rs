@@ -30,8 +30,13 @@ pub fn refusal(frontend: &Frontend, first: &Source<'_>, error: &hachure_ir::Erro
 }
 
 /// The rules that GLSL is read by. Unless the host says, they are those of the API that takes the output.
-fn environment(options: &Options) -> Environment {
-    let usual = if is_for_opengl(options.target) { Environment::OpenGl } else { Environment::Vulkan1_1 };
+fn environment(options: &Options, kind: Kind) -> Environment {
+    let usual = match kind {
+        // The stages after the first six need SPIR-V 1.4.
+        _ if kind.model() > Kind::Compute.model() => Environment::Vulkan1_2,
+        _ if is_for_opengl(options.target) => Environment::OpenGl,
+        _ => Environment::Vulkan1_1,
+    };
     options.environment.unwrap_or(usual)
 }
 
@@ -59,7 +64,7 @@ pub fn read_stage(
         resolver: sources.iter().find_map(|source| source.resolver),
         announcer: Some(glsl::Announcer(&announces)),
     };
-    text::start(module, environment(options));
+    text::start(module, environment(options, kind));
     let inputs: Vec<Input<'_>> =
         sources.iter().map(|source| Input { name: source.name, bytes: source.bytes }).collect();
     let result = frontend.glsl(&inputs, &settings, loose, module);

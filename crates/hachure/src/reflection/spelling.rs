@@ -26,6 +26,9 @@ fn element_name(module: &Module, ty: TypeId) -> String {
         (Type::Foreign(id), _) if module.types[id].op == Op::TypeAccelerationStructureKHR => {
             "accelerationStructureEXT".to_owned()
         }
+        _ if let Some((scalar, len)) = module.types.as_long_vector(ty) => {
+            format!("vector<{}, {}>", scalar.glsl_name(), module.consts.default_bits(len).unwrap_or(0))
+        }
         (Type::Foreign(id), _) => module.types[id].op.to_string(),
         _ => ty.glsl_name(),
     }
@@ -34,7 +37,7 @@ fn element_name(module: &Module, ty: TypeId) -> String {
 pub fn number(scalar: Scalar, bits: u64) -> Number {
     match scalar {
         Scalar::F64 => Number::Double(f64::from_bits(bits)),
-        _ if scalar.is_float() => Number::Float(arith::to_f64(scalar, bits) as f32),
+        _ if scalar.is_real() => Number::Float(arith::to_f64(scalar, bits) as f32),
         _ if scalar.is_signed() => Number::Int(scalar.sign_extend(bits).into()),
         _ => Number::Int(bits.into()),
     }

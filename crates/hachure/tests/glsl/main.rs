@@ -2,10 +2,15 @@
 
 mod accepted;
 mod demands;
+mod encoded;
 mod extensions;
+mod inputs;
+mod intrinsics;
 mod linking;
 mod macros;
+mod pipelines;
 mod programs;
+mod tensors;
 
 use hachure::{Compiler, Environment, Kind, Options, Output, Source, Target};
 use hachure_testkit::tools;

@@ -3,6 +3,7 @@
 use super::Preprocessor;
 use crate::Span;
 use crate::diagnostic::error;
+use crate::feature::Feature;
 use crate::glsl::extensions::is_unannounced;
 use crate::glsl::version::Profile;
 use crate::lexer::{Kind, Lexer, Token};
@@ -130,7 +131,11 @@ impl Preprocessor<'_> {
         let is_predefined = self.state(token.name) == State::Reserved && self.predefined(token).is_some();
         let text = self.names[token.name].to_owned();
         let is_from_host = self.file.name == "<defines>";
-        if text == "defined" || !is_from_host && (text.starts_with("GL_") || is_predefined && text != "VULKAN") {
+        if text == "defined"
+            || !is_from_host
+                && (text.starts_with("GL_") && !self.header.extensions.has(Feature::Intrinsics)
+                    || is_predefined && text != "VULKAN")
+        {
             self.pedantic(token.span, format_args!("the macro `{text}` belongs to the language"));
         }
         Some(token)

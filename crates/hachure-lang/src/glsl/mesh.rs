@@ -1,0 +1,84 @@
+//! What only task and mesh shaders have.
+
+use super::Glsl;
+use super::vertices::BUILT_IN_BLOCKS;
+use crate::Span;
+use crate::builtin::Call;
+use crate::diagnostic::error;
+use crate::feature::Stages;
+use crate::language::Block;
+use crate::parse::{Binding, Parser};
+use crate::qualifier::{Key, Words, layout_spelling};
+use crate::tree::{Facts, Storage, VarId, Variable};
+use hachure_ir::{Args, Builder, BuiltIn, Capability, ExecutionMode, Op, StorageClass, Value};
+
+/// The most vertices or primitives that can be declared. Each device has its own limit, and none is near this.
+pub const MAX_OUTPUTS: u32 = 1 << 16;
+
+/// The primitives of a mesh, each with the array that lists their vertices.
+pub const PRIMITIVES: [(ExecutionMode, BuiltIn); 3] = [
+    (ExecutionMode::InputPoints, BuiltIn::PrimitivePointIndicesEXT),
+    (ExecutionMode::InputLines, BuiltIn::PrimitiveLineIndicesEXT),
+    (ExecutionMode::Triangles, BuiltIn::PrimitiveTriangleIndicesEXT),
+];
+
+/// The primitive whose indices a variable holds.
+fn indexed_primitive(variable: &Variable) -> Option<ExecutionMode> {
+    PRIMITIVES.iter().find(|row| Some(row.1) == variable.built_in).map(|row| row.0)
+}
+
+/// What gives an output of a mesh shader its length.
+pub fn length_key(variable: &Variable) -> Key {
+    match variable.qualifiers.has(Words::PERPRIMITIVE_EXT) || indexed_primitive(variable).is_some() {
+        true => Key::MaxPrimitives,
+        false => Key::MaxVertices,
+    }
+}
+
+/// Reports a built-in that lists the vertices of another primitive than the mesh has.
+pub fn check_indices(p: &mut Parser<'_>, id: VarId) {
+    let variable = &p.tree[id];
+    if let (Some(own), Some(declared)) = (indexed_primitive(variable), p.tree.output_layout.get(Key::Primitive))
+        && own.0 != declared
+        && variable.facts.contains(Facts::USED)
+    {
+        let (name, primitives) = (&p.names[variable.name], layout_spelling(Key::Primitive, declared));
+        error!(p, variable.span, "a mesh of {primitives} has no `{name}`");
+    }
+}
+
+pub fn check_per_primitive(p: &mut Parser<'_>, is_fragment_input: bool, span: Span) {
+    if !is_fragment_input && p.stage != Stages::MESH {
+        error!(p, span, "`perprimitiveEXT` is only for what passes from a mesh shader to a fragment shader");
+    }
+    p.module.require_spirv(span.into(), "`perprimitiveEXT`");
+    p.module.require(Capability::MeshShadingEXT);
+}
+
+/// Ends the task, and hands its payload on if it has one.
+pub fn emit_tasks(b: &mut Builder<'_>, call: Call<'_>) -> Value {
+    let payload = b.module.globals().find(|(_, global)| global.class == StorageClass::TaskPayloadWorkgroupEXT);
+    let args: Args = call.args.iter().copied().chain(payload.map(|(id, _)| id.into())).collect();
+    b.terminate(Op::EmitMeshTasksEXT, &args);
+    Value::NONE
+}
+
+impl Glsl<'_> {
+    /// A second declaration of the built-in outputs for each vertex, or for each primitive.
+    pub(super) fn mesh_block(&self, p: &mut Parser<'_>, block: Block, storage: Storage) {
+        let row = BUILT_IN_BLOCKS.iter().find(|row| row.1 == &p.names[block.name]);
+        let &(instance, name, listed) = row.expect("a built-in block");
+        let is_fitting = (storage, p.stage, block.lengths.len()) == (Storage::Output, Stages::MESH, 1);
+        let Some((own, span)) = block.instance.filter(|&(own, _)| is_fitting && &p.names[own] == instance) else {
+            error!(p, block.span, "`{name}` is the block of a mesh shader's output `{instance}[]`");
+            return;
+        };
+        if let Some(member) = block.members.iter().find(|member| !listed.contains(&&p.names[member.name])) {
+            error!(p, member.span, "`{name}` has no such member");
+        } else if p.scopes.get(own) != Binding::None {
+            error!(p, block.span, "`{name}` can be declared only once, and before it is used");
+        } else if let Some(id) = self.vertex_array(p, own, Some(block), span) {
+            p.scopes.bind_global(own, Binding::Variable(id));
+        }
+    }
+}
