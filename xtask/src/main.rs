@@ -2,6 +2,7 @@
 
 mod demands;
 mod grammar;
+mod spellings;
 
 type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 

@@ -3,7 +3,8 @@
 //
 // Failure.    A function that fails returns NULL or false, and hachure_last_error says why. Nothing unwinds into C.
 // Ownership.  A handle that is returned without `const` is yours, until you pass it to its `_free` function, which
-//             also takes NULL. Handles may be freed in any order. Arguments are not kept after a call returns.
+//             also takes NULL. Handles may be freed in any order. Arguments are not kept after a call returns,
+//             apart from a callback and its data.
 // Pointers.   Each must be valid for what its type and size say, and strings are UTF-8 that ends in a NUL. A NULL that
 //             is not allowed is an error, not a crash.
 // Threads.    Handles share nothing. Several threads may use one at a time only through `const` pointers. Large
@@ -25,6 +26,9 @@ typedef struct HachureConverter HachureConverter;
 
 // A shader that is ready to draw, with its uniforms and children.
 typedef struct HachureEffect HachureEffect;
+
+// Takes the answer to one `#include`. It lives until the callback returns.
+typedef struct HachureInclude HachureInclude;
 
 // How to compile. One can serve any number of compilers at once.
 typedef struct HachureOptions HachureOptions;
@@ -107,6 +111,14 @@ typedef struct HachureRows {
   // The bytes from the start of one row to that of the next.
   size_t stride;
 } HachureRows;
+
+// Finds a file, by its name as written and the name of the file that includes it. `is_quoted` tells `"name"` from
+// `<name>`. It answers with hachure_include_set_file or hachure_include_set_error, and else the file is missing.
+typedef void (*HachureIncludeCallback)(void *user_data,
+                                       const char *name,
+                                       const char *from,
+                                       bool is_quoted,
+                                       struct HachureInclude *include);
 
 // The language to write.
 typedef uint32_t HachureTarget;
@@ -194,7 +206,7 @@ typedef struct HachureBitmap {
 // SkSL.
 #define HACHURE_LANGUAGE_SKSL 2
 
-// Whatever the source says. GLSL does not say.
+// Whatever the source says. GLSL says it only with `#pragma shader_stage`.
 #define HACHURE_KIND_AUTO 0
 
 // A vertex shader.
@@ -374,6 +386,18 @@ typedef struct HachureBitmap {
 // A switch: allow `enable subgroups` in WGSL.
 #define HACHURE_OPTION_WGSL_SUBGROUPS 33
 
+// A switch: SPIR-V output holds the source and its lines, optimized or not.
+#define HACHURE_OPTION_DEBUG_INFO 34
+
+// Makes SPIR-V output text: 1 for assembly, 2 for the initializer of a C array, 3 for that without braces, or 0 for none.
+#define HACHURE_OPTION_SPIRV_TEXT 35
+
+// A switch: a warning refuses the shader.
+#define HACHURE_OPTION_WARNINGS_AS_ERRORS 36
+
+// A switch: GLSL means what it does to glslang, where that differs silently.
+#define HACHURE_OPTION_LIKE_GLSLANG 37
+
 // BT.709 for a frame that is at least 1280 wide or over 576 high, and else BT.601. From YUV, the output keeps the
 // input's matrix whatever its size. `yuvj*` is always BT.601.
 #define HACHURE_MATRIX_DEFAULT 0
@@ -462,6 +486,11 @@ struct HachureOutput *hachure_compile(struct HachureCompiler *compiler,
                                       const struct HachureSource *source,
                                       const struct HachureOptions *options);
 
+// Gives the text of GLSL after preprocessing. The options' target and environment choose the predefined macros.
+struct HachureOutput *hachure_preprocess(struct HachureCompiler *compiler,
+                                         const struct HachureSource *source,
+                                         const struct HachureOptions *options);
+
 // Does the first half of hachure_compile: it reads, picks the entry point, specializes and optimizes.
 struct HachureShader *hachure_parse(struct HachureCompiler *compiler,
                                     const struct HachureSource *source,
@@ -482,7 +511,7 @@ void hachure_shader_free(struct HachureShader *shader);
 // The words of SPIR-V output, or NULL. They live as long as the output.
 const uint32_t *hachure_output_spirv(const struct HachureOutput *output);
 
-// The text of GLSL or GLSL ES output, or NULL. It lives as long as the output.
+// The output if it is text, or NULL. It lives as long as the output.
 const char *hachure_output_text(const struct HachureOutput *output);
 
 // The size in bytes of the words, or of the text without its NUL.
@@ -508,6 +537,21 @@ bool hachure_convert_texels(HachureDirection direction,
                             struct HachureRows from,
                             struct HachureRows to);
 
+// Copies a file that GLSL input may `#include` by just this name. hachure reads no files itself.
+bool hachure_options_add_include(struct HachureOptions *options, const char *name, const void *data, size_t size);
+
+// Sets what finds the files that were not added, or with NULL nothing. It is called on each thread that compiles with
+// these options, and must not use that thread's compiler.
+bool hachure_options_set_include_callback(struct HachureOptions *options,
+                                          HachureIncludeCallback callback,
+                                          void *user_data);
+
+// Answers with a file, which is copied. Diagnostics, `#pragma once` and the file's own includes know it by `name`.
+bool hachure_include_set_file(struct HachureInclude *include, const char *name, const void *data, size_t size);
+
+// Answers with the reason why there is no such file.
+bool hachure_include_set_error(struct HachureInclude *include, const char *message);
+
 // Makes the default options for a target.
 struct HachureOptions *hachure_options_new(HachureTarget target);
 
@@ -523,8 +567,8 @@ bool hachure_options_set_entry_point(struct HachureOptions *options, const char 
 // Defines a macro for GLSL input. A NULL value forgets it.
 bool hachure_options_define(struct HachureOptions *options, const char *name, const char *value);
 
-// Copies a file that GLSL input may `#include` by just this name. hachure reads no files itself.
-bool hachure_options_add_include(struct HachureOptions *options, const char *name, const void *data, size_t size);
+// Undefines a macro, which may be a predefined one, until hachure_options_define names it.
+bool hachure_options_undefine(struct HachureOptions *options, const char *name);
 
 // Fixes a specialization constant to an integer, or a boolean to 0 or 1.
 bool hachure_options_specialize_int(struct HachureOptions *options, uint32_t id, int64_t value);

@@ -36,7 +36,7 @@ pub const HACHURE_LANGUAGE_SKSL: HachureLanguage = 2;
 
 /// What a shader is for.
 pub type HachureKind = u32;
-/// Whatever the source says. GLSL does not say.
+/// Whatever the source says. GLSL says it only with `#pragma shader_stage`.
 pub const HACHURE_KIND_AUTO: HachureKind = 0;
 /// A vertex shader.
 pub const HACHURE_KIND_VERTEX: HachureKind = 1;
@@ -179,9 +179,10 @@ pub(crate) unsafe fn read<T>(
     warnings: fn(&T) -> &[Diagnostic],
 ) -> Result<T> {
     let (compiler, options) = (HachureCompiler::start(compiler)?, given(options, "options")?);
-    let resolve = |name: &str, _: &str| options.include(name);
+    let includes = &options.includes;
+    let resolve = |request: &hachure::Include<'_>| includes.resolve(request);
     // SAFETY: the caller's promise.
-    let source = unsafe { given(source, "source")?.read() }?.includes(&resolve);
+    let source = unsafe { given(source, "source")?.read() }?.includes_by_request(&resolve);
     compiler.run(|compiler| job(compiler, &source, &options.options), warnings)
 }
 
@@ -224,6 +225,19 @@ pub unsafe extern "C" fn hachure_compile(
         // SAFETY: the header's rule for pointers.
         let output = unsafe { read(compiler, source, options, Compiler::compile, Output::warnings) };
         output.map(HachureOutput::new)
+    })
+}
+
+/// Gives the text of GLSL after preprocessing. The options' target and environment choose the predefined macros.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn hachure_preprocess(
+    compiler: Option<&mut HachureCompiler>,
+    source: Option<&HachureSource>,
+    options: Option<&HachureOptions>,
+) -> Option<Box<HachureOutput>> {
+    create(|| {
+        // SAFETY: the header's rule for pointers.
+        unsafe { read(compiler, source, options, Compiler::preprocess, Output::warnings) }.map(HachureOutput::new)
     })
 }
 
@@ -271,7 +285,7 @@ pub extern "C" fn hachure_output_spirv(output: Option<&HachureOutput>) -> *const
     output.and_then(|it| it.output.spirv()).map_or(null(), <[u32]>::as_ptr)
 }
 
-/// The text of GLSL or GLSL ES output, or NULL. It lives as long as the output.
+/// The output if it is text, or NULL. It lives as long as the output.
 #[unsafe(no_mangle)]
 pub extern "C" fn hachure_output_text(output: Option<&HachureOutput>) -> *const c_char {
     output.and_then(|it| it.text.as_ref()).map_or(null(), |text| text.as_ptr())

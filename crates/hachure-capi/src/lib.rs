@@ -8,6 +8,7 @@
 pub mod border;
 pub mod compiler;
 pub mod images;
+pub mod includes;
 pub mod options;
 #[cfg(feature = "pixel")]
 pub mod pixel;

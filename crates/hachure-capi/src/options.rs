@@ -1,22 +1,16 @@
 //! How to compile.
 
-use crate::border::{Result, attempt, create, given, invalid, meaning, optional_text, slice, text};
+use crate::border::{Result, attempt, create, given, invalid, meaning, optional_text, text};
 use crate::images::image_format;
+use crate::includes::Includes;
 use hachure::images::Widen;
-use hachure::{Child, Environment, Options, SpecValue, Target};
-use std::ffi::{c_char, c_void};
+use hachure::{Child, Environment, Options, SpecValue, SpirvText, Target};
+use std::ffi::c_char;
 
 /// How to compile. One can serve any number of compilers at once.
 pub struct HachureOptions {
     pub(crate) options: Options,
-    /// The files that GLSL may include, by name.
-    pub(crate) includes: Vec<(String, Vec<u8>)>,
-}
-
-impl HachureOptions {
-    pub(crate) fn include(&self, name: &str) -> std::result::Result<(String, Vec<u8>), String> {
-        self.includes.iter().find(|(each, _)| each == name).cloned().ok_or_else(|| "no such file was added".to_owned())
-    }
+    pub(crate) includes: Includes,
 }
 
 /// The language to write.
@@ -104,6 +98,14 @@ pub const HACHURE_OPTION_MSL_ARGUMENT_BUFFERS: HachureOption = 31;
 pub const HACHURE_OPTION_MSL_TRUSTED: HachureOption = 32;
 /// A switch: allow `enable subgroups` in WGSL.
 pub const HACHURE_OPTION_WGSL_SUBGROUPS: HachureOption = 33;
+/// A switch: SPIR-V output holds the source and its lines, optimized or not.
+pub const HACHURE_OPTION_DEBUG_INFO: HachureOption = 34;
+/// Makes SPIR-V output text: 1 for assembly, 2 for the initializer of a C array, 3 for that without braces, or 0 for none.
+pub const HACHURE_OPTION_SPIRV_TEXT: HachureOption = 35;
+/// A switch: a warning refuses the shader.
+pub const HACHURE_OPTION_WARNINGS_AS_ERRORS: HachureOption = 36;
+/// A switch: GLSL means what it does to glslang, where that differs silently.
+pub const HACHURE_OPTION_LIKE_GLSLANG: HachureOption = 37;
 
 /// Makes the default options for a target.
 #[unsafe(no_mangle)]
@@ -114,7 +116,7 @@ pub extern "C" fn hachure_options_new(target: HachureTarget) -> Option<Box<Hachu
             &[Target::Spirv, Target::Essl, Target::Glsl, Target::Hlsl, Target::Msl, Target::Wgsl],
             "target",
         )?;
-        Ok(HachureOptions { options: Options::new(target), includes: Vec::new() })
+        Ok(HachureOptions { options: Options::new(target), includes: Includes::default() })
     })
 }
 
@@ -168,6 +170,13 @@ pub extern "C" fn hachure_options_set(options: Option<&mut HachureOptions>, opti
             HACHURE_OPTION_MSL_ARGUMENT_BUFFERS => options.msl.argument_buffers = switch()?,
             HACHURE_OPTION_MSL_TRUSTED => options.msl.trusted = switch()?,
             HACHURE_OPTION_WGSL_SUBGROUPS => options.wgsl.subgroups = switch()?,
+            HACHURE_OPTION_DEBUG_INFO => options.debug_info = switch()?,
+            HACHURE_OPTION_SPIRV_TEXT => {
+                let forms = [None, Some(SpirvText::Assembly), Some(SpirvText::CArray), Some(SpirvText::Numbers)];
+                options.spirv_text = meaning(value, &forms, "form of text")?;
+            }
+            HACHURE_OPTION_WARNINGS_AS_ERRORS => options.warnings_as_errors = switch()?,
+            HACHURE_OPTION_LIKE_GLSLANG => options.like_glslang = switch()?,
             _ => return Err(invalid(format_args!("{option} is no option"))),
         }
         Ok(())
@@ -216,22 +225,20 @@ pub unsafe extern "C" fn hachure_options_define(
     change(options, |options| {
         // SAFETY: the header's rule for pointers.
         let (name, value) = unsafe { (text(name, "name")?, optional_text(value, "value")?) };
+        options.undefines.retain(|each| each != name);
         replace(&mut options.defines, name.into(), value.map(String::from))
     })
 }
 
-/// Copies a file that GLSL input may `#include` by just this name. hachure reads no files itself.
+/// Undefines a macro, which may be a predefined one, until hachure_options_define names it.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn hachure_options_add_include(
-    options: Option<&mut HachureOptions>,
-    name: *const c_char,
-    data: *const c_void,
-    size: usize,
-) -> bool {
-    attempt(|| {
+pub unsafe extern "C" fn hachure_options_undefine(options: Option<&mut HachureOptions>, name: *const c_char) -> bool {
+    change(options, |options| {
         // SAFETY: the header's rule for pointers.
-        let (name, bytes) = unsafe { (text(name, "name")?, slice(data.cast::<u8>(), size, "data")?) };
-        replace(&mut given(options, "options")?.includes, name.into(), Some(bytes.into()))
+        let name = unsafe { text(name, "name") }?;
+        options.undefines.retain(|each| each != name);
+        options.undefines.push(name.into());
+        Ok(())
     })
 }
 

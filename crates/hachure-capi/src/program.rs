@@ -23,10 +23,12 @@ pub unsafe extern "C" fn hachure_link(
 ) -> Option<Box<HachureProgram>> {
     create(|| {
         let (compiler, options) = (HachureCompiler::start(compiler)?, given(options, "options")?);
-        let resolve = |name: &str, _: &str| options.include(name);
+        let includes = &options.includes;
+        let resolve = |request: &hachure::Include<'_>| includes.resolve(request);
         // SAFETY: the header's rule for pointers.
-        let sources =
-            unsafe { border::slice(sources, count, "sources")?.iter().map(|it| Ok(it.read()?.includes(&resolve))) };
+        let sources = unsafe {
+            border::slice(sources, count, "sources")?.iter().map(|it| Ok(it.read()?.includes_by_request(&resolve)))
+        };
         let sources = sources.collect::<border::Result<Vec<_>>>()?;
         let link = |compiler: &mut hachure::Compiler| {
             let program = compiler.link(&sources, &options.options)?;

@@ -67,7 +67,7 @@ pub unsafe extern "C" fn hachure_effect_new(
     options: Option<&HachureOptions>,
 ) -> Option<Box<HachureEffect>> {
     create(|| {
-        let defaults = HachureOptions { options: Options::new(Target::Spirv), includes: Vec::new() };
+        let defaults = HachureOptions { options: Options::new(Target::Spirv), includes: Default::default() };
         // SAFETY: the header's rule for pointers.
         let effect =
             unsafe { read(compiler, source, options.or(Some(&defaults)), Compiler::effect, Effect::warnings) }?;

@@ -48,6 +48,37 @@ static void compiling(HachureCompiler *compiler) {
   hachure_options_free(options);
 }
 
+static void find_include(void *user_data, const char *name, const char *from, bool is_quoted, HachureInclude *include) {
+  const char *text = (const char *)user_data;
+  if (is_quoted || strcmp(from, "test")) CHECK(hachure_include_set_error(include, "only libraries are known"));
+  else if (!strcmp(name, "size")) CHECK(hachure_include_set_file(include, "lib/size.glsl", text, strlen(text)));
+}
+
+static void preprocessing(HachureCompiler *compiler) {
+  char library[] = "#warning old\nfloat size = SIZE + VULKAN;";
+  HachureOptions *options = hachure_options_new(HACHURE_TARGET_SPIRV);
+  CHECK(hachure_options_set_include_callback(options, find_include, library));
+  CHECK(hachure_options_define(options, "SIZE", "2.0") && hachure_options_undefine(options, "VULKAN"));
+  const char *text = "#version 450\n#pragma shader_stage(vertex)\n#include <size>\nvoid main() { gl_PointSize = size; }";
+  HachureSource source = text_source(HACHURE_LANGUAGE_GLSL, HACHURE_KIND_AUTO, text);
+  HachureOutput *output = hachure_preprocess(compiler, &source, options);
+  CHECK(output && strstr(hachure_output_text(output), "size = 2.0 + VULKAN;"));
+  hachure_output_free(output);
+
+  CHECK(hachure_options_define(options, "VULKAN", "1.0") && hachure_options_set(options, HACHURE_OPTION_LIKE_GLSLANG, 1));
+  CHECK(hachure_options_set(options, HACHURE_OPTION_DEBUG_INFO, 1) && hachure_options_set(options, HACHURE_OPTION_SPIRV_TEXT, 1));
+  output = hachure_compile(compiler, &source, options);
+  CHECK(output && strstr(hachure_output_text(output), "OpString \"lib/size.glsl\"") && !hachure_output_spirv(output));
+  hachure_output_free(output);
+  CHECK(hachure_options_set(options, HACHURE_OPTION_WARNINGS_AS_ERRORS, 1));
+  FAILS(hachure_compile(compiler, &source, options), REFUSED, "lib/size.glsl:1:1: error");
+
+  source = text_source(HACHURE_LANGUAGE_GLSL, HACHURE_KIND_VERTEX, "#include \"size\"\n#include <other>");
+  FAILS(hachure_preprocess(compiler, &source, options), REFUSED, "only libraries are known");
+  CHECK(hachure_compiler_diagnostic(compiler, 1)->line == 2);
+  hachure_options_free(options);
+}
+
 static void lowering(HachureCompiler *compiler) {
   HachureOptions *options = hachure_options_new(HACHURE_TARGET_ESSL);
   const char *text = "#version 450\nlayout(binding = 1) uniform atomic_uint hits; uniform double gain; out vec4 c;"
@@ -161,6 +192,7 @@ static void *tour(void *unused) {
   CHECK(hachure_last_status() == HACHURE_STATUS_OK && !*hachure_last_error());
   HachureCompiler *compiler = hachure_compiler_new();
   compiling(compiler);
+  preprocessing(compiler);
   lowering(compiler);
   linking(compiler);
   wrong_arguments(compiler);

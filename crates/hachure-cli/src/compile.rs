@@ -5,21 +5,28 @@ use crate::images::ImageOptions;
 use crate::input::{Input, InputOptions, any_meets, look_up, name_of, one_of};
 use crate::report::Failure;
 use crate::{Context, depfile, files, overwrite};
-use hachure::{Compiler, Options, Target};
+use hachure::{Compiler, Options, SpirvText, Target};
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
+/// A target, and for SPIR-V the kind of text that it is written as.
+pub type Format = (Target, Option<SpirvText>);
+
+const SPIRV: Format = (Target::Spirv, None);
+
 /// The names of each target, which are also its extensions. A file that hachure names gets the first.
-pub const TARGETS: &[(&str, Target)] = &[
-    ("spv", Target::Spirv),
-    ("essl", Target::Essl),
-    ("glsl", Target::Glsl),
-    ("hlsl", Target::Hlsl),
-    ("metal", Target::Msl),
-    ("msl", Target::Msl),
-    ("wgsl", Target::Wgsl),
-    ("ir", Target::Ir),
+pub const TARGETS: &[(&str, Format)] = &[
+    ("spv", SPIRV),
+    ("spvasm", (Target::Spirv, Some(SpirvText::Assembly))),
+    ("inc", (Target::Spirv, Some(SpirvText::CArray))),
+    ("essl", (Target::Essl, None)),
+    ("glsl", (Target::Glsl, None)),
+    ("hlsl", (Target::Hlsl, None)),
+    ("metal", (Target::Msl, None)),
+    ("msl", (Target::Msl, None)),
+    ("wgsl", (Target::Wgsl, None)),
+    ("ir", (Target::Ir, None)),
 ];
 
 /// Compile shaders
@@ -35,8 +42,18 @@ pub struct Compile {
     #[arg(required = true, value_name = "INPUT")]
     inputs: Vec<PathBuf>,
     /// The file to write. With several inputs, the folder for files named INPUT plus the target's extension
-    #[arg(short, long, value_name = "OUT")]
+    #[arg(
+        short,
+        long,
+        value_name = "OUT",
+        required_unless_present = "preprocess",
+        default_value_if("preprocess", "true", "-"),
+        required = false
+    )]
     output: PathBuf,
+    /// Only preprocess GLSL, by default to standard output. --to and --env choose the predefined macros
+    #[arg(short = 'E')]
+    preprocess: bool,
     /// Write the interface as JSON. With several inputs, FILE is a folder for files named INPUT.json
     #[arg(long, value_name = "FILE")]
     reflect: Option<PathBuf>,
@@ -52,12 +69,16 @@ pub struct Compile {
 #[derive(clap::Args)]
 #[command(next_help_heading = "Output")]
 pub struct TargetOptions {
-    /// The language to write [default: by OUT's extension]. `ir` is for debugging, and may change
+    /// The language to write [default: by OUT's extension]. `spvasm` is SPIR-V's assembly, and `inc` its words as the
+    /// initializer of a C array. `ir` is for debugging, and may change
     #[arg(long, value_name = "LANGUAGE", value_parser = one_of(TARGETS))]
-    pub to: Option<Target>,
+    pub to: Option<Format>,
     /// 0 to translate only, 1 to optimize
     #[arg(short = 'O', value_name = "LEVEL", default_value_t = 1, value_parser = clap::value_parser!(u8).range(..=1))]
     level: u8,
+    /// Put the source and its lines in the SPIR-V
+    #[arg(short = 'g')]
+    debug_info: bool,
     /// Leave names out. GLSL keeps those of its interface
     #[arg(long)]
     strip_names: bool,
@@ -70,8 +91,9 @@ pub struct TargetOptions {
 }
 
 impl TargetOptions {
-    pub fn options(&self, target: Target) -> Options {
+    pub fn options(&self, (target, spirv_text): Format) -> Options {
         let mut options = Options::new(target);
+        (options.spirv_text, options.debug_info) = (spirv_text, self.debug_info);
         options.optimize = self.level == 1;
         options.strip_names = self.strip_names;
         self.images.apply(&mut options);
@@ -83,25 +105,34 @@ impl TargetOptions {
 
 impl Compile {
     pub fn run(&self, context: &Context) -> Result<(), Failure> {
-        let target = self.target.to.or_else(|| look_up(TARGETS, &files::extension(&self.output)));
+        let target = self
+            .target
+            .to
+            .or(self.preprocess.then_some(SPIRV))
+            .or_else(|| look_up(TARGETS, &files::extension(&self.output)));
         let target =
             target.ok_or_else(|| Failure::Usage("OUT's extension names no target, so give --to".to_owned()))?;
         let mut options = self.target.options(target);
         self.input.apply(&mut options)?;
         options.reflect = self.reflect.is_some();
-        let outputs = self.files(&self.output, name_of(TARGETS, target))?;
+        let outputs = self.files(&self.output, if self.preprocess { "glsl" } else { name_of(TARGETS, target) })?;
         let reflections = self.reflect.as_ref().map(|path| self.files(path, "json")).transpose()?;
         let depfiles = self.depfile.as_ref().map(|path| self.files(path, "d")).transpose()?;
         let written = || outputs.iter().chain(reflections.iter().chain(&depfiles).flatten());
         overwrite::check(self.inputs.iter().chain(self.input.linked()), written())?;
-        context.given.check(|need| (need == Need::NamedOutput).then(|| !files::is_standard(&self.output)))?;
+        context.given.check(|need| match need {
+            Need::NamedOutput => Some(!files::is_standard(&self.output)),
+            Need::Compiling => Some(!self.preprocess),
+            _ => None,
+        })?;
+        let job = if self.preprocess { Compiler::preprocess } else { Compiler::compile };
         let inputs = read_all(context, &self.input, &self.inputs, &options)?;
 
         // One input may include what another's output would replace, so nothing is written until all are compiled.
         let compiled = map_in_parallel(context, inputs.len(), |compiler, index| {
             let mut further = Vec::from_iter(self.input.linked().cloned());
             let compile = |input| {
-                let output = self.input.with_source(input, &mut further, |source| compiler.compile(source, &options));
+                let output = self.input.with_source(input, &mut further, |source| job(compiler, source, &options));
                 context.reporter.report(output.map_err(Failure::from))
             };
             let output = inputs[index].as_ref().and_then(compile);
@@ -199,7 +230,7 @@ pub struct Reflect {
 
 impl Reflect {
     pub fn run(&self, context: &Context) -> Result<(), Failure> {
-        let mut options = self.target.options(self.target.to.unwrap_or(Target::Spirv));
+        let mut options = self.target.options(self.target.to.unwrap_or(SPIRV));
         self.input.apply(&mut options)?;
         options.reflect = true;
         let input = self.input.read(&self.path)?;

@@ -44,6 +44,13 @@ pub fn rules(targets: &[PathBuf], inputs: &[PathBuf], further: &[PathBuf]) -> Re
     Ok(text)
 }
 
+/// One rule, as glslc writes it. A `spelled_target` is written as it is, and stands in for `target`.
+pub fn rule(target: &Path, spelled_target: Option<&[u8]>, prerequisites: &[&PathBuf]) -> Result<Vec<u8>, Failure> {
+    let mut text = spelled_target.unwrap_or_default().to_vec();
+    add_rule(&mut text, if spelled_target.is_some() { Path::new("") } else { target }, prerequisites)?;
+    Ok(text)
+}
+
 fn add_rule(text: &mut Vec<u8>, target: &Path, prerequisites: &[&PathBuf]) -> Result<(), Failure> {
     text.extend(spell(target, Role::Target)?);
     // `&:` would make a group of targets.

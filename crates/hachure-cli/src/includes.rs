@@ -1,12 +1,17 @@
 //! Finds the files that GLSL includes.
 
+use hachure::Include;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
+
+/// The name and the contents of a file, or why there is none.
+type Found = Result<(String, Vec<u8>), String>;
 
 /// Looks beside the including file, and then in the folders of `-I`.
 pub struct Includes<'a> {
     folders: &'a [PathBuf],
-    found: Mutex<Vec<PathBuf>>,
+    /// Each file by the path that first led to it, and by its canonical one.
+    found: Mutex<Vec<(PathBuf, Option<PathBuf>)>>,
 }
 
 impl<'a> Includes<'a> {
@@ -14,23 +19,41 @@ impl<'a> Includes<'a> {
         Includes { folders, found: Mutex::default() }
     }
 
-    pub fn resolve(&self, name: &str, from: &str) -> Result<(String, Vec<u8>), String> {
-        let beside = Path::new(from).parent().unwrap_or(Path::new("")).join(name);
+    pub fn resolve(&self, name: &str, from: &str) -> Found {
         // Shader packs write `/lib/common.glsl`, and mean a path from their own root.
-        let in_folders = self.folders.iter().map(|folder| folder.join(name.trim_start_matches('/')));
-        let path = [beside].into_iter().chain(in_folders).find(|path| path.is_file());
-        let path = path.ok_or("it is neither beside this file nor in a folder of -I")?;
-        let bytes = std::fs::read(&path).map_err(|error| error.to_string())?;
+        self.find(Some(beside(from, name)), name.trim_start_matches('/'))
+    }
+
+    /// Looks as glslc does, which takes a name in angle brackets only from the folders.
+    pub fn resolve_as_glslc(&self, include: &Include<'_>) -> Found {
+        let is_absolute = Path::new(include.name).is_absolute();
+        self.find((include.is_quoted || is_absolute).then(|| beside(include.from, include.name)), include.name)
+    }
+
+    fn find(&self, first: Option<PathBuf>, name: &str) -> Found {
+        let why = if first.is_some() {
+            "it is neither beside this file nor in a folder of -I"
+        } else {
+            "it is in no folder of -I"
+        };
+        let in_folders = self.folders.iter().map(|folder| folder.join(name));
+        let path = first.into_iter().chain(in_folders).find(|path| path.is_file()).ok_or(why)?;
+        let (bytes, canonical) = (std::fs::read(&path).map_err(|error| error.to_string())?, path.canonicalize().ok());
         // One file keeps one name, however it is reached, so that `#pragma once` knows it.
         let mut found = self.found.lock().unwrap_or_else(PoisonError::into_inner);
-        let known = found.iter().find(|each| each.canonicalize().ok() == path.canonicalize().ok()).cloned();
-        let name = known.as_ref().unwrap_or(&path).display().to_string();
-        found.extend(known.is_none().then_some(path));
-        Ok((name, bytes))
+        let index = found.iter().position(|(_, each)| canonical.is_some() && *each == canonical).unwrap_or(found.len());
+        if index == found.len() {
+            found.push((path, canonical));
+        }
+        Ok((found[index].0.display().to_string(), bytes))
     }
 
     /// The files that have been included.
     pub fn into_files(self) -> Vec<PathBuf> {
-        self.found.into_inner().unwrap_or_else(PoisonError::into_inner)
+        self.found.into_inner().unwrap_or_else(PoisonError::into_inner).into_iter().map(|(path, _)| path).collect()
     }
+}
+
+fn beside(file: &str, name: &str) -> PathBuf {
+    Path::new(file).parent().unwrap_or(Path::new("")).join(name)
 }

@@ -3,6 +3,7 @@
 use crate::applicable::Need;
 use crate::files;
 use crate::includes::Includes;
+use crate::macros::Macros;
 use crate::report::Failure;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use hachure::images::Widen;
@@ -34,7 +35,7 @@ pub const KINDS: &[(&str, Kind)] = &[
     ("blender", Kind::Blender),
 ];
 
-const ENVIRONMENTS: &[(&str, Environment)] = &[
+pub const ENVIRONMENTS: &[(&str, Environment)] = &[
     ("vulkan1.0", Environment::Vulkan1_0),
     ("vulkan1.1", Environment::Vulkan1_1),
     ("vulkan1.2", Environment::Vulkan1_2),
@@ -99,7 +100,7 @@ pub struct InputOptions {
     /// The input's language [default: by the SPIR-V magic number, then the extension]
     #[arg(long, value_name = "LANGUAGE", value_parser = one_of(LANGUAGES))]
     from: Option<Language>,
-    /// What the shader is for [default: by the extension]
+    /// What the shader is for [default: by `#pragma shader_stage`, then the extension]
     #[arg(long, value_parser = one_of(KINDS))]
     kind: Option<Kind>,
     /// Which SPIR-V entry point to keep
@@ -117,9 +118,14 @@ pub struct InputOptions {
     /// Where the block of loose uniforms is bound [default: the first free binding of set 0]
     #[arg(long, value_name = "SET:BINDING", value_parser = parse_binding)]
     uniform_block: Option<(u32, u32)>,
-    /// GLSL: define a macro, by default as 1 (repeatable)
-    #[arg(short = 'D', value_name = "NAME[=VALUE]")]
-    defines: Vec<String>,
+    /// `-Werror` makes every warning an error
+    #[arg(short = 'W', value_name = "error", value_parser = ["error"], hide_possible_values = true)]
+    warnings: Vec<String>,
+    #[command(flatten)]
+    macros: Macros,
+    /// GLSL: follow glslang where it differs silently: in its macros, the width of `#if` and the digits of constants
+    #[arg(long)]
+    like_glslang: bool,
     /// GLSL: look for included files in DIR too (repeatable)
     #[arg(short = 'I', value_name = "DIR")]
     include_folders: Vec<PathBuf>,
@@ -146,8 +152,9 @@ impl InputOptions {
         options.specializations.clone_from(&self.spec);
         options.environment = self.env;
         options.lenient = self.lenient;
-        let defines = self.defines.iter().map(|text| text.split_once('=').unwrap_or((text, "1")));
-        options.defines = defines.map(|(name, value)| (name.to_owned(), value.to_owned())).collect();
+        options.warnings_as_errors = !self.warnings.is_empty();
+        options.like_glslang = self.like_glslang;
+        self.macros.apply(options);
         options.uniform_block = self.uniform_block;
         options.sksl.high_precision = self.high_precision;
         options.sksl.flip_y = self.flip_y;
@@ -177,7 +184,7 @@ impl InputOptions {
         let fits = |own| own == language || (own, language) == (Language::Glsl, Language::Sksl);
         let implied_kind =
             [by_extension, by_stem].into_iter().flatten().find_map(|(own, kind)| kind.filter(|_| fits(own)));
-        Ok(Input { name, bytes, language, kind: self.kind.or(implied_kind) })
+        Ok(Input { name, bytes, language, kind: self.kind.or(implied_kind), is_kind_given: self.kind.is_some() })
     }
 
     /// Calls `then` with an input as a source, and adds the files that it includes, even if `then` fails.
@@ -206,12 +213,17 @@ pub struct Input {
     bytes: Vec<u8>,
     language: Language,
     kind: Option<Kind>,
+    is_kind_given: bool,
 }
 
 impl Input {
     fn source(&self) -> Source<'_> {
         let source = Source::new(self.language, &self.bytes).named(&self.name);
-        self.kind.map_or(source, |kind| source.kind(kind))
+        match self.kind {
+            Some(kind) if self.language == Language::Glsl && !self.is_kind_given => source.default_kind(kind),
+            Some(kind) => source.kind(kind),
+            None => source,
+        }
     }
 
     /// Whether it gives an option what that needs, if the need has to do with shaders.
@@ -242,6 +254,7 @@ impl Input {
                 Widen::Auto => options.target == Target::Essl,
                 widen => *widen != Widen::Only(Vec::new()),
             },
+            Need::SpirvOutput => options.target == Target::Spirv,
             Need::CodeOutput => is_code,
             Need::TextOutput => is_text,
             Need::VersionOfTarget => ESSL_VERSIONS.contains(&options.gl.version?) == (options.target == Target::Essl),

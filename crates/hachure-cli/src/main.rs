@@ -10,10 +10,12 @@ mod devices;
 mod files;
 mod formats;
 mod gl;
+mod glslc;
 mod images;
 mod includes;
 mod input;
 mod link;
+mod macros;
 mod media;
 mod overwrite;
 mod platforms;
@@ -56,6 +58,7 @@ struct Cli {
 enum Command {
     Compile(Box<compile::Compile>),
     Link(Box<link::Link>),
+    Glslc(glslc::Glslc),
     Check(compile::Check),
     Reflect(Box<compile::Reflect>),
     Texels(images::Texels),
@@ -103,6 +106,9 @@ impl Context {
 }
 
 fn main() -> ExitCode {
+    if let Some(arguments) = glslc::arguments_for_it() {
+        return glslc::run(arguments);
+    }
     let mut program = Cli::command();
     let matches = program.get_matches_mut();
     let cli = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.format(&mut program).exit());
@@ -111,6 +117,7 @@ fn main() -> ExitCode {
     let outcome: Result<(), Failure> = match cli.command {
         Command::Compile(command) => command.run(&context),
         Command::Link(command) => command.run(&context),
+        Command::Glslc(command) => return glslc::run(command.arguments),
         Command::Check(command) => command.run(&context),
         Command::Reflect(command) => command.run(&context),
         Command::Texels(command) => command.run(),

@@ -12,6 +12,7 @@ pub mod body;
 mod builder;
 mod compact;
 mod constant;
+pub mod debug;
 mod decoration;
 mod defaults;
 mod effect;

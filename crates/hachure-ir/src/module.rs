@@ -193,6 +193,8 @@ pub struct Module {
     pub strings: Strings,
     /// The source lines that the input named, in the order of their spans.
     pub lines: Vec<LineMark>,
+    /// What else the input said about its source.
+    pub debug: crate::debug::DebugInfo,
     /// The interface names (of variables, blocks and members) that a target could not keep: old, then new.
     pub renamed: Vec<(Symbol, Symbol)>,
     globals: Vec<Global>,
@@ -229,6 +231,7 @@ impl Module {
         self.consts.clear();
         self.strings.clear();
         self.lines.clear();
+        self.debug.clear();
         self.renamed.clear();
         self.globals.clear();
         self.inst_decorations.clear();

@@ -241,6 +241,8 @@ bitflags::bitflags! {
     pub struct Rules: u32 {
         /// Precision is part of a type, and a literal takes the type that its place needs.
         const GRADED_TYPES = 1;
+        /// Constant expressions of floats are computed with doubles.
+        const WIDE_CONSTANTS = 1 << 24;
         /// Precision qualifiers have an effect.
         const DECLARED_PRECISION = 1 << 1;
         /// Nothing is computed at reduced precision.

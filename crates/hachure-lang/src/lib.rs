@@ -24,7 +24,7 @@ mod ty;
 
 pub use diagnostic::{Diagnostic, Severity};
 pub use lower::{LooseUniforms, Placement};
-pub use source::{Input, Location, Sources, Span, decode};
+pub use source::{Input, Line, Location, Sources, Span, decode};
 
 use diagnostic::Report;
 
@@ -54,6 +54,7 @@ impl Frontend {
 
     fn start(&mut self) {
         self.sources.clear();
+        self.preprocessor.header = None;
         self.space.clear();
     }
 }

@@ -302,6 +302,8 @@ pub struct Variable {
     pub facts: Facts,
     /// Its constant initializer.
     pub value: Option<Value>,
+    /// The expression that it was declared with.
+    pub initializer: Option<ExprId>,
     pub built_in: Option<BuiltIn>,
     /// What the host must supply in it, by the name that the source knows.
     pub supplies: Name,
@@ -319,6 +321,7 @@ impl Variable {
             span,
             facts,
             value: None,
+            initializer: None,
             built_in: None,
             supplies,
             marks: Marks::empty(),
@@ -371,12 +374,15 @@ pub struct Tree {
     pub instructions: Vec<(Symbol, u32)>,
     /// The execution modes that the source has spelled in SPIR-V's terms.
     pub modes: Vec<ModeSetting>,
+    /// The further digits of constants, under [`Rules::WIDE_CONSTANTS`](crate::feature::Rules).
+    pub wide: rustc_hash::FxHashMap<ExprId, crate::check::Wide>,
 }
 
 impl Tree {
     pub fn clear(&mut self) {
         self.types.clear();
         self.exprs.clear();
+        self.wide.clear();
         self.stmts.clear();
         self.variables.clear();
         self.functions.clear();

@@ -3,11 +3,14 @@
 //! Both work from the grammar, so an instruction needs code here only if the IR spells it differently. Spans are word
 //! offsets. This crate knows no source language and no pass.
 
+mod assembly;
 mod read;
 mod requirements;
 mod scan;
+mod spellings;
 mod write;
 
+pub use assembly::disassemble;
 pub use read::{Reader, is_spirv};
 pub use requirements::declare_requirements;
 pub use scan::scan_storage_formats;

@@ -1,7 +1,8 @@
 //! The compiler: a front end, the passes and a back end, around one module.
 
 use crate::back::{self, Backs, Linkage};
-use crate::front::Fronts;
+use crate::front::{self, Fronts};
+use crate::output::Code;
 use crate::reflection::reflect;
 use crate::{
     Diagnostic, Environment, Error, Language, Options, Output, Position, Shader, Source, Target, images, middle,
@@ -42,6 +43,29 @@ impl Compiler {
             _ => Ok(()),
         };
         self.with_module(source, options, check).map(|((), warnings)| warnings)
+    }
+
+    /// Gives the [text](Output::text) of GLSL after preprocessing (`-E`). The target and the environment choose the
+    /// predefined macros. The source needs no kind.
+    ///
+    /// ```
+    /// use hachure::{Compiler, Language, Options, Source, Target};
+    ///
+    /// let source = Source::new(Language::Glsl, b"#define SIZE 4\nfloat weights[SIZE];");
+    /// let output = Compiler::new().preprocess(&source, &Options::new(Target::Spirv))?;
+    /// assert_eq!(output.text(), Some("\nfloat weights[4];\n"));
+    /// # Ok::<(), hachure::Error>(())
+    /// ```
+    pub fn preprocess(&mut self, source: &Source<'_>, options: &Options) -> Result<Output, Error> {
+        if source.language != Language::Glsl {
+            return Err(front::text::refusal(
+                source,
+                &hachure_ir::Error::new(Span::NONE, "only GLSL has a preprocessor"),
+            ));
+        }
+        let (warnings, text) = front::glsl::preprocess(&mut self.fronts.text, source, options)?;
+        Error::from_warnings(&warnings, options)?;
+        Ok(Output { code: Code::Text(text), reflection: None, warnings })
     }
 
     /// Does the first half of [`Compiler::compile`]: it reads, picks the entry point, specializes and optimizes.
@@ -98,7 +122,7 @@ impl Compiler {
     }
 
     /// Reads a source, keeps what the options choose of it, and goes on with `then`. Gives the warnings too.
-    fn with_module<T>(
+    pub(crate) fn with_module<T>(
         &mut self,
         source: &Source<'_>,
         options: &Options,
@@ -108,7 +132,7 @@ impl Compiler {
         match middle::apply_choices(&mut self.module, source, options, &mut diagnostics)
             .and_then(|()| then(self, effect))
         {
-            Ok(result) => Ok((result, diagnostics)),
+            Ok(result) => Error::from_warnings(&diagnostics, options).map(|()| (result, diagnostics)),
             Err(error) => {
                 diagnostics.push(self.fronts.locate(&error, source, &self.module));
                 Err(Error { diagnostics })
@@ -144,7 +168,7 @@ impl Compiler {
         self.fronts.locate(&hachure_ir::Error::new(span, ""), source, &self.module).position
     }
 
-    fn write(
+    pub(crate) fn write(
         &mut self,
         from: Language,
         effect: Option<&sksl::Effect>,

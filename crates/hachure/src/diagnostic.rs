@@ -127,6 +127,16 @@ pub struct Error {
 }
 
 impl Error {
+    /// Makes errors of some warnings, if there are any and the options say so.
+    pub(crate) fn from_warnings(warnings: &[Diagnostic], options: &crate::Options) -> Result<(), Error> {
+        if warnings.is_empty() || !options.warnings_as_errors {
+            return Ok(());
+        }
+        let mut diagnostics = warnings.to_vec();
+        diagnostics.iter_mut().for_each(|each| each.severity = Severity::Error);
+        Err(Error { diagnostics })
+    }
+
     /// The errors, of which there is at least one, and any warnings.
     pub fn diagnostics(&self) -> &[Diagnostic] {
         &self.diagnostics

@@ -14,8 +14,8 @@
 //! ```
 //!
 //! Each language is a Cargo feature, and `all-languages`, a default, has them all: `spirv-in`, `glsl-in` and `sksl-in`
-//! to read, and `spirv-out` and `glsl-out` to write. `old-glsl-out` adds GLSL before 3.30 and GLSL ES 1.00. A language
-//! that is left out is refused with an [`Error`].
+//! to read, and `spirv-out` and `glsl-out` to write. `old-glsl-out` adds GLSL before 3.30 and GLSL ES 1.00. The manual
+//! `docs/c.md` lists the others. A language that is left out is refused with an [`Error`].
 
 mod back;
 mod compiler;
@@ -33,17 +33,20 @@ pub mod reflection;
 #[cfg(feature = "render")]
 pub mod render;
 mod shader;
+#[cfg(feature = "shaderc")]
+pub mod shaderc;
 mod source;
 #[cfg(feature = "vulkan")]
 pub mod vulkan;
 
 pub use compiler::Compiler;
 pub use diagnostic::{Diagnostic, Error, Excerpt, Note, Position, Severity};
+pub use hachure_lang::glsl::Include;
 pub use options::{
     BindingLimits, Child, Environment, GlOptions, HlslOptions, MslOptions, Options, SkslOptions, SlotOptions,
-    SpecValue, Target, WgslOptions,
+    SpecValue, SpirvText, Target, WgslOptions,
 };
 pub use output::Output;
 pub use program::Program;
 pub use shader::Shader;
-pub use source::{Kind, Language, Resolver, Source};
+pub use source::{Kind, Language, RequestResolver, Resolver, Source};

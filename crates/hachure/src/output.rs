@@ -18,12 +18,12 @@ pub struct Output {
 }
 
 impl Output {
-    /// The words, if the target was SPIR-V.
+    /// The words, if the target was SPIR-V and no [text](crate::Options::spirv_text) was asked for.
     pub fn spirv(&self) -> Option<&[u32]> {
         if let Code::Spirv(words) = &self.code { Some(words) } else { None }
     }
 
-    /// The text, if the target was not SPIR-V.
+    /// The text, if the output is not SPIR-V's words.
     pub fn text(&self) -> Option<&str> {
         if let Code::Text(text) = &self.code { Some(text) } else { None }
     }

@@ -1,5 +1,6 @@
 //! What goes in.
 
+use crate::Include;
 use hachure_ir::ExecutionModel;
 
 /// The language of a [`Source`].
@@ -10,7 +11,7 @@ pub enum Language {
     Spirv,
     /// SkSL or AGSL: a program or a runtime effect.
     Sksl,
-    /// GLSL 1.10 to 4.60, or GLSL ES 1.00 to 3.20. It needs a [kind](Source::kind).
+    /// GLSL 1.10 to 4.60, or GLSL ES 1.00 to 3.20. It needs a [kind](Source::kind) or `#pragma shader_stage`.
     Glsl,
     /// The text form of hachure's IR. It is for debugging, and may change in any release.
     Ir,
@@ -64,6 +65,14 @@ pub enum Kind {
 }
 
 impl Kind {
+    /// The kind of GLSL for a stage.
+    pub(crate) fn of(model: ExecutionModel) -> Option<Kind> {
+        use Kind::*;
+        let graphics = [Vertex, TessControl, TessEvaluation, Geometry, Fragment, Compute, Task, Mesh];
+        let rays = [RayGeneration, Intersection, AnyHit, ClosestHit, Miss, Callable];
+        graphics.into_iter().chain(rays).find(|kind| kind.model() == model)
+    }
+
     /// The stage that it runs as.
     pub(crate) fn model(self) -> ExecutionModel {
         match self {
@@ -96,6 +105,9 @@ impl Kind {
 /// It gives the file's own name, which diagnostics use, and its contents; or else the reason why there is none.
 pub type Resolver<'a> = dyn Fn(&str, &str) -> Result<(String, Vec<u8>), String> + Sync + 'a;
 
+/// A [`Resolver`] that is told all about the `#include`, such as whether its name stands in quotes.
+pub type RequestResolver<'a> = dyn Fn(&Include<'_>) -> Result<(String, Vec<u8>), String> + Sync + 'a;
+
 /// A shader to compile.
 ///
 /// ```
@@ -110,13 +122,14 @@ pub struct Source<'a> {
     pub(crate) bytes: &'a [u8],
     pub(crate) name: &'a str,
     pub(crate) kind: Option<Kind>,
+    pub(crate) default_kind: Option<Kind>,
     pub(crate) resolver: Option<hachure_lang::glsl::Resolver<'a>>,
 }
 
 impl<'a> Source<'a> {
     /// The contents of a file in some language.
     pub fn new(language: Language, bytes: &'a [u8]) -> Source<'a> {
-        Source { language, bytes, name: "shader", kind: None, resolver: None }
+        Source { language, bytes, name: "shader", kind: None, default_kind: None, resolver: None }
     }
 
     /// A SPIR-V binary. The bytes need no alignment.
@@ -174,7 +187,13 @@ impl<'a> Source<'a> {
     /// ```
     #[must_use]
     pub fn includes(self, resolver: &'a Resolver<'a>) -> Source<'a> {
-        Source { resolver: Some(hachure_lang::glsl::Resolver(resolver)), ..self }
+        Source { resolver: Some(hachure_lang::glsl::Resolver::ByName(resolver)), ..self }
+    }
+
+    /// [`Source::includes`], with a resolver that is told more.
+    #[must_use]
+    pub fn includes_by_request(self, resolver: &'a RequestResolver<'a>) -> Source<'a> {
+        Source { resolver: Some(hachure_lang::glsl::Resolver::ByRequest(resolver)), ..self }
     }
 
     /// Sets what diagnostics call it.
@@ -187,5 +206,11 @@ impl<'a> Source<'a> {
     #[must_use]
     pub fn kind(self, kind: Kind) -> Source<'a> {
         Source { kind: Some(kind), ..self }
+    }
+
+    /// Says what GLSL is for unless it has `#pragma shader_stage`, which only [`Source::kind`] overrules.
+    #[must_use]
+    pub fn default_kind(self, kind: Kind) -> Source<'a> {
+        Source { default_kind: Some(kind), ..self }
     }
 }

@@ -146,11 +146,13 @@ impl Convert {
     }
 
     fn write_shader(&self, Job { list, effect, .. }: &Job, path: &Path) -> Result<(), Failure> {
-        let target = shader_target(path)?;
+        let (target, spirv_text) = shader_target(path)?;
+        let mut options = Options::new(target);
+        options.spirv_text = spirv_text;
         let storage = if self.images { Storage::Images } else { Storage::Packed };
         let shader = match effect {
-            Some(effect) => Shader::with_effect(list, effect, storage, storage, &Options::new(target))?,
-            None => Shader::new(list, storage, storage, &Options::new(target))?,
+            Some(effect) => Shader::with_effect(list, effect, storage, storage, &options)?,
+            None => Shader::new(list, storage, storage, &options)?,
         };
         files::write(path, &shader.output().to_bytes())?;
         let [x, y, z] = shader.workgroups();
@@ -175,7 +177,7 @@ impl Convert {
     }
 }
 
-fn shader_target(path: &Path) -> Result<Target, Failure> {
+fn shader_target(path: &Path) -> Result<crate::compile::Format, Failure> {
     look_up(TARGETS, &files::extension(path)).ok_or_else(|| {
         let extensions = Vec::from_iter(TARGETS.iter().map(|(extension, _)| format!(".{extension}")));
         let (last, others) = extensions.split_last().expect("at least one target");

@@ -55,7 +55,13 @@ impl Parser<'_> {
         {
             traits.set(Traits::CONDITIONAL, !self.tree[id].qualifiers.layout.has(Key::PushConstant));
         }
-        self.tree.add_expr(Expr { kind, ty, span, precision, traits, depth: 0, weight: 0 })
+        let expr = self.tree.add_expr(Expr { kind, ty, span, precision, traits, depth: 0, weight: 0 });
+        if let (ExprKind::Const(_), Some(initializer)) = (kind, self.tree[id].initializer)
+            && self.has_wide_constants()
+        {
+            self.share_digits(initializer, expr);
+        }
+        expr
     }
 
     pub fn member(&mut self, base: ExprId, index: u32, span: Span) -> ExprId {

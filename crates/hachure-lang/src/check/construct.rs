@@ -137,6 +137,9 @@ impl Parser<'_> {
             let value = self.module.consts.composite(id, &lanes.collect::<hachure_ir::Args>());
             let result = self.constant(value, ty, span);
             self.tree[result].precision = parts.iter().map(|&part| self.tree[part].precision).max().unwrap_or_default();
+            if self.has_wide_constants() {
+                self.gather_digits(result, &parts);
+            }
             return Ok(result);
         }
         Ok(self.apply(Operation::Construct, ty, &parts, span))

@@ -6,6 +6,7 @@ mod construct;
 mod convert;
 mod flow;
 mod operator;
+mod wide;
 
 use crate::Span;
 use crate::diagnostic::error;
@@ -17,6 +18,7 @@ use crate::tree::{Expr, ExprId, ExprKind, Operation, Traits};
 use crate::ty::{Length, Ty};
 use hachure_ir::arith::{self, Num};
 use hachure_ir::{Args, Const, Value};
+pub use wide::Wide;
 
 impl Parser<'_> {
     #[inline]
@@ -77,7 +79,11 @@ impl Parser<'_> {
                 None => {}
             }
         }
-        self.tree.add_expr(expr)
+        let id = self.tree.add_expr(expr);
+        if is_constant && self.has_wide_constants() {
+            self.refold(id, kind, operands);
+        }
+        id
     }
 
     pub fn apply(&mut self, operation: Operation, ty: Ty, operands: &[ExprId], span: Span) -> ExprId {

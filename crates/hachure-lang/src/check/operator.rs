@@ -202,7 +202,13 @@ impl Parser<'_> {
             }
             Kind::Operator(Operator::Add) if is_number => self.apply(Operation::Convert, ty, &[operand], span),
             Kind::Operator(Operator::Subtract) if is_number => match self.known(operand) {
-                Some(value) if ty.id().is_real() => self.replace_number(operand, ty, -value, span),
+                Some(value) if ty.id().is_real() => {
+                    let negative = self.replace_number(operand, ty, -value, span);
+                    if self.has_wide_constants() {
+                        self.negate_digits(operand, negative);
+                    }
+                    negative
+                }
                 Some(value) if ty.grade() == Grade::Literal && value <= -f64::from(i32::MIN) => {
                     self.replace_number(operand, Ty::Numeric(TypeId::I32, Grade::Literal), -value, span)
                 }

@@ -12,6 +12,7 @@ mod feedback;
 mod fixed;
 mod framebuffer;
 mod functions;
+mod glslang;
 mod heap;
 mod lenient;
 mod long;
@@ -47,8 +48,10 @@ use crate::qualifier::{Key, Layout, Precision, Qualifiers, Words};
 use crate::tree::{ExprId, FunctionId, Storage, Tree, Variable};
 use crate::ty::{Grade, Length, Texture, Ty, Usage};
 use crate::{Frontend, Input, LooseUniforms, Refused, Span};
+pub use glslang::{Glslang, LIMITS};
 use hachure_ir::{BuiltIn, Dim, EntryPoint, Environment, ExecutionModel, FuncId, Function, Module, Scalar};
 use preprocess::Header;
+pub use preprocess::{HOST_MACROS, STAGE_NAMES};
 use rustc_hash::FxHashMap;
 use special::Special;
 use spirv_version::{Late, require_version};
@@ -57,9 +60,48 @@ use std::cell::{Cell, RefCell};
 /// The name and the contents of an included file, or why there is none.
 pub type Included = Result<(String, Vec<u8>), String>;
 
-/// Finds an included file, by its name as written and the name of the file that includes it.
+/// What an `#include` asks for.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Include<'a> {
+    /// The name as it is written.
+    pub name: &'a str,
+    /// Whether it stands in quotes, and not in angle brackets.
+    pub is_quoted: bool,
+    /// The name of the file that includes it.
+    pub from: &'a str,
+    /// How deeply it is included: 1 for an `#include` of the source itself.
+    pub depth: usize,
+}
+
+/// Finds an included file.
 #[derive(Clone, Copy)]
-pub struct Resolver<'a>(pub &'a (dyn Fn(&str, &str) -> Included + Sync));
+pub enum Resolver<'a> {
+    /// By its name as written and the name of the file that includes it.
+    ByName(&'a (dyn Fn(&str, &str) -> Included + Sync)),
+    /// By all that is known of it.
+    ByRequest(&'a (dyn Fn(&Include<'_>) -> Included + Sync)),
+}
+
+impl Resolver<'_> {
+    fn resolve(self, include: &Include<'_>) -> Included {
+        match self {
+            Resolver::ByName(resolve) => resolve(include.name, include.from),
+            Resolver::ByRequest(resolve) => resolve(include),
+        }
+    }
+}
+
+/// How sure the host is of a source's stage.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Certainty {
+    /// `#pragma shader_stage` is ignored.
+    Given,
+    /// The stage holds unless that pragma names another.
+    Default,
+    /// Only the pragma can tell.
+    Unknown,
+}
 
 impl std::fmt::Debug for Resolver<'_> {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
@@ -82,12 +124,18 @@ impl std::fmt::Debug for Announcer<'_> {
 pub struct Options<'a> {
     /// The stage.
     pub model: ExecutionModel,
+    /// Whether the source may name another. It is then refused, and [`Frontend::declared_stage`] tells which.
+    pub certainty: Certainty,
+    /// Whether to follow glslang where the result would differ silently.
+    pub glslang: Option<Glslang<'a>>,
     /// Whether what drivers let through is only a warning.
     pub is_lenient: bool,
     /// Whether the macro `GL_SPIRV` is defined, if the module is for OpenGL.
     pub defines_gl_spirv: bool,
     /// The macros that are defined at the start, with their values.
     pub defines: &'a [(String, String)],
+    /// The macros that are then undefined.
+    pub undefines: &'a [String],
     /// What finds includes.
     pub resolver: Option<Resolver<'a>>,
     /// What knows the extensions that the output can deliver.
@@ -96,6 +144,14 @@ pub struct Options<'a> {
 
 /// The tables whose names all end in `EXT`.
 static ADDED_FUNCTIONS: [&Table<Builtin>; 2] = [&rays::FUNCTIONS, &encoded::FUNCTIONS];
+
+impl<'a> Options<'a> {
+    /// Without the Cargo feature this is a constant, which lets the compiler drop all that depends on it.
+    #[inline]
+    fn glslang(&self) -> Option<&Glslang<'a>> {
+        self.glslang.as_ref().filter(|_| cfg!(feature = "glslang"))
+    }
+}
 
 /// GLSL's policy for one source.
 struct Glsl<'a> {
@@ -114,6 +170,16 @@ struct Glsl<'a> {
 }
 
 impl Frontend {
+    /// The stage that `#pragma shader_stage` named in the last source, unless its stage was given.
+    pub fn declared_stage(&self) -> Option<ExecutionModel> {
+        self.preprocessor.header?.stage
+    }
+
+    /// The version of the last source, and its profile as `#version` would spell it.
+    pub fn glsl_version(&self) -> Option<(u32, &'static str)> {
+        self.preprocessor.header.map(|header| (header.version.number, header.version.profile.name()))
+    }
+
     /// Adds the stage that some sources make together to `module`, whose version and environment the caller has set.
     ///
     /// Under Vulkan's rules, `loose` places the uniforms that stand outside blocks.
@@ -242,6 +308,7 @@ impl Glsl<'_> {
         let (mut rules, version) = (Rules::DOMINANT_OVERLOADS, self.header.version);
         rules.set(Rules::DECLARED_PRECISION, version.is_es() || is_vulkan);
         rules.set(Rules::ANY_OFFSET_ORDER, is_vulkan);
+        rules.set(Rules::WIDE_CONSTANTS, self.options.glslang().is_some());
         rules.set(Rules::SEPARATE_FUNCTION_NAMES, !version.is_from(120, 100));
         // Shaders that were only ever tried on one driver often count on its zeros.
         rules.set(Rules::LENIENT | Rules::ZEROED_VARIABLES | Rules::WRITABLE_INPUTS, self.options.is_lenient);

@@ -237,6 +237,13 @@ fn limits(p: &mut Parser<'_>, limits: [f64; 3], span: Span) -> ExprId {
 impl Glsl<'_> {
     pub(super) fn builtin(&self, p: &mut Parser<'_>, name: Name, span: Span) -> Option<ExprId> {
         let text = p.names[name].strip_prefix("gl_")?;
+        if let Some(glslang) = self.options.glslang().filter(|_| text.starts_with("Max") || text.starts_with("Min")) {
+            if let Some(value) = glslang.limit(text) {
+                return Some(p.number_of(Ty::INT, value.into(), span));
+            } else if let Some(values) = glslang.axes(text) {
+                return Some(limits(p, values.map(f64::from), span));
+            }
+        }
         if let Some(&value) = CONSTANTS.get(text) {
             return Some(p.number_of(Ty::INT, value.into(), span));
         }
@@ -249,9 +256,12 @@ impl Glsl<'_> {
         }
         match text {
             "WorkGroupSize" if GROUPED.contains(p.stage) => Some(self.workgroup_size_value(p, span)),
-            // Vulkan counts instances from the base, and OpenGL from 0.
+            // Vulkan counts instances from the base, and OpenGL from 0. glslang only renames the variable.
             "InstanceID" | "InstanceIDARB" | "InstanceIDEXT" if p.has(Vulkan) && p.stage == VERTEX => {
                 let index = self.implied(p, "gl_InstanceIndex", span)?;
+                if self.options.glslang().is_some() {
+                    return Some(index);
+                }
                 self.implied(p, "gl_BaseInstance", span).map(|base| p.binary(Operator::Subtract, index, base))
             }
             "ObjectToWorld3x4EXT" | "WorldToObject3x4EXT" if AT_PRIMITIVE.contains(p.stage) => {

@@ -11,6 +11,12 @@ pub enum Profile {
     Es,
 }
 
+impl Profile {
+    pub fn name(self) -> &'static str {
+        ["core", "compatibility", "es"][self as usize]
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Version {
     pub number: u32,

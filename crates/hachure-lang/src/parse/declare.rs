@@ -50,6 +50,7 @@ impl Parser<'_> {
             // A decoration needs a variable to stand on.
             variable.facts |= Facts::WRITTEN | Facts::USED;
         }
+        variable.initializer = initializer;
         let initializer = initializer.map(|id| self.tree[id]);
         variable.value = initializer.and_then(|expr| expr.constant());
         if !variable.qualifiers.has(Words::CONST) || ty == Ty::Error {

@@ -106,6 +106,10 @@ impl Parser<'_> {
             self.lacks(needs, span, &format!("the suffix of `{}`", &self.names[token.name]));
         }
         let value = self.module.consts.scalar(scalar.ty(), bits);
-        self.constant(value, Ty::Numeric(scalar.ty(), grade), span)
+        let literal = self.constant(value, Ty::Numeric(scalar.ty(), grade), span);
+        if scalar == Scalar::F32 && self.has_wide_constants() {
+            self.keep_digits(literal, token.name);
+        }
+        literal
     }
 }

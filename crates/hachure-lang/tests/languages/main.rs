@@ -46,8 +46,11 @@ fn compile_stage(sources: &[&[u8]], is_lenient: bool, model: ExecutionModel, env
         "self" => Ok((name.to_owned(), b"#include <self>".to_vec())),
         _ => Err("there is no such file".to_owned()),
     };
-    let resolver = Some(hachure_lang::glsl::Resolver(&resolve));
+    let resolver = Some(hachure_lang::glsl::Resolver::ByName(&resolve));
     let options = hachure_lang::glsl::Options {
+        certainty: hachure_lang::glsl::Certainty::Given,
+        glslang: None,
+        undefines: &[],
         model,
         is_lenient,
         defines_gl_spirv: false,

@@ -190,6 +190,20 @@ fn assign_locations(stages: &mut [Module], stage: usize) {
     assign(stages, &entries, Decoration::Location);
 }
 
+/// Numbers the inputs and outputs of a stage that lack a location, in order of declaration. Gives the first of them.
+pub fn assign_locations_in_order(module: &mut Module) -> Option<GlobalId> {
+    let (stages, mut first) = (std::slice::from_mut(module), None);
+    for class in [StorageClass::Input, StorageClass::Output] {
+        let (entries, module) = (Vec::from_iter(varyings(stages, 0, class)), &stages[0]);
+        let is_placed = |global: &Global| {
+            global.decorations.has(Decoration::Location) || has_on_members(module, global, Decoration::Location)
+        };
+        first = first.or(entries.iter().map(|entry| entry.id).find(|&id| !is_placed(&module[id])));
+        assign(stages, &entries, Decoration::Location);
+    }
+    first
+}
+
 /// Gives every input, output and resource the location or binding that SPIR-V needs. `stages` are in pipeline order.
 pub fn assign_slots(stages: &mut [Module]) {
     (0..=stages.len()).for_each(|stage| assign_locations(stages, stage));

@@ -3,12 +3,13 @@
 //! One walk takes in the declarations and finds each function's blocks. Then each function is imported by its declared
 //! merges ([`structure`]), and its types are checked, so that nothing later has to.
 //!
-//! What does not change a module's meaning and is not kept: `OpSource` and its kin, the debug information sets, names
-//! of labels and of ordinary constants, loop controls beyond the unrolling hints, and branch weights.
+//! What does not change a module's meaning and is not kept: names of labels and of ordinary constants, loop controls
+//! beyond the unrolling hints, and branch weights. Debug information is read only on request ([`debug`]).
 
 mod annotations;
 mod blocks;
 mod code;
+mod debug;
 mod declarations;
 mod entry_points;
 mod escapes;
@@ -44,6 +45,8 @@ struct Tables {
     annotations: Annotations,
     /// The offsets of the entry points and execution modes, which name what comes after them.
     deferred: Vec<u32>,
+    /// The offsets of `OpSource` and its kin, and of the imports of debug information sets.
+    debug: Vec<u32>,
     bulk: verify::Bulk,
     /// The constant that is decorated as the `WorkgroupSize` built-in.
     workgroup_size: Option<(Value, Span)>,
@@ -72,6 +75,7 @@ impl Reader {
         tables.ids.reset(words[3], words.len());
         tables.annotations.clear();
         tables.deferred.clear();
+        tables.debug.clear();
         tables.bulk.clear();
         (tables.workgroup_size, tables.needs_promotion) = (None, false);
 
@@ -117,7 +121,7 @@ impl Input<'_> {
         let (mut at, mut has_model) = (HEADER_WORDS as u32, false);
         while (at as usize) < self.words.len() {
             let raw = Raw::at(self.words, at)?;
-            let Tables { ids, annotations, deferred, .. } = &mut *self.tables;
+            let Tables { ids, annotations, deferred, debug, .. } = &mut *self.tables;
             match raw.op {
                 Op::Function => break,
                 Op::Decorate
@@ -132,7 +136,8 @@ impl Input<'_> {
                 Op::Name | Op::MemberName | Op::String | Op::Extension | Op::ExtInstImport => self.read_text(&raw)?,
                 Op::Capability => self.read_capability(&raw)?,
                 Op::MemoryModel => has_model = self.read_memory_model(&raw).map(|()| true)?,
-                Op::Nop | Op::Source | Op::SourceContinued | Op::SourceExtension | Op::ModuleProcessed => {}
+                Op::Nop => {}
+                Op::Source | Op::SourceContinued | Op::SourceExtension | Op::ModuleProcessed => debug.push(at),
                 Op::Line | Op::NoLine | Op::ExtInst | Op::ExtInstWithForwardRefsKHR => self.read_debug(&raw)?,
                 _ => self.read_declaration(&raw)?,
             }
@@ -164,7 +169,7 @@ impl Input<'_> {
     }
 
     fn read_text(&mut self, raw: &Raw<'_>) -> Result<()> {
-        let Tables { ids, annotations, .. } = &mut *self.tables;
+        let Tables { ids, annotations, debug, .. } = &mut *self.tables;
         let before = match raw.op {
             Op::Extension => 0,
             Op::MemberName => 2,
@@ -177,7 +182,11 @@ impl Input<'_> {
             Op::Name => ids.slot_mut(targets[0], raw)?.name = text,
             Op::MemberName => annotations.name_member(ids, targets[0], targets[1], text, raw)?,
             Op::String => ids.define(targets[0], Def::Shared(text.into()), raw)?,
-            _ => ids.define(targets[0], instruction_set(&self.module[text], text), raw)?,
+            _ => {
+                let set = instruction_set(&self.module[text], text);
+                debug.extend((set == Def::Debug).then_some(raw.at));
+                ids.define(targets[0], set, raw)?;
+            }
         }
         Ok(())
     }

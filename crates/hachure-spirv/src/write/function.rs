@@ -4,7 +4,7 @@
 //! loop's body serves as its continue target where it can, and a phi with one value is that value.
 
 use super::declarations::literal_words;
-use super::{Output, limits};
+use super::{Output, debug, limits};
 use crate::{FLAG_DECORATIONS, HINTS};
 use hachure_ir::grammar::{Defines, Encoding};
 use hachure_ir::view::{SampledImage, Select};
@@ -55,6 +55,7 @@ struct FunctionWriter<'a, 'o> {
     is_plain: bool,
     has_combinations: bool,
     line: Option<LineMark>,
+    records: Option<Box<debug::Plan>>,
     /// How many constructs with a merge block are open.
     depth: usize,
 }
@@ -70,6 +71,9 @@ pub(super) fn write(out: &mut Output<'_>, flow: &mut Flow, id: FuncId) {
 
     out.span = function.span;
     out.check(limits::PARAMETERS, body.params().len(), function.span);
+    let records = out.has_records().then(|| Box::new(debug::Plan::new(out, id)));
+    let line = out.keep_lines.then(|| out.module.line_of(function.span)).flatten();
+    line.into_iter().for_each(|mark| out.write_line(mark));
     let (result, id) = (out.ty(function.result), out.function_id(id));
     let signature = out.signature(function.result, body.params().map(|param| param.ty));
     out.name(id, function.name);
@@ -85,9 +89,12 @@ pub(super) fn write(out: &mut Output<'_>, flow: &mut Flow, id: FuncId) {
         is_plain: false,
         has_combinations,
         line: None,
+        records,
         depth: 0,
     };
     writer.write_prologue();
+    // The function's own line lasts into its first block.
+    writer.line = line;
     let mut at = InstId(body.params().len() as u32);
     while at.index() < body.len() {
         at = writer.write_next(body.get(at));
@@ -137,6 +144,9 @@ impl<'o> FunctionWriter<'_, 'o> {
     /// Writes an instruction, and gives the next one to write.
     #[inline]
     fn write_next(&mut self, inst: Inst<'o>) -> InstId {
+        if self.out.keep_lines && debug::is_anchor(inst.op) {
+            self.write_place(inst.id);
+        }
         match inst.op {
             Op::Nop | Op::Param | Op::SampledImage => {}
             Op::Variable => self.initialize(inst),
@@ -190,9 +200,6 @@ impl<'o> FunctionWriter<'_, 'o> {
 
     #[inline]
     fn write_plain(&mut self, inst: Inst<'_>) {
-        if self.out.keep_lines {
-            self.write_line(inst.id);
-        }
         if self.has_combinations {
             self.combine_samplers(inst.args);
         }
@@ -281,14 +288,14 @@ impl<'o> FunctionWriter<'_, 'o> {
     }
 
     #[cold]
-    fn write_line(&mut self, id: InstId) {
+    fn write_place(&mut self, id: InstId) {
+        if let Some(plan) = self.records.as_mut().filter(|_| cfg!(feature = "debug-info")) {
+            plan.write_before(self.out, self.block, id, self.body.span(id), &self.flow.ids);
+        }
         let line = self.out.module.line_of(self.body.span(id));
         match line {
             _ if line == self.line => {}
-            Some(mark) => {
-                let file = self.out.string(mark.file);
-                self.out.sections.code.emit(Op::Line, &[file, mark.line, mark.column]);
-            }
+            Some(mark) => self.out.write_line(mark),
             None => self.out.sections.code.emit(Op::NoLine, &[]),
         }
         self.line = line;

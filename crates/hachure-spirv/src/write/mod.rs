@@ -3,6 +3,7 @@
 //! Types and constants are written when first needed, so each appears once and unused ones not at all. The functions
 //! must have been through `legalize_exits`.
 
+mod debug;
 mod declarations;
 mod function;
 mod header;
@@ -14,7 +15,7 @@ use rustc_hash::FxHashMap;
 /// Writes SPIR-V modules, keeping its buffers from one to the next.
 #[derive(Debug, Default)]
 pub struct Writer {
-    /// Whether to write an `OpLine` wherever the input had one.
+    /// Whether to write the module's lines and its other debug information.
     pub keep_lines: bool,
     /// Whether to leave out every `OpName` and `OpMemberName`.
     pub strip_names: bool,
@@ -50,6 +51,7 @@ struct Ids {
     bound: u32,
     types: Vec<u32>,
     consts: Vec<u32>,
+    records: Vec<u32>,
     strings: FxHashMap<hachure_ir::Symbol, u32>,
     sets: Vec<(String, u32)>,
     glsl_set: u32,
@@ -80,7 +82,7 @@ impl Writer {
     pub fn write(&mut self, module: &Module, out: &mut Vec<u32>) -> Result<()> {
         self.sections.all().into_iter().for_each(Section::clear);
         self.ids.reset(module);
-        let keep_lines = self.keep_lines && !module.lines.is_empty();
+        let keep_lines = self.keep_lines && module.lines.len() + module.debug.records.len() > 0;
         let mut output = Output {
             module,
             sections: &mut self.sections,
@@ -97,6 +99,9 @@ impl Writer {
             function::write(&mut output, &mut self.flow, function);
         }
         output.write_entry_points(&functions)?;
+        if cfg!(feature = "debug-info") && self.keep_lines {
+            output.write_debug_info(&functions);
+        }
         output.check(limits::ID_BOUND, output.ids.bound as usize, Span::NONE);
         let excess = output.excess;
 
@@ -131,6 +136,8 @@ impl Ids {
             table.clear();
             table.resize(len, 0);
         }
+        self.records.clear();
+        self.records.resize(module.debug.records.len(), 0);
         self.strings.clear();
         self.sets.clear();
         self.glsl_set = 0;

@@ -15,7 +15,7 @@ use hachure_passes::legalize::colours;
 use hachure_passes::legalize::remap::Remap;
 use hachure_passes::legalize::slots::Place;
 pub(crate) use slots::{connect, is_for_opengl, is_for_platform, settle_alone};
-pub(crate) use spirv::check as check_for_spirv;
+pub(crate) use spirv::{check as check_for_spirv, keeps_debug_info};
 
 /// What the stages of one program settle between them while they are written.
 #[derive(Default)]
@@ -68,7 +68,11 @@ impl Backs {
         }
         match options.target {
             Target::Spirv => {
-                spirv::write(&mut self.spirv, module, from, options).map(|words| Code::Spirv(words).into())
+                let words = spirv::write(&mut self.spirv, module, from, options)?;
+                Ok(match options.spirv_text {
+                    Some(form) => Code::Text(spirv::spell(&words, form)?).into(),
+                    None => Code::Spirv(words).into(),
+                })
             }
             Target::Ir => {
                 require!("ir", "writing the IR");

@@ -4,22 +4,23 @@ use super::{extensions, text};
 use crate::back::is_for_opengl;
 use crate::features::require;
 use crate::{Diagnostic, Environment, Error, Kind, Options, Severity, Source, Target};
-use hachure_ir::Module;
-use hachure_lang::glsl;
-use hachure_lang::{Frontend, Input, LooseUniforms, Span};
+use hachure_ir::{ExecutionModel, GlobalId, Module, Version};
+use hachure_lang::glsl::{self, Certainty, Glslang};
+use hachure_lang::{Frontend, Input, LooseUniforms, Refused, Span};
 use hachure_passes::link;
 
-/// Replaces the contents of `module` with one stage that stands alone, and gives the warnings.
+/// Replaces the contents of `module` with one stage that stands alone. Gives the warnings, and the block of loose
+/// uniforms.
 pub fn read(
     frontend: &mut Frontend,
     source: &Source<'_>,
     options: &Options,
     module: &mut Module,
-) -> Result<Vec<Diagnostic>, Error> {
+) -> Result<(Vec<Diagnostic>, Option<GlobalId>), Error> {
     let mut loose = LooseUniforms::new(text::placement(options));
     let warnings = read_stage(frontend, &[*source], options, &mut loose, module)?;
     link::name_loose_blocks(std::slice::from_mut(module), &[loose.block]);
-    Ok(warnings)
+    Ok((warnings, loose.block))
 }
 
 /// An error that is found after a stage has been read, with its place.
@@ -30,10 +31,10 @@ pub fn refusal(frontend: &Frontend, first: &Source<'_>, error: &hachure_ir::Erro
 }
 
 /// The rules that GLSL is read by. Unless the host says, they are those of the API that takes the output.
-fn environment(options: &Options, kind: Kind) -> Environment {
-    let usual = match kind {
+fn environment(options: &Options, model: ExecutionModel) -> Environment {
+    let usual = match model {
         // The stages after the first six need SPIR-V 1.4.
-        _ if kind.model() > Kind::Compute.model() => Environment::Vulkan1_2,
+        _ if model > ExecutionModel::GLCompute => Environment::Vulkan1_2,
         _ if is_for_opengl(options.target) => Environment::OpenGl,
         _ => Environment::Vulkan1_1,
     };
@@ -50,23 +51,107 @@ pub fn read_stage(
 ) -> Result<Vec<Diagnostic>, Error> {
     let first = &sources[0];
     require!("glsl-in", "reading GLSL", |error| text::refusal(first, &error));
-    let Some(kind) = first.kind.filter(|kind| !matches!(kind, Kind::Shader | Kind::ColorFilter | Kind::Blender)) else {
+    text::check_features(first, options)?;
+    let inputs = Vec::from_iter(sources.iter().map(input));
+    let result = in_its_stage(frontend, sources, options, &mut |frontend, settings| {
+        text::start(module, environment(options, settings.model));
+        options.overrides.spirv_version.inspect(|&minor| module.version = Version(minor));
+        frontend.glsl(&inputs, settings, loose, module)
+    });
+    if lacks_stage(frontend, first) {
         let mut diagnostic = Diagnostic::new(Severity::Error, first.name, "GLSL does not say which stage it is for");
-        diagnostic.help = Some("give its kind, as with `--kind frag`".to_owned());
-        return Err(Error { diagnostics: vec![diagnostic] });
+        diagnostic.help = Some("give its kind, as with `--kind frag` or `#pragma shader_stage(fragment)`".to_owned());
+        let earlier = text::conclude(frontend, first, Ok(()))?.0.into_iter();
+        return Err(Error { diagnostics: earlier.chain([diagnostic]).collect() });
+    }
+    let (warnings, ()) = text::conclude(frontend, first, result)?;
+    text::add_debug_info(frontend, options, module);
+    Ok(warnings)
+}
+
+/// The text of a source after preprocessing, and the warnings.
+pub fn preprocess(
+    frontend: &mut Frontend,
+    source: &Source<'_>,
+    options: &Options,
+) -> Result<(Vec<Diagnostic>, String), Error> {
+    require!("preprocessed-out", "preprocessing alone", |error| text::refusal(source, &error));
+    text::check_features(source, options)?;
+    let mut text = String::new();
+    let result = in_its_stage(frontend, &[*source], options, &mut |frontend, settings| {
+        frontend.preprocessed(input(source), settings, is_vulkan(options, settings)).map(|made| text = made)
+    });
+    text::conclude(frontend, source, result.map(|()| text))
+}
+
+/// What a source is for, without compiling it.
+pub fn find_kind(source: &Source<'_>, options: &Options) -> Option<Kind> {
+    let may_say = source.default_kind.is_none() || source.bytes.windows(12).any(|it| it == b"shader_stage");
+    if !cfg!(feature = "glsl-in") || source.kind.is_some() || !may_say {
+        return source.kind.or(source.default_kind);
+    }
+    let found = with_settings(&[*source], source.default_kind, options, |settings| {
+        Frontend::default().find_stage(input(source), settings, is_vulkan(options, settings))
+    });
+    found.and_then(Kind::of).or(source.default_kind)
+}
+
+/// Whether nothing has told the stage of the source that was read last.
+pub fn lacks_stage(frontend: &Frontend, source: &Source<'_>) -> bool {
+    assumed_kind(source).is_none() && (source.kind.is_some() || frontend.declared_stage().is_none())
+}
+
+fn assumed_kind(source: &Source<'_>) -> Option<Kind> {
+    source.kind.or(source.default_kind).filter(|&kind| Kind::of(kind.model()) == Some(kind))
+}
+
+fn input<'a>(source: &Source<'a>) -> Input<'a> {
+    Input { name: source.name, bytes: source.bytes }
+}
+
+fn is_vulkan(options: &Options, settings: &glsl::Options<'_>) -> bool {
+    environment(options, settings.model) != Environment::OpenGl
+}
+
+/// Runs a job, and once more if `#pragma shader_stage` turns out to name another stage than it was run for.
+fn in_its_stage(
+    frontend: &mut Frontend,
+    sources: &[Source<'_>],
+    options: &Options,
+    job: &mut dyn FnMut(&mut Frontend, &glsl::Options<'_>) -> Result<(), Refused>,
+) -> Result<(), Refused> {
+    let assumed = assumed_kind(&sources[0]);
+    let result = with_settings(sources, assumed, options, |settings| job(frontend, settings));
+    match frontend.declared_stage().and_then(Kind::of) {
+        Some(kind) if Some(kind) != assumed && sources[0].kind.is_none() => {
+            with_settings(sources, Some(kind), options, |settings| job(frontend, settings))
+        }
+        _ => result,
+    }
+}
+
+fn with_settings<T>(
+    sources: &[Source<'_>],
+    kind: Option<Kind>,
+    options: &Options,
+    then: impl FnOnce(&glsl::Options<'_>) -> T,
+) -> T {
+    let certainty = match (kind, sources[0].kind) {
+        (None, _) => Certainty::Unknown,
+        (_, None) => Certainty::Default,
+        _ => Certainty::Given,
     };
+    let (kind, overrides) = (kind.unwrap_or(Kind::Vertex), &options.overrides);
     let announces = |name: &str| extensions::announces(name, kind, options);
-    let settings = glsl::Options {
+    then(&glsl::Options {
         model: kind.model(),
+        certainty,
+        glslang: options.like_glslang.then_some(Glslang { version: overrides.glsl_version, limits: &overrides.limits }),
         is_lenient: options.lenient,
         defines_gl_spirv: matches!(options.target, Target::Spirv | Target::Ir),
         defines: &options.defines,
+        undefines: &options.undefines,
         resolver: sources.iter().find_map(|source| source.resolver),
         announcer: Some(glsl::Announcer(&announces)),
-    };
-    text::start(module, environment(options, kind));
-    let inputs: Vec<Input<'_>> =
-        sources.iter().map(|source| Input { name: source.name, bytes: source.bytes }).collect();
-    let result = frontend.glsl(&inputs, &settings, loose, module);
-    text::conclude(frontend, first, result).map(|(warnings, ())| warnings)
+    })
 }

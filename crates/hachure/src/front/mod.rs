@@ -9,16 +9,18 @@ pub(crate) mod spirv;
 pub(crate) mod text;
 
 use crate::{Diagnostic, Error, Language, Options, Severity, Source};
-use hachure_ir::Module;
 use hachure_ir::verify::Bulk;
+use hachure_ir::{GlobalId, Module};
 use hachure_lang::sksl::Effect;
 
 /// The front ends, with the memory that they keep.
 #[derive(Debug, Default)]
 pub(crate) struct Fronts {
     spirv: hachure_spirv::Reader,
-    text: hachure_lang::Frontend,
+    pub text: hachure_lang::Frontend,
     pub bulk: Bulk,
+    /// The block that the loose uniforms of the last GLSL were gathered in.
+    pub loose_block: Option<GlobalId>,
 }
 
 impl Fronts {
@@ -49,7 +51,11 @@ impl Fronts {
         let (found, checked) = match source.language {
             Language::Spirv => (Default::default(), spirv::read(&mut self.spirv, source, options, module)),
             Language::Sksl => (sksl::read(&mut self.text, source, options, module)?, self.bulk.check(module)),
-            Language::Glsl => ((glsl::read(&mut self.text, source, options, module)?, None), self.bulk.check(module)),
+            Language::Glsl => {
+                let warnings;
+                (warnings, self.loose_block) = glsl::read(&mut self.text, source, options, module)?;
+                ((warnings, None), self.bulk.check(module))
+            }
             Language::Ir => (Default::default(), ir::read(source, module, &mut self.bulk)),
         };
         checked.map_err(|error| Error { diagnostics: vec![self.locate(&error, source, module)] })?;

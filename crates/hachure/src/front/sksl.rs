@@ -15,6 +15,7 @@ pub fn read(
     module: &mut Module,
 ) -> Result<(Vec<Diagnostic>, Option<Effect>), Error> {
     require!("sksl-in", "reading SkSL", |error| text::refusal(source, &error));
+    text::check_features(source, options)?;
     let kind = source.kind.map(|kind| kind_of(kind).ok_or(kind)).transpose().map_err(|_| {
         let message = "SkSL has no tessellation or geometry programs";
         Error { diagnostics: vec![Diagnostic::new(Severity::Error, source.name, message)] }
@@ -33,7 +34,7 @@ pub fn read(
     };
     text::start(module, options.environment.unwrap_or(Environment::Vulkan1_1));
     let effect = frontend.sksl(Input { name: source.name, bytes: source.bytes }, &settings, module);
-    text::conclude(frontend, source, effect)
+    text::conclude(frontend, source, effect).inspect(|_| text::add_debug_info(frontend, options, module))
 }
 
 /// The warnings for an effect that is to be drawn: a child that is no picture cannot be bound after compiling.

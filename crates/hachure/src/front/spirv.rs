@@ -38,6 +38,16 @@ fn is_meant_for_opengl(module: &Module, options: &Options) -> bool {
 pub fn read(reader: &mut Reader, source: &Source<'_>, options: &Options, module: &mut Module) -> Result<()> {
     require!("spirv-in", "reading SPIR-V");
     reader.read(source.bytes, module)?;
+    if options.debug_info {
+        require!("debug-info", "debug information");
+    }
+    if cfg!(feature = "debug-info") && crate::back::keeps_debug_info(options) {
+        reader.read_sources(module);
+        // The records describe functions and variables that the optimizer does away with.
+        if !options.optimize {
+            reader.read_debug_records(module);
+        }
+    }
     if is_meant_for_opengl(module, options) {
         module.environment = hachure_ir::Environment::OpenGl;
     }

@@ -1,8 +1,12 @@
 //! What the front ends for source text have in common.
 
+use crate::features::require;
 use crate::{Diagnostic, Environment, Error, Excerpt, Note, Options, Position, Severity, Source};
-use hachure_ir::{Module, Version};
+use hachure_ir::debug::SourceFile;
+use hachure_ir::{LineMark, Module, Symbol, Version};
+use hachure_lang::glsl::HOST_MACROS;
 use hachure_lang::{Frontend, Location, Placement, Refused, Span};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 /// Empties a module, and gives it the version and the rules of an environment.
 pub fn start(module: &mut Module, environment: Environment) {
@@ -15,6 +19,41 @@ pub fn start(module: &mut Module, environment: Environment) {
     });
     if environment == Environment::OpenGl {
         module.environment = hachure_ir::Environment::OpenGl;
+    }
+}
+
+/// Refuses the options for source text that this build lacks.
+pub fn check_features(source: &Source<'_>, options: &Options) -> Result<(), Error> {
+    if options.debug_info {
+        require!("debug-info", "debug information", |error| refusal(source, &error));
+    }
+    if options.like_glslang {
+        require!("like-glslang", "reading GLSL as glslang does", |error| refusal(source, &error));
+    }
+    Ok(())
+}
+
+/// Gives a module the files that it was read from, and the line of each span, if the options ask for them.
+pub fn add_debug_info(frontend: &Frontend, options: &Options, module: &mut Module) {
+    if !cfg!(feature = "debug-info") || !options.debug_info {
+        return;
+    }
+    // These are SPIR-V's numbers for ESSL, GLSL and an unknown language.
+    let (language, version) = match frontend.glsl_version() {
+        Some((number, "es")) => (1, number),
+        Some((number, _)) => (2, number),
+        None => (0, 0),
+    };
+    // A zero would end SPIR-V's string.
+    let mut add = |text: &str| module.strings.add(&text.replace('\0', " "));
+    let (mut names, mut seen) = (FxHashMap::<&str, Symbol>::default(), FxHashSet::default());
+    for line in frontend.sources().lines() {
+        let file = *names.entry(line.file).or_insert_with(|| add(line.file));
+        module.lines.push(LineMark { start: hachure_ir::Span(line.start), file, line: line.number, column: 0 });
+    }
+    for (name, text) in frontend.sources().files().filter(|&(name, _)| name != HOST_MACROS && seen.insert(name)) {
+        let name = Some(*names.entry(name).or_insert_with(|| add(name)));
+        module.debug.sources.push(SourceFile { language, version, name, text: add(text) });
     }
 }
 

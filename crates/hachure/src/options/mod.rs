@@ -46,6 +46,29 @@ pub enum Environment {
     OpenGl,
 }
 
+/// A way to write SPIR-V as text.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum SpirvText {
+    /// Assembly, as spirv-as reads it.
+    Assembly,
+    /// The initializer of a C array of `uint32_t`: the words in braces.
+    CArray,
+    /// The same without the braces.
+    Numbers,
+}
+
+/// What only shaderc's options can say about reading GLSL.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Overrides {
+    /// The minor version of SPIR-V.
+    pub spirv_version: Option<u8>,
+    /// The number and the profile that overrule `#version`.
+    pub glsl_version: Option<(u32, Option<&'static str>)>,
+    /// Limits, by their places in glslang's list.
+    pub limits: Vec<(usize, i32)>,
+}
+
 /// A value for a specialization constant. It must fit the constant's type, though a float takes an integer.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
@@ -124,6 +147,16 @@ pub struct Options {
     pub environment: Option<Environment>,
     /// Whether to leave names out. GLSL keeps those of its interface, since it links by them.
     pub strip_names: bool,
+    /// Whether SPIR-V output holds the source and its lines (`-g`), optimized or not. For SPIR-V input, those are the ones
+    /// that it has, which unoptimized output keeps anyway.
+    pub debug_info: bool,
+    /// Makes SPIR-V output [text](crate::Output::text).
+    pub spirv_text: Option<SpirvText>,
+    /// Whether a warning refuses the shader (`-Werror`).
+    pub warnings_as_errors: bool,
+    /// Whether GLSL means what it does to glslang, where that differs silently: the predefined macros and limits, the
+    /// width of `#if`, and the digits of constant floats.
+    pub like_glslang: bool,
     /// Whether the output carries its [reflection](crate::Output::reflection).
     pub reflect: bool,
     /// The formats that the application has bound to storage images, by their names. One is baked into an image that
@@ -168,8 +201,11 @@ pub struct Options {
     pub wgsl: WgslOptions,
     /// The macros that GLSL input starts with, by name and value.
     pub defines: Vec<(String, String)>,
+    /// The macros that are undefined after that (`-U`). They may be predefined ones.
+    pub undefines: Vec<String>,
     /// The options for SkSL input.
     pub sksl: SkslOptions,
+    pub(crate) overrides: Overrides,
 }
 
 impl Options {
@@ -182,12 +218,17 @@ impl Options {
             specializations: Vec::new(),
             environment: None,
             strip_names: false,
+            debug_info: false,
+            spirv_text: None,
+            warnings_as_errors: false,
+            like_glslang: false,
             reflect: false,
             image_formats: Vec::new(),
             widen: Widen::Auto,
             sampler_formats: Vec::new(),
             lenient: false,
             defines: Vec::new(),
+            undefines: Vec::new(),
             uniform_block: None,
             invert_y: false,
             fix_depth_range: false,
@@ -202,6 +243,7 @@ impl Options {
             msl: MslOptions::default(),
             wgsl: WgslOptions::default(),
             sksl: SkslOptions::default(),
+            overrides: Overrides::default(),
         }
     }
 }

@@ -4,8 +4,9 @@ mod reflection;
 mod stages;
 
 use crate::back::{self, Linkage};
+use crate::front::glsl;
 use crate::reflection::Reflection;
-use crate::{Compiler, Diagnostic, Error, Kind, Options, Output, Severity, Source};
+use crate::{Compiler, Diagnostic, Error, Kind, Language, Options, Output, Severity, Source};
 use hachure_ir::{Decoration, Module};
 use hachure_passes::link;
 use stages::Stages;
@@ -54,8 +55,12 @@ impl Compiler {
     /// assert!(program.stage(Kind::Fragment).unwrap().spirv().is_some());
     /// # Ok::<(), hachure::Error>(())
     /// ```
-    pub fn link(&mut self, sources: &[Source<'_>], options: &Options) -> Result<Program, Error> {
-        let mut linkage = Linkage::default();
+    pub fn link<'a>(&mut self, sources: &[Source<'a>], options: &Options) -> Result<Program, Error> {
+        let settle = |source: &Source<'a>| match source.language {
+            Language::Glsl => Source { kind: glsl::find_kind(source, options), ..*source },
+            _ => *source,
+        };
+        let (sources, mut linkage) = (&Vec::from_iter(sources.iter().map(settle)), Linkage::default());
         let mut program = self.link_once(sources, options, &mut linkage)?;
         // A driver links only stages of one version, and what is lowered depends on it.
         let versions = std::mem::take(&mut linkage.versions);
@@ -68,6 +73,7 @@ impl Compiler {
         if back::is_for_platform(options.target) && linkage.platforms.settle() {
             program = self.link_once(sources, options, &mut linkage)?;
         }
+        program.stages().try_for_each(|(_, output)| Error::from_warnings(output.warnings(), options))?;
         Ok(program)
     }
 

@@ -4,11 +4,13 @@ mod accepted;
 mod demands;
 mod encoded;
 mod extensions;
+mod glslang;
 mod inputs;
 mod intrinsics;
 mod linking;
 mod macros;
 mod pipelines;
+mod preprocessing;
 mod programs;
 mod tensors;
 

@@ -1,5 +1,7 @@
 //! SPIR-V in and out, through the public API.
 
+mod assembly;
+mod debug;
 mod keeps;
 mod limits;
 mod reflection;

@@ -14,16 +14,22 @@ struct Evaluator<'a> {
     directive: Span,
     /// The first name that counted as 0.
     undefined: Option<Token>,
+    /// Whether numbers have 32 bits, as in glslang, and not 64.
+    is_narrow: bool,
 }
 
 type Evaluated = Result<i64, (Span, String)>;
 
 impl Preprocessor<'_> {
+    fn evaluator<'a>(&'a self, tokens: &'a [Token], directive: Span) -> Evaluator<'a> {
+        Evaluator { tokens, names: self.names, directive, undefined: None, is_narrow: self.options.glslang().is_some() }
+    }
+
     /// Reads the rest of the line as a condition.
     pub(super) fn evaluate_line(&mut self, directive: Span) -> bool {
         let line: Vec<Token> = std::iter::from_fn(|| self.lex_in_line()).collect();
         let tokens = self.read_all(&line, Self::next_operand);
-        let mut evaluator = Evaluator { tokens: &tokens, names: self.names, directive, undefined: None };
+        let mut evaluator = self.evaluator(&tokens, directive);
         let value = evaluator
             .chain(1, true, 0)
             .and_then(|value| if evaluator.tokens.is_empty() { Ok(value) } else { evaluator.fail() });
@@ -36,7 +42,7 @@ impl Preprocessor<'_> {
 
     /// The values of some expressions that follow one another, if each is a number that a line can have.
     pub(super) fn evaluate_numbers(&self, tokens: &[Token], directive: Span) -> Option<Vec<u32>> {
-        let mut evaluator = Evaluator { tokens, names: self.names, directive, undefined: None };
+        let mut evaluator = self.evaluator(tokens, directive);
         let mut numbers = Vec::new();
         while !evaluator.tokens.is_empty() {
             numbers.push(evaluator.chain(1, true, 0).ok()?.try_into().ok()?);
@@ -62,6 +68,10 @@ impl Preprocessor<'_> {
 }
 
 impl Evaluator<'_> {
+    fn wrap(&self, value: i64) -> i64 {
+        if self.is_narrow { i64::from(value as i32) } else { value }
+    }
+
     fn fail(&self) -> Evaluated {
         Err(match self.tokens.first() {
             Some(token) => (token.span, format!("`{}` cannot stand here in a condition", token.text(self.names))),
@@ -101,6 +111,7 @@ impl Evaluator<'_> {
                 Or => (left != 0 || right != 0).into(),
                 Xor | Sequence => ((left != 0) != (right != 0)).into(),
             };
+            left = self.wrap(left);
         }
         Ok(left)
     }
@@ -113,7 +124,10 @@ impl Evaluator<'_> {
                 Err((token.span, format!("the condition nests more than {MAX_NESTING} levels deep")))
             }
             Kind::Number => match literal::integer(&self.names[token.name]) {
-                Ok((value, "" | "u" | "U" | "l" | "L" | "ul" | "UL")) => Ok(value as i64),
+                Ok((value, _)) if self.is_narrow && value >> 32 != 0 => {
+                    Err((token.span, format!("`{}` is too large for a condition", &self.names[token.name])))
+                }
+                Ok((value, "" | "u" | "U" | "l" | "L" | "ul" | "UL")) => Ok(self.wrap(value as i64)),
                 _ => Err((
                     token.span,
                     format!("a condition takes only integers, and `{}` is none", &self.names[token.name]),
@@ -124,7 +138,9 @@ impl Evaluator<'_> {
                 Ok(0)
             }
             Kind::Operator(Operator::Add) => self.operand(is_live, depth + 1),
-            Kind::Operator(Operator::Subtract) => self.operand(is_live, depth + 1).map(i64::wrapping_neg),
+            Kind::Operator(Operator::Subtract) => {
+                self.operand(is_live, depth + 1).map(|value| self.wrap(value.wrapping_neg()))
+            }
             Kind::Tilde => self.operand(is_live, depth + 1).map(|value| !value),
             Kind::Bang => self.operand(is_live, depth + 1).map(|value| (value == 0).into()),
             Kind::OpenParen => {

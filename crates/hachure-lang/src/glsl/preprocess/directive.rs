@@ -1,20 +1,36 @@
 //! The lines that start with `#`.
 
-use super::{Condition, Preprocessor, splice};
+use super::{Condition, Kept, Preprocessor, splice};
 use crate::diagnostic::{closest, error};
 use crate::glsl::extensions::EXTENSIONS;
 use crate::glsl::version::Version;
+use crate::glsl::{Certainty, Include};
 use crate::lexer::{Kind, Token};
 use crate::source::{NOT_UTF_8, is_garbled};
 use crate::{Input, Severity, Span};
+use hachure_ir::ExecutionModel as Model;
 
 const MAX_INCLUDE_DEPTH: usize = 64;
 const MAX_INCLUDES: u32 = 10_000;
+
+/// The stages by their names in `#pragma shader_stage`.
+#[rustfmt::skip]
+pub const STAGE_NAMES: &[(&str, Model)] = &[
+    ("vertex", Model::Vertex), ("tesscontrol", Model::TessellationControl), ("tesseval", Model::TessellationEvaluation),
+    ("geometry", Model::Geometry), ("fragment", Model::Fragment), ("compute", Model::GLCompute),
+    ("task", Model::TaskEXT), ("mesh", Model::MeshEXT), ("raygen", Model::RayGenerationKHR),
+    ("intersect", Model::IntersectionKHR), ("anyhit", Model::AnyHitKHR), ("closest", Model::ClosestHitKHR),
+    ("miss", Model::MissKHR), ("callable", Model::CallableKHR),
+];
 
 impl Preprocessor<'_> {
     pub(super) fn directive(&mut self, hash: Token) {
         let Some(word) = self.lex_in_line() else { return };
         let span = hash.span.to(word.span);
+        if let (Some(kept), name @ ("version" | "extension" | "pragma")) = (&mut self.kept, &self.names[word.name]) {
+            let (&mut mut lexer, text) = self.file.parts(self.sources);
+            kept.push(Kept { place: 0, span, text: format!("#{name} {}", lexer.rest_of_line(text)) });
+        }
         match &self.names[word.name] {
             "version" => self.change_header(span, Self::version),
             "define" => self.define(span),
@@ -133,6 +149,16 @@ impl Preprocessor<'_> {
         }
         let (number, profile) = (self.lex_in_line(), self.lex_in_line());
         let text = |token: Token| token.text(self.names);
+        if let Some((forced, forced_profile)) = self.options.glslang().and_then(|glslang| glslang.version) {
+            if (number.and_then(|number| text(number).parse().ok()), profile.map(text))
+                != (Some(forced), forced_profile)
+            {
+                let message =
+                    format_args!("the version is forced to be {forced}{}", forced_profile.unwrap_or_default());
+                self.report.add(Severity::Warning, span, message);
+            }
+            return self.end_line();
+        }
         let exact = number.and_then(|number| Version::parse(text(number), profile.map(text)));
         match (exact, number.and_then(|number| Version::guess(text(number))).filter(|_| self.options.is_lenient)) {
             (Some(version), _) => self.header.version = version,
@@ -168,8 +194,11 @@ impl Preprocessor<'_> {
                 let severity = if behavior == "require" || name == "all" { Severity::Error } else { Severity::Warning };
                 let near = closest(name.trim_start_matches("GL_"), EXTENSIONS.names())
                     .filter(|near| near.len().abs_diff(name.len()) < 5);
-                let diagnostic =
-                    self.report.add(severity, span, format_args!("the extension `{name}` is not supported"));
+                // Build scripts look for glslang's words to learn what a compiler has.
+                let diagnostic = match self.options.glslang() {
+                    Some(_) => self.report.add(severity, span, format_args!("extension not supported: {name}")),
+                    None => self.report.add(severity, span, format_args!("the extension `{name}` is not supported")),
+                };
                 diagnostic.help = near.map(|near| format!("did you mean `GL_{near}`?"));
             }
         }
@@ -181,7 +210,24 @@ impl Preprocessor<'_> {
             "once" => self.read_once.push(self.file.name.clone()),
             "STDGLinvariant(all)" => self.header.is_all_invariant = true,
             "use_vulkan_memory_model" => self.header.memory_model = Some(span),
-            _ => {}
+            text => {
+                if let Some(rest) = text.strip_prefix("shader_stage(")
+                    && self.options.certainty != Certainty::Given
+                {
+                    self.declare_stage(rest.strip_suffix(')').unwrap_or_default(), span);
+                }
+            }
+        }
+    }
+
+    fn declare_stage(&mut self, name: &str, span: Span) {
+        match STAGE_NAMES.iter().find(|&&(each, _)| each == name) {
+            None => error!(self, span, "`#pragma shader_stage` names no stage").help("write one such as `(fragment)`"),
+            Some(&(_, stage)) => match self.header.stage.replace(stage) {
+                None if self.has_code => _ = error!(self, span, "`#pragma shader_stage` must come before all code"),
+                Some(earlier) if earlier != stage => _ = error!(self, span, "an earlier pragma names another stage"),
+                _ => {}
+            },
         }
     }
 
@@ -197,12 +243,21 @@ impl Preprocessor<'_> {
                 Err(format!("includes nest more than {MAX_INCLUDE_DEPTH} levels deep"))
             }
             _ if self.includes > MAX_INCLUDES => Err(format!("there are more than {MAX_INCLUDES} includes")),
-            (Some(name), Some(resolver)) => (resolver.0)(name, &self.file.name),
+            (Some(name), Some(resolver)) => {
+                let (is_quoted, depth) = (line.starts_with('"'), self.outer.len() + 1);
+                resolver.resolve(&Include { name, is_quoted, from: &self.file.name, depth })
+            }
         };
         match found {
             Ok((name, _)) if self.read_once.contains(&name) => {}
             Ok((name, bytes)) => self.enter(Input { name: &name, bytes: &bytes }, span),
-            Err(why) => _ = error!(self, span, "cannot include {line}: {why}"),
+            Err(why) => {
+                let before = self.report.errors;
+                error!(self, span, "cannot include {line}: {why}");
+                // Past the limits, files that include themselves would only repeat their errors.
+                let is_within_limits = self.outer.len() < MAX_INCLUDE_DEPTH && self.includes <= MAX_INCLUDES;
+                self.missing += if is_within_limits { self.report.errors - before } else { 0 };
+            }
         }
     }
 

@@ -6,6 +6,7 @@ use crate::diagnostic::error;
 use crate::feature::Feature;
 use crate::glsl::extensions::is_unannounced;
 use crate::glsl::version::Profile;
+use crate::glsl::{Certainty, glslang};
 use crate::lexer::{Kind, Lexer, Token};
 use crate::names::Name;
 use crate::source::Cause;
@@ -88,6 +89,8 @@ impl Preprocessor<'_> {
     fn predefined(&mut self, token: Token) -> Option<u32> {
         let version = self.header.version;
         match &self.names[token.name] {
+            // In a macro whose use spans several lines, glslang gives the last.
+            "__LINE__" if self.options.glslang().is_some() => Some(self.line_of(self.file.lexer.offset().max(1) - 1)),
             "__LINE__" => Some(self.line_of(token.span.start)),
             "__FILE__" => Some(self.file.number),
             "__VERSION__" => Some(version.number),
@@ -95,12 +98,19 @@ impl Preprocessor<'_> {
             "GL_SPIRV" => (self.options.defines_gl_spirv && !self.is_vulkan).then_some(100),
             "GL_ES" => version.is_es().then_some(1),
             "GL_FRAGMENT_PRECISION_HIGH" => version.is_from(130, 100).then_some(1),
+            "GL_es_profile" if self.options.glslang().is_some() => None,
             "GL_es_profile" => version.is_from(u32::MAX, 300).then_some(1),
             "GL_core_profile" => version.is_from(150, u32::MAX).then_some(1),
             "GL_compatibility_profile" => {
                 (version.number >= 150 && version.profile == Profile::Compatibility).then_some(1)
             }
-            name if STAGE_MACROS.get(self.options.model.0 as usize) == Some(&name) => (!version.is_es()).then_some(1),
+            name if STAGE_MACROS.get(self.options.model.0 as usize) == Some(&name) => {
+                (!version.is_es() && self.options.certainty != Certainty::Unknown).then_some(1)
+            }
+            name if self.options.glslang().is_some() => {
+                let is_deliverable = self.options.announcer.and_then(|announcer| (announcer.0)(name)) != Some(false);
+                (is_deliverable && glslang::announces(name.strip_prefix("GL_")?, version)).then_some(1)
+            }
             name => {
                 let extension = name.strip_prefix("GL_").filter(|extension| version.offers(extension))?;
                 let by_output = self.options.announcer.and_then(|announcer| (announcer.0)(name));
@@ -130,7 +140,7 @@ impl Preprocessor<'_> {
         let token = self.macro_name(directive)?;
         let is_predefined = self.state(token.name) == State::Reserved && self.predefined(token).is_some();
         let text = self.names[token.name].to_owned();
-        let is_from_host = self.file.name == "<defines>";
+        let is_from_host = self.file.name == super::HOST_MACROS;
         if text == "defined"
             || !is_from_host
                 && (text.starts_with("GL_") && !self.header.extensions.has(Feature::Intrinsics)

@@ -5,18 +5,24 @@
 mod condition;
 mod directive;
 mod expand;
+mod print;
 mod splice;
 
 use super::version::Version;
-use super::{Options, Resolver};
+use super::{Certainty, Options, Resolver};
 use crate::diagnostic::{Report, error};
 use crate::feature::{Feature, Features};
 use crate::lexer::{Kind, Lexer, Token};
 use crate::names::Names;
 use crate::source::Cause;
 use crate::{Input, Severity, Sources, Span};
+pub use directive::STAGE_NAMES;
 use expand::Macros;
+use hachure_ir::ExecutionModel;
 use splice::splice;
+
+/// What diagnostics call the text that defines the macros of the options.
+pub const HOST_MACROS: &str = "<defines>";
 
 /// What the directives have said about the source as a whole.
 #[derive(Clone, Copy, Debug)]
@@ -27,6 +33,8 @@ pub struct Header {
     pub is_all_invariant: bool,
     /// The pragma that asks for Vulkan's memory model.
     pub memory_model: Option<Span>,
+    /// What `#pragma shader_stage` names.
+    pub stage: Option<ExecutionModel>,
 }
 
 /// A text that is being read.
@@ -57,6 +65,17 @@ struct Condition {
 pub struct Buffers {
     macros: Macros,
     pending: Vec<Token>,
+    /// That of the last source.
+    pub header: Option<Header>,
+}
+
+/// A directive that is meant for the compiler too, and so stays in preprocessed text.
+#[derive(Debug)]
+struct Kept {
+    /// How many tokens come before it.
+    place: usize,
+    span: Span,
+    text: String,
 }
 
 pub struct Preprocessor<'a> {
@@ -82,6 +101,12 @@ pub struct Preprocessor<'a> {
     has_begun: bool,
     /// How many more tokens macros may make.
     budget: usize,
+    /// How many of the errors are about files that could not be included.
+    missing: usize,
+    /// Whether a token has come that is no part of a directive.
+    has_code: bool,
+    /// The directives since the last token, if they are wanted.
+    kept: Option<Vec<Kept>>,
 }
 
 impl Header {
@@ -90,6 +115,7 @@ impl Header {
         extensions: Features::of(&[]),
         is_all_invariant: false,
         memory_model: None,
+        stage: None,
     };
 
     fn continues_comments(&self) -> bool {
@@ -110,11 +136,42 @@ impl File {
 }
 
 impl crate::Frontend {
-    /// Makes the tokens of one source.
+    /// Makes the tokens of one source. Gives nothing if they are not worth parsing, or are for another stage.
     pub(super) fn preprocess(&mut self, input: Input<'_>, options: &Options<'_>, is_vulkan: bool) -> Option<Header> {
+        let header = self.run_preprocessor(input, options, is_vulkan, None)?;
+        if header.stage.is_some_and(|own| own != options.model) {
+            error!(self.space, Span::NONE, "`#pragma shader_stage` names another stage than the source is read for");
+            return None;
+        }
+        (options.certainty != Certainty::Unknown).then_some(header)
+    }
+
+    /// The stage that `#pragma shader_stage` names in a source.
+    pub fn find_stage(&mut self, input: Input<'_>, options: &Options<'_>, is_vulkan: bool) -> Option<ExecutionModel> {
+        self.start();
+        self.run_preprocessor(input, options, is_vulkan, None);
+        self.declared_stage()
+    }
+
+    fn run_preprocessor(
+        &mut self,
+        input: Input<'_>,
+        options: &Options<'_>,
+        is_vulkan: bool,
+        kept: Option<&mut Vec<Kept>>,
+    ) -> Option<Header> {
         let (sources, report) = (&mut self.sources, &mut self.space.report);
         let span = sources.add(input, Span::NONE, report).ok()?;
-        let file = File::open(sources, input.name, span, &Header::DEFAULT, 0);
+        let mut header = Header::DEFAULT;
+        if let Some((number, profile)) = options.glslang().and_then(|glslang| glslang.version) {
+            let Some(version) = Version::parse(&number.to_string(), profile) else {
+                let message = format_args!("the forced version {number}{} is unknown", profile.unwrap_or_default());
+                report.add(Severity::Error, Span::NONE, message);
+                return None;
+            };
+            header.version = version;
+        }
+        let file = File::open(sources, input.name, span, &header, 0);
         self.tokens.clear();
         self.preprocessor.macros.clear();
         self.preprocessor.pending.clear();
@@ -127,7 +184,7 @@ impl crate::Frontend {
             options,
             is_vulkan,
             resolver: options.resolver,
-            header: Header::DEFAULT,
+            header,
             file,
             outer: Vec::new(),
             conditions: Vec::new(),
@@ -135,29 +192,40 @@ impl crate::Frontend {
             includes: 0,
             has_begun: false,
             budget: expand::MAX_TOKENS,
+            missing: 0,
+            has_code: false,
+            kept: kept.is_some().then(Vec::new),
         };
-        preprocessor.run(&mut self.tokens);
-        Some(preprocessor.header).filter(|_| preprocessor.report.errors == 0)
+        preprocessor.run(&mut self.tokens, kept);
+        // What follows a missing file is still whole, so its errors are worth finding.
+        let (header, is_whole) = (preprocessor.header, preprocessor.report.errors == preprocessor.missing);
+        self.preprocessor.header = Some(header);
+        is_whole.then_some(header)
     }
 }
 
 impl Preprocessor<'_> {
-    fn run(&mut self, tokens: &mut Vec<Token>) {
-        if !self.options.defines.is_empty() {
-            let lines = self
-                .options
-                .defines
-                .iter()
-                .map(|(name, value)| format!("#define {name} {}\n", value.replace('\n', " ")));
-            self.enter(Input { name: "<defines>", bytes: lines.collect::<String>().as_bytes() }, Span::NONE);
+    fn run(&mut self, tokens: &mut Vec<Token>, mut kept: Option<&mut Vec<Kept>>) {
+        let Options { defines, undefines, .. } = self.options;
+        if defines.len() + undefines.len() > 0 {
+            let mut lines = String::new();
+            let defines = defines.iter().map(|(name, value)| ["#define", name, value]);
+            for words in defines.chain(undefines.iter().map(|name| ["#undef", name, ""])) {
+                // The space keeps a backslash at the end from continuing the line.
+                lines += &(words.join(" ").replace(['\n', '\r'], " ") + " \n");
+            }
+            self.enter(Input { name: HOST_MACROS, bytes: lines.as_bytes() }, Span::NONE);
         }
         loop {
             let token = self.next_expanded(0);
+            if let (Some(all), Some(new)) = (&mut kept, &mut self.kept) {
+                all.extend(new.drain(..).map(|directive| Kept { place: tokens.len(), ..directive }));
+            }
             tokens.push(token);
             if token.kind == Kind::End {
                 return;
             }
-            self.has_begun = true;
+            (self.has_begun, self.has_code) = (true, true);
         }
     }
 

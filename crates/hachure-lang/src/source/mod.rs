@@ -1,7 +1,10 @@
 //! The texts of one compilation, laid end to end so that one offset names a place in any of them.
 
+mod lines;
+
 use crate::diagnostic::Report;
 use crate::{Refused, Severity};
+pub use lines::Line;
 use std::borrow::Cow;
 use std::ops::Range;
 
@@ -66,6 +69,8 @@ struct Mark {
     start: u32,
     line: u32,
     name: Range<usize>,
+    /// For the mark that begins a file, where the file ends.
+    file_end: Option<u32>,
 }
 
 /// Why some text is read at all.
@@ -116,6 +121,7 @@ impl Sources {
         let end = self.text.len() as u32;
         self.text.push('\n');
         self.renumber(start, 1, Some(input.name));
+        self.marks.last_mut().into_iter().for_each(|mark| mark.file_end = Some(end));
         if text.bytes().take(4).any(|byte| byte == 0) {
             let message = format_args!("the text has zero bytes, as UTF-32 or UTF-16 without a byte-order mark does");
             report.add(Severity::Error, Span { start, end: start }, message).help("save it as UTF-8");
@@ -134,7 +140,7 @@ impl Sources {
             }
             None => self.marks[at - 1].name.clone(),
         };
-        self.marks.insert(at, Mark { start, line, name });
+        self.marks.insert(at, Mark { start, line, name, file_end: None });
     }
 
     #[inline]

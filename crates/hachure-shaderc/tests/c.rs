@@ -1,0 +1,69 @@
+//! A C program that is built against shaderc's own header and library runs on ours.
+
+#![cfg(target_os = "linux")]
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::LazyLock;
+use std::{env, fs};
+
+const CRATE: &str = env!("CARGO_MANIFEST_DIR");
+const CC: &str = r#"cc -std=c99 -pedantic -Wall -Wextra -Werror -pthread "$PROGRAM""#;
+/// The program prints the generator's number from the header of a module, which tells whose library it has met.
+const OURS: &str = "0\n";
+const VALGRIND: &str = "valgrind --quiet --error-exitcode=1";
+
+/// Where the libraries that Cargo built beside this test are installed.
+static PREFIX: LazyLock<PathBuf> = LazyLock::new(|| {
+    let prefix = Path::new(env!("CARGO_TARGET_TMPDIR")).join("shaderc");
+    _ = fs::remove_dir_all(&prefix);
+    let mut install = Command::new(format!("{CRATE}/../../scripts/install-c-library"));
+    run(install.arg(&prefix).env("HACHURE_BUILT", env::current_exe().unwrap().parent().unwrap()));
+    prefix
+});
+
+fn run(command: &mut Command) -> String {
+    let output = command.output().unwrap();
+    let [out, errors] = [output.stdout, output.stderr].map(|text| String::from_utf8_lossy(&text).into_owned());
+    assert!(output.status.success(), "{command:?}\n{out}{errors}");
+    out
+}
+
+fn shell(script: &str) -> String {
+    run(Command::new("sh")
+        .args(["-ec", script])
+        .current_dir(&*PREFIX)
+        .env("PROGRAM", format!("{CRATE}/tests/program.c")))
+}
+
+#[test]
+fn a_program_for_the_real_library_runs_on_ours_without_leaks() {
+    // Debian 12's library lacks the parts of glslang that it calls, so it can be linked but not run.
+    let generator = shell(&format!(
+        "{CC} -o dynamic $(pkg-config --cflags --libs shaderc) -Wl,--allow-shlib-undefined
+         LD_LIBRARY_PATH=lib/hachure {VALGRIND} --leak-check=full ./dynamic"
+    ));
+    assert_eq!(generator, OURS);
+}
+
+#[test]
+fn the_static_library_links() {
+    assert_eq!(shell(&format!("{CC} -o static lib/hachure/libshaderc_combined.a -ldl -lm; ./static")), OURS);
+}
+
+#[test]
+fn pkg_config_finds_ours_only_when_it_is_asked_to() {
+    let built = format!("{CC} -o ours $(PKG_CONFIG_PATH=lib/hachure/pkgconfig pkg-config --libs shaderc)");
+    assert_eq!(shell(&format!("{built}; LD_LIBRARY_PATH=lib/hachure ./ours")), OURS);
+    assert_eq!(shell("find lib -maxdepth 1 -name '*shaderc*'"), "");
+}
+
+#[test]
+fn every_function_of_the_header_is_exported() {
+    let missing = shell(
+        r#"echo '#include <shaderc/shaderc.h>' | cc -E -P - | grep -oE 'shaderc_\w+\(' | tr -d '(' | sort -u >declared
+           test "$(wc -l <declared)" -gt 40
+           nm -D --defined-only -j lib/hachure/libshaderc.so.1 | sort | comm -13 - declared"#,
+    );
+    assert_eq!(missing, "");
+}

@@ -1,0 +1,75 @@
+//! Where GLSL means something else to glslang, `like_glslang` follows it.
+
+use crate::compile;
+use hachure::{Kind, Target};
+use hachure_testkit::tools;
+use hachure_testkit::vulkan::{Binding, Vulkan};
+
+/// What a statement leaves in the first eight bytes of a buffer: by hachure's own rules, like glslang, and by glslang.
+fn results(vulkan: &Vulkan, declarations: &str, statement: &str) -> [[u32; 2]; 3] {
+    let text = format!(
+        "#version 450\n{declarations}
+        layout(binding = 0) buffer Out {{ uvec2 bits; }};
+        void put(double value) {{ bits = unpackDouble2x32(value); }}
+        void main() {{\n{statement}\n}}"
+    );
+    let ours = |like| compile(&text, Kind::Compute, Target::Spirv, |options| options.like_glslang = like).unwrap();
+    let [own, like] = [false, true].map(|like| ours(like).spirv().unwrap().to_vec());
+    [own, like, tools::glsl_to_spirv("comp", &text)].map(|module| {
+        let mut bits = [0; 2];
+        vulkan.compute(&module, [1; 3], &mut [(0, Binding::Storage(&mut bits))]);
+        bits
+    })
+}
+
+#[test]
+fn silent_differences_go_glslangs_way() {
+    let vulkan = Vulkan::new();
+    for (declarations, statement) in [
+        ("", "put(0.1);"),
+        ("", "put(1.0 / 3.0);"),
+        ("", "put(sqrt(2.0f));"),
+        ("", "put(-vec3(0.1, 0.2, 0.3).y);"),
+        ("", "put(float(16777217));"),
+        ("", "put(int(16777219.0));"),
+        ("", "float small = 16777217.0 - 16777216.0; put(small);"),
+        ("", "put(round(2.5));"),
+        ("const float TENTH = 0.1;", "put(TENTH * 3.0lf);"),
+        ("struct S { float a[2]; }; const S s = S(float[](0.1, 0.7));", "put(s.a[1]);"),
+        ("const mat2 m = mat2(0.1, 0.2, 0.3, 0.4);", "put(m[1].x);"),
+        ("", "#if 0x7fffffff + 1 < 0\nput(1);\n#endif"),
+        ("", "#if 0xffffffff == -1\nput(1);\n#endif"),
+        ("", "#ifdef GL_NV_mesh_shader\nput(1);\n#endif"),
+        ("", "#ifndef GL_ARB_arrays_of_arrays\nput(1);\n#endif"),
+        ("#define LINE(x) __LINE__", "put(LINE(\n0));"),
+        ("", "put(gl_MaxVertexUniformComponents);"),
+    ] {
+        let [own, like, glslang] = results(&vulkan, declarations, statement);
+        assert_eq!(like, glslang, "{statement}");
+        assert_ne!(own, glslang, "{statement}");
+    }
+}
+
+#[test]
+fn the_power_of_a_negative_constant_is_known() {
+    let [_, like, glslang] = results(&Vulkan::new(), "", "put(pow(vec2(-2.0), vec2(2.0, 3.0)).y);");
+    assert_eq!(like, glslang);
+}
+
+#[test]
+fn digits_are_lost_in_a_variable_and_in_bits() {
+    for statement in ["float tenth = 0.1; put(tenth);", "put(floatBitsToUint(0.1));"] {
+        let [own, like, glslang] = results(&Vulkan::new(), "", statement);
+        assert!(own == like && like == glslang, "{statement}");
+    }
+}
+
+#[test]
+fn the_further_digits_need_no_doubles_of_the_target() {
+    let text = "#version 450\nlayout(location = 0) out vec4 c; void main() { c = vec4(0.1 + 0.2, sin(0.3), 0, 1); }";
+    let like = |target| compile(text, Kind::Fragment, target, |options| options.like_glslang = true).unwrap();
+    assert!(!tools::disassemble(like(Target::Spirv).spirv().unwrap()).contains("64"));
+    for target in [Target::Essl, Target::Wgsl, Target::Msl, Target::Hlsl] {
+        assert!(like(target).text().unwrap().contains("0.3"));
+    }
+}
