@@ -369,6 +369,10 @@ pub struct Tree {
     pub has_precise: bool,
     /// Whether any type is a long vector.
     pub has_long_vectors: bool,
+    /// The lanes of the long vectors that have been computed with.
+    pub long_lanes: u32,
+    /// The variables that pass between the stages of a mesh or a ray, and the tile images.
+    pub payloads: Vec<VarId>,
     pub subroutines: Subroutines,
     /// The instructions that functions stand for, by [`Key::Instruction`](crate::qualifier::Key): a set and a number.
     pub instructions: Vec<(Symbol, u32)>,
@@ -392,7 +396,8 @@ impl Tree {
         self.prologue.clear();
         self.instructions.clear();
         self.modes.clear();
-        self.has_long_vectors = false;
+        self.payloads.clear();
+        (self.has_long_vectors, self.long_lanes) = (false, 0);
         (self.input_layout, self.output_layout, self.has_precise, self.subroutines) = Default::default();
     }
 

@@ -183,7 +183,7 @@ impl Parser<'_> {
         let is_it = |each: &Variable| {
             storages.contains(&each.storage) && each.qualifiers.layout.get(Key::Location) == Some(location)
         };
-        let Some((id, _)) = self.tree.globals().find(|(_, each)| is_it(each)) else {
+        let Some(&id) = self.tree.payloads.iter().find(|&&id| is_it(&self.tree[id])) else {
             error!(
                 self,
                 span, "nothing that this function can pass has been declared with `layout(location = {location})`"

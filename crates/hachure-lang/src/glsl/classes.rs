@@ -15,6 +15,8 @@ use hachure_ir::{
     BuiltIn, Capability, Decoration, Environment, ExecutionModel, GlobalId, Module, StorageClass as Class,
 };
 
+const MAX_VARIABLES: usize = 256;
+
 struct Row {
     word: Words,
     class: Class,
@@ -99,7 +101,7 @@ pub fn check_block(p: &mut Parser<'_>, block: &mut Block) {
 /// Checks a variable of one of these classes, or a shader record, against those before it.
 pub fn check_variable(p: &mut Parser<'_>, id: VarId) {
     let Variable { ty, span, ref qualifiers, .. } = p.tree[id];
-    let mut others = p.tree.globals().filter(|&(other, _)| other != id).map(|(_, other)| &other.qualifiers);
+    let mut others = p.tree.payloads.iter().map(|&other| &p.tree[other].qualifiers);
     let location = qualifiers.layout.get(Key::Location);
     let (is_given, fault) = match row_of(qualifiers) {
         Some(row) => {
@@ -124,9 +126,13 @@ pub fn check_variable(p: &mut Parser<'_>, id: VarId) {
             let fits = is_alone && Stages::RAYS.contains(p.stage);
             (true, (!fits).then_some("only a ray tracing stage has a shader record, and only one"))
         }
-        None => (false, None),
+        None => return,
     };
-    drop(others);
+    if p.tree.payloads.len() == MAX_VARIABLES {
+        error!(p, span, "a stage can have at most {MAX_VARIABLES} payloads, attributes and tile images");
+    } else {
+        p.tree.payloads.push(id);
+    }
     fault.inspect(|fault| _ = error!(p, span, "{fault}"));
     p.tree[id].facts.set(Facts::GIVEN, is_given);
 }

@@ -8,11 +8,14 @@ use crate::lower::{Program, foreign_type};
 use crate::parse::Parser;
 use crate::qualifier::{Key, Qualifiers};
 use crate::tree::Tree;
-use hachure_ir::view::Chain;
+use hachure_ir::view::{Chain, TexelPointer};
 use hachure_ir::{
-    BuiltIn, Capability, Const, Decoration, Decorations, Flags, Foreign, FuncId, Global, GlobalId, Member, Mode,
-    Module, Op, Result, StorageClass, Struct, Type, TypeId, Value, ensure, joined, lit, rewrite,
+    Args, Builder, BuiltIn, Capability, Const, Decoration, Decorations, Flags, Foreign, FuncId, Global, GlobalId, Inst,
+    Member, Mode, Module, Op, Result, StorageClass, Struct, Type, TypeId, Value, ValueKind, ensure, joined, lit,
+    rewrite,
 };
+
+const MAX_ARRAYS: usize = 1024;
 
 /// An array in a heap, with the distance between its descriptors if the source gives one.
 pub type Array = (GlobalId, Option<u32>);
@@ -47,16 +50,47 @@ pub fn takes_handle(module: &Module, function: FuncId) -> bool {
     module[function].body.params().any(|param| class(param.ty) == Some(StorageClass::UniformConstant))
 }
 
+/// How the descriptors of one array are reached.
+#[derive(Clone, Copy)]
+struct Route {
+    heap: GlobalId,
+    /// The type to take the heap as, and the index of the array in that type if it is a member.
+    ty: TypeId,
+    member: Option<Value>,
+}
+
 pub fn move_to_heaps(module: &mut Module, arrays: &[Array]) -> Result<()> {
-    for &(id, stride) in arrays {
-        ensure!(module.version.0 >= 3, module[id].span, "SPIR-V has descriptor heaps only for Vulkan 1.1 and later");
-        if module.mentions(id) {
-            redirect(module, id, stride);
+    let Some(&(last, _)) = arrays.last() else { return Ok(()) };
+    let span = module[last].span;
+    ensure!(module.version.0 >= 3, span, "SPIR-V has descriptor heaps only for Vulkan 1.1 and later");
+    ensure!(arrays.len() <= MAX_ARRAYS, span, "a stage can have at most {MAX_ARRAYS} arrays in heaps");
+    let (mut routes, is_used) = (vec![None; module.global_bound()], used_globals(module));
+    for &(id, stride) in arrays.iter().filter(|(id, _)| is_used[id.index()]) {
+        routes[id.index()] = Some(route(module, id, stride));
+    }
+    rewrite(module, Mode::Exact, |b, inst| match inst.op {
+        Op::AccessChain => {
+            let Chain { base, indices } = Chain::unpack(inst.args);
+            let id = base.as_global()?;
+            Some(access(b, id, routes[id.index()]?, indices))
         }
-        ensure!(!module.mentions(id), module[id].span, "an array in a heap can only be indexed");
+        Op::ImageTexelPointer => texel_pointer(b, inst),
+        _ => None,
+    });
+    let is_used = used_globals(module);
+    for &(id, _) in arrays {
+        ensure!(!is_used[id.index()], module[id].span, "an array in a heap can only be indexed");
         module.remove_global(id);
     }
     Ok(())
+}
+
+fn used_globals(module: &Module) -> Vec<bool> {
+    let mut is_used = vec![false; module.global_bound()];
+    for (_, function) in module.functions() {
+        function.body.operands().iter().filter_map(|it| it.as_global()).for_each(|id| is_used[id.index()] = true);
+    }
+    is_used
 }
 
 fn untyped_pointer(module: &mut Module, class: StorageClass) -> TypeId {
@@ -72,19 +106,12 @@ fn heap(module: &mut Module, built_in: BuiltIn, like: GlobalId) -> GlobalId {
         let (class, decorations) =
             (StorageClass::UniformConstant, Decorations::default().with(Decoration::BuiltIn, &[built_in.0]));
         let pointer = untyped_pointer(module, class);
-        module.push_global(Global {
-            name,
-            class,
-            ty: TypeId::VOID,
-            pointer,
-            decorations,
-            note: None,
-            ..module[like].clone()
-        })
+        let like = module[like].clone();
+        module.push_global(Global { name, class, ty: TypeId::VOID, pointer, decorations, note: None, ..like })
     })
 }
 
-/// The type to take a heap as, and the index of the array in that. An image's qualifiers need a member to stand on.
+/// Makes the array a member if its images have qualifiers, which need one to stand on.
 fn qualified(module: &mut Module, array: TypeId, id: GlobalId) -> (TypeId, Option<Value>) {
     let mut decorations = module[id].decorations.clone();
     decorations.remove(Decoration::RelaxedPrecision);
@@ -99,54 +126,46 @@ fn qualified(module: &mut Module, array: TypeId, id: GlobalId) -> (TypeId, Optio
     (module.types.add_struct(block), Some(zero))
 }
 
-fn redirect(module: &mut Module, id: GlobalId, stride: Option<u32>) {
+fn route(module: &mut Module, id: GlobalId, stride: Option<u32>) -> Route {
     module.require(Capability::UntypedPointersKHR);
     let (class, element) = (module[id].class, module.types.innermost(module[id].ty));
     let descriptor = if class.is_buffer() { foreign_type(module, Op::TypeBufferEXT, &[lit(class.0)]) } else { element };
+    let args = Args::from_slice(&[descriptor.into()]);
     let stride = match stride {
         Some(stride) => module.consts.u32(stride),
-        None => module.consts.add_spec(
-            TypeId::U32,
-            Const::Foreign(Op::ConstantSizeOfEXT, &[descriptor.into()]),
-            Default::default(),
-        ),
+        None => module.consts.add_spec(TypeId::U32, Const::Foreign(Op::ConstantSizeOfEXT, &args), Default::default()),
     };
     let decorations = Decorations::default().with(Decoration::ArrayStrideIdEXT, &[stride.to_bits()]);
-    let array = module.types.add_foreign(Foreign {
-        op: Op::TypeRuntimeArray,
-        args: [descriptor.into()][..].into(),
-        decorations,
-    });
-    let built_in =
-        if module.types.get(element) == Type::Sampler { BuiltIn::SamplerHeapEXT } else { BuiltIn::ResourceHeapEXT };
-    let heap = heap(module, built_in, id);
-    let (array, member) = qualified(module, array, id);
-    let (array, untyped) = (Value::from(array), module[heap].pointer);
-    rewrite(module, Mode::Exact, |b, inst| {
-        if inst.op == Op::ImageTexelPointer && b.def(inst.args[0])?.args.first() == Some(&array) {
-            let ty = untyped_pointer(b.module, StorageClass::Image);
-            return Some(b.emit_with(
-                inst.flags,
-                Op::UntypedImageTexelPointerEXT,
-                ty,
-                &joined(&[element.into()], inst.args),
-            ));
-        }
-        let chain =
-            (inst.op == Op::AccessChain).then(|| Chain::unpack(inst.args)).filter(|chain| chain.base == id.into())?;
-        let (&index, members) = chain.indices.split_first()?;
-        // Every index into a heap may differ between invocations.
-        b.flags = Flags::empty();
-        let place = b.emit(
-            Op::UntypedAccessChainKHR,
-            untyped,
-            &Vec::from_iter([array, heap.into()].into_iter().chain(member).chain([index])),
-        );
-        if !class.is_buffer() {
-            return Some(place);
-        }
-        let pointer = b.module.types.pointer(class, element);
-        let block = b.emit(Op::BufferPointerEXT, pointer, &[place]);
-        Some(b.access(block, members))
-    });
+    let array = module.types.add_foreign(Foreign { op: Op::TypeRuntimeArray, args, decorations });
+    let is_sampler = module.types.get(element) == Type::Sampler;
+    let heap = heap(module, if is_sampler { BuiltIn::SamplerHeapEXT } else { BuiltIn::ResourceHeapEXT }, id);
+    let (ty, member) = qualified(module, array, id);
+    Route { heap, ty, member }
+}
+
+fn access(b: &mut Builder<'_>, id: GlobalId, Route { heap, ty, member }: Route, indices: &[Value]) -> Value {
+    let (&index, members) = indices.split_first().expect("an index into the array");
+    let (class, element) = (b.module[id].class, b.module.types.innermost(b.module[id].ty));
+    let (untyped, args) = (b.module[heap].pointer, [ty.into(), heap.into()].into_iter().chain(member).chain([index]));
+    // Every index into a heap may differ between invocations.
+    b.flags = Flags::empty();
+    let place = b.emit(Op::UntypedAccessChainKHR, untyped, &args.collect::<Args>());
+    if !class.is_buffer() {
+        return place;
+    }
+    let pointer = b.module.types.pointer(class, element);
+    let block = b.emit(Op::BufferPointerEXT, pointer, &[place]);
+    b.access(block, members)
+}
+
+/// The pointer to a texel, if its image is in a heap.
+fn texel_pointer(b: &mut Builder<'_>, inst: Inst<'_>) -> Option<Value> {
+    let chain = b.def(TexelPointer::unpack(inst.args).image).filter(|def| def.op == Op::UntypedAccessChainKHR)?;
+    let ValueKind::Type(taken_as) = chain.args[0].kind() else { return None };
+    let Type::Foreign(array) = b.module.types.get(b.module.types.part(taken_as, 0).unwrap_or(taken_as)) else {
+        return None;
+    };
+    let args = joined(&b.module.types[array].args, inst.args);
+    let ty = untyped_pointer(b.module, StorageClass::Image);
+    Some(b.emit_with(inst.flags, Op::UntypedImageTexelPointerEXT, ty, &args))
 }

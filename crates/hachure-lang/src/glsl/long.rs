@@ -17,6 +17,8 @@ pub const VECTOR: Ty = Ty::template(3);
 
 /// The most lanes, which an instruction must be able to list.
 const MAX_LANES: u32 = 1 << 14;
+/// The most lanes that all operations have together, since each may have to list them.
+const MAX_LANES_IN_ALL: u32 = 1 << 22;
 
 pub fn instantiate(p: &mut Parser<'_>, component: Ty, args: &[ExprId], span: Span) -> Ty {
     let scalar = component.id().scalar().filter(|_| component.id().is_scalar());
@@ -66,6 +68,14 @@ fn length_of(p: &Parser<'_>, ty: Ty) -> Option<Value> {
     Some(p.module.types.as_long_vector(id)?.1)
 }
 
+fn count_lanes(p: &mut Parser<'_>, expr: ExprId) {
+    let lanes = length_of(p, p.tree[expr].ty).and_then(|len| p.module.consts.as_u32(len));
+    p.tree.long_lanes = p.tree.long_lanes.saturating_add(lanes.unwrap_or(1));
+    if p.tree.long_lanes > MAX_LANES_IN_ALL {
+        error!(p, p.tree[expr].span, "the operations on long vectors have over {MAX_LANES_IN_ALL} lanes");
+    }
+}
+
 /// What `check` makes of some scalars and long vectors of one length.
 fn by_stand_ins(
     p: &mut Parser<'_>,
@@ -87,6 +97,7 @@ fn by_stand_ins(
             p.tree[id].kind = ExprKind::Apply(Operation::Construct, p.tree.expr_list(&[lane]));
         }
         p.tree[id].ty = Ty::Foreign(vector(p.module, scalar, len));
+        count_lanes(p, id);
     }
     args.iter().zip(types).for_each(|(&arg, ty)| p.tree[arg].ty = ty);
     result
@@ -158,5 +169,6 @@ fn construct(p: &mut Parser<'_>, ty: Ty, args: &[ExprId], span: Span) -> Option<
     let traits = args.iter().fold(Traits::empty(), |traits, &arg| traits | p.tree[arg].traits);
     let node = p.node(kind, ty, span, args, Traits::RUN_TIME);
     p.tree[node].traits = traits;
+    count_lanes(p, node);
     Some(node)
 }

@@ -46,7 +46,10 @@ impl Parser<'_> {
     pub fn variable_of(&mut self, declarator: Declarator, storage: Storage) -> Variable {
         let Declarator { qualifiers, ty, name, span, initializer } = declarator;
         let mut variable = Variable::new(name, ty, storage, qualifiers, span);
-        if variable.qualifiers.layout.has(Key::Decorations) && !variable.qualifiers.has(Words::CONST) {
+        if variable.qualifiers.layout.has(Key::Decorations) {
+            if variable.qualifiers.has(Words::CONST) {
+                error!(self, span, "a constant cannot be decorated");
+            }
             // A decoration needs a variable to stand on.
             variable.facts |= Facts::WRITTEN | Facts::USED;
         }

@@ -18,7 +18,7 @@ use hachure_ir::{
     ValueKind, lit, verify,
 };
 
-/// The most operands of one intrinsic.
+/// The most operands of one intrinsic, and the most modes, capabilities and extensions of a stage.
 const MAX_OPERANDS: usize = 255;
 /// Opcodes, decorations and storage classes have 16 bits here.
 const MAX_NUMBER: u32 = u16::MAX as u32;
@@ -103,6 +103,7 @@ impl Parser<'_> {
             } else {
                 self.intrinsic_operand(form, &mut all.operands)?;
             }
+            self.check_counts()?;
             if !self.eat(Kind::Comma) {
                 return self.expect(Kind::CloseParen).map(|()| all);
             }
@@ -128,11 +129,20 @@ impl Parser<'_> {
                         let capability = Capability(self.intrinsic_number()?);
                         self.module.require(capability);
                     }
+                    self.check_counts()?;
                     if !self.eat(Kind::Comma) {
                         break self.expect(Kind::CloseBracket)?;
                     }
                 }
             }
+        }
+        Ok(())
+    }
+
+    fn check_counts(&mut self) -> Parsed<()> {
+        if self.tree.modes.len().max(self.module.capabilities.len()).max(self.module.extensions.len()) > MAX_OPERANDS {
+            error!(self, self.token().span, "a stage has at most {MAX_OPERANDS} modes, capabilities and extensions");
+            return Err(super::Stop);
         }
         Ok(())
     }

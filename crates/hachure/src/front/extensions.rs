@@ -107,21 +107,27 @@ const NEEDS: &[(&str, Need)] = &[
     ("EXT_maximal_reconvergence EXT_subgroup_uniform_control_flow", Spirv),
     ("EXT_buffer_reference EXT_buffer_reference2 EXT_buffer_reference_uvec2 EXT_shared_memory_block", Spirv),
     ("EXT_ray_query KHR_cooperative_matrix EXT_integer_dot_product", Spirv),
-    ("NV_cooperative_matrix2 NV_cooperative_matrix_decode_vector", Spirv),
-    ("EXT_ray_tracing EXT_ray_tracing_position_fetch EXT_ray_cull_mask EXT_ray_flags_primitive_culling", Spirv),
-    ("EXT_opacity_micromap EXT_shader_invocation_reorder EXT_mesh_shader EXT_shader_tile_image", Spirv),
-    ("EXT_bfloat16 EXT_float_e5m2 EXT_float_e4m3 EXT_float_e2m1 EXT_spirv_intrinsics EXT_long_vector", Spirv),
-    ("EXT_shader_atomic_float2 EXT_shader_image_int64 EXT_descriptor_heap", Spirv),
+    ("EXT_shader_atomic_float2 EXT_shader_image_int64", Spirv),
     ("EXT_fragment_invocation_density EXT_fragment_shading_rate", Spirv),
 ];
 
-/// Whether the macro of an extension is defined, if the list of the driver's extensions decides that.
+/// The extensions that no target but SPIR-V has, on any driver.
+const ONLY_IN_SPIRV: &str = "EXT_bfloat16 EXT_descriptor_heap EXT_float_e2m1 EXT_float_e4m3 EXT_float_e5m2 \
+    EXT_long_vector EXT_mesh_shader EXT_opacity_micromap EXT_ray_cull_mask EXT_ray_flags_primitive_culling \
+    EXT_ray_tracing EXT_ray_tracing_position_fetch EXT_shader_invocation_reorder EXT_shader_tile_image \
+    EXT_spirv_intrinsics NV_cooperative_matrix2 NV_cooperative_matrix_decode_vector";
+
+/// Whether the macro of an extension is defined, if the target or the list of the driver's extensions decides that.
 ///
 /// It is not if the output cannot deliver the extension, so that a shader which tests the macro takes its other way.
 pub fn announces(name: &str, kind: Kind, options: &Options) -> Option<bool> {
+    let is_it = |each: &str| name.strip_prefix("GL_") == Some(each);
+    if !matches!(options.target, Target::Spirv | Target::Ir) && ONLY_IN_SPIRV.split(' ').any(is_it) {
+        return Some(false);
+    }
     let offered = options.gl.extensions.as_ref().filter(|_| matches!(options.target, Target::Essl | Target::Glsl))?;
     let target = crate::back::gl_target(options);
-    let is_it = |each: &str| name.strip_prefix("GL_") == Some(each);
+
     let can_deliver = match NEEDS.iter().find(|(names, _)| names.split(' ').any(is_it)) {
         Some((_, All(features))) => features.iter().all(|&feature| has(feature, target, kind, options)),
         Some((_, Spirv)) => false,

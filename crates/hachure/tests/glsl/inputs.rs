@@ -122,3 +122,18 @@ fn damaged_inputs_are_refused_or_compiled() {
     }
     assert!(accepted > 50, "only {accepted} compile, which tests little");
 }
+
+#[test]
+fn what_would_take_quadratic_time_has_a_limit() {
+    let many =
+        |count, each: &str| String::from_iter((0..count).map(|index: u32| each.replace('$', &index.to_string())));
+    let cases = [
+        ("scene.rgen", "void main", many(257, "rayPayloadEXT int p$;"), "at most 256 payloads"),
+        ("heap.comp", "void main", many(1025, "layout(descriptor_heap) uniform sampler s$[];"), "at most 1024 arrays"),
+        ("intrinsics.comp", "void main", many(257, "spirv_execution_mode(60000, $);"), "at most 255 modes"),
+        ("long.comp", "some++", many(257, "vector<int, 16384>($);"), "over 4194304 lanes"),
+    ];
+    for (name, old, more, message) in cases {
+        assert_refused(name, &[(old, &(more + old), message)]);
+    }
+}

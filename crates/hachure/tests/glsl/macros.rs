@@ -117,3 +117,11 @@ fn a_macro_is_defined_if_its_extension_is_core_lowered_or_offered() {
     let demoted = |options: &mut Options| (options.gl.extensions, options.gl.demote_doubles) = (Some(Vec::new()), true);
     assert!(is_announced("ARB_gpu_shader_fp64", Target::Essl, demoted) && !in_es("ARB_gpu_shader_fp64", None, &[]));
 }
+
+#[test]
+fn an_extension_that_only_spirv_has_is_a_macro_only_there() {
+    let text = "#version 450\n#ifdef GL_EXT_bfloat16\n#error announced\n#endif\nvoid main() {}";
+    for target in [Target::Spirv, Target::Essl, Target::Hlsl, Target::Msl] {
+        assert_eq!(compile(text, Kind::Compute, target, |_| {}).is_err(), target == Target::Spirv, "{target:?}");
+    }
+}
