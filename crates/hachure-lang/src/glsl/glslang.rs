@@ -119,7 +119,7 @@ pub const LIMITS: &[(&str, i32)] = &[
 /// Whether glslang has a macro for an extension, which is named without `GL_`.
 pub(super) fn announces(extension: &str, version: Version) -> bool {
     let mut rows = MACROS.iter().filter(|&&(desktop, es, _)| version.is_from(desktop, es));
-    rows.any(|(.., names)| names.split(' ').any(|name| name == extension))
+    rows.any(|(.., names)| names.contains(extension) && names.split(' ').any(|name| name == extension))
 }
 
 impl Glslang<'_> {

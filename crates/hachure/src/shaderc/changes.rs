@@ -36,7 +36,9 @@ pub fn remove_unused_variables(module: &mut Module, preserve_bindings: bool) {
                 class => matches!(class, StorageClass::PushConstant | StorageClass::UniformConstant),
             }
     });
-    Vec::from_iter(unused.map(|(id, _)| id)).into_iter().for_each(|id| module.remove_global(id));
+    let unused = Vec::from_iter(unused.map(|(id, _)| id));
+    unused.iter().for_each(|&id| module[id].removed = true);
+    module.entry_points[0].interface.retain(|id| unused.binary_search(id).is_err());
 }
 
 /// Makes each texture a combined image sampler, which brings its own sampler, and removes the samplers.

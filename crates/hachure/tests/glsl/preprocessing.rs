@@ -120,3 +120,10 @@ fn warnings_can_be_errors() {
     assert!(Compiler::new().link(&[source], &options).is_err());
     assert!(Compiler::new().preprocess(&source, &options).is_err());
 }
+
+#[test]
+fn preprocessed_text_has_a_limit() {
+    let text = format!("#define A {}\n#define B A A A A A A A A A A\nB B B B B B B", "x".repeat(1 << 20));
+    let error = Compiler::new().preprocess(&source(&text), &Options::new(Target::Spirv)).unwrap_err();
+    assert!(error.to_string().contains("over 64 MB"));
+}

@@ -101,3 +101,21 @@ fn what_compiles_of_damaged_glsl_is_valid() {
 fn what_compiles_of_damaged_sksl_is_valid() {
     check_mutants(Language::Sksl, &SKSL, &Vocabulary::sksl());
 }
+
+#[test]
+fn damaged_glsl_means_the_same_after_preprocessing() {
+    let (mut compiler, vocabulary, mut accepted) = (Compiler::new(), Vocabulary::glsl(), 0);
+    let mut options = Options::new(Target::Spirv);
+    options.like_glslang = true;
+    for seed in 0..300 {
+        let random = &mut Random::new(seed);
+        let (kind, original) = random.pick(&GLSL);
+        let text = damage::text(original, &vocabulary, random);
+        let Ok(flat) = compiler.preprocess(&Source::glsl(&text, kind), &options) else { continue };
+        let [before, after] = [text.as_str(), flat.text().unwrap()]
+            .map(|text| compiler.compile(&Source::glsl(text, kind), &options).ok().map(|output| output.to_bytes()));
+        assert!(before == after, "seed {seed}:\n{text}\n{}", flat.text().unwrap());
+        accepted += usize::from(before.is_some());
+    }
+    assert!(accepted > 30, "only {accepted} compile, which tests little");
+}

@@ -12,6 +12,8 @@ use std::fmt::Write;
 const MAX_EMPTY_LINES: u32 = 64;
 /// Indentation is copied up to this many bytes, since a file may be entered again and again.
 const MAX_INDENTATION: usize = 120;
+/// Macros can repeat a long token, so the limit on tokens does not bound the text.
+const MAX_BYTES: usize = 2 * Sources::MAX_BYTES;
 
 struct Printer<'a> {
     sources: &'a Sources,
@@ -65,6 +67,10 @@ impl Frontend {
             }
             if token.kind != Kind::End {
                 printer.token(token);
+            }
+            if printer.out.len() > MAX_BYTES {
+                error!(self.space, token.span, "the preprocessed text is over {} MB", MAX_BYTES >> 20);
+                return Err(Refused);
             }
         }
         printer.end_line();
