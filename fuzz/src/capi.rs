@@ -2,7 +2,7 @@
 
 use hachure::images::ImageFormat;
 use hachure::pixel::Format;
-use hachure_capi::{border::*, compiler::*, images::*, options::*, pixel::*, program::*, render::*};
+use hachure_capi::{border::*, compiler::*, images::*, includes::*, options::*, pixel::*, program::*, render::*};
 use libfuzzer_sys::arbitrary::Unstructured;
 use std::ffi::{CStr, CString, c_char};
 use std::mem::MaybeUninit;
@@ -191,7 +191,7 @@ impl Caller<'_> {
     unsafe fn set_option(&mut self) {
         let (input, options) = (&mut self.input, self.handles.options.as_deref_mut());
         unsafe {
-            match input.below(14) {
+            match input.below(15) {
                 0 => hachure_options_set_entry_point(options, input.name()),
                 1 => hachure_options_define(options, input.name(), input.string("2")),
                 2 => {
@@ -210,8 +210,9 @@ impl Caller<'_> {
                     let (.., effect) = input.rest.choose(&SOURCES[4..]).expect("some effects");
                     hachure_options_link_child(options, input.name(), input.string(effect))
                 }
-                11 => hachure_options_set(options, input.number(25), input.number(2)),
+                11 => hachure_options_set(options, input.number(38), input.number(3)),
                 12 => hachure_options_set(options, input.number(25), input.number(47).wrapping_mul(10)),
+                13 => hachure_options_undefine(options, input.name()),
                 _ => {
                     hachure_options_free(std::mem::replace(
                         &mut self.handles.options,
@@ -229,6 +230,7 @@ impl Caller<'_> {
         let sources = Vec::from_iter((0..input.below(4)).map(|_| input.source(handles.output.as_deref())));
         unsafe {
             match input.below(4) {
+                0 if input.below(4) == 0 => handles.output = hachure_preprocess(compiler, sources.first(), options),
                 0 => handles.output = hachure_compile(compiler, sources.first(), options),
                 1 => handles.shader = hachure_parse(compiler, sources.first(), options),
                 2 => handles.output = hachure_emit(compiler, handles.shader.as_deref(), options),

@@ -4,5 +4,6 @@ pub mod capi;
 mod findings;
 pub mod mutate;
 pub mod shader;
+mod shaderc;
 
 pub use findings::watch;

@@ -1,7 +1,7 @@
 //! Compiles an input at both levels and for every target. Its last bytes choose the other options.
 
 use hachure::images::{ImageFormat, Widen};
-use hachure::{Child, Compiler, Environment, Kind, Language, Options, Output, Source, SpecValue, Target};
+use hachure::{Child, Compiler, Environment, Kind, Language, Options, Output, Source, SpecValue, SpirvText, Target};
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::path::Path;
 use std::{env, fs};
@@ -42,6 +42,9 @@ pub fn compile(language: Language, input: &[u8]) {
         |target, optimize| options(target, optimize, u16::from_le_bytes([low, high]), usize::from(kind) / KINDS.len());
 
     let mut compiler = Compiler::new();
+    if language == Language::Glsl {
+        crate::shaderc::compile(&mut compiler, &source, u16::from_le_bytes([low, high]));
+    }
     // GLSL has other rules when it is bound for GLSL.
     let readings: &[Target] =
         if language == Language::Glsl { &[Target::Spirv, Target::Glsl] } else { &[Target::Spirv] };
@@ -65,6 +68,9 @@ pub fn compile(language: Language, input: &[u8]) {
         if target == Target::Spirv && !has_intrinsics {
             let read_back = compiler.check(&Source::spirv(&code), &Options::new(target));
             assert!(read_back.is_ok(), "refused {}", read_back.unwrap_err());
+            let mut as_text = options.clone();
+            as_text.spirv_text = Some(SpirvText::Assembly);
+            assert!(optimize || compiler.compile(&source, &as_text).is_ok(), "there are words, but no assembly");
         }
         if let Some(folder) = env::var_os("HACHURE_FUZZ_OUTPUTS") {
             save(Path::new(&folder), input, &options, &output);
@@ -110,6 +116,7 @@ fn options(target: Target, optimize: bool, switches: u16, choice: usize) -> Opti
     (options.zero_bases, options.msl.trusted) = [options.invert_y; 2].into();
     options.msl.version = options.gl.version.map(|_| 21);
     options.wgsl.subgroups = options.lenient;
+    (options.debug_info, options.like_glslang) = (options.gl.demote_doubles, options.gl.counter_bindings.is_some());
     options.sksl.high_precision = next();
     options.sksl.compute = next();
     if next() {
