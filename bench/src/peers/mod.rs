@@ -8,6 +8,8 @@ pub mod libyuv;
 pub mod llvmpipe;
 #[cfg(feature = "naga")]
 pub mod naga;
+#[cfg(feature = "shaderc")]
+pub mod shaderc;
 #[cfg(feature = "skia")]
 pub mod skia;
 #[cfg(feature = "spirv-cross")]
