@@ -3,13 +3,13 @@
 use super::Glsl;
 use super::vertices::BUILT_IN_BLOCKS;
 use crate::Span;
-use crate::builtin::Call;
+use crate::builtin::{Call, Code};
 use crate::diagnostic::error;
 use crate::feature::Stages;
 use crate::language::Block;
 use crate::parse::{Binding, Parser};
 use crate::qualifier::{Key, Words, layout_spelling};
-use crate::tree::{Facts, Storage, VarId, Variable};
+use crate::tree::{ExprKind, Facts, Operation, Storage, VarId, Variable};
 use hachure_ir::{Args, Builder, BuiltIn, Capability, ExecutionMode, Op, StorageClass, Value};
 
 /// The most vertices or primitives that can be declared. Each device has its own limit, and none is near this.
@@ -44,6 +44,21 @@ pub fn check_indices(p: &mut Parser<'_>, id: VarId) {
     {
         let (name, primitives) = (&p.names[variable.name], layout_spelling(Key::Primitive, declared));
         error!(p, variable.span, "a mesh of {primitives} has no `{name}`");
+    }
+}
+
+/// Reports a known count in `SetMeshOutputsEXT` that is above what the layout declares.
+pub fn check_counts(p: &mut Parser<'_>) {
+    for expr in &p.tree.exprs {
+        if let ExprKind::Apply(Operation::Builtin(builtin), args) = expr.kind
+            && matches!(builtin.code, Code::Op(Op::SetMeshOutputsEXT))
+        {
+            for (&count, key) in p.tree.exprs_of(args).iter().zip([Key::MaxVertices, Key::MaxPrimitives]) {
+                if p.known(count).zip(p.tree.output_layout.get(key)).is_some_and(|(count, most)| count > most.into()) {
+                    error!(p, p.tree[count].span, "this is more than `{}`", layout_spelling(key, 0));
+                }
+            }
+        }
     }
 }
 

@@ -276,6 +276,9 @@ impl Glsl<'_> {
             error!(p, span, "{} shader needs a declaration such as `{example}`", p.stage.name());
         }
         check_derivative_group(p, span);
+        if p.stage == Stages::MESH {
+            mesh::check_counts(p);
+        }
         for &id in self.stage.built_ins.borrow().iter() {
             mesh::check_indices(p, id);
             let variable = &p.tree[id];

@@ -145,6 +145,7 @@ fn misuses_of_the_stages_are_refused() {
             ("(triangles", "(lines", "a mesh of lines has no `gl_PrimitiveTriangleIndicesEXT`"),
             ("depth[i] = 0.5", "batch.count = 0", "only given"),
             ("depth[i] = 0.5", "EmitMeshTasksEXT(1, 1, 1)", "a mesh shader cannot call"),
+            ("faces.length()", "3", "more than `max_primitives`"),
             ("Batch batch;", "Batch batch, more;", "only one"),
             ("perprimitiveEXT out Face { flat", "out Face { perprimitiveEXT flat", "all must be"),
         ],
