@@ -4,6 +4,7 @@
 //! with the scope `Device` as the default. A scope that the source names is an `int`, and a default is a `uint`.
 
 use super::memory::{mask_position, with_memory_operand};
+use super::ordering::{VOLATILE_SEMANTICS, ordering_operands};
 use super::spirv_version::find_instruction;
 use crate::qualifier::{REACHES, USUAL_REACH};
 use hachure_ir::grammar::semantics::{ACQUIRE, ACQUIRE_RELEASE, OUTPUT_MEMORY, RELEASE};
@@ -13,14 +14,12 @@ use hachure_ir::{
     Args, Builder, Capability, Decoration, Decorations, GlobalId, Inst, Mode, Module, Op, Scope, Span, StorageClass,
     Value, rewrite,
 };
-use std::ops::Range;
 
 const VOLATILE: u32 = 0x1;
 const MAKE_POINTER_AVAILABLE: u32 = 0x8;
 const MAKE_POINTER_VISIBLE: u32 = 0x10;
 const NON_PRIVATE_POINTER: u32 = 0x20;
 const NON_PRIVATE_TEXEL: u32 = 0x400;
-const VOLATILE_SEMANTICS: u32 = 0x8000;
 
 /// The place of a scope or of semantics that only this model defines.
 pub fn first_use(module: &Module) -> Option<Span> {
@@ -31,16 +30,6 @@ pub fn first_use(module: &Module) -> Option<Span> {
                 || inst.args[semantics].iter().map(word).any(|bits| bits >= OUTPUT_MEMORY)
         })
     })
-}
-
-/// Which operands of a barrier or atomic instruction are its scopes, and which its semantics.
-fn ordering_operands(op: Op) -> Option<(Range<usize>, Range<usize>)> {
-    match op {
-        Op::ControlBarrier => Some((0..2, 2..3)),
-        Op::MemoryBarrier => Some((0..1, 1..2)),
-        Op::AtomicCompareExchange => Some((1..2, 2..4)),
-        _ => op.is_atomic().then_some((1..2, 2..3)),
-    }
 }
 
 /// Replaces the decorations `Coherent` and `Volatile` by operands of the accesses, and the default scopes by this model's.

@@ -19,6 +19,7 @@ mod long;
 mod memory;
 mod memory_model;
 mod mesh;
+mod ordering;
 mod placement;
 pub(crate) mod preprocess;
 mod rays;
@@ -267,6 +268,9 @@ fn complete(
     has_scopes: bool,
     heaps: &[heap::Array],
 ) -> hachure_ir::Result<()> {
+    if has_scopes {
+        ordering::check(module)?;
+    }
     let must_inline = |module: &Module, function: FuncId| {
         module[function].control & Function::INLINE != 0 || !heaps.is_empty() && heap::takes_handle(module, function)
     };

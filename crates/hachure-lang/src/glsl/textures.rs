@@ -8,7 +8,7 @@ use crate::feature::Feature;
 use crate::names::Name;
 use crate::parse::Parser;
 use crate::qualifier::{Key, Words};
-use crate::tree::ExprId;
+use crate::tree::{ExprId, Storage};
 use crate::ty::{Texture, Ty};
 use hachure_ir::Dim;
 use hachure_ir::ImageFormat;
@@ -139,7 +139,12 @@ fn fits(request: Request, text: &str, texture: Texture) -> bool {
 pub fn image_atomic(p: &mut Parser<'_>, name: &str, args: &[ExprId], span: Span) -> Option<ExprId> {
     let Ty::Texture(texture) = p.tree[*args.first()?].ty else { return None };
     let (place, rest) = args.split_at_checked(2 + usize::from(texture.is_multisampled))?;
-    let format = p.tree.root(args[0]).and_then(|id| p.tree[id].qualifiers.layout.get(Key::Format));
+    let image = p.tree.root(args[0]).map(|id| &p.tree[id]);
+    let format = image.and_then(|image| image.qualifiers.layout.get(Key::Format));
+    // A parameter may leave the format to its argument.
+    if format.is_none() && image.is_some_and(|image| image.storage == Storage::Uniform) {
+        error!(p, span, "an atomic function needs an image that names its format");
+    }
     if let Some(format) = format.and_then(|format| Format::of(ImageFormat(format)))
         && !matches!(format.bits, [32 | 64])
     {

@@ -10,6 +10,45 @@ fn refusal(text: &str, kind: Kind) -> String {
 }
 
 #[test]
+fn barriers_and_atomics_need_scopes_and_semantics_that_have_a_meaning() {
+    let shader = |statement: &str| {
+        format!(
+            "#version 450\n#extension GL_KHR_memory_scope_semantics : require
+            layout(binding = 0) buffer B {{ uint x; }};
+            const int G = gl_ScopeWorkgroup, S = gl_StorageSemanticsBuffer, A = gl_SemanticsAcquire, R = gl_SemanticsRelease;
+            const int AR = gl_SemanticsAcquireRelease, AV = gl_SemanticsMakeAvailable, VI = gl_SemanticsMakeVisible;
+            void main() {{\n{statement}; }}"
+        )
+    };
+    let allowed = "controlBarrier(G, G, 0, 0); memoryBarrier(G, S, AR | AV | VI); atomicStore(x, 1u, G, S, R | AV);
+        atomicLoad(x, G, S, A | VI | gl_SemanticsVolatile); atomicCompSwap(x, 0u, 1u, G, S, AR, S, A); memoryBarrier()";
+    assert_spirv_has(&shader(allowed), Kind::Compute, &["OpControlBarrier", "OpAtomicCompareExchange"]);
+    for (statement, why) in [
+        ("controlBarrier(gl_ScopeDevice, G, S, AR)", "only wait for its workgroup"),
+        ("atomicAdd(x, 1u, 9, 0, 0)", "none of the `gl_Scope` constants"),
+        ("atomicAdd(x, 1u, G, S, 1)", "not made of"),
+        ("atomicAdd(x, 1u, G, S, A | R)", "only one of"),
+        ("atomicLoad(x, G, S, AR)", "cannot release"),
+        ("atomicCompSwap(x, 0u, 1u, G, S, R, S, R)", "cannot release"),
+        ("atomicStore(x, 1u, G, S, A)", "cannot acquire"),
+        ("memoryBarrier(G, S, 0)", "must acquire or release"),
+        ("controlBarrier(G, G, 0, AR)", "needs storage semantics"),
+        ("memoryBarrier(G, S, A | AV)", "can make available"),
+        ("memoryBarrier(G, S, R | VI)", "can make visible"),
+        ("memoryBarrier(G, S, R | gl_SemanticsVolatile)", "only for atomic functions"),
+        ("atomicCompSwap(x, 0u, 1u, G, 0, gl_SemanticsVolatile, 0, 0)", "both outcomes"),
+    ] {
+        assert_has(&refusal(&shader(statement), Kind::Compute), &[why, "shader:7:"]);
+    }
+}
+
+#[test]
+fn an_atomic_function_needs_the_format_of_its_image() {
+    let text = "#version 450\nlayout(binding = 0) uniform uimage2D i; void main() { imageAtomicAdd(i, ivec2(0), 1u); }";
+    assert_has(&refusal(text, Kind::Compute), &["names its format", "shader:2:"]);
+}
+
+#[test]
 fn an_atomic_load_only_reads_and_a_store_only_writes() {
     let shader = |statement: &str| {
         format!(
