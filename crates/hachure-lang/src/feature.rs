@@ -241,8 +241,6 @@ bitflags::bitflags! {
     pub struct Rules: u32 {
         /// Precision is part of a type, and a literal takes the type that its place needs.
         const GRADED_TYPES = 1;
-        /// Constant expressions of floats are computed with doubles.
-        const WIDE_CONSTANTS = 1 << 24;
         /// Precision qualifiers have an effect.
         const DECLARED_PRECISION = 1 << 1;
         /// Nothing is computed at reduced precision.
@@ -275,6 +273,12 @@ bitflags::bitflags! {
         const TRANSPARENT_PLUS = 1 << 15;
         /// `continue` cannot leave a `switch`.
         const CLOSED_SWITCHES = 1 << 16;
+        /// Constant expressions of floats are computed with doubles.
+        const WIDE_CONSTANTS = 1 << 24;
+        /// A variable that is passed to a function is read only after all the arguments have been evaluated.
+        const LATE_ARGUMENTS = 1 << 25;
+        /// From SPIR-V 1.6 on, `discard` leaves a helper invocation running.
+        const DEMOTING_DISCARD = 1 << 26;
     }
 }
 

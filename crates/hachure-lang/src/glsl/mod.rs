@@ -312,7 +312,10 @@ impl Glsl<'_> {
         let (mut rules, version) = (Rules::DOMINANT_OVERLOADS, self.header.version);
         rules.set(Rules::DECLARED_PRECISION, version.is_es() || is_vulkan);
         rules.set(Rules::ANY_OFFSET_ORDER, is_vulkan);
-        rules.set(Rules::WIDE_CONSTANTS, self.options.glslang().is_some());
+        rules.set(
+            Rules::WIDE_CONSTANTS | Rules::LATE_ARGUMENTS | Rules::DEMOTING_DISCARD,
+            self.options.glslang().is_some(),
+        );
         rules.set(Rules::SEPARATE_FUNCTION_NAMES, !version.is_from(120, 100));
         // Shaders that were only ever tried on one driver often count on its zeros.
         rules.set(Rules::LENIENT | Rules::ZEROED_VARIABLES | Rules::WRITABLE_INPUTS, self.options.is_lenient);

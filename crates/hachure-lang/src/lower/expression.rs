@@ -4,7 +4,8 @@ use super::operation::compute;
 use super::place::Place;
 use super::{Lowerer, Pointers, Slot};
 use crate::feature::Rules;
-use crate::tree::{ExprId, ExprKind, List, Operator, Traits};
+use crate::qualifier::Words;
+use crate::tree::{ExprId, ExprKind, FunctionId, List, Operator, Traits};
 use crate::ty::Contents;
 use hachure_ir::{Args, Flags, Function, Op, StorageClass, TypeId, Value};
 use smallvec::SmallVec;
@@ -207,9 +208,16 @@ impl Lowerer<'_, '_> {
     /// Outputs go through fresh variables, so the callee sees no aliasing. They are copied back from left to right.
     fn call(&mut self, id: ExprId, args: List) -> Value {
         let (mut values, mut outputs) = (Args::new(), Vec::new());
-        for &arg in self.tree.exprs_of(args) {
-            let value = if self.is_output(arg) { self.output(arg, &mut outputs) } else { self.value(arg) };
-            values.push(value);
+        if let ExprKind::Call(function, _) = self.tree[id].kind
+            && cfg!(feature = "glslang")
+            && self.program.rules.contains(Rules::LATE_ARGUMENTS)
+        {
+            values = self.late_arguments(function, args, &mut outputs);
+        } else {
+            for &arg in self.tree.exprs_of(args) {
+                let value = if self.is_output(arg) { self.output(arg, None, &mut outputs) } else { self.value(arg) };
+                values.push(value);
+            }
         }
         let result = match self.tree[id].kind {
             ExprKind::Call(function, _) => {
@@ -233,6 +241,27 @@ impl Lowerer<'_, '_> {
         result
     }
 
+    /// Evaluates arguments as glslang does: it finds the places of all, and only then reads those that are not `const`.
+    fn late_arguments(&mut self, function: FunctionId, args: List, outputs: &mut Vec<(Place, Value, ExprId)>) -> Args {
+        let (tree, args) = (self.tree, self.tree.exprs_of(args));
+        let (mut values, mut places) = (Args::new(), SmallVec::<[_; 4]>::new());
+        for (index, (&arg, param)) in args.iter().zip(tree[function].params()).enumerate() {
+            let place = match tree[arg].kind {
+                ExprKind::Output { target, .. } => Some(target),
+                ExprKind::Address(_) => None,
+                _ => Some(arg).filter(|&arg| self.is_place(arg) && !tree[param].qualifiers.has(Words::CONST)),
+            };
+            places.extend(place.map(|place| (index, self.place(place))));
+            values.push(if place.is_some() { Value::NONE } else { self.value(arg) });
+        }
+        for (index, place) in places {
+            let arg = args[index];
+            values[index] =
+                if self.is_output(arg) { self.output(arg, Some(place), outputs) } else { self.load(&place, arg) };
+        }
+        values
+    }
+
     /// Whether SPIR-V lets a function take a pointer. Apart from resources, it takes only an invocation's whole variables.
     fn can_pass(&self, arg: ExprId, pointer: Value) -> bool {
         match self.b.module.types.as_pointer(self.b.type_of(pointer)) {
@@ -244,9 +273,9 @@ impl Lowerer<'_, '_> {
         }
     }
 
-    fn output(&mut self, arg: ExprId, outputs: &mut Vec<(Place, Value, ExprId)>) -> Value {
+    fn output(&mut self, arg: ExprId, place: Option<Place>, outputs: &mut Vec<(Place, Value, ExprId)>) -> Value {
         let ExprKind::Output { target, is_read } = self.tree[arg].kind else { unreachable!("an output") };
-        let (place, ty) = (self.place(target), self.plain(self.tree[arg].ty));
+        let (place, ty) = (place.unwrap_or_else(|| self.place(target)), self.plain(self.tree[arg].ty));
         let start = match is_read {
             true => Some(self.load(&place, target)),
             false => self.program.rules.contains(Rules::ZEROED_VARIABLES).then(|| self.b.module.consts.zero(ty)),

@@ -293,6 +293,9 @@ impl Parser<'_> {
                 let op = match keyword {
                     Keyword::Demote => Op::DemoteToHelperInvocation,
                     Keyword::Terminate => Op::TerminateInvocation,
+                    _ if self.follows(Rules::DEMOTING_DISCARD) && self.module.version.0 >= 6 => {
+                        Op::DemoteToHelperInvocation
+                    }
                     _ => Op::Kill,
                 };
                 Stmt::Halt(op, span)

@@ -154,8 +154,8 @@ pub struct Options {
     pub spirv_text: Option<SpirvText>,
     /// Whether a warning refuses the shader (`-Werror`).
     pub warnings_as_errors: bool,
-    /// Whether GLSL means what it does to glslang, where that differs silently: the predefined macros and limits, the
-    /// width of `#if`, and the digits of constant floats.
+    /// Whether GLSL means what it does to glslang, where that differs silently: in the predefined macros, the width of
+    /// `#if`, the digits of constant floats, and more that `docs/glsl.md` lists.
     pub like_glslang: bool,
     /// Whether the output carries its [reflection](crate::Output::reflection).
     pub reflect: bool,

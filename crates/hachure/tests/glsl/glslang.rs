@@ -1,7 +1,7 @@
 //! Where GLSL means something else to glslang, `like_glslang` follows it.
 
 use crate::compile;
-use hachure::{Kind, Target};
+use hachure::{Environment, Kind, Options, Target};
 use hachure_testkit::tools;
 use hachure_testkit::vulkan::{Binding, Vulkan};
 
@@ -37,6 +37,8 @@ fn silent_differences_go_glslangs_way() {
         ("const float TENTH = 0.1;", "put(TENTH * 3.0lf);"),
         ("struct S { float a[2]; }; const S s = S(float[](0.1, 0.7));", "put(s.a[1]);"),
         ("const mat2 m = mat2(0.1, 0.2, 0.3, 0.4);", "put(m[1].x);"),
+        ("int digits(int a, int b) { return 10 * a + b; }", "int x = 1; put(digits(x, x++));"),
+        ("void add(inout int sum, int more) { sum += more; }", "int x[2] = int[](1, 5); add(x[0], ++x[0]); put(x[0]);"),
         ("", "#if 0x7fffffff + 1 < 0\nput(1);\n#endif"),
         ("", "#if 0xffffffff == -1\nput(1);\n#endif"),
         ("", "#ifdef GL_NV_mesh_shader\nput(1);\n#endif"),
@@ -71,5 +73,29 @@ fn the_further_digits_need_no_doubles_of_the_target() {
     assert!(!tools::disassemble(like(Target::Spirv).spirv().unwrap()).contains("64"));
     for target in [Target::Essl, Target::Wgsl, Target::Msl, Target::Hlsl] {
         assert!(like(target).text().unwrap().contains("0.3"));
+    }
+}
+
+#[test]
+fn a_const_parameter_is_read_in_its_turn() {
+    let digits = "int digits(const int a, int b) { return 10 * a + b; }";
+    let [own, like, glslang] = results(&Vulkan::new(), digits, "int x = 1; put(digits(x, x++));");
+    assert!(own == like && like == glslang);
+}
+
+#[test]
+fn discard_demotes_from_spirv_1_6_on() {
+    let text = "#version 450\nlayout(location = 0) out vec4 c;
+        float keep(float x) { if (x < 1.0) return x; discard; }
+        void main() { c = vec4(dFdx(keep(gl_FragCoord.x))); }";
+    for (environment, like, op) in [
+        (Environment::Vulkan1_3, true, "OpDemoteToHelperInvocation"),
+        (Environment::Vulkan1_2, true, "OpKill"),
+        (Environment::Vulkan1_3, false, "OpKill"),
+    ] {
+        let change = |it: &mut Options| (it.environment, it.like_glslang) = (Some(environment), like);
+        let output = compile(text, Kind::Fragment, Target::Spirv, change).unwrap();
+        tools::validate(output.spirv().unwrap(), "vulkan1.3").unwrap();
+        assert!(tools::disassemble(output.spirv().unwrap()).contains(op));
     }
 }
