@@ -52,6 +52,13 @@ fn the_static_library_links() {
 }
 
 #[test]
+fn the_static_library_shows_nothing_that_could_clash_with_a_rust_program() {
+    let symbols = shell("nm --extern-only --defined-only -j lib/hachure/libshaderc.a");
+    let others = Vec::from_iter(symbols.lines().filter(|name| !name.starts_with("shaderc") && !name.is_empty()));
+    assert!(symbols.contains("shaderc_compile_into_spv") && others.is_empty(), "{others:?}");
+}
+
+#[test]
 fn pkg_config_finds_ours_only_when_it_is_asked_to() {
     let built = format!("{CC} -o ours $(PKG_CONFIG_PATH=lib/hachure/pkgconfig pkg-config --libs shaderc)");
     assert_eq!(shell(&format!("{built}; LD_LIBRARY_PATH=lib/hachure ./ours")), OURS);
