@@ -2,7 +2,10 @@
 
 use hachure::images::ImageFormat;
 use hachure::pixel::Format;
-use hachure_capi::{border::*, compiler::*, images::*, includes::*, options::*, pixel::*, program::*, render::*};
+use hachure_capi::{
+    border::*, compiler::*, images::*, includes::*, objects::*, options::*, pixel::*, program::*, render::*,
+    resources::*,
+};
 use libfuzzer_sys::arbitrary::Unstructured;
 use std::ffi::{CStr, CString, c_char};
 use std::mem::MaybeUninit;
@@ -187,6 +190,26 @@ impl Input<'_> {
     }
 }
 
+unsafe fn link_objects(
+    mut compiler: Option<&mut HachureCompiler>,
+    sources: &[HachureSource],
+    options: Option<&HachureOptions>,
+) {
+    unsafe {
+        let objects =
+            Vec::from_iter(sources.iter().map(|it| hachure_compile_object(compiler.as_deref_mut(), Some(it), options)));
+        let pointers = Vec::from_iter(objects.iter().map(|it| it.as_deref().map_or(null(), std::ptr::from_ref)));
+        let linked = hachure_link_objects(compiler.as_deref_mut(), pointers.as_ptr(), pointers.len(), options);
+        let program = hachure_emit_program(compiler.as_deref_mut(), linked.as_deref(), options);
+        for interface in [hachure_linked_interface(linked.as_deref()), hachure_program_interface(program.as_deref())] {
+            (0..)
+                .map_while(|index| hachure_interface_resource(interface, index))
+                .for_each(|it| look_at(it.source_name));
+        }
+        look_at(hachure_compiler_log(compiler.as_deref()));
+    }
+}
+
 impl Caller<'_> {
     unsafe fn set_option(&mut self) {
         let (input, options) = (&mut self.input, self.handles.options.as_deref_mut());
@@ -210,7 +233,15 @@ impl Caller<'_> {
                     let (.., effect) = input.rest.choose(&SOURCES[4..]).expect("some effects");
                     hachure_options_link_child(options, input.name(), input.string(effect))
                 }
-                11 => hachure_options_set(options, input.number(38), input.number(3)),
+                11 if input.below(4) == 0 => match input.below(4) {
+                    0 => hachure_options_bind_attribute(options, input.name(), input.number(4)),
+                    1 => hachure_options_bind_output(options, input.name(), input.number(4), input.number(1)),
+                    2 => {
+                        hachure_options_capture(options, [input.name(), input.name()].as_ptr(), input.below(3) as usize)
+                    }
+                    _ => hachure_options_set_limit(options, input.name(), input.size(8) as i32),
+                },
+                11 => hachure_options_set(options, input.number(48), input.number(3)),
                 12 => hachure_options_set(options, input.number(25), input.number(47).wrapping_mul(10)),
                 13 => hachure_options_undefine(options, input.name()),
                 _ => {
@@ -229,7 +260,8 @@ impl Caller<'_> {
         let (compiler, options) = (handles.compiler.as_deref_mut(), handles.options.as_deref());
         let sources = Vec::from_iter((0..input.below(4)).map(|_| input.source(handles.output.as_deref())));
         unsafe {
-            match input.below(4) {
+            match input.below(5) {
+                4 => link_objects(compiler, &sources, options),
                 0 if input.below(4) == 0 => handles.output = hachure_preprocess(compiler, sources.first(), options),
                 0 => handles.output = hachure_compile(compiler, sources.first(), options),
                 1 => handles.shader = hachure_parse(compiler, sources.first(), options),

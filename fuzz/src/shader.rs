@@ -1,7 +1,9 @@
 //! Compiles an input at both levels and for every target. Its last bytes choose the other options.
 
 use hachure::images::{ImageFormat, Widen};
-use hachure::{Child, Compiler, Environment, Kind, Language, Options, Output, Source, SpecValue, SpirvText, Target};
+use hachure::{
+    AlphaTest, Child, Compiler, Environment, Kind, Language, Options, Output, Source, SpecValue, SpirvText, Target,
+};
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::path::Path;
 use std::{env, fs};
@@ -85,8 +87,21 @@ fn link(compiler: &mut Compiler, source: &Source<'_>, options: &Options) {
     const FRAGMENT: &[u8] = b"#version 450\nlayout(location = 0) in vec4 x0; out vec4 o; void main() { o = x0; }";
     let stage = |text, kind| Source::new(Language::Glsl, text).kind(kind);
     let stages = [stage(VERTEX, Kind::Vertex), *source, stage(FRAGMENT, Kind::Fragment)];
+    let mut whole = options.clone();
+    (whole.link.prune, whole.link.capture) = (true, vec!["gl_Position".to_owned(); options.lenient.into()]);
+    let state = &mut whole.fixed_function;
+    (state.alpha_test, state.clip_planes, state.sprite_coordinates) = (AlphaTest::Less, 2, 1);
+    (state.two_sided, state.flat_shading, state.sprite_origin_lower_left) = [options.strip_names; 3].into();
     for range in [1..2, 0..2, 1..3, 0..3] {
         _ = compiler.link(&stages[range], options);
+    }
+    // An empty object beside it makes its stage one that is joined from tokens.
+    let spare = stage(b"#version 450".as_slice(), if options.invert_y { Kind::Vertex } else { Kind::Fragment });
+    let objects = stages.iter().chain([&spare]).filter_map(|stage| compiler.compile_object(stage, options).ok());
+    let objects = Vec::from_iter(objects);
+    let linked = compiler.link_objects(&Vec::from_iter(&objects), &whole);
+    if let Ok(program) = linked.and_then(|linked| compiler.emit_program(&linked, &whole)) {
+        _ = program.reflection().map(|reflection| reflection.resources());
     }
 }
 

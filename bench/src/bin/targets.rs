@@ -16,7 +16,13 @@ fn main() {
     }
 }
 
-fn run<T>(arguments: &Arguments, cases: &[Case], target: Target, optimize: bool, mut peer: impl FnMut(&[u32]) -> Option<T>) -> Outcome {
+fn run<T>(
+    arguments: &Arguments,
+    cases: &[Case],
+    target: Target,
+    optimize: bool,
+    mut peer: impl FnMut(&[u32]) -> Option<T>,
+) -> Outcome {
     let is_core = |case: &&Case| case.entry["tier"].as_str().is_none_or(|tier| tier == "core");
     let is_common = |case: &&Case| case.entry["stage"].as_str().is_none_or(|it| ["vert", "frag", "comp"].contains(&it));
     let cases = cases.iter().filter(is_core).filter(is_common).map(|case| {

@@ -1,7 +1,7 @@
 //! naga.
 
-use naga::back::spv::{Options, Writer, WriterFlags, ZeroInitializeWorkgroupMemoryMode};
 use naga::Module;
+use naga::back::spv::{Options, Writer, WriterFlags, ZeroInitializeWorkgroupMemoryMode};
 use naga::back::wgsl;
 use naga::front::spv::Frontend;
 use naga::valid::{Capabilities, ModuleInfo, ValidationFlags, Validator};

@@ -30,6 +30,15 @@ typedef struct HachureEffect HachureEffect;
 // Takes the answer to one `#include`. It lives until the callback returns.
 typedef struct HachureInclude HachureInclude;
 
+// What a shader or a program shows to its host.
+typedef struct HachureInterface HachureInterface;
+
+// A program that has been linked and optimized, to be written for any state.
+typedef struct HachureLinked HachureLinked;
+
+// A source that has been compiled by itself.
+typedef struct HachureObject HachureObject;
+
 // How to compile. One can serve any number of compilers at once.
 typedef struct HachureOptions HachureOptions;
 
@@ -120,6 +129,12 @@ typedef void (*HachureIncludeCallback)(void *user_data,
                                        bool is_quoted,
                                        struct HachureInclude *include);
 
+// A SHA-256 hash.
+typedef struct HachureKey {
+  // Its bytes.
+  uint8_t bytes[32];
+} HachureKey;
+
 // The language to write.
 typedef uint32_t HachureTarget;
 
@@ -184,6 +199,79 @@ typedef struct HachureBitmap {
   // Where they are.
   struct HachureRows rows;
 } HachureBitmap;
+
+// What a resource is.
+typedef uint32_t HachureResourceKind;
+
+// In HLSL, MSL and WGSL, the kind of slot that a binding counts in. The target's manual calls it `class`.
+typedef uint32_t HachureSlot;
+
+// What the host supplies in a variable.
+typedef uint32_t HachureSupplied;
+
+// A bit for each lowering that the host has a part in. docs/gles.md and docs/targets.md explain them.
+typedef uint64_t HachureLowerings;
+
+// A block, or a variable or member that is no struct and has at most one level of array, as glGetProgramResourceiv
+// describes it. A number that it lacks is -1 if it is signed, and else 0. Fields may be added at the end.
+typedef struct HachureResource {
+  // What it is.
+  HachureResourceKind kind;
+  // OpenGL's number for its type, such as GL_FLOAT_VEC4.
+  uint32_t gl_type;
+  // Its name as OpenGL gives it, such as `lights[1].colour`, `weights[0]` or `Block.member`.
+  const char *name;
+  // The same with the names of the input. A variable that was split has only that of the whole.
+  const char *source_name;
+  // How many elements it has: 1 if it is no array, and 0 if their number is not known.
+  uint32_t array_size;
+  // Whether the code uses it, or another element of an array that it is in.
+  bool is_used;
+  // Whether a matrix is stored by rows.
+  bool is_row_major;
+  // Its location.
+  int64_t location;
+  // Its first component within the location.
+  uint32_t component;
+  // For a colour output, its index in dual-source blending.
+  uint32_t index;
+  // Its descriptor set.
+  int64_t set;
+  // Its binding or unit. For what is captured, its buffer.
+  int64_t binding;
+  // For a member, the index of its block among the resources.
+  int64_t block;
+  // Its offset in bytes: in its block, in its buffer of counters, or in a captured vertex.
+  int64_t offset;
+  // The distance between its elements.
+  uint32_t array_stride;
+  // The distance between a matrix's columns or rows.
+  uint32_t matrix_stride;
+  // In a storage block, the length of the outermost array of structs or arrays that it is in, or else 1.
+  uint32_t top_level_array_size;
+  // The stride of that array.
+  uint32_t top_level_array_stride;
+  // The bytes of a block, or between captured vertices.
+  uint32_t size;
+  // For a varying, the stage that reads it.
+  HachureKind stage;
+  // The kind of slot that `binding` counts in.
+  HachureSlot slot;
+  // What the host supplies in it.
+  HachureSupplied supplied;
+  // What `supplied` is about, or for a combined sampler the sampler's name. It may be empty, but is not NULL.
+  const char *subject;
+  // Its initializer, matrices by column.
+  const double *defaults;
+  // How many numbers that has.
+  size_t default_count;
+  // The internal format that the application stores in an image, or that a sampler decodes.
+  uint32_t gl_format;
+  // The internal format that the host must allocate for an image.
+  uint32_t gl_carrier;
+  // The lowerings that it went through.
+  HachureLowerings lowerings;
+} HachureResource;
 
 // Nothing has failed on this thread.
 #define HACHURE_STATUS_OK 0
@@ -259,6 +347,240 @@ typedef struct HachureBitmap {
 
 // A callable shader.
 #define HACHURE_KIND_CALLABLE 17
+
+// A loose uniform, sampler, image or atomic counter, or a member of a uniform block or of push constants.
+#define HACHURE_RESOURCE_UNIFORM 0
+
+// A uniform buffer.
+#define HACHURE_RESOURCE_UNIFORM_BLOCK 1
+
+// A member of a storage block.
+#define HACHURE_RESOURCE_BUFFER_VARIABLE 2
+
+// A storage buffer.
+#define HACHURE_RESOURCE_STORAGE_BLOCK 3
+
+// Push constants, or a block that has become plain uniforms.
+#define HACHURE_RESOURCE_PLAIN_BLOCK 4
+
+// An input of the first stage.
+#define HACHURE_RESOURCE_INPUT 5
+
+// An output of the last stage.
+#define HACHURE_RESOURCE_OUTPUT 6
+
+// An input of a later stage.
+#define HACHURE_RESOURCE_VARYING 7
+
+// What transform feedback captures, in the order that glTransformFeedbackVaryings wants.
+#define HACHURE_RESOURCE_CAPTURED 8
+
+// Nothing: it is the application's.
+#define HACHURE_SUPPLIED_NOTHING 0
+
+// The built-in that `source_name` names, such as `gl_Vertex` or `gl_LightSource[0].position`.
+#define HACHURE_SUPPLIED_BUILT_IN 1
+
+// The draw's base vertex.
+#define HACHURE_SUPPLIED_BASE_VERTEX 2
+
+// The draw's first instance.
+#define HACHURE_SUPPLIED_BASE_INSTANCE 3
+
+// The draw's index in a multi-draw.
+#define HACHURE_SUPPLIED_DRAW_ID 4
+
+// The view that is drawn.
+#define HACHURE_SUPPLIED_VIEW_INDEX 5
+
+// The size of the dispatch.
+#define HACHURE_SUPPLIED_WORKGROUP_COUNT 6
+
+// A bit for each clip distance that is enabled.
+#define HACHURE_SUPPLIED_CLIP_DISTANCE_MASK 7
+
+// The user clip planes, with zeros for one that is disabled.
+#define HACHURE_SUPPLIED_CLIP_PLANES 8
+
+// The reference of the alpha test.
+#define HACHURE_SUPPLIED_ALPHA_REFERENCE 9
+
+// The height of the framebuffer in pixels.
+#define HACHURE_SUPPLIED_FRAMEBUFFER_HEIGHT 10
+
+// GL_PATCH_DEFAULT_OUTER_LEVEL.
+#define HACHURE_SUPPLIED_OUTER_LEVELS 11
+
+// GL_PATCH_DEFAULT_INNER_LEVEL.
+#define HACHURE_SUPPLIED_INNER_LEVELS 12
+
+// The levels of the texture that is bound to `subject`.
+#define HACHURE_SUPPLIED_TEXTURE_LEVELS 13
+
+// Its samples.
+#define HACHURE_SUPPLIED_TEXTURE_SAMPLES 14
+
+// Its texels.
+#define HACHURE_SUPPLIED_TEXTURE_SIZE 15
+
+// The bytes of the storage buffer at the set and the binding in `subject`.
+#define HACHURE_SUPPLIED_BUFFER_SIZE 16
+
+// The target has no such kinds.
+#define HACHURE_SLOT_NONE 0
+
+// `b`
+#define HACHURE_SLOT_B 1
+
+// `t`
+#define HACHURE_SLOT_T 2
+
+// `u`
+#define HACHURE_SLOT_U 3
+
+// `s`
+#define HACHURE_SLOT_S 4
+
+// `buffer`
+#define HACHURE_SLOT_BUFFER 5
+
+// `texture`
+#define HACHURE_SLOT_TEXTURE 6
+
+// `sampler`
+#define HACHURE_SLOT_SAMPLER 7
+
+// `id`
+#define HACHURE_SLOT_ID 8
+
+// `uniform`
+#define HACHURE_SLOT_UNIFORM 9
+
+// `storage`
+#define HACHURE_SLOT_STORAGE 10
+
+// `read-only-storage`
+#define HACHURE_SLOT_READ_ONLY_STORAGE 11
+
+// `comparison-sampler`
+#define HACHURE_SLOT_COMPARISON_SAMPLER 12
+
+// `depth-texture`
+#define HACHURE_SLOT_DEPTH_TEXTURE 13
+
+// `read-only-storage-texture`
+#define HACHURE_SLOT_READ_ONLY_STORAGE_TEXTURE 14
+
+// `write-only-storage-texture`
+#define HACHURE_SLOT_WRITE_ONLY_STORAGE_TEXTURE 15
+
+// `read-write-storage-texture`
+#define HACHURE_SLOT_READ_WRITE_STORAGE_TEXTURE 16
+
+// `1d-as-2d`
+#define HACHURE_LOWERING_1D_AS_2D 1
+
+// `advanced-blending`
+#define HACHURE_LOWERING_ADVANCED_BLENDING 2
+
+// `assigned-location`
+#define HACHURE_LOWERING_ASSIGNED_LOCATION 4
+
+// `buffer-as-2d`
+#define HACHURE_LOWERING_BUFFER_AS_2D 8
+
+// `buffer-as-words`
+#define HACHURE_LOWERING_BUFFER_AS_WORDS 16
+
+// `captured-copy`
+#define HACHURE_LOWERING_CAPTURED_COPY 32
+
+// `clip-distance`
+#define HACHURE_LOWERING_CLIP_DISTANCE 64
+
+// `combined-sampler`
+#define HACHURE_LOWERING_COMBINED_SAMPLER 128
+
+// `comparison-sampler`
+#define HACHURE_LOWERING_COMPARISON_SAMPLER 256
+
+// `counters-as-buffer`
+#define HACHURE_LOWERING_COUNTERS_AS_BUFFER 512
+
+// `cube-as-array`
+#define HACHURE_LOWERING_CUBE_AS_ARRAY 1024
+
+// `depth-texture`
+#define HACHURE_LOWERING_DEPTH_TEXTURE 2048
+
+// `double-as-float`
+#define HACHURE_LOWERING_DOUBLE_AS_FLOAT 4096
+
+// `external-texture`
+#define HACHURE_LOWERING_EXTERNAL_TEXTURE 8192
+
+// `flat-block-array`
+#define HACHURE_LOWERING_FLAT_BLOCK_ARRAY 16384
+
+// `framebuffer-fetch`
+#define HACHURE_LOWERING_FRAMEBUFFER_FETCH 32768
+
+// `gathered-uniforms`
+#define HACHURE_LOWERING_GATHERED_UNIFORMS 65536
+
+// `host-values`
+#define HACHURE_LOWERING_HOST_VALUES 131072
+
+// `integer-as-float`
+#define HACHURE_LOWERING_INTEGER_AS_FLOAT 262144
+
+// `linked-by-name`
+#define HACHURE_LOWERING_LINKED_BY_NAME 524288
+
+// `merged-varying`
+#define HACHURE_LOWERING_MERGED_VARYING 1048576
+
+// `no-layer`
+#define HACHURE_LOWERING_NO_LAYER 2097152
+
+// `no-point-size`
+#define HACHURE_LOWERING_NO_POINT_SIZE 4194304
+
+// `no-viewport-index`
+#define HACHURE_LOWERING_NO_VIEWPORT_INDEX 8388608
+
+// `noperspective`
+#define HACHURE_LOWERING_NOPERSPECTIVE 16777216
+
+// `plain-uniforms`
+#define HACHURE_LOWERING_PLAIN_UNIFORMS 33554432
+
+// `rectangle-as-2d`
+#define HACHURE_LOWERING_RECTANGLE_AS_2D 67108864
+
+// `sampler-of-combined`
+#define HACHURE_LOWERING_SAMPLER_OF_COMBINED 134217728
+
+// `second-sampler`
+#define HACHURE_LOWERING_SECOND_SAMPLER 268435456
+
+// `split-array`
+#define HACHURE_LOWERING_SPLIT_ARRAY 536870912
+
+// `split-varying`
+#define HACHURE_LOWERING_SPLIT_VARYING 1073741824
+
+// `subpass-input`
+#define HACHURE_LOWERING_SUBPASS_INPUT 2147483648
+
+// `texel-buffer-as-row`
+#define HACHURE_LOWERING_TEXEL_BUFFER_AS_ROW 4294967296
+
+// `uniform-initializer`
+#define HACHURE_LOWERING_UNIFORM_INITIALIZER 8589934592
+
+// `unsigned-as-int`
+#define HACHURE_LOWERING_UNSIGNED_AS_INT 17179869184
 
 // From the application's format to its carrier, for upload.
 #define HACHURE_TO_CARRIER 0
@@ -398,6 +720,39 @@ typedef struct HachureBitmap {
 // A switch: GLSL means what it does to glslang, where that differs silently.
 #define HACHURE_OPTION_LIKE_GLSLANG 37
 
+// A switch: when linking, drop the varyings, the code and the resources that nothing uses.
+#define HACHURE_OPTION_PRUNE 38
+
+// A switch: each output that hachure_options_capture names has a buffer of its own.
+#define HACHURE_OPTION_CAPTURE_SEPARATELY 39
+
+// A program's alpha test, from GL_NEVER to GL_ALWAYS, or 0 for none.
+#define HACHURE_OPTION_ALPHA_TEST 40
+
+// How many user clip planes a program has, up to 8.
+#define HACHURE_OPTION_CLIP_PLANES 41
+
+// A switch: a program's back faces have `gl_BackColor` and `gl_BackSecondaryColor`.
+#define HACHURE_OPTION_TWO_SIDED 42
+
+// A switch: a program's `gl_Color` and `gl_SecondaryColor` are flat.
+#define HACHURE_OPTION_FLAT_SHADING 43
+
+// For a program that draws points, a bit for each element of `gl_TexCoord` that has GL_COORD_REPLACE.
+#define HACHURE_OPTION_SPRITE_COORDINATES 44
+
+// A switch: GL_POINT_SPRITE_COORD_ORIGIN is GL_LOWER_LEFT.
+#define HACHURE_OPTION_SPRITE_ORIGIN_LOWER_LEFT 45
+
+// A switch: in GLSL, the workaround `invariant-position`.
+#define HACHURE_OPTION_INVARIANT_POSITION 46
+
+// A switch: in GLSL, the workaround `emulate-subgroups`.
+#define HACHURE_OPTION_EMULATE_SUBGROUPS 47
+
+// A switch: a program may be only part of a pipeline, as with GL_PROGRAM_SEPARABLE.
+#define HACHURE_OPTION_SEPARABLE 48
+
 // BT.709 for a frame that is at least 1280 wide or over 576 high, and else BT.601. From YUV, the output keeps the
 // input's matrix whatever its size. `yuvj*` is always BT.601.
 #define HACHURE_MATRIX_DEFAULT 0
@@ -481,6 +836,9 @@ void hachure_compiler_free(struct HachureCompiler *compiler);
 // One of the errors and warnings of the compiler's last job, or NULL after the last. It lives until the next job.
 const struct HachureDiagnostic *hachure_compiler_diagnostic(const struct HachureCompiler *compiler, size_t index);
 
+// The same as text, for glGetShaderInfoLog and glGetProgramInfoLog. It may be empty, and lives until the next job.
+const char *hachure_compiler_log(const struct HachureCompiler *compiler);
+
 // Compiles one shader.
 struct HachureOutput *hachure_compile(struct HachureCompiler *compiler,
                                       const struct HachureSource *source,
@@ -551,6 +909,47 @@ bool hachure_include_set_file(struct HachureInclude *include, const char *name, 
 
 // Answers with the reason why there is no such file.
 bool hachure_include_set_error(struct HachureInclude *include, const char *message);
+
+// Compiles GLSL as glCompileShader does, or reads SPIR-V. The source may lack `main`, and call into other objects.
+struct HachureObject *hachure_compile_object(struct HachureCompiler *compiler,
+                                             const struct HachureSource *source,
+                                             const struct HachureOptions *options);
+
+// Frees an object. What was linked from it stays whole.
+void hachure_object_free(struct HachureObject *object);
+
+// Links objects as glLinkProgram does. What the target cannot express is only found by hachure_emit_program.
+struct HachureLinked *hachure_link_objects(struct HachureCompiler *compiler,
+                                           const struct HachureObject *const *objects,
+                                           size_t count,
+                                           const struct HachureOptions *options);
+
+// Writes a linked program for the state, the units and the bound images of these options.
+struct HachureProgram *hachure_emit_program(struct HachureCompiler *compiler,
+                                            const struct HachureLinked *linked,
+                                            const struct HachureOptions *options);
+
+// Frees a linked program. What was emitted from it stays whole.
+void hachure_linked_free(struct HachureLinked *linked);
+
+// Hashes all that compiling or linking some sources depends on: they, their includes, the options and hachure's version.
+bool hachure_cache_key(struct HachureCompiler *compiler,
+                       const struct HachureSource *sources,
+                       size_t count,
+                       const struct HachureOptions *options,
+                       struct HachureKey *key);
+
+// Gives an attribute that declares none a location when linking, as glBindAttribLocation does. It may be `gl_Vertex`.
+bool hachure_options_bind_attribute(struct HachureOptions *options, const char *name, uint32_t location);
+
+// Likewise for a colour output, as glBindFragDataLocationIndexed does.
+bool hachure_options_bind_output(struct HachureOptions *options, const char *name, uint32_t location, uint32_t index);
+
+// Names the outputs to capture when linking, as glTransformFeedbackVaryings does.
+bool hachure_options_capture(struct HachureOptions *options, const char *const *names, size_t count);
+
+// Gives the driver's value of one of GLSL's constants, such as `gl_MaxDrawBuffers` or `gl_MaxComputeWorkGroupSize.x`.
+bool hachure_options_set_limit(struct HachureOptions *options, const char *name, int32_t value);
 
 // Makes the default options for a target.
 struct HachureOptions *hachure_options_new(HachureTarget target);
@@ -691,6 +1090,21 @@ bool hachure_effect_set_step_budget(struct HachureEffect *effect, uint64_t steps
 
 // Draws on the CPU, replacing every pixel.
 bool hachure_effect_draw(const struct HachureEffect *effect, const struct HachureBitmap *bitmap);
+
+// The interface of a shader, which needs HACHURE_OPTION_REFLECT. It lives as long as the output.
+const struct HachureInterface *hachure_output_interface(const struct HachureOutput *output);
+
+// Likewise that of a program as it was written, which is what the driver sees.
+const struct HachureInterface *hachure_program_interface(const struct HachureProgram *program);
+
+// Likewise that of a program as its sources declare it, which is what the application is told.
+const struct HachureInterface *hachure_linked_interface(const struct HachureLinked *linked);
+
+// One of the resources, used or not, or NULL after the last. It lives as long as the interface.
+const struct HachureResource *hachure_interface_resource(const struct HachureInterface *interface, size_t index);
+
+// The three sides of a compute shader's workgroup, or NULL. They live as long as the interface.
+const uint32_t *hachure_interface_workgroup_size(const struct HachureInterface *interface);
 
 #ifdef __cplusplus
 }  // extern "C"

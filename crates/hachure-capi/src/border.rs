@@ -43,7 +43,7 @@ pub extern "C" fn hachure_last_error() -> *const c_char {
 }
 
 /// Runs the body of a function. A failure or a panic becomes the last error.
-fn guard<T>(body: impl FnOnce() -> Result<T>) -> Option<T> {
+pub(crate) fn guard<T>(body: impl FnOnce() -> Result<T>) -> Option<T> {
     let result = catch_unwind(AssertUnwindSafe(body)).unwrap_or_else(|panic| {
         let message = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref().copied());
         Err(Failure(HACHURE_STATUS_INTERNAL, format!("a bug in hachure: {}", message.unwrap_or("no message"))))

@@ -2,6 +2,7 @@
 
 use crate::border::{self, Failure, HACHURE_STATUS_REFUSED, Result, c_string, create, given, invalid, meaning};
 use crate::options::HachureOptions;
+use crate::reflection::Forms;
 use hachure::{Compiler, Diagnostic, Kind, Language, Options, Output, Severity, Shader, Source};
 use std::ffi::{CString, c_char, c_void};
 use std::ptr::null;
@@ -13,6 +14,7 @@ pub struct HachureCompiler {
     diagnostics: Vec<HachureDiagnostic>,
     /// What the diagnostics point to.
     strings: Vec<CString>,
+    log: CString,
 }
 
 /// A shader that has been read and optimized, to be written many times.
@@ -20,9 +22,9 @@ pub struct HachureShader(Shader);
 
 /// A compiled shader.
 pub struct HachureOutput {
-    output: Output,
+    pub(crate) output: Output,
     text: Option<CString>,
-    reflection: Option<CString>,
+    pub(crate) forms: Forms,
 }
 
 /// The language of a source.
@@ -138,6 +140,7 @@ impl HachureCompiler {
         let compiler = given(compiler, "compiler")?;
         compiler.diagnostics.clear();
         compiler.strings.clear();
+        compiler.log = CString::default();
         Ok(compiler)
     }
 
@@ -151,7 +154,9 @@ impl HachureCompiler {
         let mut compiler = std::mem::take(&mut self.compiler);
         let result = job(&mut compiler);
         self.compiler = compiler;
-        result.as_ref().map_or_else(hachure::Error::diagnostics, warnings).iter().for_each(|it| self.keep(it));
+        let diagnostics = result.as_ref().map_or_else(hachure::Error::diagnostics, warnings);
+        diagnostics.iter().for_each(|it| self.keep(it));
+        self.log = c_string(&String::from_iter(diagnostics.iter().map(|it| format!("{it}\n"))));
         result.map_err(|error| Failure(HACHURE_STATUS_REFUSED, error.to_string()))
     }
 
@@ -188,8 +193,7 @@ pub(crate) unsafe fn read<T>(
 
 impl HachureOutput {
     pub(crate) fn new(output: Output) -> HachureOutput {
-        let reflection = output.reflection().map(|reflection| c_string(&reflection.to_json()));
-        HachureOutput { text: output.text().map(c_string), reflection, output }
+        HachureOutput { text: output.text().map(c_string), forms: Forms::default(), output }
     }
 }
 
@@ -212,6 +216,12 @@ pub extern "C" fn hachure_compiler_diagnostic(
     index: usize,
 ) -> Option<&HachureDiagnostic> {
     compiler?.diagnostics.get(index)
+}
+
+/// The same as text, for glGetShaderInfoLog and glGetProgramInfoLog. It may be empty, and lives until the next job.
+#[unsafe(no_mangle)]
+pub extern "C" fn hachure_compiler_log(compiler: Option<&HachureCompiler>) -> *const c_char {
+    compiler.map_or(null(), |compiler| compiler.log.as_ptr())
 }
 
 /// Compiles one shader.
@@ -302,7 +312,7 @@ pub extern "C" fn hachure_output_size(output: Option<&HachureOutput>) -> usize {
 /// The interface as JSON, or NULL without HACHURE_OPTION_REFLECT. It lives as long as the output.
 #[unsafe(no_mangle)]
 pub extern "C" fn hachure_output_reflection(output: Option<&HachureOutput>) -> *const c_char {
-    output.and_then(|it| it.reflection.as_ref()).map_or(null(), |json| json.as_ptr())
+    output.map_or(null(), |it| it.forms.json(it.output.reflection()))
 }
 
 /// Frees an output.

@@ -7,12 +7,19 @@
 
 pub mod border;
 pub mod compiler;
+#[cfg(feature = "programs")]
+pub mod enumerants;
 pub mod images;
 pub mod includes;
+#[cfg(feature = "programs")]
+pub mod objects;
 pub mod options;
 #[cfg(feature = "pixel")]
 pub mod pixel;
 pub mod platforms;
 pub mod program;
+mod reflection;
 #[cfg(feature = "render")]
 pub mod render;
+#[cfg(feature = "programs")]
+pub mod resources;

@@ -4,7 +4,7 @@ use crate::border::{Result, attempt, create, given, invalid, meaning, optional_t
 use crate::images::image_format;
 use crate::includes::Includes;
 use hachure::images::Widen;
-use hachure::{Child, Environment, Options, SpecValue, SpirvText, Target};
+use hachure::{AlphaTest, Child, Environment, Options, SpecValue, SpirvText, Target, Workaround};
 use std::ffi::c_char;
 
 /// How to compile. One can serve any number of compilers at once.
@@ -106,6 +106,28 @@ pub const HACHURE_OPTION_SPIRV_TEXT: HachureOption = 35;
 pub const HACHURE_OPTION_WARNINGS_AS_ERRORS: HachureOption = 36;
 /// A switch: GLSL means what it does to glslang, where that differs silently.
 pub const HACHURE_OPTION_LIKE_GLSLANG: HachureOption = 37;
+/// A switch: when linking, drop the varyings, the code and the resources that nothing uses.
+pub const HACHURE_OPTION_PRUNE: HachureOption = 38;
+/// A switch: each output that hachure_options_capture names has a buffer of its own.
+pub const HACHURE_OPTION_CAPTURE_SEPARATELY: HachureOption = 39;
+/// A program's alpha test, from GL_NEVER to GL_ALWAYS, or 0 for none.
+pub const HACHURE_OPTION_ALPHA_TEST: HachureOption = 40;
+/// How many user clip planes a program has, up to 8.
+pub const HACHURE_OPTION_CLIP_PLANES: HachureOption = 41;
+/// A switch: a program's back faces have `gl_BackColor` and `gl_BackSecondaryColor`.
+pub const HACHURE_OPTION_TWO_SIDED: HachureOption = 42;
+/// A switch: a program's `gl_Color` and `gl_SecondaryColor` are flat.
+pub const HACHURE_OPTION_FLAT_SHADING: HachureOption = 43;
+/// For a program that draws points, a bit for each element of `gl_TexCoord` that has GL_COORD_REPLACE.
+pub const HACHURE_OPTION_SPRITE_COORDINATES: HachureOption = 44;
+/// A switch: GL_POINT_SPRITE_COORD_ORIGIN is GL_LOWER_LEFT.
+pub const HACHURE_OPTION_SPRITE_ORIGIN_LOWER_LEFT: HachureOption = 45;
+/// A switch: in GLSL, the workaround `invariant-position`.
+pub const HACHURE_OPTION_INVARIANT_POSITION: HachureOption = 46;
+/// A switch: in GLSL, the workaround `emulate-subgroups`.
+pub const HACHURE_OPTION_EMULATE_SUBGROUPS: HachureOption = 47;
+/// A switch: a program may be only part of a pipeline, as with GL_PROGRAM_SEPARABLE.
+pub const HACHURE_OPTION_SEPARABLE: HachureOption = 48;
 
 /// Makes the default options for a target.
 #[unsafe(no_mangle)]
@@ -177,10 +199,36 @@ pub extern "C" fn hachure_options_set(options: Option<&mut HachureOptions>, opti
             }
             HACHURE_OPTION_WARNINGS_AS_ERRORS => options.warnings_as_errors = switch()?,
             HACHURE_OPTION_LIKE_GLSLANG => options.like_glslang = switch()?,
+            HACHURE_OPTION_SEPARABLE => options.link.separable = switch()?,
+            HACHURE_OPTION_PRUNE => options.link.prune = switch()?,
+            HACHURE_OPTION_CAPTURE_SEPARATELY => options.link.capture_separately = switch()?,
+            HACHURE_OPTION_ALPHA_TEST => {
+                options.fixed_function.alpha_test = number.map(alpha_test).transpose()?.unwrap_or_default()
+            }
+            HACHURE_OPTION_CLIP_PLANES => options.fixed_function.clip_planes = value,
+            HACHURE_OPTION_TWO_SIDED => options.fixed_function.two_sided = switch()?,
+            HACHURE_OPTION_FLAT_SHADING => options.fixed_function.flat_shading = switch()?,
+            HACHURE_OPTION_SPRITE_COORDINATES => options.fixed_function.sprite_coordinates = value,
+            HACHURE_OPTION_SPRITE_ORIGIN_LOWER_LEFT => options.fixed_function.sprite_origin_lower_left = switch()?,
+            HACHURE_OPTION_INVARIANT_POSITION => work_around(options, Workaround::InvariantPosition, switch()?),
+            HACHURE_OPTION_EMULATE_SUBGROUPS => work_around(options, Workaround::EmulateSubgroups, switch()?),
             _ => return Err(invalid(format_args!("{option} is no option"))),
         }
         Ok(())
     })
+}
+
+fn alpha_test(function: u32) -> Result<AlphaTest> {
+    use AlphaTest::*;
+    const GL_NEVER: u32 = 0x200;
+    let tests = [Never, Less, Equal, LessOrEqual, Greater, NotEqual, GreaterOrEqual, Always];
+    let test = tests.get(function.wrapping_sub(GL_NEVER) as usize);
+    test.copied().ok_or_else(|| invalid(format_args!("{function} is no alpha test")))
+}
+
+fn work_around(options: &mut Options, workaround: Workaround, is_on: bool) {
+    options.gl.workarounds.retain(|&each| each != workaround);
+    options.gl.workarounds.extend(is_on.then_some(workaround));
 }
 
 fn environment(number: u32) -> Result<Environment> {

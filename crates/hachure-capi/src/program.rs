@@ -1,16 +1,42 @@
 //! Linking the stages of a program.
 
-use crate::border::{self, c_string, create, given};
+use crate::border::{self, Result, create, given};
 use crate::compiler::{HachureCompiler, HachureKind, HachureOutput, HachureSource, kind_of};
 use crate::options::HachureOptions;
-use hachure::{Diagnostic, Kind};
-use std::ffi::{CString, c_char};
+use crate::reflection::Forms;
+use hachure::reflection::Reflection;
+use hachure::{Diagnostic, Kind, Options, Program, Source};
+use std::ffi::c_char;
 use std::ptr::null;
 
 /// Compiled stages whose interfaces agree.
 pub struct HachureProgram {
     stages: Vec<(Kind, HachureOutput)>,
-    reflection: Option<CString>,
+    pub(crate) reflection: Option<Reflection>,
+    pub(crate) forms: Forms,
+}
+
+impl HachureProgram {
+    pub(crate) fn new(program: Program) -> HachureProgram {
+        let (stages, reflection) = program.into_parts();
+        let stages = stages.into_iter().map(|(kind, output)| (kind, HachureOutput::new(output))).collect();
+        HachureProgram { stages, reflection, forms: Forms::default() }
+    }
+}
+
+/// Runs a job that starts from several sources.
+pub(crate) unsafe fn with_sources<T>(
+    (sources, count): (*const HachureSource, usize),
+    options: Option<&HachureOptions>,
+    job: impl FnOnce(&[Source<'_>], &Options) -> Result<T>,
+) -> Result<T> {
+    let HachureOptions { options, includes } = given(options, "options")?;
+    let resolve = |request: &hachure::Include<'_>| includes.resolve(request);
+    // SAFETY: the caller's promise.
+    let sources = unsafe {
+        border::slice(sources, count, "sources")?.iter().map(|it| Ok(it.read()?.includes_by_request(&resolve)))
+    };
+    job(&sources.collect::<Result<Vec<_>>>()?, options)
 }
 
 /// Compiles GLSL or SPIR-V sources together, as glLinkProgram does. Several GLSL sources of one kind make one stage.
@@ -22,24 +48,17 @@ pub unsafe extern "C" fn hachure_link(
     options: Option<&HachureOptions>,
 ) -> Option<Box<HachureProgram>> {
     create(|| {
-        let (compiler, options) = (HachureCompiler::start(compiler)?, given(options, "options")?);
-        let includes = &options.includes;
-        let resolve = |request: &hachure::Include<'_>| includes.resolve(request);
+        let compiler = HachureCompiler::start(compiler)?;
+        let job = |sources: &[Source<'_>], options: &Options| {
+            let link = |compiler: &mut hachure::Compiler| {
+                let program = compiler.link(sources, options)?;
+                let warnings: Vec<Diagnostic> = program.stages().flat_map(|(_, it)| it.warnings()).cloned().collect();
+                Ok((program, warnings))
+            };
+            compiler.run(link, |(_, warnings)| warnings)
+        };
         // SAFETY: the header's rule for pointers.
-        let sources = unsafe {
-            border::slice(sources, count, "sources")?.iter().map(|it| Ok(it.read()?.includes_by_request(&resolve)))
-        };
-        let sources = sources.collect::<border::Result<Vec<_>>>()?;
-        let link = |compiler: &mut hachure::Compiler| {
-            let program = compiler.link(&sources, &options.options)?;
-            let warnings: Vec<Diagnostic> = program.stages().flat_map(|(_, it)| it.warnings()).cloned().collect();
-            Ok((program, warnings))
-        };
-        let (program, _) = compiler.run(link, |(_, warnings)| warnings)?;
-        Ok(HachureProgram {
-            stages: program.stages().map(|(kind, output)| (kind, HachureOutput::new(output.clone()))).collect(),
-            reflection: program.reflection().map(|reflection| c_string(&reflection.to_json())),
-        })
+        unsafe { with_sources((sources, count), options, job) }.map(|(program, _)| HachureProgram::new(program))
     })
 }
 
@@ -53,7 +72,7 @@ pub extern "C" fn hachure_program_stage(program: Option<&HachureProgram>, kind: 
 /// The interface of the whole as JSON, or NULL without HACHURE_OPTION_REFLECT. It lives as long as the program.
 #[unsafe(no_mangle)]
 pub extern "C" fn hachure_program_reflection(program: Option<&HachureProgram>) -> *const c_char {
-    program.and_then(|it| it.reflection.as_ref()).map_or(null(), |json| json.as_ptr())
+    program.map_or(null(), |it| it.forms.json(it.reflection.as_ref()))
 }
 
 /// Frees a program and its stages.

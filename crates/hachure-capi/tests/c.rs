@@ -68,6 +68,32 @@ fn a_widened_image_works_on_gles() {
 }
 
 #[test]
+fn the_example_layer_draws_on_gles_what_desktop_opengl_draws() {
+    shell(&format!(
+        r#"layer="$TESTS/../../../examples/layer"
+           {CC} -I"$layer" "$layer/layer.c" "$TESTS/scenes.c" -o scenes $(pkg-config --cflags --libs hachure egl glesv2)
+           ./scenes
+           MESA_EXTENSION_OVERRIDE=-GL_ARB_cull_distance ./scenes
+           GALLIUM_DRIVER=softpipe {VALGRIND} --keep-debuginfo=yes --suppressions="$TESTS/driver.supp" ./scenes without-patches"#
+    ));
+}
+
+#[test]
+fn every_lowering_has_the_bit_that_the_header_gives_it() {
+    let sources =
+        run(Command::new("grep").args(["-rhoP", "--include=*.rs", r#"Lowering\("\K[^"]+"#]).arg(format!("{CRATE}/..")));
+    let [table, header] =
+        ["src/enumerants.rs", "include/hachure.h"].map(|file| fs::read_to_string(format!("{CRATE}/{file}")).unwrap());
+    let listed = Vec::from_iter(table.rsplit('"').nth(1).unwrap().split_whitespace().filter(|&word| word != "\\"));
+    assert!(sources.lines().count() >= listed.len());
+    for name in sources.lines() {
+        let bit = 1_u64 << listed.iter().position(|&each| each == name).expect(name);
+        let line = format!("#define HACHURE_LOWERING_{} {bit}", name.to_uppercase().replace('-', "_"));
+        assert!(header.lines().any(|each| each.trim_end_matches("ull") == line), "{line}");
+    }
+}
+
+#[test]
 fn cmake_finds_both_libraries_for_cpp() {
     shell(
         r#"cmake -S "$TESTS" -B build -DCMAKE_PREFIX_PATH="$PWD"; cmake --build build; build/tour-hachure; build/tour-static"#,

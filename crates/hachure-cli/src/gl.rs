@@ -1,8 +1,8 @@
 //! The flags that fit a shader to another API, and to an OpenGL driver.
 
-use crate::input::look_up;
+use crate::input::{look_up, one_of};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use hachure::{BindingLimits, Options};
+use hachure::{BindingLimits, Options, Workaround};
 
 /// A descriptor set and a binding.
 pub type Place = (u32, u32);
@@ -16,6 +16,9 @@ const LIMITS: &[(&str, Limit)] = &[
     ("textures", |limits| &mut limits.textures),
     ("images", |limits| &mut limits.images),
 ];
+
+const WORKAROUNDS: &[(&str, Workaround)] =
+    &[("invariant-position", Workaround::InvariantPosition), ("emulate-subgroups", Workaround::EmulateSubgroups)];
 
 /// Those of GLSL ES, and then those of GLSL.
 const VERSIONS: &str = "100 300 310 320 120 130 140 150 330 400 410 420 430 440 450 460";
@@ -56,7 +59,7 @@ pub struct GlFlags {
     #[arg(long)]
     no_clamp_colors: bool,
     /// In GLSL, bind the image, sampler or block NAME to a unit (repeatable)
-    #[arg(long, value_name = "NAME=N", value_parser = parse_unit)]
+    #[arg(long, value_name = "NAME=N", value_parser = parse_named::<u32>)]
     unit: Vec<(String, u32)>,
     /// Clip a fragment shader by the N distances of the stage before it, where the driver cannot
     #[arg(long, value_name = "N", default_value_t = 0, hide_default_value = true)]
@@ -67,6 +70,9 @@ pub struct GlFlags {
     /// Compute with floats in place of doubles. Buffers keep their layout
     #[arg(long)]
     demote_doubles: bool,
+    /// In GLSL, work around a driver's fault in a way that has a cost
+    #[arg(long, value_name = "NAME,...", value_delimiter = ',', value_parser = one_of(WORKAROUNDS))]
+    workaround: Vec<Workaround>,
     /// Read an input attachment from a colour output: in MSL, or if framebuffer fetch is among --extensions (repeatable)
     #[arg(long, value_name = "INDEX=LOCATION", value_parser = parse_pair)]
     fetch_attachment: Vec<(u32, u32)>,
@@ -88,6 +94,7 @@ impl GlFlags {
         options.gl.units.clone_from(&self.unit);
         options.gl.clip_distances = self.clip_distances;
         options.gl.counter_bindings = self.counter_bindings;
+        options.gl.workarounds.clone_from(&self.workaround);
         options.gl.demote_doubles = self.demote_doubles;
         options.gl.fetched_attachments.clone_from(&self.fetch_attachment);
         options.msl.fetched_attachments.clone_from(&self.fetch_attachment);
@@ -114,10 +121,10 @@ fn parse_pair(text: &str) -> Result<(u32, u32), &'static str> {
         .ok_or("expected the like of 0=1")
 }
 
-fn parse_unit(text: &str) -> Result<(String, u32), &'static str> {
+pub fn parse_named<T: std::str::FromStr>(text: &str) -> Result<(String, T), &'static str> {
     text.split_once('=')
         .and_then(|(name, unit)| Some((name.to_owned(), unit.parse().ok()?)))
-        .ok_or("expected the like of normals=2")
+        .ok_or("expected a name, `=` and a number")
 }
 
 fn parse_limit(text: &str) -> Result<(Limit, u32), &'static str> {

@@ -126,6 +126,9 @@ pub struct InputOptions {
     /// GLSL: follow glslang where it differs silently: in its macros, the width of `#if` and the digits of constants
     #[arg(long)]
     like_glslang: bool,
+    /// GLSL: the driver's value of a constant such as gl_MaxDrawBuffers (repeatable)
+    #[arg(long, value_name = "NAME=N", value_parser = crate::gl::parse_named::<i32>)]
+    constant: Vec<(String, i32)>,
     /// GLSL: look for included files in DIR too (repeatable)
     #[arg(short = 'I', value_name = "DIR")]
     include_folders: Vec<PathBuf>,
@@ -154,6 +157,7 @@ impl InputOptions {
         options.lenient = self.lenient;
         options.warnings_as_errors = !self.warnings.is_empty();
         options.like_glslang = self.like_glslang;
+        options.limits.clone_from(&self.constant);
         self.macros.apply(options);
         options.uniform_block = self.uniform_block;
         options.sksl.high_precision = self.high_precision;
@@ -238,6 +242,8 @@ impl Input {
             Need::SourceInput => is_glsl || is_sksl,
             Need::Rules => is_glsl || is_sksl || is_text && options.environment == Some(Environment::OpenGl),
             Need::GlslInput => is_glsl,
+            Need::FragmentStage => self.may_be(&["frag"]),
+            Need::VertexStage => self.may_be(&["vert", "tese", "geom"]),
             Need::FragmentGlsl => is_glsl && self.may_be(&["frag"]),
             Need::VertexGlsl => is_glsl && self.may_be(&["vert", "tesc", "tese", "geom"]),
             Need::SkslInput => is_sksl,

@@ -2,6 +2,7 @@
 
 use crate::compile::TargetOptions;
 use crate::input::{InputOptions, KINDS, any_meets, name_of};
+use crate::program::ProgramFlags;
 use crate::report::Failure;
 use crate::{Context, depfile, files, overwrite};
 use hachure::Compiler;
@@ -17,7 +18,7 @@ pub struct Link {
     #[arg(required = true, value_name = "STAGE")]
     stages: Vec<PathBuf>,
     /// The folder for files named by stage and target, such as vert.essl
-    #[arg(short, long, value_name = "DIR")]
+    #[arg(short = 'o', value_name = "DIR")]
     output: PathBuf,
     /// Write the interface of the whole as JSON
     #[arg(long, value_name = "FILE")]
@@ -25,6 +26,8 @@ pub struct Link {
     /// Write what the outputs depend on, as a Makefile's rules
     #[arg(long, value_name = "FILE")]
     depfile: Option<PathBuf>,
+    #[command(flatten)]
+    program: ProgramFlags,
     #[command(flatten)]
     input: InputOptions,
     #[command(flatten)]
@@ -40,6 +43,7 @@ impl Link {
         }
         let mut options = self.target.options(target);
         self.input.apply(&mut options)?;
+        self.program.apply(&mut options);
         options.reflect = self.reflect.is_some();
         let inputs = self.stages.iter().map(|path| self.input.read(path)).collect::<Result<Vec<_>, _>>()?;
         context.given.check(|need| any_meets(&inputs, need, &options))?;

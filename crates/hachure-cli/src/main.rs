@@ -19,6 +19,7 @@ mod macros;
 mod media;
 mod overwrite;
 mod platforms;
+mod program;
 mod render;
 mod report;
 

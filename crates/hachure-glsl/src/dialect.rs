@@ -79,6 +79,9 @@ pub(crate) fn print(
 
 impl Glsl<'_> {
     fn header(&self, p: &mut Printer<'_>) -> u32 {
+        if p.module.capabilities.contains(&hachure_ir::Capability::TessellationPointSize) {
+            self.require(p, Feature::TessellationPointSize);
+        }
         let (mut version, mut extensions) = (self.target.floor(), Vec::<&str>::new());
         let mut rest = self.features.get();
         while rest != 0 {

@@ -197,6 +197,8 @@ pub struct Module {
     pub debug: crate::debug::DebugInfo,
     /// The interface names (of variables, blocks and members) that a target could not keep: old, then new.
     pub renamed: Vec<(Symbol, Symbol)>,
+    /// The members, by their structs and indices, that source text declared as booleans and a buffer holds as integers.
+    pub stored_bools: Vec<(crate::StructId, u32)>,
     globals: Vec<Global>,
     functions: Vec<Function>,
     pub(crate) inst_decorations: Vec<Decorations>,
@@ -233,6 +235,7 @@ impl Module {
         self.lines.clear();
         self.debug.clear();
         self.renamed.clear();
+        self.stored_bools.clear();
         self.globals.clear();
         self.inst_decorations.clear();
         for function in self.functions.drain(..) {

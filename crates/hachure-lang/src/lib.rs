@@ -39,6 +39,8 @@ pub struct Frontend {
     tokens: Vec<lexer::Token>,
     space: parse::Workspace,
     preprocessor: glsl::preprocess::Buffers,
+    /// How many diagnostics there were before the stage was checked as a whole, if none of those is an error.
+    own_diagnostics: Option<usize>,
 }
 
 impl Frontend {
@@ -54,7 +56,7 @@ impl Frontend {
 
     fn start(&mut self) {
         self.sources.clear();
-        self.preprocessor.header = None;
+        (self.preprocessor.header, self.own_diagnostics) = (None, None);
         self.space.clear();
     }
 }

@@ -54,7 +54,7 @@ struct Spelling {
 }
 
 /// The spellings of one compilation. Index it with a [`Name`].
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Names {
     text: String,
     spellings: Vec<Spelling>,

@@ -5,7 +5,8 @@ use crate::front::{self, Fronts};
 use crate::output::Code;
 use crate::reflection::reflect;
 use crate::{
-    Diagnostic, Environment, Error, Language, Options, Output, Position, Shader, Source, Target, images, middle,
+    Diagnostic, Environment, Error, FixedFunction, Language, LinkOptions, Options, Output, Position, Shader, Source,
+    Target, images, middle,
 };
 use hachure_ir::{Module, Span, StorageClass};
 use hachure_lang::sksl;
@@ -147,22 +148,6 @@ impl Compiler {
         Compiler { module, ..Compiler::default() }.write(Language::Ir, None, options, None)
     }
 
-    /// Compiles a stage that has been read and linked.
-    pub(crate) fn compile_stage(
-        &mut self,
-        module: Module,
-        source: &Source<'_>,
-        options: &Options,
-        linkage: &mut Linkage,
-        warnings: &mut Vec<Diagnostic>,
-    ) -> hachure_ir::Result<Output> {
-        self.module = module;
-        self.fronts.bulk.check(&self.module)?;
-        middle::apply_choices(&mut self.module, source, options, warnings)?;
-        middle::optimize(&mut self.module, options)?;
-        self.write(source.language, None, options, Some(linkage))
-    }
-
     /// Where a span of the module that was read last lies in its source text.
     fn position(&self, span: Span, source: &Source<'_>) -> Option<Position> {
         self.fronts.locate(&hachure_ir::Error::new(span, ""), source, &self.module).position
@@ -177,11 +162,14 @@ impl Compiler {
     ) -> hachure_ir::Result<Output> {
         middle::require_one_entry_point(&self.module, options)?;
         if linkage.is_none() {
+            let is_plain = options.link == LinkOptions::default() && options.fixed_function == FixedFunction::default();
+            hachure_ir::ensure!(is_plain, Span::NONE, "these options are for a whole program; link the stages");
             back::settle_alone(&mut self.module, from, effect.is_some(), options.target)?;
         }
         images::lower(&mut self.module, options, linkage.as_mut().map(|linkage| &mut linkage.images))?;
         let written = self.backs.write(&mut self.module, from, options, linkage)?;
-        let reflection = options.reflect.then(|| reflect(&self.module, effect, &written)).transpose()?.map(Box::new);
+        let reflection =
+            options.reflect.then(|| reflect(&self.module, effect, Some(&written))).transpose()?.map(Box::new);
         Ok(Output { code: written.code, reflection, warnings: Vec::new() })
     }
 }

@@ -43,10 +43,10 @@ pub use compiler::Compiler;
 pub use diagnostic::{Diagnostic, Error, Excerpt, Note, Position, Severity};
 pub use hachure_lang::glsl::Include;
 pub use options::{
-    BindingLimits, Child, Environment, GlOptions, HlslOptions, MslOptions, Options, SkslOptions, SlotOptions,
-    SpecValue, SpirvText, Target, WgslOptions,
+    AlphaTest, BindingLimits, Child, Environment, FixedFunction, GlOptions, HlslOptions, LinkOptions, MslOptions,
+    Options, SkslOptions, SlotOptions, SpecValue, SpirvText, Target, WgslOptions, Workaround,
 };
 pub use output::Output;
-pub use program::Program;
+pub use program::{Linked, Program, ShaderObject};
 pub use shader::Shader;
 pub use source::{Kind, Language, RequestResolver, Resolver, Source};

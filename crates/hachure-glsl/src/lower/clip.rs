@@ -34,6 +34,7 @@ pub fn clip_by_discard(
         Some(0) => 0,
         written => used.unwrap_or(0).max(written.unwrap_or(choices.clip_distances)),
     };
+    let has_mask = linkage.as_ref().is_none_or(|linkage| !linkage.clips_by_planes);
     if let Some(linkage) = linkage {
         linkage.clip_distances = Some(count);
     }
@@ -69,7 +70,7 @@ pub fn clip_by_discard(
         let tests_early = module.entry_points[0].modes.iter().any(|it| it.mode == ExecutionMode::EarlyFragmentTests);
         ensure!(!tests_early, Span::NONE, "with early fragment tests, clipping needs GL_EXT_clip_cull_distance");
         at_start(module, |b| {
-            receive(b, distances, &varyings, count);
+            receive(b, distances, &varyings, count, has_mask);
             Ok(())
         })?;
         return Ok(());
@@ -128,17 +129,19 @@ fn used_distances(module: &Module) -> Result<Option<u32>> {
     }
 }
 
-fn receive(b: &mut Builder<'_>, distances: Value, varyings: &[GlobalId], count: u32) {
-    let enabled = host_uniform(b.module, "ClipDistanceMask", TypeId::I32);
-    let (enabled, zero, none) = (b.load(enabled.into()), b.f32(0.0), b.i32(0));
+fn receive(b: &mut Builder<'_>, distances: Value, varyings: &[GlobalId], count: u32, has_mask: bool) {
+    let mask = has_mask.then(|| host_uniform(b.module, "ClipDistanceMask", TypeId::I32));
+    let (mask, zero, none) = (mask.map(|mask| b.load(mask.into())), b.f32(0.0), b.i32(0));
     for index in 0..count {
         let source = b.access_at(varyings[index as usize / 4].into(), index % 4);
         let (distance, place) = (b.load(source), b.access_at(distances, index));
         b.store(place, distance);
-        let bit = b.binary_number(Op::BitwiseAnd, enabled, f64::from(1 << index));
-        let (is_enabled, is_outside) =
-            (b.compare(Op::INotEqual, bit, none), b.compare(Op::FOrdLessThan, distance, zero));
-        let is_clipped = b.binary(Op::LogicalAnd, is_enabled, is_outside);
+        let is_enabled = mask.map(|mask| {
+            let bit = b.binary_number(Op::BitwiseAnd, mask, f64::from(1 << index));
+            b.compare(Op::INotEqual, bit, none)
+        });
+        let is_outside = b.compare(Op::FOrdLessThan, distance, zero);
+        let is_clipped = is_enabled.map_or(is_outside, |is_enabled| b.binary(Op::LogicalAnd, is_enabled, is_outside));
         b.begin_if(is_clipped);
         // The neighbours on the other side of the plane still take derivatives.
         b.emit(Op::DemoteToHelperInvocation, TypeId::VOID, &[]);

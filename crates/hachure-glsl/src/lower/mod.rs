@@ -34,7 +34,7 @@ pub use linkage::Linkage;
 pub use units::Limits;
 
 use crate::{Feature, Target};
-use hachure_ir::{Dim, Global, Lowering, Module, Result, Scalar, Span, Type, bail};
+use hachure_ir::{Dim, ExecutionModel, Global, Lowering, Module, Op, Result, Scalar, Span, Type, bail};
 use hachure_passes::legalize::parameters::{Calls, inline_handles, inline_references};
 use hachure_passes::legalize::query::{contains, globals_where};
 use hachure_passes::legalize::remap::Remap;
@@ -68,6 +68,8 @@ pub struct Choices<'a> {
     pub plain_uniforms: bool,
     /// Whether doubles may become floats.
     pub demote_doubles: bool,
+    /// Whether subgroup operations go through shared memory even where the target has them.
+    pub emulates_subgroups: bool,
     /// The input attachments that are also colour attachments: their indices, and their locations as outputs.
     pub fetched_attachments: &'a [(u32, u32)],
 }
@@ -83,7 +85,11 @@ pub fn lower(
     if let Some((_, Type::Foreign(id))) = module.types.iter().find(|(_, ty)| matches!(ty, Type::Foreign(_))) {
         bail!(Span::NONE, "{target} cannot express the type {}", module.types[id].op);
     }
-    // Calls go first, since every later pass traces a pointer to its variable within one function.
+    // This optimizes what it has made, which would undo any other lowering.
+    if lacks_subgroups(module, target, choices) {
+        run!(legalize::subgroups::emulate_subgroups(module));
+    }
+    // Calls go next, since every later pass traces a pointer to its variable within one function.
     lower_calls(module, target)?;
     let is_old = cfg!(feature = "old-versions") && target.is_old();
     if is_old {
@@ -110,6 +116,19 @@ pub fn lower(
     // Any pass may have made constructs.
     legalize_exits(module, jumps(target));
     Ok(())
+}
+
+/// Whether a compute shader cannot have the driver's subgroup operations.
+fn lacks_subgroups(module: &Module, target: Target<'_>, choices: &Choices<'_>) -> bool {
+    let uses = |test: fn(Op) -> bool| module.functions().any(|(_, function)| function.body.has_op(test));
+    let has_older_ones = || {
+        let votes = |op| matches!(op, Op::SubgroupAllKHR | Op::SubgroupAnyKHR | Op::SubgroupAllEqualKHR);
+        !uses(Op::is_group_operation) && (target.has(Feature::Ballot) || target.has(Feature::Vote) && uses(votes))
+    };
+    cfg!(feature = "subgroups")
+        && legalize::query::stage(module) == ExecutionModel::GLCompute
+        && (choices.emulates_subgroups
+            || target.extensions.is_some() && !target.has(Feature::Subgroups) && !has_older_ones())
 }
 
 fn jumps(target: Target<'_>) -> Jumps {
@@ -143,7 +162,7 @@ fn lower_memory(
     }
     // This makes stores of whole blocks, which are split next.
     run!(initializers::move_initializers(module));
-    run!(shared_uniforms::raise_precision(module, target, choices));
+    run!(shared_uniforms::raise_precision(module, target, choices, linkage));
     run!(copies::split_copies(module));
     // A variable that is filled by a loop is no table.
     run!(zeros::fill_open_arrays(module));
@@ -192,6 +211,7 @@ fn lower_interface(
         run!(demote::defer_discards(module));
     }
     // These add varyings, which the last three split, widen and place.
+    run!(point_size::share_extension(module, target, linkage.as_deref()));
     run!(point_size::pass_point_size(module, target, linkage.as_deref()));
     run!(builtins::replace_built_ins(module, target, linkage.as_deref()));
     run!(builtins::declare_views(module, choices, linkage.as_deref()));

@@ -100,7 +100,9 @@ pub fn undo_perspective(
 }
 
 fn is_laid_out_for_capture(module: &Module, id: GlobalId) -> bool {
-    module.entry_points[0].mode(ExecutionMode::Xfb).is_some() && has_anywhere(module, &module[id], Decoration::Offset)
+    // What the host has named for capturing has no mode.
+    (module.entry_points[0].mode(ExecutionMode::Xfb).is_some() || module[id].decorations.has(Decoration::XfbStride))
+        && has_anywhere(module, &module[id], Decoration::Offset)
 }
 
 /// OpenGL matches blocks by name even if they have locations.
@@ -121,12 +123,16 @@ fn rename(module: &mut Module, id: GlobalId) {
 /// A second output like one, which takes over its locations.
 fn add_copy(module: &mut Module, id: GlobalId) -> GlobalId {
     let is_kept = |kind| !matches!(kind, Decoration::Location | Decoration::Component);
+    let is_uncaptured = |kind| !matches!(kind, Decoration::XfbBuffer | Decoration::XfbStride | Decoration::Offset);
     let copy = module.push_global(module[id].clone());
+    module[copy].decorations.retain(is_uncaptured);
     module.entry_points[0].interface.push(copy);
     module.note(copy);
     module[id].decorations.retain(is_kept);
     if let Some(block) = interface_block(module, &module[id]) {
-        let element = module.types.add_struct(module.types[block].clone());
+        let mut twin = module.types[block].clone();
+        twin.members.iter_mut().for_each(|member| member.decorations.retain(is_uncaptured));
+        let element = module.types.add_struct(twin);
         let ty = with_innermost(module, module[id].ty, element);
         module.retype_global(copy, StorageClass::Output, ty);
         module.types[block].members.iter_mut().for_each(|member| member.decorations.retain(is_kept));

@@ -10,7 +10,7 @@ use hachure_ir::{
 };
 use hachure_passes::legalize::edit::{emit_like, rewrite_where};
 use hachure_passes::legalize::query::{globals_where, stage};
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 fn is_shared(class: StorageClass) -> bool {
     class.is_buffer() || matches!(class, StorageClass::PushConstant | StorageClass::UniformConstant)
@@ -48,13 +48,52 @@ pub fn name_blocks_apart(
     Ok(())
 }
 
-/// Declares uniforms, buffers and samplers `highp`. What is read from them is copied to keep its lower precision.
-pub fn raise_precision(module: &mut Module, target: Target<'_>, choices: &Choices<'_>) -> Result<()> {
-    if !target.es || !choices.links_by_number || stage(module) == ExecutionModel::GLCompute {
+/// The name that OpenGL matches a uniform or a block by.
+fn shared_name<'m>(module: &'m Module, global: &Global) -> &'m str {
+    let block = module.types.as_struct(module.types.innermost(global.ty)).filter(|_| global.class.is_buffer());
+    &module[block.map_or(global.name, |block| block.name)]
+}
+
+/// The names of the uniforms and blocks whose precisions differ between stages.
+pub(super) fn mixed_precisions(stages: &[Module]) -> FxHashSet<String> {
+    let (mut known, mut mixed) = (FxHashMap::default(), FxHashSet::default());
+    for (module, (_, global)) in stages.iter().flat_map(|module| module.globals().map(move |it| (module, it))) {
+        let (mut pending, mut seen) =
+            (Vec::from_iter(is_shared(global.class).then_some(global.ty)), FxHashSet::default());
+        if pending.is_empty() {
+            continue;
+        }
+        let mut relaxed = vec![global.decorations.has(Decoration::RelaxedPrecision)];
+        while let Some(ty) = pending.pop() {
+            for member in module.types.as_struct(module.types.innermost(ty)).iter().flat_map(|it| &it.members) {
+                relaxed.push(member.decorations.has(Decoration::RelaxedPrecision));
+                pending.extend((!member.ty.is_numeric() && seen.insert(member.ty)).then_some(member.ty));
+            }
+        }
+        let name = shared_name(module, global);
+        if *known.entry(name).or_insert_with(|| relaxed.clone()) != relaxed {
+            mixed.insert(name.to_owned());
+        }
+    }
+    mixed
+}
+
+/// Declares `highp` the uniforms, buffers and samplers that another stage may. What is read from them is copied to keep its
+/// lower precision.
+pub fn raise_precision(
+    module: &mut Module,
+    target: Target<'_>,
+    choices: &Choices<'_>,
+    linkage: Option<&Linkage>,
+) -> Result<()> {
+    let mixed = linkage.map(|linkage| &linkage.mixed_precisions).filter(|mixed| !mixed.is_empty());
+    if !target.es || !choices.links_by_number && mixed.is_none() || stage(module) == ExecutionModel::GLCompute {
         return Ok(());
     }
+    let may_differ =
+        |it: &Global| choices.links_by_number || mixed.is_some_and(|mixed| mixed.contains(shared_name(module, it)));
     let (mut pending, mut seen, mut has_raised) = (Vec::new(), FxHashSet::default(), false);
-    for id in globals_where(module, |it| is_shared(it.class)) {
+    for id in globals_where(module, |it| is_shared(it.class) && may_differ(it)) {
         has_raised |= module[id].decorations.remove(Decoration::RelaxedPrecision);
         pending.push(module[id].ty);
     }

@@ -32,6 +32,7 @@ mod tensors;
 mod textures;
 mod tiles;
 mod uniform;
+mod unit;
 mod unpack;
 mod variables;
 mod varying;
@@ -57,6 +58,8 @@ use rustc_hash::FxHashMap;
 use special::Special;
 use spirv_version::{Late, require_version};
 use std::cell::{Cell, RefCell};
+pub use unit::Unit;
+pub use variables::is_limit;
 
 /// The name and the contents of an included file, or why there is none.
 pub type Included = Result<(String, Vec<u8>), String>;
@@ -137,6 +140,8 @@ pub struct Options<'a> {
     pub defines: &'a [(String, String)],
     /// The macros that are then undefined.
     pub undefines: &'a [String],
+    /// The values of `gl_Max*` constants, by their whole names.
+    pub limits: &'a [(String, i32)],
     /// What finds includes.
     pub resolver: Option<Resolver<'a>>,
     /// What knows the extensions that the output can deliver.
@@ -191,11 +196,25 @@ impl Frontend {
         loose: &mut LooseUniforms,
         module: &mut Module,
     ) -> Result<(), Refused> {
+        let is_vulkan = module.environment == Environment::Vulkan;
+        let tokenize = |frontend: &mut Frontend, index: usize| frontend.preprocess(inputs[index], options, is_vulkan);
+        self.stage(inputs.len(), &tokenize, options, loose, module)
+    }
+
+    /// Reads `count` sources. `tokenize` puts the tokens of one in place.
+    fn stage(
+        &mut self,
+        count: usize,
+        tokenize: &dyn Fn(&mut Frontend, usize) -> Option<Header>,
+        options: &Options<'_>,
+        loose: &mut LooseUniforms,
+        module: &mut Module,
+    ) -> Result<(), Refused> {
         self.start();
         let (shared, is_vulkan) = (stage::Shared::default(), module.environment == Environment::Vulkan);
         let (stage, mut last, mut has_scopes) = (Stages::of(options.model), None, false);
-        for (index, &input) in inputs.iter().enumerate() {
-            let header = self.preprocess(input, options, is_vulkan).ok_or(Refused)?;
+        for index in 0..count {
+            let header = tokenize(self, index).ok_or(Refused)?;
             if header.extensions.has(Feature::Unsigned) {
                 words::join_unsigned(&mut self.tokens, &mut self.space.names);
             }
@@ -221,7 +240,8 @@ impl Frontend {
             let mut p = Parser::new(dialect, &self.tokens, &mut self.space, module);
             language.prepare(&mut p);
             p.read();
-            if index + 1 == inputs.len() {
+            if index + 1 == count {
+                self.own_diagnostics = (p.report.errors == 0).then_some(p.report.list.len());
                 last = language.finish(&mut p).map(|main| (main, dialect.rules, header));
             }
         }

@@ -229,6 +229,31 @@ static CONSTANTS: Table<i32> = Table::new(&[
     ("StorageSemanticsImage", 0x800), ("StorageSemanticsOutput", 0x1000),
 ]);
 
+/// The limits that are also the lengths of built-in arrays here, so that a driver's can only lower them.
+const CAPACITIES: [&str; 9] = [
+    "MaxClipDistances",
+    "MaxClipPlanes",
+    "MaxCombinedClipAndCullDistances",
+    "MaxCullDistances",
+    "MaxDrawBuffers",
+    "MaxLights",
+    "MaxPatchVertices",
+    "MaxTextureCoords",
+    "MaxTextureUnits",
+];
+/// The limits that have a value for each axis.
+const AXES: [(&str, [i32; 3]); 2] =
+    [("MaxComputeWorkGroupCount", [65535; 3]), ("MaxComputeWorkGroupSize", [1024, 1024, 64])];
+
+/// Whether a driver's limit can be given under a name, such as `gl_MaxImageUnits` or `gl_MaxComputeWorkGroupSize.x`.
+pub fn is_limit(name: &str) -> bool {
+    let name = name.strip_prefix("gl_").filter(|name| name.starts_with("Max") || name.starts_with("Min"));
+    name.is_some_and(|name| match name.split_once('.') {
+        Some((stem, axis)) => matches!(axis, "x" | "y" | "z") && AXES.iter().any(|row| row.0 == stem),
+        None => CONSTANTS.get(name).is_some(),
+    })
+}
+
 fn limits(p: &mut Parser<'_>, limits: [f64; 3], span: Span) -> ExprId {
     let lanes = limits.map(|limit| p.number_of(Ty::INT, limit, span));
     p.construct(of(I32, 3), &lanes, span)
@@ -244,8 +269,18 @@ impl Glsl<'_> {
                 return Some(limits(p, values.map(f64::from), span));
             }
         }
-        if let Some(&value) = CONSTANTS.get(text) {
+        let given = |suffix: &str| {
+            let is_it = |name: &str| name.strip_prefix("gl_").and_then(|it| it.strip_suffix(suffix)) == Some(text);
+            self.options.limits.iter().rfind(|(name, _)| is_it(name)).map(|&(_, value)| value)
+        };
+        if let Some(&usual) = CONSTANTS.get(text) {
+            let value =
+                given("").map_or(usual, |value| if CAPACITIES.contains(&text) { value.min(usual) } else { value });
             return Some(p.number_of(Ty::INT, value.into(), span));
+        }
+        if let Some((_, usual)) = AXES.iter().find(|row| row.0 == text) {
+            let values = [0, 1, 2].map(|axis| given([".x", ".y", ".z"][axis]).unwrap_or(usual[axis]).into());
+            return Some(limits(p, values, span));
         }
         if let Some(&value) = rays::CONSTANTS.get(text).filter(|_| p.has(AccelerationStructures)) {
             return Some(p.number_of(Ty::UINT, value.into(), span));
@@ -268,8 +303,6 @@ impl Glsl<'_> {
                 let matrix = self.implied(p, &format!("gl_{}", text.replace("3x4", "")), span)?;
                 p.call_by_name("transpose", &[matrix], span)
             }
-            "MaxComputeWorkGroupCount" => Some(limits(p, [65535.0; 3], span)),
-            "MaxComputeWorkGroupSize" => Some(limits(p, [1024.0, 1024.0, 64.0], span)),
             "VerticesIn" if p.stage == GEOMETRY && p.has(WholeArrayInputs) => {
                 let (vertices, length) = (p.names.intern("gl_in"), p.names.intern("length"));
                 let vertices = p.named(vertices, span);

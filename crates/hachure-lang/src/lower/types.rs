@@ -247,7 +247,13 @@ impl Maker<'_> {
             true => self.module.strings.add(&format!("{}_stored", &self.names[source.name])),
             false => self.module.strings.add(&self.names[source.name]),
         };
-        (self.module.types.add_struct(Struct { name, decorations, members }), layout.extent())
+        let made = self.module.types.add_struct(Struct { name, decorations, members });
+        if let (Some(_), Type::Struct(id)) = (setting.rules, self.module.types.get(made)) {
+            let is_bool = |ty| matches!(self.types.innermost(ty), Ty::Numeric(id, _) if id.is_bool());
+            let bools = (0..).zip(&source.members).filter(|(_, member)| is_bool(member.ty));
+            self.module.stored_bools.extend(bools.map(|(index, _)| (id, index)));
+        }
+        (made, layout.extent())
     }
 
     /// An array is laid out with its default length, which must then be known.

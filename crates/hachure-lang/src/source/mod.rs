@@ -106,10 +106,7 @@ impl Sources {
 
     /// Adds a text, or reports why it cannot be read. A line break that is outside the span follows it.
     pub(crate) fn add(&mut self, input: Input<'_>, wanted_at: Span, report: &mut Report) -> Result<Span, Refused> {
-        if self.text.len() + input.bytes.len() > Sources::MAX_BYTES {
-            report.add(Severity::Error, wanted_at, format_args!("the source is over {} MB", Sources::MAX_BYTES >> 20));
-            return Err(Refused);
-        }
+        self.make_room(input.bytes.len(), wanted_at, report)?;
         let start = self.text.len() as u32;
         let text = decode(input.bytes);
         let text = text.trim_end_matches('\0');
@@ -128,6 +125,40 @@ impl Sources {
             return Err(Refused);
         }
         Ok(Span { start, end })
+    }
+
+    /// Adds the texts of another compilation. Gives what turns its spans into those of this one.
+    pub(crate) fn append(
+        &mut self,
+        other: &Sources,
+        report: &mut Report,
+    ) -> Result<impl Fn(Span) -> Span + use<>, Refused> {
+        self.make_room(other.text.len(), Span::NONE, report)?;
+        let (by, names_by) = (self.text.len() as u32, self.names.len());
+        let moved = move |span: Span| {
+            if span == Span::NONE { span } else { Span { start: span.start + by, end: span.end + by } }
+        };
+        self.text.push_str(&other.text);
+        self.names.push_str(&other.names);
+        self.marks.extend(other.marks.iter().map(|mark| Mark {
+            start: mark.start + by,
+            line: mark.line,
+            name: mark.name.start + names_by..mark.name.end + names_by,
+            file_end: mark.file_end.map(|end| end + by),
+        }));
+        self.causes.extend(other.causes.iter().map(|&(text, cause)| match cause {
+            Cause::Include(directive) => (moved(text), Cause::Include(moved(directive))),
+            Cause::Macro(name) => (moved(text), Cause::Macro(moved(name))),
+        }));
+        Ok(moved)
+    }
+
+    fn make_room(&self, bytes: usize, wanted_at: Span, report: &mut Report) -> Result<(), Refused> {
+        if self.text.len() + bytes > Sources::MAX_BYTES {
+            report.add(Severity::Error, wanted_at, format_args!("the source is over {} MB", Sources::MAX_BYTES >> 20));
+            return Err(Refused);
+        }
+        Ok(())
     }
 
     /// Gives the line at `start` a number, and perhaps another file name.

@@ -51,6 +51,7 @@ fn compile_stage(sources: &[&[u8]], is_lenient: bool, model: ExecutionModel, env
         certainty: hachure_lang::glsl::Certainty::Given,
         glslang: None,
         undefines: &[],
+        limits: &[],
         model,
         is_lenient,
         defines_gl_spirv: false,

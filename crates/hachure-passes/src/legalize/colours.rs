@@ -1,17 +1,14 @@
 //! Does to the fixed-function colours what OpenGL does outside the shader, now that they are ordinary outputs.
 
 use super::edit::{add_varying, before_output};
-use super::query::{globals_where, is_built_in, stage};
+use super::query::{globals_where, is_built_in, stage, supplied};
 use hachure_ir::{
     Decoration, Decorations, ExecutionModel, Global, Lowering, Module, Op, Result, StorageClass, TypeId, bail,
 };
 
-const VERTEX_COLOURS: [&str; 4] = ["gl_FrontColor", "gl_BackColor", "gl_FrontSecondaryColor", "gl_BackSecondaryColor"];
-
-/// The built-in that a global stands for, or nothing.
-fn supplied<'m>(module: &'m Module, global: &Global) -> &'m str {
-    global.note.as_ref().map_or("", |note| &module[note.builtin])
-}
+/// The outputs for front and back faces, of the first colour and of the second.
+pub const VERTEX_COLOURS: [&str; 4] =
+    ["gl_FrontColor", "gl_BackColor", "gl_FrontSecondaryColor", "gl_BackSecondaryColor"];
 
 /// Copies `gl_FragColor` to the draw buffers after the first, unless blending allows only one.
 pub fn broadcast_colour(module: &mut Module, draw_buffers: u32) -> Result<()> {

@@ -33,7 +33,7 @@ pub fn keep_opengls_window(module: &mut Module, is_inverted: bool) -> Result<()>
 }
 
 /// Takes the `y` of a built-in from what `extent` gives.
-fn mirror(module: &mut Module, which: BuiltIn, extent: &dyn Fn(&mut Builder<'_>) -> Value) -> Result<()> {
+pub(crate) fn mirror(module: &mut Module, which: BuiltIn, extent: &dyn Fn(&mut Builder<'_>) -> Value) -> Result<()> {
     let find = |module: &Module| BuiltInPlace::find(module, 0, StorageClass::Input, which);
     if find(module).is_some_and(|place| place.member.is_some()) {
         run!(split_varyings(module));

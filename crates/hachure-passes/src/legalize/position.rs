@@ -1,7 +1,7 @@
 //! Moves the position from one API's clip space to another's.
 
 use super::edit::{BuiltInPlace, before_output};
-use hachure_ir::{BuiltIn, ExecutionModel, Module, Op, Result, StorageClass, TypeId, bail, ensure};
+use hachure_ir::{BuiltIn, Decoration, ExecutionModel, Module, Op, Result, StorageClass, Type, TypeId, bail, ensure};
 
 /// What to do with the depth in clip space.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -55,4 +55,18 @@ pub fn adjust_position(module: &mut Module, flip_y: bool, depth: DepthRange) -> 
     }
     crate::debug_verify(module, "adjust_position");
     Ok(())
+}
+
+/// Declares the position that a stage writes `invariant`.
+pub fn make_position_invariant(module: &mut Module) {
+    let Some(BuiltInPlace { global, member }) = BuiltInPlace::find(module, 0, StorageClass::Output, BuiltIn::Position)
+    else {
+        return;
+    };
+    match (member, module.types.get(module.types.innermost(module[global].ty))) {
+        (Some(member), Type::Struct(block)) => {
+            module.types[block].members[member as usize].decorations.add(Decoration::Invariant)
+        }
+        _ => module[global].decorations.add(Decoration::Invariant),
+    }
 }

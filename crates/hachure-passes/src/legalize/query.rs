@@ -122,6 +122,11 @@ pub fn globals_where(module: &Module, test: impl Fn(&Global) -> bool) -> Vec<Glo
     found
 }
 
+/// The built-in that a global stands for, or nothing.
+pub fn supplied<'m>(module: &'m Module, global: &Global) -> &'m str {
+    global.note.as_ref().map_or("", |note| &module[note.builtin])
+}
+
 /// The stage of the module's first entry point.
 pub fn stage(module: &Module) -> ExecutionModel {
     module.entry_points[0].model

@@ -58,13 +58,18 @@ impl Pairs {
         self.0.iter().any(|(input, output)| input.id == id && output.is_some())
     }
 
+    /// The outputs of which a part feeds an input.
+    pub fn feeding(&self) -> impl Iterator<Item = GlobalId> {
+        self.0.iter().filter_map(|(_, output)| output.map(|it| it.id))
+    }
+
     /// Checks that each input that is read has an output of its type, or a longer vector.
     pub fn check(&self, before: &Module, module: &Module) -> Result<()> {
         for &(input, output) in &self.0 {
             let (global, location) = (&module[input.id], input.place.0);
             let name = link_name(module, global);
             let Some(output) = output else {
-                if is_read(module, input) {
+                if may_read(module, input.id, input.member) {
                     bail!(global.span, "the stage before has no output for the input `{name}` at location {location}");
                 }
                 continue;
@@ -103,13 +108,13 @@ impl Pairs {
     }
 }
 
-/// Whether code may read a slot. Only a direct access to another member is known not to.
-fn is_read(module: &Module, slot: Slot) -> bool {
-    let depth = 1 + usize::from(vertex_type(module, &module[slot.id]) != module[slot.id].ty);
-    let mut uses = module.functions().flat_map(|(_, it)| it.body.iter()).filter(|it| it.args.contains(&slot.id.into()));
+/// Whether code may read an input, or a member of its block. Only a direct access to another member is known not to.
+pub(super) fn may_read(module: &Module, id: GlobalId, member: Option<usize>) -> bool {
+    let depth = 1 + usize::from(vertex_type(module, &module[id]) != module[id].ty);
+    let mut uses = module.functions().flat_map(|(_, it)| it.body.iter()).filter(|it| it.args.contains(&id.into()));
     uses.any(|inst| {
         let picked =
             inst.args.get(depth).filter(|_| inst.op.is_access_chain()).and_then(|&it| module.consts.as_u32(it));
-        picked.zip(slot.member).is_none_or(|(picked, member)| picked as usize == member)
+        picked.zip(member).is_none_or(|(picked, member)| picked as usize == member)
     })
 }

@@ -1,10 +1,11 @@
 //! Matches each stage's inputs and resources with those of the others, and mends what a target cannot link as it is.
 
 use super::locations::Pairs;
-use super::{Entry, StageError, assign_locations, has_on_members, link_name, varyings, vertex_type};
+use super::{Entry, StageError, assign_locations, free_name, has_on_members, link_name, varyings, vertex_type};
+use crate::legalize::query::{globals_where, interface_block};
 use hachure_ir::{
-    Decoration, Decorations, Error, ExecutionMode, ExecutionModel, Global, GlobalId, Module, StorageClass, Type,
-    TypeId, ensure,
+    Decoration, Decorations, Error, ExecutionMode, ExecutionModel, Global, GlobalId, Module, StorageClass, StructId,
+    Type, TypeId, ensure,
 };
 use rustc_hash::FxHashMap;
 
@@ -14,6 +15,8 @@ enum Detail {
     Shape,
     /// The names of members too.
     Names,
+    /// Their places in a buffer too.
+    Layout,
     /// All that GLSL declares of a block, but for precision.
     Declaration,
 }
@@ -25,7 +28,7 @@ fn describe(module: &Module, ty: TypeId, detail: Detail, text: &mut String) {
         Type::Array { element, stride, .. } => {
             describe(module, element, detail, text);
             _ = write!(text, "[{}]", module.part_count(ty).map_or_else(String::new, |len| len.to_string()));
-            if detail == Detail::Declaration {
+            if detail >= Detail::Layout {
                 _ = write!(text, "{stride}");
             }
         }
@@ -37,8 +40,9 @@ fn describe(module: &Module, ty: TypeId, detail: Detail, text: &mut String) {
                 if detail >= Detail::Names {
                     _ = write!(text, " {}", &module[member.name]);
                 }
-                for (kind, operands) in member.decorations.iter().filter(|_| detail == Detail::Declaration) {
-                    if kind != Decoration::RelaxedPrecision {
+                for (kind, operands) in member.decorations.iter().filter(|_| detail >= Detail::Layout) {
+                    let is_place = matches!(kind, Decoration::Offset | Decoration::MatrixStride | Decoration::RowMajor);
+                    if is_place || detail == Detail::Declaration && kind != Decoration::RelaxedPrecision {
                         _ = write!(text, " {}:{}", kind.0, operands.first().unwrap_or(&0));
                     }
                 }
@@ -70,7 +74,12 @@ pub fn type_text(module: &Module, ty: TypeId) -> String {
     text_of(module, ty, Detail::Names)
 }
 
-/// The same, without names.
+/// A text that two resources have in common only if their parts lie in the same places.
+pub(super) fn layout_text(module: &Module, global: &Global) -> String {
+    format!("{} {:?}", text_of(module, global.ty, Detail::Layout), global.decorations.get(Decoration::Offset))
+}
+
+/// A type as text, without names.
 pub(super) fn shape_text(module: &Module, ty: TypeId) -> String {
     text_of(module, ty, Detail::Shape)
 }
@@ -123,7 +132,7 @@ fn copy_locations((source, from): (&Module, GlobalId), (module, to): (&mut Modul
 }
 
 /// Each input of a stage, with the output of the stage before that feeds it.
-fn pairs(stages: &[Module], stage: usize) -> Vec<(GlobalId, Option<GlobalId>)> {
+pub(super) fn pairs(stages: &[Module], stage: usize) -> Vec<(GlobalId, Option<GlobalId>)> {
     let slot = |global: &Global| {
         let component = global.decorations.get(Decoration::Component).unwrap_or(0);
         global.decorations.get(Decoration::Location).map(|location| (location, component))
@@ -140,6 +149,18 @@ fn pairs(stages: &[Module], stage: usize) -> Vec<(GlobalId, Option<GlobalId>)> {
         slot(input).and_then(|slot| by_slot.get(&slot)).or(namesake).copied()
     };
     varyings(stages, stage, StorageClass::Input).map(|entry| (entry.id, output_for(&module[entry.id]))).collect()
+}
+
+/// The inputs of a stage that an output of just their shape feeds as a whole, each with that output.
+pub(super) fn whole_pairs(stages: &[Module], stage: usize) -> Vec<(GlobalId, GlobalId)> {
+    let shape = |module: &Module, id: GlobalId| {
+        let is_spread = has_on_members(module, &module[id], Decoration::Location);
+        (!is_spread).then(|| shape_text(module, vertex_type(module, &module[id])))
+    };
+    let is_whole = |&(input, output): &(GlobalId, GlobalId)| {
+        shape(&stages[stage], input).is_some_and(|own| Some(own) == shape(&stages[stage - 1], output))
+    };
+    pairs(stages, stage).into_iter().filter_map(|(input, output)| Some((input, output?))).filter(is_whole).collect()
 }
 
 /// Declares outputs that nothing writes, for the inputs that desktop drivers link without one.
@@ -228,7 +249,7 @@ pub fn forget_interpolation(stages: &mut [Module], kinds: &[Decoration]) {
     if let [.., before, last] = stages
         && last.entry_points[0].model == ExecutionModel::Fragment
     {
-        for id in crate::legalize::query::globals_where(before, |global| global.class == StorageClass::Output) {
+        for id in globals_where(before, |global| global.class == StorageClass::Output) {
             before[id].decorations.retain(|kind| !kinds.contains(&kind));
         }
     }
@@ -257,6 +278,34 @@ pub fn share_patch_modes(stages: &mut [Module]) {
     if let Some((control, evaluation)) = entries.next().zip(entries.next()) {
         control.modes.iter().for_each(|setting| evaluation.set_mode(setting.mode, &setting.args));
         control.modes.clone_from(&evaluation.modes);
+    }
+}
+
+/// Renames each block of outputs that has the name of one of its stage's inputs, and the next stage's to match.
+pub fn separate_blocks(stages: &mut [Module]) {
+    for stage in 1..stages.len() {
+        let readers = if stage + 1 < stages.len() { pairs(stages, stage + 1) } else { Vec::new() };
+        let blocks = |stages: &[Module], class| {
+            let ids = varyings(stages, stage, class).map(|entry| entry.id);
+            Vec::from_iter(ids.filter_map(|id| Some((id, interface_block(&stages[stage], &stages[stage][id])?))))
+        };
+        for (output, block) in blocks(stages, StorageClass::Output) {
+            let module = &stages[stage];
+            let mut name = module[module.types[block].name].to_owned();
+            let is_namesake = |&(_, input): &(_, StructId)| input != block && module[module.types[input].name] == name;
+            if name.is_empty() || !blocks(stages, StorageClass::Input).iter().any(is_namesake) {
+                continue;
+            }
+            name = free_name(stages, format!("{name}_{}", module.entry_points[0].extension()));
+            let reader = readers.iter().find(|pair| pair.1 == Some(output)).map(|pair| (stage + 1, pair.0));
+            for (stage, id) in [(stage, output)].into_iter().chain(reader) {
+                let (new, module) = (stages[stage].strings.add(&name), &mut stages[stage]);
+                if let Some(block) = interface_block(module, &module[id]) {
+                    let old = std::mem::replace(&mut module.types[block].name, new);
+                    module.renamed.push((old, new));
+                }
+            }
+        }
     }
 }
 

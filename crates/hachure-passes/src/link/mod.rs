@@ -1,17 +1,27 @@
 //! Makes the stages of a program agree: their interfaces match, and what has no location or binding gets one.
 
+mod added;
+mod forward;
 mod locations;
 mod matching;
+pub mod named;
+mod narrow;
+mod prune;
 mod resources;
+pub mod state;
 
+use crate::legalize::query::supplied;
+pub use added::{empty_fragment_stage, passing_control_stage};
+pub use forward::forward_varyings;
 use hachure_ir::{
     Decoration, Environment, Error, ExecutionModel, Global, GlobalId, Module, StorageClass, Type, TypeId, ensure,
     sort_by_key,
 };
 pub use matching::{
-    add_missing_outputs, check_varyings, forget_interpolation, separate_names, share_interpolation, share_locations,
-    share_patch_modes, share_tessellation_modes, type_text,
+    add_missing_outputs, check_varyings, forget_interpolation, separate_blocks, separate_names, share_interpolation,
+    share_locations, share_patch_modes, share_tessellation_modes, type_text,
 };
+pub use prune::{has_spared_outputs, prune};
 pub use resources::{LOOSE_BLOCK_NAME, name_loose_blocks, share_resources};
 use rustc_hash::FxHashMap;
 
@@ -50,6 +60,27 @@ fn link_key<'m>(module: &'m Module, global: &Global) -> ([bool; 2], &'m str) {
 fn has_on_members(module: &Module, global: &Global, decoration: Decoration) -> bool {
     let definition = module.types.as_struct(module.types.innermost(global.ty));
     definition.is_some_and(|each| each.members.iter().any(|member| member.decorations.has(decoration)))
+}
+
+fn is_captured(module: &Module, global: &Global) -> bool {
+    global.decorations.has(Decoration::XfbBuffer) || has_on_members(module, global, Decoration::XfbBuffer)
+}
+
+/// A name, or failing that one with a number, that nothing in the scope of any stage has.
+fn free_name(stages: &[Module], wish: String) -> String {
+    let is_taken = |name: &String| {
+        stages.iter().any(|module| {
+            module.globals().any(|(_, it)| {
+                let members =
+                    module.types.as_struct(it.ty).filter(|_| it.name.is_none()).map_or(&[][..], |it| &it.members);
+                module[it.name] == **name
+                    || link_name(module, it) == name
+                    || members.iter().any(|it| module[it.name] == **name)
+            })
+        })
+    };
+    let numbered = (1..).map(|number: u32| format!("{wish}_{number}"));
+    [wish.clone()].into_iter().chain(numbered).find(|name| !is_taken(name)).unwrap_or_default()
 }
 
 /// The type of an input or output, for one vertex.

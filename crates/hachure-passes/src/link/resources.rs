@@ -1,6 +1,6 @@
 //! Makes the stages agree on the uniforms and buffers that they share.
 
-use super::matching::declaration_text;
+use super::matching::{declaration_text, layout_text};
 use super::{StageError, link_key, link_name, space_of, type_text};
 use hachure_ir::{Decoration, Environment, Error, Global, GlobalId, Module, StorageClass, Type};
 use rustc_hash::FxHashMap;
@@ -46,6 +46,7 @@ fn places_of(module: &Module, global: &Global) -> [Option<u32>; 3] {
 struct Agreed {
     ty: String,
     declaration: String,
+    layout: String,
     places: [Option<u32>; 3],
 }
 
@@ -90,7 +91,9 @@ pub fn share_resources(
     let (mut by_key, mut scope) = (FxHashMap::default(), Scope::default());
     for (stage, module) in stages.iter().enumerate() {
         let is_vulkan = module.environment == Environment::Vulkan;
-        for (id, global) in module.globals().filter(|(_, global)| space_of(module, global).is_some()) {
+        for (id, global) in
+            module.globals().filter(|(_, it)| space_of(module, it).is_some() || it.class == StorageClass::AtomicCounter)
+        {
             let (key @ (_, name), ty) = (link_key(module, global), type_text(module, global.ty));
             let differs = |what: String, earlier: &dyn std::fmt::Display| {
                 (stage, Error::new(global.span, format!("`{name}` {what} here, but {earlier} in an earlier stage")))
@@ -99,8 +102,14 @@ pub fn share_resources(
             // SPIR-V without names is called after its bindings.
             let key = (key, if name.is_empty() { own } else { [None; 3] });
             let index = *by_key.entry(key).or_insert(agreed.len());
+            let layout = if is_vulkan { String::new() } else { layout_text(module, global) };
             if index == agreed.len() {
-                agreed.push(Agreed { ty: ty.clone(), declaration: declaration.clone(), places: [None; 3] });
+                agreed.push(Agreed {
+                    ty: ty.clone(),
+                    declaration: declaration.clone(),
+                    layout: layout.clone(),
+                    places: [None; 3],
+                });
             }
             let first = &mut agreed[index];
             let (are_bound, is_loose) = (own[1].and(first.places[1]).is_some(), loose.get(stage) == Some(&Some(id)));
@@ -113,6 +122,8 @@ pub fn share_resources(
                 continue;
             } else if first.ty != ty && !(is_vulkan && (are_bound || is_loose)) {
                 return Err(differs(format!("is `{ty}`"), &format_args!("`{}`", first.ty)));
+            } else if first.layout != layout {
+                return Err(differs("has one layout".to_owned(), &"another"));
             }
             for (((_, word), place), own) in PLACES.into_iter().zip(&mut first.places).zip(own) {
                 match (own, *place) {
@@ -127,11 +138,31 @@ pub fn share_resources(
         let push_constants = module.globals().filter(|(_, it)| links_by_name && it.class == StorageClass::PushConstant);
         renamed.extend(push_constants.filter(|(_, it)| scope.claim(module, it, usize::MAX)).map(|(id, _)| (stage, id)));
     }
-    for (stage, id, index) in uses {
+    for &(stage, id, index) in &uses {
         for ((decoration, _), place) in PLACES.into_iter().zip(agreed[index].places) {
             place.inspect(|&place| stages[stage][id].decorations.set(decoration, place));
         }
     }
+    check_uniform_locations(stages, &uses)?;
     renamed.into_iter().for_each(|(stage, id)| stages[stage].note(id).is_named_by_stage = true);
+    Ok(())
+}
+
+/// Checks that no two of OpenGL's uniforms share a location. Each is given by its stage, its id and a number that its namesakes share.
+fn check_uniform_locations(stages: &[Module], uniforms: &[(usize, GlobalId, usize)]) -> Result<(), StageError> {
+    let place = |&(stage, id, _): &(usize, GlobalId, usize)| stages[stage][id].decorations.get(Decoration::Location);
+    let mut placed =
+        Vec::from_iter(uniforms.iter().filter(|it| place(it).is_some() && !stages[it.0][it.1].name.is_none()));
+    hachure_ir::sort_by_key(&mut placed, |it| place(it));
+    for (&before, &next @ &(stage, id, index)) in placed.iter().zip(placed.iter().skip(1)) {
+        let (module, start) = (&stages[before.0], place(next).unwrap_or(0));
+        if before.2 != index && start - place(before).unwrap_or(0) < module.count_leaves(module[before.1].ty, |_| 1) {
+            let [name, other] = [link_name(&stages[stage], &stages[stage][id]), link_name(module, &module[before.1])];
+            return Err((
+                stage,
+                Error::new(stages[stage][id].span, format!("`{name}` overlaps `{other}` at location {start}")),
+            ));
+        }
+    }
     Ok(())
 }

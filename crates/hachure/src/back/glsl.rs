@@ -1,11 +1,11 @@
 //! GLSL and GLSL ES output.
 
 use crate::features::require;
-use crate::{Language, Options, Target};
+use crate::{Language, Options, Target, Workaround};
 use hachure_glsl::{Choices, Linkage};
 use hachure_ir::{Environment, Module, Result, Span, ensure};
 use hachure_passes as passes;
-use hachure_passes::legalize::position::{DepthRange, adjust_position};
+use hachure_passes::legalize::position::{DepthRange, adjust_position, make_position_invariant};
 use hachure_text::Writer;
 
 /// What the options say of the driver.
@@ -48,6 +48,13 @@ pub fn write(
 
     let depth = if options.fix_depth_range { DepthRange::ToOpenGl } else { DepthRange::Keep };
     adjust_position(module, options.invert_y, depth)?;
+    if gl.workarounds.contains(&Workaround::InvariantPosition) {
+        make_position_invariant(module);
+    }
+    let emulates_subgroups = gl.workarounds.contains(&Workaround::EmulateSubgroups);
+    if emulates_subgroups {
+        require!("programs", "emulating subgroups");
+    }
     let remaps = super::remaps(&options.remaps);
     let choices = Choices {
         remaps: &remaps,
@@ -61,6 +68,7 @@ pub fn write(
         counter_bindings: gl.counter_bindings,
         plain_uniforms: gl.plain_uniforms,
         demote_doubles: gl.demote_doubles,
+        emulates_subgroups,
         fetched_attachments: &gl.fetched_attachments,
     };
     hachure_glsl::lower(module, target, &choices, linkage)?;

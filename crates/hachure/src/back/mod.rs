@@ -14,7 +14,7 @@ use hachure_passes::images::SharedImages;
 use hachure_passes::legalize::colours;
 use hachure_passes::legalize::remap::Remap;
 use hachure_passes::legalize::slots::Place;
-pub(crate) use slots::{connect, is_for_opengl, is_for_platform, settle_alone};
+pub(crate) use slots::{connect, is_for_opengl, is_for_platform, match_stages, settle_alone};
 pub(crate) use spirv::{check as check_for_spirv, keeps_debug_info};
 
 /// What the stages of one program settle between them while they are written.

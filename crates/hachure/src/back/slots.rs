@@ -28,15 +28,24 @@ pub fn settle_alone(module: &mut Module, from: Language, is_effect: bool, target
     Ok(())
 }
 
-/// Checks and settles what the stages of a program must agree on. `loose` has the block of loose uniforms of each.
-pub fn connect(modules: &mut [Module], loose: &[Option<GlobalId>], target: Target) -> Result<(), link::StageError> {
+/// Checks that the stages of a program agree, and shares what only some declare. `loose` has the block of loose uniforms of each.
+pub fn match_stages(
+    modules: &mut [Module],
+    loose: &[Option<GlobalId>],
+    target: Target,
+) -> Result<(), link::StageError> {
     link::name_loose_blocks(modules, loose);
     link::check_varyings(modules)?;
     link::share_locations(modules);
-    link::share_resources(modules, loose, is_for_opengl(target))?;
+    link::share_resources(modules, loose, is_for_opengl(target))
+}
+
+/// Gives what passes between matched stages the names or the numbers that the target links by.
+pub fn connect(modules: &mut [Module], target: Target) -> Result<(), link::StageError> {
     if is_for_opengl(target) {
-        link::share_interpolation(modules, &[Decoration::Flat, Decoration::NoPerspective]);
+        link::share_interpolation(modules, &[Decoration::Flat, Decoration::NoPerspective, Decoration::Sample]);
         link::share_tessellation_modes(modules);
+        link::separate_blocks(modules);
         link::separate_names(modules)
     } else {
         link::assign_slots(modules);

@@ -5,8 +5,8 @@ use crate::back::is_for_opengl;
 use crate::features::require;
 use crate::{Diagnostic, Environment, Error, Kind, Options, Severity, Source, Target};
 use hachure_ir::{ExecutionModel, GlobalId, Module, Version};
-use hachure_lang::glsl::{self, Certainty, Glslang};
-use hachure_lang::{Frontend, Input, LooseUniforms, Refused, Span};
+use hachure_lang::glsl::{self, Certainty, Glslang, Unit};
+use hachure_lang::{Frontend, Input, LooseUniforms, Refused};
 use hachure_passes::link;
 
 /// Replaces the contents of `module` with one stage that stands alone. Gives the warnings, and the block of loose
@@ -21,13 +21,6 @@ pub fn read(
     let warnings = read_stage(frontend, &[*source], options, &mut loose, module)?;
     link::name_loose_blocks(std::slice::from_mut(module), &[loose.block]);
     Ok((warnings, loose.block))
-}
-
-/// An error that is found after a stage has been read, with its place.
-pub fn refusal(frontend: &Frontend, first: &Source<'_>, error: &hachure_ir::Error) -> Error {
-    let mut diagnostic = Diagnostic::new(Severity::Error, first.name, error);
-    text::locate(&mut diagnostic, Span::at(error.span()), frontend);
-    Error { diagnostics: vec![diagnostic] }
 }
 
 /// The rules that GLSL is read by. Unless the host says, they are those of the API that takes the output.
@@ -49,14 +42,57 @@ pub fn read_stage(
     loose: &mut LooseUniforms,
     module: &mut Module,
 ) -> Result<Vec<Diagnostic>, Error> {
+    let inputs = Vec::from_iter(sources.iter().map(input));
+    read_with(frontend, sources, options, module, &mut |frontend, settings, module| {
+        frontend.glsl(&inputs, settings, loose, module)
+    })
+}
+
+/// Reads a source that may be only a part of a stage. If it is all of one, `module` and `loose` are as after [`read_stage`].
+pub fn read_unit(
+    frontend: &mut Frontend,
+    source: &Source<'_>,
+    options: &Options,
+    loose: &mut LooseUniforms,
+    module: &mut Module,
+) -> Result<(Vec<Diagnostic>, Unit), Error> {
+    let mut unit = None;
+    let warnings = read_with(frontend, &[*source], options, module, &mut |frontend, settings, module| {
+        frontend.unit(input(source), settings, loose, module).map(|made| unit = Some(made))
+    })?;
+    Ok((warnings, unit.expect("a source that was read")))
+}
+
+/// Like [`read_stage`], from units. Only the name and the kind of `first` are looked at.
+pub fn join_units(
+    frontend: &mut Frontend,
+    (first, units): (&Source<'_>, &[&Unit]),
+    options: &Options,
+    loose: &mut LooseUniforms,
+    module: &mut Module,
+) -> Result<Vec<Diagnostic>, Error> {
+    read_with(frontend, &[*first], options, module, &mut |frontend, settings, module| {
+        frontend.join(units, settings, loose, module)
+    })
+}
+
+/// Fills a module that has been started for some settings.
+type Fill<'a> = dyn FnMut(&mut Frontend, &glsl::Options<'_>, &mut Module) -> Result<(), Refused> + 'a;
+
+fn read_with(
+    frontend: &mut Frontend,
+    sources: &[Source<'_>],
+    options: &Options,
+    module: &mut Module,
+    fill: &mut Fill<'_>,
+) -> Result<Vec<Diagnostic>, Error> {
     let first = &sources[0];
     require!("glsl-in", "reading GLSL", |error| text::refusal(first, &error));
     text::check_features(first, options)?;
-    let inputs = Vec::from_iter(sources.iter().map(input));
     let result = in_its_stage(frontend, sources, options, &mut |frontend, settings| {
         text::start(module, environment(options, settings.model));
         options.overrides.spirv_version.inspect(|&minor| module.version = Version(minor));
-        frontend.glsl(&inputs, settings, loose, module)
+        fill(frontend, settings, module)
     });
     if lacks_stage(frontend, first) {
         let mut diagnostic = Diagnostic::new(Severity::Error, first.name, "GLSL does not say which stage it is for");
@@ -94,6 +130,14 @@ pub fn find_kind(source: &Source<'_>, options: &Options) -> Option<Kind> {
         Frontend::default().find_stage(input(source), settings, is_vulkan(options, settings))
     });
     found.and_then(Kind::of).or(source.default_kind)
+}
+
+/// Preprocesses a source, after which the front end has the texts of all that it includes.
+#[cfg(feature = "programs")]
+pub fn find_includes(frontend: &mut Frontend, source: &Source<'_>, options: &Options) {
+    with_settings(&[*source], find_kind(source, options), options, |settings| {
+        frontend.find_stage(input(source), settings, is_vulkan(options, settings))
+    });
 }
 
 /// Whether nothing has told the stage of the source that was read last.
@@ -151,7 +195,18 @@ fn with_settings<T>(
         defines_gl_spirv: matches!(options.target, Target::Spirv | Target::Ir),
         defines: &options.defines,
         undefines: &options.undefines,
+        limits: &limits(options),
         resolver: sources.iter().find_map(|source| source.resolver),
         announcer: Some(glsl::Announcer(&announces)),
     })
+}
+
+/// The constants that the host has given, after those that its limits on bindings imply.
+fn limits(options: &Options) -> Vec<(String, i32)> {
+    let units = [
+        ("gl_MaxCombinedTextureImageUnits", options.gl.limits.textures),
+        ("gl_MaxImageUnits", options.gl.limits.images),
+    ];
+    let implied = units.into_iter().filter_map(|(name, count)| Some((name.to_owned(), count?.try_into().ok()?)));
+    implied.chain(options.limits.iter().cloned()).collect()
 }

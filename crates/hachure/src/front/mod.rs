@@ -69,7 +69,7 @@ impl Fronts {
             match source.language {
                 Language::Spirv => spirv::locate(&mut diagnostic, error.span(), module),
                 Language::Sksl | Language::Glsl => {
-                    text::locate(&mut diagnostic, hachure_lang::Span::at(error.span()), &self.text)
+                    text::locate(&mut diagnostic, hachure_lang::Span::at(error.span()), self.text.sources())
                 }
                 Language::Ir => ir::locate(&mut diagnostic, error.span(), source),
             }

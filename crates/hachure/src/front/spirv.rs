@@ -15,8 +15,8 @@ pub fn locate(diagnostic: &mut Diagnostic, span: Span, module: &Module) {
 }
 
 /// An error that is found after a module has been read, with its place.
-pub fn refusal(source: &Source<'_>, error: &hachure_ir::Error, module: &Module) -> Error {
-    let mut diagnostic = Diagnostic::new(Severity::Error, source.name, error);
+pub fn refusal(name: &str, error: &hachure_ir::Error, module: &Module) -> Error {
+    let mut diagnostic = Diagnostic::new(Severity::Error, name, error);
     if error.span() != Span::NONE {
         locate(&mut diagnostic, error.span(), module);
     }

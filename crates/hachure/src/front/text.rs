@@ -5,7 +5,7 @@ use crate::{Diagnostic, Environment, Error, Excerpt, Note, Options, Position, Se
 use hachure_ir::debug::SourceFile;
 use hachure_ir::{LineMark, Module, Symbol, Version};
 use hachure_lang::glsl::HOST_MACROS;
-use hachure_lang::{Frontend, Location, Placement, Refused, Span};
+use hachure_lang::{Frontend, Location, Placement, Refused, Sources, Span};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// Empties a module, and gives it the version and the rules of an environment.
@@ -26,6 +26,12 @@ pub fn start(module: &mut Module, environment: Environment) {
 pub fn check_features(source: &Source<'_>, options: &Options) -> Result<(), Error> {
     if options.debug_info {
         require!("debug-info", "debug information", |error| refusal(source, &error));
+    }
+    if let Some((name, _)) = options.limits.iter().find(|(name, _)| !hachure_lang::glsl::is_limit(name)) {
+        return Err(refusal(
+            source,
+            &hachure_ir::Error::new(Span::NONE.into(), format_args!("GLSL has no limit `{name}`")),
+        ));
     }
     if options.like_glslang {
         require!("like-glslang", "reading GLSL as glslang does", |error| refusal(source, &error));
@@ -77,7 +83,7 @@ pub fn conclude<T>(
             if found.severity == hachure_lang::Severity::Error { Severity::Error } else { Severity::Warning };
         let mut diagnostic = Diagnostic::new(severity, source.name, &found.message);
         diagnostic.help.clone_from(&found.help);
-        locate(&mut diagnostic, found.span, frontend);
+        locate(&mut diagnostic, found.span, frontend.sources());
         diagnostic
     };
     let diagnostics = frontend.diagnostics().iter().map(convert).collect();
@@ -91,10 +97,9 @@ fn position(place: &Location<'_>) -> Position {
     Position { file: place.file.to_owned(), line: place.line, column: place.column }
 }
 
-pub fn locate(diagnostic: &mut Diagnostic, span: Span, frontend: &Frontend) {
+pub fn locate(diagnostic: &mut Diagnostic, span: Span, sources: &Sources) {
     /// How much of a long line an excerpt shows on each side of the place, in bytes.
     const MARGIN: usize = 200;
-    let sources = frontend.sources();
     let Some(place) = sources.locate(span) else { return };
     diagnostic.position = Some(position(&place));
     let note = |(message, span)| Some(Note { message, position: position(&sources.locate(span)?) });

@@ -14,6 +14,17 @@ pub struct BindingLimits {
     pub images: Option<u32>,
 }
 
+/// A way around a driver's fault that has a cost, and so must be asked for. `docs/drivers.md` lists all workarounds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Workaround {
+    /// `gl_Position` is `invariant`, so that programs which compute it alike get the same depths.
+    InvariantPosition,
+    /// Compute shaders do subgroup operations through shared memory, for a driver that has none, or faulty ones.
+    /// This is also done if [`GlOptions::extensions`] lacks what they need.
+    EmulateSubgroups,
+}
+
 /// What GLSL and GLSL ES output is written for. `docs/gles.md` tells what the host must do for each lowering.
 ///
 /// ```
@@ -49,6 +60,8 @@ pub struct GlOptions {
     pub counter_bindings: Option<u32>,
     /// Whether to compute with floats in place of doubles. Buffers keep their layout.
     pub demote_doubles: bool,
+    /// The workarounds to add to those that are always on.
+    pub workarounds: Vec<Workaround>,
     /// The subpass inputs that are also colour attachments: each `input_attachment_index` with its output's location.
     /// They are read from the framebuffer if the driver offers `GL_EXT_shader_framebuffer_fetch`.
     pub fetched_attachments: Vec<(u32, u32)>,

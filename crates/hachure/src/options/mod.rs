@@ -2,9 +2,11 @@
 
 mod gl;
 mod platforms;
+mod program;
 
-pub use gl::{BindingLimits, GlOptions};
+pub use gl::{BindingLimits, GlOptions, Workaround};
 pub use platforms::{HlslOptions, MslOptions, SlotOptions, WgslOptions};
+pub use program::{AlphaTest, FixedFunction, LinkOptions};
 
 use crate::images::{ImageFormat, Widen};
 
@@ -185,6 +187,10 @@ pub struct Options {
     pub clamp_colors: bool,
     /// Resources to move: from a descriptor set and binding, to another. A target without sets ignores the new one.
     pub remaps: Vec<((u32, u32), (u32, u32))>,
+    /// What linking settles. A stage that is compiled alone is refused with any of it.
+    pub link: LinkOptions,
+    /// The state that a linked program is drawn with. A stage that is compiled alone is refused with any of it.
+    pub fixed_function: FixedFunction,
     /// The options for GLSL and GLSL ES output.
     pub gl: GlOptions,
     /// In HLSL, MSL and WGSL, the slots of samplers and of the blocks that have no binding.
@@ -203,6 +209,8 @@ pub struct Options {
     pub defines: Vec<(String, String)>,
     /// The macros that are undefined after that (`-U`). They may be predefined ones.
     pub undefines: Vec<String>,
+    /// The driver's values of GLSL's constants, by names such as `gl_MaxDrawBuffers` and `gl_MaxComputeWorkGroupSize.x`.
+    pub limits: Vec<(String, i32)>,
     /// The options for SkSL input.
     pub sksl: SkslOptions,
     pub(crate) overrides: Overrides,
@@ -235,6 +243,9 @@ impl Options {
             draw_buffers: None,
             clamp_colors: true,
             remaps: Vec::new(),
+            link: LinkOptions::default(),
+            fixed_function: FixedFunction::default(),
+            limits: Vec::new(),
             gl: GlOptions::default(),
             slots: SlotOptions::default(),
             entry_name: None,

@@ -1,17 +1,21 @@
-//! The stages of a program, linked.
+//! The stages of a program: read, linked, and written.
 
+mod emit;
+#[cfg(feature = "programs")]
+mod key;
+mod linked;
+mod object;
 mod reflection;
 mod stages;
 
-use crate::back::{self, Linkage};
 use crate::front::glsl;
 use crate::reflection::Reflection;
-use crate::{Compiler, Diagnostic, Error, Kind, Language, Options, Output, Severity, Source};
-use hachure_ir::{Decoration, Module};
-use hachure_passes::link;
+use crate::{Compiler, Diagnostic, Error, Kind, Language, Options, Output, Source};
+pub use linked::Linked;
+pub use object::ShaderObject;
 use stages::Stages;
 
-/// Stages whose interfaces agree. [`Compiler::link`] makes one.
+/// Stages whose interfaces agree. [`Compiler::link`] and [`Compiler::emit_program`] make one.
 #[derive(Clone, Debug)]
 pub struct Program {
     stages: Vec<(Kind, Output)>,
@@ -34,6 +38,11 @@ impl Program {
     pub fn reflection(&self) -> Option<&Reflection> {
         self.reflection.as_ref()
     }
+
+    /// Its stages and its reflection.
+    pub fn into_parts(self) -> (Vec<(Kind, Output)>, Option<Reflection>) {
+        (self.stages, self.reflection)
+    }
 }
 
 impl Compiler {
@@ -43,7 +52,7 @@ impl Compiler {
     /// Each input must have an output of its type in the stage before, and uniforms of one name must agree. For
     /// SPIR-V, what has no location or binding gets the same one in every stage, and so do the offsets of loose
     /// uniforms. Text has one version in every stage. The options that adjust `gl_Position` apply to the last stage
-    /// before the rasterizer.
+    /// before the rasterizer. A stage that the target needs is added.
     ///
     /// ```
     /// use hachure::{Compiler, Kind, Options, Source, Target};
@@ -60,58 +69,17 @@ impl Compiler {
             Language::Glsl => Source { kind: glsl::find_kind(source, options), ..*source },
             _ => *source,
         };
-        let (sources, mut linkage) = (&Vec::from_iter(sources.iter().map(settle)), Linkage::default());
-        let mut program = self.link_once(sources, options, &mut linkage)?;
-        // A driver links only stages of one version, and what is lowered depends on it.
-        let versions = std::mem::take(&mut linkage.versions);
-        if versions.iter().min() != versions.iter().max() || linkage.images.is_stale() {
-            let mut options = options.clone();
-            linkage.platforms = Default::default();
-            options.gl.version = versions.into_iter().max();
-            program = self.link_once(sources, &options, &mut linkage)?;
+        let stages = Stages::read(self, &Vec::from_iter(sources.iter().map(settle)), options)?;
+        let linked = stages.link(self, options)?;
+        let mut program = self.emit_program(&linked, options)?;
+        for ((_, output), stage) in program.stages.iter_mut().zip(linked.stages) {
+            output.warnings = stage.warnings;
         }
-        if back::is_for_platform(options.target) && linkage.platforms.settle() {
-            program = self.link_once(sources, options, &mut linkage)?;
-        }
-        program.stages().try_for_each(|(_, output)| Error::from_warnings(output.warnings(), options))?;
         Ok(program)
     }
+}
 
-    fn link_once(
-        &mut self,
-        sources: &[Source<'_>],
-        options: &Options,
-        linkage: &mut Linkage,
-    ) -> Result<Program, Error> {
-        let Stages { mut stages, mut modules, loose } = Stages::read(self, sources, options)?;
-        for (index, warning) in link::add_missing_outputs(&mut modules, options.lenient) {
-            let found = stages[index].refuse(&warning, &modules[index]).diagnostics.into_iter();
-            stages[index].warnings.extend(found.map(|each| Diagnostic { severity: Severity::Warning, ..each }));
-        }
-        let connected = back::connect(&mut modules, &loose, options.target);
-        connected.map_err(|(index, error)| stages[index].refuse(&error, &modules[index]))?;
-        linkage.gl.begin(&modules);
-
-        let has_constant = |module: &Module, id: u32| {
-            module.consts.specs().iter().any(|(_, info)| info.decorations.get(Decoration::SpecId) == Some(id))
-        };
-        let mut unknown = options.specializations.clone();
-        unknown.retain(|&(id, _)| !modules.iter().any(|module| has_constant(module, id)));
-        let last = stages.iter().rposition(|stage| stage.kind != Kind::Fragment);
-        let (mut own, mut outputs) = (Options { entry_point: None, ..options.clone() }, Vec::new());
-        for (index, (mut stage, module)) in stages.into_iter().zip(modules).enumerate() {
-            own.invert_y = options.invert_y && (Some(index) == last || stage.kind == Kind::Fragment);
-            own.fix_depth_range = options.fix_depth_range && Some(index) == last;
-            own.clamp_colors = options.clamp_colors && Some(index) == last;
-            // The first stage warns of the constants that none has.
-            own.specializations = std::mem::take(&mut unknown);
-            own.specializations.extend(options.specializations.iter().filter(|&&(id, _)| has_constant(&module, id)));
-            let output = self.compile_stage(module, &stage.source, &own, linkage, &mut stage.warnings);
-            let output = output.map_err(|error| stage.refuse(&error, &self.module))?;
-            outputs.push((stage.kind, Output { warnings: stage.warnings, ..output }));
-        }
-        let reflections = outputs.iter().filter_map(|(_, output)| output.reflection().cloned());
-        let reflection = reflections.reduce(reflection::merge);
-        Ok(Program { stages: outputs, reflection })
-    }
+/// An error that has no place.
+fn refusal(name: &str, message: impl std::fmt::Display) -> Error {
+    Error { diagnostics: vec![Diagnostic::new(crate::Severity::Error, name, message)] }
 }

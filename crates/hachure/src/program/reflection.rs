@@ -1,49 +1,71 @@
 //! The reflection of a whole program.
 
-use crate::reflection::{Block, BlockKind, Reflection, Rename};
+use crate::reflection::{Block, BlockKind, Member, Reflection, Rename};
 
-fn add_new<T>(list: &mut Vec<T>, more: Vec<T>, is_same: fn(&T, &T) -> bool) {
+/// Adds the items that `list` lacks. `join` adds to an item what a later stage knows of it.
+fn merge_lists<T>(list: &mut Vec<T>, more: Vec<T>, is_same: fn(&T, &T) -> bool, join: fn(&mut T, T)) {
     for item in more {
-        if !list.iter().any(|each| is_same(each, &item)) {
-            list.push(item);
+        match list.iter_mut().find(|each| is_same(each, &item)) {
+            Some(known) => join(known, item),
+            None => list.push(item),
         }
     }
 }
 
+/// Each stage has only its own part of the block of loose uniforms.
+fn merge_members(members: &mut Vec<Member>, more: Vec<Member>) {
+    let join = |known: &mut Member, member: Member| {
+        known.used |= member.used;
+        merge_members(&mut known.members, member.members);
+    };
+    merge_lists(members, more, |a, b| (&a.name, a.offset) == (&b.name, b.offset), join);
+}
+
+fn is_same_block(one: &Block, other: &Block) -> bool {
+    // In GLSL output, push constants and plain uniforms are known by their instance.
+    (&one.name, one.kind, one.set, one.binding, one.class)
+        == (&other.name, other.kind, other.set, other.binding, other.class)
+        && (!matches!(one.kind, BlockKind::PushConstant | BlockKind::Plain) || one.instance == other.instance)
+}
+
 /// The interface of some stages and the next one together.
 pub fn merge(mut whole: Reflection, next: Reflection) -> Reflection {
+    let reader = next.entry_points.first().map(|entry| entry.stage);
+    whole.varyings.extend(next.inputs.into_iter().map(|input| crate::reflection::Varying { stage: reader, ..input }));
     whole.entry_points.extend(next.entry_points);
     whole.outputs = next.outputs;
+    whole.captured.extend(next.captured);
     whole.version = whole.version.max(next.version);
-    for block in next.blocks {
-        // In GLSL output, push constants and plain uniforms are known by their instance.
-        let is_same = |each: &&mut Block| {
-            (&each.name, each.kind, each.set, each.binding) == (&block.name, block.kind, block.set, block.binding)
-                && each.class == block.class
-                && (!matches!(each.kind, BlockKind::PushConstant | BlockKind::Plain) || each.instance == block.instance)
-        };
-        match whole.blocks.iter_mut().find(is_same) {
-            // Each stage has only its own part of the block of loose uniforms.
-            Some(Block { members, size, .. }) => {
-                *size = block.size.max(*size);
-                add_new(members, block.members, |a, b| (&a.name, a.offset) == (&b.name, b.offset));
-            }
-            None => whole.blocks.push(block),
-        }
-    }
-    for uniform in next.uniforms {
-        match whole.uniforms.iter_mut().find(|each| each.name == uniform.name && each.binding == uniform.binding) {
-            // Only this stage may have the initializer.
-            Some(earlier) if earlier.default.is_none() && uniform.default.is_some() => *earlier = uniform,
-            Some(_) => {}
-            None => whole.uniforms.push(uniform),
-        }
-    }
-    add_new(&mut whole.samplers, next.samplers, |a, b| (&a.name, a.set, a.binding) == (&b.name, b.set, b.binding));
-    add_new(&mut whole.images, next.images, |a, b| {
-        (&a.name, a.class, a.set, a.binding) == (&b.name, b.class, b.set, b.binding)
+    merge_lists(&mut whole.blocks, next.blocks, is_same_block, |known, block| {
+        (known.size, known.used) = (known.size.max(block.size), known.used || block.used);
+        merge_members(&mut known.members, block.members);
     });
-    add_new(&mut whole.specialization_constants, next.specialization_constants, |a, b| a.id == b.id);
-    add_new(&mut whole.renamed, next.renamed, Rename::eq);
+    merge_lists(
+        &mut whole.uniforms,
+        next.uniforms,
+        |a, b| (&a.name, a.binding) == (&b.name, b.binding),
+        |known, mut uniform| {
+            // Only this stage may have the initializer.
+            if known.default.is_none() && uniform.default.is_some() {
+                std::mem::swap(known, &mut uniform);
+            }
+            known.used |= uniform.used;
+            merge_members(&mut known.members, uniform.members);
+        },
+    );
+    merge_lists(
+        &mut whole.samplers,
+        next.samplers,
+        |a, b| (&a.name, a.set, a.binding) == (&b.name, b.set, b.binding),
+        |known, sampler| known.used |= sampler.used,
+    );
+    merge_lists(
+        &mut whole.images,
+        next.images,
+        |a, b| (&a.name, a.class, a.set, a.binding) == (&b.name, b.class, b.set, b.binding),
+        |known, image| known.used |= image.used,
+    );
+    merge_lists(&mut whole.specialization_constants, next.specialization_constants, |a, b| a.id == b.id, |_, _| {});
+    merge_lists(&mut whole.renamed, next.renamed, Rename::eq, |_, _| {});
     whole
 }

@@ -1,9 +1,10 @@
 //! Reads the reflection off a module that is ready to be written.
 
 use super::spelling::{flatten, number, type_name};
+use super::usage::{Usage, Used};
 use super::{
-    Block, BlockKind, EntryPoint, Image, Member, Origin, Reflection, Rename, Sampler, SpecializationConstant, Uniform,
-    Varying,
+    Block, BlockKind, Capture, EntryPoint, Image, Member, Origin, Reflection, Rename, Sampler, SpecializationConstant,
+    Uniform, Varying,
 };
 use crate::back::Written;
 use crate::images::ImageFormat;
@@ -12,6 +13,7 @@ use hachure_ir::{
     Const, Decoration, Decorations, Global, HostNote, Module, Result, Span, StorageClass, Symbol, Type, TypeId, bail,
 };
 use hachure_passes::images::is_storage;
+use hachure_passes::legalize::query::interface_block;
 
 /// The most members and default values in one reflection. Types and constants can share parts, so a small module can
 /// describe far more.
@@ -19,16 +21,23 @@ const MAX_ITEMS: u32 = 1 << 20;
 /// A member counts as one item for each level that it is nested, and one more for each so many bytes of its names.
 const BYTES_PER_ITEM: usize = 32;
 
-pub fn reflect(module: &Module, effect: Option<&hachure_lang::sksl::Effect>, written: &Written) -> Result<Reflection> {
+/// Without `written` it describes a module that no back end has lowered, as its source declares it.
+pub fn reflect(
+    module: &Module,
+    effect: Option<&hachure_lang::sksl::Effect>,
+    written: Option<&Written>,
+) -> Result<Reflection> {
     let mut collector = Collector {
         module,
-        reflection: Reflection { version: written.version, ..Reflection::default() },
+        reflection: Reflection { version: written.and_then(|written| written.version), ..Reflection::default() },
+        usage: Usage::find(module),
+        is_source: written.is_none(),
         budget: MAX_ITEMS,
     };
-    for (_, global) in
+    for (id, global) in
         module.globals().filter(|(_, global)| global.note.as_ref().is_none_or(|note| note.alias_of.is_none()))
     {
-        if collector.add(global).is_none() {
+        if collector.add(global, collector.usage.of(id)).is_none() {
             bail!(Span::NONE, "the reflection would have over {MAX_ITEMS} members and values");
         }
     }
@@ -54,11 +63,12 @@ pub fn reflect(module: &Module, effect: Option<&hachure_lang::sksl::Effect>, wri
                 name: name(info.name),
                 ty: type_name(module, ty),
                 default: number(scalar, bits),
-                is_macro: written.macros.contains(&id),
+                is_macro: written.is_some_and(|written| written.macros.contains(&id)),
             };
             reflection.specialization_constants.push(constant);
         }
     }
+    hachure_ir::sort_by_key(&mut reflection.captured, |it| (it.buffer, it.offset));
     let mut seen = rustc_hash::FxHashSet::default();
     let distinct = module.renamed.iter().filter(|&&(from, to)| seen.insert((&module[from], &module[to])));
     reflection.renamed = distinct.map(|&(from, to)| Rename { from: name(from), to: name(to) }).collect();
@@ -70,24 +80,28 @@ struct Collector<'m> {
     module: &'m Module,
     reflection: Reflection,
     budget: u32,
+    usage: Usage,
+    is_source: bool,
 }
 
 impl Collector<'_> {
     /// Gives nothing if the budget ran out.
-    fn add(&mut self, global: &Global) -> Option<()> {
+    fn add(&mut self, global: &Global, used: Used) -> Option<()> {
         let element = self.module.types.innermost(global.ty);
         let is_handle =
             self.module.types.is_handle(element) || matches!(self.module.types.get(element), Type::Foreign(_));
         match global.class {
-            StorageClass::Input | StorageClass::Output => return self.add_varying(global),
-            _ if self.module.is_storage_buffer(global) => return self.add_block(global, BlockKind::Storage),
-            _ if global.has_lowering(hachure_glsl::PLAIN_UNIFORMS) => return self.add_block(global, BlockKind::Plain),
-            StorageClass::Uniform => return self.add_block(global, BlockKind::Uniform),
-            StorageClass::PushConstant => return self.add_block(global, BlockKind::PushConstant),
-            StorageClass::ShaderRecordBufferKHR => return self.add_block(global, BlockKind::ShaderRecord),
+            StorageClass::Input | StorageClass::Output => return self.add_varying(global, used),
+            _ if self.module.is_storage_buffer(global) => return self.add_block(global, used, BlockKind::Storage),
+            _ if global.has_lowering(hachure_glsl::PLAIN_UNIFORMS) => {
+                return self.add_block(global, used, BlockKind::Plain);
+            }
+            StorageClass::Uniform => return self.add_block(global, used, BlockKind::Uniform),
+            StorageClass::PushConstant => return self.add_block(global, used, BlockKind::PushConstant),
+            StorageClass::ShaderRecordBufferKHR => return self.add_block(global, used, BlockKind::ShaderRecord),
             _ if global.decorations.built_in().is_some() => {}
-            StorageClass::UniformConstant if is_handle => self.add_handle(global),
-            StorageClass::UniformConstant | StorageClass::AtomicCounter => return self.add_uniform(global),
+            StorageClass::UniformConstant if is_handle => self.add_handle(global, used),
+            StorageClass::UniformConstant | StorageClass::AtomicCounter => return self.add_uniform(global, used),
             _ => {}
         }
         Some(())
@@ -129,11 +143,14 @@ impl Collector<'_> {
         }
     }
 
-    fn add_varying(&mut self, global: &Global) -> Option<()> {
+    fn add_varying(&mut self, global: &Global, used: Used) -> Option<()> {
         let members =
             self.module.types.as_struct(self.module.types.innermost(global.ty)).map_or(&[][..], |block| &block.members);
         let is_built_in = global.decorations.built_in().is_some()
             || members.iter().any(|member| member.decorations.built_in().is_some());
+        if global.class == StorageClass::Output {
+            self.add_captures(global, members, is_built_in)?;
+        }
         // A built-in is listed only if the host must know what became of it.
         if is_built_in && global.note.is_none() {
             return Some(());
@@ -144,8 +161,11 @@ impl Collector<'_> {
             location: global.decorations.get(Decoration::Location),
             component: global.decorations.get(Decoration::Component),
             index: global.decorations.get(Decoration::Index),
+            is_block: interface_block(self.module, global).is_some(),
+            stage: None,
             builtin: self.builtin(global),
-            members: self.members(global.ty, 1)?,
+            members: self.members(global.ty, used, 1)?,
+            used: used != Used::No,
             origin: self.origin(global),
         };
         let Reflection { inputs, outputs, .. } = &mut self.reflection;
@@ -153,7 +173,43 @@ impl Collector<'_> {
         Some(())
     }
 
-    fn add_block(&mut self, global: &Global, kind: BlockKind) -> Option<()> {
+    fn add_captures(&mut self, global: &Global, members: &[hachure_ir::Member], is_built_in: bool) -> Option<()> {
+        let (module, outer) = (self.module, &global.decorations);
+        let is_block = interface_block(module, global).is_some();
+        let prefix = if is_built_in || global.name.is_none() {
+            String::new()
+        } else {
+            type_name(module, module.types.innermost(global.ty)) + "."
+        };
+        let parts = members.iter().filter(|_| is_block).map(|it| (prefix.as_str(), it.name, it.ty, &it.decorations));
+        for (prefix, name, ty, own) in parts.chain((!is_block).then_some(("", global.name, global.ty, outer))) {
+            let number = |kind| own.get(kind).or(outer.get(kind));
+            let Some((buffer, offset)) = number(Decoration::XfbBuffer).zip(own.get(Decoration::Offset)) else {
+                continue;
+            };
+            let name =
+                own.built_in().map_or_else(|| format!("{prefix}{}", &module[name]), |which| format!("gl_{which}"));
+            let original = global
+                .note
+                .as_ref()
+                .filter(|_| !is_block)
+                .map(|it| if it.builtin.is_none() { it.name } else { it.builtin });
+            let source_name = original.filter(|it| !it.is_none()).map_or_else(|| name.clone(), |it| self.name(it));
+            let (stride, members) = (number(Decoration::XfbStride), self.members(ty, Used::Wholly, 1)?);
+            self.reflection.captured.push(Capture {
+                name,
+                source_name,
+                ty: type_name(module, ty),
+                buffer,
+                offset,
+                stride,
+                members,
+            });
+        }
+        Some(())
+    }
+
+    fn add_block(&mut self, global: &Global, used: Used, kind: BlockKind) -> Option<()> {
         let declared = global.note.as_ref().and_then(|note| note.declared).unwrap_or(global.ty);
         let ([set, binding], element) = (place(&global.decorations), self.module.types.innermost(declared));
         let block = Block {
@@ -164,8 +220,9 @@ impl Collector<'_> {
             kind,
             set,
             binding,
-            members: self.members(declared, 1)?,
+            members: self.members(declared, used, 1)?,
             size: size(self.module, element, &Decorations::default()),
+            used: used != Used::No,
             origin: self.origin(global),
         };
         // Loose uniforms that were gathered in a block are listed too, if they have defaults or are built in. So are all
@@ -175,16 +232,16 @@ impl Collector<'_> {
         let prefix = self.prefix(global, kind);
         for (index, member) in (0..).zip(&block.members) {
             let Some(note) = notes.get(&index).copied().or(prefix.as_ref().map(|_| &blank)) else { continue };
-            let Member { name, ty, offset, members, .. } = member.clone();
+            let Member { name, ty, used, offset, members, .. } = member.clone();
             let name = prefix.clone().unwrap_or_default() + &name;
             let (default, builtin) =
                 (self.default(note.default)?, Some(self.name(note.builtin)).filter(|name| !name.is_empty()));
             let uniform =
-                Uniform { name, ty, location: None, binding, offset, default, builtin, members, origin: None };
+                Uniform { name, ty, used, location: None, binding, offset, default, builtin, members, origin: None };
             self.reflection.uniforms.push(uniform);
         }
         if kind == BlockKind::Plain && prefix.is_none() {
-            self.add_uniform(global)?;
+            self.add_uniform(global, used)?;
         }
         self.reflection.blocks.push(block);
         Some(())
@@ -204,7 +261,7 @@ impl Collector<'_> {
         Some(Some(numbers))
     }
 
-    fn add_uniform(&mut self, global: &Global) -> Option<()> {
+    fn add_uniform(&mut self, global: &Global, used: Used) -> Option<()> {
         let default = self.default(global.note.as_ref().and_then(|note| note.default).or(global.init))?;
         let ty = type_name(self.module, global.ty);
         let uniform = Uniform {
@@ -215,14 +272,15 @@ impl Collector<'_> {
             offset: global.decorations.get(Decoration::Offset),
             default,
             builtin: self.builtin(global),
-            members: self.members(global.ty, 1)?,
+            members: self.members(global.ty, used, 1)?,
+            used: used != Used::No,
             origin: self.origin(global),
         };
         self.reflection.uniforms.push(uniform);
         Some(())
     }
 
-    fn add_handle(&mut self, global: &Global) {
+    fn add_handle(&mut self, global: &Global, used: Used) {
         let (name, ty, origin) = (self.name(global.name), type_name(self.module, global.ty), self.origin(global));
         let ([set, binding], stored) = (place(&global.decorations), global.note.as_ref().and_then(|note| note.format));
         match self.module.types.as_image(self.module.types.innermost(global.ty)).filter(is_storage) {
@@ -234,6 +292,7 @@ impl Collector<'_> {
                     set,
                     binding,
                     class: class(global),
+                    used: used != Used::No,
                     format,
                     carrier,
                     origin,
@@ -248,6 +307,7 @@ impl Collector<'_> {
                     set,
                     binding,
                     class: class(global),
+                    used: used != Used::No,
                     input_attachment,
                     format,
                     origin,
@@ -256,10 +316,16 @@ impl Collector<'_> {
         }
     }
 
-    fn members(&mut self, ty: TypeId, level: usize) -> Option<Vec<Member>> {
+    fn members(&mut self, ty: TypeId, used: Used, level: usize) -> Option<Vec<Member>> {
         let types = &self.module.types;
-        let member = |member: &hachure_ir::Member| {
-            let (name, ty) = (self.name(member.name), type_name(self.module, member.ty));
+        let Type::Struct(id) = types.get(types.innermost(ty)) else { return Some(Vec::new()) };
+        let member = |(index, member): (u32, &hachure_ir::Member)| {
+            let (name, mut ty) = (self.name(member.name), type_name(self.module, member.ty));
+            // A front end lists them in order.
+            if self.is_source && self.module.stored_bools.binary_search(&(id, index)).is_ok() {
+                ty = ty.replace("uint", "bool").replace("uvec", "bvec");
+            }
+            let used = self.usage.of_member(used, index);
             self.budget = self.budget.checked_sub((level + (name.len() + ty.len()) / BYTES_PER_ITEM) as u32)?;
             let array = |ty| {
                 if let Type::Array { element, stride, .. } = types.get(ty) { Some((element, stride)) } else { None }
@@ -268,20 +334,16 @@ impl Collector<'_> {
             Some(Member {
                 name,
                 ty,
+                used: used != Used::No,
                 offset: member.decorations.get(Decoration::Offset),
                 array_strides: levels.map(|(_, stride)| stride).filter(|&stride| stride != 0).collect(),
                 matrix_stride: member.decorations.get(Decoration::MatrixStride),
                 row_major: member.decorations.has(Decoration::RowMajor),
                 location: member.decorations.get(Decoration::Location),
-                members: self.members(member.ty, level + 1)?,
+                members: self.members(member.ty, used, level + 1)?,
             })
         };
-        types
-            .as_struct(types.innermost(ty))
-            .map_or(&[][..], |definition| &definition.members)
-            .iter()
-            .map(member)
-            .collect()
+        (0..).zip(&types[id].members).map(member).collect()
     }
 }
 

@@ -8,10 +8,14 @@
 
 mod collect;
 mod effect;
+mod gl_types;
+mod resources;
 mod spelling;
+mod usage;
 
 pub(crate) use collect::reflect;
 pub use effect::{Child, ChildSource, Effect, EffectKind};
+pub use resources::{Interface, Resource, Supplied};
 #[cfg(feature = "render")]
 pub(crate) use spelling::flatten;
 
@@ -34,6 +38,12 @@ pub struct Reflection {
     pub inputs: Vec<Varying>,
     /// The outputs, built-ins aside.
     pub outputs: Vec<Varying>,
+    /// In a linked program, what passes between its stages: the inputs of each but the first.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub varyings: Vec<Varying>,
+    /// What transform feedback captures, by buffer and offset.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub captured: Vec<Capture>,
     /// The uniform, storage and push constant blocks.
     pub blocks: Vec<Block>,
     /// The uniforms outside blocks that hold values, and the atomic counters.
@@ -106,6 +116,14 @@ pub struct Varying {
     /// Its type, such as `vec4[3]`.
     #[serde(rename = "type")]
     pub ty: String,
+    /// Whether the code uses it.
+    pub used: bool,
+    /// Whether it is an interface block, which `type` then names.
+    #[serde(rename = "block", skip_serializing_if = "std::ops::Not::not")]
+    pub is_block: bool,
+    /// Among a program's varyings, the stage that reads it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub stage: Option<&'static str>,
     /// Its location. Without one it links by name.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub location: Option<u32>,
@@ -126,6 +144,29 @@ pub struct Varying {
     pub origin: Option<Origin>,
 }
 
+/// An output, or a member of one, that transform feedback captures.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Capture {
+    /// Its name, as `glTransformFeedbackVaryings` takes it for the output.
+    pub name: String,
+    /// Its name in the input.
+    pub source_name: String,
+    /// Its type.
+    #[serde(rename = "type")]
+    pub ty: String,
+    /// The buffer's index.
+    pub buffer: u32,
+    /// Its offset in each vertex, in bytes.
+    pub offset: u32,
+    /// The distance between the vertices in that buffer, if it has been stated or laid out.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub stride: Option<u32>,
+    /// The members of a struct.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub members: Vec<Member>,
+}
+
 /// A member of a block or struct. Offsets and strides are in bytes.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
@@ -135,6 +176,8 @@ pub struct Member {
     /// Its type. An array of unknown length ends in `[]`.
     #[serde(rename = "type")]
     pub ty: String,
+    /// Whether the code uses it.
+    pub used: bool,
     /// Its offset from the start of the block or struct that it is in.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub offset: Option<u32>,
@@ -183,6 +226,8 @@ pub struct Block {
     /// Its name, followed by the lengths of an array of blocks.
     #[serde(rename = "type")]
     pub ty: String,
+    /// Whether the code uses it.
+    pub used: bool,
     /// What backs it.
     pub kind: BlockKind,
     /// Its descriptor set.
@@ -212,6 +257,8 @@ pub struct Uniform {
     /// Its type.
     #[serde(rename = "type")]
     pub ty: String,
+    /// Whether the code uses it.
+    pub used: bool,
     /// Its location. Without one the host looks it up by name.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub location: Option<u32>,
@@ -257,6 +304,8 @@ pub struct Sampler {
     /// Its type, such as `sampler2D`, `texture2D[4]`, `sampler` or `subpassInput`.
     #[serde(rename = "type")]
     pub ty: String,
+    /// Whether the code uses it.
+    pub used: bool,
     /// Its descriptor set.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub set: Option<u32>,
@@ -286,6 +335,8 @@ pub struct Image {
     /// Its type.
     #[serde(rename = "type")]
     pub ty: String,
+    /// Whether the code uses it.
+    pub used: bool,
     /// Its descriptor set.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub set: Option<u32>,

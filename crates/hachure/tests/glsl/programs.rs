@@ -162,7 +162,7 @@ fn linking_adjusts_the_position_once() {
     let mut options = Options::new(Target::Essl);
     options.invert_y = true;
     let sources = [Source::glsl(vertex, Kind::Vertex), Source::glsl(geometry, Kind::Geometry)];
-    for (count, expected) in [(1, &[true][..]), (2, &[false, true])] {
+    for (count, expected) in [(1, &[true, false][..]), (2, &[false, true, false])] {
         let program = Compiler::new().link(&sources[..count], &options).unwrap();
         assert_eq!(Vec::from_iter(program.stages().map(|(_, it)| it.text().unwrap().contains('-'))), expected);
     }

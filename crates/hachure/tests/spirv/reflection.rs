@@ -23,13 +23,12 @@ fn resources_are_listed_with_their_layouts() {
         found[list].as_array().unwrap().iter().find(|each| each["name"] == name).unwrap().clone()
     };
     assert_eq!(found["entry_points"], json!([{ "name": "main", "stage": "comp", "workgroup_size": [8, 1, 1] }]));
-    let light =
-        json!([{ "name": "place", "type": "vec3", "offset": 0 }, { "name": "reach", "type": "float", "offset": 12 }]);
+    let light = json!([{ "name": "place", "type": "vec3", "used": false, "offset": 0 }, { "name": "reach", "type": "float", "used": false, "offset": 12 }]);
     let scene = json!({
-        "name": "Scene", "instance": "scene", "type": "Scene", "kind": "uniform", "set": 1, "binding": 2, "size": 64,
+        "name": "Scene", "instance": "scene", "type": "Scene", "used": false, "kind": "uniform", "set": 1, "binding": 2, "size": 64,
         "members": [
-            { "name": "turn", "type": "mat3x2", "offset": 0, "matrix_stride": 16, "row_major": true },
-            { "name": "lights", "type": "Light[2]", "offset": 32, "array_strides": [16], "members": light },
+            { "name": "turn", "type": "mat3x2", "used": false, "offset": 0, "matrix_stride": 16, "row_major": true },
+            { "name": "lights", "type": "Light[2]", "used": false, "offset": 32, "array_strides": [16], "members": light },
         ],
     });
     assert_eq!(named("blocks", "Scene"), scene);
@@ -37,14 +36,13 @@ fn resources_are_listed_with_their_layouts() {
     assert_eq!((&sums["kind"], &sums["instance"], &sums["size"]), (&json!("storage"), &json!(""), &json!(4)));
     assert_eq!(
         sums["members"][1],
-        json!({ "name": "sums", "type": "float[][3]", "offset": 4, "array_strides": [12, 4] })
+        json!({ "name": "sums", "type": "float[][3]", "used": true, "offset": 4, "array_strides": [12, 4] })
     );
     assert_eq!(
         found["samplers"],
-        json!([{ "name": "shadows", "type": "sampler2DArrayShadow[4]", "set": 0, "binding": 1 }])
+        json!([{ "name": "shadows", "type": "sampler2DArrayShadow[4]", "used": false, "set": 0, "binding": 1 }])
     );
-    let flow =
-        json!({ "name": "flow", "type": "image2D", "set": 0, "binding": 3, "format": "rg16f", "carrier": "rg16f" });
+    let flow = json!({ "name": "flow", "type": "image2D", "used": false, "set": 0, "binding": 3, "format": "rg16f", "carrier": "rg16f" });
     assert_eq!(named("images", "flow"), flow);
     assert_eq!(
         named("specialization_constants", "gain"),
@@ -59,8 +57,10 @@ fn varyings_are_listed_without_the_built_ins() {
         layout(location = 0) out Corner { vec2 uv; } corner;
         void main() { gl_Position = vec4(gl_VertexIndex); }";
     let found = reflect("vert", source);
-    assert_eq!(found["inputs"], json!([{ "name": "cell", "type": "ivec2", "location": 2, "component": 1 }]));
-    let corner =
-        json!({ "name": "corner", "type": "Corner", "location": 0, "members": [{ "name": "uv", "type": "vec2" }] });
+    assert_eq!(
+        found["inputs"],
+        json!([{ "name": "cell", "type": "ivec2", "used": false, "location": 2, "component": 1 }])
+    );
+    let corner = json!({ "name": "corner", "type": "Corner", "used": false, "block": true, "location": 0, "members": [{ "name": "uv", "type": "vec2", "used": false }] });
     assert_eq!(found["outputs"], json!([corner]));
 }

@@ -4,6 +4,7 @@ mod apart;
 mod defaults;
 mod guards;
 mod linked;
+mod program;
 mod spellings;
 
 use hachure::{Compiler, Environment, Kind, Options, Output, Source, Target};

@@ -10,7 +10,7 @@ use super::edit::{Helpers, rewrite_ops};
 use hachure_ir::{Body, Builder, Flags, Inst, Module, Op, OpSet, Result, Value, op_set};
 
 pub use doubles::is_derived_for_doubles;
-pub(super) use subgroups::lanes_below;
+pub(super) use subgroups::{combination, is_derived as is_derived_subgroup_operation, lanes_below};
 
 /// A replacement may need further ones, but none leads back to itself.
 const MAX_ROUNDS: usize = 12;

@@ -17,7 +17,7 @@ const OLDER: [(Op, Op); 6] = [
 ];
 
 /// Whether every target computes an operation from others.
-pub(super) fn is_derived(inst: Inst<'_>) -> bool {
+pub(in crate::legalize) fn is_derived(inst: Inst<'_>) -> bool {
     use Op::*;
     match inst.op {
         GroupNonUniformAllEqual | GroupNonUniformInverseBallot | GroupNonUniformBallotBitExtract => true,
@@ -40,7 +40,7 @@ fn is_partial(inst: Inst<'_>) -> bool {
 }
 
 /// How a reduction combines two values, and the value that changes nothing.
-fn combination(b: &mut Builder<'_>, op: Op, ty: TypeId) -> (Op, Value) {
+pub(in crate::legalize) fn combination(b: &mut Builder<'_>, op: Op, ty: TypeId) -> (Op, Value) {
     use Op::*;
     let ones = ty.scalar().map_or(0, Scalar::mask);
     let (op, neutral) = match op {

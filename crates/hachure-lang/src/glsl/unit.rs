@@ -1,0 +1,64 @@
+//! A source that has been preprocessed and checked by itself, as OpenGL's shader objects are.
+
+use super::Options;
+use super::preprocess::Header;
+use crate::lexer::Token;
+use crate::names::Names;
+use crate::{Frontend, Input, LooseUniforms, Refused, Sources};
+use hachure_ir::Module;
+use std::sync::Arc;
+
+/// The tokens of one source, which can be joined with those of others into a stage.
+#[derive(Clone, Debug)]
+pub struct Unit {
+    /// Its texts.
+    pub sources: Arc<Sources>,
+    /// Whether it made a whole stage by itself.
+    pub is_whole: bool,
+    tokens: Vec<Token>,
+    names: Names,
+    header: Header,
+}
+
+impl Frontend {
+    /// Reads one source like [`Frontend::glsl`], but leaves what only a whole stage can show to [`Frontend::join`].
+    pub fn unit(
+        &mut self,
+        input: Input<'_>,
+        options: &Options<'_>,
+        loose: &mut LooseUniforms,
+        module: &mut Module,
+    ) -> Result<Unit, Refused> {
+        let is_whole = self.glsl(&[input], options, loose, module).is_ok();
+        let (count, header) = self.own_diagnostics.zip(self.preprocessor.header).ok_or(Refused)?;
+        if !is_whole {
+            self.space.report.list.truncate(count);
+        }
+        let (sources, tokens, names) = (Arc::new(self.sources.clone()), self.tokens.clone(), self.space.names.clone());
+        Ok(Unit { sources, is_whole, tokens, names, header })
+    }
+
+    /// Makes a stage of units, as [`Frontend::glsl`] does of their texts.
+    pub fn join(
+        &mut self,
+        units: &[&Unit],
+        options: &Options<'_>,
+        loose: &mut LooseUniforms,
+        module: &mut Module,
+    ) -> Result<(), Refused> {
+        self.stage(units.len(), &|frontend, index| frontend.load(units[index]).ok(), options, loose, module)
+    }
+
+    fn load(&mut self, unit: &Unit) -> Result<Header, Refused> {
+        let moved = self.sources.append(&unit.sources, &mut self.space.report)?;
+        let mut names = vec![crate::names::Name::NONE];
+        names.extend(unit.names.iter_from(1).map(|(_, text)| self.space.names.intern(text)));
+        let tokens = unit.tokens.iter().map(|&it| Token { name: names[it.name.index()], span: moved(it.span), ..it });
+        self.tokens.clear();
+        self.tokens.extend(tokens);
+        Ok(*self
+            .preprocessor
+            .header
+            .insert(Header { memory_model: unit.header.memory_model.map(moved), ..unit.header }))
+    }
+}

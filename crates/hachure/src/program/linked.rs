@@ -1,0 +1,185 @@
+//! Links stages that have been read, and optimizes across them.
+
+use super::reflection;
+use super::stages::{Stage, Stages, is_for_opengl};
+use crate::features::require;
+use crate::reflection::{Reflection, reflect};
+use crate::{Compiler, Diagnostic, Error, Kind, LinkOptions, Options, Severity, Source, Target, back, middle};
+use hachure_ir::{Decoration, ExecutionMode, Module, StorageClass};
+use hachure_passes::link::named::{self, Capturing};
+use hachure_passes::link::{self, StageError};
+
+/// A program that has been linked and optimized for one target, from [`Compiler::link_objects`].
+///
+/// [`Compiler::emit_program`] writes it for some state. It can be shared between threads, and any compiler can emit it.
+#[derive(Clone, Debug)]
+pub struct Linked {
+    pub(super) target: Target,
+    pub(super) is_optimized: bool,
+    pub(super) is_pruned: bool,
+    pub(super) stages: Vec<Stage>,
+    pub(super) modules: Vec<Module>,
+    pub(super) reflection: Option<Reflection>,
+}
+
+impl Linked {
+    /// What linking accepted, but is likely a mistake.
+    pub fn warnings(&self) -> impl Iterator<Item = &Diagnostic> {
+        self.stages.iter().flat_map(|stage| &stage.warnings)
+    }
+
+    /// The interface as the sources declare it, if [`Options::reflect`] asked for it. It is what a layer tells its
+    /// application, where [that of the output](crate::Program::reflection) is what the driver sees.
+    pub fn reflection(&self) -> Option<&Reflection> {
+        self.reflection.as_ref()
+    }
+
+    pub(super) fn reflect(&self) -> Result<Reflection, Error> {
+        let mut parts = Vec::new();
+        for (stage, module) in self.stages.iter().zip(&self.modules).filter(|(stage, _)| !stage.is_added) {
+            parts.push(reflect(module, None, None).map_err(|error| stage.refuse(&error, module))?);
+        }
+        Ok(parts.into_iter().reduce(reflection::merge).unwrap_or_default())
+    }
+}
+
+/// Removes dead code, as thoroughly as the host wants a program optimized.
+pub fn clean(module: &mut Module, is_optimized: bool) -> hachure_ir::Result<()> {
+    if is_optimized {
+        return hachure_passes::optimize(module);
+    }
+    hachure_passes::remove_dead_code(module);
+    Ok(())
+}
+
+impl Stages {
+    pub fn link(mut self, compiler: &mut Compiler, options: &Options) -> Result<Linked, Error> {
+        let linked = self.connect(compiler, options);
+        linked.map_err(|(index, error)| self.stages[index].refuse(&error, &self.modules[index]))?;
+        self.stages.iter().try_for_each(|stage| Error::from_warnings(&stage.warnings, options))?;
+        let (Stages { stages, modules, .. }, is_pruned) = (self, options.link.prune);
+        Ok(Linked {
+            target: options.target,
+            is_optimized: options.optimize,
+            is_pruned,
+            stages,
+            modules,
+            reflection: None,
+        })
+    }
+
+    fn connect(&mut self, compiler: &mut Compiler, options: &Options) -> Result<(), StageError> {
+        if options.link != LinkOptions::default() {
+            require!("programs", "an option of linking", |error| (0, error));
+        }
+        self.for_each(|_, module| compiler.fronts.bulk.check(module))?;
+        self.add_stages(options)?;
+        for (index, warning) in link::add_missing_outputs(&mut self.modules, options.lenient) {
+            let found = self.stages[index].refuse(&warning, &self.modules[index]).diagnostics.into_iter();
+            self.stages[index].warnings.extend(found.map(|each| Diagnostic { severity: Severity::Warning, ..each }));
+        }
+        back::match_stages(&mut self.modules, &self.loose, options.target)?;
+        self.specialize(options)?;
+        if cfg!(feature = "programs") {
+            self.apply_names(options)?;
+        }
+        self.for_each(|_, module| middle::optimize(module, options))?;
+        if cfg!(feature = "programs") {
+            let last = self.modules.len() - 1;
+            if options.optimize && link::forward_varyings(&mut self.modules).map_err(|error| (last, error))? {
+                middle::optimize(&mut self.modules[last], options).map_err(|error| (last, error))?;
+            }
+            if options.link.prune {
+                link::prune(&mut self.modules, true, &|module| clean(module, options.optimize))?;
+            }
+        }
+        // What is pruned takes no location.
+        back::connect(&mut self.modules, options.target)
+    }
+
+    fn for_each(
+        &mut self,
+        mut job: impl FnMut(&mut Stage, &mut Module) -> hachure_ir::Result<()>,
+    ) -> Result<(), StageError> {
+        let mut stages = self.stages.iter_mut().zip(&mut self.modules).enumerate();
+        stages.try_for_each(|(index, (stage, module))| job(stage, module).map_err(|error| (index, error)))
+    }
+
+    /// Adds the stages that desktop OpenGL does without. A program without a vertex stage is only part of a pipeline.
+    fn add_stages(&mut self, options: &Options) -> Result<(), StageError> {
+        let target = options.target;
+        let added = |kind, like: &Stage| Stage { kind, is_added: true, warnings: Vec::new(), ..like.clone() };
+        let is_desktop = match target {
+            Target::Spirv | Target::Ir => is_for_opengl(&self.modules[0]),
+            _ => target == Target::Glsl,
+        };
+        if self.stages[0].kind != Kind::Vertex || is_desktop {
+            return Ok(());
+        }
+        if self.stages.get(1).is_some_and(|stage| stage.kind == Kind::TessEvaluation) {
+            require!("programs", "adding a control stage", |error| (1, error));
+            let control = link::passing_control_stage(&mut self.modules[1]);
+            self.insert(1, added(Kind::TessControl, &self.stages[1]), control, None);
+        }
+        if target == Target::Essl
+            && !options.link.separable
+            && self.stages.iter().all(|stage| stage.kind != Kind::Fragment)
+        {
+            let fragment = link::empty_fragment_stage(&self.modules[0]);
+            self.insert(self.stages.len(), added(Kind::Fragment, &self.stages[0]), fragment, None);
+        }
+        Ok(())
+    }
+
+    fn specialize(&mut self, options: &Options) -> Result<(), StageError> {
+        let has_constant = |module: &Module, id: u32| {
+            module.consts.specs().iter().any(|(_, info)| info.decorations.get(Decoration::SpecId) == Some(id))
+        };
+        let mut unknown = options.specializations.clone();
+        unknown.retain(|&(id, _)| !self.modules.iter().any(|module| has_constant(module, id)));
+        let mut own = Options::new(options.target);
+        self.for_each(|stage, module| {
+            // The first stage warns of the constants that none has.
+            own.specializations = std::mem::take(&mut unknown);
+            own.specializations.extend(options.specializations.iter().filter(|&&(id, _)| has_constant(module, id)));
+            let source = Source::new(stage.language(), &[]).named(&stage.name);
+            middle::apply_choices(module, &source, &own, &mut stage.warnings)
+        })
+    }
+
+    /// Applies what the host has said of attributes, colours and outputs to capture.
+    fn apply_names(&mut self, options: &Options) -> Result<(), StageError> {
+        let LinkOptions { attributes, outputs, capture, capture_separately, .. } = &options.link;
+        let feeds_rasterizer = |kind| matches!(kind, Kind::Vertex | Kind::TessEvaluation | Kind::Geometry);
+        let last = self.stages.iter().map(|stage| stage.kind).rfind(|&kind| feeds_rasterizer(kind));
+        let mode = match options.target {
+            _ if *capture_separately => Capturing::Separate,
+            Target::Essl => Capturing::WithoutGaps,
+            _ => Capturing::Interleaved,
+        };
+        self.for_each(|stage, module| {
+            hachure_ir::ensure!(
+                last.is_some() || capture.is_empty(),
+                hachure_ir::Span::NONE,
+                "no stage has outputs to capture"
+            );
+            match stage.kind {
+                Kind::Vertex => named::place(
+                    module,
+                    StorageClass::Input,
+                    &mut attributes.iter().map(|(name, at)| (&**name, (*at, 0))),
+                )?,
+                Kind::Fragment => {
+                    named::place(module, StorageClass::Output, &mut outputs.iter().map(|(name, at)| (&**name, *at)))?
+                }
+                _ => {}
+            }
+            if Some(stage.kind) == last && named::capture(module, capture, mode)? && back::is_for_opengl(options.target)
+            {
+                // OpenGL's host names them again, which serves every version.
+                module.entry_points[0].modes.retain(|setting| setting.mode != ExecutionMode::Xfb);
+            }
+            Ok(())
+        })
+    }
+}

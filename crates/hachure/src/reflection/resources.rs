@@ -1,0 +1,421 @@
+//! The reflection as one flat list, by the rules of OpenGL's `glGetProgramResource`.
+
+use super::gl_types::{SAMPLER_EXTERNAL, gl_type, shape};
+use super::{Block, BlockKind, Member, Number, Origin, Reflection, Uniform, Varying};
+use crate::images::ImageFormat;
+use crate::{Diagnostic, Error, Severity};
+use rustc_hash::FxHashMap;
+
+/// The most bytes that the list takes. An array of structs has entries for each of its elements.
+const MAX_BYTES: usize = 64 << 20;
+
+/// What a [`Resource`] is.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Interface {
+    /// A loose uniform, sampler, image or atomic counter, or a member of a uniform block or of push constants.
+    #[default]
+    Uniform,
+    /// A uniform buffer.
+    UniformBlock,
+    /// A member of a storage block.
+    BufferVariable,
+    /// A storage buffer, or a ray tracing shader's record.
+    StorageBlock,
+    /// Push constants, or a block that has become plain uniforms.
+    PlainBlock,
+    /// An input of the first stage.
+    Input,
+    /// An output of the last stage.
+    Output,
+    /// An input of a later stage.
+    Varying,
+    /// What transform feedback captures.
+    Captured,
+}
+
+/// What the host supplies in a variable, or takes from it. The target's manual says more of each.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+#[allow(missing_docs)]
+pub enum Supplied {
+    /// The built-in that [`Resource::source_name`] names, such as `gl_Vertex` or `gl_LightSource[0].position`.
+    BuiltIn,
+    BaseVertex,
+    BaseInstance,
+    DrawId,
+    ViewIndex,
+    WorkgroupCount,
+    ClipDistanceMask,
+    ClipPlanes,
+    AlphaReference,
+    FramebufferHeight,
+    OuterLevels,
+    InnerLevels,
+    /// This and the next three are about [`Resource::subject`].
+    TextureLevels,
+    TextureSamples,
+    TextureSize,
+    BufferSize,
+}
+
+#[rustfmt::skip]
+const SUPPLIED: [(&str, Supplied); 15] = {
+    use Supplied::*;
+    [
+        ("gl_BaseVertex", BaseVertex), ("gl_BaseInstance", BaseInstance), ("gl_DrawID", DrawId), ("gl_ViewIndex", ViewIndex),
+        ("gl_NumWorkGroups", WorkgroupCount), ("ClipDistanceMask", ClipDistanceMask), ("gl_ClipPlane", ClipPlanes),
+        ("AlphaReference", AlphaReference), ("FramebufferHeight", FramebufferHeight), ("PatchDefaultOuterLevel", OuterLevels),
+        ("PatchDefaultInnerLevel", InnerLevels), ("textureQueryLevels", TextureLevels), ("textureSamples", TextureSamples),
+        ("textureSize", TextureSize), ("BufferSize", BufferSize),
+    ]
+};
+
+/// A block, or a variable or member that is no struct and has at most one level of array.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Resource {
+    /// What it is.
+    pub interface: Interface,
+    /// Its name as OpenGL gives it, such as `lights[1].colour`, `weights[0]` or `Block.member`.
+    pub name: String,
+    /// The same with the names of the input. A variable that was split has only that of the whole.
+    pub source_name: String,
+    /// OpenGL's number for its type, such as `GL_FLOAT_VEC4`. It is 0 for a block, and for what OpenGL lacks.
+    pub gl_type: u32,
+    /// How many elements it has: 1 if it is no array, and 0 if their number is not known.
+    pub array_size: u32,
+    /// Whether the code uses it, or another element of an array that it is in.
+    pub used: bool,
+    /// Its location.
+    pub location: Option<u32>,
+    /// Its first component within the location.
+    pub component: u32,
+    /// For a colour output, its index in dual-source blending.
+    pub index: u32,
+    /// Its descriptor set.
+    pub set: Option<u32>,
+    /// Its binding or unit. For what is captured, its buffer.
+    pub binding: Option<u32>,
+    /// In HLSL, MSL and WGSL, the kind of slot that `binding` counts in.
+    pub class: Option<&'static str>,
+    /// For a member, which of the resources its block is. For an array of blocks, that is the first.
+    pub block: Option<usize>,
+    /// Its offset in bytes: in its block, in its buffer of counters, or in a captured vertex.
+    pub offset: Option<u32>,
+    /// The distance between its elements, or 0.
+    pub array_stride: u32,
+    /// The distance between a matrix's columns or rows, or 0.
+    pub matrix_stride: u32,
+    /// Whether a matrix is stored by rows.
+    pub row_major: bool,
+    /// In a storage block, the length and the stride of the outermost array of structs or arrays that it is in.
+    pub top_level_array: Option<(u32, u32)>,
+    /// The bytes of a block, or between captured vertices. Otherwise 0.
+    pub size: u32,
+    /// For a varying, the stage that reads it.
+    pub stage: Option<&'static str>,
+    /// What the host supplies in it.
+    pub supplied: Option<Supplied>,
+    /// The texture's name or the buffer's place that `supplied` is about. For a combined sampler, the sampler's name.
+    pub subject: String,
+    /// Its initializer, matrices by column.
+    pub default: Vec<Number>,
+    /// What the application stores in an image, or what a sampler decodes.
+    pub format: Option<ImageFormat>,
+    /// What the host must allocate for an image.
+    pub carrier: Option<ImageFormat>,
+    /// The lowerings that the host has a part in.
+    pub lowerings: Vec<&'static str>,
+}
+
+impl Reflection {
+    /// It as OpenGL lists a program's resources, with structs and arrays of arrays taken apart. It includes what is not used.
+    ///
+    /// This fails if the list would take over 64 MB.
+    pub fn resources(&self) -> Result<Vec<Resource>, Error> {
+        let originals = self.renamed.iter().map(|it| (&*it.to, &*it.from)).collect();
+        let mut lister =
+            Lister { list: Vec::new(), originals, room: MAX_BYTES, defaults: &[], location: None, unit: None };
+        match lister.add_all(self) {
+            Some(()) => Ok(lister.list),
+            None => {
+                let message = format_args!("the list of resources would take over {} MB", MAX_BYTES >> 20);
+                Err(Error { diagnostics: vec![Diagnostic::new(Severity::Error, "reflection", message)] })
+            }
+        }
+    }
+}
+
+/// Its methods give nothing when the room has run out.
+struct Lister<'r> {
+    list: Vec<Resource>,
+    originals: FxHashMap<&'r str, &'r str>,
+    room: usize,
+    /// What is left of the variable's initializer, and its next location and unit.
+    defaults: &'r [Number],
+    location: Option<u32>,
+    unit: Option<u32>,
+}
+
+/// A type's name, and the lengths of its arrays from the outermost on.
+fn parse(ty: &str) -> (&str, Vec<u32>) {
+    let mut parts = ty.split('[');
+    (parts.next().unwrap_or(ty), parts.map(|length| length.trim_end_matches(']').parse().unwrap_or(0)).collect())
+}
+
+fn suffixed(outer: &Resource, suffix: &str, source_suffix: &str) -> Resource {
+    Resource {
+        name: format!("{}{suffix}", outer.name),
+        source_name: format!("{}{source_suffix}", outer.source_name),
+        ..outer.clone()
+    }
+}
+
+impl<'r> Lister<'r> {
+    fn add_all(&mut self, all: &'r Reflection) -> Option<()> {
+        // The members of blocks that the host has a part in are listed among the uniforms too.
+        let is_member = |uniform: &&Uniform| uniform.offset.is_some() && !uniform.ty.starts_with("atomic_");
+        let notes = FxHashMap::from_iter(all.uniforms.iter().filter(is_member).map(|it| ((&*it.name, it.binding), it)));
+        all.blocks.iter().try_for_each(|block| self.add_block(block, &notes))?;
+        let is_plain =
+            |it: &&Uniform| all.blocks.iter().any(|block| block.kind == BlockKind::Plain && block.instance == it.name);
+        for it in all.uniforms.iter().filter(|it| !is_member(it) && !is_plain(it)) {
+            let root = self.root(&it.name, it.builtin.as_deref(), it.origin.as_ref());
+            (self.defaults, self.location) = (it.default.as_deref().unwrap_or_default(), it.location);
+            self.add(
+                Resource { used: it.used, binding: it.binding, offset: it.offset, ..root },
+                &it.ty,
+                &it.members,
+                &[],
+            )?;
+        }
+        self.location = None;
+        for it in &all.samplers {
+            let (root, format) = (self.root(&it.name, None, it.origin.as_ref()), it.format);
+            self.unit = it.binding;
+            self.add(Resource { used: it.used, set: it.set, class: it.class, format, ..root }, &it.ty, &[], &[])?;
+        }
+        for it in &all.images {
+            let root = self.root(&it.name, None, it.origin.as_ref());
+            let [format, carrier] = [it.format, it.carrier].map(|name| ImageFormat::from_name(name?));
+            self.unit = it.binding;
+            self.add(
+                Resource { used: it.used, set: it.set, class: it.class, format, carrier, ..root },
+                &it.ty,
+                &[],
+                &[],
+            )?;
+        }
+        self.unit = None;
+        let varyings =
+            [(Interface::Input, &all.inputs), (Interface::Output, &all.outputs), (Interface::Varying, &all.varyings)];
+        varyings
+            .into_iter()
+            .try_for_each(|(interface, list)| list.iter().try_for_each(|it| self.add_varying(interface, it)))?;
+        // These keep the names that `glTransformFeedbackVaryings` is given.
+        all.captured.iter().try_for_each(|it| {
+            let (element, lengths) = parse(&it.ty);
+            self.push(Resource {
+                interface: Interface::Captured,
+                name: it.name.clone(),
+                source_name: it.source_name.clone(),
+                gl_type: gl_type(element),
+                array_size: lengths.into_iter().fold(1, u32::saturating_mul),
+                used: true,
+                binding: Some(it.buffer),
+                offset: Some(it.offset),
+                size: it.stride.unwrap_or(0),
+                ..Resource::default()
+            })
+        })
+    }
+
+    fn original<'n>(&self, name: &'n str) -> &'n str
+    where
+        'r: 'n,
+    {
+        self.originals.get(name).copied().unwrap_or(name)
+    }
+
+    fn root(&self, name: &str, builtin: Option<&str>, origin: Option<&Origin>) -> Resource {
+        let (what, subject) =
+            builtin.map_or(("", ""), |it| it.trim_end_matches(')').split_once('(').unwrap_or((it, "")));
+        let supplied =
+            builtin.map(|_| SUPPLIED.iter().find(|row| row.0 == what).map_or(Supplied::BuiltIn, |row| row.1));
+        let declared = builtin.or(origin.map(|origin| &*origin.name).filter(|name| !name.is_empty()));
+        let sampler = origin.and_then(|origin| origin.sampler.as_ref());
+        let element = origin.iter().flat_map(|origin| &origin.element).map(|index| format!("[{index}]"));
+        Resource {
+            name: name.to_owned(),
+            source_name: [declared.unwrap_or(self.original(name)).to_owned()].into_iter().chain(element).collect(),
+            supplied,
+            subject: sampler.map_or(subject, |sampler| &sampler.name).to_owned(),
+            lowerings: origin.map(|origin| origin.lowerings.clone()).unwrap_or_default(),
+            ..Resource::default()
+        }
+    }
+
+    fn add_block(&mut self, block: &'r Block, notes: &FxHashMap<(&str, Option<u32>), &'r Uniform>) -> Option<()> {
+        let (interface, of_members) = match block.kind {
+            BlockKind::Uniform => (Interface::UniformBlock, Interface::Uniform),
+            BlockKind::Storage | BlockKind::ShaderRecord => (Interface::StorageBlock, Interface::BufferVariable),
+            BlockKind::PushConstant | BlockKind::Plain => (Interface::PlainBlock, Interface::Uniform),
+        };
+        let (first, lengths) = (self.list.len(), parse(&block.ty).1);
+        let lowerings = block.origin.as_ref().map(|origin| origin.lowerings.clone()).unwrap_or_default();
+        let root = self.root(&block.name, None, None);
+        self.unit = block.binding;
+        let whole = Resource {
+            interface,
+            used: block.used,
+            set: block.set,
+            class: block.class,
+            size: block.size,
+            ..root.clone()
+        };
+        self.add_elements(
+            Resource { lowerings: lowerings.clone(), ..whole },
+            &lengths,
+            &[],
+            &mut |lister, element| {
+                let binding = lister.next_unit(1, element.set);
+                lister.push(Resource { array_size: 1, binding, ..element })
+            },
+        )?;
+        self.unit = None;
+        let mut outer = Resource { interface: of_members, block: Some(first), offset: Some(0), ..root };
+        if interface == Interface::PlainBlock || block.instance.is_empty() {
+            outer.name.clone_from(&block.instance);
+        }
+        if block.instance.is_empty() || lowerings.iter().any(|&it| it == "gathered-uniforms" || it == "host-values") {
+            outer.source_name.clear();
+        }
+        block.members.iter().try_for_each(|member| {
+            let mut inner = self.enter(&outer, member);
+            let note = notes.get(&(&*member.name, block.binding)).or(notes.get(&(&*inner.name, block.binding)));
+            self.defaults = note.and_then(|it| it.default.as_deref()).unwrap_or_default();
+            if let Some(builtin) = note.and_then(|it| it.builtin.as_deref()) {
+                let Resource { source_name, supplied, subject, .. } = self.root("", Some(builtin), None);
+                inner = Resource { source_name, supplied, subject, ..inner };
+            }
+            let (element, mut lengths) = parse(&member.ty);
+            // Of such an array, only the first element is listed.
+            if of_members == Interface::BufferVariable && lengths.len() > usize::from(member.members.is_empty()) {
+                inner.top_level_array = Some((lengths[0], member.array_strides.first().copied().unwrap_or(0)));
+                lengths[0] = 1;
+            }
+            self.add_parsed(inner, (element, &lengths), &member.members, &member.array_strides)
+        })
+    }
+
+    fn add_varying(&mut self, interface: Interface, it: &'r Varying) -> Option<()> {
+        let (component, index) = (it.component.unwrap_or(0), it.index.unwrap_or(0));
+        let mut root = self.root(&it.name, it.builtin.as_deref(), it.origin.as_ref());
+        let (element, mut lengths) = parse(&it.ty);
+        if it.is_block {
+            root = Resource {
+                lowerings: root.lowerings,
+                ..self.root(if it.name.is_empty() { "" } else { element }, None, None)
+            };
+            lengths.clear();
+        }
+        self.location = it.location;
+        self.add_parsed(
+            Resource { interface, used: it.used, stage: it.stage, component, index, ..root },
+            (element, &lengths),
+            &it.members,
+            &[],
+        )
+    }
+
+    fn enter(&self, outer: &Resource, member: &Member) -> Resource {
+        let join = |outer: &str, name: &str| if outer.is_empty() { name.to_owned() } else { format!("{outer}.{name}") };
+        Resource {
+            name: join(&outer.name, &member.name),
+            source_name: join(&outer.source_name, self.original(&member.name)),
+            used: member.used,
+            offset: outer.offset.zip(member.offset).map(|(outer, own)| outer.saturating_add(own)),
+            matrix_stride: member.matrix_stride.unwrap_or(0),
+            row_major: member.row_major,
+            ..outer.clone()
+        }
+    }
+
+    fn add(&mut self, root: Resource, ty: &str, members: &[Member], strides: &[u32]) -> Option<()> {
+        let (element, lengths) = parse(ty);
+        self.add_parsed(root, (element, &lengths), members, strides)
+    }
+
+    fn add_parsed(
+        &mut self,
+        root: Resource,
+        (element, lengths): (&str, &[u32]),
+        members: &[Member],
+        strides: &[u32],
+    ) -> Option<()> {
+        let (outer, own) = lengths.split_at(lengths.len().saturating_sub(members.is_empty().into()));
+        self.add_elements(root, outer, strides, &mut |lister, one| {
+            if members.is_empty() {
+                return lister.add_leaf(
+                    one,
+                    element,
+                    own.first().map(|&length| (length, strides.get(outer.len()).copied())),
+                );
+            }
+            members.iter().try_for_each(|member| {
+                lister.location = member.location.or(lister.location);
+                lister.add(lister.enter(&one, member), &member.ty, &member.members, &member.array_strides)
+            })
+        })
+    }
+
+    /// Calls `add` for each element of some levels of array.
+    fn add_elements(
+        &mut self,
+        root: Resource,
+        lengths: &[u32],
+        strides: &[u32],
+        add: &mut dyn FnMut(&mut Self, Resource) -> Option<()>,
+    ) -> Option<()> {
+        let Some((&length, inner)) = lengths.split_first() else { return add(self, root) };
+        let (stride, strides) = strides.split_first().map_or((0, strides), |(&first, rest)| (first, rest));
+        (0..length.max(1)).try_for_each(|index| {
+            let suffix = format!("[{index}]");
+            let offset = root.offset.map(|offset| offset.saturating_add(index.saturating_mul(stride)));
+            self.add_elements(Resource { offset, ..suffixed(&root, &suffix, &suffix) }, inner, strides, add)
+        })
+    }
+
+    /// `array` has its length and its stride, if it is one.
+    fn add_leaf(&mut self, mut leaf: Resource, ty: &str, array: Option<(u32, Option<u32>)>) -> Option<()> {
+        let ((columns, rows), count) = (shape(ty), array.map_or(1, |array| array.0));
+        if let Some((_, stride)) = array {
+            leaf = suffixed(&leaf, "[0]", "[0]");
+            leaf.array_stride = stride.unwrap_or(if ty == "atomic_uint" { 4 } else { 0 });
+        }
+        let is_wide = rows > 2 && (ty.starts_with('d') || ty.contains("64")) && leaf.interface != Interface::Input;
+        let each = if leaf.interface == Interface::Uniform { 1 } else { columns << u32::from(is_wide) };
+        let (default, rest) =
+            self.defaults.split_at(self.defaults.len().min(count.saturating_mul(columns * rows) as usize));
+        (leaf.default, leaf.location, leaf.array_size) = (default.to_vec(), self.location, count);
+        (self.defaults, self.location) = (rest, self.location.map(|at| at.saturating_add(count.saturating_mul(each))));
+        leaf.binding = self.next_unit(count, leaf.set).or(leaf.binding);
+        leaf.gl_type = if leaf.lowerings.contains(&"external-texture") { SAMPLER_EXTERNAL } else { gl_type(ty) };
+        self.push(leaf)
+    }
+
+    /// OpenGL gives each element of an array its own unit, where a descriptor set has one binding for all.
+    fn next_unit(&mut self, count: u32, set: Option<u32>) -> Option<u32> {
+        let unit = self.unit?;
+        self.unit = Some(unit.saturating_add(if set.is_some() { 0 } else { count }));
+        Some(unit)
+    }
+
+    fn push(&mut self, resource: Resource) -> Option<()> {
+        let texts = resource.name.len() + resource.source_name.len() + resource.subject.len();
+        self.room = self.room.checked_sub(size_of::<Resource>() + texts)?;
+        self.list.push(resource);
+        Some(())
+    }
+}
