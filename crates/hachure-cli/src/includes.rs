@@ -10,7 +10,7 @@ type Found = Result<(String, Vec<u8>), String>;
 /// Looks beside the including file, and then in the folders of `-I`.
 pub struct Includes<'a> {
     folders: &'a [PathBuf],
-    /// Each file by the path that first led to it, and by its canonical one.
+    /// Each file by the path that first led to it, and by that of its real folder.
     found: Mutex<Vec<(PathBuf, Option<PathBuf>)>>,
 }
 
@@ -38,8 +38,8 @@ impl<'a> Includes<'a> {
         };
         let in_folders = self.folders.iter().map(|folder| folder.join(name));
         let path = first.into_iter().chain(in_folders).find(|path| path.is_file()).ok_or(why)?;
-        let (bytes, canonical) = (std::fs::read(&path).map_err(|error| error.to_string())?, path.canonicalize().ok());
-        // One file keeps one name, however it is reached, so that `#pragma once` knows it.
+        let (bytes, canonical) = (std::fs::read(&path).map_err(|error| error.to_string())?, in_real_folder(&path));
+        // One file keeps one name, however its folder is reached, so that `#pragma once` knows it.
         let mut found = self.found.lock().unwrap_or_else(PoisonError::into_inner);
         let index = found.iter().position(|(_, each)| canonical.is_some() && *each == canonical).unwrap_or(found.len());
         if index == found.len() {
@@ -56,4 +56,9 @@ impl<'a> Includes<'a> {
 
 fn beside(file: &str, name: &str) -> PathBuf {
     Path::new(file).parent().unwrap_or(Path::new("")).join(name)
+}
+
+/// A link to a file stays another file, since what it includes is looked for beside the link.
+fn in_real_folder(path: &Path) -> Option<PathBuf> {
+    Some(Path::new(".").join(path.parent()?).canonicalize().ok()?.join(path.file_name()?))
 }

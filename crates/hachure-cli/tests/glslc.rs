@@ -149,3 +149,15 @@ fn compile_can_refuse_warnings() {
     folder.output("check w.vert");
     assert!(folder.refusal("compile w.vert -Werror -o w.spv", 1).contains("error: #warning look"));
 }
+
+#[test]
+fn a_link_to_a_header_includes_what_is_beside_the_link() {
+    let folder = project();
+    folder.write("src/header.glsl", "#include \"size.glsl\"\n");
+    folder.write("src/size.glsl", "beside_the_file");
+    folder.write("lib/size.glsl", "beside_the_link");
+    std::os::unix::fs::symlink("../src/header.glsl", folder.path("lib/header.glsl")).unwrap();
+    folder.write("both.vert", "#version 450\n#include \"src/header.glsl\"\n#include \"lib/header.glsl\"\n");
+    let text = text(folder.output("glslc -E both.vert"));
+    assert!(text.contains("beside_the_file") && text.contains("beside_the_link"), "{text}");
+}

@@ -217,3 +217,39 @@ fn what_is_hlsls_is_refused_where_it_could_matter() {
     module(block, Kind::Vertex, |settings| settings.hlsl_bindings = true);
     module("void main() {}", Kind::Vertex, |settings| settings.hlsl_offsets = true);
 }
+
+#[test]
+fn the_relaxed_rules_say_what_they_cannot_keep() {
+    let relaxed = |settings: &mut Settings| (settings.auto_bindings, settings.relaxed_rules) = (true, true);
+    let mixed =
+        "struct S { float x; sampler2D t; }; uniform S q; void main() { gl_Position = texture(q.t, vec2(q.x)); }";
+    assert_refused(mixed, Kind::Vertex, "holds a sampler", relaxed);
+    let initialized = outcome("uniform float z = 2.0; void main() { gl_PointSize = z; }", Kind::Vertex, relaxed);
+    assert!(initialized.warnings == 1 && initialized.messages.contains("initializer"), "{}", initialized.messages);
+}
+
+#[test]
+fn a_texel_buffer_among_combined_samplers_has_no_base() {
+    let text = "#version 450\n#extension GL_EXT_samplerless_texture_functions : require
+        uniform textureBuffer tb; uniform sampler2D b; void main() { gl_Position = texelFetch(tb, 0) + texture(b, vec2(0)); }";
+    let module = module(text, Kind::Vertex, |settings| {
+        (settings.auto_bindings, settings.combine_samplers) = (true, true);
+        settings.binding_bases.push((None, Resource::Texture, 100));
+    });
+    assert_eq!(numbers(&module, "Binding"), "tb=0 b=1");
+}
+
+#[test]
+fn the_vertices_of_a_patch_have_every_member_but_only_the_capabilities_in_use() {
+    let text = module(
+        "layout(triangles) in; void main() { gl_Position = gl_in[0].gl_Position; }",
+        Kind::TessEvaluation,
+        |_| {},
+    );
+    assert!(
+        text.contains("3 BuiltIn CullDistance")
+            && !text.contains("Capability Cull")
+            && !text.contains("Capability TessellationP"),
+        "{text}"
+    );
+}

@@ -1,7 +1,7 @@
 //! Constants as glslang has them: a `float` keeps the digits of a `double` until it leaves the constant expression.
 //!
 //! So `double d = 0.1;` is as exact as `0.1lf`, and `16777217.0 - 16777216.0` is 1. Each expression still holds its
-//! 32-bit constant, and the further digits are kept beside it.
+//! 32-bit constant, and the further digits are kept beside it. A `float16_t` does the same, and then drops its further digits.
 
 use crate::builtin::Code;
 use crate::feature::Rules;
@@ -9,7 +9,7 @@ use crate::lower::{compute, fold};
 use crate::names::Name;
 use crate::parse::Parser;
 use crate::tree::{ExprId, ExprKind, List, Operation};
-use hachure_ir::arith::Num;
+use hachure_ir::arith::{self, Num};
 use hachure_ir::{Args, Op, Scalar, TypeId, Value};
 
 /// What a constant expression is worth before it is rounded.
@@ -21,8 +21,8 @@ pub enum Wide {
     Parts(List),
 }
 
-fn is_single(ty: TypeId) -> bool {
-    ty.scalar() == Some(Scalar::F32)
+fn is_narrow(ty: TypeId) -> bool {
+    matches!(ty.scalar(), Some(Scalar::F32 | Scalar::F16))
 }
 
 impl Parser<'_> {
@@ -31,13 +31,16 @@ impl Parser<'_> {
         cfg!(feature = "glslang") && self.follows(Rules::WIDE_CONSTANTS)
     }
 
-    /// Keeps all the digits of a `float` literal.
-    pub fn keep_digits(&mut self, literal: ExprId, spelling: Name) {
-        let digits = self.names[spelling].trim_end_matches(['f', 'F']).parse::<f64>();
-        if let Some(number) = digits.ok().filter(|&number| f64::from(number as f32) != number) {
-            let wide = self.module.consts.scalar(Scalar::F64.ty(), number.to_bits());
-            self.tree.wide.insert(literal, Wide::Number(wide));
+    /// Keeps all the digits of a `float` or `float16_t` literal.
+    pub fn keep_digits(&mut self, literal: ExprId, spelling: Name) -> Option<()> {
+        let digits = self.names[spelling].trim_end_matches(['f', 'F', 'h', 'H']).parse::<f64>().ok();
+        let number = digits.filter(|&number| self.known(literal) != Some(number))?;
+        let (ty, wide) = (self.tree[literal].ty.id(), self.module.consts.scalar(Scalar::F64.ty(), number.to_bits()));
+        if ty != TypeId::F32 {
+            self.tree[literal].kind = ExprKind::Const(self.convert_constant(wide, ty)?);
         }
+        self.tree.wide.insert(literal, Wide::Number(wide));
+        Some(())
     }
 
     /// Gives an expression the further digits of another that it stands for.
@@ -80,14 +83,14 @@ impl Parser<'_> {
             // The others would show the bits of their operands.
             ExprKind::Apply(Operation::Builtin(_), _) => {
                 let mut types = operands.iter().map(|&operand| self.tree[operand].ty.id()).chain([ty]);
-                types.all(|each| is_single(each) || each.is_bool()).then_some(false)?
+                types.all(|each| is_narrow(each) || each.is_bool()).then_some(false)?
             }
             ExprKind::Apply(Operation::Op(_) | Operation::Texture(_), _) => return None,
             _ => true,
         };
         let has_digits = operands.iter().any(|operand| self.tree.wide.contains_key(operand));
         let is_spec = self.module.consts.is_spec(self.tree[id].constant()?);
-        if is_spec || !has_digits && (only_moves || !is_single(ty)) {
+        if is_spec || !has_digits && (only_moves || !is_narrow(ty)) {
             return None;
         }
         match (kind, operands.first().and_then(|first| self.tree.wide.get(first).copied())) {
@@ -102,12 +105,12 @@ impl Parser<'_> {
             }
             _ => {
                 let args: Args = operands.iter().map(|&operand| self.widen(operand)).collect::<Option<_>>()?;
-                let result = if is_single(ty) { ty.with_scalar(Scalar::F64) } else { ty };
+                let result = if is_narrow(ty) { ty.with_scalar(Scalar::F64) } else { ty };
                 let wide = fold(self.module, |b| compute(b, kind, result, &args, self.stage))?;
                 if !only_moves {
                     self.tree[id].kind = ExprKind::Const(self.convert_constant(wide, ty)?);
                 }
-                if is_single(ty) {
+                if is_narrow(ty) {
                     self.tree.wide.insert(id, Wide::Number(wide));
                 }
             }
@@ -117,7 +120,7 @@ impl Parser<'_> {
 
     /// Where GLSL leaves the result open, glslang has C's power of a negative base, and rounds a half upward.
     fn fold_as_c(&mut self, id: ExprId, op: Op, operands: &[ExprId]) -> Option<()> {
-        let ty = Some(self.tree[id].ty.id()).filter(|&ty| is_single(ty))?;
+        let ty = Some(self.tree[id].ty.id()).filter(|&ty| is_narrow(ty))?;
         let mut number =
             |operand: &ExprId| self.widen(*operand).and_then(|wide| Num::of_const(&self.module.consts, wide));
         let (first, last) = (number(operands.first()?)?, number(operands.last()?)?);
@@ -137,7 +140,7 @@ impl Parser<'_> {
         match self.tree.wide.get(&expr) {
             _ if self.module.consts.is_spec(value) => None,
             Some(&Wide::Number(wide)) => Some(wide),
-            _ if is_single(ty) => self.convert_constant(value, ty.with_scalar(Scalar::F64)),
+            _ if is_narrow(ty) => self.convert_constant(value, ty.with_scalar(Scalar::F64)),
             _ => ty.is_numeric().then_some(value),
         }
     }
@@ -149,6 +152,16 @@ impl Parser<'_> {
         {
             return Some(consts.number(to, f32::from_bits(bits as u32).into()));
         }
-        fold(self.module, |b| compute(b, kind, to, &[value], self.stage))
+        let nearest = fold(self.module, |b| compute(b, kind, to, &[value], self.stage))?;
+        if to.scalar() != Some(Scalar::F16) {
+            return Some(nearest);
+        }
+        let (wide, mut half) =
+            (Num::of_const(&self.module.consts, value)?, Num::of_const(&self.module.consts, nearest)?);
+        for (half, &wide) in half.lanes.iter_mut().zip(&wide.lanes) {
+            let size = f64::from((f64::from_bits(wide) as f32).abs());
+            *half -= u64::from(size < 65536.0 && arith::to_f64(Scalar::F16, *half).abs() > size);
+        }
+        Some(half.to_const(&mut self.module.consts))
     }
 }

@@ -236,7 +236,7 @@ impl Glsl<'_> {
         }
         lenient::copy_changed_inputs(p);
         self.settle_colours(p);
-        unpack::unpack_structs(p);
+        unpack::unpack_structs(p, self.options.glslang().is_some());
         let mut statements = self.settle_fixed_function(p);
         if statements.is_empty() && p.tree.prologue.is_empty() {
             return Some(main);

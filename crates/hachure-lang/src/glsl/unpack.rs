@@ -22,7 +22,8 @@ fn is_mixed(tree: &Tree, ty: Ty) -> bool {
     tree.types.contains(ty, Contents::OPAQUE) && tree.types.contains(ty, Contents::STRUCT)
 }
 
-pub fn unpack_structs(p: &mut Parser<'_>) {
+/// With `is_glslang` it refuses such a uniform, whose parts glslang lays out and binds in another way.
+pub fn unpack_structs(p: &mut Parser<'_>, is_glslang: bool) {
     let has_any = || (0..p.tree.types.structs.len() as u32).any(|index| is_mixed(p.tree, Ty::Struct(index)));
     if p.report.errors > 0 || !has_any() {
         return;
@@ -31,6 +32,10 @@ pub fn unpack_structs(p: &mut Parser<'_>) {
         if let Some(span) = p.tree.variables.iter().find(is_changed).map(|each| each.span) {
             error!(p, span, "a parameter that holds a sampler cannot be changed").help("copy the member to a variable");
         }
+        return;
+    }
+    if let Some(span) = p.tree.globals().find(|(_, it)| is_glslang && is_mixed(p.tree, it.ty)).map(|(_, it)| it.span) {
+        error!(p, span, "hachure cannot lay out a struct that holds a sampler as glslang does");
         return;
     }
     let mut unpacker = Unpacker { p, parts: FxHashMap::default(), budget: MAX_PARTS };

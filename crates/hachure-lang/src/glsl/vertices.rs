@@ -132,6 +132,10 @@ impl Glsl<'_> {
             return Some(id);
         }
         let mut members = vertex_members(p, listed, declared.as_ref(), span);
+        if self.options.glslang().is_some() && p.stage != Stages::MESH {
+            // The next stage may be glslang's, whose block has them all.
+            members.iter_mut().for_each(|member| member.is_used = true);
+        }
         members.iter_mut().for_each(|member| member.qualifiers.words |= qualifiers.words);
         let length = declared.as_ref().map_or(Length::Open(0), |block| block.lengths[0]);
         let definition = p.tree.types.add_struct(p.names.intern(block), members, true);

@@ -107,7 +107,7 @@ impl Parser<'_> {
         }
         let value = self.module.consts.scalar(scalar.ty(), bits);
         let literal = self.constant(value, Ty::Numeric(scalar.ty(), grade), span);
-        if scalar == Scalar::F32 && self.has_wide_constants() {
+        if matches!(scalar, Scalar::F32 | Scalar::F16) && self.has_wide_constants() {
             self.keep_digits(literal, token.name);
         }
         literal

@@ -100,7 +100,13 @@ pub fn assign(module: &mut Module, settings: &Settings, loose: Option<GlobalId>)
     });
     let (mut sets, mut live) = (FxHashMap::<u32, Taken>::default(), None);
     for id in resources {
-        let (global, kind) = (&module[id], kind_of(module, &module[id]));
+        // shaderc counts a texel buffer among the combined samplers too.
+        let is_combined = settings.combine_samplers
+            && module
+                .types
+                .as_image(module.types.innermost(module[id].ty))
+                .is_some_and(|it| !it.storage && it.dim == hachure_ir::Dim::Buffer);
+        let (global, kind) = (&module[id], kind_of(module, &module[id]).filter(|_| !is_combined));
         let applies =
             |(only, own, _): &&(Option<Kind>, Resource, u32)| Some(*own) == kind && (only.is_none() || *only == stage);
         let base = settings.binding_bases.iter().rfind(applies).map_or(0, |&(.., base)| base);

@@ -129,7 +129,8 @@ impl Compiler {
         text: Option<SpirvText>,
     ) -> Result<Output, Error> {
         let options = settings.options(text);
-        let (output, warnings) = self.with_module(source, &options, |compiler, _| {
+        let mut dropped = Vec::new();
+        let (output, mut warnings) = self.with_module(source, &options, |compiler, _| {
             let module = &mut compiler.module;
             limits::check(module, &settings.limits)?;
             let has_blocks = module.globals().any(|(_, global)| bindings::is_block(module, global));
@@ -142,6 +143,16 @@ impl Compiler {
                 changes::combine_samplers(module)?;
             }
             bindings::assign(module, settings, compiler.fronts.loose_block)?;
+            let notes = compiler.fronts.loose_block.and_then(|id| module[id].note.as_ref());
+            dropped.extend(notes.iter().flat_map(|note| &note.members).filter(|(_, note)| note.default.is_some()).map(
+                |_| {
+                    Diagnostic::new(
+                        Severity::Warning,
+                        source.name,
+                        "the initializer of a uniform is ignored, as it moves into a block",
+                    )
+                },
+            ));
             if settings.nan_clamp {
                 changes::prefer_numbers_to_nan(module)?;
             }
@@ -151,6 +162,7 @@ impl Compiler {
             }
             compiler.write(Language::Glsl, None, &options, None)
         })?;
+        warnings.append(&mut dropped);
         Ok(Output { warnings, ..output })
     }
 }

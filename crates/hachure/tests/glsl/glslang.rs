@@ -99,3 +99,30 @@ fn discard_demotes_from_spirv_1_6_on() {
         assert!(tools::disassemble(output.spirv().unwrap()).contains(op));
     }
 }
+
+#[test]
+fn halves_keep_their_digits_and_then_drop_them() {
+    for value in
+        ["0.3hf", "2049.0hf - 2048.0hf", "float16_t(65535.0)", "float16_t(1e5) / float16_t(100.0)", "f16vec2(-0.3).y"]
+    {
+        let text = format!(
+            "#version 450\n#extension GL_EXT_shader_explicit_arithmetic_types : require
+            layout(binding = 0) buffer B {{ float16_t a; }}; void main() {{ a = {value}; }}"
+        );
+        let constant = |module: &[u32]| {
+            let listing = tools::disassemble(module);
+            let stored =
+                listing.lines().find(|line| line.contains("OpStore")).unwrap().rsplit(' ').next().unwrap().to_owned();
+            listing
+                .lines()
+                .find(|line| line.trim_start().starts_with(&format!("{stored} =")))
+                .unwrap()
+                .rsplit(' ')
+                .next()
+                .unwrap()
+                .to_owned()
+        };
+        let like = compile(&text, Kind::Compute, Target::Spirv, |options| options.like_glslang = true).unwrap();
+        assert_eq!(constant(like.spirv().unwrap()), constant(&tools::glsl_to_spirv("comp", &text)), "{value}");
+    }
+}
