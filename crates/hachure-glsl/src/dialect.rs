@@ -79,8 +79,10 @@ pub(crate) fn print(
 
 impl Glsl<'_> {
     fn header(&self, p: &mut Printer<'_>) -> u32 {
-        if p.module.capabilities.contains(&hachure_ir::Capability::TessellationPointSize) {
-            self.require(p, Feature::TessellationPointSize);
+        for (feature, name) in crate::lower::per_vertex::SHARED_FEATURES {
+            if p.module.extensions.iter().any(|&each| p.module[each] == *name) {
+                self.require(p, feature);
+            }
         }
         let (mut version, mut extensions) = (self.target.floor(), Vec::<&str>::new());
         let mut rest = self.features.get();

@@ -33,6 +33,8 @@ pub struct HostNote {
     pub members: Vec<(u32, HostNote)>,
     /// Whether its name in text ends in that of its stage, as another stage may mean something else by the plain one.
     pub is_named_by_stage: bool,
+    /// Whether the source declares a fixed-function varying `smooth`, which overrules flat shading.
+    pub is_smooth: bool,
     /// The lowerings that it went through and that the host has a part in.
     pub lowerings: Vec<Lowering>,
 }

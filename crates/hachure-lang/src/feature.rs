@@ -192,6 +192,21 @@ pub enum Feature {
     SamplesIdentical,
 }
 
+/// Whether this build has Vulkan's newer stages and extensions. As a constant, it lets the compiler drop their code.
+pub const EXTRAS: bool = cfg!(feature = "vulkan-extras");
+
+impl Feature {
+    /// Whether this build has it.
+    #[inline(always)]
+    pub const fn is_built(self) -> bool {
+        use Feature::*;
+        EXTRAS
+            || !matches!(self, BFloat16 | FloatE5M2 | FloatE4M3 | FloatE2M1 | LongVectors | Tensors | VectorDecoding)
+                && !matches!(self, TileImages | DescriptorHeaps | Intrinsics | MeshShaders)
+                && !matches!(self, RayTracing | RayCullMask | PositionFetch | Micromaps | HitObjects)
+    }
+}
+
 /// A set of features.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Features([u64; 3]);
@@ -215,9 +230,9 @@ impl Features {
         Features(std::array::from_fn(|word| self.0[word] | other.0[word]))
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn has(self, feature: Feature) -> bool {
-        self.0[feature as usize / 64] >> (feature as u32 % 64) & 1 != 0
+        feature.is_built() && self.0[feature as usize / 64] >> (feature as u32 % 64) & 1 != 0
     }
 
     /// The 32-bit type to compute with in place of a narrow one, if that can only be stored.

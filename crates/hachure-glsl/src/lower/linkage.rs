@@ -1,8 +1,9 @@
 //! What the stages of one program must have in common once they are lowered for OpenGL.
 
 use super::bindings::Descriptor;
-use super::point_size::{is_tessellation, reads_point_size, writes_point_size};
-use hachure_ir::{BuiltIn, Decoration, ExecutionMode, ExecutionModel, Module, StorageClass, TypeId};
+use super::per_vertex::Tessellation;
+use super::point_size::reads_point_size;
+use hachure_ir::{BuiltIn, Decoration, ExecutionModel, Module, StorageClass, TypeId};
 use hachure_passes::legalize::query::stage;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -22,9 +23,7 @@ pub struct Linkage {
     pub(crate) stages: Vec<Stage>,
     /// The names of all the stages' own inputs and outputs.
     pub(crate) varying_names: FxHashSet<String>,
-    /// Whether a tessellation stage has a point size, and whether it makes points.
-    pub(crate) has_tessellated_size: bool,
-    pub(crate) tessellates_points: bool,
+    pub(crate) tessellation: Tessellation,
     /// The uniforms and blocks to which some stages give a lower precision than others, by name.
     pub(crate) mixed_precisions: FxHashSet<String>,
     /// The bindings that have been given out, each as its start and its end.
@@ -44,11 +43,8 @@ impl Linkage {
     pub fn begin(&mut self, stages: &[Module]) {
         *self = Linkage::default();
         self.mixed_precisions = super::shared_uniforms::mixed_precisions(stages);
+        self.tessellation = Tessellation::of(stages);
         for module in stages {
-            if is_tessellation(stage(module)) {
-                self.has_tessellated_size |= writes_point_size(module);
-                self.tessellates_points |= module.entry_points[0].mode(ExecutionMode::PointMode).is_some();
-            }
             let globals = || module.globals().map(|(_, global)| global);
             let locations = |class| {
                 globals().filter(move |it| it.class == class).filter_map(|it| it.decorations.get(Decoration::Location))

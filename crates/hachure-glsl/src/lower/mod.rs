@@ -19,6 +19,7 @@ mod noperspective;
 mod nvidia;
 pub(crate) mod old;
 mod ordering;
+pub(crate) mod per_vertex;
 mod plain_uniforms;
 mod point_size;
 mod precision;
@@ -211,7 +212,7 @@ fn lower_interface(
         run!(demote::defer_discards(module));
     }
     // These add varyings, which the last three split, widen and place.
-    run!(point_size::share_extension(module, target, linkage.as_deref()));
+    run!(per_vertex::share_extensions(module, target, linkage.as_deref()));
     run!(point_size::pass_point_size(module, target, linkage.as_deref()));
     run!(builtins::replace_built_ins(module, target, linkage.as_deref()));
     run!(builtins::declare_views(module, choices, linkage.as_deref()));

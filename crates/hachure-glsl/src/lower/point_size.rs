@@ -1,10 +1,10 @@
 //! Hands the point size from stage to stage in a varying, since ES shows it to later stages only by extensions.
 
 use super::Linkage;
-use super::{Feature, Target};
+use super::Target;
 use hachure_ir::{
-    Args, BuiltIn, Capability, Decorations, ExecutionMode, ExecutionModel, GlobalId, Module, Op, Result, Span,
-    StorageClass, Type, TypeId,
+    Args, BuiltIn, Decorations, ExecutionMode, ExecutionModel, GlobalId, Module, Op, Result, Span, StorageClass, Type,
+    TypeId,
 };
 use hachure_passes::legalize::edit::{add_varying, rewrite_all};
 use hachure_passes::legalize::query::{built_in_at, is_built_in, stage, trace};
@@ -30,34 +30,6 @@ pub(super) fn point_size_input(module: &Module) -> Option<(GlobalId, Span)> {
 /// Whether a stage reads the point sizes that it is given.
 pub(crate) fn reads_point_size(module: &Module) -> bool {
     point_size_input(module).is_some()
-}
-
-pub(crate) fn writes_point_size(module: &Module) -> bool {
-    module.functions().any(|(_, function)| {
-        let mut stores = function.body.iter().filter(|inst| inst.op == Op::Store);
-        stores.any(|inst| matches!(built_in_at(module, &function.body, inst.args[0]), Some((_, BuiltIn::PointSize))))
-    })
-}
-
-pub(crate) fn is_tessellation(model: ExecutionModel) -> bool {
-    matches!(model, ExecutionModel::TessellationControl | ExecutionModel::TessellationEvaluation)
-}
-
-/// The extension for point sizes adds a member to `gl_PerVertex`, so both tessellation stages must enable it if one does.
-/// The capability tells the dialect to.
-pub fn share_extension(module: &mut Module, target: Target<'_>, linkage: Option<&Linkage>) -> Result<()> {
-    let (feature, capability) = (Feature::TessellationPointSize, Capability::TessellationPointSize);
-    module.capabilities.retain(|&each| each != capability);
-    let Some(linkage) = linkage.filter(|it| target.es && it.has_tessellated_size && is_tessellation(stage(module)))
-    else {
-        return Ok(());
-    };
-    let is_drawn =
-        linkage.tessellates_points && linkage.next_vertex_stage(ExecutionModel::TessellationEvaluation).is_none();
-    if target.reaches(feature) || is_drawn && target.route(feature).is_some() {
-        module.require(capability);
-    }
-    Ok(())
 }
 
 /// Replaces `gl_PointSize` at both ends, wherever a linked stage reads it from the one before.

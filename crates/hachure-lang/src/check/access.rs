@@ -2,7 +2,7 @@
 
 use crate::Span;
 use crate::diagnostic::{closest, error};
-use crate::feature::{Feature, Rules};
+use crate::feature::{EXTRAS, Feature, Rules};
 use crate::language::ForeignUse;
 use crate::names::Name;
 use crate::parse::{Binding, Parser};
@@ -192,7 +192,7 @@ impl Parser<'_> {
 
     /// The component and the length of a long vector.
     pub fn long_parts(&self, ty: Ty) -> Option<(Ty, Length)> {
-        let Ty::Foreign(id) = ty else { return None };
+        let (true, Ty::Foreign(id)) = (EXTRAS, ty) else { return None };
         let (scalar, len) = self.module.types.as_long_vector(id)?;
         Some((Ty::of(scalar.ty()), self.module.consts.as_u32(len).map_or(Length::Spec(len), Length::Fixed)))
     }

@@ -3,7 +3,7 @@
 use crate::Span;
 use crate::builtin::Passing;
 use crate::diagnostic::error;
-use crate::feature::{Feature, Rules};
+use crate::feature::{EXTRAS, Feature, Rules};
 use crate::names::Name;
 use crate::parse::{Binding, Parser};
 use crate::qualifier::{Key, Words};
@@ -110,7 +110,7 @@ impl Parser<'_> {
     pub fn call_function(&mut self, id: FunctionId, args: &[ExprId], span: Span) -> ExprId {
         if self.function.is_some() && &self.names[self.tree[id].name] == "main" {
             error!(self, span, "`main` cannot be called");
-        } else if self.tree[id].qualifiers.has(Words::SPIRV_INSTRUCTION) {
+        } else if EXTRAS && self.tree[id].qualifiers.has(Words::SPIRV_INSTRUCTION) {
             return self.call_instruction(id, args, span);
         }
         self.invoke(id, args, span)
@@ -159,6 +159,7 @@ impl Parser<'_> {
                 }
                 self.coerce(arg, param)
             }
+            Passing::Located(_) if !EXTRAS => arg,
             Passing::Located(classes) => self.located(arg, &classes.map(Storage::Class)),
             Passing::Out | Passing::InOut => {
                 self.write_to(arg);

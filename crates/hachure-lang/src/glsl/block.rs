@@ -5,7 +5,7 @@ use super::varying::{INPUT_KEYS, OUTPUT_KEYS, VARYING, check_passed_type};
 use super::vertices::{is_per_vertex, size_per_vertex};
 use super::{Glsl, classes, heap, long};
 use crate::diagnostic::error;
-use crate::feature::{Feature, Stages};
+use crate::feature::{EXTRAS, Feature, Stages};
 use crate::language::Block;
 use crate::names::Name;
 use crate::parse::{Binding, Parser};
@@ -34,7 +34,7 @@ impl Glsl<'_> {
         match &p.names[block.name] {
             _ if block.members.is_empty() => {}
             "gl_PerVertex" => return self.per_vertex(p, block, storage),
-            "gl_MeshPerVertexEXT" | "gl_MeshPerPrimitiveEXT" => return self.mesh_block(p, block, storage),
+            "gl_MeshPerVertexEXT" | "gl_MeshPerPrimitiveEXT" if EXTRAS => return self.mesh_block(p, block, storage),
             _ => {}
         }
         check_name(p, block.name, span);

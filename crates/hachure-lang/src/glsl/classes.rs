@@ -5,7 +5,7 @@ use super::declaration::ANYWHERE;
 use super::spirv_version::{Late, require_version};
 use crate::Span;
 use crate::diagnostic::error;
-use crate::feature::{Feature, Features, Stages};
+use crate::feature::{EXTRAS, Feature, Features, Stages};
 use crate::language::Block;
 use crate::parse::Parser;
 use crate::qualifier::{Key, Qualifiers, Words, packing};
@@ -71,6 +71,9 @@ pub fn storage(p: &mut Parser<'_>, qualifiers: &Qualifiers) -> Storage {
 }
 
 pub fn check_qualifiers(p: &mut Parser<'_>, qualifiers: &Qualifiers) {
+    if !EXTRAS {
+        return;
+    }
     let (words, keys): (_, &[Key]) = match row_of(qualifiers) {
         Some(row) if row.located_among.is_empty() => (row.word, &[]),
         Some(row) => (row.word, &[Key::Location]),
@@ -83,6 +86,9 @@ pub fn check_qualifiers(p: &mut Parser<'_>, qualifiers: &Qualifiers) {
 }
 
 pub fn check_block(p: &mut Parser<'_>, block: &mut Block) {
+    if !EXTRAS {
+        return;
+    }
     check_qualifiers(p, &block.qualifiers);
     if block.qualifiers.has(Words::TASK_PAYLOAD_SHARED_EXT | Words::TILE_IMAGE_EXT) {
         error!(p, block.span, "a block cannot be `{}`", (block.qualifiers.words & Words::CLASSES).spelling());
@@ -100,6 +106,9 @@ pub fn check_block(p: &mut Parser<'_>, block: &mut Block) {
 
 /// Checks a variable of one of these classes, or a shader record, against those before it.
 pub fn check_variable(p: &mut Parser<'_>, id: VarId) {
+    if !EXTRAS {
+        return;
+    }
     let Variable { ty, span, ref qualifiers, .. } = p.tree[id];
     let mut others = p.tree.payloads.iter().map(|&other| &p.tree[other].qualifiers);
     let location = qualifiers.layout.get(Key::Location);
@@ -150,6 +159,9 @@ pub fn require_capabilities(module: &mut Module, stage: Stages, extensions: Feat
 
 /// Settles what a task, mesh or ray tracing stage needs as a whole.
 pub fn finish(p: &mut Parser<'_>, main: Span) {
+    if !EXTRAS {
+        return;
+    }
     let late = match p.stage {
         Stages::TASK | Stages::MESH => Late::MeshStages,
         stage if Stages::RAYS.contains(stage) => Late::RayStages,
@@ -174,6 +186,9 @@ pub fn finish(p: &mut Parser<'_>, main: Span) {
 ///
 /// An invocation may come back from a call in another subgroup, and a hit that is accepted shortens the ray.
 pub fn mark_volatile_built_ins(module: &mut Module) {
+    if !EXTRAS {
+        return;
+    }
     let model = module.entry_points[0].model;
     if !(Stages::RAYS - Stages::ANY_HIT).contains(Stages::of(model)) {
         return;

@@ -6,7 +6,7 @@ use super::words::EXTERNAL;
 use super::{Glsl, classes, tiles};
 use crate::Span;
 use crate::diagnostic::error;
-use crate::feature::{Feature, Stages};
+use crate::feature::{EXTRAS, Feature, Stages};
 use crate::language::{Declarator, Site};
 use crate::names::Name;
 use crate::parse::{Binding, Parser};
@@ -82,7 +82,7 @@ impl Glsl<'_> {
             Words::UNIFORM => return Storage::Uniform,
             Words::BUFFER => return Storage::Buffer,
             Words::SHARED if Stages::GROUPED.contains(p.stage) => return Storage::Workgroup,
-            _ if words.intersects(Words::CLASSES) => return classes::storage(p, qualifiers),
+            _ if EXTRAS && words.intersects(Words::CLASSES) => return classes::storage(p, qualifiers),
             Words::OUT if p.stage == Stages::MESH => return Storage::Output,
             _ if (Stages::GROUPED | Stages::RAYS).contains(p.stage) => return Storage::Private,
             Words::ATTRIBUTE if p.stage == Stages::VERTEX => (Storage::Input, Words::IN),

@@ -6,7 +6,7 @@ use crate::builtin::Param::{self, Any, Like};
 use crate::builtin::common::{UINT, bit_cast, op, vector};
 use crate::builtin::{Builtin, Call, Passing};
 use crate::feature::Feature::{self, *};
-use crate::feature::Features;
+use crate::feature::{EXTRAS, Features};
 use crate::lower::by_kind;
 use crate::names::Table;
 use crate::parse::Parser;
@@ -86,6 +86,9 @@ fn saturate(b: &mut Builder<'_>, call: Call<'_>) -> Value {
 
 /// Keeps a source that has an encoded float from the targets that have none.
 pub fn note_first_use(p: &mut Parser<'_>) {
+    if !EXTRAS {
+        return;
+    }
     // Leniency brings the types without their extensions, with a warning.
     if !TYPES.iter().any(|&each| p.has(each)) && p.report.list.is_empty() {
         return;

@@ -3,7 +3,7 @@
 //! Each is made as an ordinary array. Its accesses are sent to its heap last, when nothing else looks at its qualifiers.
 
 use crate::diagnostic::error;
-use crate::feature::Feature;
+use crate::feature::{EXTRAS, Feature};
 use crate::lower::{Program, foreign_type};
 use crate::parse::Parser;
 use crate::qualifier::{Key, Qualifiers};
@@ -23,7 +23,7 @@ pub type Array = (GlobalId, Option<u32>);
 /// Checks the qualifiers of a declaration that says it is in a heap, and gives those that are about something else.
 #[inline]
 pub fn check(p: &mut Parser<'_>, qualifiers: &Qualifiers, is_array_of_descriptors: bool) -> Option<Qualifiers> {
-    let layout = Some(&qualifiers.layout).filter(|layout| layout.has(Key::Heap))?;
+    let layout = Some(&qualifiers.layout).filter(|layout| EXTRAS && layout.has(Key::Heap))?;
     let is_placed = [Key::Binding, Key::Set, Key::PushConstant, Key::ShaderRecord].iter().any(|&key| layout.has(key));
     if !is_array_of_descriptors || is_placed || !p.has(Feature::Vulkan) {
         error!(p, qualifiers.span, "`descriptor_heap` is for Vulkan's arrays of descriptors that have no binding")
@@ -60,7 +60,7 @@ struct Route {
 }
 
 pub fn move_to_heaps(module: &mut Module, arrays: &[Array]) -> Result<()> {
-    let Some(&(last, _)) = arrays.last() else { return Ok(()) };
+    let Some(&(last, _)) = arrays.last().filter(|_| EXTRAS) else { return Ok(()) };
     let span = module[last].span;
     ensure!(module.version.0 >= 3, span, "SPIR-V has descriptor heaps only for Vulkan 1.1 and later");
     ensure!(arrays.len() <= MAX_ARRAYS, span, "a stage can have at most {MAX_ARRAYS} arrays in heaps");

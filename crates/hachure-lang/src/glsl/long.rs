@@ -5,6 +5,7 @@
 use super::cooperative::element_of;
 use crate::Span;
 use crate::diagnostic::error;
+use crate::feature::EXTRAS;
 use crate::language::ForeignUse;
 use crate::lower::long::{STAND_IN, vector};
 use crate::names::Name;
@@ -46,7 +47,7 @@ pub fn instantiate(p: &mut Parser<'_>, component: Ty, args: &[ExprId], span: Spa
 
 /// Whether a type has a long vector that no buffer can hold: its lanes have no address, or their number is not known.
 pub fn has_no_layout(p: &Parser<'_>, ty: Ty) -> bool {
-    if !p.tree.has_long_vectors {
+    if !EXTRAS || !p.tree.has_long_vectors {
         return false;
     }
     let (types, mut pending, mut seen) = (&p.tree.types, vec![ty], Vec::new());
@@ -105,7 +106,7 @@ fn by_stand_ins(
 
 /// A call of a built-in function with a long vector.
 pub fn call(p: &mut Parser<'_>, name: Name, args: &[ExprId], span: Span) -> Option<ExprId> {
-    p.tree.has_long_vectors.then_some(())?;
+    (EXTRAS && p.tree.has_long_vectors).then_some(())?;
     by_stand_ins(p, args, &|p| {
         let candidate = p.best_builtin(name, args).filter(|candidate| candidate.is_lanewise())?;
         // An output is not converted.
@@ -117,7 +118,7 @@ pub fn call(p: &mut Parser<'_>, name: Name, args: &[ExprId], span: Span) -> Opti
 }
 
 pub fn operate(p: &mut Parser<'_>, usage: ForeignUse<'_>, span: Span) -> Option<ExprId> {
-    p.tree.has_long_vectors.then_some(())?;
+    (EXTRAS && p.tree.has_long_vectors).then_some(())?;
     match usage {
         ForeignUse::Prefix(kind, operand) => by_stand_ins(p, &[operand], &|p| Some(p.prefix(kind, operand, span))),
         ForeignUse::Step(operator, target, gives_old) => {

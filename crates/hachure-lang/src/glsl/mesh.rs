@@ -5,7 +5,7 @@ use super::vertices::BUILT_IN_BLOCKS;
 use crate::Span;
 use crate::builtin::{Call, Code};
 use crate::diagnostic::error;
-use crate::feature::Stages;
+use crate::feature::{EXTRAS, Stages};
 use crate::language::Block;
 use crate::parse::{Binding, Parser};
 use crate::qualifier::{Key, Words, layout_spelling};
@@ -37,6 +37,9 @@ pub fn length_key(variable: &Variable) -> Key {
 
 /// Reports a built-in that lists the vertices of another primitive than the mesh has.
 pub fn check_indices(p: &mut Parser<'_>, id: VarId) {
+    if !EXTRAS {
+        return;
+    }
     let variable = &p.tree[id];
     if let (Some(own), Some(declared)) = (indexed_primitive(variable), p.tree.output_layout.get(Key::Primitive))
         && own.0 != declared
@@ -49,6 +52,9 @@ pub fn check_indices(p: &mut Parser<'_>, id: VarId) {
 
 /// Reports a known count in `SetMeshOutputsEXT` that is above what the layout declares.
 pub fn check_counts(p: &mut Parser<'_>) {
+    if !EXTRAS {
+        return;
+    }
     for expr in &p.tree.exprs {
         if let ExprKind::Apply(Operation::Builtin(builtin), args) = expr.kind
             && matches!(builtin.code, Code::Op(Op::SetMeshOutputsEXT))

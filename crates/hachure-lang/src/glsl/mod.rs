@@ -41,7 +41,7 @@ mod vertices;
 mod words;
 
 use crate::builtin::{Builtin, Overloads, common};
-use crate::feature::{Feature, Features, Rules, Stages};
+use crate::feature::{EXTRAS, Feature, Features, Rules, Stages};
 use crate::language::{Block, Declarator, ForeignUse, Language, Site, Word};
 use crate::lower::Program;
 use crate::names::{Name, Table};
@@ -149,7 +149,11 @@ pub struct Options<'a> {
 }
 
 /// The tables whose names all end in `EXT`.
-static ADDED_FUNCTIONS: [&Table<Builtin>; 2] = [&rays::FUNCTIONS, &encoded::FUNCTIONS];
+static ADDED_FUNCTIONS: &[&Table<Builtin>] = if EXTRAS {
+    &[&rays::QUERY_FUNCTIONS, &rays::PIPELINE_FUNCTIONS, &encoded::FUNCTIONS]
+} else {
+    &[&rays::QUERY_FUNCTIONS]
+};
 
 impl<'a> Options<'a> {
     /// Without the Cargo feature this is a constant, which lets the compiler drop all that depends on it.
@@ -292,7 +296,8 @@ fn complete(
         ordering::check(module)?;
     }
     let must_inline = |module: &Module, function: FuncId| {
-        module[function].control & Function::INLINE != 0 || !heaps.is_empty() && heap::takes_handle(module, function)
+        module[function].control & Function::INLINE != 0
+            || EXTRAS && !heaps.is_empty() && heap::takes_handle(module, function)
     };
     if module.functions().any(|(function, _)| must_inline(module, function)) {
         hachure_passes::inline(module, must_inline)?;
@@ -384,7 +389,9 @@ impl Language for Glsl<'_> {
         let (from, to) = (from.id().scalar()?, to.id().scalar().filter(|_| to.grade() == Grade::Full)?);
         let growth = to.bits().ilog2().checked_sub(from.bits().ilog2()).filter(|_| from != Scalar::Bool)?;
         let (rank, needs) = match (from.is_float(), to.is_float()) {
-            _ if from.is_encoded() || to.is_encoded() => return encoded::conversion_cost(from, to, features),
+            _ if EXTRAS && (from.is_encoded() || to.is_encoded()) => {
+                return encoded::conversion_cost(from, to, features);
+            }
             (true, true) => (1, Feature::Always),
             (false, false) if growth > 0 => (if to.is_signed() { 1 } else { 2 }, Feature::Always),
             (false, false) if !to.is_signed() => (2, Feature::IntToUnsigned),
@@ -455,7 +462,7 @@ impl Language for Glsl<'_> {
     }
 
     fn instantiate(&self, p: &mut Parser<'_>, template: Ty, component: Option<Ty>, args: &[ExprId], span: Span) -> Ty {
-        if template == cooperative::MATRIX {
+        if !EXTRAS || template == cooperative::MATRIX {
             self.stage.memory_model.set(self.stage.memory_model.get().or(Some(span)));
             return cooperative::instantiate(p, component.unwrap_or(Ty::Void), args, span);
         }

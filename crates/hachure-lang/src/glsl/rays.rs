@@ -64,7 +64,7 @@ macro_rules! of_hit {
 }
 
 #[rustfmt::skip]
-pub static FUNCTIONS: Table<Builtin> = Table::new(&[
+pub static QUERY_FUNCTIONS: Table<Builtin> = Table::new(&[
     ("rayQueryInitializeEXT", row(Ty::Void, &[QUERY, Fixed(Ty::AccelerationStructure), UINT, UINT, vector(F32, 3), FLOAT, vector(F32, 3), FLOAT], op(Op::RayQueryInitializeKHR))),
     ("rayQueryGenerateIntersectionEXT", row(Ty::Void, &[QUERY, FLOAT], op(Op::RayQueryGenerateIntersectionKHR))),
     ("rayQueryProceedEXT", of_ray(Ty::BOOL, Op::RayQueryProceedKHR)),
@@ -88,7 +88,10 @@ pub static FUNCTIONS: Table<Builtin> = Table::new(&[
     ("rayQueryGetIntersectionObjectRayOriginEXT", of_hit!(VEC3, RayQueryGetIntersectionObjectRayOriginKHR)),
     ("rayQueryGetIntersectionObjectToWorldEXT", of_hit!(MAT4X3, RayQueryGetIntersectionObjectToWorldKHR)),
     ("rayQueryGetIntersectionWorldToObjectEXT", of_hit!(MAT4X3, RayQueryGetIntersectionWorldToObjectKHR)),
+]);
 
+#[rustfmt::skip]
+pub static PIPELINE_FUNCTIONS: Table<Builtin> = Table::new(&[
     ("traceRayEXT", in_pipeline(Ty::Void, &[SCENE, UINT, UINT, UINT, UINT, UINT, POINT, FLOAT, POINT, FLOAT, PAYLOAD], Op::TraceRayKHR, Stages::TRACING)),
     ("reportIntersectionEXT", in_pipeline(Ty::BOOL, &[FLOAT, UINT], Op::ReportIntersectionKHR, Stages::INTERSECTION)),
     ("executeCallableEXT", in_pipeline(Ty::Void, &[UINT, CALLABLE_DATA], Op::ExecuteCallableKHR, Stages::TRACING.union(Stages::CALLABLE))),

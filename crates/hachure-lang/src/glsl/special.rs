@@ -3,7 +3,7 @@
 use super::{cooperative, dot, encoded, rays, tensors, textures};
 use crate::Span;
 use crate::builtin::Builtin;
-use crate::feature::{Feature, Stages};
+use crate::feature::{EXTRAS, Feature, Stages};
 use crate::names::Name;
 use crate::parse::Parser;
 use crate::tree::{ExprId, Operator};
@@ -39,9 +39,9 @@ impl Special {
             .or_else(|| text.strip_prefix("imageAtomic").map(|rest| Special::ImageAtomic(format!("atomic{rest}"))))
             .or_else(|| core().map(|core| Special::Promoted(core.to_owned())))
             .or_else(|| cooperative::Function::of(text).map(Special::Cooperative))
-            .or_else(|| tensors::Function::of(text).map(Special::Tensor))
-            .or_else(|| rays::fetches_positions(text).then_some(Special::Positions))
-            .or_else(|| (text == "saturatedConvertEXT").then_some(Special::Saturated))
+            .or_else(|| tensors::Function::of(text).filter(|_| EXTRAS).map(Special::Tensor))
+            .or_else(|| (EXTRAS && rays::fetches_positions(text)).then_some(Special::Positions))
+            .or_else(|| (EXTRAS && text == "saturatedConvertEXT").then_some(Special::Saturated))
             .or_else(|| (text == "debugPrintfEXT").then_some(Special::Print))
             .or_else(|| (text == "textureSamplesIdenticalEXT").then_some(Special::SamplesIdentical))
             .or_else(|| (text == "ftransform").then_some(Special::Transform))
@@ -55,6 +55,7 @@ impl Special {
             Special::ImageAtomic(atomic) => textures::image_atomic(p, &atomic, args, span),
             Special::Promoted(core) => p.call_by_name(&core, args, span),
             Special::Cooperative(function) => cooperative::call(p, function, args, span),
+            Special::Tensor(_) | Special::Positions | Special::Saturated if !EXTRAS => None,
             Special::Tensor(function) => tensors::call(p, function, args, span),
             Special::Positions => rays::fetch_positions(p, p.names[name].starts_with("rayQuery"), args, span),
             Special::Saturated => encoded::convert_saturated(p, args, span),

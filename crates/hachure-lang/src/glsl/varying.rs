@@ -82,7 +82,8 @@ pub fn check_passed_type(p: &mut Parser<'_>, storage: Storage, ty: Ty, qualifier
     } else if qualifiers.has(Words::PERPRIMITIVE_EXT) {
         super::mesh::check_per_primitive(p, is_interpolated, span);
     }
-    if storage == Storage::Input {
+    // Only the versions with `varying` want it at both ends.
+    if storage == Storage::Input && (p.has(Feature::InOut) || p.has(Feature::Vulkan) || !is_interpolated) {
         qualifiers.words -= Words::INVARIANT;
     }
 }

@@ -122,7 +122,8 @@ impl Version {
         } else {
             extension.starts_with("OES")
         };
-        !is_foreign && EXTENSIONS.get(extension).is_some()
+        !is_foreign
+            && EXTENSIONS.get(extension).is_some_and(|features| features.first().is_none_or(|own| own.is_built()))
     }
 
     /// Says how a shader of this version can get a feature.

@@ -221,7 +221,7 @@ pub fn word(text: &str, version: Version, features: Features, is_lenient: bool) 
         return Word::new(Meaning::Keyword(keyword), Feature::Always);
     }
     let row = WORDS.get(text).copied().or_else(|| numeric_row(text)).or_else(|| texture_type(text).map(texture_row));
-    let Some((meaning, needs, desktop, es)) = row else { return Word::FREE };
+    let Some((meaning, needs, desktop, es)) = row.filter(|row| row.1.is_built()) else { return Word::FREE };
     // Shaders that were not written for Vulkan often call a variable `sampler`, and drivers let `sample` through.
     let is_common_name =
         needs == Feature::Vulkan || is_lenient && matches!(text, "sample" | "buffer" | "shared" | "patch");

@@ -3,7 +3,7 @@
 use super::operation::compute;
 use super::place::Place;
 use super::{Lowerer, Pointers, Slot};
-use crate::feature::Rules;
+use crate::feature::{EXTRAS, Rules};
 use crate::qualifier::Words;
 use crate::tree::{ExprId, ExprKind, FunctionId, List, Operator, Traits};
 use crate::ty::Contents;
@@ -76,7 +76,7 @@ impl Lowerer<'_, '_> {
 
     #[inline]
     fn operate(&mut self, kind: ExprKind, result: TypeId, args: &[Value]) -> Value {
-        let operate = if self.tree.has_long_vectors { super::long::compute } else { compute };
+        let operate = if EXTRAS && self.tree.has_long_vectors { super::long::compute } else { compute };
         operate(&mut self.b, kind, result, args, self.program.stage)
     }
 
@@ -209,6 +209,7 @@ impl Lowerer<'_, '_> {
     fn call(&mut self, id: ExprId, args: List) -> Value {
         let (mut values, mut outputs) = (Args::new(), Vec::new());
         if let ExprKind::Call(function, _) = self.tree[id].kind
+            && cfg!(feature = "glslang")
             && cfg!(feature = "glslang")
             && self.program.rules.contains(Rules::LATE_ARGUMENTS)
         {

@@ -134,6 +134,7 @@ impl<'a> Program<'a> {
         module[global].span = variable.span.into();
         if variable.supplies != Name::NONE {
             module.note(global).builtin = module.strings.add(&self.names[variable.supplies]);
+            module.note(global).is_smooth = variable.qualifiers.has(Words::SMOOTH);
         }
         for (_, lowering) in MARKS.into_iter().filter(|&(mark, _)| variable.marks.contains(mark)) {
             module.note(global).lowerings.push(lowering);

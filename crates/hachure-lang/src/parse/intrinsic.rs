@@ -6,6 +6,7 @@ use super::{Parsed, Parser};
 use crate::Span;
 use crate::builtin::{Builtin, Call, Passing};
 use crate::diagnostic::error;
+use crate::feature::EXTRAS;
 use crate::language::Declarator;
 use crate::lexer::Kind;
 use crate::lower::foreign_type;
@@ -43,6 +44,9 @@ impl Parser<'_> {
     /// Reads the parentheses after one of [`Words::INTRINSICS`], and gives the word that the declaration keeps.
     #[cold]
     pub(super) fn intrinsic_qualifier(&mut self, word: Words, layout: &mut Layout, start: Span) -> Parsed<Words> {
+        if !EXTRAS {
+            return Ok(word);
+        }
         let form = match word {
             Words::SPIRV_EXECUTION_MODE_ID | Words::SPIRV_DECORATE_ID => Form::Ids,
             Words::SPIRV_DECORATE_STRING => Form::Strings,
@@ -204,6 +208,9 @@ impl Parser<'_> {
     /// `spirv_type(id = NUMBER, OPERANDS...)`
     #[cold]
     pub(super) fn intrinsic_type(&mut self) -> Parsed<Ty> {
+        if !EXTRAS {
+            return Ok(Ty::Error);
+        }
         let start = self.take_word().span;
         let Arguments { set, id, mut operands } = self.intrinsic_arguments(true, Form::Literals)?;
         let opcode = id.filter(|&id| id <= MAX_NUMBER && set.is_empty());
@@ -225,6 +232,9 @@ impl Parser<'_> {
     /// Checks what the intrinsic qualifiers say of a function, whose body or `;` comes next.
     #[cold]
     pub(super) fn check_intrinsic_header(&mut self, header: &Declarator, params: &[Variable]) {
+        if !EXTRAS {
+            return;
+        }
         if !header.qualifiers.has(Words::SPIRV_INSTRUCTION) {
             if params.iter().any(|param| param.qualifiers.has(Words::SPIRV_LITERAL)) {
                 error!(self, header.span, "only a `spirv_instruction` can have a `spirv_literal` parameter");

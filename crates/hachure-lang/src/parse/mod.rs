@@ -303,7 +303,7 @@ impl<'a> Parser<'a> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn has(&self, feature: Feature) -> bool {
         self.features.has(feature)
     }
@@ -324,7 +324,7 @@ impl<'a> Parser<'a> {
     /// Reports a missing feature. Where the language has a way to get it, leniency grants it.
     #[cold]
     pub fn lacks(&mut self, feature: Feature, span: Span, what: &str) {
-        match self.language.explain(feature) {
+        match self.language.explain(feature).filter(|_| feature.is_built()) {
             Some(help) => self.pedantic(span, format_args!("{what} is not available in this version")).help(help),
             None => _ = error!(self, span, "{what} is not available here"),
         }

@@ -115,8 +115,11 @@ fn uniform(writer: &Module, reader: &mut Module, write: Write) -> Option<Substit
     let is_uniform = is_loose || global.class == StorageClass::Uniform && !writer.is_storage_buffer(global);
     let path =
         indices.iter().map(|&index| import(writer, reader, index)).collect::<Option<Args>>().filter(|_| is_uniform)?;
-    let places =
-        |it: &hachure_ir::Global| [Decoration::DescriptorSet, Decoration::Binding].map(|kind| it.decorations.get(kind));
+    let places = |it: &hachure_ir::Global| {
+        [Decoration::DescriptorSet, Decoration::Binding, Decoration::Location].map(|kind| it.decorations.get(kind))
+    };
+    // SPIR-V without names is known only by its places.
+    (!link_key(writer, global).1.is_empty() || places(global)[1..] != [None; 2]).then_some(())?;
     let namesake = reader.globals().find(|(_, it)| {
         it.class == global.class && link_key(reader, it) == link_key(writer, global) && places(it) == places(global)
     });

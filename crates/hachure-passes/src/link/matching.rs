@@ -244,6 +244,19 @@ pub fn share_interpolation(stages: &mut [Module], kinds: &[Decoration]) {
     }
 }
 
+/// Makes the fragment shader's inputs `invariant` where their outputs are, as the oldest versions of GLSL want.
+pub fn share_invariance(stages: &mut [Module]) {
+    if !matches!(stages, [.., _, last] if last.entry_points[0].model == ExecutionModel::Fragment) {
+        return;
+    }
+    let last = stages.len() - 1;
+    for (input, output) in pairs(stages, last) {
+        if output.is_some_and(|id| stages[last - 1][id].decorations.has(Decoration::Invariant)) {
+            stages[last][input].decorations.add(Decoration::Invariant);
+        }
+    }
+}
+
 /// Takes some qualifiers from the variables that the rasterizer gets, so that an unread one has no say in its location.
 pub fn forget_interpolation(stages: &mut [Module], kinds: &[Decoration]) {
     if let [.., before, last] = stages

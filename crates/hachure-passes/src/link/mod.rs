@@ -19,7 +19,7 @@ use hachure_ir::{
 };
 pub use matching::{
     add_missing_outputs, check_varyings, forget_interpolation, separate_blocks, separate_names, share_interpolation,
-    share_locations, share_patch_modes, share_tessellation_modes, type_text,
+    share_invariance, share_locations, share_patch_modes, share_tessellation_modes, type_text,
 };
 pub use prune::{has_spared_outputs, prune};
 pub use resources::{LOOSE_BLOCK_NAME, name_loose_blocks, share_resources};

@@ -4,7 +4,7 @@ use super::matching::whole_pairs;
 use super::prune::hide;
 use super::{MAX_LOCATIONS, free_name, is_captured, link_name, vertex_type};
 use crate::legalize::edit::{access_through, add_varying, before_output, part_at, redirect, rewrite_all};
-use crate::legalize::query::{stage, trace};
+use crate::legalize::query::{interface_block, stage, trace};
 use hachure_ir::{
     Args, Builder, Decoration, ExecutionModel, GlobalId, Inst, Module, Op, Result, StorageClass, Type, TypeId, Value,
     joined,
@@ -33,7 +33,11 @@ pub(super) fn narrow_varyings(stages: &mut [Module], index: usize) -> Result<boo
         let Some(mut parts) = reads[input.index()].clone() else { continue };
         hachure_ir::sort_by_key(&mut parts, |&part| part);
         parts.dedup();
+        // The elements of an array of blocks would all link by the block's name.
+        let is_block_array =
+            interface_block(writer, &writer[output]).is_some() && writer.types.as_struct(writer[output].ty).is_none();
         let is_fit = !writer[output].ty.is_matrix()
+            && !is_block_array
             && writer.locations(writer[output].ty) as usize <= MAX_LOCATIONS
             && reader[input].note.is_none()
             && !is_captured(writer, &writer[output]);

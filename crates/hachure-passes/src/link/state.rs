@@ -9,7 +9,7 @@ use crate::legalize::edit::{
 use crate::legalize::origin::mirror;
 use crate::legalize::query::{globals_where, is_built_in, stage};
 use hachure_ir::{
-    BuiltIn, Capability, Decoration, Decorations, ExecutionModel, GlobalId, Module, Op, Result, Scalar, Span,
+    BuiltIn, Capability, Decoration, Decorations, Error, ExecutionModel, GlobalId, Module, Op, Result, Scalar, Span,
     StorageClass, Type, TypeId, ensure,
 };
 
@@ -56,6 +56,13 @@ pub fn apply(stages: &mut [Module], state: &State) -> Result<bool, StageError> {
     if let Some(at) = fragment {
         if let ([.., before, reader], Some(_)) = (&mut *stages, last) {
             choose_colours(before, reader, state).map_err(|error| (at, error))?;
+        } else if let Some(id) = FRAGMENT_COLOURS.iter().find_map(|name| find(&stages[at], StorageClass::Input, name))
+            && (state.is_flat || state.is_two_sided)
+        {
+            return Err((
+                at,
+                Error::new(stages[at][id].span, "flat and two-sided colours need the stage before in the same program"),
+            ));
         }
         replace_coordinates(&mut stages[at], state)
             .and_then(|()| test_alpha(&mut stages[at], state))
@@ -79,7 +86,8 @@ fn choose_colours(before: &mut Module, reader: &mut Module, state: &State) -> Re
         let Some(front) = find(reader, StorageClass::Input, name) else { continue };
         let outputs = [0, 1].map(|side| find(before, StorageClass::Output, sides[side]));
         // A colour with a qualifier of its own keeps it.
-        if state.is_flat && !reader[front].decorations.has(Decoration::NoPerspective) {
+        let is_smooth = reader[front].note.as_ref().is_some_and(|note| note.is_smooth);
+        if state.is_flat && !is_smooth && !reader[front].decorations.has(Decoration::NoPerspective) {
             reader[front].decorations.retain(|kind| !INTERPOLATION.contains(&kind));
             reader[front].decorations.add(Decoration::Flat);
             let mut namesakes = globals_where(before, |it| {
@@ -180,40 +188,67 @@ fn test_alpha(module: &mut Module, state: &State) -> Result<()> {
 fn clip(module: &mut Module, planes: u32) -> Result<bool> {
     ensure!(planes <= UNITS, Span::NONE, "there are at most {UNITS} clip planes, not {planes}");
     let own = BuiltInPlace::find(module, 0, StorageClass::Output, BuiltIn::ClipDistance);
-    if planes == 0
-        || own.is_some_and(|it| super::locations::may_read(module, it.global, it.member.map(|it| it as usize)))
-    {
+    if planes == 0 || own.is_some_and(|it| is_used(module, it)) {
         return Ok(false);
     }
-    if let Some(own) = own {
-        ensure!(
-            own.member.is_none(),
-            Span::NONE,
-            "clip planes need a stage whose `gl_PerVertex` has no clip distances"
-        );
-        module.remove_global(own.global);
-    }
+    let culled =
+        BuiltInPlace::find(module, 0, StorageClass::Output, BuiltIn::CullDistance).filter(|it| is_used(module, *it));
+    let culled = culled.and_then(|it| {
+        let whole = module[it.global].ty;
+        module.part_count(it.member.map_or(Some(whole), |member| module.types.part(whole, member))?)
+    });
+    ensure!(
+        culled.unwrap_or(0) <= UNITS - planes,
+        Span::NONE,
+        "there are at most {UNITS} clip planes and cull distances together"
+    );
     let vertex = find(module, StorageClass::Output, "gl_ClipVertex").filter(|&id| module.mentions(id));
     let position = BuiltInPlace::find(module, 0, StorageClass::Output, BuiltIn::Position);
     let Some(source) = vertex.map(|global| BuiltInPlace { global, member: None }).or(position) else {
         return Ok(false);
     };
-    let (ty, decorations) = (module.array(TypeId::F32, planes), Decorations::default());
-    let decorations = decorations.with(Decoration::BuiltIn, &[BuiltIn::ClipDistance.0]);
-    let distances = add_varying(module, "gl_ClipDistance", StorageClass::Output, ty, decorations);
+    let distances = declare_distances(module, own, planes)?;
     module.require(Capability::ClipDistance);
     let ty = module.array(TypeId::VEC4, planes);
     let equations = host_uniform(module, "gl_ClipPlane", ty);
     before_output(module, 0, |b, _| {
-        let source = source.pointer(b);
+        let (source, distances) = (source.pointer(b), distances.pointer(b));
         let vertex = b.load(source);
         ensure!(b.type_of(vertex) == TypeId::VEC4, Span::NONE, "the position is no `vec4`");
         for index in 0..planes {
-            let (plane, place) = (b.access_at(equations.into(), index), b.access_at(distances.into(), index));
+            let (plane, place) = (b.access_at(equations.into(), index), b.access_at(distances, index));
             let distance = formula!(b, (Dot vertex {b.load(plane)}));
             b.store(place, distance);
         }
         Ok(())
     })?;
     Ok(true)
+}
+
+fn is_used(module: &Module, place: BuiltInPlace) -> bool {
+    super::locations::may_read(module, place.global, place.member.map(|member| member as usize))
+}
+
+/// Gives the stage some clip distances, in place of those that it declares and does not use.
+fn declare_distances(module: &mut Module, unused: Option<BuiltInPlace>, count: u32) -> Result<BuiltInPlace> {
+    let ty = module.array(TypeId::F32, count);
+    if let Some(place @ BuiltInPlace { global, member: Some(member) }) = unused
+        && let Type::Struct(block) = module.types.get(module[global].ty)
+    {
+        let is_shared =
+            module.globals().any(|(id, it)| id != global && module.types.innermost(it.ty) == module[global].ty);
+        ensure!(
+            !is_shared,
+            Span::NONE,
+            "clip planes need a stage whose inputs and outputs differ in their `gl_PerVertex`"
+        );
+        module.types[block].members[member as usize].ty = ty;
+        return Ok(place);
+    }
+    unused.inspect(|place| module.remove_global(place.global));
+    let decorations = Decorations::default().with(Decoration::BuiltIn, &[BuiltIn::ClipDistance.0]);
+    Ok(BuiltInPlace {
+        global: add_varying(module, "gl_ClipDistance", StorageClass::Output, ty, decorations),
+        member: None,
+    })
 }

@@ -44,6 +44,7 @@ pub fn match_stages(
 pub fn connect(modules: &mut [Module], target: Target) -> Result<(), link::StageError> {
     if is_for_opengl(target) {
         link::share_interpolation(modules, &[Decoration::Flat, Decoration::NoPerspective, Decoration::Sample]);
+        link::share_invariance(modules);
         link::share_tessellation_modes(modules);
         link::separate_blocks(modules);
         link::separate_names(modules)

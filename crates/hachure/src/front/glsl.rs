@@ -94,6 +94,10 @@ fn read_with(
         options.overrides.spirv_version.inspect(|&minor| module.version = Version(minor));
         fill(frontend, settings, module)
     });
+    let stage = first.kind.map(Kind::model).or(frontend.declared_stage()).or(first.default_kind.map(Kind::model));
+    if stage > Some(ExecutionModel::GLCompute) {
+        require!("vulkan-extras", "this stage", |error| text::refusal(first, &error));
+    }
     if lacks_stage(frontend, first) {
         let mut diagnostic = Diagnostic::new(Severity::Error, first.name, "GLSL does not say which stage it is for");
         diagnostic.help = Some("give its kind, as with `--kind frag` or `#pragma shader_stage(fragment)`".to_owned());

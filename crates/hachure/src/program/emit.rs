@@ -16,6 +16,7 @@ impl Compiler {
     /// Writes a linked program. Only the options about the output are looked at, [`Options::fixed_function`] among them,
     /// and the target must be the one that it was linked for.
     pub fn emit_program(&mut self, linked: &Linked, options: &Options) -> Result<Program, Error> {
+        require!("programs", "linking", |error| refusal("program", error));
         if options.target != linked.target {
             return Err(refusal("program", "this was linked for another target"));
         }
@@ -69,14 +70,8 @@ impl Compiler {
 
 /// Says whether planes give the clip distances.
 fn apply_state(modules: &mut Cow<'_, [Module]>, linked: &Linked, options: &Options) -> Result<bool, StageError> {
-    let (has_state, mut clips_by_planes) = (options.fixed_function != FixedFunction::default(), false);
-    if has_state {
-        require!("programs", "fixed-function state", |error| (0, error));
-        clips_by_planes = state::apply(modules.to_mut(), &state_of(options))?;
-    }
-    if !cfg!(feature = "programs") {
-        return Ok(false);
-    }
+    let has_state = options.fixed_function != FixedFunction::default();
+    let clips_by_planes = has_state && state::apply(modules.to_mut(), &state_of(options))?;
     if linked.is_pruned && (has_state || link::has_spared_outputs(modules)) {
         link::prune(modules.to_mut(), false, &|module| clean(module, linked.is_optimized))?;
     }

@@ -2,7 +2,6 @@
 
 use super::reflection;
 use super::stages::{Stage, Stages, is_for_opengl};
-use crate::features::require;
 use crate::reflection::{Reflection, reflect};
 use crate::{Compiler, Diagnostic, Error, Kind, LinkOptions, Options, Severity, Source, Target, back, middle};
 use hachure_ir::{Decoration, ExecutionMode, Module, StorageClass};
@@ -69,29 +68,22 @@ impl Stages {
     }
 
     fn connect(&mut self, compiler: &mut Compiler, options: &Options) -> Result<(), StageError> {
-        if options.link != LinkOptions::default() {
-            require!("programs", "an option of linking", |error| (0, error));
-        }
-        self.for_each(|_, module| compiler.fronts.bulk.check(module))?;
-        self.add_stages(options)?;
+        self.for_each(&mut |_, module| compiler.fronts.bulk.check(module))?;
+        self.add_stages(options);
         for (index, warning) in link::add_missing_outputs(&mut self.modules, options.lenient) {
             let found = self.stages[index].refuse(&warning, &self.modules[index]).diagnostics.into_iter();
             self.stages[index].warnings.extend(found.map(|each| Diagnostic { severity: Severity::Warning, ..each }));
         }
         back::match_stages(&mut self.modules, &self.loose, options.target)?;
         self.specialize(options)?;
-        if cfg!(feature = "programs") {
-            self.apply_names(options)?;
+        self.apply_names(options)?;
+        self.for_each(&mut |_, module| middle::optimize(module, options))?;
+        let last = self.modules.len() - 1;
+        if options.optimize && link::forward_varyings(&mut self.modules).map_err(|error| (last, error))? {
+            middle::optimize(&mut self.modules[last], options).map_err(|error| (last, error))?;
         }
-        self.for_each(|_, module| middle::optimize(module, options))?;
-        if cfg!(feature = "programs") {
-            let last = self.modules.len() - 1;
-            if options.optimize && link::forward_varyings(&mut self.modules).map_err(|error| (last, error))? {
-                middle::optimize(&mut self.modules[last], options).map_err(|error| (last, error))?;
-            }
-            if options.link.prune {
-                link::prune(&mut self.modules, true, &|module| clean(module, options.optimize))?;
-            }
+        if options.link.prune {
+            link::prune(&mut self.modules, true, &|module| clean(module, options.optimize))?;
         }
         // What is pruned takes no location.
         back::connect(&mut self.modules, options.target)
@@ -99,14 +91,14 @@ impl Stages {
 
     fn for_each(
         &mut self,
-        mut job: impl FnMut(&mut Stage, &mut Module) -> hachure_ir::Result<()>,
+        job: &mut dyn FnMut(&mut Stage, &mut Module) -> hachure_ir::Result<()>,
     ) -> Result<(), StageError> {
         let mut stages = self.stages.iter_mut().zip(&mut self.modules).enumerate();
         stages.try_for_each(|(index, (stage, module))| job(stage, module).map_err(|error| (index, error)))
     }
 
     /// Adds the stages that desktop OpenGL does without. A program without a vertex stage is only part of a pipeline.
-    fn add_stages(&mut self, options: &Options) -> Result<(), StageError> {
+    fn add_stages(&mut self, options: &Options) {
         let target = options.target;
         let added = |kind, like: &Stage| Stage { kind, is_added: true, warnings: Vec::new(), ..like.clone() };
         let is_desktop = match target {
@@ -114,10 +106,9 @@ impl Stages {
             _ => target == Target::Glsl,
         };
         if self.stages[0].kind != Kind::Vertex || is_desktop {
-            return Ok(());
+            return;
         }
         if self.stages.get(1).is_some_and(|stage| stage.kind == Kind::TessEvaluation) {
-            require!("programs", "adding a control stage", |error| (1, error));
             let control = link::passing_control_stage(&mut self.modules[1]);
             self.insert(1, added(Kind::TessControl, &self.stages[1]), control, None);
         }
@@ -128,7 +119,6 @@ impl Stages {
             let fragment = link::empty_fragment_stage(&self.modules[0]);
             self.insert(self.stages.len(), added(Kind::Fragment, &self.stages[0]), fragment, None);
         }
-        Ok(())
     }
 
     fn specialize(&mut self, options: &Options) -> Result<(), StageError> {
@@ -138,7 +128,7 @@ impl Stages {
         let mut unknown = options.specializations.clone();
         unknown.retain(|&(id, _)| !self.modules.iter().any(|module| has_constant(module, id)));
         let mut own = Options::new(options.target);
-        self.for_each(|stage, module| {
+        self.for_each(&mut |stage, module| {
             // The first stage warns of the constants that none has.
             own.specializations = std::mem::take(&mut unknown);
             own.specializations.extend(options.specializations.iter().filter(|&&(id, _)| has_constant(module, id)));
@@ -157,7 +147,7 @@ impl Stages {
             Target::Essl => Capturing::WithoutGaps,
             _ => Capturing::Interleaved,
         };
-        self.for_each(|stage, module| {
+        self.for_each(&mut |stage, module| {
             hachure_ir::ensure!(
                 last.is_some() || capture.is_empty(),
                 hachure_ir::Span::NONE,

@@ -8,6 +8,7 @@ mod object;
 mod reflection;
 mod stages;
 
+use crate::features::require;
 use crate::front::glsl;
 use crate::reflection::Reflection;
 use crate::{Compiler, Diagnostic, Error, Kind, Language, Options, Output, Source};
@@ -65,6 +66,7 @@ impl Compiler {
     /// # Ok::<(), hachure::Error>(())
     /// ```
     pub fn link<'a>(&mut self, sources: &[Source<'a>], options: &Options) -> Result<Program, Error> {
+        require!("programs", "linking", |error| refusal("program", error));
         let settle = |source: &Source<'a>| match source.language {
             Language::Glsl => Source { kind: glsl::find_kind(source, options), ..*source },
             _ => *source,

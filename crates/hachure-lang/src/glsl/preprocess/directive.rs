@@ -188,6 +188,10 @@ impl Preprocessor<'_> {
         let name = &self.names[name];
         match (name.strip_prefix("GL_").and_then(|name| EXTENSIONS.get(name)), behavior) {
             (_, "disable") => {}
+            (Some([own, ..]), _) if !own.is_built() => {
+                let severity = if behavior == "require" { Severity::Error } else { Severity::Warning };
+                self.report.add(severity, span, format_args!("`{name}` needs the Cargo feature `vulkan-extras`"));
+            }
             (Some(features), _) => self.header.extensions = self.header.extensions.with(features),
             (None, "warn") if name == "all" => {}
             (None, _) => {

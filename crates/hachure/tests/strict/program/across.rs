@@ -134,3 +134,28 @@ fn random_programs_draw_alike_with_and_without_pruning() {
     }
     assert!(spared > 0);
 }
+
+#[test]
+fn uniforms_without_names_are_told_apart_by_their_locations() {
+    let [vertex, fragment] = [
+        ("vert", "layout(location = 0) uniform vec4 u; layout(location = 0) out vec4 v; void main() { gl_Position = COVER; v = u; }"),
+        ("frag", "layout(location = 1) uniform vec4 w; layout(location = 0) in vec4 v; layout(location = 0) out vec4 c; void main() { c = v - w; }"),
+    ]
+    .map(|(stage, text)| tools::glslang(stage, crate::complete(text).as_bytes(), &["-G", "-g0"]).unwrap());
+    let sources = [&vertex, &fragment].map(|words| hachure::Source::spirv_words(words));
+    let gl = Gl::new(Api::Es);
+    let program = Stages::link(&sources, &essl()).unwrap().program(&gl);
+    assert_eq!(crate::pixel(program.uniform("uniform0", &[5.0; 4]).uniform("uniform1", &[2.0; 4])), [3.0; 4]);
+}
+
+#[test]
+fn an_array_of_blocks_is_passed_whole() {
+    let stages = [
+        (
+            "vert",
+            "out B { vec4 x; } b[3]; void main() { gl_Position = COVER; b[0].x = vec4(5); b[1].x = vec4(1); b[2].x = vec4(2); }",
+        ),
+        ("frag", "in B { vec4 x; } b[3]; out vec4 c; void main() { c = b[0].x - b[2].x; }"),
+    ];
+    assert_eq!(Stages::linked(&stages, &pruning(essl())).pixel(), [3.0; 4]);
+}

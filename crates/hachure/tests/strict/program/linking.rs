@@ -231,3 +231,45 @@ fn what_only_es_wants_alike_is_made_so() {
         }
     }
 }
+
+#[test]
+fn flat_shading_needs_both_stages_and_spares_a_smooth_colour() {
+    let flat = with(essl(), |it| (it.fixed_function.flat_shading, it.link.separable) = (true, true));
+    let smooth = ("frag", "#version 130\nsmooth in vec4 gl_Color; void main() { gl_FragColor = gl_Color; }");
+    assert_eq!(
+        [OLD[1], smooth].map(|stage| Stages::linked(&[OLD[0], stage], &flat).texts()[1].1.contains("flat")),
+        [true, false]
+    );
+    let alone = hachure::Compiler::new().emit_program(&try_link(&OLD[1..], &flat).unwrap(), &flat);
+    assert_has(&alone.unwrap_err().to_string(), &["the stage before"]);
+}
+
+#[test]
+fn planes_clip_in_any_last_stage() {
+    let (gl, mut options) = (Gl::new(Api::Es), with(essl(), |it| it.fixed_function.clip_planes = 2));
+    options.gl.extensions = Some(vec!["GL_EXT_clip_cull_distance".into()]);
+    let evaluation = ("tese", "layout(triangles) in; void main() { gl_Position = gl_in[1].gl_Position; }");
+    gl.program(&Stages::linked(&[("vert", "void main() { gl_Position = vec4(1); }"), evaluation], &options).texts());
+    let words = tools::glsl_to_spirv("vert", "#version 450\nvoid main() { gl_Position = vec4(1); }");
+    let sources = [hachure::Source::spirv_words(&words)];
+    assert_has(Stages::link(&sources, &options).unwrap().texts()[0].1, &["gl_ClipDistance[1] ="]);
+    options.target = Target::Spirv;
+    tools::assert_valid(Stages::link(&sources, &options).unwrap().0[0].1.spirv().unwrap());
+    let culling =
+        try_link(&[("vert", "void main() { gl_Position = vec4(1); gl_CullDistance[6] = 1.0; }")], &options).unwrap();
+    assert_has(
+        &hachure::Compiler::new().emit_program(&culling, &options).unwrap_err().to_string(),
+        &["cull distances"],
+    );
+}
+
+#[test]
+fn an_invariant_varying_is_so_at_both_ends_in_es_100() {
+    let stages = [
+        ("vert", "#version 130\ninvariant out vec4 a; void main() { a = gl_Position = gl_Vertex; }"),
+        ("frag", "#version 130\nin vec4 a; void main() { gl_FragColor = a; }"),
+    ];
+    Gl::new(Api::Es).program(&Stages::linked(&stages, &with(essl(), |it| it.gl.version = Some(100))).texts());
+    let old = ("frag", "#version 100\ninvariant varying lowp vec4 a; void main() { gl_FragColor = a; }");
+    assert_has(&crate::text_of(old, &with(essl(), |it| it.gl.version = Some(100))), &["invariant varying"]);
+}
