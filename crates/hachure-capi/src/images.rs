@@ -101,7 +101,8 @@ pub unsafe extern "C" fn hachure_convert_texels(
     to: HachureRows,
 ) -> bool {
     attempt(|| {
-        let convert = meaning(direction, &[ImageFormat::to_carrier, ImageFormat::from_carrier], "direction")?;
+        let directions = [ImageFormat::to_carrier, ImageFormat::from_carrier];
+        let convert = meaning(direction, &directions, "direction")?;
         to.check_apart_from(&from)?;
         // SAFETY: the header's rule for pointers.
         let (source, destination) = unsafe { (from.input()?, to.output()?) };
