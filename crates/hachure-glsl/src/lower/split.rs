@@ -57,6 +57,7 @@ pub fn split_varyings(
         is_matched_by_location(global) && !ty.is_numeric() && !is_array_of_numbers(module, ty) && can_split(module, ty)
     };
     let is_illegal = |global: &Global| match module.types.get(own_type(module, global)) {
+        Type::Array { element, .. } if module.types.innermost(element) != element => true,
         _ if interface_block(module, global).is_some() => {
             let splits_here = matches!(stage(module), ExecutionModel::Vertex | ExecutionModel::Fragment);
             splits_here && target.route(Feature::IoBlocks).is_none()

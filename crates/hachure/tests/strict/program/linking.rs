@@ -273,3 +273,15 @@ fn an_invariant_varying_is_so_at_both_ends_in_es_100() {
     let old = ("frag", "#version 100\ninvariant varying lowp vec4 a; void main() { gl_FragColor = a; }");
     assert_has(&crate::text_of(old, &with(essl(), |it| it.gl.version = Some(100))), &["invariant varying"]);
 }
+
+#[test]
+fn an_array_of_arrays_of_blocks_is_split_for_es() {
+    let stages = [
+        (
+            "vert",
+            "out B { vec4 x; } b[2][2]; void main() { gl_Position = COVER; b[1][0].x = vec4(5); b[0][1].x = vec4(2); }",
+        ),
+        ("frag", "in B { vec4 x; } b[2][2]; out vec4 c; void main() { c = b[1][0].x - b[0][1].x; }"),
+    ];
+    assert_eq!(Stages::linked(&stages, &essl()).pixel(), [3.0; 4]);
+}
