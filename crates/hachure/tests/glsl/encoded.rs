@@ -89,7 +89,7 @@ fn they_have_no_arithmetic() {
 #[test]
 fn a_long_vector_is_laid_out_and_computed_with_as_a_whole() {
     for listing in Listing::both(&input("long.comp")) {
-        assert_eq!(listing.capabilities(), "LongVectorEXT ReplicatedCompositesEXT");
+        assert_eq!(listing.capabilities(), "LongVectorEXT");
         assert_eq!(Vec::from_iter(listing.all(Op::MemberDecorate).iter().map(|words| words[3])), [0, 16, 36]);
         let five = listing.one(Op::FMul)[0];
         assert!(
