@@ -10,6 +10,7 @@ use hachure_ir::{
 };
 use hachure_passes::legalize::edit::{emit_like, rewrite_where};
 use hachure_passes::legalize::query::{globals_where, stage};
+use hachure_passes::link::link_name;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 fn is_shared(class: StorageClass) -> bool {
@@ -48,12 +49,6 @@ pub fn name_blocks_apart(
     Ok(())
 }
 
-/// The name that OpenGL matches a uniform or a block by.
-fn shared_name<'m>(module: &'m Module, global: &Global) -> &'m str {
-    let block = module.types.as_struct(module.types.innermost(global.ty)).filter(|_| global.class.is_buffer());
-    &module[block.map_or(global.name, |block| block.name)]
-}
-
 /// The names of the uniforms and blocks whose precisions differ between stages.
 pub(super) fn mixed_precisions(stages: &[Module]) -> FxHashSet<String> {
     let (mut known, mut mixed) = (FxHashMap::default(), FxHashSet::default());
@@ -70,7 +65,7 @@ pub(super) fn mixed_precisions(stages: &[Module]) -> FxHashSet<String> {
                 pending.extend((!member.ty.is_numeric() && seen.insert(member.ty)).then_some(member.ty));
             }
         }
-        let name = shared_name(module, global);
+        let name = link_name(module, global);
         if *known.entry(name).or_insert_with(|| relaxed.clone()) != relaxed {
             mixed.insert(name.to_owned());
         }
@@ -91,7 +86,7 @@ pub fn raise_precision(
         return Ok(());
     }
     let may_differ =
-        |it: &Global| choices.links_by_number || mixed.is_some_and(|mixed| mixed.contains(shared_name(module, it)));
+        |it: &Global| choices.links_by_number || mixed.is_some_and(|mixed| mixed.contains(link_name(module, it)));
     let (mut pending, mut seen, mut has_raised) = (Vec::new(), FxHashSet::default(), false);
     for id in globals_where(module, |it| is_shared(it.class) && may_differ(it)) {
         has_raised |= module[id].decorations.remove(Decoration::RelaxedPrecision);

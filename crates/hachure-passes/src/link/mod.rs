@@ -10,7 +10,7 @@ mod prune;
 mod resources;
 pub mod state;
 
-use crate::legalize::query::supplied;
+use crate::legalize::query::{has_anywhere, has_location, supplied};
 pub use added::{empty_fragment_stage, passing_control_stage};
 pub use forward::forward_varyings;
 use hachure_ir::{
@@ -44,7 +44,7 @@ struct Entry {
 }
 
 /// The name that a global is matched by: for a block, that of its type.
-fn link_name<'m>(module: &'m Module, global: &Global) -> &'m str {
+pub fn link_name<'m>(module: &'m Module, global: &Global) -> &'m str {
     let definition = module.types.as_struct(module.types.innermost(global.ty));
     let is_block = |each: &&hachure_ir::Struct| {
         each.decorations.has(Decoration::Block) || each.decorations.has(Decoration::BufferBlock)
@@ -63,7 +63,7 @@ fn has_on_members(module: &Module, global: &Global, decoration: Decoration) -> b
 }
 
 fn is_captured(module: &Module, global: &Global) -> bool {
-    global.decorations.has(Decoration::XfbBuffer) || has_on_members(module, global, Decoration::XfbBuffer)
+    has_anywhere(module, global, Decoration::XfbBuffer)
 }
 
 /// A name, or failing that one with a number, that nothing in the scope of any stage has.
@@ -79,8 +79,12 @@ fn free_name(stages: &[Module], wish: String) -> String {
             })
         })
     };
+    first_free(&wish, &is_taken)
+}
+
+fn first_free(wish: &str, is_taken: &dyn Fn(&String) -> bool) -> String {
     let numbered = (1..).map(|number: u32| format!("{wish}_{number}"));
-    [wish.clone()].into_iter().chain(numbered).find(|name| !is_taken(name)).unwrap_or_default()
+    [wish.to_owned()].into_iter().chain(numbered).find(|name| !is_taken(name)).unwrap_or_default()
 }
 
 /// The type of an input or output, for one vertex.
@@ -226,10 +230,7 @@ pub fn assign_locations_in_order(module: &mut Module) -> Option<GlobalId> {
     let (stages, mut first) = (std::slice::from_mut(module), None);
     for class in [StorageClass::Input, StorageClass::Output] {
         let (entries, module) = (Vec::from_iter(varyings(stages, 0, class)), &stages[0]);
-        let is_placed = |global: &Global| {
-            global.decorations.has(Decoration::Location) || has_on_members(module, global, Decoration::Location)
-        };
-        first = first.or(entries.iter().map(|entry| entry.id).find(|&id| !is_placed(&module[id])));
+        first = first.or(entries.iter().map(|entry| entry.id).find(|&id| !has_location(module, &module[id])));
         assign(stages, &entries, Decoration::Location);
     }
     first

@@ -1,7 +1,7 @@
 //! Makes the stages agree on the uniforms and buffers that they share.
 
 use super::matching::{declaration_text, layout_text};
-use super::{StageError, link_key, link_name, space_of, type_text};
+use super::{StageError, first_free, link_key, link_name, space_of, type_text};
 use hachure_ir::{Decoration, Environment, Error, Global, GlobalId, Module, StorageClass, Type};
 use rustc_hash::FxHashMap;
 
@@ -19,15 +19,12 @@ pub fn name_loose_blocks(stages: &mut [Module], blocks: &[Option<GlobalId>]) {
         };
         stages.iter().zip(blocks).any(has_it)
     };
-    let mut name = LOOSE_BLOCK_NAME.to_owned();
-    if blocks.iter().all(Option::is_none) || !is_taken(&name) {
+    if blocks.iter().all(Option::is_none) {
         return;
     }
-    for number in 1.. {
-        name = format!("{}_{number}", LOOSE_BLOCK_NAME);
-        if !is_taken(&name) {
-            break;
-        }
+    let name = first_free(LOOSE_BLOCK_NAME, &is_taken);
+    if name == LOOSE_BLOCK_NAME {
+        return;
     }
     for (module, &block) in stages.iter_mut().zip(blocks) {
         if let Some(Type::Struct(id)) = block.map(|block| module.types.get(module[block].ty)) {
