@@ -91,7 +91,10 @@ impl Parser<'_> {
         let known = match kind {
             ExprKind::Const(value) if ty.id() == to.id() => Some(value),
             ExprKind::Const(_) if ty.id().bits() == 32 && ty.id().is_int() && to.id().is_numeric() => {
-                let is_rounded = |number: f64| self.has_wide_constants() && f64::from(number as f32) != number;
+                let is_rounded = |number: f64| {
+                    self.has_wide_constants()
+                        && (f64::from(number as f32) != number || to.id().is_real() && to.id().bits() < 32)
+                };
                 let number = self.known(expr).filter(|&number| !is_rounded(number));
                 number.map(|number| self.module.consts.number(to.id(), number))
             }

@@ -1,7 +1,7 @@
 //! Constants as glslang has them: a `float` keeps the digits of a `double` until it leaves the constant expression.
 //!
 //! So `double d = 0.1;` is as exact as `0.1lf`, and `16777217.0 - 16777216.0` is 1. Each expression still holds its
-//! 32-bit constant, and the further digits are kept beside it. A `float16_t` does the same, and then drops its further digits.
+//! 32-bit constant, and the further digits are kept beside it. The smaller floats do the same, and then drop their further digits.
 
 use crate::builtin::Code;
 use crate::feature::Rules;
@@ -22,7 +22,7 @@ pub enum Wide {
 }
 
 fn is_narrow(ty: TypeId) -> bool {
-    matches!(ty.scalar(), Some(Scalar::F32 | Scalar::F16))
+    ty.is_real() && ty.bits() <= 32
 }
 
 impl Parser<'_> {
@@ -153,15 +153,19 @@ impl Parser<'_> {
             return Some(consts.number(to, f32::from_bits(bits as u32).into()));
         }
         let nearest = fold(self.module, |b| compute(b, kind, to, &[value], self.stage))?;
-        if to.scalar() != Some(Scalar::F16) {
-            return Some(nearest);
-        }
-        let (wide, mut half) =
+        let Some(scalar) = to.scalar().filter(|_| to.is_real() && to.bits() < 32) else { return Some(nearest) };
+        let (wide, mut small) =
             (Num::of_const(&self.module.consts, value)?, Num::of_const(&self.module.consts, nearest)?);
-        for (half, &wide) in half.lanes.iter_mut().zip(&wide.lanes) {
+        for (bits, &wide) in small.lanes.iter_mut().zip(&wide.lanes) {
             let size = f64::from((f64::from_bits(wide) as f32).abs());
-            *half -= u64::from(size < 65536.0 && arith::to_f64(Scalar::F16, *half).abs() > size);
+            let size_of = |bits| arith::to_f64(scalar, bits).abs();
+            let is_rounded_up = match size_of(*bits) {
+                rounded if rounded.is_finite() => rounded > size,
+                // Less than one more step past the greatest number is dropped too.
+                _ => size < 2.0 * size_of(*bits - 1) - size_of(*bits - 2),
+            };
+            *bits -= u64::from(is_rounded_up);
         }
-        Some(half.to_const(&mut self.module.consts))
+        Some(small.to_const(&mut self.module.consts))
     }
 }

@@ -126,3 +126,24 @@ fn halves_keep_their_digits_and_then_drop_them() {
         assert_eq!(constant(like.spirv().unwrap()), constant(&tools::glsl_to_spirv("comp", &text)), "{value}");
     }
 }
+
+/// The right-hand numbers are what glslc 2026.3 stores.
+#[test]
+fn the_smallest_floats_drop_their_further_digits_too() {
+    for (ty, given, stored) in [
+        ("bfloat16_t", "1.999", "1.9921875"),
+        ("floate5m2_t", "1.9", "1.75"),
+        ("floate4m3_t", "-31", "-30.0"),
+        ("float16_t", "2051", "2050.0"),
+    ] {
+        let [given, stored] = [given, stored].map(|value| {
+            let text = format!(
+                "#version 450\n#extension GL_EXT_bfloat16 : require\n#extension GL_EXT_float_e5m2 : require
+                #extension GL_EXT_float_e4m3 : require\n#extension GL_EXT_shader_explicit_arithmetic_types : require
+                layout(binding = 0) buffer B {{ {ty} a; }}; void main() {{ a = {ty}({value}); }}"
+            );
+            compile(&text, Kind::Compute, Target::Spirv, |options| options.like_glslang = true).unwrap().to_bytes()
+        });
+        assert!(given == stored, "{ty}");
+    }
+}
