@@ -3,8 +3,8 @@
 use hachure::images::ImageFormat;
 use hachure::pixel::Format;
 use hachure_capi::{
-    border::*, compiler::*, images::*, includes::*, objects::*, options::*, pixel::*, program::*, render::*,
-    resources::*,
+    border::*, compiler::*, conversion::*, frame::*, images::*, includes::*, objects::*, options::*, pixel::*,
+    program::*, render::*, resources::*,
 };
 use libfuzzer_sys::arbitrary::Unstructured;
 use std::ffi::{CStr, CString, c_char};
@@ -169,18 +169,50 @@ impl Input<'_> {
         HachureBitmap { format, width, height, rows: self.rows(bytes * width as usize, height as usize) }
     }
 
-    fn frame(&mut self) -> HachureFrame {
-        let format = Format::all().nth(self.below(Format::all().count() as u32) as usize).expect("in range");
+    fn side(&mut self, bound: u32) -> u32 {
         // A conversion of a great size is no fault, only slow to set up.
-        let [width, height] = [40, 8].map(|bound| Some(self.number(bound)).filter(|&it| it < 300).unwrap_or(1 << 16));
-        let (matrix, range, siting) = (self.number(3), self.number(3), self.number(4));
-        HachureFrame { format: self.string(&format.to_string()), width, height, matrix, range, siting }
+        Some(self.number(bound)).filter(|&it| it < 300).unwrap_or(1 << 16)
     }
 
-    unsafe fn planes(&mut self, frame: &HachureFrame) -> Vec<HachureRows> {
+    unsafe fn frame(&mut self) -> Option<Box<HachureFrame>> {
+        let format = Format::all().nth(self.below(Format::all().count() as u32) as usize).expect("in range");
+        let mut frame = unsafe { hachure_frame_new(self.string(&format.to_string()), self.side(40), self.side(8)) };
+        for _ in 0..self.below(5) {
+            let property = self.number(5);
+            let value = self.number(if property >= HACHURE_FRAME_TRANSFER { 19 } else { 4 });
+            hachure_frame_set(frame.as_deref_mut(), property, value);
+        }
+        frame
+    }
+
+    unsafe fn conversion(&mut self, effect: Option<&HachureEffect>) -> Option<Box<HachureConversion>> {
+        let mut conversion = hachure_conversion_new();
+        for _ in 0..self.below(8) {
+            let conversion = conversion.as_deref_mut();
+            match self.number(15) {
+                11 => {
+                    hachure_conversion_set_crop(conversion, self.number(9), self.number(4), self.side(30), self.side(6))
+                }
+                12 => hachure_conversion_set_picture_size(conversion, self.side(30), self.side(6)),
+                13 => {
+                    let file = [&b"LUT_1D_SIZE 2\n0 1 0\n1 0 1\n"[..], &self.any_bytes()].concat();
+                    unsafe { hachure_conversion_set_lut(conversion, file.as_ptr().cast(), file.len()) }
+                }
+                14 => hachure_conversion_add_effect(conversion, effect),
+                option @ HACHURE_CONVERSION_ROTATE => {
+                    hachure_conversion_set(conversion, option, self.number(4).wrapping_mul(90))
+                }
+                option @ HACHURE_CONVERSION_THREADS => hachure_conversion_set(conversion, option, self.below(2)),
+                option => hachure_conversion_set(conversion, option, self.number(9)),
+            };
+        }
+        conversion
+    }
+
+    unsafe fn planes(&mut self, frame: Option<&HachureFrame>) -> Vec<HachureRows> {
         let (mut planes, mut row_bytes, mut rows) = (Vec::new(), MaybeUninit::new(0), MaybeUninit::new(0));
         unsafe {
-            while hachure_frame_plane(Some(frame), planes.len(), Some(&mut row_bytes), Some(&mut rows)) {
+            while hachure_frame_plane_size(frame, planes.len(), Some(&mut row_bytes), Some(&mut rows)) {
                 planes.push(self.rows(row_bytes.assume_init(), rows.assume_init()));
             }
         }
@@ -310,12 +342,21 @@ impl Caller<'_> {
 
     unsafe fn convert(&mut self) {
         let input = &mut self.input;
-        let (from, to, filter, switches) = (input.frame(), input.frame(), input.number(5), input.below(4));
-        let (dither, interlaced, threads) = (switches & 1 != 0, switches & 2 != 0, input.number(2));
-        let conversion = HachureConversion { input: from, output: to, filter, dither, interlaced, threads };
         unsafe {
-            let mut converter = hachure_converter_new(Some(&conversion));
-            let (from, to) = (input.planes(&conversion.input), input.planes(&conversion.output));
+            let (from, to, conversion) =
+                (input.frame(), input.frame(), input.conversion(self.handles.effect.as_deref()));
+            let (mut width, mut height, pixel) = (input.number(2), input.number(2), [input.number(4), input.number(4)]);
+            hachure_conversion_keep_shape(
+                conversion.as_deref(),
+                from.as_deref(),
+                pixel[0],
+                pixel[1],
+                Some(&mut width),
+                Some(&mut height),
+            );
+            let mut converter = hachure_converter_compile(from.as_deref(), to.as_deref(), conversion.as_deref());
+            hachure_converter_set_uniform(converter.as_deref_mut(), input.name(), &1.0, 1);
+            let (from, to) = (input.planes(from.as_deref()), input.planes(to.as_deref()));
             hachure_convert(converter.as_deref_mut(), from.as_ptr(), from.len(), to.as_ptr(), to.len());
             hachure_converter_free(converter);
         }

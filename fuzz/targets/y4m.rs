@@ -16,12 +16,18 @@ fn read(mut stream: &[u8]) {
     }
     let Ok(video) = Video::read(&mut stream) else { return };
     let Ok(shape) = video.frame.shape() else { return };
+    assert!(y4m::format_for(video.frame.format).depth() >= video.frame.format.depth());
     assert_eq!(y4m::holds(video.frame.format), video.header().is_ok());
     if let Ok(header) = video.header() {
-        assert_eq!(Video::read(&mut header.as_bytes()).expect("our own header"), video);
+        // A header leaves out what a reader would assume.
+        let resolved =
+            |video: Video| Video { frame: Conversion::new(video.frame, video.frame).resolved().input, ..video };
+        assert_eq!(resolved(Video::read(&mut header.as_bytes()).expect("our own header")), resolved(video));
     }
     let picture = Frame::new("rgba".parse().expect("a format"), Size::new(2, 2));
-    assert!(video.converted_to(picture).rate.seconds(1).is_finite());
+    assert!(
+        video.converted_by(&Conversion::new(video.frame, picture)).expect("valid sizes").rate.seconds(1).is_finite()
+    );
     if y4m::read_frame_header(&mut stream).is_ok()
         && let Some(frame) = stream.get(..shape.frame_bytes())
     {

@@ -9,7 +9,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 pub type HachureStatus = u32;
 /// Nothing has failed on this thread.
 pub const HACHURE_STATUS_OK: HachureStatus = 0;
-/// The shader was refused, or a loop of an effect did not end.
+/// The shader or the lookup table was refused, or a loop of an effect did not end.
 pub const HACHURE_STATUS_REFUSED: HachureStatus = 1;
 /// An argument is NULL, out of range, unknown or too small.
 pub const HACHURE_STATUS_INVALID_ARGUMENT: HachureStatus = 2;

@@ -7,8 +7,12 @@
 
 pub mod border;
 pub mod compiler;
+#[cfg(feature = "pixel")]
+pub mod conversion;
 #[cfg(feature = "programs")]
 pub mod enumerants;
+#[cfg(feature = "pixel")]
+pub mod frame;
 pub mod images;
 pub mod includes;
 #[cfg(feature = "programs")]

@@ -13,7 +13,7 @@ use std::ptr::null;
 
 /// A shader that is ready to draw, with its uniforms and children.
 pub struct HachureEffect {
-    effect: Effect,
+    pub(crate) effect: Effect,
     uniforms: Vec<CString>,
     children: Vec<CString>,
 }

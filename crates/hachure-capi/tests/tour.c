@@ -157,29 +157,82 @@ static void drawing(HachureCompiler *compiler) {
 }
 
 static void converting(void) {
-  HachureConversion conversion = {{"nv12", 2, 2, 0, 0, 0}, {"gray", 2, 2, 0, 0, 0}, 0, false, false, 0};
+  HachureFrame *video = hachure_frame_new("nv12", 2, 2), *picture = hachure_frame_new("gray", 2, 2);
   size_t row_bytes, rows;
-  CHECK(hachure_frame_plane(&conversion.input, 1, &row_bytes, &rows) && row_bytes == 2 && rows == 1);
-  FAILS(hachure_frame_plane(&conversion.input, 2, &row_bytes, &rows), INVALID_ARGUMENT, "no plane 2");
+  CHECK(hachure_frame_plane_size(video, 1, &row_bytes, &rows) && row_bytes == 2 && rows == 1);
+  FAILS(hachure_frame_plane_size(video, 2, &row_bytes, &rows), INVALID_ARGUMENT, "no plane 2");
+  FAILS(hachure_frame_new("grey8", 2, 2), INVALID_ARGUMENT, "grey8");
+  FAILS(hachure_frame_set(video, HACHURE_FRAME_TRANSFER, 17), INVALID_ARGUMENT, "17 is no transfer");
 
-  HachureConverter *converter = hachure_converter_new(&conversion);
+  HachureConverter *converter = hachure_converter_compile(video, picture, NULL);
+  hachure_frame_free(video);
+  hachure_frame_free(picture);
   uint8_t luma[4] = {16, 235, 235, 16}, chroma[2] = {128, 128}, grey[5] = {9, 9, 9, 9, 9};
   HachureRows input[2] = {{luma, 4, 2}, {chroma, 2, 2}}, output = {grey, 5, 3};
   CHECK(hachure_convert(converter, input, 2, &output, 1) && !memcmp(grey, "\x00\xff\x09\xff\x00", 5));
   FAILS(hachure_convert(converter, input, 2, input, 1), INVALID_ARGUMENT, "overlap");
   hachure_converter_free(converter);
-  conversion.output.format = "grey8";
-  FAILS(hachure_converter_new(&conversion), INVALID_ARGUMENT, "grey8");
+}
+
+// Converts a frame of one plane, and frees both descriptions.
+static void convert_once(HachureFrame *from, HachureFrame *to, const HachureConversion *conversion, void *input, void *output) {
+  size_t in_bytes, in_rows, out_bytes, out_rows;
+  CHECK(hachure_frame_plane_size(from, 0, &in_bytes, &in_rows) && hachure_frame_plane_size(to, 0, &out_bytes, &out_rows));
+  HachureRows in = {input, in_bytes * in_rows, in_bytes}, out = {output, out_bytes * out_rows, out_bytes};
+  HachureConverter *converter = hachure_converter_compile(from, to, conversion);
+  CHECK(hachure_convert(converter, &in, 1, &out, 1));
+  hachure_converter_free(converter);
+  hachure_frame_free(from);
+  hachure_frame_free(to);
+}
+
+static void making_a_thumbnail(void) {
+  HachureConversion *conversion = hachure_conversion_new();
+  HachureFrame *photo = hachure_frame_new("gray", 3, 2);
+  CHECK(hachure_conversion_set_crop(conversion, 1, 0, 2, 1) && hachure_conversion_set(conversion, HACHURE_CONVERSION_ROTATE, 270));
+  FAILS(hachure_conversion_set(conversion, HACHURE_CONVERSION_ROTATE, 45), INVALID_ARGUMENT, "45 is no rotation");
+  uint32_t width = 0, height = 2;
+  CHECK(hachure_conversion_keep_shape(conversion, photo, 1, 1, &width, &height) && width == 1 && height == 2);
+  CHECK(hachure_conversion_set_picture_size(conversion, width, height));
+  uint8_t pixels[6] = {1, 2, 3, 4, 5, 6}, thumbnail[6];
+  convert_once(photo, hachure_frame_new("gray", 3, 2), conversion, pixels, thumbnail);
+  CHECK(!memcmp(thumbnail, "\0\3\0\0\2\0", 6));
+  hachure_conversion_free(conversion);
+}
+
+static void grading(HachureCompiler *compiler) {
+  // PQ of 203 nits is 0.783 of white after BT.2390, or 230 in codes. The table makes that 25, and the effect doubles it.
+  HachureFrame *hdr = hachure_frame_new("gray16le", 1, 1), *sdr = hachure_frame_new("gray", 1, 1);
+  CHECK(hachure_frame_set(hdr, HACHURE_FRAME_TRANSFER, HACHURE_TRANSFER_PQ));
+  CHECK(hachure_frame_set(sdr, HACHURE_FRAME_TRANSFER, HACHURE_TRANSFER_BT709));
+  HachureConversion *conversion = hachure_conversion_new();
+  const char *negative = "LUT_1D_SIZE 2\n1 1 1\n0 0 0\n";
+  FAILS(hachure_conversion_set_lut(conversion, negative, strlen(negative) - 3), REFUSED, "line 3");
+  CHECK(hachure_conversion_set_lut(conversion, negative, strlen(negative)));
+  const char *text = "uniform half gain; half4 main(half4 colour) { return (colour * gain).rgb1; }";
+  HachureSource source = text_source(HACHURE_LANGUAGE_SKSL, HACHURE_KIND_AUTO, text);
+  HachureEffect *effect = hachure_effect_new(compiler, &source, NULL);
+  CHECK(hachure_conversion_add_effect(conversion, effect));
+  hachure_effect_free(effect);
+
+  HachureConverter *converter = hachure_converter_compile(hdr, sdr, conversion);
+  uint8_t white[2] = {0xa8, 0x94}, result;
+  const double gain = 2;
+  HachureRows input = {white, 2, 2}, output = {&result, 1, 1};
+  CHECK(hachure_converter_set_uniform(converter, "gain", &gain, 1) && hachure_convert(converter, &input, 1, &output, 1));
+  CHECK(result == 49 || result == 50);
+  hachure_converter_free(converter);
+  hachure_conversion_free(conversion);
+  hachure_frame_free(hdr);
+  hachure_frame_free(sdr);
 }
 
 // The luma of pure green in a row of that width.
 static uint8_t green_luma(uint32_t width, HachureMatrix matrix) {
   uint8_t green[1280][3] = {{0, 255, 0}}, yuv[1280][3];
-  HachureConversion conversion = {{"rgb24", width, 1, 0, 0, 0}, {"vyu444", width, 1, matrix, 0, 0}, 0, false, false, 0};
-  HachureConverter *converter = hachure_converter_new(&conversion);
-  HachureRows input = {green, sizeof green, sizeof green}, output = {yuv, sizeof yuv, sizeof yuv};
-  CHECK(hachure_convert(converter, &input, 1, &output, 1));
-  hachure_converter_free(converter);
+  HachureFrame *output = hachure_frame_new("vyu444", width, 1);
+  CHECK(hachure_frame_set(output, HACHURE_FRAME_MATRIX, matrix));
+  convert_once(hachure_frame_new("rgb24", width, 1), output, NULL, green, yuv);
   return yuv[0][1];
 }
 
@@ -198,6 +251,8 @@ static void *tour(void *unused) {
   wrong_arguments(compiler);
   drawing(compiler);
   converting();
+  making_a_thumbnail();
+  grading(compiler);
   choosing_a_matrix();
   hachure_compiler_free(compiler);
   return unused;

@@ -51,6 +51,7 @@ pub enum Need {
     SubsampledInput,
     SubsampledOutput,
     Rounding,
+    ToneMapping,
 }
 
 /// Each need, with the options that have it and how to say it. An option that is not here always applies.
@@ -102,16 +103,17 @@ const NEEDS: &[(Need, &str, &str)] = &[
     (Need::NamedOutput, "--depfile", "output to a file"),
     (Need::ColourFilter, "--input", "a colour filter or a blender"),
     (Need::CpuDevice, "--step-budget", "the CPU"),
-    (Need::Frames, "--container --uniform", "frames that are written, with -o"),
+    (Need::Frames, "--container --uniform --uniforms --frame", "frames that are written, with -o"),
     (Need::Device, "--device", "frames that are written, with -o, or to --explain"),
     (Need::Time, "--fps", "Y4M output, or an effect whose time runs"),
     (Need::Matrix, "--matrix", "Y4M output"),
     (Need::YuvOutput, "--out-matrix", "YUV or gray output"),
-    (Need::Resizing, "--filter", "--resize"),
+    (Need::Resizing, "--filter --linear-light", "--resize"),
     (Need::Subsampling, "--chroma-filter", "a format with subsampled chroma"),
     (Need::SubsampledInput, "--in-siting", "input with subsampled chroma"),
     (Need::SubsampledOutput, "--out-siting", "output with subsampled chroma"),
     (Need::Rounding, "--dither", "output in integers"),
+    (Need::ToneMapping, "--tonemap --peak", "a conversion from pq or hlg to bt709, srgb or gamma22"),
 ];
 
 /// The options that the command line names, as the table spells them.

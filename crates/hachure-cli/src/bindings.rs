@@ -1,10 +1,12 @@
 //! What `render` and `convert` give an effect: the user's uniforms and children, the picture's size and the time.
 
+use crate::files;
 use crate::media::Ratio;
-use crate::report::Reporter;
+use crate::report::{Failure, Reporter};
 use hachure::render::{Effect, Error};
+use serde_json::Value;
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 /// What effects commonly call the seconds since the start, and the picture's size.
 const TIME_NAMES: [&str; 4] = ["time", "iTime", "uTime", "u_time"];
@@ -25,8 +27,33 @@ pub fn parse_child(text: &str) -> Result<(String, PathBuf), &'static str> {
 }
 
 /// How many numbers a uniform takes, if there is one of that name.
-pub fn count_of(effect: &Effect, name: &str) -> Option<usize> {
+fn count_of(effect: &Effect, name: &str) -> Option<usize> {
     effect.uniforms().iter().find(|uniform| uniform.name() == name).map(|uniform| uniform.count())
+}
+
+/// The file of `--uniforms`.
+#[derive(Default)]
+pub struct UniformsFile {
+    name: String,
+    entries: BTreeMap<String, Value>,
+}
+
+impl UniformsFile {
+    pub fn read(path: &Path) -> Result<UniformsFile, Failure> {
+        let (name, text) = (files::input_name(path), files::read_text(path).map_err(Failure::Message)?);
+        let entries = serde_json::from_str(&text).map_err(|error| Failure::Message(format!("{name}: {error}")))?;
+        Ok(UniformsFile { name, entries })
+    }
+
+    /// The entries that an effect has a use for.
+    pub fn values_for(&self, effect: &Effect) -> Result<Values, Failure> {
+        let numbers = |(name, value): (&String, &Value)| {
+            let list = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
+            let refusal = || Failure::Message(format!("{}: `{name}` is not a flat list of numbers", self.name));
+            Ok((name.clone(), list.iter().map(Value::as_f64).collect::<Option<_>>().ok_or_else(refusal)?))
+        };
+        self.entries.iter().filter(|(name, _)| count_of(effect, name).is_some()).map(numbers).collect()
+    }
 }
 
 pub fn set_all(effect: &mut Effect, values: &Values) -> Result<(), Error> {

@@ -46,7 +46,7 @@ pub fn read_text(path: &Path) -> Result<String, String> {
     Ok(text.to_owned())
 }
 
-fn read_up_to(path: &Path, limit: u64) -> Result<Vec<u8>, String> {
+pub fn read_up_to(path: &Path, limit: u64) -> Result<Vec<u8>, String> {
     let mut bytes = Vec::new();
     let read = match is_standard(path) {
         true => io::stdin().take(limit).read_to_end(&mut bytes),

@@ -32,7 +32,11 @@ fn describe(format: Format) -> String {
         Model::Yuv => format!("YUV 4:{}:{}", 4 / block.width, if block.height == 1 { 4 / block.width } else { 0 }),
         _ => "gray".to_owned(),
     };
-    let depth = if format.is_float() { "float".to_owned() } else { format!("{}-bit", format.depth()) };
+    let depth = match (format.is_float(), format.depth()) {
+        (true, 16) => "half float".to_owned(),
+        (true, _) => "float".to_owned(),
+        (false, bits) => format!("{bits}-bit"),
+    };
     let (planes, alpha) = (format.plane_count(), if format.has_alpha() { ", alpha" } else { "" });
     format!("{format:16}{model}{alpha}, {depth}, {planes} plane{}\n", if planes == 1 { "" } else { "s" })
 }

@@ -2,7 +2,10 @@
 
 use crate::error::{Error, Result, ensure};
 use crate::op::{Arithmetic, ones, row_inputs};
-use crate::{Axis, Component, Components, Field, Filter, MAX_PLANES, Op, Place, Size, Step, Type};
+use crate::{
+    Axis, Component, Components, Conversion, Field, Filter, MAX_PLANES, Map, Op, Padding, Place, Size, Step, Transfer,
+    Type,
+};
 
 /// Up to here, a float holds every whole number.
 pub(crate) const EXACT_IN_F32: f64 = (1 << 24) as f64;
@@ -31,7 +34,7 @@ impl Fact {
 
     fn unknown(ty: Type, size: Option<Size>) -> Fact {
         match ty {
-            Type::F32 => Fact { ty, size, min: f64::NEG_INFINITY, max: f64::INFINITY, is_whole: false },
+            Type::F16 | Type::F32 => Fact { ty, size, min: f64::NEG_INFINITY, max: f64::INFINITY, is_whole: false },
             _ => Fact { ty, size, min: 0.0, max: ty.max(), is_whole: true },
         }
     }
@@ -49,8 +52,7 @@ impl Fact {
     fn after(self, step: &Step) -> Fact {
         let ty = match *step {
             Step::Convert(ty) => ty,
-            Step::Reinterpret if self.ty == Type::F32 => Type::U32,
-            Step::Reinterpret => Type::F32,
+            Step::Reinterpret => self.ty.reinterpreted().expect("a type that was checked"),
             _ => self.ty,
         };
         if let Some(value) = self.constant() {
@@ -61,7 +63,9 @@ impl Fact {
             Step::ShiftLeft(bits) if self.max * 2f64.powi(bits.into()) <= ty.max() => self.monotone(step),
             Step::ShiftRight(_) => self.monotone(step),
             Step::Mask(bits) => Fact { min: 0.0, max: self.max.min(ones(bits.into()).into()), ..self },
-            Step::Convert(_) => Fact { ty, is_whole: self.is_whole || ty != Type::F32, ..self.monotone(step) },
+            Step::Convert(_) => {
+                Fact { ty, is_whole: ty.is_integer() || self.is_whole && ty == Type::F32, ..self.monotone(step) }
+            }
             Step::Scale(factor) if factor != 0.0 => Fact { is_whole: stays_whole(factor), ..self.monotone(step) },
             Step::Scale(_) if self.is_whole => self.monotone(step),
             Step::Clamp(min, max) => Fact { is_whole: stays_whole(min) && stays_whole(max), ..self.monotone(step) },
@@ -78,6 +82,13 @@ impl Fact {
     fn check(&self, step: &Step) -> Result<()> {
         let (ty, is_float) = (self.ty, self.ty == Type::F32);
         match *step {
+            Step::Convert(to) if ty == Type::F16 || to == Type::F16 => {
+                ensure!(!ty.is_integer() && !to.is_integer(), "f16 is converted only to and from f32");
+            }
+            Step::Reinterpret => {
+                ensure!(ty.reinterpreted().is_some(), "it takes 16 or 32 bits, not {ty}");
+            }
+            _ if ty == Type::F16 => return Err(Error::new("f16 must first be converted to f32")),
             Step::SwapBytes | Step::ShiftLeft(_) | Step::ShiftRight(_) | Step::Mask(_) if is_float => {
                 return Err(Error::new("it takes an integer, not f32"));
             }
@@ -86,9 +97,6 @@ impl Fact {
             }
             Step::ShiftLeft(bits) | Step::ShiftRight(bits) | Step::Mask(bits) => {
                 ensure!(u32::from(bits) < ty.bits(), "{ty} has too few bits");
-            }
-            Step::Reinterpret => {
-                ensure!(ty.bits() == 32, "it takes u32 or f32, not {ty}");
             }
             Step::Scale(number) | Step::ReplaceNan(number) if is_float => check_number(number)?,
             Step::Scale(factor) => {
@@ -136,8 +144,39 @@ fn check_place(place: &Place) -> Result<()> {
     place.size.check()
 }
 
+fn check_constant(ty: Type, value: f64) -> Result<()> {
+    ensure!(ty == Type::F32 || ty.fit(value) == value || !ty.is_integer() && value.is_nan(), "{ty} cannot hold it");
+    Ok(())
+}
+
+fn check_write(
+    component: Component,
+    Fact { ty, size, .. }: Fact,
+    place: &Place,
+    padding: Option<Padding>,
+) -> Result<()> {
+    check_place(place)?;
+    ensure!(ty == place.word, "{component} is {ty}");
+    if let Some(Padding { rect, fill }) = padding {
+        rect.check_within("part", place.size)?;
+        check_constant(ty, fill)?;
+    }
+    let wanted = padding.map_or(place.size, |padding| padding.rect.size);
+    ensure!(size.is_none_or(|size| size == wanted), "{component} has the size {}", size.unwrap_or(wanted));
+    Ok(())
+}
+
+fn check_map(map: &Map) -> Result<()> {
+    let is_auto = matches!(map, Map::ToLight(Transfer::Auto) | Map::ToSignal(Transfer::Auto));
+    ensure!(!is_auto, "it needs a transfer other than `Auto`");
+    if let Map::Tone(_, peak) = map {
+        ensure!((1..=Conversion::MAX_PEAK).contains(peak), "the peak must be from 1 to {} nits", Conversion::MAX_PEAK);
+    }
+    Ok(())
+}
+
 fn check_fields(fields: &[Option<Field>; 4], ty: Type) -> Result<()> {
-    ensure!(ty != Type::F32, "it takes integers, not f32");
+    ensure!(ty.is_integer(), "it takes integers, not {ty}");
     let fits = |field: &Field| field.bits > 0 && u32::from(field.shift) + u32::from(field.bits) <= ty.bits();
     ensure!(fields.iter().flatten().all(fits), "a field is empty or lies outside {ty}");
     Ok(())
@@ -196,24 +235,27 @@ pub fn apply(op: &Op, before: &Facts) -> Result<Facts> {
     for index in inputs.indices() {
         let name = Component::ALL[index];
         let Fact { ty, .. } = before[index].ok_or_else(|| Error::new(format_args!("nothing has set {name}")))?;
-        let takes_floats = matches!(op, Op::Matrix(_) | Op::Effect | Op::Multiply(..) | Op::Divide(..));
+        let takes_floats = matches!(op, Op::Matrix(_) | Op::Effect | Op::Map(_) | Op::Multiply(..) | Op::Divide(..));
         ensure!(ty == Type::F32 || !takes_floats, "it takes f32, but {name} is {ty}");
     }
     let input = |index: usize| before[index].expect("an input that was checked");
-    if let Op::Write(component, place) = op {
-        let Fact { ty, size, .. } = input(*component as usize);
-        check_place(place)?;
-        ensure!(ty == place.word, "{component} is {ty}");
-        ensure!(size.is_none_or(|size| size == place.size), "{component} has the size {}", size.unwrap_or(place.size));
+    if let Some((component, place, padding)) = op.as_write() {
+        check_write(component, input(component as usize), &place, padding)?;
     }
     for index in outputs.indices() {
         after[index] = Some(match op {
-            Op::Read(_, place) | Op::Write(_, place) => {
+            Op::Read(_, place) => {
                 check_place(place)?;
                 Fact::unknown(place.word, Some(place.size))
             }
+            Op::ReadView(_, place, view) => {
+                check_place(place)?;
+                view.rect.check_within("part", place.size)?;
+                Fact::unknown(place.word, Some(view.size()))
+            }
+            Op::Write(..) | Op::WritePadded(..) => unreachable!("a write changes no component"),
             &Op::Each(_, Step::Clear(ty, value)) => {
-                ensure!(ty == Type::F32 || ty.fit(value) == value, "{ty} cannot hold it");
+                check_constant(ty, value)?;
                 Fact::of_constant(ty, value)
             }
             Op::Each(_, step) => input(index).check(step).map(|()| input(index).after(step))?,
@@ -234,6 +276,16 @@ pub fn apply(op: &Op, before: &Facts) -> Result<Facts> {
                 let size = common_size(before, inputs)?;
                 ensure!(size.is_some(), "it needs a picture, not only constants");
                 Fact::unknown(Type::F32, size)
+            }
+            Op::Map(map) => {
+                check_map(map)?;
+                let (size, colour) = (common_size(before, inputs)?, [0, 1, 2].map(input));
+                if size.is_none() {
+                    Fact::of_constant(Type::F32, map.evaluate(colour.map(|fact| fact.min))[index])
+                } else {
+                    let (min, max) = map.bounds(colour.iter().map(|fact| fact.max).fold(0.0, f64::max));
+                    Fact { min, max, ..Fact::unknown(Type::F32, size) }
+                }
             }
         });
     }

@@ -20,6 +20,10 @@ pub enum Axis {
     Vertical,
 }
 
+impl Axis {
+    pub(crate) const BOTH: [Axis; 2] = [Axis::Horizontal, Axis::Vertical];
+}
+
 /// The shape of a [`Filter`]. All but the first are widened when they shrink a picture.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
@@ -127,7 +131,8 @@ impl Filter {
         (self.step as f64 / self.unit as f64).max(1.0)
     }
 
-    pub(crate) fn tap_count(&self) -> usize {
+    #[doc(hidden)]
+    pub fn tap_count(&self) -> usize {
         (2.0 * self.kernel.radius(self.scale())).ceil() as usize
     }
 
@@ -140,7 +145,7 @@ impl Filter {
     /// Appends the weights of new sample `index`, and gives the position of its first tap.
     #[doc(hidden)]
     pub fn weights(&self, index: i64, weights: &mut Vec<f64>) -> i64 {
-        let (field, unit) = (index % self.pitch, self.unit * self.pitch);
+        let (field, unit) = (index.rem_euclid(self.pitch), self.unit * self.pitch);
         let position = index * self.step + self.origin - field * self.unit;
         let (whole, rest) = (position.div_euclid(unit), position.rem_euclid(unit));
         let (fraction, scale) = (rest as f64 / unit as f64, self.scale());

@@ -29,6 +29,8 @@ pub(crate) enum Quirk {
     Jpeg,
     /// Zero is white.
     Inverted,
+    /// Its words are floats of 16 bits.
+    Half,
 }
 
 const fn family(name: &'static str, planes: &'static str, depths: &'static [u8]) -> Family {
@@ -87,9 +89,11 @@ static FAMILIES: &[Family] = &[
     family("xv36", "uyvx", &[12]).with(Quirk::High),
     family("xv48", "uyvx", &[16]),
     family("gray#", "y", EVERY_DEPTH),
+    family("grayf16", "y", &[16]).with(Quirk::Half),
     family("grayf32", "y", &[32]),
     family("ya8", "ya", &[8]),
     family("ya16", "ya", &[16]),
+    family("yaf16", "ya", &[16]).with(Quirk::Half),
     family("yaf32", "ya", &[32]),
     family("monob", "y", &[1]),
     family("monow", "y", &[1]).with(Quirk::Inverted),
@@ -107,6 +111,8 @@ static FAMILIES: &[Family] = &[
     family("bgr48", "bgr", &[16]),
     family("rgba64", "rgba", &[16]),
     family("bgra64", "bgra", &[16]),
+    family("rgbf16", "rgb", &[16]).with(Quirk::Half),
+    family("rgbaf16", "rgba", &[16]).with(Quirk::Half),
     family("rgbf32", "rgb", &[32]),
     family("rgbaf32", "rgba", &[32]),
     family("x2rgb10", "x2 r10 g10 b10", &[32]),
@@ -123,8 +129,10 @@ static FAMILIES: &[Family] = &[
     family("bgr4_byte", "_4 b1 g2 r1", &[8]),
     family("gbrp#", "g|b|r", EVERY_DEPTH),
     family("gbrp#msb", "g|b|r", &[10, 12]).with(Quirk::High),
+    family("gbrpf16", "g|b|r", &[16]).with(Quirk::Half),
     family("gbrpf32", "g|b|r", &[32]),
     family("gbrap#", "g|b|r|a", &[8, 10, 12, 14, 16]),
+    family("gbrapf16", "g|b|r|a", &[16]).with(Quirk::Half),
     family("gbrapf32", "g|b|r|a", &[32]),
 ];
 
@@ -189,9 +197,9 @@ impl Format {
         self.family.planes.contains('a')
     }
 
-    /// Whether its components are 32-bit floats.
+    /// Whether its components are floats, of 16 or 32 bits.
     pub fn is_float(self) -> bool {
-        self.word() == Type::F32
+        !self.word().is_integer()
     }
 
     /// The bits of its deepest component.
@@ -228,6 +236,7 @@ impl Format {
         match self.depth {
             1 => Type::Bit,
             2..=8 => Type::U8,
+            _ if self.quirk() == Quirk::Half => Type::F16,
             9..=16 => Type::U16,
             _ if self.has_fields() => Type::U32,
             _ => Type::F32,

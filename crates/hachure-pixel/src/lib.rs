@@ -9,6 +9,7 @@
 #[cfg(target_endian = "big")]
 compile_error!("the pixel kernels assume a little-endian processor");
 
+mod colour;
 mod conversion;
 pub mod cpu;
 mod error;
@@ -16,6 +17,7 @@ mod facts;
 mod filter;
 mod format;
 mod frame;
+mod geometry;
 mod graph;
 mod list;
 mod naive;
@@ -24,11 +26,13 @@ mod opaque;
 mod optimize;
 pub mod shader;
 
+pub use colour::{Lut, Map, Primaries, ToneMap, Transfer};
 pub use conversion::{Conversion, Dither, Frame, Matrix, Range, Siting};
 pub use error::Error;
 pub use filter::{Axis, Filter, Kernel};
 pub use format::{Format, Model};
 pub use frame::{MAX_PLANES, Plane, PlaneShape, Shape, Size};
+pub use geometry::{Padding, Rect, Turn, View};
 pub use list::List;
 pub use op::{Component, Components, Field, Op, Place, Step, Type};
 

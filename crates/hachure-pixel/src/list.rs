@@ -3,11 +3,14 @@
 use crate::error::{Error, Result, ensure};
 use crate::facts::{self, Facts};
 use crate::opaque::Opaque;
-use crate::{Component, Op, Place, Shape, Type, optimize};
+use crate::{Component, Lut, Map, Op, Place, Shape, Type, optimize};
 use std::fmt;
 
 /// The longest list. It bounds how deep the back ends recurse.
 const MAX_OPS: usize = 128;
+
+/// The most effects in a list.
+const MAX_EFFECTS: usize = 8;
 
 /// A conversion, as a checked list of primitive operations.
 #[derive(Clone, Debug, PartialEq)]
@@ -28,13 +31,20 @@ impl List {
                 Error::new(format_args!("operation {index} ({text}): {cause}"))
             })
         })?;
-        ensure!(ops.iter().filter(|op| **op == Op::Effect).count() <= 1, "a list holds at most one effect");
-        let reads = ops.iter().filter_map(|op| if let Op::Read(_, place) = op { Some(*place) } else { None });
-        let writes = ops.iter().filter_map(|op| if let Op::Write(_, place) = op { Some(*place) } else { None });
+        List::check_effects(ops.iter().filter(|op| **op == Op::Effect).count())?;
+        let luts = ops.iter().filter(|op| matches!(op, Op::Map(Map::Lut(_))));
+        ensure!(luts.count() <= 1, "a list holds at most one lookup table");
+        let (reads, writes) = (ops.iter().filter_map(Op::source), ops.iter().filter_map(|op| Some(op.as_write()?.1)));
         let (input, output) = (Shape::of(reads)?, Shape::of(writes.clone())?);
         ensure!(output.frame_bytes() > 0, "the list writes nothing");
         check_writes(writes, &output)?;
+        check_padding(&ops, &output)?;
         Ok(List { ops, input, output, opaque: None })
+    }
+
+    pub(crate) fn check_effects(count: usize) -> Result<()> {
+        ensure!(count <= MAX_EFFECTS, "a conversion has at most {MAX_EFFECTS} effects, not {count}");
+        Ok(())
     }
 
     /// The same list, which a back end may replace by another for an opaque frame.
@@ -73,17 +83,50 @@ impl List {
         &self.output
     }
 
-    /// The list that writes what goes into this one's effect, as four interleaved floats, if it has an effect.
-    #[doc(hidden)]
-    pub fn before_effect(&self) -> Option<List> {
-        let before = &self.ops[..self.ops.iter().position(|op| *op == Op::Effect)?];
-        let facts = before.iter().try_fold(Facts::default(), |facts, op| facts::apply(op, &facts)).ok()?;
+    /// The lookup table that it uses, if any.
+    pub fn lut(&self) -> Option<&Lut> {
+        self.ops.iter().find_map(|op| if let Op::Map(Map::Lut(lut)) = op { Some(lut) } else { None })
+    }
+
+    /// Where its effect of that number is called, and the places of that effect's input as four interleaved floats.
+    fn effect_site(&self, number: usize) -> Option<(usize, [(Component, Place); 4])> {
+        let at = (0..self.ops.len()).filter(|&at| self.ops[at] == Op::Effect).nth(number)?;
+        let facts = self.ops[..at].iter().try_fold(Facts::default(), |facts, op| facts::apply(op, &facts)).ok()?;
         let floats = Place::planar(0, Type::F32, facts.iter().find_map(|fact| (*fact)?.size)?);
-        let places = Component::ALL.map(|component| (component, floats.interleaved(4, component as u8)));
-        let kept = before.iter().filter(|op| !matches!(op, Op::Write(..))).cloned();
+        Some((at, Component::ALL.map(|component| (component, floats.interleaved(4, component as u8)))))
+    }
+
+    /// The list that writes what goes into this one's effect of that number, as four interleaved floats.
+    #[doc(hidden)]
+    pub fn before_effect(&self, number: usize) -> Option<List> {
+        let (at, places) = self.effect_site(number)?;
+        let kept = self.ops[..at].iter().filter(|op| op.as_write().is_none()).cloned();
         let ops = kept.chain(places.map(|(component, place)| Op::Write(component, place))).collect();
         let output = Shape::of(places.map(|it| it.1).into_iter()).ok()?;
-        Some(List { ops, input: self.input.clone(), output, opaque: self.map_opaque(List::before_effect) })
+        Some(List {
+            ops,
+            input: self.input.clone(),
+            output,
+            opaque: self.map_opaque(|list| list.before_effect(number)),
+        })
+    }
+
+    /// The list that goes on from what [`List::before_effect`] writes, unless this one has written anything by then, or
+    /// reads anything after that.
+    #[doc(hidden)]
+    pub fn from_effect(&self, number: usize) -> Option<List> {
+        let (at, places) = self.effect_site(number)?;
+        let (before, after) = self.ops.split_at(at);
+        (before.iter().all(|op| op.as_write().is_none()) && after.iter().all(|op| op.source().is_none()))
+            .then_some(())?;
+        let reads = places.map(|(component, place)| Op::Read(component, place));
+        List::new(reads.into_iter().chain(after.iter().cloned()).collect()).ok()
+    }
+
+    /// The same, but where it filters along both axes it does so along this one first.
+    pub(crate) fn with_first(&self, axis: crate::Axis) -> List {
+        let ops = optimize::filter_first(&self.ops, axis);
+        List { ops, input: self.input.clone(), output: self.output.clone(), opaque: None }
     }
 
     /// A list that does the same with less work. It takes the same planes, even those that it no longer reads.
@@ -103,6 +146,18 @@ fn check_writes(writes: impl Iterator<Item = Place>, output: &Shape) -> Result<(
         let words: u32 = (place.offset.into()..shape.unit_words).step_by(place.step.into()).map(|word| 1 << word).sum();
         ensure!(written[usize::from(plane)] & words == 0, "a word of output plane {plane} is written twice");
         written[usize::from(plane)] |= words;
+    }
+    Ok(())
+}
+
+fn check_padding(ops: &[Op], output: &Shape) -> Result<()> {
+    // For each plane, the words to the left of the picture, and its rows.
+    let mut margins = [None; crate::MAX_PLANES];
+    for (_, Place { plane, step, .. }, padding) in ops.iter().filter_map(Op::as_write) {
+        let own = padding.map(|padding| (padding.rect.x * u32::from(step), padding.rect.y, padding.rect.size.height));
+        let is_whole = own.is_none_or(|(words, ..)| words % output.plane(plane).unit_words == 0);
+        let is_alike = *margins[usize::from(plane)].get_or_insert(own) == own;
+        ensure!(is_whole && is_alike, "the components of output plane {plane} are not padded alike, by whole units");
     }
     Ok(())
 }

@@ -1,6 +1,7 @@
 //! The primitive operations that conversions are made of.
 
-use crate::{Filter, Size};
+use crate::{Filter, Map, Padding, Size, View};
+use half::f16;
 use std::fmt;
 use std::ops::BitOr;
 
@@ -18,17 +19,55 @@ pub enum Type {
     U32,
     /// A float of 32 bits.
     F32,
+    /// A float of 16 bits, which can only be read, written, converted and reinterpreted.
+    F16,
 }
 
 impl Type {
     #[doc(hidden)]
     pub fn bits(self) -> u32 {
-        [1, 8, 16, 32, 32][self as usize]
+        [1, 8, 16, 32, 32, 16][self as usize]
     }
 
     #[doc(hidden)]
     pub fn bytes(self) -> usize {
         self.bits().div_ceil(8) as usize
+    }
+
+    #[doc(hidden)]
+    pub fn is_integer(self) -> bool {
+        !matches!(self, Type::F16 | Type::F32)
+    }
+
+    /// The type that has as many bits, and is an integer if this is a float, or the reverse.
+    pub(crate) fn reinterpreted(self) -> Option<Type> {
+        match self {
+            Type::U16 => Some(Type::F16),
+            Type::F16 => Some(Type::U16),
+            Type::U32 => Some(Type::F32),
+            Type::F32 => Some(Type::U32),
+            Type::Bit | Type::U8 => None,
+        }
+    }
+
+    /// How a value of this type is stored.
+    #[doc(hidden)]
+    pub fn bits_of(self, value: f64) -> u32 {
+        match self {
+            Type::F16 => f16::from_f32(value as f32).to_bits().into(),
+            Type::F32 => (value as f32).to_bits(),
+            _ => value as u32,
+        }
+    }
+
+    /// The reverse.
+    #[doc(hidden)]
+    pub fn value_of(self, bits: u32) -> f64 {
+        match self {
+            Type::F16 => f16::from_bits(bits as u16).into(),
+            Type::F32 => f32::from_bits(bits).into(),
+            _ => bits.into(),
+        }
     }
 
     /// The least integer of whole bytes that has that many bits.
@@ -45,6 +84,7 @@ impl Type {
     pub(crate) fn fit(self, number: f64) -> f64 {
         match self {
             Type::F32 => number,
+            Type::F16 => self.value_of(self.bits_of(number)),
             _ if number.is_nan() => 0.0,
             _ => number.round_ties_even().clamp(0.0, self.max()),
         }
@@ -185,9 +225,10 @@ pub enum Step {
     ShiftRight(u8),
     /// Keeps that many low bits of an integer.
     Mask(u8),
-    /// Takes the bits of a `U32` as an `F32`, or the reverse.
+    /// Takes the bits of a `U32` as an `F32`, or those of a `U16` as an `F16`, or the reverse.
     Reinterpret,
-    /// Changes its type. A value bound for an integer is rounded to nearest and saturated, and NaN gives 0.
+    /// Changes its type. A value bound for an integer is rounded to nearest and saturated, and NaN gives 0. An
+    /// `F16` is converted only to and from `F32`.
     Convert(Type),
     /// Multiplies it. For an integer the factor is whole, and the product must fit both the type and 24 bits.
     Scale(f64),
@@ -213,8 +254,7 @@ impl Step {
             Step::ShiftLeft(bits) => (word << bits & ones(ty.bits())).into(),
             Step::ShiftRight(bits) => (word >> bits).into(),
             Step::Mask(bits) => (word & ones(bits.into())).into(),
-            Step::Reinterpret if ty == Type::F32 => (value as f32).to_bits().into(),
-            Step::Reinterpret => f32::from_bits(word).into(),
+            Step::Reinterpret => ty.reinterpreted().unwrap_or(ty).value_of(ty.bits_of(value)),
             Step::Convert(to) => to.fit(value),
             Step::Scale(factor) => value * factor,
             Step::Clamp(min, max) => value.max(min).min(max),
@@ -296,15 +336,38 @@ pub enum Op {
     Pack([Option<Field>; 4]),
     /// Maps floats by rows of four factors and an offset. A row of the identity leaves its component as it is.
     Matrix([[f64; 5]; 4]),
-    /// Hands four floats, R, G, B and straight alpha, to the effect of the converter, and takes its result.
+    /// Hands four floats, R, G, B and straight alpha, to an effect of the converter, and takes its result. The first
+    /// of these in a list calls the first effect, and so on.
     Effect,
     /// Multiplies some floats by another. Where that is zero so are they, even if they were infinite.
     Multiply(Components, Component),
     /// Divides some floats by another. Where that is within 2^-19 of zero, they become zero.
     Divide(Components, Component),
+    /// Maps three floats, R, G and B, by a transfer function, a tone curve or a lookup table.
+    Map(Map),
+    /// Reads a part of a component from the input, and turns it.
+    ReadView(Component, Place, View),
+    /// Writes a component to a part of a place, and a constant to the rest. All writes to a plane must be padded by
+    /// the same rows, and on the left by the same whole units.
+    WritePadded(Component, Place, Padding),
 }
 
 impl Op {
+    /// Where it reads, if it does.
+    pub(crate) fn source(&self) -> Option<Place> {
+        if let Op::Read(_, place) | Op::ReadView(_, place, _) = self { Some(*place) } else { None }
+    }
+
+    /// What it writes and where, if it does.
+    #[doc(hidden)]
+    pub fn as_write(&self) -> Option<(Component, Place, Option<Padding>)> {
+        match *self {
+            Op::Write(component, place) => Some((component, place, None)),
+            Op::WritePadded(component, place, padding) => Some((component, place, Some(padding))),
+            _ => None,
+        }
+    }
+
     /// Its arithmetic and the number of its second operand, if it multiplies or divides.
     #[doc(hidden)]
     pub fn as_arithmetic(&self) -> Option<(Arithmetic, usize)> {
@@ -319,8 +382,9 @@ impl Op {
     #[doc(hidden)]
     pub fn outputs(&self) -> Components {
         match self {
-            Op::Read(component, _) => (*component).into(),
-            Op::Write(..) => Components::NONE,
+            Op::Read(component, _) | Op::ReadView(component, ..) => (*component).into(),
+            Op::Write(..) | Op::WritePadded(..) => Components::NONE,
+            Op::Map(_) => Components::XYZ,
             Op::Each(components, _) | Op::Multiply(components, _) | Op::Divide(components, _) => *components,
             Op::Swizzle(sources) => Components::those(|index| sources[index] as usize != index),
             Op::Unpack(fields) => Components::those(|index| fields[index].is_some()),
@@ -331,12 +395,14 @@ impl Op {
     }
 
     /// The components that it looks at.
-    pub(crate) fn inputs(&self) -> Components {
+    #[doc(hidden)]
+    pub fn inputs(&self) -> Components {
         let union =
             |of: &dyn Fn(usize) -> Components| self.outputs().indices().map(of).fold(Components::NONE, BitOr::bitor);
         match self {
-            Op::Read(..) | Op::Each(_, Step::Clear(..)) => Components::NONE,
-            Op::Write(component, _) => (*component).into(),
+            Op::Read(..) | Op::ReadView(..) | Op::Each(_, Step::Clear(..)) => Components::NONE,
+            Op::Write(component, _) | Op::WritePadded(component, ..) => (*component).into(),
+            Op::Map(_) => Components::XYZ,
             Op::Each(components, _) => *components,
             Op::Swizzle(sources) => union(&|index| sources[index].into()),
             Op::Multiply(components, by) | Op::Divide(components, by) => *components | *by,
@@ -350,7 +416,7 @@ impl Op {
 
 impl fmt::Display for Type {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(["bit", "u8", "u16", "u32", "f32"][*self as usize])
+        f.write_str(["bit", "u8", "u16", "u32", "f32", "f16"][*self as usize])
     }
 }
 
@@ -414,6 +480,11 @@ impl fmt::Display for Op {
         let (name, operands) = match self {
             Op::Read(_, place) => ("read", place.to_string()),
             Op::Write(_, place) => ("write", place.to_string()),
+            Op::ReadView(_, place, View { rect, turn }) => ("read", format!("{place}: {rect}, {turn}")),
+            Op::WritePadded(_, place, Padding { rect, fill }) => {
+                ("write", format!("{place}: {rect}, amid {}", short(*fill)))
+            }
+            Op::Map(map) => ("map", map.to_string()),
             Op::Each(_, step) => step.describe(),
             Op::Swizzle([x, y, z, w]) => ("swizzle", format!("xyzw = {x}{y}{z}{w}")),
             Op::Unpack(fields) => ("unpack", describe_fields(fields)),
@@ -426,7 +497,8 @@ impl fmt::Display for Op {
             Op::Multiply(_, by) => ("scale", format!("by {by}")),
             Op::Divide(_, by) => ("divide", format!("by {by}")),
         };
-        let components = if matches!(self, Op::Write(..) | Op::Pack(_)) { self.inputs() } else { self.outputs() };
+        let components =
+            if self.as_write().is_some() || matches!(self, Op::Pack(_)) { self.inputs() } else { self.outputs() };
         write!(f, "{name:8}{components:5}{operands}")
     }
 }

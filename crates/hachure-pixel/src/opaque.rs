@@ -36,7 +36,7 @@ impl Opaque {
                 if is_alpha { word.to_le_bytes()[byte] } else { 0 }
             })
         };
-        let one = if format.is_float() { 1f32.to_bits() } else { all };
+        let one = if format.is_float() { place.word.bits_of(1.0) } else { all };
         Opaque { alpha: OpaqueAlpha { place, mask: spread(all), bits: spread(one) }, list }
     }
 }

@@ -5,9 +5,18 @@
 
 use crate::facts::{self, EXACT_IN_F32, Fact, Facts};
 use crate::op::{IDENTITY, Rows, ones, row_inputs};
-use crate::{Component, Components, Op, Step, Type};
+use crate::{Axis, Component, Components, Op, Step, Type};
 
 pub(crate) fn optimize(ops: &[Op]) -> Vec<Op> {
+    let mut list = split_steps(ops);
+    remove_unused(&mut list);
+    while sweep(&mut list) {
+        remove_unused(&mut list);
+    }
+    join_steps(list)
+}
+
+fn split_steps(ops: &[Op]) -> Vec<Op> {
     let mut list = Vec::with_capacity(2 * ops.len());
     for op in ops {
         match *op {
@@ -15,11 +24,24 @@ pub(crate) fn optimize(ops: &[Op]) -> Vec<Op> {
             _ => list.push(op.clone()),
         }
     }
-    remove_unused(&mut list);
-    while sweep(&mut list) {
-        remove_unused(&mut list);
+    list
+}
+
+/// Swaps each filter along that axis with one along the other that it follows at once. The result is the same.
+pub(crate) fn filter_first(ops: &[Op], axis: Axis) -> Vec<Op> {
+    let mut list = split_steps(ops);
+    let filtered = |op: &Op, is_along: bool| match *op {
+        Op::Each(component, Step::Filter(filter)) if (filter.axis == axis) == is_along => Some(component),
+        _ => None,
+    };
+    for at in 0..list.len() {
+        let next = filtered(&list[at], false)
+            .and_then(|component| (at + 1..list.len()).find(|&later| touches(&list[later], component)));
+        if let Some(next) = next.filter(|&next| filtered(&list[next], true).is_some()) {
+            list.swap(at, next);
+        }
     }
-    join_steps(list)
+    list
 }
 
 fn single(component: usize, step: Step) -> Op {
@@ -46,7 +68,7 @@ fn remove_unused(list: &mut Vec<Op>) {
                 _ => {}
             }
         }
-        if op.outputs().meets(used) || matches!(op, Op::Write(..)) {
+        if op.outputs().meets(used) || op.as_write().is_some() {
             used = used.without(op.outputs()) | op.inputs();
         } else {
             list.remove(at);
@@ -148,7 +170,7 @@ impl Site<'_> {
             (clamp, Step::Clamp(..)) => self.next_step(clamp, component)?.1,
             (_, next) => next,
         };
-        matches!(rounding, Step::Convert(ty) if ty != Type::F32).then(|| self.replace([]))?
+        matches!(rounding, Step::Convert(ty) if ty.is_integer()).then(|| self.replace([]))?
     }
 
     /// Rounding, and clamping from zero up, treat NaN as they treat zero.
@@ -159,7 +181,7 @@ impl Site<'_> {
             next = self.next_step(scale, component)?;
         }
         let is_alike = match next.1 {
-            Step::Convert(ty) => ty != Type::F32,
+            Step::Convert(ty) => ty.is_integer(),
             Step::Clamp(min, _) => min >= 0.0,
             _ => false,
         };
@@ -180,12 +202,12 @@ impl Site<'_> {
                 let (second, Step::Scale(factor)) = self.next_step(self.at, component)? else { return None };
                 let (third, Step::Convert(ty)) = self.next_step(second, component)? else { return None };
                 let fits = factor >= 1.0 && fact.max * factor <= ty.max().min(EXACT_IN_F32);
-                (ty != Type::F32 && factor.fract() == 0.0 && fits).then(|| {
+                (fact.ty.is_integer() && ty.is_integer() && factor.fract() == 0.0 && fits).then(|| {
                     self.list.remove(third);
                     self.list[self.at] = single(component, Step::Convert(ty));
                 })
             }
-            Step::Scale(factor) if fact.ty != Type::F32 && fact.max > 0.0 && (factor as u32).is_power_of_two() => {
+            Step::Scale(factor) if fact.ty.is_integer() && fact.max > 0.0 && (factor as u32).is_power_of_two() => {
                 self.replace([single(component, Step::ShiftLeft((factor as u32).ilog2() as u8))])
             }
             _ => None,
@@ -249,9 +271,9 @@ impl Site<'_> {
     fn merge_swizzle(&mut self, sources: [Component; 4]) -> Option<()> {
         match &mut self.list[self.at + 1..] {
             [Op::Swizzle(second), ..] => *second = second.map(|source| sources[source as usize]),
-            rest if rest.iter().all(|op| matches!(op, Op::Write(..))) => {
+            rest if rest.iter().all(|op| op.as_write().is_some()) => {
                 for op in rest {
-                    if let Op::Write(component, _) = op {
+                    if let Op::Write(component, _) | Op::WritePadded(component, ..) = op {
                         *component = sources[*component as usize];
                     }
                 }
@@ -293,17 +315,18 @@ fn is_idle(step: Step, fact: Fact) -> bool {
 
 /// What two steps in a row amount to, if that is one step or none. `fact` holds before the first.
 fn merged_steps(first: Step, second: Step, fact: Fact) -> Option<Option<Step>> {
-    let is_integer = |ty| ty != Type::F32;
     Some(Some(match (first, second) {
         (Step::SwapBytes, Step::SwapBytes) | (Step::Reinterpret, Step::Reinterpret) => return Some(None),
         (Step::ShiftLeft(a), Step::ShiftLeft(b)) if u32::from(a + b) < fact.ty.bits() => Step::ShiftLeft(a + b),
         (Step::ShiftRight(a), Step::ShiftRight(b)) if u32::from(a + b) < fact.ty.bits() => Step::ShiftRight(a + b),
         (Step::Scale(a), Step::Scale(b)) => Step::Scale(exact_sum([a * b])?),
+        (Step::Convert(Type::F16), _) | (_, Step::Convert(Type::F16)) => return None,
+        (Step::Convert(_), _) if fact.ty == Type::F16 => return None,
         (Step::Convert(between), Step::Convert(_)) if fact.is_whole && fact.min >= 0.0 => {
             (fact.max <= between.max().min(EXACT_IN_F32)).then_some(second)?
         }
         // Conversion saturates by itself.
-        (Step::Clamp(min, max), Step::Convert(ty)) if is_integer(ty) && min <= 0.0 && max >= ty.max() => second,
+        (Step::Clamp(min, max), Step::Convert(ty)) if ty.is_integer() && min <= 0.0 && max >= ty.max() => second,
         _ => return None,
     }))
 }

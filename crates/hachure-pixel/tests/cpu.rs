@@ -42,6 +42,25 @@ fn every_format_is_read_and_written() {
 }
 
 #[test]
+fn random_geometry_stays_within_a_code() {
+    for mut random in seeds(300) {
+        let from = random.format();
+        let to = if random.below(3) == 0 { from } else { random.format() };
+        let conversion = random.geometry(from, to);
+        check(&Trial::of_conversion(&conversion, 1, &mut random), &mut random, &conversion);
+    }
+}
+
+#[test]
+fn random_colour_stays_within_its_doubt() {
+    for mut random in seeds(200) {
+        let (from, to) = (random.format(), random.format());
+        let (conversion, lut) = random.colour(from, to);
+        check(&Trial::with_lut(&conversion, lut.as_ref(), 1, &mut random), &mut random, &conversion);
+    }
+}
+
+#[test]
 fn random_lists_keep_their_meaning() {
     for mut random in seeds(150) {
         let list = random.list();

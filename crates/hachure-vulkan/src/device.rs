@@ -303,11 +303,14 @@ fn create_device(
     family: u32,
     options: &Options,
 ) -> Result<(ash::Device, Features)> {
-    let has_newer_features = info.version >= (1, 2);
+    let (has_newer_features, has_newest_features) = (info.version >= (1, 2), info.version >= (1, 3));
     let mut offered = Chain::default();
     let mut query = vk::PhysicalDeviceFeatures2::default();
     if has_newer_features {
         query = query.push_next(&mut offered.v11).push_next(&mut offered.v12);
+    }
+    if has_newest_features {
+        query = query.push_next(&mut offered.v13);
     }
     // SAFETY: the chain holds only structures that the device's version knows.
     unsafe { instance.get_physical_device_features2(physical, &mut query) };
@@ -330,6 +333,9 @@ fn create_device(
         .enabled_extension_names(&extensions);
     if has_newer_features {
         info = info.push_next(&mut enabled.v11).push_next(&mut enabled.v12);
+    }
+    if has_newest_features {
+        info = info.push_next(&mut enabled.v13);
     }
     // SAFETY: only what the device offers is asked for.
     Ok((unsafe { instance.create_device(physical, &info, None) }.during("vkCreateDevice")?, features))

@@ -2,16 +2,17 @@
 
 use ash::vk;
 
-/// The feature structures of Vulkan 1.0 to 1.2.
+/// The feature structures of Vulkan 1.0 to 1.3.
 #[derive(Default)]
 pub(crate) struct Chain {
     pub v10: vk::PhysicalDeviceFeatures,
     pub v11: vk::PhysicalDeviceVulkan11Features<'static>,
     pub v12: vk::PhysicalDeviceVulkan12Features<'static>,
+    pub v13: vk::PhysicalDeviceVulkan13Features<'static>,
 }
 
 macro_rules! features {
-    ($($bit:literal $flag:ident $name:literal $version:ident.$field:ident $([$capability:literal])?)*) => {
+    ($($bit:literal $flag:ident $name:literal $version:ident.$field:ident $([$capability:pat])?)*) => {
         bitflags::bitflags! {
             /// Optional features that are enabled on a device.
             #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -59,4 +60,5 @@ features! {
     11 GATHER_EXTENDED "shaderImageGatherExtended" v10.shader_image_gather_extended [25]
     12 READ_WITHOUT_FORMAT "shaderStorageImageReadWithoutFormat" v10.shader_storage_image_read_without_format [55]
     13 WRITE_WITHOUT_FORMAT "shaderStorageImageWriteWithoutFormat" v10.shader_storage_image_write_without_format [56]
+    14 INTEGER_DOTS "shaderIntegerDotProduct" v13.shader_integer_dot_product [6016..=6019]
 }

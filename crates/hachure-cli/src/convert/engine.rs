@@ -17,8 +17,8 @@ const MIN_SHARED_BYTES: usize = 1 << 19;
 pub struct Job {
     pub conversion: Conversion,
     pub list: List,
-    pub effect: Option<Effect>,
-    pub clock: Option<Clock>,
+    pub effects: Vec<Effect>,
+    pub clocks: Vec<Clock>,
 }
 
 impl Job {
@@ -29,13 +29,15 @@ impl Job {
         }
         let mut on_cpu = OnCpu::new(self, context)?;
         // Without an effect, the bus takes about as long over a frame as the CPU does.
-        let movable = self.effect.as_ref().filter(|_| device == Device::Auto);
+        let is_movable = device == Device::Auto && !self.effects.is_empty();
         let mut seconds = 0.0;
         while let Some(taken) = on_cpu.convert_frame(self, source, sink)? {
             let is_due = seconds < VULKAN_START_SECONDS && seconds + taken >= VULKAN_START_SECONDS;
             seconds += taken;
             if is_due
-                && movable.is_some_and(|effect| source.has_more() && may_move_to_gpu(effect))
+                && is_movable
+                && source.has_more()
+                && self.effects.iter().all(may_move_to_gpu)
                 && let Ok(on_vulkan) = OnVulkan::new(self)
             {
                 return on_vulkan.run(self, source, sink);
@@ -45,17 +47,11 @@ impl Job {
     }
 
     pub fn on_cpu(&self, threads: usize) -> Result<Converter, pixel::Error> {
-        match &self.effect {
-            Some(effect) => Converter::with_effect(&self.list, effect, threads),
-            None => Converter::with_threads(&self.list, threads),
-        }
+        Converter::with_effects(&self.list, &self.effects, threads)
     }
 
     fn on_vulkan(&self, device: &vulkan::Device) -> Result<VulkanConverter, vulkan::Error> {
-        match &self.effect {
-            Some(effect) => VulkanConverter::with_effect(device, &self.list, effect, Storage::Packed, Storage::Packed),
-            None => VulkanConverter::new(device, &self.list, Storage::Packed, Storage::Packed),
-        }
+        VulkanConverter::with_effects(device, &self.list, &self.effects, Storage::Packed, Storage::Packed)
     }
 }
 
@@ -66,11 +62,11 @@ struct OnCpu {
 }
 
 impl OnCpu {
-    fn new(job @ Job { list, effect, .. }: &Job, context: &Context) -> Result<OnCpu, Failure> {
+    fn new(job @ Job { list, effects, .. }: &Job, context: &Context) -> Result<OnCpu, Failure> {
         let [input, output] =
             [list.input(), list.output()].map(|shape| allocate(shape.frame_bytes()).map_err(Failure::Message));
         let (input, output) = (input?, output?);
-        let is_shared = effect.is_some() || input.len() + output.len() >= MIN_SHARED_BYTES;
+        let is_shared = !effects.is_empty() || input.len() + output.len() >= MIN_SHARED_BYTES;
         let converter = job.on_cpu(if is_shared { context.start_threads().get() } else { 1 })?;
         Ok(OnCpu { converter, input, output })
     }
@@ -80,7 +76,7 @@ impl OnCpu {
         if !source.read(&mut self.input)? {
             return Ok(None);
         }
-        if let Some(clock) = &job.clock {
+        for clock in &job.clocks {
             self.converter.set_uniform(&clock.name, &clock.at(source.latest()))?;
         }
         let start = Instant::now();
@@ -102,7 +98,7 @@ struct OnVulkan {
     frames: Frames,
     converter: VulkanConverter,
     slots: [Slot; 2],
-    /// Resizing reads each sample many times, which should not all cross the bus.
+    /// Resizing or a quarter turn reads each word many times, which should not all cross the bus.
     nearby: Option<Buffer>,
     input_bytes: usize,
     output_bytes: usize,
@@ -118,8 +114,9 @@ impl OnVulkan {
             let (input, output) = (buffer(input_bytes, Memory::Upload)?, buffer(output_bytes, Memory::Readback)?);
             Ok(Slot { input, output, ticket: None })
         };
-        let is_resized = conversion.input.size != conversion.output.size;
-        let nearby = is_resized.then(|| buffer(input_bytes, Memory::Device)).transpose()?;
+        let is_straight =
+            conversion.view().is_ok_and(|view| Some(view.size()) == conversion.picture && !view.turn.swaps_axes());
+        let nearby = (!is_straight).then(|| buffer(input_bytes, Memory::Device)).transpose()?;
         let (slots, frames) = ([slot()?, slot()?], Frames::new(&device, 2)?);
         Ok(OnVulkan { frames, converter, slots, nearby, input_bytes, output_bytes })
     }
@@ -131,7 +128,7 @@ impl OnVulkan {
             let [Slot { input, output, ticket }, earlier] = slots;
             let has_more = source.read(&mut input.mapped()?[..*input_bytes]);
             if let Ok(true) = has_more {
-                if let Some(clock) = &job.clock {
+                for clock in &job.clocks {
                     converter.set_uniform(&clock.name, &clock.at(source.latest()))?;
                 }
                 *ticket = Some(frames.submit(|frame| {

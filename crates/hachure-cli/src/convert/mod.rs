@@ -1,31 +1,27 @@
 //! `hachure convert`.
 
 mod arguments;
+mod effects;
 mod engine;
+mod plan;
 
 use crate::applicable::Need;
-use crate::bindings::{self, Clock, Values};
 use crate::compile::TARGETS;
 use crate::devices::Device;
 use crate::input::look_up;
-use crate::media::{self, Container, Ratio, Sink, Source, Video, picture, y4m};
+use crate::media::{Container, Numbering, Sink, Source, Tags, Video, y4m};
 use crate::report::Failure;
 use crate::{Context, files, overwrite};
 pub use arguments::Convert;
 use engine::Job;
-use hachure::pixel::{Conversion, Dither, Frame, Matrix, Model, Shader, Siting, Size, Storage};
-use hachure::render::Effect;
-use hachure::{Compiler, Language, Options, Target};
+use hachure::Options;
+use hachure::pixel::{Conversion, Dither, Frame, Lut, Model, Shader, Size, Storage};
 use std::io::Write;
 use std::path::Path;
 
 impl Convert {
     pub fn run(self, context: &Context) -> Result<(), Failure> {
-        let children = self.child.iter().map(|(_, path)| path);
-        overwrite::check(
-            self.input.iter().chain(&self.effect).chain(children),
-            self.output.iter().chain(&self.shader),
-        )?;
+        self.check_files()?;
         let raw = self.from.zip(self.size).map(|(format, size)| Frame::new(format, size));
         let source = self.input.as_deref().map(|path| Source::open(path, raw)).transpose()?;
         let Some(mut video) = source.as_ref().map(|source| source.video).or(raw.map(Video::new)) else {
@@ -35,70 +31,91 @@ impl Convert {
         if self.interlaced && !video.is_interlaced() {
             video.scan = 't';
         }
+        let tags = source.as_ref().map(|source| source.tags.clone()).unwrap_or_default();
         let container = self.container(source.as_ref().is_some_and(Source::is_y4m))?;
-        let conversion = self.conversion(&video, container);
+        let conversion = self.conversion(&video, &tags, container)?;
         context.given.check(|need| self.meets(need, &conversion, container))?;
-        let mut effect = self.effect.as_deref().map(|path| read_effect(path, context)).transpose()?;
-        let bind = |effect| self.bind(effect, conversion.output.size, video.rate, context);
-        let clock = effect.as_mut().map(bind).transpose()?.flatten();
-        context.given.check(|need| (need == Need::Time).then(|| container == Container::Y4m || clock.is_some()))?;
-        let list = if effect.is_some() { conversion.list_with_effect() } else { conversion.list() };
-        let job = Job { conversion, list: list?.optimized(), effect, clock };
-        let write_shader = || self.shader.as_deref().map_or(Ok(()), |path| self.write_shader(&job, path));
-        let (Some(mut source), Some(path)) = (source, &self.output) else {
-            write_shader()?;
-            return if self.explain { self.explain(&job) } else { Ok(()) };
-        };
-        let mut colour = std::mem::take(&mut source.colour);
-        if let Some(loss) =
-            colour.convert(&conversion.input, &conversion.output).filter(|_| container == Container::Png)
-        {
+        let (effects, clocks) = self.effects(conversion.picture_rect()?.size, video.rate, context)?;
+        context.given.check(|need| (need == Need::Time).then(|| container == Container::Y4m || !clocks.is_empty()))?;
+        let lut = self.lut.as_deref().map(read_lut).transpose()?;
+        let job =
+            Job { conversion, list: conversion.list_with(lut.as_ref(), effects.len())?.optimized(), effects, clocks };
+
+        let sink = self
+            .output
+            .as_deref()
+            .map(|path| self.sink(path, container, &video, &tags, &conversion, context))
+            .transpose()?;
+        self.shader.as_deref().map_or(Ok(()), |path| self.write_shader(&job, path))?;
+        if self.explain {
+            self.explain(&job)?;
+        }
+        let (Some(mut source), Some(mut sink)) = (source, sink) else { return Ok(()) };
+        (source.chosen, source.needs_colours) = (self.frame.map(u64::from), self.needs_colours());
+        job.run(self.device, context, &mut source, &mut sink)?;
+        sink.finish()
+    }
+
+    /// The names of the output's files, if it has one for each frame.
+    fn numbering(&self) -> Option<Numbering> {
+        Numbering::stated(self.output.as_deref()?).filter(|_| matches!(self.container(false), Ok(Container::Png)))
+    }
+
+    /// Refuses to write over a file that is read.
+    fn check_files(&self) -> Result<(), Failure> {
+        let children = self.child.iter().map(|(_, path)| path);
+        let read = self.input.iter().chain(&self.lut).chain(&self.effect).chain(&self.uniforms).chain(children);
+        let numbers = self.frame.map_or(0..u64::MAX, |frame| frame.into()..u64::from(frame) + 1);
+        let written =
+            self.numbering().map_or(Vec::from_iter(self.output.clone()), |numbering| numbering.existing(numbers));
+        overwrite::check(read, written.iter().chain(&self.shader))
+    }
+
+    /// Opens the output, and warns of what it cannot say.
+    fn sink(
+        &self,
+        path: &Path,
+        container: Container,
+        input: &Video,
+        tags: &Tags,
+        conversion: &Conversion,
+        context: &Context,
+    ) -> Result<Sink, Failure> {
+        let output = self.output_video(input, conversion)?;
+        let (tags, loss) = self.output_tags([input, &output], tags, conversion)?;
+        if let Some(loss) = loss.filter(|_| container == Container::Png) {
             context.reporter.message("warning", loss);
         }
         if container == Container::Y4m && self.out_matrix.or(self.matrix).is_none() {
             warn_of_unusual_matrix(&conversion.output, context);
         }
-        let mut sink = Sink::create(path, container, &video.converted_to(conversion.output))?.with_colour(colour);
-        write_shader()?;
-        if self.explain {
-            self.explain(&job)?;
-        }
-        job.run(self.device, context, &mut source, &mut sink)?;
-        sink.finish()
+        let sink = match self.numbering() {
+            Some(numbering) => Sink::numbered(path, numbering, self.frame.unwrap_or(0).into(), &output),
+            None => Sink::create(path, container, &output),
+        };
+        Ok(sink?.with_tags(tags))
     }
 
     /// Whether the job gives an option what that needs.
-    fn meets(&self, need: Need, Conversion { input, output, .. }: &Conversion, container: Container) -> Option<bool> {
+    fn meets(
+        &self,
+        need: Need,
+        conversion @ Conversion { input, output, .. }: &Conversion,
+        container: Container,
+    ) -> Option<bool> {
         Some(match need {
             Need::Frames => self.output.is_some(),
             Need::Device => self.output.is_some() || self.explain,
-            Need::Time => self.output.is_some() && (container == Container::Y4m || self.effect.is_some()),
+            Need::Time => self.output.is_some() && (container == Container::Y4m || !self.effect.is_empty()),
             Need::YuvOutput => output.format.model() != Model::Rgb,
             Need::Resizing => self.resize.is_some(),
             Need::Subsampling => is_subsampled(input) || is_subsampled(output),
             Need::SubsampledInput => is_subsampled(input),
             Need::SubsampledOutput => is_subsampled(output),
             Need::Rounding => self.dither == Dither::None || !output.format.is_float(),
+            Need::ToneMapping => conversion.maps_tones(),
             _ => return None,
         })
-    }
-
-    /// Gives an effect its uniforms and children, for output of a size and a frame rate.
-    fn bind(&self, effect: &mut Effect, size: Size, rate: Ratio, context: &Context) -> Result<Option<Clock>, Failure> {
-        let values = Values::from_iter(self.uniform.iter().cloned());
-        bindings::set_all(effect, &values)?;
-        bindings::set_resolution(effect, &values, [size.width, size.height])?;
-        let clock = Clock::start(effect, None, &values, rate)?;
-        for (name, path) in &self.child {
-            effect.set_child(name, &media::read_texture(path)?.picture)?;
-        }
-        // The host of a shader sets its uniforms.
-        if self.output.is_some() {
-            bindings::warn_of_unset(effect, &context.reporter);
-        }
-        // A shader's first free child is the frame.
-        bindings::warn_of_unbound_children(effect, usize::from(effect.input().is_none()), &context.reporter);
-        Ok(clock)
     }
 
     fn container(&self, is_y4m: bool) -> Result<Container, Failure> {
@@ -110,57 +127,23 @@ impl Convert {
         }
     }
 
-    /// What is written, unless options say otherwise. `input` is `video`'s frame as the options have corrected it.
-    fn natural_output(&self, video: &Video, input: Frame, container: Container) -> Frame {
-        let format = match self.to {
-            Some(format) => format,
-            None if container == Container::Png => picture::format_for(input.format),
-            None => return input,
-        };
-        let mut output = Frame::new(format, input.size);
-        // What one header says of the range, another can say again.
-        let is_range_stated = video.frame.range != Frame::new(input.format, input.size).range;
-        if container == Container::Y4m && is_range_stated && format.model() == input.format.model() {
-            output.range = input.range;
-        }
-        output
-    }
-
-    fn conversion(&self, video: &Video, container: Container) -> Conversion {
-        let mut input = video.frame;
-        input.matrix = self.matrix.unwrap_or(input.matrix);
-        input.range = self.in_range.unwrap_or(input.range);
-        input.siting = self.in_siting.unwrap_or(input.siting);
-        let mut output = self.natural_output(video, input, container);
-        output.size = self.resize.unwrap_or(output.size);
-        output.matrix = self.out_matrix.or(self.matrix).unwrap_or(Matrix::Auto);
-        output.range = self.out_range.unwrap_or(output.range);
-        output.siting = self.out_siting.unwrap_or(output.siting);
-        let mut conversion = Conversion::new(input, output).resolved();
-        if container == Container::Y4m && self.out_siting.is_none() && y4m::misplaces_chroma(&conversion.output) {
-            conversion.output.siting = Siting::Left;
-        }
-        (conversion.filter, conversion.chroma_filter) = (self.filter, self.chroma_filter);
-        (conversion.dither, conversion.interlaced) = (self.dither, video.is_interlaced());
-        conversion
-    }
-
-    fn write_shader(&self, Job { list, effect, .. }: &Job, path: &Path) -> Result<(), Failure> {
+    fn write_shader(&self, Job { list, effects, .. }: &Job, path: &Path) -> Result<(), Failure> {
         let (target, spirv_text) = shader_target(path)?;
         let mut options = Options::new(target);
         options.spirv_text = spirv_text;
         let storage = if self.images { Storage::Images } else { Storage::Packed };
-        let shader = match effect {
-            Some(effect) => Shader::with_effect(list, effect, storage, storage, &options)?,
-            None => Shader::new(list, storage, storage, &options)?,
-        };
+        let shader = Shader::with_effects(list, effects, storage, storage, &options)?;
         files::write(path, &shader.output().to_bytes())?;
         let [x, y, z] = shader.workgroups();
         self.print(&format!("dispatch {x} {y} {z}\n"))
     }
 
     fn explain(&self, job @ Job { conversion, list, .. }: &Job) -> Result<(), Failure> {
-        let mut text = format!("from {}\nto   {}\n\n{list}", describe(&conversion.input), describe(&conversion.output));
+        let [from, to] = [conversion.input, conversion.output].map(|frame| match self.needs_colours() {
+            true => format!("{}, transfer {}, primaries {}", describe(&frame), frame.transfer, frame.primaries),
+            false => describe(&frame),
+        });
+        let mut text = format!("from {from}\nto   {to}\n\n{list}");
         if self.device != Device::Vulkan {
             text += &format!("\n{}", job.on_cpu(1)?);
         }
@@ -196,12 +179,9 @@ fn warn_of_unusual_matrix(output: &Frame, context: &Context) {
     }
 }
 
-fn read_effect(path: &Path, context: &Context) -> Result<Effect, Failure> {
-    let (text, name) = (files::read_shader(path)?, files::input_name(path));
-    let source = hachure::Source::new(Language::Sksl, &text).named(&name);
-    let effect = Compiler::new().effect(&source, &Options::new(Target::Spirv))?;
-    context.reporter.diagnostics(effect.warnings());
-    Ok(effect)
+fn read_lut(path: &Path) -> Result<Lut, Failure> {
+    let file = files::read_up_to(path, Lut::MAX_FILE_BYTES as u64 + 1).map_err(Failure::Message)?;
+    Lut::from_cube(&file).map_err(|error| Failure::Message(format!("cannot read {}: {error}", files::input_name(path))))
 }
 
 fn is_subsampled(frame: &Frame) -> bool {

@@ -1,106 +1,106 @@
-//! PNG files, as single frames.
+//! Pictures in PNG and JPEG files, as single frames.
 
-use super::ColourChunks;
-use hachure::pixel::{Format, Frame, Model, Size};
-use png::{BitDepth, ColorType};
-use std::io::{self, Cursor, Read, Write};
+use super::y4m::Ratio;
+use super::{ColourChunks, jpeg, png_file};
+use hachure::pixel::{Frame, Size, Turn};
+use png::{PixelDimensions, Unit};
+use std::io::{self, BufRead};
 
-pub const SIGNATURE: &[u8] = b"\x89PNG\r\n\x1a\n";
+/// The longest file.
+pub const MAX_FILE_BYTES: u64 = 1 << 32;
 
-/// No deflate stream grows by more than this, and no pixel by more than 32 when it is expanded.
-const MAX_GROWTH: usize = 1032 * 32;
-
-const FORMATS: [(&str, ColorType, BitDepth); 9] = [
-    ("gray", ColorType::Grayscale, BitDepth::Eight),
-    ("ya8", ColorType::GrayscaleAlpha, BitDepth::Eight),
-    ("rgb24", ColorType::Rgb, BitDepth::Eight),
-    ("rgba", ColorType::Rgba, BitDepth::Eight),
-    ("gray16be", ColorType::Grayscale, BitDepth::Sixteen),
-    ("ya16be", ColorType::GrayscaleAlpha, BitDepth::Sixteen),
-    ("rgb48be", ColorType::Rgb, BitDepth::Sixteen),
-    ("rgba64be", ColorType::Rgba, BitDepth::Sixteen),
-    ("monob", ColorType::Grayscale, BitDepth::One),
-];
-
-fn format_at(index: usize) -> Format {
-    FORMATS[index].0.parse().expect("a format's name")
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Kind {
+    Png,
+    Jpeg,
 }
 
-/// The format of PNG that loses nothing of another.
-pub fn format_for(format: Format) -> Format {
-    let (has_colour, is_deep) = (format.model() != Model::Gray, format.depth() > 8);
-    format_at(usize::from(format.has_alpha()) + 2 * usize::from(has_colour) + 4 * usize::from(is_deep))
+/// What a picture's pixels are for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Purpose {
+    Frame,
+    /// An effect reads them, and each then takes 16 bytes.
+    Texture,
 }
 
-/// How PNG spells a format.
-pub fn layout_of(format: Format) -> Result<(ColorType, BitDepth), String> {
-    let found = FORMATS.iter().find(|row| row.0 == format.to_string()).map(|row| (row.1, row.2));
-    found.ok_or_else(|| format!("PNG cannot hold {format}; it takes {}", FORMATS.map(|row| row.0).join(", ")))
-}
-
-/// Takes one file from a stream, up to its last chunk. If what follows is no PNG, it gives nothing.
-pub fn take_file(stream: &mut dyn Read) -> io::Result<Option<Vec<u8>>> {
-    let mut file = Vec::new();
-    let mut append = |file: &mut Vec<u8>, len: u64| stream.take(len).read_to_end(file);
-    if append(&mut file, SIGNATURE.len() as u64)? == 0 || !SIGNATURE.starts_with(&file) {
-        return Ok(None);
+impl Purpose {
+    /// A small file can hold a great picture.
+    pub fn check(self, size: Size) -> Result<(), String> {
+        const MAX_TEXELS: u64 = 1 << 27;
+        let fits = self == Purpose::Frame || u64::from(size.width) * u64::from(size.height) <= MAX_TEXELS;
+        fits.then_some(()).ok_or_else(|| format!("{size} is over the limit of {MAX_TEXELS} pixels"))
     }
-    // A chunk is its length, its name, its data and a checksum. One that is cut short is for the decoder to report.
-    while append(&mut file, 8)? == 8 {
-        let &[a, b, c, d, ref name @ ..] = file.last_chunk::<8>().expect("what was just read");
-        let is_last = name == b"IEND";
-        append(&mut file, u64::from(u32::from_be_bytes([a, b, c, d])) + 4)?;
-        if is_last {
-            break;
-        }
-    }
-    Ok(Some(file))
-}
-
-/// Whether the header of a PNG comes within the next megabyte of a stream.
-pub fn is_ahead(stream: &mut dyn Read) -> io::Result<bool> {
-    let mut bytes = Vec::new();
-    stream.take(1 << 20).read_to_end(&mut bytes)?;
-    Ok(bytes.windows(4).any(|name| name == b"IHDR"))
 }
 
 pub struct Decoded {
+    /// It has the transfer and the primaries that the file states, if they are known ones.
     pub frame: Frame,
     pub pixels: Vec<u8>,
+    pub tags: Tags,
+    /// Whether all that follows in the stream belongs to it, as a phone's depth map or gain map does.
+    pub has_attachments: bool,
+}
+
+/// What a file says beyond its frame.
+#[derive(Clone, Default)]
+pub struct Tags {
     pub colour: ColourChunks,
+    /// What sets it upright.
+    pub orientation: Turn,
+    /// Its pixels to a unit of length, across and down.
+    pub density: Option<PixelDimensions>,
 }
 
-/// Decodes a file, if `check` has nothing against its header.
-pub fn decode(file: &[u8], check: fn(&png::Info<'_>) -> Result<(), String>) -> Result<Decoded, String> {
-    let mut decoder = png::Decoder::new(Cursor::new(file));
-    decoder.set_transformations(png::Transformations::EXPAND);
-    let mut reader = decoder.read_info().map_err(|error| error.to_string())?;
-    check(reader.info())?;
-    let colour = ColourChunks::of(file, reader.info());
-    let (layout, (width, height)) = (reader.output_color_type(), reader.info().size());
-    let index = FORMATS.iter().position(|row| (row.1, row.2) == layout).ok_or("its colour type is not supported")?;
-    let frame = Frame::new(format_at(index), Size::new(width, height));
-    let bytes = frame.shape().map_err(|error| error.to_string())?.frame_bytes();
-    if bytes / MAX_GROWTH > file.len() {
-        return Err(format!("it is too short for a picture of {}", frame.size));
+impl Kind {
+    /// That of a stream that starts with these bytes.
+    pub fn of(start: &[u8]) -> Option<Kind> {
+        let signatures = [(png_file::SIGNATURE, Kind::Png), (jpeg::SIGNATURE, Kind::Jpeg)];
+        signatures.into_iter().find(|(signature, _)| start.starts_with(signature)).map(|(_, kind)| kind)
     }
-    let mut pixels = super::allocate(bytes)?;
-    reader.next_frame(&mut pixels).map_err(|error| error.to_string())?;
-    Ok(Decoded { frame, pixels, colour })
+
+    /// Takes a picture from a stream. If what follows is of no such file, it gives nothing.
+    pub fn read(self, stream: &mut dyn BufRead, purpose: Purpose) -> io::Result<Option<Decoded>> {
+        let decoded = match self {
+            Kind::Png => png_file::take(stream)?.map(|file| png_file::decode(&file, purpose)),
+            Kind::Jpeg => jpeg::take(stream)?.map(|file| jpeg::decode(&file, purpose)),
+        };
+        decoded.transpose().map_err(io::Error::other)
+    }
 }
 
-pub fn encode(
-    out: impl Write,
-    size: Size,
-    layout: (ColorType, BitDepth),
-    colour: &ColourChunks,
-    pixels: &[u8],
-) -> io::Result<()> {
-    let mut encoder = png::Encoder::new(out, size.width, size.height);
-    encoder.set_color(layout.0);
-    encoder.set_depth(layout.1);
-    let mut writer = encoder.write_header()?;
-    colour.iter().try_for_each(|(name, body)| writer.write_chunk(*name, body))?;
-    writer.write_image_data(pixels)?;
-    Ok(writer.finish()?)
+/// What sets a picture upright, by its EXIF. Viewers take one whose EXIF is broken as it is.
+pub fn orientation_in(exif: &[u8]) -> Turn {
+    let mut reader = exif::Reader::new();
+    let tiff = exif.strip_prefix(b"Exif\0\0").unwrap_or(exif).to_vec();
+    let fields = reader.continue_on_error(true).read_raw(tiff).or_else(|error| error.distill_partial_result(|_| {}));
+    let number = fields.ok().and_then(|it| it.get_field(exif::Tag::Orientation, exif::In::PRIMARY)?.value.get_uint(0));
+    number.and_then(Turn::from_exif).unwrap_or_default()
+}
+
+impl Tags {
+    /// The width of a pixel to its height. A wide one has fewer to a unit across.
+    pub fn aspect(&self) -> Ratio {
+        self.density.map_or(Ratio::UNKNOWN, |density| Ratio::reduced(density.yppu.into(), density.xppu.into()))
+    }
+
+    /// The density of a picture that is made of this one by a turn, and has pixels of a shape. It stays as it is if
+    /// that still fits.
+    pub fn density_after(&self, turn: Turn, aspect: Ratio) -> Option<PixelDimensions> {
+        let turned = |it: PixelDimensions| {
+            if turn.swaps_axes() { PixelDimensions { xppu: it.yppu, yppu: it.xppu, ..it } } else { it }
+        };
+        let (kept, [yppu, xppu]) = (Tags { density: self.density.map(turned), ..Tags::default() }, aspect.terms()?);
+        if kept.aspect() == aspect {
+            return kept.density;
+        }
+        (xppu != yppu).then_some(PixelDimensions { xppu, yppu, unit: Unit::Unspecified })
+    }
+}
+
+/// Zeroed memory, which costs nothing until it is used.
+pub fn allocate(bytes: usize) -> Result<Vec<u8>, String> {
+    Vec::<u8>::new()
+        .try_reserve_exact(bytes)
+        .map_err(|_| format!("there is no memory for a frame of {bytes} bytes"))?;
+    Ok(vec![0; bytes])
 }

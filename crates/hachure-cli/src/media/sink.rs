@@ -1,12 +1,15 @@
 //! Frames to a file or a pipe.
 
 use super::y4m::Video;
-use super::{ColourChunks, picture};
+use super::{Numbering, Tags, png_file};
 use crate::files::{self, OutputFile};
 use crate::report::Failure;
 use hachure::pixel::Frame;
-use std::io::Write;
+use std::fs::{self, File};
+use std::io::{self, BufWriter, Write};
+use std::ops::Range;
 use std::path::{Path, PathBuf};
+use tempfile::TempDir;
 
 /// The extensions of files that other programs would not expect raw frames in.
 const FOREIGN_EXTENSIONS: &str = "apng avif bmp dds dpx exr gif hdr heic heif ico j2k jp2 jpeg jpg jxl ktx ktx2 pam pbm \
@@ -36,56 +39,90 @@ impl Container {
 
 pub struct Sink {
     path: PathBuf,
-    file: OutputFile,
+    target: Target,
     container: Container,
     frame: Frame,
-    colour: ColourChunks,
+    tags: Tags,
     /// What goes before the next frame.
     preface: String,
     is_empty: bool,
 }
 
+enum Target {
+    File(OutputFile),
+    /// A PNG for each of these numbers. Until the last is written, they wait in a hidden folder.
+    Numbered(Numbering, Range<u64>, TempDir),
+}
+
 impl Sink {
     pub fn create(path: &Path, container: Container, video: &Video) -> Result<Sink, Failure> {
-        let preface = match container {
-            Container::Raw => String::new(),
-            Container::Y4m => video.header().map_err(Failure::Usage)?,
-            Container::Png => picture::layout_of(video.frame.format).map(|_| String::new()).map_err(Failure::Usage)?,
-        };
-        let file = OutputFile::create(path)?;
-        Ok(Sink {
-            path: path.to_owned(),
-            file,
-            container,
-            frame: video.frame,
-            colour: ColourChunks::default(),
-            preface,
-            is_empty: true,
+        Sink::new(path, container, video, || OutputFile::create(path).map(Target::File))
+    }
+
+    /// One that makes a PNG of each frame, with numbers from `first` on.
+    pub fn numbered(path: &Path, numbering: Numbering, first: u64, video: &Video) -> Result<Sink, Failure> {
+        Sink::new(path, Container::Png, video, || {
+            let drafts = tempfile::Builder::new().prefix(".hachure").tempdir_in(files::folder_of(path));
+            Ok(Target::Numbered(numbering, first..first, drafts.map_err(|error| files::cannot_write(path, &error))?))
         })
     }
 
-    /// Sets what a PNG says of its colours.
-    pub fn with_colour(self, colour: ColourChunks) -> Sink {
-        Sink { colour, ..self }
+    fn new(
+        path: &Path,
+        container: Container,
+        video: &Video,
+        open: impl FnOnce() -> Result<Target, Failure>,
+    ) -> Result<Sink, Failure> {
+        let preface = match container {
+            Container::Raw => String::new(),
+            Container::Y4m => video.header().map_err(Failure::Usage)?,
+            Container::Png => png_file::layout_of(video.frame.format).map(|_| String::new()).map_err(Failure::Usage)?,
+        };
+        let (path, frame) = (path.to_owned(), video.frame);
+        Ok(Sink { path, target: open()?, container, frame, tags: Tags::default(), preface, is_empty: true })
+    }
+
+    /// Sets what a PNG says of its colours and the size of its pixels.
+    pub fn with_tags(self, tags: Tags) -> Sink {
+        Sink { tags, ..self }
     }
 
     pub fn write(&mut self, frame: &[u8]) -> Result<(), Failure> {
-        let written = match self.container {
-            Container::Raw => self.file.write_all(frame),
-            Container::Y4m => writeln!(self.file, "{}FRAME", self.preface).and_then(|()| self.file.write_all(frame)),
-            Container::Png if self.is_empty => {
-                let layout = picture::layout_of(self.frame.format).map_err(Failure::Usage)?;
-                picture::encode(&mut self.file, self.frame.size, layout, &self.colour, frame)
-            }
-            Container::Png => Err(std::io::Error::other("a PNG file holds one frame, but the input has more")),
-        };
+        let written = self.write_frame(frame);
         self.preface.clear();
         self.is_empty = false;
+        written.map_err(|error| files::cannot_write(&self.path, &error))
+    }
+
+    fn write_frame(&mut self, frame: &[u8]) -> io::Result<()> {
+        let file = match &mut self.target {
+            Target::File(file) => file,
+            Target::Numbered(_, numbers, drafts) => {
+                let mut draft = BufWriter::new(File::create_new(drafts.path().join(numbers.end.to_string()))?);
+                numbers.end += 1;
+                return png_file::encode(&mut draft, &self.frame, &self.tags, frame).and_then(|()| draft.flush());
+            }
+        };
+        match self.container {
+            Container::Raw => file.write_all(frame)?,
+            Container::Y4m => writeln!(file, "{}FRAME", self.preface).and_then(|()| file.write_all(frame))?,
+            Container::Png if self.is_empty => png_file::encode(&mut *file, &self.frame, &self.tags, frame)?,
+            Container::Png => {
+                let help = "choose one with --frame, or number the files with %03d in the name";
+                return Err(io::Error::other(format!("a PNG file holds one frame, but the input has more; {help}")));
+            }
+        }
         // A reader of live video should not wait for the next frame to get the end of this one.
-        written.and_then(|()| self.file.flush()).map_err(|error| files::cannot_write(&self.path, &error))
+        file.flush()
     }
 
     pub fn finish(self) -> Result<(), Failure> {
-        self.file.finish()
+        match self.target {
+            Target::File(file) => file.finish(),
+            Target::Numbered(numbering, mut numbers, drafts) => numbers.try_for_each(|number| {
+                let (draft, path) = (drafts.path().join(number.to_string()), numbering.path(number));
+                fs::rename(draft, files::destination(&path)).map_err(|error| files::cannot_write(&path, &error))
+            }),
+        }
     }
 }

@@ -1,8 +1,7 @@
 //! Frames from a file or a pipe.
 
-use super::ColourChunks;
-use super::picture::{self, Decoded};
-use super::sink::Container;
+use super::picture::{Decoded, Kind, Purpose, Tags};
+use super::png_file;
 use super::y4m::{self, Video};
 use crate::files;
 use crate::report::Failure;
@@ -15,15 +14,26 @@ use std::path::Path;
 
 pub struct Source {
     pub video: Video,
-    /// What a PNG says of its colours.
-    pub colour: ColourChunks,
+    /// What a picture says beyond that.
+    pub tags: Tags,
+    /// Whether pictures that follow each other must state the same colours.
+    pub needs_colours: bool,
+    /// The one frame to give, if not all.
+    pub chosen: Option<u64>,
     name: String,
     reader: Box<dyn BufRead>,
-    container: Container,
-    /// The first PNG, which was decoded to learn its format.
+    kind: Stream,
+    /// The first picture, which was decoded to learn its format.
     first_picture: Option<Decoded>,
     frames: u64,
     progress: ProgressBar,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Stream {
+    Raw,
+    Y4m,
+    Pictures(Kind),
 }
 
 fn refuse(name: &str, cause: impl Display) -> Failure {
@@ -31,7 +41,7 @@ fn refuse(name: &str, cause: impl Display) -> Failure {
 }
 
 impl Source {
-    /// Opens Y4M or PNG by its signature, or else raw video with frames of that kind.
+    /// Opens Y4M, PNG or JPEG by its signature, or else raw video with frames of that kind.
     pub fn open(path: &Path, raw: Option<Frame>) -> Result<Source, Failure> {
         let name = files::input_name(path);
         let unreadable = |error: io::Error| refuse(&name, error);
@@ -44,18 +54,21 @@ impl Source {
         };
         let mut start = Vec::new();
         stream.by_ref().take(y4m::START_LEN as u64).read_to_end(&mut start).map_err(unreadable)?;
-        let (is_y4m, is_png) = (y4m::is_start(&start), start.starts_with(picture::SIGNATURE));
+        // Raw video may well start with the few bytes that a JPEG does.
+        let is_raw = |kind: &Kind| *kind == Kind::Jpeg && raw.is_some();
+        let (is_y4m, pictures) = (y4m::is_start(&start), Kind::of(&start).filter(|kind| !is_raw(kind)));
         let mut reader: Box<dyn BufRead> = Box::new(BufReader::new(Cursor::new(start).chain(stream)));
-        let (container, video, first_picture) = if is_y4m {
-            (Container::Y4m, Video::read(&mut reader).map_err(unreadable)?, None)
-        } else if is_png {
-            let first = read_picture(&mut reader).map_err(unreadable)?.expect("a PNG after its signature");
-            (Container::Png, Video::new(first.frame), Some(first))
+        let (kind, video, first_picture) = if is_y4m {
+            (Stream::Y4m, Video::read(&mut reader).map_err(unreadable)?, None)
+        } else if let Some(kind) = pictures {
+            let first =
+                kind.read(&mut reader, Purpose::Frame).map_err(unreadable)?.expect("a picture after its signature");
+            (Stream::Pictures(kind), Video { aspect: first.tags.aspect(), ..Video::new(first.frame) }, Some(first))
         } else {
-            let cause = "it is neither Y4M nor PNG, and raw video needs --from and --size";
-            (Container::Raw, Video::new(raw.ok_or_else(|| refuse(&name, cause))?), None)
+            let cause = "it is not Y4M, PNG or JPEG, and raw video needs --from and --size";
+            (Stream::Raw, Video::new(raw.ok_or_else(|| refuse(&name, cause))?), None)
         };
-        let len = len.filter(|_| !is_png);
+        let len = len.filter(|_| pictures.is_none());
 
         let (Frame { format, size, .. }, bytes) = (video.frame, video.frame.shape()?.frame_bytes() as u64);
         if raw.is_some_and(|raw| (raw.format, raw.size) != (format, size)) {
@@ -68,12 +81,24 @@ impl Source {
             return Err(refuse(&name, format_args!("its {len} bytes are not whole {size} {format} frames of {bytes}")));
         }
         let count = len.map(|len| len / (bytes + if is_y4m { b"FRAME\n".len() as u64 } else { 0 }));
-        let colour = first_picture.as_ref().map(|first| first.colour.clone()).unwrap_or_default();
-        Ok(Source { video, colour, name, reader, container, first_picture, frames: 0, progress: progress_bar(count) })
+        let (tags, progress) =
+            (first_picture.as_ref().map(|first| first.tags.clone()).unwrap_or_default(), progress_bar(count));
+        Ok(Source {
+            video,
+            tags,
+            needs_colours: false,
+            chosen: None,
+            name,
+            reader,
+            kind,
+            first_picture,
+            frames: 0,
+            progress,
+        })
     }
 
     pub fn is_y4m(&self) -> bool {
-        self.container == Container::Y4m
+        self.kind == Stream::Y4m
     }
 
     /// The number of the frame that was read last, counted from 0.
@@ -81,13 +106,27 @@ impl Source {
         self.frames - 1
     }
 
-    /// Whether any bytes are left.
+    /// Whether more may follow the frame that was read last.
     pub fn has_more(&mut self) -> bool {
-        self.reader.fill_buf().is_ok_and(|bytes| !bytes.is_empty())
+        self.chosen.is_none() && self.reader.fill_buf().is_ok_and(|bytes| !bytes.is_empty())
     }
 
     /// Fills `frame` with the next one, and says whether there was one.
     pub fn read(&mut self, frame: &mut [u8]) -> Result<bool, Failure> {
+        let Some(chosen) = self.chosen else { return self.read_next(frame) };
+        let is_due = self.frames <= chosen;
+        while self.frames <= chosen {
+            if !self.read_next(frame)? {
+                return Err(refuse(
+                    &self.name,
+                    format_args!("it has no frame {chosen}: counted from 0, its last is {}", self.latest()),
+                ));
+            }
+        }
+        Ok(is_due)
+    }
+
+    fn read_next(&mut self, frame: &mut [u8]) -> Result<bool, Failure> {
         let number = self.frames + 1;
         let found =
             self.read_frame(frame).map_err(|error| refuse(&self.name, format_args!("frame {number}: {error}")))?;
@@ -100,8 +139,8 @@ impl Source {
     }
 
     fn read_frame(&mut self, frame: &mut [u8]) -> io::Result<bool> {
-        if self.container == Container::Png {
-            return self.read_next_picture(frame);
+        if let Stream::Pictures(kind) = self.kind {
+            return self.read_next_picture(kind, frame);
         }
         if self.reader.fill_buf()?.is_empty() {
             return Ok(false);
@@ -123,32 +162,36 @@ impl Source {
         Ok(true)
     }
 
-    fn read_next_picture(&mut self, frame: &mut [u8]) -> io::Result<bool> {
-        let first = self.video.frame;
+    fn read_next_picture(&mut self, kind: Kind, frame: &mut [u8]) -> io::Result<bool> {
         let next = match self.first_picture.take() {
             Some(picture) => Some(picture),
-            None => read_picture(&mut self.reader)?,
+            None => kind.read(&mut self.reader, Purpose::Frame)?,
         };
-        match next {
-            Some(Decoded { frame: next, pixels, .. }) if next == first => frame.copy_from_slice(&pixels),
-            Some(Decoded { frame: Frame { format, size, .. }, .. }) => {
-                let cause = format!("it is {format} {size}, but the first is {} {}", first.format, first.size);
-                return Err(io::Error::other(cause));
-            }
-            // A PNG may have bytes after its end, but they must not hide further frames.
-            None if picture::is_ahead(&mut self.reader)? => return Err(io::Error::other("it is no PNG")),
-            None => return Ok(false),
+        let Some(next) = next else {
+            // A picture may have bytes after its end, but those after a PNG must not hide further frames.
+            let hides_more = kind == Kind::Png && png_file::is_ahead(&mut self.reader)?;
+            return if hides_more { Err(io::Error::other("it is no PNG")) } else { Ok(false) };
+        };
+        self.check_like_first(&next).map_err(io::Error::other)?;
+        frame.copy_from_slice(&next.pixels);
+        if next.has_attachments {
+            self.reader = Box::new(io::empty());
         }
         Ok(true)
     }
-}
 
-fn read_picture(reader: &mut dyn Read) -> io::Result<Option<Decoded>> {
-    let is_still = |info: &png::Info<'_>| match info.animation_control.map(|animation| animation.num_frames) {
-        Some(frames @ 2..) => Err(format!("it is an animation of {frames} frames, and APNG is not supported")),
-        _ => Ok(()),
-    };
-    picture::take_file(reader)?.map(|file| picture::decode(&file, is_still).map_err(io::Error::other)).transpose()
+    fn check_like_first(&self, Decoded { frame, tags, .. }: &Decoded) -> Result<(), String> {
+        let first = self.video.frame;
+        if (frame.format, frame.size) != (first.format, first.size) {
+            Err(format!("it is {} {}, but the first is {} {}", frame.format, frame.size, first.format, first.size))
+        } else if tags.orientation != self.tags.orientation {
+            Err("its orientation is not that of the first".to_owned())
+        } else if frame.range != first.range || self.needs_colours && *frame != first {
+            Err("it states other colours than the first".to_owned())
+        } else {
+            Ok(())
+        }
+    }
 }
 
 fn progress_bar(frames: Option<u64>) -> ProgressBar {

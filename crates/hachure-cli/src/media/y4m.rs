@@ -1,6 +1,6 @@
 //! The headers of a YUV4MPEG2 stream and of its frames.
 
-use hachure::pixel::{Conversion, Format, Frame, Matrix, Model, Range, Siting, Size};
+use hachure::pixel::{Conversion, Error, Format, Frame, Matrix, Model, Primaries, Range, Siting, Size, Transfer};
 use std::io::{self, BufRead, Read};
 use std::str::FromStr;
 
@@ -17,6 +17,8 @@ const MAX_PORTABLE_LINE: usize = 96;
 const MATRIX_FIELDS: &[(&str, Matrix)] =
     &[("XMATRIX=601", Matrix::Bt601), ("XMATRIX=709", Matrix::Bt709), ("XMATRIX=2020", Matrix::Bt2020)];
 const SITING_FIELDS: &[(&str, Siting)] = &[("XSITING=C", Siting::Center), ("XSITING=TL", Siting::TopLeft)];
+/// The numbers of the primaries and the transfer in ITU-T H.273 follow, with a comma between them.
+const COLOUR_FIELD: &str = "XCICP=";
 
 /// The colour spaces of 8 bits.
 const SPACES: &[(&str, &str, Siting)] = &[
@@ -47,6 +49,30 @@ pub struct Ratio(u32, u32);
 impl Ratio {
     /// The frame rate of video that states none.
     const USUAL_RATE: Ratio = Ratio(25, 1);
+    pub const UNKNOWN: Ratio = Ratio(0, 0);
+    pub const SQUARE: Ratio = Ratio(1, 1);
+
+    /// The ratio in its lowest terms. It is unknown if either is zero, or too great for readers that take them as signed.
+    pub fn reduced(above: u64, below: u64) -> Ratio {
+        let (mut common, mut rest) = (above, below);
+        while rest != 0 {
+            (common, rest) = (rest, common % rest);
+        }
+        let reduced =
+            |term: u64| u32::try_from(term.checked_div(common)?).ok().filter(|term| (1..1 << 31).contains(term));
+        reduced(above).zip(reduced(below)).map_or(Ratio::UNKNOWN, |(above, below)| Ratio(above, below))
+    }
+
+    /// A header's ratio. FFmpeg takes any that is not of two positive numbers as unknown.
+    fn in_header(text: &str) -> Ratio {
+        let terms =
+            text.split_once(':').and_then(|(above, below)| Some(Ratio(above.parse().ok()?, leading_number(below)?)));
+        text.parse().ok().or(terms).filter(|&Ratio(above, below)| above > 0 && below > 0).unwrap_or(Ratio::UNKNOWN)
+    }
+
+    pub fn terms(self) -> Option<[u32; 2]> {
+        self.is_known().then_some([self.0, self.1])
+    }
 
     pub fn is_known(self) -> bool {
         self.0 != 0
@@ -112,6 +138,20 @@ fn space(tag: &str) -> Option<(Format, Siting)> {
     Some((format!("{stem}{}le", depth.parse::<u8>().ok()?).parse().ok()?, Siting::Left))
 }
 
+/// The number that a text starts with.
+fn leading_number(text: &str) -> Option<u32> {
+    text.strip_prefix('+').unwrap_or(text).split(|next: char| !next.is_ascii_digit()).next()?.parse().ok()
+}
+
+/// The colour space that a field's value starts with, since FFmpeg ignores the rest. An unknown depth is no such rest.
+fn leading_space(text: &str) -> Option<(Format, Siting)> {
+    let text = text.strip_suffix("p8").unwrap_or(text);
+    let mut ends = (1..=text.len().min("420paldv".len())).rev().filter(|&end| text.is_char_boundary(end));
+    let (found, rest) = ends.find_map(|end| Some((space(&text[..end])?, &text[end..])))?;
+    // Big-endian words would be misread.
+    (!rest.contains(|next: char| next.is_ascii_digit()) && rest != "be").then_some(found)
+}
+
 fn tag(format: Format, siting: Siting) -> Option<String> {
     let name = format.to_string().replace("yuvj", "yuv");
     if let Some(space) = SPACES.iter().find(|space| space.1 == name && (space.2 == siting || !names_siting(format))) {
@@ -128,6 +168,23 @@ pub fn holds(format: Format) -> bool {
     tag(format, Siting::Left).is_some()
 }
 
+/// The format itself if a stream can have it, and else the one that loses nothing of it, if there is one.
+pub fn format_for(format: Format) -> Format {
+    let keeps_all = |other: &Format| {
+        let is_gray = [format, *other].map(|it| it.model() == Model::Gray);
+        let keeps_chroma = other.chroma_block() == format.chroma_block() || other.chroma_block() == Size::new(1, 1);
+        other.depth() >= format.depth()
+            && other.has_alpha() == format.has_alpha()
+            && keeps_chroma
+            && (is_gray[0] || !is_gray[1])
+    };
+    let all = Format::all().filter(keeps_all).filter(|&other| holds(other) && !other.to_string().starts_with("yuvj"));
+    let bytes = |other: &Format| {
+        (Frame::new(*other, Size::new(4, 4)).shape().map_or(0, |shape| shape.frame_bytes()), other.depth())
+    };
+    if holds(format) || format.is_float() { format } else { all.min_by_key(bytes).unwrap_or(format) }
+}
+
 /// Whether a format has a tag for each siting.
 fn names_siting(format: Format) -> bool {
     format.depth() == 8 && format.chroma_block() == Size::new(2, 2)
@@ -139,13 +196,31 @@ pub fn misplaces_chroma(frame: &Frame) -> bool {
     frame.format.depth() == 8 && block.height == 1 && block.width > 1 && frame.siting == Siting::Center
 }
 
+/// What a reader assumes of a frame whose header states no more than its format, its size and that transfer.
+fn assumed(frame: &Frame, transfer: Transfer) -> Option<Frame> {
+    // A header does not tell `yuvj*` from other YUV.
+    let mut plain = Frame::new(space(&tag(frame.format, Siting::Left)?)?.0, frame.size);
+    plain.transfer = transfer;
+    Some(Conversion::new(plain, plain).resolved().input)
+}
+
 /// The field for a frame's matrix, unless a reader would assume that one.
 pub fn matrix_field(frame: &Frame) -> Option<&'static str> {
-    // A header does not tell `yuvj*` from other YUV.
-    let plain = Frame::new(space(&tag(frame.format, Siting::Left)?)?.0, frame.size);
-    let assumed = Conversion::new(plain, plain).resolved().input.matrix;
-    let is_needed = frame.format.model() == Model::Yuv && frame.matrix != assumed;
+    let is_needed = frame.format.model() == Model::Yuv && frame.matrix != assumed(frame, frame.transfer)?.matrix;
     MATRIX_FIELDS.iter().find(|field| is_needed && field.1 == frame.matrix).map(|field| field.0)
+}
+
+/// The field for a frame's primaries and transfer, if it states them and a reader would assume others.
+fn colour_field(frame: &Frame) -> Option<String> {
+    let (plain, [primaries, transfer]) =
+        (assumed(frame, Transfer::Auto)?, [frame.primaries.code()?, frame.transfer.code()?]);
+    let is_needed = (frame.primaries, frame.transfer) != (plain.primaries, plain.transfer);
+    is_needed.then(|| format!("{COLOUR_FIELD}{primaries},{transfer}"))
+}
+
+fn colours_in(field: &str) -> Option<(Primaries, Transfer)> {
+    let (primaries, transfer) = field.split_once(',')?;
+    Primaries::from_code(primaries.parse().ok()?).zip(Transfer::from_code(transfer.parse().ok()?))
 }
 
 /// The field for a frame's siting, if its tag names none and it is not the left.
@@ -157,26 +232,26 @@ fn siting_field(frame: &Frame) -> Option<&'static str> {
 
 impl Video {
     pub fn new(frame: Frame) -> Video {
-        Video { frame, rate: Ratio::USUAL_RATE, aspect: Ratio(0, 0), scan: 'p' }
+        Video { frame, rate: Ratio::USUAL_RATE, aspect: Ratio::UNKNOWN, scan: 'p' }
     }
 
     pub fn is_interlaced(&self) -> bool {
         matches!(self.scan, 't' | 'b')
     }
 
-    /// The same video in other frames, whose pixels keep the picture's shape.
-    pub fn converted_to(&self, frame: Frame) -> Video {
-        let (old, new) = (self.frame.size, frame.size);
-        let above = u64::from(self.aspect.0) * u64::from(old.width) * u64::from(new.height);
-        let below = u64::from(self.aspect.1) * u64::from(old.height) * u64::from(new.width);
-        let (mut common, mut rest) = (above, below);
-        while rest != 0 {
-            (common, rest) = (rest, common % rest);
-        }
-        // Other readers take the terms as signed.
-        let reduced = |term: u64| i32::try_from(term.checked_div(common)?).ok().map(i32::unsigned_abs);
-        let aspect = reduced(above).zip(reduced(below)).map_or(Ratio(0, 0), |(above, below)| Ratio(above, below));
-        Video { frame, aspect, ..*self }
+    /// What a conversion makes of it. Its pixels get the shape that keeps the picture's.
+    pub fn converted_by(&self, conversion: &Conversion) -> Result<Video, Error> {
+        let (view, new) = (conversion.view()?, conversion.picture_rect()?.size);
+        let (old, Ratio(width, height)) = (view.size(), self.aspect);
+        let (width, height) = if view.turn.swaps_axes() { (height, width) } else { (width, height) };
+        let above = u64::from(width) * u64::from(old.width) * u64::from(new.height);
+        let below = u64::from(height) * u64::from(old.height) * u64::from(new.width);
+        let scan = match (self.scan, view.turn.reverses_rows()) {
+            ('t', true) => 'b',
+            ('b', true) => 't',
+            (scan, _) => scan,
+        };
+        Ok(Video { frame: conversion.output, rate: self.rate, aspect: Ratio::reduced(above, below), scan })
     }
 
     /// Reads the header of a stream that [`is_start`] has recognized.
@@ -187,34 +262,39 @@ impl Video {
     fn parse(header: &str) -> Result<Video, String> {
         // A filter may append a field to override an earlier one.
         let field = |key: &str| header.split_ascii_whitespace().rev().find_map(|field| field.strip_prefix(key));
-        let length = |key, what| match field(key).map(str::parse::<u32>) {
-            Some(Ok(length @ 1..=Size::MAX)) => Ok(length),
+        let length = |key, what| match field(key).and_then(leading_number) {
+            Some(length @ 1..=Size::MAX) => Ok(length),
             _ => Err(format!("its header has no {what} from 1 to {}", Size::MAX)),
         };
-        let ratio = |key, default| match field(key) {
-            Some(text) => text.parse().map_err(|_| format!("its header has a bad ratio, `{key}{text}`")),
-            None => Ok(default),
+        let (format, siting) = match (field("C"), field("XYSCSS=").map(str::to_ascii_lowercase)) {
+            (Some(tag), _) => leading_space(tag).ok_or_else(|| format!("its colour space `C{tag}` is unknown"))?,
+            (None, older) => older.and_then(|tag| leading_space(&tag)).or(space("420jpeg")).expect("a known tag"),
         };
-        let tag = field("C").unwrap_or("420jpeg");
-        let (format, siting) = space(tag).ok_or_else(|| format!("its colour space `C{tag}` is unknown"))?;
         let mut frame = Frame::new(format, Size::new(length("W", "width")?, length("H", "height")?));
         let fields = || header.split_ascii_whitespace().rev();
         frame.matrix = tagged(MATRIX_FIELDS, fields()).unwrap_or(frame.matrix);
         let own_siting = tagged(SITING_FIELDS, fields()).filter(|_| format.depth() > 8);
         frame.siting = own_siting.unwrap_or(siting);
         frame.range = match field("XCOLORRANGE=") {
-            Some("FULL") => Range::Full,
-            Some("LIMITED") => Range::Limited,
+            Some(range) if range.starts_with("FULL") => Range::Full,
+            Some(range) if range.starts_with("LIMITED") => Range::Limited,
             _ => frame.range,
         };
+        if let Some(codes) = field(COLOUR_FIELD) {
+            let refusal = || format!("its colours `{COLOUR_FIELD}{codes}` are unknown");
+            (frame.primaries, frame.transfer) = colours_in(codes).ok_or_else(refusal)?;
+        }
         let plain = Video::new(frame);
         let scan = match field("I") {
-            Some("t") => 't',
-            Some("b") => 'b',
-            Some("p" | "?") | None => plain.scan,
+            Some(scan) if scan.starts_with('t') => 't',
+            Some(scan) if scan.starts_with('b') => 'b',
+            Some(scan) if scan.starts_with(['p', '?']) => plain.scan,
+            None => plain.scan,
             Some(other) => return Err(format!("its interlacing `I{other}` is not supported")),
         };
-        Ok(Video { frame, rate: ratio("F", plain.rate)?, aspect: ratio("A", plain.aspect)?, scan })
+        let [rate, aspect] =
+            [("F", plain.rate), ("A", plain.aspect)].map(|(key, usual)| field(key).map_or(usual, Ratio::in_header));
+        Ok(Video { frame, rate, aspect, scan })
     }
 
     pub fn header(&self) -> Result<String, String> {
@@ -228,7 +308,8 @@ impl Video {
         }
         let range = if range == Range::Full { "FULL" } else { "LIMITED" };
         let timing = format!("F{}:{} I{scan} A{}:{}", rate.0, rate.1, aspect.0, aspect.1);
-        let own = [matrix_field(&self.frame), siting_field(&self.frame)].into_iter().flatten();
+        let colour = colour_field(&self.frame);
+        let own = [matrix_field(&self.frame), siting_field(&self.frame), colour.as_deref()].into_iter().flatten();
         let own: String = own.flat_map(|field| [" ", field]).collect();
         let start = format!("{SIGNATURE} W{width} H{height} {timing} C{tag}");
         let header = format!("{start} XCOLORRANGE={range}{own}\n");

@@ -1,12 +1,12 @@
 //! The command line of `hachure render`.
 
-use super::output::{Container, Numbering};
+use super::output::Container;
 use crate::applicable::Need;
 use crate::bindings::{parse_child, parse_uniform};
 use crate::devices::Device;
 use crate::files;
 use crate::input::{InputOptions, one_of};
-use crate::media::{MATRICES, Ratio, parse_size};
+use crate::media::{MATRICES, Numbering, Ratio, parse_size};
 use crate::report::Failure;
 use clap::ValueEnum;
 use hachure::pixel::{Matrix, Size};
@@ -79,7 +79,7 @@ impl Render {
     /// The files that drawing may replace.
     pub(super) fn replaced_files(&self, container: Container) -> Vec<PathBuf> {
         match self.frames.filter(|_| container == Container::Png) {
-            Some(frames) => Numbering::new(&self.output).existing(frames.get()),
+            Some(frames) => Numbering::new(&self.output).existing(0..frames.get().into()),
             None => vec![self.output.clone()],
         }
     }

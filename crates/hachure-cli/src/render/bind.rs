@@ -2,14 +2,10 @@
 
 use super::Render;
 use super::output::Container;
-use crate::bindings::{self, Clock, Values, count_of};
-use crate::files;
+use crate::bindings::{self, Clock, UniformsFile};
 use crate::media::{ColourChunks, read_texture};
 use crate::report::{Failure, Reporter};
 use hachure::render::Effect;
-use serde_json::Value;
-use std::collections::BTreeMap;
-use std::path::Path;
 
 pub struct Scene {
     pub size: [u32; 2],
@@ -22,7 +18,7 @@ pub struct Scene {
 impl Render {
     pub(super) fn bind(&self, effect: &mut Effect, reporter: &Reporter) -> Result<Scene, Failure> {
         let mut values =
-            self.uniforms.as_deref().map(|path| read_uniforms(path, effect)).transpose()?.unwrap_or_default();
+            self.uniforms.as_deref().map(UniformsFile::read).transpose()?.unwrap_or_default().values_for(effect)?;
         values.extend(self.uniform.iter().cloned());
         bindings::set_all(effect, &values)?;
         let mut scene = self.bind_pictures(effect, reporter)?;
@@ -68,17 +64,4 @@ fn warn_of_unbound(effect: &Effect, reporter: &Reporter) {
     if effect.input().is_some_and(|input| !input.is_set()) {
         reporter.message("warning", "there is no --input, so the colour filter reads transparent black");
     }
-}
-
-/// The entries of a JSON file that the effect has a use for.
-fn read_uniforms(path: &Path, effect: &Effect) -> Result<Values, Failure> {
-    let fail = |why: String| Failure::Message(format!("{}: {why}", files::input_name(path)));
-    let entries: BTreeMap<String, Value> = serde_json::from_str(&files::read_text(path).map_err(Failure::Message)?)
-        .map_err(|error| fail(error.to_string()))?;
-    let numbers = |(name, value): (String, Value)| {
-        let list = value.as_array().map_or(std::slice::from_ref(&value), Vec::as_slice);
-        let numbers = list.iter().map(Value::as_f64).collect::<Option<_>>();
-        numbers.ok_or_else(|| fail(format!("`{name}` is not a flat list of numbers"))).map(|numbers| (name, numbers))
-    };
-    entries.into_iter().filter(|(name, _)| count_of(effect, name).is_some()).map(numbers).collect()
 }

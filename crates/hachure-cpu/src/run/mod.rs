@@ -113,11 +113,11 @@ impl<'a> Machine<'a> {
             for start in (0..len).step_by(LANES) {
                 let count = LANES.min(len - start);
                 for (plane, register) in planes.iter().zip(ROW_INPUT) {
-                    self.registers[register as usize].lanes_mut()[..count].copy_from_slice(&plane[start..start + count]);
+                    copy_lanes(self.registers[register as usize].lanes_mut(), &plane[start..], count);
                 }
                 self.run_block(simd, [x as usize + start, y as usize], [WIDTH, 0], Mask::MAX >> (LANES - count))?;
                 for (plane, channel) in planes.iter_mut().zip(self.colour()) {
-                    plane[start..start + count].copy_from_slice(&channel.lanes()[..count]);
+                    copy_lanes(&mut plane[start..], channel.lanes(), count);
                 }
             }
             Ok(())
@@ -295,5 +295,14 @@ impl Indexed {
     #[inline(always)]
     fn in_lane(self, registers: &[Register], lane: usize) -> usize {
         self.at(registers[self.index as usize].lanes()[lane].to_bits())
+    }
+}
+
+/// A whole block is copied without a call.
+#[inline(always)]
+fn copy_lanes(to: &mut [f32], from: &[f32], count: usize) {
+    match count {
+        LANES => to[..LANES].copy_from_slice(&from[..LANES]),
+        _ => to[..count].copy_from_slice(&from[..count]),
     }
 }

@@ -2,8 +2,8 @@
 
 use hachure_pixel::internals::{Facts, IDENTITY, facts_after};
 use hachure_pixel::{
-    Axis, Component, Components, Conversion, Dither, Field, Filter, Format, Frame, Kernel, List, Matrix, Op, Place,
-    Range, Siting, Size, Step, Type,
+    Axis, Component, Components, Conversion, Dither, Field, Filter, Format, Frame, Kernel, List, Lut, Matrix, Op,
+    Place, Primaries, Range, Rect, Siting, Size, Step, ToneMap, Transfer, Turn, Type,
 };
 
 const KERNELS: [Kernel; 5] = [Kernel::Nearest, Kernel::Area, Kernel::Bilinear, Kernel::Bicubic, Kernel::Lanczos];
@@ -88,6 +88,74 @@ impl Random {
             conversion.interlaced = self.below(2) == 0;
         }
         conversion
+    }
+
+    fn turn(&mut self) -> Turn {
+        Turn::from_exif(1 + self.below(8)).expect("an orientation")
+    }
+
+    /// A conversion that also crops, turns or pads. Some are tall enough for several batches of turned rows.
+    pub fn geometry(&mut self, from: Format, to: Format) -> Conversion {
+        let mut conversion = self.conversion(from, to);
+        let is_resized = conversion.input.size != conversion.output.size;
+        if self.below(4) == 0 {
+            conversion.input.size = Size::new(1 + self.below(50), 1 + self.below(50));
+        }
+        conversion.orientation = if self.below(3) == 0 { self.turn() } else { Turn::NONE };
+        conversion.turn = if self.below(3) > 0 { self.turn() } else { Turn::NONE };
+        if self.below(2) == 0 {
+            let Size { width, height } = conversion.orientation.size(conversion.input.size);
+            let (x, y) = (self.below(width.div_ceil(2)), self.below(height.div_ceil(2)));
+            let size =
+                Size::new(width - x - self.below((width - x).min(5)), height - y - self.below((height - y).min(5)));
+            conversion.crop = Some(Rect { x, y, size });
+        }
+        if !is_resized {
+            conversion.output.size = conversion.view().expect("a crop within the picture").size();
+        }
+        if self.below(2) == 0 {
+            let (size, widest) = (conversion.output.size, self.pick(&[1, 4, 20, 140]));
+            conversion.picture = Some(size);
+            conversion.output.size = Size::new(size.width + self.below(widest), size.height + self.below(10));
+        }
+        // Fields allow only some crops and turns.
+        conversion.interlaced &= conversion.list().is_ok();
+        conversion
+    }
+
+    /// A conversion of transfers and primaries, perhaps with any geometry, in linear light or through a lookup table.
+    pub fn colour(&mut self, from: Format, to: Format) -> (Conversion, Option<Lut>) {
+        let mut conversion = if self.below(4) == 0 { self.geometry(from, to) } else { self.conversion(from, to) };
+        let transfers = Vec::from_iter(Transfer::all().chain([Transfer::Auto, Transfer::Pq]));
+        let primaries = Vec::from_iter(Primaries::all().chain([Primaries::Auto; 4]));
+        for frame in [&mut conversion.input, &mut conversion.output] {
+            (frame.transfer, frame.primaries) = (self.pick(&transfers), self.pick(&primaries));
+        }
+        conversion.tone_map = self.pick(&[ToneMap::Bt2390, ToneMap::Bt2390, ToneMap::Hable, ToneMap::Clip]);
+        conversion.peak = self.pick(&[100, 203, 400, 1000, 1000, 4000, 10_000]);
+        conversion.linear_light = self.below(3) == 0;
+        (conversion, (self.below(3) == 0).then(|| self.lut()))
+    }
+
+    /// Curves, a cube or both, with entries and domains that reach a little outside 0..1.
+    fn lut(&mut self) -> Lut {
+        let (curves, cube) = (2 + self.below(9), 2 + self.below(4));
+        let (mut text, rows) = match self.below(4) {
+            0 => (format!("LUT_1D_SIZE {curves}\n"), curves),
+            1 => (
+                format!("LUT_1D_SIZE {curves}\nLUT_3D_SIZE {cube}\nLUT_3D_INPUT_RANGE 0.1 1.5\n"),
+                curves + cube.pow(3),
+            ),
+            _ => (format!("LUT_3D_SIZE {cube}\n"), cube.pow(3)),
+        };
+        if self.below(3) == 0 {
+            text += "DOMAIN_MIN 0.1 -0.25 0\nDOMAIN_MAX 0.9 1 2\n";
+        }
+        for _ in 0..rows {
+            let [red, green, blue] = [(); 3].map(|()| f64::from(self.below(1200)) / 1000.0 - 0.1);
+            text += &format!("{red} {green} {blue}\n");
+        }
+        Lut::from_cube(text.as_bytes()).expect("a valid file")
     }
 
     /// A list such as a caller might build: any integer operations, then any on floats, and a plane for each component.

@@ -2,11 +2,19 @@
 
 use super::{Random, interpret};
 use hachure_pixel::internals::{Storage, ones};
-use hachure_pixel::{Conversion, Field, Format, List, MAX_PLANES, Op, Place, Plane, Shape, Step, Type};
+use hachure_pixel::{Conversion, Field, Format, List, Lut, MAX_PLANES, Op, Place, Plane, Shape, Step, Type};
 
 /// What a back end may be wrong by before it rounds. Below a half, it is within one code of the true value, and exact
 /// where that is whole.
 const ERROR: f64 = 0.49;
+
+/// Stores a word in a format's byte order.
+fn put(bytes: &mut [u8], word: u32, format: Format) {
+    bytes.copy_from_slice(&word.to_le_bytes()[..bytes.len()]);
+    if format.is_big_endian() {
+        bytes.reverse();
+    }
+}
 
 /// The planes of a frame, each with a stride of its own and a last row without padding.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -33,12 +41,8 @@ impl Memory {
         {
             let alpha = if is_opaque { 1.0 } else { 1.0 - random.below(500) as f32 / 1000.0 };
             let code = || ((alpha * ones(field.bits.into()) as f32) as u32) << field.shift;
-            let word = if format.is_float() { alpha.to_bits() } else { code() };
-            let bytes = &mut data[interpret::address(&place, *stride, x, y)..][..place.word.bytes()];
-            bytes.copy_from_slice(&word.to_le_bytes()[..place.word.bytes()]);
-            if format.is_big_endian() {
-                bytes.reverse();
-            }
+            let word = if format.is_float() { place.word.bits_of(alpha.into()) } else { code() };
+            put(&mut data[interpret::address(&place, *stride, x, y)..][..place.word.bytes()], word, format);
         }
     }
 
@@ -71,13 +75,20 @@ pub struct Trial {
 impl Trial {
     /// A trial of a conversion, with strides that are multiples of `alignment`.
     pub fn of_conversion(conversion: &Conversion, alignment: usize, random: &mut Random) -> Trial {
-        let (list, Conversion { input: from, output: to, .. }) = (conversion.list().expect("valid sizes"), conversion);
+        Trial::with_lut(conversion, None, alignment, random)
+    }
+
+    /// The same, perhaps through a lookup table.
+    pub fn with_lut(conversion: &Conversion, lut: Option<&Lut>, alignment: usize, random: &mut Random) -> Trial {
+        let (list, Conversion { input: from, output: to, .. }) =
+            (conversion.list_with(lut, 0).expect("valid sizes"), conversion);
         let mut input = Memory::new(&from.shape().expect("a valid size"), alignment, random);
         if from.format.is_float() {
-            let encode = if from.format.is_big_endian() { f32::to_be_bytes } else { f32::to_le_bytes };
+            let ty = from.storage()[0].expect("a first component").place.word;
             for (data, stride) in input.0.iter_mut().filter(|(_, stride)| *stride > 0) {
-                let words = data.chunks_mut(*stride).flat_map(|row| row.as_chunks_mut().0);
-                words.for_each(|word| *word = encode(random.sample()));
+                for bytes in data.chunks_mut(*stride).flat_map(|row| row.chunks_exact_mut(ty.bytes())) {
+                    put(bytes, ty.bits_of(random.sample().into()), from.format);
+                }
             }
         }
         if let Some(alpha) = from.storage()[3].filter(|_| list.has_opaque_shortcut()) {
@@ -100,7 +111,7 @@ impl Trial {
             bound
         });
         let whole = |place: Place| Storage { place, field: Field { shift: 0, bits: place.word.bits() as u8 } };
-        let written = |op: &Op| if let Op::Write(_, place) = op { Some(whole(*place)) } else { None };
+        let written = |op: &Op| Some(whole(op.as_write()?.1));
         let components = list.ops().iter().filter_map(written).collect();
         Trial { list: list.optimized(), input, canvas, bounds, components, format: None }
     }
@@ -130,10 +141,15 @@ impl Trial {
                 for x in 0..place.size.width as usize {
                     let [ours, min, max] = [output, least, greatest].map(|memory| self.word(memory, place, x, y));
                     let code = |word: u32| match place.word {
-                        Type::F32 => f64::from(f32::from_bits(word)) * 65535.0,
+                        Type::F16 | Type::F32 => place.word.value_of(word) * 65535.0,
                         _ => (word >> field.shift & ones(field.bits.into())).into(),
                     };
-                    let slack = if place.word == Type::F32 { 1.0 } else { slack };
+                    // A float may be off by a 16-bit code, and a half may then be rounded the other way.
+                    let slack = match place.word {
+                        Type::F32 => 1.0,
+                        Type::F16 => 1.0 + code(ours).abs() / 1024.0,
+                        _ => slack,
+                    };
                     if !(code(min) - slack..=code(max) + slack).contains(&code(ours)) || (ours ^ min) & spare != 0 {
                         return Err(format!("at {x}, {y} in {place}: {ours:#x} for {min:#x} to {max:#x}"));
                     }
@@ -144,7 +160,14 @@ impl Trial {
     }
 
     fn word(&self, memory: &Memory, place: Place, x: usize, y: usize) -> u32 {
-        let bits = Place { word: if place.word == Type::F32 { Type::U32 } else { place.word }, ..place };
+        let bits = Place {
+            word: match place.word {
+                Type::F16 => Type::U16,
+                Type::F32 => Type::U32,
+                ty => ty,
+            },
+            ..place
+        };
         let word = interpret::load(&memory.planes()[usize::from(place.plane)], &bits, x, y);
         let is_swapped = self.format.is_some_and(Format::is_big_endian);
         (if is_swapped { Step::SwapBytes.evaluate(bits.word, word) } else { word }) as u32

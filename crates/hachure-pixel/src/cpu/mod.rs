@@ -18,7 +18,7 @@ use worker::{Band, Context, Tail, Worker};
 
 /// The bytes of input and output that make another thread worth waking.
 const BYTES_PER_THREAD: usize = 1 << 18;
-/// The same with an effect, which costs much more than moving its pixels.
+/// The same with an effect or a map, which costs much more than moving its pixels.
 const ROWS_PER_EFFECT_THREAD: usize = 16;
 
 /// What the rows that an effect is given hold beforehand.
@@ -30,8 +30,8 @@ pub enum EffectInput {
     Nothing,
 }
 
-/// Replaces the red, green, blue and alpha of the row with that number.
-pub type RowEffect<'a> = dyn Fn(u32, [&mut [f32]; 4]) + 'a;
+/// Given the numbers of an effect and of a row, replaces that row's red, green, blue and alpha.
+pub type RowEffect<'a> = dyn Fn(usize, u32, [&mut [f32]; 4]) + 'a;
 
 /// Called on the thread of each slice, it readies a [`RowEffect`] and hands it to the slice's work.
 pub type SliceEffect<'a> = dyn Fn(&mut dyn FnMut(&RowEffect<'_>)) + Sync + 'a;
@@ -53,36 +53,35 @@ impl Program {
     /// Compiles a list that has no effect, for at most that many threads of the current rayon pool.
     pub fn new(list: &List, threads: usize) -> Result<Program> {
         ensure!(!list.ops().contains(&Op::Effect), "the list calls an effect, but none was given");
-        let useful = (list.input().frame_bytes() + list.output().frame_bytes()) / BYTES_PER_THREAD;
-        Ok(Program::with_level(list, threads.min(useful), Level::new(), EffectInput::Nothing))
+        Ok(Program::with_effects(list, threads, &[]))
     }
 
-    /// Compiles a list for [`Program::run_with_effect`].
-    pub fn with_effect(list: &List, threads: usize, effect_input: EffectInput) -> Program {
-        let useful = list.output().planes().map(|(_, plane)| plane.rows() / ROWS_PER_EFFECT_THREAD).max();
-        Program::with_level(list, threads.min(useful.unwrap_or(1)), Level::new(), effect_input)
+    /// Compiles a list for [`Program::run_with_effect`], given what each of its effects takes.
+    pub fn with_effects(list: &List, threads: usize, effect_inputs: &[EffectInput]) -> Program {
+        let useful = match list.ops().iter().any(|op| matches!(op, Op::Effect | Op::Map(_))) {
+            true => list.output().planes().map(|(_, plane)| plane.rows() / ROWS_PER_EFFECT_THREAD).fold(1, usize::max),
+            false => (list.input().frame_bytes() + list.output().frame_bytes()) / BYTES_PER_THREAD,
+        };
+        Program::with_level(list, threads.min(useful), Level::new(), effect_inputs)
     }
 
     /// A program for each instruction set that this processor has kernels for, in exactly that many slices: for tests.
     pub fn for_each_level(list: &List, slices: usize) -> Vec<Program> {
-        kernels::levels()
-            .into_iter()
-            .map(|level| Program::with_level(list, slices, level, EffectInput::Nothing))
-            .collect()
+        kernels::levels().into_iter().map(|level| Program::with_level(list, slices, level, &[])).collect()
     }
 
-    fn with_level(list: &List, slices: usize, level: Level, effect_input: EffectInput) -> Program {
-        let plan = plan::plan(&Graph::new(list), list.input(), effect_input);
+    fn with_level(list: &List, slices: usize, level: Level, effect_inputs: &[EffectInput]) -> Program {
+        let plan = plan::plan(&Graph::new(list), list.input(), effect_inputs);
         let workers = (0..slices.max(1)).map(|_| Worker::new(&plan)).collect();
         let (input, output) = (list.input().clone(), list.output().clone());
-        let compile = |list| Box::new(Program::with_level(list, slices, level, effect_input));
+        let compile = |list| Box::new(Program::with_level(list, slices, level, effect_inputs));
         let opaque = list.opaque().map(|Opaque { alpha, list }| (*alpha, compile(list)));
         Program { tails: plan.reach.map(Tail::new), plan, level, input, output, workers, opaque }
     }
 
     /// Converts a frame.
     pub fn run(&mut self, input: &[Plane<&[u8]>], output: &mut [Plane<&mut [u8]>]) -> Result<()> {
-        self.run_with_effect(input, output, &|work| work(&|_, _| {}))
+        self.run_with_effect(input, output, &|work| work(&|_, _, _| {}))
     }
 
     /// Converts a frame through an effect.

@@ -215,13 +215,15 @@ impl Worker {
     fn make(&mut self, context: &Context<'_>, index: usize, y: usize) {
         let task = &context.plan.tasks[index];
         self.pull_inputs(context, task, y);
+        let y = y & !(task.batch - 1);
         let (slot, ring) = (self.rings[index].slot(y), &mut self.rings[index]);
         let (mut bytes, start) = (std::mem::take(&mut ring.bytes), ring.start + slot * ring.pitch);
-        ring.rows[slot] = y;
-        let out = &mut bytes[start..][..task.blocks() * task.block_bytes()];
+        (0..task.batch).for_each(|row| ring.rows[slot + row] = y + row);
+        let out = &mut bytes[start..]
+            [..if task.batch == 1 { task.blocks() * task.block_bytes() } else { task.batch * ring.pitch }];
         self.compute(context, task, y, 0, out);
-        if context.plan.effect == Some(Source::Task(index)) {
-            apply_effect(context, task, y, out);
+        if let Some(effect) = task.effect {
+            apply_effect(context, effect, task, y, out);
         }
         match task.sample_bits {
             _ if task.margins == (0, 0) => {}
@@ -261,17 +263,17 @@ impl Worker {
                 }
             }
         }
-        task.kernel.run(context.level, Job { rows: &rows, y, phase, block, out });
+        task.kernel.run(context.level, Job { rows: &rows, frame: context.input, y, phase, block, out });
         self.rows = recycle(rows);
     }
 }
 
-/// Hands the four channels of a row to the effect.
-fn apply_effect(context: &Context<'_>, task: &Task, y: usize, row: &mut [u8]) {
+/// Hands the four channels of a row to an effect.
+fn apply_effect(context: &Context<'_>, effect: usize, task: &Task, y: usize, row: &mut [u8]) {
     let floats: &mut [f32] = bytemuck::cast_slice_mut(row);
     let mut channels = floats.chunks_exact_mut(floats.len() / 4);
     let channel = |()| &mut channels.next().expect("four channels")[..task.size.width as usize];
-    (context.effect)(y as u32, [(); 4].map(channel));
+    (context.effect)(effect, y as u32, [(); 4].map(channel));
 }
 
 /// Fills the margins of the row that starts at `start`, whose samples have `N` bytes.

@@ -3,45 +3,89 @@
 use super::value::{Coordinate, Emitter, Position};
 use crate::filter::MAX_PLAIN_TAPS;
 use crate::graph::{Id, Node, Sum};
-use crate::{Filter, Kernel};
+use crate::{Axis, Filter, Kernel};
 use hachure_ir::{Op, Scalar, Value};
 use std::f64::consts::PI;
 
 /// The most samples for which a filter of unknown phase is written out without a loop.
 const MAX_UNROLLED_SAMPLES: u64 = 12;
 
+/// The same in a shader that shares memory, whose weights serve many samples.
+pub const MAX_SHARED_SAMPLES: u64 = 32;
+
+/// A sample of a filter's input, with its weight.
+#[derive(Clone, Copy)]
+pub struct Tap {
+    place: Coordinate,
+    weight: Value,
+}
+
 /// The first tap of a new sample.
-struct FirstTap {
-    position: Value,
+pub struct FirstTap {
+    pub position: Value,
     /// Its signed distance from the new sample, in taps.
-    distance: Value,
+    pub distance: Value,
     /// The same exactly, as an `int` that counts the filter's units.
     gap: Value,
 }
 
-impl Emitter<'_> {
+impl<'a> Emitter<'a> {
     pub fn filter(&mut self, id: Id, input: &Sum, filter: &Filter, position: Position) -> Value {
-        let (axis, graph) = (filter.axis as usize, self.graph);
-        let length = graph.size(input.terms[0].0).along(filter.axis);
-        let Coordinate::InTile { step, offset } = position[axis] else {
-            return self.filter_anywhere(id, filter, length, position);
-        };
-        if step % filter.period().0 != 0 || filter.tap_count() > MAX_PLAIN_TAPS {
-            return self.filter_anywhere(id, filter, length, position);
+        if let Some(value) = self.filter_with_dots(id, filter, position) {
+            return value;
         }
+        let axis = filter.axis as usize;
+        let (step, offset) = match position[axis] {
+            Coordinate::InTile { step, offset }
+                if step % filter.period().0 == 0 && filter.tap_count() <= MAX_PLAIN_TAPS =>
+            {
+                (step, offset)
+            }
+            _ => {
+                self.filter_together(&self.siblings(id), &[position]);
+                return self.known.reals[&(id, position)];
+            }
+        };
         let (mut weights, mut total, step) = (Vec::new(), None, step * filter.step / filter.unit);
         let first = filter.weights(offset, &mut weights);
         for (tap, weight) in (0..).zip(weights).filter(|&(_, weight)| weight != 0.0) {
-            let (mut at, offset) = (position, first + tap * filter.pitch);
-            at[axis] = Coordinate::InTile { step, offset };
-            if offset < 0 || self.last_tile[axis] * step + offset >= length.into() {
-                let outside = self.coordinate(at, axis);
-                at[axis] = Coordinate::Any(self.clamp_tap(filter, outside, length));
-            }
-            let sample = self.sum(input, at);
+            let mut at = position;
+            at[axis] = Coordinate::InTile { step, offset: first + tap * filter.pitch };
+            let (sample, bias) = self.sample_in_tile(input, filter, at);
+            total = total.or_else(|| self.start_of_sum(bias));
             total = Some(self.add_product(total, sample, weight));
         }
         total.expect("weights that add up to one")
+    }
+
+    fn start_of_sum(&mut self, bias: f64) -> Option<Value> {
+        (bias != 0.0).then(|| self.b.f32(-bias as f32))
+    }
+
+    /// The sample for a tap of known phase, with its bias. Beyond an edge, it is the outermost one.
+    fn sample_in_tile(&mut self, input: &Sum, filter: &Filter, mut at: Position) -> (Value, f64) {
+        let (axis, length) = (filter.axis as usize, self.graph.size(input.terms[0].0).along(filter.axis));
+        let (Coordinate::InTile { step, offset }, last) = (at[axis], self.last_tile[axis]) else {
+            unreachable!("a known phase")
+        };
+        // The one tile in which the tap lies outside, and the offset of the outermost sample from there.
+        let (tile, edge) = match self.overruns(at, axis, [0, length.into()]) {
+            [false, false] => return self.biased_sample(input, at),
+            [true, false] if offset + step >= 0 => (0, 0),
+            [false, true] if (last - 1) * step + offset < length.into() => (last, i64::from(length) - 1 - last * step),
+            _ => (-1, 0),
+        };
+        // Along a row, it is cheaper to load as all other tiles do, and then to choose.
+        if tile < 0 || filter.axis == Axis::Vertical || !self.held.is_empty() {
+            let outside = self.coordinate(at, axis);
+            at[axis] = Coordinate::Any(self.clamp_tap(filter, outside, length));
+            return self.biased_sample(input, at);
+        }
+        let ((usual, bias), tile) = (self.biased_sample(input, at), self.b.i32(tile as i32));
+        at[axis] = Coordinate::InTile { step, offset: edge };
+        let ((outermost, _), is_outside) =
+            (self.biased_sample(input, at), self.b.compare(Op::IEqual, self.tile[axis], tile));
+        (self.b.select(is_outside, outermost, usual), bias)
     }
 
     /// [`Filter::clamp`].
@@ -57,33 +101,105 @@ impl Emitter<'_> {
         self.b.binary(Op::SMin, tap, last)
     }
 
-    /// Filters a node at a position of unknown phase, along with the others that share its taps and weights.
-    fn filter_anywhere(&mut self, id: Id, filter: &Filter, length: u32, position: Position) -> Value {
-        let (axis, graph) = (filter.axis as usize, self.graph);
-        let kind = |id: Id, input: &Sum| (graph.size(input.terms[0].0), graph.filter_depth(id));
-        let filtered = |id: Id| match &graph[id] {
-            Node::Filter { input, filter: own } if own == filter => Some((id, input)),
+    /// The input of a filter's node, the filter, and the length of the input along its axis.
+    fn parts(&self, id: Id) -> (&'a Sum, &'a Filter, u32) {
+        let Node::Filter { input, filter } = &self.graph[id] else { unreachable!("the node of a filter") };
+        (input, filter, self.graph.size(input.terms[0].0).along(filter.axis))
+    }
+
+    /// A filter's node, and the others that share its taps and weights.
+    fn siblings(&self, id: Id) -> Vec<Id> {
+        let graph = self.graph;
+        let kind = |id: Id| match &graph[id] {
+            Node::Filter { input, filter } => Some((filter, graph.size(input.terms[0].0), graph.filter_depth(id))),
             _ => None,
         };
-        let own_kind = filtered(id).map(|(id, input)| kind(id, input));
-        let nodes: Vec<_> =
-            graph.ids().filter_map(filtered).filter(|&(id, input)| Some(kind(id, input)) == own_kind).collect();
+        graph.ids().filter(|&other| kind(other) == kind(id) && self.held(other).is_none()).collect()
+    }
 
-        let index = self.coordinate(position, axis);
-        let (first, taps) = (self.first_tap(filter, index), filter.tap_count() as i32);
-        // The sums of the nodes' weighted samples, and then of the weights.
-        let add_tap = |this: &mut Self, tap: Value, sums: &[Value]| {
-            let (mut at, ahead) = (position, this.int_op(Op::IMul, tap, filter.pitch));
-            let outside = this.b.binary(Op::IAdd, first.position, ahead);
-            at[axis] = Coordinate::Any(this.clamp_tap(filter, outside, length));
-            let steps = this.b.convert(tap, Scalar::F32);
-            let distance = this.b.binary(Op::FAdd, first.distance, steps);
-            let weight = this.kernel_weight(filter, distance);
-            let mut terms = Vec::new();
-            for (_, input) in &nodes {
+    /// Whether a filter of unknown phase is written out without a loop.
+    fn is_unrolled(&self, id: Id) -> bool {
+        let (input, filter, _) = self.parts(id);
+        let is_held = input.as_node().is_some_and(|input| self.held(input).is_some());
+        let samples = if is_held { filter.tap_count() as u64 } else { self.graph.samples(id) };
+        let is_short = filter.tap_count() <= 2 && samples <= MAX_UNROLLED_SAMPLES;
+        self.graph.is_finite(input) && (is_short || self.unrolls && samples <= MAX_SHARED_SAMPLES)
+    }
+
+    /// Works out the taps of a filter that is to be written out, so that a loop which follows can use them.
+    pub fn prepare_taps(&mut self, id: Id, position: Position) {
+        if self.is_unrolled(id) {
+            self.taps(id, position);
+        }
+    }
+
+    /// The taps of a filter's node at a position of unknown phase.
+    fn taps(&mut self, id: Id, position: Position) -> Vec<Tap> {
+        let (_, filter, length) = self.parts(id);
+        let key = (*filter, length, self.coordinate_within(position, filter.axis as usize, filter.length));
+        if let Some(known) = self.known.taps.get(&key) {
+            return known.clone();
+        }
+        let (first, count) = (self.first_tap(filter, key.2), filter.tap_count());
+        let mut taps = Vec::from_iter((0..count).map(|tap| {
+            let tap = self.b.i32(tap as i32);
+            self.tap(filter, &first, tap, length)
+        }));
+        let total = taps.iter().map(|tap| tap.weight).reduce(|total, weight| self.b.binary(Op::FAdd, total, weight));
+        let one = self.b.f32(1.0);
+        let share = self.b.binary(Op::FDiv, one, total.expect("a tap"));
+        taps.iter_mut().for_each(|tap| tap.weight = self.b.binary(Op::FMul, tap.weight, share));
+        self.known.taps.insert(key, taps.clone());
+        taps
+    }
+
+    /// The tap with that number. Its weight is right up to a factor that all share.
+    fn tap(&mut self, filter: &Filter, first: &FirstTap, number: Value, length: u32) -> Tap {
+        let (ahead, steps) = (self.int_op(Op::IMul, number, filter.pitch), self.b.convert(number, Scalar::F32));
+        let (outside, distance) =
+            (self.b.binary(Op::IAdd, first.position, ahead), self.b.binary(Op::FAdd, first.distance, steps));
+        Tap {
+            place: Coordinate::Any(self.clamp_tap(filter, outside, length)),
+            weight: self.kernel_weight(filter, distance),
+        }
+    }
+
+    /// Makes some nodes of one filter known at some positions, which all have the same unknown phase.
+    pub fn filter_together(&mut self, ids: &[Id], positions: &[Position]) {
+        let wanted = Vec::from_iter(ids.iter().flat_map(|&id| positions.iter().map(move |&position| (id, position))));
+        let values = if ids.iter().all(|&id| self.is_unrolled(id)) {
+            wanted.iter().map(|&(id, position)| self.filter_unrolled(id, position)).collect()
+        } else {
+            self.filter_in_loop(&wanted)
+        };
+        self.known.reals.extend(wanted.into_iter().zip(values));
+    }
+
+    fn filter_unrolled(&mut self, id: Id, mut position: Position) -> Value {
+        let ((input, filter, _), mut total) = (self.parts(id), None);
+        for Tap { place, weight } in self.taps(id, position) {
+            position[filter.axis as usize] = place;
+            let (sample, bias) = self.biased_sample(input, position);
+            let (term, before) = (self.b.binary(Op::FMul, sample, weight), total.or_else(|| self.start_of_sum(bias)));
+            total = Some(before.map_or(term, |before| self.b.binary(Op::FAdd, before, term)));
+        }
+        total.expect("a tap")
+    }
+
+    fn filter_in_loop(&mut self, wanted: &[(Id, Position)]) -> Vec<Value> {
+        let ((_, filter, length), position) = (self.parts(wanted[0].0), wanted[0].1);
+        let (axis, taps) = (filter.axis as usize, filter.tap_count());
+        let index = self.coordinate_within(position, axis, filter.length);
+        let first = self.first_tap(filter, index);
+        // The sums of the weighted samples, and then of the weights.
+        let add_tap = |this: &mut Self, number: Value, sums: &[Value]| {
+            let (Tap { place, weight }, mut terms) = (this.tap(filter, &first, number, length), Vec::new());
+            for &(id, mut at) in wanted {
+                at[axis] = place;
+                let input = this.parts(id).0;
                 let mut sample = this.sum(input, at);
-                if taps > 1 && !graph.is_finite(input) {
-                    let (has_weight, zero) = (this.has_weight(filter, &first, tap), this.b.f32(0.0));
+                if taps > 1 && !this.graph.is_finite(input) {
+                    let (has_weight, zero) = (this.has_weight(filter, &first, number), this.b.f32(0.0));
                     sample = this.b.select(has_weight, sample, zero);
                 }
                 terms.push(this.b.binary(Op::FMul, sample, weight));
@@ -91,22 +207,12 @@ impl Emitter<'_> {
             terms.push(weight);
             this.add_terms(sums, &terms)
         };
-        let parts = if filter.tap_count() > MAX_PLAIN_TAPS { 2 } else { 1 };
-        let mut sums = vec![self.b.f32(0.0); parts * (nodes.len() + 1)];
-        if taps <= 2 && graph.samples(id) <= MAX_UNROLLED_SAMPLES {
-            for tap in 0..taps {
-                let tap = self.b.i32(tap);
-                sums = add_tap(self, tap, &sums);
-            }
-        } else {
-            let range = [self.b.i32(0), self.b.i32(taps)];
-            sums = self.repeat(range, &sums, add_tap);
-        }
-        for (&(node, _), &sum) in nodes.iter().zip(&sums) {
-            let value = if taps == 1 { sum } else { self.b.binary(Op::FDiv, sum, sums[nodes.len()]) };
-            self.known.reals.insert((node, position), value);
-        }
-        self.known.reals[&(id, position)]
+        let parts = if taps > MAX_PLAIN_TAPS { 2 } else { 1 };
+        let (zeros, range) =
+            (vec![self.b.f32(0.0); parts * (wanted.len() + 1)], [self.b.i32(0), self.b.i32(taps as i32)]);
+        let sums = self.repeat(range, &zeros, add_tap);
+        let mean = |&sum: &Value| if taps == 1 { sum } else { self.b.binary(Op::FDiv, sum, sums[wanted.len()]) };
+        sums[..wanted.len()].iter().map(mean).collect()
     }
 
     /// Adds a term to each sum. If the sums are followed by their rounding errors, it is Kahan's summation.
@@ -149,7 +255,7 @@ impl Emitter<'_> {
     }
 
     /// As in [`Filter::weights`], the first tap of new sample `index`.
-    fn first_tap(&mut self, filter: &Filter, index: Value) -> FirstTap {
+    pub fn first_tap(&mut self, filter: &Filter, index: Value) -> FirstTap {
         let (field, unit) = (self.int_op(Op::BitwiseAnd, index, filter.pitch - 1), filter.unit * filter.pitch);
         // Whole units are taken out beforehand, so that the division is of a small and positive number.
         let (origin, lead) = (filter.origin - filter.unit, self.int_op(Op::BitwiseXor, field, 1));
@@ -183,7 +289,7 @@ impl Emitter<'_> {
     }
 
     /// The weight of a tap, up to a constant factor.
-    fn kernel_weight(&mut self, filter: &Filter, distance: Value) -> Value {
+    pub fn kernel_weight(&mut self, filter: &Filter, distance: Value) -> Value {
         let (scale, radius) = (filter.scale(), filter.kernel.radius(filter.scale()));
         let distance = self.b.unary(Op::FAbs, distance);
         let distance = self.b.binary_number(Op::FMin, distance, radius);
@@ -222,11 +328,11 @@ impl Emitter<'_> {
     }
 
     /// The coefficients start with that of the highest power.
-    fn polynomial(&mut self, x: Value, coefficients: &[f64]) -> Value {
+    pub fn polynomial(&mut self, x: Value, coefficients: &[f64]) -> Value {
         let first = self.b.f32(coefficients[0] as f32);
         coefficients[1..].iter().fold(first, |value, &coefficient| {
             let product = self.b.binary(Op::FMul, value, x);
-            self.b.binary_number(Op::FAdd, product, coefficient)
+            if coefficient == 0.0 { product } else { self.b.binary_number(Op::FAdd, product, coefficient) }
         })
     }
 }

@@ -2,22 +2,28 @@
 //!
 //! An invocation writes a *tile*: about sixteen bytes of a row, in as many rows as share chroma. Sizes, offsets and
 //! strides are constants of the shader, so in a whole tile it is known which bits of which word each sample is, and
-//! its code is straight: wide loads, arithmetic, wide stores. Tiles at the far edges, planes that are not aligned, and
-//! resizing get loops instead.
+//! its code is straight: wide loads, arithmetic, wide stores. Tiles at the far edges and planes that are not aligned
+//! get loops instead. Resizing has constant weights by a simple ratio, and else goes through [`shared`] memory. Bytes shrink quicker with
+//! [`dots`].
 
+mod colour;
+mod dots;
 mod filter;
 mod memory;
+mod number;
+mod shared;
 mod tile;
 mod value;
+mod write;
 
 use crate::error::{Error, Result, ensure};
 use crate::graph::Graph;
-use crate::{List, MAX_PLANES, PlaneShape, Shape, Size, Type};
+use crate::{Axis, List, MAX_PLANES, PlaneShape, Shape, Size, Type};
 use hachure_ir::{
-    Builder, BuiltIn, Decoration, Decorations, EntryPoint, ExecutionModel, FuncId, ImageFormat, Mode, Module, Scalar,
-    StorageClass, TypeId,
+    Builder, BuiltIn, Decoration, Decorations, EntryPoint, ExecutionModel, FuncId, ImageFormat, Mode, Module, Op,
+    Scalar, StorageClass, TypeId, Value,
 };
-use memory::Memory;
+use memory::{Memory, Variables};
 use tile::Tiling;
 use value::{Coordinate, Emitter};
 
@@ -28,6 +34,8 @@ const MAX_FILTER_DEPTH: u32 = 6;
 pub const INPUT_BINDING: u32 = 0;
 /// The binding of the output's buffer or first plane.
 pub const OUTPUT_BINDING: u32 = MAX_PLANES as u32;
+/// The binding of the lookup table's buffer, if there is one.
+pub const LUT_BINDING: u32 = 2 * MAX_PLANES as u32;
 
 /// Where a plane lies in a buffer. Both numbers must be multiples of its word size, and are best multiples of 16.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -101,6 +109,7 @@ fn image_format(plane: &PlaneShape) -> Option<ImageFormat> {
         Type::Bit => return None,
         Type::U8 => [ImageFormat::R8, ImageFormat::Rg8, ImageFormat::Rgba8],
         Type::U16 => [ImageFormat::R16, ImageFormat::Rg16, ImageFormat::Rgba16],
+        Type::F16 => [ImageFormat::R16f, ImageFormat::Rg16f, ImageFormat::Rgba16f],
         Type::U32 => [ImageFormat::R32ui, ImageFormat::Rg32ui, ImageFormat::Rgba32ui],
         Type::F32 => [ImageFormat::R32f, ImageFormat::Rg32f, ImageFormat::Rgba32f],
     };
@@ -124,7 +133,7 @@ pub enum Resource {
 /// How to run a shader.
 #[derive(Clone, Debug)]
 pub struct Interface {
-    /// The bindings of set 0: the input's, and then the output's.
+    /// The bindings of set 0 that the frames have: the input's, and then the output's.
     pub resources: Vec<(u32, Resource)>,
     /// The workgroups to dispatch.
     pub groups: [u32; 3],
@@ -150,51 +159,114 @@ pub enum Views {
     One,
 }
 
-/// Adds the entry point that runs a list to a module, which holds the effect if there is one.
+/// What a shader may ask of its platform.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Abilities {
+    #[allow(missing_docs)]
+    pub views: Views,
+    /// Whether it has dot products of four bytes in a word.
+    pub has_dots: bool,
+}
+
+/// Adds the entry point that runs a list to a module, which holds its effects.
 pub fn lower(
     list: &List,
     storage: [Storage; 2],
-    views: Views,
-    hooks: Option<Hooks>,
+    Abilities { views, has_dots }: Abilities,
+    hooks: &[Hooks],
     module: &mut Module,
 ) -> Result<Interface> {
     let graph = Graph::new(list);
-    ensure!(graph.effect.is_none() || hooks.is_some(), "the list calls an effect, but none was given");
+    ensure!(graph.effects().count() <= hooks.len(), "the list calls an effect, but none was given");
     let is_shallow = graph.ids().all(|id| graph.filter_depth(id) <= MAX_FILTER_DEPTH);
     ensure!(is_shallow, "a shader can run at most {MAX_FILTER_DEPTH} filters one after another");
     ensure!(graph.filters().all(filter::fits_32_bits), "the picture is too large for a shader to resize by this ratio");
     let mut resources = storage[0].resources("input", list.input(), INPUT_BINDING)?;
     resources.extend(storage[1].resources("output", list.output(), OUTPUT_BINDING)?);
-    let mut memories = [
-        Memory::new("input", INPUT_BINDING, list.input(), storage[0].placements(list.input()), views),
-        Memory::new("output", OUTPUT_BINDING, list.output(), storage[1].placements(list.output()), views),
-    ];
-    let tiling = Tiling::new(&graph, &memories, hooks.is_some_and(|hooks| hooks.source.is_some()));
-
-    if let Some((source, (colour, _))) = hooks.and_then(|hooks| hooks.source).zip(graph.effect.as_ref()) {
-        let mut emitter = Emitter::new(Builder::new(module, Mode::Simplify), &graph, &mut memories, None);
+    let mut variables = Variables {
+        input: Memory::new("input", INPUT_BINDING, list.input(), storage[0].placements(list.input()), views),
+        output: Memory::new("output", OUTPUT_BINDING, list.output(), storage[1].placements(list.output()), views),
+        lut: None,
+    };
+    let (graph, tiling) = divide(list, graph, &variables, hooks, has_dots);
+    for (effect, call) in graph.effects() {
+        let Some(source) = hooks[effect].source else { continue };
+        let mut emitter = Emitter::new(Builder::new(module, Mode::Simplify), &graph, &mut variables, hooks);
         let position = [(); 2].map(|()| Coordinate::Any(emitter.b.param(TypeId::I32)));
-        let colour = emitter.colour(colour, position);
+        let colour = emitter.colour(&call.inputs, position);
         emitter.b.return_value(colour);
         emitter.b.finish(source);
     }
 
-    let decorations = Decorations::default().with(Decoration::BuiltIn, &[BuiltIn::GlobalInvocationId.0]);
-    let name = module.strings.add("gl_GlobalInvocationID");
-    let invocation = module.add_global(name, StorageClass::Input, Scalar::U32.vector(3), decorations);
     let name = module.strings.add("main");
     let main = module.add_function(name, TypeId::VOID);
-    let effect = hooks.map(|hooks| hooks.effect);
-    let mut emitter = Emitter::new(Builder::new(module, Mode::Simplify), &graph, &mut memories, effect);
-    let invocation = emitter.b.load(invocation.into());
-    let invocation = emitter.b.bitcast(invocation, Scalar::I32);
-    emitter.tile = [0, 1].map(|axis| emitter.b.extract(invocation, axis));
-    emitter.write_tile(&tiling);
+    let mut emitter = Emitter::new(Builder::new(module, Mode::Simplify), &graph, &mut variables, hooks);
+    let workgroup = emitter.run_invocation(&tiling);
     emitter.b.finish(main);
 
     let mut entry = EntryPoint::new(name, ExecutionModel::GLCompute, main);
-    entry.workgroup_size = Some([tiling.workgroup[0], tiling.workgroup[1], 1].map(|length| module.consts.u32(length)));
+    entry.workgroup_size = Some([workgroup[0], workgroup[1], 1].map(|length| module.consts.u32(length)));
     module.entry_points = vec![entry];
-    let groups = [tiling.count[0].div_ceil(tiling.workgroup[0]), tiling.count[1].div_ceil(tiling.workgroup[1]), 1];
-    Ok(Interface { resources, groups, samples: tiling.samples })
+    let [across, down] = tiling.groups();
+    Ok(Interface { resources, groups: [across, down, 1], samples: tiling.samples })
+}
+
+/// Chooses the tiles, and with them the order of the filters.
+fn divide(list: &List, graph: Graph, variables: &Variables, hooks: &[Hooks], has_dots: bool) -> (Graph, Tiling) {
+    // An effect that reads the frame anywhere has the decoding in its own loops.
+    if hooks.iter().all(|hooks| hooks.source.is_none()) {
+        if let Some(reordered) = has_dots.then(|| Graph::new(&list.with_first(Axis::Horizontal)))
+            && let Some(tiling) = Tiling::with_dots(&reordered, variables)
+        {
+            return (reordered, tiling);
+        }
+        if let Some(tiling) = Tiling::straight(&graph, variables) {
+            return (graph, tiling);
+        }
+        let reordered = Graph::new(&list.with_first(Axis::Vertical));
+        if let Some(tiling) = Tiling::with_panels(&reordered, &variables.output) {
+            return (reordered, tiling);
+        }
+    }
+    let tiling = Tiling::with_loops(&graph, &variables.output);
+    (graph, tiling)
+}
+
+impl Emitter<'_> {
+    /// The first two lanes of a built-in input, as `int`s.
+    fn built_in(&mut self, built_in: BuiltIn, name: &str) -> [Value; 2] {
+        let (name, decorations) =
+            (self.b.module.strings.add(name), Decorations::default().with(Decoration::BuiltIn, &[built_in.0]));
+        let variable = self.b.module.add_global(name, StorageClass::Input, Scalar::U32.vector(3), decorations);
+        let unsigned = self.b.load(variable.into());
+        let signed = self.b.bitcast(unsigned, Scalar::I32);
+        [0, 1].map(|axis| self.b.extract(signed, axis))
+    }
+
+    /// Emits all that an invocation does, and gives the size of its workgroup.
+    fn run_invocation(&mut self, tiling: &Tiling) -> [u32; 2] {
+        self.has_dots = tiling.has_dots;
+        if tiling.panels.is_empty() {
+            self.tile = self.built_in(BuiltIn::GlobalInvocationId, "gl_GlobalInvocationID");
+            self.write_tile(tiling);
+            return tiling.block;
+        }
+        let (block, [across, down]) = (self.built_in(BuiltIn::WorkgroupId, "gl_WorkGroupID"), tiling.block);
+        let [invocation, _] = self.built_in(BuiltIn::LocalInvocationId, "gl_LocalInvocationID");
+        self.unrolls = true;
+        self.fill_panels(&tiling.panels, block, invocation);
+        let within = [
+            self.int_op(Op::BitwiseAnd, invocation, (across - 1).into()),
+            self.int_op(Op::ShiftRightArithmetic, invocation, across.ilog2().into()),
+        ];
+        self.tile = [0, 1].map(|axis| {
+            let start = self.int_op(Op::IMul, block[axis], tiling.block[axis].into());
+            self.b.binary(Op::IAdd, start, within[axis])
+        });
+        let has_tile = self.is_below(invocation, across * down);
+        self.b.begin_if(has_tile);
+        self.write_tile(tiling);
+        self.b.end();
+        [shared::INVOCATIONS, 1]
+    }
 }

@@ -1,13 +1,12 @@
-//! Divides the output into tiles, and emits the code that writes one.
+//! Divides the output into tiles.
 
-use super::Placement;
-use super::memory::{Memory, shift_of};
-use super::value::{Coordinate, Emitter};
-use crate::filter::gcd;
-use crate::graph::{Graph, Id, Node, Output, Slot};
-use crate::op::ones;
-use crate::{PlaneShape, Type};
-use hachure_ir::{Op, Value};
+use super::dots;
+use super::filter::MAX_SHARED_SAMPLES;
+use super::memory::{Memory, Variables};
+use super::shared::{self, INVOCATIONS, Panel};
+use crate::filter::{MAX_PLAIN_TAPS, gcd};
+use crate::graph::{Callee, Graph, Id, Node, Output};
+use crate::{Axis, Filter, PlaneShape};
 
 /// The bits of the widest plane's row that an invocation should move. Three whole words are as good as four.
 const TILE_BITS: u32 = 96;
@@ -22,23 +21,42 @@ const MAX_UNIT_SAMPLES: u64 = 144;
 /// shrinking of nv12 to a third needs to store whole vectors.
 const MAX_TILE_INSTRUCTIONS: u64 = 10_000;
 
+/// About how many instructions a map takes for a channel, and a filter of unknown phase for the weight of a tap.
+const MAP_INSTRUCTIONS: u64 = 20;
+const WEIGHT_INSTRUCTIONS: u64 = 16;
+
+/// The longest period that a filter with constant weights may have; and one down columns that dot products give.
+const MAX_PERIOD: u32 = 8;
+const MAX_PERIOD_AFTER_DOTS: u32 = 16;
+
+/// The least tile for dot products by a simple ratio. Tiles overlap in the input, so a tall one repeats less work.
+const DOT_TILE: [u32; 2] = [8, 4];
+
+/// With computed weights, a tile mostly waits for its loads. A small workgroup leaves it registers to start them early.
+const COMPUTED_DOT_WORKGROUP: [u32; 2] = [32, 1];
+
 /// Workgroups have the 128 invocations that every device allows. A buffer is stored by rows, and an image by blocks.
 const BUFFER_WORKGROUP: [u32; 2] = [64, 2];
 const IMAGE_WORKGROUP: [u32; 2] = [16, 8];
 
 pub struct Tiling {
     /// The units and the rows of a tile, for each output.
-    shapes: Vec<[u32; 2]>,
+    pub shapes: Vec<[u32; 2]>,
     /// The tiles across and down.
     pub count: [u32; 2],
     /// Of those, the ones that get straight code.
-    straight: [u32; 2],
+    pub straight: [u32; 2],
     /// About how many samples a tile reads.
     pub samples: u64,
-    pub workgroup: [u32; 2],
+    /// The tiles of a workgroup.
+    pub block: [u32; 2],
+    /// What a workgroup shares. If there is any, it has [`INVOCATIONS`] however few its tiles are.
+    pub panels: Vec<Panel>,
+    /// Whether rows are filtered with [`dots`].
+    pub has_dots: bool,
 }
 
-fn extent(shape: &PlaneShape) -> [u32; 2] {
+pub fn extent(shape: &PlaneShape) -> [u32; 2] {
     [shape.units, shape.rows]
 }
 
@@ -46,6 +64,10 @@ fn extent(shape: &PlaneShape) -> [u32; 2] {
 struct Pixels([u32; 2]);
 
 impl Pixels {
+    fn new(graph: &Graph) -> Pixels {
+        Pixels([0, 1].map(|axis| graph.outputs.iter().map(|output| extent(&output.shape)[axis]).max().unwrap_or(1)))
+    }
+
     /// The pixels for each of that many samples along an axis.
     fn per_sample(&self, axis: usize, length: u32) -> u32 {
         self.0[axis].div_ceil(length).next_power_of_two().min(4)
@@ -70,8 +92,9 @@ impl Pixels {
         memory.shape.planes().map(bits).fold(8, u32::max)
     }
 
-    /// About how many instructions the straight code of a tile has. A sample that is used often is computed once.
-    fn instructions(&self, graph: &Graph, tile: [u32; 2]) -> u64 {
+    /// About how many instructions the straight code of a tile has. A sample that is used often is computed once,
+    /// and those of `held` nodes are only loaded.
+    fn instructions(&self, graph: &Graph, tile: [u32; 2], held: &[Id], has_dots: bool) -> u64 {
         // The columns and rows that are needed of each node.
         let mut needed = vec![[0u64; 2]; graph.ids().len()];
         let need = |needed: &mut [[u64; 2]], Id(id), extent: [u64; 2]| {
@@ -88,8 +111,23 @@ impl Pixels {
         for id in graph.ids().rev() {
             let (inputs, mut extent) = (graph.inputs(&graph[id]), needed[usize::from(id.0)]);
             let (samples, mut each) = (extent[0] * extent[1], 2 + 2 * inputs.len() as u64);
+            if held.contains(&id) {
+                total += samples * each;
+                continue;
+            }
+            if let Node::Result { call, .. } = graph[id] {
+                each = if let Callee::Map(_) = graph.calls[call].callee { MAP_INSTRUCTIONS } else { each };
+            }
             if let Node::Filter { filter, .. } = graph[id] {
                 let (taps, length) = (filter.tap_count() as u64, &mut extent[filter.axis as usize]);
+                let takes_dots = has_dots && filter.axis == Axis::Horizontal;
+                if samples > 0 && (!held.is_empty() || takes_dots && filter.period().0 > MAX_PERIOD.into()) {
+                    total += *length * taps * WEIGHT_INSTRUCTIONS;
+                }
+                if takes_dots {
+                    total += samples * (2 * taps + 4);
+                    continue;
+                }
                 let passed = length.saturating_sub(1) * filter.step as u64 / filter.unit as u64;
                 *length = (passed + taps * filter.pitch as u64).min(*length * taps);
                 each = 2 * taps * inputs.len() as u64;
@@ -100,16 +138,27 @@ impl Pixels {
         total
     }
 
+    /// The least multiple of a tile that always starts at the same phase of a filter, unless its period is too long.
+    fn in_phase(&self, mut tile: [u32; 2], filter: &Filter, max_period: u32) -> Option<[u32; 2]> {
+        let (axis, period) =
+            (filter.axis as usize, u32::try_from(filter.period().0).ok().filter(|&it| it <= max_period)?);
+        let pixels = period * self.per_sample(axis, filter.length);
+        tile[axis] *= pixels / gcd(pixels.into(), tile[axis].into()) as u32;
+        Some(tile)
+    }
+
     /// The tile for straight code, unless that would be too long. `samples` are those that one unit reads.
-    fn straight_tile(&self, graph: &Graph, [input, output]: &[Memory; 2], samples: u64) -> Option<[u32; 2]> {
+    fn straight_tile(
+        &self,
+        graph: &Graph,
+        Variables { input, output, .. }: &Variables,
+        samples: u64,
+    ) -> Option<[u32; 2]> {
         let mut tile = self.least_tile(output);
         for filter in graph.filters() {
-            // Each tile must start at the same phase.
-            let (axis, period) = (filter.axis as usize, u32::try_from(filter.period().0).ok().filter(|&it| it <= 8)?);
-            let pixels = period * self.per_sample(axis, filter.length);
-            tile[axis] *= pixels / gcd(pixels.into(), tile[axis].into()) as u32;
+            tile = self.in_phase(tile, filter, MAX_PERIOD)?;
         }
-        let fits = |tile| self.instructions(graph, tile) <= MAX_TILE_INSTRUCTIONS;
+        let fits = |tile| self.instructions(graph, tile, &[], false) <= MAX_TILE_INSTRUCTIONS;
         if samples > MAX_UNIT_SAMPLES || !fits(tile) {
             return None;
         }
@@ -129,14 +178,10 @@ impl Pixels {
 }
 
 impl Tiling {
-    pub fn new(graph: &Graph, memories: &[Memory; 2], is_effect_heavy: bool) -> Tiling {
-        let (outputs, placements) = (|| graph.outputs.iter().map(|output| output.shape), memories[1].placements);
-        let pixels = Pixels([0, 1].map(|axis| outputs().map(|shape| extent(&shape)[axis]).max().unwrap_or(1)));
-        let heaviest = graph.ids().map(|id| graph.samples(id)).max().unwrap_or(0);
-        let is_aligned = graph.outputs.iter().all(|it| placements.is_none_or(|all| all[it.plane].is_aligned(4)));
-        let straight = (!is_effect_heavy).then(|| pixels.straight_tile(graph, memories, heaviest)).flatten();
-        let tile = straight.unwrap_or_else(|| pixels.least_tile(&memories[1]));
-
+    /// Tiles of that many pixels. They get no straight code unless `is_straight`.
+    fn new(graph: &Graph, output: &Memory, tile: [u32; 2], is_straight: bool) -> Tiling {
+        let (outputs, pixels) = (|| graph.outputs.iter().map(|output| output.shape), Pixels::new(graph));
+        let is_aligned = graph.outputs.iter().all(|it| output.placements.is_none_or(|all| all[it.plane].is_aligned(4)));
         let shapes: Vec<_> =
             outputs().map(|shape| [0, 1].map(|axis| tile[axis] / pixels.per_unit(&shape)[axis])).collect();
         let tiles = |divide: fn(u32, u32) -> u32, axis: usize| {
@@ -145,142 +190,95 @@ impl Tiling {
         let count = [0, 1].map(|axis| tiles(u32::div_ceil, axis).max().unwrap_or(0));
         let whole = [0, 1].map(|axis| tiles(std::ops::Div::div, axis).min().unwrap_or(0));
         let units: u64 = shapes.iter().map(|shape| u64::from(shape[0] * shape[1])).sum();
+        let reads_rows = graph.views.iter().all(|viewed| !viewed.view.turn.transposes);
         Tiling {
             shapes,
             count,
-            straight: if straight.is_some() && is_aligned && !whole.contains(&0) { whole } else { [0; 2] },
-            samples: heaviest.saturating_mul(units),
-            workgroup: if placements.is_some() { BUFFER_WORKGROUP } else { IMAGE_WORKGROUP },
+            straight: if is_straight && is_aligned && !whole.contains(&0) { whole } else { [0; 2] },
+            samples: heaviest(graph).saturating_mul(units),
+            block: if output.placements.is_some() && reads_rows { BUFFER_WORKGROUP } else { IMAGE_WORKGROUP },
+            panels: Vec::new(),
+            has_dots: false,
         }
+    }
+
+    /// Tiles whose filters all have constant weights, unless their code would be too long.
+    pub fn straight(graph: &Graph, variables: &Variables) -> Option<Tiling> {
+        let tile = Pixels::new(graph).straight_tile(graph, variables, heaviest(graph))?;
+        Some(Tiling::new(graph, &variables.output, tile, true))
+    }
+
+    /// Tiles that filter along rows with dot products, and then down columns with constant weights.
+    pub fn with_dots(graph: &Graph, Variables { input, output, .. }: &Variables) -> Option<Tiling> {
+        let (pixels, along) = (Pixels::new(graph), |axis| graph.filters().filter(move |filter| filter.axis == axis));
+        let least = Some(pixels.least_tile(output)).filter(|_| dots::suit(graph, input))?;
+        let tall = along(Axis::Vertical)
+            .try_fold(least, |tile, filter| pixels.in_phase(tile, filter, MAX_PERIOD_AFTER_DOTS))?;
+        let wide = along(Axis::Horizontal).try_fold(tall, |tile, filter| pixels.in_phase(tile, filter, MAX_PERIOD));
+        let fits = |tile| pixels.instructions(graph, tile, &[], true) <= MAX_TILE_INSTRUCTIONS;
+        // Where each column has weights of its own, a wider tile shares nothing.
+        let (mut tile, axes) = wide.filter(|&tile| fits(tile)).map_or((tall, 1..2), |tile| (tile, 0..2));
+        for axis in axes {
+            let doubled = |tile: [u32; 2]| [0, 1].map(|each| if each == axis { 2 * tile[each] } else { tile[each] });
+            while tile[axis] < DOT_TILE[axis] && fits(doubled(tile)) {
+                tile = doubled(tile);
+            }
+        }
+        let is_short = along(Axis::Vertical).all(|filter| filter.tap_count() <= MAX_PLAIN_TAPS);
+        let tiling = (is_short && fits(tile)).then(|| Tiling::new(graph, output, tile, true))?;
+        let taps = along(Axis::Horizontal).map(|filter| filter.tap_count() as u64).min()?;
+        Some(Tiling {
+            has_dots: true,
+            block: if wide.is_some() { BUFFER_WORKGROUP } else { COMPUTED_DOT_WORKGROUP },
+            samples: tiling.samples / taps,
+            ..tiling
+        })
+    }
+
+    /// The least tiles, with loops for all their work.
+    pub fn with_loops(graph: &Graph, output: &Memory) -> Tiling {
+        Tiling::new(graph, output, Pixels::new(graph).least_tile(output), false)
+    }
+
+    /// The cheapest tiles and blocks that resize through shared memory, if any fit in it.
+    pub fn with_panels(graph: &Graph, output: &Memory) -> Option<Tiling> {
+        let (pixels, held) = (Pixels::new(graph), Some(shared::shared_nodes(graph)).filter(|held| !held.is_empty())?);
+        let ([width, height], mut best) = (pixels.least_tile(output), None::<(f64, Tiling)>);
+        let is_unrolled = graph.filters().all(|filter| filter.tap_count() as u64 <= MAX_SHARED_SAMPLES);
+        for tile in [1, 2, 4, 8].map(|taller| [width, taller * height]) {
+            let instructions = pixels.instructions(graph, tile, &held, false);
+            let is_straight = is_unrolled && instructions <= MAX_TILE_INSTRUCTIONS;
+            if tile[1] > height && !is_straight {
+                break;
+            }
+            let sides = || (0..=INVOCATIONS.ilog2()).map(|power| 1 << power);
+            let blocks = sides().flat_map(|across| sides().map(move |down| [across, down]));
+            for block in blocks.filter(|[across, down]| across * down <= INVOCATIONS) {
+                let tiling = Tiling { block, ..Tiling::new(graph, output, tile, is_straight) };
+                let units =
+                    Vec::from_iter(tiling.shapes.iter().map(|shape| [shape[0] * block[0], shape[1] * block[1]]));
+                let Some(panels) = shared::panels(graph, &held, &units) else { continue };
+                // Invocations run by the 32, whether or not all have a tile.
+                let own = u64::from((block[0] * block[1]).max(32)) * instructions / 2;
+                let cost = (own + u64::from(INVOCATIONS) * panels.iter().map(Panel::cost).sum::<u64>()) as f64
+                    * tiling.groups().iter().map(|&count| f64::from(count)).product::<f64>();
+                if best.as_ref().is_none_or(|best| cost < best.0) {
+                    let taps = held.iter().map(|&id| graph.samples(id)).min().unwrap_or(1);
+                    let samples = tiling.samples / taps + panels.iter().map(|panel| panel.samples(graph)).sum::<u64>();
+                    best = Some((cost, Tiling { panels, samples, ..tiling }));
+                }
+            }
+        }
+        best.map(|(_, tiling)| tiling)
+    }
+
+    /// The workgroups across and down.
+    pub fn groups(&self) -> [u32; 2] {
+        [0, 1].map(|axis| self.count[axis].div_ceil(self.block[axis]))
     }
 }
 
-impl Emitter<'_> {
-    pub fn write_tile(&mut self, tiling: &Tiling) {
-        let outputs = || self.graph.outputs.iter().zip(&tiling.shapes);
-        let outputs: Vec<_> = outputs().collect();
-        let is_straight = [0, 1].map(|axis| {
-            let count = self.b.i32(tiling.straight[axis] as i32);
-            self.b.compare(Op::SLessThan, self.tile[axis], count)
-        });
-        let has_straight = tiling.straight != [0; 2];
-        if has_straight {
-            let is_straight = self.b.binary(Op::LogicalAnd, is_straight[0], is_straight[1]);
-            self.b.begin_if(is_straight);
-            self.last_tile = tiling.straight.map(|count| i64::from(count) - 1);
-            self.region(|this| this.write_straight(&outputs));
-            self.b.begin_else();
-        }
-        if tiling.straight != tiling.count {
-            outputs.iter().for_each(|(output, shape)| self.write_with_loops(output, **shape));
-        }
-        if has_straight {
-            self.b.end();
-        }
-    }
-
-    /// Stores come last, because a driver cannot move a load above a store that might alias it.
-    fn write_straight(&mut self, outputs: &[(&Output, &[u32; 2])]) {
-        let in_tile = |step: u32, offset: u32| Coordinate::InTile { step: step.into(), offset: offset.into() };
-        let (placements, mut rows) = (self.memories[1].placements, Vec::new());
-        for &(output, &[units, height]) in outputs {
-            for y in (0..height).map(|row| in_tile(height, row)) {
-                let (word, slots) =
-                    (output.shape.word, (0..units).flat_map(|unit| output.slots.iter().map(move |slot| (unit, slot))));
-                let part = |(index, (unit, slot)): (u32, (u32, &Slot))| {
-                    let x = in_tile(units * slot.per_unit, unit * slot.per_unit + slot.sample);
-                    (slot.word, [x, y], if placements.is_some() { shift_of(word, index * word.bits()) } else { 0 })
-                };
-                let parts: Vec<_> = (0..).zip(slots).map(part).collect();
-                let per_word = if placements.is_some() { 32 / word.bits() as usize } else { 1 };
-                let words: Vec<_> = parts.chunks(per_word).map(|parts| self.assemble(parts)).collect();
-                rows.push((output, units, y, words));
-            }
-        }
-        for (output, units, y, words) in rows {
-            if let Some(placements) = placements {
-                let y = self.coordinate([y; 2], 1);
-                self.store_words(placements[output.plane], [self.tile[0], y], &words);
-            } else {
-                for (unit, words) in (0..).zip(words.chunks(output.slots.len())) {
-                    self.store_texel(output.plane, [in_tile(units, unit), y], words);
-                }
-            }
-        }
-    }
-
-    /// Writes the units of a tile that exist, one by one.
-    fn write_with_loops(&mut self, output: &Output, shape: [u32; 2]) {
-        let [columns, rows] = [0, 1].map(|axis| {
-            let start = self.int_op(Op::IMul, self.tile[axis], shape[axis].into());
-            let end = self.int_op(Op::IAdd, start, shape[axis].into());
-            [start, self.int_op(Op::SMin, end, extent(&output.shape)[axis].into())]
-        });
-        let placement = self.memories[1].placements.map(|placements| placements[output.plane]);
-        self.repeat(rows, &[], |this, y, _| {
-            let nothing = [this.b.u32(0); 2];
-            let is_gathered =
-                placement.is_some_and(|it| !output.shape.unit_bits().is_multiple_of(32) || !it.is_aligned(4));
-            this.repeat(columns, if is_gathered { &nothing } else { &[] }, |this, x, pending| {
-                let at = |this: &mut Self, slot: &Slot| {
-                    [this.linear(x, slot.per_unit.into(), slot.sample.into()), y].map(Coordinate::Any)
-                };
-                let per_word = if placement.is_some() && !is_gathered { 32 / output.shape.word.bits() } else { 1 };
-                let shift = |index: u32| index % per_word * output.shape.word.bits();
-                let parts: Vec<_> =
-                    (0..).zip(&output.slots).map(|(i, slot)| (slot.word, at(this, slot), shift(i))).collect();
-                let words: Vec<_> = parts.chunks(per_word as usize).map(|parts| this.assemble(parts)).collect();
-                match placement {
-                    Some(placement) if is_gathered => {
-                        let last = this.int_op(Op::IAdd, columns[1], -1);
-                        return this
-                            .gather(&output.shape, placement, [x, y], last, &words, [pending[0], pending[1]])
-                            .to_vec();
-                    }
-                    Some(placement) => this.store_words(placement, [x, y], &words),
-                    None => this.store_texel(output.plane, [x, y].map(Coordinate::Any), &words),
-                }
-                Vec::new()
-            });
-            Vec::new()
-        });
-    }
-
-    /// Adds the words of a unit to the pending bits and their mask, which are stored when they reach the end of a
-    /// `uint` or of the `last` unit.
-    fn gather(
-        &mut self,
-        shape: &PlaneShape,
-        placement: Placement,
-        [x, y]: [Value; 2],
-        last: Value,
-        words: &[Value],
-        mut pending: [Value; 2],
-    ) -> [Value; 2] {
-        let (bits, zero) = (shape.word.bits(), self.b.u32(0));
-        for (index, &word) in (0..).zip(words) {
-            let bit = self.linear(x, shape.unit_bits() as i64, (index * bits).into());
-            let (element, bit) = self.locate_bit(placement, y, bit);
-            // A row of single bits owns the whole of its last byte.
-            let shifts = match shape.word {
-                Type::Bit => [self.int_op(Op::BitwiseXor, bit, 7), self.int_op(Op::BitwiseAnd, bit, 24)],
-                _ => [bit; 2],
-            };
-            for ((pending, part), shift) in pending.iter_mut().zip([word, self.b.u32(ones(bits.max(8)))]).zip(shifts) {
-                let part = self.b.binary(Op::ShiftLeftLogical, part, shift);
-                *pending = self.b.binary(Op::BitwiseOr, *pending, part);
-            }
-            let top = self.b.i32(32 - bits as i32);
-            let mut is_due = self.b.compare(Op::IEqual, bit, top);
-            if index + 1 == shape.unit_words {
-                let is_last = self.b.compare(Op::IEqual, x, last);
-                is_due = self.b.binary(Op::LogicalOr, is_due, is_last);
-            }
-            self.b.begin_if(is_due);
-            self.store_masked(element, pending[0], pending[1]);
-            self.b.end();
-            pending = pending.map(|value| self.b.select(is_due, zero, value));
-        }
-        pending
-    }
+/// The most samples that one of any node depends on.
+fn heaviest(graph: &Graph) -> u64 {
+    graph.ids().map(|id| graph.samples(id)).max().unwrap_or(0)
 }

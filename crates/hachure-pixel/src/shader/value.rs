@@ -1,15 +1,21 @@
 //! Emits the value of a node of the graph at a position.
 
-use super::memory::Memory;
-use crate::graph::{Graph, Id, Node, Run, Sum, Word};
+use super::Hooks;
+use super::dots::Window;
+use super::filter::Tap;
+use super::memory::Variables;
+use super::number::ROUNDING_UNIT;
+use super::shared::Held;
+use crate::graph::{Call, Callee, Graph, Id, Node, Run, Sum, Word};
 use crate::op::{Arithmetic, LEAST_DIVISOR, ones};
-use hachure_ir::{Builder, Flags, FuncId, Op, Scalar, TypeId, Value};
+use crate::{Filter, Map, Size};
+use hachure_ir::{Builder, Flags, Op, Scalar, TypeId, Value};
 use rustc_hash::FxHashMap;
 
-/// A float to which a smaller one is added to leave it, rounded, in the low bits. That beats a conversion on GPUs.
-const ROUNDING_UNIT: f64 = (1 << 23) as f64;
-
-/// A place along one axis. It always lies within the node that it is used on.
+/// A place along one axis.
+///
+/// `Any` lies within the node that it is used on. `InTile` may lie outside it in the tiles at the edges, so that all
+/// tiles can have the same code. The value there is arbitrary, and must be discarded.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Coordinate {
     /// The number of the tile times `step`, plus `offset`.
@@ -34,7 +40,11 @@ pub struct Integer {
 pub struct Known {
     pub reals: FxHashMap<(Id, Position), Value>,
     integers: FxHashMap<(Id, Position), Integer>,
-    effects: FxHashMap<Position, Value>,
+    calls: FxHashMap<(usize, Position), [Value; 4]>,
+    /// By their filter, the length of its input, and the number of the new sample.
+    pub taps: FxHashMap<(Filter, u32, Value), Vec<Tap>>,
+    /// By their filter, the pixels in a row of its input, the bytes of one, and the column of the new sample.
+    pub windows: FxHashMap<(Filter, u32, u8, Coordinate), Window>,
     /// By their variable and their index or coordinate.
     pub loads: FxHashMap<(Value, Value), Value>,
 }
@@ -42,18 +52,52 @@ pub struct Known {
 pub struct Emitter<'a> {
     pub b: Builder<'a>,
     pub graph: &'a Graph,
-    /// The input and the output.
-    pub memories: &'a mut [Memory; 2],
+    pub variables: &'a mut Variables,
     /// The column and row of this invocation's tile, and the greatest that they can be.
     pub tile: [Value; 2],
     pub last_tile: [i64; 2],
     pub known: Known,
-    effect: Option<FuncId>,
+    /// The nodes that are in shared memory.
+    pub held: Vec<(Id, Held)>,
+    /// Whether filters of unknown phase are written out, since their weights serve many samples.
+    pub unrolls: bool,
+    /// Whether filters along rows of bytes take dot products.
+    pub has_dots: bool,
+    /// Whether the output has so few bits that quicker and rougher formulas will do.
+    pub is_coarse: bool,
+    hooks: &'a [Hooks],
+}
+
+/// Whether all is rounded to 8 bits or fewer, and nothing that magnifies errors lies on the way.
+pub fn is_coarse(graph: &Graph) -> bool {
+    let is_rough = |id: Id| match graph[id] {
+        Node::Round { max, .. } => max <= u8::MAX.into(),
+        Node::Encode(_) | Node::EncodeHalf(_) | Node::Combine(Arithmetic::Divide, _) => false,
+        _ => true,
+    };
+    let is_tame = |call: &Call| match call.callee {
+        Callee::Map(Map::ToSignal(transfer)) => !transfer.is_hdr(),
+        Callee::Map(Map::Lut(_)) | Callee::Effect(_) => false,
+        Callee::Map(_) => true,
+    };
+    graph.ids().all(is_rough) && graph.calls.iter().all(is_tame)
 }
 
 impl<'a> Emitter<'a> {
-    pub fn new(b: Builder<'a>, graph: &'a Graph, memories: &'a mut [Memory; 2], effect: Option<FuncId>) -> Emitter<'a> {
-        Emitter { b, graph, memories, tile: [Value::NONE; 2], last_tile: [0; 2], known: Known::default(), effect }
+    pub fn new(b: Builder<'a>, graph: &'a Graph, variables: &'a mut Variables, hooks: &'a [Hooks]) -> Emitter<'a> {
+        Emitter {
+            b,
+            graph,
+            variables,
+            tile: [Value::NONE; 2],
+            last_tile: [0; 2],
+            known: Known::default(),
+            held: Vec::new(),
+            unrolls: false,
+            has_dots: false,
+            is_coarse: is_coarse(graph),
+            hooks,
+        }
     }
 
     /// A binary operation on an integer and a constant.
@@ -79,6 +123,38 @@ impl<'a> Emitter<'a> {
             Coordinate::InTile { step, offset } => self.linear(self.tile[axis], step, offset),
             Coordinate::Any(value) => value,
         }
+    }
+
+    /// Whether a coordinate lies before a start in some tile, and whether it lies at an end or after it in some.
+    pub fn overruns(&self, position: Position, axis: usize, [start, end]: [i64; 2]) -> [bool; 2] {
+        let Coordinate::InTile { step, offset } = position[axis] else { return [false; 2] };
+        let last = self.last_tile[axis] * step + offset;
+        [offset.min(last) < start, offset.max(last) >= end]
+    }
+
+    /// The nearest coordinate that is less than a length, and not negative.
+    pub fn coordinate_within(&mut self, position: Position, axis: usize, length: u32) -> Value {
+        let coordinate = self.coordinate(position, axis);
+        self.clamp_where(coordinate, self.overruns(position, axis, [0, length.into()]), length)
+    }
+
+    pub fn coordinates_within(&mut self, position: Position, Size { width, height }: Size) -> [Value; 2] {
+        [self.coordinate_within(position, 0, width), self.coordinate_within(position, 1, height)]
+    }
+
+    /// Keeps an `int` from being negative if `below` says that it may be, and from reaching a length if `above` does.
+    pub fn clamp_where(&mut self, index: Value, [below, above]: [bool; 2], length: u32) -> Value {
+        let index = if below { self.int_op(Op::SMax, index, 0) } else { index };
+        if above { self.int_op(Op::SMin, index, i64::from(length) - 1) } else { index }
+    }
+
+    pub fn clamp_index(&mut self, index: Value, length: u32) -> Value {
+        self.clamp_where(index, [true; 2], length)
+    }
+
+    pub fn is_below(&mut self, index: Value, limit: u32) -> Value {
+        let limit = self.b.i32(limit as i32);
+        self.b.compare(Op::SLessThan, index, limit)
     }
 
     /// Emits a region, whose values cannot be used after it.
@@ -140,16 +216,26 @@ impl<'a> Emitter<'a> {
         }
     }
 
-    fn integer(&mut self, id: Id, position: Position) -> Integer {
+    pub fn integer(&mut self, id: Id, position: Position) -> Integer {
         if let Some(&known) = self.known.integers.get(&(id, position)) {
             return known;
         }
         let graph = self.graph;
         let integer = match &graph[id] {
             Node::Load(place) => self.load(place, position),
+            &Node::Round { ref input, min: 0, max: max @ 1.. } if self.has_dots => {
+                // A GPU clamps a product to 0..1 at no cost.
+                let (unit, mut share) = (f64::from(max), input.clone());
+                share.terms.iter_mut().for_each(|term| term.1 /= unit);
+                share.offset /= unit;
+                let clamped = self.clamp(&share, position, 0.0, 1.0);
+                let [factor, offset] = [unit, ROUNDING_UNIT].map(|number| self.b.f32(number as f32));
+                let sum = self.b.ternary(Op::Fma, clamped, factor, offset);
+                Integer { bits: self.b.bitcast(sum, Scalar::U32), shift: 0 }
+            }
             &Node::Round { ref input, min, max } => {
                 // The greatest float below 2^32 is the last that converts.
-                let clamped = self.clamp(input, position, min.into(), max.min(u32::MAX - 255).into());
+                let clamped = self.limited(input, position, min.into(), max.min(u32::MAX - 255).into());
                 if f64::from(max) < ROUNDING_UNIT {
                     self.round(clamped)
                 } else {
@@ -161,16 +247,14 @@ impl<'a> Emitter<'a> {
                 let value = self.sum(sum, position);
                 Integer { bits: self.b.bitcast(value, Scalar::U32), shift: 0 }
             }
+            Node::EncodeHalf(sum) => {
+                let value = self.sum(sum, position);
+                self.encode_half(value)
+            }
             _ => unreachable!("a real node"),
         };
         self.known.integers.insert((id, position), integer);
         integer
-    }
-
-    /// Rounds a float between 0 and 2^23.
-    pub fn round(&mut self, value: Value) -> Integer {
-        let sum = self.add_exactly(value, ROUNDING_UNIT);
-        Integer { bits: self.b.bitcast(sum, Scalar::U32), shift: 0 }
     }
 
     /// An operation on floats that no driver may move.
@@ -178,9 +262,26 @@ impl<'a> Emitter<'a> {
         self.b.emit_with(Flags::PRECISE, op, TypeId::F32, &[left, right])
     }
 
-    fn add_exactly(&mut self, value: Value, number: f64) -> Value {
+    pub fn add_exactly(&mut self, value: Value, number: f64) -> Value {
         let number = self.b.f32(number as f32);
         self.exactly(Op::FAdd, value, number)
+    }
+
+    /// A sum that is clamped only where its bounds pass the limits, and so may still do that by a rounding error.
+    pub fn limited(&mut self, sum: &Sum, position: Position, min: f64, max: f64) -> Value {
+        let (least, greatest) = self.graph.bounds_of(sum);
+        // These keep to their least value exactly.
+        let is_exact = sum.as_node().is_some_and(|id| match self.graph[id] {
+            Node::Clamp { .. } | Node::Number(_) => true,
+            Node::Result { call, .. } => !matches!(self.graph.calls[call].callee, Callee::Map(Map::Lut(_))),
+            _ => false,
+        });
+        let is_safe = least >= min + 1.0 || least >= min && is_exact;
+        match (is_safe, greatest <= max) {
+            (true, true) => self.sum(sum, position),
+            (_, true) => self.clamp(sum, position, min, f64::INFINITY),
+            _ => self.clamp(sum, position, min, max),
+        }
     }
 
     fn clamp(&mut self, sum: &Sum, position: Position, min: f64, max: f64) -> Value {
@@ -200,10 +301,14 @@ impl<'a> Emitter<'a> {
         let offset = self.graph.value_at_centre(sum);
         let mut total = (offset != 0.0 || sum.terms.is_empty()).then(|| self.b.f32(offset as f32));
         for &(id, factor) in &sum.terms {
-            let (mut value, centre) = (self.real(id, position), self.graph.centre(sum, id));
-            if centre != 0.0 {
-                value = self.add_exactly(value, -centre);
-            }
+            let value = match (&self.graph[id], self.graph.centre(sum, id)) {
+                (_, 0.0) => self.real(id, position),
+                (Node::Number(word), centre) => self.number(word, position, centre),
+                (_, centre) => {
+                    let value = self.real(id, position);
+                    self.add_exactly(value, -centre)
+                }
+            };
             total = Some(self.add_product(total, value, factor));
         }
         total.expect("a term or an offset")
@@ -215,8 +320,8 @@ impl<'a> Emitter<'a> {
     }
 
     /// Four sums as a `vec4`.
-    pub fn colour(&mut self, sums: &[Sum; 4], position: Position) -> Value {
-        let channels = sums.each_ref().map(|sum| self.sum(sum, position));
+    pub fn colour(&mut self, sums: &[Sum], position: Position) -> Value {
+        let channels = Vec::from_iter(sums.iter().map(|sum| self.sum(sum, position)));
         self.b.vector(&channels)
     }
 
@@ -226,9 +331,11 @@ impl<'a> Emitter<'a> {
         }
         let graph = self.graph;
         let value = match &graph[id] {
-            Node::Number(word) => {
+            _ if let Some(held) = self.held(id) => self.load_held(held, position),
+            Node::Number(word) => self.number(word, position, 0.0),
+            Node::DecodeHalf(word) => {
                 let bits = self.assemble(&[(*word, position, 0)]);
-                self.b.convert(bits, Scalar::F32)
+                self.decode_half(bits)
             }
             Node::Decode(word) => {
                 let bits = self.assemble(&[(*word, position, 0)]);
@@ -239,10 +346,7 @@ impl<'a> Emitter<'a> {
             Node::Filter { input, filter } => self.filter(id, input, filter, position),
             Node::ReplaceNan { input, number } => self.replace_nan(input, *number, position),
             Node::Combine(arithmetic, operands) => self.combine(*arithmetic, operands, position),
-            Node::Effect(channel) => {
-                let colour = self.effect(position);
-                self.b.extract(colour, (*channel).into())
-            }
+            &Node::Result { call, channel } => self.call(call, position)[channel],
             _ => unreachable!("an integer node"),
         };
         self.known.reals.insert((id, position), value);
@@ -278,18 +382,28 @@ impl<'a> Emitter<'a> {
         self.b.select(is_zero, zero, product)
     }
 
-    fn effect(&mut self, position: Position) -> Value {
-        if let Some(&known) = self.known.effects.get(&position) {
+    /// The channels that a call gives.
+    fn call(&mut self, number: usize, position: Position) -> [Value; 4] {
+        if let Some(&known) = self.known.calls.get(&(number, position)) {
             return known;
         }
-        let ((sums, _), function) = self.graph.effect.as_ref().zip(self.effect).expect("an effect for the list");
-        let (colour, pixel) = (self.colour(sums, position), [0, 1].map(|axis| self.coordinate(position, axis)));
-        let pixel = self.b.vector(&pixel);
-        let corner = self.b.convert(pixel, Scalar::F32);
-        let centre = self.b.binary_number(Op::FAdd, corner, 0.5);
-        let result = self.b.call(function, &[colour, centre]);
-        self.known.effects.insert(position, result);
-        result
+        let Call { callee, inputs, size } = &self.graph.calls[number];
+        let channels = match callee {
+            Callee::Map(map) => {
+                let [red, green, blue] = self.map(map, inputs, position);
+                [red, green, blue, Value::NONE]
+            }
+            &Callee::Effect(effect) => {
+                let (colour, pixel) = (self.colour(inputs, position), self.coordinates_within(position, *size));
+                let pixel = self.b.vector(&pixel);
+                let corner = self.b.convert(pixel, Scalar::F32);
+                let centre = self.b.binary_number(Op::FAdd, corner, 0.5);
+                let result = self.b.call(self.hooks[effect].effect, &[colour, centre]);
+                [0, 1, 2, 3].map(|channel| self.b.extract(result, channel))
+            }
+        };
+        self.known.calls.insert((number, position), channels);
+        channels
     }
 
     /// [`crate::op::dither_threshold`].

@@ -30,7 +30,7 @@ pub struct Converter {
     list: List,
     program: Program,
     #[cfg(feature = "render")]
-    effect: Option<super::effect::OnCpu>,
+    effects: super::effect::OnCpu,
 }
 
 impl Converter {
@@ -47,7 +47,7 @@ impl Converter {
             program: Program::new(&list, threads)?,
             list,
             #[cfg(feature = "render")]
-            effect: None,
+            effects: Default::default(),
         })
     }
 
@@ -59,8 +59,8 @@ impl Converter {
     /// Converts a frame. All planes are checked first, and no byte outside the output's rows is written.
     pub fn convert(&mut self, input: &[Plane<&[u8]>], output: &mut [Plane<&mut [u8]>]) -> Result<(), Error> {
         #[cfg(feature = "render")]
-        if let Some(effect) = &mut self.effect {
-            return effect.run(&mut self.program, input, output);
+        if !self.effects.effects.is_empty() {
+            return self.effects.run(&mut self.program, input, output);
         }
         self.program.run(input, output)
     }
@@ -95,15 +95,20 @@ impl Converter {
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
     pub fn with_effect(list: &List, effect: &crate::render::Effect, threads: usize) -> Result<Converter, Error> {
-        let list = list.optimized();
-        let effect = super::effect::OnCpu::new(&list, effect, threads)?;
-        Ok(Converter { program: Program::with_effect(&list, threads, effect.input()), list, effect: Some(effect) })
+        Converter::with_effects(list, std::slice::from_ref(effect), threads)
     }
 
-    /// Sets a uniform of the effect, as [`Effect::set_uniform`](crate::render::Effect::set_uniform) does.
+    /// The same for a list with that many effects, each of which has the result of the one before as its frame.
+    pub fn with_effects(list: &List, effects: &[crate::render::Effect], threads: usize) -> Result<Converter, Error> {
+        let list = list.optimized();
+        let effects = super::effect::OnCpu::new(&list, effects, threads)?;
+        Ok(Converter { program: effects.compile(&list, threads), list, effects })
+    }
+
+    /// Sets a uniform, as [`Effect::set_uniform`](crate::render::Effect::set_uniform) does, in the effects that
+    /// [its name is for](super::effects_named).
     pub fn set_uniform<T: Copy + Into<f64>>(&mut self, name: &str, numbers: &[T]) -> Result<(), Error> {
-        let fused = self.effect.as_mut().ok_or_else(|| Error::new("the converter has no effect"))?;
-        fused.effect.set_uniform(name, numbers).map_err(Error::new)
+        super::effect::set_uniform(&mut self.effects.effects, name, numbers)
     }
 }
 

@@ -1,9 +1,9 @@
-//! Conversion between pixel formats, on the CPU or a GPU.
+//! Conversion between pixel formats, sizes and colour spaces, on the CPU or a GPU.
 //!
 //! A [`Conversion`] between two kinds of [`Frame`] gives a [`List`] of primitive operations, which can also be built by
 //! hand from [`Op`]s. A list is compiled for the CPU by a [`Converter`], for a Vulkan device by a `VulkanConverter`
 //! (with the `vulkan` feature), or for another engine as a [`Shader`]. With the `render` feature, each can fuse
-//! an effect between decoding and encoding. The manual is `docs/pixels.md`.
+//! effects between decoding and encoding. The manual is `docs/pixels.md`.
 //!
 //! ```
 //! use hachure::pixel::{Conversion, Converter, Frame, Matrix, Plane, Size};
@@ -30,10 +30,13 @@ mod shader;
 mod vulkan;
 
 pub use converter::Converter;
+#[cfg(feature = "render")]
+pub use effect::effects_named;
 pub use hachure_pixel::shader::{Placement, Storage};
 pub use hachure_pixel::{
-    Axis, Component, Components, Conversion, Dither, Error, Field, Filter, Format, Frame, Kernel, List, MAX_PLANES,
-    Matrix, Model, Op, Place, Plane, PlaneShape, Range, Shape, Siting, Size, Step, Type,
+    Axis, Component, Components, Conversion, Dither, Error, Field, Filter, Format, Frame, Kernel, List, Lut,
+    MAX_PLANES, Map, Matrix, Model, Op, Padding, Place, Plane, PlaneShape, Primaries, Range, Rect, Shape, Siting, Size,
+    Step, ToneMap, Transfer, Turn, Type, View,
 };
 pub use shader::Shader;
 #[cfg(feature = "vulkan")]

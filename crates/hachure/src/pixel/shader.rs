@@ -4,13 +4,14 @@ use super::{Error, List, Storage};
 use crate::back::is_for_platform;
 use crate::{Compiler, Options, Output};
 use hachure_ir::Module;
-use hachure_pixel::shader::{self, Interface, Views};
+use hachure_pixel::shader::{self, Abilities, Interface, Views};
 
 /// A compute shader that runs a list, for any engine. Sizes, offsets and strides are compiled into it.
 ///
 /// The input's buffer is at binding 0 of set 0, and the output's at binding 4. Images take those bindings and the next,
 /// one for each plane. GLSL ES may have only four units, so there the output's follow right after the input's, unless
-/// `Options::gl.limits` gives more. A buffer must reach to the end of the 32-bit word in which its last row ends.
+/// `Options::gl.limits` gives more. A buffer must reach to the end of the 32-bit word in which its last row ends. If
+/// the list has a [lookup table](List::lut), binding 8 is a storage buffer of [its entries](super::Lut::entries).
 ///
 /// ```
 /// use hachure::pixel::{Conversion, Frame, Shader, Size, Storage};
@@ -32,14 +33,24 @@ pub struct Shader {
 impl Shader {
     /// Optimizes a list and compiles it, for frames that are stored in these ways.
     pub fn new(list: &List, input: Storage, output: Storage, options: &Options) -> Result<Shader, Error> {
+        Shader::for_platform(list, [input, output], abilities(options), options)
+    }
+
+    pub(super) fn for_platform(
+        list: &List,
+        storage: [Storage; 2],
+        abilities: Abilities,
+        options: &Options,
+    ) -> Result<Shader, Error> {
         let mut module = Module::default();
-        let interface = shader::lower(&list.optimized(), [input, output], views(options), None, &mut module)?;
+        let interface = shader::lower(&list.optimized(), storage, abilities, &[], &mut module)?;
         Shader::finish(module, interface, options)
     }
 
     /// Like [`new`](Self::new), with an effect as for [`Converter::with_effect`](super::Converter::with_effect).
     ///
-    /// The effect's uniform block and then its other children follow from binding 8 on.
+    /// The effect's uniform block and then its other children follow from binding 8 on, or after a lookup table
+    /// from 9.
     #[cfg(feature = "render")]
     pub fn with_effect(
         list: &List,
@@ -48,9 +59,21 @@ impl Shader {
         output: Storage,
         options: &Options,
     ) -> Result<Shader, Error> {
+        Shader::with_effects(list, std::slice::from_ref(effect), input, output, options)
+    }
+
+    /// The same with several effects in a row. The resources of each follow those of the one before.
+    #[cfg(feature = "render")]
+    pub fn with_effects(
+        list: &List,
+        effects: &[crate::render::Effect],
+        input: Storage,
+        output: Storage,
+        options: &Options,
+    ) -> Result<Shader, Error> {
         let list = list.optimized();
-        let (mut module, hooks) = super::effect::as_function(&list, effect)?;
-        let interface = shader::lower(&list, [input, output], views(options), Some(hooks), &mut module)?;
+        let (mut module, hooks) = super::effect::as_functions(&list, effects)?;
+        let interface = shader::lower(&list, [input, output], abilities(options), &hooks, &mut module)?;
         Shader::finish(module, interface, options)
     }
 
@@ -70,6 +93,12 @@ impl Shader {
     }
 }
 
-fn views(options: &Options) -> Views {
-    if is_for_platform(options.target) { Views::One } else { Views::Several }
+#[cfg(feature = "render")]
+pub(super) fn first_effect_binding(list: &List) -> u32 {
+    shader::LUT_BINDING + u32::from(list.lut().is_some())
+}
+
+/// What all devices of a target have.
+fn abilities(options: &Options) -> Abilities {
+    Abilities { views: if is_for_platform(options.target) { Views::One } else { Views::Several }, has_dots: false }
 }

@@ -1,10 +1,10 @@
 //! Conversion on a Vulkan device.
 
-use super::{List, MAX_PLANES, Shader, Storage};
+use super::{List, Lut, MAX_PLANES, Shader, Storage};
 use crate::vulkan::{self, Buffer, Device, DeviceKind, Error, Image};
 use crate::{Options, Target};
 use hachure_ir::ImageFormat;
-use hachure_pixel::shader::{OUTPUT_BINDING, Resource};
+use hachure_pixel::shader::{Abilities, LUT_BINDING, OUTPUT_BINDING, Resource, Views};
 use hachure_vulkan::Error::{Invalid, Unsupported};
 use hachure_vulkan::{self as runtime, Kind, Pipeline, vk};
 use std::fmt;
@@ -12,7 +12,7 @@ use std::fmt;
 /// Mesa's software driver silently leaves a shader's loops after 65,535 rounds in all.
 const MAX_SOFTWARE_SAMPLES: u64 = 40_000;
 
-/// The planes of both frames, and as many for an effect.
+/// The planes of both frames, and as many for a lookup table and the effects.
 const MAX_BINDINGS: usize = 4 * MAX_PLANES;
 
 /// What holds a frame on the device.
@@ -27,7 +27,7 @@ pub enum Bound<'a> {
     Images(&'a [&'a Image]),
 }
 
-/// Converts frames on a Vulkan device, in one dispatch each.
+/// Converts frames on a Vulkan device, in one dispatch each unless several effects need more.
 ///
 /// ```
 /// use hachure::pixel::{Bound, Conversion, Frame, Size, Storage, VulkanConverter};
@@ -46,12 +46,23 @@ pub enum Bound<'a> {
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 pub struct VulkanConverter {
+    /// Each but the last writes the floats that the next reads.
+    passes: Vec<Pass>,
+    #[cfg(feature = "render")]
+    effects: Vec<crate::render::Effect>,
+}
+
+/// One dispatch.
+struct Pass {
     pipeline: Pipeline,
     resources: Vec<(u32, Resource)>,
     groups: [u32; 3],
-    /// The effect, with its pictures on the device.
+    lut: Option<Buffer>,
+    /// What it writes, unless that is the caller's frame.
+    floats: Option<Buffer>,
+    /// For each of its effects, the number of that, and its pictures on the device.
     #[cfg(feature = "render")]
-    effect: Option<(crate::render::Effect, Vec<runtime::Image>)>,
+    effects: Vec<(usize, Vec<runtime::Image>)>,
 }
 
 fn vulkan_format(format: ImageFormat) -> vk::Format {
@@ -62,6 +73,9 @@ fn vulkan_format(format: ImageFormat) -> vk::Format {
         ImageFormat::R16 => vk::Format::R16_UNORM,
         ImageFormat::Rg16 => vk::Format::R16G16_UNORM,
         ImageFormat::Rgba16 => vk::Format::R16G16B16A16_UNORM,
+        ImageFormat::R16f => vk::Format::R16_SFLOAT,
+        ImageFormat::Rg16f => vk::Format::R16G16_SFLOAT,
+        ImageFormat::Rgba16f => vk::Format::R16G16B16A16_SFLOAT,
         ImageFormat::R32ui => vk::Format::R32_UINT,
         ImageFormat::Rg32ui => vk::Format::R32G32_UINT,
         ImageFormat::Rgba32ui => vk::Format::R32G32B32A32_UINT,
@@ -71,19 +85,31 @@ fn vulkan_format(format: ImageFormat) -> vk::Format {
     }
 }
 
-impl VulkanConverter {
-    /// Optimizes a list and compiles it, for frames that are stored in these ways.
-    pub fn new(device: &Device, list: &List, input: Storage, output: Storage) -> Result<VulkanConverter, Error> {
-        let shader = Shader::new(list, input, output, &Options::new(Target::Spirv))
-            .map_err(|error| Invalid(error.to_string()))?;
-        VulkanConverter::from_shader(device, shader, [].into_iter())
-    }
+/// Puts a table's entries in the device's own memory.
+fn upload(device: &Device, lut: &Lut) -> Result<Buffer, Error> {
+    let bytes = (lut.entries().count() * size_of::<[f32; 4]>()) as u64;
+    let (mut staged, table) =
+        (Buffer::new(device, bytes, vulkan::Memory::Upload)?, Buffer::new(device, bytes, vulkan::Memory::Device)?);
+    staged
+        .mapped()?
+        .as_chunks_mut::<16>()
+        .0
+        .iter_mut()
+        .zip(lut.entries())
+        .for_each(|(to, entry)| *to = bytemuck::cast(entry));
+    let mut frames = vulkan::Frames::new(device, 1)?;
+    let ticket = frames.submit(|frame| frame.copy(&staged, &table))?;
+    frames.wait(ticket).map(|()| table)
+}
 
-    fn from_shader(
+impl Pass {
+    /// `more` are the bindings of its effects.
+    fn new(
         device: &Device,
         shader: Shader,
+        lut: Option<&Lut>,
         more: impl Iterator<Item = (u32, Kind)>,
-    ) -> Result<VulkanConverter, Error> {
+    ) -> Result<Pass, Error> {
         if shader.interface.samples > MAX_SOFTWARE_SAMPLES && device.info().kind == DeviceKind::Software {
             return Err(Unsupported("a software driver cannot shrink a picture this much; use the CPU".into()).into());
         }
@@ -91,14 +117,36 @@ impl VulkanConverter {
             Resource::Buffer { .. } => (binding, Kind::StorageBuffer),
             Resource::Image { .. } => (binding, Kind::StorageImage),
         };
-        let bindings: Vec<_> = shader.interface.resources.iter().map(kind).chain(more).collect();
+        let table = lut.map(|_| (LUT_BINDING, Kind::StorageBuffer));
+        let bindings: Vec<_> = shader.interface.resources.iter().map(kind).chain(table).chain(more).collect();
+        if bindings.len() > MAX_BINDINGS {
+            return Err(Unsupported("the effects have too many children for a conversion on a device".into()).into());
+        }
         let pipeline = Pipeline::compute(&device.0, shader.output().spirv().expect("SPIR-V output"), &bindings)?;
-        Ok(VulkanConverter {
+        Ok(Pass {
             pipeline,
             groups: shader.interface.groups,
             resources: shader.interface.resources,
+            lut: lut.map(|lut| upload(device, lut)).transpose()?,
+            floats: None,
             #[cfg(feature = "render")]
-            effect: None,
+            effects: Vec::new(),
+        })
+    }
+}
+
+impl VulkanConverter {
+    /// Optimizes a list and compiles it, for frames that are stored in these ways.
+    pub fn new(device: &Device, list: &List, input: Storage, output: Storage) -> Result<VulkanConverter, Error> {
+        let list = list.optimized();
+        let has_dots = device.0.handles().features.contains(runtime::Features::INTEGER_DOTS);
+        let abilities = Abilities { views: Views::Several, has_dots };
+        let shader = Shader::for_platform(&list, [input, output], abilities, &Options::new(Target::Spirv))
+            .map_err(|error| Invalid(error.to_string()))?;
+        Ok(VulkanConverter {
+            passes: vec![Pass::new(device, shader, list.lut(), [].into_iter())?],
+            #[cfg(feature = "render")]
+            effects: Vec::new(),
         })
     }
 
@@ -113,7 +161,7 @@ impl VulkanConverter {
     }
 
     fn images(&self, is_output: bool) -> impl Iterator<Item = (vulkan::Format, [u32; 2])> {
-        self.resources.iter().filter_map(move |&(binding, resource)| match resource {
+        self.passes.iter().flat_map(|pass| &pass.resources).filter_map(move |&(binding, resource)| match resource {
             Resource::Image { format, size } if is_output == (binding >= OUTPUT_BINDING) => {
                 Some((vulkan::Format(vulkan_format(format).as_raw()), [size.width, size.height]))
             }
@@ -123,17 +171,50 @@ impl VulkanConverter {
 
     /// Records the conversion of one frame. The input and the output must not overlap.
     pub fn record(&self, frame: &mut vulkan::Frame<'_>, input: Bound<'_>, output: Bound<'_>) -> Result<(), Error> {
-        let mut bound = [runtime::Resource::Uniforms(&[]); MAX_BINDINGS];
-        for (slot, &(binding, resource)) in bound.iter_mut().zip(&self.resources) {
-            *slot = match binding.checked_sub(OUTPUT_BINDING) {
-                None => input.resource("input", binding as usize, resource)?,
-                Some(plane) => output.resource("output", plane as usize, resource)?,
-            };
+        let mut input = input;
+        for pass in &self.passes {
+            let (output, mut bound) =
+                (pass.floats.as_ref().map_or(output, Bound::Buffer), [runtime::Resource::Uniforms(&[]); MAX_BINDINGS]);
+            for (slot, &(binding, resource)) in bound.iter_mut().zip(&pass.resources) {
+                *slot = match binding.checked_sub(OUTPUT_BINDING) {
+                    None => input.resource("input", binding as usize, resource)?,
+                    Some(plane) => output.resource("output", plane as usize, resource)?,
+                };
+            }
+            let (count, others) =
+                (pass.resources.len(), pass.lut.iter().map(|table| runtime::Resource::Buffer(table.0.all())));
+            #[cfg(feature = "render")]
+            let others = others.chain(self.effect_resources(pass));
+            let count = count + others.zip(&mut bound[count..]).map(|(it, slot)| *slot = it).count();
+            frame.0.dispatch(&pass.pipeline, &bound[..count], &[], pass.groups)?;
+            input = output;
         }
-        let count = self.resources.len();
-        #[cfg(feature = "render")]
-        let count = count + self.effect_resources().zip(&mut bound[count..]).map(|(it, slot)| *slot = it).count();
-        Ok(frame.0.dispatch(&self.pipeline, &bound[..count], &[], self.groups)?)
+        Ok(())
+    }
+}
+
+#[cfg(feature = "render")]
+impl Pass {
+    /// One for a list that calls the effects from number `first` on.
+    fn with_effects(
+        device: &Device,
+        list: &List,
+        effects: &[crate::render::Effect],
+        first: usize,
+        [input, output]: [Storage; 2],
+    ) -> Result<Pass, Error> {
+        let shader = Shader::with_effects(list, &effects[first..], input, output, &Options::new(Target::Spirv));
+        let (shader, mut own, mut kinds) =
+            (shader.map_err(|error| Invalid(error.to_string()))?, Vec::new(), Vec::new());
+        for (number, effect) in effects.iter().enumerate().skip(first) {
+            let upload = |picture| crate::render::upload_now(&device.0, &picture);
+            let images = super::effect::pictures(effect).map(upload).collect::<Result<Vec<_>, _>>()?;
+            kinds.extend(effect.code.program.interface().blocks.iter().map(|_| Kind::UniformBuffer));
+            kinds.extend(images.iter().map(|_| Kind::Texture(vk::Filter::LINEAR)));
+            own.push((number, images));
+        }
+        let bindings = (super::shader::first_effect_binding(list)..).zip(kinds);
+        Ok(Pass { effects: own, ..Pass::new(device, shader, list.lut(), bindings)? })
     }
 }
 
@@ -148,27 +229,43 @@ impl VulkanConverter {
         input: Storage,
         output: Storage,
     ) -> Result<VulkanConverter, Error> {
-        let shader = Shader::with_effect(list, effect, input, output, &Options::new(Target::Spirv));
-        let shader = shader.map_err(|error| Invalid(error.to_string()))?;
-        let upload = |picture| crate::render::upload_now(&device.0, &picture);
-        let images = super::effect::pictures(effect).map(upload).collect::<Result<Vec<_>, _>>()?;
-        let blocks = effect.code.program.interface().blocks.iter().map(|_| Kind::UniformBuffer);
-        let kinds: Vec<_> = blocks.chain(images.iter().map(|_| Kind::Texture(vk::Filter::LINEAR))).collect();
-        if shader.interface.resources.len() + kinds.len() > MAX_BINDINGS {
-            return Err(Unsupported("the effect has too many children for a conversion on a device".into()).into());
-        }
-        let converter = VulkanConverter::from_shader(device, shader, (super::effect::FIRST_BINDING..).zip(kinds))?;
-        Ok(VulkanConverter { effect: Some((effect.clone(), images)), ..converter })
+        VulkanConverter::with_effects(device, list, std::slice::from_ref(effect), input, output)
     }
 
-    /// Sets a uniform of the effect for the frames that are recorded from now on. It compiles nothing.
+    /// The same with several effects in a row. Each after the first that reads other pixels than its own starts a new
+    /// dispatch, since it would else run all before it again for each of those.
+    pub fn with_effects(
+        device: &Device,
+        list: &List,
+        effects: &[crate::render::Effect],
+        input: Storage,
+        output: Storage,
+    ) -> Result<VulkanConverter, Error> {
+        let (list, split) = (list.optimized(), super::effect::last_reading_anywhere(effects));
+        let (mut passes, first, list, input) =
+            match split.and_then(|at| Some((at, list.before_effect(at)?, list.from_effect(at)?))) {
+                Some((at, before, after)) => {
+                    let mut passes =
+                        VulkanConverter::with_effects(device, &before, &effects[..at], input, Storage::Packed)?.passes;
+                    let floats = Buffer::new(device, before.output().frame_bytes() as u64, vulkan::Memory::Device)?;
+                    passes.last_mut().expect("a pass").floats = Some(floats);
+                    (passes, at, after, Storage::Packed)
+                }
+                None => (Vec::new(), 0, list, input),
+            };
+        passes.push(Pass::with_effects(device, &list, effects, first, [input, output])?);
+        Ok(VulkanConverter { passes, effects: effects.to_vec() })
+    }
+
+    /// Sets a uniform as [`Converter::set_uniform`](super::Converter::set_uniform) does, for the frames that are recorded
+    /// from now on. It compiles nothing.
     pub fn set_uniform<T: Copy + Into<f64>>(&mut self, name: &str, numbers: &[T]) -> Result<(), Error> {
-        let (effect, _) = self.effect.as_mut().ok_or_else(|| Invalid("the converter has no effect".into()))?;
-        Ok(effect.set_uniform(name, numbers).map_err(|error| Invalid(error.to_string()))?)
+        Ok(super::effect::set_uniform(&mut self.effects, name, numbers).map_err(|error| Invalid(error.to_string()))?)
     }
 
-    fn effect_resources(&self) -> impl Iterator<Item = runtime::Resource<'_>> {
-        self.effect.iter().flat_map(|(effect, images)| {
+    fn effect_resources<'a>(&'a self, pass: &'a Pass) -> impl Iterator<Item = runtime::Resource<'a>> {
+        pass.effects.iter().flat_map(|(number, images)| {
+            let effect = &self.effects[*number];
             let blocks = effect.code.program.interface().blocks.iter().map(|(_, words)| &effect.words[words.clone()]);
             let uniforms = blocks.map(|words| runtime::Resource::Uniforms(bytemuck::cast_slice(words)));
             uniforms.chain(images.iter().map(runtime::Resource::Image))
@@ -205,6 +302,7 @@ impl<'a> Bound<'a> {
 
 impl fmt::Debug for VulkanConverter {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("VulkanConverter").field("resources", &self.resources).finish_non_exhaustive()
+        let resources = Vec::from_iter(self.passes.iter().map(|pass| &pass.resources));
+        f.debug_struct("VulkanConverter").field("resources", &resources).finish_non_exhaustive()
     }
 }

@@ -66,6 +66,8 @@ pub struct Features {
     pub storage_image_read_without_format: bool,
     /// `shaderStorageImageWriteWithoutFormat`.
     pub storage_image_write_without_format: bool,
+    /// `shaderIntegerDotProduct`, with which 8-bit video shrinks faster.
+    pub shader_integer_dot_product: bool,
 }
 
 /// What a device consists of, for sharing one between hachure and the application.
@@ -188,11 +190,12 @@ impl Handles {
 }
 
 impl Features {
-    fn flags(&mut self) -> [(runtime::Features, &mut bool); 3] {
+    fn flags(&mut self) -> [(runtime::Features, &mut bool); 4] {
         [
             (runtime::Features::TIMELINE_SEMAPHORES, &mut self.timeline_semaphore),
             (runtime::Features::READ_WITHOUT_FORMAT, &mut self.storage_image_read_without_format),
             (runtime::Features::WRITE_WITHOUT_FORMAT, &mut self.storage_image_write_without_format),
+            (runtime::Features::INTEGER_DOTS, &mut self.shader_integer_dot_product),
         ]
     }
 }

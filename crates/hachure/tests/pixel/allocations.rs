@@ -52,6 +52,17 @@ fn not_even_the_first_frame_allocates() {
 }
 
 #[test]
+fn nor_do_colour_and_geometry() {
+    for mut random in (0..30).map(Random) {
+        let (from, to) = (random.format(), random.format());
+        let ((coloured, lut), moved) = (random.colour(from, to), random.geometry(from, to));
+        for list in [coloured.list_with(lut.as_ref(), 0).unwrap(), moved.list().unwrap()] {
+            check(&mut random, || Converter::new(&list).unwrap());
+        }
+    }
+}
+
+#[test]
 fn nor_does_an_effect() {
     let list = conversion("nv12", "rgb48le", 70, 6).list_with_effect().unwrap();
     let filter = "half4 main(half4 colour) { return colour.r > 0.5 ? colour.bgra : colour; }";

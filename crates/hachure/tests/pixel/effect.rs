@@ -2,7 +2,7 @@
 
 use crate::conversion;
 use crate::gpu::Gpu;
-use hachure::pixel::{Bound, Conversion, Converter, Kernel, Range, Size, Storage, VulkanConverter};
+use hachure::pixel::{Bound, Conversion, Converter, Kernel, Range, Shader, Size, Storage, VulkanConverter};
 use hachure::render::{Effect, Format, Layout, Picture};
 use hachure::{Compiler, Language, Options, Source, Target};
 
@@ -109,6 +109,29 @@ fn a_shader_reads_the_frame_anywhere_beside_its_other_children() {
     effect.set_child("tint", &Picture::new(&[255, 0, 51, 255], Layout::new(Format::Rgba8, [1, 1])).unwrap()).unwrap();
     for output in convert(&conversion("gray", "rgb24", 2, 2), &effect, &[0, 100, 50, 250]) {
         assert_eq!(output, [150, 0, 30, 250, 0, 50, 50, 0, 10, 100, 0, 20]);
+    }
+}
+
+#[test]
+fn each_effect_of_a_row_sees_the_one_before() {
+    let gain = || effect("uniform half level; half4 main(half4 c) { return half4(c.rgb * level, 1); }");
+    let shift = || effect("uniform shader f; half4 main(float2 p) { return f.eval(p + float2(1, 0)); }");
+    let (gpu, list) = (Gpu::new(), conversion("gray", "gray", 4, 1).list_with(None, 4).unwrap());
+    let (effects, input, mut output) = ([shift(), gain(), shift(), gain()], [1, 2, 3, 4], [0; 4]);
+    let mut on_cpu = Converter::with_effects(&list, &effects, 2).unwrap();
+    let mut on_gpu =
+        VulkanConverter::with_effects(&gpu.device, &list, &effects, Storage::Packed, Storage::Packed).unwrap();
+    for (name, level) in [("level", 2.0), ("4:level", 5.0)] {
+        on_cpu.set_uniform(name, &[level]).unwrap();
+        on_gpu.set_uniform(name, &[level]).unwrap();
+    }
+    assert!(on_cpu.set_uniform("1:level", &[1.0]).is_err() && on_gpu.set_uniform("5:level", &[1.0]).is_err());
+    let (from, mut to) = (gpu.buffer(&input), gpu.buffer(&output));
+    on_cpu.convert_packed(&input, &mut output).unwrap();
+    gpu.run(|frame| on_gpu.record(frame, Bound::Buffer(&from), Bound::Buffer(&to))).unwrap();
+    assert_eq!([&output[..], &to.mapped().unwrap()[..4]], [[30, 40, 40, 40]; 2]);
+    for target in [Target::Spirv, Target::Wgsl] {
+        Shader::with_effects(&list, &effects, Storage::Packed, Storage::Packed, &Options::new(target)).unwrap();
     }
 }
 

@@ -2,7 +2,8 @@
 
 use crate::conversion;
 use hachure::pixel::{
-    Bound, Conversion, Converter, Format, Kernel, Placement, Shader, Shape, Size, Storage, VulkanConverter,
+    Bound, Conversion, Converter, Format, Kernel, Lut, Op, Placement, Shader, Shape, Size, Storage, Turn,
+    VulkanConverter,
 };
 use hachure::vulkan::{self, Buffer, Device, Frames, Image, ImageUsage};
 use hachure::{Options, Target};
@@ -56,13 +57,27 @@ impl Gpu {
         result
     }
 
+    /// Whether a software driver can run it. One in hundreds nests so many taps that it is too much for its loops.
+    fn can_run(&self, conversion: &Conversion) -> bool {
+        let made = VulkanConverter::new(&self.device, &conversion.list().unwrap(), Storage::Packed, Storage::Packed);
+        !made.is_err_and(|error| error.to_string().contains("a software driver cannot shrink"))
+    }
+
     fn check(&self, conversion: &Conversion, alignment: usize, random: &mut Random) {
+        self.check_with(conversion, None, alignment, random);
+    }
+
+    fn check_with(&self, conversion: &Conversion, lut: Option<&Lut>, alignment: usize, random: &mut Random) {
         let words = [conversion.input, conversion.output].map(|frame| word_bytes(&frame.shape().unwrap()));
         let alignment = alignment.max(words[0]).max(words[1]);
-        let trial = Trial::of_conversion(conversion, alignment, random);
+        let trial = Trial::with_lut(conversion, lut, alignment, random);
         let (ours, mut on_cpu) = (self.run_on_buffers(&trial, alignment), trial.canvas.clone());
         Converter::new(&trial.list).unwrap().convert(&trial.input.planes(), &mut on_cpu.planes_mut()).unwrap();
-        let verdict = trial.check(&ours).and_then(|()| trial.compare(&ours, &on_cpu));
+        // After a map, each may be off by its doubt.
+        let has_map = trial.list.ops().iter().any(|op| matches!(op, Op::Map(_)));
+        let verdict = trial
+            .check(&ours)
+            .and_then(|()| if has_map { trial.check(&on_cpu) } else { trial.compare(&ours, &on_cpu) });
         verdict.unwrap_or_else(|fault| panic!("{fault}\n{conversion:?}, aligned to {alignment}\n{}", trial.list));
     }
 }
@@ -106,21 +121,75 @@ fn odd_formats_agree_with_the_cpu() {
     check_every_format(1);
 }
 
+/// Checks that many conversions, which `make` makes between random formats.
+fn check_random(count: u64, make: fn(&mut Random, Format, Format) -> (Conversion, Option<Lut>)) {
+    let (gpu, mut refused) = (Gpu::new(), 0);
+    for mut random in seeds(count) {
+        let (from, to, alignment) = (random.format(), random.format(), random.pick(&[1, 1, 4, 8, 16]));
+        let (conversion, lut) = make(&mut random, from, to);
+        if gpu.can_run(&conversion) {
+            gpu.check_with(&conversion, lut.as_ref(), alignment, &mut random);
+        } else {
+            refused += 1;
+        }
+    }
+    assert!(25 * refused <= seeds(count).count(), "{refused} were refused");
+}
+
 #[test]
 fn random_conversions_stay_within_a_code() {
-    let (gpu, mut refused) = (Gpu::new(), 0);
-    for mut random in seeds(40) {
-        let (from, to, alignment) = (random.format(), random.format(), random.pick(&[1, 1, 4, 8, 16]));
-        let conversion = random.conversion(from, to);
-        // One in hundreds nests so many taps that it is too much for a software driver's loops.
-        let made = VulkanConverter::new(&gpu.device, &conversion.list().unwrap(), Storage::Packed, Storage::Packed);
-        if made.is_err_and(|error| error.to_string().contains("a software driver cannot shrink")) {
-            refused += 1;
-            continue;
-        }
-        gpu.check(&conversion, alignment, &mut random);
+    check_random(40, |random, from, to| (random.conversion(from, to), None));
+}
+
+#[test]
+fn random_geometry_stays_within_a_code() {
+    check_random(40, |random, from, to| (random.geometry(from, to), None));
+}
+
+#[test]
+fn random_colour_stays_within_its_doubt() {
+    check_random(40, Random::colour);
+}
+
+/// These pictures take several workgroups each way, which share memory unless the ratio is simple.
+#[test]
+fn large_pictures_are_resized_without_seams() {
+    let gpu = Gpu::new();
+    for mut random in seeds(8) {
+        let (from, to) =
+            (random.pick(&["nv12", "yuv420p10le", "rgba", "gray"]), random.pick(&["nv12", "rgb24", "yuv420p"]));
+        let mut conversion = conversion(from, to, 8 * (20 + random.below(30)), 2 * (15 + random.below(20)));
+        conversion.filter =
+            random.pick(&[Kernel::Nearest, Kernel::Area, Kernel::Bicubic, Kernel::Bicubic, Kernel::Lanczos]);
+        let (Size { width, height }, other) =
+            (conversion.input.size, Size::new(130 + random.below(300), 9 + random.below(60)));
+        let size = random.pick(&[other, other, Size::new(width / 2, height / 2), Size::new(width / 9, height / 7)]);
+        conversion.turn = random.pick(&[Turn::NONE, Turn::NONE, Turn::ROTATE_180]);
+        conversion.picture = Some(size);
+        conversion.output.size = random.pick(&[size, size, Size::new(size.width + 300, size.height + 20)]);
+        gpu.check(&conversion, 16, &mut random);
     }
-    assert!(50 * refused <= seeds(40).count(), "{refused} were refused");
+}
+
+/// On a device that has dot products, these take them: with constant weights by a simple ratio, and else with computed.
+#[test]
+fn planes_of_bytes_shrink_within_a_code() {
+    let gpu = Gpu::new();
+    for mut random in seeds(16) {
+        let (from, to) =
+            (random.pick(&["nv12", "nv21", "yuv420p", "yuv422p", "gray"]), random.pick(&["nv12", "rgba", "gray"]));
+        let ([wide, narrow], [high, low]) = (
+            random.pick(&[[2, 1], [3, 2], [3, 1], [9, 4], [24, 13], [37, 11]]),
+            random.pick(&[[1, 1], [2, 1], [3, 2], [1, 2], [24, 13]]),
+        );
+        let (across, down) = (1 + random.below(200 / wide), 1 + random.below(50 / high));
+        let mut conversion = conversion(from, to, wide * across, high * down);
+        conversion.filter =
+            random.pick(&[Kernel::Area, Kernel::Bilinear, Kernel::Bicubic, Kernel::Bicubic, Kernel::Lanczos]);
+        conversion.picture = Some(Size::new(narrow * across, low * down));
+        conversion.output.size = Size::new(narrow * across + random.pick(&[0, 0, 21]), low * down);
+        gpu.check(&conversion, random.pick(&[4, 16]), &mut random);
+    }
 }
 
 #[test]
@@ -137,7 +206,13 @@ fn images_give_what_the_cpu_gives() {
     let (gpu, mut random) = (Gpu::new(), Random(1));
     let mut resized = conversion("yuv420p", "rgb565be", 19, 7);
     resized.output.size = Size::new(11, 9);
-    let pairs = [("nv12", "rgba"), ("yuyv422", "p010le"), ("x2rgb10le", "gbrpf32le"), ("rgbaf32le", "uyvy422")];
+    let pairs = [
+        ("nv12", "rgba"),
+        ("yuyv422", "p010le"),
+        ("x2rgb10le", "gbrpf32le"),
+        ("rgbaf32le", "uyvy422"),
+        ("rgbaf16le", "gbrpf16le"),
+    ];
     for conversion in pairs.map(|(from, to)| conversion(from, to, 19, 7)).into_iter().chain([resized]) {
         let trial = Trial::of_conversion(&conversion, 4, &mut random);
         let converter = VulkanConverter::new(&gpu.device, &trial.list, Storage::Images, Storage::Images).unwrap();

@@ -1,6 +1,7 @@
 //! Pixel conversion through the library.
 
 mod allocations;
+mod colour;
 mod defaults;
 mod effect;
 mod gpu;

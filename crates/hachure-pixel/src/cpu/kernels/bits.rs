@@ -1,6 +1,8 @@
 //! The kernels that move bits: interleaving, swizzles, swaps, shifts, packing, widening and constants.
 
 use super::simd::{AHEAD, NO_BYTE, Table, load, load_halves, prefetch, shuffle, store_by_halves};
+#[cfg(target_arch = "x86_64")]
+use super::wide::Permute;
 use super::{BLOCK, Job, Kernel};
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, u8x32, u32x8};
@@ -83,6 +85,8 @@ pub struct MoveBits {
     rotates: bool,
     /// Whether each term's two loads are adjacent.
     is_dense: bool,
+    #[cfg(target_arch = "x86_64")]
+    permute: Option<Permute>,
 }
 
 impl MoveBits {
@@ -113,7 +117,16 @@ impl MoveBits {
             terms.push(Term::empty(terms[0].route, terms[0].start));
         }
         let is_dense = terms.iter().all(|term| term.route.advance == 16);
-        MoveBits { terms, constants, width, units: 2 * units, rotates, is_dense }
+        MoveBits {
+            terms,
+            constants,
+            width,
+            units: 2 * units,
+            rotates,
+            is_dense,
+            #[cfg(target_arch = "x86_64")]
+            permute: as_permutation(&bytes),
+        }
     }
 
     /// Copies bytes. Unlike a call of `memcpy` for each row, it asks for the next row in time.
@@ -125,7 +138,10 @@ impl MoveBits {
     pub fn reach(&self, input: usize, blocks: usize) -> usize {
         let last_group = 2 * blocks * BLOCK / self.units - 1;
         let terms = self.terms.iter().filter(|term| term.route.input == input);
-        terms.map(|term| last_group * term.route.advance + term.start + 16).max().unwrap_or(0)
+        let reaches = terms.map(|term| last_group * term.route.advance + term.start + 16);
+        #[cfg(target_arch = "x86_64")]
+        let reaches = reaches.chain(self.permute.iter().map(|permute| permute.reach(blocks)));
+        reaches.max().unwrap_or(0)
     }
 
     /// The loop for `N` terms and a width of `W`.
@@ -159,7 +175,7 @@ impl MoveBits {
                         None => (halves[index][0].at(piece), halves[index][1].at(piece)),
                     };
                     if (part == 0 || N > 1) && (is_dense || index % 2 == 0) {
-                        prefetch(low, AHEAD);
+                        prefetch(simd, low, AHEAD);
                     }
                     let bytes = if is_dense { load(simd, low, 0) } else { load_halves(simd, low, high) };
                     for vector in 0..W {
@@ -167,7 +183,7 @@ impl MoveBits {
                     }
                 }
                 if part == 0 {
-                    prefetch(out[piece].as_flattened(), AHEAD);
+                    prefetch(simd, out[piece].as_flattened(), AHEAD);
                 }
                 store_by_halves(simd, &mut out[piece], results);
             }
@@ -200,12 +216,16 @@ impl Kernel for MoveBits {
     }
 
     fn run(&self, level: Level, job: Job<'_>) {
+        #[cfg(target_arch = "x86_64")]
+        if let (Some(avx512), Some(permute)) = (level.as_avx512(), &self.permute) {
+            return permute.run(avx512, job);
+        }
         // The terms, the width, whether they rotate, and whether the loop needs them to be dense.
         macro_rules! loops {
             ($(($terms:literal, $width:literal, $rotates:literal, $is_dense:literal))*) => {
                 match (self.terms.len(), self.width, self.rotates) {
                     $(($terms, $width, $rotates) if self.is_dense || !$is_dense => {
-                        vectorize!(level, simd => self.run_terms::<_, $terms, $width>(simd, job, $rotates, $is_dense))
+                        vectorize!(level with Avx512, simd => self.run_terms::<_, $terms, $width>(simd, job, $rotates, $is_dense))
                     })*
                     (_, 1, _) => vectorize!(level, simd => self.run_any::<_, 1>(simd, job)),
                     (_, 3, _) => vectorize!(level, simd => self.run_any::<_, 3>(simd, job)),
@@ -219,6 +239,18 @@ impl Kernel for MoveBits {
             (1, 1, true, false) (2, 1, true, false) (4, 1, true, false)
         }
     }
+}
+
+/// The kernel for a unit whose bytes are each a constant, or a whole byte of the first input.
+#[cfg(target_arch = "x86_64")]
+fn as_permutation(bytes: &[(u8, Vec<Piece>)]) -> Option<Permute> {
+    let route = Route { input: 0, rotation: 0, ..bytes.iter().find_map(|(_, pieces)| pieces.first())?.route };
+    let origin = |(ones, pieces): &(u8, Vec<Piece>)| match pieces[..] {
+        [] => Some(Err(*ones)),
+        [Piece { route: own, from, mask: 0xff, .. }] if own == route => Some(Ok(from)),
+        _ => None,
+    };
+    Permute::new(&bytes.iter().map(origin).collect::<Option<Vec<_>>>()?, route.advance)
 }
 
 /// Sets one byte of a group.
@@ -265,21 +297,6 @@ fn terms_for(pieces: &[Piece]) -> Vec<Term> {
         set_in_both_halves(&mut term.masks, piece.to, mask);
     }
     terms
-}
-
-/// Copies whole rows one after another, for the effect to replace.
-#[derive(Debug)]
-pub struct Concatenate;
-
-impl Kernel for Concatenate {
-    fn name(&self) -> &'static str {
-        "effect"
-    }
-
-    fn run(&self, _: Level, job: Job<'_>) {
-        let len = job.out.len() / job.rows.len().max(1);
-        job.out.chunks_exact_mut(len).zip(job.rows).for_each(|(out, row)| out.copy_from_slice(&row[..len]));
-    }
 }
 
 /// In a product with this, the bits of a byte and the low bits of eight bytes trade places.

@@ -14,11 +14,11 @@ use fearless_simd::{Level, f32x8, i16x16, i32x8, u8x32};
 /// The order of the channels in a pixel.
 #[derive(Clone, Copy, Debug)]
 pub struct Layout {
-    indices: Table,
+    pub(super) indices: Table,
     /// Whether a pixel has a fourth channel.
     has_four: bool,
     /// The value of that channel.
-    constant: u16,
+    pub(super) constant: u16,
 }
 
 impl Layout {
@@ -61,7 +61,7 @@ pub enum Form {
 
 /// The first and the last row of the second term, and of the third.
 #[inline(always)]
-fn other_rows<'a>(rows: &[&'a [u8]]) -> [&'a [u8]; 4] {
+pub(super) fn other_rows<'a>(rows: &[&'a [u8]]) -> [&'a [u8]; 4] {
     let taps = rows.len() / 2;
     [rows[1], rows[taps], rows[1 + taps], rows[2 * taps]]
 }
@@ -118,7 +118,7 @@ impl Fixed {
                     (Some(bytes), _) => {
                         let bytes = bytes.at(2 * piece + half);
                         if row + half == 0 {
-                            prefetch(bytes, AHEAD);
+                            prefetch(simd, bytes, AHEAD);
                         }
                         shuffle(simd, load_halves(simd, bytes, bytes), picks[row.div_ceil(2)])
                     }
@@ -165,11 +165,19 @@ impl Kernel for Fixed {
     }
 
     fn run(&self, level: Level, job: Job<'_>) {
+        #[cfg(target_arch = "x86_64")]
+        if let (Some(avx512), Form::Filtered, true) = (level.as_avx512(), self.form, self.layout.has_four) {
+            return super::wide::expand(avx512, self, job);
+        }
         match (self.form, self.layout.has_four) {
             (Form::Bytes, false) => vectorize!(level, simd => self.run_with::<_, 3>(simd, job, Form::Bytes)),
             (Form::Bytes, true) => vectorize!(level, simd => self.run_with::<_, 4>(simd, job, Form::Bytes)),
-            (Form::Filtered, false) => vectorize!(level, simd => self.run_with::<_, 3>(simd, job, Form::Filtered)),
-            (Form::Filtered, true) => vectorize!(level, simd => self.run_with::<_, 4>(simd, job, Form::Filtered)),
+            (Form::Filtered, false) => {
+                vectorize!(level, simd => self.run_with::<_, 3>(simd, job, Form::Filtered))
+            }
+            (Form::Filtered, true) => {
+                vectorize!(level, simd => self.run_with::<_, 4>(simd, job, Form::Filtered))
+            }
             (Form::Words, false) => vectorize!(level, simd => self.run_with::<_, 3>(simd, job, Form::Words)),
             (Form::Words, true) => vectorize!(level, simd => self.run_with::<_, 4>(simd, job, Form::Words)),
         }
@@ -231,7 +239,7 @@ impl Float {
         let others = [[span.read::<64>(a, 0, 64), span.read(b, 0, 64)], [span.read(c, 0, 64), span.read(d, 0, 64)]];
         for piece in 0..span.count {
             let mut pixels = [u8x32::splat(simd, 0); 4];
-            prefetch(first.at(piece), AHEAD);
+            prefetch(simd, first.at(piece), AHEAD);
             for half in 0..2 {
                 let first: f32x8<S> = (load_u16_as_i32(simd, first.at(piece), 16 * half) & mask).to_float();
                 let [second, third]: [f32x8<S>; 2] = vectors!(simd, 2, |term| {

@@ -129,7 +129,7 @@ impl Sum {
             for tap in 0..count {
                 let bytes = &job.rows[tap][block * len..(block + 1) * len];
                 if !matches!(sample, Sample::Word) {
-                    prefetch(bytes, AHEAD);
+                    prefetch(simd, bytes, AHEAD);
                 }
                 let (samples, weight) = (sample.load(simd, bytes), i16x16::splat(simd, weights[tap]));
                 sums = vectors!(simd, 4, |index| sums[index] - multiply_fraction(simd, samples[index], weight));
@@ -189,7 +189,7 @@ impl Widen {
         let (out, span) = job.pieces::<4>(BLOCK);
         let bytes = span.read::<BLOCK>(row, 0, BLOCK);
         for block in 0..span.count {
-            prefetch(bytes.at(block), AHEAD);
+            prefetch(simd, bytes.at(block), AHEAD);
             store(&mut out[block], Sample::Byte.load(simd, bytes.at(block)));
         }
     }

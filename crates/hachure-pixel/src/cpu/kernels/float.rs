@@ -1,16 +1,16 @@
 //! Arithmetic on floats, for all that fixed point cannot keep within a code.
 
 use super::simd::{
-    Vector, add_neighbours, clamp, cross_quarters, load, load_halves_unchecked, load_u8_as_i32, load_u16_as_i32,
-    pack_i32_to_u8, pack_u16, round, store, store_next, zip_halves,
+    Vector, add_neighbours, clamp, clamp_wide, cross_quarters, load, load_halves_unchecked, load_u8_as_i32,
+    load_u16_as_i32, pack_i32_to_u8, pack_u16, round, store, store_next, zip_halves,
 };
 use super::window::Windows;
-use super::{Job, Kernel};
+use super::{Job, Kernel, Span};
 use crate::Type;
 use crate::filter::MAX_PLAIN_TAPS;
 use crate::op::dither_threshold;
 use fearless_simd::prelude::*;
-use fearless_simd::{Level, f32x8, i32x8, u32x8};
+use fearless_simd::{Level, f32x8, f32x16, i32x8, u8x64, u32x8};
 use std::ops::Range;
 
 /// How the samples of a row are stored, and the value that is taken from them first.
@@ -20,12 +20,14 @@ pub struct Sample {
     /// Of a `U16` or a `U32`, these bits count after this shift right.
     pub shift: u32,
     pub mask: u32,
+    /// An `F32` is clamped to these.
+    pub limits: Option<(f32, f32)>,
     pub centre: f32,
 }
 
 impl Sample {
     pub fn whole(ty: Type) -> Sample {
-        Sample { ty, shift: 0, mask: u32::MAX, centre: 0.0 }
+        Sample { ty, shift: 0, mask: u32::MAX, limits: None, centre: 0.0 }
     }
 
     /// The samples of half a block.
@@ -37,6 +39,7 @@ impl Sample {
                 let bytes = &row.as_chunks::<32>().0[half];
                 vectors!(simd, 4, |index| load_u8_as_i32(simd, bytes, 8 * index).to_float())
             }
+            Type::F16 => unreachable!("halves have a kernel of their own"),
             Type::U16 => {
                 let (bytes, mask) = (&row.as_chunks::<64>().0[half], mask.bitcast::<i32x8<S>>());
                 vectors!(simd, 4, |index| (load_u16_as_i32(simd, bytes, 16 * index) >> self.shift & mask).to_float())
@@ -53,7 +56,9 @@ impl Sample {
             }
             Type::F32 => {
                 let bytes = &row.as_chunks::<128>().0[half];
-                vectors!(simd, 4, |index| load(simd, bytes, 32 * index))
+                let values = vectors!(simd, 4, |index| load(simd, bytes, 32 * index));
+                let Some((min, max)) = self.limits else { return values };
+                vectors!(simd, 4, |index| clamp(simd, values[index], min, max))
             }
         }
     }
@@ -87,6 +92,7 @@ fn store_as<S: Simd>(simd: S, ty: Type, out: &mut &mut [Vector], values: [f32x8<
             store_next(out, codes);
         }
         Type::F32 => store_next(out, values),
+        Type::F16 => unreachable!("halves have a kernel of their own"),
     }
 }
 
@@ -148,6 +154,38 @@ impl Sum {
     }
 }
 
+impl Sum {
+    /// The loop for `N` rows of floats, which all have weight and the same limits.
+    #[inline(always)]
+    fn run_floats<S: Simd, const N: usize>(&self, simd: S, job: Job<'_>, own_limits: Option<(f32, f32)>) {
+        let Sum { offset, limits, result, .. } = *self;
+        let mut out = job.out.as_chunks_mut().0;
+        let span = Span { first: 2 * job.block, count: out.len() / result.bytes() };
+        let mut terms = [(span.read::<128>(job.rows[0], 0, 128), 0.0, 0.0); N];
+        for tap in 0..N {
+            terms[tap] =
+                (span.read(job.rows[tap], 0, 128), self.samples[tap].centre, self.weights[job.phase * N + tap]);
+        }
+        for half in 0..span.count {
+            let mut sums = [f32x16::splat(simd, offset); 2];
+            for tap in 0..N {
+                let (row, centre, weight) = terms[tap];
+                sums = wide!(simd, 2, |index| {
+                    let values = f32x16::from_bytes(u8x64::from_slice(simd, &row.at(half)[64 * index..][..64]));
+                    let values =
+                        if let Some((min, max)) = own_limits { clamp_wide(simd, values, min, max) } else { values };
+                    (values - centre).mul_add(weight, sums[index])
+                });
+            }
+            if let Some((min, max)) = limits {
+                sums = wide!(simd, 2, |index| clamp_wide(simd, sums[index], min, max));
+            }
+            let ((a, b), (c, d)) = (sums[0].split(), sums[1].split());
+            store_as(simd, result, &mut out, [a, b, c, d]);
+        }
+    }
+}
+
 impl Kernel for Sum {
     fn name(&self) -> &'static str {
         "float sum"
@@ -156,9 +194,20 @@ impl Kernel for Sum {
     fn run(&self, level: Level, job: Job<'_>) {
         let (samples, count) = (&self.samples[..], self.samples.len());
         let is_plain = count <= MAX_PLAIN_TAPS && !self.weights[job.phase * count..][..count].contains(&0.0);
+        let is_like_first = |sample: &Sample| sample.ty == Type::F32 && sample.limits == samples[0].limits;
+        let is_floats = is_plain && samples.iter().all(is_like_first);
         match *samples {
             // A lone term has no centre.
             [sample] => vectorize!(level, simd => self.run_with(simd, job, &[Sample { centre: 0.0, ..sample }], true)),
+            [Sample { limits: None, .. }, _] if is_floats => {
+                vectorize!(level with Avx512, simd => self.run_floats::<_, 2>(simd, job, None))
+            }
+            [Sample { limits: None, .. }, _, _] if is_floats => {
+                vectorize!(level with Avx512, simd => self.run_floats::<_, 3>(simd, job, None))
+            }
+            [Sample { limits: Some(limits), .. }, _, _] if is_floats => {
+                vectorize!(level with Avx512, simd => self.run_floats::<_, 3>(simd, job, Some(limits)))
+            }
             _ if is_plain => vectorize!(level, simd => self.run_with(simd, job, samples, true)),
             _ => vectorize!(level, simd => self.run_with(simd, job, samples, false)),
         }

@@ -17,6 +17,17 @@ macro_rules! vectors {
     }};
 }
 
+/// The same for vectors of sixteen floats.
+macro_rules! wide {
+    ($simd:ident, $count:expr, |$index:ident| $vector:expr) => {{
+        let mut all = [fearless_simd::f32x16::splat($simd, 0.0); $count];
+        for $index in 0..$count {
+            all[$index] = $vector;
+        }
+        all
+    }};
+}
+
 /// A closure that is always inlined. Only an argument can have that attribute.
 macro_rules! inlined {
     ($($closure:tt)*) => {
@@ -24,12 +35,18 @@ macro_rules! inlined {
     };
 }
 
-/// Evaluates an expression in a function that is compiled for the level's instruction set. The kernels are 256 bits
-/// wide, so AVX-512 would only add a copy of them.
+/// Evaluates an expression in a function that is compiled for the level's instruction set. Most kernels are 256
+/// bits wide, so few have a copy `with Avx512`: the wider ones, and those that gain from not prefetching.
 #[cfg(target_arch = "x86_64")]
 macro_rules! vectorize {
     (@with $simd:ident => $body:expr) => {
         fearless_simd::Simd::vectorize($simd, #[inline(always)] || $body)
+    };
+    ($level:ident with Avx512, $simd:ident => $body:expr) => {
+        match $level.as_avx512() {
+            Some($simd) => vectorize!(@with $simd => $body),
+            None => vectorize!($level, $simd => $body),
+        }
     };
     ($level:ident, $simd:ident => $body:expr) => {
         if let Some($simd) = $level.as_avx2() {
@@ -45,23 +62,33 @@ macro_rules! vectorize {
 
 #[cfg(not(target_arch = "x86_64"))]
 macro_rules! vectorize {
-    ($level:ident, $simd:ident => $body:expr) => {
+    ($level:ident $(with Avx512)?, $simd:ident => $body:expr) => {
         $crate::cpu::kernels::apart(#[inline(always)] || fearless_simd::dispatch!($level, $simd => $body))
     };
 }
 
 pub mod bits;
+pub mod colour;
+#[cfg(target_arch = "x86_64")]
+mod compact;
 pub mod double;
 pub mod expand;
 pub mod filter;
 pub mod fixed;
 pub mod float;
+pub mod geometry;
+pub mod half;
+pub mod halve;
+pub mod lookup;
 pub mod pointwise;
 pub mod rescale;
 mod simd;
 pub mod weigh;
+#[cfg(target_arch = "x86_64")]
+mod wide;
 pub mod window;
 
+use crate::Plane;
 use fearless_simd::Level;
 use simd::Vector;
 pub use simd::{NO_BYTE, Table};
@@ -81,6 +108,8 @@ pub trait Kernel: Debug + Send + Sync {
 pub struct Job<'a> {
     /// The rows of the inputs, from their first block. An input with a vertical filter gives one for each tap.
     pub rows: &'a [&'a [u8]],
+    /// The planes of the input, for a kernel that finds its own way in them.
+    pub frame: &'a [Plane<&'a [u8]>],
     /// The number of the row.
     pub y: usize,
     /// The phase of the vertical filter, if there is one.
@@ -152,7 +181,12 @@ pub fn levels() -> Vec<Level> {
     #[cfg(target_arch = "x86_64")]
     let levels = {
         use fearless_simd::Simd;
-        [best.as_avx2().map(Simd::level), best.as_sse4_2().map(Simd::level), best.as_sse2().map(Simd::level)]
+        [
+            best.as_avx512().map(Simd::level),
+            best.as_avx2().map(Simd::level),
+            best.as_sse4_2().map(Simd::level),
+            best.as_sse2().map(Simd::level),
+        ]
     };
     #[cfg(not(target_arch = "x86_64"))]
     let levels = [Some(best)];

@@ -96,7 +96,7 @@ impl Rescale {
             halves[index] = [span.read(row, start, 2 * advance), span.read(row, start + advance, 2 * advance)];
         }
         for piece in 0..span.count {
-            prefetch(halves[0][0].at(piece), AHEAD);
+            prefetch(simd, halves[0][0].at(piece), AHEAD);
             let words: [i16x16<S>; N] = vectors!(simd, N, |index| {
                 let (eight, [low, high]) = (&eights[index], halves[index]);
                 let bytes = shuffle(simd, load_halves(simd, low.at(piece), high.at(piece)), eight.indices.get(simd));
@@ -113,7 +113,7 @@ impl Rescale {
                 false => pack_u8(simd, words[2 * index], words[2 * index + 1]),
             });
             if W > 1 {
-                prefetch(out[piece].as_flattened(), AHEAD);
+                prefetch(simd, out[piece].as_flattened(), AHEAD);
             }
             store_by_halves(simd, &mut out[piece], results);
         }

@@ -5,7 +5,7 @@
 //! for SSE and NEON a half is a register.
 
 use fearless_simd::prelude::*;
-use fearless_simd::{f32x8, i16x16, i32x8, u8x16, u8x32, u16x8, u16x16, u32x8, u64x4};
+use fearless_simd::{f32x8, f32x16, i16x16, i32x8, u8x16, u8x32, u16x8, u16x16, u32x8, u64x4};
 
 /// Returns the result of some intrinsics if the level is AVX2.
 macro_rules! on_avx2 {
@@ -150,12 +150,13 @@ pub fn load_u8_as_i32<S: Simd>(simd: S, bytes: &[u8], at: usize) -> i32x8<S> {
 /// How far ahead of a stream its memory is asked for. The processor's own guesses stop at the end of each page.
 pub const AHEAD: usize = 2048;
 
-/// On x86, asks for the memory that lies some way after these bytes, and need not exist.
+/// On x86, asks for the memory that lies some way after these bytes, and need not exist. A kernel's copy for
+/// AVX-512 does not ask: it is there for a newer processor, whose own guesses are faster.
 #[inline(always)]
 #[allow(unsafe_code, unused_unsafe, unused_variables)]
-pub fn prefetch(bytes: &[u8], ahead: usize) {
+pub fn prefetch<S: Simd>(simd: S, bytes: &[u8], ahead: usize) {
     #[cfg(target_arch = "x86_64")]
-    for line in 0..bytes.len().div_ceil(64) {
+    for line in 0..if simd.level().as_avx512().is_some() { 0 } else { bytes.len().div_ceil(64) } {
         use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
         // SAFETY: x86-64 has SSE, and a prefetch of any address does no harm.
         unsafe { _mm_prefetch::<_MM_HINT_T0>(bytes.as_ptr().wrapping_add(ahead + 64 * line).cast()) }
@@ -192,7 +193,7 @@ pub fn store_by_halves<S: Simd, const N: usize>(simd: S, out: &mut [Vector; N], 
 pub fn store_pixels<S: Simd, const N: usize>(simd: S, out: &mut [Vector; N], vectors: [u8x32<S>; 4]) {
     let whole: [u8x32<S>; N] =
         vectors!(simd, N, |index| if N == 4 { vectors[index] } else { close_up(simd, index, vectors) });
-    prefetch(out.as_flattened(), AHEAD);
+    prefetch(simd, out.as_flattened(), AHEAD);
     store(out, whole);
 }
 
@@ -354,4 +355,22 @@ pub fn round<S: Simd>(simd: S, value: f32x8<S>) -> i32x8<S> {
     on_avx2!(simd, |value: __m256| -> __m256i { _mm256_cvtps_epi32(value) });
     let unit = f32x8::splat(simd, 12_582_912.0);
     (value + unit).bitcast::<i32x8<S>>() - unit.bitcast::<i32x8<S>>()
+}
+
+/// [`clamp`] for two vectors, which are one register with AVX-512.
+#[inline(always)]
+pub fn clamp_wide<S: Simd>(simd: S, value: f32x16<S>, min: f32, max: f32) -> f32x16<S> {
+    #[cfg(target_arch = "x86_64")]
+    if let Some(avx512) = simd.level().as_avx512() {
+        use std::arch::x86_64::*;
+        fearless_simd::kernel!(
+            #[inline(always)]
+            fn intrinsics(_avx512: Avx512, value: __m512, min: f32, max: f32) -> __m512 {
+                _mm512_min_ps(_mm512_max_ps(value, _mm512_set1_ps(min)), _mm512_set1_ps(max))
+            }
+        );
+        return intrinsics(avx512, value.into(), min, max).simd_into(simd);
+    }
+    let (low, high) = value.split();
+    clamp(simd, low, min, max).combine(clamp(simd, high, min, max))
 }

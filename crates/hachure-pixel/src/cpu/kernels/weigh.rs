@@ -67,7 +67,7 @@ impl Weigh {
         let (out, span) = job.pieces::<1>(PIECE);
         let windows = span.read::<WINDOW>(row, 0, PIECE * step);
         for piece in 0..span.count {
-            prefetch(&windows.at(piece)[..PIECE * step], AHEAD);
+            prefetch(simd, &windows.at(piece)[..PIECE * step], AHEAD);
             let sums = vectors!(simd, 4, |vector| {
                 let pixels = load_pixels(simd, windows.at(piece), step, vector);
                 let pixels = if step == 4 { pixels } else { shuffle(simd, pixels, spread) };
@@ -158,7 +158,7 @@ impl Subsample {
         let row_bytes = self.width * step;
         for piece in 0..span.count {
             // Luma has brought these rows in, so there is time to fetch the next.
-            prefetch(&rows[1].at(piece)[..PIECE * step], row_bytes + AHEAD);
+            prefetch(simd, &rows[1].at(piece)[..PIECE * step], row_bytes + AHEAD);
             let sums = vectors!(simd, 4, |vector| {
                 let mut sum = i16x16::splat(simd, 0);
                 for part in 0..if is_cosited { 4 } else { 2 } {
@@ -174,7 +174,7 @@ impl Subsample {
     }
 
     fn run_pieces(&self, level: Level, rows: [&[u8]; 2], out: &mut [u8]) {
-        let job = Job { rows: &rows, y: 0, phase: 0, block: 0, out };
+        let job = Job { rows: &rows, frame: &[], y: 0, phase: 0, block: 0, out };
         match (self.step, self.is_cosited) {
             (4, false) => vectorize!(level, simd => self.run_with(simd, job, 4, false)),
             (4, true) => vectorize!(level, simd => self.run_with(simd, job, 4, true)),

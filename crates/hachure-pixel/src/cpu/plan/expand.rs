@@ -298,7 +298,7 @@ impl Planner<'_> {
 
     /// Takes each channel from a float of its own.
     fn scale_floats(&mut self, sums: [&Sum; 3], layout: Layout) -> Option<Recipe> {
-        let is_float = |id: Id| matches!(self.graph[id], Node::Decode(_) | Node::Effect(_) | Node::Combine(..));
+        let is_float = |id: Id| matches!(self.graph[id], Node::Decode(_) | Node::Result { .. } | Node::Combine(..));
         sums.iter().all(|sum| matches!(sum.terms[..], [(id, _)] if is_float(id))).then_some(())?;
         let kernel =
             Float { sums: FloatSums::Apart(sums.map(|sum| (sum.terms[0].1 as f32, sum.offset as f32))), layout };

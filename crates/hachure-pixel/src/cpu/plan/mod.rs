@@ -1,9 +1,11 @@
 //! Chooses the tasks that compute a graph.
 //!
 //! Shapes that one kernel computes whole are looked for first, by [`expand`], [`weigh`], [`rescale`] and [`resample`].
-//! What is left gets a task for each node: integers here, and real numbers in [`real`].
+//! What is left gets a task for each node: integers here, and real numbers in [`real`] and [`colour`].
 
+mod colour;
 mod expand;
+mod geometry;
 mod precision;
 mod real;
 mod resample;
@@ -13,6 +15,8 @@ mod weigh;
 use super::EffectInput;
 use super::kernels::bits::{GatherBits, MoveBits, Origin, SpreadBits};
 use super::kernels::fixed::Mean;
+use super::kernels::geometry::ReadView;
+use super::kernels::half::EncodeHalf;
 use super::kernels::{BLOCK, Kernel};
 use crate::filter::Taps;
 use crate::graph::{Bit, Graph, Id, Node, Output, Slot, Word};
@@ -83,6 +87,10 @@ pub struct Task {
     /// How often its first and its last sample are repeated outside the row.
     pub margins: (usize, usize),
     pub readers: usize,
+    /// The rows that its kernel makes at once: a power of two.
+    pub batch: usize,
+    /// The effect that then replaces each row.
+    pub effect: Option<usize>,
 }
 
 impl Task {
@@ -110,8 +118,6 @@ pub struct Plan {
     pub roots: Vec<Root>,
     /// The bytes that are read from the start of a row of each input plane.
     pub reach: [usize; MAX_PLANES],
-    /// The task whose rows the effect replaces.
-    pub effect: Option<Source>,
     /// Whether rows that follow each other without padding can be taken as one.
     pub is_flat: bool,
 }
@@ -124,10 +130,11 @@ impl Plan {
         }
     }
 
-    /// Whether two output planes depend on the same input plane or on the effect.
+    /// Whether two output planes depend on the same input plane or on an effect.
     pub fn shares_rows(&self) -> bool {
         let planes = || self.roots.iter().map(|root| self.planes_of(root.source));
-        self.effect.is_some() || planes().map(u8::count_ones).sum::<u32>() > planes().fold(0, |a, b| a | b).count_ones()
+        let has_effect = self.tasks.iter().any(|task| task.effect.is_some());
+        has_effect || planes().map(u8::count_ones).sum::<u32>() > planes().fold(0, |a, b| a | b).count_ones()
     }
 }
 
@@ -152,15 +159,32 @@ struct Planner<'g> {
     /// The interleaved channels that a task in fixed point treats alike, while [`Planner::resample`] is at work.
     channels: usize,
     input: &'g Shape,
-    effect_input: EffectInput,
+    effect_inputs: &'g [EffectInput],
+    /// The tasks of the graph's calls and views, by their numbers.
+    calls: FxHashMap<usize, Source>,
+    views: FxHashMap<usize, Source>,
 }
 
-pub fn plan(graph: &Graph, input: &Shape, effect_input: EffectInput) -> Plan {
-    let ((plan, locations, reals, contents, means), precisions) = (Default::default(), Precisions::new(graph));
-    let mut planner =
-        Planner { graph, precisions, plan, locations, reals, contents, means, channels: 1, input, effect_input };
-    for output in &graph.outputs {
-        planner.expand(output).or_else(|| planner.rescale_plane(output));
+/// There is an [`EffectInput`] for each effect.
+pub fn plan(graph: &Graph, input: &Shape, effect_inputs: &[EffectInput]) -> Plan {
+    let ((plan, locations, reals, contents, means, calls, views), precisions) =
+        (Default::default(), Precisions::new(graph));
+    let mut planner = Planner {
+        graph,
+        precisions,
+        plan,
+        locations,
+        reals,
+        contents,
+        means,
+        channels: 1,
+        input,
+        effect_inputs,
+        calls,
+        views,
+    };
+    for output in graph.outputs.iter().map(Output::unpadded) {
+        planner.expand(&output).or_else(|| planner.rescale_plane(&output));
     }
     planner.subsample();
     planner.resample();
@@ -178,19 +202,22 @@ fn is_flat(graph: &Graph, input: &Shape) -> bool {
             let shape = input.plane(plane);
             word != Type::Bit && (shape.unit_words, shape.units) == (step.into(), size.width)
         }
-        Node::Filter { .. } | Node::Threshold | Node::Effect(_) => false,
+        Node::Filter { .. } | Node::Threshold | Node::Result { .. } | Node::DecodeHalf(_) | Node::EncodeHalf(_) => {
+            false
+        }
         _ => true,
     };
     let is_whole = |Output { shape, slots, .. }: &Output| {
         let fills = |slot: &Slot| slot.word.first_source().is_none_or(|id| graph.size(id).width == shape.units);
-        shape.word != Type::Bit && slots.iter().all(|slot| slot.per_unit == 1 && fills(slot))
+        shape.word != Type::Bit && slots.iter().all(|slot| slot.per_unit == 1 && slot.border.is_none() && fills(slot))
     };
-    graph.ids().all(is_local) && graph.outputs.iter().all(is_whole)
+    graph.views.is_empty() && graph.ids().all(is_local) && graph.outputs.iter().all(is_whole)
 }
 
 impl Planner<'_> {
     fn add_task(&mut self, (kernel, mut inputs): Recipe, size: Size, sample_bits: usize) -> Source {
         let mut pulled = Vec::new();
+        self.resolve_views(&mut inputs);
         for (number, input) in inputs.iter_mut().enumerate() {
             match input.source {
                 Source::Plane(plane) => {
@@ -203,7 +230,7 @@ impl Planner<'_> {
                     input.height = task.size.height;
                     // With two rows, luma and subsampled chroma can both read a task without its running twice.
                     let rows = input.vertical.as_ref().map_or(1, |taps| taps.count * taps.filter.pitch as usize);
-                    let rows = rows.max(task.readers.min(2)).min(task.size.height as usize);
+                    let rows = rows.max(task.readers.min(2)).min(task.size.height as usize) + task.batch - 1;
                     task.slots = task.slots.max(rows.next_power_of_two());
                     task.room = (task.room.0.max(input.start.min(0).unsigned_abs()), task.room.1.max(input.reach));
                     pulled.push((index, number));
@@ -214,7 +241,20 @@ impl Planner<'_> {
         pulled.dedup_by_key(|(index, _)| *index);
         let planes = inputs.iter().fold(0, |planes, input| planes | self.plan.planes_of(input.source));
         let (room, margins) = Default::default();
-        let mut task = Task { kernel, inputs, pulled, planes, size, sample_bits, slots: 1, room, margins, readers: 0 };
+        let mut task = Task {
+            kernel,
+            inputs,
+            pulled,
+            planes,
+            size,
+            sample_bits,
+            slots: 1,
+            room,
+            margins,
+            readers: 0,
+            batch: 1,
+            effect: None,
+        };
         task.room.1 = task.blocks() * task.block_bytes();
         self.plan.tasks.push(task);
         Source::Task(self.plan.tasks.len() - 1)
@@ -244,18 +284,22 @@ impl Planner<'_> {
         self.precisions.taps(filter)
     }
 
-    fn output(&mut self, Output { shape, slots, .. }: &Output) -> Source {
-        let size = Size::new(shape.units, shape.rows);
-        let source = self.interleave(slots, shape.word.bytes(), size);
+    fn output(&mut self, output @ Output { shape, slots, .. }: &Output) -> Source {
+        let (size, picture) = (Size::new(shape.units, shape.rows), output.picture());
+        let mut source = self.interleave(slots, shape.word.bytes(), picture.map_or(size, |rect| rect.size));
+        if let Some(picture) = picture {
+            source = self.pad(output, picture, source);
+        }
         if shape.word != Type::Bit {
-            return source;
+            let viewed = if let Source::Plane(plane) = source { self.graph.viewed(plane) } else { None };
+            return viewed.map_or(source, |viewed| self.read_view(viewed));
         }
         self.add_task(recipe(GatherBits { width: size.width as usize }, [Input::new(source, size.width, 1)]), size, 1)
     }
 
     /// Rows of a word, in samples of that many bytes.
     fn word(&mut self, word: Word, bytes: usize, size: Size) -> Source {
-        self.interleave(&[Slot { word, per_unit: 1, sample: 0 }], bytes, size)
+        self.interleave(&[Slot::plain(word)], bytes, size)
     }
 
     /// Rows of units, each of which has a word of that many bytes for each slot.
@@ -296,7 +340,10 @@ impl Planner<'_> {
     /// Whether a source's rows can stand for rows of that many units.
     fn is_as_wide(&self, source: Source, unit: &[Origin], size: Size) -> bool {
         match source {
-            Source::Plane(plane) => 8 * self.input.plane(plane as u8).row_bytes() >= unit.len() * size.width as usize,
+            Source::Plane(plane) => match self.graph.viewed(plane) {
+                Some(viewed) => ReadView(viewed).sample_bits() == unit.len() && viewed.view.size().width >= size.width,
+                None => 8 * self.input.plane(plane as u8).row_bytes() >= unit.len() * size.width as usize,
+            },
             Source::Task(index) => self.plan.tasks[index].sample_bits == unit.len(),
         }
     }
@@ -329,6 +376,9 @@ impl Planner<'_> {
             Node::Encode(sum) => {
                 let source = self.dense_floats(sum);
                 return *self.locations.entry(id).or_insert(Location { source, pitch: 4, offset: 0 });
+            }
+            Node::EncodeHalf(sum) => {
+                (recipe(EncodeHalf, [Input::new(self.dense_floats(sum), size.width, 4)]), Type::U16)
             }
             _ => unreachable!("a real node"),
         };

@@ -2,10 +2,10 @@
 
 use super::precision::{Precision, TOLERANCE, vertical_filter};
 use super::{Input, Planner, Recipe, Source, recipe};
-use crate::cpu::EffectInput;
-use crate::cpu::kernels::bits::Concatenate;
 use crate::cpu::kernels::double::Double;
 use crate::cpu::kernels::fixed::{self, Rounding, Sample};
+use crate::cpu::kernels::half::DecodeHalf;
+use crate::cpu::kernels::halve::Halve;
 use crate::cpu::kernels::pointwise::{Combine, Operand, ReplaceNan};
 use crate::cpu::kernels::window::Windows;
 use crate::cpu::kernels::{filter, float};
@@ -215,10 +215,13 @@ impl Planner<'_> {
                 let ty = Type::for_bits(word.width());
                 (self.word(*word, ty.bytes(), size), ty)
             }
-            Some(&Node::Effect(channel)) => {
-                let input = Input::new(self.effect(), size.width, 4);
-                let start = (usize::from(channel) * input.reach) as isize;
-                return (Input { start, ..input }, float::Sample::whole(Type::F32));
+            Some(&Node::Result { call, channel }) => {
+                let input = Input::new(self.call(call), size.width, 4);
+                return (Input { start: (channel * input.reach) as isize, ..input }, float::Sample::whole(Type::F32));
+            }
+            Some(Node::Clamp { input, min, max }) if self.is_result(input) => {
+                let (input, sample) = self.float_rows(input);
+                return (input, float::Sample { limits: Some((*min as f32, *max as f32)), ..sample });
             }
             Some(Node::Decode(word)) => (self.word(*word, 4, size), Type::F32),
             _ => (self.dense_floats(sum), Type::F32),
@@ -226,15 +229,8 @@ impl Planner<'_> {
         (Input::new(source, size.width, ty.bytes()), float::Sample::whole(ty))
     }
 
-    /// The task whose rows hold the four channels of the effect's result, one after another.
-    fn effect(&mut self) -> Source {
-        let (sums, size) = self.graph.effect.as_ref().expect("an effect for its channels");
-        self.plan.effect.unwrap_or_else(|| {
-            let needed = &sums[..if self.effect_input == EffectInput::Pixel { 4 } else { 0 }];
-            let inputs: Vec<_> = needed.iter().map(|sum| self.plain_floats(sum, *size)).collect();
-            let source = self.add_task(recipe(Concatenate, inputs), *size, 4 * 32);
-            *self.plan.effect.insert(source)
-        })
+    fn is_result(&self, sum: &Sum) -> bool {
+        sum.as_node().is_some_and(|id| matches!(self.graph[id], Node::Result { .. }))
     }
 
     /// Rows of a sum as floats. It may be constant.
@@ -261,6 +257,9 @@ impl Planner<'_> {
         let (graph, size) = (self.graph, self.size_of(sum));
         self.remember(sum, Domain::Float, |this| {
             let recipe = match sum.as_node().map(|id| &graph[id]) {
+                Some(Node::DecodeHalf(word)) => {
+                    recipe(DecodeHalf, [Input::new(this.word(*word, 2, size), size.width, 2)])
+                }
                 Some(Node::Threshold) => recipe(float::Thresholds::new(), []),
                 Some(Node::Clamp { input, min, max }) => {
                     this.float_sum(input, Some((*min as f32, *max as f32)), Type::F32)
@@ -286,6 +285,10 @@ impl Planner<'_> {
         let (taps, source, is_finite) = (self.taps(filter), self.dense_floats(input), self.graph.is_finite(input));
         let windows = Windows::new(&taps);
         let input = self.with_margins(source, &windows, float::Filter::span(taps.count));
+        if let Some(halve) = Halve::new(&taps, &windows).filter(|_| is_finite) {
+            let reach = halve.reach(filter.length as usize);
+            return recipe(halve, [Input { reach, ..input }]);
+        }
         match Double::new(&taps, &windows, |phase| taps.phase(phase).iter().map(|&weight| weight as f32).collect()) {
             // That kernel cannot keep an infinite sample from a weight of zero.
             Some(double) if is_finite || !taps.weights.contains(&0.0) => recipe(double, [input]),

@@ -1,8 +1,9 @@
-//! An effect in a conversion on the CPU.
+//! Effects in a conversion on the CPU.
 //!
-//! A colour filter works on the rows as they pass. A shader may read any pixel, so its frame is decoded whole first.
+//! One that reads only its own pixel works on the rows as they pass. For any other, the frame is decoded whole first,
+//! through the effects that come before it.
 
-use super::{check, frame_child};
+use super::{Reading, check};
 use crate::pixel::{Error, List, Plane};
 use crate::render::Effect;
 use hachure_cpu::{Bindings, Machine, Texture, Workspace};
@@ -10,12 +11,21 @@ use hachure_ir::GlobalId;
 use hachure_pixel::cpu::{EffectInput, Program};
 use smallvec::SmallVec;
 use std::cell::RefCell;
-use std::sync::{Mutex, OnceLock, PoisonError};
+use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 
-#[derive(Debug)]
+/// Something for each effect, without an allocation.
+type Each<T> = SmallVec<[T; 8]>;
+
+#[derive(Debug, Default)]
 pub(crate) struct OnCpu {
-    pub effect: Effect,
-    /// For a colour filter, the program that takes its input from the rows.
+    pub effects: Vec<Effect>,
+    runners: Vec<Runner>,
+}
+
+/// What it takes to run one effect.
+#[derive(Debug)]
+struct Runner {
+    /// If it reads only its own pixel, the program that takes that from the rows.
     filter: Option<hachure_cpu::Program>,
     frame: Option<Decoded>,
     /// One for each thread that is not at work.
@@ -31,32 +41,35 @@ struct Decoded {
 }
 
 impl OnCpu {
-    pub fn new(list: &List, effect: &Effect, threads: usize) -> Result<OnCpu, Error> {
-        let ((decoding, size), mut fused) = (
-            check(list, effect)?,
-            OnCpu { effect: effect.clone(), filter: None, frame: None, workspaces: Mutex::default() },
-        );
-        if let Some(input) = effect.input() {
-            fused.filter =
-                Some(hachure_cpu::Program::new(&effect.code.module, Some(input.global)).map_err(Error::new)?);
-        } else if let Some(child) = frame_child(effect) {
-            if size.width.max(size.height) > Texture::MAX_SIDE {
-                return Err(Error::new(format_args!("a shader cannot read a frame of {size}")));
+    pub fn new(list: &List, effects: &[Effect], threads: usize) -> Result<OnCpu, Error> {
+        let mut all = OnCpu { effects: effects.to_vec(), runners: Vec::new() };
+        for (effect, (decoding, size)) in effects.iter().zip(check(list, effects)?) {
+            let mut runner = Runner { filter: None, frame: None, workspaces: Mutex::default() };
+            match Reading::of(effect) {
+                Reading::Never => {}
+                Reading::OwnPixel(child) => {
+                    runner.filter =
+                        Some(hachure_cpu::Program::new(&effect.code.module, Some(child)).map_err(Error::new)?);
+                }
+                Reading::Anywhere(_) if size.width.max(size.height) > Texture::MAX_SIDE => {
+                    return Err(Error::new(format_args!("a shader cannot read a frame of {size}")));
+                }
+                Reading::Anywhere(child) => {
+                    let texture = Texture::from_rows([size.width, size.height], |_, _| {});
+                    runner.frame = Some(Decoded { child, decoder: all.compile(&decoding, threads), texture });
+                }
             }
-            let texture = Texture::from_rows([size.width, size.height], |_, _| {});
-            fused.frame = Some(Decoded { child: child.global, decoder: Program::new(&decoding, threads)?, texture });
+            let workspaces = (0..threads.clamp(1, size.height as usize)).map(|_| Workspace::new(runner.shader(effect)));
+            runner.workspaces = Mutex::new(workspaces.collect());
+            all.runners.push(runner);
         }
-        fused.workspaces =
-            Mutex::new((0..threads.clamp(1, size.height as usize)).map(|_| Workspace::new(fused.shader())).collect());
-        Ok(fused)
+        Ok(all)
     }
 
-    fn shader(&self) -> &hachure_cpu::Program {
-        self.filter.as_ref().unwrap_or(&self.effect.code.program)
-    }
-
-    pub fn input(&self) -> EffectInput {
-        if self.filter.is_some() { EffectInput::Pixel } else { EffectInput::Nothing }
+    /// Compiles a list that calls the effects so far.
+    pub fn compile(&self, list: &List, threads: usize) -> Program {
+        let input = |runner: &Runner| if runner.filter.is_some() { EffectInput::Pixel } else { EffectInput::Nothing };
+        Program::with_effects(list, threads, &Vec::from_iter(self.runners.iter().map(input)))
     }
 
     pub fn run(
@@ -65,44 +78,75 @@ impl OnCpu {
         input: &[Plane<&[u8]>],
         output: &mut [Plane<&mut [u8]>],
     ) -> Result<(), Error> {
-        self.frame.as_mut().map_or(Ok(()), |frame| frame.decode(input))?;
-        let (effect, shader) = (&self.effect, self.shader());
+        for number in 0..self.runners.len() {
+            let (earlier, later) = self.runners.split_at_mut(number);
+            if let Some(frame) = &mut later[0].frame {
+                frame.refill(|decoder, plane| run_through(earlier, &self.effects, decoder, input, &mut [plane]))?;
+            }
+        }
+        run_through(&self.runners, &self.effects, program, input, output)
+    }
+}
+
+impl Runner {
+    fn shader<'a>(&'a self, effect: &'a Effect) -> &'a hachure_cpu::Program {
+        self.filter.as_ref().unwrap_or(&effect.code.program)
+    }
+
+    fn textures<'a>(&'a self, effect: &'a Effect) -> SmallVec<[Option<&'a Texture>; 8]> {
         let texture = |&global: &GlobalId| match &self.frame {
             Some(frame) if frame.child == global => Some(&frame.texture),
             _ => effect.textures().find(|child| child.global == global)?.picture.as_ref().map(|picture| &*picture.0),
         };
-        let textures: SmallVec<[_; 8]> = shader.interface().textures.iter().map(texture).collect();
-        let bindings = Bindings {
-            uniforms: &effect.words,
-            textures: &textures,
-            step_budget: effect.step_budget,
-            ..Bindings::default()
-        };
-        let (is_filter, runaway) = (self.filter.is_some(), OnceLock::new());
-        let workspaces = || self.workspaces.lock().unwrap_or_else(PoisonError::into_inner);
-        program.run_with_effect(input, output, &|work| {
-            let workspace = workspaces().pop().unwrap_or_default();
-            let machine = RefCell::new(Machine::in_workspace(shader, &bindings, workspace));
-            work(&|y, [r, g, b, a]| {
-                if is_filter {
-                    scale_colours([r, g, b], a, |alpha| alpha);
-                }
-                if runaway.get().is_none()
-                    && let Err(error) = machine.borrow_mut().run_row([0, y], [r, g, b, a])
-                {
-                    _ = runaway.set(error);
-                }
-                scale_colours([r, g, b], a, |alpha| if alpha > 0.0 { 1.0 / alpha.min(1.0) } else { 0.0 });
-            });
-            workspaces().push(machine.into_inner().into_workspace());
-        })?;
-        runaway.into_inner().map_or(Ok(()), |runaway| Err(Error::new(effect.explain(runaway))))
+        self.shader(effect).interface().textures.iter().map(texture).collect()
     }
+
+    fn workspaces(&self) -> MutexGuard<'_, Vec<Workspace>> {
+        self.workspaces.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn start<'a>(&'a self, effect: &'a Effect, textures: &'a [Option<&'a Texture>]) -> Machine<'a> {
+        let bindings =
+            Bindings { uniforms: &effect.words, textures, step_budget: effect.step_budget, ..Bindings::default() };
+        let workspace = self.workspaces().pop().unwrap_or_default();
+        Machine::in_workspace(self.shader(effect), &bindings, workspace)
+    }
+}
+
+/// Runs a program that calls the effects of these runners.
+fn run_through(
+    runners: &[Runner],
+    effects: &[Effect],
+    program: &mut Program,
+    input: &[Plane<&[u8]>],
+    output: &mut [Plane<&mut [u8]>],
+) -> Result<(), Error> {
+    let (all, runaway) = (|| runners.iter().zip(effects), OnceLock::new());
+    let textures: Each<_> = all().map(|(runner, effect)| runner.textures(effect)).collect();
+    program.run_with_effect(input, output, &|work| {
+        let started = all().zip(&textures).map(|((runner, effect), textures)| runner.start(effect, textures));
+        let machines: Each<_> = started.map(RefCell::new).collect();
+        work(&|number, y, [r, g, b, a]| {
+            if runners[number].filter.is_some() {
+                scale_colours([r, g, b], a, |alpha| alpha);
+            }
+            if runaway.get().is_none()
+                && let Err(error) = machines[number].borrow_mut().run_row([0, y], [r, g, b, a])
+            {
+                _ = runaway.set(effects[number].explain(error));
+            }
+            scale_colours([r, g, b], a, |alpha| if alpha > 0.0 { 1.0 / alpha.min(1.0) } else { 0.0 });
+        });
+        for (runner, machine) in runners.iter().zip(machines) {
+            runner.workspaces().push(machine.into_inner().into_workspace());
+        }
+    })?;
+    runaway.into_inner().map_or(Ok(()), |runaway| Err(Error::new(runaway)))
 }
 
 /// Multiplies colours by a function of their alpha, which is 1 for opaque ones.
 fn scale_colours(colours: [&mut [f32]; 3], alphas: &[f32], factor: impl Fn(f32) -> f32) {
-    if alphas.iter().fold(false, |is_translucent, &alpha| is_translucent | (alpha != 1.0)) {
+    if alphas.iter().fold(0, |differences, alpha| differences | (alpha.to_bits() ^ 1f32.to_bits())) != 0 {
         for channel in colours {
             channel.iter_mut().zip(alphas).for_each(|(value, &alpha)| *value *= factor(alpha));
         }
@@ -110,10 +154,16 @@ fn scale_colours(colours: [&mut [f32]; 3], alphas: &[f32], factor: impl Fn(f32) 
 }
 
 impl Decoded {
-    fn decode(&mut self, input: &[Plane<&[u8]>]) -> Result<(), Error> {
+    /// Has `decode` run the decoder into the texture.
+    fn refill(
+        &mut self,
+        decode: impl FnOnce(&mut Program, Plane<&mut [u8]>) -> Result<(), Error>,
+    ) -> Result<(), Error> {
         self.texture.refill(|texels, stride| {
-            let plane = Plane { data: bytemuck::cast_slice_mut(texels), stride: stride * size_of::<[f32; 4]>() };
-            self.decoder.run(input, &mut [plane])?;
+            decode(
+                &mut self.decoder,
+                Plane { data: bytemuck::cast_slice_mut(texels), stride: stride * size_of::<[f32; 4]>() },
+            )?;
             for [r, g, b, a] in texels.iter_mut().filter(|texel| texel[3] != 1.0) {
                 (*r, *g, *b) = (*r * *a, *g * *a, *b * *a);
             }

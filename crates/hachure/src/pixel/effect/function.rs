@@ -3,7 +3,9 @@
 //! Its inputs and outputs become private variables. Reading the frame's texture becomes the colour that was passed in,
 //! or for a shader calls that decode the pixels around the position.
 
-use super::{FIRST_BINDING, check, frame_child, other_children};
+use super::import::Importer;
+use super::{Reading, check, frame_child, is_plain, other_children};
+use crate::pixel::shader::first_effect_binding;
 use crate::pixel::{Error, List, Size};
 use crate::render::Effect;
 use hachure_ir::image::{Access, AccessKind};
@@ -12,6 +14,7 @@ use hachure_ir::{
     StorageClass, TypeId, Value, try_rewrite,
 };
 use hachure_pixel::shader::Hooks;
+use std::ops::RangeFrom;
 
 /// What stands in for the frame's texture.
 #[derive(Clone, Copy)]
@@ -22,10 +25,29 @@ enum Frame {
     Source(FuncId),
 }
 
-pub(crate) fn as_function(list: &List, effect: &Effect) -> Result<(Module, Hooks), Error> {
-    let ((_, size), mut module) = (check(list, effect)?, effect.code.module.clone());
+/// One module with a function for each effect. Their resources take one binding after another.
+pub(crate) fn as_functions(list: &List, effects: &[Effect]) -> Result<(Module, Vec<Hooks>), Error> {
+    let (mut joined, mut all, mut bindings) = (Module::default(), Vec::new(), first_effect_binding(list)..);
+    for (effect, (_, size)) in effects.iter().zip(check(list, effects)?) {
+        let (module, Hooks { effect, source }) = as_function(effect, size, &mut bindings)?;
+        if all.is_empty() {
+            joined = module;
+            all.push(Hooks { effect, source });
+        } else {
+            let imported = Importer::run(&module, format!("effect{}_", all.len() + 1), &mut joined);
+            all.push(Hooks {
+                effect: imported.function(effect),
+                source: source.map(|source| imported.function(source)),
+            });
+        }
+    }
+    Ok((joined, all))
+}
+
+fn as_function(effect: &Effect, size: Size, bindings: &mut RangeFrom<u32>) -> Result<(Module, Hooks), Error> {
+    let mut module = effect.code.module.clone();
     let blocks = effect.code.program.interface().blocks.iter().map(|&(id, _)| id);
-    for (id, binding) in blocks.chain(other_children(effect).map(|child| child.global)).zip(FIRST_BINDING..) {
+    for (id, binding) in blocks.chain(other_children(effect).map(|child| child.global)).zip(bindings) {
         if module[id].class == StorageClass::PushConstant {
             return Err(Error::new("an effect in a conversion's shader cannot have push constants"));
         }
@@ -41,8 +63,8 @@ pub(crate) fn as_function(list: &List, effect: &Effect) -> Result<(Module, Hooks
 
     let name = module.strings.add("frame");
     let texture = frame_child(effect).map(|child| child.global);
-    let frame = match texture {
-        Some(_) if effect.input().is_none() => Frame::Source(module.add_function(name, TypeId::VEC4)),
+    let frame = match Reading::of(effect) {
+        Reading::Anywhere(_) => Frame::Source(module.add_function(name, TypeId::VEC4)),
         _ => Frame::Pixel(module.add_global(name, StorageClass::Private, TypeId::VEC4, Decorations::default())),
     };
     try_rewrite(&mut module, Mode::Simplify, |b, inst| lower(b, inst, texture, frame, size))?;
@@ -131,10 +153,6 @@ fn lower(
         },
         (op, ..) => return Err(Error::new(format_args!("an effect in a conversion cannot use {op:?} on the frame"))),
     }))
-}
-
-fn is_plain(access: &Access) -> bool {
-    !access.projective && access.offset.is_none() && access.dref.is_none()
 }
 
 /// The size as a vector of that type, less a number.

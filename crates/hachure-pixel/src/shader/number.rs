@@ -1,0 +1,109 @@
+//! Emits the conversions between floats and the bits that stand for them.
+
+use super::value::{Emitter, Integer, Position};
+use crate::graph::{Node, Run, Sum, Word};
+use crate::op::ones;
+use hachure_ir::{Op, Scalar, Value};
+
+/// The bits of a float's mantissa.
+const MANTISSA_BITS: u32 = 23;
+
+/// A float to which a smaller one is added to leave it, rounded, in the low bits. That beats a conversion on GPUs.
+pub const ROUNDING_UNIT: f64 = (1 << MANTISSA_BITS) as f64;
+
+/// The 16-bit float whose mantissa counts in ones, and its bits.
+const HALF_UNIT: f64 = 1024.0;
+const HALF_UNIT_BITS: i64 = 0x6400;
+
+/// The bits by which a 16-bit float's mantissa is shorter, and the bits of its NaN.
+const HALF_SHIFT: i64 = 13;
+const HALF_NAN: u32 = 0x7e00;
+
+impl Emitter<'_> {
+    /// The value of an integer plus some bias, and that bias.
+    ///
+    /// GPUs convert integers at an eighth of their usual rate, so the bits are put into the mantissa of a float instead.
+    fn biased(&mut self, word: &Word, position: Position) -> (Value, f64) {
+        let (bits, mut shift, len) = match word.runs()[..] {
+            [Run { source, from, to: 0, len }] if word.min() == 0 && len <= MANTISSA_BITS => {
+                let Integer { bits, shift } = self.integer(source, position);
+                (bits, shift + from, len)
+            }
+            _ => {
+                let bits = self.assemble(&[(*word, position, 0)]);
+                return (self.b.convert(bits, Scalar::F32), 0.0);
+            }
+        };
+        if len == 8 && shift % 8 == 0 {
+            // A byte and the next but one become a pair of 16-bit floats together.
+            let lowered = self.int_op(Op::ShiftRightLogical, bits, (shift % 16).into());
+            let bytes = self.int_op(Op::BitwiseAnd, lowered, 0x00ff_00ff);
+            let halves = self.int_op(Op::BitwiseOr, bytes, HALF_UNIT_BITS << 16 | HALF_UNIT_BITS);
+            let pair = self.b.emit(Op::UnpackHalf2x16, Scalar::F32.vector(2), &[halves]);
+            return (self.b.extract(pair, shift / 16), HALF_UNIT);
+        }
+        let mut field = bits;
+        if shift + len > MANTISSA_BITS {
+            (field, shift) = (self.int_op(Op::ShiftRightLogical, bits, shift.into()), 0);
+        }
+        let bias = (1 << (MANTISSA_BITS - shift)) as f32;
+        let field = self.int_op(Op::BitwiseAnd, field, (ones(len) << shift).into());
+        let float = self.int_op(Op::BitwiseOr, field, bias.to_bits().into());
+        (self.b.bitcast(float, Scalar::F32), bias.into())
+    }
+
+    /// The value of an integer, less a whole number.
+    pub fn number(&mut self, word: &Word, position: Position, less: f64) -> Value {
+        let (value, bias) = self.biased(word, position);
+        if bias + less == 0.0 { value } else { self.add_exactly(value, -(bias + less)) }
+    }
+
+    /// A sample for a filter, plus a bias that is the same for all. It can be taken from their weighted sum at once.
+    pub fn biased_sample(&mut self, input: &Sum, position: Position) -> (Value, f64) {
+        let graph = self.graph;
+        if let Some(Node::Number(word)) = input.as_node().map(|id| &graph[id])
+            && self.is_coarse
+            && graph.as_byte(word).is_some()
+            && let biased @ (_, HALF_UNIT) = self.biased(word, position)
+        {
+            return biased;
+        }
+        (self.sum(input, position), 0.0)
+    }
+
+    /// Rounds a float between 0 and 2^23.
+    pub fn round(&mut self, value: Value) -> Integer {
+        let sum = self.add_exactly(value, ROUNDING_UNIT);
+        Integer { bits: self.b.bitcast(sum, Scalar::U32), shift: 0 }
+    }
+
+    /// The 16-bit float in the low bits of a `uint`.
+    pub fn decode_half(&mut self, bits: Value) -> Value {
+        let pair = self.b.emit(Op::UnpackHalf2x16, Scalar::F32.vector(2), &[bits]);
+        self.b.extract(pair, 0)
+    }
+
+    /// The bits of the nearest 16-bit float. A GPU's own packing may round toward zero.
+    pub fn encode_half(&mut self, value: Value) -> Integer {
+        let [infinity, overflow, least_normal] =
+            [f32::INFINITY, 65536.0, 1.0 / 16384.0].map(|it| i64::from(it.to_bits()));
+        let bits = self.b.bitcast(value, Scalar::U32);
+        let magnitude = self.int_op(Op::BitwiseAnd, bits, i32::MAX.into());
+        let limited = self.int_op(Op::UMin, magnitude, overflow);
+        let exponent = self.int_op(Op::BitwiseAnd, limited, infinity);
+        let exponent = self.int_op(Op::UMax, exponent, least_normal);
+        // A sum with this float has the rounded mantissa in its low bits, with the leading one.
+        let unit = self.int_op(Op::IAdd, exponent, HALF_SHIFT << MANTISSA_BITS);
+        let [first, second] = [limited, unit].map(|bits| self.b.bitcast(bits, Scalar::F32));
+        let sum = self.exactly(Op::FAdd, first, second);
+        let sum = self.b.bitcast(sum, Scalar::U32);
+        let (mantissa, above) = (self.b.binary(Op::ISub, sum, unit), self.int_op(Op::ISub, exponent, least_normal));
+        let octaves = self.int_op(Op::ShiftRightLogical, above, HALF_SHIFT);
+        let (number, nan, infinity) =
+            (self.b.binary(Op::IAdd, mantissa, octaves), self.b.u32(HALF_NAN), self.b.u32(infinity as u32));
+        let is_nan = self.b.compare(Op::UGreaterThan, magnitude, infinity);
+        let (unsigned, top) = (self.b.select(is_nan, nan, number), self.int_op(Op::ShiftRightLogical, bits, 16));
+        let sign = self.int_op(Op::BitwiseAnd, top, 0x8000);
+        Integer { bits: self.b.binary(Op::BitwiseOr, unsigned, sign), shift: 0 }
+    }
+}
