@@ -1,6 +1,6 @@
 //! Pixel conversion of 4K frames on the best Vulkan device, by its timestamps.
 
-use hachure::pixel::{Bound, Conversion, Frame, Size, Storage, VulkanConverter};
+use hachure::pixel::{Bound, Conversion, Frame, Size, Storage, Transfer, VulkanConverter};
 use hachure::vulkan::{Buffer, Device, DeviceKind, Error, Frames, Image, ImageUsage, Memory};
 use hachure_bench::{Arguments, median};
 
@@ -9,20 +9,37 @@ const SIZE: Size = Size::new(3840, 2160);
 /// Enough frames that none is still in a cache when its turn comes again.
 const RING: usize = 16;
 
-const CONVERSIONS: [(&str, &str, Size, Storage); 12] = [
-    ("rgba", "bgra", SIZE, Storage::Packed),
-    ("nv12", "rgba", SIZE, Storage::Packed),
-    ("yuv420p", "rgba", SIZE, Storage::Packed),
-    ("rgba", "nv12", SIZE, Storage::Packed),
-    ("rgb24", "bgra", SIZE, Storage::Packed),
-    ("p010le", "rgba64le", SIZE, Storage::Packed),
-    ("p010le", "nv12", SIZE, Storage::Packed),
-    ("nv12", "nv12", Size::new(1920, 1080), Storage::Packed),
-    ("nv12", "rgba", Size::new(2560, 1440), Storage::Packed),
-    ("nv12", "rgba", Size::new(2080, 1170), Storage::Packed),
-    ("rgba", "bgra", SIZE, Storage::Images),
-    ("nv12", "rgba", SIZE, Storage::Images),
-];
+fn conversion(from: &str, to: &str, size: Size) -> Conversion {
+    Conversion::new(Frame::new(from.parse().unwrap(), SIZE), Frame::new(to.parse().unwrap(), size))
+}
+
+/// Each conversion, with what its name should say beyond the formats and the size.
+fn conversions() -> Vec<(Conversion, &'static str, Storage)> {
+    let plain = [
+        ("rgba", "bgra", SIZE),
+        ("nv12", "rgba", SIZE),
+        ("yuv420p", "rgba", SIZE),
+        ("rgba", "nv12", SIZE),
+        ("rgb24", "bgra", SIZE),
+        ("p010le", "rgba64le", SIZE),
+        ("p010le", "nv12", SIZE),
+        ("nv12", "nv12", Size::new(1920, 1080)),
+        ("nv12", "rgba", Size::new(2560, 1440)),
+        ("nv12", "rgba", Size::new(2080, 1170)),
+        ("nv12", "nv12", Size::new(2080, 1170)),
+        ("nv12", "rgba", Size::new(854, 480)),
+    ];
+    let mut all = Vec::from_iter(plain.map(|(from, to, size)| (conversion(from, to, size), "", Storage::Packed)));
+    for (transfer, remark) in [(Transfer::Pq, ", HDR10 to SDR"), (Transfer::Hlg, ", HLG to SDR")] {
+        let mut hdr = conversion("p010le", "nv12", SIZE);
+        (hdr.input.transfer, hdr.output.transfer) = (transfer, Transfer::Bt709);
+        all.push((hdr, remark, Storage::Packed));
+    }
+    all.extend(
+        [("rgba", "bgra"), ("nv12", "rgba")].map(|(from, to)| (conversion(from, to, SIZE), "", Storage::Images)),
+    );
+    all
+}
 
 /// One frame, in a buffer and, if the converter wants them, in images.
 struct Held(Buffer, Vec<Image>);
@@ -62,13 +79,13 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         return Ok(());
     }
     println!("{}\n\n| conversion | in | a frame | bytes moved |\n| --- | --- | ---: | ---: |", device.info().name);
-    for (from, to, size, storage) in CONVERSIONS {
-        let name =
-            format!("{from} to {to}{}", if size == SIZE { String::new() } else { format!(", {}p", size.height) });
+    for (conversion @ Conversion { input, output, .. }, remark, storage) in conversions() {
+        let size = if output.size == SIZE { String::new() } else { format!(", {}p", output.size.height) };
+        let name = format!("{} to {}{size}{remark}", input.format, output.format);
         if !name.contains(&arguments.matching) {
             continue;
         }
-        let list = Conversion::new(Frame::new(from.parse()?, SIZE), Frame::new(to.parse()?, size)).list()?;
+        let list = conversion.list()?;
         let converter = VulkanConverter::new(&device, &list, storage, storage)?;
         let (read, written) = (list.input().frame_bytes(), list.output().frame_bytes());
         let pair = |_| {

@@ -1,5 +1,7 @@
 //! The other compilers, each behind the feature of its name, and set to do no more work than hachure does.
 
+#[cfg(feature = "filters")]
+pub mod filters;
 #[cfg(feature = "khronos")]
 pub mod khronos;
 #[cfg(feature = "libyuv")]
