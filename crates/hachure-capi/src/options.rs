@@ -128,6 +128,8 @@ pub const HACHURE_OPTION_INVARIANT_POSITION: HachureOption = 46;
 pub const HACHURE_OPTION_EMULATE_SUBGROUPS: HachureOption = 47;
 /// A switch: a program may be only part of a pipeline, as with GL_PROGRAM_SEPARABLE.
 pub const HACHURE_OPTION_SEPARABLE: HachureOption = 48;
+/// A switch: the optimizer keeps the code short. It unrolls no loop, and inlines only where nothing grows.
+pub const HACHURE_OPTION_PREFER_SIZE: HachureOption = 49;
 
 /// Makes the default options for a target.
 #[unsafe(no_mangle)]
@@ -159,6 +161,7 @@ pub extern "C" fn hachure_options_set(options: Option<&mut HachureOptions>, opti
     change(options, |options| {
         match option {
             HACHURE_OPTION_OPTIMIZE => options.optimize = switch()?,
+            HACHURE_OPTION_PREFER_SIZE => options.prefer_size = switch()?,
             HACHURE_OPTION_REFLECT => options.reflect = switch()?,
             HACHURE_OPTION_STRIP_NAMES => options.strip_names = switch()?,
             HACHURE_OPTION_LENIENT => options.lenient = switch()?,

@@ -73,9 +73,9 @@ pub struct TargetOptions {
     /// initializer of a C array. `ir` is for debugging, and may change
     #[arg(long, value_name = "LANGUAGE", value_parser = one_of(TARGETS))]
     pub to: Option<Format>,
-    /// 0 to translate only, 1 to optimize
-    #[arg(short = 'O', value_name = "LEVEL", default_value_t = 1, value_parser = clap::value_parser!(u8).range(..=1))]
-    level: u8,
+    /// 0 to translate only, 1 to optimize, s to optimize and keep the code short
+    #[arg(short = 'O', value_name = "LEVEL", default_value = "1", value_parser = ["0", "1", "s"])]
+    level: String,
     /// Put the source and its lines in the SPIR-V
     #[arg(short = 'g')]
     debug_info: bool,
@@ -94,7 +94,7 @@ impl TargetOptions {
     pub fn options(&self, (target, spirv_text): Format) -> Options {
         let mut options = Options::new(target);
         (options.spirv_text, options.debug_info) = (spirv_text, self.debug_info);
-        options.optimize = self.level == 1;
+        (options.optimize, options.prefer_size) = (self.level != "0", self.level == "s");
         options.strip_names = self.strip_names;
         self.images.apply(&mut options);
         self.gl.apply(&mut options);

@@ -41,6 +41,9 @@ const OLD_SYNTAX: Syntax =
 /// drivers do not. A driver that lacks one still refuses what needs it.
 const OPTIONAL_EXTENSIONS: [&str; 2] = ["GL_EXT_draw_buffers", "GL_ARB_shader_texture_lod"];
 
+/// The extension that has hints for loops. The text tests its macro, so a driver need not have it.
+const LOOP_HINTS: &str = "GL_EXT_control_flow_attributes";
+
 /// The dialect. Its methods are spread over this crate's modules, by what they print.
 pub(crate) struct Glsl<'a> {
     pub target: Target<'a>,
@@ -48,6 +51,7 @@ pub(crate) struct Glsl<'a> {
     /// Whether any struct or array has a part narrower than 32 bits.
     pub has_narrow_types: bool,
     features: Cell<u128>,
+    has_loop_hints: Cell<bool>,
 }
 
 const _: () = assert!(Feature::ALL.len() <= u128::BITS as usize);
@@ -64,7 +68,8 @@ pub(crate) fn print(
     functions: &[FuncId],
 ) -> Result<(String, u32)> {
     let (built_ins, features, version) = (RefCell::default(), Cell::new(0), Cell::new(0));
-    let glsl = Glsl { target, built_ins, has_narrow_types: has_narrow_types(module), features };
+    let (has_narrow_types, has_loop_hints) = (has_narrow_types(module), Cell::new(false));
+    let glsl = Glsl { target, built_ins, has_narrow_types, features, has_loop_hints };
     let mut p = Printer::new(module, &glsl, writer);
     glsl.require_stage(&mut p);
     let text = p.print(functions, &|p| version.set(glsl.header(p)), &|p| {
@@ -105,6 +110,11 @@ impl Glsl<'_> {
             p.put("#extension ");
             p.put(name);
             p.put(if OPTIONAL_EXTENSIONS.contains(&name) { " : enable\n" } else { " : require\n" });
+        }
+        if self.has_loop_hints.get() {
+            ["#ifdef ", LOOP_HINTS, "\n#extension ", LOOP_HINTS, " : enable\n#endif\n"]
+                .into_iter()
+                .for_each(|it| p.put(it));
         }
         if self.target.es {
             p.put("precision highp float;\nprecision highp int;\n");
@@ -291,6 +301,16 @@ impl Dialect for Glsl<'_> {
         match ty.is_int().then(built_in).flatten().and_then(native_scalar) {
             Some(scalar) => ty.with_scalar(scalar),
             None => ty,
+        }
+    }
+
+    fn loop_attribute(&self, p: &mut Printer<'_>, label: Inst<'_>) {
+        let may_have_hints = || self.target.extensions.is_none_or(|all| all.iter().any(|each| each == LOOP_HINTS));
+        if label.flags.intersects(Flags::FLATTEN | Flags::DONT_FLATTEN) && !self.target.is_old() && may_have_hints() {
+            self.has_loop_hints.set(true);
+            ["#ifdef ", LOOP_HINTS, "\n"].into_iter().for_each(|it| p.put(it));
+            p.line(if label.flags.contains(Flags::DONT_FLATTEN) { "[[dont_unroll]]" } else { "[[unroll]]" });
+            p.put("#endif\n");
         }
     }
 

@@ -1,8 +1,8 @@
 //! What may be assumed about the memory behind a pointer.
 
 use crate::image::{Access, VOLATILE_TEXEL};
-use crate::view::{Load, Store};
-use crate::{Body, BuiltIn, Decoration, Decorations, Global, Inst, Module, Op, StorageClass, Value};
+use crate::view::{Chain, Load, Store};
+use crate::{Body, BuiltIn, Decoration, Decorations, Global, Inst, Module, Op, StorageClass, TypeId, Value};
 
 /// Who else can change some memory, from nobody to anybody at any time.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -53,6 +53,22 @@ impl Module {
             Some(mask) if mask & !HARMLESS_ACCESS != 0 => of_memory.max(Sharing::Coherent),
             _ => of_memory,
         }
+    }
+
+    /// Whether a pointer of `body` is a global, or a part that it is sure to have.
+    ///
+    /// An element of an array in a buffer is none, since the range that is bound may end before it.
+    pub fn is_fixed_place(&self, body: &Body, pointer: Value) -> bool {
+        let Some(chain) = body.def(pointer) else { return true };
+        let global = chain.args.first().and_then(|base| base.as_global()).filter(|_| chain.op.is_access_chain());
+        global.map(|id| &self[id]).is_some_and(|global| {
+            let step = |ty: TypeId, &index: &Value| {
+                let (index, count) = (self.consts.as_u32(index)?, self.part_count(ty)?);
+                let may_be_cut = global.class.is_buffer() && self.types.innermost(ty) != ty;
+                self.types.part(ty, index).filter(|_| index < count && !may_be_cut)
+            };
+            Chain::unpack(chain.args).indices.iter().try_fold(global.ty, step).is_some()
+        })
     }
 
     fn sharing_of(&self, global: &Global) -> Sharing {

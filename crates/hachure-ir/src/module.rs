@@ -245,8 +245,13 @@ impl Module {
 
     /// Makes it a copy of another, keeping its buffers.
     pub fn copy_from(&mut self, other: &Module) {
+        self.take_from(other.clone());
+    }
+
+    /// Gives it the contents of another, keeping its buffers.
+    pub fn take_from(&mut self, other: Module) {
         self.clear();
-        *self = Module { buffers: std::mem::take(&mut self.buffers), ..other.clone() };
+        *self = Module { buffers: std::mem::take(&mut self.buffers), ..other };
     }
 
     /// Declares a capability, unless it is declared.

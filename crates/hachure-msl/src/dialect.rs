@@ -227,6 +227,14 @@ impl Dialect for Msl<'_> {
         p.load_plainly(pointer, ty);
     }
 
+    fn loop_attribute(&self, p: &mut Printer<'_>, label: Inst<'_>) {
+        if label.flags.contains(Flags::DONT_FLATTEN) {
+            p.line("#pragma nounroll");
+        } else if label.flags.contains(Flags::FLATTEN) {
+            p.line("#pragma unroll");
+        }
+    }
+
     fn begin_function(&self, p: &mut Printer<'_>, id: FuncId) {
         let loops = p
             .body

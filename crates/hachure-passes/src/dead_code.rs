@@ -6,6 +6,7 @@
 //! is taken to end, unless it reads what another invocation may write.
 
 use crate::{debug_verify, for_functions};
+use hachure_ir::view::Call;
 use hachure_ir::{Body, Effect, FuncId, GlobalId, Inst, InstId, Module, Op, Sharing, StorageClass, Value, retain};
 use smallvec::SmallVec;
 
@@ -15,7 +16,7 @@ const MAX_OVERWRITES: usize = 8;
 
 /// Removes dead instructions, `Param`s and constructs, overwritten stores, and unused private and shared variables.
 pub fn remove_dead_code(module: &mut Module) {
-    for_functions(module, remove_in);
+    for_functions(module, |module, function| remove_in(module, function, &[]));
     remove_unused_globals(module);
     debug_verify(module, "remove_dead_code");
 }
@@ -37,11 +38,33 @@ pub(crate) fn remove_unused_globals(module: &mut Module) {
     module.entry_points = entry_points;
 }
 
-pub(crate) fn remove_in(module: &mut Module, function: FuncId) {
-    let nodes = Liveness::find(module, &module[function].body);
+/// `pure_functions` tells by function which calls can go if their results are not used.
+pub(crate) fn remove_in(module: &mut Module, function: FuncId, pure_functions: &[bool]) {
+    let nodes = Liveness::find(module, &module[function].body, pure_functions);
     if !nodes.iter().all(|node| node.is_live) {
         retain(module, function, |id| nodes[id.index()].is_live);
     }
+}
+
+/// Whether a function does nothing but compute its result, given the same of its callees.
+pub(crate) fn is_pure(module: &Module, body: &Body, pure_functions: &[bool]) -> bool {
+    let is_own = |pointer| body.def(body.root(pointer)).is_some_and(|def| def.op == Op::Variable);
+    body.iter().filter(|inst| inst.op.effect() > Effect::Derivative).all(|inst| match inst.op {
+        Op::Load => module.sharing(body, inst.op, inst.args) <= Sharing::Plain,
+        Op::Store => module.sharing(body, inst.op, inst.args) == Sharing::Plain && is_own(inst.pointer()),
+        Op::ImageRead | Op::ImageSparseRead => module.texel_sharing(body, inst) <= Sharing::Plain,
+        Op::FunctionCall => calls_pure_function(inst, pure_functions),
+        Op::Loop => !lacks_exit(body, inst.id),
+        op => op.effect() < Effect::Writes || op.is_structure() && !op.is_abort(),
+    })
+}
+
+fn calls_pure_function(call: Inst<'_>, pure_functions: &[bool]) -> bool {
+    pure_functions.get(Call::unpack(call.args).callee.index()) == Some(&true)
+}
+
+fn lacks_exit(body: &Body, label: InstId) -> bool {
+    body.op(InstId(body.end_of(label).0 + 1)) == Op::Unreachable
 }
 
 #[derive(Clone, Copy)]
@@ -57,6 +80,7 @@ struct Node {
 /// One walk from the last instruction to the first, which so meets most uses before their values.
 struct Liveness<'a> {
     body: &'a Body,
+    pure_functions: &'a [bool],
     nodes: Vec<Node>,
     /// The instruction that the walk has reached.
     place: u32,
@@ -70,10 +94,11 @@ struct Liveness<'a> {
 }
 
 impl Liveness<'_> {
-    fn find(module: &Module, body: &Body) -> Vec<Node> {
+    fn find(module: &Module, body: &Body, pure_functions: &[bool]) -> Vec<Node> {
         let blank = Node { is_live: false, parent: NONE, first_dependent: NONE, next_dependent: NONE };
         let (nodes, pending, overwritten) = (vec![blank; body.len()], SmallVec::new(), SmallVec::new());
-        let mut liveness = Liveness { body, nodes, place: NONE, pending, label: NONE, loops: 0, overwritten };
+        let mut liveness =
+            Liveness { body, pure_functions, nodes, place: NONE, pending, label: NONE, loops: 0, overwritten };
         body.iter().rev().for_each(|inst| liveness.visit(module, inst));
         liveness.nodes
     }
@@ -151,7 +176,8 @@ impl Liveness<'_> {
         match inst.op {
             op if op.is_jump() => self.link_jump(inst),
             // Without it, whatever follows an endless loop would run.
-            Op::Loop => self.body.op(InstId(self.body.end_of(inst.id).0 + 1)) == Op::Unreachable,
+            Op::Loop => lacks_exit(self.body, inst.id),
+            Op::FunctionCall => !calls_pure_function(inst, self.pure_functions),
             op if op.is_label() => false,
             op if (op.is_marker() || op == Op::Unreachable) && self.label != NONE => {
                 self.depend(inst.id, InstId(self.label))

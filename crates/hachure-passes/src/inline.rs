@@ -3,7 +3,7 @@
 //! The code goes into a block, and its returns become exits. Expansion runs from the entry points down, so that no
 //! body is copied more often than it appears in the result.
 
-use crate::debug_verify;
+use crate::{Goal, debug_verify};
 use hachure_ir::view::Call;
 use hachure_ir::{
     Body, Effect, Flags, FuncId, Function, Inst, InstId, Mode, Module, Op, Result, Rewriter, StorageClass, TypeId,
@@ -19,9 +19,14 @@ const FREE_GROWTH: usize = 20_000;
 /// The greatest module that required inlining may make, in instructions.
 const MAX_SIZE: usize = 4 << 20;
 
+/// What the head of a function weighs in text, beside its parameters.
+const DECLARATION_WEIGHT: usize = 3;
+
 #[derive(Clone, Copy, Default)]
 struct Facts {
     calls: usize,
+    /// Those of its instructions that text would show, with the chosen callees expanded.
+    weight: usize,
     /// Its instructions, the depth of its constructs and that of its calls, with the chosen callees expanded.
     size: usize,
     nesting: usize,
@@ -32,6 +37,11 @@ struct Facts {
 impl Facts {
     fn fits(&self, nesting: usize) -> bool {
         self.is_chosen && nesting + self.nesting < MAX_NESTING && self.call_depth < MAX_CALL_DEPTH
+    }
+
+    /// Whether its copies weigh no more than it does with its calls.
+    fn shortens(&self, params: usize) -> bool {
+        self.weight.saturating_mul(self.calls - 1) <= self.calls + DECLARATION_WEIGHT + params
     }
 }
 
@@ -59,8 +69,8 @@ pub fn inline(module: &mut Module, which: impl Fn(&Module, FuncId) -> bool) -> R
     Ok(())
 }
 
-/// Inlines all that is called once or is small enough for the budget, unless it asks not to be.
-pub(crate) fn inline_within_budget(module: &mut Module) -> Result<()> {
+/// Inlines what serves a goal, unless it asks not to be. Says whether there was any.
+pub(crate) fn inline_for(module: &mut Module, goal: Goal) -> Result<bool> {
     let mut budget = FREE_GROWTH + module.functions().map(|(_, function)| function.body.len()).sum::<usize>() / 2;
     let facts = choose(module, |module, function, facts| {
         let growth = facts.size.saturating_mul(facts.calls.saturating_sub(1));
@@ -69,12 +79,30 @@ pub(crate) fn inline_within_budget(module: &mut Module) -> Result<()> {
         let can_return = result == TypeId::VOID
             || module.is_storable(result)
             || body.iter().filter(|inst| inst.op == Op::ReturnValue).count() < 2;
-        let is_wanted = control & Function::DONT_INLINE == 0 && growth <= budget && can_return;
+        let pays = goal == Goal::Speed || facts.shortens(body.params().len());
+        let is_wanted = control & Function::DONT_INLINE == 0 && growth <= budget && pays && can_return;
         budget -= if is_wanted { growth } else { 0 };
         is_wanted
     })?;
-    expand_all(module, &facts);
-    Ok(())
+    let has_any = expand_all(module, &facts);
+    debug_verify(module, "inline");
+    Ok(has_any)
+}
+
+/// The functions that would appear three times or more if all calls were inlined.
+pub(crate) fn often_copied(module: &Module) -> Result<Vec<FuncId>> {
+    let (mut order, mut copies) = (module.call_order()?, vec![0_u32; module.function_bound()]);
+    for &caller in order.iter().rev() {
+        let own = copies[caller.index()].max(1);
+        callees(&module[caller].body).for_each(|it| copies[it.index()] = copies[it.index()].saturating_add(own));
+    }
+    order.retain(|function| copies[function.index()] >= 3);
+    Ok(order)
+}
+
+/// Whether text has a word or a sign for an operation once variables have been promoted.
+fn has_weight(op: Op) -> bool {
+    op.is_label() || !op.is_structure() && !matches!(op, Op::Variable | Op::Load | Op::Store)
 }
 
 fn callees(body: &Body) -> impl Iterator<Item = FuncId> {
@@ -97,13 +125,14 @@ fn choose(module: &Module, mut which: impl FnMut(&Module, FuncId, &Facts) -> boo
         .for_each(|callee| all[callee.index()].calls += 1);
     for function in order {
         let (body, mut facts, mut nesting) = (&module[function].body, all[function.index()], 1);
-        facts.size = body.len();
+        (facts.size, facts.weight) = (body.len(), body.iter().filter(|inst| has_weight(inst.op)).count());
         for inst in body.iter().filter(|inst| inst.op.effect() == Effect::Writes) {
             nesting = nesting + usize::from(inst.op.is_label()) - usize::from(inst.op == Op::End);
             let callee = callee_of(inst).map(|callee| all[callee.index()]).filter(|callee| callee.fits(nesting));
             facts.nesting = facts.nesting.max(nesting + callee.map_or(0, |callee| callee.nesting));
             if let Some(callee) = callee {
                 facts.size = facts.size.saturating_add(callee.size);
+                facts.weight = (facts.weight - 1).saturating_add(callee.weight);
                 facts.call_depth = facts.call_depth.max(callee.call_depth + 1);
             }
         }
@@ -113,21 +142,29 @@ fn choose(module: &Module, mut which: impl FnMut(&Module, FuncId, &Facts) -> boo
     Ok(all)
 }
 
-fn expand_all(module: &mut Module, facts: &[Facts]) {
+/// Says whether any function was chosen.
+fn expand_all(module: &mut Module, facts: &[Facts]) -> bool {
     if !facts.iter().any(|facts| facts.is_chosen) {
-        return;
+        return false;
     }
-    let bodies: Vec<Body> = (0..facts.len() as u32).map(|function| module.take_body(FuncId(function))).collect();
+    let mut bodies: Vec<Body> = (0..facts.len() as u32).map(|function| module.take_body(FuncId(function))).collect();
     let mut pending: Vec<FuncId> = module.entry_points.iter().map(|entry| entry.function).collect();
     while let Some(function) = pending.pop() {
-        if module[function].body.is_empty() {
+        if !module[function].body.is_empty() {
+            continue;
+        }
+        let is_chosen = |function: FuncId| facts[function.index()].is_chosen;
+        if is_chosen(function) || callees(&bodies[function.index()]).any(is_chosen) {
             let mut b = Rewriter::new(module, &bodies[function.index()], Mode::Exact);
             Expansion { bodies: &bodies, facts }.copy(&mut b, None);
             b.finish(function);
-            pending.extend(callees(&module[function].body));
+        } else {
+            module[function].body = std::mem::take(&mut bodies[function.index()]);
         }
+        pending.extend(callees(&module[function].body));
     }
     bodies.into_iter().for_each(|body| module.recycle(body));
+    true
 }
 
 #[derive(Clone, Copy)]

@@ -72,10 +72,10 @@ pub extern "C" fn shaderc_compile_options_set_source_language(options: Option<&m
     change(options, |settings| settings.is_hlsl = language != 0);
 }
 
-/// Sets whether to optimize. Optimizing for size and for speed are the same.
+/// Sets whether to optimize: 1 for size, and 2 for speed.
 #[unsafe(no_mangle)]
 pub extern "C" fn shaderc_compile_options_set_optimization_level(options: Option<&mut Options>, level: c_int) {
-    change(options, |settings| settings.optimize = matches!(level, 1 | 2));
+    change(options, |settings| (settings.optimize, settings.prefer_size) = (matches!(level, 1 | 2), level == 1));
 }
 
 /// Overrules `#version`.

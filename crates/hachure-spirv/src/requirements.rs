@@ -59,11 +59,16 @@ fn only_moves(op: Op) -> bool {
     matches!(op, Op::Load | Op::CopyObject | Op::FConvert | Op::SConvert | Op::UConvert)
 }
 
-/// A quick test that passes most instructions, going by all but their constants.
-fn needs_nothing(inst: Inst<'_>) -> bool {
+/// A quick test that passes most instructions. Their constants are looked at apart.
+fn needs_nothing(module: &Module, inst: Inst<'_>) -> bool {
+    // What a variable holds has been looked at, but for the built-ins in a block.
+    let points_into_variable = || {
+        let is_plain = |class: StorageClass| class.is_buffer() || class == StorageClass::Function;
+        inst.op.is_access_chain() && module.types.as_pointer(inst.ty).is_some_and(|(class, _)| is_plain(class))
+    };
     let is_ordinary = inst.op.effect() == Effect::Pure || matches!(inst.op, Op::Load | Op::Store | Op::Param);
     (is_ordinary || inst.op.is_marker() || inst.op.is_jump())
-        && is_common(inst.ty)
+        && (is_common(inst.ty) || points_into_variable())
         && !inst.flags.intersects(Flags::NON_UNIFORM | Flags::DECORATED)
         && inst.op.capabilities().is_empty()
 }
@@ -125,9 +130,11 @@ impl Needs<'_> {
         }
         let has_rare_constants = module.consts.values().any(|value| !is_common(module.consts.type_of(value)));
         for (_, Function { body, .. }) in module.functions() {
-            for inst in body.iter().filter(|&inst| has_rare_constants || !needs_nothing(inst)) {
-                self.inst(body, inst);
+            if has_rare_constants {
+                let constants = body.operands().iter().filter(|operand| operand.is_const());
+                constants.for_each(|&constant| self.ty(module.consts.type_of(constant), StorageClass::Private));
             }
+            body.iter().filter(|&inst| !needs_nothing(module, inst)).for_each(|inst| self.inst(body, inst));
         }
     }
 
@@ -258,9 +265,6 @@ impl Needs<'_> {
         // A converted value may be small only on its way to storage, which declares the type.
         if !only_moves(inst.op) || !inst.ty.is_computed() || inst.ty.bits() == 64 || !self.can_declare(inst.ty) {
             self.ty(inst.ty, StorageClass::Private);
-        }
-        for &arg in inst.args.iter().filter(|arg| arg.is_const()) {
-            self.ty(module.consts.type_of(arg), StorageClass::Private);
         }
         if inst.flags.contains(Flags::NON_UNIFORM) {
             self.non_uniform(body, inst);

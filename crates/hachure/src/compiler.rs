@@ -184,7 +184,7 @@ impl Compiler {
             self.with_module(source, options, |Compiler { module, .. }, effect| {
                 back::settle_alone(module, source.language, effect.is_some(), Target::Spirv)?;
                 hachure_passes::inline(module, |_, _| true)?;
-                hachure_passes::optimize(module)?;
+                hachure_passes::optimize(module, hachure_passes::Goal::Speed)?;
                 Ok((hachure_cpu::Program::new(module, None)?, effect))
             })?;
         warnings

@@ -2,10 +2,19 @@
 
 use crate::{Diagnostic, Kind, Options, Severity, Source, SpecValue, Target};
 use hachure_ir::{Decoration, EntryPoint, Module, Result, Scalar, Span, SpecInfo, TypeId, Value, bail};
-use hachure_passes as passes;
+use hachure_passes::{self as passes, Goal};
+
+/// What the options ask of the optimizer, if anything.
+pub fn goal(options: &Options) -> Option<Goal> {
+    options.optimize.then_some(match options.target {
+        _ if options.prefer_size => Goal::Size,
+        Target::Spirv | Target::Ir => Goal::Speed,
+        _ => Goal::Text,
+    })
+}
 
 pub fn optimize(module: &mut Module, options: &Options) -> Result<()> {
-    if options.optimize { passes::optimize(module) } else { Ok(()) }
+    goal(options).map_or(Ok(()), |goal| passes::optimize(module, goal))
 }
 
 pub fn require_one_entry_point(module: &Module, options: &Options) -> Result<()> {

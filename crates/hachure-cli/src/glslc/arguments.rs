@@ -121,7 +121,7 @@ impl Arguments {
                     return Err("-M and -MD do not go together".to_owned());
                 }
             }
-            "-O" | "-Os" | "-O0" => settings.optimize = option != "-O0",
+            "-O" | "-Os" | "-O0" => (settings.optimize, settings.prefer_size) = (option != "-O0", option == "-Os"),
             "-g" => settings.debug_info = true,
             "-w" => settings.suppress_warnings = true,
             "-Werror" => settings.warnings_as_errors = true,

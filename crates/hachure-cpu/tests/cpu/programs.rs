@@ -30,7 +30,7 @@ fn random_programs_agree_with_the_evaluator() {
         let mut module = generate::fragment(seed, 15 + seed as u32 % 50);
         let expected = expected(&module);
         assert_eq!(draw(&module, &Bindings::default(), SIZE), expected, "seed {seed}");
-        hachure_passes::optimize(&mut module).unwrap();
+        hachure_passes::optimize(&mut module, hachure_passes::Goal::Speed).unwrap();
         assert_eq!(draw(&module, &Bindings::default(), SIZE), expected, "seed {seed}, optimized");
     }
 }

@@ -116,6 +116,7 @@ pub fn lower(
     run!(precision::keep_high_precision(module, target));
     // Any pass may have made constructs.
     legalize_exits(module, jumps(target));
+    legalize::presets::preset_results(module);
     Ok(())
 }
 

@@ -135,28 +135,12 @@ impl Builder<'_> {
                 let is_constant = self.module.sharing(&self.body, inst.op, inst.args) == Sharing::Constant;
                 inst.ty.is_numeric()
                     && is_constant
-                    && self.is_fixed_place(inst.pointer())
+                    && self.module.is_fixed_place(&self.body, inst.pointer())
                     && self.is_bound(self.body.root(inst.pointer()), label)
             }
-            Op::InBoundsAccessChain => self.is_fixed_place(inst.value()),
+            Op::InBoundsAccessChain => self.module.is_fixed_place(&self.body, inst.value()),
             op => op.effect() == Effect::Pure,
         }
-    }
-
-    /// Whether a pointer is a global, or a part that it is sure to have.
-    ///
-    /// An element of an array in a buffer is none, since the range that is bound may end before it.
-    fn is_fixed_place(&self, pointer: Value) -> bool {
-        let Some(chain) = self.def(pointer) else { return true };
-        let global = chain.args.first().and_then(|base| base.as_global()).filter(|_| chain.op.is_access_chain());
-        global.map(|id| &self.module[id]).is_some_and(|global| {
-            let step = |ty: TypeId, &index: &Value| {
-                let (index, count) = (self.module.consts.as_u32(index)?, self.module.part_count(ty)?);
-                let may_be_cut = global.class.is_buffer() && self.module.types.innermost(ty) != ty;
-                self.module.types.part(ty, index).filter(|_| index < count && !may_be_cut)
-            };
-            Chain::unpack(chain.args).indices.iter().try_fold(global.ty, step).is_some()
-        })
     }
 
     /// Whether a variable surely has memory at `place`. A buffer that is not read need have nothing bound to it.

@@ -1,7 +1,7 @@
 //! Random statements and control flow.
 
 use super::Generator;
-use hachure_ir::{Args, Label, Op, StorageClass, TypeId, Value};
+use hachure_ir::{Args, Flags, Label, Op, StorageClass, TypeId, Value};
 
 const MAX_DEPTH: usize = 6;
 const MAX_TRIPS: u32 = 4;
@@ -166,14 +166,28 @@ impl Generator<'_> {
     }
 
     /// A loop that counts in a parameter or in a variable, and tests the count first or last.
+    ///
+    /// Half of them have a constant limit, and ask to be unrolled or index an array by their count.
     fn counted_loop(&mut self) {
-        let (limit, zero) = (self.below(TypeId::U32, MAX_TRIPS), self.b.u32(0));
+        let (is_fixed, zero) = (self.program.random.one_in(2), self.b.u32(0));
+        let limit = if is_fixed {
+            self.b.u32(self.program.random.below(MAX_TRIPS))
+        } else {
+            self.below(TypeId::U32, MAX_TRIPS)
+        };
+        let array = (is_fixed && self.program.random.one_in(2)).then(|| {
+            let ty = self.b.module.array(TypeId::U32, MAX_TRIPS);
+            self.declare(ty)
+        });
         let variable = self.program.random.one_in(3).then(|| self.b.variable(TypeId::U32));
         variable.inspect(|&variable| self.b.store(variable, zero));
         let (carried, continues) = (self.some_types(), self.some_types());
         let mut initial = self.values_of(&carried);
         initial.extend(variable.is_none().then_some(zero));
         let ((label, params), scope) = (self.b.begin_loop(&initial), self.values.len());
+        if is_fixed && array.is_none() {
+            self.b.hint(label, Flags::FLATTEN);
+        }
         let target = self.open(label, Some(continues.clone()));
         let count = |this: &mut Self| variable.map_or_else(|| params[carried.len()], |variable| this.b.load(variable));
         let test = |this: &mut Self, count: Value| {
@@ -192,6 +206,14 @@ impl Generator<'_> {
         if !tests_last {
             let count = count(self);
             test(self, count);
+        }
+        if let Some(array) = array {
+            let (index, scope) = (count(self), self.values.len());
+            let element = self.b.access(array, &[index]);
+            let (old, new) = (self.b.load(element), self.value(TypeId::U32));
+            self.b.store(element, new);
+            self.observe(old);
+            self.values.truncate(scope);
         }
         self.region(20, |this| {
             let values = this.values_of(&continues);

@@ -33,6 +33,7 @@ pub mod packing;
 pub mod parameters;
 pub mod phases;
 pub mod position;
+pub mod presets;
 pub mod query;
 pub mod remap;
 pub mod resources;

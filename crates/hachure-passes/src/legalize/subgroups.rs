@@ -76,7 +76,7 @@ pub fn emulate_subgroups(module: &mut Module) -> Result<()> {
         helpers.build(module, &|b, inst| exchange(b, inst, words, count));
         crate::debug_verify(module, "run_in_lockstep");
     }
-    crate::optimize(module)
+    crate::optimize(module, crate::Goal::Text)
 }
 
 fn invocations(module: &Module) -> Result<u32> {

@@ -10,22 +10,26 @@
 //! ever given one constant gets that as its initializer.
 
 mod plan;
+mod privates;
 mod slots;
 
 use crate::{debug_verify, for_functions};
 use hachure_ir::view::{CopyMemory, Store};
 use hachure_ir::{Args, Flags, FuncId, Inst, InstId, Mode, Module, Op, Rewriter, Value};
 use plan::{Fate, Plan, Stored};
+pub(crate) use privates::Privates;
+pub(crate) use slots::fits_slots;
 
-/// Promotes the local variables, and the private ones that only an entry point uses.
+/// Promotes the local variables, and the private ones that carry nothing from one function to another.
 pub fn promote(module: &mut Module) {
-    for_functions(module, |module, function| _ = promote_in(module, function));
+    let privates = Privates::survey(module);
+    for_functions(module, |module, function| _ = promote_in(module, function, &privates));
     debug_verify(module, "promote");
 }
 
 /// Says whether it changed anything.
-pub(crate) fn promote_in(module: &mut Module, function: FuncId) -> bool {
-    let Some(plan) = Plan::make(module, function) else { return false };
+pub(crate) fn promote_in(module: &mut Module, function: FuncId, privates: &Privates) -> bool {
+    let Some(plan) = Plan::make(module, function, privates) else { return false };
     Rewriter::walk(module, function, Mode::Simplify, |b, old| {
         let mut promoter =
             Promoter { plan: &plan, values: vec![Value::NONE; plan.slots.len()], entry_values: Vec::new() };

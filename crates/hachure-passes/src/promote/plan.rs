@@ -1,5 +1,6 @@
 //! Decides what becomes of each variable, and which slots each construct has to carry.
 
+use super::Privates;
 use super::slots::{MAX_SLOTS, Place, slot_count, split_count};
 use hachure_ir::view::{Chain, CopyMemory, Store};
 use hachure_ir::{
@@ -93,17 +94,19 @@ pub(super) struct Plan {
 
 impl Plan {
     /// Gives nothing if there is nothing to do.
-    pub fn make(module: &Module, function: FuncId) -> Option<Plan> {
+    pub fn make(module: &Module, function: FuncId, privates: &Privates) -> Option<Plan> {
         let body = &module[function].body;
-        let has_privates = module.globals().any(|(_, global)| global.class == StorageClass::Private);
-        if !has_privates && !body.has(Op::Variable) {
+        let owned = privates.owned_by(module, function);
+        if owned.is_empty() && !body.has(Op::Variable) {
             return None;
         }
         let owners = vec![NONE; body.len() + module.global_bound()];
         let (variables, slots) = (Vec::with_capacity(16), Vec::with_capacity(16));
         let mut plan = Plan { variables, slots, owners, stored: Vec::new() };
-        if has_privates {
-            plan.add_privates(module, function);
+        for id in owned {
+            // An initializer would be shared with the other entry points.
+            let stores = u32::from(module[id].init.is_some() || module.entry_points.len() > 1);
+            plan.add(body.len() + id.index(), id.into(), module[id].ty, Uses { stores, ..Uses::default() });
         }
         plan.survey(module, body);
         (0..plan.variables.len()).for_each(|index| plan.decide(module, body, index));
@@ -146,25 +149,6 @@ impl Plan {
             slot_count: 1,
             uses,
         });
-    }
-
-    /// To an entry point that calls nothing and is not called, a private variable is as good as a local one.
-    fn add_privates(&mut self, module: &Module, function: FuncId) {
-        let mentions_functions = |body: &Body| body.has_operand(|operand| operand.as_function().is_some());
-        let is_entry = module.entry_points.iter().any(|entry| entry.function == function);
-        if !is_entry || module.functions().any(|(_, each)| mentions_functions(&each.body)) {
-            return;
-        }
-        for (id, global) in module.globals().filter(|(_, global)| global.class == StorageClass::Private) {
-            // An initializer would be shared with the other entry points.
-            let stores = u32::from(global.init.is_some() || module.entry_points.len() > 1);
-            self.add(
-                module[function].body.len() + id.index(),
-                id.into(),
-                global.ty,
-                Uses { stores, ..Uses::default() },
-            );
-        }
     }
 
     fn survey(&mut self, module: &Module, body: &Body) {

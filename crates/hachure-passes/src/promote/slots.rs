@@ -6,7 +6,12 @@ use hachure_ir::view::Chain;
 use hachure_ir::{Args, Body, Flags, Module, Op, Rewriter, Type, TypeId, Value, joined, lit};
 
 /// The most slots that one variable is split into.
-pub(super) const MAX_SLOTS: usize = 64;
+pub(super) const MAX_SLOTS: usize = 256;
+
+/// Whether a variable of some type is small enough to be split.
+pub(crate) fn fits_slots(module: &Module, ty: TypeId) -> bool {
+    slot_count(module, ty) <= MAX_SLOTS
+}
 
 /// The number of parts, if values of a type are split further.
 pub(super) fn split_count(module: &Module, ty: TypeId) -> Option<u32> {

@@ -4,6 +4,8 @@ mod dead_code;
 mod divisions;
 mod exits;
 mod inline;
+mod loops;
+mod presets;
 mod promote;
 mod simplify;
 

@@ -139,6 +139,8 @@ pub struct Options {
     pub target: Target,
     /// Whether to optimize (`-O1`), which is the default. The interface survives either way.
     pub optimize: bool,
+    /// Whether the optimizer keeps the code short (`-Os`): it unrolls no loop, and inlines only where nothing grows.
+    pub prefer_size: bool,
     /// The name of the entry point to keep. Without one, SPIR-V output keeps them all, and other targets need the
     /// module, or the [kind](crate::Source::kind) that was asked for, to have just one.
     pub entry_point: Option<String>,
@@ -222,6 +224,7 @@ impl Options {
         Options {
             target,
             optimize: true,
+            prefer_size: false,
             entry_point: None,
             specializations: Vec::new(),
             environment: None,

@@ -10,7 +10,6 @@ use hachure_ir::{Module, Op};
 use hachure_passes::legalize::{initializers, loose};
 use hachure_passes::link::state::{self, Passes, State};
 use hachure_passes::link::{self, StageError};
-use std::borrow::Cow;
 
 impl Compiler {
     /// Writes a linked program. Only the options about the output are looked at, [`Options::fixed_function`] among them,
@@ -20,13 +19,13 @@ impl Compiler {
         if options.target != linked.target {
             return Err(refusal("program", "this was linked for another target"));
         }
-        let mut modules = Cow::from(&linked.modules);
-        let clips_by_planes = apply_state(&mut modules, linked, options)
-            .map_err(|(index, error)| linked.stages[index].refuse(&error, &modules[index]))?;
         let mut write = |options: &Options, linkage: &mut Linkage| {
+            let mut modules = linked.modules.clone();
+            let clips_by_planes = apply_state(&mut modules, linked, options)
+                .map_err(|(index, error)| linked.stages[index].refuse(&error, &modules[index]))?;
             linkage.gl.begin(&modules);
             linkage.gl.clips_by_planes = clips_by_planes;
-            self.write_stages(linked, &modules, options, linkage)
+            self.write_stages(linked, modules, options, linkage)
         };
         let mut linkage = Linkage::default();
         let mut program = write(options, &mut linkage)?;
@@ -47,7 +46,7 @@ impl Compiler {
     fn write_stages(
         &mut self,
         linked: &Linked,
-        modules: &[Module],
+        modules: Vec<Module>,
         options: &Options,
         linkage: &mut Linkage,
     ) -> Result<Program, Error> {
@@ -57,7 +56,7 @@ impl Compiler {
             own.invert_y = options.invert_y && (Some(index) == last || stage.kind == Kind::Fragment);
             own.fix_depth_range = options.fix_depth_range && Some(index) == last;
             own.clamp_colors = options.clamp_colors && Some(index) == last;
-            self.module.copy_from(module);
+            self.module.take_from(module);
             let output = self.write(stage.language(), None, &own, Some(linkage));
             let output = output.map_err(|error| stage.refuse(&error, &self.module))?;
             // An empty fragment stage would hide the outputs of the one before.
@@ -69,19 +68,20 @@ impl Compiler {
 }
 
 /// Says whether planes give the clip distances.
-fn apply_state(modules: &mut Cow<'_, [Module]>, linked: &Linked, options: &Options) -> Result<bool, StageError> {
+fn apply_state(modules: &mut [Module], linked: &Linked, options: &Options) -> Result<bool, StageError> {
     let has_state = options.fixed_function != FixedFunction::default();
-    let clips_by_planes = has_state && state::apply(modules.to_mut(), &state_of(options))?;
-    if linked.is_pruned && (has_state || link::has_spared_outputs(modules)) {
-        link::prune(modules.to_mut(), false, &|module| clean(module, linked.is_optimized))?;
+    let clips_by_planes = has_state && state::apply(modules, &state_of(options))?;
+    let replaces_varyings = options.fixed_function.sprite_coordinates != 0;
+    if linked.is_pruned && (replaces_varyings || link::has_spared_outputs(modules)) {
+        link::prune(modules, false, &|module| clean(module, linked.goal))?;
     }
     // The other targets place what the host supplies when they lower a stage.
     if options.target == Target::Spirv && (has_state || linked.stages.iter().any(|stage| stage.is_added)) {
-        for (index, module) in modules.to_mut().iter_mut().enumerate().filter(|(_, module)| !is_for_opengl(module)) {
+        for (index, module) in modules.iter_mut().enumerate().filter(|(_, module)| !is_for_opengl(module)) {
             initializers::report_uniform_initializers(module);
             loose::gather_host_values(module).map_err(|error| (index, error))?;
         }
-        link::assign_slots(modules.to_mut());
+        link::assign_slots(modules);
     }
     Ok(clips_by_planes)
 }

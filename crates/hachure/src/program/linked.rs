@@ -5,6 +5,7 @@ use super::stages::{Stage, Stages, is_for_opengl};
 use crate::reflection::{Reflection, reflect};
 use crate::{Compiler, Diagnostic, Error, Kind, LinkOptions, Options, Severity, Source, Target, back, middle};
 use hachure_ir::{Decoration, ExecutionMode, Module, StorageClass};
+use hachure_passes::Goal;
 use hachure_passes::link::named::{self, Capturing};
 use hachure_passes::link::{self, StageError};
 
@@ -14,7 +15,7 @@ use hachure_passes::link::{self, StageError};
 #[derive(Clone, Debug)]
 pub struct Linked {
     pub(super) target: Target,
-    pub(super) is_optimized: bool,
+    pub(super) goal: Option<Goal>,
     pub(super) is_pruned: bool,
     pub(super) stages: Vec<Stage>,
     pub(super) modules: Vec<Module>,
@@ -43,9 +44,9 @@ impl Linked {
 }
 
 /// Removes dead code, as thoroughly as the host wants a program optimized.
-pub fn clean(module: &mut Module, is_optimized: bool) -> hachure_ir::Result<()> {
-    if is_optimized {
-        return hachure_passes::optimize(module);
+pub fn clean(module: &mut Module, goal: Option<Goal>) -> hachure_ir::Result<()> {
+    if let Some(goal) = goal {
+        return hachure_passes::optimize(module, goal);
     }
     hachure_passes::remove_dead_code(module);
     Ok(())
@@ -57,14 +58,7 @@ impl Stages {
         linked.map_err(|(index, error)| self.stages[index].refuse(&error, &self.modules[index]))?;
         self.stages.iter().try_for_each(|stage| Error::from_warnings(&stage.warnings, options))?;
         let (Stages { stages, modules, .. }, is_pruned) = (self, options.link.prune);
-        Ok(Linked {
-            target: options.target,
-            is_optimized: options.optimize,
-            is_pruned,
-            stages,
-            modules,
-            reflection: None,
-        })
+        Ok(Linked { target: options.target, goal: middle::goal(options), is_pruned, stages, modules, reflection: None })
     }
 
     fn connect(&mut self, compiler: &mut Compiler, options: &Options) -> Result<(), StageError> {
@@ -83,7 +77,7 @@ impl Stages {
             middle::optimize(&mut self.modules[last], options).map_err(|error| (last, error))?;
         }
         if options.link.prune {
-            link::prune(&mut self.modules, true, &|module| clean(module, options.optimize))?;
+            link::prune(&mut self.modules, true, &|module| clean(module, middle::goal(options)))?;
         }
         // What is pruned takes no location.
         back::connect(&mut self.modules, options.target)

@@ -52,6 +52,8 @@ pub struct Settings {
     pub is_hlsl: bool,
     /// Whether to optimize. That also drops unused inputs and resources, and without `debug_info` all names.
     pub optimize: bool,
+    /// Whether that is for [size](Options::prefer_size).
+    pub prefer_size: bool,
     /// Whether the output holds the source and its lines.
     pub debug_info: bool,
     /// The API that takes the output.
@@ -94,6 +96,7 @@ impl Default for Settings {
             defines: Vec::new(),
             is_hlsl: false,
             optimize: false,
+            prefer_size: false,
             debug_info: false,
             environment: Environment::Vulkan1_0,
             spirv_version: None,
@@ -125,6 +128,7 @@ impl Settings {
     pub(super) fn options(&self, spirv_text: Option<SpirvText>) -> Options {
         Options {
             optimize: self.optimize,
+            prefer_size: self.prefer_size,
             environment: Some(self.environment),
             strip_names: self.optimize && !self.debug_info,
             debug_info: self.debug_info,

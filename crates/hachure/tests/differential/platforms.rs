@@ -11,9 +11,9 @@ use hachure_testkit::{Random, seeds};
 /// Models 5.0 and 6.0 differ in their control flow.
 const LANGUAGES: [Language; 4] = [Language::Msl, Language::Wgsl, Language::Hlsl(50), Language::Hlsl(60)];
 
-/// The seeds of the random programs whose unoptimized HLSL glslang gets wrong, and DXC right. glslang folds a comparison
-/// of two constant vectors into one boolean, and cannot index an array that is cast from 0.
-const GLSLANG_FAULTS: &[u64] = &[2, 9, 13, 17];
+/// The seeds of the random programs whose unoptimized HLSL is valid, but not to glslang. It folds a comparison
+/// of two constant vectors into one boolean, and cannot index or assign an array that is cast from 0.
+const GLSLANG_FAULTS: &[u64] = &[4, 7, 8, 14];
 
 /// How many cases share one run of clang.
 const BATCH: usize = 20;
