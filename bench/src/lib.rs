@@ -5,12 +5,14 @@
 
 mod corpus;
 pub mod heap;
+mod packs;
 pub mod peers;
 mod race;
 #[cfg(feature = "scenes")]
 mod scene;
 
 pub use corpus::{Arguments, Case};
+pub use packs::{pack_options, paste_includes};
 pub use race::{Outcome, median, race, seconds};
 #[cfg(feature = "scenes")]
 pub use scene::Scene;

@@ -49,9 +49,9 @@ impl<'a> Job<'a> {
         let defines = case.entry["defines"].as_array().into_iter().flatten().filter_map(|each| each.as_str());
         let pairs = defines.map(|text| text.split_once('=').unwrap_or((text, "1")));
         options.defines = pairs.map(|(name, value)| (name.to_owned(), value.to_owned())).collect();
-        let lines: String = options.defines.iter().map(|(name, value)| format!("#define {name} {value}\n")).collect();
+        let preamble = khronos::preamble(&options.defines);
         let source = Source::new(Language::Glsl, &case.bytes).kind(STAGES.iter().find(|(name, _)| *name == stage)?.1);
-        Some(Job { source, options, bytes: &case.bytes, preamble: CString::new(lines).ok()?, stage, env })
+        Some(Job { source, options, bytes: &case.bytes, preamble, stage, env })
     }
 
     fn glslang(&self) -> Option<Vec<u32>> {

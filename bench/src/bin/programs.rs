@@ -3,8 +3,8 @@
 
 use std::path::Path;
 
-use hachure::{AlphaTest, Compiler, Kind, Linked, Options, ShaderObject, Source, Target};
-use hachure_bench::{Arguments, Outcome, race};
+use hachure::{AlphaTest, Compiler, Kind, Linked, Options, ShaderObject, Source};
+use hachure_bench::{Arguments, Outcome, pack_options, paste_includes, race};
 
 /// A program, as each side takes it.
 struct Job {
@@ -18,23 +18,12 @@ fn sources(texts: &[String; 2]) -> [Source<'_>; 2] {
     [Source::glsl(&texts[0], Kind::Vertex), Source::glsl(&texts[1], Kind::Fragment)]
 }
 
-/// Pastes in the files that a text includes, as the loader of a shader pack does.
-fn expand(root: &Path, file: &Path, depth: u32) -> Option<String> {
-    let expand_line = |line: &str| match line.trim().strip_prefix("#include").and_then(|rest| rest.split('"').nth(1)) {
-        Some(name) => {
-            let path = name.strip_prefix('/').map_or_else(|| file.with_file_name(name), |name| root.join(name));
-            expand(root, &path, depth.checked_sub(1)?)
-        }
-        None => Some(format!("{line}\n")),
-    };
-    String::from_utf8_lossy(&std::fs::read(file).ok()?).lines().map(expand_line).collect()
-}
-
 impl Job {
     fn new(root: &Path, vertex: &str, options: &Options) -> Option<Job> {
         let vertex = root.join(vertex);
         let fragment = vertex.with_extension(if vertex.extension()? == "vsh" { "fsh" } else { "frag" });
-        let (texts, mut compiler) = ([expand(root, &vertex, 16)?, expand(root, &fragment, 16)?], Compiler::new());
+        let (texts, mut compiler) =
+            ([paste_includes(root, &vertex)?, paste_includes(root, &fragment)?], Compiler::new());
         let objects = sources(&texts)
             .iter()
             .map(|source| compiler.compile_object(source, options).ok())
@@ -47,9 +36,8 @@ impl Job {
 fn main() {
     let arguments = Arguments::parse();
     let (root, cases) = (arguments.subfolder("shaders"), arguments.cases("shaders", &["vsh", "vert"]));
-    let mut options = Options::new(Target::Essl);
-    (options.gl.version, options.lenient, options.link.prune, options.reflect) = (Some(320), true, true, true);
-    options.defines.push(("MC_VERSION".into(), "12001".into()));
+    let mut options = pack_options();
+    (options.link.prune, options.reflect) = (true, true);
     let jobs =
         Vec::from_iter(cases.iter().filter_map(|case| Some((&*case.name, Job::new(&root, &case.name, &options)?))));
     let mut changed = options.clone();

@@ -20,6 +20,14 @@ extern "C" bool bench_spirv_opt(const uint32_t *words, size_t count, Sink sink, 
   return true;
 }
 
+extern "C" bool bench_glslang_checks(const char *source, int length, const char *preamble, int stage) {
+  static const bool ready = glslang::InitializeProcess();
+  glslang::TShader shader{EShLanguage(stage)};
+  shader.setStringsWithLengths(&source, &length, 1);
+  shader.setPreamble(preamble);
+  return ready && shader.parse(GetDefaultResources(), 100, false, EShMsgDefault);
+}
+
 // A negative `vulkan_minor` means OpenGL.
 extern "C" bool bench_glslang(const char *source, int length, const char *preamble, int stage, int vulkan_minor,
                               Sink sink, void *out) {

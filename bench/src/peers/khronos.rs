@@ -1,11 +1,12 @@
 //! glslang and spirv-opt, through `khronos.cpp`.
 
-use std::ffi::{CStr, c_char, c_void};
+use std::ffi::{CStr, CString, c_char, c_void};
 
 type Sink = extern "C" fn(*mut c_void, *const u32, usize);
 
 unsafe extern "C" {
     fn bench_spirv_opt(words: *const u32, count: usize, sink: Sink, out: *mut c_void) -> bool;
+    fn bench_glslang_checks(source: *const u8, length: i32, preamble: *const c_char, stage: i32) -> bool;
     fn bench_glslang(
         source: *const u8,
         length: i32,
@@ -28,11 +29,28 @@ pub fn spirv_opt(spirv: &[u32]) -> Option<Vec<u32>> {
 /// `preamble` holds `#define` lines. `stage` is a file extension such as `frag`. `env` is `opengl` or `vulkan1.N`.
 /// The tables of built-ins are made at the first use of each version and stage, and then kept.
 pub fn glslang(source: &[u8], preamble: &CStr, stage: &str, env: &str) -> Option<Vec<u32>> {
-    let stage = ["vert", "tesc", "tese", "geom", "frag", "comp"].iter().position(|&name| name == stage)? as i32;
+    let stage = stage_number(stage)?;
     let minor = env.strip_prefix("vulkan1.").map_or(Some(-1), |minor| minor.parse().ok())?;
     let length = source.len().try_into().ok()?;
     // SAFETY: the pointer and the length are those of a slice, and the preamble ends in a NUL.
     collect(|sink, out| unsafe { bench_glslang(source.as_ptr(), length, preamble.as_ptr(), stage, minor, sink, out) })
+}
+
+/// Whether glslang finds no fault in a shader for OpenGL. It makes no SPIR-V.
+pub fn glslang_checks(source: &[u8], preamble: &CStr, stage: &str) -> bool {
+    let (Some(stage), Ok(length)) = (stage_number(stage), source.len().try_into()) else { return false };
+    // SAFETY: the pointer and the length are those of a slice, and the preamble ends in a NUL.
+    unsafe { bench_glslang_checks(source.as_ptr(), length, preamble.as_ptr(), stage) }
+}
+
+/// The `#define` lines for some macros.
+pub fn preamble(defines: &[(String, String)]) -> CString {
+    let lines: String = defines.iter().map(|(name, value)| format!("#define {name} {value}\n")).collect();
+    CString::new(lines).expect("macros without a NUL")
+}
+
+fn stage_number(stage: &str) -> Option<i32> {
+    ["vert", "tesc", "tese", "geom", "frag", "comp"].iter().position(|&name| name == stage).map(|index| index as i32)
 }
 
 fn collect(call: impl FnOnce(Sink, *mut c_void) -> bool) -> Option<Vec<u32>> {

@@ -1,7 +1,7 @@
 //! Text to tokens.
 
 use crate::Span;
-use crate::names::{Name, Names};
+use crate::names::{Name, Names, SHORT, padded};
 use crate::tree::Operator;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -62,29 +62,57 @@ const PUNCTUATION: [(&str, Kind); 47] = {
     ]
 };
 
-/// For each byte: the token that it is alone, and whether it can be part of a longer one.
-static BY_BYTE: [(Kind, bool); 256] = {
-    let mut table = [(Kind::Stray, false); 256];
-    let mut row = 0;
-    while row < PUNCTUATION.len() {
-        match PUNCTUATION[row].0.as_bytes() {
-            [only] => table[*only as usize].0 = PUNCTUATION[row].1,
-            longer => (table[longer[0] as usize].1, table[longer[1] as usize].1) = (true, true),
-        }
-        row += 1;
+/// What a byte starts.
+#[derive(Clone, Copy)]
+enum Start {
+    Word,
+    /// A token that is never longer.
+    Alone(Kind),
+    /// That token, or a longer one.
+    Prefix(Kind),
+    Blank,
+    LineBreak,
+    /// A number, a comment, a text or a stray character, or else `.` or a division.
+    Other,
+}
+
+static STARTS: [Start; 256] = {
+    let mut table = [Start::Other; 256];
+    let mut index = 0;
+    while index < table.len() {
+        table[index] = match index as u8 {
+            b'\n' => Start::LineBreak,
+            byte if is_blank(byte) => Start::Blank,
+            byte if is_in_word(byte) && !byte.is_ascii_digit() => Start::Word,
+            _ => Start::Other,
+        };
+        index += 1;
+    }
+    // The longer spellings stand first, so they are met last.
+    let mut row = PUNCTUATION.len();
+    while row > 0 {
+        row -= 1;
+        let (text, kind) = (PUNCTUATION[row].0.as_bytes(), PUNCTUATION[row].1);
+        let start = &mut table[text[0] as usize];
+        *start = match (text, *start) {
+            ([b'.' | b'/', ..], _) => Start::Other,
+            ([_], _) => Start::Alone(kind),
+            (_, Start::Alone(kind)) => Start::Prefix(kind),
+            (_, start) => start,
+        };
     }
     table
 };
 
-static IS_IN_WORD: [bool; 256] = {
-    let mut table = [false; 256];
-    let mut byte = 0;
-    while byte < 128 {
-        table[byte] = (byte as u8).is_ascii_alphanumeric() || byte as u8 == b'_';
-        byte += 1;
-    }
-    table
-};
+#[inline(always)]
+const fn is_blank(byte: u8) -> bool {
+    matches!(byte, b' ' | b'\t' | 0x0b | 0x0c)
+}
+
+#[inline(always)]
+const fn is_in_word(byte: u8) -> bool {
+    ((byte | 0x20).wrapping_sub(b'a') < 26) | (byte.wrapping_sub(b'0') < 10) | (byte == b'_')
+}
 
 impl Kind {
     /// How punctuation is written.
@@ -136,18 +164,38 @@ impl Lexer {
         self.starts_line || self.at == text.len()
     }
 
-    /// Skips to the next `#` that starts a line, and says whether there is one.
-    pub fn skip_to_directive(&mut self, text: &str) -> bool {
+    /// Goes back to the token that it gave last.
+    #[inline]
+    pub fn put_back(&mut self, token: Token) {
+        (self.at, self.starts_line) = ((token.span.start - self.base) as usize, token.starts_line);
+    }
+
+    /// Skips to the next directive and past its name, which it gives with the span from the `#` on.
+    pub fn skip_to_directive<'t>(&mut self, text: &'t str) -> Option<(&'t [u8], Span)> {
         let bytes = text.as_bytes();
-        loop {
-            self.skip_blanks(bytes);
-            match bytes.get(self.at) {
-                None => return false,
-                Some(b'#') if self.starts_line => return true,
-                Some(_) => self.starts_line = false,
+        while let Some(gap) = memchr::memchr2(b'#', b'/', &bytes[self.at..]) {
+            let (before, rest) = bytes[self.at..].split_at(gap);
+            if !rest.starts_with(b"//") {
+                let last = before.iter().rfind(|&&byte| !is_blank(byte));
+                self.starts_line = last.map_or(self.starts_line, |&byte| byte == b'\n');
             }
-            self.at = memchr::memchr2(b'\n', b'/', &bytes[self.at + 1..]).map_or(bytes.len(), |len| self.at + 1 + len);
+            self.at += gap;
+            if let Some(len) = comment_len(rest) {
+                self.at += len;
+                continue;
+            } else if rest.starts_with(b"/*") {
+                break;
+            }
+            let start = self.offset();
+            self.at += 1;
+            if std::mem::take(&mut self.starts_line) && rest[0] == b'#' && !self.is_at_line_end(text) {
+                let name = &bytes[self.at..][..word_len(&bytes[self.at..])];
+                self.at += name.len();
+                return Some((name, Span { start, end: self.offset() }));
+            }
         }
+        self.at = bytes.len();
+        None
     }
 
     /// Takes the rest of the line as it is written, without a comment at its end.
@@ -165,8 +213,8 @@ impl Lexer {
     fn skip_blanks(&mut self, bytes: &[u8]) {
         while let Some(&byte) = bytes.get(self.at) {
             match byte {
-                b' ' | b'\t' | 0x0b | 0x0c => self.at += 1,
-                b'\n' => (self.at, self.starts_line) = (self.at + 1, true),
+                _ if is_blank(byte) => self.at += 1,
+                b'\n' => self.break_line(bytes),
                 b'/' => match comment_len(&bytes[self.at..]) {
                     Some(len) => self.at += len,
                     None => return,
@@ -176,33 +224,67 @@ impl Lexer {
         }
     }
 
-    #[inline]
+    /// Passes a line break, and the spaces that the next line starts with.
+    #[inline(always)]
+    fn break_line(&mut self, bytes: &[u8]) {
+        self.at += 1 + leading(&bytes[self.at + 1..], |byte| byte == b' ');
+        self.starts_line = true;
+    }
+
     pub fn next(&mut self, text: &str, names: &mut Names) -> Token {
+        self.next_inlined(text, names)
+    }
+
+    /// [`Lexer::next`], for the loop that reads most tokens.
+    #[inline(always)]
+    pub fn next_inlined(&mut self, text: &str, names: &mut Names) -> Token {
         let bytes = text.as_bytes();
-        self.skip_blanks(bytes);
-        let (start, rest) = (self.at, &bytes[self.at..]);
-        let (kind, len) = match *rest {
-            [] => (Kind::End, 0),
-            [b'0'..=b'9', ..] | [b'.', b'0'..=b'9', ..] => (Kind::Number, number_len(rest)),
-            [first, ..] if IS_IN_WORD[usize::from(first)] => (Kind::Word, word_len(rest)),
-            [b'/', b'*', ..] => (Kind::OpenComment, rest.len()),
-            [b'"', ..] => quoted_len(rest).map_or((Kind::Stray, 1), |len| (Kind::Text, len)),
-            [0x80..=0xff, ..] => (Kind::Stray, text[start..].chars().next().map_or(1, char::len_utf8)),
-            [first, second, ..] if BY_BYTE[usize::from(first)].1 && BY_BYTE[usize::from(second)].1 => {
-                let mut longer = PUNCTUATION.iter().take_while(|(text, _)| text.len() > 1);
-                let found = longer.find(|(text, _)| text.as_bytes()[0] == first && rest.starts_with(text.as_bytes()));
-                found.map_or((BY_BYTE[usize::from(first)].0, 1), |&(text, kind)| (kind, text.len()))
+        // No branch could be predicted here.
+        self.at += usize::from(bytes.get(self.at) == Some(&b' '));
+        let (kind, len, has_name) = loop {
+            let rest = &bytes[self.at..];
+            let Some(&first) = rest.first() else { break (Kind::End, 0, false) };
+            match STARTS[usize::from(first)] {
+                Start::Word => break (Kind::Word, word_len(rest), true),
+                Start::Alone(kind) => break (kind, 1, false),
+                Start::Prefix(kind) if rest.get(1).is_none_or(|&next| next != first && next != b'=') => {
+                    break (kind, 1, false);
+                }
+                Start::Blank => self.at += 1,
+                Start::LineBreak => self.break_line(bytes),
+                _ => match *rest {
+                    [b'0'..=b'9', ..] | [b'.', b'0'..=b'9', ..] => break (Kind::Number, number_len(rest), true),
+                    [b'.', ..] => break (Kind::Dot, 1, false),
+                    _ if let Some(len) = comment_len(rest) => self.at += len,
+                    _ => {
+                        let (kind, len) = rare_token(&text[self.at..]);
+                        break (kind, len, matches!(kind, Kind::Text | Kind::Stray));
+                    }
+                },
             }
-            [first, ..] => (BY_BYTE[usize::from(first)].0, 1),
         };
+        let start = self.at;
         self.at += len;
-        let has_name = matches!(kind, Kind::Word | Kind::Number | Kind::Text | Kind::Stray);
         Token {
             kind,
             starts_line: std::mem::take(&mut self.starts_line),
             is_spent: false,
-            name: if has_name { names.intern(&text[start..self.at]) } else { Name::NONE },
+            name: if has_name { names.intern_part(text, start..self.at) } else { Name::NONE },
             span: Span { start: self.base + start as u32, end: self.offset() },
+        }
+    }
+}
+
+/// The kind and the length of a token that is no word, no number and none of the usual signs.
+fn rare_token(text: &str) -> (Kind, usize) {
+    let rest = text.as_bytes();
+    match rest {
+        [b'/', b'*', ..] => (Kind::OpenComment, rest.len()),
+        [b'"', ..] => quoted_len(rest).map_or((Kind::Stray, 1), |len| (Kind::Text, len)),
+        _ => {
+            let is_it = |(each, _): &&(&str, Kind)| each.as_bytes()[0] == rest[0] && rest.starts_with(each.as_bytes());
+            let stray = || (Kind::Stray, text.chars().next().map_or(1, char::len_utf8));
+            PUNCTUATION.iter().find(is_it).map_or_else(stray, |&(each, kind)| (kind, each.len()))
         }
     }
 }
@@ -218,17 +300,33 @@ fn quoted_len(rest: &[u8]) -> Option<usize> {
     rest.iter().take(MAX_TEXT_LEN).take_while(|&&byte| byte != b'\n').position(is_end).map(|at| at + 1)
 }
 
+#[inline]
 fn comment_len(rest: &[u8]) -> Option<usize> {
-    match rest.get(1)? {
-        b'/' => Some(memchr::memchr(b'\n', rest).unwrap_or(rest.len())),
-        b'*' => memchr::memchr_iter(b'/', rest).find(|&at| at > 2 && rest[at - 1] == b'*').map(|at| at + 1),
+    match rest {
+        [b'/', b'/', ..] => Some(memchr::memchr(b'\n', rest).unwrap_or(rest.len())),
+        [b'/', b'*', ..] => block_comment_len(rest),
         _ => None,
     }
 }
 
-#[inline]
+fn block_comment_len(rest: &[u8]) -> Option<usize> {
+    memchr::memchr_iter(b'/', rest).find(|&at| at > 2 && rest[at - 1] == b'*').map(|at| at + 1)
+}
+
+/// How many of the first [`SHORT`] bytes in a row pass a test that 0 fails. It compiles to vector code without a branch.
+#[inline(always)]
+fn leading(bytes: &[u8], test: impl Fn(u8) -> bool) -> usize {
+    let mut chunk = padded(bytes);
+    chunk.iter_mut().for_each(|byte| *byte = if test(*byte) { 0 } else { u8::MAX });
+    u128::from_le_bytes(chunk).trailing_zeros() as usize / 8
+}
+
+#[inline(always)]
 fn word_len(rest: &[u8]) -> usize {
-    rest.iter().position(|&byte| !IS_IN_WORD[usize::from(byte)]).unwrap_or(rest.len())
+    match leading(rest, is_in_word) {
+        SHORT => SHORT + rest[SHORT..].iter().take_while(|&&byte| is_in_word(byte)).count(),
+        len => len,
+    }
 }
 
 fn number_len(rest: &[u8]) -> usize {
@@ -240,5 +338,5 @@ fn number_len(rest: &[u8]) -> usize {
     if let [b'e' | b'E', b'+' | b'-', b'0'..=b'9', ..] = rest[len..] {
         len += 2;
     }
-    len + word_len(&rest[len..])
+    len + rest[len..].iter().take_while(|&&byte| is_in_word(byte)).count()
 }

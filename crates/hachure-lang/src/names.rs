@@ -30,11 +30,13 @@ const fn ends(text: &[u8]) -> [u64; 2] {
 }
 
 #[inline]
+const fn mix([a, b]: [u64; 2], seed: u64) -> u64 {
+    let product = (a ^ 0x9e37_79b9_7f4a_7c15) as u128 * (b ^ seed ^ 0xd1b5_4a32_d192_ed03) as u128;
+    product as u64 ^ (product >> 64) as u64
+}
+
+#[inline]
 const fn hash(text: &[u8]) -> u64 {
-    const fn mix([a, b]: [u64; 2], seed: u64) -> u64 {
-        let product = (a ^ 0x9e37_79b9_7f4a_7c15) as u128 * (b ^ seed ^ 0xd1b5_4a32_d192_ed03) as u128;
-        product as u64 ^ (product >> 64) as u64
-    }
     let (mut rest, mut seed) = (text, (text.len() as u64) << 56);
     while rest.len() > SHORT {
         let (head, tail) = rest.split_at(SHORT);
@@ -43,14 +45,48 @@ const fn hash(text: &[u8]) -> u64 {
     mix(ends(rest), seed)
 }
 
-/// The longest text that [`ends`] tells from all others of its length.
-const SHORT: usize = 16;
+/// The longest text that [`ends`], or its [`Head`], tells from all others of its length.
+pub const SHORT: usize = 16;
+
+/// The first bytes of a text, with zeros after its end.
+type Head = [u8; SHORT];
 
 #[derive(Clone, Copy, Debug)]
 struct Spelling {
     start: u32,
     len: u32,
-    ends: [u64; 2],
+    head: Head,
+}
+
+/// The head of the first `len` bytes of `rest`. Reading past their end spares a branch on their length.
+#[inline(always)]
+fn head_of(rest: &[u8], len: usize) -> Head {
+    static MASKS: [Head; 2] = [[u8::MAX; SHORT], [0; SHORT]];
+    let mask = padded(&MASKS.as_flattened()[SHORT - len.min(SHORT)..]);
+    (u128::from_le_bytes(padded(rest)) & u128::from_le_bytes(mask)).to_le_bytes()
+}
+
+/// The first bytes of some, with zeros if they are fewer.
+#[inline(always)]
+pub fn padded(bytes: &[u8]) -> [u8; SHORT] {
+    #[cold]
+    fn pad(bytes: &[u8]) -> [u8; SHORT] {
+        let mut chunk = [0; SHORT];
+        chunk[..bytes.len()].copy_from_slice(bytes);
+        chunk
+    }
+    bytes.first_chunk().copied().unwrap_or_else(|| pad(bytes))
+}
+
+#[inline(always)]
+fn hash_of_spelling(head: Head, text: &[u8]) -> u64 {
+    let head = u128::from_le_bytes(head);
+    if text.len() <= SHORT { mix([head as u64, (head >> 64) as u64], 0) } else { hash_of_long(text) }
+}
+
+#[inline(never)]
+fn hash_of_long(text: &[u8]) -> u64 {
+    hash(text)
 }
 
 /// The spellings of one compilation. Index it with a [`Name`].
@@ -65,7 +101,7 @@ impl Names {
     pub fn clear(&mut self) {
         self.text.clear();
         self.spellings.clear();
-        self.spellings.push(Spelling { start: 0, len: 0, ends: [0; 2] });
+        self.spellings.push(Spelling { start: 0, len: 0, head: [0; SHORT] });
         self.table.clear();
     }
 
@@ -83,26 +119,42 @@ impl Names {
         (first as u32..self.bound() as u32).map(|index| (Name(index), &self[Name(index)]))
     }
 
+    /// The first bytes of a name, with zeros after its end.
     #[inline]
+    pub fn head(&self, name: Name) -> &[u8; SHORT] {
+        &item(&self.spellings, name.index()).head
+    }
+
     pub fn intern(&mut self, text: &str) -> Name {
-        let (code, ends) = (hash(text.as_bytes()), ends(text.as_bytes()));
+        self.intern_part(text, 0..text.len())
+    }
+
+    #[inline(always)]
+    pub fn intern_part(&mut self, whole: &str, part: Range<usize>) -> Name {
+        let rest = &whole.as_bytes()[part.start..];
+        let (head, text) = (head_of(rest, part.len()), &rest[..part.len()]);
+        let code = hash_of_spelling(head, text);
         let is_same = |&index: &u32| {
-            let known = &self.spellings[index as usize];
-            known.ends == ends
+            let known = item(&self.spellings, index as usize);
+            known.head == head
                 && known.len as usize == text.len()
-                && (text.len() <= SHORT || self[Name(index)] == *text)
+                && (text.len() <= SHORT || self.text.as_bytes()[known.range()] == *text)
         };
         match self.table.find(code, is_same) {
             Some(&index) => Name(index),
-            None => self.add(text, code, ends),
+            None => self.add(piece(whole, part), code, head),
         }
     }
 
-    fn add(&mut self, text: &str, code: u64, ends: [u64; 2]) -> Name {
+    #[inline(never)]
+    fn add(&mut self, text: &str, code: u64, head: Head) -> Name {
         let index = self.spellings.len() as u32;
-        self.spellings.push(Spelling { start: self.text.len() as u32, len: text.len() as u32, ends });
+        self.spellings.push(Spelling { start: self.text.len() as u32, len: text.len() as u32, head });
         self.text.push_str(text);
-        let rehash = |&index: &u32| hash(self.text[self.spellings[index as usize].range()].as_bytes());
+        let rehash = |&index: &u32| {
+            let known = &self.spellings[index as usize];
+            hash_of_spelling(known.head, &self.text.as_bytes()[known.range()])
+        };
         self.table.insert_unique(code, index, rehash);
         Name(index)
     }

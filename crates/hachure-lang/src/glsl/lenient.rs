@@ -17,6 +17,9 @@ pub fn copy_changed_inputs(p: &mut Parser<'_>) {
         matches!(each.storage, Storage::Input | Storage::Uniform) && each.facts.contains(Facts::WRITTEN)
     };
     let changed: Vec<VarId> = p.tree.globals().filter(|(_, each)| is_changed(each)).map(|(id, _)| id).collect();
+    if changed.is_empty() {
+        return;
+    }
     let (mut copies, mut statements, code) = (FxHashMap::default(), Vec::new(), p.tree.exprs.len());
     for id in changed {
         let Variable { name, ty, span, ref qualifiers, .. } = p.tree[id];

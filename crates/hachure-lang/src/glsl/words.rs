@@ -195,7 +195,11 @@ fn numeric_row(text: &str) -> Option<Row> {
         ("f64", "d"),
     ];
     let Some(id) = from_glsl_name(text) else {
-        let plain = SIZED.iter().find_map(|(sized, plain)| Some([plain, text.strip_prefix(sized)?].concat()))?;
+        let is_sized = text.ends_with("_t") || text.as_bytes().get(1).is_some_and(u8::is_ascii_digit);
+        let plain = SIZED
+            .iter()
+            .take_while(|_| is_sized)
+            .find_map(|(sized, plain)| Some([plain, text.strip_prefix(sized)?].concat()))?;
         let id = from_glsl_name(&plain).filter(|id| text.ends_with("_t") || !id.is_scalar())?;
         return Some((Meaning::Type(Ty::of(id)), Feature::SizedTypeNames, NEVER, NEVER));
     };

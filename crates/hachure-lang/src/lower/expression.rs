@@ -210,7 +210,6 @@ impl Lowerer<'_, '_> {
         let (mut values, mut outputs) = (Args::new(), Vec::new());
         if let ExprKind::Call(function, _) = self.tree[id].kind
             && cfg!(feature = "glslang")
-            && cfg!(feature = "glslang")
             && self.program.rules.contains(Rules::LATE_ARGUMENTS)
         {
             values = self.late_arguments(function, args, &mut outputs);

@@ -83,7 +83,17 @@ fn read_integer(text: &str) -> Result<Number, &'static str> {
 }
 
 impl Parser<'_> {
+    #[inline]
     pub(super) fn number(&mut self, token: Token) -> ExprId {
+        match self.numbers[token.name.index()] {
+            Some((value, ty)) => self.constant(value, ty, token.span),
+            None => self.read_number(token),
+        }
+    }
+
+    #[inline(never)]
+    fn read_number(&mut self, token: Token) -> ExprId {
+        let complaints = self.report.list.len();
         let (text, span) = (&self.names[token.name], token.span);
         let (mut scalar, bits, mut needs) = match if is_float(text) { read_float(text) } else { read_integer(text) } {
             Ok(number) => number,
@@ -106,9 +116,12 @@ impl Parser<'_> {
             self.lacks(needs, span, &format!("the suffix of `{}`", &self.names[token.name]));
         }
         let value = self.module.consts.scalar(scalar.ty(), bits);
-        let literal = self.constant(value, Ty::Numeric(scalar.ty(), grade), span);
+        let ty = Ty::Numeric(scalar.ty(), grade);
+        let literal = self.constant(value, ty, span);
         if matches!(scalar, Scalar::F32 | Scalar::F16) && self.has_wide_constants() {
             self.keep_digits(literal, token.name);
+        } else if self.report.list.len() == complaints {
+            self.numbers[token.name.index()] = Some((value, ty));
         }
         literal
     }

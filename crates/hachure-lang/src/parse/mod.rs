@@ -25,7 +25,7 @@ use crate::tree::{FunctionId, StmtId, Tree};
 use crate::ty::{Length, Ty};
 use crate::{Diagnostic, Severity, Span};
 pub use declaration::Lengths;
-use hachure_ir::Module;
+use hachure_ir::{Module, Value};
 pub use scope::{Binding, Scopes};
 use std::fmt::Display;
 pub use subroutine::Subroutines;
@@ -48,6 +48,7 @@ pub struct Workspace {
     pub types: TypeCache,
     scopes: Scopes,
     words: Vec<Word>,
+    numbers: Vec<Option<(Value, Ty)>>,
     pending: Vec<StmtId>,
 }
 
@@ -88,6 +89,8 @@ pub struct Parser<'a> {
     /// Whether the function being read has a `return` so far.
     has_returned: bool,
     words: &'a [Word],
+    /// By their spellings, the numbers that have been read without complaint.
+    numbers: &'a mut [Option<(Value, Ty)>],
     /// The statements of the open blocks.
     pending: &'a mut Vec<StmtId>,
     /// They end in [`Kind::End`].
@@ -102,7 +105,9 @@ pub struct Parser<'a> {
 impl<'a> Parser<'a> {
     pub fn new(dialect: Dialect<'a>, tokens: &'a [Token], space: &'a mut Workspace, module: &'a mut Module) -> Self {
         let Dialect { language, features, rules, stage } = dialect;
-        let Workspace { names, tree, report, types, scopes, words, pending } = space;
+        let Workspace { names, tree, report, types, scopes, words, numbers, pending } = space;
+        numbers.clear();
+        numbers.resize(names.bound(), None);
         words.clear();
         words.extend(names.iter().map(|(_, text)| match text.as_bytes() {
             [b'a'..=b'z' | b'_', _, ..] => language.word(text, features),
@@ -128,6 +133,7 @@ impl<'a> Parser<'a> {
             function: None,
             has_returned: false,
             words,
+            numbers,
             pending,
             tokens,
             at: 0,

@@ -13,7 +13,7 @@ impl Frontend {
         let (text, mut lexer) = (self.sources.text(span), Lexer::new(span.start));
         self.tokens.clear();
         loop {
-            let token = lexer.next(text, &mut space.names);
+            let token = lexer.next_inlined(text, &mut space.names);
             if token.kind != Kind::Hash {
                 self.tokens.push(token);
                 if token.kind == Kind::End {

@@ -110,11 +110,15 @@ impl Sources {
         let start = self.text.len() as u32;
         let text = decode(input.bytes);
         let text = text.trim_end_matches('\0');
-        if text.contains('\r') {
-            self.text.push_str(&text.replace("\r\n", "\n").replace('\r', "\n"));
-        } else {
-            self.text.push_str(text);
+        let mut copied = 0;
+        for at in memchr::memchr_iter(b'\r', text.as_bytes()) {
+            self.text.push_str(&text[copied..at]);
+            copied = at + 1;
+            if text.as_bytes().get(copied) != Some(&b'\n') {
+                self.text.push('\n');
+            }
         }
+        self.text.push_str(&text[copied..]);
         let end = self.text.len() as u32;
         self.text.push('\n');
         self.renumber(start, 1, Some(input.name));

@@ -83,7 +83,7 @@ fn assert_draws(compiled: Compiled, expected: [f32; 4]) {
     let mut module = compiled.unwrap();
     let is_right = |color: &[f32]| color.iter().zip(expected).all(|(ours, theirs)| (ours - theirs).abs() < 1e-5);
     assert!(is_right(&run(&module)), "{:?} as written", run(&module));
-    hachure_passes::optimize(&mut module).unwrap();
+    hachure_passes::optimize(&mut module, hachure_passes::Goal::Speed).unwrap();
     assert!(is_right(&run(&module)), "{:?} when optimized", run(&module));
 }
 

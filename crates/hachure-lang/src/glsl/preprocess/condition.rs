@@ -1,6 +1,7 @@
 //! The expressions of `#if` and `#line`.
 
 use super::Preprocessor;
+use super::expand::Tokens;
 use crate::Span;
 use crate::diagnostic::error;
 use crate::lexer::{Kind, Token};
@@ -27,7 +28,10 @@ impl Preprocessor<'_> {
 
     /// Reads the rest of the line as a condition.
     pub(super) fn evaluate_line(&mut self, directive: Span) -> bool {
-        let line: Vec<Token> = std::iter::from_fn(|| self.lex_in_line()).collect();
+        let mut line = Tokens::new();
+        while let Some(token) = self.lex_in_line() {
+            line.push(token);
+        }
         let tokens = self.read_all(&line, Self::next_operand);
         let mut evaluator = self.evaluator(&tokens, directive);
         let value = evaluator

@@ -23,6 +23,23 @@ pub const STAGE_NAMES: &[(&str, Model)] = &[
     ("miss", Model::MissKHR), ("callable", Model::CallableKHR),
 ];
 
+/// What ends a group of a conditional.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Divider {
+    Elif,
+    Else,
+    Endif,
+}
+
+impl Divider {
+    const NAMES: [(&str, Divider); 3] = [("elif", Divider::Elif), ("else", Divider::Else), ("endif", Divider::Endif)];
+
+    #[inline]
+    fn named(name: &[u8]) -> Option<Divider> {
+        Divider::NAMES.iter().find(|(each, _)| each.as_bytes() == name).map(|&(_, divider)| divider)
+    }
+}
+
 impl Preprocessor<'_> {
     pub(super) fn directive(&mut self, hash: Token) {
         let Some(word) = self.lex_in_line() else { return };
@@ -42,8 +59,8 @@ impl Preprocessor<'_> {
                     self.skip_groups();
                 }
             }
-            "elif" | "else" | "endif" => {
-                if !self.divide(word, span) {
+            name if let Some(divider) = Divider::named(name.as_bytes()) => {
+                if !self.divide(divider, span) {
                     self.skip_groups();
                 }
             }
@@ -87,14 +104,14 @@ impl Preprocessor<'_> {
     }
 
     /// Takes `#elif`, `#else` or `#endif`, and says whether what follows is read.
-    fn divide(&mut self, word: Token, span: Span) -> bool {
+    fn divide(&mut self, divider: Divider, span: Span) -> bool {
         let is_own = self.conditions.len() > self.file.outer_conditions;
         let Some(mut condition) = self.conditions.pop_if(|_| is_own) else {
-            error!(self, span, "`#{}` has no `#if`", &self.names[word.name]);
+            error!(self, span, "`#{}` has no `#if`", Divider::NAMES[divider as usize].0);
             self.rest_of_line();
             return true;
         };
-        let (is_end, is_else) = (&self.names[word.name] == "endif", &self.names[word.name] == "else");
+        let (is_end, is_else) = (divider == Divider::Endif, divider == Divider::Else);
         if is_end || is_else {
             self.end_line();
         }
@@ -114,20 +131,12 @@ impl Preprocessor<'_> {
         let mut depth = 0usize;
         loop {
             let (lexer, text) = self.file.parts(self.sources);
-            if !lexer.skip_to_directive(text) {
-                return;
-            }
-            let hash = self.lex();
-            let Some(word) = self.lex_in_line() else { continue };
-            let mut is_ours = false;
-            match &self.names[word.name] {
-                "if" | "ifdef" | "ifndef" => depth += 1,
-                "endif" if depth > 0 => depth -= 1,
-                "elif" | "else" | "endif" => is_ours = depth == 0,
-                _ => {}
-            }
-            if is_ours && self.divide(word, hash.span.to(word.span)) {
-                return;
+            let Some((name, span)) = lexer.skip_to_directive(text) else { return };
+            match Divider::named(name) {
+                None => depth += usize::from(matches!(name, b"if" | b"ifdef" | b"ifndef")),
+                Some(divider) if depth > 0 => depth -= usize::from(divider == Divider::Endif),
+                Some(divider) if self.divide(divider, span) => return,
+                Some(_) => {}
             }
         }
     }
@@ -136,8 +145,9 @@ impl Preprocessor<'_> {
     fn change_header(&mut self, span: Span, read: fn(&mut Self, Span)) {
         let (start, old) = (self.file.lexer, self.header);
         read(self, span);
-        if self.file.spliced.is_some() && !old.continues_comments() && self.header.continues_comments() {
-            self.file.spliced = splice(self.sources.text(self.file.span), || true);
+        let has_cut_comments = self.file.spliced.as_ref().is_some_and(|spliced| spliced.has_cut_comments);
+        if has_cut_comments && !old.continues_comments() && self.header.continues_comments() {
+            self.file.spliced = splice(self.sources.text(self.file.span), true);
             self.file.lexer = start;
             self.rest_of_line();
         }

@@ -8,7 +8,7 @@ use crate::glsl::extensions::is_unannounced;
 use crate::glsl::version::Profile;
 use crate::glsl::{Certainty, glslang};
 use crate::lexer::{Kind, Lexer, Token};
-use crate::names::Name;
+use crate::names::{Name, Names};
 use crate::source::Cause;
 use smallvec::SmallVec;
 use std::ops::Range;
@@ -47,8 +47,8 @@ enum State {
 
 #[derive(Debug, Default)]
 pub struct Macros {
-    /// By name. It grows as names are met.
-    states: Vec<State>,
+    /// By name, what directives have made of it.
+    states: Vec<Option<State>>,
     list: Vec<Macro>,
     tokens: Vec<Token>,
 }
@@ -60,12 +60,32 @@ impl Macros {
         self.tokens.clear();
     }
 
+    #[inline(always)]
+    fn state(&self, names: &Names, name: Name) -> State {
+        self.states.get(name.index()).copied().flatten().unwrap_or_else(|| match names.head(name) {
+            [b'G', b'L', b'_', ..] | [b'_', b'_', ..] | [b'V', b'U', b'L', b'K', b'A', b'N', 0, ..] => State::Reserved,
+            _ => State::Undefined,
+        })
+    }
+
+    #[inline(always)]
+    pub fn may_define(&self, names: &Names, name: Name) -> bool {
+        self.state(names, name) != State::Undefined
+    }
+
+    fn set(&mut self, name: Name, state: State) {
+        if self.states.len() <= name.index() {
+            self.states.resize((name.index() + 1).next_power_of_two(), None);
+        }
+        self.states[name.index()] = Some(state);
+    }
+
     fn spelling(&self, run: &Range<usize>) -> impl Iterator<Item = (Kind, Name)> {
         self.tokens[run.clone()].iter().map(|token| (token.kind, token.name))
     }
 }
 
-type Tokens = SmallVec<[Token; 16]>;
+pub type Tokens = SmallVec<[Token; 16]>;
 
 fn marker(name: Name, span: Span) -> Token {
     Token { kind: Kind::End, starts_line: false, is_spent: false, name, span }
@@ -73,16 +93,8 @@ fn marker(name: Name, span: Span) -> Token {
 
 impl Preprocessor<'_> {
     #[inline]
-    fn state(&mut self, name: Name) -> State {
-        if name.index() >= self.macros.states.len() {
-            let state = |(_, text): (Name, &str)| match text.as_bytes() {
-                [b'G', b'L', b'_', ..] | [b'_', b'_', ..] | b"VULKAN" => State::Reserved,
-                _ => State::Undefined,
-            };
-            let known = self.macros.states.len();
-            self.macros.states.extend(self.names.iter_from(known).map(state));
-        }
-        self.macros.states[name.index()]
+    fn state(&self, name: Name) -> State {
+        self.macros.state(self.names, name)
     }
 
     /// The value of a macro that the language defines.
@@ -139,13 +151,11 @@ impl Preprocessor<'_> {
     fn changed_name(&mut self, directive: Span) -> Option<Token> {
         let token = self.macro_name(directive)?;
         let is_predefined = self.state(token.name) == State::Reserved && self.predefined(token).is_some();
-        let text = self.names[token.name].to_owned();
-        let is_from_host = self.file.name == super::HOST_MACROS;
-        if text == "defined"
-            || !is_from_host
-                && (text.starts_with("GL_") && !self.header.extensions.has(Feature::Intrinsics)
-                    || is_predefined && text != "VULKAN")
-        {
+        let (text, is_from_host) = (&self.names[token.name], || self.file.name == super::HOST_MACROS);
+        let is_taken = text.starts_with("GL_") && !self.header.extensions.has(Feature::Intrinsics)
+            || is_predefined && text != "VULKAN";
+        if text == "defined" || is_taken && !is_from_host() {
+            let text = text.to_owned();
             self.pedantic(token.span, format_args!("the macro `{text}` belongs to the language"));
         }
         Some(token)
@@ -153,7 +163,7 @@ impl Preprocessor<'_> {
 
     pub(super) fn undefine(&mut self, directive: Span) {
         if let Some(token) = self.changed_name(directive) {
-            self.macros.states[token.name.index()] = State::Undefined;
+            self.macros.set(token.name, State::Undefined);
             self.end_line();
         }
     }
@@ -197,7 +207,7 @@ impl Preprocessor<'_> {
                 self.pedantic(name.span, format_args!("the macro `{text}` is already defined differently"));
             }
         }
-        self.macros.states[name.name.index()] = State::Defined(self.macros.list.len() as u32);
+        self.macros.set(name.name, State::Defined(self.macros.list.len() as u32));
         self.macros.list.push(new);
     }
 
@@ -260,14 +270,24 @@ impl Preprocessor<'_> {
     }
 
     pub(super) fn number(&mut self, value: u32, place: Token) -> Token {
-        Token { kind: Kind::Number, name: self.names.intern(&value.to_string()), ..place }
+        let name = match value {
+            0 => self.names.intern("0"),
+            1 => self.names.intern("1"),
+            _ => self.names.intern(&value.to_string()),
+        };
+        Token { kind: Kind::Number, name, ..place }
     }
 
     /// Reads `tokens`, and nothing after them, with `next`.
     pub(super) fn read_all(&mut self, tokens: &[Token], mut next: impl FnMut(&mut Self) -> Token) -> Tokens {
         self.pending.push(marker(Name::NONE, Span::NONE));
         self.pending.extend(tokens.iter().rev());
-        let all = std::iter::repeat_with(|| next(self)).take_while(|token| token.kind != Kind::End).collect();
+        let mut all = Tokens::new();
+        while let token = next(self)
+            && token.kind != Kind::End
+        {
+            all.push(token);
+        }
         self.pending.pop();
         all
     }
@@ -293,6 +313,14 @@ impl Preprocessor<'_> {
             error!(self, usage.span, "macros nest more than {MAX_DEPTH} levels deep in arguments here");
         }
         self.sources.add_cause(usage.span, Cause::Macro(span));
+        let is_plain = params.is_none() && self.macros.tokens[body.clone()].iter().all(|it| it.kind != Kind::Paste);
+        if is_plain {
+            if self.spend(2 * body.len(), usage) {
+                self.begin_expansion(index, usage);
+                self.pending.extend(self.macros.tokens[body].iter().rev().map(|&it| Token { span: usage.span, ..it }));
+            }
+            return true;
+        }
         let mut result = Tokens::new();
         let mut expanded: Vec<Option<Range<usize>>> = ends.iter().map(|_| None).collect();
         let (mut is_pasting, mut was_empty) = (false, false);
@@ -329,10 +357,15 @@ impl Preprocessor<'_> {
             }
             (was_empty, is_pasting) = (is_empty && (was_empty || !is_pasting), false);
         }
-        self.macros.list[index].is_expanding = true;
-        self.pending.push(marker(usage.name, usage.span));
+        self.begin_expansion(index, usage);
         self.pending.extend(result.iter().rev());
         true
+    }
+
+    /// Keeps a macro from being expanded until the tokens that are put in next have been read.
+    fn begin_expansion(&mut self, index: usize, usage: Token) {
+        self.macros.list[index].is_expanding = true;
+        self.pending.push(marker(usage.name, usage.span));
     }
 
     /// Counts tokens against the limit, and says whether they are within it.

@@ -19,7 +19,7 @@ use crate::{Input, Severity, Sources, Span};
 pub use directive::STAGE_NAMES;
 use expand::Macros;
 use hachure_ir::ExecutionModel;
-use splice::splice;
+use splice::{Spliced, splice};
 
 /// What diagnostics call the text that defines the macros of the options.
 pub const HOST_MACROS: &str = "<defines>";
@@ -43,7 +43,7 @@ struct File {
     name: String,
     span: Span,
     /// The text with its continued lines joined, if it has any.
-    spliced: Option<String>,
+    spliced: Option<Spliced>,
     lexer: Lexer,
     /// How many conditionals were open at its start.
     outer_conditions: usize,
@@ -125,13 +125,13 @@ impl Header {
 
 impl File {
     fn open(sources: &Sources, name: &str, span: Span, header: &Header, outer_conditions: usize) -> File {
-        let (spliced, lexer) = (splice(sources.text(span), || header.continues_comments()), Lexer::new(span.start));
+        let (spliced, lexer) = (splice(sources.text(span), header.continues_comments()), Lexer::new(span.start));
         File { name: name.to_owned(), span, spliced, lexer, outer_conditions, known_line: (span.start, 1), number: 0 }
     }
 
     #[inline]
     fn parts<'s>(&'s mut self, sources: &'s Sources) -> (&'s mut Lexer, &'s str) {
-        (&mut self.lexer, self.spliced.as_deref().unwrap_or_else(|| sources.text(self.span)))
+        (&mut self.lexer, self.spliced.as_ref().map_or_else(|| sources.text(self.span), |spliced| &spliced.text))
     }
 }
 
@@ -226,6 +226,23 @@ impl Preprocessor<'_> {
                 return;
             }
             (self.has_begun, self.has_code) = (true, true);
+            if self.pending.is_empty() {
+                self.take_plain_tokens(tokens);
+            }
+        }
+    }
+
+    /// Takes the file's tokens up to the first that starts a directive, may be a macro or ends the file.
+    fn take_plain_tokens(&mut self, tokens: &mut Vec<Token>) {
+        let (shared, text) = self.file.parts(self.sources);
+        let mut lexer = *shared;
+        loop {
+            let token = lexer.next_inlined(text, self.names);
+            if matches!(token.kind, Kind::Hash | Kind::End) || self.macros.may_define(self.names, token.name) {
+                lexer.put_back(token);
+                return *shared = lexer;
+            }
+            tokens.push(token);
         }
     }
 
