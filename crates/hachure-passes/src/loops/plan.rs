@@ -33,14 +33,26 @@ impl Allowance {
 type Depths = u16;
 const UNKNOWN: Depths = Depths::MAX;
 
+#[derive(Clone, Copy)]
 struct Candidate {
     label: InstId,
     /// The candidate around it.
     outer: Option<usize>,
-    /// Whether it is to be unrolled if it can be.
-    is_wanted: bool,
+    /// Whether its counters index a variable that could then be promoted.
+    indexes_variable: bool,
+    /// Whether they start or end a loop inside it.
+    bounds_inner_loop: bool,
+    /// Whether a loop inside it stays. The driver may know its bounds, and then does better with the hints of both.
+    keeps_inner_loop: bool,
     /// The instructions that unrolling the loops inside it adds.
     inner_growth: usize,
+}
+
+impl Candidate {
+    fn new(label: InstId, outer: Option<usize>) -> Candidate {
+        let (indexes_variable, bounds_inner_loop, keeps_inner_loop) = (false, false, false);
+        Candidate { label, outer, indexes_variable, bounds_inner_loop, keeps_inner_loop, inner_growth: 0 }
+    }
 }
 
 /// The labels of the loops to unroll, in order, each with how often its body starts at most.
@@ -51,8 +63,12 @@ pub(super) fn choose(module: &mut Module, body: &Body, allowance: &mut Allowance
     }
     let (mut candidates, mut chosen) = (find_candidates(module, body), Vec::new());
     // An inner loop comes first, since it makes the outer one longer.
-    while let Some(Candidate { label, outer, is_wanted, mut inner_growth }) = candidates.pop() {
-        let (max_rounds, max_size) = match asks(body.get(label)) {
+    while let Some(candidate) = candidates.pop() {
+        let Candidate { label, outer, mut inner_growth, .. } = candidate;
+        let flags = body.get(label).flags;
+        let is_asked = flags.contains(Flags::FLATTEN) && (!candidate.keeps_inner_loop || candidate.bounds_inner_loop);
+        let is_wanted = is_asked || candidate.indexes_variable && !flags.contains(Flags::DONT_FLATTEN);
+        let (max_rounds, max_size) = match is_asked {
             true => (MAX_ASKED_ROUNDS, MAX_ASKED_SIZE),
             false => (MAX_SHORT_ROUNDS, allowance.short_size),
         };
@@ -60,12 +76,16 @@ pub(super) fn choose(module: &mut Module, body: &Body, allowance: &mut Allowance
         // The last start of a body mostly ends at its test.
         let affordable = max_size.min(allowance.growth) / size + 1;
         let counters = is_wanted.then(|| Counters::start(module, body, label)).flatten();
-        if let Some(rounds) = counters.and_then(|it| it.count_rounds(module, max_rounds.min(affordable as u32))) {
+        let rounds = counters.and_then(|it| it.count_rounds(module, max_rounds.min(affordable as u32)));
+        if let Some(rounds) = rounds {
             let growth = size * (rounds as usize - 1);
             (allowance.growth, inner_growth) = (allowance.growth - growth, inner_growth + growth);
             chosen.push((label, rounds));
         }
-        outer.inspect(|&outer| candidates[outer].inner_growth += inner_growth);
+        if let Some(outer) = outer.map(|outer| &mut candidates[outer]) {
+            outer.inner_growth += inner_growth;
+            outer.keeps_inner_loop |= rounds.is_none() || candidate.keeps_inner_loop;
+        }
     }
     chosen.reverse();
     chosen
@@ -94,30 +114,33 @@ fn find_candidates(module: &mut Module, body: &Body) -> Vec<Candidate> {
             };
             values.iter().map(of).fold(0, |all, each| all | each)
         };
+        let loops_of = |bits: Depths| {
+            let counted = (0..).zip(&open).filter(move |(depth, _)| bits != UNKNOWN && bits >> depth & 1 != 0);
+            counted.map(|(_, &index)| index)
+        };
         if let Some(variable) = indexed_variable(module, body, inst) {
-            match depths_of(module, Chain::unpack(inst.args).indices) {
-                UNKNOWN => _ = hopeless.insert(variable),
-                bits => {
-                    indexers.extend((0..).zip(&open).filter(|it| bits >> it.0 & 1 != 0).map(|it| (*it.1, variable)))
-                }
-            }
+            let bits = depths_of(module, Chain::unpack(inst.args).indices);
+            hopeless.extend((bits == UNKNOWN).then_some(variable));
+            indexers.extend(loops_of(bits).map(|index| (index, variable)));
         } else if inst.op.effect() <= Effect::Guarded {
             depths[inst.id.index()] = depths_of(module, inst.args);
+        } else if inst.op == Op::If {
+            let outer_loops = loops_of(depths_of(module, inst.args)).filter(|index| Some(index) != open.last());
+            outer_loops.for_each(|index| candidates[index].bounds_inner_loop = true);
         } else if inst.op == Op::Loop && open.len() + 1 < Depths::BITS as usize {
+            let outer_loops = inst.args.iter().flat_map(|&first| loops_of(depths_of(module, &[first])));
+            outer_loops.for_each(|index| candidates[index].bounds_inner_loop = true);
             if let Some(mut counters) = Counters::start(module, body, inst.id) {
                 counters.step(module);
                 counters.known_params().for_each(|param| depths[param.index()] = 1 << open.len());
             }
-            let is_wanted = inst.flags.contains(Flags::FLATTEN);
-            candidates.push(Candidate { label: inst.id, outer: open.last().copied(), is_wanted, inner_growth: 0 });
+            candidates.push(Candidate::new(inst.id, open.last().copied()));
             open.push(candidates.len() - 1);
         } else if inst.op == Op::End {
             open.pop_if(|&mut index| candidates[index].label == body.next_marker(inst.id));
         }
     }
-    for (index, _) in indexers.into_iter().filter(|(_, variable)| !hopeless.contains(variable)) {
-        let candidate = &mut candidates[index];
-        candidate.is_wanted = !body.get(candidate.label).flags.contains(Flags::DONT_FLATTEN);
-    }
+    indexers.retain(|(_, variable)| !hopeless.contains(variable));
+    indexers.into_iter().for_each(|(index, _)| candidates[index].indexes_variable = true);
     candidates
 }

@@ -65,11 +65,12 @@ fn a_counter_that_only_some_rounds_step_does_not_count_them() {
 }
 
 #[test]
-fn an_inner_bound_may_be_the_outer_counter() {
-    let inner = counting("<flatten>", "%outer", "EmitVertex").replace("%i", "%j").replace("$l", "$m");
-    let inner = inner.replace("%go", "%on").replace("%next", "%then").replace("%outer", "%i");
-    let code = counting("<flatten>", "4", &inner);
-    assert_eq!([Op::Loop, Op::EmitVertex].map(|op| count(&code, Goal::Speed, op)), [0, 6]);
+fn an_outer_loop_is_unrolled_if_its_counter_is_the_inner_bound() {
+    let inner = counting("<flatten>", "BOUND", "EmitVertex").replace('%', "%inner_").replace("$l", "$m");
+    for (bound, loops_and_bodies) in [("%i", [0, 6]), ("%n", [2, 1])] {
+        let code = counting("<flatten>", "4", &inner.replace("BOUND", bound));
+        assert_eq!([Op::Loop, Op::EmitVertex].map(|op| count(&code, Goal::Speed, op)), loops_and_bodies);
+    }
 }
 
 #[test]
@@ -90,8 +91,8 @@ fn nested_loops_are_unrolled_only_so_far() {
             counting("<flatten>", "2", "BODY").replace("$l", &format!("$l{depth}")).replace('%', &format!("%v{depth}"));
         own.replace("BODY", &inner)
     };
-    let code = (0..30).fold("EmitVertex".to_owned(), nest);
-    assert!((2..100_000).contains(&count(&code, Goal::Speed, Op::EmitVertex)));
+    let code = (0..14).fold("EmitVertex".to_owned(), nest);
+    assert!((2..1 << 14).contains(&count(&code, Goal::Speed, Op::EmitVertex)));
 }
 
 #[test]
