@@ -124,11 +124,14 @@ static GLuint build(const HachureProgram *written) {
   }
   const char *captured[MAX_CAPTURED];
   GLsizei count = 0;
+  GLenum mode = GL_INTERLEAVED_ATTRIBS;
   const HachureResource *it;
   for (size_t i = 0; (it = hachure_interface_resource(hachure_program_interface(written), i)); i++) {
-    if (it->kind == HACHURE_RESOURCE_CAPTURED && count < MAX_CAPTURED) captured[count++] = it->name;
+    if (it->kind != HACHURE_RESOURCE_CAPTURED || count == MAX_CAPTURED) continue;
+    captured[count++] = it->name;
+    if (it->binding > 0) mode = GL_SEPARATE_ATTRIBS;
   }
-  glTransformFeedbackVaryings(name, count, captured, GL_INTERLEAVED_ATTRIBS);
+  glTransformFeedbackVaryings(name, count, captured, mode);
   glLinkProgram(name);
   GLint is_linked = 0;
   glGetProgramiv(name, GL_LINK_STATUS, &is_linked);
@@ -160,8 +163,7 @@ static Variant *variant_for(HachureCompiler *compiler, LayerProgram *program, co
   return program->variants = variant;
 }
 
-bool layer_link(HachureCompiler *compiler, LayerProgram *program, size_t count, const HachureObject *const *shaders) {
-  unlink_program(program);
+static bool link_program(HachureCompiler *compiler, LayerProgram *program, size_t count, const HachureObject *const *shaders) {
   program->linked = hachure_link_objects(compiler, shaders, count, program->options);
   if (!program->linked) return false;
   const HachureResource *it;
@@ -172,10 +174,20 @@ bool layer_link(HachureCompiler *compiler, LayerProgram *program, size_t count, 
     Uniform *uniform = &program->uniforms[program->uniform_count++];
     *uniform = (Uniform){.resource = it};
     for (size_t n = 0; n < it->default_count && n < MAX_NUMBERS; n++) uniform->numbers[n] = (GLfloat)it->defaults[n];
+    if (it->binding >= 0) uniform->numbers[0] = (GLfloat)it->binding;
   }
   // The application must learn now of what the driver cannot run.
   const LayerState usual = {.clamp_colors = 1, .draw_buffers = 1};
   return variant_for(compiler, program, &usual);
+}
+
+// If it fails, the program stays as it was, since the application may be drawing with it.
+bool layer_link(HachureCompiler *compiler, LayerProgram *program, size_t count, const HachureObject *const *shaders) {
+  LayerProgram fresh = {.options = program->options};
+  bool is_linked = link_program(compiler, &fresh, count, shaders);
+  unlink_program(is_linked ? program : &fresh);
+  if (is_linked) *program = fresh;
+  return is_linked;
 }
 
 const HachureResource *layer_active_uniform(const LayerProgram *program, size_t index) {
@@ -202,6 +214,15 @@ static void upload(GLint location, const HachureResource *it, const GLfloat *num
   }
 }
 
+// A whole layer keeps the matrices, the lights and the fog too.
+static void upload_built_in(GLint location, const char *name) {
+  GLfloat range[2];
+  glGetFloatv(GL_DEPTH_RANGE, range);
+  if (!strcmp(name, "gl_DepthRange.near")) glUniform1f(location, range[0]);
+  if (!strcmp(name, "gl_DepthRange.far")) glUniform1f(location, range[1]);
+  if (!strcmp(name, "gl_DepthRange.diff")) glUniform1f(location, range[1] - range[0]);
+}
+
 bool layer_use(HachureCompiler *compiler, LayerProgram *program, const LayerState *state, const LayerValues *values) {
   const Variant *variant = variant_for(compiler, program, state);
   if (!variant) return false;
@@ -215,6 +236,7 @@ bool layer_use(HachureCompiler *compiler, LayerProgram *program, const LayerStat
     case HACHURE_SUPPLIED_CLIP_PLANES: upload(location, it, values->planes[0], 4 * MAX_PLANES); break;
     case HACHURE_SUPPLIED_OUTER_LEVELS: upload(location, it, values->outer_levels, 4); break;
     case HACHURE_SUPPLIED_INNER_LEVELS: upload(location, it, values->inner_levels, 2); break;
+    case HACHURE_SUPPLIED_BUILT_IN: upload_built_in(location, it->source_name); break;
     default:
       for (const Uniform *own = program->uniforms; own < program->uniforms + program->uniform_count; own++) {
         if (!strcmp(own->resource->source_name, it->source_name)) upload(location, it, own->numbers, MAX_NUMBERS);

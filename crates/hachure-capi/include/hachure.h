@@ -251,7 +251,7 @@ typedef struct HachureResource {
   uint32_t top_level_array_size;
   // The stride of that array.
   uint32_t top_level_array_stride;
-  // The bytes of a block, or between captured vertices.
+  // The bytes that a buffer for a block needs, or those between captured vertices.
   uint32_t size;
   // For a varying, the stage that reads it.
   HachureKind stage;
@@ -261,7 +261,7 @@ typedef struct HachureResource {
   HachureSupplied supplied;
   // What `supplied` is about, or for a combined sampler the sampler's name. It may be empty, but is not NULL.
   const char *subject;
-  // Its initializer, matrices by column.
+  // Its initializer, matrices by column, or NULL.
   const double *defaults;
   // How many numbers that has.
   size_t default_count;
@@ -425,6 +425,9 @@ typedef struct HachureResource {
 
 // The bytes of the storage buffer at the set and the binding in `subject`.
 #define HACHURE_SUPPLIED_BUFFER_SIZE 16
+
+// The index of a subroutine. `subject` lists the choices, as in `matte=0,glossy=1`.
+#define HACHURE_SUPPLIED_SUBROUTINE 17
 
 // The target has no such kinds.
 #define HACHURE_SLOT_NONE 0
@@ -752,6 +755,9 @@ typedef struct HachureResource {
 
 // A switch: a program may be only part of a pipeline, as with GL_PROGRAM_SEPARABLE.
 #define HACHURE_OPTION_SEPARABLE 48
+
+// A switch: the optimizer keeps the code short. It unrolls no loop, and inlines only where nothing grows.
+#define HACHURE_OPTION_PREFER_SIZE 49
 
 // BT.709 for a frame that is at least 1280 wide or over 576 high, and else BT.601. From YUV, the output keeps the
 // input's matrix whatever its size. `yuvj*` is always BT.601.

@@ -64,6 +64,8 @@ pub const HACHURE_SUPPLIED_TEXTURE_SAMPLES: HachureSupplied = 14;
 pub const HACHURE_SUPPLIED_TEXTURE_SIZE: HachureSupplied = 15;
 /// The bytes of the storage buffer at the set and the binding in `subject`.
 pub const HACHURE_SUPPLIED_BUFFER_SIZE: HachureSupplied = 16;
+/// The index of a subroutine. `subject` lists the choices, as in `matte=0,glossy=1`.
+pub const HACHURE_SUPPLIED_SUBROUTINE: HachureSupplied = 17;
 
 /// From 1 on.
 #[rustfmt::skip]
@@ -72,7 +74,7 @@ pub(crate) const SUPPLIED: &[Supplied] = {
     &[
         BuiltIn, BaseVertex, BaseInstance, DrawId, ViewIndex, WorkgroupCount, ClipDistanceMask, ClipPlanes,
         AlphaReference, FramebufferHeight, OuterLevels, InnerLevels, TextureLevels, TextureSamples, TextureSize,
-        BufferSize,
+        BufferSize, Subroutine,
     ]
 };
 

@@ -11,6 +11,7 @@ use crate::reflection::Forms;
 use hachure::images::ImageFormat;
 use hachure::reflection::{Number, Reflection, Resource};
 use std::ffi::{CString, c_char};
+use std::ptr::null;
 
 /// What a shader or a program shows to its host.
 pub struct HachureInterface {
@@ -61,7 +62,7 @@ pub struct HachureResource {
     pub top_level_array_size: u32,
     /// The stride of that array.
     pub top_level_array_stride: u32,
-    /// The bytes of a block, or between captured vertices.
+    /// The bytes that a buffer for a block needs, or those between captured vertices.
     pub size: u32,
     /// For a varying, the stage that reads it.
     pub stage: HachureKind,
@@ -71,7 +72,7 @@ pub struct HachureResource {
     pub supplied: HachureSupplied,
     /// What `supplied` is about, or for a combined sampler the sampler's name. It may be empty, but is not NULL.
     pub subject: *const c_char,
-    /// Its initializer, matrices by column.
+    /// Its initializer, matrices by column, or NULL.
     pub defaults: *const f64,
     /// How many numbers that has.
     pub default_count: usize,
@@ -124,7 +125,10 @@ impl HachureInterface {
             slot: number(SLOTS.split(' '), it.class),
             supplied: number(SUPPLIED, it.supplied.as_ref()),
             subject: text(&it.subject),
-            defaults: self.defaults.push_mut(it.default.iter().map(widen).collect()).as_ptr(),
+            defaults: match it.default.is_empty() {
+                true => null(),
+                false => self.defaults.push_mut(it.default.iter().map(widen).collect()).as_ptr(),
+            },
             default_count: it.default.len(),
             gl_format: it.format.map_or(0, ImageFormat::gl),
             gl_carrier: it.carrier.map_or(0, ImageFormat::gl),

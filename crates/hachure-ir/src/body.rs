@@ -268,6 +268,11 @@ impl Body {
         self.params_from(0)
     }
 
+    /// Whether a value is one of the function's parameters.
+    pub fn is_param(&self, value: Value) -> bool {
+        value.as_inst().is_some_and(|id| self.insts[..=id.index()].iter().all(|stored| stored.op == Op::Param))
+    }
+
     /// The `Param`s after a `Loop`, `Continuing` or `End`.
     pub fn params_of(&self, marker: InstId) -> impl ExactSizeIterator<Item = Inst<'_>> + Clone {
         self.params_from(marker.0 + 1)

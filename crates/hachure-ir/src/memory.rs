@@ -2,7 +2,7 @@
 
 use crate::image::{Access, VOLATILE_TEXEL};
 use crate::view::{Chain, Load, Store};
-use crate::{Body, BuiltIn, Decoration, Decorations, Global, Inst, Module, Op, StorageClass, TypeId, Value};
+use crate::{Body, BuiltIn, Decoration, Decorations, Global, GlobalId, Inst, Module, Op, StorageClass, TypeId, Value};
 
 /// Who else can change some memory, from nobody to anybody at any time.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -69,6 +69,12 @@ impl Module {
             };
             Chain::unpack(chain.args).indices.iter().try_fold(global.ty, step).is_some()
         })
+    }
+
+    /// Whether a global surely has memory. An array of inputs or buffers may be cut short, and a buffer that is not read
+    /// need have nothing bound to it.
+    pub fn has_memory(&self, id: GlobalId, was_read: impl FnOnce() -> bool) -> bool {
+        self.types.innermost(self[id].ty) == self[id].ty && (!self[id].class.is_buffer() || was_read())
     }
 
     fn sharing_of(&self, global: &Global) -> Sharing {

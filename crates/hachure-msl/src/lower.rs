@@ -21,7 +21,7 @@ use hachure_passes::legalize::resources::{Resources, is_coherent};
 use hachure_passes::legalize::slots::{Class, Slots};
 use hachure_passes::legalize::varyings::{self, is_distances};
 use hachure_passes::legalize::{
-    arrays, bounds, copies, demote, discards, library, loops, loose, lowerings, shapes, subpass,
+    arrays, bounds, copies, demote, discards, library, loops, loose, lowerings, presets, shapes, subpass,
 };
 use hachure_passes::{Jumps, formula, legalize_exits, run};
 
@@ -68,6 +68,7 @@ pub(crate) fn lower(
     }
     run!(narrow::compute_in_words(module, Narrow { is_absent: |_| false, promotes: true }));
     legalize_exits(module, Jumps::C);
+    presets::preset_results(module);
     let (resources, mut alone) = (Resources::survey(module, false)?, Slots::default());
     let slots = linkage.map_or(&mut alone, |linkage| &mut linkage.slots);
     if target.has_argument_buffers {

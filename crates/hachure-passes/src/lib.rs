@@ -3,6 +3,7 @@
 //! A pass is a function on a module, named by a verb. It first makes a cheap test of whether there is anything to do,
 //! and in debug builds verifies what it leaves. This crate knows no input or output syntax.
 
+mod arguments;
 mod dead_code;
 mod divisions;
 mod exits;
@@ -31,6 +32,9 @@ pub use simplify::simplify;
 pub use specialize::specialize;
 
 use hachure_ir::{FuncId, Module};
+
+/// Whether the Cargo feature `full-optimizer` is on. Without it, the code of the passes that it adds is dropped.
+const IS_FULL: bool = cfg!(feature = "full-optimizer");
 
 /// Verifies a module in debug builds.
 ///

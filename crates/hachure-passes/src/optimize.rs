@@ -3,7 +3,7 @@
 use crate::exits::nest_early_exits;
 use crate::loops::{self, Allowance};
 use crate::promote::Privates;
-use crate::{dead_code, debug_verify, inline, promote, remove_unreachable_functions, simplify};
+use crate::{IS_FULL, arguments, dead_code, debug_verify, inline, promote, remove_unreachable_functions, simplify};
 use hachure_ir::{FuncId, Module, Op, Result};
 
 /// Each round can make an index or a branch constant, and so open the way for the next.
@@ -26,7 +26,7 @@ pub enum Goal {
 /// as they are.
 pub fn optimize(module: &mut Module, goal: Goal) -> Result<()> {
     let mut allowance = Allowance::new(goal);
-    if goal == Goal::Speed {
+    if IS_FULL && goal == Goal::Speed {
         clean_before_copying(module)?;
     }
     inline::inline_for(module, goal)?;
@@ -67,9 +67,16 @@ fn optimize_functions(module: &mut Module, goal: Goal, allowance: &mut Allowance
     let has_calls = module.has(Op::FunctionCall);
     let mut around = Surroundings { privates: Privates::survey(module), is_pure: Vec::new() };
     around.is_pure.resize(if has_calls { module.function_bound() } else { 0 }, false);
+    let mut ignored = vec![0; around.is_pure.len()];
+    if IS_FULL && has_calls {
+        arguments::pass_constants(module)?;
+    }
     for function in module.call_order()? {
+        if IS_FULL && has_calls {
+            arguments::drop_ignored_arguments(module, function, &ignored)?;
+        }
         clean(module, function, &around);
-        if goal != Goal::Size && module[function].body.has(Op::Loop) {
+        if IS_FULL && goal != Goal::Size && module[function].body.has(Op::Loop) {
             for _ in 0..MAX_UNROLLINGS {
                 if !loops::unroll(module, function, allowance) {
                     break;
@@ -80,6 +87,7 @@ fn optimize_functions(module: &mut Module, goal: Goal, allowance: &mut Allowance
         }
         if has_calls {
             around.is_pure[function.index()] = dead_code::is_pure(module, &module[function].body, &around.is_pure);
+            ignored[function.index()] = if IS_FULL { arguments::ignored_params(&module[function].body) } else { 0 };
         }
     }
     if has_calls { remove_unreachable_functions(module) } else { Ok(()) }

@@ -50,7 +50,6 @@ impl Writer {
         choices: &Choices<'_>,
         usual_entry_name: &str,
     ) -> Result<Vec<FuncId>> {
-        hachure_passes::legalize::presets::preset_results(module);
         if choices.strips_names {
             hachure_passes::strip_internal_names(module);
         }

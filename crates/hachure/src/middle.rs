@@ -9,6 +9,8 @@ pub fn goal(options: &Options) -> Option<Goal> {
     options.optimize.then_some(match options.target {
         _ if options.prefer_size => Goal::Size,
         Target::Spirv | Target::Ir => Goal::Speed,
+        // These can express a loop, an index or a mask only if they see the constants behind it.
+        Target::Essl | Target::Glsl if crate::back::gl_target(options).is_old() => Goal::Speed,
         _ => Goal::Text,
     })
 }

@@ -113,10 +113,10 @@ pub fn lower(
     if is_old {
         old::lower_code(module, target)?;
     }
+    legalize::presets::preset_results(module);
     run!(precision::keep_high_precision(module, target));
     // Any pass may have made constructs.
     legalize_exits(module, jumps(target));
-    legalize::presets::preset_results(module);
     Ok(())
 }
 
@@ -127,7 +127,7 @@ fn lacks_subgroups(module: &Module, target: Target<'_>, choices: &Choices<'_>) -
         let votes = |op| matches!(op, Op::SubgroupAllKHR | Op::SubgroupAnyKHR | Op::SubgroupAllEqualKHR);
         !uses(Op::is_group_operation) && (target.has(Feature::Ballot) || target.has(Feature::Vote) && uses(votes))
     };
-    cfg!(feature = "subgroups")
+    cfg!(feature = "programs")
         && legalize::query::stage(module) == ExecutionModel::GLCompute
         && (choices.emulates_subgroups
             || target.extensions.is_some() && !target.has(Feature::Subgroups) && !has_older_ones())
@@ -219,6 +219,9 @@ fn lower_interface(
     run!(builtins::declare_views(module, choices, linkage.as_deref()));
     run!(noperspective::undo_perspective(module, target, choices, linkage.as_deref()));
     run!(split::split_varyings(module, target, choices, linkage.as_deref()));
+    if cfg!(feature = "programs") && linkage.is_some() {
+        run!(varyings::write_captured(module));
+    }
     run!(varyings::widen_inputs(module, linkage.as_deref_mut()));
     run!(varyings::place_varyings(module, target, linkage.as_deref()));
     Ok(())

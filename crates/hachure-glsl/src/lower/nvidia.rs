@@ -260,7 +260,10 @@ pub fn clamp_tested_indices(module: &mut Module) -> Result<()> {
             continue;
         }
         let tested = tested_values(body);
-        let is_tested = |body: &Body, index| tested.binary_search(&origin(body, index)).is_ok();
+        // A caller may have tested an argument, and the driver inlines.
+        let is_tested = |body: &Body, index| {
+            body.is_param(origin(body, index)) || tested.binary_search(&origin(body, index)).is_ok()
+        };
         if !body
             .iter()
             .any(|inst| variable_indices(module, body, inst).iter().any(|it| is_tested(body, inst.args[it.0])))

@@ -90,6 +90,23 @@ pub fn place_varyings(module: &mut Module, target: Target<'_>, linkage: Option<&
     if stage(module) == ExecutionModel::Vertex && target.es { merge_attributes(module, target) } else { Ok(()) }
 }
 
+/// Stores zero to each captured output that nothing writes, since Mesa's linker would not find it.
+pub fn write_captured(module: &mut Module) -> Result<()> {
+    let is_captured = |it: &Global| it.class == StorageClass::Output && it.decorations.has(Decoration::Offset);
+    let mut idle = globals_where(module, is_captured);
+    idle.retain(|&id| !module.mentions(id) && module.types.innermost(module[id].ty).is_numeric());
+    if idle.is_empty() {
+        return Ok(());
+    }
+    hachure_passes::legalize::edit::at_start(module, |b| {
+        for id in idle {
+            let zero = b.module.consts.zero(b.module[id].ty);
+            b.store(id.into(), zero);
+        }
+        Ok(())
+    })
+}
+
 fn link_by_name(module: &mut Module, id: GlobalId, linkage: Option<&Linkage>) -> Result<()> {
     let number = |kind| module[id].decorations.get(kind).unwrap_or(0);
     let mut name = format!("varying{}_{}", number(Decoration::Location), number(Decoration::Component));

@@ -16,10 +16,11 @@ use hachure_passes::legalize::query::{is_block, stage, trace};
 
 /// Divides by 1 where an integer's divisor is a zero that the compiler can see (FXC's X4010, and an error of DXC's
 /// validator). FXC sees far, and into code that never runs, so for it every divisor that is not known is guarded.
+/// DXC inlines, and so sees an argument.
 pub fn avoid_zero_divisors(module: &mut Module, guards_all: bool) -> Result<()> {
-    let is_doubtful = |module: &Module, _: &Body, inst: Inst<'_>| {
+    let is_doubtful = |module: &Module, body: &Body, inst: Inst<'_>| {
         let has_zero = |divisor: Num| divisor.lanes[..inst.ty.lanes() as usize].contains(&0);
-        Num::of_const(&module.consts, inst.args[1]).map_or(guards_all, has_zero)
+        Num::of_const(&module.consts, inst.args[1]).map_or_else(|| guards_all || body.is_param(inst.args[1]), has_zero)
     };
     rewrite_ops(module, &OpSet::DIVISIONS, &is_doubtful, &mut |b, inst| {
         Ok(is_doubtful(b.module, b.body(), inst).then(|| {
@@ -67,9 +68,11 @@ fn store(b: &mut hachure_ir::Builder<'_>, inst: Inst<'_>, pointer: Value) -> Res
     })
 }
 
-/// Whether a value is plainly the same for all invocations of a workgroup, and so for all of them one address.
+/// Whether a value may plainly be the same for all invocations of a workgroup, and so for all of them one address.
 fn is_common(module: &Module, body: &Body, value: Value, depth: u32) -> bool {
     match (body.def(value), value.as_global().map(|id| &module[id])) {
+        // FXC inlines, and so sees the argument.
+        _ if body.is_param(value) => true,
         (Some(inst), _) => {
             let follows = depth > 0 && (inst.op == Op::Load || inst.op.effect() <= Effect::Guarded);
             follows && inst.args.iter().all(|&operand| is_common(module, body, operand, depth - 1))

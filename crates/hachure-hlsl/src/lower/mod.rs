@@ -23,7 +23,7 @@ use hachure_passes::legalize::resources::{Resources, Usage};
 use hachure_passes::legalize::slots::{Class, Slots};
 use hachure_passes::legalize::varyings::{self, is_distances};
 use hachure_passes::legalize::{
-    arrays, bounds, comparisons, copies, demote, discards, library, loops, loose, shapes, subpass, switches,
+    arrays, bounds, comparisons, copies, demote, discards, library, loops, loose, presets, shapes, subpass, switches,
 };
 use hachure_passes::{Jumps, legalize_exits, run};
 
@@ -114,6 +114,7 @@ pub(crate) fn lower(
     loops::bound_loops(module, loops::is_endless);
     // FXC cannot continue from within a switch, and a block is a `do`, which would catch the jump.
     legalize_exits(module, Jumps { continues_through_switches: false, ..Jumps::C });
+    presets::preset_results(module);
     let (resources, mut alone) = (Resources::survey(module, true)?, Slots::default());
     let slots = linkage.map_or(&mut alone, |linkage| &mut linkage.slots);
     if target.model < 51 {

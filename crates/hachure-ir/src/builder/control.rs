@@ -315,6 +315,27 @@ impl Builder<'_> {
         self.terminate(Op::ReturnValue, &[value]);
     }
 
+    /// A loop that counts from 0 up to an unsigned `count`, and carries one value. `step` gets the index and the value so far.
+    pub fn count_up(
+        &mut self,
+        count: Value,
+        first: Value,
+        step: &mut dyn FnMut(&mut Self, Value, Value) -> Value,
+    ) -> Value {
+        let zero = self.number(self.type_of(count), 0.0);
+        let (label, params) = self.begin_loop(&[zero, first]);
+        let (index, so_far) = (params[0], params[1]);
+        let is_done = self.compare(Op::UGreaterThanEqual, index, count);
+        self.begin_if(is_done);
+        self.exit(label, &[so_far]);
+        self.end();
+        let (value, index) = (step(self, index, so_far), self.binary_number(Op::IAdd, index, 1.0));
+        self.continue_loop(label, &[index, value]);
+        let next = self.begin_continuing();
+        self.repeat(&next);
+        self.end().first().map_or(first, |&last| last)
+    }
+
     /// Leaves a construct without results unless the condition holds: the test of a loop.
     pub fn exit_unless(&mut self, condition: Value, label: Label) {
         self.begin_if(condition);

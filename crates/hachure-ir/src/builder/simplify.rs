@@ -143,17 +143,16 @@ impl Builder<'_> {
         }
     }
 
-    /// Whether a variable surely has memory at `place`. A buffer that is not read need have nothing bound to it.
+    /// Whether a variable surely has memory at `place`.
     fn is_bound(&self, root: Value, place: InstId) -> bool {
-        let Some(global) = root.as_global().map(|id| &self.module[id]) else { return false };
+        let Some(global) = root.as_global() else { return false };
         let reads_it = |id: InstId| {
             self.body.op(id) == Op::Load
                 && self.body.root(self.body.get(id).pointer()) == root
                 && is_visible(&self.tables.hidden, id)
         };
-        self.module.types.innermost(global.ty) == global.ty
-            && (!global.class.is_buffer()
-                || (place.0.saturating_sub(MAX_LOOK_BACK)..place.0).rev().map(InstId).any(reads_it))
+        self.module
+            .has_memory(global, || (place.0.saturating_sub(MAX_LOOK_BACK)..place.0).rev().map(InstId).any(reads_it))
     }
 
     /// Turns the `If` whose second arm has just ended into `Select`s, if both arms are short and only compute.

@@ -96,18 +96,8 @@ fn splat(b: &mut Builder<'_>, ty: TypeId, lane: Value) -> Value {
 /// Sets one lane after the other, where their number can be specialized. To replicate would need a further extension.
 fn fill(b: &mut Builder<'_>, ty: TypeId, lane: Value) -> Value {
     let (_, len) = b.module.types.as_long_vector(ty).expect("a long vector");
-    let (first, start) = (b.number(b.type_of(len), 0.0), b.module.consts.undef(ty));
-    let (label, params) = b.begin_loop(&[first, start]);
-    let (index, so_far) = (params[0], params[1]);
-    let is_done = b.compare(Op::UGreaterThanEqual, index, len);
-    b.begin_if(is_done);
-    b.exit(label, &[so_far]);
-    b.end();
-    let next = [b.binary_number(Op::IAdd, index, 1.0), b.emit(Op::VectorInsertDynamic, ty, &[so_far, lane, index])];
-    b.continue_loop(label, &next);
-    let next = b.begin_continuing();
-    b.repeat(&next);
-    b.end()[0]
+    let start = b.module.consts.undef(ty);
+    b.count_up(len, start, &mut |b, index, so_far| b.emit(Op::VectorInsertDynamic, ty, &[so_far, lane, index]))
 }
 
 fn lanes_of(b: &Builder<'_>, ty: TypeId) -> Option<u32> {

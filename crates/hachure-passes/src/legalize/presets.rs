@@ -33,8 +33,11 @@ enum Action {
     Load,
 }
 
-/// Comes last before printing, since the optimizer would undo it.
+/// Comes after all promotion, which would undo it.
 pub fn preset_results(module: &mut Module) {
+    if !crate::IS_FULL {
+        return;
+    }
     for_functions(module, |module, function| {
         let steps = plan(module, &module[function].body);
         if steps.is_empty() {

@@ -232,26 +232,16 @@ fn exchange(b: &mut Builder<'_>, inst: Inst<'_>, words: GlobalId, count: u32) ->
             let is_ballot = op == Op::GroupNonUniformBallot;
             let (op, neutral) = if is_ballot { (Op::BitwiseOr, zero) } else { combination(b, op, inst.ty) };
             let lanes = formula!(b, (UMin (ISub {b.u32(count)} first) {SIZE}));
-            let (label, params) = b.begin_loop(&[zero, neutral]);
-            let (lane, so_far) = (params[0], params[1]);
-            let is_done = formula!(b, (UGreaterThanEqual lane lanes));
-            b.begin_if(is_done);
-            b.exit(label, &[so_far]);
-            b.end();
-            let source = formula!(b, (IAdd first lane));
-            let theirs = read(b, source);
-            let so_far = if is_ballot {
-                formula!(b, (BitwiseOr so_far (ShiftLeftLogical theirs lane)))
-            } else {
+            b.count_up(lanes, neutral, &mut |b, lane, so_far| {
+                let source = formula!(b, (IAdd first lane));
+                let theirs = read(b, source);
+                if is_ballot {
+                    return formula!(b, (BitwiseOr so_far (ShiftLeftLogical theirs lane)));
+                }
                 let counts = formula!(b, (INotEqual (BitwiseAnd (ShiftRightLogical {inst.args[1]} lane) 1) 0));
                 let combined = b.binary(op, so_far, theirs);
                 b.select(counts, combined, so_far)
-            };
-            let next = formula!(b, (IAdd lane 1));
-            b.continue_loop(label, &[next, so_far]);
-            let next = b.begin_continuing();
-            b.repeat(&next);
-            b.end()[0]
+            })
         }
     };
     barrier(b, ORDERING);

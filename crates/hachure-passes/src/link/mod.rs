@@ -225,6 +225,32 @@ fn assign_locations(stages: &mut [Module], stage: usize) {
     assign(stages, &entries, Decoration::Location);
 }
 
+/// Numbers the attributes and the colours that are used and lack a location, so that a driver does not number them anew for
+/// each state. Attributes that would not fit in `max_attributes` locations are left to the driver.
+pub fn number_ends(stages: &mut [Module], max_attributes: u32) {
+    let ends = [
+        (0, ExecutionModel::Vertex, StorageClass::Input),
+        (stages.len() - 1, ExecutionModel::Fragment, StorageClass::Output),
+    ];
+    for (stage, model, class) in ends {
+        let module = &stages[stage];
+        let is_open = |entry: &Entry| !has_location(module, &module[entry.id]);
+        let entries =
+            Vec::from_iter(varyings(stages, stage, class).filter(|it| !is_open(it) || module.mentions(it.id)));
+        if module.entry_points[0].model != model {
+            continue;
+        }
+        let open = Vec::from_iter(entries.iter().copied().filter(is_open));
+        assign(stages, &entries, Decoration::Location);
+        for Entry { id, count, .. } in open.into_iter().filter(|_| class == StorageClass::Input) {
+            let decorations = &mut stages[stage][id].decorations;
+            if decorations.get(Decoration::Location).is_some_and(|at| at.saturating_add(count) > max_attributes) {
+                decorations.remove(Decoration::Location);
+            }
+        }
+    }
+}
+
 /// Numbers the inputs and outputs of a stage that lack a location, in order of declaration. Gives the first of them.
 pub fn assign_locations_in_order(module: &mut Module) -> Option<GlobalId> {
     let (stages, mut first) = (std::slice::from_mut(module), None);

@@ -1,12 +1,12 @@
 //! Applies what OpenGL's host says by name before it links: the locations of attributes and colours, and what to capture.
 
-use super::{MAX_LOCATIONS, check_locations, link_name, supplied};
+use super::{MAX_LOCATIONS, check_locations, is_captured, link_name, supplied};
 use crate::legalize::edit::{add_varying, before_output, report};
-use crate::legalize::query::{decorations_along, is_built_in};
+use crate::legalize::query::{decorations_along, interface_block, is_built_in};
 use hachure_ir::layout::align_up;
 use hachure_ir::{
     Args, Decoration, Decorations, ExecutionMode, GlobalId, Lowering, Module, Result, Span, StorageClass, TypeId, bail,
-    ensure,
+    ensure, sort_by_key,
 };
 
 /// An output that holds a copy of a built-in, a member or an element, so that it can be captured by itself.
@@ -112,6 +112,36 @@ pub fn capture(module: &mut Module, names: &[String], mode: Capturing) -> Result
     }
     module.entry_points[0].set_mode(ExecutionMode::Xfb, &[]);
     Ok(true)
+}
+
+/// Refuses what OpenGL ES cannot capture. It packs all outputs into one buffer, or gives each a buffer of its own.
+pub fn check_captures_for_es(module: &Module) -> Result<()> {
+    let mut parts = Vec::new();
+    for (_, global) in module.globals().filter(|(_, it)| it.class == StorageClass::Output && is_captured(module, it)) {
+        let block = interface_block(module, global).map(|block| &module.types[block].members[..]);
+        let members = block.unwrap_or_default().iter().map(|member| (member.ty, &member.decorations));
+        for (ty, own) in members.chain(block.is_none().then_some((global.ty, &global.decorations))) {
+            let number = |kind| own.get(kind).or(global.decorations.get(kind));
+            let Some(place) = number(Decoration::XfbBuffer).zip(own.get(Decoration::Offset)) else { continue };
+            let is_array_of_blocks = block.is_some() && module.types.innermost(global.ty) != global.ty;
+            ensure!(!is_array_of_blocks, global.span, "OpenGL ES cannot capture an array of blocks by its layout");
+            let size = module.count_leaves(ty, |ty| ty.lanes() * ty.columns() * ty.bits().max(32) / 8);
+            parts.push((place, size, number(Decoration::XfbStride), global.span));
+        }
+    }
+    sort_by_key(&mut parts, |part| part.0);
+    let (is_separate, mut end) = (parts.iter().any(|&((buffer, _), ..)| buffer > 0), 0_u32);
+    for (index, &(place, size, stride, span)) in parts.iter().enumerate() {
+        let packed = if is_separate { (index as u32, 0) } else { (0, end) };
+        end = packed.1.saturating_add(size);
+        let is_last = is_separate || index + 1 == parts.len();
+        ensure!(
+            place == packed && (!is_last || stride.is_none_or(|stride| stride == end)),
+            span,
+            "OpenGL ES captures outputs without gaps, and either all in buffer 0 or each in the next buffer"
+        );
+    }
+    Ok(())
 }
 
 /// An output, or a part of one.

@@ -210,7 +210,7 @@ fn clip(module: &mut Module, planes: u32) -> Result<bool> {
     let distances = declare_distances(module, own, planes)?;
     module.require(Capability::ClipDistance);
     let ty = module.array(TypeId::VEC4, planes);
-    let equations = host_uniform(module, "gl_ClipPlane", ty);
+    let equations = host_uniform(module, "ClipPlane", ty);
     before_output(module, 0, |b, _| {
         let (source, distances) = (source.pointer(b), distances.pointer(b));
         let vertex = b.load(source);

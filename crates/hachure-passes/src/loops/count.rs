@@ -1,6 +1,6 @@
 //! Counts the rounds of a loop by running the part of it that depends only on constants.
 
-use hachure_ir::{Args, Body, Effect, Inst, InstId, Module, Op, Value, fold};
+use hachure_ir::{Args, Body, Effect, Flags, Inst, InstId, Module, Op, Value, fold};
 use smallvec::SmallVec;
 
 /// The most instructions that are evaluated for one value.
@@ -39,7 +39,7 @@ impl<'a> Counters<'a> {
         let mut next = self.values.clone();
         for (value, &carried) in next.iter_mut().zip(self.body.terminator(self.continuing).carried()) {
             if *value != Value::NONE {
-                *value = self.evaluate(module, carried, &mut MAX_STEPS.clone()).unwrap_or(Value::NONE);
+                *value = self.value_of(module, carried).unwrap_or(Value::NONE);
             }
         }
         self.values = next;
@@ -51,8 +51,7 @@ impl<'a> Counters<'a> {
         for round in 1..=limit {
             let mut has_ended = false;
             tests.retain(|&mut (condition, leaving)| {
-                let bits =
-                    self.evaluate(module, condition, &mut MAX_STEPS.clone()).and_then(|it| module.consts.bits(it));
+                let bits = self.value_of(module, condition).and_then(|it| module.consts.bits(it));
                 has_ended |= bits == Some(leaving.into());
                 bits.is_some()
             });
@@ -92,23 +91,30 @@ impl<'a> Counters<'a> {
         !self.body.range(region.clone()).rev().any(stays)
     }
 
+    /// What a value is in this round, if that is known.
+    fn value_of(&self, module: &mut Module, value: Value) -> Option<Value> {
+        let mut steps = MAX_STEPS;
+        self.evaluate(module, value, &mut steps)
+    }
+
     fn evaluate(&self, module: &mut Module, value: Value, steps: &mut u32) -> Option<Value> {
         let Some(inst) = self.body.def(value) else {
             return (is_known(module, value) || value.as_literal().is_some()).then_some(value);
         };
         *steps = steps.checked_sub(1)?;
-        let slot_after = |marker: InstId| self.body.params_of(marker).position(|param| param.id == inst.id);
+        let slot_after =
+            |marker: InstId, count| inst.id.index().checked_sub(marker.index() + 1).filter(|&it| it < count);
         match inst.op {
-            Op::Param if let Some(slot) = slot_after(self.label) => {
+            Op::Param if let Some(slot) = slot_after(self.label, self.values.len()) => {
                 Some(self.values[slot]).filter(|&it| it != Value::NONE)
             }
             Op::Param => {
-                let slot = slot_after(self.continuing)?;
+                let slot = slot_after(self.continuing, self.body.get(*self.continues.first()?).carried().len())?;
                 let mut carried = self.continues.iter().map(|&jump| self.body.get(jump).carried()[slot]);
                 let first = self.evaluate(module, carried.next()?, steps)?;
                 carried.all(|other| self.evaluate(module, other, steps) == Some(first)).then_some(first)
             }
-            op if op.effect() <= Effect::Guarded && !inst.flags.contains(hachure_ir::Flags::DECORATED) => {
+            op if op.effect() <= Effect::Guarded && !inst.flags.contains(Flags::DECORATED) => {
                 let mut args = Args::new();
                 for &arg in inst.args {
                     args.push(self.evaluate(module, arg, steps)?);

@@ -1,6 +1,6 @@
 //! Moves what every round of a loop computes alike to before the loop.
 //!
-//! It moves only what may run where it did not, and nothing out of a branch. Loads, swizzles and the like cost nothing
+//! It moves only what may run where it did not, and nothing out of an arm but the one that stays in the loop. Loads, swizzles and the like cost nothing
 //! where they stand, so they move only with a computation that needs them.
 
 use hachure_ir::{
@@ -101,14 +101,14 @@ fn loaded_global(body: &Body, inst: Inst<'_>) -> Option<GlobalId> {
     (inst.op == Op::Load).then(|| body.root(inst.pointer()).as_global())?
 }
 
-/// `is_read` tells which globals have surely been read. A buffer that is not read need have nothing bound to it.
+/// `is_read` tells which globals have surely been read.
 fn can_move(module: &Module, body: &Body, inst: Inst<'_>, is_read: &[bool]) -> bool {
     match inst.op {
         Op::Nop => false,
         _ if inst.flags.contains(Flags::DECORATED) => false,
         op if op.is_access_chain() => module.is_fixed_place(body, inst.value()),
         Op::Load => {
-            let is_bound = |id: GlobalId| !module[id].class.is_buffer() || is_read[id.index()];
+            let is_bound = |id: GlobalId| module.has_memory(id, || is_read[id.index()]);
             inst.ty.is_numeric()
                 && loaded_global(body, inst).is_some_and(is_bound)
                 && module.sharing(body, inst.op, inst.args) == Sharing::Constant

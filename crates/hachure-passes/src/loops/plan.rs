@@ -2,7 +2,7 @@
 
 use super::count::{Counters, is_known};
 use crate::Goal;
-use crate::promote::fits_slots;
+use crate::promote::{MAX_SLOTS, slot_count};
 use hachure_ir::view::Chain;
 use hachure_ir::{Body, Effect, Flags, Inst, InstId, Module, Op, StorageClass, Value};
 
@@ -44,7 +44,7 @@ struct Candidate {
     bounds_inner_loop: bool,
     /// Whether a loop inside it stays. The driver may know its bounds, and then does better with the hints of both.
     keeps_inner_loop: bool,
-    /// The instructions that unrolling the loops inside it adds.
+    /// The instructions that unrolling the loops inside it adds, and splitting its variables.
     inner_growth: usize,
 }
 
@@ -97,7 +97,8 @@ fn indexed_variable(module: &Module, body: &Body, inst: Inst<'_>) -> Option<Valu
     let root = body.root(base);
     let (class, ty) = module.types.as_pointer(module.type_of(body, root))?;
     let is_variable = body.def(root).map_or(class == StorageClass::Private, |def| def.op == Op::Variable);
-    (is_variable && !indices.iter().all(|index| index.is_const()) && fits_slots(module, ty)).then_some(root)
+    (is_variable && !indices.iter().all(|index| index.is_const()) && slot_count(module, ty) <= MAX_SLOTS)
+        .then_some(root)
 }
 
 /// Every loop that is not nested too deeply, in order.
@@ -122,6 +123,11 @@ fn find_candidates(module: &mut Module, body: &Body) -> Vec<Candidate> {
             let bits = depths_of(module, Chain::unpack(inst.args).indices);
             hopeless.extend((bits == UNKNOWN).then_some(variable));
             indexers.extend(loops_of(bits).map(|index| (index, variable)));
+        } else if let (Op::Load | Op::Store, Some(&innermost)) = (inst.op, open.last()) {
+            // Promotion takes an access to a whole array or struct apart.
+            let pointee = module.types.as_pointer(module.type_of(body, inst.pointer()));
+            candidates[innermost].inner_growth +=
+                pointee.map_or(0, |(_, ty)| slot_count(module, ty).min(MAX_SLOTS) - 1);
         } else if inst.op.effect() <= Effect::Guarded {
             depths[inst.id.index()] = depths_of(module, inst.args);
         } else if inst.op == Op::If {

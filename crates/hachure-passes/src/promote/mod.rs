@@ -18,7 +18,7 @@ use hachure_ir::view::{CopyMemory, Store};
 use hachure_ir::{Args, Flags, FuncId, Inst, InstId, Mode, Module, Op, Rewriter, Value};
 use plan::{Fate, Plan, Stored};
 pub(crate) use privates::Privates;
-pub(crate) use slots::fits_slots;
+pub(crate) use slots::{MAX_SLOTS, slot_count};
 
 /// Promotes the local variables, and the private ones that carry nothing from one function to another.
 pub fn promote(module: &mut Module) {

@@ -6,12 +6,7 @@ use hachure_ir::view::Chain;
 use hachure_ir::{Args, Body, Flags, Module, Op, Rewriter, Type, TypeId, Value, joined, lit};
 
 /// The most slots that one variable is split into.
-pub(super) const MAX_SLOTS: usize = 256;
-
-/// Whether a variable of some type is small enough to be split.
-pub(crate) fn fits_slots(module: &Module, ty: TypeId) -> bool {
-    slot_count(module, ty) <= MAX_SLOTS
-}
+pub(crate) const MAX_SLOTS: usize = 256;
 
 /// The number of parts, if values of a type are split further.
 pub(super) fn split_count(module: &Module, ty: TypeId) -> Option<u32> {
@@ -19,7 +14,7 @@ pub(super) fn split_count(module: &Module, ty: TypeId) -> Option<u32> {
 }
 
 /// The number of slots that a type splits into, or some number above [`MAX_SLOTS`].
-pub(super) fn slot_count(module: &Module, ty: TypeId) -> usize {
+pub(crate) fn slot_count(module: &Module, ty: TypeId) -> usize {
     match (split_count(module, ty), module.types.get(ty)) {
         (Some(len), Type::Array { element, .. }) => {
             (len as usize).min(MAX_SLOTS + 1) * slot_count(module, element).min(MAX_SLOTS + 1)

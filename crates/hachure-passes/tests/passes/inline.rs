@@ -85,3 +85,15 @@ fn only_a_private_variable_that_a_callee_uses_stays_in_memory() {
     let privates = module.globals().filter(|(_, global)| global.class == hachure_ir::StorageClass::Private);
     assert_eq!(Vec::from_iter(privates.map(|(_, global)| &module[global.name])), ["kept"]);
 }
+
+#[test]
+fn a_call_that_stays_passes_its_constants_and_drops_what_is_ignored() {
+    let callee = long_function("EmitVertex; if %is_on { Store @out, %rare }")
+        .replace("%x0: i32", "%x0: i32, %is_on: bool, %rare: i32");
+    for (second, divisions) in [("false", false), ("true", true)] {
+        let calls =
+            format!("%q = SDiv 9, %n; %a = call @g, %n, false, %q; %b = call @g, %a, {second}, %q; Store @out, %b");
+        let (count, module) = calls_left(&format!("{calls} {callee}"), Goal::Text);
+        assert_eq!((count, module.has(Op::SDiv)), (2, divisions));
+    }
+}

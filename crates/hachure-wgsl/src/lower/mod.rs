@@ -21,7 +21,8 @@ use hachure_passes::legalize::query::{contains, stage};
 use hachure_passes::legalize::resources::{Resources, Usage};
 use hachure_passes::legalize::slots::{Class, Slots};
 use hachure_passes::legalize::{
-    arrays, comparisons, discards, library, lookups, loops, loose, lowerings, shapes, subpass, switches, varyings,
+    arrays, comparisons, discards, library, lookups, loops, loose, lowerings, presets, shapes, subpass, switches,
+    varyings,
 };
 use hachure_passes::{Jumps, legalize_exits, run};
 
@@ -67,6 +68,7 @@ pub(crate) fn lower(module: &mut Module, choices: &Choices<'_>, mut linkage: Opt
     // Tint refuses a loop without an exit.
     loops::bound_loops(module, loops::is_endless);
     legalize_exits(module, Jumps::C);
+    presets::preset_results(module);
     // These two judge the text that will be printed, so nothing may change the code after them.
     run!(constants::hide_constants(module));
     let vote = if needs_analysis { uniformity::make_barriers_uniform(module)? } else { None };

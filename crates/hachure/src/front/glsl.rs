@@ -24,7 +24,7 @@ pub fn read(
 }
 
 /// The rules that GLSL is read by. Unless the host says, they are those of the API that takes the output.
-fn environment(options: &Options, model: ExecutionModel) -> Environment {
+pub fn environment(options: &Options, model: ExecutionModel) -> Environment {
     let usual = match model {
         // The stages after the first six need SPIR-V 1.4.
         _ if model > ExecutionModel::GLCompute => Environment::Vulkan1_2,

@@ -4,7 +4,7 @@ use super::reflection;
 use super::stages::{Stage, Stages, is_for_opengl};
 use crate::reflection::{Reflection, reflect};
 use crate::{Compiler, Diagnostic, Error, Kind, LinkOptions, Options, Severity, Source, Target, back, middle};
-use hachure_ir::{Decoration, ExecutionMode, Module, StorageClass};
+use hachure_ir::{Decoration, ExecutionMode, Global, Module, StorageClass};
 use hachure_passes::Goal;
 use hachure_passes::link::named::{self, Capturing};
 use hachure_passes::link::{self, StageError};
@@ -34,13 +34,35 @@ impl Linked {
         self.reflection.as_ref()
     }
 
-    pub(super) fn reflect(&self) -> Result<Reflection, Error> {
-        let mut parts = Vec::new();
-        for (stage, module) in self.stages.iter().zip(&self.modules).filter(|(stage, _)| !stage.is_added) {
-            parts.push(reflect(module, None, None).map_err(|error| stage.refuse(&error, module))?);
+    /// Settles what a layer tells its application, whatever the state.
+    pub(super) fn settle_interface(&mut self, options: &Options) -> Result<(), Error> {
+        const USUAL_ATTRIBUTES: i32 = 16;
+        if back::is_for_opengl(self.target) {
+            let limit = options.limits.iter().rfind(|(name, _)| name == "gl_MaxVertexAttribs");
+            link::number_ends(&mut self.modules, limit.map_or(USUAL_ATTRIBUTES, |limit| limit.1).max(0) as u32);
         }
-        Ok(parts.into_iter().reduce(reflection::merge).unwrap_or_default())
+        if options.reflect {
+            let whole = reflect_sources(&self.stages, &self.modules);
+            let whole = whole.map_err(|(index, error)| self.stages[index].refuse(&error, &self.modules[index]))?;
+            self.reflection = Some(reflection::add_unused(whole, self.reflection.take().unwrap_or_default()));
+        }
+        Ok(())
     }
+}
+
+fn reflect_sources(stages: &[Stage], modules: &[Module]) -> Result<Reflection, StageError> {
+    let mut parts = Vec::new();
+    for (index, module) in modules.iter().enumerate().filter(|&(index, _)| !stages[index].is_added) {
+        parts.push(reflect(module, None, None).map_err(|error| (index, error))?);
+    }
+    Ok(parts.into_iter().reduce(reflection::merge).unwrap_or_default())
+}
+
+/// Whether a stage has what OpenGL tells the application of even if nothing uses it.
+fn has_lasting_resources(module: &Module) -> bool {
+    let is_located =
+        |it: &Global| it.class == StorageClass::UniformConstant && it.decorations.has(Decoration::Location);
+    module.globals().any(|(_, global)| global.class.is_buffer() || is_located(global))
 }
 
 /// Removes dead code, as thoroughly as the host wants a program optimized.
@@ -55,13 +77,21 @@ pub fn clean(module: &mut Module, goal: Option<Goal>) -> hachure_ir::Result<()> 
 impl Stages {
     pub fn link(mut self, compiler: &mut Compiler, options: &Options) -> Result<Linked, Error> {
         let linked = self.connect(compiler, options);
-        linked.map_err(|(index, error)| self.stages[index].refuse(&error, &self.modules[index]))?;
+        let unpruned = linked.map_err(|(index, error)| self.stages[index].refuse(&error, &self.modules[index]))?;
         self.stages.iter().try_for_each(|stage| Error::from_warnings(&stage.warnings, options))?;
         let (Stages { stages, modules, .. }, is_pruned) = (self, options.link.prune);
-        Ok(Linked { target: options.target, goal: middle::goal(options), is_pruned, stages, modules, reflection: None })
+        Ok(Linked {
+            target: options.target,
+            goal: middle::goal(options),
+            is_pruned,
+            stages,
+            modules,
+            reflection: unpruned,
+        })
     }
 
-    fn connect(&mut self, compiler: &mut Compiler, options: &Options) -> Result<(), StageError> {
+    /// Gives the reflection from before pruning, if the final one will need it.
+    fn connect(&mut self, compiler: &mut Compiler, options: &Options) -> Result<Option<Reflection>, StageError> {
         self.for_each(&mut |_, module| compiler.fronts.bulk.check(module))?;
         self.add_stages(options);
         for (index, warning) in link::add_missing_outputs(&mut self.modules, options.lenient) {
@@ -76,11 +106,13 @@ impl Stages {
         if options.optimize && link::forward_varyings(&mut self.modules).map_err(|error| (last, error))? {
             middle::optimize(&mut self.modules[last], options).map_err(|error| (last, error))?;
         }
+        let is_needed = options.link.prune && options.reflect && self.modules.iter().any(has_lasting_resources);
+        let unpruned = is_needed.then(|| reflect_sources(&self.stages, &self.modules)).transpose()?;
         if options.link.prune {
             link::prune(&mut self.modules, true, &|module| clean(module, middle::goal(options)))?;
         }
         // What is pruned takes no location.
-        back::connect(&mut self.modules, options.target)
+        back::connect(&mut self.modules, options.target).map(|()| unpruned)
     }
 
     fn for_each(
@@ -162,6 +194,9 @@ impl Stages {
             {
                 // OpenGL's host names them again, which serves every version.
                 module.entry_points[0].modes.retain(|setting| setting.mode != ExecutionMode::Xfb);
+            }
+            if Some(stage.kind) == last && options.target == Target::Essl {
+                named::check_captures_for_es(module)?;
             }
             Ok(())
         })

@@ -4,7 +4,7 @@ use super::stages::{Stage, Stages, check_sources, entry_points, is_for_opengl};
 use super::{Linked, refusal};
 use crate::features::require;
 use crate::front::{glsl, text};
-use crate::{Compiler, Diagnostic, Error, Kind, Language, Options, Source, Target};
+use crate::{Compiler, Diagnostic, Environment, Error, Kind, Language, Options, Source, Target};
 use hachure_ir::Module;
 use hachure_lang::glsl::Unit;
 use hachure_lang::{Frontend, LooseUniforms};
@@ -98,11 +98,7 @@ impl Compiler {
             (!own.is_empty()).then(|| join(&mut self.fronts.text, &own, loose, module))
         })?;
         if let Some(odd) = stages.modules.iter().position(|it| is_for_opengl(it) != is_for_opengl(&stages.modules[0])) {
-            let message = format_args!(
-                "this and {} follow the rules of different APIs; compile both for one environment",
-                stages.stages[0].name
-            );
-            return Err(refusal(&stages.stages[odd].name, message));
+            return Err(mixed_rules(&stages.stages[odd], &stages.stages[0]));
         }
         let first = &stages.stages[0];
         if options.target == Target::Essl
@@ -115,9 +111,14 @@ impl Compiler {
             ));
         }
         let mut linked = stages.link(self, options)?;
-        linked.reflection = options.reflect.then(|| linked.reflect()).transpose()?;
+        linked.settle_interface(options)?;
         Ok(linked)
     }
+}
+
+fn mixed_rules(odd: &Stage, first: &Stage) -> Error {
+    let advice = "compile both for one environment";
+    refusal(&odd.name, format_args!("this and {} follow the rules of different APIs; {advice}", first.name))
 }
 
 /// Makes a stage of its objects. Its warnings are only those that the objects have not given.
@@ -131,6 +132,10 @@ fn join(
     if let [Text { whole: Some(whole), .. }] = texts {
         module.copy_from(whole);
         return Ok(Stage { warnings: Vec::new(), ..stage.clone() });
+    }
+    let rules = |text: &Text| glsl::environment(&text.options, stage.kind.model()) == Environment::OpenGl;
+    if let Some(odd) = texts.iter().find(|text| rules(text) != rules(texts[0])) {
+        return Err(mixed_rules(&odd.stage, stage));
     }
     let (first, units) =
         (Source::glsl("", stage.kind).named(&stage.name), Vec::from_iter(texts.iter().map(|it| &it.unit)));

@@ -69,3 +69,32 @@ pub fn merge(mut whole: Reflection, next: Reflection) -> Reflection {
     merge_lists(&mut whole.renamed, next.renamed, Rename::eq, |_, _| {});
     whole
 }
+
+/// Adds the blocks, and the uniforms with a location, that pruning has removed. An application may still ask for them.
+pub fn add_unused(mut whole: Reflection, mut unpruned: Reflection) -> Reflection {
+    fn mark_unused(members: &mut [Member]) {
+        for member in members {
+            member.used = false;
+            mark_unused(&mut member.members);
+        }
+    }
+    unpruned.uniforms.retain(|uniform| uniform.location.is_some());
+    unpruned.samplers.retain(|sampler| sampler.location.is_some());
+    unpruned.images.retain(|image| image.location.is_some());
+    for (used, members) in unpruned
+        .blocks
+        .iter_mut()
+        .map(|it| (&mut it.used, &mut it.members))
+        .chain(unpruned.uniforms.iter_mut().map(|it| (&mut it.used, &mut it.members)))
+    {
+        *used = false;
+        mark_unused(members);
+    }
+    unpruned.samplers.iter_mut().for_each(|sampler| sampler.used = false);
+    unpruned.images.iter_mut().for_each(|image| image.used = false);
+    merge_lists(&mut whole.blocks, unpruned.blocks, |a, b| (&a.name, a.kind) == (&b.name, b.kind), |_, _| {});
+    merge_lists(&mut whole.uniforms, unpruned.uniforms, |a, b| a.name == b.name, |_, _| {});
+    merge_lists(&mut whole.samplers, unpruned.samplers, |a, b| a.name == b.name, |_, _| {});
+    merge_lists(&mut whole.images, unpruned.images, |a, b| a.name == b.name, |_, _| {});
+    whole
+}

@@ -13,7 +13,8 @@ use hachure_ir::{
     Const, Decoration, Decorations, Global, HostNote, Module, Result, Span, StorageClass, Symbol, Type, TypeId, bail,
 };
 use hachure_passes::images::is_storage;
-use hachure_passes::legalize::query::interface_block;
+use hachure_passes::legalize::query::{interface_block, is_per_vertex};
+use hachure_passes::link::named::CAPTURED_COPY;
 
 /// The most members and default values in one reflection. Types and constants can share parts, so a small module can
 /// describe far more.
@@ -111,6 +112,12 @@ impl Collector<'_> {
         self.module[symbol].to_owned()
     }
 
+    /// The source calls a variable that stands in for a built-in by that. Only `gl_TexCoord` has several.
+    fn variable_name(&self, global: &Global) -> String {
+        let is_own_name = |name: &String| self.is_source && name.starts_with("gl_") && name != "gl_TexCoord";
+        self.builtin(global).filter(is_own_name).unwrap_or_else(|| self.name(global.name))
+    }
+
     fn builtin(&self, global: &Global) -> Option<String> {
         global.note.as_ref().filter(|note| !note.builtin.is_none()).map(|note| self.name(note.builtin))
     }
@@ -152,16 +159,17 @@ impl Collector<'_> {
             self.add_captures(global, members, is_built_in)?;
         }
         // A built-in is listed only if the host must know what became of it.
-        if is_built_in && global.note.is_none() {
+        if is_built_in && global.note.is_none() || self.is_source && global.has_lowering(CAPTURED_COPY) {
             return Some(());
         }
         let varying = Varying {
-            name: self.name(global.name),
+            name: self.variable_name(global),
             ty: type_name(self.module, global.ty),
             location: global.decorations.get(Decoration::Location),
             component: global.decorations.get(Decoration::Component),
             index: global.decorations.get(Decoration::Index),
             is_block: interface_block(self.module, global).is_some(),
+            is_per_vertex: self.module.entry_points.iter().any(|entry| is_per_vertex(self.module, entry.model, global)),
             stage: None,
             builtin: self.builtin(global),
             members: self.members(global.ty, used, 1)?,
@@ -197,7 +205,7 @@ impl Collector<'_> {
             let source_name = original.filter(|it| !it.is_none()).map_or_else(|| name.clone(), |it| self.name(it));
             let (stride, members) = (number(Decoration::XfbStride), self.members(ty, Used::Wholly, 1)?);
             self.reflection.captured.push(Capture {
-                name,
+                name: if self.is_source { source_name.clone() } else { name },
                 source_name,
                 ty: type_name(module, ty),
                 buffer,
@@ -265,7 +273,7 @@ impl Collector<'_> {
         let default = self.default(global.note.as_ref().and_then(|note| note.default).or(global.init))?;
         let ty = type_name(self.module, global.ty);
         let uniform = Uniform {
-            name: self.name(global.name),
+            name: self.variable_name(global),
             ty: if global.class == StorageClass::AtomicCounter { format!("atomic_{ty}") } else { ty },
             location: global.decorations.get(Decoration::Location),
             binding: global.decorations.get(Decoration::Binding),
@@ -283,6 +291,7 @@ impl Collector<'_> {
     fn add_handle(&mut self, global: &Global, used: Used) {
         let (name, ty, origin) = (self.name(global.name), type_name(self.module, global.ty), self.origin(global));
         let ([set, binding], stored) = (place(&global.decorations), global.note.as_ref().and_then(|note| note.format));
+        let location = global.decorations.get(Decoration::Location);
         match self.module.types.as_image(self.module.types.innermost(global.ty)).filter(is_storage) {
             Some(image) => {
                 let (format, carrier) = (stored.unwrap_or(image.format).qualifier(), image.format.qualifier());
@@ -290,6 +299,7 @@ impl Collector<'_> {
                     name,
                     ty,
                     set,
+                    location,
                     binding,
                     class: class(global),
                     used: used != Used::No,
@@ -305,6 +315,7 @@ impl Collector<'_> {
                     name,
                     ty,
                     set,
+                    location,
                     binding,
                     class: class(global),
                     used: used != Used::No,

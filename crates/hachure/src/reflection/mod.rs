@@ -121,6 +121,9 @@ pub struct Varying {
     /// Whether it is an interface block, which `type` then names.
     #[serde(rename = "block", skip_serializing_if = "std::ops::Not::not")]
     pub is_block: bool,
+    /// Whether its outermost array has an element for each vertex.
+    #[serde(skip)]
+    pub(crate) is_per_vertex: bool,
     /// Among a program's varyings, the stage that reads it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub stage: Option<&'static str>,
@@ -309,6 +312,9 @@ pub struct Sampler {
     /// Its descriptor set.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub set: Option<u32>,
+    /// In OpenGL, its location as a uniform, if it states one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub location: Option<u32>,
     /// Its binding, which in GLSL is its first texture unit.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub binding: Option<u32>,
@@ -340,6 +346,9 @@ pub struct Image {
     /// Its descriptor set.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub set: Option<u32>,
+    /// In OpenGL, its location as a uniform, if it states one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub location: Option<u32>,
     /// Its binding, which in GLSL is its first image unit.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub binding: Option<u32>,

@@ -1,7 +1,7 @@
 //! The reflection as one flat list, by the rules of OpenGL's `glGetProgramResource`.
 
 use super::gl_types::{SAMPLER_EXTERNAL, gl_type, shape};
-use super::{Block, BlockKind, Member, Number, Origin, Reflection, Uniform, Varying};
+use super::{Block, BlockKind, Capture, Member, Number, Origin, Reflection, Uniform, Varying};
 use crate::images::ImageFormat;
 use crate::{Diagnostic, Error, Severity};
 use rustc_hash::FxHashMap;
@@ -57,17 +57,19 @@ pub enum Supplied {
     TextureSamples,
     TextureSize,
     BufferSize,
+    /// The index of a subroutine. [`Resource::subject`] lists the choices, as in `matte=0,glossy=1`.
+    Subroutine,
 }
 
 #[rustfmt::skip]
-const SUPPLIED: [(&str, Supplied); 15] = {
+const SUPPLIED: [(&str, Supplied); 16] = {
     use Supplied::*;
     [
         ("gl_BaseVertex", BaseVertex), ("gl_BaseInstance", BaseInstance), ("gl_DrawID", DrawId), ("gl_ViewIndex", ViewIndex),
-        ("gl_NumWorkGroups", WorkgroupCount), ("ClipDistanceMask", ClipDistanceMask), ("gl_ClipPlane", ClipPlanes),
+        ("gl_NumWorkGroups", WorkgroupCount), ("ClipDistanceMask", ClipDistanceMask), ("ClipPlane", ClipPlanes),
         ("AlphaReference", AlphaReference), ("FramebufferHeight", FramebufferHeight), ("PatchDefaultOuterLevel", OuterLevels),
         ("PatchDefaultInnerLevel", InnerLevels), ("textureQueryLevels", TextureLevels), ("textureSamples", TextureSamples),
-        ("textureSize", TextureSize), ("BufferSize", BufferSize),
+        ("textureSize", TextureSize), ("BufferSize", BufferSize), ("subroutine", Subroutine),
     ]
 };
 
@@ -111,7 +113,7 @@ pub struct Resource {
     pub row_major: bool,
     /// In a storage block, the length and the stride of the outermost array of structs or arrays that it is in.
     pub top_level_array: Option<(u32, u32)>,
-    /// The bytes of a block, or between captured vertices. Otherwise 0.
+    /// The bytes that a buffer for a block needs, or those between captured vertices. Otherwise 0.
     pub size: u32,
     /// For a varying, the stage that reads it.
     pub stage: Option<&'static str>,
@@ -135,8 +137,15 @@ impl Reflection {
     /// This fails if the list would take over 64 MB.
     pub fn resources(&self) -> Result<Vec<Resource>, Error> {
         let originals = self.renamed.iter().map(|it| (&*it.to, &*it.from)).collect();
-        let mut lister =
-            Lister { list: Vec::new(), originals, room: MAX_BYTES, defaults: &[], location: None, unit: None };
+        let mut lister = Lister {
+            list: Vec::new(),
+            originals,
+            room: MAX_BYTES,
+            defaults: &[],
+            location: None,
+            unit: None,
+            captured_bytes: None,
+        };
         match lister.add_all(self) {
             Some(()) => Ok(lister.list),
             None => {
@@ -156,12 +165,29 @@ struct Lister<'r> {
     defaults: &'r [Number],
     location: Option<u32>,
     unit: Option<u32>,
+    /// Where the last part of what is captured ended.
+    captured_bytes: Option<u32>,
 }
 
 /// A type's name, and the lengths of its arrays from the outermost on.
 fn parse(ty: &str) -> (&str, Vec<u32>) {
     let mut parts = ty.split('[');
     (parts.next().unwrap_or(ty), parts.map(|length| length.trim_end_matches(']').parse().unwrap_or(0)).collect())
+}
+
+/// The strides of an array of atomic counters, from the outermost level on. Other loose uniforms have none.
+fn counter_strides(ty: &str) -> Vec<u32> {
+    let (element, lengths) = parse(ty);
+    let stride = |level: usize| lengths[level + 1..].iter().copied().fold(4, u32::saturating_mul);
+    (0..lengths.len()).filter(|_| element == "atomic_uint").map(stride).collect()
+}
+
+/// The least size of a buffer for a block. An array without a length counts as one element, and OpenGL rounds up.
+fn least_size(block: &Block) -> u32 {
+    let open = block.members.last().filter(|member| parse(&member.ty).1.first() == Some(&0));
+    let size = block.size.saturating_add(open.and_then(|member| member.array_strides.first().copied()).unwrap_or(0));
+    let is_opengls = block.set.is_none() && matches!(block.kind, BlockKind::Uniform | BlockKind::Storage);
+    size.checked_next_multiple_of(if is_opengls { 16 } else { 1 }).unwrap_or(size)
 }
 
 fn suffixed(outer: &Resource, suffix: &str, source_suffix: &str) -> Resource {
@@ -183,23 +209,18 @@ impl<'r> Lister<'r> {
         for it in all.uniforms.iter().filter(|it| !is_member(it) && !is_plain(it)) {
             let root = self.root(&it.name, it.builtin.as_deref(), it.origin.as_ref());
             (self.defaults, self.location) = (it.default.as_deref().unwrap_or_default(), it.location);
-            self.add(
-                Resource { used: it.used, binding: it.binding, offset: it.offset, ..root },
-                &it.ty,
-                &it.members,
-                &[],
-            )?;
+            let root = Resource { used: it.used, binding: it.binding, offset: it.offset, ..root };
+            self.add(root, &it.ty, &it.members, &counter_strides(&it.ty))?;
         }
-        self.location = None;
         for it in &all.samplers {
             let (root, format) = (self.root(&it.name, None, it.origin.as_ref()), it.format);
-            self.unit = it.binding;
+            (self.unit, self.location) = (it.binding, it.location);
             self.add(Resource { used: it.used, set: it.set, class: it.class, format, ..root }, &it.ty, &[], &[])?;
         }
         for it in &all.images {
             let root = self.root(&it.name, None, it.origin.as_ref());
             let [format, carrier] = [it.format, it.carrier].map(|name| ImageFormat::from_name(name?));
-            self.unit = it.binding;
+            (self.unit, self.location) = (it.binding, it.location);
             self.add(
                 Resource { used: it.used, set: it.set, class: it.class, format, carrier, ..root },
                 &it.ty,
@@ -213,22 +234,31 @@ impl<'r> Lister<'r> {
         varyings
             .into_iter()
             .try_for_each(|(interface, list)| list.iter().try_for_each(|it| self.add_varying(interface, it)))?;
-        // These keep the names that `glTransformFeedbackVaryings` is given.
-        all.captured.iter().try_for_each(|it| {
-            let (element, lengths) = parse(&it.ty);
-            self.push(Resource {
-                interface: Interface::Captured,
-                name: it.name.clone(),
-                source_name: it.source_name.clone(),
-                gl_type: gl_type(element),
-                array_size: lengths.into_iter().fold(1, u32::saturating_mul),
-                used: true,
-                binding: Some(it.buffer),
-                offset: Some(it.offset),
-                size: it.stride.unwrap_or(0),
-                ..Resource::default()
-            })
-        })
+        self.location = None;
+        all.captured.iter().try_for_each(|it| self.add_capture(it))
+    }
+
+    fn add_capture(&mut self, it: &Capture) -> Option<()> {
+        let (element, lengths) = parse(&it.ty);
+        let whole = Resource {
+            interface: Interface::Captured,
+            name: it.name.clone(),
+            source_name: it.source_name.clone(),
+            used: true,
+            binding: Some(it.buffer),
+            offset: Some(it.offset),
+            size: it.stride.unwrap_or(0),
+            ..Resource::default()
+        };
+        if it.members.is_empty() && lengths.len() <= 1 {
+            // This keeps the name that `glTransformFeedbackVaryings` is given.
+            let array_size = lengths.first().copied().unwrap_or(1);
+            return self.push(Resource { gl_type: gl_type(element), array_size, ..whole });
+        }
+        self.captured_bytes = Some(it.offset);
+        self.add_parsed(whole, (element, &lengths), &it.members, &[])?;
+        self.captured_bytes = None;
+        Some(())
     }
 
     fn original<'n>(&self, name: &'n str) -> &'n str
@@ -243,7 +273,9 @@ impl<'r> Lister<'r> {
             builtin.map_or(("", ""), |it| it.trim_end_matches(')').split_once('(').unwrap_or((it, "")));
         let supplied =
             builtin.map(|_| SUPPLIED.iter().find(|row| row.0 == what).map_or(Supplied::BuiltIn, |row| row.1));
-        let declared = builtin.or(origin.map(|origin| &*origin.name).filter(|name| !name.is_empty()));
+        let declared = builtin
+            .filter(|_| supplied != Some(Supplied::Subroutine))
+            .or(origin.map(|origin| &*origin.name).filter(|name| !name.is_empty()));
         let sampler = origin.and_then(|origin| origin.sampler.as_ref());
         let element = origin.iter().flat_map(|origin| &origin.element).map(|index| format!("[{index}]"));
         Resource {
@@ -271,7 +303,7 @@ impl<'r> Lister<'r> {
             used: block.used,
             set: block.set,
             class: block.class,
-            size: block.size,
+            size: least_size(block),
             ..root.clone()
         };
         self.add_elements(
@@ -319,6 +351,8 @@ impl<'r> Lister<'r> {
                 ..self.root(if it.name.is_empty() { "" } else { element }, None, None)
             };
             lengths.clear();
+        } else if it.is_per_vertex && lengths.len() > usize::from(it.members.is_empty()) {
+            lengths.remove(0);
         }
         self.location = it.location;
         self.add_parsed(
@@ -392,14 +426,20 @@ impl<'r> Lister<'r> {
         let ((columns, rows), count) = (shape(ty), array.map_or(1, |array| array.0));
         if let Some((_, stride)) = array {
             leaf = suffixed(&leaf, "[0]", "[0]");
-            leaf.array_stride = stride.unwrap_or(if ty == "atomic_uint" { 4 } else { 0 });
+            leaf.array_stride = stride.unwrap_or(0);
         }
-        let is_wide = rows > 2 && (ty.starts_with('d') || ty.contains("64")) && leaf.interface != Interface::Input;
+        let has_64_bits = ty.starts_with('d') || ty.contains("64");
+        let is_wide = rows > 2 && has_64_bits && leaf.interface != Interface::Input;
         let each = if leaf.interface == Interface::Uniform { 1 } else { columns << u32::from(is_wide) };
         let (default, rest) =
             self.defaults.split_at(self.defaults.len().min(count.saturating_mul(columns * rows) as usize));
         (leaf.default, leaf.location, leaf.array_size) = (default.to_vec(), self.location, count);
         (self.defaults, self.location) = (rest, self.location.map(|at| at.saturating_add(count.saturating_mul(each))));
+        if let Some(end) = &mut self.captured_bytes {
+            let scalar = if has_64_bits { 8 } else { 4 };
+            let start = end.checked_next_multiple_of(scalar).unwrap_or(*end);
+            (leaf.offset, *end) = (Some(start), start.saturating_add(count.saturating_mul(columns * rows * scalar)));
+        }
         leaf.binding = self.next_unit(count, leaf.set).or(leaf.binding);
         leaf.gl_type = if leaf.lowerings.contains(&"external-texture") { SAMPLER_EXTERNAL } else { gl_type(ty) };
         self.push(leaf)

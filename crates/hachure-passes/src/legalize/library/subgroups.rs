@@ -66,27 +66,19 @@ fn combine_lanes(b: &mut Builder<'_>, inst: Inst<'_>, value: Value, cluster: Opt
     let (Group { scope, operation, .. }, (op, neutral)) =
         (Group::unpack(inst.op, inst.args), combination(b, inst.op, inst.ty));
     let (own, size) = (built_in(b, BuiltIn::SubgroupLocalInvocationId), built_in(b, BuiltIn::SubgroupSize));
-    let (yes, first) = (b.bool(true), b.u32(0));
+    let yes = b.bool(true);
     let active = b.emit(Op::GroupNonUniformBallot, Scalar::U32.vector(4), &[scope, yes]);
-    let (label, params) = b.begin_loop(&[first, neutral]);
-    let (lane, so_far) = (params[0], params[1]);
-    let is_done = formula!(b, (UGreaterThanEqual lane size));
-    b.begin_if(is_done);
-    b.exit(label, &[so_far]);
-    b.end();
-    let theirs = b.emit(Op::GroupNonUniformShuffle, inst.ty, &[scope, value, lane]);
-    let is_active = b.emit(Op::GroupNonUniformBallotBitExtract, TypeId::BOOL, &[scope, active, lane]);
-    let belongs = match (operation, cluster) {
-        (_, Some(cluster)) => formula!(b, (ULessThan (BitwiseXor lane own) cluster)),
-        (Some(GroupOperation::InclusiveScan), _) => formula!(b, (ULessThanEqual lane own)),
-        _ => formula!(b, (ULessThan lane own)),
-    };
-    let (counts, combined) = (b.binary(Op::LogicalAnd, is_active, belongs), b.binary(op, so_far, theirs));
-    let (next, so_far) = (formula!(b, (IAdd lane 1)), b.select(counts, combined, so_far));
-    b.continue_loop(label, &[next, so_far]);
-    let next = b.begin_continuing();
-    b.repeat(&next);
-    b.end()[0]
+    b.count_up(size, neutral, &mut |b, lane, so_far| {
+        let theirs = b.emit(Op::GroupNonUniformShuffle, inst.ty, &[scope, value, lane]);
+        let is_active = b.emit(Op::GroupNonUniformBallotBitExtract, TypeId::BOOL, &[scope, active, lane]);
+        let belongs = match (operation, cluster) {
+            (_, Some(cluster)) => formula!(b, (ULessThan (BitwiseXor lane own) cluster)),
+            (Some(GroupOperation::InclusiveScan), _) => formula!(b, (ULessThanEqual lane own)),
+            _ => formula!(b, (ULessThan lane own)),
+        };
+        let (counts, combined) = (b.binary(Op::LogicalAnd, is_active, belongs), b.binary(op, so_far, theirs));
+        b.select(counts, combined, so_far)
+    })
 }
 
 fn built_in(b: &mut Builder<'_>, which: BuiltIn) -> Value {

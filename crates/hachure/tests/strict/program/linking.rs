@@ -166,7 +166,7 @@ fn every_target_takes_all_the_state() {
             let supplied =
                 Vec::from_iter(program.reflection().unwrap().uniforms.iter().filter_map(|it| it.builtin.as_deref()));
             assert!(
-                ["gl_ClipPlane", "AlphaReference"].iter().all(|name| supplied.contains(name)),
+                ["ClipPlane", "AlphaReference"].iter().all(|name| supplied.contains(name)),
                 "{target:?}: {supplied:?}"
             );
             for words in program.stages().filter_map(|(_, output)| output.spirv()) {

@@ -44,7 +44,7 @@ fn objects_give_what_their_sources_give() {
     );
     let fragment = (
         "frag",
-        "uniform vec3 tint; uniform float gain; in vec2 uv; out vec4 c; void main() { c = vec4(tint * gain, uv.x); }",
+        "uniform vec3 tint; uniform float gain; in vec2 uv; layout(location = 0) out vec4 c; void main() { c = vec4(tint * gain, uv.x); }",
     );
     for options in [essl(), vulkan_to_essl(), Options::new(Target::Spirv), Options::new(Target::Msl)] {
         let code = |stages: Stages| Vec::from_iter(stages.0.iter().map(|(_, output)| output.to_bytes()));

@@ -130,3 +130,101 @@ fn a_list_that_would_be_huge_is_refused() {
         try_link(&[("vert", "struct S { float a; }; uniform S many[1000][1000]; void main() {}")], &essl()).unwrap();
     assert!(linked.reflection().unwrap().resources().unwrap_err().to_string().contains("64 MB"));
 }
+
+const WHITE: (&str, &str) = ("frag", "out vec4 c; void main() { c = vec4(1); }");
+
+/// What the application is told of one interface, as some property by name.
+fn listed<T>(stages: &[crate::Stage<'_>], interface: Interface, property: fn(&Resource) -> T) -> Vec<(String, T)> {
+    let mut options = essl();
+    (options.link.prune, options.link.separable) = (true, true);
+    let all = try_link(stages, &options).unwrap().reflection().unwrap().resources().unwrap();
+    all.iter().filter(|it| it.interface == interface).map(|it| (it.name.clone(), property(it))).collect()
+}
+
+fn pairs<T: Copy>(list: &[(&str, T)]) -> Vec<(String, T)> {
+    list.iter().map(|&(name, value)| (name.to_owned(), value)).collect()
+}
+
+#[test]
+fn attributes_keep_their_locations_in_every_state() {
+    let vertex = "#version 120\nattribute vec4 uv, p; void main() { gl_TexCoord[0] = uv; gl_Position = p + gl_Color; }";
+    let stages = [("vert", vertex), ("frag", "#version 120\nvoid main() { gl_FragColor = gl_TexCoord[0]; }")];
+    let mut told = listed(&stages, Interface::Input, |it| it.location);
+    told.sort();
+    assert_eq!(told, pairs(&[("gl_Color", Some(2)), ("p", Some(1)), ("uv", Some(0))]));
+    let mut options = essl();
+    (options.link.prune, options.fixed_function.sprite_coordinates) = (true, 1);
+    let program = emitted(&stages, &options);
+    let text = program.stage(hachure::Kind::Vertex).unwrap().text().unwrap();
+    assert!(text.contains("layout(location = 1) in vec4 p;") && !text.contains(" uv;"), "{text}");
+}
+
+#[test]
+fn counters_samplers_and_blocks_have_opengls_numbers() {
+    let code = "layout(binding = 0, offset = 4) uniform atomic_uint counts[2][3]; layout(location = 20) uniform sampler2D image;
+        layout(std430) buffer Open { float first; vec4 rest[]; }; layout(std140) uniform Idle { float only; };
+        layout(location = 7) uniform float unread; out vec4 c;
+        void main() { c = texture(image, rest[1].xy) * atomicCounter(counts[1][2]); }";
+    let stages = [VERTEX, ("frag", code)];
+    let uniforms = listed(&stages, Interface::Uniform, |it| (it.location, it.offset, it.used));
+    let wanted = [
+        ("counts[1][0]", (None, Some(16), true)),
+        ("image", (Some(20), None, true)),
+        ("unread", (Some(7), None, false)),
+    ];
+    assert!(pairs(&wanted).iter().all(|each| uniforms.contains(each)), "{uniforms:?}");
+    assert_eq!(listed(&stages, Interface::StorageBlock, |it| it.size), pairs(&[("Open", 32)]));
+    assert_eq!(listed(&stages, Interface::UniformBlock, |it| (it.size, it.used)), pairs(&[("Idle", (16, false))]));
+}
+
+#[test]
+fn the_array_of_vertices_is_no_part_of_a_name() {
+    let code = "layout(points) in; layout(points, max_vertices = 1) out; struct S { vec4 x, y; }; layout(location = 0) in S s[];
+        void main() { gl_Position = s[0].x + s[0].y; EmitVertex(); }";
+    let inputs = listed(&[("geom", code)], Interface::Input, |it| it.location);
+    assert_eq!(inputs, pairs(&[("s.x", Some(0)), ("s.y", Some(1))]));
+}
+
+#[test]
+fn a_captured_struct_is_listed_by_its_members_and_links_though_one_is_not_written() {
+    let code =
+        "struct S { vec4 a; float b[2]; }; layout(xfb_offset = 0) out S s; void main() { gl_Position = s.a = COVER; }";
+    let stages = [("vert", code), WHITE];
+    assert_eq!(listed(&stages, Interface::Captured, |it| it.offset), pairs(&[("s.a", Some(0)), ("s.b[0]", Some(16))]));
+    let program = emitted(&stages, &essl());
+    let texts = [("vert", hachure::Kind::Vertex), ("frag", hachure::Kind::Fragment)]
+        .map(|(stage, kind)| (stage, program.stage(kind).unwrap().text().unwrap()));
+    let names = Vec::from_iter(program.reflection().unwrap().captured.iter().map(|it| &*it.name));
+    Gl::new(Api::Es).link_capturing(&texts, &names).map(drop).unwrap();
+}
+
+#[test]
+fn a_layout_that_es_cannot_capture_is_refused() {
+    for (outputs, is_taken) in [
+        ("layout(xfb_offset = 0) out vec4 a; layout(xfb_offset = 16) out vec2 b;", true),
+        ("layout(xfb_offset = 0) out vec4 a; layout(xfb_buffer = 1, xfb_offset = 0) out vec2 b;", true),
+        ("layout(xfb_offset = 0) out vec4 a; layout(xfb_offset = 32) out vec2 b;", false),
+        ("layout(xfb_offset = 0, xfb_stride = 32) out vec4 a;", false),
+        ("layout(xfb_buffer = 1, xfb_offset = 0) out vec4 a;", false),
+        ("layout(xfb_offset = 0) out Block { vec4 a; } blocks[2];", false),
+    ] {
+        let code = format!("{outputs} void main() {{ gl_Position = COVER; }}");
+        let refusal = try_link(&[("vert", &code), WHITE], &essl()).err();
+        assert_eq!(
+            refusal.as_ref().map(|it| it.contains("OpenGL ES")),
+            (!is_taken).then_some(true),
+            "{outputs}: {refusal:?}"
+        );
+    }
+}
+
+#[test]
+fn a_subroutine_uniform_lists_its_choices() {
+    let code = "subroutine vec4 Shade(); subroutine uniform Shade pick; out vec4 c;
+        subroutine(Shade) vec4 dark() { return vec4(0); } subroutine(Shade) vec4 light() { return vec4(1); }
+        void main() { c = pick(); }";
+    let found = listed(&[VERTEX, ("frag", code)], Interface::Uniform, |it| {
+        (it.source_name.clone(), it.supplied, it.subject.clone())
+    });
+    assert_eq!(found[0].1, ("pick_fragment".to_owned(), Some(Supplied::Subroutine), "dark=0,light=1".to_owned()));
+}
