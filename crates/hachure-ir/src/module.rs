@@ -244,6 +244,7 @@ impl Module {
     }
 
     /// Makes it a copy of another, keeping its buffers.
+    #[inline(never)]
     pub fn copy_from(&mut self, other: &Module) {
         self.take_from(other.clone());
     }

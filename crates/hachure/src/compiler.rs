@@ -92,14 +92,9 @@ impl Compiler {
         let blamed = globals.filter(|it| it.class == StorageClass::Output || self.module.types.is_handle(it.ty));
         let spans = blamed.map(|it| it.span).chain(self.module.unfit_for_spirv.as_ref().map(|error| error.span()));
         let positions = spans.filter_map(|span| Some((span, self.position(span, source)?))).collect();
-        Ok(Shader {
-            module: self.module.clone(),
-            effect,
-            language: source.language,
-            name: source.name.to_owned(),
-            warnings,
-            positions,
-        })
+        let mut module = Module::default();
+        module.copy_from(&self.module);
+        Ok(Shader { module, effect, language: source.language, name: source.name.to_owned(), warnings, positions })
     }
 
     /// Does the second half of [`Compiler::compile`]. Only the options about the output are looked at.
