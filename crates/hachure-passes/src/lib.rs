@@ -3,6 +3,7 @@
 //! A pass is a function on a module, named by a verb. It first makes a cheap test of whether there is anything to do,
 //! and in debug builds verifies what it leaves. This crate knows no input or output syntax.
 
+mod arguments;
 mod dead_code;
 mod divisions;
 mod exits;
@@ -11,6 +12,7 @@ mod inline;
 mod interface;
 pub mod legalize;
 pub mod link;
+mod loops;
 mod nvidia;
 mod optimize;
 mod promote;
@@ -24,12 +26,15 @@ pub use exits::{Jumps, hoist_continuing, legalize_exits, nest_early_exits};
 pub use inline::inline;
 pub use interface::{keep_entry_point, remove_unreachable_functions, strip_internal_names};
 pub use nvidia::{settle_loop_values, widen_arguments};
-pub use optimize::optimize;
+pub use optimize::{Goal, optimize};
 pub use promote::promote;
 pub use simplify::simplify;
 pub use specialize::specialize;
 
 use hachure_ir::{FuncId, Module};
+
+/// Whether the Cargo feature `full-optimizer` is on. Without it, the code of the passes that it adds is dropped.
+const IS_FULL: bool = cfg!(feature = "full-optimizer");
 
 /// Verifies a module in debug builds.
 ///
