@@ -4,6 +4,7 @@
 
 mod cube;
 pub(crate) mod lut;
+pub(crate) mod polynomial;
 mod primaries;
 pub(crate) mod tone;
 pub(crate) mod transfer;

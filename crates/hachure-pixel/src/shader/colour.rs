@@ -5,6 +5,7 @@
 
 use super::value::{Emitter, Position};
 use crate::colour::lut::{Kind, Table};
+use crate::colour::polynomial::{self, horner};
 use crate::colour::tone::{Bend, HABLE_ABOVE, HABLE_BELOW, ToneCurve};
 use crate::colour::transfer::{Gain, hlg, pq, srgb};
 use crate::graph::Sum;
@@ -31,29 +32,13 @@ type Colour = [Value; 3];
 /// The polynomial of least degree that follows a function from -1 to 1 within a share of its value. It meets the
 /// function at both ends. The highest power comes first.
 fn fit(function: impl Fn(f64) -> f64, error: f64) -> Vec<f64> {
-    let through = |degree: usize| {
-        // Newton's divided differences, at the extrema of a Chebyshev polynomial.
-        let nodes = Vec::from_iter((0..=degree).map(|at| (PI * at as f64 / degree as f64).cos()));
-        let mut differences = Vec::from_iter(nodes.iter().map(|&node| function(node)));
-        for order in 1..=degree {
-            for at in (order..=degree).rev() {
-                differences[at] = (differences[at] - differences[at - 1]) / (nodes[at] - nodes[at - order]);
-            }
-        }
-        nodes.iter().zip(differences).rev().fold(Vec::new(), |mut sum: Vec<f64>, (node, difference)| {
-            sum.push(difference);
-            (1..sum.len()).rev().for_each(|at| sum[at] -= node * sum[at - 1]);
-            sum
-        })
-    };
+    // The nodes are the extrema of a Chebyshev polynomial.
+    let nodes = |degree: usize| Vec::from_iter((0..=degree).map(|at| (PI * at as f64 / degree as f64).cos()));
+    let through = |degree: usize| polynomial::through(&nodes(degree), &function);
     let is_near = |coefficients: &Vec<f64>| {
         (-32..=32).map(|at| f64::from(at) / 32.0).all(|x| (horner(coefficients, x) / function(x) - 1.0).abs() <= error)
     };
     (1..MAX_TONE_DEGREE).map(through).find(is_near).unwrap_or_else(|| through(MAX_TONE_DEGREE))
-}
-
-fn horner(coefficients: &[f64], x: f64) -> f64 {
-    coefficients.iter().fold(0.0, |sum, coefficient| sum * x + coefficient)
 }
 
 impl Emitter<'_> {

@@ -4,6 +4,7 @@
 //! is gives NaN, and so does the first, which stands for all smaller arguments. Those lanes go to the full table.
 
 use super::lookup::{CHUNK, Sixteen, flushed};
+use crate::colour::polynomial::{self, horner};
 use fearless_simd::Avx512;
 use std::arch::x86_64::*;
 
@@ -30,23 +31,13 @@ pub struct Compact {
 }
 
 /// The polynomial that equals a function at Chebyshev's points from -0.5 to `end`, if it is near to it between them.
-fn fit(end: f64, function: impl Fn(f64) -> f64) -> Option<[f64; TERMS]> {
+fn fit(end: f64, function: impl Fn(f64) -> f64) -> Option<Vec<f64>> {
     let spread = |share: f64| share * (end + 0.5) - 0.5;
     let points: [f64; TERMS] = std::array::from_fn(|at| {
         spread(((at as f64 + 0.5) * std::f64::consts::FRAC_PI_2 / TERMS as f64).cos().powi(2))
     });
-    // Newton's divided differences, and then the products of his form multiplied out.
-    let mut terms = points.map(&function);
-    for order in 1..TERMS {
-        (order..TERMS).rev().for_each(|at| terms[at] = (terms[at] - terms[at - 1]) / (points[at] - points[at - order]));
-    }
-    for order in (0..TERMS - 1).rev() {
-        (order..TERMS - 1).for_each(|at| terms[at] -= points[order] * terms[at + 1]);
-    }
-    let is_near = |way: f64| {
-        let (value, wanted) = (terms.iter().rfold(0.0, |sum, term| sum * way + term), function(way));
-        (value - wanted).abs() <= TOLERANCE * wanted.abs()
-    };
+    let terms = polynomial::through(&points, &function);
+    let is_near = |way: f64| (horner(&terms, way) - function(way)).abs() <= TOLERANCE * function(way).abs();
     (0..=32).all(|step| is_near(spread(f64::from(step) / 32.0))).then_some(terms)
 }
 
@@ -72,7 +63,7 @@ impl Compact {
             // The function may have a corner at the greatest argument.
             let end = ((f64::from(max) - start(piece)) / width).clamp(0.125, 1.0) - 0.5;
             let terms = fit(end, |way| function(start(piece) + (way + 0.5) * width));
-            for (power, &term) in terms.iter().flatten().enumerate() {
+            for (power, &term) in terms.iter().flatten().rev().enumerate() {
                 coefficients[power][piece as usize % PIECES] = flushed(term);
             }
         }
