@@ -76,9 +76,10 @@ impl Emitter<'_> {
         self.b.select(is_high, high, low)
     }
 
-    /// The logarithm to base 2 of a number that is not negative.
+    /// The logarithm to base 2 of a number that is not negative, or only by a rounding error.
     fn logarithm(&mut self, x: Value) -> Value {
-        let positive = self.b.binary_number(Op::FAdd, x, TINY);
+        let magnitude = self.b.unary(Op::FAbs, x);
+        let positive = self.b.binary_number(Op::FAdd, magnitude, TINY);
         self.b.unary(Op::Log2, positive)
     }
 

@@ -1,8 +1,7 @@
 //! Emits the conversions between floats and the bits that stand for them.
 
 use super::value::{Emitter, Integer, Position};
-use crate::graph::{Node, Run, Sum, Word};
-use crate::op::ones;
+use crate::graph::{Node, Sum, Word};
 use hachure_ir::{Op, Scalar, Value};
 
 /// The bits of a float's mantissa.
@@ -20,21 +19,24 @@ const HALF_SHIFT: i64 = 13;
 const HALF_NAN: u32 = 0x7e00;
 
 impl Emitter<'_> {
-    /// The value of an integer plus some bias, and that bias.
+    /// The value of an integer, less a whole number.
+    pub fn number(&mut self, word: &Word, position: Position, less: f64) -> Value {
+        let bits = self.assemble(&[(*word, position, 0)]);
+        let value = self.b.convert(bits, Scalar::F32);
+        if less == 0.0 { value } else { self.add_exactly(value, -less) }
+    }
+
+    /// A sample for a filter, plus a bias that is the same for all. It can be taken from their weighted sum at once.
     ///
-    /// GPUs convert integers at an eighth of their usual rate, so the bits are put into the mantissa of a float instead.
-    fn biased(&mut self, word: &Word, position: Position) -> (Value, f64) {
-        let (bits, mut shift, len) = match word.runs()[..] {
-            [Run { source, from, to: 0, len }] if word.min() == 0 && len <= MANTISSA_BITS => {
-                let Integer { bits, shift } = self.integer(source, position);
-                (bits, shift + from, len)
-            }
-            _ => {
-                let bits = self.assemble(&[(*word, position, 0)]);
-                return (self.b.convert(bits, Scalar::F32), 0.0);
-            }
-        };
-        if len == 8 && shift % 8 == 0 {
+    /// The bias must be small, because drivers reorder sums even where they are told not to.
+    pub fn biased_sample(&mut self, input: &Sum, position: Position) -> (Value, f64) {
+        let graph = self.graph;
+        if let Some(Node::Number(word)) = input.as_node().map(|id| &graph[id])
+            && self.is_coarse
+            && graph.as_byte(word).is_some()
+            && let Integer { bits, shift } = self.integer(word.first_source().expect("a byte's load"), position)
+            && shift % 8 == 0
+        {
             // A byte and the next but one become a pair of 16-bit floats together.
             let lowered = self.int_op(Op::ShiftRightLogical, bits, (shift % 16).into());
             let bytes = self.int_op(Op::BitwiseAnd, lowered, 0x00ff_00ff);
@@ -42,36 +44,10 @@ impl Emitter<'_> {
             let pair = self.b.emit(Op::UnpackHalf2x16, Scalar::F32.vector(2), &[halves]);
             return (self.b.extract(pair, shift / 16), HALF_UNIT);
         }
-        let mut field = bits;
-        if shift + len > MANTISSA_BITS {
-            (field, shift) = (self.int_op(Op::ShiftRightLogical, bits, shift.into()), 0);
-        }
-        let bias = (1 << (MANTISSA_BITS - shift)) as f32;
-        let field = self.int_op(Op::BitwiseAnd, field, (ones(len) << shift).into());
-        let float = self.int_op(Op::BitwiseOr, field, bias.to_bits().into());
-        (self.b.bitcast(float, Scalar::F32), bias.into())
-    }
-
-    /// The value of an integer, less a whole number.
-    pub fn number(&mut self, word: &Word, position: Position, less: f64) -> Value {
-        let (value, bias) = self.biased(word, position);
-        if bias + less == 0.0 { value } else { self.add_exactly(value, -(bias + less)) }
-    }
-
-    /// A sample for a filter, plus a bias that is the same for all. It can be taken from their weighted sum at once.
-    pub fn biased_sample(&mut self, input: &Sum, position: Position) -> (Value, f64) {
-        let graph = self.graph;
-        if let Some(Node::Number(word)) = input.as_node().map(|id| &graph[id])
-            && self.is_coarse
-            && graph.as_byte(word).is_some()
-            && let biased @ (_, HALF_UNIT) = self.biased(word, position)
-        {
-            return biased;
-        }
         (self.sum(input, position), 0.0)
     }
 
-    /// Rounds a float between 0 and 2^23.
+    /// Rounds a float between 0 and 2^23. It must not be a sum, whose terms a driver might add to the unit one by one.
     pub fn round(&mut self, value: Value) -> Integer {
         let sum = self.add_exactly(value, ROUNDING_UNIT);
         Integer { bits: self.b.bitcast(sum, Scalar::U32), shift: 0 }

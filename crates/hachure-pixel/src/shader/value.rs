@@ -235,7 +235,10 @@ impl<'a> Emitter<'a> {
             }
             &Node::Round { ref input, min, max } => {
                 // The greatest float below 2^32 is the last that converts.
-                let clamped = self.limited(input, position, min.into(), max.min(u32::MAX - 255).into());
+                let greatest = f64::from(max.min(u32::MAX - 255));
+                let limit = if self.graph.bounds_of(input).1 <= greatest { f64::INFINITY } else { greatest };
+                // The lower limit stays even where it is idle, to keep the sum apart from the rounding.
+                let clamped = self.clamp(input, position, min.into(), limit);
                 if f64::from(max) < ROUNDING_UNIT {
                     self.round(clamped)
                 } else {
