@@ -4,6 +4,7 @@ use hachure::pixel::{Conversion, Converter, Frame, Size};
 use hachure_fuzz::watch;
 use y4m::Video;
 
+#[allow(dead_code)]
 #[path = "../../crates/hachure-cli/src/media/y4m.rs"]
 mod y4m;
 
