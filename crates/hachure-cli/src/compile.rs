@@ -29,7 +29,7 @@ pub const TARGETS: &[(&str, Format)] = &[
     ("ir", (Target::Ir, None)),
 ];
 
-/// Compile shaders
+/// Compile shaders to SPIR-V, GLSL ES, GLSL, HLSL, MSL or WGSL
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   hachure compile shader.frag -o shader.spv -D SHADOWS
@@ -38,10 +38,11 @@ pub const TARGETS: &[(&str, Format)] = &[
   hachure compile shader.spv -o small.spv --spec 0=16 --strip-names
   hachure compile shaders/*.spv -o out/ --to glsl")]
 pub struct Compile {
-    /// The shaders. One that is refused does not stop the others
+    /// The shaders to compile, each by itself. One that is refused does not stop the others
     #[arg(required = true, value_name = "INPUT")]
     inputs: Vec<PathBuf>,
-    /// The file to write. With several inputs, the folder for files named INPUT plus the target's extension
+    /// The file to write. With several inputs or a final `/`, OUT is a folder, and each file in it is named after its
+    /// input, with the target's extension appended
     #[arg(
         short,
         long,
@@ -54,10 +55,12 @@ pub struct Compile {
     /// Only preprocess GLSL, by default to standard output. --to and --env choose the predefined macros
     #[arg(short = 'E')]
     preprocess: bool,
-    /// Write the interface as JSON. With several inputs, FILE is a folder for files named INPUT.json
+    /// Write the reflection (inputs, outputs and bindings) as JSON. With several inputs, FILE is a folder for files
+    /// named INPUT.json
     #[arg(long, value_name = "FILE")]
     reflect: Option<PathBuf>,
-    /// Write what OUT depends on, as a Makefile's rule. With several inputs, FILE is a folder for files named INPUT.d
+    /// Write a Makefile rule that lists the files OUT depends on. With several inputs, FILE is a folder for files named
+    /// INPUT.d
     #[arg(long, value_name = "FILE")]
     depfile: Option<PathBuf>,
     #[command(flatten)]
@@ -69,17 +72,18 @@ pub struct Compile {
 #[derive(clap::Args)]
 #[command(next_help_heading = "Output")]
 pub struct TargetOptions {
-    /// The language to write [default: by OUT's extension]. `spvasm` is SPIR-V's assembly, and `inc` its words as the
-    /// initializer of a C array. `ir` is for debugging, and may change
+    /// The language to write. `essl` is GLSL ES, `spvasm` is SPIR-V assembly, and `inc` is SPIR-V as the initializer of
+    /// a C array. `ir` is for debugging, and may change. `link` requires this option [default: by OUT's extension for
+    /// `compile`, and spv for `reflect`]
     #[arg(long, value_name = "LANGUAGE", value_parser = one_of(TARGETS))]
     pub to: Option<Format>,
-    /// 0 to translate only, 1 to optimize, s to optimize and keep the code short
+    /// The optimization level: 0 only translates, 1 optimizes for speed, and s optimizes for size
     #[arg(short = 'O', value_name = "LEVEL", default_value = "1", value_parser = ["0", "1", "s"])]
     level: String,
-    /// Put the source and its lines in the SPIR-V
+    /// Put the source text and line numbers in the SPIR-V, for debuggers
     #[arg(short = 'g')]
     debug_info: bool,
-    /// Leave names out. GLSL keeps those of its interface
+    /// Leave debug names out. GLSL output keeps the names of its interface
     #[arg(long)]
     strip_names: bool,
     #[command(flatten)]
@@ -183,13 +187,13 @@ fn in_folder(folder: &Path, input: &Path, extension: &str) -> PathBuf {
     folder.join(name)
 }
 
-/// Check shaders, and write nothing
+/// Report the errors and warnings in shaders, without writing any output
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   hachure check shaders/*.frag -I shaders/lib -D SHADOWS
   hachure check ripple.sksl --message-format json")]
 pub struct Check {
-    /// The shaders
+    /// The shaders to check
     #[arg(required = true, value_name = "INPUT")]
     inputs: Vec<PathBuf>,
     #[command(flatten)]
@@ -211,7 +215,7 @@ impl Check {
     }
 }
 
-/// Print a shader's interface as JSON
+/// Print a shader's interface (inputs, outputs and bindings) as JSON
 #[derive(clap::Args)]
 #[command(after_help = "With --to, it describes the code that `hachure compile` would write for that target.
 
@@ -219,7 +223,7 @@ Examples:
   hachure reflect water.spv
   hachure reflect water.spv --to essl")]
 pub struct Reflect {
-    /// The shader
+    /// The shader to describe
     #[arg(value_name = "INPUT")]
     path: PathBuf,
     #[command(flatten)]

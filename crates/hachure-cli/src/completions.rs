@@ -5,13 +5,13 @@ use crate::{Cli, files};
 use clap::CommandFactory;
 use std::path::Path;
 
-/// Print the script that completes hachure's commands and options in a shell
+/// Print a shell's completion script for hachure's commands and options
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   hachure completions bash > ~/.local/share/bash-completion/completions/hachure
   hachure completions fish > ~/.config/fish/completions/hachure.fish")]
 pub struct Completions {
-    /// The shell
+    /// The shell to print the script for
     shell: clap_complete::Shell,
 }
 

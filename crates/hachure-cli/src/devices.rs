@@ -24,7 +24,7 @@ pub fn may_move_to_gpu(effect: &Effect) -> bool {
     effect.is_bounded() && vulkan::devices().is_ok_and(is_hardware)
 }
 
-/// List the devices that can draw and convert; `--device vulkan` takes the first Vulkan one
+/// List the devices that `render` and `convert` can use. `--device vulkan` takes the first Vulkan device in the list
 #[derive(clap::Args)]
 pub struct Devices {}
 

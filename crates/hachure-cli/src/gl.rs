@@ -24,57 +24,64 @@ const WORKAROUNDS: &[(&str, Workaround)] =
 const VERSIONS: &str = "100 300 310 320 120 130 140 150 330 400 410 420 430 440 450 460";
 
 #[derive(clap::Args)]
+#[command(next_help_heading = "GLSL and GLSL ES output")]
 pub struct GlFlags {
-    /// The version of GLSL or GLSL ES [default: the lower of 310 and 320, or of 450 and 460, that holds the shader]
+    /// The version to write [default: 310 for GLSL ES and 450 for GLSL, or 320 and 460 if the shader needs them]
     #[arg(long, value_name = "N", value_parser = version_parser())]
     glsl_version: Option<u32>,
-    /// The extensions that the driver offers, and the only ones to use [default: lower what can be, enable the rest]
+    /// The extensions that the driver offers. No others are used [default: emulate features where possible, and enable
+    /// extensions for the rest]
     #[arg(long, value_name = "NAME,...", value_delimiter = ',')]
     extensions: Option<Vec<String>>,
-    /// In GLSL, turn uniform blocks and push constants into plain uniforms
+    /// Turn uniform blocks and push constants into plain uniforms, which are set by glUniform
     #[arg(long)]
     plain_uniforms: bool,
     /// Negate gl_Position.y
-    #[arg(long)]
+    #[arg(long, help_heading = "Output")]
     invert_y: bool,
-    /// Map gl_Position.z from Vulkan's range to OpenGL's, or for output that is no GLSL the reverse
-    #[arg(long)]
+    /// Map gl_Position.z from Vulkan's depth range to OpenGL's in GLSL and ESSL output, and the other way for every
+    /// other target
+    #[arg(long, help_heading = "Output")]
     fix_depth_range: bool,
-    /// Move a resource to another binding (repeatable). A set that is left out is 0
-    #[arg(long, value_name = "[SET:]BINDING=[SET:]BINDING", value_parser = parse_remap)]
+    /// Move a resource to another binding (repeatable). If SET is left out, it is 0
+    #[arg(long, value_name = "[SET:]BINDING=[SET:]BINDING", value_parser = parse_remap, help_heading = "Output")]
     remap: Vec<(Place, Place)>,
-    /// In GLSL, number the bindings of set S from S * N, alike in every stage
+    /// Put binding B of descriptor set S on unit S * N + B, in every stage
     #[arg(long, value_name = "N")]
     bindings_per_set: Option<u32>,
-    /// In GLSL, how many units the driver has for uniform-buffers, storage-buffers, textures or images (repeatable)
+    /// How many binding units of a kind the driver has: uniform-buffers, storage-buffers, textures or images
+    /// (repeatable)
     #[arg(long, value_name = "KIND=N", value_parser = parse_limit)]
     limit: Vec<(Limit, u32)>,
-    /// In GLSL, the number of views that a multiview shader draws
+    /// The number of views that a multiview shader draws
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
     views: Option<u32>,
-    /// How many draw buffers gl_FragColor reaches [default: 8 on desktop OpenGL, else 4]
+    /// How many draw buffers gl_FragColor is written to [default: 8 on desktop OpenGL, otherwise 4]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=8))]
+    #[arg(help_heading = "Fixed-function state")]
     draw_buffers: Option<u32>,
-    /// Leave gl_FrontColor and its kin unclamped
-    #[arg(long)]
+    /// Do not clamp gl_FrontColor and the other built-in vertex colours
+    #[arg(long, help_heading = "Fixed-function state")]
     no_clamp_colors: bool,
-    /// In GLSL, bind the image, sampler or block NAME to a unit (repeatable)
+    /// Bind the image, sampler or block NAME to unit N (repeatable)
     #[arg(long, value_name = "NAME=N", value_parser = parse_named::<u32>)]
     unit: Vec<(String, u32)>,
-    /// Clip a fragment shader by the N distances of the stage before it, where the driver cannot
+    /// Make a fragment shader clip by the N clip distances of the previous stage, for a driver that does not support
+    /// clip distances
     #[arg(long, value_name = "N", default_value_t = 0, hide_default_value = true)]
     clip_distances: u32,
-    /// Keep atomic counters in storage buffers, whose bindings are the counters' plus N
+    /// Store atomic counters in storage buffers. Each buffer's binding is that of its counters plus N
     #[arg(long, value_name = "N")]
     counter_bindings: Option<u32>,
     /// Compute with floats in place of doubles. Buffers keep their layout
     #[arg(long)]
     demote_doubles: bool,
-    /// In GLSL, work around a driver's fault in a way that has a cost
+    /// Turn on workarounds for driver bugs that are off by default, because they have a cost
     #[arg(long, value_name = "NAME,...", value_delimiter = ',', value_parser = one_of(WORKAROUNDS))]
     workaround: Vec<Workaround>,
-    /// Read an input attachment from a colour output: in MSL, or if framebuffer fetch is among --extensions (repeatable)
-    #[arg(long, value_name = "INDEX=LOCATION", value_parser = parse_pair)]
+    /// Read an input attachment from a colour output by framebuffer fetch (repeatable). This works in MSL, and in GLSL
+    /// or ESSL if --extensions lists framebuffer fetch
+    #[arg(long, value_name = "INDEX=LOCATION", value_parser = parse_pair, help_heading = "Output")]
     fetch_attachment: Vec<(u32, u32)>,
 }
 

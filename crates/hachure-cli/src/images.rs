@@ -9,13 +9,16 @@ use std::path::PathBuf;
 #[derive(clap::Args)]
 #[command(next_help_heading = "Storage images")]
 pub struct ImageOptions {
-    /// The format bound to an image that declares none: rg16f, GL_RG16F or 0x822F (repeatable)
+    /// Compile the image NAME, if it declares no format, with this one: rg16f, GL_RG16F or 0x822F, for example
+    /// (repeatable)
     #[arg(long, value_name = "NAME=FORMAT", value_parser = parse_binding)]
     bind_image: Vec<(String, ImageFormat)>,
-    /// The format of a widened texture that a sampler reads, so that integer codes are decoded (repeatable)
+    /// The original format of a widened texture that the sampler NAME reads, so that the shader can decode it
+    /// (repeatable)
     #[arg(long, value_name = "NAME=FORMAT", value_parser = parse_binding)]
     bind_sampler: Vec<(String, ImageFormat)>,
-    /// Which formats move into a core carrier [default: all for essl, else none]
+    /// Which of the formats that GLSL ES lacks to replace with their carriers, the wider formats that it has [default:
+    /// all for essl, otherwise none]
     #[arg(long, value_name = "all|none|FORMAT,...", value_parser = parse_widen)]
     widen: Option<Widen>,
 }
@@ -48,22 +51,22 @@ fn parse_widen(text: &str) -> Result<Widen, String> {
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 enum Direction {
-    /// From the application's format, for upload
+    /// From the application's format to its carrier, for upload
     ToCarrier,
-    /// Back to it, after readback
+    /// From the carrier to the application's format, after readback
     FromCarrier,
 }
 
-/// Convert tightly packed texels between a storage image format and its carrier
+/// Convert texels between a storage image format and its carrier, the format that stands in for it on OpenGL ES
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  hachure texels to-carrier --format rg16_snorm normals.bin -o upload.bin")]
 pub struct Texels {
-    /// Which way
+    /// The direction of the conversion
     direction: Direction,
-    /// The application's format
+    /// The application's format, such as rg16f
     #[arg(long, value_parser = parse_format)]
     format: ImageFormat,
-    /// The texels, little-endian
+    /// The file of texels, tightly packed and little-endian
     input: PathBuf,
     /// The file to write
     #[arg(short, long, value_name = "OUT")]

@@ -100,22 +100,25 @@ pub struct InputOptions {
     /// The input's language [default: by the SPIR-V magic number, then the extension]
     #[arg(long, value_name = "LANGUAGE", value_parser = one_of(LANGUAGES))]
     from: Option<Language>,
-    /// What the shader is for [default: by `#pragma shader_stage`, then the extension]
+    /// The shader's stage, or the kind of an SkSL effect [default: by `#pragma shader_stage`, then the extension]
     #[arg(long, value_parser = one_of(KINDS))]
     kind: Option<Kind>,
-    /// Which SPIR-V entry point to keep
+    /// The SPIR-V entry point to keep
     #[arg(long, value_name = "NAME")]
     entry: Option<String>,
-    /// Fix a specialization constant (repeatable)
+    /// Fix a specialization constant to true, false or a number (repeatable)
     #[arg(long, value_name = "ID=VALUE", value_parser = parse_spec)]
     spec: Vec<(u32, SpecValue)>,
-    /// The rules of source text and of the SPIR-V made from it. SPIR-V input keeps its own
+    /// The API whose rules apply to source text and to the SPIR-V made from it. SPIR-V input keeps its own environment
+    /// [default: opengl from GLSL to GLSL or ESSL, otherwise vulkan1.1, or vulkan1.2 for a stage that needs it]
     #[arg(long, value_parser = one_of(ENVIRONMENTS))]
     env: Option<Environment>,
-    /// Accept what drivers and newer SkSL accept beyond the strict rules, with warnings
+    /// Accept, with warnings, code that breaks the language's rules but that desktop drivers or newer versions of SkSL
+    /// accept
     #[arg(long)]
     lenient: bool,
-    /// Where the block of loose uniforms is bound [default: the first free binding of set 0]
+    /// The binding of the block that collects uniforms declared outside any block [default: the first free binding of
+    /// set 0]
     #[arg(long, value_name = "SET:BINDING", value_parser = parse_binding)]
     uniform_block: Option<(u32, u32)>,
     /// `-Werror` makes every warning an error
@@ -123,29 +126,36 @@ pub struct InputOptions {
     warnings: Vec<String>,
     #[command(flatten)]
     macros: Macros,
-    /// GLSL: follow glslang where it differs silently: in its macros, the width of `#if` and the digits of constants
-    #[arg(long)]
+    /// Read the source as glslang does where the meaning would differ, as in the predefined macros, the integer width
+    /// of `#if` and the precision of constants
+    #[arg(long, help_heading = "GLSL input")]
     like_glslang: bool,
-    /// GLSL: the driver's value of a constant such as gl_MaxDrawBuffers (repeatable)
-    #[arg(long, value_name = "NAME=N", value_parser = crate::gl::parse_named::<i32>)]
+    /// Set the driver's value of a built-in constant, such as gl_MaxDrawBuffers (repeatable)
+    #[arg(long, value_name = "NAME=N", value_parser = crate::gl::parse_named::<i32>, help_heading = "GLSL input")]
     constant: Vec<(String, i32)>,
-    /// GLSL: look for included files in DIR too (repeatable)
-    #[arg(short = 'I', value_name = "DIR")]
+    /// Also search DIR for included files (repeatable)
+    #[arg(short = 'I', value_name = "DIR", help_heading = "GLSL input")]
     include_folders: Vec<PathBuf>,
-    /// SkSL: give `half` and `short` full precision
-    #[arg(long)]
+    /// Give `half` and `short` full precision
+    #[arg(long, help_heading = "SkSL input")]
     high_precision: bool,
-    /// SkSL: turn the y axis by the uniform `sk_RTFlip`
-    #[arg(long)]
+    /// Add the uniform `sk_RTFlip`, with which the host can flip the y axis
+    #[arg(long, help_heading = "SkSL input")]
     flip_y: bool,
-    /// SkSL: what `sample` adds to the level of detail
-    #[arg(long, value_name = "BIAS", default_value_t = 0.0, allow_negative_numbers = true)]
+    /// The bias that `sample` adds to the level of detail
+    #[arg(
+        long,
+        value_name = "BIAS",
+        default_value_t = 0.0,
+        allow_negative_numbers = true,
+        help_heading = "SkSL input"
+    )]
     lod_bias: f32,
-    /// SkSL: make an effect a compute shader that writes the image `sk_Output`
-    #[arg(long)]
+    /// Compile an effect as a compute shader that writes the image `sk_Output`
+    #[arg(long, help_heading = "SkSL input")]
     as_compute: bool,
-    /// SkSL: link the effect in FILE in as a child, or without FILE leave the child unbound (repeatable)
-    #[arg(long, value_name = "CHILD[=FILE]", value_parser = parse_link)]
+    /// Compile the effect in FILE in as the child CHILD. Without FILE, leave that child unbound (repeatable)
+    #[arg(long, value_name = "CHILD[=FILE]", value_parser = parse_link, help_heading = "SkSL input")]
     link: Vec<(String, Option<PathBuf>)>,
 }
 

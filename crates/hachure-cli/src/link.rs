@@ -8,22 +8,22 @@ use crate::{Context, depfile, files, overwrite};
 use hachure::Compiler;
 use std::path::PathBuf;
 
-/// Compile the stages of one program together
+/// Compile the stages of one program together, so that their interfaces agree
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   hachure link water.vsh water.fsh -o out/ --to essl -I shaders
   hachure link sky.vert.spv sky.frag.spv -o out/ --to essl --reflect out/program.json")]
 pub struct Link {
-    /// The stages, as GLSL or SPIR-V. Several GLSL files of one kind make one stage
+    /// The stages, as GLSL or SPIR-V. Several GLSL files of the same kind are combined into one stage
     #[arg(required = true, value_name = "STAGE")]
     stages: Vec<PathBuf>,
-    /// The folder for files named by stage and target, such as vert.essl
+    /// The folder to write. It gets one file for each stage, such as vert.essl
     #[arg(short = 'o', value_name = "DIR")]
     output: PathBuf,
-    /// Write the interface of the whole as JSON
+    /// Write the reflection of the whole program as JSON
     #[arg(long, value_name = "FILE")]
     reflect: Option<PathBuf>,
-    /// Write what the outputs depend on, as a Makefile's rules
+    /// Write Makefile rules that list the files the outputs depend on
     #[arg(long, value_name = "FILE")]
     depfile: Option<PathBuf>,
     #[command(flatten)]

@@ -42,11 +42,15 @@ impl clap::FromArgMatches for Macros {
 
 impl clap::Args for Macros {
     fn augment_args(command: Command) -> Command {
-        let option =
-            |id, letter, value, help| Arg::new(id).short(letter).value_name(value).help(help).action(ArgAction::Append);
-        command
-            .arg(option("define", 'D', "NAME[=VALUE]", "GLSL: define a macro, by default as 1 (repeatable)"))
-            .arg(option("undefine", 'U', "NAME", "GLSL: undefine a macro, which may be a predefined one (repeatable)"))
+        let option = |id, letter, value, help| {
+            Arg::new(id).short(letter).value_name(value).help(help).help_heading("GLSL input").action(ArgAction::Append)
+        };
+        command.arg(option("define", 'D', "NAME[=VALUE]", "Define a macro, by default as 1 (repeatable)")).arg(option(
+            "undefine",
+            'U',
+            "NAME",
+            "Undefine a macro, even a predefined one (repeatable)",
+        ))
     }
 
     fn augment_args_for_update(command: Command) -> Command {

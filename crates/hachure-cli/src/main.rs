@@ -33,7 +33,8 @@ use std::thread;
 
 /// A fast shader compiler.
 ///
-/// Exit status: 0 done, 1 the input was refused, 2 wrong usage. `-` names standard input or output.
+/// The exit status is 0 on success, 1 when an input was refused, and 2 for wrong usage. The file name `-` means
+/// standard input or output.
 #[derive(Parser)]
 #[command(name = "hachure", version, max_term_width = 100)]
 #[command(after_help = "Examples:
@@ -43,11 +44,11 @@ use std::thread;
   hachure render ripple.sksl -o ripple.png --size 640x360
   hachure convert clip.y4m -o clip.raw --to rgba
 
-`hachure COMMAND --help` tells more.")]
+`hachure COMMAND --help` lists the options of a command.")]
 struct Cli {
     #[command(subcommand)]
     command: Command,
-    /// The most threads to use [default: one for each core]
+    /// The maximum number of threads [default: one for each core]
     #[arg(long, short, global = true, value_name = "N")]
     jobs: Option<NonZeroUsize>,
     /// How to print diagnostics

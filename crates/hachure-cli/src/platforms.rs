@@ -7,12 +7,12 @@ use hachure::Options;
 const SHADER_MODELS: [&str; 12] = ["5.0", "5.1", "6.0", "6.1", "6.2", "6.3", "6.4", "6.5", "6.6", "6.7", "6.8", "6.9"];
 
 #[derive(clap::Args)]
-#[command(next_help_heading = "HLSL, MSL and WGSL")]
+#[command(next_help_heading = "HLSL, MSL and WGSL output")]
 pub struct PlatformFlags {
-    /// What to call the entry point [default: main, and in MSL main0]
+    /// The name of the entry point [default: main, or main0 in MSL]
     #[arg(long, value_name = "NAME")]
     entry_name: Option<String>,
-    /// Move the sampler of a combined sampler (repeatable). --remap moves its texture
+    /// Set the slot for the sampler half of a combined sampler (repeatable). --remap sets that of its texture
     #[arg(long, value_name = "[SET:]BINDING=[SET:]SLOT", value_parser = parse_remap)]
     remap_sampler: Vec<(Place, Place)>,
     /// The slot of the push constants
@@ -21,38 +21,39 @@ pub struct PlatformFlags {
     /// The slot of the block in which the host supplies values, such as the base vertex
     #[arg(long, value_name = "[SET:]SLOT", value_parser = parse_place)]
     host_slot: Option<Place>,
-    /// Take every draw to start at vertex 0 and instance 0
+    /// Assume that every draw starts at vertex 0 and instance 0, so that the host need not supply those
     #[arg(long)]
     zero_bases: bool,
-    /// The shader model of HLSL: 5 for FXC, 6 for DXC [default: 6.0]
-    #[arg(long, value_name = "MODEL", value_parser = PossibleValuesParser::new(SHADER_MODELS).try_map(|it| parse_version(&it)))]
+    /// The shader model: 5.x for FXC, or 6.x for DXC [default: 6.0]
+    #[arg(long, value_name = "MODEL", help_heading = "HLSL output")]
+    #[arg(value_parser = PossibleValuesParser::new(SHADER_MODELS).try_map(|it| parse_version(&it)))]
     shader_model: Option<u32>,
-    /// In HLSL, give read-only storage buffers `u` registers
-    #[arg(long)]
+    /// Give read-only storage buffers `u` registers instead of `t` registers
+    #[arg(long, help_heading = "HLSL output")]
     read_buffers_as_uav: bool,
-    /// In HLSL, give read-only storage images `t` registers
-    #[arg(long)]
+    /// Give read-only storage images `t` registers instead of `u` registers
+    #[arg(long, help_heading = "HLSL output")]
     read_images_as_srv: bool,
-    /// In HLSL, how many control points a tessellation stage is given
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=32))]
+    /// The number of control points in the input patch of a tessellation stage
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=32), help_heading = "HLSL output")]
     patch_vertices: Option<u32>,
-    /// In HLSL, the semantic of a vertex attribute (repeatable) [default: TEXCOORD and its location]
-    #[arg(long, value_name = "LOCATION=NAME", value_parser = parse_semantic)]
+    /// Set the semantic of a vertex attribute (repeatable) [default: TEXCOORD followed by the location]
+    #[arg(long, value_name = "LOCATION=NAME", value_parser = parse_semantic, help_heading = "HLSL output")]
     semantic: Vec<(u32, String)>,
-    /// The newest MSL that the shader may need, as in 2.3 or 20300 [default: the lowest that holds the shader]
-    #[arg(long, value_name = "N", value_parser = parse_version)]
+    /// The newest version of MSL that the output may use, as in 2.3 or 20300 [default: no limit]
+    #[arg(long, value_name = "N", value_parser = parse_version, help_heading = "MSL output")]
     msl_version: Option<u32>,
-    /// Write MSL for iOS
-    #[arg(long)]
+    /// Write for iOS instead of macOS
+    #[arg(long, help_heading = "MSL output")]
     ios: bool,
-    /// In MSL, make each descriptor set an argument buffer
-    #[arg(long)]
+    /// Make each descriptor set an argument buffer
+    #[arg(long, help_heading = "MSL output")]
     argument_buffers: bool,
-    /// In MSL, leave indices, texel coordinates, divisors and loops unchecked
-    #[arg(long)]
+    /// Leave out the run-time checks on indices, texel coordinates, divisors and loops
+    #[arg(long, help_heading = "MSL output")]
     trusted: bool,
-    /// Allow `enable subgroups` in WGSL
-    #[arg(long)]
+    /// Allow subgroup operations, which need `enable subgroups`
+    #[arg(long, help_heading = "WGSL output")]
     wgsl_subgroups: bool,
 }
 

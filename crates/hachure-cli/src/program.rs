@@ -16,41 +16,42 @@ const ALPHA_TESTS: &[(&str, AlphaTest)] = &[
 ];
 
 #[derive(clap::Args)]
+#[command(next_help_heading = "Fixed-function state")]
 pub struct ProgramFlags {
-    /// Drop what nothing uses, across stages: varyings, the code that feeds them, and resources
-    #[arg(long)]
+    /// Remove the varyings, attributes and resources that nothing uses, and the code that computes them
+    #[arg(long, help_heading = "Linking")]
     prune: bool,
-    /// Add no empty fragment stage, as the program is only part of a pipeline
-    #[arg(long)]
+    /// The program is only part of a pipeline, so do not add an empty fragment stage
+    #[arg(long, help_heading = "Linking")]
     separable: bool,
-    /// The location of an attribute that declares none (repeatable)
-    #[arg(long, value_name = "NAME=LOCATION", value_parser = parse_named::<u32>)]
+    /// Give a location to a vertex attribute that declares none (repeatable)
+    #[arg(long, value_name = "NAME=LOCATION", value_parser = parse_named::<u32>, help_heading = "Linking")]
     attribute: Vec<(String, u32)>,
-    /// The location of a colour output that declares none, and its index in dual-source blending (repeatable)
-    #[arg(long = "output", value_name = "NAME=LOCATION[:INDEX]", value_parser = parse_output)]
+    /// Give a location, and an index for dual-source blending, to a colour output that declares none (repeatable)
+    #[arg(long = "output", value_name = "NAME=LOCATION[:INDEX]", value_parser = parse_output, help_heading = "Linking")]
     outputs: Vec<(String, (u32, u32))>,
     /// The outputs that transform feedback captures, in order
-    #[arg(long, value_name = "NAME,...", value_delimiter = ',')]
+    #[arg(long, value_name = "NAME,...", value_delimiter = ',', help_heading = "Linking")]
     capture: Vec<String>,
-    /// Capture each of those in a buffer of its own
-    #[arg(long, requires = "capture")]
+    /// Capture each output of --capture in its own buffer
+    #[arg(long, requires = "capture", help_heading = "Linking")]
     capture_separately: bool,
-    /// Discard the fragments whose alpha does not compare so with a uniform
+    /// Discard fragments whose alpha fails this comparison with a reference value, which the host supplies in a uniform
     #[arg(long, value_name = "TEST", value_parser = one_of(ALPHA_TESTS))]
     alpha_test: Option<AlphaTest>,
-    /// Clip gl_ClipVertex by N planes, which are uniforms
+    /// Clip gl_ClipVertex against N user clip planes, which the host supplies in a uniform
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(..=8))]
     clip_planes: Option<u32>,
-    /// Give back faces gl_BackColor and gl_BackSecondaryColor
+    /// Use gl_BackColor and gl_BackSecondaryColor on back faces
     #[arg(long)]
     two_sided: bool,
-    /// Make gl_Color and gl_SecondaryColor flat
+    /// Do not interpolate gl_Color and gl_SecondaryColor, as under glShadeModel(GL_FLAT)
     #[arg(long)]
     flat_shading: bool,
-    /// Replace these elements of gl_TexCoord by the coordinates within a point
+    /// Replace these elements of gl_TexCoord with gl_PointCoord, for point sprites
     #[arg(long, value_name = "UNIT,...", value_delimiter = ',', value_parser = clap::value_parser!(u32).range(..8))]
     sprite_coordinates: Vec<u32>,
-    /// Count the coordinates within a point from its bottom
+    /// Measure the coordinates within a point sprite from its bottom edge
     #[arg(long)]
     sprite_origin_lower_left: bool,
 }

@@ -44,9 +44,9 @@ impl From<hachure::vulkan::Error> for Failure {
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 pub enum Format {
-    /// For people
+    /// Readable text, with excerpts of the source
     Human,
-    /// One JSON object to a line
+    /// One JSON object on each line
     Json,
 }
 

@@ -13,11 +13,11 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-/// Compile with the command line of glslc, as hachure also does when it is called by that name
+/// Compile with the command line of glslc. hachure also does this when it is run under the name glslc
 #[derive(clap::Args)]
 #[command(disable_help_flag = true)]
 pub struct Glslc {
-    /// `hachure glslc --help` lists them
+    /// The arguments of glslc. `hachure glslc --help` lists them
     #[arg(allow_hyphen_values = true, trailing_var_arg = true)]
     pub arguments: Vec<OsString>,
 }
