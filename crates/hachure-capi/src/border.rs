@@ -5,7 +5,7 @@ use std::ffi::{CStr, CString, c_char};
 use std::fmt::Display;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-/// What sort of failure the last one was.
+/// The kind of a failure, as hachure_last_status returns it.
 pub type HachureStatus = u32;
 /// Nothing has failed on this thread.
 pub const HACHURE_STATUS_OK: HachureStatus = 0;
@@ -13,7 +13,7 @@ pub const HACHURE_STATUS_OK: HachureStatus = 0;
 pub const HACHURE_STATUS_REFUSED: HachureStatus = 1;
 /// An argument is NULL, out of range, unknown or too small.
 pub const HACHURE_STATUS_INVALID_ARGUMENT: HachureStatus = 2;
-/// hachure met a bug of its own. Its handles can still be used.
+/// hachure hit a bug of its own. All handles can still be used.
 pub const HACHURE_STATUS_INTERNAL: HachureStatus = 3;
 
 pub(crate) struct Failure(pub HachureStatus, pub String);
@@ -24,19 +24,20 @@ thread_local! {
     static LAST: RefCell<(HachureStatus, CString)> = RefCell::default();
 }
 
-/// The library's version, such as "1.2.3". It is never freed.
+/// Returns the library's version, such as "1.2.3". Do not free the string.
 #[unsafe(no_mangle)]
 pub extern "C" fn hachure_version() -> *const c_char {
     concat!(env!("CARGO_PKG_VERSION"), "\0").as_ptr().cast()
 }
 
-/// What sort of failure this thread's last one was. A success does not reset it.
+/// Returns the kind of this thread's last failure. A later call that succeeds does not reset it.
 #[unsafe(no_mangle)]
 pub extern "C" fn hachure_last_status() -> HachureStatus {
     LAST.try_with(|last| last.borrow().0).unwrap_or(HACHURE_STATUS_OK)
 }
 
-/// The cause of this thread's last failure, for a person. It is never NULL, and lives until the thread's next failure.
+/// Returns a readable message for this thread's last failure. It is never NULL, and stays valid until the thread's next
+/// failure.
 #[unsafe(no_mangle)]
 pub extern "C" fn hachure_last_error() -> *const c_char {
     LAST.try_with(|last| last.borrow().1.as_ptr()).unwrap_or(c"".as_ptr())

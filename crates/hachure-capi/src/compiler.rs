@@ -7,7 +7,7 @@ use hachure::{Compiler, Diagnostic, Kind, Language, Options, Output, Severity, S
 use std::ffi::{CString, c_char, c_void};
 use std::ptr::null;
 
-/// Compiles shaders, keeping its memory from one to the next. Make one for each thread.
+/// Compiles shaders. Make one for each thread and keep it, since it reuses its memory from one shader to the next.
 #[derive(Default)]
 pub struct HachureCompiler {
     compiler: Compiler,
@@ -17,7 +17,7 @@ pub struct HachureCompiler {
     log: CString,
 }
 
-/// A shader that has been read and optimized, to be written many times.
+/// A shader that has been read and optimized. hachure_emit can generate code from it any number of times.
 pub struct HachureShader(Shader);
 
 /// A compiled shader.
@@ -36,9 +36,9 @@ pub const HACHURE_LANGUAGE_GLSL: HachureLanguage = 1;
 /// SkSL.
 pub const HACHURE_LANGUAGE_SKSL: HachureLanguage = 2;
 
-/// What a shader is for.
+/// The pipeline stage of a shader, or the kind of an SkSL runtime effect.
 pub type HachureKind = u32;
-/// Whatever the source says. GLSL says it only with `#pragma shader_stage`.
+/// Take the kind from the source. GLSL then needs `#pragma shader_stage`.
 pub const HACHURE_KIND_AUTO: HachureKind = 0;
 /// A vertex shader.
 pub const HACHURE_KIND_VERTEX: HachureKind = 1;
@@ -78,34 +78,34 @@ pub const HACHURE_KIND_CALLABLE: HachureKind = 17;
 /// A shader to compile.
 #[repr(C)]
 pub struct HachureSource {
-    /// Its language.
+    /// The language of the source.
     pub language: HachureLanguage,
-    /// What it is for.
+    /// The stage, or the kind of effect.
     pub kind: HachureKind,
-    /// Its bytes, which need no alignment and no NUL.
+    /// The text or the binary. It needs no alignment and no terminating NUL.
     pub data: *const c_void,
-    /// How many there are.
+    /// The size of `data` in bytes.
     pub size: usize,
-    /// What diagnostics call it, or NULL.
+    /// The name that diagnostics use for this source, or NULL.
     pub name: *const c_char,
 }
 
-/// One thing that is wrong with a shader. Fields may be added at the end.
+/// An error or a warning about a shader. Later versions may add fields at the end.
 #[repr(C)]
 pub struct HachureDiagnostic {
-    /// Whether it stopped the compilation. Otherwise it is a warning.
+    /// True for an error, and false for a warning.
     pub is_error: bool,
     /// The cause.
     pub message: *const c_char,
     /// The name of the file or of the source.
     pub file: *const c_char,
-    /// The line from 1, or 0.
+    /// The line, counted from 1, or 0 if it is not known.
     pub line: u32,
-    /// The column in characters from 1, or 0.
+    /// The column in characters, counted from 1, or 0 if it is not known.
     pub column: u32,
-    /// In SPIR-V, the offset of the instruction in words, or 0.
+    /// For SPIR-V input, the offset of the instruction in words. Otherwise 0.
     pub word_offset: u32,
-    /// What to do about it, or NULL.
+    /// A suggestion for the fix, or NULL.
     pub help: *const c_char,
 }
 
@@ -197,7 +197,7 @@ impl HachureOutput {
     }
 }
 
-/// Makes a compiler. This costs next to nothing.
+/// Creates a compiler. This is very cheap.
 #[unsafe(no_mangle)]
 pub extern "C" fn hachure_compiler_new() -> Option<Box<HachureCompiler>> {
     create(|| Ok(HachureCompiler::default()))
@@ -209,7 +209,8 @@ pub extern "C" fn hachure_compiler_free(compiler: Option<Box<HachureCompiler>>) 
     drop(compiler);
 }
 
-/// One of the errors and warnings of the compiler's last job, or NULL after the last. It lives until the next job.
+/// Returns the error or warning with this index from the compiler's last job, or NULL if the index is past the end. It
+/// stays valid until the compiler's next job.
 #[unsafe(no_mangle)]
 pub extern "C" fn hachure_compiler_diagnostic(
     compiler: Option<&HachureCompiler>,
@@ -218,7 +219,8 @@ pub extern "C" fn hachure_compiler_diagnostic(
     compiler?.diagnostics.get(index)
 }
 
-/// The same as text, for glGetShaderInfoLog and glGetProgramInfoLog. It may be empty, and lives until the next job.
+/// Returns the errors and warnings of the compiler's last job as one text, suitable for glGetShaderInfoLog and
+/// glGetProgramInfoLog. It may be empty, and stays valid until the compiler's next job.
 #[unsafe(no_mangle)]
 pub extern "C" fn hachure_compiler_log(compiler: Option<&HachureCompiler>) -> *const c_char {
     compiler.map_or(null(), |compiler| compiler.log.as_ptr())
@@ -238,7 +240,8 @@ pub unsafe extern "C" fn hachure_compile(
     })
 }
 
-/// Gives the text of GLSL after preprocessing. The options' target and environment choose the predefined macros.
+/// Preprocesses GLSL, and returns the result as text output. The target and the environment in the options determine
+/// the predefined macros.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn hachure_preprocess(
     compiler: Option<&mut HachureCompiler>,
@@ -251,7 +254,7 @@ pub unsafe extern "C" fn hachure_preprocess(
     })
 }
 
-/// Does the first half of hachure_compile: it reads, picks the entry point, specializes and optimizes.
+/// Does the first half of hachure_compile: it reads the source, selects the entry point, specializes and optimizes.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn hachure_parse(
     compiler: Option<&mut HachureCompiler>,
@@ -262,8 +265,9 @@ pub unsafe extern "C" fn hachure_parse(
     create(|| unsafe { read(compiler, source, options, Compiler::parse, Shader::warnings) }.map(HachureShader))
 }
 
-/// Does the second half, for the target and the bound images of these options. Any compiler can emit any shader.
-/// GLSL that was parsed for SPIR-V cannot be emitted as text, nor the reverse.
+/// Does the second half of hachure_compile: it generates code for the target and the image formats in these options.
+/// Any compiler can emit any shader, for any target. The exception is GLSL that was read by OpenGL's rules, as it is by
+/// default when parsed for GLSL or GLSL ES: emitting that as SPIR-V fails unless HACHURE_OPTION_ENVIRONMENT is OpenGL.
 #[unsafe(no_mangle)]
 pub extern "C" fn hachure_emit(
     compiler: Option<&mut HachureCompiler>,
@@ -277,7 +281,8 @@ pub extern "C" fn hachure_emit(
     })
 }
 
-/// Whether a storage image of the shader has no format. Only then does hachure_options_bind_image change its output.
+/// Returns whether the shader has a storage image without a format. Only then does hachure_options_bind_image change
+/// its output.
 #[unsafe(no_mangle)]
 pub extern "C" fn hachure_shader_has_formatless_image(shader: Option<&HachureShader>) -> bool {
     shader.is_some_and(|shader| shader.0.scan().has_formatless)
@@ -289,19 +294,19 @@ pub extern "C" fn hachure_shader_free(shader: Option<Box<HachureShader>>) {
     drop(shader);
 }
 
-/// The words of SPIR-V output, or NULL. They live as long as the output.
+/// Returns the words of binary SPIR-V output, or NULL if the output is text. They stay valid until the output is freed.
 #[unsafe(no_mangle)]
 pub extern "C" fn hachure_output_spirv(output: Option<&HachureOutput>) -> *const u32 {
     output.and_then(|it| it.output.spirv()).map_or(null(), <[u32]>::as_ptr)
 }
 
-/// The output if it is text, or NULL. It lives as long as the output.
+/// Returns the generated text, or NULL if the output is binary SPIR-V. It stays valid until the output is freed.
 #[unsafe(no_mangle)]
 pub extern "C" fn hachure_output_text(output: Option<&HachureOutput>) -> *const c_char {
     output.and_then(|it| it.text.as_ref()).map_or(null(), |text| text.as_ptr())
 }
 
-/// The size in bytes of the words, or of the text without its NUL.
+/// Returns the size in bytes of the SPIR-V, or of the text without its terminating NUL.
 #[unsafe(no_mangle)]
 pub extern "C" fn hachure_output_size(output: Option<&HachureOutput>) -> usize {
     output
@@ -309,7 +314,8 @@ pub extern "C" fn hachure_output_size(output: Option<&HachureOutput>) -> usize {
         .unwrap_or(0)
 }
 
-/// The interface as JSON, or NULL without HACHURE_OPTION_REFLECT. It lives as long as the output.
+/// Returns the reflection as JSON, or NULL if HACHURE_OPTION_REFLECT was not set. It stays valid until the output is
+/// freed.
 #[unsafe(no_mangle)]
 pub extern "C" fn hachure_output_reflection(output: Option<&HachureOutput>) -> *const c_char {
     output.map_or(null(), |it| it.forms.json(it.output.reflection()))

@@ -2,7 +2,7 @@
 
 use hachure::reflection::{Interface, Supplied};
 
-/// What a resource is.
+/// The kind of a resource.
 pub type HachureResourceKind = u32;
 /// A loose uniform, sampler, image or atomic counter, or a member of a uniform block or of push constants.
 pub const HACHURE_RESOURCE_UNIFORM: HachureResourceKind = 0;
@@ -20,7 +20,7 @@ pub const HACHURE_RESOURCE_INPUT: HachureResourceKind = 5;
 pub const HACHURE_RESOURCE_OUTPUT: HachureResourceKind = 6;
 /// An input of a later stage.
 pub const HACHURE_RESOURCE_VARYING: HachureResourceKind = 7;
-/// What transform feedback captures, in the order that glTransformFeedbackVaryings wants.
+/// An output that transform feedback captures. These are listed in the order to pass to glTransformFeedbackVaryings.
 pub const HACHURE_RESOURCE_CAPTURED: HachureResourceKind = 8;
 
 pub(crate) const KINDS: &[Interface] = {
@@ -28,9 +28,9 @@ pub(crate) const KINDS: &[Interface] = {
     &[Uniform, UniformBlock, BufferVariable, StorageBlock, PlainBlock, Input, Output, Varying, Captured]
 };
 
-/// What the host supplies in a variable.
+/// The value that the host must supply in a variable.
 pub type HachureSupplied = u32;
-/// Nothing: it is the application's.
+/// Nothing: the variable is the application's own.
 pub const HACHURE_SUPPLIED_NOTHING: HachureSupplied = 0;
 /// The built-in that `source_name` names, such as `gl_Vertex` or `gl_LightSource[0].position`.
 pub const HACHURE_SUPPLIED_BUILT_IN: HachureSupplied = 1;
@@ -40,15 +40,15 @@ pub const HACHURE_SUPPLIED_BASE_VERTEX: HachureSupplied = 2;
 pub const HACHURE_SUPPLIED_BASE_INSTANCE: HachureSupplied = 3;
 /// The draw's index in a multi-draw.
 pub const HACHURE_SUPPLIED_DRAW_ID: HachureSupplied = 4;
-/// The view that is drawn.
+/// The index of the view that is being drawn.
 pub const HACHURE_SUPPLIED_VIEW_INDEX: HachureSupplied = 5;
-/// The size of the dispatch.
+/// The number of workgroups in the dispatch.
 pub const HACHURE_SUPPLIED_WORKGROUP_COUNT: HachureSupplied = 6;
 /// A bit for each clip distance that is enabled.
 pub const HACHURE_SUPPLIED_CLIP_DISTANCE_MASK: HachureSupplied = 7;
 /// The user clip planes, with zeros for one that is disabled.
 pub const HACHURE_SUPPLIED_CLIP_PLANES: HachureSupplied = 8;
-/// The reference of the alpha test.
+/// The reference value of the alpha test.
 pub const HACHURE_SUPPLIED_ALPHA_REFERENCE: HachureSupplied = 9;
 /// The height of the framebuffer in pixels.
 pub const HACHURE_SUPPLIED_FRAMEBUFFER_HEIGHT: HachureSupplied = 10;
@@ -56,13 +56,13 @@ pub const HACHURE_SUPPLIED_FRAMEBUFFER_HEIGHT: HachureSupplied = 10;
 pub const HACHURE_SUPPLIED_OUTER_LEVELS: HachureSupplied = 11;
 /// GL_PATCH_DEFAULT_INNER_LEVEL.
 pub const HACHURE_SUPPLIED_INNER_LEVELS: HachureSupplied = 12;
-/// The levels of the texture that is bound to `subject`.
+/// The number of mipmap levels of the texture that is bound to the sampler `subject`.
 pub const HACHURE_SUPPLIED_TEXTURE_LEVELS: HachureSupplied = 13;
-/// Its samples.
+/// The number of samples of the texture that is bound to the sampler `subject`.
 pub const HACHURE_SUPPLIED_TEXTURE_SAMPLES: HachureSupplied = 14;
-/// Its texels.
+/// The size in texels of the texture that is bound to the sampler `subject`.
 pub const HACHURE_SUPPLIED_TEXTURE_SIZE: HachureSupplied = 15;
-/// The bytes of the storage buffer at the set and the binding in `subject`.
+/// The size in bytes of the storage buffer whose set and binding are in `subject`.
 pub const HACHURE_SUPPLIED_BUFFER_SIZE: HachureSupplied = 16;
 /// The index of a subroutine. `subject` lists the choices, as in `matte=0,glossy=1`.
 pub const HACHURE_SUPPLIED_SUBROUTINE: HachureSupplied = 17;
@@ -78,41 +78,42 @@ pub(crate) const SUPPLIED: &[Supplied] = {
     ]
 };
 
-/// In HLSL, MSL and WGSL, the kind of slot that a binding counts in. The target's manual calls it `class`.
+/// In HLSL, MSL and WGSL, the kind of slot that a binding refers to. The manual and the JSON reflection call it
+/// `class`.
 pub type HachureSlot = u32;
-/// The target has no such kinds.
+/// The target is not HLSL, MSL or WGSL, or the resource has no slot.
 pub const HACHURE_SLOT_NONE: HachureSlot = 0;
-/// `b`
+/// HLSL's `b` registers, for constant buffers.
 pub const HACHURE_SLOT_B: HachureSlot = 1;
-/// `t`
+/// HLSL's `t` registers, for shader resource views.
 pub const HACHURE_SLOT_T: HachureSlot = 2;
-/// `u`
+/// HLSL's `u` registers, for unordered access views.
 pub const HACHURE_SLOT_U: HachureSlot = 3;
-/// `s`
+/// HLSL's `s` registers, for samplers.
 pub const HACHURE_SLOT_S: HachureSlot = 4;
-/// `buffer`
+/// `buffer`, in MSL.
 pub const HACHURE_SLOT_BUFFER: HachureSlot = 5;
-/// `texture`
+/// `texture`, in MSL and WGSL.
 pub const HACHURE_SLOT_TEXTURE: HachureSlot = 6;
-/// `sampler`
+/// `sampler`, in MSL and WGSL.
 pub const HACHURE_SLOT_SAMPLER: HachureSlot = 7;
-/// `id`
+/// `id`, for a member of an argument buffer in MSL.
 pub const HACHURE_SLOT_ID: HachureSlot = 8;
-/// `uniform`
+/// `uniform`, in WGSL.
 pub const HACHURE_SLOT_UNIFORM: HachureSlot = 9;
-/// `storage`
+/// `storage`, in WGSL.
 pub const HACHURE_SLOT_STORAGE: HachureSlot = 10;
-/// `read-only-storage`
+/// `read-only-storage`, in WGSL.
 pub const HACHURE_SLOT_READ_ONLY_STORAGE: HachureSlot = 11;
 /// `comparison-sampler`
 pub const HACHURE_SLOT_COMPARISON_SAMPLER: HachureSlot = 12;
 /// `depth-texture`
 pub const HACHURE_SLOT_DEPTH_TEXTURE: HachureSlot = 13;
-/// `read-only-storage-texture`
+/// `read-only-storage-texture`, in WGSL.
 pub const HACHURE_SLOT_READ_ONLY_STORAGE_TEXTURE: HachureSlot = 14;
-/// `write-only-storage-texture`
+/// `write-only-storage-texture`, in WGSL.
 pub const HACHURE_SLOT_WRITE_ONLY_STORAGE_TEXTURE: HachureSlot = 15;
-/// `read-write-storage-texture`
+/// `read-write-storage-texture`, in WGSL.
 pub const HACHURE_SLOT_READ_WRITE_STORAGE_TEXTURE: HachureSlot = 16;
 
 /// From 1 on.
@@ -120,7 +121,8 @@ pub(crate) const SLOTS: &str = "b t u s buffer texture sampler id uniform storag
     comparison-sampler depth-texture read-only-storage-texture write-only-storage-texture \
     read-write-storage-texture";
 
-/// A bit for each lowering that the host has a part in. docs/gles.md and docs/targets.md explain them.
+/// A bit mask of lowerings. A lowering rewrites a feature that the target lacks, and these are the ones that the host
+/// has a part in. docs/gles.md and docs/targets.md explain each, under the names given here.
 pub type HachureLowerings = u64;
 /// `1d-as-2d`
 pub const HACHURE_LOWERING_1D_AS_2D: HachureLowerings = 0x1;

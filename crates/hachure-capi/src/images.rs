@@ -5,20 +5,22 @@ use hachure::images::{ImageFormat, Rows};
 use std::ffi::c_void;
 use std::mem::MaybeUninit;
 
-/// What is known of a storage image format.
+/// The properties of a storage image format.
 #[repr(C)]
 pub struct HachureImageFormat {
-    /// Its internal format in OpenGL.
+    /// The OpenGL internal format.
     pub gl_format: u32,
-    /// Its `VkFormat`.
+    /// The `VkFormat`.
     pub vulkan_format: u32,
-    /// The number of its channels.
+    /// The number of channels.
     pub channels: u32,
-    /// The size of a texel.
+    /// The size of a texel, in bytes.
     pub bytes: u32,
-    /// The internal format to allocate a widened texture in. A format that GLSL ES has is its own carrier.
+    /// The carrier: the internal format in which to allocate the texture when this format is widened. A format that
+    /// GLSL ES has is its own carrier.
     pub gl_carrier: u32,
-    /// Whether the carrier holds integer codes in place of fractions. A sampler then needs hachure_options_bind_sampler.
+    /// Whether the carrier stores normalized values as integer codes. A sampler that reads such a texture must be named
+    /// with hachure_options_bind_sampler.
     pub travels_as_codes: bool,
 }
 
@@ -29,14 +31,14 @@ pub const HACHURE_TO_CARRIER: HachureDirection = 0;
 /// From the carrier to the application's format, after readback.
 pub const HACHURE_FROM_CARRIER: HachureDirection = 1;
 
-/// Rows of texels or pixels, from the top. The last needs no padding, and padding is never written.
+/// Rows of texels or pixels in memory, from the top. The last row needs no padding, and padding is never written.
 #[repr(C)]
 pub struct HachureRows {
     /// The first byte, which needs no alignment. Rows that are an input are only read.
     pub data: *mut c_void,
-    /// The bytes that may be used from there on.
+    /// The number of bytes that may be accessed, starting at `data`.
     pub size: usize,
-    /// The bytes from the start of one row to that of the next.
+    /// The distance in bytes from the start of one row to the start of the next.
     pub stride: usize,
 }
 
@@ -63,7 +65,7 @@ pub(crate) fn image_format(gl_format: u32) -> Result<ImageFormat> {
     ImageFormat::from_gl(gl_format).ok_or_else(|| invalid(format_args!("{gl_format:#x} is no storage image format")))
 }
 
-/// Describes the storage image format with this internal format of OpenGL.
+/// Fills in the properties of the storage image format that has this OpenGL internal format.
 #[unsafe(no_mangle)]
 pub extern "C" fn hachure_image_format(
     gl_format: u32,
@@ -83,7 +85,8 @@ pub extern "C" fn hachure_image_format(
     })
 }
 
-/// The internal format of OpenGL for a layout qualifier such as "rg16f", as the reflection spells it, or 0.
+/// Returns the OpenGL internal format for a layout qualifier such as "rg16f", which is how the reflection names
+/// formats. Returns 0 for an unknown name.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn hachure_image_format_named(name: *const std::ffi::c_char) -> u32 {
     // SAFETY: the header's rule for pointers.

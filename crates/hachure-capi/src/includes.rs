@@ -5,11 +5,12 @@ use crate::options::{HachureOptions, replace};
 use hachure::Include;
 use std::ffi::{c_char, c_void};
 
-/// Takes the answer to one `#include`. It lives until the callback returns.
+/// Receives the callback's answer to one `#include`. It is valid only until the callback returns.
 pub struct HachureInclude(Result<(String, Vec<u8>), String>);
 
-/// Finds a file, by its name as written and the name of the file that includes it. `is_quoted` tells `"name"` from
-/// `<name>`. It answers with hachure_include_set_file or hachure_include_set_error, and else the file is missing.
+/// Finds the file for an `#include`, given the name as written and the name of the including file. `is_quoted` is true
+/// for `"name"` and false for `<name>`. The callback answers by calling hachure_include_set_file or
+/// hachure_include_set_error. If it calls neither, the file counts as missing.
 pub type HachureIncludeCallback = Option<
     unsafe extern "C" fn(
         user_data: *mut c_void,
@@ -46,7 +47,8 @@ impl Includes {
     }
 }
 
-/// Copies a file that GLSL input may `#include` by just this name. hachure reads no files itself.
+/// Adds a file that GLSL input can `#include` by exactly this name. The contents are copied. hachure does not read
+/// files itself.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn hachure_options_add_include(
     options: Option<&mut HachureOptions>,
@@ -61,8 +63,8 @@ pub unsafe extern "C" fn hachure_options_add_include(
     })
 }
 
-/// Sets what finds the files that were not added, or with NULL nothing. It is called on each thread that compiles with
-/// these options, and must not use that thread's compiler.
+/// Sets the callback that finds included files which hachure_options_add_include has not added. NULL removes the
+/// callback. It is called on whichever thread compiles with these options, and must not use that thread's compiler.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn hachure_options_set_include_callback(
     options: Option<&mut HachureOptions>,
@@ -76,7 +78,8 @@ pub unsafe extern "C" fn hachure_options_set_include_callback(
     })
 }
 
-/// Answers with a file, which is copied. Diagnostics, `#pragma once` and the file's own includes know it by `name`.
+/// Answers an `#include` with a file, whose contents are copied. `name` identifies the file in diagnostics, for
+/// `#pragma once`, and as the including file of its own `#include`s.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn hachure_include_set_file(
     include: Option<&mut HachureInclude>,
@@ -92,7 +95,7 @@ pub unsafe extern "C" fn hachure_include_set_file(
     })
 }
 
-/// Answers with the reason why there is no such file.
+/// Answers an `#include` with the reason why the file cannot be found.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn hachure_include_set_error(
     include: Option<&mut HachureInclude>,

@@ -9,10 +9,10 @@ use hachure::{Compiler, Linked, ShaderObject};
 use std::ffi::c_char;
 use std::mem::MaybeUninit;
 
-/// A source that has been compiled by itself.
+/// A source that has been compiled but not linked, like a shader object in OpenGL.
 pub struct HachureObject(ShaderObject);
 
-/// A program that has been linked and optimized, to be written for any state.
+/// A program that has been linked and optimized. hachure_emit_program generates code from it for a given draw state.
 pub struct HachureLinked {
     pub(crate) linked: Linked,
     pub(crate) forms: Forms,
@@ -21,11 +21,12 @@ pub struct HachureLinked {
 /// A SHA-256 hash.
 #[repr(C)]
 pub struct HachureKey {
-    /// Its bytes.
+    /// The bytes of the hash.
     pub bytes: [u8; 32],
 }
 
-/// Compiles GLSL as glCompileShader does, or reads SPIR-V. The source may lack `main`, and call into other objects.
+/// Compiles GLSL as glCompileShader does, or reads a SPIR-V module. The source may lack `main`, and may call functions
+/// in other objects of the same stage.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn hachure_compile_object(
     compiler: Option<&mut HachureCompiler>,
@@ -38,13 +39,14 @@ pub unsafe extern "C" fn hachure_compile_object(
     })
 }
 
-/// Frees an object. What was linked from it stays whole.
+/// Frees an object. Programs that were linked from it stay valid.
 #[unsafe(no_mangle)]
 pub extern "C" fn hachure_object_free(object: Option<Box<HachureObject>>) {
     drop(object);
 }
 
-/// Links objects as glLinkProgram does. What the target cannot express is only found by hachure_emit_program.
+/// Links objects as glLinkProgram does. A feature that the target cannot express is reported only later, by
+/// hachure_emit_program.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn hachure_link_objects(
     compiler: Option<&mut HachureCompiler>,
@@ -67,7 +69,8 @@ pub unsafe extern "C" fn hachure_link_objects(
     })
 }
 
-/// Writes a linked program for the state, the units and the bound images of these options.
+/// Generates the code of a linked program, for the fixed-function state, the units and the image formats in these
+/// options.
 #[unsafe(no_mangle)]
 pub extern "C" fn hachure_emit_program(
     compiler: Option<&mut HachureCompiler>,
@@ -81,13 +84,14 @@ pub extern "C" fn hachure_emit_program(
     })
 }
 
-/// Frees a linked program. What was emitted from it stays whole.
+/// Frees a linked program. Programs that were emitted from it stay valid.
 #[unsafe(no_mangle)]
 pub extern "C" fn hachure_linked_free(linked: Option<Box<HachureLinked>>) {
     drop(linked);
 }
 
-/// Hashes all that compiling or linking some sources depends on: they, their includes, the options and hachure's version.
+/// Computes a cache key from everything that compiling or linking the sources depends on: the sources, the files that
+/// they include, the options and hachure's version.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn hachure_cache_key(
     compiler: Option<&mut HachureCompiler>,
@@ -107,7 +111,8 @@ pub unsafe extern "C" fn hachure_cache_key(
     })
 }
 
-/// Gives an attribute that declares none a location when linking, as glBindAttribLocation does. It may be `gl_Vertex`.
+/// Sets the location that linking gives to a vertex attribute which declares none, as glBindAttribLocation does. The
+/// name may be that of a built-in attribute, such as `gl_Vertex`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn hachure_options_bind_attribute(
     options: Option<&mut HachureOptions>,
@@ -120,7 +125,8 @@ pub unsafe extern "C" fn hachure_options_bind_attribute(
     })
 }
 
-/// Likewise for a colour output, as glBindFragDataLocationIndexed does.
+/// Sets the location and the index that linking gives to a colour output which declares none, as
+/// glBindFragDataLocationIndexed does.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn hachure_options_bind_output(
     options: Option<&mut HachureOptions>,
@@ -134,7 +140,8 @@ pub unsafe extern "C" fn hachure_options_bind_output(
     })
 }
 
-/// Names the outputs to capture when linking, as glTransformFeedbackVaryings does.
+/// Names the outputs that transform feedback captures, as glTransformFeedbackVaryings does. They take effect when
+/// linking.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn hachure_options_capture(
     options: Option<&mut HachureOptions>,
@@ -150,7 +157,8 @@ pub unsafe extern "C" fn hachure_options_capture(
     })
 }
 
-/// Gives the driver's value of one of GLSL's constants, such as `gl_MaxDrawBuffers` or `gl_MaxComputeWorkGroupSize.x`.
+/// Sets the driver's value for one of GLSL's built-in constants, such as `gl_MaxDrawBuffers` or
+/// `gl_MaxComputeWorkGroupSize.x`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn hachure_options_set_limit(
     options: Option<&mut HachureOptions>,

@@ -7,7 +7,7 @@ use hachure::images::Widen;
 use hachure::{AlphaTest, Child, Environment, Options, SpecValue, SpirvText, Target, Workaround};
 use std::ffi::c_char;
 
-/// How to compile. One can serve any number of compilers at once.
+/// The options for compiling. Any number of compilers can use one set of options at the same time.
 pub struct HachureOptions {
     pub(crate) options: Options,
     pub(crate) includes: Includes,
@@ -28,27 +28,31 @@ pub const HACHURE_TARGET_MSL: HachureTarget = 4;
 /// WGSL.
 pub const HACHURE_TARGET_WGSL: HachureTarget = 5;
 
-/// An option that holds a number. A switch is 0 or 1, and starts as 0 unless it says otherwise.
+/// An option that hachure_options_set sets to a number. A switch is 0 or 1, and its default is 0 unless stated
+/// otherwise.
 pub type HachureOption = u32;
-/// A switch, at first 1: optimize. The interface survives either way.
+/// A switch, by default 1: optimize. The shader's interface is the same either way.
 pub const HACHURE_OPTION_OPTIMIZE: HachureOption = 0;
-/// A switch: make the reflection.
+/// A switch: generate the reflection.
 pub const HACHURE_OPTION_REFLECT: HachureOption = 1;
-/// A switch: leave out the names that the target does not link by.
+/// A switch: leave out debug names. The names that the target needs for linking are kept.
 pub const HACHURE_OPTION_STRIP_NAMES: HachureOption = 2;
-/// A switch: accept, with warnings, what drivers accept beyond the strict rules.
+/// A switch: accept, with warnings, code that breaks the language's rules but that drivers accept.
 pub const HACHURE_OPTION_LENIENT: HachureOption = 3;
-/// The rules of source text and of the SPIR-V made from it: 10 to 14 for Vulkan 1.0 to 1.4, 1 for OpenGL, or 0 to choose.
+/// The API whose rules apply to source text and to the SPIR-V made from it: 10 to 14 for Vulkan 1.0 to 1.4, 1 for
+/// OpenGL, or 0 for the target's default.
 pub const HACHURE_OPTION_ENVIRONMENT: HachureOption = 4;
-/// The version of GLSL or GLSL ES to write, such as 310, or 0 for the lowest that holds the shader.
+/// The version of GLSL or GLSL ES to write, such as 310. With 0, it is 310 or 450, unless the shader needs 320 or 460.
 pub const HACHURE_OPTION_GLSL_VERSION: HachureOption = 5;
 /// A switch: negate `gl_Position.y`.
 pub const HACHURE_OPTION_INVERT_Y: HachureOption = 6;
-/// A switch: the shader was written for the other API's range of depths.
+/// A switch: map `gl_Position.z` from Vulkan's depth range to OpenGL's in GLSL and GLSL ES output, and from OpenGL's to
+/// Vulkan's for every other target.
 pub const HACHURE_OPTION_FIX_DEPTH_RANGE: HachureOption = 7;
-/// In GLSL, binding b of set s becomes s * this + b. With 0, hachure chooses.
+/// In GLSL output, binding b of set s gets the unit s * N + b, where N is this value. With 0, hachure assigns the
+/// units.
 pub const HACHURE_OPTION_BINDINGS_PER_SET: HachureOption = 8;
-/// A switch, at first 1 for GLSL ES: move every storage image format that is not core into its carrier.
+/// A switch, by default 1 for GLSL ES: replace every storage image format that GLSL ES lacks with its carrier.
 pub const HACHURE_OPTION_WIDEN: HachureOption = 9;
 /// A switch: SkSL's `half` and `short` get full precision.
 pub const HACHURE_OPTION_SKSL_HIGH_PRECISION: HachureOption = 10;
@@ -56,82 +60,87 @@ pub const HACHURE_OPTION_SKSL_HIGH_PRECISION: HachureOption = 10;
 pub const HACHURE_OPTION_SKSL_FLIP_Y: HachureOption = 11;
 /// A switch: an SkSL effect becomes a compute shader.
 pub const HACHURE_OPTION_SKSL_COMPUTE: HachureOption = 12;
-/// For a fragment shader on a driver without clip distances, how many the stage before it writes.
+/// For a fragment shader that is compiled alone, how many clip distances the previous stage writes. If the driver does
+/// not support clip distances, the fragment shader does the clipping.
 pub const HACHURE_OPTION_CLIP_DISTANCES: HachureOption = 13;
-/// In GLSL, keep atomic counters in storage buffers, whose bindings are theirs plus this. At first UINT32_MAX: do not.
+/// In GLSL output, store atomic counters in storage buffers. Each buffer's binding is that of its counters plus this
+/// value. The default, UINT32_MAX, turns this off.
 pub const HACHURE_OPTION_COUNTER_BINDINGS: HachureOption = 14;
 /// A switch: in GLSL, compute with floats in place of doubles. Buffers keep their layout.
 pub const HACHURE_OPTION_DEMOTE_DOUBLES: HachureOption = 15;
 /// In GLSL, the number of views that a multiview shader draws, or 0 if it is not known.
 pub const HACHURE_OPTION_VIEWS: HachureOption = 16;
-/// How many draw buffers `gl_FragColor` reaches, or 0 for as many as every driver of the target has.
+/// How many draw buffers `gl_FragColor` is written to, or 0 for as many as every driver of the target has.
 pub const HACHURE_OPTION_DRAW_BUFFERS: HachureOption = 17;
-/// A switch, at first 1: clamp `gl_FrontColor` and its kin.
+/// A switch, by default 1: clamp `gl_FrontColor` and the other built-in vertex colours.
 pub const HACHURE_OPTION_CLAMP_COLORS: HachureOption = 18;
 /// The driver's GL_MAX_UNIFORM_BUFFER_BINDINGS, or 0 for what its version guarantees.
 pub const HACHURE_OPTION_MAX_UNIFORM_BUFFERS: HachureOption = 19;
-/// Likewise its GL_MAX_SHADER_STORAGE_BUFFER_BINDINGS.
+/// The driver's GL_MAX_SHADER_STORAGE_BUFFER_BINDINGS, or 0 for what its version guarantees.
 pub const HACHURE_OPTION_MAX_STORAGE_BUFFERS: HachureOption = 20;
-/// Likewise its GL_MAX_COMBINED_TEXTURE_IMAGE_UNITS.
+/// The driver's GL_MAX_COMBINED_TEXTURE_IMAGE_UNITS, or 0 for what its version guarantees.
 pub const HACHURE_OPTION_MAX_TEXTURES: HachureOption = 21;
-/// Likewise its GL_MAX_IMAGE_UNITS.
+/// The driver's GL_MAX_IMAGE_UNITS, or 0 for what its version guarantees.
 pub const HACHURE_OPTION_MAX_IMAGES: HachureOption = 22;
 /// A switch: in GLSL, turn uniform blocks and push constants into plain uniforms.
 pub const HACHURE_OPTION_PLAIN_UNIFORMS: HachureOption = 23;
 /// A switch: in HLSL, MSL and WGSL, every draw starts at vertex 0 and instance 0.
 pub const HACHURE_OPTION_ZERO_BASES: HachureOption = 24;
-/// The shader model of HLSL, without its point: 50, 51, or from 60, which it is at first, to 69.
+/// The shader model of HLSL, without its point: 50, 51, or 60 to 69. The default is 60.
 pub const HACHURE_OPTION_SHADER_MODEL: HachureOption = 25;
 /// A switch: in HLSL, read-only storage buffers get `u` registers.
 pub const HACHURE_OPTION_HLSL_READ_BUFFERS_AS_UAV: HachureOption = 26;
 /// A switch: in HLSL, read-only storage images get `t` registers.
 pub const HACHURE_OPTION_HLSL_READ_IMAGES_AS_SRV: HachureOption = 27;
-/// In HLSL, how many control points a tessellation stage is given, or 0 if that is not known.
+/// In HLSL, the number of control points in the input patch of a tessellation stage, or 0 if that is not known.
 pub const HACHURE_OPTION_HLSL_PATCH_VERTICES: HachureOption = 28;
-/// The newest version of MSL that the shader may need, such as 23, or 0 for any.
+/// The newest version of MSL that the output may use, such as 23 for 2.3, or 0 for no limit.
 pub const HACHURE_OPTION_MSL_VERSION: HachureOption = 29;
 /// A switch: write MSL for iOS.
 pub const HACHURE_OPTION_MSL_IOS: HachureOption = 30;
 /// A switch: in MSL, each descriptor set becomes an argument buffer.
 pub const HACHURE_OPTION_MSL_ARGUMENT_BUFFERS: HachureOption = 31;
-/// A switch: in MSL, leave indices, texel coordinates, divisors and loops unchecked.
+/// A switch: in MSL, leave out the run-time checks on indices, texel coordinates, divisors and loops.
 pub const HACHURE_OPTION_MSL_TRUSTED: HachureOption = 32;
 /// A switch: allow `enable subgroups` in WGSL.
 pub const HACHURE_OPTION_WGSL_SUBGROUPS: HachureOption = 33;
-/// A switch: SPIR-V output holds the source and its lines, optimized or not.
+/// A switch: SPIR-V output includes the source text and line numbers, at any level of optimization.
 pub const HACHURE_OPTION_DEBUG_INFO: HachureOption = 34;
-/// Makes SPIR-V output text: 1 for assembly, 2 for the initializer of a C array, 3 for that without braces, or 0 for none.
+/// The format of SPIR-V output: 0 for binary, 1 for assembly, 2 for the initializer of a C array, or 3 for that
+/// initializer without its braces.
 pub const HACHURE_OPTION_SPIRV_TEXT: HachureOption = 35;
-/// A switch: a warning refuses the shader.
+/// A switch: treat warnings as errors.
 pub const HACHURE_OPTION_WARNINGS_AS_ERRORS: HachureOption = 36;
-/// A switch: GLSL means what it does to glslang, where that differs silently.
+/// A switch: read GLSL as glslang does, where the same source would otherwise mean something else.
 pub const HACHURE_OPTION_LIKE_GLSLANG: HachureOption = 37;
-/// A switch: when linking, drop the varyings, the code and the resources that nothing uses.
+/// A switch: when linking, remove the varyings, the code and the resources that nothing uses.
 pub const HACHURE_OPTION_PRUNE: HachureOption = 38;
-/// A switch: each output that hachure_options_capture names has a buffer of its own.
+/// A switch: each output that hachure_options_capture names goes to its own buffer, as with GL_SEPARATE_ATTRIBS.
 pub const HACHURE_OPTION_CAPTURE_SEPARATELY: HachureOption = 39;
-/// A program's alpha test, from GL_NEVER to GL_ALWAYS, or 0 for none.
+/// The function of a linked program's alpha test, from GL_NEVER to GL_ALWAYS, or 0 for no test.
 pub const HACHURE_OPTION_ALPHA_TEST: HachureOption = 40;
 /// How many user clip planes a program has, up to 8.
 pub const HACHURE_OPTION_CLIP_PLANES: HachureOption = 41;
-/// A switch: a program's back faces have `gl_BackColor` and `gl_BackSecondaryColor`.
+/// A switch: in a linked program, back faces use `gl_BackColor` and `gl_BackSecondaryColor`.
 pub const HACHURE_OPTION_TWO_SIDED: HachureOption = 42;
 /// A switch: a program's `gl_Color` and `gl_SecondaryColor` are flat.
 pub const HACHURE_OPTION_FLAT_SHADING: HachureOption = 43;
-/// For a program that draws points, a bit for each element of `gl_TexCoord` that has GL_COORD_REPLACE.
+/// For a linked program that draws points, a bit mask of the elements of `gl_TexCoord` for which GL_COORD_REPLACE is
+/// enabled.
 pub const HACHURE_OPTION_SPRITE_COORDINATES: HachureOption = 44;
 /// A switch: GL_POINT_SPRITE_COORD_ORIGIN is GL_LOWER_LEFT.
 pub const HACHURE_OPTION_SPRITE_ORIGIN_LOWER_LEFT: HachureOption = 45;
-/// A switch: in GLSL, the workaround `invariant-position`.
+/// A switch: in GLSL output, declare `gl_Position` as `invariant`. This is the workaround `invariant-position`.
 pub const HACHURE_OPTION_INVARIANT_POSITION: HachureOption = 46;
-/// A switch: in GLSL, the workaround `emulate-subgroups`.
+/// A switch: in GLSL output, emulate the subgroup operations of compute shaders through shared memory. This is the
+/// workaround `emulate-subgroups`.
 pub const HACHURE_OPTION_EMULATE_SUBGROUPS: HachureOption = 47;
 /// A switch: a program may be only part of a pipeline, as with GL_PROGRAM_SEPARABLE.
 pub const HACHURE_OPTION_SEPARABLE: HachureOption = 48;
-/// A switch: the optimizer keeps the code short. It unrolls no loop, and inlines only where nothing grows.
+/// A switch: optimize for size. No loop is unrolled, and a call is inlined only if the code does not grow.
 pub const HACHURE_OPTION_PREFER_SIZE: HachureOption = 49;
 
-/// Makes the default options for a target.
+/// Creates the default options for a target.
 #[unsafe(no_mangle)]
 pub extern "C" fn hachure_options_new(target: HachureTarget) -> Option<Box<HachureOptions>> {
     create(|| {
@@ -253,7 +262,7 @@ pub(crate) fn replace<K: PartialEq, V>(list: &mut Vec<(K, V)>, key: K, value: Op
     Ok(())
 }
 
-/// Picks a SPIR-V entry point by name, or with NULL none.
+/// Selects a SPIR-V entry point by name. NULL clears the selection.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn hachure_options_set_entry_point(
     options: Option<&mut HachureOptions>,
@@ -266,7 +275,7 @@ pub unsafe extern "C" fn hachure_options_set_entry_point(
     })
 }
 
-/// Defines a macro for GLSL input. A NULL value forgets it.
+/// Defines a macro for GLSL input. A NULL value removes a definition that an earlier call made.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn hachure_options_define(
     options: Option<&mut HachureOptions>,
@@ -281,7 +290,7 @@ pub unsafe extern "C" fn hachure_options_define(
     })
 }
 
-/// Undefines a macro, which may be a predefined one, until hachure_options_define names it.
+/// Undefines a macro, even a predefined one. A later call of hachure_options_define for that name reverses this.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn hachure_options_undefine(options: Option<&mut HachureOptions>, name: *const c_char) -> bool {
     change(options, |options| {
@@ -305,7 +314,7 @@ pub extern "C" fn hachure_options_specialize_float(options: Option<&mut HachureO
     change(options, |options| replace(&mut options.specializations, id, Some(SpecValue::Float(value))))
 }
 
-/// Moves the resource at a set and a binding. A target without sets ignores the new one.
+/// Moves the resource at a set and a binding to a new set and binding. A target that has no sets ignores the new set.
 #[unsafe(no_mangle)]
 pub extern "C" fn hachure_options_remap(
     options: Option<&mut HachureOptions>,
@@ -328,7 +337,7 @@ pub unsafe extern "C" fn hachure_options_set_unit(
     change(options, |options| replace(&mut options.gl.units, unsafe { text(name, "name") }?.into(), Some(unit)))
 }
 
-/// Sets the set and the binding of the block that loose uniforms are gathered in.
+/// Sets the set and binding of the block that collects the loose uniforms, which are those declared outside any block.
 #[unsafe(no_mangle)]
 pub extern "C" fn hachure_options_set_uniform_block(
     options: Option<&mut HachureOptions>,
@@ -341,7 +350,7 @@ pub extern "C" fn hachure_options_set_uniform_block(
     })
 }
 
-/// Lists the extensions that the driver offers, between spaces. With NULL, the list is not known.
+/// Sets the extensions that the driver offers, as names separated by spaces. NULL means that the list is not known.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn hachure_options_set_extensions(
     options: Option<&mut HachureOptions>,
@@ -355,7 +364,8 @@ pub unsafe extern "C" fn hachure_options_set_extensions(
     })
 }
 
-/// Says which internal format of OpenGL is bound to a storage image that may declare none. 0 forgets it.
+/// Sets the OpenGL internal format of the texture that is bound to a storage image. It is used if the image declares no
+/// format. The format 0 clears the setting.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn hachure_options_bind_image(
     options: Option<&mut HachureOptions>,
@@ -367,7 +377,8 @@ pub unsafe extern "C" fn hachure_options_bind_image(
     change(options, |options| replace(&mut options.image_formats, unsafe { text(name, "name") }?.into(), format()?))
 }
 
-/// Says which internal format of OpenGL a widened texture had that a sampler reads. 0 forgets it.
+/// Sets the original OpenGL internal format of a widened texture that a sampler reads, so that the shader can decode
+/// it. The format 0 clears the setting.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn hachure_options_bind_sampler(
     options: Option<&mut HachureOptions>,
@@ -379,7 +390,7 @@ pub unsafe extern "C" fn hachure_options_bind_sampler(
     change(options, |options| replace(&mut options.sampler_formats, unsafe { text(name, "name") }?.into(), format()?))
 }
 
-/// Links the SkSL effect `source` in as a child. With NULL, the child has its default again.
+/// Compiles the SkSL effect `source` in as the child with this name. NULL restores the child's default.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn hachure_options_link_child(
     options: Option<&mut HachureOptions>,

@@ -4,7 +4,7 @@ use crate::border::optional_text;
 use crate::options::{HachureOptions, change, replace};
 use std::ffi::c_char;
 
-/// In HLSL, MSL and WGSL, moves the sampler of the combined sampler at a set and a binding.
+/// In HLSL, MSL and WGSL, sets the slot for the sampler half of the combined sampler at a set and a binding.
 #[unsafe(no_mangle)]
 pub extern "C" fn hachure_options_remap_sampler(
     options: Option<&mut HachureOptions>,
@@ -38,7 +38,7 @@ pub extern "C" fn hachure_options_set_host_slot(options: Option<&mut HachureOpti
     })
 }
 
-/// In HLSL, MSL and WGSL, names the entry point. With NULL, it has its default again.
+/// In HLSL, MSL and WGSL, names the entry point. NULL restores the default.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn hachure_options_set_entry_name(
     options: Option<&mut HachureOptions>,
@@ -51,7 +51,8 @@ pub unsafe extern "C" fn hachure_options_set_entry_name(
     })
 }
 
-/// In HLSL, names the semantic of the vertex attribute at a location. With NULL, it is `TEXCOORD` and the location again.
+/// In HLSL, sets the semantic of the vertex attribute at a location. NULL restores the default, which is `TEXCOORD`
+/// followed by the location.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn hachure_options_set_semantic(
     options: Option<&mut HachureOptions>,
@@ -65,8 +66,8 @@ pub unsafe extern "C" fn hachure_options_set_semantic(
     })
 }
 
-/// Reads the input attachment with an index from the colour output at a location: in MSL, and in GLSL if the driver
-/// offers framebuffer fetch.
+/// Makes the shader read the input attachment with this index from the colour output at this location, by framebuffer
+/// fetch. This works in MSL, and in GLSL if the driver offers framebuffer fetch.
 #[unsafe(no_mangle)]
 pub extern "C" fn hachure_options_fetch_attachment(
     options: Option<&mut HachureOptions>,

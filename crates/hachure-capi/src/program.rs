@@ -9,7 +9,7 @@ use hachure::{Diagnostic, Kind, Options, Program, Source};
 use std::ffi::c_char;
 use std::ptr::null;
 
-/// Compiled stages whose interfaces agree.
+/// The compiled stages of a program, whose interfaces agree.
 pub struct HachureProgram {
     stages: Vec<(Kind, HachureOutput)>,
     pub(crate) reflection: Option<Reflection>,
@@ -39,7 +39,8 @@ pub(crate) unsafe fn with_sources<T>(
     job(&sources.collect::<Result<Vec<_>>>()?, options)
 }
 
-/// Compiles GLSL or SPIR-V sources together, as glLinkProgram does. Several GLSL sources of one kind make one stage.
+/// Compiles and links GLSL or SPIR-V sources in one step. Several GLSL sources of the same kind are combined into one
+/// stage.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn hachure_link(
     compiler: Option<&mut HachureCompiler>,
@@ -62,14 +63,16 @@ pub unsafe extern "C" fn hachure_link(
     })
 }
 
-/// One stage, or NULL if the program lacks it. It lives as long as the program.
+/// Returns the code of one stage, or NULL if the program does not have that stage. It stays valid until the program is
+/// freed.
 #[unsafe(no_mangle)]
 pub extern "C" fn hachure_program_stage(program: Option<&HachureProgram>, kind: HachureKind) -> Option<&HachureOutput> {
     let kind = kind_of(kind).ok()??;
     program?.stages.iter().find(|(each, _)| *each == kind).map(|(_, output)| output)
 }
 
-/// The interface of the whole as JSON, or NULL without HACHURE_OPTION_REFLECT. It lives as long as the program.
+/// Returns the reflection of the whole program as JSON, or NULL if HACHURE_OPTION_REFLECT was not set. It stays valid
+/// until the program is freed.
 #[unsafe(no_mangle)]
 pub extern "C" fn hachure_program_reflection(program: Option<&HachureProgram>) -> *const c_char {
     program.map_or(null(), |it| it.forms.json(it.reflection.as_ref()))

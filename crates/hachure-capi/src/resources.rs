@@ -13,7 +13,7 @@ use hachure::reflection::{Number, Reflection, Resource};
 use std::ffi::{CString, c_char};
 use std::ptr::null;
 
-/// What a shader or a program shows to its host.
+/// The reflection of a shader or a program, as a list of resources.
 pub struct HachureInterface {
     resources: Vec<HachureResource>,
     workgroup_size: Option<[u32; 3]>,
@@ -22,65 +22,69 @@ pub struct HachureInterface {
     defaults: Vec<Vec<f64>>,
 }
 
-/// A block, or a variable or member that is no struct and has at most one level of array, as glGetProgramResourceiv
-/// describes it. A number that it lacks is -1 if it is signed, and else 0. Fields may be added at the end.
+/// One resource, as glGetProgramResourceiv describes it: a block, or a variable or member that is not a struct and has
+/// at most one array dimension. A numeric field that does not apply is -1 if it is signed, and otherwise 0. Later
+/// versions may add fields at the end.
 #[repr(C)]
 pub struct HachureResource {
-    /// What it is.
+    /// The kind of the resource.
     pub kind: HachureResourceKind,
-    /// OpenGL's number for its type, such as GL_FLOAT_VEC4.
+    /// OpenGL's enumerant for the type, such as GL_FLOAT_VEC4.
     pub gl_type: u32,
-    /// Its name as OpenGL gives it, such as `lights[1].colour`, `weights[0]` or `Block.member`.
+    /// The resource's name in OpenGL's form, such as `lights[1].colour`, `weights[0]` or `Block.member`.
     pub name: *const c_char,
-    /// The same with the names of the input. A variable that was split has only that of the whole.
+    /// The resource's name in the input, in the same form. A part of a variable that was split has the name of the
+    /// whole variable.
     pub source_name: *const c_char,
-    /// How many elements it has: 1 if it is no array, and 0 if their number is not known.
+    /// The number of array elements: 1 if the resource is not an array, and 0 if the length is not known.
     pub array_size: u32,
-    /// Whether the code uses it, or another element of an array that it is in.
+    /// Whether the shader uses the resource, or another element of an array that contains it.
     pub is_used: bool,
-    /// Whether a matrix is stored by rows.
+    /// Whether a matrix is row-major.
     pub is_row_major: bool,
-    /// Its location.
+    /// The resource's location.
     pub location: i64,
-    /// Its first component within the location.
+    /// The resource's first component within the location.
     pub component: u32,
     /// For a colour output, its index in dual-source blending.
     pub index: u32,
-    /// Its descriptor set.
+    /// The resource's descriptor set.
     pub set: i64,
-    /// Its binding or unit. For what is captured, its buffer.
+    /// The resource's binding or unit. For a captured output, the index of its transform feedback buffer.
     pub binding: i64,
-    /// For a member, the index of its block among the resources.
+    /// For a member of a block, the index of that block in the list of resources.
     pub block: i64,
-    /// Its offset in bytes: in its block, in its buffer of counters, or in a captured vertex.
+    /// The offset in bytes within the block, the atomic counter buffer or the captured vertex.
     pub offset: i64,
-    /// The distance between its elements.
+    /// The stride between array elements, in bytes.
     pub array_stride: u32,
-    /// The distance between a matrix's columns or rows.
+    /// The stride between a matrix's columns or rows, in bytes.
     pub matrix_stride: u32,
-    /// In a storage block, the length of the outermost array of structs or arrays that it is in, or else 1.
+    /// For a member of a storage block that is inside an array of structs or of arrays, the length of the outermost
+    /// such array. Otherwise 1.
     pub top_level_array_size: u32,
     /// The stride of that array.
     pub top_level_array_stride: u32,
-    /// The bytes that a buffer for a block needs, or those between captured vertices.
+    /// For a block, the smallest size of its buffer in bytes. For a captured output, the stride between vertices.
     pub size: u32,
     /// For a varying, the stage that reads it.
     pub stage: HachureKind,
-    /// The kind of slot that `binding` counts in.
+    /// In HLSL, MSL and WGSL, the kind of slot that `binding` refers to.
     pub slot: HachureSlot,
-    /// What the host supplies in it.
+    /// The value that the host must supply in this resource.
     pub supplied: HachureSupplied,
-    /// What `supplied` is about, or for a combined sampler the sampler's name. It may be empty, but is not NULL.
+    /// What `supplied` refers to, such as the name of a texture. For a texture and a sampler that hachure has combined,
+    /// this is the sampler's name. It may be empty, but is never NULL.
     pub subject: *const c_char,
-    /// Its initializer, matrices by column, or NULL.
+    /// The initializer as a flat list, with matrices in column-major order, or NULL if there is none.
     pub defaults: *const f64,
-    /// How many numbers that has.
+    /// The number of values in `defaults`.
     pub default_count: usize,
-    /// The internal format that the application stores in an image, or that a sampler decodes.
+    /// The internal format that the application uses for an image, or the format whose codes a sampler decodes.
     pub gl_format: u32,
     /// The internal format that the host must allocate for an image.
     pub gl_carrier: u32,
-    /// The lowerings that it went through.
+    /// The lowerings that were applied to the resource.
     pub lowerings: HachureLowerings,
 }
 
@@ -153,25 +157,29 @@ fn interface<'a>(forms: &'a Forms, reflection: Option<&Reflection>) -> Result<&'
     Ok(forms.interface.get_or_init(|| made))
 }
 
-/// The interface of a shader, which needs HACHURE_OPTION_REFLECT. It lives as long as the output.
+/// Returns the interface of a shader. HACHURE_OPTION_REFLECT must have been set. It stays valid until the output is
+/// freed.
 #[unsafe(no_mangle)]
 pub extern "C" fn hachure_output_interface(output: Option<&HachureOutput>) -> Option<&HachureInterface> {
     guard(|| given(output, "output").and_then(|it| interface(&it.forms, it.output.reflection())))
 }
 
-/// Likewise that of a program as it was written, which is what the driver sees.
+/// Returns the interface of a program's generated code, which is what the driver sees. HACHURE_OPTION_REFLECT must have
+/// been set. It stays valid until the program is freed.
 #[unsafe(no_mangle)]
 pub extern "C" fn hachure_program_interface(program: Option<&HachureProgram>) -> Option<&HachureInterface> {
     guard(|| given(program, "program").and_then(|it| interface(&it.forms, it.reflection.as_ref())))
 }
 
-/// Likewise that of a program as its sources declare it, which is what the application is told.
+/// Returns the interface of a program as its sources declare it, from which a translation layer answers its
+/// application's queries. HACHURE_OPTION_REFLECT must have been set. It stays valid until the linked program is freed.
 #[unsafe(no_mangle)]
 pub extern "C" fn hachure_linked_interface(linked: Option<&HachureLinked>) -> Option<&HachureInterface> {
     guard(|| given(linked, "linked").and_then(|it| interface(&it.forms, it.linked.reflection())))
 }
 
-/// One of the resources, used or not, or NULL after the last. It lives as long as the interface.
+/// Returns the resource with this index, or NULL if the index is past the end. Unused resources are included. It stays
+/// valid as long as the interface does.
 #[unsafe(no_mangle)]
 pub extern "C" fn hachure_interface_resource(
     interface: Option<&HachureInterface>,
@@ -180,7 +188,8 @@ pub extern "C" fn hachure_interface_resource(
     interface?.resources.get(index)
 }
 
-/// The three sides of a compute shader's workgroup, or NULL. They live as long as the interface.
+/// Returns the three dimensions of a compute shader's workgroup, or NULL if there is no workgroup. They stay valid as
+/// long as the interface does.
 #[unsafe(no_mangle)]
 pub extern "C" fn hachure_interface_workgroup_size(interface: Option<&HachureInterface>) -> *const u32 {
     interface.and_then(|it| it.workgroup_size.as_ref()).map_or(std::ptr::null(), |sides| sides.as_ptr())

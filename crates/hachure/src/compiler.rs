@@ -11,10 +11,10 @@ use crate::{
 use hachure_ir::{Module, Span, StorageClass};
 use hachure_lang::sksl;
 
-/// Compiles shaders, keeping its memory from one to the next.
+/// Compiles shaders. Keep one for each thread, since it reuses its memory from one shader to the next.
 ///
-/// It can be sent to another thread, and separate compilers share nothing. The same input and options always give the
-/// same output, whatever was compiled before.
+/// A compiler can be sent to another thread, and separate compilers share nothing. The same input and options always
+/// give the same output, whatever was compiled before.
 #[derive(Debug, Default)]
 pub struct Compiler {
     pub(crate) module: Module,
@@ -23,7 +23,7 @@ pub struct Compiler {
 }
 
 impl Compiler {
-    /// A new compiler. This costs next to nothing.
+    /// Creates a compiler. This is very cheap.
     pub fn new() -> Compiler {
         Compiler::default()
     }
@@ -37,7 +37,8 @@ impl Compiler {
         Ok(Output { warnings, ..output })
     }
 
-    /// Checks one shader without writing anything, and gives its warnings. The target's own limits are not checked.
+    /// Checks one shader without generating code, and returns its warnings. It does not check whether the target can
+    /// express the shader.
     pub fn check(&mut self, source: &Source<'_>, options: &Options) -> Result<Vec<Diagnostic>, Error> {
         let check = |compiler: &mut Compiler, _| match options.target {
             Target::Spirv => back::check_for_spirv(&compiler.module),
@@ -46,8 +47,8 @@ impl Compiler {
         self.with_module(source, options, check).map(|((), warnings)| warnings)
     }
 
-    /// Gives the [text](Output::text) of GLSL after preprocessing (`-E`). The target and the environment choose the
-    /// predefined macros. The source needs no kind.
+    /// Preprocesses GLSL (`-E`), and returns the result as the output's [text](Output::text). The target and the
+    /// environment determine the predefined macros. The source does not need a kind.
     ///
     /// ```
     /// use hachure::{Compiler, Language, Options, Source, Target};
@@ -69,7 +70,8 @@ impl Compiler {
         Ok(Output { code: Code::Text(text), reflection: None, warnings })
     }
 
-    /// Does the first half of [`Compiler::compile`]: it reads, picks the entry point, specializes and optimizes.
+    /// Does the first half of [`Compiler::compile`]: it reads the source, selects the entry point, specializes and
+    /// optimizes. [`Compiler::emit`] can then generate code from the result any number of times.
     ///
     /// ```no_run
     /// use hachure::images::ImageFormat;
@@ -97,11 +99,13 @@ impl Compiler {
         Ok(Shader { module, effect, language: source.language, name: source.name.to_owned(), warnings, positions })
     }
 
-    /// Does the second half of [`Compiler::compile`]. Only the options about the output are looked at.
+    /// Does the second half of [`Compiler::compile`]: it generates code for a parsed shader. Only the options that
+    /// concern the output are used.
     ///
-    /// A shader can be emitted for any target, whichever it was parsed for. It keeps the macros and the
-    /// [rules](Options::environment) that it was read by. So GLSL that was read by OpenGL's, as it is by default for GLSL
-    /// output, gives SPIR-V that Vulkan does not take, and the options must ask for that with [`Environment::OpenGl`].
+    /// A shader can be emitted for any target, not only the one that it was parsed for. However, it keeps the macros
+    /// and the [rules](Options::environment) that it was read with. GLSL that is parsed for GLSL output is read by
+    /// OpenGL's rules by default, and would give SPIR-V that Vulkan does not accept. Emitting such a shader as SPIR-V
+    /// is therefore an error, unless the options ask for [`Environment::OpenGl`].
     pub fn emit(&mut self, shader: &Shader, options: &Options) -> Result<Output, Error> {
         self.module.copy_from(&shader.module);
         let is_opengls =

@@ -8,9 +8,9 @@ use std::fmt;
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Severity {
-    /// It does.
+    /// The shader is refused.
     Error,
-    /// It does not.
+    /// The shader still compiles.
     Warning,
 }
 
@@ -20,13 +20,13 @@ pub enum Severity {
 pub struct Position {
     /// The file's name.
     pub file: String,
-    /// The line, from 1.
+    /// The line, counted from 1.
     pub line: u32,
-    /// The column in characters, from 1, or 0 if it is not known.
+    /// The column in characters, counted from 1, or 0 if it is not known.
     pub column: u32,
 }
 
-/// The source text around a place.
+/// The line of source text that a [`Diagnostic`] is about.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Excerpt {
@@ -36,21 +36,21 @@ pub struct Excerpt {
     pub range: std::ops::Range<usize>,
 }
 
-/// Another place that bears on a [`Diagnostic`], such as the definition of a macro or an `#include`.
+/// Another position that is relevant to a [`Diagnostic`], such as the definition of a macro or an `#include`.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Note {
-    /// What is there.
+    /// A description of what is at that position.
     pub message: String,
-    /// Where it is.
+    /// The position in the source text.
     pub position: Position,
 }
 
-/// One thing that is wrong with a shader.
+/// An error or a warning about a shader.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Diagnostic {
-    /// Whether it stops the compilation.
+    /// Whether this is an error or a warning.
     pub severity: Severity,
     /// The cause. Its wording may change between releases.
     pub message: String,
@@ -59,16 +59,16 @@ pub struct Diagnostic {
     /// For SPIR-V input, the offset of the instruction at fault, in words.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub word_offset: Option<u32>,
-    /// The place in source text.
+    /// The position in the source text, if it is known.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub position: Option<Position>,
-    /// For input in a source language, the text at that place.
+    /// For GLSL and SkSL input, the text at that position.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub excerpt: Option<Excerpt>,
-    /// What to do about it.
+    /// A suggestion for the fix.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub help: Option<String>,
-    /// How the text at fault came to be read, innermost first.
+    /// The macro expansions and `#include`s that led to the text at fault, innermost first.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub notes: Vec<Note>,
 }
@@ -88,7 +88,7 @@ impl Diagnostic {
         }
     }
 
-    /// It as one line of JSON, with the fields above.
+    /// Formats the diagnostic as one line of JSON, with the same fields as this struct.
     pub fn to_json(&self) -> String {
         serde_json::to_string(self).expect("plain data")
     }
@@ -120,7 +120,7 @@ impl fmt::Display for Diagnostic {
     }
 }
 
-/// Why a shader was refused. It displays as one line for each diagnostic.
+/// The reasons why a shader was refused. Its `Display` form has one line for each diagnostic.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Error {
     pub(crate) diagnostics: Vec<Diagnostic>,

@@ -18,17 +18,17 @@ pub struct Output {
 }
 
 impl Output {
-    /// The words, if the target was SPIR-V and no [text](crate::Options::spirv_text) was asked for.
+    /// The SPIR-V words, if the target is SPIR-V and [`Options::spirv_text`](crate::Options::spirv_text) is not set.
     pub fn spirv(&self) -> Option<&[u32]> {
         if let Code::Spirv(words) = &self.code { Some(words) } else { None }
     }
 
-    /// The text, if the output is not SPIR-V's words.
+    /// The generated text, or [`None`] if the output is binary SPIR-V.
     pub fn text(&self) -> Option<&str> {
         if let Code::Text(text) = &self.code { Some(text) } else { None }
     }
 
-    /// The contents of a file that holds it: little-endian SPIR-V, or UTF-8.
+    /// The output as the contents of a file: little-endian SPIR-V, or UTF-8 text.
     pub fn to_bytes(&self) -> Vec<u8> {
         match &self.code {
             Code::Spirv(words) => words.iter().map(|word| word.to_le_bytes()).collect::<Vec<_>>().into_flattened(),
@@ -36,12 +36,12 @@ impl Output {
         }
     }
 
-    /// The interface, if [`Options::reflect`](crate::Options::reflect) asked for it.
+    /// The shader's interface, if [`Options::reflect`](crate::Options::reflect) was set.
     pub fn reflection(&self) -> Option<&Reflection> {
         self.reflection.as_deref()
     }
 
-    /// What was accepted, but is likely a mistake.
+    /// The warnings from compiling the shader.
     pub fn warnings(&self) -> &[Diagnostic] {
         &self.warnings
     }

@@ -6,8 +6,8 @@ use hachure_ir::{Module, Span};
 
 /// A shader that has been read, checked and optimized, from [`Compiler::parse`](crate::Compiler::parse).
 ///
-/// [`Compiler::emit`](crate::Compiler::emit) writes it for some target and some bound images, at a fraction of the
-/// cost of compiling again. It can be shared between threads, and any compiler can emit it.
+/// [`Compiler::emit`](crate::Compiler::emit) generates code from it for a given target and given image formats, at a
+/// fraction of the cost of compiling again. A shader can be shared between threads, and any compiler can emit it.
 #[derive(Clone, Debug)]
 pub struct Shader {
     pub(crate) module: Module,
@@ -20,12 +20,12 @@ pub struct Shader {
 }
 
 impl Shader {
-    /// What its storage images ask of the host.
+    /// Tells whether the shader has storage images without a format, or with a format that GLSL ES lacks.
     pub fn scan(&self) -> Scan {
         Scan::of_module(&self.module)
     }
 
-    /// What was accepted, but is likely a mistake.
+    /// The warnings from reading the shader.
     pub fn warnings(&self) -> &[Diagnostic] {
         &self.warnings
     }

@@ -18,13 +18,13 @@ pub enum Language {
 }
 
 impl Language {
-    /// The language that some bytes are sure to be in. Only SPIR-V can be told so, by its magic number.
+    /// Detects the language from the contents of a file. Only SPIR-V can be detected, by its magic number.
     pub fn detect(bytes: &[u8]) -> Option<Language> {
         hachure_spirv::is_spirv(bytes).then_some(Language::Spirv)
     }
 }
 
-/// What a shader is for.
+/// The pipeline stage of a shader, or the kind of an SkSL runtime effect.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Kind {
@@ -100,12 +100,14 @@ impl Kind {
     }
 }
 
-/// Finds a file that GLSL includes, by its name as written and the name of the file that includes it.
+/// A function that finds the file for a GLSL `#include`. Its arguments are the name as written in the directive, and
+/// the name of the including file.
 ///
-/// It gives the file's own name, which diagnostics use, and its contents; or else the reason why there is none.
+/// It returns the file's resolved name, which diagnostics use, and the file's contents. If there is no such file, it
+/// returns the reason.
 pub type Resolver<'a> = dyn Fn(&str, &str) -> Result<(String, Vec<u8>), String> + Sync + 'a;
 
-/// A [`Resolver`] that is told all about the `#include`, such as whether its name stands in quotes.
+/// A [`Resolver`] that gets the details of the `#include`, such as whether the name is in quotes or in angle brackets.
 pub type RequestResolver<'a> = dyn Fn(&Include<'_>) -> Result<(String, Vec<u8>), String> + Sync + 'a;
 
 /// A shader to compile.
@@ -127,7 +129,7 @@ pub struct Source<'a> {
 }
 
 impl<'a> Source<'a> {
-    /// The contents of a file in some language.
+    /// A source with the contents of a file in the given language.
     pub fn new(language: Language, bytes: &'a [u8]) -> Source<'a> {
         Source { language, bytes, name: "shader", kind: None, default_kind: None, resolver: None }
     }
@@ -142,8 +144,8 @@ impl<'a> Source<'a> {
         Source::spirv(bytemuck::cast_slice(words))
     }
 
-    /// SkSL text. Unless a [kind](Source::kind) is given, it is the effect that its `main` fits, or else a fragment
-    /// program.
+    /// SkSL text. Unless a [kind](Source::kind) is given, the signature of `main` determines which kind of effect it
+    /// is. If `main` fits no effect, the source is a fragment program.
     ///
     /// ```
     /// use hachure::{Compiler, Options, Source, Target};
@@ -171,7 +173,7 @@ impl<'a> Source<'a> {
         Source::new(Language::Glsl, text.as_bytes()).kind(kind)
     }
 
-    /// Lets GLSL have `#include`s.
+    /// Sets the function that finds the files for GLSL's `#include`. hachure does not read files itself.
     ///
     /// ```
     /// use hachure::{Compiler, Kind, Options, Source, Target};
@@ -190,25 +192,26 @@ impl<'a> Source<'a> {
         Source { resolver: Some(hachure_lang::glsl::Resolver::ByName(resolver)), ..self }
     }
 
-    /// [`Source::includes`], with a resolver that is told more.
+    /// Like [`Source::includes`], but with a resolver that gets the details of each `#include`.
     #[must_use]
     pub fn includes_by_request(self, resolver: &'a RequestResolver<'a>) -> Source<'a> {
         Source { resolver: Some(hachure_lang::glsl::Resolver::ByRequest(resolver)), ..self }
     }
 
-    /// Sets what diagnostics call it.
+    /// Sets the name that diagnostics use for this source. The default is `shader`.
     #[must_use]
     pub fn named(self, name: &'a str) -> Source<'a> {
         Source { name, ..self }
     }
 
-    /// Says what it is for. Among several SPIR-V entry points, this picks those of one stage.
+    /// Sets the stage, or the kind of effect. For a SPIR-V module with several entry points, this selects those of that
+    /// stage.
     #[must_use]
     pub fn kind(self, kind: Kind) -> Source<'a> {
         Source { kind: Some(kind), ..self }
     }
 
-    /// Says what GLSL is for unless it has `#pragma shader_stage`, which only [`Source::kind`] overrules.
+    /// Sets the stage of GLSL that has no `#pragma shader_stage`. To override the pragma as well, use [`Source::kind`].
     #[must_use]
     pub fn default_kind(self, kind: Kind) -> Source<'a> {
         Source { default_kind: Some(kind), ..self }

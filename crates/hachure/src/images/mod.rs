@@ -1,7 +1,8 @@
-//! The host's half of storage image formats: what to allocate, and how to upload and read back.
+//! Storage image formats: which format to allocate a texture in, and how to convert its texels for upload and readback.
 //!
-//! GLSL ES has 13 of desktop OpenGL's 39 storage image formats. hachure *widens* the others: the shader is rewritten to
-//! use a *carrier*, a core format that loses nothing, and the host allocates the texture in that format.
+//! GLSL ES has only 13 of desktop OpenGL's 39 storage image formats, which are called the *core* formats here. hachure
+//! *widens* each of the others to its *carrier*, a core format that can hold all of its values. The shader is rewritten
+//! to use the carrier, and the host allocates the texture in that format.
 //!
 //! ```
 //! use hachure::images::{ImageFormat, Rows};
@@ -31,13 +32,13 @@ use std::ops::RangeInclusive;
 pub struct ImageFormat(pub(crate) &'static Format);
 
 impl ImageFormat {
-    /// Every format.
+    /// Iterates over all the formats.
     pub fn all() -> impl Iterator<Item = ImageFormat> {
         FORMATS.iter().map(ImageFormat)
     }
 
-    /// The format spelled as a layout qualifier (`rg16f`), or as OpenGL's enumerant by name (`GL_RG16F`) or in
-    /// hexadecimal (`0x822F`). Case does not matter.
+    /// Looks up a format by its layout qualifier (`rg16f`), by the name of its OpenGL enumerant (`GL_RG16F`), or by
+    /// that enumerant in hexadecimal (`0x822F`). Case does not matter.
     pub fn from_name(name: &str) -> Option<ImageFormat> {
         let name = name.to_ascii_lowercase();
         match name.strip_prefix("0x") {
@@ -46,58 +47,60 @@ impl ImageFormat {
         }
     }
 
-    /// The format with this internal format of OpenGL.
+    /// Looks up a format by its OpenGL internal format.
     pub fn from_gl(internal_format: u32) -> Option<ImageFormat> {
         ImageFormat::all().find(|format| format.gl() == internal_format)
     }
 
-    /// The format with this `VkFormat`.
+    /// Looks up a format by its `VkFormat`.
     pub fn from_vulkan(format: u32) -> Option<ImageFormat> {
         ImageFormat::all().find(|each| each.vulkan() == format)
     }
 
-    /// Its layout qualifier.
+    /// The format's layout qualifier, such as `rg16f`.
     pub fn name(self) -> &'static str {
         self.0.name
     }
 
-    /// Its internal format in OpenGL.
+    /// The format's OpenGL internal format.
     pub fn gl(self) -> u32 {
         self.0.gl
     }
 
-    /// Its `VkFormat`.
+    /// The format's `VkFormat`.
     pub fn vulkan(self) -> u32 {
         self.0.vulkan
     }
 
-    /// The number of its channels.
+    /// The number of channels.
     pub fn channels(self) -> u32 {
         self.0.channels()
     }
 
-    /// The size of a texel.
+    /// The size of a texel, in bytes.
     pub fn bytes(self) -> u32 {
         self.0.bytes()
     }
 
-    /// Whether GLSL ES has it.
+    /// Whether GLSL ES has this format.
     pub fn is_core(self) -> bool {
         self.0.is_core()
     }
 
-    /// The format to allocate a widened texture in. A core format is its own. Buffer images are never widened.
+    /// The format in which to allocate a texture of this format when it is widened. A core format is its own carrier.
+    /// Buffer images are never widened.
     pub fn carrier(self) -> ImageFormat {
         ImageFormat(self.0.carrier())
     }
 
-    /// Whether its carrier holds integer codes in place of fractions. A sampler then needs
-    /// [`Options::sampler_formats`].
+    /// Whether the carrier stores this format's normalized values as integer codes. A sampler that reads such a texture
+    /// must be listed in [`Options::sampler_formats`].
     pub fn travels_as_codes(self) -> bool {
         self.0.travels_as_codes()
     }
 
-    /// The codes of an integer or normalized channel. For a normalized one they run from 0 or -1 to 1.
+    /// The range of the integers that a channel of an integer or normalized format stores. For a normalized channel,
+    /// the ends of the range stand for 0 and 1, or for -1 and 1.
     pub fn code_range(self, channel: u32) -> Option<RangeInclusive<i64>> {
         let max = i64::from(self.0.max_code(channel));
         match self.0.class {
@@ -128,33 +131,33 @@ impl serde::Serialize for ImageFormat {
     }
 }
 
-/// Which formats that are not core move into their carriers.
+/// Which of the formats that GLSL ES lacks are replaced by their carriers.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Widen {
-    /// All for GLSL ES, and none for other targets.
+    /// All of them for GLSL ES output, and none for other targets.
     #[default]
     Auto,
-    /// All.
+    /// All of them, for every target.
     All,
-    /// Those listed, which may be none.
+    /// Only the listed formats. The list may be empty.
     Only(Vec<ImageFormat>),
 }
 
-/// What a shader's storage images ask of the host.
+/// A summary of a shader's storage images, from which the host learns whether it must track their formats.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Scan {
-    /// Whether one has no format. Only then does the output depend on [`Options::image_formats`].
+    /// Whether any image has no declared format. Only then does the output depend on [`Options::image_formats`].
     pub has_formatless: bool,
-    /// Whether one declares a format that GLSL ES lacks.
+    /// Whether any image declares a format that GLSL ES lacks.
     pub has_non_core: bool,
 }
 
 impl Scan {
-    /// Looks through the declarations of a SPIR-V binary, without checking or compiling it.
+    /// Scans the declarations of a SPIR-V binary, without checking or compiling it.
     ///
-    /// For other languages, [`Shader::scan`](crate::Shader::scan) gives the same.
+    /// For other languages, use [`Shader::scan`](crate::Shader::scan).
     pub fn of_spirv(bytes: &[u8]) -> Result<Scan, Error> {
         let mut scan = Scan::default();
         match hachure_spirv::scan_storage_formats(bytes, |format| scan.note(format)) {

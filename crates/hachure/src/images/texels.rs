@@ -6,7 +6,8 @@ use super::ImageFormat;
 use hachure_ir::format::{Class, Format};
 use std::fmt;
 
-/// The size of some texels in memory, on both sides of a conversion. Texels are little-endian.
+/// The dimensions of the texels to convert, and their layout in the source and the destination. Texels are
+/// little-endian.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Rows {
     width: usize,
@@ -20,14 +21,15 @@ impl Rows {
         Rows { width, height, strides: None }
     }
 
-    /// Sets the distances between rows, in bytes. The last row needs no padding, and padding is never written.
+    /// Sets the row strides of the source and the destination, in bytes. The last row needs no padding, and padding is
+    /// never written.
     #[must_use]
     pub fn strides(self, source: usize, destination: usize) -> Rows {
         Rows { strides: Some([source, destination]), ..self }
     }
 }
 
-/// The memory that was given does not fit the [`Rows`].
+/// The error when the source or the destination does not fit the [`Rows`].
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct SizeError(String);
 
@@ -40,13 +42,14 @@ impl fmt::Display for SizeError {
 impl std::error::Error for SizeError {}
 
 impl ImageFormat {
-    /// Converts texels for upload. Missing channels become 0, and missing alpha opaque.
+    /// Converts texels from this format to its carrier, for upload. Missing colour channels become 0, and a missing
+    /// alpha becomes opaque.
     pub fn to_carrier(self, source: &[u8], destination: &mut [u8], rows: Rows) -> Result<(), SizeError> {
         convert([self, self.carrier()], source, destination, rows, |from, to| widen_row(self.0, from, to))
     }
 
-    /// Converts texels that were read back. What the format cannot hold, as after drawing into the carrier, is
-    /// clamped, or rounded toward zero.
+    /// Converts texels from the carrier back to this format, after readback. The carrier may hold values that this
+    /// format cannot, for example after it was drawn into. Those are clamped, or rounded toward zero.
     pub fn from_carrier(self, source: &[u8], destination: &mut [u8], rows: Rows) -> Result<(), SizeError> {
         convert([self.carrier(), self], source, destination, rows, |from, to| narrow_row(self.0, from, to))
     }

@@ -16,7 +16,7 @@ use crate::images::{ImageFormat, Widen};
 pub enum Target {
     /// SPIR-V.
     Spirv,
-    /// GLSL ES, for OpenGL ES and WebGL 2.
+    /// GLSL ES, for OpenGL ES and WebGL.
     Essl,
     /// GLSL, for desktop OpenGL.
     Glsl,
@@ -48,15 +48,15 @@ pub enum Environment {
     OpenGl,
 }
 
-/// A way to write SPIR-V as text.
+/// A text format for SPIR-V output.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum SpirvText {
-    /// Assembly, as spirv-as reads it.
+    /// SPIR-V assembly, in the syntax that spirv-as reads.
     Assembly,
     /// The initializer of a C array of `uint32_t`: the words in braces.
     CArray,
-    /// The same without the braces.
+    /// The words separated by commas, as in [`SpirvText::CArray`] but without the braces.
     Numbers,
 }
 
@@ -71,7 +71,8 @@ pub(crate) struct Overrides {
     pub limits: Vec<(usize, i32)>,
 }
 
-/// A value for a specialization constant. It must fit the constant's type, though a float takes an integer.
+/// A value for a specialization constant. It must suit the constant's type, except that an integer may be given for a
+/// float.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum SpecValue {
@@ -83,15 +84,17 @@ pub enum SpecValue {
     Float(f64),
 }
 
-/// What a child of an SkSL effect is.
+/// What supplies a child of an SkSL effect. A child is a `uniform shader`, `colorFilter` or `blender`.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Child {
     /// A combined 2D sampler with the child's name. This is the default for a `shader`.
     Sampler,
-    /// Nothing: transparent black, the colour unchanged, or source-over. This is the default for the other kinds.
+    /// Nothing. An unbound shader gives transparent black, a colour filter leaves the colour unchanged, and a blender
+    /// is source-over. This is the default for colour filters and blenders.
     Unbound,
-    /// The effect with this source, linked in. The names of its uniforms and samplers get the prefix `child_`.
+    /// Another effect, given as SkSL source, which is compiled into this one. The names of its uniforms and samplers
+    /// are prefixed with the child's name and an underscore.
     Effect(String),
 }
 
@@ -112,14 +115,14 @@ pub enum Child {
 pub struct SkslOptions {
     /// Whether `half` and `short` get full precision, instead of being `mediump`.
     pub high_precision: bool,
-    /// Whether to add the uniform `float2 sk_RTFlip`, which turns y into `flip.x + flip.y * y`. The host sets it to
-    /// `(height, -1)` for a target with its origin at the bottom left, and else to `(0, 1)`.
+    /// Whether to add the uniform `float2 sk_RTFlip`, which maps y to `sk_RTFlip.x + sk_RTFlip.y * y`. The host sets it
+    /// to `(height, -1)` for a render target whose origin is at the bottom left, and otherwise to `(0, 1)`.
     pub flip_y: bool,
-    /// What `sample` adds to the level of detail.
+    /// The bias that `sample` adds to the level of detail.
     pub lod_bias: f32,
     /// Whether an effect becomes a compute shader, with workgroups of 8 by 8, that writes the image `sk_Output`.
     pub compute: bool,
-    /// What the children are, by name. Those of a linked effect are named `child.grandchild`.
+    /// What supplies each child, by name. The children of a linked effect are named `child.grandchild`.
     pub children: Vec<(String, Child)>,
 }
 
@@ -137,69 +140,83 @@ pub struct SkslOptions {
 pub struct Options {
     /// The language to write.
     pub target: Target,
-    /// Whether to optimize (`-O1`), which is the default. The interface survives either way.
+    /// Whether to optimize (`-O1`). The default is `true`. The shader's interface is the same either way.
     pub optimize: bool,
-    /// Whether the optimizer keeps the code short (`-Os`): it unrolls no loop, and inlines only where nothing grows.
+    /// Whether to optimize for size (`-Os`). No loop is then unrolled, and a call is inlined only if the code does not
+    /// grow.
     pub prefer_size: bool,
-    /// The name of the entry point to keep. Without one, SPIR-V output keeps them all, and other targets need the
-    /// module, or the [kind](crate::Source::kind) that was asked for, to have just one.
+    /// The name of the SPIR-V entry point to keep. With [`None`], SPIR-V output keeps all entry points. Other targets
+    /// then need the module to have only one, or only one of the [kind](crate::Source::kind) that was asked for.
     pub entry_point: Option<String>,
     /// The specialization constants to fix, by their ids. The others stay specializable.
     pub specializations: Vec<(u32, SpecValue)>,
-    /// The rules for input in a source language: by default OpenGL's from GLSL to GLSL, and else Vulkan 1.1's. SPIR-V
-    /// input keeps its own version and environment, but `OpenGl` settles a module that suits both APIs.
+    /// The API whose rules apply to GLSL and SkSL input. The default is OpenGL when GLSL is compiled to GLSL or GLSL
+    /// ES. Otherwise it is Vulkan 1.1, or Vulkan 1.2 for the task, mesh and ray tracing stages.
+    ///
+    /// SPIR-V input keeps its own version and environment. If a module would suit both APIs, it is assumed to be for
+    /// Vulkan unless this is [`Environment::OpenGl`].
     pub environment: Option<Environment>,
-    /// Whether to leave names out. GLSL keeps those of its interface, since it links by them.
+    /// Whether to leave debug names out. GLSL output keeps the names of its interface, since OpenGL links by name.
     pub strip_names: bool,
-    /// Whether SPIR-V output holds the source and its lines (`-g`), optimized or not. For SPIR-V input, those are the ones
-    /// that it has, which unoptimized output keeps anyway.
+    /// Whether SPIR-V output includes the source text and line numbers (`-g`), at any level of optimization. For SPIR-V
+    /// input, this keeps the source and lines that the module already has, as unoptimized output always does.
     pub debug_info: bool,
-    /// Makes SPIR-V output [text](crate::Output::text).
+    /// If set, SPIR-V output is [text](crate::Output::text) in this format, instead of binary words.
     pub spirv_text: Option<SpirvText>,
-    /// Whether a warning refuses the shader (`-Werror`).
+    /// Whether warnings are treated as errors (`-Werror`).
     pub warnings_as_errors: bool,
-    /// Whether GLSL means what it does to glslang, where that differs silently: in the predefined macros, the width of
-    /// `#if`, the digits of constant floats, and more that `docs/glsl.md` lists.
+    /// Whether to read GLSL as glslang does, in the cases where the same source would otherwise mean something else
+    /// without any error. These include the predefined macros, the integer width of `#if` and the precision of constant
+    /// floats. `docs/glsl.md` has the full list.
     pub like_glslang: bool,
-    /// Whether the output carries its [reflection](crate::Output::reflection).
+    /// Whether to generate the [reflection](crate::Output::reflection).
     pub reflect: bool,
-    /// The formats that the application has bound to storage images, by their names. One is baked into an image that
-    /// declares none. Names that the shader lacks are ignored, so one list serves every stage.
+    /// The formats of the textures that the application has bound to storage images, by the images' names. An image
+    /// that declares no format is compiled with the one given here. Names that the shader does not have are ignored, so
+    /// one list can serve every stage.
     pub image_formats: Vec<(String, ImageFormat)>,
-    /// Which storage image formats move into their carriers.
+    /// Which storage image formats are replaced by their [carriers](crate::images).
     pub widen: Widen,
-    /// The formats of widened textures that samplers read, by the samplers' names. Where a format
-    /// [travels as codes](ImageFormat::travels_as_codes), the shader decodes them, and the host must not filter.
+    /// The original formats of widened textures that are read through samplers, by the samplers' names. If a format's
+    /// carrier [holds integer codes](ImageFormat::travels_as_codes), the shader decodes them, and the host must turn
+    /// filtering off.
     pub sampler_formats: Vec<(String, ImageFormat)>,
-    /// Whether to accept, with warnings, what drivers and newer SkSL accept beyond the strict rules.
+    /// Whether to accept, with warnings, code that breaks the language's rules but that desktop drivers or newer
+    /// versions of SkSL accept.
     pub lenient: bool,
-    /// The set and the binding of the block that loose uniforms are gathered in. By default, the first free binding
-    /// of set 0.
+    /// The set and binding of the block that collects the loose uniforms, which are those declared outside any block.
+    /// The default is the first free binding of set 0.
     pub uniform_block: Option<(u32, u32)>,
-    /// Whether to negate `gl_Position.y`. Set it for the last stage before the rasterizer and, where OpenGL's shaders
-    /// become HLSL, MSL or WGSL, for the fragment stage too.
+    /// Whether to negate `gl_Position.y`. Set it for the last stage before the rasterizer. When OpenGL shaders are
+    /// compiled to HLSL, MSL or WGSL, set it for the fragment stage too.
     pub invert_y: bool,
-    /// Whether the shader was written for the other API's range of depths. GLSL output then maps `gl_Position.z` from
-    /// 0..w to -w..w, and any other the reverse. Set it for the last stage before the rasterizer.
+    /// Whether to convert between the depth ranges of Vulkan and OpenGL. GLSL and GLSL ES output then maps
+    /// `gl_Position.z` from Vulkan's `0..w` to OpenGL's `-w..w`, and every other target maps it the other way. Set it
+    /// for the last stage before the rasterizer.
     pub fix_depth_range: bool,
-    /// How many draw buffers `gl_FragColor` reaches, from 1 to 8. By default, as many as every driver of the target
-    /// has: 8 on desktop OpenGL, and otherwise 4.
+    /// How many draw buffers `gl_FragColor` is written to, from 1 to 8. The default is as many as every driver of the
+    /// target has: 8 on desktop OpenGL, and 4 elsewhere.
     pub draw_buffers: Option<u32>,
-    /// Whether `gl_FrontColor` and its kin are clamped, which is OpenGL's default and this one.
+    /// Whether `gl_FrontColor` and the other built-in vertex colours are clamped to the range from 0 to 1. The default
+    /// is `true`, as in OpenGL.
     pub clamp_colors: bool,
-    /// Resources to move: from a descriptor set and binding, to another. A target without sets ignores the new one.
+    /// New bindings for resources, each as `((set, binding), (new_set, new_binding))`. A target that has no sets
+    /// ignores the new set.
     pub remaps: Vec<((u32, u32), (u32, u32))>,
-    /// What linking settles. A stage that is compiled alone is refused with any of it.
+    /// The options for linking. It is an error to set any of them for a stage that is compiled alone.
     pub link: LinkOptions,
-    /// The state that a linked program is drawn with. A stage that is compiled alone is refused with any of it.
+    /// The fixed-function state to compile into a linked program. It is an error to set any of it for a stage that is
+    /// compiled alone.
     pub fixed_function: FixedFunction,
     /// The options for GLSL and GLSL ES output.
     pub gl: GlOptions,
     /// In HLSL, MSL and WGSL, the slots of samplers and of the blocks that have no binding.
     pub slots: SlotOptions,
-    /// In HLSL, MSL and WGSL, the entry point's name. By default it is `main`, which MSL forbids, and there `main0`.
+    /// In HLSL, MSL and WGSL, the name of the entry point. The default is `main`, except in MSL, which forbids that
+    /// name and gets `main0`.
     pub entry_name: Option<String>,
-    /// Whether every draw starts at vertex 0 and instance 0. HLSL and WGSL then need no bases from the host.
+    /// Whether every draw starts at vertex 0 and instance 0. If so, the host need not supply the base vertex and base
+    /// instance to HLSL and WGSL.
     pub zero_bases: bool,
     /// The options for HLSL output.
     pub hlsl: HlslOptions,
@@ -207,11 +224,12 @@ pub struct Options {
     pub msl: MslOptions,
     /// The options for WGSL output.
     pub wgsl: WgslOptions,
-    /// The macros that GLSL input starts with, by name and value.
+    /// The macros to define before GLSL input is read (`-D`), as pairs of a name and a value.
     pub defines: Vec<(String, String)>,
-    /// The macros that are undefined after that (`-U`). They may be predefined ones.
+    /// The macros to undefine (`-U`), after [`Options::defines`] has been applied. They may be predefined ones.
     pub undefines: Vec<String>,
-    /// The driver's values of GLSL's constants, by names such as `gl_MaxDrawBuffers` and `gl_MaxComputeWorkGroupSize.x`.
+    /// The driver's values for GLSL's built-in constants, by names such as `gl_MaxDrawBuffers` and
+    /// `gl_MaxComputeWorkGroupSize.x`.
     pub limits: Vec<(String, i32)>,
     /// The options for SkSL input.
     pub sksl: SkslOptions,
@@ -219,7 +237,7 @@ pub struct Options {
 }
 
 impl Options {
-    /// The defaults for a target.
+    /// The default options for a target.
     pub fn new(target: Target) -> Options {
         Options {
             target,

@@ -1,7 +1,7 @@
 //! The options for HLSL, MSL and WGSL output. `docs/targets.md` tells what the host must do for each.
 
-/// The slots of what [`Options::remaps`](crate::Options::remaps) does not reach. Each is a set and a binding, of which
-/// a target without sets ignores the first.
+/// The slots in HLSL, MSL and WGSL that [`Options::remaps`](crate::Options::remaps) cannot set. Each slot is a pair of
+/// a set and a binding. A target that has no sets ignores the set.
 ///
 /// ```
 /// let mut options = hachure::Options::new(hachure::Target::Wgsl);
@@ -12,7 +12,8 @@
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct SlotOptions {
-    /// Where the samplers of combined samplers go: from the combined sampler's place, to a slot.
+    /// The slots for the sampler halves of combined samplers. Each entry maps the combined sampler's set and binding in
+    /// the input to a slot.
     pub samplers: Vec<((u32, u32), (u32, u32))>,
     /// The slot of the push constants.
     pub push_constants: Option<(u32, u32)>,
@@ -20,19 +21,21 @@ pub struct SlotOptions {
     pub host_values: Option<(u32, u32)>,
 }
 
-/// What HLSL is written for.
+/// The options for HLSL output.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct HlslOptions {
     /// The shader model, without its point: 50 or 51 for FXC, and 60 to 69 for DXC. The default is 60.
     pub shader_model: u32,
-    /// Whether a storage buffer that is only read gets a `u` register, like the others, instead of a `t` one.
+    /// Whether a read-only storage buffer gets a `u` register, as writable ones do, instead of a `t` register.
     pub read_buffers_as_uav: bool,
-    /// Whether a storage image that is only read gets a `t` register instead of a `u` one.
+    /// Whether a read-only storage image gets a `t` register instead of a `u` register.
     pub read_images_as_srv: bool,
-    /// How many control points a tessellation stage is given. A linked evaluation stage knows by itself.
+    /// The number of control points in the input patch of a tessellation stage. An evaluation stage that is linked with
+    /// its control stage takes the number from there.
     pub patch_vertices: Option<u32>,
-    /// The semantics of vertex attributes, by location. The others get `TEXCOORD` and their location.
+    /// The semantics of vertex attributes, by location. An attribute that is not listed gets `TEXCOORD` followed by its
+    /// location.
     pub semantics: Vec<(u32, String)>,
 }
 
@@ -48,29 +51,31 @@ impl Default for HlslOptions {
     }
 }
 
-/// What MSL is written for.
+/// The options for MSL output.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct MslOptions {
-    /// The newest version that the shader may need, without its point, from 20 on. By default, any: the reflection and
-    /// the text's first line name the one that it does need.
+    /// The newest version of MSL that the output may use, without its point: 23 means 2.3, and the lowest is 20. By
+    /// default there is no limit. The reflection and the first line of the output give the version that the shader
+    /// actually needs.
     pub version: Option<u32>,
-    /// Whether it is for iOS, where features came with other versions than on macOS.
+    /// Whether the output is for iOS, where some features arrived in other versions of MSL than on macOS.
     pub ios: bool,
     /// Whether each descriptor set becomes an argument buffer.
     pub argument_buffers: bool,
-    /// Whether to leave indices, texel coordinates, divisors and loops unchecked. This is faster, and a faulty shader can
-    /// then do anything.
+    /// Whether to leave out the run-time checks on indices, texel coordinates, divisors and loops. The shader is then
+    /// faster, but a faulty one has undefined behaviour.
     pub trusted: bool,
-    /// The subpass inputs that are also colour attachments: each `input_attachment_index` with its output's location.
-    /// They are read from the framebuffer.
+    /// The subpass inputs that are also colour attachments, as pairs of an `input_attachment_index` and the location of
+    /// the colour output. They are read with framebuffer fetch.
     pub fetched_attachments: Vec<(u32, u32)>,
 }
 
-/// What WGSL is written for.
+/// The options for WGSL output.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct WgslOptions {
-    /// Whether the device has the feature `subgroups`, and its compiler takes `enable subgroups`.
+    /// Whether to allow subgroup operations. The device must have the feature `subgroups`, and its compiler must accept
+    /// `enable subgroups`.
     pub subgroups: bool,
 }

@@ -1,26 +1,31 @@
 //! The options that only a linked program has.
 
-/// What linking settles, as OpenGL's host says it before `glLinkProgram`.
+/// The options for linking. Most of them correspond to calls that an OpenGL application makes before `glLinkProgram`.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct LinkOptions {
-    /// Whether to drop what nothing uses: varyings or their parts, the code that feeds them, attributes and resources.
+    /// Whether to remove the varyings and parts of varyings that nothing reads, the code that computes them, and unused
+    /// attributes and resources.
     pub prune: bool,
-    /// Whether the program may be only part of a pipeline, as with `GL_PROGRAM_SEPARABLE`. It then gets no empty fragment
-    /// stage, and [`link_objects`](crate::Compiler::link_objects) takes it for GLSL ES without a vertex stage.
+    /// Whether the program may be only part of a pipeline, as with `GL_PROGRAM_SEPARABLE`. If so, no empty fragment
+    /// stage is added, and [`link_objects`](crate::Compiler::link_objects) accepts a GLSL ES program that has no vertex
+    /// stage.
     pub separable: bool,
-    /// The locations of attributes by name, as `glBindAttribLocation` gives them. A location in the source overrules one,
-    /// and names that the shader lacks are ignored.
+    /// The locations of vertex attributes by name, as `glBindAttribLocation` sets them. A location that the source
+    /// declares takes precedence, and names that the shader does not have are ignored.
     pub attributes: Vec<(String, u32)>,
-    /// Likewise the locations of colour outputs, each with its index in dual-source blending.
+    /// The locations of colour outputs by name, as `glBindFragDataLocationIndexed` sets them. Each has a location and
+    /// an index for dual-source blending.
     pub outputs: Vec<(String, (u32, u32))>,
-    /// The outputs to capture, as `glTransformFeedbackVaryings` names them. A layout in the source overrules them.
+    /// The outputs that transform feedback captures, named as for `glTransformFeedbackVaryings`. A layout that the
+    /// source declares takes precedence.
     pub capture: Vec<String>,
-    /// Whether each of those has a buffer of its own.
+    /// Whether each captured output goes to its own buffer, as with `GL_SEPARATE_ATTRIBS`.
     pub capture_separately: bool,
 }
 
-/// When a fragment passes the alpha test: how its alpha must compare with the reference. They are in OpenGL's order.
+/// The function of the alpha test, as in `glAlphaFunc`. A fragment passes if its alpha compares in this way with the
+/// reference value. The variants are in the order of OpenGL's enumerants.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[allow(missing_docs)]
 pub enum AlphaTest {
@@ -35,22 +40,23 @@ pub enum AlphaTest {
     Always,
 }
 
-/// OpenGL's state that other APIs lack, which the shaders of a program then do themselves.
+/// OpenGL's fixed-function state, which other APIs lack. hachure compiles it into the shaders of a linked program.
 ///
-/// [`Options::clamp_colors`](super::Options::clamp_colors) and [`draw_buffers`](super::Options::draw_buffers) are such
-/// state too, but serve a stage alone as well.
+/// [`Options::clamp_colors`](super::Options::clamp_colors) and [`draw_buffers`](super::Options::draw_buffers) are
+/// fixed-function state too, but they also work for a stage that is compiled alone.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct FixedFunction {
-    /// The alpha test. The host supplies the reference.
+    /// The alpha test. The host supplies the reference value in a uniform.
     pub alpha_test: AlphaTest,
-    /// How many user clip planes there are, up to 8. The host supplies them, and zeros for one that is disabled.
+    /// The number of user clip planes, up to 8. The host supplies the planes in a uniform, with zeros for a plane that
+    /// is disabled.
     pub clip_planes: u32,
-    /// Whether back faces have `gl_BackColor` and `gl_BackSecondaryColor`.
+    /// Whether back faces use `gl_BackColor` and `gl_BackSecondaryColor`, as under `GL_VERTEX_PROGRAM_TWO_SIDE`.
     pub two_sided: bool,
     /// Whether `gl_Color` and `gl_SecondaryColor` are flat, as under `glShadeModel(GL_FLAT)`.
     pub flat_shading: bool,
-    /// For drawing points, a bit for each element of `gl_TexCoord` that has `GL_COORD_REPLACE`.
+    /// For drawing points, a bit mask of the elements of `gl_TexCoord` for which `GL_COORD_REPLACE` is enabled.
     pub sprite_coordinates: u32,
     /// Whether `GL_POINT_SPRITE_COORD_ORIGIN` is `GL_LOWER_LEFT`.
     pub sprite_origin_lower_left: bool,

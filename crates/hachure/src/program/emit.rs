@@ -12,8 +12,8 @@ use hachure_passes::link::state::{self, Passes, State};
 use hachure_passes::link::{self, StageError};
 
 impl Compiler {
-    /// Writes a linked program. Only the options about the output are looked at, [`Options::fixed_function`] among them,
-    /// and the target must be the one that it was linked for.
+    /// Generates the code of a linked program. Only the options that concern the output are used, including
+    /// [`Options::fixed_function`]. The target must be the one that the program was linked for.
     pub fn emit_program(&mut self, linked: &Linked, options: &Options) -> Result<Program, Error> {
         require!("programs", "linking", |error| refusal("program", error));
         if options.target != linked.target {

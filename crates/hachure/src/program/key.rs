@@ -5,10 +5,12 @@ use crate::{Compiler, Language, Options, Source};
 use sha2::{Digest, Sha256};
 
 impl Compiler {
-    /// A SHA-256 hash of all that the result of compiling or linking some sources depends on: their bytes, names and kinds,
-    /// the files that they include, the options, and hachure's version. It is the same in every process and on every machine.
+    /// Computes a key for a cache of compiled shaders. It is a SHA-256 hash of everything that the result of compiling
+    /// or linking the sources depends on: their bytes, names and kinds, the files that they include, the options, and
+    /// hachure's version. The key is the same in every process and on every machine.
     ///
-    /// GLSL that has a resolver is preprocessed, to find its includes. Nothing else is read.
+    /// GLSL with an include resolver is preprocessed, to find the files that it includes. Nothing is parsed or
+    /// compiled.
     pub fn cache_key(&mut self, sources: &[Source<'_>], options: &Options) -> [u8; 32] {
         let mut hash = Sha256::new();
         // With its length, no piece can be taken for a part of the next.

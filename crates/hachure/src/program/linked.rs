@@ -11,7 +11,8 @@ use hachure_passes::link::{self, StageError};
 
 /// A program that has been linked and optimized for one target, from [`Compiler::link_objects`].
 ///
-/// [`Compiler::emit_program`] writes it for some state. It can be shared between threads, and any compiler can emit it.
+/// [`Compiler::emit_program`] generates code from it for a given draw state. A linked program can be shared between
+/// threads, and any compiler can emit it.
 #[derive(Clone, Debug)]
 pub struct Linked {
     pub(super) target: Target,
@@ -23,13 +24,14 @@ pub struct Linked {
 }
 
 impl Linked {
-    /// What linking accepted, but is likely a mistake.
+    /// The warnings from linking.
     pub fn warnings(&self) -> impl Iterator<Item = &Diagnostic> {
         self.stages.iter().flat_map(|stage| &stage.warnings)
     }
 
-    /// The interface as the sources declare it, if [`Options::reflect`] asked for it. It is what a layer tells its
-    /// application, where [that of the output](crate::Program::reflection) is what the driver sees.
+    /// The interface as the sources declare it, if [`Options::reflect`] was set. A translation layer answers its
+    /// application's queries from this reflection. The driver sees
+    /// [the reflection of the output](crate::Program::reflection) instead.
     pub fn reflection(&self) -> Option<&Reflection> {
         self.reflection.as_ref()
     }

@@ -16,7 +16,8 @@ pub use linked::Linked;
 pub use object::ShaderObject;
 use stages::Stages;
 
-/// Stages whose interfaces agree. [`Compiler::link`] and [`Compiler::emit_program`] make one.
+/// The compiled stages of a program, whose interfaces agree. [`Compiler::link`] and [`Compiler::emit_program`] return
+/// one.
 #[derive(Clone, Debug)]
 pub struct Program {
     stages: Vec<(Kind, Output)>,
@@ -24,36 +25,38 @@ pub struct Program {
 }
 
 impl Program {
-    /// Each stage with its code and warnings, in the order of the pipeline.
+    /// Each stage with its code and warnings, in pipeline order.
     pub fn stages(&self) -> impl Iterator<Item = (Kind, &Output)> {
         self.stages.iter().map(|(kind, output)| (*kind, output))
     }
 
-    /// The code of one stage.
+    /// The code of one stage, or [`None`] if the program does not have that stage.
     pub fn stage(&self, kind: Kind) -> Option<&Output> {
         self.stages().find(|&(each, _)| each == kind).map(|(_, output)| output)
     }
 
-    /// The interface of the whole, if [`Options::reflect`] asked for it: the inputs of the first stage, the outputs of
-    /// the last, and each resource once.
+    /// The interface of the whole program, if [`Options::reflect`] was set. It lists the inputs of the first stage, the
+    /// outputs of the last stage, and each resource once.
     pub fn reflection(&self) -> Option<&Reflection> {
         self.reflection.as_ref()
     }
 
-    /// Its stages and its reflection.
+    /// Splits the program into its stages and its reflection.
     pub fn into_parts(self) -> (Vec<(Kind, Output)>, Option<Reflection>) {
         (self.stages, self.reflection)
     }
 }
 
 impl Compiler {
-    /// Compiles the stages of a program together. Several GLSL sources of one kind make one stage, and a SPIR-V module
-    /// gives each of its entry points that has the name and the kind that were asked for.
+    /// Compiles the stages of a program together. Several GLSL sources of the same kind are combined into one stage. A
+    /// SPIR-V module contributes all its entry points, unless [`Options::entry_point`] or [`Source::kind`] selects
+    /// some.
     ///
-    /// Each input must have an output of its type in the stage before, and uniforms of one name must agree. For
-    /// SPIR-V, what has no location or binding gets the same one in every stage, and so do the offsets of loose
-    /// uniforms. Text has one version in every stage. The options that adjust `gl_Position` apply to the last stage
-    /// before the rasterizer. A stage that the target needs is added.
+    /// Each input must match an output of the previous stage, and uniforms with the same name must agree. In SPIR-V
+    /// output, a variable without a location or a binding gets the same one in every stage, and loose uniforms get the
+    /// same offsets. In GLSL output, every stage has the same version. The options that adjust `gl_Position` apply to
+    /// the last stage before the rasterizer. If the target requires a stage that the program lacks, hachure adds it.
+    /// `docs/programs.md` has the details.
     ///
     /// ```
     /// use hachure::{Compiler, Kind, Options, Source, Target};

@@ -10,9 +10,10 @@ use hachure_lang::glsl::Unit;
 use hachure_lang::{Frontend, LooseUniforms};
 use std::sync::Arc;
 
-/// A source that has been compiled by itself, from [`Compiler::compile_object`].
+/// A source that has been compiled but not linked, like a shader object in OpenGL. [`Compiler::compile_object`] returns
+/// one.
 ///
-/// It can be shared between threads, and be linked into any number of programs by any compiler.
+/// An object can be shared between threads, and any compiler can link it into any number of programs.
 #[derive(Clone, Debug)]
 pub struct ShaderObject(Content);
 
@@ -34,7 +35,7 @@ struct Text {
 }
 
 impl ShaderObject {
-    /// What was accepted, but is likely a mistake.
+    /// The warnings from compiling the object.
     pub fn warnings(&self) -> &[Diagnostic] {
         match &self.0 {
             Content::Spirv(_) => &[],
@@ -44,11 +45,11 @@ impl ShaderObject {
 }
 
 impl Compiler {
-    /// Compiles GLSL as `glCompileShader` does, or reads SPIR-V. Only the options about the input count, and the target,
-    /// which chooses the rules and the predefined macros.
+    /// Compiles GLSL as `glCompileShader` does, or reads a SPIR-V module. Only the options that concern the input are
+    /// used, along with the target, which determines the rules and the predefined macros.
     ///
-    /// The source may lack `main`, and call functions that other objects of its stage define. Whatever concerns the stage as
-    /// a whole is checked by [`Compiler::link_objects`].
+    /// The source may lack `main`, and may call functions that other objects of the same stage define. The checks that
+    /// need a whole stage are left to [`Compiler::link_objects`].
     ///
     /// ```
     /// use hachure::{AlphaTest, Compiler, Kind, Options, Source, Target};
@@ -80,10 +81,11 @@ impl Compiler {
         Ok(ShaderObject(Content::Glsl(Box::new(Text { stage, unit, whole, options: options.clone() }))))
     }
 
-    /// Links objects as `glLinkProgram` does, by the rules of [`Compiler::link`], and optimizes them. It looks at
-    /// [`Options::link`], the target, the specializations, and whether to optimize, reflect and be lenient.
+    /// Links objects as `glLinkProgram` does, by the rules of [`Compiler::link`], and optimizes the result. The options
+    /// that it uses are [`Options::link`], the target, the specializations, and whether to optimize, reflect and be
+    /// lenient.
     ///
-    /// What the target cannot express is only found by [`Compiler::emit_program`].
+    /// A feature that the target cannot express is reported only later, by [`Compiler::emit_program`].
     pub fn link_objects(&mut self, objects: &[&ShaderObject], options: &Options) -> Result<Linked, Error> {
         require!("programs", "a shader object", |error| refusal("program", error));
         let (mut binaries, mut texts) = (Vec::new(), Vec::new());

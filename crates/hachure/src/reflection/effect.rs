@@ -8,12 +8,12 @@ use serde::Serialize;
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Effect {
-    /// What it computes.
+    /// The kind of the effect.
     pub kind: EffectKind,
-    /// Its children in the order of their declaration, after those of the effects that are linked in.
+    /// The effect's children in order of declaration. The children of linked effects come first.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub children: Vec<Child>,
-    /// The names of the members that are `layout(color)`. The host converts their values to its working colour space.
+    /// The names of the uniforms that are `layout(color)`. The host converts their values to its working colour space.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub color_uniforms: Vec<String>,
 }
@@ -35,13 +35,13 @@ pub enum EffectKind {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Child {
-    /// Its name in the input. That of a linked effect's child is `child.grandchild`.
+    /// The child's name in the input. The child of a linked effect is named `child.grandchild`.
     pub name: String,
-    /// What it computes.
+    /// The kind of effect that the child stands for.
     pub kind: EffectKind,
-    /// Where its colours come from.
+    /// Where the child's colours come from.
     pub source: ChildSource,
-    /// The name of its [`Sampler`](super::Sampler), if it is one.
+    /// If the child is a texture, the name of its [`Sampler`](super::Sampler).
     #[serde(skip_serializing_if = "Option::is_none")]
     pub sampler: Option<String>,
 }
@@ -55,7 +55,8 @@ pub enum ChildSource {
     Sampler,
     /// Another effect, which was compiled in.
     Linked,
-    /// Nothing: it gives transparent black, the colour unchanged, or source-over.
+    /// Nothing. An unbound shader gives transparent black, a colour filter leaves the colour unchanged, and a blender
+    /// is source-over.
     Unbound,
 }
 

@@ -1,10 +1,10 @@
-//! What a compiled shader shows to the host.
+//! The interface of a compiled shader: its inputs, outputs, buffers, textures and constants.
 //!
-//! It describes the *output*: names, bindings and types are those of the code that was written, and where a target
-//! forced a change, [`Origin`] and [`Reflection::renamed`] lead back to the input. Types are spelled as in GLSL.
+//! The reflection describes the *output*, so its names, bindings and types are those of the generated code. Where the
+//! target forced a change, [`Origin`] and [`Reflection::renamed`] lead back to the input. Types are spelled as in GLSL.
 //!
-//! [`Reflection::to_json`] has the same fields. It leaves out what is [`None`], and empty lists below the top level.
-//! Later releases may add fields.
+//! The JSON from [`Reflection::to_json`] has the same fields. It omits fields that are [`None`], and empty lists below
+//! the top level. Later releases may add fields.
 
 mod collect;
 mod effect;
@@ -26,29 +26,31 @@ use serde::Serialize;
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Reflection {
-    /// The stages. There are several only in SPIR-V, and the lists below then cover them all.
+    /// The entry points. Only SPIR-V output can have several for one shader, and the other lists then cover all of
+    /// them.
     pub entry_points: Vec<EntryPoint>,
-    /// For HLSL the shader model, and for MSL the least version that holds the shader, without the point.
+    /// For HLSL the shader model, and for MSL the lowest version that the shader needs. It is written without the
+    /// point, so 60 means 6.0.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub version: Option<u32>,
     /// The workgroup size of the first entry point that has one.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub workgroup_size: Option<[u32; 3]>,
-    /// The inputs, built-ins aside.
+    /// The inputs, other than built-in ones.
     pub inputs: Vec<Varying>,
-    /// The outputs, built-ins aside.
+    /// The outputs, other than built-in ones.
     pub outputs: Vec<Varying>,
-    /// In a linked program, what passes between its stages: the inputs of each but the first.
+    /// In a linked program, the variables that pass between stages: the inputs of every stage but the first.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub varyings: Vec<Varying>,
-    /// What transform feedback captures, by buffer and offset.
+    /// The outputs that transform feedback captures, ordered by buffer and offset.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub captured: Vec<Capture>,
     /// The uniform, storage and push constant blocks.
     pub blocks: Vec<Block>,
-    /// The uniforms outside blocks that hold values, and the atomic counters.
+    /// The uniforms that are outside blocks and are not samplers or images. Atomic counters are included.
     pub uniforms: Vec<Uniform>,
-    /// The combined samplers, separate textures and samplers, subpass inputs and other handles.
+    /// The combined samplers, separate textures and samplers, subpass inputs and other opaque resources.
     pub samplers: Vec<Sampler>,
     /// The storage images.
     pub images: Vec<Image>,
@@ -56,53 +58,56 @@ pub struct Reflection {
     pub specialization_constants: Vec<SpecializationConstant>,
     /// The variables, blocks and members whose names the target could not keep.
     pub renamed: Vec<Rename>,
-    /// What an SkSL runtime effect is made of.
+    /// For an SkSL runtime effect, its kind, its children and its colour uniforms.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub effect: Option<Effect>,
 }
 
 impl Reflection {
-    /// It as indented JSON.
+    /// Formats the reflection as indented JSON.
     pub fn to_json(&self) -> String {
         serde_json::to_string_pretty(self).expect("plain data")
     }
 }
 
-/// A stage.
+/// An entry point of a shader.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct EntryPoint {
-    /// Its name in the output. GLSL has `main` whatever this says.
+    /// The entry point's name in the output. In GLSL the function is always called `main`, whatever this says.
     pub name: String,
-    /// `vert`, `tesc`, `tese`, `geom`, `frag`, `comp`, `task`, `mesh`, `rgen`, `rint`, `rahit`, `rchit`, `rmiss` or `rcall`.
+    /// The stage: `vert`, `tesc`, `tese`, `geom`, `frag`, `comp`, `task`, `mesh`, `rgen`, `rint`, `rahit`, `rchit`,
+    /// `rmiss` or `rcall`.
     pub stage: &'static str,
-    /// Its workgroup size, with specialization constants at their defaults.
+    /// The entry point's workgroup size, with specialization constants at their defaults.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub workgroup_size: Option<[u32; 3]>,
-    /// Its other execution modes, by their names in SPIR-V.
+    /// The entry point's other execution modes, by their names in SPIR-V.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub modes: Vec<String>,
 }
 
-/// What a variable was in the input, and what the host must do for it. Only a variable that a pass changed has one.
+/// What a variable was in the input, and what the host must do for it. Only a variable that hachure has changed has an
+/// origin.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Origin {
-    /// Its name. For a combined sampler, the texture's.
+    /// The variable's name in the input. For a texture and a sampler that hachure has combined, this is the texture's
+    /// name.
     pub name: String,
-    /// Its descriptor set.
+    /// The descriptor set in the input.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub set: Option<u32>,
-    /// Its binding.
+    /// The binding in the input.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub binding: Option<u32>,
-    /// For one element of an array of resources, its indices.
+    /// If an array of resources was split, the indices of this element.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub element: Vec<u32>,
-    /// For a combined sampler, the separate sampler whose state it needs.
+    /// If a separate texture and sampler were combined, the sampler whose state the host must bind.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub sampler: Option<Box<Origin>>,
-    /// The lowerings that the host has a part in, by the names that the target's manual gives them.
+    /// The names of the rewrites that the host has a part in. `docs/gles.md` and `docs/targets.md` explain each.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub lowerings: Vec<&'static str>,
 }
@@ -111,38 +116,38 @@ pub struct Origin {
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Varying {
-    /// Its name. A block without an instance name has an empty one.
+    /// The variable's name. It is empty for a block without an instance name.
     pub name: String,
-    /// Its type, such as `vec4[3]`.
+    /// The variable's type, such as `vec4[3]`.
     #[serde(rename = "type")]
     pub ty: String,
-    /// Whether the code uses it.
+    /// Whether the shader uses the variable.
     pub used: bool,
-    /// Whether it is an interface block, which `type` then names.
+    /// Whether the variable is an interface block. If so, `ty` is the block's name.
     #[serde(rename = "block", skip_serializing_if = "std::ops::Not::not")]
     pub is_block: bool,
     /// Whether its outermost array has an element for each vertex.
     #[serde(skip)]
     pub(crate) is_per_vertex: bool,
-    /// Among a program's varyings, the stage that reads it.
+    /// In [`Reflection::varyings`], the stage that reads the variable.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub stage: Option<&'static str>,
-    /// Its location. Without one it links by name.
+    /// The variable's location. A variable without one is matched by name.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub location: Option<u32>,
-    /// Its first component within the location.
+    /// The variable's first component within the location.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub component: Option<u32>,
     /// For a fragment output, its index in dual-source blending.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub index: Option<u32>,
-    /// The built-in that it stands in for, such as `gl_Vertex`.
+    /// The built-in that the variable stands in for, such as `gl_Vertex`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub builtin: Option<String>,
     /// The members of a block or struct.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub members: Vec<Member>,
-    /// What it was in the input.
+    /// What the variable was in the input, if hachure has changed it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub origin: Option<Origin>,
 }
@@ -151,18 +156,18 @@ pub struct Varying {
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Capture {
-    /// Its name, as `glTransformFeedbackVaryings` takes it for the output.
+    /// The name to pass to `glTransformFeedbackVaryings` for the generated code.
     pub name: String,
-    /// Its name in the input.
+    /// The output's name in the input.
     pub source_name: String,
-    /// Its type.
+    /// The output's type.
     #[serde(rename = "type")]
     pub ty: String,
-    /// The buffer's index.
+    /// The index of the transform feedback buffer.
     pub buffer: u32,
-    /// Its offset in each vertex, in bytes.
+    /// The output's offset in each vertex, in bytes.
     pub offset: u32,
-    /// The distance between the vertices in that buffer, if it has been stated or laid out.
+    /// The stride between vertices in that buffer, in bytes, if the source declares it or linking has computed it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub stride: Option<u32>,
     /// The members of a struct.
@@ -174,26 +179,26 @@ pub struct Capture {
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Member {
-    /// Its name.
+    /// The member's name.
     pub name: String,
-    /// Its type. An array of unknown length ends in `[]`.
+    /// The member's type. An array of unknown length ends in `[]`.
     #[serde(rename = "type")]
     pub ty: String,
-    /// Whether the code uses it.
+    /// Whether the shader uses the member.
     pub used: bool,
-    /// Its offset from the start of the block or struct that it is in.
+    /// The member's offset from the start of the block or struct that contains it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub offset: Option<u32>,
-    /// The distance between elements, for each level of array from the outermost on.
+    /// The stride between elements, for each array dimension from the outermost inward.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub array_strides: Vec<u32>,
-    /// The distance between a matrix's columns, or its rows.
+    /// The stride between a matrix's columns, or between its rows if it is row-major.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub matrix_stride: Option<u32>,
-    /// Whether a matrix is stored by rows.
+    /// Whether a matrix is row-major.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub row_major: bool,
-    /// Its own location, in an input or output block.
+    /// The member's own location, in an input or output block.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub location: Option<u32>,
     /// The members of a struct.
@@ -201,7 +206,7 @@ pub struct Member {
     pub members: Vec<Member>,
 }
 
-/// What backs a [`Block`].
+/// The kind of memory behind a [`Block`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
@@ -214,7 +219,8 @@ pub enum BlockKind {
     PushConstant,
     /// A ray tracing shader's record.
     ShaderRecord,
-    /// Nothing: in GLSL its members have become plain uniforms, which [`Reflection::uniforms`] lists by their names.
+    /// No buffer. In GLSL output, the block's members have become plain uniforms, which [`Reflection::uniforms`] lists
+    /// by name.
     Plain,
 }
 
@@ -222,70 +228,71 @@ pub enum BlockKind {
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Block {
-    /// The block's name, which OpenGL looks it up by.
+    /// The block's name, by which OpenGL looks it up.
     pub name: String,
-    /// The variable's name, or an empty one.
+    /// The block's instance name, which may be empty.
     pub instance: String,
-    /// Its name, followed by the lengths of an array of blocks.
+    /// The block's name, followed by the array lengths if it is an array of blocks.
     #[serde(rename = "type")]
     pub ty: String,
-    /// Whether the code uses it.
+    /// Whether the shader uses the block.
     pub used: bool,
-    /// What backs it.
+    /// The kind of memory behind the block.
     pub kind: BlockKind,
-    /// Its descriptor set.
+    /// The block's descriptor set.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub set: Option<u32>,
-    /// Its binding.
+    /// The block's binding.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub binding: Option<u32>,
-    /// In HLSL, MSL and WGSL, the kind of slot that `binding` counts in.
+    /// In HLSL, MSL and WGSL, the kind of slot that `binding` refers to, such as `t` or `buffer`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub class: Option<&'static str>,
-    /// The end of its last member, in bytes. An array of unknown length counts as empty.
+    /// The offset at which the last member ends, in bytes. An unsized array counts as empty.
     pub size: u32,
-    /// Its members.
+    /// The block's members.
     pub members: Vec<Member>,
-    /// What it was in the input.
+    /// What the block was in the input, if hachure has changed it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub origin: Option<Origin>,
 }
 
-/// A uniform outside blocks.
+/// A uniform that is declared outside any block, or a member of a block that the host must set individually.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Uniform {
-    /// Its name.
+    /// The uniform's name.
     pub name: String,
-    /// Its type.
+    /// The uniform's type.
     #[serde(rename = "type")]
     pub ty: String,
-    /// Whether the code uses it.
+    /// Whether the shader uses the uniform.
     pub used: bool,
-    /// Its location. Without one the host looks it up by name.
+    /// The uniform's location. Without one, the host looks the uniform up by name.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub location: Option<u32>,
     /// An atomic counter's binding.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub binding: Option<u32>,
-    /// An atomic counter's offset, or where it lies in the block that it is a member of.
+    /// The offset of an atomic counter in its buffer, or of a member in its block.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub offset: Option<u32>,
-    /// Its initializer as a flat list, matrices by column. GLSL ES has none, so there the host sets it after linking.
+    /// The uniform's initializer as a flat list, with matrices in column-major order. GLSL ES has no uniform
+    /// initializers, so there the host sets this value after linking.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub default: Option<Vec<Number>>,
-    /// What the host must supply in it, such as `gl_DrawID`.
+    /// The built-in value that the host must supply in this uniform, such as `gl_DrawID`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub builtin: Option<String>,
     /// The members of a struct.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub members: Vec<Member>,
-    /// What it was in the input.
+    /// What the uniform was in the input, if hachure has changed it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub origin: Option<Origin>,
 }
 
-/// A scalar of a default value. A boolean is the integer 0 or 1. JSON has `null` for an infinity or NaN.
+/// One scalar of a default value. A boolean is the integer 0 or 1. In JSON, an infinity or a NaN is `null`.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 #[serde(untagged)]
 #[non_exhaustive]
@@ -298,36 +305,38 @@ pub enum Number {
     Double(f64),
 }
 
-/// A handle that is no storage image.
+/// An opaque resource other than a storage image: a combined sampler, a texture, a sampler or a subpass input, for
+/// example.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Sampler {
-    /// Its name.
+    /// The resource's name.
     pub name: String,
-    /// Its type, such as `sampler2D`, `texture2D[4]`, `sampler` or `subpassInput`.
+    /// The resource's type, such as `sampler2D`, `texture2D[4]`, `sampler` or `subpassInput`.
     #[serde(rename = "type")]
     pub ty: String,
-    /// Whether the code uses it.
+    /// Whether the shader uses the resource.
     pub used: bool,
-    /// Its descriptor set.
+    /// The resource's descriptor set.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub set: Option<u32>,
-    /// In OpenGL, its location as a uniform, if it states one.
+    /// In OpenGL, the uniform location, if the shader declares one.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub location: Option<u32>,
-    /// Its binding, which in GLSL is its first texture unit.
+    /// The resource's binding, which in GLSL is its first texture unit.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub binding: Option<u32>,
-    /// In HLSL, MSL and WGSL, the kind of slot that `binding` counts in.
+    /// In HLSL, MSL and WGSL, the kind of slot that `binding` refers to, such as `t` or `buffer`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub class: Option<&'static str>,
     /// For a subpass input, or the sampler that stands in for one, the attachment's index.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub input_attachment: Option<u32>,
-    /// The format whose integer codes it decodes, if it was named in [`crate::Options::sampler_formats`].
+    /// The format whose integer codes the shader decodes, if this sampler is listed in
+    /// [`crate::Options::sampler_formats`].
     #[serde(skip_serializing_if = "Option::is_none")]
     pub format: Option<ImageFormat>,
-    /// What it was in the input.
+    /// What the resource was in the input, if hachure has changed it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub origin: Option<Origin>,
 }
@@ -336,50 +345,51 @@ pub struct Sampler {
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Image {
-    /// Its name.
+    /// The image's name.
     pub name: String,
-    /// Its type.
+    /// The image's type.
     #[serde(rename = "type")]
     pub ty: String,
-    /// Whether the code uses it.
+    /// Whether the shader uses the image.
     pub used: bool,
-    /// Its descriptor set.
+    /// The image's descriptor set.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub set: Option<u32>,
-    /// In OpenGL, its location as a uniform, if it states one.
+    /// In OpenGL, the uniform location, if the shader declares one.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub location: Option<u32>,
-    /// Its binding, which in GLSL is its first image unit.
+    /// The image's binding, which in GLSL is its first image unit.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub binding: Option<u32>,
-    /// In HLSL, MSL and WGSL, the kind of slot that `binding` counts in.
+    /// In HLSL, MSL and WGSL, the kind of slot that `binding` refers to, such as `t` or `buffer`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub class: Option<&'static str>,
-    /// What the application stores in it, as a layout qualifier. [`ImageFormat::from_name`] takes this.
+    /// The format that the application uses for the image, as a layout qualifier. [`ImageFormat::from_name`] parses it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub format: Option<&'static str>,
-    /// What the host must allocate and bind. It is `format` unless the image was widened.
+    /// The format that the host must allocate and bind. It equals `format` unless the image was widened.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub carrier: Option<&'static str>,
-    /// What it was in the input.
+    /// What the image was in the input, if hachure has changed it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub origin: Option<Origin>,
 }
 
-/// A constant that the application can set.
+/// A specialization constant that the application can still set.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct SpecializationConstant {
-    /// Its id.
+    /// The constant's id.
     pub id: u32,
-    /// Its name.
+    /// The constant's name.
     pub name: String,
-    /// Its type.
+    /// The constant's type.
     #[serde(rename = "type")]
     pub ty: String,
-    /// Its value unless it is set.
+    /// The value that the constant has if the application does not set it.
     pub default: Number,
-    /// Whether HLSL or MSL takes it from the macro `SPEC_CONSTANT_` and its id, as GLSL always does.
+    /// Whether HLSL or MSL output takes the value from a macro, such as `SPEC_CONSTANT_3` for id 3. GLSL output always
+    /// uses such macros.
     #[serde(rename = "macro", skip_serializing_if = "std::ops::Not::not")]
     pub is_macro: bool,
 }

@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 /// The most bytes that the list takes. An array of structs has entries for each of its elements.
 const MAX_BYTES: usize = 64 << 20;
 
-/// What a [`Resource`] is.
+/// The kind of a [`Resource`], like the program interfaces of `glGetProgramResource*`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Interface {
@@ -30,11 +30,12 @@ pub enum Interface {
     Output,
     /// An input of a later stage.
     Varying,
-    /// What transform feedback captures.
+    /// An output that transform feedback captures.
     Captured,
 }
 
-/// What the host supplies in a variable, or takes from it. The target's manual says more of each.
+/// The value that the host must supply in a variable, or take from it. `docs/gles.md` and `docs/targets.md` describe
+/// each.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 #[allow(missing_docs)]
@@ -52,7 +53,8 @@ pub enum Supplied {
     FramebufferHeight,
     OuterLevels,
     InnerLevels,
-    /// This and the next three are about [`Resource::subject`].
+    /// The number of mipmap levels of a texture. For this variant and the next three, [`Resource::subject`] says which
+    /// texture or buffer is meant.
     TextureLevels,
     TextureSamples,
     TextureSize,
@@ -73,66 +75,73 @@ const SUPPLIED: [(&str, Supplied); 16] = {
     ]
 };
 
-/// A block, or a variable or member that is no struct and has at most one level of array.
+/// One entry of [`Reflection::resources`]. It is a block, or a variable or member that is not a struct and has at most
+/// one array dimension.
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Resource {
-    /// What it is.
+    /// The kind of the resource.
     pub interface: Interface,
-    /// Its name as OpenGL gives it, such as `lights[1].colour`, `weights[0]` or `Block.member`.
+    /// The resource's name in OpenGL's form, such as `lights[1].colour`, `weights[0]` or `Block.member`.
     pub name: String,
-    /// The same with the names of the input. A variable that was split has only that of the whole.
+    /// The resource's name in the input, in the same form. A part of a variable that was split has the name of the
+    /// whole variable.
     pub source_name: String,
-    /// OpenGL's number for its type, such as `GL_FLOAT_VEC4`. It is 0 for a block, and for what OpenGL lacks.
+    /// OpenGL's enumerant for the type, such as `GL_FLOAT_VEC4`. It is 0 for a block, and for a type that OpenGL lacks.
     pub gl_type: u32,
-    /// How many elements it has: 1 if it is no array, and 0 if their number is not known.
+    /// The number of array elements: 1 if the resource is not an array, and 0 if the length is not known.
     pub array_size: u32,
-    /// Whether the code uses it, or another element of an array that it is in.
+    /// Whether the shader uses the resource, or another element of an array that contains it.
     pub used: bool,
-    /// Its location.
+    /// The resource's location.
     pub location: Option<u32>,
-    /// Its first component within the location.
+    /// The resource's first component within the location.
     pub component: u32,
     /// For a colour output, its index in dual-source blending.
     pub index: u32,
-    /// Its descriptor set.
+    /// The resource's descriptor set.
     pub set: Option<u32>,
-    /// Its binding or unit. For what is captured, its buffer.
+    /// The resource's binding or unit. For a captured output, the index of its transform feedback buffer.
     pub binding: Option<u32>,
-    /// In HLSL, MSL and WGSL, the kind of slot that `binding` counts in.
+    /// In HLSL, MSL and WGSL, the kind of slot that `binding` refers to, such as `t` or `buffer`.
     pub class: Option<&'static str>,
-    /// For a member, which of the resources its block is. For an array of blocks, that is the first.
+    /// For a member of a block, the index of that block in the list of resources. For an array of blocks, it is the
+    /// index of the first.
     pub block: Option<usize>,
-    /// Its offset in bytes: in its block, in its buffer of counters, or in a captured vertex.
+    /// The offset in bytes within the block, the atomic counter buffer or the captured vertex.
     pub offset: Option<u32>,
-    /// The distance between its elements, or 0.
+    /// The stride between array elements in bytes, or 0.
     pub array_stride: u32,
-    /// The distance between a matrix's columns or rows, or 0.
+    /// The stride between a matrix's columns or rows in bytes, or 0.
     pub matrix_stride: u32,
-    /// Whether a matrix is stored by rows.
+    /// Whether a matrix is row-major.
     pub row_major: bool,
-    /// In a storage block, the length and the stride of the outermost array of structs or arrays that it is in.
+    /// For a member of a storage block that is inside an array of structs or of arrays, the length and the stride of
+    /// the outermost such array.
     pub top_level_array: Option<(u32, u32)>,
-    /// The bytes that a buffer for a block needs, or those between captured vertices. Otherwise 0.
+    /// For a block, the smallest size of its buffer in bytes. For a captured output, the stride between vertices.
+    /// Otherwise 0.
     pub size: u32,
     /// For a varying, the stage that reads it.
     pub stage: Option<&'static str>,
-    /// What the host supplies in it.
+    /// The value that the host must supply in this resource, if any.
     pub supplied: Option<Supplied>,
-    /// The texture's name or the buffer's place that `supplied` is about. For a combined sampler, the sampler's name.
+    /// What `supplied` refers to: the name of a texture, or the set and binding of a buffer. For a texture and a
+    /// sampler that hachure has combined, this is the sampler's name.
     pub subject: String,
-    /// Its initializer, matrices by column.
+    /// The initializer as a flat list, with matrices in column-major order.
     pub default: Vec<Number>,
-    /// What the application stores in an image, or what a sampler decodes.
+    /// The format that the application uses for an image, or the format whose codes a sampler decodes.
     pub format: Option<ImageFormat>,
-    /// What the host must allocate for an image.
+    /// The format that the host must allocate for an image.
     pub carrier: Option<ImageFormat>,
-    /// The lowerings that the host has a part in.
+    /// The names of the rewrites that the host has a part in. `docs/gles.md` and `docs/targets.md` explain each.
     pub lowerings: Vec<&'static str>,
 }
 
 impl Reflection {
-    /// It as OpenGL lists a program's resources, with structs and arrays of arrays taken apart. It includes what is not used.
+    /// Lists the interface as OpenGL lists the resources of a program, with structs and arrays of arrays expanded.
+    /// Unused resources are included.
     ///
     /// This fails if the list would take over 64 MB.
     pub fn resources(&self) -> Result<Vec<Resource>, Error> {

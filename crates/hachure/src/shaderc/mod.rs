@@ -1,5 +1,5 @@
-//! Compiles GLSL with shaderc's options, defaults and messages. `libshaderc.so.1` and `hachure glslc` are thin layers over
-//! this, and `docs/shaderc.md` tells what differs from the original.
+//! Compiles GLSL with shaderc's options, defaults and messages. `libshaderc.so.1` and `hachure glslc` are thin layers
+//! over this module. `docs/shaderc.md` lists the differences from the real shaderc.
 //!
 //! ```
 //! use hachure::shaderc::{Product, Settings, Status};
@@ -23,11 +23,11 @@ use hachure_ir::{Span, ensure};
 pub use settings::{LIMITS, Profile, Settings, parse_version, stage_by_name};
 use std::fmt::Write;
 
-/// What to make of a source.
+/// The kind of output to produce.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Product {
-    /// SPIR-V's words.
+    /// Binary SPIR-V.
     Spirv,
     /// SPIR-V as text.
     Text(SpirvText),
@@ -39,7 +39,7 @@ pub enum Product {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Status {
-    /// There is an output.
+    /// The compilation succeeded, and there is an output.
     Done,
     /// Neither the host nor the source has named a stage.
     NoStage,
@@ -47,24 +47,24 @@ pub enum Status {
     Refused,
 }
 
-/// All that comes of a compilation.
+/// The result of a compilation.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Outcome {
-    /// How it ended.
+    /// How the compilation ended.
     pub status: Status,
-    /// The product, if it is [done](Status::Done).
+    /// The output, if the status is [`Status::Done`].
     pub output: Option<Output>,
     /// A line for each error and warning, in the form `file:line: error: cause`.
     pub messages: String,
-    /// How many of those are errors.
+    /// The number of errors in `messages`.
     pub errors: usize,
-    /// How many are warnings.
+    /// The number of warnings in `messages`.
     pub warnings: usize,
 }
 
 impl Outcome {
-    /// That of a source which is refused as a whole.
+    /// The outcome for a source that is refused as a whole, with one error message that has no line.
     pub fn refusal(name: &str, cause: &str) -> Outcome {
         let mut outcome =
             Outcome { status: Status::Refused, output: None, messages: String::new(), errors: 0, warnings: 0 };
@@ -87,7 +87,7 @@ impl Outcome {
 }
 
 impl Compiler {
-    /// Does with GLSL what shaderc would.
+    /// Compiles or preprocesses GLSL as shaderc would.
     pub fn compile_as_shaderc(&mut self, source: &Source<'_>, settings: &Settings, product: Product) -> Outcome {
         if settings.is_hlsl || source.language != Language::Glsl {
             return Outcome::refusal(source.name, "hachure stands in for shaderc only on GLSL, and does not read HLSL");

@@ -11,7 +11,7 @@ pub const LIMITS: &[(&str, i32)] = hachure_lang::glsl::LIMITS;
 /// A profile of GLSL.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Profile {
-    /// None is named.
+    /// No profile is named.
     Unnamed,
     /// `core`.
     Core,
@@ -22,7 +22,7 @@ pub enum Profile {
 }
 
 impl Profile {
-    /// All of them, in the order of shaderc's enumeration.
+    /// All the profiles, in the order of shaderc's enumeration.
     pub const ALL: [Profile; 4] = [Profile::Unnamed, Profile::Core, Profile::Compatibility, Profile::Es];
 
     fn name(self) -> Option<&'static str> {
@@ -30,7 +30,7 @@ impl Profile {
     }
 }
 
-/// The version and the profile in a text such as `450core`. They need not go together.
+/// Parses a version and a profile from a text such as `450core`. It does not check that the version has that profile.
 pub fn parse_version(text: &str) -> Option<(u32, Profile)> {
     let (number, rest) = text.split_at(text.find(|each: char| !each.is_ascii_digit()).unwrap_or(text.len()));
     let is_known = |number: &u32| number.is_multiple_of(10) && matches!(number, 100..=150 | 300..=330 | 400..=460);
@@ -50,43 +50,47 @@ pub struct Settings {
     defines: Vec<(String, String)>,
     /// Whether the source is HLSL, which is refused.
     pub is_hlsl: bool,
-    /// Whether to optimize. That also drops unused inputs and resources, and without `debug_info` all names.
+    /// Whether to optimize. Optimizing also removes unused inputs and resources, and all names unless `debug_info` is
+    /// set.
     pub optimize: bool,
-    /// Whether that is for [size](Options::prefer_size).
+    /// Whether to optimize for [size](Options::prefer_size).
     pub prefer_size: bool,
-    /// Whether the output holds the source and its lines.
+    /// Whether the output includes the source text and line numbers.
     pub debug_info: bool,
-    /// The API that takes the output.
+    /// The API that the output is for.
     pub environment: Environment,
-    /// The minor version of SPIR-V, from 0 to 6, if it is not to be that of the environment.
+    /// The minor version of SPIR-V, from 0 to 6. With [`None`], the environment determines it.
     pub spirv_version: Option<u8>,
-    /// The version that overrules `#version`.
+    /// A version and a profile that override the source's `#version`.
     pub glsl_version: Option<(u32, Profile)>,
-    /// The limits that differ from their defaults, by their places in [`LIMITS`]. The last setting of one holds.
+    /// The limits that differ from their defaults, each as an index into [`LIMITS`] and a value. If a limit is listed
+    /// twice, the later value wins.
     pub limits: Vec<(usize, i32)>,
-    /// Whether to say nothing of warnings. This overrules `warnings_as_errors`.
+    /// Whether to suppress warnings. This overrides `warnings_as_errors`.
     pub suppress_warnings: bool,
-    /// Whether a warning refuses the shader.
+    /// Whether warnings are treated as errors.
     pub warnings_as_errors: bool,
-    /// Whether a resource without a binding gets one. Otherwise it is an error.
+    /// Whether a resource without a binding gets one automatically. Otherwise a missing binding is an error.
     pub auto_bindings: bool,
-    /// Whether an input or output without a location gets one. Otherwise it is an error.
+    /// Whether an input or output without a location gets one automatically. Otherwise a missing location is an error.
     pub auto_locations: bool,
-    /// What is added to the bindings of a kind of resource, in one stage or in all. The last setting that applies holds.
+    /// The number to add to the bindings of a kind of resource, in one stage or, with [`None`], in all stages. The last
+    /// entry that applies wins.
     pub binding_bases: Vec<(Option<Kind>, Resource, u32)>,
     /// Whether the optimizer keeps resources that are not used.
     pub preserve_bindings: bool,
-    /// Whether textures become combined image samplers, and samplers go.
+    /// Whether separate textures become combined image samplers, and separate samplers are removed.
     pub combine_samplers: bool,
     /// Whether Vulkan's GLSL may have loose uniforms, which are gathered in `gl_DefaultUniformBlock`.
     pub relaxed_rules: bool,
     /// Whether to negate `gl_Position.y`.
     pub invert_y: bool,
-    /// Whether `min`, `max` and `clamp` prefer a number to NaN.
+    /// Whether `min`, `max` and `clamp` return the other operand when one is NaN.
     pub nan_clamp: bool,
     /// Whether blocks are laid out by HLSL's rules. A shader that has a block is then refused.
     pub hlsl_offsets: bool,
-    /// Whether bindings are chosen by HLSL's rules. A shader that leaves any to be chosen or moved is then refused.
+    /// Whether bindings are assigned by HLSL's rules. A shader is then refused if any binding would be assigned
+    /// automatically or moved by a base.
     pub hlsl_bindings: bool,
 }
 
