@@ -1,7 +1,11 @@
 //! A shader compiler for programs that compile shaders while they run.
 //!
-//! Make one [`Compiler`] for each thread and keep it: it reuses its memory. Give it a [`Source`] and [`Options`], and
-//! get an [`Output`] or an [`Error`] full of [`Diagnostic`]s. It does no I/O and has no global state.
+//! hachure reads SPIR-V, GLSL and SkSL, and writes SPIR-V, GLSL ES, GLSL, HLSL, MSL and WGSL. It does no I/O and has no
+//! global state.
+//!
+//! Make one [`Compiler`] for each thread and keep it, since it reuses its memory from one shader to the next. Pass a
+//! [`Source`] and [`Options`] to [`Compiler::compile`]. The result is an [`Output`], or an [`Error`] with a list of
+//! [`Diagnostic`]s.
 //!
 //! ```no_run
 //! use hachure::{Compiler, Options, Source, Target};
@@ -13,9 +17,16 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
-//! Each language is a Cargo feature, and `all-languages`, a default, has them all: `spirv-in`, `glsl-in` and `sksl-in`
-//! to read, and `spirv-out` and `glsl-out` to write. `old-glsl-out` adds GLSL before 3.30 and GLSL ES 1.00. The manual
-//! `docs/c.md` lists the others. A language that is left out is refused with an [`Error`].
+//! [`Compiler::link`] compiles the stages of a program together. The module [`reflection`] describes the interface of
+//! the generated code, and [`images`] helps with storage image formats that OpenGL ES lacks. In the repository,
+//! `docs/guides/engine.md` is a short introduction, and the rest of `docs/` is the manual.
+//!
+//! # Cargo features
+//!
+//! Each language is a Cargo feature. The input languages are `spirv-in`, `glsl-in` and `sksl-in`, and the output
+//! languages are `spirv-out`, `glsl-out`, `hlsl-out`, `msl-out` and `wgsl-out`. `old-glsl-out` adds GLSL before 3.30
+//! and GLSL ES 1.00. The default feature `all-languages` enables all of these, and the other compiler features that
+//! `docs/c.md` lists. Compiling from or to a language that was left out of the build gives an [`Error`].
 
 mod back;
 mod compiler;
@@ -50,3 +61,13 @@ pub use output::Output;
 pub use program::{Linked, Program, ShaderObject};
 pub use shader::Shader;
 pub use source::{Kind, Language, RequestResolver, Resolver, Source};
+
+/// Makes doctests of the Rust examples in the guides.
+#[cfg(all(doctest, feature = "all-languages"))]
+mod guides {
+    #[doc = include_str!("../../../docs/guides/engine.md")]
+    struct Engine;
+
+    #[doc = include_str!("../../../docs/guides/gl-layer.md")]
+    struct GlLayer;
+}
