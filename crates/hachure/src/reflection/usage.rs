@@ -1,6 +1,7 @@
 //! Finds which variables, and which of their members, the code uses.
 
 use hachure_ir::{GlobalId, Module, Op, Type};
+use hachure_passes::legalize::lowerings::{SAMPLER_OF_COMBINED, SECOND_SAMPLER};
 use hachure_passes::legalize::query::trace;
 use rustc_hash::FxHashMap;
 
@@ -34,6 +35,12 @@ impl Usage {
                         &mut indices.iter().map(|&index| module.consts.as_u32(index)).chain(measured),
                     );
                 }
+            }
+        }
+        // These are added for a use, which only the text spells out.
+        for (id, global) in module.globals() {
+            if global.has_lowering(SAMPLER_OF_COMBINED) || global.has_lowering(SECOND_SAMPLER) {
+                usage.nodes[id.index()] = Used::Wholly;
             }
         }
         usage

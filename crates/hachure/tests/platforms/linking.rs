@@ -151,3 +151,14 @@ fn a_sample_that_is_shaded_alone_covers_only_itself() {
     let program = pair(&Options::new(Target::Hlsl), vertex, fragment);
     assert!(text(&program, Kind::Fragment).contains("int(gl_SampleMaskIn) & (1 << int(gl_SampleID))"));
 }
+
+#[test]
+fn the_sampler_of_a_combined_sampler_counts_as_used() {
+    let fragment = "layout(binding = 0) uniform sampler2D atlas; void main() { colour = texture(atlas, vec2(0)); }";
+    for target in [Target::Hlsl, Target::Msl, Target::Wgsl] {
+        let program = pair(&Options::new(target), "void main() { gl_Position = vec4(0); }", fragment);
+        let samplers = &program.reflection().unwrap().samplers;
+        let used = Vec::from_iter(samplers.iter().map(|it| (&*it.name, it.used)));
+        assert_eq!(used, [("atlas", true), ("atlas_sampler", true)], "{target:?}");
+    }
+}
