@@ -99,3 +99,9 @@ fn an_unwritten_output_leaves_the_first_location_to_the_others() {
     let spirv = try_compile(fragment, &with(essl(), |it| it.target = Target::Spirv)).unwrap();
     assert_eq!(Vec::from_iter(spirv.reflection().unwrap().outputs.iter().flat_map(|it| it.location)), [1, 0]);
 }
+
+#[test]
+fn a_shader_for_vulkan_is_told_which_environment_it_needs() {
+    let text = "layout(push_constant) uniform P { vec4 place; }; void main() { gl_Position = place; }";
+    assert_has(&try_compile(("vert", text), &essl()).unwrap_err(), &["`push_constant`", "`--env vulkan1.1`"]);
+}
