@@ -110,6 +110,7 @@ fn options(target: Target, optimize: bool, switches: u16, choice: usize) -> Opti
     let mut next = || switches.next().expect("enough bits");
     let mut options = Options::new(target);
     options.optimize = optimize;
+    options.prefer_size = choice % 4 == 3;
     options.reflect = true;
     options.environment = ENVIRONMENTS[usize::from(next()) + 2 * usize::from(next())];
     options.lenient = next();
