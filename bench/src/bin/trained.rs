@@ -33,7 +33,9 @@ fn load(variable: &str, target: u32) -> impl FnMut(&Source) -> Option<()> {
         let options = library.get::<extern "C" fn(u32) -> Handle>(b"hachure_options_new").unwrap()(target);
         let compile = library.get::<extern "C" fn(Handle, &Source, Handle) -> Handle>(b"hachure_compile").unwrap();
         let free = library.get::<extern "C" fn(Handle)>(b"hachure_output_free").unwrap();
-        move |source| Some(compile(compiler, source, options)).filter(|output| !output.is_null()).map(|output| free(output))
+        move |source| {
+            Some(compile(compiler, source, options)).filter(|output| !output.is_null()).map(|output| free(output))
+        }
     }
 }
 

@@ -2,6 +2,7 @@
 
 #![cfg(all(target_os = "linux", feature = "pixel", feature = "render"))]
 
+use hachure_testkit::commands::{install_c_libraries, run};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::LazyLock;
@@ -12,20 +13,8 @@ const CC: &str = "cc -std=c99 -pedantic -Wall -Wextra -Werror";
 const VALGRIND: &str = "valgrind --quiet --error-exitcode=1 --leak-check=full";
 
 /// Where the library that Cargo built beside this test is installed.
-static PREFIX: LazyLock<PathBuf> = LazyLock::new(|| {
-    let prefix = Path::new(env!("CARGO_TARGET_TMPDIR")).join("c library");
-    _ = fs::remove_dir_all(&prefix);
-    let mut install = Command::new(format!("{CRATE}/../../scripts/install-c-library"));
-    run(install.arg(&prefix).env("HACHURE_BUILT", env::current_exe().unwrap().parent().unwrap()));
-    prefix
-});
-
-fn run(command: &mut Command) -> String {
-    let output = command.output().unwrap();
-    let [out, errors] = [output.stdout, output.stderr].map(|text| String::from_utf8_lossy(&text).into_owned());
-    assert!(output.status.success(), "{command:?}\n{out}{errors}");
-    out
-}
+static PREFIX: LazyLock<PathBuf> =
+    LazyLock::new(|| install_c_libraries(Path::new(env!("CARGO_TARGET_TMPDIR")).join("c library")));
 
 /// Runs a script in the prefix, with the sources in `$TESTS`.
 fn shell(script: &str) -> String {

@@ -73,18 +73,13 @@ fn run_script(script: &str, folder: &Folder, place: &str) -> String {
     run(Command::new("bash").args(["-euo", "pipefail", "-c", script]).env("PATH", path), folder, place)
 }
 
-/// Compiles a C program, and runs it if the C library lies beside this test. Cargo builds that library for a run of
-/// the whole workspace's tests, but not for this crate's alone.
+/// Builds a C program against the library that Cargo put beside this test, and runs it.
 fn run_c_program(name: &str, folder: &Folder, place: &str) {
     let mut compile = Command::new("cc");
     compile.args(["-std=c99", "-pedantic", "-Wall", "-Wextra", "-Werror", "-c", name, "-o", "program.o"]);
     run(compile.arg(format!("-I{ROOT}/crates/hachure-capi/include")), folder, place);
 
     let library = env::current_exe().unwrap().with_file_name("libhachure_capi.a");
-    if !library.exists() {
-        eprintln!("{place}: compiled but not run, since the C library has not been built");
-        return;
-    }
     let mut link = Command::new("cc");
     run(link.arg("program.o").arg(library).args(["-lpthread", "-ldl", "-lm", "-o", "program"]), folder, place);
     run(&mut Command::new(folder.path("program")), folder, place);

@@ -2,10 +2,10 @@
 
 #![cfg(target_os = "linux")]
 
+use hachure_testkit::commands::{install_c_libraries, run};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::LazyLock;
-use std::{env, fs};
 
 const CRATE: &str = env!("CARGO_MANIFEST_DIR");
 const CC: &str = r#"cc -std=c99 -pedantic -Wall -Wextra -Werror -pthread "$PROGRAM""#;
@@ -14,20 +14,8 @@ const OURS: &str = "0\n";
 const VALGRIND: &str = "valgrind --quiet --error-exitcode=1";
 
 /// Where the libraries that Cargo built beside this test are installed.
-static PREFIX: LazyLock<PathBuf> = LazyLock::new(|| {
-    let prefix = Path::new(env!("CARGO_TARGET_TMPDIR")).join("shaderc");
-    _ = fs::remove_dir_all(&prefix);
-    let mut install = Command::new(format!("{CRATE}/../../scripts/install-c-library"));
-    run(install.arg(&prefix).env("HACHURE_BUILT", env::current_exe().unwrap().parent().unwrap()));
-    prefix
-});
-
-fn run(command: &mut Command) -> String {
-    let output = command.output().unwrap();
-    let [out, errors] = [output.stdout, output.stderr].map(|text| String::from_utf8_lossy(&text).into_owned());
-    assert!(output.status.success(), "{command:?}\n{out}{errors}");
-    out
-}
+static PREFIX: LazyLock<PathBuf> =
+    LazyLock::new(|| install_c_libraries(Path::new(env!("CARGO_TARGET_TMPDIR")).join("shaderc")));
 
 fn shell(script: &str) -> String {
     run(Command::new("sh")

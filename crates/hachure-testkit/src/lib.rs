@@ -3,6 +3,7 @@
 //! | module | what it runs |
 //! | --- | --- |
 //! | [`tools`] | spirv-as, spirv-dis, spirv-val, spirv-opt and glslangValidator |
+//! | [`commands`] | any command that must succeed, and the script that installs the C libraries |
 //! | [`demands`] | spirv-dis, to compare what two modules ask of a device |
 //! | [`vulkan`] | SPIR-V on lavapipe, under the validation layers |
 //! | [`gl`] | GLSL and GLSL ES on llvmpipe |
@@ -10,6 +11,7 @@
 //!
 //! Everything panics when a tool or a driver is missing, so no test is skipped in silence. `tests/` shows each in use.
 
+pub mod commands;
 pub mod damage;
 pub mod demands;
 pub mod giants;
