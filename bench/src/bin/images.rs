@@ -59,7 +59,7 @@ fn rebind(arguments: &Arguments, cases: &[&Case]) -> Outcome {
 fn idle_share(cases: &[&Case]) -> f64 {
     let (mut compiler, mut options) = (Compiler::new(), Options::new(Target::Essl));
     options.optimize = false;
-    let request = Request { bound: &|_| None, sampled: &|_| None, widens: &|_| true, is_es: true };
+    let request = Request { bound: &|_| None, sampled: None, widens: &|_| true, is_es: true };
     let (mut passes, mut whole, mut module) = (0.0, 0.0, Module::default());
     for case in cases.iter().filter(|case| case.suits("essl")) {
         whole += median((0..5).map(|_| seconds(|| compiler.compile(&Source::spirv(&case.bytes), &options))));
