@@ -19,6 +19,11 @@ pub fn analyze(graph: &mut Graph) -> Facts {
     let is_varying = find_varying(graph);
     fuse(graph, &is_varying, &mut is_live);
     graph.body.retain(|id| is_live[id.index()]);
+    // What is equal in all lanes goes first, so that it does not break up the runs that can become machine code.
+    let is_arithmetic = |id: &Id| matches!(graph.nodes[id.index()], Node::Alu(..));
+    for run in graph.body.chunk_by_mut(|a, b| is_arithmetic(a) && is_arithmetic(b)) {
+        run.sort_by_key(|id| is_varying[id.index()]);
+    }
     let mut is_read_wide = vec![false; graph.nodes.len()];
     for &id in graph.setup.iter().chain(&graph.body) {
         let reads_wide = match graph.node(id) {

@@ -109,6 +109,8 @@ pub struct Inst {
     pub is_wide: bool,
     pub to: Reg,
     pub args: [Reg; 4],
+    /// The number of the last instruction that reads the result, if no step reads it later. Else it is `u32::MAX`.
+    pub last_reader: u32,
 }
 
 /// A value that is known when drawing starts.
@@ -210,6 +212,8 @@ pub struct Code {
     pub steps: Vec<Step>,
     pub body: usize,
     pub registers: u32,
+    /// The registers that hold one value in all lanes from the start of the body on, in order.
+    pub constants: Vec<Reg>,
     pub labels: u32,
     pub colour: [Reg; 4],
     pub cost: u64,

@@ -10,6 +10,9 @@ use std::sync::{Mutex, OnceLock, PoisonError};
 /// The [`Program::cost`] times the pixels for which a further thread pays: a few times what waking one takes.
 const WORK_PER_THREAD: u64 = 4_000_000;
 
+/// The pixels, and the cost times the pixels, from which making machine code pays.
+const NATIVE_FROM: (u64, u64) = (1 << 13, 2_000_000);
+
 /// How the shader's colour is stored.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Format {
@@ -58,6 +61,10 @@ impl Program {
         let [width, height] = size.map(|side| side as usize);
         if width == 0 || height == 0 {
             return Ok(());
+        }
+        let pixels = u64::from(size[0]) * u64::from(size[1]);
+        if pixels >= NATIVE_FROM.0 && pixels.saturating_mul(self.cost()) >= NATIVE_FROM.1 {
+            self.make_native(bindings.level);
         }
         let count = self.thread_count(size, threads);
         let rows = height.div_ceil(count).next_multiple_of(BLOCK[1]);

@@ -30,6 +30,8 @@ pub fn emit(graph: &Graph, facts: &Facts) -> Code {
         is_mask_expanded: false,
         lives: &lives,
     };
+    // The last instruction that each node has become.
+    let mut insts = Vec::with_capacity(order.len());
     for (at, &id) in order.iter().enumerate() {
         if at == graph.setup.len() {
             (emitter.code.body, emitter.code.cost) = (emitter.boundary() as usize, 0);
@@ -37,8 +39,19 @@ pub fn emit(graph: &Graph, facts: &Facts) -> Code {
         while let Some(ended) = endings.pop_if(|id| lives.last_use[id.index()] <= at) {
             emitter.release(ended);
         }
+        let before = emitter.code.insts.len();
         emitter.node(id);
+        insts.push((before..emitter.code.insts.len()).next_back());
     }
+    for (&id, &inst) in order.iter().zip(&insts).filter(|(id, _)| lives.home[id.index()].is_none()) {
+        let last_reader = insts.get(lives.last_use[id.index()]).copied().flatten();
+        if let (Node::Alu(..), Some(inst), Some(last_reader)) = (graph.node(id), inst, last_reader) {
+            emitter.code.insts[inst].last_reader = last_reader as u32;
+        }
+    }
+    let lasting = graph.setup.iter().filter(|id| lives.last_use[id.index()] == NEVER);
+    emitter.code.constants = lasting.map(|&id| emitter.reg(id)).collect();
+    emitter.code.constants.sort_unstable();
     emitter.code.colour = graph.colour.map(|id| emitter.reg(id));
     emitter.code
 }
@@ -160,7 +173,7 @@ impl Emitter<'_> {
     }
 
     fn inst(&mut self, is_wide: bool, op: Alu, to: Reg, args: [Reg; 4]) {
-        self.code.insts.push(Inst { op, is_wide, to, args });
+        self.code.insts.push(Inst { op, is_wide, to, args, last_reader: u32::MAX });
         self.code.cost +=
             if matches!(op, Alu::Sin | Alu::Cos | Alu::Exp2 | Alu::Log2 | Alu::Pow | Alu::Atan2) { 6 } else { 1 };
         let end = self.code.insts.len() as u32;

@@ -10,6 +10,7 @@
 //! | 2 | `analyze` | finds what is dead and what is equal in all lanes, and fuses pairs of operations |
 //! | 3 | `emit` | assigns registers and writes the bytecode |
 //! | 4 | `run` | interprets it, with the best SIMD instructions that the CPU has |
+//! | 5 | `native` | for a large job on x86-64, turns its runs of arithmetic into machine code |
 //!
 //! Any verified module runs as it is, but one whose variables were promoted to values runs faster.
 //!
@@ -35,6 +36,9 @@ mod draw;
 mod emit;
 mod graph;
 mod lower;
+mod mipmap;
+#[cfg_attr(not(target_arch = "x86_64"), path = "no_native.rs")]
+mod native;
 mod run;
 
 pub use draw::{Format, Target};
@@ -43,12 +47,14 @@ use hachure_ir::{GlobalId, Module, Result};
 pub use run::{Machine, Texture, Workspace};
 use std::fmt;
 use std::ops::Range;
+use std::sync::{Arc, OnceLock};
 
 /// A fragment shader, ready to run.
 #[derive(Clone, Debug)]
 pub struct Program {
     code: code::Code,
     interface: Interface,
+    native: Arc<OnceLock<Option<native::Native>>>,
 }
 
 /// Where a [`Program`] looks for each of its module's resources.
@@ -107,7 +113,14 @@ impl Program {
     pub fn new(module: &Module, row_input: Option<GlobalId>) -> Result<Program> {
         let (mut graph, interface) = lower::lower(module, row_input)?;
         let facts = analyze::analyze(&mut graph);
-        Ok(Program { code: emit::emit(&graph, &facts), interface })
+        Ok(Program { code: emit::emit(&graph, &facts), interface, native: Arc::default() })
+    }
+
+    /// Makes machine code for the runs that follow at this level, and says whether there is any. It is made only once.
+    ///
+    /// A large draw does this by itself. The results are the same either way.
+    pub fn make_native(&self, level: Level) -> bool {
+        self.native.get_or_init(|| native::Native::new(&self.code, level)).is_some()
     }
 
     /// Where it looks for its resources.

@@ -19,7 +19,8 @@ mod math;
 mod texture;
 
 use crate::code::{BLOCK, Code, Given, Indexed, LANES, MASK, Mask, POSITION, ROW_INPUT, Reg, Step};
-use crate::{Bindings, Program, Runaway};
+use crate::native::Native;
+use crate::{Bindings, Level, Program, Runaway};
 use fearless_simd::{Simd, dispatch, f32x16, i32x16, mask32x16, prelude::*};
 pub use texture::Texture;
 
@@ -63,6 +64,7 @@ impl Register {
 #[derive(Debug)]
 pub struct Machine<'a> {
     code: &'a Code,
+    native: Option<&'a Native>,
     bindings: Bindings<'a>,
     registers: Vec<Register>,
     /// The lanes that wait at each label.
@@ -74,8 +76,9 @@ pub struct Machine<'a> {
 pub struct Workspace(Vec<Register>, Vec<Mask>);
 
 impl Workspace {
-    /// Allocates all that a program needs.
+    /// Allocates all that a program needs, its machine code too.
     pub fn new(program: &Program) -> Workspace {
+        program.make_native(Level::new());
         Workspace(Vec::with_capacity(program.code.registers as usize), Vec::with_capacity(program.code.labels as usize))
     }
 }
@@ -91,9 +94,10 @@ impl<'a> Machine<'a> {
         let (code, Workspace(mut registers, mut waiting)) = (&program.code, workspace);
         registers.resize(code.registers as usize, Register::splat(0));
         waiting.resize(code.labels as usize, 0);
-        let mut machine = Machine { code, bindings: *bindings, registers, waiting };
+        let mut machine = Machine { code, native: None, bindings: *bindings, registers, waiting };
         let setup = dispatch!(bindings.level, simd => machine.run(simd, 0..code.body, !0));
         debug_assert!(setup.is_ok(), "the setup has no loops");
+        machine.native = program.native.get().and_then(Option::as_ref).filter(|native| native.suits(bindings.level));
         machine
     }
 
@@ -216,7 +220,18 @@ impl<'a> Machine<'a> {
     fn compute<S: Simd>(&mut self, simd: S, step: &Step, active: Mask) {
         let (insts, registers) = (&self.code.insts, &mut self.registers[..]);
         match *step {
-            Step::Run { start, end } => alu::run(simd, registers, &insts[start as usize..end as usize]),
+            Step::Run { mut start, end } => {
+                while start < end {
+                    let (next, has_run) = match self.native {
+                        Some(native) => native.run_piece(start, registers, active),
+                        None => (end, false),
+                    };
+                    if !has_run {
+                        alu::run(simd, registers, &insts[start as usize..next as usize]);
+                    }
+                    start = next;
+                }
+            }
             Step::ExpandMask => {
                 for vector in 0..VECTORS {
                     let mask = mask32x16::from_bitmask(simd, (active >> (vector * WIDTH)) as u16 as u64);

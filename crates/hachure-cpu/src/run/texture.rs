@@ -4,6 +4,7 @@ use super::{Register, VECTORS, WIDTH};
 use crate::code::{Mask, Reg};
 use fearless_simd::{Simd, f32x4, f32x8, f32x16, i32x16, prelude::*, u32x16};
 use std::fmt;
+use std::sync::{Arc, OnceLock};
 
 /// An image of four floats a texel, which is filtered bilinearly and clamped to its edge.
 #[derive(Clone)]
@@ -11,6 +12,7 @@ pub struct Texture {
     size: [u32; 2],
     /// Row by row, with the last column and the last row there twice, so that every texel has all its neighbours.
     texels: Vec<[f32; 4]>,
+    smaller_levels: OnceLock<Arc<Texture>>,
 }
 
 impl fmt::Debug for Texture {
@@ -26,18 +28,44 @@ impl Texture {
     /// Makes one whose rows `fill` writes, given their numbers. Each side must be from 1 to [`Texture::MAX_SIDE`].
     pub fn from_rows(size: [u32; 2], mut fill: impl FnMut(usize, &mut [[f32; 4]])) -> Texture {
         assert!(size.iter().all(|side| (1..=Texture::MAX_SIDE).contains(side)));
-        let [width, height] = size.map(|side| side as usize);
-        let mut texture = Texture { size, texels: vec![[0.0; 4]; (width + 1) * (height + 1)] };
+        let ([width, height], mut texture) = (size.map(|side| side as usize), Texture::transparent(size));
         texture.refill(|texels, stride| {
             texels.chunks_exact_mut(stride).take(height).enumerate().for_each(|(y, row)| fill(y, &mut row[..width]));
         });
         texture
     }
 
+    fn transparent(size: [u32; 2]) -> Texture {
+        let [width, height] = size.map(|side| side as usize);
+        Texture { size, texels: vec![[0.0; 4]; (width + 1) * (height + 1)], smaller_levels: OnceLock::new() }
+    }
+
+    /// Its mipmaps from level 1 on, side by side in one texture, which is made when it is first asked for.
+    ///
+    /// Of a texture that is `w` wide, level `n + 1` starts in the top row at column `w - (w >> n) + n`.
+    pub fn smaller_levels(&self) -> &Arc<Texture> {
+        self.smaller_levels.get_or_init(|| {
+            let ([width, height], count) = (self.size, self.size[0].max(self.size[1]).ilog2());
+            let mut all = Texture::transparent([width + count, (height / 2).max(1)]);
+            all.refill(|texels, stride| {
+                let mut level = None;
+                for n in 0..count {
+                    let level = level.insert(crate::mipmap::halve(level.as_ref().unwrap_or(self)));
+                    let left = (width - (width >> n) + n) as usize;
+                    for (to, from) in texels.chunks_exact_mut(stride).zip(level.rows()) {
+                        to[left..left + from.len()].copy_from_slice(from);
+                    }
+                }
+            });
+            Arc::new(all)
+        })
+    }
+
     /// Lets `fill` replace the texels, which it is given with the number of them from one row to the next.
     pub fn refill<T>(&mut self, fill: impl FnOnce(&mut [[f32; 4]], usize) -> T) -> T {
         let [width, height] = self.size.map(|side| side as usize);
         let result = fill(&mut self.texels, width + 1);
+        self.smaller_levels.take();
         self.texels.chunks_exact_mut(width + 1).for_each(|row| row[width] = row[width - 1]);
         self.texels.copy_within((height - 1) * (width + 1)..height * (width + 1), height * (width + 1));
         result

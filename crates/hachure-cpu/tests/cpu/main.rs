@@ -1,5 +1,7 @@
 //! The executor, against the reference evaluator and against known pictures.
 
+#[cfg(target_arch = "x86_64")]
+mod native;
 mod operations;
 mod pictures;
 mod programs;
@@ -19,7 +21,20 @@ fn shader(declarations: &str, code: &str) -> Module {
     module
 }
 
+/// Draws with the interpreter, and checks that machine code gives the same.
 fn draw(module: &Module, bindings: &Bindings<'_>, size: [u32; 2]) -> Vec<[f32; 4]> {
+    let program = Program::new(module, None).unwrap();
+    let interpreted = draw_program(&program, bindings, size);
+    if program.make_native(bindings.level) {
+        let bits = |pixel: &[f32; 4]| pixel.map(|channel| (!channel.is_nan()).then_some(channel.to_bits()));
+        for (index, (native, expected)) in draw_program(&program, bindings, size).iter().zip(&interpreted).enumerate() {
+            assert_eq!(bits(native), bits(expected), "pixel {index} of machine code at {:?}", bindings.level);
+        }
+    }
+    interpreted
+}
+
+fn draw_program(program: &Program, bindings: &Bindings<'_>, size: [u32; 2]) -> Vec<[f32; 4]> {
     let mut pixels = vec![[f32::NAN; 4]; (size[0] * size[1]) as usize];
     let target = Target {
         bytes: bytemuck::cast_slice_mut(&mut pixels),
@@ -27,7 +42,7 @@ fn draw(module: &Module, bindings: &Bindings<'_>, size: [u32; 2]) -> Vec<[f32; 4
         stride: size[0] as usize * 16,
         format: Format::RgbaF32,
     };
-    Program::new(module, None).unwrap().draw(bindings, target, None).unwrap();
+    program.draw(bindings, target, None).unwrap();
     pixels
 }
 
