@@ -15,6 +15,7 @@ EXTENSIONS = {
     ".tese": ("glsl", 3),
     ".geom": ("glsl", 4),
     ".frag": ("glsl", 5),
+    ".glsl": ("glsl", 0),
     ".comp": ("glsl", 6),
     ".task": ("glsl", 10),
     ".mesh": ("glsl", 11),

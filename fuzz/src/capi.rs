@@ -319,7 +319,14 @@ impl Caller<'_> {
         let Caller { input, handles } = self;
         let effect = handles.effect.as_deref_mut();
         unsafe {
-            match input.below(5) {
+            match input.below(7) {
+                5 => _ = hachure_effect_set_sampling(effect, input.name(), input.number(4), input.number(3)),
+                6 => {
+                    let mut picture = hachure_picture_new(input.below(9), input.below(9));
+                    hachure_effect_draw_into(effect.as_deref(), picture.as_deref_mut());
+                    hachure_effect_set_child_picture(effect, input.name(), picture.as_deref());
+                    hachure_picture_free(picture);
+                }
                 0 => {
                     let (source, options) = (input.source(handles.output.as_deref()), handles.options.as_deref());
                     handles.effect = hachure_effect_new(handles.compiler.as_deref_mut(), Some(&source), options);

@@ -1,6 +1,7 @@
 //! Compiles an input at both levels and for every target. Its last bytes choose the other options.
 
 use hachure::images::{ImageFormat, Widen};
+use hachure::pasted::Dialect;
 use hachure::{
     AlphaTest, Child, Compiler, Environment, Kind, Language, Options, Output, Source, SpecValue, SpirvText, Target,
 };
@@ -58,6 +59,7 @@ pub fn compile(language: Language, input: &[u8]) {
         let options = options(target, optimize);
         if route == input.len() % (2 * TARGETS.len()) {
             link(&mut compiler, &source, &options);
+            _ = (Dialect::guess(bytes), compiler.compile_effect(&source, &options));
         }
         let Ok(output) = compiler.compile(&source, &options) else { continue };
         let code = output.to_bytes();

@@ -21,11 +21,18 @@
 // Compiles shaders, keeping its memory from one to the next. Make one for each thread.
 typedef struct HachureCompiler HachureCompiler;
 
-// Converts frames from one pixel format and size to another. It allocates nothing for a frame.
+// What is done between two frames. The picture is set upright, cropped, rotated, flipped, resized and padded. Its
+// colours are converted, looked up in a table and given to the effects.
+typedef struct HachureConversion HachureConversion;
+
+// Converts frames from one pixel format, size and colour space to another. It allocates nothing for a frame.
 typedef struct HachureConverter HachureConverter;
 
 // A shader that is ready to draw, with its uniforms and children.
 typedef struct HachureEffect HachureEffect;
+
+// What the frames on one side of a conversion are.
+typedef struct HachureFrame HachureFrame;
 
 // Takes the answer to one `#include`. It lives until the callback returns.
 typedef struct HachureInclude HachureInclude;
@@ -44,6 +51,9 @@ typedef struct HachureOptions HachureOptions;
 
 // A compiled shader.
 typedef struct HachureOutput HachureOutput;
+
+// Pixels that one effect has drawn for others to read.
+typedef struct HachurePicture HachurePicture;
 
 // Compiled stages whose interfaces agree.
 typedef struct HachureProgram HachureProgram;
@@ -91,6 +101,12 @@ typedef struct HachureSource {
   // What diagnostics call it, or NULL.
   const char *name;
 } HachureSource;
+
+// A setting of a conversion that holds a number. Each is 0 at first, which is its default.
+typedef uint32_t HachureConversionOption;
+
+// Something that a frame has beyond its format and size. Each is 0 at first, which is its default.
+typedef uint32_t HachureFrameProperty;
 
 // What is known of a storage image format.
 typedef struct HachureImageFormat {
@@ -141,50 +157,6 @@ typedef uint32_t HachureTarget;
 // An option that holds a number. A switch is 0 or 1, and starts as 0 unless it says otherwise.
 typedef uint32_t HachureOption;
 
-// The matrix between RGB and YUV.
-typedef uint32_t HachureMatrix;
-
-// The codes of black and white.
-typedef uint32_t HachureRange;
-
-// Where subsampled chroma lies.
-typedef uint32_t HachureSiting;
-
-// What the frames on one side of a conversion are. Zero is a default for all but the format and the size.
-typedef struct HachureFrame {
-  // The pixel format, by FFmpeg's name.
-  const char *format;
-  // The width in pixels.
-  uint32_t width;
-  // The height in pixels.
-  uint32_t height;
-  // The matrix.
-  HachureMatrix matrix;
-  // The range.
-  HachureRange range;
-  // The siting.
-  HachureSiting siting;
-} HachureFrame;
-
-// How to resize.
-typedef uint32_t HachureFilter;
-
-// A conversion. Zero is a default for all but the frames.
-typedef struct HachureConversion {
-  // What is read.
-  struct HachureFrame input;
-  // What is written.
-  struct HachureFrame output;
-  // How to resize.
-  HachureFilter filter;
-  // Whether to use ordered dither in place of rounding.
-  bool dither;
-  // Whether a frame is two interleaved fields.
-  bool interlaced;
-  // The most slices to cut a large frame into, which run side by side. With 0 or 1, all is done on the caller's thread.
-  uint32_t threads;
-} HachureConversion;
-
 // How a pixel of an effect is stored.
 typedef uint32_t HachureColorFormat;
 
@@ -199,6 +171,12 @@ typedef struct HachureBitmap {
   // Where they are.
   struct HachureRows rows;
 } HachureBitmap;
+
+// What lies beyond the edges of a child.
+typedef uint32_t HachureTile;
+
+// How a position between the texels of a child gets its colour.
+typedef uint32_t HachureSampling;
 
 // What a resource is.
 typedef uint32_t HachureResourceKind;
@@ -273,10 +251,35 @@ typedef struct HachureResource {
   HachureLowerings lowerings;
 } HachureResource;
 
+// How to resample.
+typedef uint32_t HachureFilter;
+
+// How to mirror a picture.
+typedef uint32_t HachureFlip;
+
+// How to go from an HDR transfer to an SDR one.
+typedef uint32_t HachureToneMap;
+
+// The matrix between RGB and YUV.
+typedef uint32_t HachureMatrix;
+
+// The codes of black and white.
+typedef uint32_t HachureRange;
+
+// Where subsampled chroma lies.
+typedef uint32_t HachureSiting;
+
+// How a signal stands for light. The numbers are those of ITU-T H.273 and of FFmpeg's `color_trc`, so 2 is also the
+// default, and 6, 14 and 15 are also BT.709.
+typedef uint32_t HachureTransfer;
+
+// Which red, green and blue a frame has. The numbers are those of ITU-T H.273 and of FFmpeg's `color_primaries`.
+typedef uint32_t HachurePrimaries;
+
 // Nothing has failed on this thread.
 #define HACHURE_STATUS_OK 0
 
-// The shader was refused, or a loop of an effect did not end.
+// The shader or the lookup table was refused, or a loop of an effect did not end.
 #define HACHURE_STATUS_REFUSED 1
 
 // An argument is NULL, out of range, unknown or too small.
@@ -347,6 +350,75 @@ typedef struct HachureResource {
 
 // A callable shader.
 #define HACHURE_KIND_CALLABLE 17
+
+// A `HachureFilter`, for resizing. The default is bicubic.
+#define HACHURE_CONVERSION_FILTER 0
+
+// A `HachureFilter`, for chroma where the picture is not resized. The default is the area.
+#define HACHURE_CONVERSION_CHROMA_FILTER 1
+
+// 1 for ordered dither in place of rounding.
+#define HACHURE_CONVERSION_DITHER 2
+
+// 1 if a frame is two interleaved fields.
+#define HACHURE_CONVERSION_INTERLACED 3
+
+// The most slices to cut a large frame into, which run side by side. With 0 or 1, all is done on the caller's thread.
+#define HACHURE_CONVERSION_THREADS 4
+
+// The input's orientation in EXIF, from 1 to 8.
+#define HACHURE_CONVERSION_ORIENTATION 5
+
+// 90, 180 or 270 degrees clockwise.
+#define HACHURE_CONVERSION_ROTATE 6
+
+// A `HachureFlip`.
+#define HACHURE_CONVERSION_FLIP 7
+
+// 1 to resize light rather than coded values.
+#define HACHURE_CONVERSION_LINEAR_LIGHT 8
+
+// A `HachureToneMap`.
+#define HACHURE_CONVERSION_TONE_MAP 9
+
+// The nits that become white from HDR to SDR, up to 10,000. The default is 1000.
+#define HACHURE_CONVERSION_PEAK 10
+
+// That of `hachure convert`.
+#define HACHURE_FILTER_DEFAULT 0
+
+// The nearest sample.
+#define HACHURE_FILTER_NEAREST 1
+
+// Bilinear.
+#define HACHURE_FILTER_BILINEAR 2
+
+// Bicubic.
+#define HACHURE_FILTER_BICUBIC 3
+
+// Lanczos.
+#define HACHURE_FILTER_LANCZOS 4
+
+// The mean of what a new sample covers.
+#define HACHURE_FILTER_AREA 5
+
+// Not at all.
+#define HACHURE_FLIP_NONE 0
+
+// Left and right change places.
+#define HACHURE_FLIP_HORIZONTAL 1
+
+// Top and bottom change places.
+#define HACHURE_FLIP_VERTICAL 2
+
+// The curve of BT.2390, which leaves all below its knee alone.
+#define HACHURE_TONE_MAP_BT2390 0
+
+// John Hable's filmic curve.
+#define HACHURE_TONE_MAP_HABLE 1
+
+// Each channel is clipped.
+#define HACHURE_TONE_MAP_CLIP 2
 
 // A loose uniform, sampler, image or atomic counter, or a member of a uniform block or of push constants.
 #define HACHURE_RESOURCE_UNIFORM 0
@@ -585,6 +657,96 @@ typedef struct HachureResource {
 // `unsigned-as-int`
 #define HACHURE_LOWERING_UNSIGNED_AS_INT 17179869184
 
+// A `HachureMatrix`.
+#define HACHURE_FRAME_MATRIX 0
+
+// A `HachureRange`.
+#define HACHURE_FRAME_RANGE 1
+
+// A `HachureSiting`.
+#define HACHURE_FRAME_SITING 2
+
+// A `HachureTransfer`.
+#define HACHURE_FRAME_TRANSFER 3
+
+// A `HachurePrimaries`.
+#define HACHURE_FRAME_PRIMARIES 4
+
+// BT.709 for a frame that is at least 1280 wide or over 576 high, and else BT.601. From YUV, the output keeps the
+// input's matrix whatever its size. `yuvj*` is always BT.601. Otherwise PQ and HLG imply BT.2020, and from them to an
+// SDR transfer the output has BT.709.
+#define HACHURE_MATRIX_DEFAULT 0
+
+// BT.709.
+#define HACHURE_MATRIX_BT709 1
+
+// BT.2020, with non-constant luminance.
+#define HACHURE_MATRIX_BT2020 2
+
+// BT.601.
+#define HACHURE_MATRIX_BT601 3
+
+// Limited for YUV; full for `yuvj*`, grey and RGB.
+#define HACHURE_RANGE_DEFAULT 0
+
+// 16 to 235 at 8 bits.
+#define HACHURE_RANGE_LIMITED 1
+
+// Every code.
+#define HACHURE_RANGE_FULL 2
+
+// Centred for `yuvj*`. Any other output keeps the siting of a subsampled input, and the rest is on the left.
+#define HACHURE_SITING_DEFAULT 0
+
+// On the first column of its block, midway between the rows.
+#define HACHURE_SITING_LEFT 1
+
+// In the middle of its block.
+#define HACHURE_SITING_CENTER 2
+
+// On the first sample of its block.
+#define HACHURE_SITING_TOP_LEFT 3
+
+// The output keeps the input's. The input's is BT.709 for YUV, and sRGB for `yuvj*`, grey and RGB.
+#define HACHURE_TRANSFER_DEFAULT 0
+
+// The display of BT.1886: a power of 2.4.
+#define HACHURE_TRANSFER_BT709 1
+
+// A power of 2.2.
+#define HACHURE_TRANSFER_GAMMA22 4
+
+// Light itself, where 1 is 203 nits.
+#define HACHURE_TRANSFER_LINEAR 8
+
+// sRGB.
+#define HACHURE_TRANSFER_SRGB 13
+
+// The perceptual quantizer of HDR10.
+#define HACHURE_TRANSFER_PQ 16
+
+// Hybrid log-gamma.
+#define HACHURE_TRANSFER_HLG 18
+
+// The input's are BT.2020 for PQ and HLG, and else BT.709. The output keeps them, except that they become BT.709 from
+// HDR to SDR, and BT.2020 from any other transfer to HDR.
+#define HACHURE_PRIMARIES_DEFAULT 0
+
+// BT.709, and sRGB.
+#define HACHURE_PRIMARIES_BT709 1
+
+// Standard definition with 625 lines.
+#define HACHURE_PRIMARIES_BT470BG 5
+
+// Standard definition with 525 lines.
+#define HACHURE_PRIMARIES_SMPTE170M 6
+
+// BT.2020.
+#define HACHURE_PRIMARIES_BT2020 9
+
+// Display P3.
+#define HACHURE_PRIMARIES_DISPLAY_P3 12
+
 // From the application's format to its carrier, for upload.
 #define HACHURE_TO_CARRIER 0
 
@@ -759,54 +921,26 @@ typedef struct HachureResource {
 // A switch: the optimizer keeps the code short. It unrolls no loop, and inlines only where nothing grows.
 #define HACHURE_OPTION_PREFER_SIZE 49
 
-// BT.709 for a frame that is at least 1280 wide or over 576 high, and else BT.601. From YUV, the output keeps the
-// input's matrix whatever its size. `yuvj*` is always BT.601.
-#define HACHURE_MATRIX_DEFAULT 0
+// The nearest texel of the edge.
+#define HACHURE_TILE_CLAMP 0
 
-// BT.709.
-#define HACHURE_MATRIX_BT709 1
+// The picture again.
+#define HACHURE_TILE_REPEAT 1
 
-// BT.2020, with non-constant luminance.
-#define HACHURE_MATRIX_BT2020 2
+// The picture again, mirrored at each edge.
+#define HACHURE_TILE_MIRROR 2
 
-// BT.601.
-#define HACHURE_MATRIX_BT601 3
+// Transparent black.
+#define HACHURE_TILE_DECAL 3
 
-// Limited for YUV; full for `yuvj*`, grey and RGB.
-#define HACHURE_RANGE_DEFAULT 0
+// It has that of the texel that it lies in.
+#define HACHURE_SAMPLING_NEAREST 0
 
-// 16 to 235 at 8 bits.
-#define HACHURE_RANGE_LIMITED 1
+// The four nearest texels are mixed.
+#define HACHURE_SAMPLING_LINEAR 1
 
-// Every code.
-#define HACHURE_RANGE_FULL 2
-
-// Centred for `yuvj*`. Any other output keeps the siting of a subsampled input, and the rest is on the left.
-#define HACHURE_SITING_DEFAULT 0
-
-// On the first column of its block, midway between the rows.
-#define HACHURE_SITING_LEFT 1
-
-// In the middle of its block.
-#define HACHURE_SITING_CENTER 2
-
-// On the first sample of its block.
-#define HACHURE_SITING_TOP_LEFT 3
-
-// That of `hachure convert`.
-#define HACHURE_FILTER_DEFAULT 0
-
-// The nearest sample.
-#define HACHURE_FILTER_NEAREST 1
-
-// Bilinear.
-#define HACHURE_FILTER_BILINEAR 2
-
-// Bicubic.
-#define HACHURE_FILTER_BICUBIC 3
-
-// Lanczos.
-#define HACHURE_FILTER_LANCZOS 4
+// The same, in the two levels of a mipmap that suit best.
+#define HACHURE_SAMPLING_MIPMAP 2
 
 // Bytes of red, green, blue and alpha, premultiplied.
 #define HACHURE_COLOR_RGBA8 0
@@ -886,6 +1020,56 @@ const char *hachure_output_reflection(const struct HachureOutput *output);
 
 // Frees an output.
 void hachure_output_free(struct HachureOutput *output);
+
+// Makes one with the defaults.
+struct HachureConversion *hachure_conversion_new(void);
+
+// Frees a conversion. Its converters do not need it.
+void hachure_conversion_free(struct HachureConversion *conversion);
+
+// Sets an option that holds a number.
+bool hachure_conversion_set(struct HachureConversion *conversion, HachureConversionOption option, uint32_t value);
+
+// Keeps only a part of the upright input. A size of 0 by 0 keeps it all.
+bool hachure_conversion_set_crop(struct HachureConversion *conversion,
+                                 uint32_t x,
+                                 uint32_t y,
+                                 uint32_t width,
+                                 uint32_t height);
+
+// Resizes the picture to less than the output, and centres it on black. With 0 by 0, it fills the output.
+bool hachure_conversion_set_picture_size(struct HachureConversion *conversion, uint32_t width, uint32_t height);
+
+// Reads a lookup table from the bytes of a .cube file. NULL removes it. A broken file is `HACHURE_STATUS_REFUSED`.
+bool hachure_conversion_set_lut(struct HachureConversion *conversion, const void *file, size_t size);
+
+// Adds a copy of an effect after the others. The frame is the input of a colour filter, or the first child of a shader
+// that is not set.
+bool hachure_conversion_add_effect(struct HachureConversion *conversion, const struct HachureEffect *effect);
+
+// Fills in whichever of `*width` and `*height` is 0, so that square pixels show the cropped and turned input in its own
+// shape. Its pixels are `pixel_width` wide to `pixel_height` high. `conversion` may be NULL.
+bool hachure_conversion_keep_shape(const struct HachureConversion *conversion,
+                                   const struct HachureFrame *input,
+                                   uint32_t pixel_width,
+                                   uint32_t pixel_height,
+                                   uint32_t *width,
+                                   uint32_t *height);
+
+// Describes frames of a size and a pixel format, which has FFmpeg's name.
+struct HachureFrame *hachure_frame_new(const char *format, uint32_t width, uint32_t height);
+
+// Frees a description of frames.
+void hachure_frame_free(struct HachureFrame *frame);
+
+// Sets a property.
+bool hachure_frame_set(struct HachureFrame *frame, HachureFrameProperty property, uint32_t value);
+
+// Gives the bytes of a row without padding, and the number of rows, for one of a frame's planes. It fails after the last.
+bool hachure_frame_plane_size(const struct HachureFrame *frame,
+                              size_t plane,
+                              size_t *row_bytes,
+                              size_t *rows);
 
 // Describes the storage image format with this internal format of OpenGL.
 bool hachure_image_format(uint32_t gl_format, struct HachureImageFormat *description);
@@ -1006,14 +1190,17 @@ bool hachure_options_bind_sampler(struct HachureOptions *options, const char *na
 // Links the SkSL effect `source` in as a child. With NULL, the child has its default again.
 bool hachure_options_link_child(struct HachureOptions *options, const char *name, const char *source);
 
-// Describes one of a frame's planes: the bytes of a row without padding, and the number of rows. It fails after the last.
-bool hachure_frame_plane(const struct HachureFrame *frame,
-                         size_t plane,
-                         size_t *row_bytes,
-                         size_t *rows);
+// Compiles a conversion for the CPU. `conversion` may be NULL, for the defaults.
+struct HachureConverter *hachure_converter_compile(const struct HachureFrame *input,
+                                                   const struct HachureFrame *output,
+                                                   const struct HachureConversion *conversion);
 
-// Compiles a conversion for the CPU.
-struct HachureConverter *hachure_converter_new(const struct HachureConversion *conversion);
+// Sets a uniform, as `hachure_effect_set_uniform` does, in each of the converter's effects that has it. A name such as
+// "2:gain" is for the second effect alone.
+bool hachure_converter_set_uniform(struct HachureConverter *converter,
+                                   const char *name,
+                                   const double *numbers,
+                                   size_t count);
 
 // Frees a converter.
 void hachure_converter_free(struct HachureConverter *converter);
@@ -1065,7 +1252,7 @@ const char *hachure_program_reflection(const struct HachureProgram *program);
 // Frees a program and its stages.
 void hachure_program_free(struct HachureProgram *program);
 
-// Compiles an SkSL effect, or a fragment shader that needs no vertices, to be drawn. `options` may be NULL.
+// Compiles an effect to be drawn: SkSL, Shadertoy's, or a fragment shader that needs no vertices. `options` may be NULL.
 struct HachureEffect *hachure_effect_new(struct HachureCompiler *compiler,
                                          const struct HachureSource *source,
                                          const struct HachureOptions *options);
@@ -1087,6 +1274,26 @@ bool hachure_effect_set_uniform(struct HachureEffect *effect, const char *name, 
 
 // Copies pixels into a child. With a NULL name, they are the image that a colour filter reads.
 bool hachure_effect_set_child(struct HachureEffect *effect, const char *name, const struct HachureBitmap *bitmap);
+
+// Sets how a child is read. A change compiles the effect again.
+bool hachure_effect_set_sampling(struct HachureEffect *effect,
+                                 const char *name,
+                                 HachureTile tile,
+                                 HachureSampling sampling);
+
+// Makes a transparent picture, for `hachure_effect_draw_into` to fill.
+struct HachurePicture *hachure_picture_new(uint32_t width, uint32_t height);
+
+// Frees a picture. The children that were set to it keep their pixels.
+void hachure_picture_free(struct HachurePicture *picture);
+
+// Sets a child to the pixels that a picture has now, without copying them.
+bool hachure_effect_set_child_picture(struct HachureEffect *effect,
+                                      const char *name,
+                                      const struct HachurePicture *picture);
+
+// Draws a pass on the CPU, keeping its floats and its alpha. The effect may be reading the same picture.
+bool hachure_effect_draw_into(const struct HachureEffect *effect, struct HachurePicture *picture);
 
 // Caps the threads of a draw, which by default takes up to one for each core.
 bool hachure_effect_set_threads(struct HachureEffect *effect, size_t threads);

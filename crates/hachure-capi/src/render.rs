@@ -6,7 +6,7 @@ use crate::border::{
 use crate::compiler::{HachureCompiler, HachureSource, read};
 use crate::images::HachureRows;
 use crate::options::HachureOptions;
-use hachure::render::{self, Effect, ErrorKind, Format, Layout, Picture};
+use hachure::render::{self, Effect, ErrorKind, Filter, Format, Layout, Picture, Sampling, Tile};
 use hachure::{Compiler, Options, Target};
 use std::ffi::{CString, c_char};
 use std::ptr::null;
@@ -17,6 +17,29 @@ pub struct HachureEffect {
     uniforms: Vec<CString>,
     children: Vec<CString>,
 }
+
+/// Pixels that one effect has drawn for others to read.
+pub struct HachurePicture(Picture);
+
+/// What lies beyond the edges of a child.
+pub type HachureTile = u32;
+/// The nearest texel of the edge.
+pub const HACHURE_TILE_CLAMP: HachureTile = 0;
+/// The picture again.
+pub const HACHURE_TILE_REPEAT: HachureTile = 1;
+/// The picture again, mirrored at each edge.
+pub const HACHURE_TILE_MIRROR: HachureTile = 2;
+/// Transparent black.
+pub const HACHURE_TILE_DECAL: HachureTile = 3;
+
+/// How a position between the texels of a child gets its colour.
+pub type HachureSampling = u32;
+/// It has that of the texel that it lies in.
+pub const HACHURE_SAMPLING_NEAREST: HachureSampling = 0;
+/// The four nearest texels are mixed.
+pub const HACHURE_SAMPLING_LINEAR: HachureSampling = 1;
+/// The same, in the two levels of a mipmap that suit best.
+pub const HACHURE_SAMPLING_MIPMAP: HachureSampling = 2;
 
 /// How a pixel of an effect is stored.
 pub type HachureColorFormat = u32;
@@ -59,7 +82,7 @@ impl From<render::Error> for Failure {
     }
 }
 
-/// Compiles an SkSL effect, or a fragment shader that needs no vertices, to be drawn. `options` may be NULL.
+/// Compiles an effect to be drawn: SkSL, Shadertoy's, or a fragment shader that needs no vertices. `options` may be NULL.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn hachure_effect_new(
     compiler: Option<&mut HachureCompiler>,
@@ -133,6 +156,58 @@ pub unsafe extern "C" fn hachure_effect_set_child(
             None => effect.set_input(&picture),
         }?)
     })
+}
+
+/// Sets how a child is read. A change compiles the effect again.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn hachure_effect_set_sampling(
+    effect: Option<&mut HachureEffect>,
+    name: *const c_char,
+    tile: HachureTile,
+    sampling: HachureSampling,
+) -> bool {
+    attempt(|| {
+        let tile = meaning(tile, &[Tile::Clamp, Tile::Repeat, Tile::Mirror, Tile::Decal], "tile")?;
+        let filter = meaning(sampling, &[Filter::Nearest, Filter::Linear, Filter::Mipmap], "sampling")?;
+        // SAFETY: the header's rule for pointers.
+        let name = unsafe { border::text(name, "name") }?;
+        Ok(given(effect, "effect")?.effect.set_sampling(name, Sampling::new(tile, filter))?)
+    })
+}
+
+/// Makes a transparent picture, for `hachure_effect_draw_into` to fill.
+#[unsafe(no_mangle)]
+pub extern "C" fn hachure_picture_new(width: u32, height: u32) -> Option<Box<HachurePicture>> {
+    create(|| Ok(HachurePicture(Picture::transparent([width, height])?)))
+}
+
+/// Frees a picture. The children that were set to it keep their pixels.
+#[unsafe(no_mangle)]
+pub extern "C" fn hachure_picture_free(picture: Option<Box<HachurePicture>>) {
+    drop(picture);
+}
+
+/// Sets a child to the pixels that a picture has now, without copying them.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn hachure_effect_set_child_picture(
+    effect: Option<&mut HachureEffect>,
+    name: *const c_char,
+    picture: Option<&HachurePicture>,
+) -> bool {
+    attempt(|| {
+        // SAFETY: the header's rule for pointers.
+        let name = unsafe { border::text(name, "name") }?;
+        Ok(given(effect, "effect")?.effect.set_child(name, &given(picture, "picture")?.0)?)
+    })
+}
+
+/// Draws a pass on the CPU, keeping its floats and its alpha. The effect may be reading the same picture.
+#[unsafe(no_mangle)]
+pub extern "C" fn hachure_effect_draw_into(
+    effect: Option<&HachureEffect>,
+    picture: Option<&mut HachurePicture>,
+) -> bool {
+    attempt(|| Ok(given(effect, "effect")?.effect.draw_into(&mut given(picture, "picture")?.0)?))
 }
 
 /// Caps the threads of a draw, which by default takes up to one for each core.

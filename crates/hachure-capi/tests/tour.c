@@ -156,6 +156,25 @@ static void drawing(HachureCompiler *compiler) {
   hachure_effect_free(effect);
 }
 
+static void chaining(HachureCompiler *compiler) {
+  const char *text = "void mainImage(out vec4 c, vec2 p) { c = texture(iChannel0, (p + vec2(1, 0)) / iResolution.xy);"
+                     "                                     c += vec4(p.x < 1. ? 0.2 : 0., 0, 0, 0); }";
+  HachureSource source = text_source(HACHURE_LANGUAGE_GLSL, HACHURE_KIND_AUTO, text);
+  HachureEffect *effect = hachure_effect_new(compiler, &source, NULL);
+  HachurePicture *state = hachure_picture_new(2, 1);
+  FAILS(hachure_picture_new(0, 1), INVALID_ARGUMENT, "0x1");
+  FAILS(hachure_effect_set_sampling(effect, "iChannel0", 4, 0), INVALID_ARGUMENT, "tile");
+  CHECK(hachure_effect_set_sampling(effect, "iChannel0", HACHURE_TILE_REPEAT, HACHURE_SAMPLING_NEAREST));
+  for (int frame = 0; frame < 2; frame++)
+    CHECK(hachure_effect_draw_into(effect, state) && hachure_effect_set_child_picture(effect, "iChannel0", state));
+  hachure_picture_free(state);
+
+  uint8_t pixels[8];
+  HachureBitmap bitmap = {HACHURE_COLOR_RGBA8, 2, 1, {pixels, 8, 8}};
+  CHECK(hachure_effect_draw(effect, &bitmap) && !memcmp(pixels, "\x66\0\0\xff\x33\0\0\xff", 8));
+  hachure_effect_free(effect);
+}
+
 static void converting(void) {
   HachureFrame *video = hachure_frame_new("nv12", 2, 2), *picture = hachure_frame_new("gray", 2, 2);
   size_t row_bytes, rows;
@@ -250,6 +269,7 @@ static void *tour(void *unused) {
   linking(compiler);
   wrong_arguments(compiler);
   drawing(compiler);
+  chaining(compiler);
   converting();
   making_a_thumbnail();
   grading(compiler);

@@ -7,6 +7,7 @@ use crate::macros::Macros;
 use crate::report::Failure;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use hachure::images::Widen;
+use hachure::pasted::Dialect;
 use hachure::reflection::Reflection;
 use hachure::{Child, Compiler, Environment, Kind, Language, Options, Source, SpecValue, Target};
 use std::convert::Infallible;
@@ -181,6 +182,8 @@ impl InputOptions {
         let (bytes, name) = (files::read_shader(path)?, files::input_name(path));
         let by_extension = look_up(EXTENSIONS, &files::extension(path));
         let language = self.from.or_else(|| Language::detect(&bytes)).or(by_extension.map(|(language, _)| language));
+        let is_pasted = || Dialect::guess(&bytes).is_some();
+        let language = language.or_else(|| is_pasted().then_some(Language::Glsl));
         let language = language.ok_or_else(|| unknown_language(&name, &bytes))?;
         // `water.frag.glsl` says its stage one extension further in.
         let by_stem =
@@ -188,6 +191,8 @@ impl InputOptions {
         let fits = |own| own == language || (own, language) == (Language::Glsl, Language::Sksl);
         let implied_kind =
             [by_extension, by_stem].into_iter().flatten().find_map(|(own, kind)| kind.filter(|_| fits(own)));
+        let implied_kind =
+            implied_kind.or_else(|| (language == Language::Glsl && is_pasted()).then_some(Kind::Fragment));
         Ok(Input { name, bytes, language, kind: self.kind.or(implied_kind), is_kind_given: self.kind.is_some() })
     }
 
@@ -221,7 +226,21 @@ pub struct Input {
 }
 
 impl Input {
-    fn source(&self) -> Source<'_> {
+    /// Reads an effect that no option describes. It is SkSL unless its contents show otherwise.
+    pub fn read_effect(path: &Path) -> Result<Input, Failure> {
+        let (bytes, name) = (files::read_shader(path)?, files::input_name(path));
+        let is_named_glsl = matches!(look_up(EXTENSIONS, &files::extension(path)), Some((Language::Glsl, _)));
+        let is_sksl =
+            || Compiler::new().check(&Source::new(Language::Sksl, &bytes), &Options::new(Target::Spirv)).is_ok();
+        let language = match Language::detect(&bytes) {
+            Some(language) => language,
+            None if Dialect::guess(&bytes).is_some() || is_named_glsl && !is_sksl() => Language::Glsl,
+            None => Language::Sksl,
+        };
+        Ok(Input { name, bytes, language, kind: None, is_kind_given: false })
+    }
+
+    pub fn source(&self) -> Source<'_> {
         let source = Source::new(self.language, &self.bytes).named(&self.name);
         match self.kind {
             Some(kind) if self.language == Language::Glsl && !self.is_kind_given => source.default_kind(kind),

@@ -173,17 +173,15 @@ impl Compiler {
 impl Compiler {
     /// Compiles a shader to be [drawn](crate::render). The options' target and those about output are not looked at.
     ///
-    /// It is an SkSL effect, or a fragment shader that reads only its position, uniform blocks and 2D textures.
+    /// It is an SkSL effect, an effect for [Shadertoy, WebGL or Flutter](crate::pasted), or another fragment shader
+    /// that reads only its position, uniform blocks and 2D textures.
     pub fn effect(&mut self, source: &Source<'_>, options: &Options) -> Result<crate::render::Effect, Error> {
-        let ((program, effect), mut warnings) =
-            self.with_module(source, options, |Compiler { module, .. }, effect| {
-                back::settle_alone(module, source.language, effect.is_some(), Target::Spirv)?;
-                hachure_passes::inline(module, |_, _| true)?;
-                hachure_passes::optimize(module, hachure_passes::Goal::Speed)?;
-                Ok((hachure_cpu::Program::new(module, None)?, effect))
+        let ((code, effect), mut warnings) =
+            self.with_effect(source, options, hachure_passes::Goal::Speed, |compiler, effect, conventions| {
+                Ok((crate::render::Code::new(compiler.module.clone(), conventions)?, effect))
             })?;
         warnings
             .extend(effect.iter().flat_map(|effect| crate::front::sksl::unlinked_children(effect, source, options)));
-        Ok(crate::render::Effect::new(self.module.clone(), program, warnings, |span| self.position(span, source)))
+        Ok(crate::render::Effect::new(code, warnings, |span| self.position(span, source)))
     }
 }

@@ -26,6 +26,8 @@ pub mod images;
 mod middle;
 mod options;
 mod output;
+#[cfg(feature = "pasted-effects")]
+pub mod pasted;
 #[cfg(feature = "pixel")]
 pub mod pixel;
 mod program;

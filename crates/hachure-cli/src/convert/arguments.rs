@@ -1,6 +1,6 @@
 //! The options of `hachure convert`.
 
-use crate::bindings::{parse_child, parse_uniform};
+use crate::bindings::{FILTERS, TILES, parse_child, parse_choice, parse_uniform};
 use crate::devices::Device;
 use crate::input::one_of;
 use crate::media::{Container, MATRICES, Ratio, parse_size};
@@ -178,8 +178,8 @@ pub struct Convert {
     #[arg(long, value_name = "FILE.cube", help_heading = COLOUR)]
     pub lut: Option<PathBuf>,
 
-    /// An SkSL colour filter or shader to apply before encoding (repeatable). A shader's first free child is the frame
-    #[arg(long, value_name = "FILE.sksl", help_heading = EFFECTS)]
+    /// An effect to apply before encoding: SkSL, or GLSL for Shadertoy, WebGL or Flutter (repeatable). Its first free child is the frame
+    #[arg(long, value_name = "FILE", help_heading = EFFECTS)]
     pub effect: Vec<PathBuf>,
     /// Set a uniform of each effect that has it, or with `2:NAME` of the second (repeatable)
     #[arg(long, value_name = "NAME=V,V,...", value_parser = parse_uniform, requires = "effect", help_heading = EFFECTS)]
@@ -190,7 +190,13 @@ pub struct Convert {
     /// Bind a picture to a child, which is named as a uniform is (repeatable)
     #[arg(long, value_name = "NAME=IMAGE.png", value_parser = parse_child, requires = "effect", help_heading = EFFECTS)]
     pub child: Vec<(String, PathBuf)>,
-    /// Accept what newer SkSL accepts beyond the strict rules, with warnings
+    /// What lies beyond a child's edges: clamp, repeat, mirror or decal (repeatable)
+    #[arg(long, value_name = "CHILD=MODE", value_parser = |text: &str| parse_choice(TILES, text), requires = "effect", help_heading = EFFECTS)]
+    pub tile: Vec<(String, hachure::render::Tile)>,
+    /// How a child is filtered: nearest or linear (repeatable)
+    #[arg(long, value_name = "CHILD=FILTER", value_parser = |text: &str| parse_choice(&FILTERS[..2], text), requires = "effect", help_heading = EFFECTS)]
+    pub sampling: Vec<(String, hachure::render::Filter)>,
+    /// Accept what drivers and newer SkSL accept beyond the strict rules, with warnings
     #[arg(long, requires = "effect", help_heading = EFFECTS)]
     pub lenient: bool,
 }

@@ -1,13 +1,15 @@
 //! Reads the effects of a conversion, and gives them their uniforms and children.
 
 use super::Convert;
-use crate::bindings::{self, Clock, Values};
-use crate::media::{self, Ratio};
+use crate::bindings::{self, Clock, Values, resample};
+use crate::includes::Includes;
+use crate::input::Input;
+use crate::media::{Ratio, Texture};
 use crate::report::Failure;
-use crate::{Context, files};
+use crate::{Context, files, overwrite};
 use hachure::pixel::{Size, effects_named};
-use hachure::render::Effect;
-use hachure::{Compiler, Language, Options, Target};
+use hachure::render::{Effect, Filter, Sampling, Tile};
+use hachure::{Compiler, Options, Target};
 use std::path::Path;
 
 impl Convert {
@@ -27,17 +29,42 @@ impl Convert {
             chosen.for_each(|number| _ = values[number].insert(name.to_owned(), numbers.clone()));
         }
         for (name, path) in &self.child {
-            let ((mut chosen, name), texture) = (effects_named(&effects, name)?, media::read_texture(path)?);
-            chosen.try_for_each(|number| effects[number].set_child(name, &texture.picture))?;
+            let ((chosen, name), texture) = (effects_named(&effects, name)?, Texture::open(path)?);
+            if texture.is_video() {
+                let name = files::input_name(path);
+                return Err(Failure::Message(format!("{name} is a video, which only `render` takes as a child")));
+            }
+            for number in chosen {
+                let picture = texture.picture_for(&effects[number])?;
+                effects[number].set_child(name, &picture)?;
+            }
+        }
+        for (name, tile) in &self.tile {
+            let (mut chosen, name) = effects_named(&effects, name)?;
+            chosen.try_for_each(|number| {
+                // A conversion has no mipmaps, which Shadertoy's children have until they are changed.
+                resample(&mut effects[number], name, |it| *it = Sampling::new(*tile, Filter::Linear))
+            })?;
+        }
+        for (name, filter) in &self.sampling {
+            let (chosen, name) = effects_named(&effects, name)?;
+            for number in chosen {
+                // The frame does not repeat unless it is told to.
+                let is_frame =
+                    effects[number].children().iter().find(|it| !it.is_set()).is_some_and(|it| it.name() == name);
+                resample(&mut effects[number], name, |it| {
+                    *it = Sampling::new(
+                        if is_frame && it.filter == Filter::Mipmap { Tile::Clamp } else { it.tile },
+                        *filter,
+                    );
+                })?;
+            }
         }
         let mut clocks = Vec::new();
         for (number, (effect, values)) in (1..).zip(effects.iter_mut().zip(&values)) {
             bindings::set_all(effect, values)?;
-            bindings::set_resolution(effect, values, [size.width, size.height])?;
-            if let Some(mut clock) = Clock::start(effect, None, values, rate)? {
-                clock.name = format!("{number}:{}", clock.name);
-                clocks.push(clock);
-            }
+            bindings::set_constants(effect, values, [size.width, size.height], rate);
+            clocks.extend(Clock::start(effect, None, values, rate)?.map(|it| it.with_prefix(&format!("{number}:"))));
             // The host of a shader sets its uniforms.
             if self.output.is_some() {
                 bindings::warn_of_unset(effect, &context.reporter);
@@ -49,10 +76,12 @@ impl Convert {
     }
 
     fn read_effect(&self, path: &Path, context: &Context) -> Result<Effect, Failure> {
-        let (text, name, mut options) =
-            (files::read_shader(path)?, files::input_name(path), Options::new(Target::Spirv));
+        let (input, mut options) = (Input::read_effect(path)?, Options::new(Target::Spirv));
         options.lenient = self.lenient;
-        let effect = Compiler::new().effect(&hachure::Source::new(Language::Sksl, &text).named(&name), &options)?;
+        let includes = Includes::new(&[]);
+        let resolve = |name: &str, from: &str| includes.resolve(name, from);
+        let effect = Compiler::new().effect(&input.source().includes(&resolve), &options)?;
+        overwrite::check(includes.into_files(), &self.output)?;
         context.reporter.diagnostics(effect.warnings());
         Ok(effect)
     }

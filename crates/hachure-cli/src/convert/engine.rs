@@ -77,7 +77,7 @@ impl OnCpu {
             return Ok(None);
         }
         for clock in &job.clocks {
-            self.converter.set_uniform(&clock.name, &clock.at(source.latest()))?;
+            clock.tick(source.latest(), |name, numbers| self.converter.set_uniform(name, numbers))?;
         }
         let start = Instant::now();
         self.converter.convert_packed(&self.input, &mut self.output)?;
@@ -129,7 +129,7 @@ impl OnVulkan {
             let has_more = source.read(&mut input.mapped()?[..*input_bytes]);
             if let Ok(true) = has_more {
                 for clock in &job.clocks {
-                    converter.set_uniform(&clock.name, &clock.at(source.latest()))?;
+                    clock.tick(source.latest(), |name, numbers| converter.set_uniform(name, numbers))?;
                 }
                 *ticket = Some(frames.submit(|frame| {
                     nearby.as_ref().map_or(Ok(()), |nearby| frame.copy(input, nearby))?;

@@ -16,10 +16,10 @@ pub use arguments::{MATRICES, parse_size};
 pub use colour_chunks::ColourChunks;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 pub use numbering::Numbering;
-pub use picture::{Tags, allocate};
+pub use picture::{Purpose, Tags, allocate};
 pub use sink::{Container, Sink};
 pub use source::Source;
-pub use texture::read_texture;
+pub use texture::Texture;
 pub use y4m::{Ratio, Video};
 
 /// A count of frames, which shows only on a terminal and is cleared when dropped.

@@ -40,9 +40,16 @@ fn refuse(name: &str, cause: impl Display) -> Failure {
     Failure::Message(format!("cannot read {name}: {cause}"))
 }
 
-impl Source {
-    /// Opens Y4M, PNG or JPEG by its signature, or else raw video with frames of that kind.
-    pub fn open(path: &Path, raw: Option<Frame>) -> Result<Source, Failure> {
+/// A file or a pipe, of which enough has been read to tell what it holds.
+pub(super) struct Opened {
+    pub name: String,
+    pub start: Vec<u8>,
+    pub stream: Box<dyn Read>,
+    len: Option<u64>,
+}
+
+impl Opened {
+    pub fn new(path: &Path) -> Result<Opened, Failure> {
         let name = files::input_name(path);
         let unreadable = |error: io::Error| refuse(&name, error);
         let (mut stream, len): (Box<dyn Read>, _) = if files::is_standard(path) {
@@ -54,6 +61,21 @@ impl Source {
         };
         let mut start = Vec::new();
         stream.by_ref().take(y4m::START_LEN as u64).read_to_end(&mut start).map_err(unreadable)?;
+        Ok(Opened { name, start, stream, len })
+    }
+}
+
+impl Source {
+    /// Opens Y4M, PNG or JPEG by its signature, or else raw video with frames of that kind.
+    pub fn open(path: &Path, raw: Option<Frame>) -> Result<Source, Failure> {
+        Source::from_file(Opened::new(path)?, raw)
+    }
+
+    pub(super) fn from_file(
+        Opened { name, start, stream, len }: Opened,
+        raw: Option<Frame>,
+    ) -> Result<Source, Failure> {
+        let unreadable = |error: io::Error| refuse(&name, error);
         // Raw video may well start with the few bytes that a JPEG does.
         let is_raw = |kind: &Kind| *kind == Kind::Jpeg && raw.is_some();
         let (is_y4m, pictures) = (y4m::is_start(&start), Kind::of(&start).filter(|kind| !is_raw(kind)));
@@ -95,6 +117,10 @@ impl Source {
             frames: 0,
             progress,
         })
+    }
+
+    pub(super) fn hide_progress(&mut self) {
+        self.progress = ProgressBar::hidden();
     }
 
     pub fn is_y4m(&self) -> bool {

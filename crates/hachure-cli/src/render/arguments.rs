@@ -2,7 +2,7 @@
 
 use super::output::Container;
 use crate::applicable::Need;
-use crate::bindings::{parse_child, parse_uniform};
+use crate::bindings::{FILTERS, TILES, parse_child, parse_choice, parse_uniform};
 use crate::devices::Device;
 use crate::files;
 use crate::input::{InputOptions, one_of};
@@ -10,14 +10,18 @@ use crate::media::{MATRICES, Numbering, Ratio, parse_size};
 use crate::report::Failure;
 use clap::ValueEnum;
 use hachure::pixel::{Matrix, Size};
+use hachure::render::{Filter, Tile};
 use std::num::NonZeroU32;
 use std::path::{Path, PathBuf};
 
-/// Draw an SkSL effect, or a fragment shader that needs no vertices
+const CHILDREN: &str = "Children and passes";
+
+/// Draw an effect: SkSL, GLSL for Shadertoy, WebGL or Flutter, or another fragment shader that needs no vertices
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
-  hachure render examples/contours.sksl -o contours.png --size 1920x1080 --uniform time=2
+  hachure render examples/ridges.glsl -o ridges.png --size 1920x1080 --uniform iTime=2
   hachure render examples/contours.sksl -o contours.y4m --size 1280x720 --frames 300 --fps 60
+  hachure render examples/trails.glsl -o trails.y4m --size 1280x720 --frames 300 --child iChannel0=@main
   hachure render examples/halftone.sksl -o dots.png --child image=photo.png --uniform pitch=8 --watch")]
 pub struct Render {
     /// The shader
@@ -40,12 +44,22 @@ pub struct Render {
     /// Set uniforms from an object of lists of numbers. Names that the shader lacks are ignored
     #[arg(long, value_name = "FILE.json")]
     pub(super) uniforms: Option<PathBuf>,
-    /// Bind a picture to a child shader or sampler (repeatable)
-    #[arg(long, value_name = "NAME=IMAGE.png", value_parser = parse_child)]
+    /// Give a child shader or sampler a PNG, a JPEG, a Y4M video, or as `@PASS` the picture of a pass (repeatable)
+    #[arg(long, value_name = "NAME=FILE", value_parser = parse_child, help_heading = CHILDREN)]
     pub(super) child: Vec<(String, PathBuf)>,
-    /// The picture that a colour filter reads
-    #[arg(long, value_name = "IMAGE.png")]
+    /// The picture, video or `@PASS` that a colour filter reads
+    #[arg(long, value_name = "FILE", help_heading = CHILDREN)]
     pub(super) input: Option<PathBuf>,
+    /// What lies beyond a child's edges: clamp, repeat, mirror or decal (repeatable) [default: clamp; for Shadertoy's pictures, repeat]
+    #[arg(long, value_name = "CHILD=MODE", value_parser = |text: &str| parse_choice(TILES, text), help_heading = CHILDREN)]
+    pub(super) tile: Vec<(String, Tile)>,
+    /// How a child is filtered: nearest, linear or mipmap (repeatable) [default: linear; for Shadertoy's pictures, mipmap]
+    #[arg(long, value_name = "CHILD=FILTER", value_parser = |text: &str| parse_choice(FILTERS, text), help_heading = CHILDREN)]
+    pub(super) sampling: Vec<(String, Filter)>,
+    /// Draw another effect first, for children called NAME to read (repeatable). `NAME:` before the name of a uniform or a
+    /// child picks this pass alone, and `main:` the shader
+    #[arg(long, value_name = "NAME=FILE", value_parser = parse_child, help_heading = CHILDREN)]
+    pub(super) pass: Vec<(String, PathBuf)>,
     /// Where to draw. `auto` takes the CPU for short jobs, for loops without a known bound, and where there is no GPU
     #[arg(long, default_value = "auto")]
     pub(super) device: Device,
@@ -56,11 +70,12 @@ pub struct Render {
     #[arg(long)]
     pub(super) watch: bool,
     /// Draw this many frames. PNGs are numbered from 0, at a `%04d` in OUT's name or else before its extension
+    /// [default: for Y4M, as many as the first video among the children has; else 1]
     #[arg(long, value_name = "N", help_heading = "Animation")]
     pub(super) frames: Option<NonZeroU32>,
-    /// Frames in a second, such as 60 or 30000/1001
-    #[arg(long, value_name = "RATE", default_value = "30", value_parser = parse_rate, help_heading = "Animation")]
-    pub(super) fps: Ratio,
+    /// Frames in a second, such as 60 or 30000/1001 [default: that of the first video among the children, or 30]
+    #[arg(long, value_name = "RATE", value_parser = parse_rate, help_heading = "Animation")]
+    pub(super) fps: Option<Ratio>,
     /// The uniform that counts the seconds, from its given value [default: time, iTime, uTime or u_time]
     #[arg(long, value_name = "NAME", requires = "frames", help_heading = "Animation")]
     pub(super) time_uniform: Option<String>,
@@ -71,9 +86,10 @@ pub struct Render {
 impl Render {
     /// The files that the picture depends on, apart from those that the shader includes.
     pub(super) fn inputs(&self) -> impl Iterator<Item = &Path> {
-        let children = self.child.iter().map(|(_, path)| path);
-        let named = [&self.shader].into_iter().chain(&self.uniforms).chain(&self.input);
-        named.chain(children).chain(self.source.linked()).map(PathBuf::as_path)
+        let pictures = self.input.iter().chain(self.child.iter().map(|(_, path)| path));
+        let passes = self.pass.iter().map(|(_, path)| path);
+        let named = [&self.shader].into_iter().chain(passes).chain(&self.uniforms).chain(self.source.linked());
+        named.chain(pictures.filter(|path| pass_in(path).is_none())).map(PathBuf::as_path)
     }
 
     /// The files that drawing may replace.
@@ -99,6 +115,11 @@ impl Render {
         let container = self.to.or_else(|| Container::from_str(&files::extension(&self.output), true).ok());
         container.ok_or_else(|| Failure::Usage("OUT does not end in .png, .f32 or .y4m, so give --to".to_owned()))
     }
+}
+
+/// The name of the pass, if a child is given as `@PASS`. A file of that very name comes first.
+pub(super) fn pass_in(path: &Path) -> Option<&str> {
+    path.to_str()?.strip_prefix('@').filter(|_| !path.exists())
 }
 
 fn parse_rate(text: &str) -> Result<Ratio, &'static str> {

@@ -1,7 +1,7 @@
 //! Where the frames go.
 
 use super::Render;
-use super::bind::Scene;
+use super::scene::Scene;
 use crate::files;
 use crate::media::{self, Numbering, Sink, Tags, Video};
 use crate::report::Failure;
@@ -53,7 +53,7 @@ impl Output {
                 let mut conversion = Conversion::new(frame("rgb0")?, frame("yuv420p")?);
                 conversion.output.matrix = render.matrix.unwrap_or_default();
                 let (mut video, resolved) = (Video::new(conversion.output), conversion.resolved().output);
-                (video.rate, video.frame.matrix, video.frame.siting) = (render.fps, resolved.matrix, resolved.siting);
+                (video.rate, video.frame.matrix, video.frame.siting) = (scene.rate, resolved.matrix, resolved.siting);
                 let converter = Converter::new(&conversion.list()?)?;
                 let converted = media::allocate(converter.list().output().frame_bytes()).map_err(Failure::Message)?;
                 Output::Video(Sink::create(path, media::Container::Y4m, &video)?, Box::new(converter), converted)

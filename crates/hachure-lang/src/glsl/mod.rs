@@ -28,6 +28,7 @@ mod special;
 mod spirv_version;
 mod stage;
 mod subgroups;
+mod survey;
 mod tensors;
 mod textures;
 mod tiles;
@@ -134,6 +135,8 @@ pub struct Options<'a> {
     pub glslang: Option<Glslang<'a>>,
     /// Whether what drivers let through is only a warning.
     pub is_lenient: bool,
+    /// Whether variables without an initializer start as zero, as they also do when it is lenient.
+    pub zeroes_variables: bool,
     /// Whether the macro `GL_SPIRV` is defined, if the module is for OpenGL.
     pub defines_gl_spirv: bool,
     /// The macros that are defined at the start, with their values.
@@ -343,7 +346,8 @@ impl Glsl<'_> {
         );
         rules.set(Rules::SEPARATE_FUNCTION_NAMES, !version.is_from(120, 100));
         // Shaders that were only ever tried on one driver often count on its zeros.
-        rules.set(Rules::LENIENT | Rules::ZEROED_VARIABLES | Rules::WRITABLE_INPUTS, self.options.is_lenient);
+        rules.set(Rules::ZEROED_VARIABLES, self.options.is_lenient | self.options.zeroes_variables);
+        rules.set(Rules::LENIENT | Rules::WRITABLE_INPUTS, self.options.is_lenient);
         if [Feature::References, Feature::RayQueries, Feature::HitObjects, Feature::Intrinsics]
             .into_iter()
             .any(|each| self.header.extensions.has(each))

@@ -54,6 +54,7 @@ fn compile_stage(sources: &[&[u8]], is_lenient: bool, model: ExecutionModel, env
         limits: &[],
         model,
         is_lenient,
+        zeroes_variables: false,
         defines_gl_spirv: false,
         defines: &[],
         resolver,

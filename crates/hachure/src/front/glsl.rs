@@ -42,6 +42,22 @@ pub fn read_stage(
     loose: &mut LooseUniforms,
     module: &mut Module,
 ) -> Result<Vec<Diagnostic>, Error> {
+    let result = read_as_glsl(frontend, sources, options, loose, module);
+    #[cfg(feature = "pasted-effects")]
+    if let (Err(refusal), [source], true) = (&result, sources, cfg!(feature = "glsl-in")) {
+        return super::pasted::retry(frontend, source, options, loose, module, refusal.clone());
+    }
+    result
+}
+
+/// [`read_stage`], for sources that are plain GLSL.
+pub(super) fn read_as_glsl(
+    frontend: &mut Frontend,
+    sources: &[Source<'_>],
+    options: &Options,
+    loose: &mut LooseUniforms,
+    module: &mut Module,
+) -> Result<Vec<Diagnostic>, Error> {
     let inputs = Vec::from_iter(sources.iter().map(input));
     read_with(frontend, sources, options, module, &mut |frontend, settings, module| {
         frontend.glsl(&inputs, settings, loose, module)
@@ -196,6 +212,10 @@ fn with_settings<T>(
         certainty,
         glslang: options.like_glslang.then_some(Glslang { version: overrides.glsl_version, limits: &overrides.limits }),
         is_lenient: options.lenient,
+        #[cfg(feature = "pasted-effects")]
+        zeroes_variables: overrides.pasted.zeroes_variables,
+        #[cfg(not(feature = "pasted-effects"))]
+        zeroes_variables: false,
         defines_gl_spirv: matches!(options.target, Target::Spirv | Target::Ir),
         defines: &options.defines,
         undefines: &options.undefines,

@@ -4,6 +4,8 @@ mod extensions;
 pub(crate) mod glsl;
 mod ir;
 mod mistaken;
+#[cfg(feature = "pasted-effects")]
+pub(crate) mod pasted;
 pub(crate) mod sksl;
 pub(crate) mod spirv;
 pub(crate) mod text;

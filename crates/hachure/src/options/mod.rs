@@ -60,7 +60,7 @@ pub enum SpirvText {
     Numbers,
 }
 
-/// What only shaderc's options can say about reading GLSL.
+/// What only shaderc's options, or hachure itself, can say about reading GLSL.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Overrides {
     /// The minor version of SPIR-V.
@@ -69,6 +69,8 @@ pub(crate) struct Overrides {
     pub glsl_version: Option<(u32, Option<&'static str>)>,
     /// Limits, by their places in glslang's list.
     pub limits: Vec<(usize, i32)>,
+    #[cfg(feature = "pasted-effects")]
+    pub pasted: crate::front::pasted::Reading,
 }
 
 /// A value for a specialization constant. It must fit the constant's type, though a float takes an integer.

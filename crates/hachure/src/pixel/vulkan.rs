@@ -241,6 +241,7 @@ impl VulkanConverter {
         input: Storage,
         output: Storage,
     ) -> Result<VulkanConverter, Error> {
+        let effects = &super::effect::fitted(list, effects).map_err(|error| Invalid(error.to_string()))?;
         let (list, split) = (list.optimized(), super::effect::last_reading_anywhere(effects));
         let (mut passes, first, list, input) =
             match split.and_then(|at| Some((at, list.before_effect(at)?, list.from_effect(at)?))) {

@@ -17,22 +17,28 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
-//! The shader runs at pixel centres, with (0.5, 0.5) at the top left. Colours are premultiplied, as in Skia, and no
-//! colour space is converted.
+//! The shader runs at pixel centres. (0.5, 0.5) is at the top left, or for [OpenGL's shaders](Effect::conventions) at the
+//! bottom left. In memory the top row always comes first. Colours are premultiplied, as in Skia, and no colour space is
+//! converted.
 
 mod bound;
+mod code;
 mod effect;
 mod error;
 mod picture;
 #[cfg(feature = "vulkan")]
 mod pipelines;
+mod reads;
+mod sampling;
 mod uniform;
 #[cfg(feature = "vulkan")]
 mod vulkan;
 
+pub(crate) use code::Code;
 pub use effect::{Child, Effect};
 pub use error::{Error, ErrorKind};
 pub use picture::{Format, Layout, Picture};
+pub use sampling::{Filter, Sampling, Tile};
 pub use uniform::Uniform;
 #[cfg(feature = "vulkan")]
 pub use vulkan::VulkanEffect;

@@ -78,7 +78,10 @@ impl Layout {
     }
 }
 
-/// An image for effects to read, filtered bilinearly and clamped to its edge. Clones share the pixels.
+/// An image for effects to read. Clones share the pixels.
+///
+/// Effects read the numbers of a premultiplied [`Format`] as they are. A Shadertoy effect expects colours that are not
+/// premultiplied, so give it those as [`Format::Rgba8`].
 ///
 /// ```
 /// use hachure::render::{Format, Layout, Picture};
@@ -93,20 +96,58 @@ pub struct Picture(pub(crate) Arc<Texture>);
 impl Picture {
     /// Copies pixels, which then take 16 bytes each. Each side is from 1 to 32,768 long.
     pub fn new(bytes: &[u8], layout: Layout) -> Result<Picture, Error> {
-        let ([width, height], most) = (layout.size, Texture::MAX_SIDE);
-        if layout.size.iter().any(|side| !(1..=most).contains(side)) {
-            return Err(Error::invalid(format_args!(
-                "a picture is {width}x{height}, but its sides must be 1 to {most}"
-            )));
-        }
+        check_size(layout.size)?;
         layout.check(bytes.len())?;
         let row = |y: usize| &bytes[y * layout.stride..][..layout.row_bytes()];
         Ok(Picture(Arc::new(Texture::from_rows(layout.size, |y, texels| decode(layout.format, row(y), texels)))))
     }
 
+    /// A transparent picture, for [`Effect::draw_into`](super::Effect::draw_into) to fill.
+    pub fn transparent(size: [u32; 2]) -> Result<Picture, Error> {
+        check_size(size).map(|()| Picture(Arc::new(Texture::from_rows(size, |_, _| {}))))
+    }
+
     /// The width and the height.
     pub fn size(&self) -> [u32; 2] {
         self.0.size()
+    }
+
+    /// Copies the pixels into memory of the same size, rounding them as a draw does.
+    pub fn copy_to(&self, bytes: &mut [u8], layout: Layout) -> Result<(), Error> {
+        if layout.size != self.size() {
+            return Err(Error::invalid("a picture can only be copied to memory of its own size"));
+        }
+        layout.check(bytes.len())?;
+        for (from, to) in self.0.rows().zip(bytes.chunks_mut(layout.stride)) {
+            encode(layout.format, bytemuck::cast_slice(from), to);
+        }
+        Ok(())
+    }
+}
+
+fn check_size(size: [u32; 2]) -> Result<(), Error> {
+    let ([width, height], most) = (size, Texture::MAX_SIDE);
+    if size.iter().any(|side| !(1..=most).contains(side)) {
+        return Err(Error::invalid(format_args!("a picture is {width}x{height}, but its sides must be 1 to {most}")));
+    }
+    Ok(())
+}
+
+/// Turns a row of premultiplied floats into a format, by the CPU executor's arithmetic.
+pub(super) fn encode(format: Format, floats: &[u8], bytes: &mut [u8]) {
+    let mut convert = |arrange: fn([f32; 4]) -> [f32; 4]| {
+        for (from, to) in floats.chunks_exact(16).zip(bytes.as_chunks_mut().0) {
+            *to = arrange(bytemuck::pod_read_unaligned(from)).map(|channel| (channel * 255.0 + 0.5) as u8);
+        }
+    };
+    match format {
+        Format::Rgba8 => convert(|texel| texel),
+        Format::Bgra8 => convert(|[r, g, b, a]| [b, g, r, a]),
+        Format::StraightRgba8 => convert(|[r, g, b, a]| {
+            let scale = if a > 0.0 { 1.0 / a.min(1.0) } else { 0.0 };
+            [r * scale, g * scale, b * scale, a]
+        }),
+        Format::RgbaF32 => bytes[..floats.len()].copy_from_slice(floats),
     }
 }
 

@@ -2,10 +2,10 @@
 
 use super::Error;
 use crate::reflection::{Number, flatten};
-use hachure_cpu::Interface;
 use hachure_ir::layout::Major;
-use hachure_ir::{Decoration, Decorations, Module, Scalar, Type, TypeId, Value};
+use hachure_ir::{Decoration, Decorations, GlobalId, Module, Scalar, Type, TypeId, Value};
 use std::collections::HashSet;
+use std::ops::Range;
 
 /// The uniform by which SkSL turns the y axis, and its value for a picture whose origin is at the top left.
 const FLIP: (&str, [f64; 2]) = ("sk_RTFlip", [0.0, 1.0]);
@@ -36,10 +36,10 @@ impl Uniform {
         self.is_set
     }
 
-    /// The members of all uniform blocks. Their first values go to `values`.
-    pub(super) fn list(module: &Module, interface: &Interface, values: &mut [u32]) -> Vec<Uniform> {
+    /// The members of some uniform blocks. Their first values go to `values`.
+    pub(super) fn list(module: &Module, blocks: &[(GlobalId, Range<usize>)], values: &mut [u32]) -> Vec<Uniform> {
         let (mut uniforms, mut taken) = (Vec::<Uniform>::new(), HashSet::new());
-        for (block, words) in &interface.blocks {
+        for (block, words) in blocks {
             let first = uniforms.len();
             let Some(definition) = module.types.as_struct(module[*block].ty) else { continue };
             let prefix = if module[*block].name.is_none() { definition.name } else { module[*block].name };
@@ -65,6 +65,13 @@ impl Uniform {
             }
         }
         uniforms
+    }
+
+    /// Puts as many numbers as it takes in its place, without counting as set.
+    pub(super) fn write(&self, words: &mut [u32], numbers: &[f32]) {
+        for (&(word, scalar), &number) in self.slots.iter().zip(numbers) {
+            words[word] = encode(number.into(), scalar).unwrap_or(0);
+        }
     }
 
     /// Numbers that do not fit leave it unset.

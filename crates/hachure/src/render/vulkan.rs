@@ -1,8 +1,8 @@
 //! Effects on a Vulkan device.
 
-use super::effect::Code;
+use super::picture::encode;
 use super::pipelines::Pipelines;
-use super::{Child, Effect, Format, Layout, Picture};
+use super::{Child, Code, Effect, Filter, Format, Layout};
 use crate::vulkan::{self, Device, Error, Frame, Image, ImageUsage};
 use hachure_cpu::Texture;
 use hachure_ir::{GlobalId, StorageClass};
@@ -16,7 +16,7 @@ use std::sync::Arc;
 /// An [`Effect`]'s code on a Vulkan device.
 ///
 /// Each draw takes the uniforms and children from the effect that it was made from, or from a clone of that. Changing
-/// them compiles nothing, and does not disturb frames in flight. A [`Picture`] is uploaded when it is first drawn with.
+/// them compiles nothing, and does not disturb frames in flight. A [`Picture`](super::Picture) is uploaded when it is first drawn with.
 ///
 /// There is no step budget here: a loop that never ends hangs the device, or the driver cuts it short.
 ///
@@ -55,6 +55,8 @@ struct Slot {
     /// The application's image, which takes the place of the effect's picture.
     bound: Option<runtime::Image>,
     copy: Option<DeviceCopy>,
+    /// Whether it is for the smaller levels of a picture whose place an image has taken.
+    is_withheld: bool,
 }
 
 /// A picture on the device.
@@ -98,13 +100,20 @@ impl VulkanEffect {
 
     /// Makes a child or the [input](Effect::input) read an image of the device, or with `None` its picture again.
     ///
-    /// The image holds premultiplied colours, and needs [`SAMPLED`](ImageUsage::SAMPLED) usage.
+    /// The image holds premultiplied colours, and needs [`SAMPLED`](ImageUsage::SAMPLED) usage. Only its first level is
+    /// read, so a child that was [told](Effect::set_sampling) to have mipmaps is refused.
     pub fn bind(&mut self, child: &Child, image: Option<&Image>) -> Result<(), Error> {
         let module = &self.code.module;
         let is_it = |&id: &GlobalId| id == child.global && module[module[id].name] == *child.name();
         let index = self.code.program.interface().textures.iter().position(is_it);
         let index = index.ok_or_else(|| Invalid(format!("`{}` is the child of another effect", child.name())))?;
+        if image.is_some() && child.is_sampling_set && child.sampling().filter == Filter::Mipmap {
+            return Err(Invalid(format!("`{}` has mipmaps, which only a picture can supply", child.name())).into());
+        }
         self.textures[index].bound = image.map(|image| image.0.clone());
+        if let Some(levels) = self.code.mipmapped.iter().position(|&id| id == child.global) {
+            self.textures[self.code.own_textures().len() + levels].is_withheld = image.is_some();
+        }
         Ok(())
     }
 
@@ -141,7 +150,7 @@ impl VulkanEffect {
         let rows = pixels.mapped()?.chunks_exact(layout.size[0] as usize * image.texel_bytes() as usize);
         for (from, to) in rows.zip(bytes.chunks_mut(layout.stride)) {
             match layout.format {
-                Format::StraightRgba8 => unpremultiply(from, to),
+                Format::StraightRgba8 => encode(layout.format, from, to),
                 Format::Bgra8 => swap_red_and_blue(from, to),
                 _ => to[..from.len()].copy_from_slice(from),
             }
@@ -157,16 +166,19 @@ impl VulkanEffect {
         target: &runtime::Image,
     ) -> Result<(), Error> {
         if !Arc::ptr_eq(&self.code, &effect.code) {
-            return Err(
-                Invalid("this is not the effect that was readied for the device, nor a clone of it".into()).into()
-            );
+            return Err(Invalid(
+                "this is not the effect that was readied for the device, or its sampling has changed since".into(),
+            )
+            .into());
         }
-        for (slot, child) in self.textures.iter_mut().zip(effect.textures()).filter(|(slot, _)| slot.bound.is_none()) {
-            let texture = child.picture.as_ref().map_or(&self.transparent, |Picture(texture)| texture);
+        for (slot, picture) in self.textures.iter_mut().zip(effect.pictures()).filter(|(slot, _)| slot.bound.is_none())
+        {
+            let texture = picture.filter(|_| !slot.is_withheld).unwrap_or(&self.transparent);
             let kept = slot.copy.take().filter(|copy| Arc::ptr_eq(&copy.of, texture));
             slot.copy.insert(kept.map_or_else(|| DeviceCopy::new(&self.device, texture), Ok)?).upload(frame)?;
         }
-        let bytes = |words: &Range<usize>| bytemuck::cast_slice(&effect.words[words.clone()]);
+        let all = effect.words_for(target.desc().size);
+        let bytes = |words: &Range<usize>| bytemuck::cast_slice(&all[words.clone()]);
         let uniforms = self.blocks.iter().map(|words| Resource::Uniforms(bytes(words)));
         let images =
             self.textures.iter().filter_map(|slot| slot.bound.as_ref().or(slot.copy.as_ref().map(|it| &it.image)));
@@ -209,7 +221,10 @@ impl DeviceCopy {
 
 /// Copies a picture to a device, and waits for it.
 #[cfg(feature = "pixel")]
-pub(crate) fn upload_now(device: &runtime::Device, Picture(texture): &Picture) -> runtime::Result<runtime::Image> {
+pub(crate) fn upload_now(
+    device: &runtime::Device,
+    super::Picture(texture): &super::Picture,
+) -> runtime::Result<runtime::Image> {
     let mut copy = DeviceCopy::new(device, texture)?;
     runtime::Frames::new(device, 1)?.submit(|frame| copy.upload(frame))?;
     Ok(copy.image)
@@ -225,13 +240,4 @@ impl Readback {
 
 fn swap_red_and_blue(from: &[u8], to: &mut [u8]) {
     from.as_chunks().0.iter().zip(to.as_chunks_mut().0).for_each(|(&[r, g, b, a], to)| *to = [b, g, r, a]);
-}
-
-/// Turns a row of premultiplied floats into straight bytes, by the CPU executor's arithmetic.
-fn unpremultiply(floats: &[u8], bytes: &mut [u8]) {
-    for (from, to) in floats.chunks_exact(16).zip(bytes.as_chunks_mut().0) {
-        let [r, g, b, a]: [f32; 4] = bytemuck::pod_read_unaligned(from);
-        let scale = if a > 0.0 { 1.0 / a.min(1.0) } else { 0.0 };
-        *to = [r * scale, g * scale, b * scale, a].map(|channel| (channel * 255.0 + 0.5) as u8);
-    }
 }

@@ -143,6 +143,8 @@ impl Settings {
                 spirv_version: self.spirv_version.map(|minor| minor.min(6)),
                 glsl_version: self.glsl_version.map(|(number, profile)| (number, profile.name())),
                 limits: self.limits.clone(),
+                #[cfg(feature = "pasted-effects")]
+                pasted: Default::default(),
             },
             ..Options::new(Target::Spirv)
         }

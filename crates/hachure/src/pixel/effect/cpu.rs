@@ -42,6 +42,7 @@ struct Decoded {
 
 impl OnCpu {
     pub fn new(list: &List, effects: &[Effect], threads: usize) -> Result<OnCpu, Error> {
+        let effects = &super::fitted(list, effects)?;
         let mut all = OnCpu { effects: effects.to_vec(), runners: Vec::new() };
         for (effect, (decoding, size)) in effects.iter().zip(check(list, effects)?) {
             let mut runner = Runner { filter: None, frame: None, workspaces: Mutex::default() };

@@ -28,7 +28,7 @@ enum Frame {
 /// One module with a function for each effect. Their resources take one binding after another.
 pub(crate) fn as_functions(list: &List, effects: &[Effect]) -> Result<(Module, Vec<Hooks>), Error> {
     let (mut joined, mut all, mut bindings) = (Module::default(), Vec::new(), first_effect_binding(list)..);
-    for (effect, (_, size)) in effects.iter().zip(check(list, effects)?) {
+    for (effect, (_, size)) in super::fitted(list, effects)?.iter().zip(check(list, effects)?) {
         let (module, Hooks { effect, source }) = as_function(effect, size, &mut bindings)?;
         if all.is_empty() {
             joined = module;

@@ -62,7 +62,24 @@ pub(super) fn pictures(effect: &Effect) -> impl Iterator<Item = crate::render::P
     other_children(effect).map(move |child| child.picture.clone().unwrap_or_else(transparent))
 }
 
-/// Checks that effects can run in a list. For each, gives the list that decodes its input, with the size of that.
+/// The effects as a list runs them, each with the size of its picture built in.
+pub(super) fn fitted(list: &List, effects: &[Effect]) -> Result<Vec<Effect>, Error> {
+    let fit = |(effect, (_, size)): (&Effect, (List, Size))| {
+        let frame = frame_child(effect).map(|child| child.global);
+        let fitted = effect.for_conversion([size.width, size.height], frame).map_err(Error::new)?;
+        // Pixels are not computed in quads, and every one must be written.
+        if fitted.code.module.has_op(|op: Op| op.effect() == hachure_ir::Effect::Derivative) {
+            return Err(Error::new("an effect in a conversion cannot take derivatives"));
+        }
+        if fitted.code.module.has_op(|op| op.is_abort() || op == Op::DemoteToHelperInvocation) {
+            return Err(Error::new("an effect in a conversion cannot discard pixels"));
+        }
+        Ok(fitted)
+    };
+    effects.iter().zip(check(list, effects)?).map(fit).collect()
+}
+
+/// Checks that a list has a place for each effect. For each, gives the list that decodes its input, with the size of that.
 fn check(list: &List, effects: &[Effect]) -> Result<Vec<(List, Size)>, Error> {
     let places = Vec::from_iter((0..).map_while(|number| list.before_effect(number)));
     match (places.len(), effects.len()) {
@@ -71,17 +88,6 @@ fn check(list: &List, effects: &[Effect]) -> Result<Vec<(List, Size)>, Error> {
             return Err(Error::new(format_args!("the number of effects must be {wanted} for this list, not {given}")));
         }
         _ => {}
-    }
-    for module in effects.iter().map(|effect| &effect.code.module) {
-        // Pixels are not computed in quads, and every one must be written.
-        if module.has_op(|op: Op| op.effect() == hachure_ir::Effect::Derivative) {
-            return Err(Error::new(
-                "an effect in a conversion cannot take derivatives, nor sample at an implicit level",
-            ));
-        }
-        if module.has_op(|op| op.is_abort() || op == Op::DemoteToHelperInvocation) {
-            return Err(Error::new("an effect in a conversion cannot discard pixels"));
-        }
     }
     let with_size = |decoding: List| {
         let (_, floats) = decoding.output().planes().next().expect("a plane of floats");

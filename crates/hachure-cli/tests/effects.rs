@@ -1,0 +1,151 @@
+//! Pasted effects, their children and their passes, as a person gives them to `render`, `convert` and `compile`.
+
+mod folder;
+
+use folder::Folder;
+
+/// Shows its first channel. Its red is the height in the picture, from 0 at the bottom to 1.
+const SHADERTOY: &str = "void mainImage(out vec4 c, vec2 p) {
+    c = texture(iChannel0, p / iResolution.xy);
+    c.r = p.y / iResolution.y;
+}";
+const WEBGL: &str = "precision mediump float; varying vec2 uv; uniform sampler2D image;
+void main() { gl_FragColor = vec4(uv.y, texture2D(image, uv).gb, 1); }";
+const FLUTTER: &str = "#include <flutter/runtime_effect.glsl>
+uniform vec2 uSize; uniform sampler2D image; out vec4 c;
+void main() { vec2 uv = FlutterFragCoord() / uSize; c = vec4(1 - uv.y, texture(image, uv).gb, 1); }";
+
+fn write_png(folder: &Folder, name: &str, [width, height]: [u32; 2], rgba: &[u8]) {
+    let mut file = Vec::new();
+    let mut encoder = png::Encoder::new(&mut file, width, height);
+    encoder.set_color(png::ColorType::Rgba);
+    encoder.write_header().unwrap().write_image_data(rgba).unwrap();
+    folder.write(name, file);
+}
+
+/// The pixels of all frames, which must be the same on both devices and draw no warning.
+#[track_caller]
+fn render(folder: &Folder, arguments: &str) -> Vec<[f32; 4]> {
+    let [on_cpu, on_device] = ["cpu", "vulkan"].map(|device| {
+        let run = folder.run(&format!("render {arguments} --to f32 -o - --device {device}"));
+        assert_eq!((run.status, run.stderr.as_str()), (Some(0), ""), "{arguments}");
+        let rounded = |&bytes| (f32::from_le_bytes(bytes) * 100.0).round() / 100.0;
+        Vec::from_iter(run.stdout.as_chunks().0.iter().map(rounded)).as_chunks().0.to_vec()
+    });
+    assert_eq!(on_cpu, on_device, "{arguments}");
+    on_cpu
+}
+
+fn reds(pixels: &[[f32; 4]]) -> Vec<f32> {
+    pixels.iter().map(|pixel| pixel[0]).collect()
+}
+
+#[test]
+fn every_command_recognises_a_pasted_effect_whatever_its_file_is_called() {
+    let folder = Folder::empty();
+    write_png(&folder, "in.png", [1, 2], &[0, 255, 0, 255, 0, 0, 255, 255]);
+    for (text, child) in [(SHADERTOY, "iChannel0"), (WEBGL, "image"), (FLUTTER, "image")] {
+        folder.write("pasted.txt", text);
+        let drawn = render(&folder, &format!("pasted.txt --child {child}=in.png"));
+        assert_eq!(drawn, [[0.75, 1.0, 0.0, 1.0], [0.25, 0.0, 1.0, 1.0]], "{text}");
+        for device in ["cpu", "vulkan"] {
+            let run = folder.run(&format!("convert in.png --effect pasted.txt --to rgb24 -o - --device {device}"));
+            assert_eq!((run.stdout, run.stderr), (vec![191, 255, 0, 64, 0, 255], String::new()), "{text}");
+        }
+        assert!(String::from_utf8(folder.output("compile pasted.txt --to wgsl -o -")).unwrap().contains("@fragment"));
+    }
+}
+
+#[test]
+fn shadertoys_uniforms_run_with_the_frames() {
+    let folder = Folder::empty();
+    folder
+        .write("a.glsl", "void mainImage(out vec4 c, vec2 p) { c.rgb = vec3(iTime, iFrame, iTimeDelta + iMouse.x); }");
+    assert_eq!(render(&folder, "a.glsl --size 1x1"), [[0.0, 0.0, 0.03, 1.0]]);
+    let drawn = render(&folder, "a.glsl --size 1x1 --frames 2 --fps 4 --uniform iTime=5 --uniform iMouse=7,0,0,0");
+    assert_eq!(drawn, [[5.0, 0.0, 7.25, 1.0], [5.25, 1.0, 7.25, 1.0]]);
+}
+
+#[test]
+fn shadertoys_pictures_repeat_have_mipmaps_and_keep_their_colours_under_alpha() {
+    let folder = Folder::empty();
+    write_png(&folder, "in.png", [2, 1], &[255, 0, 0, 0, 51, 0, 0, 0]);
+    folder.write(
+        "a.glsl",
+        "uniform float k;\nvoid mainImage(out vec4 c, vec2 p) { c = texture(iChannel2, p * k + vec2(1, 0)); }",
+    );
+    let draw = |options: &str| reds(&render(&folder, &format!("a.glsl --child iChannel2=in.png {options}")));
+    assert_eq!(draw("--uniform k=0.5"), [1.0, 0.2]);
+    assert_eq!(draw("--uniform k=0.5 --tile iChannel2=mirror"), [0.2, 1.0]);
+    assert_eq!(draw("--uniform k=0.5 --tile iChannel2=decal"), [0.0, 0.0]);
+    assert_eq!(draw("--uniform k=4.5"), [0.6, 0.6]);
+    assert_eq!(draw("--uniform k=4.5 --sampling iChannel2=nearest"), [1.0, 0.2]);
+    assert!(folder.refusal("render a.glsl -o a.png --tile iChannel2=wrap", 2).contains("clamp|repeat|mirror|decal"));
+    assert!(folder.refusal("render a.glsl -o a.png --size 1x1 --tile image=clamp", 1).contains("it has `iChannel0`"));
+
+    let convert = |options: &str| folder.output(&format!("convert in.png --effect b.sksl --to gray -o - {options}"));
+    write_png(&folder, "in.png", [2, 1], &[255, 255, 255, 255, 0, 0, 0, 255]);
+    folder.write("b.sksl", "uniform shader frame; half4 main(float2 p) { return frame.eval(p + float2(0.8, 0)); }");
+    for device in ["cpu", "vulkan"] {
+        assert_eq!(convert(&format!("--device {device} --tile frame=repeat")), [51, 204]);
+        assert_eq!(convert(&format!("--device {device} --tile frame=repeat --sampling frame=nearest")), [0, 255]);
+    }
+}
+
+#[test]
+fn a_video_plays_at_its_own_rate_and_sets_the_length() {
+    let folder = Folder::empty();
+    let frames = [16u8, 235, 16].map(|luma| [b"FRAME\n".as_slice(), &[luma; 4], &[128; 2]].concat());
+    let video = [b"YUV4MPEG2 W2 H2 F5:1 C420mpeg2\n".to_vec(), frames.concat()].concat();
+    folder.write("in.y4m", &video);
+    folder.write("a.sksl", "uniform shader film; half4 main(float2 p) { return film.eval(p); }");
+    let drawn = render(&folder, "a.sksl --child film=in.y4m --size 1x1 --frames 8 --fps 10");
+    assert_eq!(reds(&drawn), [0.0, 0.0, 1.0, 1.0, 0.0, 0.0, 0.0, 0.0]);
+    let piped = folder.pipe("render a.sksl --child film=- --to y4m -o -", &video).stdout;
+    assert!(piped.starts_with(b"YUV4MPEG2 W2 H2 F5:1") && piped.ends_with(&frames.concat()));
+
+    folder.write("cut.y4m", &video[..video.len() - 1]);
+    assert!(folder.refusal("render a.sksl --child film=cut.y4m -o out.y4m", 1).contains("frame 3"));
+    assert!(!folder.path("out.y4m").exists());
+}
+
+#[test]
+fn a_pass_is_read_by_the_child_of_its_name() {
+    let folder = Folder::empty();
+    write_png(&folder, "in.png", [2, 2], &[[0; 4], [0; 4], [0; 4], [255; 4]].concat());
+    folder.write(
+        "a.sksl",
+        "uniform shader image; uniform float2 by; half4 main(float2 p) { return image.eval(p) + image.eval(p + by); }",
+    );
+    let both = "a.sksl --pass image=a.sksl --child image=in.png --uniform image:by=1,0 --uniform by=0,1";
+    assert_eq!(reds(&render(&folder, both)), [1.0, 2.0, 2.0, 4.0]);
+    assert_eq!(reds(&render(&folder, &format!("{both} --sampling main:image=mipmap"))), [1.0, 2.0, 2.0, 4.0]);
+    folder.write("half.rtcf", "half4 main(half4 c) { return c / 2; }");
+    let filtered = "half.rtcf --pass sum=a.sksl --input @sum --child image=in.png --uniform by=1,0";
+    assert_eq!(reds(&render(&folder, filtered)), [0.0, 0.0, 0.5, 1.0]);
+
+    for (options, words) in [
+        ("--pass other=a.sksl", "no other pass reads `other`"),
+        ("--pass main=a.sksl", "a name of its own"),
+        ("--child image=@nothing", "no pass `nothing`"),
+        ("--uniform nothing:by=1,0", "no pass `nothing`"),
+    ] {
+        assert!(
+            folder.refusal(&format!("render a.sksl -o a.png --size 1x1 {options}"), 2).contains(words),
+            "{options}"
+        );
+    }
+}
+
+#[test]
+fn a_pass_that_is_not_earlier_gives_the_frame_before() {
+    let folder = Folder::empty();
+    folder.write("count.glsl", "void mainImage(out vec4 c, vec2 p) { c = texelFetch(iChannel0, ivec2(p), 0) + p.y; }");
+    folder
+        .write("show.glsl", "void mainImage(out vec4 c, vec2 p) { c = texture(iChannel0, p / iResolution.xy).aaaa; }");
+    let counts = [1.5, 0.5, 3.0, 1.0, 4.5, 1.5];
+    assert_eq!(reds(&render(&folder, "show.glsl --pass iChannel0=count.glsl --size 1x2 --frames 3")), counts);
+    assert_eq!(reds(&render(&folder, "count.glsl --child iChannel0=@main --size 1x2 --frames 3")), counts);
+    let late = "show.glsl --pass A=count.glsl --pass B=count.glsl --child iChannel0=@B --child B:iChannel0=@A";
+    assert_eq!(reds(&render(&folder, &format!("{late} --size 1x1 --frames 3"))), [1.0, 2.0, 3.0]);
+}
