@@ -8,7 +8,11 @@ import { type Sketch, TARGETS } from "./sketch.js";
 /** A browser's clock is coarse, so a quick compilation is repeated for at least this many milliseconds. */
 const TIMING_MS = 2;
 /** The best of so many timings is shown, since the first ones also warm the browser up. */
-const TIMINGS = 4;
+const TIMINGS = 8;
+/** No further timing is started after this long, so that typing stays smooth. */
+const ALL_TIMINGS_MS = 60;
+/** A compilation that takes this long is not repeated. */
+const SLOW_MS = 1000;
 
 export class OutputPanel {
   readonly #viewer = makeViewer(byId("code"));
@@ -36,7 +40,7 @@ export class OutputPanel {
       const start = performance.now();
       const { code, reflection, warnings } = compile();
       const first = performance.now() - start;
-      const best = first < 100 ? Math.min(...Array.from({ length: TIMINGS }, () => timeOf(compile))) : first;
+      const best = first < SLOW_MS ? bestTimeOf(compile) : first;
       this.#setStatus(`compiled in ${Number(best.toPrecision(2))} ms`, false);
       setText(this.#viewer, code);
       this.#json = JSON.stringify(reflection, undefined, 2);
@@ -54,6 +58,12 @@ export class OutputPanel {
     byId("took").textContent = text;
     for (const id of ["code", "reflection"]) byId(id).classList.toggle("stale", isStale);
   }
+}
+
+function bestTimeOf(work: () => unknown): number {
+  const [times, deadline] = [[timeOf(work)], performance.now() + ALL_TIMINGS_MS];
+  while (times.length < TIMINGS && performance.now() < deadline) times.push(timeOf(work));
+  return Math.min(...times);
 }
 
 function timeOf(work: () => unknown): number {
