@@ -7,7 +7,7 @@ use std::num::NonZeroUsize;
 const SIDE: u32 = 1024;
 const FIRST_SIDE: u32 = 64;
 
-/// The peer's time, which is void if more than one byte in 200 of its picture is over 3 away from ours.
+/// The peer's time or ratio, which is void if more than one byte in 200 of its picture is over 3 away from ours.
 fn checked(time: f64, scene: &Scene, peer: &str, ours: &[u8], theirs: &[u8]) -> f64 {
     let outliers = ours.iter().zip(theirs).filter(|&(a, &b)| a.abs_diff(b) > 3).count();
     if outliers > ours.len() / 200 {
@@ -32,13 +32,14 @@ fn main() {
         let times = Vec::from_iter((0..rounds).map(|_| [draw(), skia.draw(scene, false, &mut others)]));
         let [one, peer] = [0, 1].map(|side| median(times.iter().map(|round| round[side])));
         let peer = checked(peer, scene, "Skia", &pixels, &others);
-        let mesa = llvmpipe::draw(scene, rounds, &mut others).unwrap_or(f64::NAN);
-        let mesa = checked(mesa, scene, "llvmpipe", &pixels, &others);
+        let once = || seconds(|| effect.draw(&mut pixels, scene.layout()).expect("a picture"));
+        let [mesa, gain] = llvmpipe::draw(scene, rounds, &mut others, once).unwrap_or([f64::NAN; 2]);
+        let gain = checked(gain, scene, "llvmpipe", &pixels, &others);
 
         let (pictures, pixels) = (small.load_pictures(), &mut pixels[..small.layout().bytes()]);
         let first = median((0..3 * rounds).map(|_| seconds(|| small.compile(&pictures).draw(pixels, small.layout()))));
         let peer_first = median((0..3 * rounds).map(|_| skia.draw(small, true, pixels)));
-        let row @ [a, b, c] = [peer / one, mesa / one, peer_first / first];
+        let row @ [a, b, c] = [peer / one, gain, peer_first / first];
         let [one, peer, mesa, first, peer_first] = [one, peer, mesa, first, peer_first].map(|time| time * 1e3);
         println!(
             "| {} | {one:.2} ms | {peer:.1} ms | {a:.1} | {mesa:.1} ms | {b:.1} | {first:.2} ms | {peer_first:.2} ms | {c:.1} |",

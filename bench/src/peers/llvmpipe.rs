@@ -8,8 +8,9 @@ use crate::{Scene, median, seconds};
 const COVER: &str = "#version 310 es
 void main() { gl_Position = vec4(gl_VertexID / 2 * 4 - 1, gl_VertexID % 2 * 4 - 1, 0, 1); }";
 
-/// Draws into `pixels` on one thread, and gives the median of the seconds that it took, compilation aside.
-pub fn draw(scene: &Scene, rounds: usize, pixels: &mut [u8]) -> Option<f64> {
+/// Draws into `pixels` on one thread, in turns with `ours`, which times itself. Gives the median of its seconds,
+/// compilation aside, and that of their ratios to ours.
+pub fn draw(scene: &Scene, rounds: usize, pixels: &mut [u8], mut ours: impl FnMut() -> f64) -> Option<[f64; 2]> {
     let mut options = Options::new(Target::Essl);
     // llvmpipe would emulate 16-bit floats for `mediump`, which only slows it down.
     options.sksl.high_precision = true;
@@ -19,7 +20,7 @@ pub fn draw(scene: &Scene, rounds: usize, pixels: &mut [u8]) -> Option<f64> {
     let (gl, size) = (Gl::new(Api::Es), [scene.side, scene.side, 1]);
     let program = gl.program(&[("vert", COVER), ("frag", essl.text()?)]);
     let target = gl.texture(glow::TEXTURE_2D, Format::RGBA8, size, pixels);
-    let mut time = 0.0;
+    let mut turns = Vec::new();
     // SAFETY: the context is current, and the objects are its own.
     program.draw_with([1, 1], |raw| unsafe {
         let transparent = vec![0; scene.layout().bytes()];
@@ -39,10 +40,10 @@ pub fn draw(scene: &Scene, rounds: usize, pixels: &mut [u8]) -> Option<f64> {
             raw.finish();
         };
         draw();
-        time = median((0..rounds).map(|_| seconds(draw)));
+        turns.extend((0..3 * rounds).map(|_| [ours(), seconds(draw)]));
     });
     pixels.copy_from_slice(&target.read());
-    Some(time)
+    Some([median(turns.iter().map(|turn| turn[1])), median(turns.iter().map(|turn| turn[1] / turn[0]))])
 }
 
 /// The uniforms in the std140 layout, where each element and column takes four words.
