@@ -18,7 +18,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-// Compiles shaders, keeping its memory from one to the next. Make one for each thread.
+// Compiles shaders. Make one for each thread and keep it, since it reuses its memory from one shader to the next.
 typedef struct HachureCompiler HachureCompiler;
 
 // What is done between two frames. The picture is set upright, cropped, rotated, flipped, resized and padded. Its
@@ -34,19 +34,19 @@ typedef struct HachureEffect HachureEffect;
 // What the frames on one side of a conversion are.
 typedef struct HachureFrame HachureFrame;
 
-// Takes the answer to one `#include`. It lives until the callback returns.
+// Receives the callback's answer to one `#include`. It is valid only until the callback returns.
 typedef struct HachureInclude HachureInclude;
 
-// What a shader or a program shows to its host.
+// The reflection of a shader or a program, as a list of resources.
 typedef struct HachureInterface HachureInterface;
 
-// A program that has been linked and optimized, to be written for any state.
+// A program that has been linked and optimized. hachure_emit_program generates code from it for a given draw state.
 typedef struct HachureLinked HachureLinked;
 
-// A source that has been compiled by itself.
+// A source that has been compiled but not linked, like a shader object in OpenGL.
 typedef struct HachureObject HachureObject;
 
-// How to compile. One can serve any number of compilers at once.
+// The options for compiling. Any number of compilers can use one set of options at the same time.
 typedef struct HachureOptions HachureOptions;
 
 // A compiled shader.
@@ -55,50 +55,50 @@ typedef struct HachureOutput HachureOutput;
 // Pixels that one effect has drawn for others to read.
 typedef struct HachurePicture HachurePicture;
 
-// Compiled stages whose interfaces agree.
+// The compiled stages of a program, whose interfaces agree.
 typedef struct HachureProgram HachureProgram;
 
-// A shader that has been read and optimized, to be written many times.
+// A shader that has been read and optimized. hachure_emit can generate code from it any number of times.
 typedef struct HachureShader HachureShader;
 
-// What sort of failure the last one was.
+// The kind of a failure, as hachure_last_status returns it.
 typedef uint32_t HachureStatus;
 
-// One thing that is wrong with a shader. Fields may be added at the end.
+// An error or a warning about a shader. Later versions may add fields at the end.
 typedef struct HachureDiagnostic {
-  // Whether it stopped the compilation. Otherwise it is a warning.
+  // True for an error, and false for a warning.
   bool is_error;
   // The cause.
   const char *message;
   // The name of the file or of the source.
   const char *file;
-  // The line from 1, or 0.
+  // The line, counted from 1, or 0 if it is not known.
   uint32_t line;
-  // The column in characters from 1, or 0.
+  // The column in characters, counted from 1, or 0 if it is not known.
   uint32_t column;
-  // In SPIR-V, the offset of the instruction in words, or 0.
+  // For SPIR-V input, the offset of the instruction in words. Otherwise 0.
   uint32_t word_offset;
-  // What to do about it, or NULL.
+  // A suggestion for the fix, or NULL.
   const char *help;
 } HachureDiagnostic;
 
 // The language of a source.
 typedef uint32_t HachureLanguage;
 
-// What a shader is for.
+// The pipeline stage of a shader, or the kind of an SkSL runtime effect.
 typedef uint32_t HachureKind;
 
 // A shader to compile.
 typedef struct HachureSource {
-  // Its language.
+  // The language of the source.
   HachureLanguage language;
-  // What it is for.
+  // The stage, or the kind of effect.
   HachureKind kind;
-  // Its bytes, which need no alignment and no NUL.
+  // The text or the binary. It needs no alignment and no terminating NUL.
   const void *data;
-  // How many there are.
+  // The size of `data` in bytes.
   size_t size;
-  // What diagnostics call it, or NULL.
+  // The name that diagnostics use for this source, or NULL.
   const char *name;
 } HachureSource;
 
@@ -108,37 +108,40 @@ typedef uint32_t HachureConversionOption;
 // Something that a frame has beyond its format and size. Each is 0 at first, which is its default.
 typedef uint32_t HachureFrameProperty;
 
-// What is known of a storage image format.
+// The properties of a storage image format.
 typedef struct HachureImageFormat {
-  // Its internal format in OpenGL.
+  // The OpenGL internal format.
   uint32_t gl_format;
-  // Its `VkFormat`.
+  // The `VkFormat`.
   uint32_t vulkan_format;
-  // The number of its channels.
+  // The number of channels.
   uint32_t channels;
-  // The size of a texel.
+  // The size of a texel, in bytes.
   uint32_t bytes;
-  // The internal format to allocate a widened texture in. A format that GLSL ES has is its own carrier.
+  // The carrier: the internal format in which to allocate the texture when this format is widened. A format that
+  // GLSL ES has is its own carrier.
   uint32_t gl_carrier;
-  // Whether the carrier holds integer codes in place of fractions. A sampler then needs hachure_options_bind_sampler.
+  // Whether the carrier stores normalized values as integer codes. A sampler that reads such a texture must be named
+  // with hachure_options_bind_sampler.
   bool travels_as_codes;
 } HachureImageFormat;
 
 // Which way texels are converted.
 typedef uint32_t HachureDirection;
 
-// Rows of texels or pixels, from the top. The last needs no padding, and padding is never written.
+// Rows of texels or pixels in memory, from the top. The last row needs no padding, and padding is never written.
 typedef struct HachureRows {
   // The first byte, which needs no alignment. Rows that are an input are only read.
   void *data;
-  // The bytes that may be used from there on.
+  // The number of bytes that may be accessed, starting at `data`.
   size_t size;
-  // The bytes from the start of one row to that of the next.
+  // The distance in bytes from the start of one row to the start of the next.
   size_t stride;
 } HachureRows;
 
-// Finds a file, by its name as written and the name of the file that includes it. `is_quoted` tells `"name"` from
-// `<name>`. It answers with hachure_include_set_file or hachure_include_set_error, and else the file is missing.
+// Finds the file for an `#include`, given the name as written and the name of the including file. `is_quoted` is true
+// for `"name"` and false for `<name>`. The callback answers by calling hachure_include_set_file or
+// hachure_include_set_error. If it calls neither, the file counts as missing.
 typedef void (*HachureIncludeCallback)(void *user_data,
                                        const char *name,
                                        const char *from,
@@ -147,14 +150,15 @@ typedef void (*HachureIncludeCallback)(void *user_data,
 
 // A SHA-256 hash.
 typedef struct HachureKey {
-  // Its bytes.
+  // The bytes of the hash.
   uint8_t bytes[32];
 } HachureKey;
 
 // The language to write.
 typedef uint32_t HachureTarget;
 
-// An option that holds a number. A switch is 0 or 1, and starts as 0 unless it says otherwise.
+// An option that hachure_options_set sets to a number. A switch is 0 or 1, and its default is 0 unless stated
+// otherwise.
 typedef uint32_t HachureOption;
 
 // How a pixel of an effect is stored.
@@ -178,76 +182,82 @@ typedef uint32_t HachureTile;
 // How a position between the texels of a child gets its colour.
 typedef uint32_t HachureSampling;
 
-// What a resource is.
+// The kind of a resource.
 typedef uint32_t HachureResourceKind;
 
-// In HLSL, MSL and WGSL, the kind of slot that a binding counts in. The target's manual calls it `class`.
+// In HLSL, MSL and WGSL, the kind of slot that a binding refers to. The manual and the JSON reflection call it
+// `class`.
 typedef uint32_t HachureSlot;
 
-// What the host supplies in a variable.
+// The value that the host must supply in a variable.
 typedef uint32_t HachureSupplied;
 
-// A bit for each lowering that the host has a part in. docs/gles.md and docs/targets.md explain them.
+// A bit mask of lowerings. A lowering rewrites a feature that the target lacks, and these are the ones that the host
+// has a part in. docs/gles.md and docs/targets.md explain each, under the names given here.
 typedef uint64_t HachureLowerings;
 
-// A block, or a variable or member that is no struct and has at most one level of array, as glGetProgramResourceiv
-// describes it. A number that it lacks is -1 if it is signed, and else 0. Fields may be added at the end.
+// One resource, as glGetProgramResourceiv describes it: a block, or a variable or member that is not a struct and has
+// at most one array dimension. A numeric field that does not apply is -1 if it is signed, and otherwise 0. Later
+// versions may add fields at the end.
 typedef struct HachureResource {
-  // What it is.
+  // The kind of the resource.
   HachureResourceKind kind;
-  // OpenGL's number for its type, such as GL_FLOAT_VEC4.
+  // OpenGL's enumerant for the type, such as GL_FLOAT_VEC4.
   uint32_t gl_type;
-  // Its name as OpenGL gives it, such as `lights[1].colour`, `weights[0]` or `Block.member`.
+  // The resource's name in OpenGL's form, such as `lights[1].colour`, `weights[0]` or `Block.member`.
   const char *name;
-  // The same with the names of the input. A variable that was split has only that of the whole.
+  // The resource's name in the input, in the same form. A part of a variable that was split has the name of the
+  // whole variable.
   const char *source_name;
-  // How many elements it has: 1 if it is no array, and 0 if their number is not known.
+  // The number of array elements: 1 if the resource is not an array, and 0 if the length is not known.
   uint32_t array_size;
-  // Whether the code uses it, or another element of an array that it is in.
+  // Whether the shader uses the resource, or another element of an array that contains it.
   bool is_used;
-  // Whether a matrix is stored by rows.
+  // Whether a matrix is row-major.
   bool is_row_major;
-  // Its location.
+  // The resource's location.
   int64_t location;
-  // Its first component within the location.
+  // The resource's first component within the location.
   uint32_t component;
   // For a colour output, its index in dual-source blending.
   uint32_t index;
-  // Its descriptor set.
+  // The resource's descriptor set.
   int64_t set;
-  // Its binding or unit. For what is captured, its buffer.
+  // The resource's binding or unit. For a captured output, the index of its transform feedback buffer.
   int64_t binding;
-  // For a member, the index of its block among the resources.
+  // For a member of a block, the index of that block in the list of resources.
   int64_t block;
-  // Its offset in bytes: in its block, in its buffer of counters, or in a captured vertex.
+  // The offset in bytes within the block, the atomic counter buffer or the captured vertex.
   int64_t offset;
-  // The distance between its elements.
+  // The stride between array elements, in bytes.
   uint32_t array_stride;
-  // The distance between a matrix's columns or rows.
+  // The stride between a matrix's columns or rows, in bytes.
   uint32_t matrix_stride;
-  // In a storage block, the length of the outermost array of structs or arrays that it is in, or else 1.
+  // For a member of a storage block that is inside an array of structs or of arrays, the length of the outermost
+  // such array. Otherwise 1.
   uint32_t top_level_array_size;
   // The stride of that array.
   uint32_t top_level_array_stride;
-  // The bytes that a buffer for a block needs, or those between captured vertices.
+  // For a block, the smallest size of its buffer in bytes. For a captured output, the stride between vertices.
   uint32_t size;
   // For a varying, the stage that reads it.
   HachureKind stage;
-  // The kind of slot that `binding` counts in.
+  // In HLSL, MSL and WGSL, the kind of slot that `binding` refers to.
   HachureSlot slot;
-  // What the host supplies in it.
+  // The value that the host must supply in this resource.
   HachureSupplied supplied;
-  // What `supplied` is about, or for a combined sampler the sampler's name. It may be empty, but is not NULL.
+  // What `supplied` refers to, such as the name of a texture. For a texture and a sampler that hachure has combined,
+  // this is the sampler's name. It may be empty, but is never NULL.
   const char *subject;
-  // Its initializer, matrices by column, or NULL.
+  // The initializer as a flat list, with matrices in column-major order, or NULL if there is none.
   const double *defaults;
-  // How many numbers that has.
+  // The number of values in `defaults`.
   size_t default_count;
-  // The internal format that the application stores in an image, or that a sampler decodes.
+  // The internal format that the application uses for an image, or the format whose codes a sampler decodes.
   uint32_t gl_format;
   // The internal format that the host must allocate for an image.
   uint32_t gl_carrier;
-  // The lowerings that it went through.
+  // The lowerings that were applied to the resource.
   HachureLowerings lowerings;
 } HachureResource;
 
@@ -285,7 +295,7 @@ typedef uint32_t HachurePrimaries;
 // An argument is NULL, out of range, unknown or too small.
 #define HACHURE_STATUS_INVALID_ARGUMENT 2
 
-// hachure met a bug of its own. Its handles can still be used.
+// hachure hit a bug of its own. All handles can still be used.
 #define HACHURE_STATUS_INTERNAL 3
 
 // A SPIR-V binary, in either byte order.
@@ -297,7 +307,7 @@ typedef uint32_t HachurePrimaries;
 // SkSL.
 #define HACHURE_LANGUAGE_SKSL 2
 
-// Whatever the source says. GLSL says it only with `#pragma shader_stage`.
+// Take the kind from the source. GLSL then needs `#pragma shader_stage`.
 #define HACHURE_KIND_AUTO 0
 
 // A vertex shader.
@@ -444,10 +454,10 @@ typedef uint32_t HachurePrimaries;
 // An input of a later stage.
 #define HACHURE_RESOURCE_VARYING 7
 
-// What transform feedback captures, in the order that glTransformFeedbackVaryings wants.
+// An output that transform feedback captures. These are listed in the order to pass to glTransformFeedbackVaryings.
 #define HACHURE_RESOURCE_CAPTURED 8
 
-// Nothing: it is the application's.
+// Nothing: the variable is the application's own.
 #define HACHURE_SUPPLIED_NOTHING 0
 
 // The built-in that `source_name` names, such as `gl_Vertex` or `gl_LightSource[0].position`.
@@ -462,10 +472,10 @@ typedef uint32_t HachurePrimaries;
 // The draw's index in a multi-draw.
 #define HACHURE_SUPPLIED_DRAW_ID 4
 
-// The view that is drawn.
+// The index of the view that is being drawn.
 #define HACHURE_SUPPLIED_VIEW_INDEX 5
 
-// The size of the dispatch.
+// The number of workgroups in the dispatch.
 #define HACHURE_SUPPLIED_WORKGROUP_COUNT 6
 
 // A bit for each clip distance that is enabled.
@@ -474,7 +484,7 @@ typedef uint32_t HachurePrimaries;
 // The user clip planes, with zeros for one that is disabled.
 #define HACHURE_SUPPLIED_CLIP_PLANES 8
 
-// The reference of the alpha test.
+// The reference value of the alpha test.
 #define HACHURE_SUPPLIED_ALPHA_REFERENCE 9
 
 // The height of the framebuffer in pixels.
@@ -486,55 +496,55 @@ typedef uint32_t HachurePrimaries;
 // GL_PATCH_DEFAULT_INNER_LEVEL.
 #define HACHURE_SUPPLIED_INNER_LEVELS 12
 
-// The levels of the texture that is bound to `subject`.
+// The number of mipmap levels of the texture that is bound to the sampler `subject`.
 #define HACHURE_SUPPLIED_TEXTURE_LEVELS 13
 
-// Its samples.
+// The number of samples of the texture that is bound to the sampler `subject`.
 #define HACHURE_SUPPLIED_TEXTURE_SAMPLES 14
 
-// Its texels.
+// The size in texels of the texture that is bound to the sampler `subject`.
 #define HACHURE_SUPPLIED_TEXTURE_SIZE 15
 
-// The bytes of the storage buffer at the set and the binding in `subject`.
+// The size in bytes of the storage buffer whose set and binding are in `subject`.
 #define HACHURE_SUPPLIED_BUFFER_SIZE 16
 
 // The index of a subroutine. `subject` lists the choices, as in `matte=0,glossy=1`.
 #define HACHURE_SUPPLIED_SUBROUTINE 17
 
-// The target has no such kinds.
+// The target is not HLSL, MSL or WGSL, or the resource has no slot.
 #define HACHURE_SLOT_NONE 0
 
-// `b`
+// HLSL's `b` registers, for constant buffers.
 #define HACHURE_SLOT_B 1
 
-// `t`
+// HLSL's `t` registers, for shader resource views.
 #define HACHURE_SLOT_T 2
 
-// `u`
+// HLSL's `u` registers, for unordered access views.
 #define HACHURE_SLOT_U 3
 
-// `s`
+// HLSL's `s` registers, for samplers.
 #define HACHURE_SLOT_S 4
 
-// `buffer`
+// `buffer`, in MSL.
 #define HACHURE_SLOT_BUFFER 5
 
-// `texture`
+// `texture`, in MSL and WGSL.
 #define HACHURE_SLOT_TEXTURE 6
 
-// `sampler`
+// `sampler`, in MSL and WGSL.
 #define HACHURE_SLOT_SAMPLER 7
 
-// `id`
+// `id`, for a member of an argument buffer in MSL.
 #define HACHURE_SLOT_ID 8
 
-// `uniform`
+// `uniform`, in WGSL.
 #define HACHURE_SLOT_UNIFORM 9
 
-// `storage`
+// `storage`, in WGSL.
 #define HACHURE_SLOT_STORAGE 10
 
-// `read-only-storage`
+// `read-only-storage`, in WGSL.
 #define HACHURE_SLOT_READ_ONLY_STORAGE 11
 
 // `comparison-sampler`
@@ -543,13 +553,13 @@ typedef uint32_t HachurePrimaries;
 // `depth-texture`
 #define HACHURE_SLOT_DEPTH_TEXTURE 13
 
-// `read-only-storage-texture`
+// `read-only-storage-texture`, in WGSL.
 #define HACHURE_SLOT_READ_ONLY_STORAGE_TEXTURE 14
 
-// `write-only-storage-texture`
+// `write-only-storage-texture`, in WGSL.
 #define HACHURE_SLOT_WRITE_ONLY_STORAGE_TEXTURE 15
 
-// `read-write-storage-texture`
+// `read-write-storage-texture`, in WGSL.
 #define HACHURE_SLOT_READ_WRITE_STORAGE_TEXTURE 16
 
 // `1d-as-2d`
@@ -771,34 +781,37 @@ typedef uint32_t HachurePrimaries;
 // WGSL.
 #define HACHURE_TARGET_WGSL 5
 
-// A switch, at first 1: optimize. The interface survives either way.
+// A switch, by default 1: optimize. The shader's interface is the same either way.
 #define HACHURE_OPTION_OPTIMIZE 0
 
-// A switch: make the reflection.
+// A switch: generate the reflection.
 #define HACHURE_OPTION_REFLECT 1
 
-// A switch: leave out the names that the target does not link by.
+// A switch: leave out debug names. The names that the target needs for linking are kept.
 #define HACHURE_OPTION_STRIP_NAMES 2
 
-// A switch: accept, with warnings, what drivers accept beyond the strict rules.
+// A switch: accept, with warnings, code that breaks the language's rules but that drivers accept.
 #define HACHURE_OPTION_LENIENT 3
 
-// The rules of source text and of the SPIR-V made from it: 10 to 14 for Vulkan 1.0 to 1.4, 1 for OpenGL, or 0 to choose.
+// The API whose rules apply to source text and to the SPIR-V made from it: 10 to 14 for Vulkan 1.0 to 1.4, 1 for
+// OpenGL, or 0 for the target's default.
 #define HACHURE_OPTION_ENVIRONMENT 4
 
-// The version of GLSL or GLSL ES to write, such as 310, or 0 for the lowest that holds the shader.
+// The version of GLSL or GLSL ES to write, such as 310. With 0, it is 310 or 450, unless the shader needs 320 or 460.
 #define HACHURE_OPTION_GLSL_VERSION 5
 
 // A switch: negate `gl_Position.y`.
 #define HACHURE_OPTION_INVERT_Y 6
 
-// A switch: the shader was written for the other API's range of depths.
+// A switch: map `gl_Position.z` from Vulkan's depth range to OpenGL's in GLSL and GLSL ES output, and from OpenGL's to
+// Vulkan's for every other target.
 #define HACHURE_OPTION_FIX_DEPTH_RANGE 7
 
-// In GLSL, binding b of set s becomes s * this + b. With 0, hachure chooses.
+// In GLSL output, binding b of set s gets the unit s * N + b, where N is this value. With 0, hachure assigns the
+// units.
 #define HACHURE_OPTION_BINDINGS_PER_SET 8
 
-// A switch, at first 1 for GLSL ES: move every storage image format that is not core into its carrier.
+// A switch, by default 1 for GLSL ES: replace every storage image format that GLSL ES lacks with its carrier.
 #define HACHURE_OPTION_WIDEN 9
 
 // A switch: SkSL's `half` and `short` get full precision.
@@ -810,10 +823,12 @@ typedef uint32_t HachurePrimaries;
 // A switch: an SkSL effect becomes a compute shader.
 #define HACHURE_OPTION_SKSL_COMPUTE 12
 
-// For a fragment shader on a driver without clip distances, how many the stage before it writes.
+// For a fragment shader that is compiled alone, how many clip distances the previous stage writes. If the driver does
+// not support clip distances, the fragment shader does the clipping.
 #define HACHURE_OPTION_CLIP_DISTANCES 13
 
-// In GLSL, keep atomic counters in storage buffers, whose bindings are theirs plus this. At first UINT32_MAX: do not.
+// In GLSL output, store atomic counters in storage buffers. Each buffer's binding is that of its counters plus this
+// value. The default, UINT32_MAX, turns this off.
 #define HACHURE_OPTION_COUNTER_BINDINGS 14
 
 // A switch: in GLSL, compute with floats in place of doubles. Buffers keep their layout.
@@ -822,22 +837,22 @@ typedef uint32_t HachurePrimaries;
 // In GLSL, the number of views that a multiview shader draws, or 0 if it is not known.
 #define HACHURE_OPTION_VIEWS 16
 
-// How many draw buffers `gl_FragColor` reaches, or 0 for as many as every driver of the target has.
+// How many draw buffers `gl_FragColor` is written to, or 0 for as many as every driver of the target has.
 #define HACHURE_OPTION_DRAW_BUFFERS 17
 
-// A switch, at first 1: clamp `gl_FrontColor` and its kin.
+// A switch, by default 1: clamp `gl_FrontColor` and the other built-in vertex colours.
 #define HACHURE_OPTION_CLAMP_COLORS 18
 
 // The driver's GL_MAX_UNIFORM_BUFFER_BINDINGS, or 0 for what its version guarantees.
 #define HACHURE_OPTION_MAX_UNIFORM_BUFFERS 19
 
-// Likewise its GL_MAX_SHADER_STORAGE_BUFFER_BINDINGS.
+// The driver's GL_MAX_SHADER_STORAGE_BUFFER_BINDINGS, or 0 for what its version guarantees.
 #define HACHURE_OPTION_MAX_STORAGE_BUFFERS 20
 
-// Likewise its GL_MAX_COMBINED_TEXTURE_IMAGE_UNITS.
+// The driver's GL_MAX_COMBINED_TEXTURE_IMAGE_UNITS, or 0 for what its version guarantees.
 #define HACHURE_OPTION_MAX_TEXTURES 21
 
-// Likewise its GL_MAX_IMAGE_UNITS.
+// The driver's GL_MAX_IMAGE_UNITS, or 0 for what its version guarantees.
 #define HACHURE_OPTION_MAX_IMAGES 22
 
 // A switch: in GLSL, turn uniform blocks and push constants into plain uniforms.
@@ -846,7 +861,7 @@ typedef uint32_t HachurePrimaries;
 // A switch: in HLSL, MSL and WGSL, every draw starts at vertex 0 and instance 0.
 #define HACHURE_OPTION_ZERO_BASES 24
 
-// The shader model of HLSL, without its point: 50, 51, or from 60, which it is at first, to 69.
+// The shader model of HLSL, without its point: 50, 51, or 60 to 69. The default is 60.
 #define HACHURE_OPTION_SHADER_MODEL 25
 
 // A switch: in HLSL, read-only storage buffers get `u` registers.
@@ -855,10 +870,10 @@ typedef uint32_t HachurePrimaries;
 // A switch: in HLSL, read-only storage images get `t` registers.
 #define HACHURE_OPTION_HLSL_READ_IMAGES_AS_SRV 27
 
-// In HLSL, how many control points a tessellation stage is given, or 0 if that is not known.
+// In HLSL, the number of control points in the input patch of a tessellation stage, or 0 if that is not known.
 #define HACHURE_OPTION_HLSL_PATCH_VERTICES 28
 
-// The newest version of MSL that the shader may need, such as 23, or 0 for any.
+// The newest version of MSL that the output may use, such as 23 for 2.3, or 0 for no limit.
 #define HACHURE_OPTION_MSL_VERSION 29
 
 // A switch: write MSL for iOS.
@@ -867,58 +882,61 @@ typedef uint32_t HachurePrimaries;
 // A switch: in MSL, each descriptor set becomes an argument buffer.
 #define HACHURE_OPTION_MSL_ARGUMENT_BUFFERS 31
 
-// A switch: in MSL, leave indices, texel coordinates, divisors and loops unchecked.
+// A switch: in MSL, leave out the run-time checks on indices, texel coordinates, divisors and loops.
 #define HACHURE_OPTION_MSL_TRUSTED 32
 
 // A switch: allow `enable subgroups` in WGSL.
 #define HACHURE_OPTION_WGSL_SUBGROUPS 33
 
-// A switch: SPIR-V output holds the source and its lines, optimized or not.
+// A switch: SPIR-V output includes the source text and line numbers, at any level of optimization.
 #define HACHURE_OPTION_DEBUG_INFO 34
 
-// Makes SPIR-V output text: 1 for assembly, 2 for the initializer of a C array, 3 for that without braces, or 0 for none.
+// The format of SPIR-V output: 0 for binary, 1 for assembly, 2 for the initializer of a C array, or 3 for that
+// initializer without its braces.
 #define HACHURE_OPTION_SPIRV_TEXT 35
 
-// A switch: a warning refuses the shader.
+// A switch: treat warnings as errors.
 #define HACHURE_OPTION_WARNINGS_AS_ERRORS 36
 
-// A switch: GLSL means what it does to glslang, where that differs silently.
+// A switch: read GLSL as glslang does, where the same source would otherwise mean something else.
 #define HACHURE_OPTION_LIKE_GLSLANG 37
 
-// A switch: when linking, drop the varyings, the code and the resources that nothing uses.
+// A switch: when linking, remove the varyings, the code and the resources that nothing uses.
 #define HACHURE_OPTION_PRUNE 38
 
-// A switch: each output that hachure_options_capture names has a buffer of its own.
+// A switch: each output that hachure_options_capture names goes to its own buffer, as with GL_SEPARATE_ATTRIBS.
 #define HACHURE_OPTION_CAPTURE_SEPARATELY 39
 
-// A program's alpha test, from GL_NEVER to GL_ALWAYS, or 0 for none.
+// The function of a linked program's alpha test, from GL_NEVER to GL_ALWAYS, or 0 for no test.
 #define HACHURE_OPTION_ALPHA_TEST 40
 
 // How many user clip planes a program has, up to 8.
 #define HACHURE_OPTION_CLIP_PLANES 41
 
-// A switch: a program's back faces have `gl_BackColor` and `gl_BackSecondaryColor`.
+// A switch: in a linked program, back faces use `gl_BackColor` and `gl_BackSecondaryColor`.
 #define HACHURE_OPTION_TWO_SIDED 42
 
 // A switch: a program's `gl_Color` and `gl_SecondaryColor` are flat.
 #define HACHURE_OPTION_FLAT_SHADING 43
 
-// For a program that draws points, a bit for each element of `gl_TexCoord` that has GL_COORD_REPLACE.
+// For a linked program that draws points, a bit mask of the elements of `gl_TexCoord` for which GL_COORD_REPLACE is
+// enabled.
 #define HACHURE_OPTION_SPRITE_COORDINATES 44
 
 // A switch: GL_POINT_SPRITE_COORD_ORIGIN is GL_LOWER_LEFT.
 #define HACHURE_OPTION_SPRITE_ORIGIN_LOWER_LEFT 45
 
-// A switch: in GLSL, the workaround `invariant-position`.
+// A switch: in GLSL output, declare `gl_Position` as `invariant`. This is the workaround `invariant-position`.
 #define HACHURE_OPTION_INVARIANT_POSITION 46
 
-// A switch: in GLSL, the workaround `emulate-subgroups`.
+// A switch: in GLSL output, emulate the subgroup operations of compute shaders through shared memory. This is the
+// workaround `emulate-subgroups`.
 #define HACHURE_OPTION_EMULATE_SUBGROUPS 47
 
 // A switch: a program may be only part of a pipeline, as with GL_PROGRAM_SEPARABLE.
 #define HACHURE_OPTION_SEPARABLE 48
 
-// A switch: the optimizer keeps the code short. It unrolls no loop, and inlines only where nothing grows.
+// A switch: optimize for size. No loop is unrolled, and a call is inlined only if the code does not grow.
 #define HACHURE_OPTION_PREFER_SIZE 49
 
 // The nearest texel of the edge.
@@ -958,25 +976,28 @@ typedef uint32_t HachurePrimaries;
 extern "C" {
 #endif // __cplusplus
 
-// The library's version, such as "1.2.3". It is never freed.
+// Returns the library's version, such as "1.2.3". Do not free the string.
 const char *hachure_version(void);
 
-// What sort of failure this thread's last one was. A success does not reset it.
+// Returns the kind of this thread's last failure. A later call that succeeds does not reset it.
 HachureStatus hachure_last_status(void);
 
-// The cause of this thread's last failure, for a person. It is never NULL, and lives until the thread's next failure.
+// Returns a readable message for this thread's last failure. It is never NULL, and stays valid until the thread's next
+// failure.
 const char *hachure_last_error(void);
 
-// Makes a compiler. This costs next to nothing.
+// Creates a compiler. This is very cheap.
 struct HachureCompiler *hachure_compiler_new(void);
 
 // Frees a compiler and its diagnostics.
 void hachure_compiler_free(struct HachureCompiler *compiler);
 
-// One of the errors and warnings of the compiler's last job, or NULL after the last. It lives until the next job.
+// Returns the error or warning with this index from the compiler's last job, or NULL if the index is past the end. It
+// stays valid until the compiler's next job.
 const struct HachureDiagnostic *hachure_compiler_diagnostic(const struct HachureCompiler *compiler, size_t index);
 
-// The same as text, for glGetShaderInfoLog and glGetProgramInfoLog. It may be empty, and lives until the next job.
+// Returns the errors and warnings of the compiler's last job as one text, suitable for glGetShaderInfoLog and
+// glGetProgramInfoLog. It may be empty, and stays valid until the compiler's next job.
 const char *hachure_compiler_log(const struct HachureCompiler *compiler);
 
 // Compiles one shader.
@@ -984,38 +1005,42 @@ struct HachureOutput *hachure_compile(struct HachureCompiler *compiler,
                                       const struct HachureSource *source,
                                       const struct HachureOptions *options);
 
-// Gives the text of GLSL after preprocessing. The options' target and environment choose the predefined macros.
+// Preprocesses GLSL, and returns the result as text output. The target and the environment in the options determine
+// the predefined macros.
 struct HachureOutput *hachure_preprocess(struct HachureCompiler *compiler,
                                          const struct HachureSource *source,
                                          const struct HachureOptions *options);
 
-// Does the first half of hachure_compile: it reads, picks the entry point, specializes and optimizes.
+// Does the first half of hachure_compile: it reads the source, selects the entry point, specializes and optimizes.
 struct HachureShader *hachure_parse(struct HachureCompiler *compiler,
                                     const struct HachureSource *source,
                                     const struct HachureOptions *options);
 
-// Does the second half, for the target and the bound images of these options. Any compiler can emit any shader.
-// GLSL that was parsed for SPIR-V cannot be emitted as text, nor the reverse.
+// Does the second half of hachure_compile: it generates code for the target and the image formats in these options.
+// Any compiler can emit any shader, for any target. The exception is GLSL that was read by OpenGL's rules, as it is by
+// default when parsed for GLSL or GLSL ES: emitting that as SPIR-V fails unless HACHURE_OPTION_ENVIRONMENT is OpenGL.
 struct HachureOutput *hachure_emit(struct HachureCompiler *compiler,
                                    const struct HachureShader *shader,
                                    const struct HachureOptions *options);
 
-// Whether a storage image of the shader has no format. Only then does hachure_options_bind_image change its output.
+// Returns whether the shader has a storage image without a format. Only then does hachure_options_bind_image change
+// its output.
 bool hachure_shader_has_formatless_image(const struct HachureShader *shader);
 
 // Frees a shader.
 void hachure_shader_free(struct HachureShader *shader);
 
-// The words of SPIR-V output, or NULL. They live as long as the output.
+// Returns the words of binary SPIR-V output, or NULL if the output is text. They stay valid until the output is freed.
 const uint32_t *hachure_output_spirv(const struct HachureOutput *output);
 
-// The output if it is text, or NULL. It lives as long as the output.
+// Returns the generated text, or NULL if the output is binary SPIR-V. It stays valid until the output is freed.
 const char *hachure_output_text(const struct HachureOutput *output);
 
-// The size in bytes of the words, or of the text without its NUL.
+// Returns the size in bytes of the SPIR-V, or of the text without its terminating NUL.
 size_t hachure_output_size(const struct HachureOutput *output);
 
-// The interface as JSON, or NULL without HACHURE_OPTION_REFLECT. It lives as long as the output.
+// Returns the reflection as JSON, or NULL if HACHURE_OPTION_REFLECT was not set. It stays valid until the output is
+// freed.
 const char *hachure_output_reflection(const struct HachureOutput *output);
 
 // Frees an output.
@@ -1071,10 +1096,11 @@ bool hachure_frame_plane_size(const struct HachureFrame *frame,
                               size_t *row_bytes,
                               size_t *rows);
 
-// Describes the storage image format with this internal format of OpenGL.
+// Fills in the properties of the storage image format that has this OpenGL internal format.
 bool hachure_image_format(uint32_t gl_format, struct HachureImageFormat *description);
 
-// The internal format of OpenGL for a layout qualifier such as "rg16f", as the reflection spells it, or 0.
+// Returns the OpenGL internal format for a layout qualifier such as "rg16f", which is how the reflection names
+// formats. Returns 0 for an unknown name.
 uint32_t hachure_image_format_named(const char *name);
 
 // Converts texels between a format and its carrier. `height` counts the rows of all layers.
@@ -1085,63 +1111,73 @@ bool hachure_convert_texels(HachureDirection direction,
                             struct HachureRows from,
                             struct HachureRows to);
 
-// Copies a file that GLSL input may `#include` by just this name. hachure reads no files itself.
+// Adds a file that GLSL input can `#include` by exactly this name. The contents are copied. hachure does not read
+// files itself.
 bool hachure_options_add_include(struct HachureOptions *options, const char *name, const void *data, size_t size);
 
-// Sets what finds the files that were not added, or with NULL nothing. It is called on each thread that compiles with
-// these options, and must not use that thread's compiler.
+// Sets the callback that finds included files which hachure_options_add_include has not added. NULL removes the
+// callback. It is called on whichever thread compiles with these options, and must not use that thread's compiler.
 bool hachure_options_set_include_callback(struct HachureOptions *options,
                                           HachureIncludeCallback callback,
                                           void *user_data);
 
-// Answers with a file, which is copied. Diagnostics, `#pragma once` and the file's own includes know it by `name`.
+// Answers an `#include` with a file, whose contents are copied. `name` identifies the file in diagnostics, for
+// `#pragma once`, and as the including file of its own `#include`s.
 bool hachure_include_set_file(struct HachureInclude *include, const char *name, const void *data, size_t size);
 
-// Answers with the reason why there is no such file.
+// Answers an `#include` with the reason why the file cannot be found.
 bool hachure_include_set_error(struct HachureInclude *include, const char *message);
 
-// Compiles GLSL as glCompileShader does, or reads SPIR-V. The source may lack `main`, and call into other objects.
+// Compiles GLSL as glCompileShader does, or reads a SPIR-V module. The source may lack `main`, and may call functions
+// in other objects of the same stage.
 struct HachureObject *hachure_compile_object(struct HachureCompiler *compiler,
                                              const struct HachureSource *source,
                                              const struct HachureOptions *options);
 
-// Frees an object. What was linked from it stays whole.
+// Frees an object. Programs that were linked from it stay valid.
 void hachure_object_free(struct HachureObject *object);
 
-// Links objects as glLinkProgram does. What the target cannot express is only found by hachure_emit_program.
+// Links objects as glLinkProgram does. A feature that the target cannot express is reported only later, by
+// hachure_emit_program.
 struct HachureLinked *hachure_link_objects(struct HachureCompiler *compiler,
                                            const struct HachureObject *const *objects,
                                            size_t count,
                                            const struct HachureOptions *options);
 
-// Writes a linked program for the state, the units and the bound images of these options.
+// Generates the code of a linked program, for the fixed-function state, the units and the image formats in these
+// options.
 struct HachureProgram *hachure_emit_program(struct HachureCompiler *compiler,
                                             const struct HachureLinked *linked,
                                             const struct HachureOptions *options);
 
-// Frees a linked program. What was emitted from it stays whole.
+// Frees a linked program. Programs that were emitted from it stay valid.
 void hachure_linked_free(struct HachureLinked *linked);
 
-// Hashes all that compiling or linking some sources depends on: they, their includes, the options and hachure's version.
+// Computes a cache key from everything that compiling or linking the sources depends on: the sources, the files that
+// they include, the options and hachure's version.
 bool hachure_cache_key(struct HachureCompiler *compiler,
                        const struct HachureSource *sources,
                        size_t count,
                        const struct HachureOptions *options,
                        struct HachureKey *key);
 
-// Gives an attribute that declares none a location when linking, as glBindAttribLocation does. It may be `gl_Vertex`.
+// Sets the location that linking gives to a vertex attribute which declares none, as glBindAttribLocation does. The
+// name may be that of a built-in attribute, such as `gl_Vertex`.
 bool hachure_options_bind_attribute(struct HachureOptions *options, const char *name, uint32_t location);
 
-// Likewise for a colour output, as glBindFragDataLocationIndexed does.
+// Sets the location and the index that linking gives to a colour output which declares none, as
+// glBindFragDataLocationIndexed does.
 bool hachure_options_bind_output(struct HachureOptions *options, const char *name, uint32_t location, uint32_t index);
 
-// Names the outputs to capture when linking, as glTransformFeedbackVaryings does.
+// Names the outputs that transform feedback captures, as glTransformFeedbackVaryings does. They take effect when
+// linking.
 bool hachure_options_capture(struct HachureOptions *options, const char *const *names, size_t count);
 
-// Gives the driver's value of one of GLSL's constants, such as `gl_MaxDrawBuffers` or `gl_MaxComputeWorkGroupSize.x`.
+// Sets the driver's value for one of GLSL's built-in constants, such as `gl_MaxDrawBuffers` or
+// `gl_MaxComputeWorkGroupSize.x`.
 bool hachure_options_set_limit(struct HachureOptions *options, const char *name, int32_t value);
 
-// Makes the default options for a target.
+// Creates the default options for a target.
 struct HachureOptions *hachure_options_new(HachureTarget target);
 
 // Frees options.
@@ -1150,13 +1186,13 @@ void hachure_options_free(struct HachureOptions *options);
 // Sets an option that holds a number.
 bool hachure_options_set(struct HachureOptions *options, HachureOption option, uint32_t value);
 
-// Picks a SPIR-V entry point by name, or with NULL none.
+// Selects a SPIR-V entry point by name. NULL clears the selection.
 bool hachure_options_set_entry_point(struct HachureOptions *options, const char *name);
 
-// Defines a macro for GLSL input. A NULL value forgets it.
+// Defines a macro for GLSL input. A NULL value removes a definition that an earlier call made.
 bool hachure_options_define(struct HachureOptions *options, const char *name, const char *value);
 
-// Undefines a macro, which may be a predefined one, until hachure_options_define names it.
+// Undefines a macro, even a predefined one. A later call of hachure_options_define for that name reverses this.
 bool hachure_options_undefine(struct HachureOptions *options, const char *name);
 
 // Fixes a specialization constant to an integer, or a boolean to 0 or 1.
@@ -1165,7 +1201,7 @@ bool hachure_options_specialize_int(struct HachureOptions *options, uint32_t id,
 // Fixes a specialization constant to a float.
 bool hachure_options_specialize_float(struct HachureOptions *options, uint32_t id, double value);
 
-// Moves the resource at a set and a binding. A target without sets ignores the new one.
+// Moves the resource at a set and a binding to a new set and binding. A target that has no sets ignores the new set.
 bool hachure_options_remap(struct HachureOptions *options,
                            uint32_t set,
                            uint32_t binding,
@@ -1175,19 +1211,21 @@ bool hachure_options_remap(struct HachureOptions *options,
 // In GLSL output, binds an image, a sampler or a block to a unit, as glUniform1i or glShaderStorageBlockBinding would.
 bool hachure_options_set_unit(struct HachureOptions *options, const char *name, uint32_t unit);
 
-// Sets the set and the binding of the block that loose uniforms are gathered in.
+// Sets the set and binding of the block that collects the loose uniforms, which are those declared outside any block.
 bool hachure_options_set_uniform_block(struct HachureOptions *options, uint32_t set, uint32_t binding);
 
-// Lists the extensions that the driver offers, between spaces. With NULL, the list is not known.
+// Sets the extensions that the driver offers, as names separated by spaces. NULL means that the list is not known.
 bool hachure_options_set_extensions(struct HachureOptions *options, const char *names);
 
-// Says which internal format of OpenGL is bound to a storage image that may declare none. 0 forgets it.
+// Sets the OpenGL internal format of the texture that is bound to a storage image. It is used if the image declares no
+// format. The format 0 clears the setting.
 bool hachure_options_bind_image(struct HachureOptions *options, const char *name, uint32_t gl_format);
 
-// Says which internal format of OpenGL a widened texture had that a sampler reads. 0 forgets it.
+// Sets the original OpenGL internal format of a widened texture that a sampler reads, so that the shader can decode
+// it. The format 0 clears the setting.
 bool hachure_options_bind_sampler(struct HachureOptions *options, const char *name, uint32_t gl_format);
 
-// Links the SkSL effect `source` in as a child. With NULL, the child has its default again.
+// Compiles the SkSL effect `source` in as the child with this name. NULL restores the child's default.
 bool hachure_options_link_child(struct HachureOptions *options, const char *name, const char *source);
 
 // Compiles a conversion for the CPU. `conversion` may be NULL, for the defaults.
@@ -1212,7 +1250,7 @@ bool hachure_convert(struct HachureConverter *converter,
                      const struct HachureRows *output,
                      size_t output_planes);
 
-// In HLSL, MSL and WGSL, moves the sampler of the combined sampler at a set and a binding.
+// In HLSL, MSL and WGSL, sets the slot for the sampler half of the combined sampler at a set and a binding.
 bool hachure_options_remap_sampler(struct HachureOptions *options,
                                    uint32_t set,
                                    uint32_t binding,
@@ -1225,28 +1263,30 @@ bool hachure_options_set_push_constant_slot(struct HachureOptions *options, uint
 // In HLSL, MSL and WGSL, sets the slot of the block in which the host supplies values.
 bool hachure_options_set_host_slot(struct HachureOptions *options, uint32_t set, uint32_t slot);
 
-// In HLSL, MSL and WGSL, names the entry point. With NULL, it has its default again.
+// In HLSL, MSL and WGSL, names the entry point. NULL restores the default.
 bool hachure_options_set_entry_name(struct HachureOptions *options, const char *name);
 
-// In HLSL, names the semantic of the vertex attribute at a location. With NULL, it is `TEXCOORD` and the location again.
-bool hachure_options_set_semantic(struct HachureOptions *options,
-                                  uint32_t location,
-                                  const char *name);
+// In HLSL, sets the semantic of the vertex attribute at a location. NULL restores the default, which is `TEXCOORD`
+// followed by the location.
+bool hachure_options_set_semantic(struct HachureOptions *options, uint32_t location, const char *name);
 
-// Reads the input attachment with an index from the colour output at a location: in MSL, and in GLSL if the driver
-// offers framebuffer fetch.
+// Makes the shader read the input attachment with this index from the colour output at this location, by framebuffer
+// fetch. This works in MSL, and in GLSL if the driver offers framebuffer fetch.
 bool hachure_options_fetch_attachment(struct HachureOptions *options, uint32_t index, uint32_t location);
 
-// Compiles GLSL or SPIR-V sources together, as glLinkProgram does. Several GLSL sources of one kind make one stage.
+// Compiles and links GLSL or SPIR-V sources in one step. Several GLSL sources of the same kind are combined into one
+// stage.
 struct HachureProgram *hachure_link(struct HachureCompiler *compiler,
                                     const struct HachureSource *sources,
                                     size_t count,
                                     const struct HachureOptions *options);
 
-// One stage, or NULL if the program lacks it. It lives as long as the program.
+// Returns the code of one stage, or NULL if the program does not have that stage. It stays valid until the program is
+// freed.
 const struct HachureOutput *hachure_program_stage(const struct HachureProgram *program, HachureKind kind);
 
-// The interface of the whole as JSON, or NULL without HACHURE_OPTION_REFLECT. It lives as long as the program.
+// Returns the reflection of the whole program as JSON, or NULL if HACHURE_OPTION_REFLECT was not set. It stays valid
+// until the program is freed.
 const char *hachure_program_reflection(const struct HachureProgram *program);
 
 // Frees a program and its stages.
@@ -1304,19 +1344,24 @@ bool hachure_effect_set_step_budget(struct HachureEffect *effect, uint64_t steps
 // Draws on the CPU, replacing every pixel.
 bool hachure_effect_draw(const struct HachureEffect *effect, const struct HachureBitmap *bitmap);
 
-// The interface of a shader, which needs HACHURE_OPTION_REFLECT. It lives as long as the output.
+// Returns the interface of a shader. HACHURE_OPTION_REFLECT must have been set. It stays valid until the output is
+// freed.
 const struct HachureInterface *hachure_output_interface(const struct HachureOutput *output);
 
-// Likewise that of a program as it was written, which is what the driver sees.
+// Returns the interface of a program's generated code, which is what the driver sees. HACHURE_OPTION_REFLECT must have
+// been set. It stays valid until the program is freed.
 const struct HachureInterface *hachure_program_interface(const struct HachureProgram *program);
 
-// Likewise that of a program as its sources declare it, which is what the application is told.
+// Returns the interface of a program as its sources declare it, from which a translation layer answers its
+// application's queries. HACHURE_OPTION_REFLECT must have been set. It stays valid until the linked program is freed.
 const struct HachureInterface *hachure_linked_interface(const struct HachureLinked *linked);
 
-// One of the resources, used or not, or NULL after the last. It lives as long as the interface.
+// Returns the resource with this index, or NULL if the index is past the end. Unused resources are included. It stays
+// valid as long as the interface does.
 const struct HachureResource *hachure_interface_resource(const struct HachureInterface *interface, size_t index);
 
-// The three sides of a compute shader's workgroup, or NULL. They live as long as the interface.
+// Returns the three dimensions of a compute shader's workgroup, or NULL if there is no workgroup. They stay valid as
+// long as the interface does.
 const uint32_t *hachure_interface_workgroup_size(const struct HachureInterface *interface);
 
 #ifdef __cplusplus

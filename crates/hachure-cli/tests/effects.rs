@@ -149,3 +149,26 @@ fn a_pass_that_is_not_earlier_gives_the_frame_before() {
     let late = "show.glsl --pass A=count.glsl --pass B=count.glsl --child iChannel0=@B --child B:iChannel0=@A";
     assert_eq!(reds(&render(&folder, &format!("{late} --size 1x1 --frames 3"))), [1.0, 2.0, 3.0]);
 }
+
+#[test]
+fn the_manuals_commands_draw_the_examples() {
+    let (folder, root) = (Folder::empty(), std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("../.."));
+    std::fs::create_dir(folder.path("examples")).unwrap();
+    for file in root.join("examples").read_dir().unwrap().flatten().filter(|file| file.path().is_file()) {
+        std::fs::copy(file.path(), folder.path("examples").join(file.file_name())).unwrap();
+    }
+    for page in ["docs/effects.md", "docs/render.md"] {
+        let text = std::fs::read_to_string(root.join(page)).unwrap().replace("\\\n", "");
+        let commands = text.lines().filter_map(|line| line.strip_prefix("hachure "));
+        let commands = Vec::from_iter(commands.filter(|line| line.contains("examples/") && !line.contains('|')));
+        assert!(commands.len() >= 4, "{page}");
+        for command in commands {
+            let mut words = Vec::from_iter(command.split_whitespace());
+            for (option, small) in [("--size", "32x18"), ("--frames", "2")] {
+                words.iter().position(|&word| word == option).inspect(|&at| words[at + 1] = small);
+            }
+            let run = folder.run(&words.join(" "));
+            assert!(run.status == Some(0), "{command}: {}", run.stderr);
+        }
+    }
+}
