@@ -1,6 +1,7 @@
 //! Compiles an input at both levels and for every target. Its last bytes choose the other options.
 
 use hachure::images::{ImageFormat, Widen};
+use hachure::pasted::Dialect;
 use hachure::{
     AlphaTest, Child, Compiler, Environment, Kind, Language, Options, Output, Source, SpecValue, SpirvText, Target,
 };
@@ -58,6 +59,7 @@ pub fn compile(language: Language, input: &[u8]) {
         let options = options(target, optimize);
         if route == input.len() % (2 * TARGETS.len()) {
             link(&mut compiler, &source, &options);
+            _ = (Dialect::guess(bytes), compiler.compile_effect(&source, &options));
         }
         let Ok(output) = compiler.compile(&source, &options) else { continue };
         let code = output.to_bytes();
@@ -110,6 +112,7 @@ fn options(target: Target, optimize: bool, switches: u16, choice: usize) -> Opti
     let mut next = || switches.next().expect("enough bits");
     let mut options = Options::new(target);
     options.optimize = optimize;
+    options.prefer_size = choice % 4 == 3;
     options.reflect = true;
     options.environment = ENVIRONMENTS[usize::from(next()) + 2 * usize::from(next())];
     options.lenient = next();
