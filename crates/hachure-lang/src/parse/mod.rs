@@ -332,11 +332,12 @@ impl<'a> Parser<'a> {
     pub fn lacks(&mut self, feature: Feature, span: Span, what: &str) {
         match self.language.explain(feature).filter(|_| feature.is_built()) {
             Some(help) => self.pedantic(span, format_args!("{what} is not available in this version")).help(help),
-            None if feature == Feature::Vulkan => {
-                _ = error!(self, span, "{what} is not available here")
-                    .help("only GLSL for Vulkan has it: choose a Vulkan environment, as with `--env vulkan1.1`");
+            None => {
+                let error = error!(self, span, "{what} is not available here");
+                if feature == Feature::Vulkan {
+                    error.help("only GLSL for Vulkan has it: choose a Vulkan environment, as with `--env vulkan1.1`");
+                }
             }
-            None => _ = error!(self, span, "{what} is not available here"),
         }
     }
 
