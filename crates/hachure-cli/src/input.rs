@@ -16,35 +16,6 @@ use std::path::{Path, PathBuf};
 const LANGUAGES: &[(&str, Language)] =
     &[("spv", Language::Spirv), ("sksl", Language::Sksl), ("glsl", Language::Glsl), ("ir", Language::Ir)];
 
-pub const KINDS: &[(&str, Kind)] = &[
-    ("vert", Kind::Vertex),
-    ("tesc", Kind::TessControl),
-    ("tese", Kind::TessEvaluation),
-    ("geom", Kind::Geometry),
-    ("frag", Kind::Fragment),
-    ("comp", Kind::Compute),
-    ("task", Kind::Task),
-    ("mesh", Kind::Mesh),
-    ("rgen", Kind::RayGeneration),
-    ("rint", Kind::Intersection),
-    ("rahit", Kind::AnyHit),
-    ("rchit", Kind::ClosestHit),
-    ("rmiss", Kind::Miss),
-    ("rcall", Kind::Callable),
-    ("shader", Kind::Shader),
-    ("color-filter", Kind::ColorFilter),
-    ("blender", Kind::Blender),
-];
-
-pub const ENVIRONMENTS: &[(&str, Environment)] = &[
-    ("vulkan1.0", Environment::Vulkan1_0),
-    ("vulkan1.1", Environment::Vulkan1_1),
-    ("vulkan1.2", Environment::Vulkan1_2),
-    ("vulkan1.3", Environment::Vulkan1_3),
-    ("vulkan1.4", Environment::Vulkan1_4),
-    ("opengl", Environment::OpenGl),
-];
-
 /// The versions of GLSL ES. Desktop GLSL has none of these numbers.
 const ESSL_VERSIONS: [u32; 4] = [100, 300, 310, 320];
 
@@ -102,7 +73,7 @@ pub struct InputOptions {
     #[arg(long, value_name = "LANGUAGE", value_parser = one_of(LANGUAGES))]
     from: Option<Language>,
     /// The shader's stage, or the kind of an SkSL effect [default: by `#pragma shader_stage`, then the extension]
-    #[arg(long, value_parser = one_of(KINDS))]
+    #[arg(long, value_parser = one_of(Kind::NAMED))]
     kind: Option<Kind>,
     /// The SPIR-V entry point to keep
     #[arg(long, value_name = "NAME")]
@@ -112,7 +83,7 @@ pub struct InputOptions {
     spec: Vec<(u32, SpecValue)>,
     /// The API whose rules apply to source text and to the SPIR-V made from it. SPIR-V input keeps its own environment
     /// [default: opengl from GLSL to GLSL or ESSL, otherwise vulkan1.1, or vulkan1.2 for a stage that needs it]
-    #[arg(long, value_parser = one_of(ENVIRONMENTS))]
+    #[arg(long, value_parser = one_of(Environment::NAMED))]
     env: Option<Environment>,
     /// Accept, with warnings, code that breaks the language's rules but that desktop drivers or newer versions of SkSL
     /// accept
@@ -313,7 +284,7 @@ impl Input {
     /// Whether it may be of a kind with one of these names. Where that cannot be told, compiling will say why.
     fn may_be(&self, kinds: &[&str]) -> bool {
         match (self.kind, self.language) {
-            (Some(kind), _) => kinds.contains(&name_of(KINDS, kind)),
+            (Some(kind), _) => kinds.contains(&name_of(Kind::NAMED, kind)),
             (None, Language::Sksl) => kinds.contains(&"frag"),
             (None, Language::Glsl) => true,
             (None, _) => {

@@ -1,11 +1,11 @@
 //! `hachure link`.
 
 use crate::compile::TargetOptions;
-use crate::input::{InputOptions, KINDS, any_meets, name_of};
+use crate::input::{InputOptions, any_meets, name_of};
 use crate::program::ProgramFlags;
 use crate::report::Failure;
 use crate::{Context, depfile, files, overwrite};
-use hachure::Compiler;
+use hachure::{Compiler, Kind};
 use std::path::PathBuf;
 
 /// Compile the stages of one program together, so that their interfaces agree
@@ -54,7 +54,7 @@ impl Link {
         let mut contents = Vec::new();
         for (kind, output) in program.stages() {
             context.reporter.diagnostics(output.warnings());
-            let name = format!("{}.{}", name_of(KINDS, kind), name_of(crate::compile::TARGETS, target));
+            let name = format!("{}.{}", name_of(Kind::NAMED, kind), name_of(crate::compile::TARGETS, target));
             contents.push((self.output.join(name), output.to_bytes()));
         }
         if let Some(path) = &self.depfile {

@@ -1,9 +1,9 @@
 //! Does what a request asks for.
 
-use crate::request::{Job, KINDS, Request};
+use crate::request::{Job, Request};
 use hachure::pasted::{Conventions, Dialect, Role};
 use hachure::reflection::Reflection;
-use hachure::{Compiler, Diagnostic, Output};
+use hachure::{Compiler, Diagnostic, Kind, Output};
 use serde::Serialize;
 
 #[derive(Default, Serialize)]
@@ -49,7 +49,7 @@ fn serve(compiler: &mut Compiler, inputs: &[Vec<u8>]) -> Result<Vec<Vec<u8>>, St
     }
     let buffers = match job {
         Job::Link => compiler.link(&sources, &options).map(|program| {
-            let name = |(kind, _)| KINDS.iter().find(|&&(_, each)| each == kind).map_or("", |&(name, _)| name);
+            let name = |(kind, _)| Kind::NAMED.iter().find(|&&(_, each)| each == kind).map_or("", |&(name, _)| name);
             let outputs = Vec::from_iter(program.stages().map(|(_, output)| output));
             Reply { stages: program.stages().map(name).collect(), reflection: program.reflection(), ..reply }
                 .with(&outputs)

@@ -6,27 +6,6 @@ use hachure::{Child, Environment, Kind, Language, Options, Source, SpecValue, Sp
 const LANGUAGES: &[(&str, Language)] =
     &[("glsl", Language::Glsl), ("sksl", Language::Sksl), ("spirv", Language::Spirv)];
 
-pub const KINDS: &[(&str, Kind)] = &[
-    ("vert", Kind::Vertex),
-    ("tesc", Kind::TessControl),
-    ("tese", Kind::TessEvaluation),
-    ("geom", Kind::Geometry),
-    ("frag", Kind::Fragment),
-    ("comp", Kind::Compute),
-    ("shader", Kind::Shader),
-    ("color-filter", Kind::ColorFilter),
-    ("blender", Kind::Blender),
-];
-
-const ENVIRONMENTS: &[(&str, Environment)] = &[
-    ("opengl", Environment::OpenGl),
-    ("vulkan1.0", Environment::Vulkan1_0),
-    ("vulkan1.1", Environment::Vulkan1_1),
-    ("vulkan1.2", Environment::Vulkan1_2),
-    ("vulkan1.3", Environment::Vulkan1_3),
-    ("vulkan1.4", Environment::Vulkan1_4),
-];
-
 /// The targets of this build.
 const TARGETS: &[(&str, Target)] = &[
     ("wgsl", Target::Wgsl),
@@ -124,7 +103,7 @@ impl<'a> Request<'a> {
         match (setting, self.inputs.last_mut()) {
             ("name", Some(input)) => input.name = value,
             ("language", Some(input)) => input.language = Some(look_up(LANGUAGES, setting, value)?),
-            ("kind", Some(input)) => input.kind = Some(look_up(KINDS, setting, value)?),
+            ("kind", Some(input)) => input.kind = Some(look_up(Kind::NAMED, setting, value)?),
             ("job", _) => self.job = look_up(JOBS, setting, value)?,
             ("target", _) => {
                 options.target = look_up(TARGETS, setting, value)?;
@@ -132,7 +111,7 @@ impl<'a> Request<'a> {
             }
             ("optimize", _) => options.optimize = flag()?,
             ("reflect", _) => options.reflect = flag()?,
-            ("environment", _) => options.environment = Some(look_up(ENVIRONMENTS, setting, value)?),
+            ("environment", _) => options.environment = Some(look_up(Environment::NAMED, setting, value)?),
             ("lenient", _) => options.lenient = flag()?,
             ("warningsAsErrors", _) => options.warnings_as_errors = flag()?,
             ("stripNames", _) => options.strip_names = flag()?,

@@ -65,6 +65,27 @@ pub enum Kind {
 }
 
 impl Kind {
+    /// Each kind with its name, as `--kind` takes it. That of a stage is its usual file extension.
+    pub const NAMED: &[(&str, Kind)] = &[
+        ("vert", Kind::Vertex),
+        ("tesc", Kind::TessControl),
+        ("tese", Kind::TessEvaluation),
+        ("geom", Kind::Geometry),
+        ("frag", Kind::Fragment),
+        ("comp", Kind::Compute),
+        ("task", Kind::Task),
+        ("mesh", Kind::Mesh),
+        ("rgen", Kind::RayGeneration),
+        ("rint", Kind::Intersection),
+        ("rahit", Kind::AnyHit),
+        ("rchit", Kind::ClosestHit),
+        ("rmiss", Kind::Miss),
+        ("rcall", Kind::Callable),
+        ("shader", Kind::Shader),
+        ("color-filter", Kind::ColorFilter),
+        ("blender", Kind::Blender),
+    ];
+
     /// The kind of GLSL for a stage.
     pub(crate) fn of(model: ExecutionModel) -> Option<Kind> {
         use Kind::*;

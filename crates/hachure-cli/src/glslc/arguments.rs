@@ -2,7 +2,7 @@
 //! clap cannot parse.
 
 use crate::files;
-use crate::input::{KINDS, look_up};
+use crate::input::look_up;
 use hachure::shaderc::{self, LIMITS, Resource, Settings};
 use hachure::{Environment, Kind, SpirvText};
 use std::collections::VecDeque;
@@ -69,7 +69,7 @@ pub struct Arguments {
 
 /// The stage that an extension names.
 pub fn stage_by_extension(name: &str) -> Option<Kind> {
-    look_up(KINDS, name).filter(|kind| !matches!(kind, Kind::Shader | Kind::ColorFilter | Kind::Blender))
+    look_up(Kind::NAMED, name).filter(|kind| !matches!(kind, Kind::Shader | Kind::ColorFilter | Kind::Blender))
 }
 
 fn stage(name: &str) -> Option<Kind> {
@@ -148,7 +148,7 @@ impl Arguments {
             "-std" => self.settings.glsl_version = Some(shaderc::parse_version(value).ok_or_else(invalid)?),
             "-mfmt" => self.format = Some(look_up(FORMATS, value).ok_or_else(invalid)?),
             "--target-env" => {
-                let environment = look_up(ENVIRONMENTS, value).or(look_up(crate::input::ENVIRONMENTS, value));
+                let environment = look_up(ENVIRONMENTS, value).or(look_up(Environment::NAMED, value));
                 self.settings.environment = environment.ok_or_else(invalid)?;
             }
             "--target-spv" => {

@@ -48,6 +48,18 @@ pub enum Environment {
     OpenGl,
 }
 
+impl Environment {
+    /// Each environment with its name, as `--env` takes it.
+    pub const NAMED: &[(&str, Environment)] = &[
+        ("vulkan1.0", Environment::Vulkan1_0),
+        ("vulkan1.1", Environment::Vulkan1_1),
+        ("vulkan1.2", Environment::Vulkan1_2),
+        ("vulkan1.3", Environment::Vulkan1_3),
+        ("vulkan1.4", Environment::Vulkan1_4),
+        ("opengl", Environment::OpenGl),
+    ];
+}
+
 /// A text format for SPIR-V output.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]

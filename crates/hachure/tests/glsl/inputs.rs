@@ -9,21 +9,8 @@ use std::fs;
 
 const FOLDER: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/glsl/inputs");
 
-const KINDS: [(&str, Kind); 10] = [
-    ("frag", Kind::Fragment),
-    ("comp", Kind::Compute),
-    ("task", Kind::Task),
-    ("mesh", Kind::Mesh),
-    ("rgen", Kind::RayGeneration),
-    ("rint", Kind::Intersection),
-    ("rahit", Kind::AnyHit),
-    ("rchit", Kind::ClosestHit),
-    ("rmiss", Kind::Miss),
-    ("rcall", Kind::Callable),
-];
-
 pub fn input(name: &str) -> (String, Kind) {
-    let &(_, kind) = KINDS.iter().find(|(extension, _)| name.ends_with(extension)).unwrap();
+    let &(_, kind) = Kind::NAMED.iter().find(|(extension, _)| name.ends_with(extension)).unwrap();
     (fs::read_to_string(format!("{FOLDER}/{name}")).unwrap(), kind)
 }
 

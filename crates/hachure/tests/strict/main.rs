@@ -17,17 +17,8 @@ type Stage<'a> = (&'static str, &'a str);
 /// A position that makes three vertices cover the picture.
 const COVER: &str = "vec4(gl_VertexID == 2 ? 3 : -1, gl_VertexID == 1 ? 3 : -1, 0, 1)";
 
-const KINDS: [(&str, Kind); 6] = [
-    ("vert", Kind::Vertex),
-    ("tesc", Kind::TessControl),
-    ("tese", Kind::TessEvaluation),
-    ("geom", Kind::Geometry),
-    ("frag", Kind::Fragment),
-    ("comp", Kind::Compute),
-];
-
 fn kind(stage: &str) -> Kind {
-    KINDS.iter().find(|(name, _)| *name == stage).unwrap().1
+    Kind::NAMED.iter().find(|(name, _)| *name == stage).unwrap().1
 }
 
 fn complete(text: &str) -> String {
@@ -73,7 +64,7 @@ impl Stages {
 
     fn link(sources: &[Source<'_>], options: &Options) -> Result<Stages, String> {
         let program = Compiler::new().link(sources, options).map_err(|error| error.to_string())?;
-        let name = |kind| KINDS.iter().find(|it| it.1 == kind).unwrap().0;
+        let name = |kind| Kind::NAMED.iter().find(|it| it.1 == kind).unwrap().0;
         Ok(Stages(program.stages().map(|(kind, output)| (name(kind), output.clone())).collect()))
     }
 

@@ -29,6 +29,6 @@ fn emitted(stages: &[Stage<'_>], options: &Options) -> Program {
 }
 
 fn stages_of(program: &Program) -> crate::Stages {
-    let name = |kind| crate::KINDS.iter().find(|it| it.1 == kind).unwrap().0;
+    let name = |kind| hachure::Kind::NAMED.iter().find(|it| it.1 == kind).unwrap().0;
     crate::Stages(program.stages().map(|(kind, output)| (name(kind), output.clone())).collect())
 }
