@@ -1,4 +1,4 @@
-//! Runs the examples in `docs/guides/*.md`. "Examples in the guides" in `CONTRIBUTING.md` gives the convention.
+//! Runs the examples in the README and `docs/guides/*.md`, by the convention in `CONTRIBUTING.md`.
 
 #![cfg(unix)]
 
@@ -54,9 +54,7 @@ fn guides() -> Vec<(String, String)> {
         let text = fs::read_to_string(format!("{ROOT}/{path}")).unwrap();
         (path, text)
     };
-    let guides = Vec::from_iter(paths.filter(|path| path.ends_with(".md")).map(read));
-    assert!(!guides.is_empty());
-    guides
+    paths.filter(|path| path.ends_with(".md")).chain(["README.md".to_owned()]).map(read).collect()
 }
 
 /// The standard output of a command that must succeed. `place` names the block that it comes from.

@@ -72,4 +72,15 @@ mod guides {
 
     #[doc = include_str!("../../../docs/guides/gl-layer.md")]
     struct GlLayer;
+
+    #[cfg(feature = "render")]
+    #[doc = include_str!("../../../docs/guides/effects.md")]
+    struct Effects;
+
+    #[cfg(feature = "pixel")]
+    #[doc = include_str!("../../../docs/guides/video.md")]
+    struct Video;
+
+    #[doc = include_str!("../../../README.md")]
+    struct Readme;
 }
