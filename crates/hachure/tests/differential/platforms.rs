@@ -13,7 +13,7 @@ const LANGUAGES: [Language; 4] = [Language::Msl, Language::Wgsl, Language::Hlsl(
 
 /// The seeds of the random programs whose unoptimized HLSL is valid, but not to glslang. It folds a comparison
 /// of two constant vectors into one boolean, and cannot index or assign an array that is cast from 0.
-const GLSLANG_FAULTS: &[u64] = &[4, 7, 8, 14];
+const GLSLANG_FAULTS: &[u64] = &[2, 4, 7, 8, 14];
 
 /// How many cases share one run of clang.
 const BATCH: usize = 20;
