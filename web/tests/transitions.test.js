@@ -96,8 +96,10 @@ test("every transition draws as in WebGL", async (context) => {
     // Noise that is made from the last bits of a sine differs between any two machines.
     const isNoisy = /fract\s*\([^;]*\b(sin|cos)\b/.test(glsl);
     if (isNoisy) noisy++;
-    // In the others, an edge may fall on either side of a pixel, and some magnify the error of a sine hundreds of times.
-    if (isNoisy ? new Set(drawn.map(Math.round)).size < 10 : share > 0.04) wrong.push(`${name}: ${share.toFixed(3)}`);
+    // In the others, an edge may fall on either side of a pixel. One magnifies the error of the built-in sine hundreds of
+    // times: with a series in its place, the two pictures agree.
+    const allowed = name === "CrazyParametricFun" ? 0.04 : 0.02;
+    if (isNoisy ? new Set(drawn.map(Math.round)).size < 10 : share > allowed) wrong.push(`${name}: ${share.toFixed(3)}`);
   }
   context.diagnostic(`${transitions.length} transitions, of which ${noisy} have noise and are not compared`);
   assert.deepEqual(wrong, []);
