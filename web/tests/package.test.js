@@ -20,10 +20,10 @@ const hachure = await load();
 const examples = Array.from(readFileSync(join(installed, "README.md"), "utf8").matchAll(/```js\n([^]*?)```/g), (it) => it[1]);
 const glsl = (kind, code) => ({ code, language: "glsl", kind });
 
-test("its WebAssembly is under 700 kB compressed, and it has the crates' version", (context) => {
+test("it is under 700 kB compressed, and it has the crates' version", (context) => {
   const { length } = gzipSync(readFileSync(join(installed, "hachure.wasm")), { level: 9 });
   context.diagnostic(`hachure.wasm has ${length} bytes with gzip, and ${packed.filename} has ${packed.size}`);
-  assert.ok(length < 700 << 10);
+  assert.ok(packed.size < 700_000);
   assert.equal(packed.version, /^version = "(.*)"/m.exec(readFileSync(join(ROOT, "Cargo.toml"), "utf8"))[1]);
 });
 
