@@ -48,8 +48,10 @@ impl Facts {
 /// Inlines every call of the functions that `which` picks, or says why it cannot.
 pub fn inline(module: &mut Module, which: impl Fn(&Module, FuncId) -> bool) -> Result<()> {
     let facts = choose(module, |module, function, _| which(module, function))?;
-    for (function, body) in module.functions().map(|(id, function)| (id, &function.body)).filter(|_| !facts.is_empty())
-    {
+    if facts.is_empty() {
+        return Ok(());
+    }
+    for (function, body) in module.functions().map(|(id, function)| (id, &function.body)) {
         let is_bounded = facts[function.index()].size <= MAX_SIZE.max(body.len());
         ensure!(
             is_bounded,

@@ -52,3 +52,11 @@ fn misuses_are_refused() {
         ],
     );
 }
+
+#[cfg(feature = "pasted-effects")]
+#[test]
+fn a_shader_that_names_functions_but_calls_none_is_refused_as_an_effect() {
+    use hachure::{Compiler, Options, Source, Target};
+    let (text, kind) = input("tensors.comp");
+    assert!(Compiler::new().compile_effect(&Source::glsl(&text, kind), &Options::new(Target::Wgsl)).is_err());
+}
