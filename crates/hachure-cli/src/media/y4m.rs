@@ -272,7 +272,8 @@ impl Video {
         };
         let mut frame = Frame::new(format, Size::new(length("W", "width")?, length("H", "height")?));
         let fields = || header.split_ascii_whitespace().rev();
-        frame.matrix = tagged(MATRIX_FIELDS, fields()).unwrap_or(frame.matrix);
+        let own_matrix = tagged(MATRIX_FIELDS, fields()).filter(|_| format.model() == Model::Yuv);
+        frame.matrix = own_matrix.unwrap_or(frame.matrix);
         let own_siting = tagged(SITING_FIELDS, fields()).filter(|_| format.depth() > 8);
         frame.siting = own_siting.unwrap_or(siting);
         frame.range = match field("XCOLORRANGE=") {
@@ -321,4 +322,16 @@ impl Video {
 /// What the first field that a table has stands for.
 fn tagged<'a, T: Copy>(table: &[(&str, T)], mut fields: impl Iterator<Item = &'a str>) -> Option<T> {
     fields.find_map(|field| table.iter().find(|(name, _)| *name == field)).map(|&(_, value)| value)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Video;
+
+    #[test]
+    fn gray_has_no_matrix() {
+        let read = |fields: &str| Video::parse(&format!("YUV4MPEG2 W2 H4 {fields}")).unwrap();
+        assert_eq!(read("Cmono XMATRIX=709"), read("Cmono"));
+        assert_ne!(read("C444 XMATRIX=709"), read("C444"));
+    }
 }
