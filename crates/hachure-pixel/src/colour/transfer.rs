@@ -48,6 +48,13 @@ pub(crate) mod pq {
     pub const C3: f64 = 2392.0 / 128.0;
     /// The light of a signal of 1.
     pub const PEAK: f64 = 10_000.0 / super::WHITE_NITS;
+
+    /// For output of 8 bits, light is the square of the signal times the quotient of these polynomials. A minimax fit
+    /// has made them right to 0.02%, plus a ten-millionth of white.
+    pub const QUICK: (&[f64], &[f64]) = (
+        &[70.508_526_722, 14.767_799_878, 166.896_569_843, 61.011_676_775, 0.440_881_321],
+        &[65.781_307_223, -241.482_102_039, 219.382_746_548, 1.0],
+    );
 }
 
 /// Those of hybrid log-gamma.

@@ -3,7 +3,7 @@
 use super::{Border, Call, Callee, Entry, Graph, Id, Node, Output, Slot, Sum, Viewed, Word};
 use crate::facts::filtered_bounds;
 use crate::op::{dither_threshold, row_inputs};
-use crate::{Field, List, MAX_PLANES, Op, Padding, Place, PlaneShape, Size, Step, Type};
+use crate::{Field, Filter, List, MAX_PLANES, Op, Padding, Place, PlaneShape, Size, Step, Type};
 
 /// What arithmetic in single precision may be wrong by, as a share of the greatest code.
 const FLOAT_ERROR: f64 = 1.0 / (1 << 20) as f64;
@@ -64,8 +64,7 @@ impl Graph {
             if let Node::Filter { filter, .. } = node {
                 (filter_depth, samples) = (filter_depth + 1, samples.saturating_mul(filter.tap_count() as u64));
             }
-            let follows_call = matches!(node, Node::Result { .. })
-                || inputs.iter().any(|id| self.entries[usize::from(id.0)].follows_call);
+            let follows_call = matches!(node, Node::Result { .. }) || inputs.iter().any(|&id| self.follows_call(id));
             self.entries.push(Entry { node, size, bounds, filter_depth, samples, follows_call });
             self.entries.len() - 1
         }) as u16)
@@ -252,9 +251,20 @@ impl Graph {
             _ if sum.terms.is_empty() => Sum::constant(step.evaluate(Type::F32, sum.offset)),
             (Step::Clamp(min, max), _) => Sum::of(self.add_like(sum, |input| Node::Clamp { input, min, max })),
             (Step::ReplaceNan(number), _) => Sum::of(self.add_like(sum, |input| Node::ReplaceNan { input, number })),
-            (Step::Filter(filter), Some(size)) => Sum::of(self.add(Node::Filter { input: sum.clone(), filter }, size)),
+            (Step::Filter(filter), Some(size)) => self.filter(sum, filter, size),
             _ => unreachable!("a step on integers"),
         })
+    }
+
+    /// Chroma that is mixed from the result of a call is subsampled first, which leaves fewer samples to mix.
+    fn filter(&mut self, sum: &Sum, filter: Filter, size: Size) -> Sum {
+        let is_channel = |&(id, _): &(Id, f64)| self.follows_call(id) && self.is_finite(&Sum::of(id));
+        let is_mixed_later = filter.scale() > 1.0 && sum.terms.len() == 3 && sum.terms.iter().all(is_channel);
+        let mut filtered = |input: Sum| Sum::of(self.add(Node::Filter { input, filter }, size));
+        if !is_mixed_later {
+            return filtered(sum.clone());
+        }
+        sum.terms.iter().fold(Sum::constant(sum.offset), |all, &(id, factor)| all.plus(&filtered(Sum::of(id)), factor))
     }
 
     fn write(&mut self, value: &Value, place: &Place, padding: Option<Padding>) {

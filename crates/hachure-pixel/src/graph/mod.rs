@@ -156,7 +156,6 @@ struct Entry {
     bounds: (f64, f64),
     filter_depth: u32,
     samples: u64,
-    /// Whether it depends on a call.
     follows_call: bool,
 }
 
@@ -231,6 +230,26 @@ impl Graph {
             .filter_map(|call| if let Callee::Effect(number) = call.callee { Some((number, call)) } else { None })
     }
 
+    /// Whether all is rounded to 8 bits or fewer, and nothing that magnifies errors lies on the way.
+    pub fn is_coarse(&self) -> bool {
+        let is_rough = |id: Id| match self[id] {
+            Node::Round { max, .. } => max <= u8::MAX.into(),
+            Node::Encode(_) | Node::EncodeHalf(_) | Node::Combine(Arithmetic::Divide, _) => false,
+            _ => true,
+        };
+        let is_tame = |call: &Call| match call.callee {
+            Callee::Map(Map::ToSignal(transfer)) => !transfer.is_hdr(),
+            Callee::Map(Map::Lut(_)) | Callee::Effect(_) => false,
+            Callee::Map(_) => true,
+        };
+        self.ids().all(is_rough) && self.calls.iter().all(is_tame)
+    }
+
+    /// Whether a node depends on a call.
+    pub fn follows_call(&self, id: Id) -> bool {
+        self.entries[usize::from(id.0)].follows_call
+    }
+
     /// What a sum clamps and to which limits, if that is all it does; and else the sum itself.
     pub fn unclamped<'a>(&'a self, sum: &'a Sum) -> (&'a Sum, Option<(f64, f64)>) {
         match sum.as_node().map(|id| &self[id]) {
@@ -289,7 +308,7 @@ impl Graph {
     pub fn centre(&self, sum: &Sum, id: Id) -> f64 {
         let (min, max) = self.bounds(id);
         let is_mixed = sum.terms.iter().filter(|term| self[term.0] != Node::Threshold).count() > 1;
-        let is_code = !self.entries[usize::from(id.0)].follows_call;
+        let is_code = !self.follows_call(id);
         if is_mixed && is_code && (2.0..1e6).contains(&(max - min)) { ((min + max) / 2.0 + 0.25).round() } else { 0.0 }
     }
 

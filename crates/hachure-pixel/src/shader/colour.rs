@@ -16,13 +16,6 @@ use std::f64::consts::{LN_2, PI};
 /// Stands in for zero, whose logarithm and reciprocal a GPU need not have.
 const TINY: f64 = 1e-30;
 
-/// For output of 8 bits, PQ's light is the square of the signal times the quotient of these polynomials. A minimax fit
-/// has made them right to 0.02%, plus a ten-millionth of white.
-const QUICK_PQ: (&[f64], &[f64]) = (
-    &[70.508_526_722, 14.767_799_878, 166.896_569_843, 61.011_676_775, 0.440_881_321],
-    &[65.781_307_223, -241.482_102_039, 219.382_746_548, 1.0],
-);
-
 /// The share of its light by which the polynomial for a tone curve may be wrong: for 8 bits, and for more.
 const TONE_ERRORS: [f64; 2] = [5e-4, 5e-6];
 const MAX_TONE_DEGREE: usize = 12;
@@ -78,8 +71,9 @@ impl Emitter<'_> {
 
     /// The logarithm to base 2 of a number that is not negative, or only by a rounding error.
     fn logarithm(&mut self, x: Value) -> Value {
-        let magnitude = self.b.unary(Op::FAbs, x);
-        let positive = self.b.binary_number(Op::FAdd, magnitude, TINY);
+        // In this order, the sum is fused with a product before it, and the magnitude costs nothing.
+        let lifted = self.b.binary_number(Op::FAdd, x, TINY);
+        let positive = self.b.unary(Op::FAbs, lifted);
         self.b.unary(Op::Log2, positive)
     }
 
@@ -106,7 +100,7 @@ impl Emitter<'_> {
                 self.piecewise(signal, srgb::TOE_SIGNAL, toe, curve)
             }
             Transfer::Pq if self.is_coarse => {
-                let (above, below) = (self.polynomial(signal, QUICK_PQ.0), self.polynomial(signal, QUICK_PQ.1));
+                let (above, below) = (self.polynomial(signal, pq::QUICK.0), self.polynomial(signal, pq::QUICK.1));
                 let above = self.b.binary(Op::FMul, above, signal);
                 let root = self.b.binary(Op::FDiv, above, below);
                 self.b.binary(Op::FMul, root, root)
@@ -293,7 +287,7 @@ mod tests {
     fn the_quick_form_of_pq_is_as_near_as_it_says() {
         for signal in (0..=65535).map(|code| f64::from(code) / 65535.0) {
             let (quick, exact) = (
-                (signal * horner(QUICK_PQ.0, signal) / horner(QUICK_PQ.1, signal)).powi(2),
+                (signal * horner(pq::QUICK.0, signal) / horner(pq::QUICK.1, signal)).powi(2),
                 Transfer::Pq.decode(signal),
             );
             assert!((quick - exact).abs() <= 2e-4 * exact + 1e-7, "{quick} for {exact}");

@@ -44,7 +44,7 @@ pub fn suit(graph: &Graph, input: &Memory) -> bool {
     let is_along_rows =
         |id: &Id| matches!(graph[*id], Node::Filter { filter: Filter { axis: Axis::Horizontal, .. }, .. });
     let shrinks = |filter: &Filter| filter.axis == Axis::Horizontal && filter.scale() > 1.0 && filter.tap_count() >= 4;
-    let is_tame = super::value::is_coarse(graph) && graph.calls.is_empty();
+    let is_tame = graph.is_coarse() && graph.calls.is_empty();
     is_tame
         && graph.filters().any(shrinks)
         && graph.ids().filter(is_along_rows).all(|id| bytes_of(graph, input, id).is_some())

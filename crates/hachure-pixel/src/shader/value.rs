@@ -68,21 +68,6 @@ pub struct Emitter<'a> {
     hooks: &'a [Hooks],
 }
 
-/// Whether all is rounded to 8 bits or fewer, and nothing that magnifies errors lies on the way.
-pub fn is_coarse(graph: &Graph) -> bool {
-    let is_rough = |id: Id| match graph[id] {
-        Node::Round { max, .. } => max <= u8::MAX.into(),
-        Node::Encode(_) | Node::EncodeHalf(_) | Node::Combine(Arithmetic::Divide, _) => false,
-        _ => true,
-    };
-    let is_tame = |call: &Call| match call.callee {
-        Callee::Map(Map::ToSignal(transfer)) => !transfer.is_hdr(),
-        Callee::Map(Map::Lut(_)) | Callee::Effect(_) => false,
-        Callee::Map(_) => true,
-    };
-    graph.ids().all(is_rough) && graph.calls.iter().all(is_tame)
-}
-
 impl<'a> Emitter<'a> {
     pub fn new(b: Builder<'a>, graph: &'a Graph, variables: &'a mut Variables, hooks: &'a [Hooks]) -> Emitter<'a> {
         Emitter {
@@ -95,7 +80,7 @@ impl<'a> Emitter<'a> {
             held: Vec::new(),
             unrolls: false,
             has_dots: false,
-            is_coarse: is_coarse(graph),
+            is_coarse: graph.is_coarse(),
             hooks,
         }
     }

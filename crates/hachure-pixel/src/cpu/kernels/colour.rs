@@ -6,21 +6,32 @@
 
 use super::float::Sample;
 use super::lookup::{CHUNK, Curve, Places, Sixteen, look_up_cube, look_up_curve};
+use super::quick::{self, Root};
 use super::simd::clamp_wide;
 use super::{Job, Kernel};
 use crate::colour::lut::Kind;
 use crate::{Lut, Type};
 use fearless_simd::prelude::*;
-use fearless_simd::{Level, f32x16};
+use fearless_simd::{Level, f32x16, i32x16, u8x64, u32x16};
 use std::sync::Arc;
 
 /// The wide vectors that [`load`] gives.
 const HALF_BLOCK: usize = 2;
 
+/// [`Sample::load`], in wide vectors.
 #[inline(always)]
 fn load<S: Simd>(simd: S, sample: Sample, row: &[u8], half: usize) -> [f32x16<S>; HALF_BLOCK] {
-    let [a, b, c, d] = sample.load(simd, row, half);
-    [a.combine(b), c.combine(d)]
+    let words = inlined!(|index: usize| u8x64::from_slice(simd, &row.as_chunks::<64>().0[HALF_BLOCK * half + index]));
+    match sample {
+        Sample { ty: Type::F32, limits: None, .. } => wide!(simd, HALF_BLOCK, |index| words(index).bitcast()),
+        Sample { ty: Type::U32, shift, mask: mask @ ..0x8000_0000, .. } => wide!(simd, HALF_BLOCK, |index| {
+            (words(index).bitcast::<u32x16<S>>() >> shift & mask).bitcast::<i32x16<S>>().to_float()
+        }),
+        _ => {
+            let [a, b, c, d] = sample.load(simd, row, half);
+            [a.combine(b), c.combine(d)]
+        }
+    }
 }
 
 /// A new channel: factors for three values, an offset, and what it is then clamped to.
@@ -38,7 +49,7 @@ impl Row {
     }
 
     #[inline(always)]
-    fn apply<S: Simd>(self, simd: S, [a, b, c]: [f32x16<S>; 3]) -> f32x16<S> {
+    pub(super) fn apply<S: Simd>(self, simd: S, [a, b, c]: [f32x16<S>; 3]) -> f32x16<S> {
         self.limit(
             simd,
             c.mul_add(self.factors[2], b.mul_add(self.factors[1], a.mul_add(self.factors[0], self.offset))),
@@ -68,6 +79,12 @@ pub enum Stage {
     Clamp(f32, f32),
     /// Each channel goes through a curve.
     Curve(Arc<Curve>),
+    /// Each channel, which is from 0 to 1, is [roughly](quick) decoded from PQ.
+    QuickPq,
+    /// Each channel is raised to a power.
+    Root(Root),
+    /// Each channel, which is not negative, is encoded as sRGB by its root.
+    Srgb(Root),
     /// All are multiplied by a function of their weighted sum. They are not negative.
     Gain([f32; 3], Arc<Curve>),
     /// [`ToneCurve::map`](crate::colour::tone::ToneCurve::map), with its curve.
@@ -211,6 +228,15 @@ impl Stage {
             Stage::Curve(curve) => {
                 chunk.iter_mut().for_each(|channel| curve.apply(level, channel, &mut scratch.places[0]));
             }
+            Stage::QuickPq => chunk.iter_mut().for_each(|channel| {
+                vectorize!(level with Avx512, simd => quick::decode_pq(simd, channel));
+            }),
+            Stage::Root(root) => chunk.iter_mut().for_each(|channel| {
+                vectorize!(level with Avx512, simd => root.encode(simd, channel));
+            }),
+            Stage::Srgb(root) => chunk.iter_mut().for_each(|channel| {
+                vectorize!(level with Avx512, simd => root.encode_srgb(simd, channel));
+            }),
             Stage::Gain(weights, curve) => {
                 vectorize!(level with Avx512, simd => amplify(simd, *weights, curve, chunk, scratch))
             }

@@ -68,6 +68,7 @@ macro_rules! vectorize {
 }
 
 pub mod bits;
+pub mod chroma;
 pub mod colour;
 #[cfg(target_arch = "x86_64")]
 mod compact;
@@ -81,6 +82,7 @@ pub mod half;
 pub mod halve;
 pub mod lookup;
 pub mod pointwise;
+pub mod quick;
 pub mod rescale;
 mod simd;
 pub mod weigh;

@@ -4,12 +4,13 @@ use super::precision::vertical_filter;
 use super::{Input, Planner, Source, recipe};
 use crate::colour::MAX_LIGHT;
 use crate::colour::tone::ToneCurve;
-use crate::colour::transfer::Gain;
+use crate::colour::transfer::{Gain, srgb};
 use crate::cpu::EffectInput;
 use crate::cpu::kernels::colour::{Colour, Fill, Row, Stage};
 use crate::cpu::kernels::float::Sample;
 use crate::cpu::kernels::lookup::Curve;
-use crate::graph::{Call, Callee, Id, Node, Sum};
+use crate::cpu::kernels::quick::Root;
+use crate::graph::{Call, Callee, Graph, Id, Node, Sum};
 use crate::{Map, Transfer, Type};
 use std::sync::Arc;
 
@@ -30,8 +31,14 @@ fn clamping((min, max): (f64, f64)) -> Stage {
     Stage::Clamp(min as f32, max as f32)
 }
 
+/// Whether rough formulas will do: the output has 8 bits, and none of its codes is simply one of the input's.
+fn is_rough(graph: &Graph) -> bool {
+    let reads_hdr = |call: &Call| matches!(call.callee, Callee::Map(Map::ToLight(transfer)) if transfer.is_hdr());
+    graph.is_coarse() && graph.calls.iter().any(reads_hdr)
+}
+
 /// The stages of a map whose inputs lie within bounds.
-fn stages_of(map: &Map, (min, max): (f64, f64)) -> Vec<Stage> {
+fn stages_of(map: &Map, (min, max): (f64, f64), is_rough: bool) -> Vec<Stage> {
     let (domain, weights) = (map.domain(), Gain::weights().map(|weight| weight as f32));
     let guard = (min < domain.0 || max > domain.1).then(|| clamping(domain));
     // A table need only reach as far as its arguments, with some room for their rounding errors.
@@ -41,6 +48,13 @@ fn stages_of(map: &Map, (min, max): (f64, f64)) -> Vec<Stage> {
         |gain: Gain, max| Stage::Gain(weights, curve(LEAST_LIGHT, reach(max, MAX_LIGHT), &|light| gain.at(light)));
     match *map {
         Map::ToLight(Transfer::Linear) | Map::ToSignal(Transfer::Linear) => Vec::from_iter(guard),
+        Map::ToLight(Transfer::Pq) if is_rough => guard.into_iter().chain([Stage::QuickPq]).collect(),
+        Map::ToSignal(Transfer::Srgb) if is_rough => {
+            guard.into_iter().chain([Stage::Srgb(Root::new(1.0 / srgb::POWER))]).collect()
+        }
+        Map::ToSignal(transfer) if is_rough && let Some(power) = transfer.power() => {
+            vec![Stage::Root(Root::new(1.0 / power))]
+        }
         Map::ToLight(transfer) => {
             let top = reach(max, domain.1);
             let decoding = Stage::Curve(curve(LEAST_SIGNAL, top, &|signal| transfer.decode(signal)));
@@ -86,13 +100,13 @@ impl Planner<'_> {
         let apart = if chain.fills.is_empty() { &inputs[..] } else { alpha };
         apart.iter().for_each(|sum| self.fill_apart(sum, &mut chain));
         if let Callee::Map(map) = callee {
-            chain.stages.extend(stages_of(map, graph.bounds_of_all(colour)));
+            chain.stages.extend(stages_of(map, graph.bounds_of_all(colour), is_rough(graph)));
         }
         chain
     }
 
     /// A sum of at most three terms, each of which is first taken about a centre.
-    fn row(&self, sum: &Sum, terms: &[Id], centres: [f64; 3]) -> Row {
+    pub(super) fn row(&self, sum: &Sum, terms: &[Id], centres: [f64; 3]) -> Row {
         let (sum, limits) = self.graph.unclamped(sum);
         let factors: [f64; 3] = std::array::from_fn(|at| terms.get(at).map_or(0.0, |&id| sum.factor_of(id)));
         let offset = sum.offset + factors.iter().zip(centres).map(|(factor, centre)| factor * centre).sum::<f64>();

@@ -1,8 +1,9 @@
 //! Chooses the tasks that compute a graph.
 //!
-//! Shapes that one kernel computes whole are looked for first, by [`expand`], [`weigh`], [`rescale`] and [`resample`].
+//! Shapes that one kernel computes whole are looked for first, by [`expand`], [`weigh`], [`chroma`], [`rescale`] and [`resample`].
 //! What is left gets a task for each node: integers here, and real numbers in [`real`] and [`colour`].
 
+mod chroma;
 mod colour;
 mod expand;
 mod geometry;
@@ -232,7 +233,8 @@ impl Planner<'_> {
                     let rows = input.vertical.as_ref().map_or(1, |taps| taps.count * taps.filter.pitch as usize);
                     let rows = rows.max(task.readers.min(2)).min(task.size.height as usize) + task.batch - 1;
                     task.slots = task.slots.max(rows.next_power_of_two());
-                    task.room = (task.room.0.max(input.start.min(0).unsigned_abs()), task.room.1.max(input.reach));
+                    let (before, end) = (input.start.min(0).unsigned_abs(), input.start.max(0) as usize + input.reach);
+                    task.room = (task.room.0.max(before), task.room.1.max(end));
                     pulled.push((index, number));
                 }
             }

@@ -229,7 +229,7 @@ impl Planner<'_> {
         (Input::new(source, size.width, ty.bytes()), float::Sample::whole(ty))
     }
 
-    fn is_result(&self, sum: &Sum) -> bool {
+    pub(super) fn is_result(&self, sum: &Sum) -> bool {
         sum.as_node().is_some_and(|id| matches!(self.graph[id], Node::Result { .. }))
     }
 

@@ -1,11 +1,10 @@
 //! Recognises the bytes that the kernels of [`weigh`](crate::cpu::kernels::weigh) make.
 
-use super::precision::vertical_filter;
 use super::{Input, Planner, Recipe, Source, recipe};
+use crate::Place;
 use crate::cpu::kernels::weigh::{DOT_SHIFT, Dot, OVERRUN, SUBSAMPLE_SHIFT, Subsample, WEIGH_SHIFT, Weigh};
 use crate::filter::{nearest, quantize};
-use crate::graph::{Graph, Id, Node, Sum, Word};
-use crate::{Axis, Filter, Place, Type};
+use crate::graph::{Graph, Id, Node, Sum};
 
 /// The error that the factoring of two weights may cause, in codes.
 const PAIR_TOLERANCE: f64 = 0.15;
@@ -68,15 +67,6 @@ fn factor_pair(factors: [f64; 2]) -> Option<([i8; 2], i16)> {
     (error < PAIR_TOLERANCE).then_some((small, large))
 }
 
-/// A [`PixelSum`] of which one sample is kept for each two.
-#[derive(Clone, Copy)]
-struct Halved {
-    id: Id,
-    sum: PixelSum,
-    is_cosited: bool,
-    vertical: Option<Filter>,
-}
-
 impl Planner<'_> {
     /// Rounds a node straight from interleaved pixels.
     pub(super) fn weigh(&self, id: Id) -> Option<Recipe> {
@@ -90,38 +80,16 @@ impl Planner<'_> {
         Some(recipe(Weigh::new(sum.pixels.step.into(), small, large, offset.round() as i32), [sum.rows()]))
     }
 
-    /// Computes the subsampled nodes that are written two at a time.
-    pub(super) fn subsample(&mut self) {
-        // In the order of the output, the pair may well be a whole plane.
-        let slots = self.graph.outputs.iter().flat_map(|output| &output.slots);
-        let halved: Vec<Halved> = slots.filter_map(|slot| self.as_halved(slot.word.first_source()?)).collect();
-        for &[first, second] in halved.as_chunks().0 {
-            let Halved { id, sum: sum @ PixelSum { pixels, .. }, is_cosited, vertical } = first;
-            if (pixels, is_cosited, vertical) == (second.sum.pixels, second.is_cosited, second.vertical) {
-                let dots = [sum.dot(), second.sum.dot()];
-                let kernel = Subsample::new(pixels.step.into(), pixels.size.width as usize, is_cosited, dots);
-                let input = sum.rows().filtered(vertical.map(|filter| self.taps(&filter)));
-                let words = [id, second.id].map(|id| Word::of(id, 8));
-                self.add_interleaved(recipe(kernel, [input]), self.graph.size(id), &words, Type::U8);
-            }
-        }
-    }
-
-    fn as_halved(&self, id: Id) -> Option<Halved> {
-        let graph = self.graph;
-        let Node::Filter { input, filter } = &graph[graph.rounded_to_byte(id)?.as_node()?] else { return None };
-        (filter.axis == Axis::Horizontal && filter.period() == (1, 2)).then_some(())?;
-        let taps = self.taps(filter);
-        let is_cosited = match (taps.firsts[0], &taps.weights[..]) {
-            (-1, [0.25, 0.5, 0.25]) => true,
-            (0, [0.5, 0.5]) => false,
-            _ => return None,
-        };
-        let (sum, vertical) = match vertical_filter(graph, input).filter(|_| input.as_node().is_some()) {
-            Some((sum, filter)) => (self.taps(filter).weights == [0.5, 0.5]).then_some((sum, Some(*filter)))?,
-            None => (input, None),
-        };
-        let sum = PixelSum::new(graph, sum)?;
-        (filter.length <= sum.pixels.size.width.div_ceil(2)).then_some(Halved { id, sum, is_cosited, vertical })
+    /// The kernel for two nodes of chroma, if they are bytes that are made from interleaved pixels.
+    pub(super) fn chroma_from_bytes(&self, pair: [Id; 2]) -> Option<Recipe> {
+        let [first, second] = pair.map(|id| {
+            let (halving, input) = self.as_halved(self.graph.rounded_to_byte(id)?.as_node()?)?;
+            Some((halving, PixelSum::new(self.graph, input)?))
+        });
+        let ((halving, sum @ PixelSum { pixels, .. }), (same, other)) = (first?, second?);
+        ((halving, pixels) == (same, other.pixels)).then_some(())?;
+        let dots = [sum.dot(), other.dot()];
+        let kernel = Subsample::new(pixels.step.into(), pixels.size.width as usize, halving.is_cosited, dots);
+        Some(recipe(kernel, [sum.rows().filtered(halving.vertical.map(|filter| self.taps(&filter)))]))
     }
 }
