@@ -49,19 +49,25 @@ class Playground {
     addEventListener("keydown", ({ key, ctrlKey, metaKey }) => {
       if (key === "Enter" && (ctrlKey || metaKey)) this.#change({ mayRun: true });
     });
-    addEventListener("hashchange", () => this.followLink());
+    addEventListener("hashchange", () => this.#followLink());
   }
 
   /** Shows the sketch in the page's address, or else the current one. */
-  async followLink(): Promise<void> {
+  async start(): Promise<void> {
+    if (!(await this.#followLink())) this.#open(this.#sketch);
+  }
+
+  /** Says whether it has opened a sketch. */
+  async #followLink(): Promise<boolean> {
     const linked = await fromFragment(location.hash).catch((error: unknown) => {
       notify(`This link cannot be opened: ${messageOf(error)}.`);
       return undefined;
     });
-    if (!linked) return this.#open(this.#sketch);
+    if (!linked) return false;
     // From here on the storage has it, with the user's edits.
     history.replaceState(null, "", location.href.split("#")[0]);
     this.#replace(linked);
+    return this.#sketch === linked;
   }
 
   #choose(name: string): void {
@@ -73,8 +79,9 @@ class Playground {
   /** Opens another sketch, and keeps what the user had typed. */
   #replace(sketch: Sketch): void {
     const isOwn = this.#sketch.isEdited && this.#sketch.code.trim() !== "";
-    if (isOwn) this.#save("earlier", this.#sketch);
-    notify(isOwn ? `What you had is kept among the examples, as “${EARLIER}”.` : "");
+    const isKept = isOwn && this.#save("earlier", this.#sketch);
+    if (isOwn && !isKept && !confirm("This browser cannot keep your source. Replace it all the same?")) return;
+    notify(isKept ? `What you had is kept among the examples, as “${EARLIER}”.` : "");
     this.#open(sketch);
   }
 
@@ -104,11 +111,14 @@ class Playground {
     this.#picture.update(recognised, this.#sketch);
   }
 
-  #save(slot: Slot, sketch: Sketch): void {
+  /** Says whether the browser has kept it. */
+  #save(slot: Slot, sketch: Sketch): boolean {
     try {
       save(slot, sketch);
+      return true;
     } catch (error) {
       notify(`This browser does not keep your source, so copy it before you leave: ${messageOf(error)}`);
+      return false;
     }
   }
 
@@ -132,5 +142,5 @@ async function copy(text: string, what: string, ...shown: Node[]): Promise<void>
 }
 
 load(wasm)
-  .then((compiler) => new Playground(compiler).followLink())
+  .then((compiler) => new Playground(compiler).start())
   .catch((error: unknown) => notify(`The playground cannot start: ${messageOf(error)}`));

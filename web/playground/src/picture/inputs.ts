@@ -22,6 +22,9 @@ export class Inputs {
   #drag: Point | undefined;
   #press: Point | undefined;
   #isDown = false;
+  /** The press that the latest frame has seen, and whether it was the first to. */
+  #seenPress: Point | undefined;
+  #isClick = false;
   readonly #time = byId<HTMLInputElement>("time");
 
   constructor(
@@ -66,6 +69,7 @@ export class Inputs {
 
   /** Moves on to the next frame, if the time runs. */
   tick(now: number): void {
+    [this.#isClick, this.#seenPress] = [this.isPlaying && this.#press !== this.#seenPress, this.#press];
     if (this.isPlaying && this.#lastTick !== undefined) {
       // After a long wait, as in a hidden tab, it goes on where it was.
       this.#delta = Math.min((now - this.#lastTick) / 1000, 0.25);
@@ -82,6 +86,7 @@ export class Inputs {
     const inPixels = (place?: Point): Point =>
       place ? [place[0] * width, (isBottomUp ? 1 - place[1] : place[1]) * height] : [0, 0];
     const [pressX, pressY] = inPixels(this.#press);
+    const press = [this.#isDown ? pressX : -pressX, this.#isClick ? pressY : -pressY];
     const now = new Date();
     const values: Record<Role, number[]> = {
       resolution: [width, height, 1],
@@ -89,8 +94,8 @@ export class Inputs {
       timeDelta: [this.#delta],
       frameRate: [1 / this.#delta],
       frame: [this.#frame],
-      // Shadertoy's mouse moves only while it is down, and then has a positive z.
-      mouse: count === 2 ? inPixels(this.#hover) : [...inPixels(this.#drag), this.#isDown ? pressX : -pressX, -pressY],
+      // Shadertoy's mouse moves only while it is down, and then has a positive z. Its w is positive for one frame.
+      mouse: count === 2 ? inPixels(this.#hover) : [...inPixels(this.#drag), ...press],
       date: [now.getFullYear(), now.getMonth(), now.getDate(), (now.getTime() - new Date(now).setHours(0, 0, 0, 0)) / 1000],
       channelTime: Array<number>(4).fill(this.#seconds),
       sampleRate: [44100],

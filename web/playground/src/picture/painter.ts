@@ -36,9 +36,12 @@ export class Painter {
     return this.#gl.getParameter(GL.MAX_TEXTURE_SIZE) as number;
   }
 
-  /** Takes a fragment shader, and says whether it is another than before. It throws if the browser refuses it. */
-  setShader(code: string): boolean {
-    if (code === this.#code) return false;
+  hasShader(code: string): boolean {
+    return code === this.#code;
+  }
+
+  /** Takes a fragment shader. It throws if the browser refuses it. */
+  setShader(code: string): void {
     const gl = this.#gl;
     const program = gl.createProgram();
     const logs = [GL.VERTEX_SHADER, GL.FRAGMENT_SHADER].map((stage) => {
@@ -61,7 +64,6 @@ export class Painter {
     this.#blocks.clear();
     gl.useProgram(program);
     [this.#program, this.#code] = [program, code];
-    return true;
   }
 
   setBlock(name: string, bytes: ArrayBuffer): void {

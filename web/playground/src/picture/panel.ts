@@ -83,9 +83,16 @@ export class PicturePanel {
     if (unfit) throw new Error(`There is no picture: the playground cannot supply \`${unfit.name}\`.`);
     this.#needs.size ||= !this.#painter;
     this.#painter ??= new Painter(this.#canvas);
-    if (this.#painter.setShader(effect.code)) {
-      this.#needs.trial = true;
+    if (!this.#painter.hasShader(effect.code)) {
+      // A driver may hang as it compiles, too.
       this.listeners.onRisk(true);
+      try {
+        this.#painter.setShader(effect.code);
+      } catch (error) {
+        this.listeners.onRisk(false);
+        throw error;
+      }
+      this.#needs.trial = true;
     }
     const children = samplers.map(({ name }): [string, Child] => {
       const key = JSON.stringify([name, conventions]);
