@@ -134,11 +134,14 @@ impl Clock {
             running.retain(|(each, role, _)| *role != Role::Time && each != name);
             running.push((name.to_owned(), Role::Time, 1));
         }
+        let given = |(name, role, _): &(String, Role, usize)| values.get(name)?.first().filter(|_| *role == Role::Time);
+        let seconds = running.iter().find_map(given).copied().unwrap_or(0.0);
         let with_first = |(name, role, count): (String, Role, usize)| {
             let first = match role {
-                Role::Time | Role::Frame | Role::ChannelTime => vec![0.0; count],
+                Role::Time | Role::Frame => vec![0.0; count],
+                Role::ChannelTime => vec![seconds; count],
                 // The same command always draws the same picture, so the date is not today's.
-                Role::Date => vec![2000.0, 0.0, 1.0, 0.0],
+                Role::Date => vec![2000.0, 0.0, 1.0, seconds],
                 _ => return None,
             };
             Some((name.clone(), role, values.get(&name).cloned().unwrap_or(first)))

@@ -169,7 +169,7 @@ impl Graph {
             return id;
         }
         let can_move = matches!(node, Node::Given(_) | Node::Alu(..) | Node::LoadUniform(_));
-        let id = if can_move && node.operands().all(|id| self.regions[id.index()] == SETUP) {
+        let id = if can_move && node.operands().all(|id| self.is_fixed(id)) {
             let id = self.add(node, SETUP);
             self.setup.push(id);
             id
@@ -178,6 +178,11 @@ impl Graph {
         };
         self.known.insert(node, id);
         id
+    }
+
+    /// Whether no pixel changes a node.
+    pub fn is_fixed(&self, id: Id) -> bool {
+        self.regions[id.index()] == SETUP
     }
 
     pub fn bits(&mut self, bits: u32) -> Id {

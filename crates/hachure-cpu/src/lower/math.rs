@@ -16,8 +16,6 @@ fn direct(op: Op) -> Option<Alu> {
         Op::FMul | Op::VectorTimesScalar | Op::MatrixTimesScalar => FMul,
         Op::FDiv => FDiv,
         Op::FMod => Mod,
-        Op::FMin => FMin,
-        Op::FMax => FMax,
         Op::Fma => MulAdd,
         Op::FMix => Mix,
         Op::FClamp => Clamp,
@@ -144,6 +142,12 @@ impl Graph {
         Some(match op {
             Op::FNegate => self.negate(x),
             Op::FAbs => self.abs(x),
+            Op::FMin | Op::FMax => {
+                // GPUs pass over a NaN, and effects count on that. x86 gives its second operand for one, so that is
+                // the one that is likelier a number: a constant or a uniform, or else `d` of `d = min(d, x)`.
+                let operands = if self.is_fixed(y) { [x, y] } else { [y, x] };
+                self.alu(if op == Op::FMin { FMin } else { FMax }, operands)
+            }
             Op::Radians => self.with_float(FMul, x, PI / 180.0),
             Op::Degrees => self.with_float(FMul, x, 1f32.to_degrees()),
             Op::IsNan => self.lane(Op::FUnordNotEqual, &[x, x])?,

@@ -13,6 +13,8 @@ pub struct Texture {
     /// Row by row, with the last column and the last row there twice, so that every texel has all its neighbours.
     texels: Vec<[f32; 4]>,
     smaller_levels: OnceLock<Arc<Texture>>,
+    /// Whether the difference of any two texels is finite, so that one without weight adds nothing.
+    is_tame: OnceLock<bool>,
 }
 
 impl fmt::Debug for Texture {
@@ -35,9 +37,23 @@ impl Texture {
         texture
     }
 
+    /// One of zeros, unless there is no memory for it.
+    pub fn try_transparent(size: [u32; 2]) -> Option<Texture> {
+        let [width, height] = size.map(|side| side as usize);
+        Vec::<[f32; 4]>::new().try_reserve_exact((width + 1) * (height + 1)).ok()?;
+        Some(Texture::transparent(size))
+    }
+
     fn transparent(size: [u32; 2]) -> Texture {
         let [width, height] = size.map(|side| side as usize);
-        Texture { size, texels: vec![[0.0; 4]; (width + 1) * (height + 1)], smaller_levels: OnceLock::new() }
+        let (smaller_levels, is_tame) = Default::default();
+        Texture { size, texels: vec![[0.0; 4]; (width + 1) * (height + 1)], smaller_levels, is_tame }
+    }
+
+    fn is_tame(&self) -> bool {
+        // Without an early exit, this is vectorized.
+        let is_small = |all: bool, channel: &f32| all & (channel.abs() < f32::MAX / 2.0);
+        *self.is_tame.get_or_init(|| self.texels.as_flattened().iter().fold(true, is_small))
     }
 
     /// Its mipmaps from level 1 on, side by side in one texture, which is made when it is first asked for.
@@ -65,7 +81,7 @@ impl Texture {
     pub fn refill<T>(&mut self, fill: impl FnOnce(&mut [[f32; 4]], usize) -> T) -> T {
         let [width, height] = self.size.map(|side| side as usize);
         let result = fill(&mut self.texels, width + 1);
-        self.smaller_levels.take();
+        (self.smaller_levels, self.is_tame) = Default::default();
         self.texels.chunks_exact_mut(width + 1).for_each(|row| row[width] = row[width - 1]);
         self.texels.copy_within((height - 1) * (width + 1)..height * (width + 1), height * (width + 1));
         result
@@ -110,10 +126,14 @@ impl Texture {
             let rows = [&self.texels[..self.texels.len() - stride], &self.texels[stride..]];
             let to = to.map(|register| register as usize);
             assert!(to.iter().all(|&register| register < registers.len()));
+            let is_tame = self.is_tame();
             for vector in (0..VECTORS).filter(|vector| (active >> (vector * WIDTH)) as u16 != 0) {
                 let (first, across, down) = (&first[vector], &across.0[vector], &down.0[vector]);
                 for half in [0, WIDTH / 2] {
-                    let [low, high] = if is_translation[vector] {
+                    let [low, high] = if !is_tame {
+                        let read = |at: usize| filter_wild(rows, &first[at..], [&across[at..], &down[at..]]);
+                        [read(half), read(half + 4)].map(|channels| channels.map(|lanes| lanes.simd_into(simd)))
+                    } else if is_translation[vector] {
                         let (first, weights) = (first[0] as usize + half, [across[0], down[0]]);
                         [filter_run(simd, rows, first, weights), filter_run(simd, rows, first + 4, weights)]
                     } else {
@@ -146,6 +166,18 @@ fn filter<S: Simd>(simd: S, [upper, lower]: Rows<'_>, first: &[u32], [across, do
         (right - left).mul_add(across[lane], left).store_array(pixel);
     }
     f32x4::load_four_interleaved(simd, pixels.as_flattened())
+}
+
+/// [`filter`], for texels that may be infinite or NaN. One without weight must not spoil its neighbour.
+#[cold]
+fn filter_wild([upper, lower]: Rows<'_>, first: &[u32], [across, down]: [&[f32]; 2]) -> [[f32; 4]; 4] {
+    let mix = |a: f32, b: f32, t: f32| if t == 0.0 { a } else { a * (1.0 - t) + b * t };
+    std::array::from_fn(|channel| {
+        std::array::from_fn(|lane| {
+            let column = |at: usize| mix(upper[at][channel], lower[at][channel], down[lane]);
+            mix(column(first[lane] as usize), column(first[lane] as usize + 1), across[lane])
+        })
+    })
 }
 
 /// [`filter`], for four lanes that read consecutive texels with the same weights.

@@ -44,8 +44,13 @@ pub fn read_stage(
 ) -> Result<Vec<Diagnostic>, Error> {
     let result = read_as_glsl(frontend, sources, options, loose, module);
     #[cfg(feature = "pasted-effects")]
-    if let (Err(refusal), [source], true) = (&result, sources, cfg!(feature = "glsl-in")) {
-        return super::pasted::retry(frontend, source, options, loose, module, refusal.clone());
+    if let ([source], true) = (sources, cfg!(feature = "glsl-in")) {
+        return match result {
+            Ok(warnings) => {
+                super::pasted::prefer_webgl(frontend, source, options, loose, module).unwrap_or(Ok(warnings))
+            }
+            Err(refusal) => super::pasted::retry(frontend, source, options, loose, module, refusal),
+        };
     }
     result
 }

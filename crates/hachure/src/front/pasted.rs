@@ -1,16 +1,16 @@
 //! Effects that are written for Shadertoy, WebGL 1 or Flutter, whose hosts put some text around them.
 //!
 //! None of them is valid GLSL as it stands. So a source is looked at here only once it has been refused, and what was
-//! valid never changes its meaning or pays for this.
+//! valid never changes its meaning or pays for this, unless it is [drawn](prefer_webgl).
 
 use super::{glsl, text};
+use crate::pasted::text::{FLUTTER_INCLUDE, defines, includes_flutter, without_uniform, without_version};
 use crate::pasted::turn::turn_over;
 use crate::{Diagnostic, Error, Include, Kind, Options, Severity, Source};
 use hachure_ir::{Environment, GlobalId, Module};
 use hachure_lang::glsl::Resolver;
 use hachure_lang::{Frontend, LooseUniforms, Span};
 
-const FLUTTER_INCLUDE: &str = "flutter/runtime_effect.glsl";
 const FLUTTER_LIBRARY: &str = "#pragma once
 layout(origin_upper_left) in vec4 gl_FragCoord;
 highp vec2 FlutterFragCoord() { return gl_FragCoord.xy; }
@@ -32,18 +32,19 @@ const SHADERTOY_UNIFORMS: [(&str, &str); 13] = [
     ("iChannel0", "sampler2D"), ("iChannel1", "sampler2D"), ("iChannel2", "sampler2D"), ("iChannel3", "sampler2D"),
 ];
 
-/// What is declared only for an effect that has the name. The macros are for the names that the site once had.
-const SHADERTOY_EXTRAS: [(&str, &str); 6] = [
-    (
-        "iChannelResolution",
-        "vec3 iChannelResolution[4] = vec3[4](vec3(textureSize(iChannel0, 0).xy, 1), vec3(textureSize(iChannel1, 0).xy, 1),
-            vec3(textureSize(iChannel2, 0).xy, 1), vec3(textureSize(iChannel3, 0).xy, 1));",
-    ),
-    ("HW_PERFORMANCE", "#define HW_PERFORMANCE 1"),
-    ("iGlobalTime", "#define iGlobalTime iTime"),
-    ("iGlobalFrame", "#define iGlobalFrame iFrame"),
-    ("texture2D", "#define texture2D texture"),
-    ("texture2DLodEXT", "#define texture2DLodEXT textureLod"),
+/// The sizes of the channels, which are declared only for an effect that has their name.
+const SIZES: &str = "iChannelResolution";
+const SIZES_VALUE: &str = "vec3[4](vec3(textureSize(iChannel0, 0).xy, 1), vec3(textureSize(iChannel1, 0).xy, 1),
+    vec3(textureSize(iChannel2, 0).xy, 1), vec3(textureSize(iChannel3, 0).xy, 1))";
+
+/// The macros that are defined likewise. Most are for the names that the site once had.
+const SHADERTOY_MACROS: [(&str, &str); 6] = [
+    ("HW_PERFORMANCE", "1"),
+    ("iGlobalTime", "iTime"),
+    ("iGlobalFrame", "iFrame"),
+    ("texture2D", "texture"),
+    ("texture2DLod", "textureLod"),
+    ("texture2DLodEXT", "textureLod"),
 ];
 
 /// How an effect is read, beyond the options.
@@ -83,7 +84,7 @@ pub fn retry(
     let has_token = |words: &[&str]| frontend.tokens().any(|(text, _)| words.contains(&text));
     let may_be_effect = kind.is_none_or(|kind| kind == Kind::Fragment);
     let is_flutter = may_be_effect && frontend.sources().files().any(|(_, text)| includes_flutter(text));
-    let is_shadertoy = may_be_effect && frontend.has_word("mainImage") && !has_token(&["main"]);
+    let is_shadertoy = may_be_effect && frontend.has_word("mainImage") && !has_main(frontend);
     let is_surely_webgl = has_token(&WEBGL_WORDS);
     let may_be_webgl = is_surely_webgl || WEBGL_MACROS.iter().any(|name| frontend.has_word(name));
     let may_be_webgl = may_be_webgl && version.is_none() && matches!(kind, Some(Kind::Vertex | Kind::Fragment));
@@ -97,44 +98,33 @@ pub fn retry(
     } else if is_shadertoy {
         retry.read_shadertoy(version)
     } else if may_be_webgl {
-        // Many hosts add the precision.
-        retry
-            .read("#version 100\nprecision highp float;", "", &[])
-            .map_err(|own| if is_surely_webgl { own } else { refusal })
+        retry.read_webgl().map_err(|own| if is_surely_webgl { own } else { refusal })
     } else {
         Err(refusal)
     }
 }
 
+fn has_main(frontend: &Frontend) -> bool {
+    frontend.tokens().zip(frontend.tokens().skip(1)).any(|((name, _), (next, _))| (name, next) == ("main", "("))
+}
+
+/// Reads a source that has just passed as GLSL 1.10 again, if it is to be drawn and asks which extensions WebGL has.
+pub fn prefer_webgl(
+    frontend: &mut Frontend,
+    source: &Source<'_>,
+    options: &Options,
+    loose: &mut LooseUniforms,
+    module: &mut Module,
+) -> Option<Result<Vec<Diagnostic>, Error>> {
+    (options.overrides.pasted.is_drawn && WEBGL_MACROS[1..].iter().any(|name| frontend.has_word(name))).then_some(())?;
+    let (text, None) = without_version(source.bytes) else { return None };
+    let as_webgl = Retry { frontend, source: *source, options: options.clone(), loose, module, text }.read_webgl();
+    Some(as_webgl.or_else(|_| glsl::read_as_glsl(frontend, &[*source], options, loose, module)))
+}
+
 /// Whether the source that was read last was taken for Shadertoy's.
 pub fn is_shadertoy(frontend: &Frontend) -> bool {
     frontend.sources().files().any(|(name, _)| name == SHADERTOY_MAIN)
-}
-
-/// Whether some text has an `#include` of Flutter's library.
-pub fn includes_flutter(text: &str) -> bool {
-    directives(text).any(|(_, line)| line.starts_with("include") && line.contains(FLUTTER_INCLUDE))
-}
-
-/// The offset of each `#` that starts a line, and the rest of the line from its first word on.
-fn directives(text: &str) -> impl Iterator<Item = (usize, &str)> {
-    text.split(['\n', '\r']).filter_map(|line| {
-        let line = line.trim_start();
-        Some((line.as_ptr().addr() - text.as_ptr().addr(), line.strip_prefix('#')?.trim_start()))
-    })
-}
-
-/// The text of a file with spaces in place of its first `#version`, and that directive.
-fn without_version(bytes: &[u8]) -> (String, Option<String>) {
-    let mut text = hachure_lang::decode(bytes).trim_end_matches('\0').to_owned();
-    let Some((start, line)) = directives(&text).find(|(_, line)| line.starts_with("version")) else {
-        return (text, None);
-    };
-    let words = line.split(|c: char| !c.is_ascii_alphanumeric() && c != ' ' && c != '\t').next().unwrap_or(line);
-    let range = start..words.as_ptr().addr() + words.len() - text.as_ptr().addr();
-    let directive = text[range.clone()].to_owned();
-    text.replace_range(range, &" ".repeat(directive.len()));
-    (text, Some(directive))
 }
 
 impl Retry<'_> {
@@ -156,11 +146,23 @@ impl Retry<'_> {
         glsl::read_as_glsl(self.frontend, &[source], &self.options, self.loose, self.module)
     }
 
+    fn read_webgl(&mut self) -> Result<Vec<Diagnostic>, Error> {
+        // Many hosts add the precision.
+        self.read("#version 100\nprecision highp float;", "", &[])
+    }
+
     fn read_shadertoy(&mut self, version: Option<String>) -> Result<Vec<Diagnostic>, Error> {
         let is_modern = self.frontend.glsl_version().is_some_and(|(number, _)| number >= 300);
         let version = version.filter(|_| is_modern).unwrap_or_else(|| "#version 300 es".to_owned());
         let before = format!("{version}\n#include \"{SHADERTOY_INPUTS}\"");
-        let (inputs, main) = (shadertoy_inputs(self.frontend), shadertoy_main(self.options.overrides.pasted.is_drawn));
+        let (is_drawn, (inputs, mut sets_sizes)) =
+            (self.options.overrides.pasted.is_drawn, shadertoy_inputs(self.frontend));
+        if let Some(text) =
+            without_uniform(&self.text, SIZES).filter(|_| is_drawn && global_names(self.frontend).contains(&SIZES))
+        {
+            (self.text, sets_sizes) = (text, true);
+        }
+        let main = shadertoy_main(is_drawn, sets_sizes);
         let files = [(SHADERTOY_INPUTS, &*inputs), (SHADERTOY_MAIN, &*main)];
         let is_ours = |each: &Diagnostic| each.position.as_ref().is_some_and(|at| at.file == SHADERTOY_MAIN);
         let warnings = match self.read(&before, &format!("\n\n#include \"{SHADERTOY_MAIN}\"\n"), &files) {
@@ -189,8 +191,9 @@ impl Retry<'_> {
     }
 }
 
-/// Declares what Shadertoy gives an effect, apart from what the effect declares itself.
-fn shadertoy_inputs(frontend: &Frontend) -> String {
+/// Declares what Shadertoy gives an effect, apart from what the effect declares itself. Says whether `main` must set
+/// the sizes of the channels.
+fn shadertoy_inputs(frontend: &Frontend) -> (String, bool) {
     let mut text = "#extension GL_EXT_shader_non_constant_global_initializers : enable
 precision highp float; precision highp int; precision highp sampler2D; precision highp samplerCube;
 precision highp sampler3D;\n"
@@ -199,20 +202,23 @@ precision highp sampler3D;\n"
     for (name, ty) in SHADERTOY_UNIFORMS.into_iter().filter(|(name, _)| !own.contains(name)) {
         text += &format!("uniform {ty} {name};\n");
     }
-    let has_own_channel = own.iter().any(|name| name.len() == "iChannel0".len() && name.starts_with("iChannel"));
-    for (name, declaration) in SHADERTOY_EXTRAS.into_iter().filter(|(name, _)| !own.contains(name)) {
-        let texts = || frontend.sources().files().map(|(_, text)| text);
-        let defines = |line: &str| {
-            line.split(|c: char| c.is_whitespace() || c == '(').filter(|it| !it.is_empty()).take(2).eq(["define", name])
-        };
-        if texts().any(|text| text.contains(name)) && !texts().flat_map(directives).any(|(_, line)| defines(line)) {
-            // The sizes of channels that are declared further down are not known up here.
-            let is_uniform = has_own_channel && !declaration.starts_with('#');
-            text += if is_uniform { "uniform vec3 iChannelResolution[4];" } else { declaration };
-            text.push('\n');
-        }
+    let texts = || frontend.sources().files().map(|(_, text)| text);
+    let is_wanted = |name: &str| {
+        !own.contains(&name) && texts().any(|it| it.contains(name)) && !texts().any(|it| defines(it, name))
+    };
+    for (name, value) in SHADERTOY_MACROS.into_iter().filter(|(name, _)| is_wanted(name)) {
+        text += &format!("#define {name} {value}\n");
     }
-    text
+    // The sizes of channels that are declared further down are not known up here.
+    let has_own_channel = own.iter().any(|name| name.len() == "iChannel0".len() && name.starts_with("iChannel"));
+    if is_wanted(SIZES) {
+        text += &if has_own_channel {
+            format!("vec3 {SIZES}[4];\n")
+        } else {
+            format!("vec3 {SIZES}[4] = {SIZES_VALUE};\n")
+        };
+    }
+    (text, has_own_channel && is_wanted(SIZES))
 }
 
 /// The words that follow a type or a comma outside all brackets and initializers: the names of globals and functions.
@@ -231,10 +237,11 @@ fn global_names(frontend: &Frontend) -> Vec<&str> {
 }
 
 /// A drawn effect is made opaque later, when it is known whether another pass reads it.
-fn shadertoy_main(keeps_alpha: bool) -> String {
+fn shadertoy_main(keeps_alpha: bool, sets_sizes: bool) -> String {
+    let setup = if sets_sizes { format!("{SIZES} = {SIZES_VALUE};") } else { String::new() };
     format!(
         "layout(location = 0) out highp vec4 shadertoy_colour;
-void main() {{
+void main() {{ {setup}
     highp vec4 shadertoy_result;
     highp vec2 shadertoy_position = gl_FragCoord.xy;
     mainImage(shadertoy_result, shadertoy_position);

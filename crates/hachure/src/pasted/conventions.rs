@@ -16,6 +16,9 @@ use serde::Serialize;
 pub(super) const TARGET_SIZE: &str = "hachure_TargetSize";
 pub(super) const KEEPS_ALPHA: &str = "hachure_KeepsAlpha";
 
+/// GLSL Sandbox's varying, which is zero in the middle and grows by 1 over the picture's height.
+const CENTRED_VARYING: &str = "surfacePosition";
+
 /// Words of GLSL that was written for an origin at the top left.
 const TOP_LEFT_WORDS: [&str; 2] = ["origin_upper_left", "FlutterFragCoord"];
 /// Words that only GLSL for Vulkan has, beside the layout `set`.
@@ -155,6 +158,7 @@ fn position_varying(module: &Module) -> Result<Option<GlobalId>> {
 fn supply_position(module: &mut Module, varying: GlobalId, target: Target) -> Result<()> {
     let coordinate = built_in_input(module, BuiltIn::FragCoord, TypeId::VEC4);
     let is_integer = module.entry_points[0].mode(ExecutionMode::PixelCenterInteger).is_some();
+    let is_centred = &module[module[varying].name] == CENTRED_VARYING;
     redirect(module, &[varying], &mut |b, inst, _, indices| {
         if inst.op != Op::Load {
             bail!(b.span, "the position of an effect cannot be interpolated");
@@ -162,7 +166,14 @@ fn supply_position(module: &mut Module, varying: GlobalId, target: Target) -> Re
         let whole = b.load(coordinate.into());
         let pixel = b.truncate(whole, 2);
         let centre = if is_integer { formula!(b, (FAdd pixel 0.5)) } else { pixel };
-        let parts = [formula!(b, (FDiv centre {target.size(b)})), b.f32(0.0), b.f32(1.0)];
+        let size = target.size(b);
+        let across = if is_centred {
+            let height = b.extract(size, 1);
+            formula!(b, (FDiv (FSub centre (FMul size 0.5)) {b.splat(height, 2)}))
+        } else {
+            formula!(b, (FDiv centre size))
+        };
+        let parts = [across, b.f32(0.0), b.f32(1.0)];
         let position = b.vector(&parts);
         let lanes = b.module[varying].ty.lanes();
         let position = b.truncate(position, lanes);

@@ -1,6 +1,6 @@
 //! Tells a pasted effect from other text, for a caller that has no file name to go by.
 
-use crate::front::pasted::includes_flutter;
+use super::text::{includes_flutter, without_comments, words};
 
 /// A way of writing effects in GLSL that a host other than OpenGL or Vulkan defines.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize)]
@@ -9,7 +9,7 @@ use crate::front::pasted::includes_flutter;
 pub enum Dialect {
     /// A function `mainImage` and no `main`.
     Shadertoy,
-    /// A fragment shader that writes `gl_FragColor`, as those of WebGL 1 do.
+    /// A fragment shader that writes `gl_FragColor` or `gl_FragData`, as those of WebGL 1 do.
     WebGl,
     /// A fragment shader that includes `flutter/runtime_effect.glsl`.
     Flutter,
@@ -19,28 +19,13 @@ impl Dialect {
     /// The dialect that the contents of a file seem to be in. Any of them is GLSL for the fragment stage.
     pub fn guess(bytes: &[u8]) -> Option<Dialect> {
         let code = without_comments(&hachure_lang::decode(bytes));
-        let has = |word| code.split(|c: char| !c.is_alphanumeric() && c != '_').any(|each| each == word);
+        let has = |word| words(&code).any(|each| each == word);
         if includes_flutter(&code) {
             Some(Dialect::Flutter)
-        } else if has("main") {
-            has("gl_FragColor").then_some(Dialect::WebGl)
+        } else if code.split('(').any(|before| words(before.trim_end()).next_back() == Some("main")) {
+            (has("gl_FragColor") || has("gl_FragData")).then_some(Dialect::WebGl)
         } else {
             has("mainImage").then_some(Dialect::Shadertoy)
         }
     }
-}
-
-fn without_comments(mut text: &str) -> String {
-    let mut code = String::new();
-    while let Some((before, rest)) = text.split_once('/') {
-        code += before;
-        let (kept, after) = match rest.as_bytes().first() {
-            Some(b'/') => ('\n', rest.split_once(['\n', '\r']).unwrap_or_default().1),
-            Some(b'*') => (' ', rest[1..].split_once("*/").unwrap_or_default().1),
-            _ => ('/', rest),
-        };
-        code.push(kept);
-        text = after;
-    }
-    code + text
 }

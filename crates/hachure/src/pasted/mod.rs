@@ -18,6 +18,7 @@
 mod conventions;
 mod guess;
 mod roles;
+pub(crate) mod text;
 pub(crate) mod turn;
 
 pub use conventions::Conventions;

@@ -32,7 +32,11 @@ pub enum Role {
 
 /// Each role with its names, and the least and the most numbers that such a uniform has.
 const ROLES: &[(Role, &[&str], [usize; 2])] = &[
-    (Role::Resolution, &["resolution", "iResolution", "uResolution", "u_resolution", "uSize", TARGET_SIZE], [2, 3]),
+    (
+        Role::Resolution,
+        &["resolution", "iResolution", "uResolution", "u_resolution", "uSize", "u_size", TARGET_SIZE],
+        [2, 3],
+    ),
     (Role::Time, &["time", "iTime", "uTime", "u_time", "iGlobalTime"], [1, 1]),
     (Role::TimeDelta, &["iTimeDelta", "u_delta"], [1, 1]),
     (Role::FrameRate, &["iFrameRate"], [1, 1]),

@@ -111,7 +111,9 @@ impl Pass {
         more: impl Iterator<Item = (u32, Kind)>,
     ) -> Result<Pass, Error> {
         if shader.interface.samples > MAX_SOFTWARE_SAMPLES && device.info().kind == DeviceKind::Software {
-            return Err(Unsupported("a software driver cannot shrink a picture this much; use the CPU".into()).into());
+            return Err(
+                Unsupported("each pixel depends on too many others for a software driver; use the CPU".into()).into()
+            );
         }
         let kind = |&(binding, resource): &(u32, Resource)| match resource {
             Resource::Buffer { .. } => (binding, Kind::StorageBuffer),

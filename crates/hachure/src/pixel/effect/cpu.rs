@@ -56,7 +56,8 @@ impl OnCpu {
                     return Err(Error::new(format_args!("a shader cannot read a frame of {size}")));
                 }
                 Reading::Anywhere(child) => {
-                    let texture = Texture::from_rows([size.width, size.height], |_, _| {});
+                    let texture = Texture::try_transparent([size.width, size.height])
+                        .ok_or_else(|| Error::new(format_args!("there is no memory for a shader's frame of {size}")))?;
                     runner.frame = Some(Decoded { child, decoder: all.compile(&decoding, threads), texture });
                 }
             }
@@ -82,7 +83,10 @@ impl OnCpu {
         for number in 0..self.runners.len() {
             let (earlier, later) = self.runners.split_at_mut(number);
             if let Some(frame) = &mut later[0].frame {
-                frame.refill(|decoder, plane| run_through(earlier, &self.effects, decoder, input, &mut [plane]))?;
+                let is_straight = self.effects[number].conventions().is_shadertoy;
+                frame.refill(is_straight, |decoder, plane| {
+                    run_through(earlier, &self.effects, decoder, input, &mut [plane])
+                })?;
             }
         }
         run_through(&self.runners, &self.effects, program, input, output)
@@ -128,7 +132,7 @@ fn run_through(
         let started = all().zip(&textures).map(|((runner, effect), textures)| runner.start(effect, textures));
         let machines: Each<_> = started.map(RefCell::new).collect();
         work(&|number, y, [r, g, b, a]| {
-            if runners[number].filter.is_some() {
+            if runners[number].filter.is_some() && !effects[number].conventions().is_shadertoy {
                 scale_colours([r, g, b], a, |alpha| alpha);
             }
             if runaway.get().is_none()
@@ -155,9 +159,10 @@ fn scale_colours(colours: [&mut [f32]; 3], alphas: &[f32], factor: impl Fn(f32) 
 }
 
 impl Decoded {
-    /// Has `decode` run the decoder into the texture.
+    /// Has `decode` run the decoder into the texture, which is premultiplied unless it `is_straight`.
     fn refill(
         &mut self,
+        is_straight: bool,
         decode: impl FnOnce(&mut Program, Plane<&mut [u8]>) -> Result<(), Error>,
     ) -> Result<(), Error> {
         self.texture.refill(|texels, stride| {
@@ -165,7 +170,7 @@ impl Decoded {
                 &mut self.decoder,
                 Plane { data: bytemuck::cast_slice_mut(texels), stride: stride * size_of::<[f32; 4]>() },
             )?;
-            for [r, g, b, a] in texels.iter_mut().filter(|texel| texel[3] != 1.0) {
+            for [r, g, b, a] in texels.iter_mut().filter(|texel| texel[3] != 1.0 && !is_straight) {
                 (*r, *g, *b) = (*r * *a, *g * *a, *b * *a);
             }
             Ok(())

@@ -18,7 +18,14 @@ use std::ops::RangeFrom;
 
 /// What stands in for the frame's texture.
 #[derive(Clone, Copy)]
-enum Frame {
+struct Frame {
+    reader: Reader,
+    size: Size,
+    is_straight: bool,
+}
+
+#[derive(Clone, Copy)]
+enum Reader {
     /// The variable that holds this pixel.
     Pixel(GlobalId),
     /// The function that decodes any.
@@ -63,17 +70,18 @@ fn as_function(effect: &Effect, size: Size, bindings: &mut RangeFrom<u32>) -> Re
 
     let name = module.strings.add("frame");
     let texture = frame_child(effect).map(|child| child.global);
-    let frame = match Reading::of(effect) {
-        Reading::Anywhere(_) => Frame::Source(module.add_function(name, TypeId::VEC4)),
-        _ => Frame::Pixel(module.add_global(name, StorageClass::Private, TypeId::VEC4, Decorations::default())),
+    let reader = match Reading::of(effect) {
+        Reading::Anywhere(_) => Reader::Source(module.add_function(name, TypeId::VEC4)),
+        _ => Reader::Pixel(module.add_global(name, StorageClass::Private, TypeId::VEC4, Decorations::default())),
     };
-    try_rewrite(&mut module, Mode::Simplify, |b, inst| lower(b, inst, texture, frame, size))?;
+    let frame = Frame { reader, size, is_straight: effect.conventions().is_shadertoy };
+    try_rewrite(&mut module, Mode::Simplify, |b, inst| lower(b, inst, texture, frame))?;
     texture.into_iter().for_each(|texture| module.remove_global(texture));
 
     let function = wrap_main(&mut module, frame, position, result);
     Ok((
         module,
-        Hooks { effect: function, source: if let Frame::Source(source) = frame { Some(source) } else { None } },
+        Hooks { effect: function, source: if let Reader::Source(source) = reader { Some(source) } else { None } },
     ))
 }
 
@@ -98,8 +106,8 @@ fn wrap_main(module: &mut Module, frame: Frame, position: Option<GlobalId>, resu
         let value = init.unwrap_or_else(|| b.module.consts.zero(ty));
         b.store(id.into(), value);
     }
-    if let Frame::Pixel(pixel) = frame {
-        let colour = premultiply(&mut b, colour);
+    if let Reader::Pixel(pixel) = frame.reader {
+        let colour = as_read(&mut b, frame, colour);
         b.store(pixel.into(), colour);
     }
     if let Some(position) = position {
@@ -125,17 +133,17 @@ fn scale_colour(b: &mut Builder<'_>, colour: Value, factor: Value) -> Value {
     b.binary(Op::FMul, colour, factors)
 }
 
-fn premultiply(b: &mut Builder<'_>, colour: Value) -> Value {
+/// A straight colour of the frame, as the effect expects it.
+fn as_read(b: &mut Builder<'_>, frame: Frame, colour: Value) -> Value {
     let alpha = b.extract(colour, 3);
-    scale_colour(b, colour, alpha)
+    if frame.is_straight { colour } else { scale_colour(b, colour, alpha) }
 }
 
 fn lower(
     b: &mut Rewriter<'_>,
     inst: Inst<'_>,
     texture: Option<GlobalId>,
-    frame: Frame,
-    size: Size,
+    frame @ Frame { reader, size, .. }: Frame,
 ) -> Result<Option<Value>, Error> {
     // The frame's handle is mapped to its variable, which no true handle is.
     let handle = texture.map(Value::from).filter(|handle| inst.args.contains(handle));
@@ -143,12 +151,12 @@ fn lower(
         (_, None, _) => return Ok(None),
         (Op::Load | Op::Image | Op::CopyObject, Some(handle), _) => handle,
         (Op::ImageQuerySize | Op::ImageQuerySizeLod, ..) => extent(b, inst.ty, size, 0),
-        (_, _, Some((kind @ (AccessKind::Sample | AccessKind::Fetch), access))) if is_plain(&access) => match frame {
-            Frame::Pixel(pixel) => b.load(pixel.into()),
-            Frame::Source(source) if kind == AccessKind::Fetch => texel(b, source, size, access.coordinate),
-            Frame::Source(source) => {
+        (_, _, Some((kind @ (AccessKind::Sample | AccessKind::Fetch), access))) if is_plain(&access) => match reader {
+            Reader::Pixel(pixel) => b.load(pixel.into()),
+            Reader::Source(source) if kind == AccessKind::Fetch => texel(b, source, frame, access.coordinate),
+            Reader::Source(source) => {
                 let place = in_pixels(b, inst, access.coordinate, size);
-                sample(b, source, size, place)
+                sample(b, source, frame, place)
             }
         },
         (op, ..) => return Err(Error::new(format_args!("an effect in a conversion cannot use {op:?} on the frame"))),
@@ -173,18 +181,18 @@ fn in_pixels(b: &mut Rewriter<'_>, inst: Inst<'_>, coordinate: Value, size: Size
     }
 }
 
-/// The premultiplied pixel that is nearest to a column and row.
-fn texel(b: &mut Builder<'_>, source: FuncId, size: Size, place: Value) -> Value {
+/// The pixel that is nearest to a column and row.
+fn texel(b: &mut Builder<'_>, source: FuncId, frame @ Frame { size, .. }: Frame, place: Value) -> Value {
     let ty = Scalar::I32.vector(2);
     let (place, first, last) = (b.bitcast(place, Scalar::I32), b.number(ty, 0.0), extent(b, ty, size, 1));
     let place = b.ternary(Op::SClamp, place, first, last);
     let place = [b.extract(place, 0), b.extract(place, 1)];
     let colour = b.call(source, &place);
-    premultiply(b, colour)
+    as_read(b, frame, colour)
 }
 
 /// Bilinear filtering. It is a loop, so that the decoding stands in the code once.
-fn sample(b: &mut Builder<'_>, source: FuncId, size: Size, place: Value) -> Value {
+fn sample(b: &mut Builder<'_>, source: FuncId, frame @ Frame { size, .. }: Frame, place: Value) -> Value {
     let last = extent(b, TypeId::VEC2, size, 1);
     let (place, origin) = (b.binary_number(Op::FSub, place, 0.5), b.number(TypeId::VEC2, 0.0));
     let place = b.ternary(Op::FClamp, place, origin, last);
@@ -205,7 +213,7 @@ fn sample(b: &mut Builder<'_>, source: FuncId, size: Size, place: Value) -> Valu
     let nearness = b.binary(Op::FSub, one, distance);
     let [across, down] = [0, 1].map(|axis| b.extract(nearness, axis));
     let (weight, neighbour) = (b.binary(Op::FMul, across, down), b.convert(neighbour, Scalar::I32));
-    let colour = texel(b, source, size, neighbour);
+    let colour = texel(b, source, frame, neighbour);
     let term = b.binary(Op::VectorTimesScalar, colour, weight);
     let sum = b.binary(Op::FAdd, sum, term);
     b.continue_loop(label, &[sum]);

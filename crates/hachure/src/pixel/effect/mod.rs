@@ -1,6 +1,7 @@
 //! Effects between the two halves of a conversion.
 //!
-//! Lists carry straight alpha and effects premultiplied colours, so each back end converts around a call.
+//! Lists carry straight alpha and effects premultiplied colours, so each back end converts around a call. Only
+//! Shadertoy's effects read straight colours.
 
 mod cpu;
 mod function;
