@@ -13,7 +13,7 @@ mod media {
     pub mod jpeg;
     pub mod picture;
     pub mod png_file;
-    pub mod y4m;
+    pub mod video;
 
     pub use colour_chunks::ColourChunks;
 }

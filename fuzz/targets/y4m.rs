@@ -2,11 +2,15 @@
 
 use hachure::pixel::{Conversion, Converter, Frame, Size};
 use hachure_fuzz::watch;
-use y4m::Video;
+use video::Video;
 
 #[allow(dead_code)]
 #[path = "../../crates/hachure-cli/src/media/y4m.rs"]
 mod y4m;
+
+#[allow(dead_code)]
+#[path = "../../crates/hachure-cli/src/media/video.rs"]
+mod video;
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| watch(input, read));
 

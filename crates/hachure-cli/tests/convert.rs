@@ -78,10 +78,10 @@ fn pngs_that_follow_each_other_are_frames() {
     writer.finish().unwrap();
     let refused = [
         (animation, "an animation of 2 frames"),
-        ([&first[..], &tall].concat(), "frame 2: it is gray 1x2, but the first is gray 2x1"),
-        ([&first[..], &second[..40]].concat(), "frame 2: "),
-        ([&first[..], &second, b"?", &first].concat(), "frame 3: it is no PNG"),
-        ([&first[..], b"\n", &first].concat(), "frame 2: it is no PNG"),
+        ([&first[..], &tall].concat(), "frame 1, counted from 0: it is gray 1x2, but the first is gray 2x1"),
+        ([&first[..], &second[..40]].concat(), "frame 1, counted from 0: "),
+        ([&first[..], &second, b"?", &first].concat(), "frame 2, counted from 0: it is no PNG"),
+        ([&first[..], b"\n", &first].concat(), "frame 1, counted from 0: it is no PNG"),
     ];
     for (input, cause) in refused {
         let output = hachure(Path::new("."), "convert - -o -", &input);
@@ -128,7 +128,12 @@ fn bad_input_is_explained_and_leaves_no_file() {
     let folder = tempfile::tempdir().unwrap();
     fs::write(folder.path().join("in.raw"), [0; 7]).unwrap();
     let cases: [(&str, &[u8], i32, &str); 14] = [
-        ("- -o a --from gray --size 2x2", &[0; 7], 1, "<stdin>: frame 2: it is truncated after 3 of 4 bytes"),
+        (
+            "- -o a --from gray --size 2x2",
+            &[0; 7],
+            1,
+            "<stdin>: frame 1, counted from 0: it is truncated after 3 of 4 bytes",
+        ),
         ("- -o a --from gray --size 2x2", &[], 1, "it holds no frame"),
         ("in.raw -o a --from gray --size 2x2", &[], 1, "its 7 bytes are not whole 2x2 gray frames of 4"),
         ("in.raw -o a", &[], 1, "raw video needs --from and --size"),
@@ -140,7 +145,12 @@ fn bad_input_is_explained_and_leaves_no_file() {
         ("in.raw -o a.JPG --from gray --size 7x1", &[], 2, "cannot write .jpg files"),
         ("- -o a", b"YUV4MPEG2 W0 H2\n", 1, "no width from 1 to 65535"),
         ("- -o a", b"YUV4MPEG2 W2 H2 C423\n", 1, "`C423` is unknown"),
-        ("- -o a", b"YUV4MPEG2 W1 H1 Cmono\nFRAME\nabFRAME\n", 1, "frame 2: it does not start with FRAME"),
+        (
+            "- -o a",
+            b"YUV4MPEG2 W1 H1 Cmono\nFRAME\nabFRAME\n",
+            1,
+            "frame 1, counted from 0: it does not start with FRAME",
+        ),
         ("- -o a", b"\x89PNG\r\n\x1a\nnot really", 1, "cannot read <stdin>"),
     ];
     for (arguments, input, status, cause) in cases {

@@ -105,7 +105,7 @@ fn a_video_plays_at_its_own_rate_and_sets_the_length() {
     assert!(piped.starts_with(b"YUV4MPEG2 W2 H2 F5:1") && piped.ends_with(&frames.concat()));
 
     folder.write("cut.y4m", &video[..video.len() - 1]);
-    assert!(folder.refusal("render a.sksl --child film=cut.y4m -o out.y4m", 1).contains("frame 3"));
+    assert!(folder.refusal("render a.sksl --child film=cut.y4m -o out.y4m", 1).contains("frame 2,"));
     assert!(!folder.path("out.y4m").exists());
 }
 
@@ -171,4 +171,85 @@ fn the_manuals_commands_draw_the_examples() {
             assert!(run.status == Some(0), "{command}: {}", run.stderr);
         }
     }
+}
+
+fn shadertoy(code: &str) -> String {
+    format!("void mainImage(out vec4 c, vec2 p) {{ {code} }}")
+}
+
+#[test]
+fn a_texel_is_not_spoiled_by_its_neighbours() {
+    let folder = Folder::empty();
+    folder.write("wild.glsl", shadertoy("c = vec4(0.5, 1. / (floor(p.x) - 1.), sqrt(0.75 - p.x), 1);"));
+    folder.write("fetch.glsl", shadertoy("c = texelFetch(iChannel0, ivec2(0), 0);"));
+    assert_eq!(render(&folder, "fetch.glsl --pass iChannel0=wild.glsl --size 3x1"), [[0.5, -1.0, 0.5, 1.0]; 3]);
+}
+
+#[test]
+fn min_and_max_pass_over_nan_where_effects_count_on_it() {
+    let folder = Folder::empty();
+    folder.write("a.glsl", shadertoy("float n = sqrt(-p.x); c = vec4(max(n, 0.), max(0., n), min(p.y, n), 1);"));
+    assert_eq!(render(&folder, "a.glsl --size 1x1"), [[0.0, 0.0, 0.5, 1.0]]);
+}
+
+#[test]
+fn an_effect_that_declares_shadertoys_inputs_itself_gets_their_values() {
+    let folder = Folder::empty();
+    write_png(&folder, "in.png", [2, 1], &[255; 8]);
+    let code = shadertoy("c = vec4(iChannelResolution[0].xy, iDate.w + iChannelTime[1], 1);");
+    for own in ["", "uniform sampler2D iChannel0;", "uniform vec3 iChannelResolution[4]; // in pixels"] {
+        folder.write("a.glsl", format!("{own}\n{code}"));
+        let drawn = render(&folder, "a.glsl --child iChannel0=in.png --size 1x1 --uniform iTime=5");
+        assert_eq!(drawn, [[2.0, 1.0, 10.0, 1.0]], "{own}");
+    }
+}
+
+#[test]
+fn shadertoy_reads_a_frame_without_premultiplying_it() {
+    let folder = Folder::empty();
+    write_png(&folder, "in.png", [1, 1], &[255, 0, 0, 128]);
+    for (place, device) in ["p / iResolution.xy", "p.yx"].into_iter().flat_map(|it| [(it, "cpu"), (it, "vulkan")]) {
+        folder.write("a.glsl", shadertoy(&format!("c = texture(iChannel0, {place});")));
+        let pixel = folder.output(&format!("convert in.png --effect a.glsl -o - --to rgba --device {device}"));
+        assert_eq!(pixel, [255, 0, 0, 255], "{place} on {device}");
+    }
+}
+
+#[test]
+fn neither_comments_nor_variables_decide_the_dialect() {
+    let folder = Folder::empty();
+    for text in [
+        "/*\n#version 300 es\n*/\nprecision mediump float; void main() { gl_FragColor = vec4(1); }".to_owned(),
+        format!("/*\n#include <flutter/runtime_effect.glsl>\n*/\n{}", shadertoy("c = vec4(1);")),
+        format!("/*\n#define iGlobalTime iTime\n*/\n{}", shadertoy("c = vec4(1. + iGlobalTime);")),
+        shadertoy("float main = 1.; c = vec4(main);"),
+        "#ifdef GL_ES\nprecision mediump float;\n#endif\nvoid main() {
+            #ifdef GL_OES_standard_derivatives\ngl_FragData[0] = vec4(1);\n#endif\n}"
+            .to_owned(),
+    ] {
+        folder.write("a.txt", &text);
+        assert_eq!(render(&folder, "a.txt --size 1x1"), [[1.0; 4]], "{text}");
+    }
+}
+
+#[test]
+fn the_surface_of_glsl_sandbox_is_centred() {
+    let folder = Folder::empty();
+    let text = "precision mediump float; varying vec2 surfacePosition;
+        void main() { gl_FragColor = vec4(surfacePosition, 0, 1); }";
+    folder.write("a.frag", text);
+    assert_eq!(render(&folder, "a.frag --size 4x2")[0], [-0.75, 0.25, 0.0, 1.0]);
+}
+
+#[test]
+fn numbered_pictures_follow_a_video_and_a_failure_leaves_none() {
+    let folder = Folder::empty();
+    std::fs::create_dir(folder.path("out")).unwrap();
+    folder.write("slow.glsl", shadertoy("for (int i = 0; i < iFrame * 100000; i++) c = sin(c + p.x);"));
+    folder.refusal("render slow.glsl -o out/%d.png --size 2x2 --frames 3 --step-budget 1000", 1);
+    assert_eq!(folder.list("out"), [""; 0]);
+    folder.write("film.y4m", b"YUV4MPEG2 W1 H1 Cmono\nFRAME\naFRAME\nb");
+    folder.write("a.glsl", SHADERTOY);
+    folder.output("render a.glsl --child iChannel0=film.y4m -o out/%02d.png --fps 29.97");
+    assert_eq!(folder.list("out"), ["00.png", "01.png"]);
 }

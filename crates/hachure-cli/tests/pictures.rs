@@ -4,7 +4,8 @@ mod folder;
 
 use folder::Folder;
 use png::chunk::{self, ChunkType};
-use std::io::Cursor;
+use std::io::{Cursor, Write};
+use std::process::{Command, Stdio};
 
 type Chunk<'a> = (ChunkType, &'a [u8]);
 
@@ -251,4 +252,95 @@ fn options_that_cannot_apply_are_refused() {
         let run = folder.run(&format!("{job} {options}"));
         assert!(run.status != Some(0) && run.stdout.is_empty() && run.stderr.contains(cause), "{}", run.stderr);
     }
+}
+
+#[test]
+fn no_frame_of_a_stream_of_jpegs_is_lost() {
+    let (folder, plain) = (Folder::empty(), squares(1));
+    let index = b"\xff\xe2\0\x20MPF\0MM\0*\0\0\0\x08\0\x01\xb0\x01\0\x04\0\0\0\x01\0\0\0\x02\0\0\0\0";
+    let with_gain_map = [&plain[..2], index, &plain[2..], &jpeg([8, 8], &[0x11], &[(0, 1)], 1)].concat();
+    let boundary = b"\r\n--frame\r\nContent-Type: image/jpeg\r\n\r\n";
+    for (stream, frames) in [
+        ([&plain[..], &[0, 0], &plain, boundary, &plain].concat(), 3),
+        (with_gain_map.repeat(3), 3),
+        ([&plain[..], b"\0\0\0\x18ftyp", &plain].concat(), 1),
+    ] {
+        folder.write("in.mjpeg", stream);
+        assert_eq!(folder.output("convert in.mjpeg -o -").len(), frames * 256);
+    }
+    folder.write("in.mjpeg", [&plain[..], &plain, &[1, 2, 3], &plain].concat());
+    assert!(folder.refusal("convert in.mjpeg -o out.raw", 1).contains("frame 2, counted from 0: it is no JPEG"));
+}
+
+#[test]
+fn stray_bytes_between_the_segments_of_a_jpeg_are_passed_over() {
+    let (folder, plain) = (Folder::empty(), squares(1));
+    let tables = plain.windows(2).position(|marker| marker == [0xff, 0xdb]).unwrap();
+    folder.write("plain.jpg", &plain);
+    folder.write("stray.jpg", [&plain[..tables], &[1, 2, 3, 4, 5, 6], &plain[tables..]].concat());
+    assert_eq!(folder.output("convert stray.jpg -o -"), folder.output("convert plain.jpg -o -"));
+}
+
+#[test]
+fn no_tag_is_written_that_is_untrue() {
+    let folder = Folder::empty();
+    let tagged = |codes: &[u8]| png([1, 1], &[9; 3], &[(chunk::cICP, codes)]);
+    // These primaries are CIE XYZ.
+    folder.write("strange.png", tagged(&[10, 4, 0, 1]));
+    let run = folder.run("convert strange.png -o - --container y4m");
+    assert!(run.stderr.contains("only PNG can keep the input's cICP"), "{}", run.stderr);
+    assert!(run.stdout.starts_with(b"YUV4MPEG2") && !String::from_utf8_lossy(&run.stdout).contains("XCICP"));
+
+    folder.write("mixed.png", [tagged(&[9, 16, 0, 1]), tagged(&[12, 13, 0, 1])].concat());
+    assert!(folder.refusal("convert mixed.png -o %d.png", 1).contains("other colours than the first"));
+    folder.write("alike.png", [tagged(&[1, 13, 0, 1]), png([1, 1], &[9; 3], &[])].concat());
+    folder.output("convert alike.png -o %d.png");
+
+    folder.write("plain.png", png([1, 1], &[255; 3], &[]));
+    folder.output("convert plain.png -o limited.png --out-range limited");
+    assert_eq!(folder.output("convert limited.png -o - --to rgb24"), [255; 3]);
+}
+
+#[test]
+fn a_picture_is_fitted_into_a_box_with_whole_blocks_of_chroma() {
+    let folder = Folder::empty();
+    for (input, options, size) in [
+        ("1920x800", "--to yuv420p --fit 1280x720", "1280x534"),
+        ("1920x800", "--to rgb24 --fit 1280x720", "1280x533"),
+        ("1920x800", "--to yuv420p --fit 1280x720 --interlaced", "1280x532"),
+        ("1920x800", "--to rgb24 --fit 256x256 --rotate 90", "107x256"),
+        ("100x100", "--to yuv420p --fit 33x99", "32x34"),
+        ("9000x2", "--to yuv420p --fit 64x1", "64x1"),
+    ] {
+        let text = folder.output(&format!("convert --from gray --size {input} --explain {options}"));
+        let text = String::from_utf8(text).unwrap();
+        assert!(text.lines().nth(1).unwrap().contains(&format!(" {size},")), "{options}: {text}");
+    }
+}
+
+#[test]
+fn numbered_files_come_all_or_not_at_all() {
+    let folder = Folder::empty();
+    folder.write("one.raw", [1]);
+    for name in ["my%20dog.png", "100%done.png"] {
+        folder.output(&format!("convert one.raw --from gray --size 1x1 -o {name}"));
+        assert!(folder.path(name).exists(), "{name}");
+    }
+    std::fs::create_dir_all(folder.path("out/1.png")).unwrap();
+    assert_eq!(folder.pipe("convert - --from gray --size 1x1 -o out/%d.png", &[1, 2]).status, Some(1));
+    assert_eq!(folder.list("out"), ["1.png"]);
+
+    // A job in the background inherits signals that are ignored.
+    let mut command = Command::new("env");
+    command.args(["--default-signal", folder::HACHURE]).current_dir(folder.path(""));
+    command.args("convert - --from gray --size 1x1 -o out/a%d.png --device cpu".split(' '));
+    let mut child = command.stdin(Stdio::piped()).spawn().unwrap();
+    let mut pipe = child.stdin.take().unwrap();
+    pipe.write_all(&[1; 64]).unwrap();
+    while folder.list("out").len() < 2 && child.try_wait().unwrap().is_none() {
+        std::thread::yield_now();
+    }
+    Command::new("sh").args(["-c", &format!("kill {}", child.id())]).status().unwrap();
+    child.wait().unwrap();
+    assert_eq!(folder.list("out"), ["1.png"]);
 }

@@ -274,6 +274,28 @@ impl Conversion {
         size.check().map(|()| size)
     }
 
+    /// The greatest size within `bounds` that [keeps the shape](Self::size_keeping_shape). Where there is room, it has
+    /// whole blocks of the output's chroma, and whole pairs of fields, as encoders want.
+    pub fn size_within(&self, bounds: Size, pixel: [u32; 2]) -> Result<Size> {
+        let fitted = |axis| self.size_keeping_shape(axis, bounds.along(axis), pixel);
+        let size = match fitted(Axis::Horizontal) {
+            Ok(size) if size.height <= bounds.height => size,
+            _ => fitted(Axis::Vertical)?,
+        };
+        let [width, height] = Axis::BOTH.map(|axis| {
+            let (grain, limit) = (self.grain(axis), bounds.along(axis));
+            let nearest = ((size.along(axis) + grain / 2) / grain).max(1) * grain;
+            if limit < grain { size.along(axis).min(limit) } else { nearest.min(limit / grain * grain) }
+        });
+        Ok(Size::new(width, height))
+    }
+
+    /// The pixels of the output that share chroma along an axis, in both fields.
+    fn grain(&self, axis: Axis) -> u32 {
+        let fields = if self.interlaced && axis == Axis::Vertical { 2 } else { 1 };
+        fields * self.output.format.chroma_block().along(axis)
+    }
+
     /// Where the picture lies in the output, unless it does not fit.
     ///
     /// It is centred, but moved left and up to the start of a block of chroma, and of a pair of fields.
@@ -283,11 +305,8 @@ impl Conversion {
         size.check()?;
         let fits = size.width <= outer.width && size.height <= outer.height;
         ensure!(fits, "the picture of {size} cannot be padded to {outer}, which is smaller");
-        let [x, y] = Axis::BOTH.map(|axis| {
-            let fields = if self.interlaced && axis == Axis::Vertical { 2 } else { 1 };
-            let grain = fields * self.output.format.chroma_block().along(axis);
-            (outer.along(axis) - size.along(axis)) / 2 / grain * grain
-        });
+        let [x, y] =
+            Axis::BOTH.map(|axis| (outer.along(axis) - size.along(axis)) / 2 / self.grain(axis) * self.grain(axis));
         Ok(Rect { x, y, size })
     }
 

@@ -144,6 +144,10 @@ pub struct Convert {
     /// The new size. With only a width or a height, the picture keeps its shape and gets square pixels
     #[arg(long, value_name = "WxH|Wx|xH", value_parser = parse_resize, help_heading = GEOMETRY)]
     pub resize: Option<Resize>,
+    /// Resize to the largest picture of the same shape that fits in this size. With subsampled chroma, its sides are
+    /// even, as encoders want them
+    #[arg(long, value_name = "WxH", value_parser = parse_size, conflicts_with = "resize", help_heading = GEOMETRY)]
+    pub fit: Option<Size>,
     /// How to resize
     #[arg(long, value_parser = one_of(KERNELS), default_value = "bicubic", help_heading = GEOMETRY)]
     pub filter: Kernel,

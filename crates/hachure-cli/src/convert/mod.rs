@@ -51,7 +51,8 @@ impl Convert {
             self.explain(&job)?;
         }
         let (Some(mut source), Some(mut sink)) = (source, sink) else { return Ok(()) };
-        (source.chosen, source.needs_colours) = (self.frame.map(u64::from), self.needs_colours());
+        (source.chosen, source.needs_colours) =
+            (self.frame.map(u64::from), self.needs_colours() || container != Container::Raw);
         job.run(self.device, context, &mut source, &mut sink)?;
         sink.finish()
     }
@@ -81,7 +82,14 @@ impl Convert {
         conversion: &Conversion,
         context: &Context,
     ) -> Result<Sink, Failure> {
-        let output = self.output_video(input, conversion)?;
+        let output = self.output_video(input, &tags.colour, conversion)?;
+        if let Some(tag) = self.unknown_colours(&tags.colour).filter(|_| container != Container::Png) {
+            let warning = format!("only PNG can keep the input's {tag}, without which other colours will be assumed");
+            context.reporter.message("warning", &warning);
+        }
+        if container != Container::Png && Numbering::stated(path).is_some() {
+            context.reporter.message("warning", "only PNGs are numbered, so this is one file with a `%` in its name");
+        }
         let (tags, loss) = self.output_tags([input, &output], tags, conversion)?;
         if let Some(loss) = loss.filter(|_| container == Container::Png) {
             context.reporter.message("warning", loss);
@@ -108,7 +116,7 @@ impl Convert {
             Need::Device => self.output.is_some() || self.explain,
             Need::Time => self.output.is_some() && (container == Container::Y4m || !self.effect.is_empty()),
             Need::YuvOutput => output.format.model() != Model::Rgb,
-            Need::Resizing => self.resize.is_some(),
+            Need::Resizing => self.resize.is_some() || self.fit.is_some(),
             Need::Subsampling => is_subsampled(input) || is_subsampled(output),
             Need::SubsampledInput => is_subsampled(input),
             Need::SubsampledOutput => is_subsampled(output),

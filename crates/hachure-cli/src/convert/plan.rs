@@ -4,7 +4,7 @@ use super::Convert;
 use super::arguments::Resize;
 use crate::media::{ColourChunks, Container, Ratio, Tags, Video, png_file, y4m};
 use crate::report::Failure;
-use hachure::pixel::{Conversion, Frame, Matrix, Primaries, Siting, Transfer};
+use hachure::pixel::{Conversion, Frame, Matrix, Primaries, Range, Siting, Transfer};
 
 /// Whether the transfer or the primaries change.
 fn converts_colour(Conversion { input, output, .. }: &Conversion) -> bool {
@@ -55,12 +55,12 @@ impl Convert {
         (conversion.linear_light, conversion.tone_map, conversion.peak) = (self.linear_light, self.tonemap, self.peak);
         (conversion.orientation, conversion.crop) = (tags.orientation, self.crop);
         conversion.turn = self.rotate.unwrap_or_default().then(self.flip.unwrap_or_default());
+        let pixel = video.aspect.terms().unwrap_or([1, 1]);
         let picture = match self.resize {
+            None if let Some(bounds) = self.fit => conversion.size_within(bounds, pixel)?,
             None => conversion.view()?.size(),
             Some(Resize::Exactly(size)) => size,
-            Some(Resize::Along(axis, length)) => {
-                conversion.size_keeping_shape(axis, length, video.aspect.terms().unwrap_or([1, 1]))?
-            }
+            Some(Resize::Along(axis, length)) => conversion.size_keeping_shape(axis, length, pixel)?,
         };
         (conversion.picture, conversion.output.size) = (Some(picture), self.pad.unwrap_or(picture));
         conversion = conversion.resolved();
@@ -92,15 +92,28 @@ impl Convert {
         )))
     }
 
+    /// The tag that states colours which hachure does not have, unless options overrule it.
+    pub(super) fn unknown_colours(&self, colour: &ColourChunks) -> Option<&'static str> {
+        let transfer = colour.strange_transfer.filter(|_| self.in_transfer.is_none());
+        transfer.or(colour.strange_primaries.filter(|_| self.in_primaries.is_none()))
+    }
+
     /// The video that a conversion makes. It has a transfer and primaries only if something has stated them.
-    pub(super) fn output_video(&self, video: &Video, conversion: &Conversion) -> Result<Video, Failure> {
+    pub(super) fn output_video(
+        &self,
+        video: &Video,
+        colour: &ColourChunks,
+        conversion: &Conversion,
+    ) -> Result<Video, Failure> {
         let mut output = video.converted_by(conversion)?;
-        if let Some(Resize::Along(..)) = self.resize {
+        if matches!(self.resize, Some(Resize::Along(..))) || self.fit.is_some() {
             output.aspect = Ratio::SQUARE;
         }
         let is_named =
             self.in_transfer.or(self.out_transfer).is_some() || self.in_primaries.or(self.out_primaries).is_some();
-        if !is_named && (video.frame.transfer, video.frame.primaries) == (Transfer::Auto, Primaries::Auto) {
+        let is_unstated =
+            !is_named && (video.frame.transfer, video.frame.primaries) == (Transfer::Auto, Primaries::Auto);
+        if is_unstated || self.unknown_colours(colour).is_some() {
             (output.frame.transfer, output.frame.primaries) = (Transfer::Auto, Primaries::Auto);
         }
         Ok(output)
@@ -116,11 +129,13 @@ impl Convert {
         let (mut colour, named) = (tags.colour.clone(), conversion.input);
         let is_overruled = self.in_transfer.is_some() && named.transfer != input.frame.transfer
             || self.in_primaries.is_some() && named.primaries != input.frame.primaries;
-        let stays_strange = colour.strange_transfer.is_some() && self.in_transfer.is_none()
-            || colour.strange_primaries.is_some() && self.in_primaries.is_none();
+        let stays_strange = self.unknown_colours(&colour).is_some();
         let is_stated = output.frame.transfer != Transfer::Auto;
         if converts_colour(conversion) || is_overruled && !stays_strange || colour.is_empty() && is_stated {
             colour = ColourChunks::for_frame(&conversion.output);
+        } else if output.frame.range == Range::Limited && !colour.has_code_points() && !stays_strange {
+            // No other chunk can state the range.
+            colour = ColourChunks::for_frame(&output.frame);
         }
         let loss = colour.convert(&conversion.input, &conversion.output);
         let density = tags.density_after(conversion.view()?.turn, output.aspect);

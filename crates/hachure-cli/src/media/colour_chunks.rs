@@ -18,8 +18,9 @@ const KINDS: [Kind; 7] = [
     (chunk::cHRM, |info| info.chrm_chunk.is_some()),
 ];
 
-/// The powers that `gAMA` may stand for. Writers round them in several ways.
-const POWERS: [(f32, Transfer); 3] = [(1.0, Transfer::Linear), (2.2, Transfer::Gamma22), (2.4, Transfer::Bt709)];
+/// The powers that `gAMA` may stand for. Writers round them in several ways. For BT.709, FFmpeg writes the camera's.
+const POWERS: [(f32, Transfer); 4] =
+    [(1.0, Transfer::Linear), (2.2, Transfer::Gamma22), (2.4, Transfer::Bt709), (1.961, Transfer::Bt709)];
 const POWER_TOLERANCE: f32 = 0.003;
 const CHROMATICITY_TOLERANCE: f64 = 0.001;
 
@@ -111,6 +112,10 @@ impl ColourChunks {
 
     pub fn is_empty(&self) -> bool {
         self.chunks.is_empty() && self.profile.is_none()
+    }
+
+    pub fn has_code_points(&self) -> bool {
+        self.chunks.iter().any(|chunk| chunk.0 == chunk::cICP)
     }
 
     pub fn iter(&self) -> impl Iterator<Item = &(ChunkType, Vec<u8>)> {

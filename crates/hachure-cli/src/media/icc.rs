@@ -17,6 +17,10 @@ pub fn recognize(bytes: &[u8]) -> (Option<Transfer>, Option<Primaries>) {
             Primaries::from_code(codes.color_primaries as u8),
         );
     }
+    // Toward Lab, a curve gives lightness and not light.
+    if profile.pcs != DataColorSpace::Xyz {
+        return (None, (profile.color_space == DataColorSpace::Gray).then_some(Primaries::Auto));
+    }
     if profile.color_space == DataColorSpace::Gray {
         return (profile.gray_trc.as_ref().and_then(transfer_of), Some(Primaries::Auto));
     }

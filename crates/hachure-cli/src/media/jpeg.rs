@@ -1,7 +1,7 @@
 //! JPEG files. YCbCr is kept as it is, so that it is converted once, and its chroma interpolated as that of any video.
 
 use super::ColourChunks;
-use super::picture::{Decoded, MAX_FILE_BYTES, Purpose, Tags, allocate, orientation_in};
+use super::picture::{Decoded, MAX_FILE_BYTES, Purpose, Tags, allocate, exif_number, orientation_in};
 use hachure::pixel::{Frame, Size};
 use png::{PixelDimensions, Unit};
 use std::io::{self, BufRead, Read};
@@ -14,6 +14,10 @@ use zune_jpeg::zune_core::options::DecoderOptions;
 /// The marker that starts a file, and the first byte of the next.
 pub const SIGNATURE: &[u8] = b"\xff\xd8\xff";
 const END_OF_IMAGE: u8 = 0xd9;
+const START_OF_SCAN: u8 = 0xda;
+
+/// The tag that counts the pictures of a multi-picture file (CIPA DC-007).
+const NUMBER_OF_IMAGES: exif::Tag = exif::Tag(exif::Context::Tiff, 0xb001);
 
 /// No file has more pixels for each of its bytes: a block of 64 takes at least a bit.
 const MAX_GROWTH: u64 = 8 * 64;
@@ -31,6 +35,7 @@ pub fn take(stream: &mut dyn BufRead) -> io::Result<Option<Vec<u8>>> {
     if file != SIGNATURE {
         return Ok(None);
     }
+    let mut is_in_scan = false;
     // The file so far ends in 0xff, which may start a marker.
     while stream.by_ref().take(1).read_to_end(&mut file)? == 1 {
         match file[file.len() - 1] {
@@ -38,15 +43,38 @@ pub fn take(stream: &mut dyn BufRead) -> io::Result<Option<Vec<u8>>> {
             0xff => continue,
             // A zero makes it a byte of data, and these markers stand alone.
             0x00 | 0x01 | 0xd0..=0xd8 => {}
-            _ => {
+            marker => {
+                is_in_scan = marker == START_OF_SCAN;
                 stream.by_ref().take(2).read_to_end(&mut file)?;
                 let length = u16::from_be_bytes(*file.last_chunk().expect("at least the signature"));
                 stream.by_ref().take(length.saturating_sub(2).into()).read_to_end(&mut file)?;
             }
         }
+        let end = file.len();
         stream.read_until(0xff, &mut file)?;
+        if !is_in_scan && file.ends_with(&[0xff]) {
+            // Cameras leave stray bytes between segments, which viewers pass over. A marker may have any number of 0xff.
+            file[end..].fill(0xff);
+        }
     }
     Err(io::Error::other(format!("the JPEG is cut short after byte {}", file.len())))
+}
+
+/// Passes over what streams have between their JPEGs: zeros to fill a block, or the text of a multipart header.
+pub fn skip_filler(stream: &mut dyn BufRead) -> io::Result<()> {
+    loop {
+        let is_filler = |byte: &&u8| **byte == 0 || byte.is_ascii_graphic() || byte.is_ascii_whitespace();
+        match stream.fill_buf()?.iter().take_while(is_filler).count() {
+            0 => return Ok(()),
+            count => stream.consume(count),
+        }
+    }
+}
+
+/// How many further JPEGs belong to one that has an index of them. If that is broken, all do.
+fn attachments(index: &[u8]) -> u32 {
+    let count = exif_number(index, NUMBER_OF_IMAGES);
+    count.map_or(u32::MAX, |count| count.saturating_sub(1))
 }
 
 pub fn decode(file: &[u8], purpose: Purpose) -> Result<Decoded, String> {
@@ -80,7 +108,7 @@ pub fn decode(file: &[u8], purpose: Purpose) -> Result<Decoded, String> {
         .map(|profile| ColourChunks::of_profile(profile, &mut frame));
     let orientation = decoder.exif().map(|exif| orientation_in(exif)).unwrap_or_default();
     let tags = Tags { colour: colour.unwrap_or_default(), orientation, density: density(file) };
-    Ok(Decoded { frame, pixels, tags, has_attachments: info.multi_picture_information.is_some() })
+    Ok(Decoded { frame, pixels, tags, attachments: info.multi_picture_information.as_deref().map_or(0, attachments) })
 }
 
 fn describe(decoder: &mut Decoder<'_>, error: &DecodeErrors) -> String {

@@ -2,6 +2,7 @@
 
 mod arguments;
 mod colour_chunks;
+mod drafts;
 mod icc;
 mod jpeg;
 mod numbering;
@@ -10,6 +11,7 @@ pub mod png_file;
 mod sink;
 mod source;
 mod texture;
+mod video;
 pub mod y4m;
 
 pub use arguments::{MATRICES, parse_size};
@@ -20,7 +22,7 @@ pub use picture::{Purpose, Tags, allocate};
 pub use sink::{Container, Sink};
 pub use source::Source;
 pub use texture::Texture;
-pub use y4m::{Ratio, Video};
+pub use video::{Ratio, Video};
 
 /// A count of frames, which shows only on a terminal and is cleared when dropped.
 pub fn progress_bar(frames: Option<u64>, template: &str) -> ProgressBar {

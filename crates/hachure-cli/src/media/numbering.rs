@@ -32,7 +32,11 @@ impl Numbering {
         let name = pattern.file_name()?.to_string_lossy();
         let (before, rest) = name.rsplit_once('%')?;
         let (digits, after) = rest.split_once('d')?;
-        let digits = if digits.is_empty() { 0 } else { digits.parse::<u8>().ok()?.into() };
+        // Neither `100%done` nor `my%20dog` has one.
+        let digits = match digits {
+            "" if !after.starts_with(char::is_alphabetic) => 0,
+            _ => digits.strip_prefix('0')?.parse::<u8>().ok()?.into(),
+        };
         Some(Numbering { pattern: pattern.to_owned(), before: before.to_owned(), digits, after: after.to_owned() })
     }
 

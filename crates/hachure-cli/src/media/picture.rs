@@ -1,10 +1,10 @@
 //! Pictures in PNG and JPEG files, as single frames.
 
-use super::y4m::Ratio;
+use super::video::Ratio;
 use super::{ColourChunks, jpeg, png_file};
 use hachure::pixel::{Frame, Size, Turn};
 use png::{PixelDimensions, Unit};
-use std::io::{self, BufRead};
+use std::io::{self, BufRead, Read};
 
 /// The longest file.
 pub const MAX_FILE_BYTES: u64 = 1 << 32;
@@ -37,8 +37,8 @@ pub struct Decoded {
     pub frame: Frame,
     pub pixels: Vec<u8>,
     pub tags: Tags,
-    /// Whether all that follows in the stream belongs to it, as a phone's depth map or gain map does.
-    pub has_attachments: bool,
+    /// How many of the pictures that follow in the stream belong to it, as a phone's depth map or gain map does.
+    pub attachments: u32,
 }
 
 /// What a file says beyond its frame.
@@ -66,15 +66,26 @@ impl Kind {
         };
         decoded.transpose().map_err(io::Error::other)
     }
+
+    /// Whether such a picture seems to start within the next megabyte of a stream.
+    pub fn is_ahead(self, stream: &mut dyn BufRead) -> io::Result<bool> {
+        let (mark, mut bytes) = (if self == Kind::Png { b"IHDR" } else { jpeg::SIGNATURE }, Vec::new());
+        stream.take(1 << 20).read_to_end(&mut bytes)?;
+        Ok(bytes.windows(mark.len()).any(|window| window == mark))
+    }
 }
 
 /// What sets a picture upright, by its EXIF. Viewers take one whose EXIF is broken as it is.
 pub fn orientation_in(exif: &[u8]) -> Turn {
+    exif_number(exif, exif::Tag::Orientation).and_then(Turn::from_exif).unwrap_or_default()
+}
+
+/// The value of a tag in the first directory of EXIF, or of other data in the form of TIFF.
+pub fn exif_number(exif: &[u8], tag: exif::Tag) -> Option<u32> {
     let mut reader = exif::Reader::new();
     let tiff = exif.strip_prefix(b"Exif\0\0").unwrap_or(exif).to_vec();
     let fields = reader.continue_on_error(true).read_raw(tiff).or_else(|error| error.distill_partial_result(|_| {}));
-    let number = fields.ok().and_then(|it| it.get_field(exif::Tag::Orientation, exif::In::PRIMARY)?.value.get_uint(0));
-    number.and_then(Turn::from_exif).unwrap_or_default()
+    fields.ok()?.get_field(tag, exif::In::PRIMARY)?.value.get_uint(0)
 }
 
 impl Tags {

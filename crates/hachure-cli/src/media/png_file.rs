@@ -59,13 +59,6 @@ pub fn take(stream: &mut dyn Read) -> io::Result<Option<Vec<u8>>> {
     Ok(Some(file))
 }
 
-/// Whether the header of a PNG comes within the next megabyte of a stream.
-pub fn is_ahead(stream: &mut dyn Read) -> io::Result<bool> {
-    let mut bytes = Vec::new();
-    stream.take(1 << 20).read_to_end(&mut bytes)?;
-    Ok(bytes.windows(4).any(|name| name == b"IHDR"))
-}
-
 /// The names and bodies of a file's chunks, as far as they are whole.
 pub fn chunks(file: &[u8]) -> impl Iterator<Item = (ChunkType, &[u8])> {
     let mut rest = file.get(SIGNATURE.len()..).unwrap_or_default();
@@ -105,7 +98,7 @@ fn decode_from(file: &[u8], cursor: &mut Cursor<&[u8]>, purpose: Purpose) -> Res
         orientation,
         density: reader.info().pixel_dims,
     };
-    Ok(Decoded { frame, pixels, tags, has_attachments: false })
+    Ok(Decoded { frame, pixels, tags, attachments: 0 })
 }
 
 /// The frame that a file of that many bytes has by its header, and memory for it.

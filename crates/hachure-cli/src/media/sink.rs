@@ -1,15 +1,13 @@
 //! Frames to a file or a pipe.
 
-use super::y4m::Video;
+use super::Video;
+use super::drafts::Drafts;
 use super::{Numbering, Tags, png_file};
 use crate::files::{self, OutputFile};
 use crate::report::Failure;
 use hachure::pixel::Frame;
-use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
-use std::ops::Range;
 use std::path::{Path, PathBuf};
-use tempfile::TempDir;
 
 /// The extensions of files that other programs would not expect raw frames in.
 const FOREIGN_EXTENSIONS: &str = "apng avif bmp dds dpx exr gif hdr heic heif ico j2k jp2 jpeg jpg jxl ktx ktx2 pam pbm \
@@ -50,8 +48,8 @@ pub struct Sink {
 
 enum Target {
     File(OutputFile),
-    /// A PNG for each of these numbers. Until the last is written, they wait in a hidden folder.
-    Numbered(Numbering, Range<u64>, TempDir),
+    /// A PNG for each frame.
+    Numbered(Drafts),
 }
 
 impl Sink {
@@ -62,8 +60,7 @@ impl Sink {
     /// One that makes a PNG of each frame, with numbers from `first` on.
     pub fn numbered(path: &Path, numbering: Numbering, first: u64, video: &Video) -> Result<Sink, Failure> {
         Sink::new(path, Container::Png, video, || {
-            let drafts = tempfile::Builder::new().prefix(".hachure").tempdir_in(files::folder_of(path));
-            Ok(Target::Numbered(numbering, first..first, drafts.map_err(|error| files::cannot_write(path, &error))?))
+            Drafts::new(numbering, first).map(Target::Numbered).map_err(|error| files::cannot_write(path, &error))
         })
     }
 
@@ -97,9 +94,8 @@ impl Sink {
     fn write_frame(&mut self, frame: &[u8]) -> io::Result<()> {
         let file = match &mut self.target {
             Target::File(file) => file,
-            Target::Numbered(_, numbers, drafts) => {
-                let mut draft = BufWriter::new(File::create_new(drafts.path().join(numbers.end.to_string()))?);
-                numbers.end += 1;
+            Target::Numbered(drafts) => {
+                let mut draft = BufWriter::new(drafts.add()?);
                 return png_file::encode(&mut draft, &self.frame, &self.tags, frame).and_then(|()| draft.flush());
             }
         };
@@ -119,10 +115,7 @@ impl Sink {
     pub fn finish(self) -> Result<(), Failure> {
         match self.target {
             Target::File(file) => file.finish(),
-            Target::Numbered(numbering, mut numbers, drafts) => numbers.try_for_each(|number| {
-                let (draft, path) = (drafts.path().join(number.to_string()), numbering.path(number));
-                fs::rename(draft, files::destination(&path)).map_err(|error| files::cannot_write(&path, &error))
-            }),
+            Target::Numbered(drafts) => drafts.finish(),
         }
     }
 }

@@ -1,11 +1,10 @@
 //! Frames from a file or a pipe.
 
 use super::picture::{Decoded, Kind, Purpose, Tags};
-use super::png_file;
-use super::y4m::{self, Video};
+use super::{Video, jpeg, y4m};
 use crate::files;
 use crate::report::Failure;
-use hachure::pixel::Frame;
+use hachure::pixel::{Conversion, Frame};
 use indicatif::ProgressBar;
 use std::fmt::Display;
 use std::fs::File;
@@ -25,6 +24,8 @@ pub struct Source {
     kind: Stream,
     /// The first picture, which was decoded to learn its format.
     first_picture: Option<Decoded>,
+    /// How many pictures are yet to come that belong to the latest frame.
+    attachments: u32,
     frames: u64,
     progress: ProgressBar,
 }
@@ -114,6 +115,7 @@ impl Source {
             reader,
             kind,
             first_picture,
+            attachments: 0,
             frames: 0,
             progress,
         })
@@ -153,9 +155,10 @@ impl Source {
     }
 
     fn read_next(&mut self, frame: &mut [u8]) -> Result<bool, Failure> {
-        let number = self.frames + 1;
-        let found =
-            self.read_frame(frame).map_err(|error| refuse(&self.name, format_args!("frame {number}: {error}")))?;
+        let number = self.frames;
+        let found = self
+            .read_frame(frame)
+            .map_err(|error| refuse(&self.name, format_args!("frame {number}, counted from 0: {error}")))?;
         if !found && self.frames == 0 {
             return Err(refuse(&self.name, "it holds no frame"));
         }
@@ -191,28 +194,48 @@ impl Source {
     fn read_next_picture(&mut self, kind: Kind, frame: &mut [u8]) -> io::Result<bool> {
         let next = match self.first_picture.take() {
             Some(picture) => Some(picture),
+            None if kind == Kind::Jpeg && !self.pass_to_next_jpeg()? => return Ok(false),
             None => kind.read(&mut self.reader, Purpose::Frame)?,
         };
         let Some(next) = next else {
-            // A picture may have bytes after its end, but those after a PNG must not hide further frames.
-            let hides_more = kind == Kind::Png && png_file::is_ahead(&mut self.reader)?;
-            return if hides_more { Err(io::Error::other("it is no PNG")) } else { Ok(false) };
+            // A picture may have bytes after its end, which must not hide further frames. But a phone's photo may have
+            // anything there, even a film.
+            let hides_more = (kind == Kind::Png || self.frames > 1) && kind.is_ahead(&mut self.reader)?;
+            let name = if kind == Kind::Png { "PNG" } else { "JPEG" };
+            return if hides_more { Err(io::Error::other(format!("it is no {name}"))) } else { Ok(false) };
         };
         self.check_like_first(&next).map_err(io::Error::other)?;
         frame.copy_from_slice(&next.pixels);
-        if next.has_attachments {
-            self.reader = Box::new(io::empty());
+        self.attachments = next.attachments;
+        Ok(true)
+    }
+
+    /// Passes over what belongs to the JPEG that was read last. Says whether that was all as its index had promised.
+    fn pass_to_next_jpeg(&mut self) -> io::Result<bool> {
+        jpeg::skip_filler(&mut self.reader)?;
+        for _ in 0..std::mem::take(&mut self.attachments) {
+            // Editors drop or cut the attachments, and keep the index.
+            if !jpeg::take(&mut self.reader).is_ok_and(|file| file.is_some()) {
+                return Ok(false);
+            }
+            jpeg::skip_filler(&mut self.reader)?;
         }
         Ok(true)
     }
 
     fn check_like_first(&self, Decoded { frame, tags, .. }: &Decoded) -> Result<(), String> {
         let first = self.video.frame;
+        let meaning = |frame: Frame, tags: &Tags| {
+            let strange = [tags.colour.strange_transfer, tags.colour.strange_primaries];
+            (Conversion::new(frame, frame).resolved().input, strange.map(|tag| tag.is_some()))
+        };
         if (frame.format, frame.size) != (first.format, first.size) {
             Err(format!("it is {} {}, but the first is {} {}", frame.format, frame.size, first.format, first.size))
         } else if tags.orientation != self.tags.orientation {
             Err("its orientation is not that of the first".to_owned())
-        } else if frame.range != first.range || self.needs_colours && *frame != first {
+        } else if frame.range != first.range
+            || self.needs_colours && meaning(*frame, tags) != meaning(first, &self.tags)
+        {
             Err("it states other colours than the first".to_owned())
         } else {
             Ok(())

@@ -1,8 +1,8 @@
 //! The headers of a YUV4MPEG2 stream and of its frames.
 
-use hachure::pixel::{Conversion, Error, Format, Frame, Matrix, Model, Primaries, Range, Siting, Size, Transfer};
+use super::video::{Ratio, Video};
+use hachure::pixel::{Conversion, Format, Frame, Matrix, Model, Primaries, Range, Siting, Size, Transfer};
 use std::io::{self, BufRead, Read};
-use std::str::FromStr;
 
 const SIGNATURE: &str = "YUV4MPEG2";
 const BYTE_ORDER_MARK: char = '\u{feff}';
@@ -42,69 +42,6 @@ const DEEP_SPACES: &[(&str, &str, &[u8])] = &[
     ("mono", "gray", &[9, 10, 12, 16]),
 ];
 
-/// A frame rate, or the shape of a pixel. `0:0` means unknown.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Ratio(u32, u32);
-
-impl Ratio {
-    /// The frame rate of video that states none.
-    const USUAL_RATE: Ratio = Ratio(25, 1);
-    pub const UNKNOWN: Ratio = Ratio(0, 0);
-    pub const SQUARE: Ratio = Ratio(1, 1);
-
-    /// The ratio in its lowest terms. It is unknown if either is zero, or too great for readers that take them as signed.
-    pub fn reduced(above: u64, below: u64) -> Ratio {
-        let (mut common, mut rest) = (above, below);
-        while rest != 0 {
-            (common, rest) = (rest, common % rest);
-        }
-        let reduced =
-            |term: u64| u32::try_from(term.checked_div(common)?).ok().filter(|term| (1..1 << 31).contains(term));
-        reduced(above).zip(reduced(below)).map_or(Ratio::UNKNOWN, |(above, below)| Ratio(above, below))
-    }
-
-    /// A header's ratio. FFmpeg takes any that is not of two positive numbers as unknown.
-    fn in_header(text: &str) -> Ratio {
-        let terms =
-            text.split_once(':').and_then(|(above, below)| Some(Ratio(above.parse().ok()?, leading_number(below)?)));
-        text.parse().ok().or(terms).filter(|&Ratio(above, below)| above > 0 && below > 0).unwrap_or(Ratio::UNKNOWN)
-    }
-
-    pub fn terms(self) -> Option<[u32; 2]> {
-        self.is_known().then_some([self.0, self.1])
-    }
-
-    pub fn is_known(self) -> bool {
-        self.0 != 0
-    }
-
-    /// The seconds that some frames last at this rate.
-    pub fn seconds(self, frames: u64) -> f64 {
-        let Ratio(above, below) = if self.is_known() { self } else { Ratio::USUAL_RATE };
-        frames as f64 * f64::from(below) / f64::from(above)
-    }
-}
-
-impl FromStr for Ratio {
-    type Err = &'static str;
-
-    fn from_str(text: &str) -> Result<Ratio, &'static str> {
-        let (above, below) = text.split_once([':', '/']).unwrap_or((text, "1"));
-        let ratio = above.parse().ok().zip(below.parse().ok()).filter(|&(above, below)| (above == 0) == (below == 0));
-        ratio.map(|(above, below)| Ratio(above, below)).ok_or("expected a whole number, or a ratio such as 30000/1001")
-    }
-}
-
-/// All that a header says.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Video {
-    pub frame: Frame,
-    pub rate: Ratio,
-    pub aspect: Ratio,
-    /// `p` for progressive, and `t` or `b` for the field that comes first.
-    pub scan: char,
-}
-
 /// Whether a stream that starts with these bytes is Y4M.
 pub fn is_start(bytes: &[u8]) -> bool {
     starts_with_word(&String::from_utf8_lossy(bytes), SIGNATURE)
@@ -141,6 +78,13 @@ fn space(tag: &str) -> Option<(Format, Siting)> {
 /// The number that a text starts with.
 fn leading_number(text: &str) -> Option<u32> {
     text.strip_prefix('+').unwrap_or(text).split(|next: char| !next.is_ascii_digit()).next()?.parse().ok()
+}
+
+/// A header's ratio. FFmpeg takes any that is not of two positive numbers as unknown.
+fn ratio_in(text: &str) -> Ratio {
+    let terms =
+        text.split_once(':').and_then(|(above, below)| Some(Ratio(above.parse().ok()?, leading_number(below)?)));
+    text.parse().ok().or(terms).filter(|&Ratio(above, below)| above > 0 && below > 0).unwrap_or(Ratio::UNKNOWN)
 }
 
 /// The colour space that a field's value starts with, since FFmpeg ignores the rest. An unknown depth is no such rest.
@@ -231,29 +175,6 @@ fn siting_field(frame: &Frame) -> Option<&'static str> {
 }
 
 impl Video {
-    pub fn new(frame: Frame) -> Video {
-        Video { frame, rate: Ratio::USUAL_RATE, aspect: Ratio::UNKNOWN, scan: 'p' }
-    }
-
-    pub fn is_interlaced(&self) -> bool {
-        matches!(self.scan, 't' | 'b')
-    }
-
-    /// What a conversion makes of it. Its pixels get the shape that keeps the picture's.
-    pub fn converted_by(&self, conversion: &Conversion) -> Result<Video, Error> {
-        let (view, new) = (conversion.view()?, conversion.picture_rect()?.size);
-        let (old, Ratio(width, height)) = (view.size(), self.aspect);
-        let (width, height) = if view.turn.swaps_axes() { (height, width) } else { (width, height) };
-        let above = u64::from(width) * u64::from(old.width) * u64::from(new.height);
-        let below = u64::from(height) * u64::from(old.height) * u64::from(new.width);
-        let scan = match (self.scan, view.turn.reverses_rows()) {
-            ('t', true) => 'b',
-            ('b', true) => 't',
-            (scan, _) => scan,
-        };
-        Ok(Video { frame: conversion.output, rate: self.rate, aspect: Ratio::reduced(above, below), scan })
-    }
-
     /// Reads the header of a stream that [`is_start`] has recognized.
     pub fn read(reader: &mut dyn BufRead) -> io::Result<Video> {
         Video::parse(&read_line(reader)?).map_err(io::Error::other)
@@ -294,7 +215,7 @@ impl Video {
             Some(other) => return Err(format!("its interlacing `I{other}` is not supported")),
         };
         let [rate, aspect] =
-            [("F", plain.rate), ("A", plain.aspect)].map(|(key, usual)| field(key).map_or(usual, Ratio::in_header));
+            [("F", plain.rate), ("A", plain.aspect)].map(|(key, usual)| field(key).map_or(usual, ratio_in));
         Ok(Video { frame, rate, aspect, scan })
     }
 

@@ -70,14 +70,14 @@ pub struct Render {
     #[arg(long)]
     pub(super) watch: bool,
     /// Draw this many frames. PNGs are numbered from 0, at a `%04d` in OUT's name or else before its extension
-    /// [default: for Y4M, as many as the first video among the children has; else 1]
+    /// [default: for Y4M and such names, as many as the first video among the children has; else 1]
     #[arg(long, value_name = "N", help_heading = "Animation")]
     pub(super) frames: Option<NonZeroU32>,
     /// Frames in a second, such as 60 or 30000/1001 [default: that of the first video among the children, or 30]
     #[arg(long, value_name = "RATE", value_parser = parse_rate, help_heading = "Animation")]
     pub(super) fps: Option<Ratio>,
     /// The uniform that counts the seconds, from its given value [default: time, iTime, uTime or u_time]
-    #[arg(long, value_name = "NAME", requires = "frames", help_heading = "Animation")]
+    #[arg(long, value_name = "NAME", help_heading = "Animation")]
     pub(super) time_uniform: Option<String>,
     #[command(flatten)]
     pub(super) source: InputOptions,
@@ -92,10 +92,20 @@ impl Render {
         named.chain(pictures.filter(|path| pass_in(path).is_none())).map(PathBuf::as_path)
     }
 
+    /// The names of the files, if PNGs are to be numbered.
+    pub(super) fn numbering(&self) -> Option<Numbering> {
+        if self.frames.is_some() { Some(Numbering::new(&self.output)) } else { Numbering::stated(&self.output) }
+    }
+
+    /// Whether the output can be an animation without `--frames`.
+    pub(super) fn holds_frames(&self, container: Container) -> bool {
+        container == Container::Y4m || container == Container::Png && self.numbering().is_some()
+    }
+
     /// The files that drawing may replace.
     pub(super) fn replaced_files(&self, container: Container) -> Vec<PathBuf> {
-        match self.frames.filter(|_| container == Container::Png) {
-            Some(frames) => Numbering::new(&self.output).existing(0..frames.get().into()),
+        match self.numbering().filter(|_| container == Container::Png) {
+            Some(numbering) => numbering.existing(0..self.frames.map_or(u64::MAX, |frames| frames.get().into())),
             None => vec![self.output.clone()],
         }
     }
@@ -105,7 +115,7 @@ impl Render {
         Some(match need {
             Need::CompiledEffect | Need::GatheredUniforms => false,
             Need::CpuDevice => self.device != Device::Vulkan,
-            Need::Time => container == Container::Y4m || self.frames.is_some(),
+            Need::Time => self.holds_frames(container) || self.frames.is_some(),
             Need::Matrix => container == Container::Y4m,
             _ => return None,
         })

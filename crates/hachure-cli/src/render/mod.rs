@@ -56,7 +56,7 @@ impl Render {
         let mut pixels = media::allocate(layout.bytes()).map_err(Failure::Message)?;
         let mut output = Output::create(self, container, &scene)?;
 
-        let follows_video = container == Container::Y4m && scene.textures.iter().any(media::Texture::is_video);
+        let follows_video = self.holds_frames(container) && scene.textures.iter().any(media::Texture::is_video);
         let frames = self.frames.map(u32::from).or((!follows_video).then_some(1));
         let frame_time = scene
             .passes
@@ -75,7 +75,7 @@ impl Render {
                 break;
             }
             painter.draw(&mut scene, &mut pixels, layout)?;
-            output.write(frame, &pixels)?;
+            output.write(&pixels)?;
             progress.inc(1);
         }
         output.finish()

@@ -3,7 +3,7 @@
 use super::Render;
 use super::scene::Scene;
 use crate::files;
-use crate::media::{self, Numbering, Sink, Tags, Video};
+use crate::media::{self, Sink, Tags, Video};
 use crate::report::Failure;
 use hachure::pixel::{Conversion, Converter, Frame, Size};
 use hachure::render::Format;
@@ -27,12 +27,10 @@ impl Container {
 }
 
 pub enum Output {
-    /// One file that takes the frames as they are.
+    /// It takes the frames as they are.
     Plain(Sink),
     /// One file of video, with the converter and a frame for it to fill.
     Video(Sink, Box<Converter>, Vec<u8>),
-    /// A PNG for each frame.
-    Numbered(Numbering, Video, Tags),
 }
 
 impl Output {
@@ -42,13 +40,16 @@ impl Output {
         let (path, picture) = (&render.output, Video::new(frame("rgba")?));
         Ok(match container {
             Container::F32 => Output::Plain(Sink::create(path, media::Container::Raw, &picture)?),
-            Container::Png if render.frames.is_none() => {
-                Output::Plain(Sink::create(path, media::Container::Png, &picture)?.with_tags(tags))
-            }
-            Container::Png if files::is_standard(path) => {
-                return Err(Failure::Usage("numbered PNGs cannot go to standard output; --to y4m can".to_owned()));
-            }
-            Container::Png => Output::Numbered(Numbering::new(path), picture, tags),
+            Container::Png => Output::Plain(
+                match render.numbering() {
+                    None => Sink::create(path, media::Container::Png, &picture)?,
+                    Some(_) if files::is_standard(path) => {
+                        return Err(Failure::Usage("numbered PNGs cannot go to standard output; --to y4m can".into()));
+                    }
+                    Some(numbering) => Sink::numbered(path, numbering, 0, &picture)?,
+                }
+                .with_tags(tags),
+            ),
             Container::Y4m => {
                 let mut conversion = Conversion::new(frame("rgb0")?, frame("yuv420p")?);
                 conversion.output.matrix = render.matrix.unwrap_or_default();
@@ -61,25 +62,18 @@ impl Output {
         })
     }
 
-    pub fn write(&mut self, number: u32, pixels: &[u8]) -> Result<(), Failure> {
+    pub fn write(&mut self, pixels: &[u8]) -> Result<(), Failure> {
         match self {
             Output::Plain(sink) => sink.write(pixels),
             Output::Video(sink, converter, converted) => {
                 converter.convert_packed(pixels, converted)?;
                 sink.write(converted)
             }
-            Output::Numbered(numbering, picture, tags) => {
-                let sink = Sink::create(&numbering.path(number.into()), media::Container::Png, picture)?;
-                let mut sink = sink.with_tags(tags.clone());
-                sink.write(pixels).and_then(|()| sink.finish())
-            }
         }
     }
 
     pub fn finish(self) -> Result<(), Failure> {
-        match self {
-            Output::Plain(sink) | Output::Video(sink, ..) => sink.finish(),
-            Output::Numbered(..) => Ok(()),
-        }
+        let (Output::Plain(sink) | Output::Video(sink, ..)) = self;
+        sink.finish()
     }
 }
