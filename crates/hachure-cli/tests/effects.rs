@@ -224,7 +224,7 @@ fn neither_comments_nor_variables_decide_the_dialect() {
         format!("/*\n#define iGlobalTime iTime\n*/\n{}", shadertoy("c = vec4(1. + iGlobalTime);")),
         shadertoy("float main = 1.; c = vec4(main);"),
         "#ifdef GL_ES\nprecision mediump float;\n#endif\nvoid main() {
-            #ifdef GL_OES_standard_derivatives\ngl_FragData[0] = vec4(1);\n#endif\n}"
+            #ifdef GL_OES_standard_derivatives\ngl_FragColor = vec4(1);\n#endif\n}"
             .to_owned(),
     ] {
         folder.write("a.txt", &text);
@@ -250,6 +250,6 @@ fn numbered_pictures_follow_a_video_and_a_failure_leaves_none() {
     assert_eq!(folder.list("out"), [""; 0]);
     folder.write("film.y4m", b"YUV4MPEG2 W1 H1 Cmono\nFRAME\naFRAME\nb");
     folder.write("a.glsl", SHADERTOY);
-    folder.output("render a.glsl --child iChannel0=film.y4m -o out/%02d.png --fps 29.97");
+    folder.output("render a.glsl --child iChannel0=film.y4m -o out/%02d.png --fps 24.99");
     assert_eq!(folder.list("out"), ["00.png", "01.png"]);
 }

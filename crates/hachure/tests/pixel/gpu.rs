@@ -60,7 +60,7 @@ impl Gpu {
     /// Whether a software driver can run it. One in hundreds nests so many taps that it is too much for its loops.
     fn can_run(&self, conversion: &Conversion) -> bool {
         let made = VulkanConverter::new(&self.device, &conversion.list().unwrap(), Storage::Packed, Storage::Packed);
-        !made.is_err_and(|error| error.to_string().contains("a software driver cannot shrink"))
+        !made.is_err_and(|error| error.to_string().contains("too many others for a software driver"))
     }
 
     fn check(&self, conversion: &Conversion, alignment: usize, random: &mut Random) {
