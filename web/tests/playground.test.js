@@ -200,6 +200,23 @@ test("what was typed survives a reload, an example and a link", async (context) 
   await becomes(source(page), code);
 });
 
+test("neither a damaged link nor a full storage costs what was typed", async (context) => {
+  const page = await visit(context);
+  await paste(page, "// first");
+  await page.reload();
+  await paste(page, "// second");
+  await page.goto(`${HOME}#v1=damaged`);
+  await page.getByText("This link cannot be opened").waitFor();
+  await page.getByLabel("Source code").press("Control+z");
+  await becomes(source(page), "// first");
+
+  await page.evaluate("Storage.prototype.setItem = () => { throw new Error('it is full'); }; 0");
+  const asked = new Promise((resolve) => page.once("dialog", (dialog) => resolve(dialog.dismiss())));
+  await page.getByLabel("Examples").selectOption({ index: 2 });
+  await asked;
+  await becomes(source(page), "// first");
+});
+
 test("a link carries the source as text, which does not run until it is asked to", async (context) => {
   const markup = '<img src=x onerror="document.title=1"></script>';
   const [author, code] = [await visit(context), `#warning ${markup}\n${shadertoy("vec4(0, 0, 1, 1)")} // ü 🎨`];
