@@ -167,11 +167,14 @@ fn colours_in(field: &str) -> Option<(Primaries, Transfer)> {
     Primaries::from_code(primaries.parse().ok()?).zip(Transfer::from_code(transfer.parse().ok()?))
 }
 
-/// The field for a frame's siting, if its tag names none and it is not the left.
-fn siting_field(frame: &Frame) -> Option<&'static str> {
-    let block = frame.format.chroma_block();
-    let is_needed = frame.format.depth() > 8 && (block.height > 1 || block.width > 1 && frame.siting == Siting::Center);
-    SITING_FIELDS.iter().find(|field| is_needed && field.1 == frame.siting).map(|field| field.0)
+/// Whether a siting differs from the left, in a format whose tag names none.
+fn needs_siting_field(format: Format, siting: Siting) -> bool {
+    let block = format.chroma_block();
+    format.depth() > 8 && (block.height > 1 || block.width > 1 && siting == Siting::Center)
+}
+
+fn siting_field(&Frame { format, siting, .. }: &Frame) -> Option<&'static str> {
+    SITING_FIELDS.iter().find(|field| field.1 == siting && needs_siting_field(format, siting)).map(|field| field.0)
 }
 
 impl Video {
@@ -195,7 +198,7 @@ impl Video {
         let fields = || header.split_ascii_whitespace().rev();
         let own_matrix = tagged(MATRIX_FIELDS, fields()).filter(|_| format.model() == Model::Yuv);
         frame.matrix = own_matrix.unwrap_or(frame.matrix);
-        let own_siting = tagged(SITING_FIELDS, fields()).filter(|_| format.depth() > 8);
+        let own_siting = tagged(SITING_FIELDS, fields()).filter(|&siting| needs_siting_field(format, siting));
         frame.siting = own_siting.unwrap_or(siting);
         frame.range = match field("XCOLORRANGE=") {
             Some(range) if range.starts_with("FULL") => Range::Full,
@@ -250,9 +253,11 @@ mod tests {
     use super::Video;
 
     #[test]
-    fn gray_has_no_matrix() {
+    fn a_field_that_says_nothing_of_the_format_is_ignored() {
         let read = |fields: &str| Video::parse(&format!("YUV4MPEG2 W2 H4 {fields}")).unwrap();
         assert_eq!(read("Cmono XMATRIX=709"), read("Cmono"));
+        assert_eq!(read("C422p12 XSITING=TL"), read("C422p12"));
+        assert_ne!(read("C420p12 XSITING=TL"), read("C420p12"));
         assert_ne!(read("C444 XMATRIX=709"), read("C444"));
     }
 }

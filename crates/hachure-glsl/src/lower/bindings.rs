@@ -141,7 +141,7 @@ impl Taken {
             }
             start = to;
         }
-        (start.saturating_add(count) <= range.end).then_some(start)
+        (start.checked_add(count)? <= range.end).then_some(start)
     }
 
     fn add(&mut self, start: u32, end: u32) {

@@ -1,6 +1,6 @@
 //! The typing rule of each operation. One without a rule here is carried as it is.
 
-use crate::view::{self, Atomic, BitField, Extract, Insert, Shuffle};
+use crate::view::{self, Atomic, BitField, Extract, Group, Insert, Shuffle};
 use crate::{Body, Inst, Module, Op, Scalar, StorageClass, Type, TypeId, Value, sort_by_key};
 
 /// Holds, or says which rule is broken.
@@ -439,6 +439,32 @@ impl Check<'_> {
         let mut values = self.inst.args.iter().filter(|arg| arg.as_literal().is_none());
         let is_plain = |ty: TypeId| ty.is_numeric() && !ty.is_matrix();
         let has_numbers = is_plain(self.inst.ty) && values.all(|&value| is_plain(self.type_of(value)));
-        require(has_numbers && is_int(self.arg(0)), "it needs a scope, and scalars or vectors")
+        require(has_numbers && is_int(self.arg(0)), "it needs a scope, and scalars or vectors")?;
+        let (Group { value, rest, .. }, result) = (Group::unpack(self.inst.op, self.inst.args), self.inst.ty);
+        let value = value.map_or(TypeId::VOID, |value| self.type_of(value));
+        let is_ballot = |ty: TypeId| is_ints(ty) && ty.lanes() == 4;
+        let fits = match self.inst.op {
+            Op::GroupNonUniformElect | Op::GroupNonUniformAllEqual => result == TypeId::BOOL,
+            Op::GroupNonUniformAll | Op::GroupNonUniformAny => result == TypeId::BOOL && value == result,
+            Op::GroupNonUniformBallot => is_ballot(result) && value == TypeId::BOOL,
+            Op::GroupNonUniformInverseBallot | Op::GroupNonUniformBallotBitExtract => {
+                result == TypeId::BOOL && is_ballot(value)
+            }
+            Op::GroupNonUniformBallotBitCount | Op::GroupNonUniformBallotFindLSB | Op::GroupNonUniformBallotFindMSB => {
+                is_int(result) && is_ballot(value)
+            }
+            op if (Op::GroupNonUniformLogicalAnd..=Op::GroupNonUniformLogicalXor).contains(&op) => {
+                value == result && result.is_bool()
+            }
+            Op::GroupNonUniformFAdd | Op::GroupNonUniformFMul | Op::GroupNonUniformFMin | Op::GroupNonUniformFMax => {
+                value == result && result.is_float()
+            }
+            op => value == result && (result.is_int() || !op.is_group_arithmetic()),
+        };
+        // A partitioned operation takes a ballot.
+        let is_lane = |&other: &Value| {
+            is_int(self.type_of(other)) || self.inst.op.is_group_arithmetic() && is_ballot(self.type_of(other))
+        };
+        require(fits && rest.iter().all(is_lane), "its operands and result do not fit")
     }
 }

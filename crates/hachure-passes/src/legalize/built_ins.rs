@@ -59,6 +59,13 @@ pub fn replace_built_ins(module: &mut Module, sources: &Sources<'_>) -> Result<(
     redirect(module, &olds, &mut |b, inst, id, indices| {
         ensure!(inst.op == Op::Load, b.span, "the target cannot express {} on this built-in", inst.op);
         let (which, ty) = (b.module[id].decorations.built_in().unwrap_or(BuiltIn::Position), b.module[id].ty);
+        let fits = match which {
+            BuiltIn::VertexId | BuiltIn::VertexIndex | BuiltIn::InstanceId | BuiltIn::InstanceIndex => {
+                ty.is_scalar() && ty.is_int()
+            }
+            _ => which != BuiltIn::FragCoord || ty == TypeId::VEC4,
+        };
+        ensure!(fits, b.span, "the built-in {which} has the wrong type");
         let mut value = compute(b, which, ty, sources);
         if which == BuiltIn::FragCoord && is_integer {
             let parts = [0.5, 0.5, 0.0, 0.0].map(|part| b.f32(part));

@@ -37,7 +37,14 @@ pub fn split_varyings(module: &mut Module) -> Result<()> {
     let is_whole =
         |global: &Global| own_type(module, global).columns() == 1 || global.decorations.has(Decoration::BuiltIn);
     let olds = globals_where(module, |global| is_varying(global) && !is_whole(global));
-    split(module, &olds, None)
+    split(module, &olds, None)?;
+    // A location on a built-in means nothing, and from here on it numbers the parts of the distances.
+    for id in
+        globals_where(module, |it| it.decorations.has(Decoration::BuiltIn) && it.decorations.has(Decoration::Location))
+    {
+        module[id].decorations.remove(Decoration::Location);
+    }
+    Ok(())
 }
 
 /// Splits some arrays of distances, so that `lanes` of them share a location. The locations of clip distances start at

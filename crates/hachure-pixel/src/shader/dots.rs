@@ -89,6 +89,7 @@ impl Emitter<'_> {
             let bytes = self.load_bytes(&place, [column, position[1]]);
             for (sum, weights) in sums.iter_mut().zip(weights).filter(|&(_, weights)| weights != none) {
                 let weights = self.int_op(Op::ShiftLeftLogical, weights, 8 * i64::from(place.offset));
+                // The form that accumulates also saturates, which makes it three times as slow on NVIDIA's H200.
                 let product = self.b.emit(Op::SUDot, TypeId::I32, &[weights, bytes, format]);
                 *sum = Some(sum.map_or(product, |sum| self.b.binary(Op::IAdd, product, sum)));
             }

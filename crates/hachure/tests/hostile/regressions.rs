@@ -222,3 +222,52 @@ fn the_vulkan_memory_model_needs_vulkan_1_1() {
     let refusal = Compiler::new().compile(&source, &options).unwrap_err();
     assert!(refusal.to_string().contains("Vulkan 1.1 and later"), "{refusal}");
 }
+
+/// Compiles a module with a function that does `code`, and writes `%result` to an output.
+fn compile_assembly(stage: &str, declarations: [&str; 2], code: &str, target: Target) -> Result<String, String> {
+    let [decorations, variables] = declarations;
+    let module = tools::assemble(&format!(
+        "OpCapability Shader OpMemoryModel Logical GLSL450 OpEntryPoint {stage} %main \"main\" %in %out
+         OpDecorate %out Location 0 {decorations}
+         %void = OpTypeVoid %action = OpTypeFunction %void %float = OpTypeFloat 32 %vec4 = OpTypeVector %float 4
+         %bool = OpTypeBool %uint = OpTypeInt 32 0 %three = OpConstant %uint 3 %input = OpTypePointer Input %vec4
+         %output = OpTypePointer Output %vec4 %in = OpVariable %input Input %out = OpVariable %output Output {variables}
+         %main = OpFunction %void None %action %entry = OpLabel %result = OpLoad %vec4 %in {code}
+         OpStore %out %result OpReturn OpFunctionEnd"
+    ));
+    let output = Compiler::new().compile(&Source::spirv_words(&module), &Options::new(target));
+    output.map(|output| output.text().unwrap_or_default().to_owned()).map_err(|error| error.to_string())
+}
+
+#[test]
+fn a_vertex_index_of_floats_is_refused() {
+    let refusal = compile_assembly("Vertex", ["OpDecorate %in BuiltIn VertexIndex", ""], "", Target::Hlsl).unwrap_err();
+    assert!(refusal.contains("VertexIndex has the wrong type"), "{refusal}");
+}
+
+#[test]
+fn a_location_on_a_built_in_is_ignored() {
+    for target in [Target::Hlsl, Target::Msl, Target::Wgsl] {
+        let text = |more: &str| {
+            compile_assembly("Fragment", [&format!("OpDecorate %in BuiltIn FragCoord {more}"), ""], "", target).unwrap()
+        };
+        assert_eq!(text("OpDecorate %in Location 3"), text(""));
+    }
+}
+
+#[test]
+fn a_subgroup_operation_keeps_the_type_of_its_value() {
+    let code = "%first = OpGroupNonUniformBroadcastFirst %bool %three %result";
+    let refusal = compile_assembly("Vertex", ["OpDecorate %in Location 0", ""], code, Target::Spirv).unwrap_err();
+    assert!(refusal.contains("do not fit"), "{refusal}");
+}
+
+#[test]
+fn the_greatest_binding_does_not_overflow() {
+    let decorations = "OpDecorate %in Location 0 OpDecorate %block Block OpMemberDecorate %block 0 Offset 0
+        OpDecorate %buffer Binding 4294967295";
+    let variables = "%block = OpTypeStruct %vec4 %pointer = OpTypePointer Uniform %block
+        %buffer = OpVariable %pointer Uniform";
+    let text = compile_assembly("Vertex", [decorations, variables], "", Target::Glsl).unwrap();
+    assert!(!text.contains("4294967295"), "{text}");
+}
