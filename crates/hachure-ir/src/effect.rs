@@ -151,6 +151,20 @@ impl Op {
         within(self, Op::GroupNonUniformElect, Op::GroupNonUniformQuadSwap)
     }
 
+    /// For an operation of the older subgroup extensions, the one that replaced it. That takes a scope first.
+    #[inline]
+    pub const fn as_group_operation(self) -> Option<Op> {
+        Some(match self {
+            Op::SubgroupBallotKHR => Op::GroupNonUniformBallot,
+            Op::SubgroupFirstInvocationKHR => Op::GroupNonUniformBroadcastFirst,
+            Op::SubgroupAllKHR => Op::GroupNonUniformAll,
+            Op::SubgroupAnyKHR => Op::GroupNonUniformAny,
+            Op::SubgroupAllEqualKHR => Op::GroupNonUniformAllEqual,
+            Op::SubgroupReadInvocationKHR => Op::GroupNonUniformShuffle,
+            _ => return None,
+        })
+    }
+
     /// Whether it reduces or scans the values of a group's invocations.
     #[inline]
     pub const fn is_group_arithmetic(self) -> bool {

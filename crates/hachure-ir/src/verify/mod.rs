@@ -7,6 +7,7 @@ mod bulk;
 mod images;
 mod operations;
 mod structure;
+mod subgroups;
 
 pub use bulk::Bulk;
 pub use structure::fits_grammar;

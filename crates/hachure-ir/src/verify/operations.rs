@@ -27,7 +27,7 @@ pub(super) fn is_int(ty: TypeId) -> bool {
     ty.is_int() && ty.is_scalar()
 }
 
-fn is_bools(ty: TypeId) -> bool {
+pub(super) fn is_bools(ty: TypeId) -> bool {
     ty.is_bool() && !ty.is_matrix()
 }
 
@@ -137,9 +137,12 @@ impl Check<'_> {
             }
             IsHelperInvocationEXT => require(ty == TypeId::BOOL, "the result must be a boolean"),
             op if op.is_atomic() => self.atomic(),
-            op if op.is_group_operation() => self.subgroup(),
-            op if (SubgroupAllKHR..=SubgroupAllEqualKHR).contains(&op) => {
-                self.all(TypeId::is_numeric, "it needs numbers")
+            op if op.is_group_operation() => {
+                let Group { value, rest, .. } = Group::unpack(op, self.inst.args);
+                require(is_int(self.arg(0)), "it needs a scope").and(self.subgroup(op, value, rest))
+            }
+            op if let Some(op) = op.as_group_operation() => {
+                self.subgroup(op, Some(self.inst.args[0]), &self.inst.args[1..])
             }
             _ => self.image_operation(),
         }
@@ -433,38 +436,5 @@ impl Check<'_> {
         require(ordering.iter().all(|&each| is_int(self.type_of(each))), "scope and semantics must be integers")?;
         let values = [value, comparison.map(|each| each.comparator)];
         require(values.iter().flatten().all(|&value| self.type_of(value) == ty), "a value has the wrong type")
-    }
-
-    fn subgroup(&self) -> Rule {
-        let mut values = self.inst.args.iter().filter(|arg| arg.as_literal().is_none());
-        let is_plain = |ty: TypeId| ty.is_numeric() && !ty.is_matrix();
-        let has_numbers = is_plain(self.inst.ty) && values.all(|&value| is_plain(self.type_of(value)));
-        require(has_numbers && is_int(self.arg(0)), "it needs a scope, and scalars or vectors")?;
-        let (Group { value, rest, .. }, result) = (Group::unpack(self.inst.op, self.inst.args), self.inst.ty);
-        let value = value.map_or(TypeId::VOID, |value| self.type_of(value));
-        let is_ballot = |ty: TypeId| is_ints(ty) && ty.lanes() == 4;
-        let fits = match self.inst.op {
-            Op::GroupNonUniformElect | Op::GroupNonUniformAllEqual => result == TypeId::BOOL,
-            Op::GroupNonUniformAll | Op::GroupNonUniformAny => result == TypeId::BOOL && value == result,
-            Op::GroupNonUniformBallot => is_ballot(result) && value == TypeId::BOOL,
-            Op::GroupNonUniformInverseBallot | Op::GroupNonUniformBallotBitExtract => {
-                result == TypeId::BOOL && is_ballot(value)
-            }
-            Op::GroupNonUniformBallotBitCount | Op::GroupNonUniformBallotFindLSB | Op::GroupNonUniformBallotFindMSB => {
-                is_int(result) && is_ballot(value)
-            }
-            op if (Op::GroupNonUniformLogicalAnd..=Op::GroupNonUniformLogicalXor).contains(&op) => {
-                value == result && result.is_bool()
-            }
-            Op::GroupNonUniformFAdd | Op::GroupNonUniformFMul | Op::GroupNonUniformFMin | Op::GroupNonUniformFMax => {
-                value == result && result.is_float()
-            }
-            op => value == result && (result.is_int() || !op.is_group_arithmetic()),
-        };
-        // A partitioned operation takes a ballot.
-        let is_lane = |&other: &Value| {
-            is_int(self.type_of(other)) || self.inst.op.is_group_arithmetic() && is_ballot(self.type_of(other))
-        };
-        require(fits && rest.iter().all(is_lane), "its operands and result do not fit")
     }
 }

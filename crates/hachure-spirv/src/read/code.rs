@@ -90,6 +90,9 @@ impl Code<'_> {
         let mut args = Args::new();
         if raw.op.defines() == Defines::Nothing {
             self.operands(raw, raw.op.operands(), raw.words, &mut args)?;
+            if matches!(raw.op, Op::Store | Op::CopyMemory) {
+                self.check_writable(args[0], raw)?;
+            }
             self.b.emit_with(Flags::empty(), raw.op, TypeId::VOID, &args);
             return Ok(());
         }
@@ -103,6 +106,19 @@ impl Code<'_> {
         // Array types that differed only in their ids are one type now.
         let is_plain_copy = raw.op == Op::CopyLogical && self.b.type_of(args[0]) == ty;
         self.define(raw, if is_plain_copy { Op::CopyObject } else { raw.op }, ty, id, &args)
+    }
+
+    /// Passes take it that nothing changes inputs and uniforms.
+    #[inline]
+    fn check_writable(&self, pointer: Value, raw: &Raw<'_>) -> Result<()> {
+        use StorageClass as Class;
+        let module = &*self.b.module;
+        let is_constant = self.b.body().root(pointer).as_global().is_some_and(|id| match module[id].class {
+            Class::Uniform => !module.is_storage_buffer(&module[id]),
+            class => matches!(class, Class::Input | Class::UniformConstant | Class::PushConstant),
+        });
+        ensure!(!is_constant, raw.span(), "{} cannot write to an input or a uniform", raw.op);
+        Ok(())
     }
 
     #[inline]

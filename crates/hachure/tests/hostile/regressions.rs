@@ -257,9 +257,19 @@ fn a_location_on_a_built_in_is_ignored() {
 
 #[test]
 fn a_subgroup_operation_keeps_the_type_of_its_value() {
-    let code = "%first = OpGroupNonUniformBroadcastFirst %bool %three %result";
-    let refusal = compile_assembly("Vertex", ["OpDecorate %in Location 0", ""], code, Target::Spirv).unwrap_err();
-    assert!(refusal.contains("do not fit"), "{refusal}");
+    for code in
+        ["%a = OpGroupNonUniformBroadcastFirst %bool %three %result", "%a = OpSubgroupAllEqualKHR %void %result"]
+    {
+        let refusal = compile_assembly("Vertex", ["OpDecorate %in Location 0", ""], code, Target::Spirv).unwrap_err();
+        assert!(refusal.contains("do not fit"), "{refusal}");
+    }
+}
+
+#[test]
+fn an_input_cannot_be_written() {
+    let declarations = ["OpDecorate %in Location 0", ""];
+    let refusal = compile_assembly("Vertex", declarations, "OpStore %in %result", Target::Essl).unwrap_err();
+    assert!(refusal.contains("cannot write to an input"), "{refusal}");
 }
 
 #[test]

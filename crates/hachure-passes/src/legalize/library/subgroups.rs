@@ -6,16 +6,6 @@ use crate::legalize::edit::built_in_input;
 use hachure_ir::view::Group;
 use hachure_ir::{Args, Builder, BuiltIn, GroupOperation, Inst, Op, Scalar, Scope, TypeId, Value, joined, lit};
 
-/// The operations of the older extensions, with those that replaced them.
-const OLDER: [(Op, Op); 6] = [
-    (Op::SubgroupBallotKHR, Op::GroupNonUniformBallot),
-    (Op::SubgroupFirstInvocationKHR, Op::GroupNonUniformBroadcastFirst),
-    (Op::SubgroupAllKHR, Op::GroupNonUniformAll),
-    (Op::SubgroupAnyKHR, Op::GroupNonUniformAny),
-    (Op::SubgroupAllEqualKHR, Op::GroupNonUniformAllEqual),
-    (Op::SubgroupReadInvocationKHR, Op::GroupNonUniformShuffle),
-];
-
 /// Whether every target computes an operation from others.
 pub(in crate::legalize) fn is_derived(inst: Inst<'_>) -> bool {
     use Op::*;
@@ -24,7 +14,7 @@ pub(in crate::legalize) fn is_derived(inst: Inst<'_>) -> bool {
         GroupNonUniformBallotBitCount | GroupNonUniformBallotFindLSB | GroupNonUniformBallotFindMSB => true,
         GroupNonUniformAll | GroupNonUniformAny | GroupNonUniformElect => false,
         op if op.is_group_operation() => inst.ty.is_bool() || is_partial(inst),
-        op => OLDER.iter().any(|pair| pair.0 == op),
+        op => op.as_group_operation().is_some(),
     }
 }
 
@@ -99,7 +89,7 @@ pub(in crate::legalize) fn lanes_below(b: &mut Builder<'_>, count: Value) -> Val
 }
 
 pub(super) fn expand(b: &mut Builder<'_>, inst: Inst<'_>) -> Option<Value> {
-    if let Some(&(_, op)) = OLDER.iter().find(|pair| pair.0 == inst.op) {
+    if let Some(op) = inst.op.as_group_operation() {
         let scope = b.u32(Scope::Subgroup.0);
         return Some(b.emit(op, inst.ty, &joined(&[scope], inst.args)));
     }
