@@ -215,7 +215,7 @@ impl<'a> Expansion<'a> {
         };
         b.set_param_flags(result, call.flags & Flags::RELAXED);
         match call.flags.contains(Flags::NON_UNIFORM) {
-            true => b.emit_with(call.flags - Flags::DECORATED, Op::CopyObject, call.ty, &[result]),
+            true => b.emit_with(call.flags, Op::CopyObject, call.ty, &[result]),
             false => result,
         }
     }

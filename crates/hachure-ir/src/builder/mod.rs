@@ -213,10 +213,11 @@ impl<'m> Builder<'m> {
         self.emit_with(if ty == TypeId::VOID { Flags::empty() } else { self.flags }, op, ty, args)
     }
 
-    /// [`Builder::emit`], with other flags.
+    /// [`Builder::emit`], with other flags. They may be those of a decorated instruction, whose decorations stay behind.
     #[inline]
     pub fn emit_with(&mut self, flags: Flags, op: Op, ty: TypeId, args: &[Value]) -> Value {
-        debug_assert!(!op.is_marker() && !op.is_terminator() && !flags.contains(Flags::DECORATED));
+        debug_assert!(!op.is_marker() && !op.is_terminator());
+        let flags = flags - Flags::DECORATED;
         if self.is_dead {
             return self.placeholder(ty);
         }

@@ -98,7 +98,7 @@ pub fn retype<T>(
         {
             let depth = b.module.types.as_image(inst.ty).map_or(0, |image| image.depth);
             let ty = with_image(b.module, inst.ty, ImageType { depth, ..change.image });
-            return Ok(Some(b.emit_with(inst.flags - hachure_ir::Flags::DECORATED, inst.op, ty, inst.args)));
+            return Ok(Some(b.emit_with(inst.flags, inst.op, ty, inst.args)));
         }
         let Some(change) = accessed(b.body(), inst).and_then(change_of) else { return Ok(None) };
         // The verifier lets through whatever touches a foreign type.

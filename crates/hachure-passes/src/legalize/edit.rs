@@ -62,7 +62,7 @@ pub fn rewrite_all(
 
 /// Emits an instruction like `inst`, with other operands.
 pub fn emit_like(b: &mut Builder<'_>, inst: Inst<'_>, args: &[Value]) -> Value {
-    b.emit_with(inst.flags - Flags::DECORATED, inst.op, inst.ty, args)
+    b.emit_with(inst.flags, inst.op, inst.ty, args)
 }
 
 /// Puts code before all else that the entry point does.

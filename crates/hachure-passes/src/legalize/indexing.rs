@@ -99,7 +99,7 @@ fn varying_index(
 /// Derives a pointer or handle again, with a constant for an index.
 fn rederive(b: &mut Builder<'_>, value: Value, index: Value, constant: Value, steps: u32) -> Value {
     let Some(inst) = b.def(value).filter(|&inst| steps > 0 && derives(b.module, inst)) else { return value };
-    let (op, flags, ty, mut args) = (inst.op, inst.flags - Flags::DECORATED, inst.ty, Args::from_slice(inst.args));
+    let (op, flags, ty, mut args) = (inst.op, inst.flags, inst.ty, Args::from_slice(inst.args));
     for arg in &mut args {
         *arg = if *arg == index { constant } else { rederive(b, *arg, index, constant, steps - 1) };
     }

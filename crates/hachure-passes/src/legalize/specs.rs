@@ -3,8 +3,7 @@
 use super::edit::{at_start, rewrite_dyn};
 use super::query::globals_where;
 use hachure_ir::{
-    Args, Builder, Const, Flags, Inst, Mode, Module, Op, Result, Rewriter, Span, StorageClass, Type, TypeId, Value,
-    bail,
+    Args, Builder, Const, Inst, Mode, Module, Op, Result, Rewriter, Span, StorageClass, Type, TypeId, Value, bail,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -89,7 +88,7 @@ pub fn compute_in_code(module: &mut Module, is_unfit: &dyn Fn(TypeId, u64) -> bo
         }
         rewrite_dyn(module, function, &mut |b, inst| {
             Ok((inst.op == Op::Variable && inst.args.iter().any(|&init| is_computed(b.module, init))).then(|| {
-                let variable = b.emit_with(inst.flags - Flags::DECORATED, Op::Variable, inst.ty, &[]);
+                let variable = b.emit_with(inst.flags, Op::Variable, inst.ty, &[]);
                 b.store(variable, inst.args[0]);
                 variable
             }))

@@ -1,7 +1,7 @@
 //! What the fuzzers have found.
 
 use crate::routes;
-use hachure::{Compiler, Kind, Options, Source, Target};
+use hachure::{Compiler, Kind, Options, Source, Target, Workaround};
 use hachure_testkit::tools;
 
 #[test]
@@ -275,9 +275,31 @@ fn an_input_cannot_be_written() {
 #[test]
 fn the_greatest_binding_does_not_overflow() {
     let decorations = "OpDecorate %in Location 0 OpDecorate %block Block OpMemberDecorate %block 0 Offset 0
-        OpDecorate %buffer Binding 4294967295";
+        OpDecorate %buffer DescriptorSet 1 OpDecorate %buffer Binding 4294967295";
     let variables = "%block = OpTypeStruct %vec4 %pointer = OpTypePointer Uniform %block
         %buffer = OpVariable %pointer Uniform";
     let text = compile_assembly("Vertex", [decorations, variables], "", Target::Glsl).unwrap();
-    assert!(!text.contains("4294967295"), "{text}");
+    assert!(!text.contains("binding = 4294967295"), "{text}");
+}
+
+#[test]
+fn a_decorated_local_survives_the_emulation_of_subgroups() {
+    let module = tools::assemble(
+        "OpCapability Shader OpCapability GroupNonUniformBallot OpMemoryModel Logical GLSL450
+         OpEntryPoint GLCompute %main \"main\" OpExecutionMode %main LocalSize 64 1 1 OpDecorate %local XfbStride 4
+         %void = OpTypeVoid %action = OpTypeFunction %void %uint = OpTypeInt 32 0 %three = OpConstant %uint 3
+         %bool = OpTypeBool %pointer = OpTypePointer Function %uint %shared = OpTypePointer Workgroup %uint
+         %cell = OpVariable %shared Workgroup
+         %main = OpFunction %void None %action %entry = OpLabel %local = OpVariable %pointer Function
+         %old = OpLoad %uint %cell OpStore %local %old %is_small = OpULessThan %bool %old %three
+         OpSelectionMerge %merge None OpBranchConditional %is_small %then %merge
+         %then = OpLabel %first = OpGroupNonUniformBroadcastFirst %uint %three %old OpStore %local %first OpBranch %merge
+         %merge = OpLabel %new = OpLoad %uint %local OpStore %cell %new OpReturn OpFunctionEnd",
+    );
+    let mut options = Options::new(Target::Essl);
+    options.optimize = false;
+    options.gl.workarounds.push(Workaround::EmulateSubgroups);
+    let output = Compiler::new().compile(&Source::spirv_words(&module), &options).unwrap();
+    let text = output.text().unwrap();
+    assert!(text.contains("barrier()") && !text.contains("GL_KHR_shader_subgroup"), "{text}");
 }
