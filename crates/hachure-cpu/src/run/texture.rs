@@ -111,13 +111,14 @@ impl Texture {
         vectorized!(simd, {
             let [x, y] = [&registers[at[0] as usize], &registers[at[1] as usize]];
             let (mut first, mut across, mut down) = ([[0; WIDTH]; VECTORS], Register::splat(0), Register::splat(0));
-            let mut is_translation = [false; VECTORS];
+            let (mut is_translation, mut is_one_cell) = ([false; VECTORS], [false; VECTORS]);
             for vector in 0..VECTORS {
                 let (column, right) = split(x.get(simd, vector), self.size[0]);
                 let (row, below) = split(y.get(simd, vector), self.size[1]);
                 let texel = row * (self.size[0] + 1) + column;
                 let is_in_step = texel.simd_eq(u32x16::from_fn(simd, |lane| lane as u32) + texel[0]);
                 is_translation[vector] = (is_in_step & right.simd_eq(right[0]) & below.simd_eq(below[0])).all_true();
+                is_one_cell[vector] = texel.simd_eq(texel[0]).all_true();
                 texel.store_array(&mut first[vector]);
                 across.set(vector, right);
                 down.set(vector, below);
@@ -129,24 +130,24 @@ impl Texture {
             let is_tame = self.is_tame();
             for vector in (0..VECTORS).filter(|vector| (active >> (vector * WIDTH)) as u16 != 0) {
                 let (first, across, down) = (&first[vector], &across.0[vector], &down.0[vector]);
-                for half in [0, WIDTH / 2] {
-                    let [low, high] = if !is_tame {
-                        let read = |at: usize| filter_wild(rows, &first[at..], [&across[at..], &down[at..]]);
-                        [read(half), read(half + 4)].map(|channels| channels.map(|lanes| lanes.simd_into(simd)))
-                    } else if is_translation[vector] {
-                        let (first, weights) = (first[0] as usize + half, [across[0], down[0]]);
-                        [filter_run(simd, rows, first, weights), filter_run(simd, rows, first + 4, weights)]
-                    } else {
-                        [
-                            filter(simd, rows, &first[half..], [&across[half..], &down[half..]]),
-                            filter(simd, rows, &first[half + 4..], [&across[half + 4..], &down[half + 4..]]),
-                        ]
-                    };
-                    for channel in 0..4 {
-                        low[channel]
-                            .combine(high[channel])
-                            .store_slice(&mut registers[to[channel]].0[vector][half..half + 8]);
-                    }
+                // The next blocks are likely to read on to the right.
+                (0..WIDTH).step_by(4).for_each(|lane| prefetch(rows[1], first[0] as usize + 2 * WIDTH + lane));
+                let colour = if !is_tame {
+                    filter_wild(rows, first, [across, down]).map(|lanes| lanes.simd_into(simd))
+                } else if is_translation[vector] {
+                    channels(filter_run(simd, rows, first[0] as usize, [across[0], down[0]]))
+                } else if is_one_cell[vector] {
+                    filter_cell(rows, first[0] as usize, [across, down].map(|lanes| f32x16::from_slice(simd, lanes)))
+                } else {
+                    channels([
+                        filter(simd, rows, first, [across, down]),
+                        filter(simd, rows, &first[4..], [&across[4..], &down[4..]]),
+                        filter(simd, rows, &first[8..], [&across[8..], &down[8..]]),
+                        filter(simd, rows, &first[12..], [&across[12..], &down[12..]]),
+                    ])
+                };
+                for (register, channel) in to.into_iter().zip(colour) {
+                    registers[register].set(vector, channel);
                 }
             }
         })
@@ -156,21 +157,22 @@ impl Texture {
 /// The texels, and the same from the second row on.
 type Rows<'a> = [&'a [[f32; 4]]; 2];
 
-/// The channels of four lanes, each a mix of the texels from its `first` to the right and down.
+/// The pixels of four lanes, each a mix of the texels from its `first` to the right and down.
 #[inline(always)]
-fn filter<S: Simd>(simd: S, [upper, lower]: Rows<'_>, first: &[u32], [across, down]: [&[f32]; 2]) -> [f32x4<S>; 4] {
-    let mut pixels = [[0.0; 4]; 4];
+fn filter<S: Simd>(simd: S, [upper, lower]: Rows<'_>, first: &[u32], [across, down]: [&[f32]; 2]) -> f32x16<S> {
+    let mut pixels = [f32x4::splat(simd, 0.0); 4];
     for (lane, pixel) in pixels.iter_mut().enumerate() {
         let at = first[lane] as usize;
-        let (left, right) = mix(pair(simd, upper, at), pair(simd, lower, at), f32x8::splat(simd, down[lane])).split();
-        (right - left).mul_add(across[lane], left).store_array(pixel);
+        let (above, below) = (pair(simd, upper, at), pair(simd, lower, at));
+        let (left, right) = (below - above).mul_add(down[lane], above).split();
+        *pixel = (right - left).mul_add(across[lane], left);
     }
-    f32x4::load_four_interleaved(simd, pixels.as_flattened())
+    pixels[0].combine(pixels[1]).combine(pixels[2].combine(pixels[3]))
 }
 
-/// [`filter`], for texels that may be infinite or NaN. One without weight must not spoil its neighbour.
+/// The channels of all lanes, from texels that may be infinite or NaN. One without weight must not spoil its neighbour.
 #[cold]
-fn filter_wild([upper, lower]: Rows<'_>, first: &[u32], [across, down]: [&[f32]; 2]) -> [[f32; 4]; 4] {
+fn filter_wild([upper, lower]: Rows<'_>, first: &[u32], [across, down]: [&[f32]; 2]) -> [[f32; WIDTH]; 4] {
     let mix = |a: f32, b: f32, t: f32| if t == 0.0 { a } else { a * (1.0 - t) + b * t };
     std::array::from_fn(|channel| {
         std::array::from_fn(|lane| {
@@ -180,17 +182,51 @@ fn filter_wild([upper, lower]: Rows<'_>, first: &[u32], [across, down]: [&[f32];
     })
 }
 
-/// [`filter`], for four lanes that read consecutive texels with the same weights.
+/// [`filter`], for sixteen lanes that read consecutive texels with the same weights.
 #[inline(always)]
-fn filter_run<S: Simd>(simd: S, [upper, lower]: Rows<'_>, first: usize, [across, down]: [f32; 2]) -> [f32x4<S>; 4] {
-    let (upper, lower, mut pixels) = (&upper[first..first + 5], &lower[first..first + 5], [[0.0; 4]; 4]);
-    let (across, down) = (f32x8::splat(simd, across), f32x8::splat(simd, down));
-    for lane in [0, 2] {
-        let left = mix(pair(simd, upper, lane), pair(simd, lower, lane), down);
-        let right = mix(pair(simd, upper, lane + 1), pair(simd, lower, lane + 1), down);
-        mix(left, right, across).store_slice(pixels[lane..lane + 2].as_flattened_mut());
+fn filter_run<S: Simd>(simd: S, [upper, lower]: Rows<'_>, first: usize, [across, down]: [f32; 2]) -> [f32x16<S>; 4] {
+    let (upper, lower) = (&upper[first..first + WIDTH + 1], &lower[first..first + WIDTH + 1]);
+    let (across, down) = (f32x16::splat(simd, across), f32x16::splat(simd, down));
+    let mut pixels = [f32x16::splat(simd, 0.0); 4];
+    for (pixels, at) in pixels.iter_mut().zip([0, 4, 8, 12]) {
+        let left = mix(four(simd, upper, at), four(simd, lower, at), down);
+        let right = mix(four(simd, upper, at + 1), four(simd, lower, at + 1), down);
+        *pixels = mix(left, right, across);
     }
-    f32x4::load_four_interleaved(simd, pixels.as_flattened())
+    pixels
+}
+
+/// The channels of sixteen lanes that lie between the same four texels, as where a texture is magnified or clamped.
+#[inline(always)]
+fn filter_cell<S: Simd>([upper, lower]: Rows<'_>, first: usize, [across, down]: [f32x16<S>; 2]) -> [f32x16<S>; 4] {
+    let (upper, lower, simd) = (&upper[first..first + 2], &lower[first..first + 2], across.simd);
+    let mut colour = [across; 4];
+    for (channel, lanes) in colour.iter_mut().enumerate() {
+        let left = mix(f32x16::splat(simd, upper[0][channel]), f32x16::splat(simd, lower[0][channel]), down);
+        let right = mix(f32x16::splat(simd, upper[1][channel]), f32x16::splat(simd, lower[1][channel]), down);
+        *lanes = mix(left, right, across);
+    }
+    colour
+}
+
+/// The red, green, blue and alpha of sixteen pixels.
+#[inline(always)]
+fn channels<S: Simd>([a, b, c, d]: [f32x16<S>; 4]) -> [f32x16<S>; 4] {
+    let (even, odd) = ([a.unzip_low(b), c.unzip_low(d)], [a.unzip_high(b), c.unzip_high(d)]);
+    [even[0].unzip_low(even[1]), odd[0].unzip_low(odd[1]), even[0].unzip_high(even[1]), odd[0].unzip_high(odd[1])]
+}
+
+/// Starts to bring a texel into the cache. It may lie beyond the texture.
+#[inline(always)]
+#[cfg_attr(not(target_arch = "x86_64"), allow(unused_variables))]
+fn prefetch(texels: &[[f32; 4]], at: usize) {
+    #[cfg(target_arch = "x86_64")]
+    #[allow(unsafe_code)]
+    // SAFETY: a prefetch reads nothing and cannot fault, and every x86-64 processor has it.
+    unsafe {
+        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+        _mm_prefetch::<_MM_HINT_T0>(texels.as_ptr().wrapping_add(at).cast());
+    }
 }
 
 /// The last texel whose centre is not beyond a position, and the way from there to the next.
@@ -208,6 +244,11 @@ fn pair<S: Simd>(simd: S, texels: &[[f32; 4]], first: usize) -> f32x8<S> {
 }
 
 #[inline(always)]
-fn mix<S: Simd>(a: f32x8<S>, b: f32x8<S>, t: f32x8<S>) -> f32x8<S> {
+fn four<S: Simd>(simd: S, texels: &[[f32; 4]], first: usize) -> f32x16<S> {
+    f32x16::from_slice(simd, texels[first..first + 4].as_flattened())
+}
+
+#[inline(always)]
+fn mix<S: Simd>(a: f32x16<S>, b: f32x16<S>, t: f32x16<S>) -> f32x16<S> {
     (b - a).mul_add(t, a)
 }
