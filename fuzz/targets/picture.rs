@@ -5,7 +5,7 @@ use hachure_fuzz::watch;
 use media::picture::{Decoded, Kind, Purpose, Tags};
 use media::png_file;
 
-#[allow(dead_code)]
+#[allow(dead_code, reason = "the command uses the rest of it")]
 #[path = "../../crates/hachure-cli/src/media"]
 mod media {
     pub mod colour_chunks;

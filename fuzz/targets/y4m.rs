@@ -4,11 +4,11 @@ use hachure::pixel::{Conversion, Converter, Frame, Size};
 use hachure_fuzz::watch;
 use video::Video;
 
-#[allow(dead_code)]
+#[allow(dead_code, reason = "the command uses the rest of it")]
 #[path = "../../crates/hachure-cli/src/media/y4m.rs"]
 mod y4m;
 
-#[allow(dead_code)]
+#[allow(dead_code, reason = "the command uses the rest of it")]
 #[path = "../../crates/hachure-cli/src/media/video.rs"]
 mod video;
 

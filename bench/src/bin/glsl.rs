@@ -9,14 +9,7 @@ use hachure::{Compiler, Environment, Kind, Language, Options, Source, Target};
 use hachure_bench::peers::{khronos, spirv_cross};
 use hachure_bench::{Arguments, Case, Outcome, race};
 
-const STAGES: [(&str, Kind); 6] = [
-    ("vert", Kind::Vertex),
-    ("tesc", Kind::TessControl),
-    ("tese", Kind::TessEvaluation),
-    ("geom", Kind::Geometry),
-    ("frag", Kind::Fragment),
-    ("comp", Kind::Compute),
-];
+const STAGES: [&str; 6] = ["vert", "tesc", "tese", "geom", "frag", "comp"];
 
 const SMALL_SHADER: &str = "#version 450
 layout(binding = 0) uniform sampler2D image;
@@ -50,7 +43,8 @@ impl<'a> Job<'a> {
         let pairs = defines.map(|text| text.split_once('=').unwrap_or((text, "1")));
         options.defines = pairs.map(|(name, value)| (name.to_owned(), value.to_owned())).collect();
         let preamble = khronos::preamble(&options.defines);
-        let source = Source::new(Language::Glsl, &case.bytes).kind(STAGES.iter().find(|(name, _)| *name == stage)?.1);
+        let source =
+            Source::new(Language::Glsl, &case.bytes).kind(Kind::NAMED.iter().find(|(name, _)| *name == stage)?.1);
         Some(Job { source, options, bytes: &case.bytes, preamble, stage, env })
     }
 
@@ -61,7 +55,7 @@ impl<'a> Job<'a> {
 
 fn main() {
     let arguments = Arguments::parse();
-    let cases = arguments.cases("glsl", &STAGES.map(|(name, _)| name));
+    let cases = arguments.cases("glsl", &STAGES);
     // A manifest says nothing of Vulkan's shaders as ESSL, so they race wherever the chain takes them. Old shaders
     // that glslang takes only after a rewrite are left out.
     let jobs = |job: &'static str, target| {
