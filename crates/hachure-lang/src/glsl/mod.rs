@@ -54,7 +54,7 @@ use crate::{Frontend, Input, LooseUniforms, Refused, Span};
 pub use glslang::{Glslang, LIMITS};
 use hachure_ir::{BuiltIn, Dim, EntryPoint, Environment, ExecutionModel, FuncId, Function, Module, Scalar};
 use preprocess::Header;
-pub use preprocess::{HOST_MACROS, STAGE_NAMES};
+pub use preprocess::{HOST_ALIASES, HOST_DEFAULTS, HOST_MACROS, STAGE_NAMES};
 use rustc_hash::FxHashMap;
 use special::Special;
 use spirv_version::{Late, require_version};

@@ -4,11 +4,11 @@
 //! valid never changes its meaning or pays for this, unless it is [drawn](prefer_webgl).
 
 use super::{glsl, text};
-use crate::pasted::text::{FLUTTER_INCLUDE, defines, includes_flutter, without_uniform, without_version};
+use crate::pasted::text::{FLUTTER_INCLUDE, includes_flutter, without_uniform, without_version};
 use crate::pasted::turn::turn_over;
 use crate::{Diagnostic, Error, Include, Kind, Options, Severity, Source};
 use hachure_ir::{Environment, GlobalId, Module};
-use hachure_lang::glsl::Resolver;
+use hachure_lang::glsl::{HOST_ALIASES, HOST_DEFAULTS, Resolver};
 use hachure_lang::{Frontend, LooseUniforms, Span};
 
 const FLUTTER_LIBRARY: &str = "#pragma once
@@ -37,9 +37,9 @@ const SIZES: &str = "iChannelResolution";
 const SIZES_VALUE: &str = "vec3[4](vec3(textureSize(iChannel0, 0).xy, 1), vec3(textureSize(iChannel1, 0).xy, 1),
     vec3(textureSize(iChannel2, 0).xy, 1), vec3(textureSize(iChannel3, 0).xy, 1))";
 
-/// The macros that are defined likewise. Most are for the names that the site once had.
-const SHADERTOY_MACROS: [(&str, &str); 6] = [
-    ("HW_PERFORMANCE", "1"),
+const SHADERTOY_MACROS: &[(&str, &str)] = &[("HW_PERFORMANCE", "1")];
+/// The names that the site once had.
+const SHADERTOY_ALIASES: &[(&str, &str)] = &[
     ("iGlobalTime", "iTime"),
     ("iGlobalFrame", "iFrame"),
     ("texture2D", "texture"),
@@ -163,7 +163,13 @@ impl Retry<'_> {
             (self.text, sets_sizes) = (text, true);
         }
         let main = shadertoy_main(is_drawn, sets_sizes);
-        let files = [(SHADERTOY_INPUTS, &*inputs), (SHADERTOY_MAIN, &*main)];
+        let [macros, aliases] = [SHADERTOY_MACROS, SHADERTOY_ALIASES].map(|all| definitions(all, self.frontend));
+        let files = [
+            (SHADERTOY_INPUTS, &*inputs),
+            (HOST_DEFAULTS, &*macros),
+            (HOST_ALIASES, &*aliases),
+            (SHADERTOY_MAIN, &*main),
+        ];
         let is_ours = |each: &Diagnostic| each.position.as_ref().is_some_and(|at| at.file == SHADERTOY_MAIN);
         let warnings = match self.read(&before, &format!("\n\n#include \"{SHADERTOY_MAIN}\"\n"), &files) {
             Err(error) if error.diagnostics.iter().any(is_ours) => return Err(self.blame_the_effect(&before, &files)),
@@ -202,23 +208,24 @@ precision highp sampler3D;\n"
     for (name, ty) in SHADERTOY_UNIFORMS.into_iter().filter(|(name, _)| !own.contains(name)) {
         text += &format!("uniform {ty} {name};\n");
     }
-    let texts = || frontend.sources().files().map(|(_, text)| text);
-    let is_wanted = |name: &str| {
-        !own.contains(&name) && texts().any(|it| it.contains(name)) && !texts().any(|it| defines(it, name))
-    };
-    for (name, value) in SHADERTOY_MACROS.into_iter().filter(|(name, _)| is_wanted(name)) {
-        text += &format!("#define {name} {value}\n");
-    }
+    text += &format!("#include \"{HOST_DEFAULTS}\"\n#include \"{HOST_ALIASES}\"\n");
+    let wants_sizes = !own.contains(&SIZES) && frontend.sources().files().any(|(_, text)| text.contains(SIZES));
     // The sizes of channels that are declared further down are not known up here.
     let has_own_channel = own.iter().any(|name| name.len() == "iChannel0".len() && name.starts_with("iChannel"));
-    if is_wanted(SIZES) {
-        text += &if has_own_channel {
-            format!("vec3 {SIZES}[4];\n")
-        } else {
-            format!("vec3 {SIZES}[4] = {SIZES_VALUE};\n")
-        };
+    if wants_sizes {
+        let value = if has_own_channel { String::new() } else { format!("= {SIZES_VALUE}") };
+        text += &format!("#ifndef {SIZES}\nvec3 {SIZES}[4] {value};\n#endif\n");
     }
-    (text, has_own_channel && is_wanted(SIZES))
+    (text, has_own_channel && wants_sizes)
+}
+
+/// Defines those of the macros whose names the effect does not declare, and the options do not define.
+fn definitions(macros: &[(&str, &str)], frontend: &Frontend) -> String {
+    let (own, mut text) = (global_names(frontend), String::new());
+    for (name, value) in macros.iter().filter(|(name, _)| !own.contains(name)) {
+        text += &format!("#ifndef {name}\n#define {name} {value}\n#endif\n");
+    }
+    text
 }
 
 /// The words that follow a type or a comma outside all brackets and initializers: the names of globals and functions.
@@ -238,7 +245,7 @@ fn global_names(frontend: &Frontend) -> Vec<&str> {
 
 /// A drawn effect is made opaque later, when it is known whether another pass reads it.
 fn shadertoy_main(keeps_alpha: bool, sets_sizes: bool) -> String {
-    let setup = if sets_sizes { format!("{SIZES} = {SIZES_VALUE};") } else { String::new() };
+    let setup = if sets_sizes { format!("\n#ifndef {SIZES}\n{SIZES} = {SIZES_VALUE};\n#endif") } else { String::new() };
     format!(
         "layout(location = 0) out highp vec4 shadertoy_colour;
 void main() {{ {setup}

@@ -39,12 +39,6 @@ pub fn includes_flutter(text: &str) -> bool {
     directives(&without_comments(text)).any(|(_, line)| line.starts_with("include") && line.contains(FLUTTER_INCLUDE))
 }
 
-/// Whether a text has a `#define` of a name.
-pub fn defines(text: &str, name: &str) -> bool {
-    let is_it = |line| words(line).filter(|word| !word.is_empty()).take(2).eq(["define", name]);
-    directives(&without_comments(text)).any(|(_, line)| is_it(line))
-}
-
 /// The text of a file with spaces in place of its first `#version`, and that directive.
 pub fn without_version(bytes: &[u8]) -> (String, Option<String>) {
     let mut text = hachure_lang::decode(bytes).trim_end_matches('\0').to_owned();

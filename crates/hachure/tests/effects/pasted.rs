@@ -132,6 +132,29 @@ fn shadertoys_habits_are_understood() {
 }
 
 #[test]
+fn only_the_preprocessor_decides_whose_macro_holds() {
+    let own_channel = "uniform sampler2D iChannel0;";
+    for (before, red, expected) in [
+        (
+            "#if 0\n#define HW_PERFORMANCE 0\n#endif\n#ifdef HW_PERFORMANCE\n#define R 2\n#else\n#define R 3\n#endif",
+            "R",
+            2.0,
+        ),
+        ("#ifndef HW_PERFORMANCE\n#define HW_PERFORMANCE 5\n#endif", "HW_PERFORMANCE", 1.0),
+        ("#define HW_PERFORMANCE 5", "HW_PERFORMANCE", 5.0),
+        ("#if 0\n#define iGlobalTime 7.\n#endif", "iGlobalTime + 1.", 1.0),
+        ("#ifndef iGlobalTime\n#define iGlobalTime (iTime + 7.)\n#endif", "iGlobalTime", 7.0),
+        ("#define texture2D(s, at) vec4(4)", "texture2D(iChannel0, u).x", 4.0),
+        ("#if 0\n#define iChannelResolution 0\n#endif", "iChannelResolution[0].z", 1.0),
+        ("#define iChannelResolution vec3[1](vec3(6))", "iChannelResolution[0].z", 6.0),
+        (&format!("{own_channel}\n#define iChannelResolution vec3[1](vec3(6))"), "iChannelResolution[0].z", 6.0),
+    ] {
+        let text = format!("{before}\nvoid mainImage(out vec4 o, vec2 u) {{ o = vec4({red}, 0, 0, 1); }}");
+        check_colour(&text, [expected, 0.0, 0.0, 1.0]);
+    }
+}
+
+#[test]
 fn flutters_version_and_include_may_stand_in_a_header() {
     let resolve = |name: &str, _: &str| match name {
         "header.glsl" => Ok((name.to_owned(), b"#version 460 core\n#include <flutter/runtime_effect.glsl>".to_vec())),

@@ -1,6 +1,6 @@
 //! Macros.
 
-use super::Preprocessor;
+use super::{HOST_ALIASES, HOST_DEFAULTS, HOST_MACROS, Preprocessor};
 use crate::Span;
 use crate::diagnostic::error;
 use crate::feature::Feature;
@@ -35,6 +35,9 @@ struct Macro {
     params: Option<Range<usize>>,
     body: Range<usize>,
     is_expanding: bool,
+    /// Whether it comes from [`HOST_DEFAULTS`], or from [`HOST_ALIASES`].
+    is_default: bool,
+    is_alias: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -133,8 +136,9 @@ impl Preprocessor<'_> {
 
     pub(super) fn is_defined(&mut self, token: Token) -> bool {
         match self.state(token.name) {
+            State::Undefined => false,
             State::Reserved => self.predefined(token).is_some(),
-            state => state != State::Undefined,
+            State::Defined(index) => !self.macros.list[index as usize].is_alias,
         }
     }
 
@@ -151,7 +155,7 @@ impl Preprocessor<'_> {
     fn changed_name(&mut self, directive: Span) -> Option<Token> {
         let token = self.macro_name(directive)?;
         let is_predefined = self.state(token.name) == State::Reserved && self.predefined(token).is_some();
-        let (text, is_from_host) = (&self.names[token.name], || self.file.name == super::HOST_MACROS);
+        let (text, is_from_host) = (&self.names[token.name], || self.file.name == HOST_MACROS);
         let is_taken = text.starts_with("GL_") && !self.header.extensions.has(Feature::Intrinsics)
             || is_predefined && text != "VULKAN";
         if text == "defined" || is_taken && !is_from_host() {
@@ -191,15 +195,18 @@ impl Preprocessor<'_> {
             params: has_params.then_some(start..middle),
             body: middle..self.macros.tokens.len(),
             is_expanding: false,
+            is_default: self.file.name == HOST_DEFAULTS,
+            is_alias: self.file.name == HOST_ALIASES,
         };
         let body = &self.macros.tokens[middle..];
         if let Some(paste) = [body.first(), body.last()].into_iter().flatten().find(|token| token.kind == Kind::Paste) {
             error!(self, paste.span, "`##` needs a token on each side");
             return;
         }
-        if let State::Defined(old) = self.state(name.name) {
+        if let State::Defined(old) = self.state(name.name)
+            && let old @ Macro { is_default: false, is_alias: false, .. } = &self.macros.list[old as usize]
+        {
             let whole = |each: &Macro| each.params.as_ref().unwrap_or(&each.body).start..each.body.end;
-            let old = &self.macros.list[old as usize];
             if old.body.len() != new.body.len()
                 || !self.macros.spelling(&whole(old)).eq(self.macros.spelling(&whole(&new)))
             {

@@ -23,6 +23,10 @@ use splice::{Spliced, splice};
 
 /// What diagnostics call the text that defines the macros of the options.
 pub const HOST_MACROS: &str = "<defines>";
+/// The name of a text whose macros the source may define differently.
+pub const HOST_DEFAULTS: &str = "<the host's macros>";
+/// The name of another such text. Its macros stand in for names that are no macros, so `defined` does not see them.
+pub const HOST_ALIASES: &str = "<the host's aliases>";
 
 /// What the directives have said about the source as a whole.
 #[derive(Clone, Copy, Debug)]
