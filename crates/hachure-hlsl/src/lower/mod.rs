@@ -107,7 +107,11 @@ pub(crate) fn lower(
     if target.model < 60 {
         run!(compilers::store_at_known_lanes(module));
         // FXC refuses an index that it finds out of range, also where a test keeps it from being used (X3504).
-        run!(bounds::clamp_indices(module, |module, global| module.is_storage_buffer(global) || is_varying(global)));
+        let is_spared = |module: &Module, global: &Global| {
+            let is_unbounded = matches!(module.types.get(global.ty), Type::Array { len: None, .. });
+            module.is_storage_buffer(global) || is_varying(global) || is_unbounded
+        };
+        run!(bounds::clamp_indices(module, is_spared));
     }
     switches::simplify_switches(module);
     // Both compilers refuse a loop without an exit.

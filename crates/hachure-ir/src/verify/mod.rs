@@ -3,12 +3,14 @@
 //! The rules are those that passes, writers and executors rely on. They are not all of Vulkan's: a module that passes
 //! may still misuse a built-in, say, and is then written out as wrong as it came in.
 
+mod built_ins;
 mod bulk;
 mod images;
 mod operations;
 mod structure;
 mod subgroups;
 
+pub use built_ins::built_ins;
 pub use bulk::Bulk;
 pub use structure::fits_grammar;
 

@@ -7,7 +7,7 @@ use hachure_ir::image::{Access, AccessKind};
 use hachure_ir::view::{Chain, TexelPointer};
 use hachure_ir::{
     Args, Body, Builder, Constants, Dim, Global, ImageType, Inst, InstId, Module, Op, OpSet, Result, Scalar, Type,
-    TypeId, Value, lit, op_set,
+    TypeId, Value, bail, lit, op_set,
 };
 
 /// The greatest value that an index can have at some place, read without a sign, if that shows at a glance.
@@ -58,25 +58,28 @@ pub fn clamp_indices(module: &mut Module, spares: fn(&Module, &Global) -> bool) 
         let picked = Vec::from_iter(unsafe_indices(b.module, old, own).filter(|_| !is_spared(b.module, old, own)));
         let mut args = Args::from_slice(inst.args);
         for &(at, whole) in &picked {
-            let (index, last) = (b.convert(args[at], Scalar::U32), last_index(b, whole, inst.args[0]));
+            let (index, last) = (b.convert(args[at], Scalar::U32), last_index(b, whole, inst.args[0])?);
             args[at] = formula!(b, (UMin index last));
         }
         Ok((!picked.is_empty()).then(|| emit_like(b, inst, &args)))
     })
 }
 
-fn last_index(b: &mut Builder<'_>, whole: TypeId, pointer: Value) -> Value {
+fn last_index(b: &mut Builder<'_>, whole: TypeId, pointer: Value) -> Result<Value> {
     let count = match (b.module.part_count(whole), b.module.types.get(whole)) {
-        (Some(count), _) => return b.u32(count.saturating_sub(1)),
+        (Some(count), _) => return Ok(b.u32(count.saturating_sub(1))),
         (_, Type::Array { len: Some(len), .. }) => b.convert(len, Scalar::U32),
         _ => {
             let block = b.body().root(pointer);
-            let last = b.module.part_count(b.pointee(block)).unwrap_or(1) - 1;
-            let length = b.emit(Op::ArrayLength, TypeId::U32, &[block, lit(last)]);
+            let members = b.module.types.as_struct(b.pointee(block)).map_or(&[][..], |block| &block.members);
+            let Some(member) = members.iter().rposition(|member| member.ty == whole) else {
+                bail!(b.span, "this index cannot be kept in range, since the length of its array is unknown");
+            };
+            let length = b.emit(Op::ArrayLength, TypeId::U32, &[block, lit(member as u32)]);
             formula!(b, (UMax length 1))
         }
     };
-    formula!(b, (ISub count 1))
+    Ok(formula!(b, (ISub count 1)))
 }
 
 /// Makes a divisor 1 where it is zero, or where the quotient would overflow.

@@ -59,13 +59,6 @@ pub fn replace_built_ins(module: &mut Module, sources: &Sources<'_>) -> Result<(
     redirect(module, &olds, &mut |b, inst, id, indices| {
         ensure!(inst.op == Op::Load, b.span, "the target cannot express {} on this built-in", inst.op);
         let (which, ty) = (b.module[id].decorations.built_in().unwrap_or(BuiltIn::Position), b.module[id].ty);
-        let fits = match which {
-            BuiltIn::VertexId | BuiltIn::VertexIndex | BuiltIn::InstanceId | BuiltIn::InstanceIndex => {
-                ty.is_scalar() && ty.is_int()
-            }
-            _ => which != BuiltIn::FragCoord || ty == TypeId::VEC4,
-        };
-        ensure!(fits, b.span, "the built-in {which} has the wrong type");
         let mut value = compute(b, which, ty, sources);
         if which == BuiltIn::FragCoord && is_integer {
             let parts = [0.5, 0.5, 0.0, 0.0].map(|part| b.f32(part));
@@ -129,7 +122,7 @@ fn compute(b: &mut Builder<'_>, which: BuiltIn, ty: TypeId, sources: &Sources<'_
             let (index, base) = (native(b, which), compute(b, base, ty, sources));
             if b.module.consts.bits(base) == Some(0) { index } else { formula!(b, (IAdd index base)) }
         }
-        (_, Source::WithClipW) if ty == TypeId::VEC4 => {
+        (_, Source::WithClipW) => {
             let position = native(b, which);
             let (xyz, w) = (b.truncate(position, 3), b.extract(position, 3));
             let reciprocal = formula!(b, (FDiv 1 w));

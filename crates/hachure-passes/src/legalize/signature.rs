@@ -61,7 +61,13 @@ pub fn settle_signature(module: &mut Module, fills_colours: bool, before: Option
         for global in group.iter().map(|&(_, id)| &module[id]) {
             let ty = own_type(module, global);
             let fits = ty.bits() == own.bits() && ty.bits() <= 32 && component(global).saturating_add(ty.lanes()) <= 4;
-            ensure!(fits, global.span, "the target cannot express these variables at location {}", key.1);
+            let is_arrayed_alike = (ty == global.ty) == (own == first.ty);
+            ensure!(
+                fits && is_arrayed_alike,
+                global.span,
+                "the target cannot express these variables at location {}",
+                key.1
+            );
         }
         let merged = merge(module, group[0].1, own.with_lanes(lanes));
         for kind in [Decoration::Flat, Decoration::NoPerspective, Decoration::Centroid, Decoration::Sample] {

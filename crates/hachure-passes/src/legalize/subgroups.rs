@@ -162,7 +162,10 @@ impl Points for Helpers {
                 return Ok(match inst.op {
                     GroupNonUniformAll => formula!(b, (IEqual mask 0)),
                     GroupNonUniformAny => formula!(b, (INotEqual mask 0)),
-                    _ => as_ballot(b, mask),
+                    _ => {
+                        let ballot = as_ballot(b, mask);
+                        b.convert(ballot, inst.ty.scalar().unwrap_or(Scalar::U32))
+                    }
                 });
             }
             (GroupNonUniformBroadcastFirst, _) => formula!(b, (FindILsb {ballot(b, is_active)})),

@@ -87,6 +87,7 @@ impl Reader {
             structure::import(&mut input, blocks, function)?;
         }
         verify::declarations(module)?;
+        verify::built_ins(module)?;
         module.functions().try_for_each(|(function, _)| verify::types(module, function))?;
         if module.functions().any(|(_, it)| it.body.has_operand(|operand| operand.as_function().is_some())) {
             module.call_order_from(module.functions().map(|(function, _)| function))?;

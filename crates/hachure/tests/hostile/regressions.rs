@@ -16,7 +16,7 @@ fn a_position_of_another_type_is_not_adjusted() {
     for mut options in routes() {
         options.invert_y = true;
         let refusal = Compiler::new().compile(&Source::spirv_words(&module), &options).unwrap_err();
-        assert!(refusal.to_string().contains("`vec4`"), "{refusal}");
+        assert!(refusal.to_string().contains("Position has the wrong type"), "{refusal}");
     }
 }
 
@@ -235,7 +235,9 @@ fn compile_assembly(stage: &str, declarations: [&str; 2], code: &str, target: Ta
          %main = OpFunction %void None %action %entry = OpLabel %result = OpLoad %vec4 %in {code}
          OpStore %out %result OpReturn OpFunctionEnd"
     ));
-    let output = Compiler::new().compile(&Source::spirv_words(&module), &Options::new(target));
+    let mut options = Options::new(target);
+    options.hlsl.patch_vertices = Some(3);
+    let output = Compiler::new().compile(&Source::spirv_words(&module), &options);
     output.map(|output| output.text().unwrap_or_default().to_owned()).map_err(|error| error.to_string())
 }
 
@@ -243,6 +245,16 @@ fn compile_assembly(stage: &str, declarations: [&str; 2], code: &str, target: Ta
 fn a_vertex_index_of_floats_is_refused() {
     let refusal = compile_assembly("Vertex", ["OpDecorate %in BuiltIn VertexIndex", ""], "", Target::Hlsl).unwrap_err();
     assert!(refusal.contains("VertexIndex has the wrong type"), "{refusal}");
+}
+
+#[test]
+fn a_built_in_of_the_wrong_type_is_refused_though_only_a_pass_would_read_it() {
+    let variable = "%pointer = OpTypePointer Input %float %odd = OpVariable %pointer Input";
+    for name in ["FragCoord", "PointCoord", "FrontFacing", "HelperInvocation", "SampleMask", "NumSubgroups"] {
+        let decorations = format!("OpDecorate %in Location 0 OpDecorate %odd BuiltIn {name}");
+        let refusal = compile_assembly("Fragment", [&decorations, variable], "", Target::Spirv).unwrap_err();
+        assert!(refusal.contains(&format!("{name} has the wrong type")), "{refusal}");
+    }
 }
 
 #[test]
@@ -302,4 +314,43 @@ fn a_decorated_local_survives_the_emulation_of_subgroups() {
     let output = Compiler::new().compile(&Source::spirv_words(&module), &options).unwrap();
     let text = output.text().unwrap();
     assert!(text.contains("barrier()") && !text.contains("GL_KHR_shader_subgroup"), "{text}");
+}
+
+#[test]
+fn an_unbounded_array_of_textures_is_indexed_as_it_is_for_fxc() {
+    let text = "#version 450\n#extension GL_EXT_nonuniform_qualifier : require
+        layout(binding = 0) uniform texture2D pictures[]; layout(set = 1, binding = 0) uniform sampler linear;
+        layout(location = 0) flat in int which; layout(location = 0) out vec4 colour;
+        void main() { colour = texture(sampler2D(pictures[which], linear), vec2(0.5)); }";
+    let mut options = Options::new(Target::Hlsl);
+    options.hlsl.shader_model = 51;
+    let output = Compiler::new().compile(&Source::glsl(text, Kind::Fragment), &options).unwrap();
+    assert!(output.text().unwrap().contains("pictures[input.which]"), "{}", output.text().unwrap());
+}
+
+#[test]
+fn an_emulated_ballot_may_be_signed() {
+    let module = tools::assemble(
+        "OpCapability Shader OpCapability GroupNonUniformBallot OpMemoryModel Logical GLSL450
+         OpEntryPoint GLCompute %main \"main\" OpExecutionMode %main LocalSize 64 1 1
+         %void = OpTypeVoid %action = OpTypeFunction %void %int = OpTypeInt 32 1 %ivec4 = OpTypeVector %int 4
+         %bool = OpTypeBool %yes = OpConstantTrue %bool %three = OpConstant %int 3
+         %pointer = OpTypePointer Workgroup %ivec4 %votes = OpVariable %pointer Workgroup
+         %main = OpFunction %void None %action %entry = OpLabel %ballot = OpGroupNonUniformBallot %ivec4 %three %yes
+         OpStore %votes %ballot OpReturn OpFunctionEnd",
+    );
+    let mut options = Options::new(Target::Essl);
+    (options.gl.extensions, options.optimize) = (Some(Vec::new()), false);
+    let output = Compiler::new().compile(&Source::spirv_words(&module), &options).unwrap();
+    assert!(output.text().unwrap().contains("ivec4("), "{}", output.text().unwrap());
+}
+
+#[test]
+fn a_location_cannot_hold_both_one_value_and_one_for_each_vertex() {
+    let decorations = "OpExecutionMode %main OutputVertices 3 OpDecorate %in Location 0 OpDecorate %each Location 0";
+    let variables = "%array = OpTypeArray %vec4 %three %pointer = OpTypePointer Input %array
+        %each = OpVariable %pointer Input %one = OpConstant %uint 1";
+    let code = "%place = OpAccessChain %input %each %one %other = OpLoad %vec4 %place OpStore %out %other";
+    let refusal = compile_assembly("TessellationControl", [decorations, variables], code, Target::Hlsl).unwrap_err();
+    assert!(refusal.contains("these variables at location 0"), "{refusal}");
 }
