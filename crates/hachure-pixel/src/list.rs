@@ -3,7 +3,7 @@
 use crate::error::{Error, Result, ensure};
 use crate::facts::{self, Facts};
 use crate::opaque::Opaque;
-use crate::{Component, Lut, Map, Op, Place, Shape, Type, optimize};
+use crate::{Component, Components, Lut, Map, Op, Place, Shape, Step, Type, optimize};
 use std::fmt;
 
 /// The longest list. It bounds how deep the back ends recurse.
@@ -123,10 +123,33 @@ impl List {
         List::new(reads.into_iter().chain(after.iter().cloned()).collect()).ok()
     }
 
+    /// The lists before and after an effect that is drawn apart from them. The floats that the first writes are
+    /// premultiplied unless the effect `reads_straight`, and those that the second reads always are.
+    #[doc(hidden)]
+    pub fn around_effect(&self, number: usize, reads_straight: bool) -> Option<[List; 2]> {
+        let (mut before, mut after) = (self.before_effect(number)?, self.from_effect(number)?.ops);
+        let (colour, alpha, channels) = (Components::XYZ, Component::W, Component::ALL.len());
+        if !reads_straight {
+            before.ops.insert(before.ops.len() - channels, Op::Multiply(colour, alpha));
+            before.opaque = None;
+        }
+        // Alpha is limited only as a divisor, so it is read again.
+        let read_alpha = after[alpha as usize].clone();
+        let straighten = [Op::Each(alpha.into(), Step::Clamp(0.0, 1.0)), Op::Divide(colour, alpha), read_alpha];
+        after.splice(channels..=channels, straighten);
+        Some([before, List::new(after).ok()?])
+    }
+
     /// The same, but where it filters along both axes it does so along this one first.
     pub(crate) fn with_first(&self, axis: crate::Axis) -> List {
         let ops = optimize::filter_first(&self.ops, axis);
         List { ops, input: self.input.clone(), output: self.output.clone(), opaque: None }
+    }
+
+    /// The part of it that writes one plane.
+    pub(crate) fn for_plane(&self, plane: usize) -> Option<List> {
+        let stays = |op: &&Op| op.as_write().is_none_or(|(_, place, _)| usize::from(place.plane) == plane);
+        List::new(optimize::optimize(&Vec::from_iter(self.ops.iter().filter(stays).cloned()))).ok()
     }
 
     /// A list that does the same with less work. It takes the same planes, even those that it no longer reads.

@@ -50,6 +50,20 @@ pub fn suit(graph: &Graph, input: &Memory) -> bool {
         && graph.ids().filter(is_along_rows).all(|id| bytes_of(graph, input, id).is_some())
 }
 
+/// Whether tiles with that many new samples of each filter all start at a word of the input, as constant weights need.
+pub fn keeps_to_words(graph: &Graph, input: &Memory, samples: impl Fn(&Filter) -> u32) -> bool {
+    graph.ids().all(|id| match (&graph[id], bytes_of(graph, input, id)) {
+        (Node::Filter { filter, .. }, Some(place)) => pace_in_words(filter, &place, samples(filter).into()).is_some(),
+        _ => true,
+    })
+}
+
+/// The pixels of the input from one tile to the next, if they fill whole words and all tiles have the same phase.
+fn pace_in_words(filter: &Filter, place: &Place, samples: i64) -> Option<i64> {
+    let pixels = samples * filter.step / filter.unit;
+    (samples % filter.period().0 == 0 && pixels * i64::from(place.step) % 4 == 0).then_some(pixels)
+}
+
 /// Weights as whole numbers, and the power of two that they add up to.
 fn whole_weights(weights: &[f64]) -> (Vec<i32>, f64) {
     let is_exact = |unit: &f64| weights.iter().all(|weight| ((weight * unit).round() - weight * unit).abs() < 1e-9);
@@ -103,8 +117,8 @@ impl Emitter<'_> {
     /// The window at a place where all tiles have the same phase, and start at a word of the input.
     fn constant_window(&mut self, filter: &Filter, place: &Place, column: Coordinate) -> Option<Window> {
         let Coordinate::InTile { step: pace, offset } = column else { return None };
-        let (step, per_word, mut weights) = (pace * filter.step / filter.unit, 4 / i64::from(place.step), Vec::new());
-        (pace % filter.period().0 == 0 && step % per_word == 0).then_some(())?;
+        let (step, per_word, mut weights) =
+            (pace_in_words(filter, place, pace)?, 4 / i64::from(place.step), Vec::new());
         let first = filter.weights(offset, &mut weights);
         let ((wholes, unit), last) = (whole_weights(&weights), first + weights.len() as i64 - 1);
         let is_at_edge = |&tile: &i64| {

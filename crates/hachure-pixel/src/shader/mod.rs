@@ -6,6 +6,7 @@
 //! get loops instead. Resizing has constant weights by a simple ratio, and else goes through `shared` memory. Bytes shrink quicker with
 //! `dots`.
 
+mod band;
 mod colour;
 mod dots;
 mod filter;
@@ -18,13 +19,13 @@ mod write;
 
 use crate::error::{Error, Result, ensure};
 use crate::graph::Graph;
-use crate::{Axis, List, MAX_PLANES, PlaneShape, Shape, Size, Type};
+use crate::{List, MAX_PLANES, PlaneShape, Shape, Size, Type};
+use band::Band;
 use hachure_ir::{
     Builder, BuiltIn, Decoration, Decorations, EntryPoint, ExecutionModel, FuncId, ImageFormat, Mode, Module, Op,
     Scalar, StorageClass, TypeId, Value,
 };
 use memory::{Memory, Variables};
-use tile::Tiling;
 use value::{Coordinate, Emitter};
 
 /// Code can grow exponentially with the filters that follow one another.
@@ -188,10 +189,11 @@ pub fn lower(
         output: Memory::new("output", OUTPUT_BINDING, list.output(), storage[1].placements(list.output()), views),
         lut: None,
     };
-    let (graph, tiling) = divide(list, graph, &variables, hooks, has_dots);
+    let bands = band::divide(list, graph, &variables, hooks, has_dots);
+    let graph = &bands[0].graph;
     for (effect, call) in graph.effects() {
         let Some(source) = hooks[effect].source else { continue };
-        let mut emitter = Emitter::new(Builder::new(module, Mode::Simplify), &graph, &mut variables, hooks);
+        let mut emitter = Emitter::new(Builder::new(module, Mode::Simplify), graph, &mut variables, hooks);
         let position = [(); 2].map(|()| Coordinate::Any(emitter.b.param(TypeId::I32)));
         let colour = emitter.colour(&call.inputs, position);
         emitter.b.return_value(colour);
@@ -200,39 +202,23 @@ pub fn lower(
 
     let name = module.strings.add("main");
     let main = module.add_function(name, TypeId::VOID);
-    let mut emitter = Emitter::new(Builder::new(module, Mode::Simplify), &graph, &mut variables, hooks);
-    let workgroup = emitter.run_invocation(&tiling);
+    let mut emitter = Emitter::new(Builder::new(module, Mode::Simplify), graph, &mut variables, hooks);
+    let workgroup = emitter.run_invocation(&bands);
     emitter.b.finish(main);
 
     let mut entry = EntryPoint::new(name, ExecutionModel::GLCompute, main);
     entry.workgroup_size = Some([workgroup[0], workgroup[1], 1].map(|length| module.consts.u32(length)));
     module.entry_points = vec![entry];
-    let [across, down] = tiling.groups();
-    Ok(Interface { resources, groups: [across, down, 1], samples: tiling.samples })
-}
-
-/// Chooses the tiles, and with them the order of the filters.
-fn divide(list: &List, graph: Graph, variables: &Variables, hooks: &[Hooks], has_dots: bool) -> (Graph, Tiling) {
-    // An effect that reads the frame anywhere has the decoding in its own loops.
-    if hooks.iter().all(|hooks| hooks.source.is_none()) {
-        if let Some(reordered) = has_dots.then(|| Graph::new(&list.with_first(Axis::Horizontal)))
-            && let Some(tiling) = Tiling::with_dots(&reordered, variables)
-        {
-            return (reordered, tiling);
-        }
-        if let Some(tiling) = Tiling::straight(&graph, variables) {
-            return (graph, tiling);
-        }
-        let reordered = Graph::new(&list.with_first(Axis::Vertical));
-        if let Some(tiling) = Tiling::with_panels(&reordered, &variables.output) {
-            return (reordered, tiling);
-        }
+    let mut interface = Interface { resources, groups: [0, 0, 1], samples: 0 };
+    for Band { tiling, .. } in &bands {
+        let ([across, down], [widest, above, _]) = (tiling.groups(), interface.groups);
+        (interface.groups, interface.samples) =
+            ([widest.max(across), above + down, 1], interface.samples.max(tiling.samples));
     }
-    let tiling = Tiling::with_loops(&graph, &variables.output);
-    (graph, tiling)
+    Ok(interface)
 }
 
-impl Emitter<'_> {
+impl<'a> Emitter<'a> {
     /// The first two lanes of a built-in input, as `int`s.
     fn built_in(&mut self, built_in: BuiltIn, name: &str) -> [Value; 2] {
         let (name, decorations) =
@@ -244,11 +230,11 @@ impl Emitter<'_> {
     }
 
     /// Emits all that an invocation does, and gives the size of its workgroup.
-    fn run_invocation(&mut self, tiling: &Tiling) -> [u32; 2] {
-        self.has_dots = tiling.has_dots;
+    fn run_invocation(&mut self, bands: &'a [Band]) -> [u32; 2] {
+        let tiling = &bands[0].tiling;
         if tiling.panels.is_empty() {
             self.tile = self.built_in(BuiltIn::GlobalInvocationId, "gl_GlobalInvocationID");
-            self.write_tile(tiling);
+            self.write_bands(bands);
             return tiling.block;
         }
         let (block, [across, down]) = (self.built_in(BuiltIn::WorkgroupId, "gl_WorkGroupID"), tiling.block);
@@ -268,5 +254,22 @@ impl Emitter<'_> {
         self.write_tile(tiling);
         self.b.end();
         [shared::INVOCATIONS, 1]
+    }
+
+    /// Writes the tile of the band that its row falls in.
+    fn write_bands(&mut self, bands: &'a [Band]) {
+        let [Band { graph, tiling }, later @ ..] = bands else { return };
+        (self.graph, self.has_dots) = (graph, tiling.has_dots);
+        if later.is_empty() {
+            return self.write_tile(tiling);
+        }
+        let rows = tiling.groups()[1] * tiling.block[1];
+        let is_own = self.is_below(self.tile[1], rows);
+        self.b.begin_if(is_own);
+        self.region(|this| this.write_tile(tiling));
+        self.b.begin_else();
+        self.tile[1] = self.int_op(Op::IAdd, self.tile[1], -i64::from(rows));
+        self.write_bands(later);
+        self.b.end();
     }
 }

@@ -29,8 +29,10 @@ const WEIGHT_INSTRUCTIONS: u64 = 16;
 const MAX_PERIOD: u32 = 8;
 const MAX_PERIOD_AFTER_DOTS: u32 = 16;
 
-/// The least tile for dot products by a simple ratio. Tiles overlap in the input, so a tall one repeats less work.
-const DOT_TILE: [u32; 2] = [8, 4];
+/// Tiles overlap in the input, so a tall one repeats less work. With dot products, a tile grows until it has that many
+/// rows, or spans that many of the input.
+const DOT_TILE_ROWS: u32 = 4;
+const DOT_TILE_INPUT_ROWS: f64 = 8.0;
 
 /// With computed weights, a tile mostly waits for its loads. A small workgroup leaves it registers to start them early.
 const COMPUTED_DOT_WORKGROUP: [u32; 2] = [32, 1];
@@ -79,7 +81,12 @@ impl Pixels {
 
     /// The least tile that takes whole units from each plane, and from a buffer whole words.
     fn least_tile(&self, memory: &Memory) -> [u32; 2] {
-        memory.shape.planes().fold([1, 1], |tile, (_, shape)| {
+        self.least_tile_of(memory.shape.planes().map(|(_, shape)| shape), memory)
+    }
+
+    /// The same for some of its planes.
+    fn least_tile_of(&self, planes: impl Iterator<Item = PlaneShape>, memory: &Memory) -> [u32; 2] {
+        planes.fold([1, 1], |tile, shape| {
             let units = if memory.placements.is_some() { 32 >> shape.unit_bits().trailing_zeros().min(5) } else { 1 };
             let [across, down] = self.per_unit(&shape);
             [tile[0].max(across * units), tile[1].max(down)]
@@ -209,18 +216,27 @@ impl Tiling {
     }
 
     /// Tiles that filter along rows with dot products, and then down columns with constant weights.
-    pub fn with_dots(graph: &Graph, Variables { input, output, .. }: &Variables) -> Option<Tiling> {
+    pub fn with_dots(graph: &Graph, Variables { input, output, .. }: &Variables, least_width: u32) -> Option<Tiling> {
         let (pixels, along) = (Pixels::new(graph), |axis| graph.filters().filter(move |filter| filter.axis == axis));
-        let least = Some(pixels.least_tile(output)).filter(|_| dots::suit(graph, input))?;
+        dots::suit(graph, input).then_some(())?;
+        let least = pixels.least_tile_of(graph.outputs.iter().map(|output| output.shape), output);
         let tall = along(Axis::Vertical)
             .try_fold(least, |tile, filter| pixels.in_phase(tile, filter, MAX_PERIOD_AFTER_DOTS))?;
         let wide = along(Axis::Horizontal).try_fold(tall, |tile, filter| pixels.in_phase(tile, filter, MAX_PERIOD));
         let fits = |tile| pixels.instructions(graph, tile, &[], true) <= MAX_TILE_INSTRUCTIONS;
         // Where each column has weights of its own, a wider tile shares nothing.
         let (mut tile, axes) = wide.filter(|&tile| fits(tile)).map_or((tall, 1..2), |tile| (tile, 0..2));
+        let is_small = |tile: [u32; 2], axis: usize| {
+            let spans_few = |filter: &Filter| f64::from(tile[1]) * filter.scale() < DOT_TILE_INPUT_ROWS;
+            let columns = |filter: &Filter| tile[0] / pixels.per_sample(0, filter.length);
+            match axis {
+                0 => tile[0] < least_width || !dots::keeps_to_words(graph, input, columns),
+                _ => tile[1] < DOT_TILE_ROWS && along(Axis::Vertical).all(spans_few),
+            }
+        };
         for axis in axes {
             let doubled = |tile: [u32; 2]| [0, 1].map(|each| if each == axis { 2 * tile[each] } else { tile[each] });
-            while tile[axis] < DOT_TILE[axis] && fits(doubled(tile)) {
+            while is_small(tile, axis) && fits(doubled(tile)) {
                 tile = doubled(tile);
             }
         }

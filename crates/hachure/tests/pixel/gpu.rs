@@ -192,6 +192,25 @@ fn planes_of_bytes_shrink_within_a_code() {
     }
 }
 
+/// Each plane of these has workgroups of its own, and most have more than one row of those.
+#[test]
+fn planes_that_shrink_apart_keep_their_places() {
+    let (gpu, mut random) = (Gpu::new(), seeds(1).next().unwrap());
+    for (from, to, [width, height], picture, padded) in [
+        ("nv12", "nv12", [1056, 44], [528, 22], [528, 22]),
+        ("yuv420p", "nv12", [120, 54], [80, 36], [80, 36]),
+        ("nv21", "yuv420p", [96, 66], [48, 33], [48, 33]),
+        ("yuv420p", "yuv420p", [192, 96], [104, 52], [104, 52]),
+        ("yuv444p", "yuv444p", [96, 72], [24, 18], [40, 26]),
+        ("gbrp", "gbrp", [72, 45], [24, 15], [24, 15]),
+    ] {
+        let mut conversion = conversion(from, to, width, height);
+        conversion.picture = Some(Size::new(picture[0], picture[1]));
+        conversion.output.size = Size::new(padded[0], padded[1]);
+        gpu.check(&conversion, 16, &mut random);
+    }
+}
+
 #[test]
 fn random_lists_stay_within_a_code() {
     let gpu = Gpu::new();
