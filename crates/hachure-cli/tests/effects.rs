@@ -253,3 +253,87 @@ fn numbered_pictures_follow_a_video_and_a_failure_leaves_none() {
     folder.output("render a.glsl --child iChannel0=film.y4m -o out/%02d.png --fps 24.99");
     assert_eq!(folder.list("out"), ["00.png", "01.png"]);
 }
+
+/// The RGBA bytes of `convert` with some effects, which must be nearly the same on both devices.
+#[track_caller]
+fn convert(folder: &Folder, arguments: &str) -> Vec<u8> {
+    let [on_cpu, on_device] = ["cpu", "vulkan"]
+        .map(|device| folder.output(&format!("convert {arguments} --to rgba --container raw -o - --device {device}")));
+    assert_near(&on_cpu, &on_device, arguments);
+    on_cpu
+}
+
+#[track_caller]
+fn assert_near(ours: &[u8], theirs: &[u8], what: &str) {
+    let is_near = ours.len() == theirs.len() && ours.iter().zip(theirs).all(|(&a, &b)| a.abs_diff(b) <= 1);
+    assert!(is_near, "{what}\n{ours:?}\n{theirs:?}");
+}
+
+#[test]
+fn convert_draws_what_render_draws_with_derivatives_discards_and_mipmaps() {
+    let folder = Folder::empty();
+    let noise = |count: u32| Vec::from_iter((0..4 * count).map(|at| (at.wrapping_mul(2_654_435_761) >> 24) as u8 | 16));
+    write_png(&folder, "in.png", [7, 5], &noise(35));
+    write_png(&folder, "noise.png", [32, 32], &noise(1024));
+    folder.write("swap.sksl", "half4 main(half4 c) { return c.bgra; }");
+    let webgl = |code: &str| {
+        format!(
+            "#extension GL_OES_standard_derivatives : enable
+         precision highp float; varying vec2 uv; uniform sampler2D iChannel0, iChannel1;
+         void main() {{ vec4 c = texture2D(iChannel0, uv); {code} gl_FragColor = c; }}"
+        )
+    };
+    let frame = "c = texture(iChannel0, p / iResolution.xy);";
+    for text in [
+        shadertoy(&format!("{frame} c.rg = texture(iChannel1, p / 5.).rg;")),
+        shadertoy(&format!("{frame} c.rg = textureLod(iChannel1, p / 32., 2.5).rg;")),
+        shadertoy(&format!("{frame} c.gb = vec2(dFdx(c.r), dFdy(c.r)) + 0.5;")),
+        webgl("c.g = fwidth(c.r) * c.a / 2.;"),
+        webgl("if (uv.x > uv.y) discard;"),
+    ] {
+        folder.write("a.glsl", &text);
+        let children = "--child iChannel1=noise.png";
+        let frame = "--child iChannel0=in.png --tile iChannel0=clamp --sampling iChannel0=linear";
+        folder.output(&format!("render a.glsl {frame} {children} -o drawn.png"));
+        let (drawn, effect) = (convert(&folder, "drawn.png"), format!("--effect a.glsl {children}"));
+        assert_near(&convert(&folder, &format!("in.png {effect}")), &drawn, &text);
+        let swaps = "--effect swap.sksl --effect swap.sksl";
+        assert_near(&convert(&folder, &format!("in.png {swaps} {effect} {swaps}")), &drawn, &text);
+    }
+    let refusal = folder.refusal("convert in.png --effect a.glsl --child iChannel1=noise.png --shader a.spv", 1);
+    assert!(refusal.contains("discards pixels"), "{refusal}");
+}
+
+#[test]
+fn a_child_of_convert_may_be_a_video() {
+    let folder = Folder::empty();
+    let video = |rate: u32, lumas: &[u8]| {
+        let frames = lumas.iter().flat_map(|&luma| [b"FRAME\n".as_slice(), &[luma; 4], &[128; 2]].concat());
+        Vec::from_iter(format!("YUV4MPEG2 W2 H2 F{rate}:1 C420mpeg2\n").bytes().chain(frames))
+    };
+    folder.write("in.y4m", video(10, &[16; 7]));
+    folder.write("film.y4m", video(5, &[16, 235, 126]));
+    for more in ["", "c.b = dFdx(p.x);"] {
+        folder.write("a.glsl", shadertoy(&format!("c = texture(iChannel0, p) + texture(iChannel1, p); {more}")));
+        let reds = |options: &str| {
+            let frames = convert(&folder, &format!("in.y4m --effect a.glsl --child iChannel1=film.y4m{options}"));
+            Vec::from_iter(frames.into_iter().step_by(16))
+        };
+        assert_eq!(reds(""), [0, 0, 255, 255, 128, 128, 128]);
+        assert_eq!(reds(" --frame 3"), [255]);
+    }
+}
+
+#[test]
+fn the_first_of_several_colours_is_drawn() {
+    let folder = Folder::empty();
+    write_png(&folder, "in.png", [1, 1], &[0; 4]);
+    for text in [
+        "precision mediump float; void main() { gl_FragData[0] = vec4(1, 0, 1, 1); }",
+        "#version 330\nout vec4 c[2]; void main() { c[1] = vec4(0.5); c[0] = vec4(1, 0, 1, 1); }",
+    ] {
+        folder.write("a.frag", text);
+        assert_eq!(render(&folder, "a.frag --size 1x1"), [[1.0, 0.0, 1.0, 1.0]], "{text}");
+        assert_eq!(convert(&folder, "in.png --effect a.frag"), [255, 0, 255, 255], "{text}");
+    }
+}

@@ -191,13 +191,13 @@ pub struct Convert {
     /// Set uniforms from an object of lists of numbers. Names that an effect lacks are ignored
     #[arg(long, value_name = "FILE.json", requires = "effect", help_heading = EFFECTS)]
     pub uniforms: Option<PathBuf>,
-    /// Bind a picture to a child, which is named as a uniform is (repeatable)
-    #[arg(long, value_name = "NAME=IMAGE.png", value_parser = parse_child, requires = "effect", help_heading = EFFECTS)]
+    /// Bind a PNG, a JPEG or a Y4M video to a child, which is named as a uniform is (repeatable)
+    #[arg(long, value_name = "NAME=FILE", value_parser = parse_child, requires = "effect", help_heading = EFFECTS)]
     pub child: Vec<(String, PathBuf)>,
     /// What lies beyond a child's edges: clamp, repeat, mirror or decal (repeatable)
     #[arg(long, value_name = "CHILD=MODE", value_parser = |text: &str| parse_choice(TILES, text), requires = "effect", help_heading = EFFECTS)]
     pub tile: Vec<(String, hachure::render::Tile)>,
-    /// How a child is filtered: nearest or linear (repeatable)
+    /// How a child is filtered: nearest, linear or mipmap (repeatable)
     #[arg(long, value_name = "CHILD=FILTER", value_parser = |text: &str| parse_choice(&FILTERS[..2], text), requires = "effect", help_heading = EFFECTS)]
     pub sampling: Vec<(String, hachure::render::Filter)>,
     /// Accept what drivers and newer SkSL accept beyond the strict rules, with warnings

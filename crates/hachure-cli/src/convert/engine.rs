@@ -1,12 +1,11 @@
 //! The loops that take frames from a source through a converter to a sink.
 
+use super::effects::{Change, Effects};
 use crate::Context;
-use crate::bindings::Clock;
 use crate::devices::{Device, VULKAN_START_SECONDS, may_move_to_gpu};
 use crate::media::{Sink, Source, allocate};
 use crate::report::Failure;
 use hachure::pixel::{self, Bound, Conversion, Converter, List, Storage, VulkanConverter};
-use hachure::render::Effect;
 use hachure::vulkan::{self, Buffer, Frames, Memory, Ticket};
 use std::time::Instant;
 
@@ -17,19 +16,24 @@ const MIN_SHARED_BYTES: usize = 1 << 19;
 pub struct Job {
     pub conversion: Conversion,
     pub list: List,
-    pub effects: Vec<Effect>,
-    pub clocks: Vec<Clock>,
+    pub effects: Effects,
 }
 
 impl Job {
     /// Converts all frames.
-    pub fn run(&self, device: Device, context: &Context, source: &mut Source, sink: &mut Sink) -> Result<(), Failure> {
+    pub fn run(
+        &mut self,
+        device: Device,
+        context: &Context,
+        source: &mut Source,
+        sink: &mut Sink,
+    ) -> Result<(), Failure> {
         if device == Device::Vulkan {
             return OnVulkan::new(self)?.run(self, source, sink);
         }
         let mut on_cpu = OnCpu::new(self, context)?;
         // Without an effect, the bus takes about as long over a frame as the CPU does.
-        let is_movable = device == Device::Auto && !self.effects.is_empty();
+        let is_movable = device == Device::Auto && !self.effects.all.is_empty();
         let mut seconds = 0.0;
         while let Some(taken) = on_cpu.convert_frame(self, source, sink)? {
             let is_due = seconds < VULKAN_START_SECONDS && seconds + taken >= VULKAN_START_SECONDS;
@@ -37,7 +41,7 @@ impl Job {
             if is_due
                 && is_movable
                 && source.has_more()
-                && self.effects.iter().all(may_move_to_gpu)
+                && self.effects.all.iter().all(may_move_to_gpu)
                 && let Ok(on_vulkan) = OnVulkan::new(self)
             {
                 return on_vulkan.run(self, source, sink);
@@ -47,11 +51,11 @@ impl Job {
     }
 
     pub fn on_cpu(&self, threads: usize) -> Result<Converter, pixel::Error> {
-        Converter::with_effects(&self.list, &self.effects, threads)
+        Converter::with_effects(&self.list, &self.effects.all, threads)
     }
 
     fn on_vulkan(&self, device: &vulkan::Device) -> Result<VulkanConverter, vulkan::Error> {
-        VulkanConverter::with_effects(device, &self.list, &self.effects, Storage::Packed, Storage::Packed)
+        VulkanConverter::with_effects(device, &self.list, &self.effects.all, Storage::Packed, Storage::Packed)
     }
 }
 
@@ -66,19 +70,20 @@ impl OnCpu {
         let [input, output] =
             [list.input(), list.output()].map(|shape| allocate(shape.frame_bytes()).map_err(Failure::Message));
         let (input, output) = (input?, output?);
-        let is_shared = !effects.is_empty() || input.len() + output.len() >= MIN_SHARED_BYTES;
+        let is_shared = !effects.all.is_empty() || input.len() + output.len() >= MIN_SHARED_BYTES;
         let converter = job.on_cpu(if is_shared { context.start_threads().get() } else { 1 })?;
         Ok(OnCpu { converter, input, output })
     }
 
     /// If there is another frame, gives the seconds that it took, without reading and writing.
-    fn convert_frame(&mut self, job: &Job, source: &mut Source, sink: &mut Sink) -> Result<Option<f64>, Failure> {
+    fn convert_frame(&mut self, job: &mut Job, source: &mut Source, sink: &mut Sink) -> Result<Option<f64>, Failure> {
         if !source.read(&mut self.input)? {
             return Ok(None);
         }
-        for clock in &job.clocks {
-            clock.tick(source.latest(), |name, numbers| self.converter.set_uniform(name, numbers))?;
-        }
+        job.effects.go_to(source.latest(), |name, change| match change {
+            Change::Uniform(numbers) => Ok(self.converter.set_uniform(name, numbers)?),
+            Change::Child(picture) => Ok(self.converter.set_child(name, picture)?),
+        })?;
         let start = Instant::now();
         self.converter.convert_packed(&self.input, &mut self.output)?;
         let seconds = start.elapsed().as_secs_f64();
@@ -122,15 +127,16 @@ impl OnVulkan {
     }
 
     /// Converts the remaining frames.
-    fn run(mut self, job: &Job, source: &mut Source, sink: &mut Sink) -> Result<(), Failure> {
+    fn run(mut self, job: &mut Job, source: &mut Source, sink: &mut Sink) -> Result<(), Failure> {
         let OnVulkan { frames, converter, slots, nearby, input_bytes, output_bytes } = &mut self;
         loop {
             let [Slot { input, output, ticket }, earlier] = slots;
             let has_more = source.read(&mut input.mapped()?[..*input_bytes]);
             if let Ok(true) = has_more {
-                for clock in &job.clocks {
-                    clock.tick(source.latest(), |name, numbers| converter.set_uniform(name, numbers))?;
-                }
+                job.effects.go_to(source.latest(), |name, change| match change {
+                    Change::Uniform(numbers) => Ok(converter.set_uniform(name, numbers)?),
+                    Change::Child(picture) => Ok(converter.set_child(name, picture)?),
+                })?;
                 *ticket = Some(frames.submit(|frame| {
                     nearby.as_ref().map_or(Ok(()), |nearby| frame.copy(input, nearby))?;
                     converter.record(frame, Bound::Buffer(nearby.as_ref().unwrap_or(input)), Bound::Buffer(output))

@@ -35,11 +35,11 @@ impl Convert {
         let container = self.container(source.as_ref().is_some_and(Source::is_y4m))?;
         let conversion = self.conversion(&video, &tags, container)?;
         context.given.check(|need| self.meets(need, &conversion, container))?;
-        let (effects, clocks) = self.effects(conversion.picture_rect()?.size, video.rate, context)?;
-        context.given.check(|need| (need == Need::Time).then(|| container == Container::Y4m || !clocks.is_empty()))?;
+        let effects = self.effects(conversion.picture_rect()?.size, video.rate, context)?;
+        context.given.check(|need| (need == Need::Time).then(|| container == Container::Y4m || effects.are_timed()))?;
         let lut = self.lut.as_deref().map(read_lut).transpose()?;
-        let job =
-            Job { conversion, list: conversion.list_with(lut.as_ref(), effects.len())?.optimized(), effects, clocks };
+        let mut job =
+            Job { conversion, list: conversion.list_with(lut.as_ref(), effects.all.len())?.optimized(), effects };
 
         let sink = self
             .output
@@ -140,7 +140,7 @@ impl Convert {
         let mut options = Options::new(target);
         options.spirv_text = spirv_text;
         let storage = if self.images { Storage::Images } else { Storage::Packed };
-        let shader = Shader::with_effects(list, effects, storage, storage, &options)?;
+        let shader = Shader::with_effects(list, &effects.all, storage, storage, &options)?;
         files::write(path, &shader.output().to_bytes())?;
         let [x, y, z] = shader.workgroups();
         self.print(&format!("dispatch {x} {y} {z}\n"))

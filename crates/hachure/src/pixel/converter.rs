@@ -110,6 +110,11 @@ impl Converter {
     pub fn set_uniform<T: Copy + Into<f64>>(&mut self, name: &str, numbers: &[T]) -> Result<(), Error> {
         super::effect::set_uniform(&mut self.effects.effects, name, numbers)
     }
+
+    /// Gives another picture to a child that had one when the converter was made, such as the next frame of a video.
+    pub fn set_child(&mut self, name: &str, picture: &crate::render::Picture) -> Result<(), Error> {
+        super::effect::set_child(&mut self.effects.effects, name, picture).map(drop)
+    }
 }
 
 impl fmt::Display for Converter {

@@ -4,7 +4,8 @@ use super::Sampling;
 use super::reads::lower_reads;
 use crate::pasted::{Conventions, TargetBlock};
 use hachure_cpu::Program;
-use hachure_ir::{GlobalId, Module, Result};
+use hachure_ir::{GlobalId, Module, Result, StorageClass};
+use hachure_passes::legalize::varyings::split_varyings;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -48,6 +49,10 @@ impl Code {
     ) -> Result<Code> {
         let mut module = Module::clone(&original);
         let target_block = conventions.apply(&mut module, size)?;
+        // `gl_FragData[0]` becomes a colour like any other.
+        if module.globals().any(|(_, it)| it.class == StorageClass::Output && !it.ty.is_numeric()) {
+            split_varyings(&mut module)?;
+        }
         let mipmapped = lower_reads(&mut module, conventions, sampling_of)?;
         hachure_passes::optimize(&mut module, hachure_passes::Goal::Speed)?;
         let program = Program::new(&module, None)?;

@@ -267,19 +267,15 @@ impl Effect {
         self.code.conventions.is_shadertoy.then(|| self.uniforms.iter().find(is_it))?
     }
 
-    /// The effect as a conversion runs it: for a target of one size, and without mipmaps, which need derivatives.
-    /// `frame` is the child that reads the video, and which therefore does not repeat unless it is told to.
+    /// The effect as a conversion runs it, for a target of one size. `frame` is the child that reads the video, and which
+    /// therefore neither repeats nor has mipmaps unless it is told to. Nor has a child without a picture.
     #[cfg(feature = "pixel")]
     pub(crate) fn for_conversion(&self, size: [u32; 2], frame: Option<GlobalId>) -> Result<Effect, Error> {
         let mut fitted = self.clone();
-        for child in &mut fitted.children {
-            match (child.sampling.filter, child.is_sampling_set) {
-                (super::Filter::Mipmap, true) => {
-                    return Err(Error::invalid(format_args!("in a conversion, `{}` cannot have mipmaps", child.name)));
-                }
-                (_, true) => {}
-                _ if Some(child.global) == frame => child.sampling = Sampling::default(),
-                _ => child.sampling.filter = super::Filter::Linear,
+        for child in fitted.children.iter_mut().filter(|child| !child.is_sampling_set && !child.is_set()) {
+            child.sampling.filter = super::Filter::Linear;
+            if Some(child.global) == frame {
+                child.sampling = Sampling::default();
             }
         }
         if !self.code.conventions.is_sksl_effect {

@@ -3,14 +3,15 @@
 //! One that reads only its own pixel works on the rows as they pass. For any other, the frame is decoded whole first,
 //! through the effects that come before it.
 
-use super::{Reading, check};
-use crate::pixel::{Error, List, Plane};
+use super::{Reading, check, size_of_floats, why_drawn};
+use crate::pixel::{Error, List, Plane, Size};
 use crate::render::Effect;
-use hachure_cpu::{Bindings, Machine, Texture, Workspace};
+use hachure_cpu::{Bindings, Format, Machine, Target, Texture, Workspace};
 use hachure_ir::GlobalId;
 use hachure_pixel::cpu::{EffectInput, Program};
 use smallvec::SmallVec;
 use std::cell::RefCell;
+use std::num::NonZeroUsize;
 use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 
 /// Something for each effect, without an allocation.
@@ -20,6 +21,7 @@ type Each<T> = SmallVec<[T; 8]>;
 pub(crate) struct OnCpu {
     pub effects: Vec<Effect>,
     runners: Vec<Runner>,
+    threads: usize,
 }
 
 /// What it takes to run one effect.
@@ -28,6 +30,8 @@ struct Runner {
     /// If it reads only its own pixel, the program that takes that from the rows.
     filter: Option<hachure_cpu::Program>,
     frame: Option<Decoded>,
+    /// Its result, if it is drawn as a whole.
+    drawn: Option<Texture>,
     /// One for each thread that is not at work.
     workspaces: Mutex<Vec<Workspace>>,
 }
@@ -43,21 +47,19 @@ struct Decoded {
 impl OnCpu {
     pub fn new(list: &List, effects: &[Effect], threads: usize) -> Result<OnCpu, Error> {
         let effects = &super::fitted(list, effects)?;
-        let mut all = OnCpu { effects: effects.to_vec(), runners: Vec::new() };
-        for (effect, (decoding, size)) in effects.iter().zip(check(list, effects)?) {
-            let mut runner = Runner { filter: None, frame: None, workspaces: Mutex::default() };
+        let mut all = OnCpu { effects: effects.to_vec(), runners: Vec::new(), threads };
+        for (effect, decoding) in effects.iter().zip(check(list, effects)?) {
+            let size = size_of_floats(&decoding);
+            let drawn = why_drawn(effect).map(|_| whole_picture(size)).transpose()?;
+            let mut runner = Runner { filter: None, frame: None, drawn, workspaces: Mutex::default() };
             match Reading::of(effect) {
                 Reading::Never => {}
                 Reading::OwnPixel(child) => {
                     runner.filter =
                         Some(hachure_cpu::Program::new(&effect.code.module, Some(child)).map_err(Error::new)?);
                 }
-                Reading::Anywhere(_) if size.width.max(size.height) > Texture::MAX_SIDE => {
-                    return Err(Error::new(format_args!("a shader cannot read a frame of {size}")));
-                }
                 Reading::Anywhere(child) => {
-                    let texture = Texture::try_transparent([size.width, size.height])
-                        .ok_or_else(|| Error::new(format_args!("there is no memory for a shader's frame of {size}")))?;
+                    let texture = whole_picture(size)?;
                     runner.frame = Some(Decoded { child, decoder: all.compile(&decoding, threads), texture });
                 }
             }
@@ -88,9 +90,18 @@ impl OnCpu {
                     run_through(earlier, &self.effects, decoder, input, &mut [plane])
                 })?;
             }
+            later[0].draw(&self.effects[number], self.threads)?;
         }
         run_through(&self.runners, &self.effects, program, input, output)
     }
+}
+
+fn whole_picture(size: Size) -> Result<Texture, Error> {
+    if size.width.max(size.height) > Texture::MAX_SIDE {
+        return Err(Error::new(format_args!("a shader cannot read a frame of {size}")));
+    }
+    Texture::try_transparent([size.width, size.height])
+        .ok_or_else(|| Error::new(format_args!("there is no memory for a shader's frame of {size}")))
 }
 
 impl Runner {
@@ -103,7 +114,23 @@ impl Runner {
             Some(frame) if frame.child == global => Some(&frame.texture),
             _ => effect.textures().find(|child| child.global == global)?.picture.as_ref().map(|picture| &*picture.0),
         };
-        self.shader(effect).interface().textures.iter().map(texture).collect()
+        let levels = effect.code.mipmapped.iter().map(|global| Some(&**texture(global)?.smaller_levels()));
+        let all = &self.shader(effect).interface().textures;
+        all[..all.len() - levels.len()].iter().map(texture).chain(levels).collect()
+    }
+
+    /// Draws the effect, if it is drawn as a whole.
+    fn draw(&mut self, effect: &Effect, threads: usize) -> Result<(), Error> {
+        let Some(mut drawn) = self.drawn.take() else { return Ok(()) };
+        let (textures, size) = (self.textures(effect), drawn.size());
+        let result = drawn.refill(|texels, stride| {
+            let (bytes, format) = (bytemuck::cast_slice_mut(texels), Format::RgbaF32);
+            let target = Target { bytes, size, stride: stride * format.bytes(), format };
+            effect.code.program.draw(&bindings(effect, &textures), target, NonZeroUsize::new(threads.max(1)))
+        });
+        drop(textures);
+        self.drawn = Some(drawn);
+        result.map_err(|runaway| Error::new(effect.explain(runaway)))
     }
 
     fn workspaces(&self) -> MutexGuard<'_, Vec<Workspace>> {
@@ -111,11 +138,13 @@ impl Runner {
     }
 
     fn start<'a>(&'a self, effect: &'a Effect, textures: &'a [Option<&'a Texture>]) -> Machine<'a> {
-        let bindings =
-            Bindings { uniforms: &effect.words, textures, step_budget: effect.step_budget, ..Bindings::default() };
         let workspace = self.workspaces().pop().unwrap_or_default();
-        Machine::in_workspace(self.shader(effect), &bindings, workspace)
+        Machine::in_workspace(self.shader(effect), &bindings(effect, textures), workspace)
     }
+}
+
+fn bindings<'a>(effect: &'a Effect, textures: &'a [Option<&'a Texture>]) -> Bindings<'a> {
+    Bindings { uniforms: &effect.words, textures, step_budget: effect.step_budget, ..Bindings::default() }
 }
 
 /// Runs a program that calls the effects of these runners.
@@ -135,7 +164,12 @@ fn run_through(
             if runners[number].filter.is_some() && !effects[number].conventions().is_shadertoy {
                 scale_colours([r, g, b], a, |alpha| alpha);
             }
-            if runaway.get().is_none()
+            if let Some(drawn) = &runners[number].drawn {
+                let row = drawn.rows().nth(y as usize).unwrap_or_default();
+                for (channel, plane) in [&mut *r, g, b, a].into_iter().enumerate() {
+                    plane.iter_mut().zip(row).for_each(|(value, texel)| *value = texel[channel]);
+                }
+            } else if runaway.get().is_none()
                 && let Err(error) = machines[number].borrow_mut().run_row([0, y], [r, g, b, a])
             {
                 _ = runaway.set(effects[number].explain(error));

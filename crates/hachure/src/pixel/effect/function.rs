@@ -4,7 +4,7 @@
 //! or for a shader calls that decode the pixels around the position.
 
 use super::import::Importer;
-use super::{Reading, check, frame_child, is_plain, other_children};
+use super::{Reading, check, frame_child, is_plain, other_children, size_of_floats, why_drawn};
 use crate::pixel::shader::first_effect_binding;
 use crate::pixel::{Error, List, Size};
 use crate::render::Effect;
@@ -35,8 +35,8 @@ enum Reader {
 /// One module with a function for each effect. Their resources take one binding after another.
 pub(crate) fn as_functions(list: &List, effects: &[Effect]) -> Result<(Module, Vec<Hooks>), Error> {
     let (mut joined, mut all, mut bindings) = (Module::default(), Vec::new(), first_effect_binding(list)..);
-    for (effect, (_, size)) in super::fitted(list, effects)?.iter().zip(check(list, effects)?) {
-        let (module, Hooks { effect, source }) = as_function(effect, size, &mut bindings)?;
+    for (effect, decoding) in super::fitted(list, effects)?.iter().zip(check(list, effects)?) {
+        let (module, Hooks { effect, source }) = as_function(effect, size_of_floats(&decoding), &mut bindings)?;
         if all.is_empty() {
             joined = module;
             all.push(Hooks { effect, source });
@@ -52,6 +52,9 @@ pub(crate) fn as_functions(list: &List, effects: &[Effect]) -> Result<(Module, V
 }
 
 fn as_function(effect: &Effect, size: Size, bindings: &mut RangeFrom<u32>) -> Result<(Module, Hooks), Error> {
+    if let Some(cause) = why_drawn(effect) {
+        return Err(Error::new(format_args!("an effect that {cause} cannot be part of one compute shader")));
+    }
     let mut module = effect.code.module.clone();
     let blocks = effect.code.program.interface().blocks.iter().map(|&(id, _)| id);
     for (id, binding) in blocks.chain(other_children(effect).map(|child| child.global)).zip(bindings) {

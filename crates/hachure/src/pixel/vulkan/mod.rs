@@ -1,5 +1,8 @@
 //! Conversion on a Vulkan device.
 
+#[cfg(feature = "render")]
+mod effects;
+
 use super::{List, Lut, MAX_PLANES, Shader, Storage};
 use crate::vulkan::{self, Buffer, Device, DeviceKind, Error, Image};
 use crate::{Options, Target};
@@ -27,7 +30,7 @@ pub enum Bound<'a> {
     Images(&'a [&'a Image]),
 }
 
-/// Converts frames on a Vulkan device, in one dispatch each unless several effects need more.
+/// Converts frames on a Vulkan device, in one dispatch each unless effects need more.
 ///
 /// ```
 /// use hachure::pixel::{Bound, Conversion, Frame, Size, Storage, VulkanConverter};
@@ -50,6 +53,8 @@ pub struct VulkanConverter {
     passes: Vec<Pass>,
     #[cfg(feature = "render")]
     effects: Vec<crate::render::Effect>,
+    #[cfg(feature = "render")]
+    device: runtime::Device,
 }
 
 /// One dispatch.
@@ -63,6 +68,9 @@ struct Pass {
     /// For each of its effects, the number of that, and its pictures on the device.
     #[cfg(feature = "render")]
     effects: Vec<(usize, Vec<runtime::Image>)>,
+    /// The effect that is drawn from what it writes, unless that is `floats` or the caller's frame.
+    #[cfg(feature = "render")]
+    drawing: Option<effects::Drawing>,
 }
 
 fn vulkan_format(format: ImageFormat) -> vk::Format {
@@ -133,6 +141,8 @@ impl Pass {
             floats: None,
             #[cfg(feature = "render")]
             effects: Vec::new(),
+            #[cfg(feature = "render")]
+            drawing: None,
         })
     }
 }
@@ -149,6 +159,8 @@ impl VulkanConverter {
             passes: vec![Pass::new(device, shader, list.lut(), [].into_iter())?],
             #[cfg(feature = "render")]
             effects: Vec::new(),
+            #[cfg(feature = "render")]
+            device: device.0.clone(),
         })
     }
 
@@ -163,7 +175,8 @@ impl VulkanConverter {
     }
 
     fn images(&self, is_output: bool) -> impl Iterator<Item = (vulkan::Format, [u32; 2])> {
-        self.passes.iter().flat_map(|pass| &pass.resources).filter_map(move |&(binding, resource)| match resource {
+        let pass = &self.passes[if is_output { self.passes.len() - 1 } else { 0 }];
+        pass.resources.iter().filter_map(move |&(binding, resource)| match resource {
             Resource::Image { format, size } if is_output == (binding >= OUTPUT_BINDING) => {
                 Some((vulkan::Format(vulkan_format(format).as_raw()), [size.width, size.height]))
             }
@@ -173,106 +186,48 @@ impl VulkanConverter {
 
     /// Records the conversion of one frame. The input and the output must not overlap.
     pub fn record(&self, frame: &mut vulkan::Frame<'_>, input: Bound<'_>, output: Bound<'_>) -> Result<(), Error> {
-        let mut input = input;
-        for pass in &self.passes {
-            let (output, mut bound) =
-                (pass.floats.as_ref().map_or(output, Bound::Buffer), [runtime::Resource::Uniforms(&[]); MAX_BINDINGS]);
-            for (slot, &(binding, resource)) in bound.iter_mut().zip(&pass.resources) {
-                *slot = match binding.checked_sub(OUTPUT_BINDING) {
-                    None => input.resource("input", binding as usize, resource)?,
-                    Some(plane) => output.resource("output", plane as usize, resource)?,
-                };
-            }
-            let (count, others) =
-                (pass.resources.len(), pass.lut.iter().map(|table| runtime::Resource::Buffer(table.0.all())));
-            #[cfg(feature = "render")]
-            let others = others.chain(self.effect_resources(pass));
-            let count = count + others.zip(&mut bound[count..]).map(|(it, slot)| *slot = it).count();
-            frame.0.dispatch(&pass.pipeline, &bound[..count], &[], pass.groups)?;
-            input = output;
+        self.record_passes(&self.passes, frame, input, output)
+    }
+
+    fn record_passes(
+        &self,
+        passes: &[Pass],
+        frame: &mut vulkan::Frame<'_>,
+        input: Bound<'_>,
+        output: Bound<'_>,
+    ) -> Result<(), Error> {
+        let [pass, later @ ..] = passes else { return Ok(()) };
+        #[cfg(feature = "render")]
+        if let Some(drawing) = &pass.drawing {
+            self.dispatch(pass, frame, input, Bound::Images(&[&drawing.frame]))?;
+            drawing.record(frame, &self.effects)?;
+            return self.record_passes(later, frame, Bound::Images(&[&drawing.result]), output);
         }
-        Ok(())
-    }
-}
-
-#[cfg(feature = "render")]
-impl Pass {
-    /// One for a list that calls the effects from number `first` on.
-    fn with_effects(
-        device: &Device,
-        list: &List,
-        effects: &[crate::render::Effect],
-        first: usize,
-        [input, output]: [Storage; 2],
-    ) -> Result<Pass, Error> {
-        let shader = Shader::with_effects(list, &effects[first..], input, output, &Options::new(Target::Spirv));
-        let (shader, mut own, mut kinds) =
-            (shader.map_err(|error| Invalid(error.to_string()))?, Vec::new(), Vec::new());
-        for (number, effect) in effects.iter().enumerate().skip(first) {
-            let upload = |picture| crate::render::upload_now(&device.0, &picture);
-            let images = super::effect::pictures(effect).map(upload).collect::<Result<Vec<_>, _>>()?;
-            kinds.extend(effect.code.program.interface().blocks.iter().map(|_| Kind::UniformBuffer));
-            kinds.extend(images.iter().map(|_| Kind::Texture(vk::Filter::LINEAR)));
-            own.push((number, images));
-        }
-        let bindings = (super::shader::first_effect_binding(list)..).zip(kinds);
-        Ok(Pass { effects: own, ..Pass::new(device, shader, list.lut(), bindings)? })
-    }
-}
-
-#[cfg(feature = "render")]
-impl VulkanConverter {
-    /// Like [`new`](Self::new), with an effect as for [`Converter::with_effect`](super::Converter::with_effect).
-    /// Decoding, the effect and encoding are one dispatch.
-    pub fn with_effect(
-        device: &Device,
-        list: &List,
-        effect: &crate::render::Effect,
-        input: Storage,
-        output: Storage,
-    ) -> Result<VulkanConverter, Error> {
-        VulkanConverter::with_effects(device, list, std::slice::from_ref(effect), input, output)
+        let written = pass.floats.as_ref().map_or(output, Bound::Buffer);
+        self.dispatch(pass, frame, input, written)?;
+        self.record_passes(later, frame, written, output)
     }
 
-    /// The same with several effects in a row. Each after the first that reads other pixels than its own starts a new
-    /// dispatch, since it would else run all before it again for each of those.
-    pub fn with_effects(
-        device: &Device,
-        list: &List,
-        effects: &[crate::render::Effect],
-        input: Storage,
-        output: Storage,
-    ) -> Result<VulkanConverter, Error> {
-        let effects = &super::effect::fitted(list, effects).map_err(|error| Invalid(error.to_string()))?;
-        let (list, split) = (list.optimized(), super::effect::last_reading_anywhere(effects));
-        let (mut passes, first, list, input) =
-            match split.and_then(|at| Some((at, list.before_effect(at)?, list.from_effect(at)?))) {
-                Some((at, before, after)) => {
-                    let mut passes =
-                        VulkanConverter::with_effects(device, &before, &effects[..at], input, Storage::Packed)?.passes;
-                    let floats = Buffer::new(device, before.output().frame_bytes() as u64, vulkan::Memory::Device)?;
-                    passes.last_mut().expect("a pass").floats = Some(floats);
-                    (passes, at, after, Storage::Packed)
-                }
-                None => (Vec::new(), 0, list, input),
+    fn dispatch(
+        &self,
+        pass: &Pass,
+        frame: &mut vulkan::Frame<'_>,
+        input: Bound<'_>,
+        output: Bound<'_>,
+    ) -> Result<(), Error> {
+        let mut bound = [runtime::Resource::Uniforms(&[]); MAX_BINDINGS];
+        for (slot, &(binding, resource)) in bound.iter_mut().zip(&pass.resources) {
+            *slot = match binding.checked_sub(OUTPUT_BINDING) {
+                None => input.resource("input", binding as usize, resource)?,
+                Some(plane) => output.resource("output", plane as usize, resource)?,
             };
-        passes.push(Pass::with_effects(device, &list, effects, first, [input, output])?);
-        Ok(VulkanConverter { passes, effects: effects.to_vec() })
-    }
-
-    /// Sets a uniform as [`Converter::set_uniform`](super::Converter::set_uniform) does, for the frames that are recorded
-    /// from now on. It compiles nothing.
-    pub fn set_uniform<T: Copy + Into<f64>>(&mut self, name: &str, numbers: &[T]) -> Result<(), Error> {
-        Ok(super::effect::set_uniform(&mut self.effects, name, numbers).map_err(|error| Invalid(error.to_string()))?)
-    }
-
-    fn effect_resources<'a>(&'a self, pass: &'a Pass) -> impl Iterator<Item = runtime::Resource<'a>> {
-        pass.effects.iter().flat_map(|(number, images)| {
-            let effect = &self.effects[*number];
-            let blocks = effect.code.program.interface().blocks.iter().map(|(_, words)| &effect.words[words.clone()]);
-            let uniforms = blocks.map(|words| runtime::Resource::Uniforms(bytemuck::cast_slice(words)));
-            uniforms.chain(images.iter().map(runtime::Resource::Image))
-        })
+        }
+        let (count, others) =
+            (pass.resources.len(), pass.lut.iter().map(|table| runtime::Resource::Buffer(table.0.all())));
+        #[cfg(feature = "render")]
+        let others = others.chain(self.effect_resources(pass));
+        let count = count + others.zip(&mut bound[count..]).map(|(it, slot)| *slot = it).count();
+        Ok(frame.0.dispatch(&pass.pipeline, &bound[..count], &[], pass.groups)?)
     }
 }
 
