@@ -23,7 +23,8 @@ fn identify(path: &Path, standard: &str) -> Option<Identity> {
     }
 }
 
-/// Refuses an output that is an input or another output, under any name. Call it before anything is written.
+/// Refuses an output that is an input or another output, under any name, and two inputs that are both `-`. Call it
+/// before anything is written.
 pub fn check<I: AsRef<Path>, O: AsRef<Path>>(
     inputs: impl IntoIterator<Item = I>,
     outputs: impl IntoIterator<Item = O>,
@@ -39,7 +40,11 @@ pub fn check<I: AsRef<Path>, O: AsRef<Path>>(
         }
         written.insert(identity, output);
     }
+    let mut has_standard = false;
     for input in inputs {
+        if files::is_standard(input.as_ref()) && std::mem::replace(&mut has_standard, true) {
+            return Err(Failure::Usage("standard input can be read only once, but `-` stands for two inputs".into()));
+        }
         if let Some(output) = identify(input.as_ref(), "/dev/stdin").and_then(|identity| written.get(&identity)) {
             let names = both(output.as_ref(), input.as_ref());
             return Err(Failure::Usage(format!("an output would overwrite an input: {names}")));

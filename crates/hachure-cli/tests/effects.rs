@@ -337,3 +337,56 @@ fn the_first_of_several_colours_is_drawn() {
         assert_eq!(convert(&folder, "in.png --effect a.frag"), [255, 0, 255, 255], "{text}");
     }
 }
+
+#[test]
+fn a_ray_stops_where_its_loop_breaks() {
+    let folder = Folder::empty();
+    let code = "vec3 way = normalize(vec3(p / iResolution.xy - .45, 1)), at = way; float d;
+        for (int i = 0; i < 42; i++) { d = box(at); if (d < .05) break; at += d * way; }
+        c = vec4(d < .05 ? box(at) == d ? 1 : 2 : 0);";
+    let distance = "float box(vec3 p) { return length(max(abs(mod(p, 4.) - 2.) - .5, 0.)); }";
+    folder.write("a.glsl", format!("{distance}\n{}", shadertoy(code)));
+    let hits = reds(&render(&folder, "a.glsl --size 8x8"));
+    assert!(hits.contains(&1.0) && !hits.contains(&2.0), "{hits:?}");
+}
+
+#[test]
+fn min_and_max_pass_over_a_nan_on_either_side() {
+    let folder = Folder::empty();
+    for op in ["min", "max"] {
+        let code = format!(
+            "float n = mod(p.x, iTime), u = iTime / iTime, y = 1. + iTime * p.y;
+            c.rgb = vec3({op}(n, y) + {op}(y, n), {op}(y, u) + {op}(u, y), {op}(1., u) + {op}(n, 1.));"
+        );
+        folder.write("a.glsl", shadertoy(&code));
+        // The larger picture gets machine code.
+        for size in ["1x1", "512x512"] {
+            assert!(
+                render(&folder, &format!("a.glsl --size {size}")).iter().all(|&it| it == [2.0, 2.0, 2.0, 1.0]),
+                "{op}"
+            );
+        }
+    }
+}
+
+#[test]
+fn an_effect_of_convert_has_macros_includes_and_any_sampling() {
+    let folder = Folder::empty();
+    write_png(&folder, "in.png", [2, 1], &[0, 0, 0, 255, 200, 100, 50, 255]);
+    std::fs::create_dir(folder.path("lib")).unwrap();
+    folder.write("lib/read.glsl", "#define READ textureLod(iChannel0, vec2(0), LEVEL)");
+    folder.write("a.glsl", format!("#include \"read.glsl\"\n{}", shadertoy("c = READ;")));
+    let command = "convert in.png --effect a.glsl -I lib -D LEVEL=1. --sampling iChannel0=mipmap --to rgb24 -o -";
+    assert_eq!(folder.output(command), [100, 50, 25, 100, 50, 25]);
+    let refusal = folder.refusal("convert - --effect a.glsl --child iChannel1=- -o out.png", 2);
+    assert!(refusal.contains("only once"), "{refusal}");
+}
+
+#[test]
+fn a_faint_pixel_keeps_its_colour_in_an_effect_that_is_drawn_whole() {
+    let folder = Folder::empty();
+    write_png(&folder, "in.png", [2, 1], &[0; 8]);
+    let code = "if (gl_FragCoord.x > 1.) discard; gl_FragColor = vec4(1, .2, 0, 1) * 1e-12;";
+    folder.write("a.frag", format!("precision highp float; void main() {{ {code} }}"));
+    assert_eq!(convert(&folder, "in.png --effect a.frag"), [255, 51, 0, 0, 0, 0, 0, 0]);
+}

@@ -35,8 +35,12 @@ pub enum Alu {
     FSub,
     FMul,
     FDiv,
+    /// These give `b` if `a` is a NaN. `b` must be none.
     FMin,
     FMax,
+    /// These pass over a NaN on either side.
+    MinNumber,
+    MaxNumber,
     /// `a * b + c`
     MulAdd,
     /// `a * b - c`

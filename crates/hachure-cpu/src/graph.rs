@@ -185,6 +185,11 @@ impl Graph {
         self.regions[id.index()] == SETUP
     }
 
+    /// Whether a node is a constant that is no NaN.
+    pub fn is_number(&self, id: Id) -> bool {
+        matches!(self.node(id), Node::Given(Given::Const(bits)) if !f32::from_bits(bits).is_nan())
+    }
+
     pub fn bits(&mut self, bits: u32) -> Id {
         self.pure(Node::Given(Given::Const(bits)))
     }

@@ -29,6 +29,7 @@ mod memory;
 mod module;
 mod op_set;
 mod rewrite;
+mod sort;
 mod strings;
 pub mod tables;
 pub mod text;
@@ -55,16 +56,8 @@ pub use memory::Sharing;
 pub use module::{EntryPoint, Environment, Function, Global, LineMark, ModeSetting, Module, Version};
 pub use op_set::OpSet;
 pub use rewrite::{Rewriter, rewrite, rewrite_function, rewrite_picked, try_rewrite};
+pub use sort::sort_by_key;
 pub use strings::{Strings, Symbol};
 pub use types::{Foreign, ForeignId, ImageType, Member, Scalar, Struct, StructId, Type, TypeId, Types};
 pub use value::{Args, FuncId, GlobalId, InstId, Value, ValueKind, joined, lit};
 pub use verify::verify;
-
-/// A stable sort. The standard library's take about 5 kB for each kind of item and key, which the small C library has
-/// no room for. This one allocates, so it is spared the many lists that are in order already.
-pub fn sort_by_key<T, K: Ord>(items: &mut [T], key: impl Fn(&T) -> K) {
-    let is_less = |one: &T, other: &T| key(one) < key(other);
-    if items.windows(2).any(|pair| is_less(&pair[1], &pair[0])) {
-        tiny_sort::stable::sort_by_key(items, key);
-    }
-}

@@ -135,8 +135,10 @@ impl List {
         }
         // Alpha is limited only as a divisor, so it is read again.
         let read_alpha = after[alpha as usize].clone();
-        let straighten = [Op::Each(alpha.into(), Step::Clamp(0.0, 1.0)), Op::Divide(colour, alpha), read_alpha];
-        after.splice(channels..=channels, straighten);
+        // A division takes a faint alpha for zero, so both of its sides are enlarged.
+        let limits =
+            [Op::Each(alpha.into(), Step::Clamp(0.0, 1.0)), Op::Each(Components::ALL, Step::Scale(2f64.powi(80)))];
+        after.splice(channels..=channels, limits.into_iter().chain([Op::Divide(colour, alpha), read_alpha]));
         Some([before, List::new(after).ok()?])
     }
 

@@ -63,6 +63,10 @@ pub fn float(out: &mut String, number: f32) {
             }
         }
     }
+    if magnitude == f32::MAX {
+        // The shortest digits lie above it, and Tint refuses that.
+        return out.push_str(if number < 0.0 { "-3.4028234e38" } else { "3.4028234e38" });
+    }
     let start = out.len();
     _ = write!(out, "{number:?}");
     // Compilers read a double and round again, which can miss where the shortest digits lie far from 1.

@@ -3,6 +3,7 @@
 use crate::bindings::{FILTERS, TILES, parse_child, parse_choice, parse_uniform};
 use crate::devices::Device;
 use crate::input::one_of;
+use crate::macros::Macros;
 use crate::media::{Container, MATRICES, Ratio, parse_size};
 use hachure::pixel::{
     Axis, Conversion, Dither, Format, Kernel, Matrix, Primaries, Range, Rect, Siting, Size, ToneMap, Transfer, Turn,
@@ -198,9 +199,14 @@ pub struct Convert {
     #[arg(long, value_name = "CHILD=MODE", value_parser = |text: &str| parse_choice(TILES, text), requires = "effect", help_heading = EFFECTS)]
     pub tile: Vec<(String, hachure::render::Tile)>,
     /// How a child is filtered: nearest, linear or mipmap (repeatable)
-    #[arg(long, value_name = "CHILD=FILTER", value_parser = |text: &str| parse_choice(&FILTERS[..2], text), requires = "effect", help_heading = EFFECTS)]
+    #[arg(long, value_name = "CHILD=FILTER", value_parser = |text: &str| parse_choice(FILTERS, text), requires = "effect", help_heading = EFFECTS)]
     pub sampling: Vec<(String, hachure::render::Filter)>,
     /// Accept what drivers and newer SkSL accept beyond the strict rules, with warnings
     #[arg(long, requires = "effect", help_heading = EFFECTS)]
     pub lenient: bool,
+    #[command(flatten)]
+    pub macros: Macros,
+    /// Also search DIR for included files (repeatable)
+    #[arg(short = 'I', value_name = "DIR", help_heading = "GLSL input")]
+    pub include_folders: Vec<PathBuf>,
 }

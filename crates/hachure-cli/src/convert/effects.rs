@@ -123,7 +123,8 @@ impl Convert {
     fn read_effect(&self, path: &Path, context: &Context) -> Result<Effect, Failure> {
         let (input, mut options) = (Input::read_effect(path)?, Options::new(Target::Spirv));
         options.lenient = self.lenient;
-        let includes = Includes::new(&[]);
+        self.macros.apply(&mut options);
+        let includes = Includes::new(&self.include_folders);
         let resolve = |name: &str, from: &str| includes.resolve(name, from);
         let effect = Compiler::new().effect(&input.source().includes(&resolve), &options)?;
         overwrite::check(includes.into_files(), &self.output)?;

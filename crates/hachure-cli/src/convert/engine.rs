@@ -131,12 +131,15 @@ impl OnVulkan {
         let OnVulkan { frames, converter, slots, nearby, input_bytes, output_bytes } = &mut self;
         loop {
             let [Slot { input, output, ticket }, earlier] = slots;
-            let has_more = source.read(&mut input.mapped()?[..*input_bytes]);
+            let mut has_more = source.read(&mut input.mapped()?[..*input_bytes]);
             if let Ok(true) = has_more {
-                job.effects.go_to(source.latest(), |name, change| match change {
+                let moved = job.effects.go_to(source.latest(), |name, change| match change {
                     Change::Uniform(numbers) => Ok(converter.set_uniform(name, numbers)?),
                     Change::Child(picture) => Ok(converter.set_child(name, picture)?),
-                })?;
+                });
+                has_more = moved.map(|()| true);
+            }
+            if let Ok(true) = has_more {
                 *ticket = Some(frames.submit(|frame| {
                     nearby.as_ref().map_or(Ok(()), |nearby| frame.copy(input, nearby))?;
                     converter.record(frame, Bound::Buffer(nearby.as_ref().unwrap_or(input)), Bound::Buffer(output))

@@ -112,6 +112,7 @@ impl Convert {
         container: Container,
     ) -> Option<bool> {
         Some(match need {
+            Need::GlslInput => !self.effect.is_empty(),
             Need::Frames => self.output.is_some(),
             Need::Device => self.output.is_some() || self.explain,
             Need::Time => self.output.is_some() && (container == Container::Y4m || !self.effect.is_empty()),

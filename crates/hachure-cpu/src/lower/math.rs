@@ -143,10 +143,13 @@ impl Graph {
             Op::FNegate => self.negate(x),
             Op::FAbs => self.abs(x),
             Op::FMin | Op::FMax => {
-                // GPUs pass over a NaN, and effects count on that. x86 gives its second operand for one, so that is
-                // the one that is likelier a number: a constant or a uniform, or else `d` of `d = min(d, x)`.
-                let operands = if self.is_fixed(y) { [x, y] } else { [y, x] };
-                self.alu(if op == Op::FMin { FMin } else { FMax }, operands)
+                // GPUs pass over a NaN, and effects count on that.
+                let (quick, sure) = if op == Op::FMin { (FMin, MinNumber) } else { (FMax, MaxNumber) };
+                match [x, y].map(|operand| self.is_number(operand)) {
+                    [_, true] => self.alu(quick, [x, y]),
+                    [true, _] => self.alu(quick, [y, x]),
+                    _ => self.alu(sure, [x, y]),
+                }
             }
             Op::Radians => self.with_float(FMul, x, PI / 180.0),
             Op::Degrees => self.with_float(FMul, x, 1f32.to_degrees()),

@@ -66,6 +66,8 @@ pub const SUB: Opcode = opcode(0, 1, 0x5c);
 pub const MIN: Opcode = opcode(0, 1, 0x5d);
 pub const DIV: Opcode = opcode(0, 1, 0x5e);
 pub const MAX: Opcode = opcode(0, 1, 0x5f);
+pub const MIN_NUMBER: Opcode = opcode(1, 3, 0x50).with(4);
+pub const MAX_NUMBER: Opcode = MIN_NUMBER.with(5);
 pub const SIGNED_TO_FLOAT: Opcode = opcode(0, 1, 0x5b);
 pub const FLOAT_TO_SIGNED: Opcode = opcode(2, 1, 0x5b);
 pub const ROUND: Opcode = opcode(1, 3, 0x08).with(8);
@@ -73,6 +75,7 @@ pub const FLOOR: Opcode = ROUND.with(9);
 pub const CEIL: Opcode = ROUND.with(10);
 pub const TRUNC: Opcode = ROUND.with(11);
 pub const EQUAL: Opcode = opcode(0, 1, 0xc2).with(0);
+pub const UNORDERED: Opcode = EQUAL.with(3);
 pub const LESS: Opcode = EQUAL.with(0x11);
 pub const LESS_EQUAL: Opcode = EQUAL.with(0x12);
 pub const INT_EQUAL: Opcode = opcode(1, 1, 0x76);
@@ -87,6 +90,11 @@ pub const UNSIGNED_MAX: Opcode = opcode(1, 2, 0x3f);
 pub const SHIFT_RIGHT: Opcode = opcode(1, 2, 0x45);
 pub const SHIFT_RIGHT_SIGNED: Opcode = opcode(1, 2, 0x46);
 pub const SHIFT_LEFT: Opcode = opcode(1, 2, 0x47);
+
+/// Takes the second operand where a vector register has its signs set, and else the first. AVX-512 lacks it.
+pub const fn blend_by(mask: u8) -> Opcode {
+    opcode(1, 3, 0x4a).with(mask << 4)
+}
 
 pub struct Assembler {
     pub width: Width,

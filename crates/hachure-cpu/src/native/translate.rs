@@ -57,6 +57,17 @@ fn sum_of_products(code: &mut Assembler, to: u8, [a, b, c, d]: [Operand; 4]) {
     apply(code, x86::ADD, to, left, right);
 }
 
+/// The minimum or maximum that passes over a NaN on either side. Only AVX-512 has the `sure` instruction.
+fn past_nan(code: &mut Assembler, [quick, sure]: [Opcode; 2], to: u8, [a, b, ..]: [Operand; 4]) {
+    if code.width == x86::Width::Zmm {
+        apply(code, sure, to, a, b);
+        return;
+    }
+    apply(code, quick, to, a, b);
+    apply(code, x86::UNORDERED, PARTIAL, b, b);
+    code.binary(x86::blend_by(PARTIAL), to, to, a);
+}
+
 /// Each must round as `run::alu` does, and keep its order of operands, which decides what becomes of a NaN.
 fn recipe(op: Alu) -> Option<Recipe> {
     use {Recipe::*, x86::*};
@@ -68,6 +79,8 @@ fn recipe(op: Alu) -> Option<Recipe> {
         Alu::FDiv => Binary(DIV),
         Alu::FMin => Binary(MIN),
         Alu::FMax => Binary(MAX),
+        Alu::MinNumber => Steps(|code, to, args| past_nan(code, [MIN, MIN_NUMBER], to, args)),
+        Alu::MaxNumber => Steps(|code, to, args| past_nan(code, [MAX, MAX_NUMBER], to, args)),
         Alu::Floor => Unary(FLOOR),
         Alu::Ceil => Unary(CEIL),
         Alu::Trunc => Unary(TRUNC),

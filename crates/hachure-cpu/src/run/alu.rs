@@ -53,6 +53,8 @@ pub fn run<S: Simd>(simd: S, registers: &mut [Register], insts: &[Inst]) {
             Alu::FDiv => apply!(f32x16, |a, b| a / b),
             Alu::FMin => apply!(f32x16, |a, b| a.min(b)),
             Alu::FMax => apply!(f32x16, |a, b| a.max(b)),
+            Alu::MinNumber => apply!(f32x16, |a, b| a.min_precise(b)),
+            Alu::MaxNumber => apply!(f32x16, |a, b| a.max_precise(b)),
             Alu::MulAdd => apply!(f32x16, |a, b, c| a * b + c),
             Alu::MulSub => apply!(f32x16, |a, b, c| a * b - c),
             Alu::NegMulAdd => apply!(f32x16, |a, b, c| c - a * b),

@@ -51,8 +51,8 @@ struct FunctionWriter<'a, 'o> {
     block: u32,
     /// Whether the current block is a loop's header that still lacks its `OpLoopMerge`.
     is_header: bool,
-    /// Whether the current block follows a conditional jump, and so has no structural part to play yet.
-    is_plain: bool,
+    /// The length of the code when the latest block after a conditional jump began. Such a block has no part to play yet.
+    empty_end: usize,
     has_combinations: bool,
     line: Option<LineMark>,
     records: Option<Box<debug::Plan>>,
@@ -86,7 +86,7 @@ pub(super) fn write(out: &mut Output<'_>, flow: &mut Flow, id: FuncId) {
         body,
         block: 0,
         is_header: false,
-        is_plain: false,
+        empty_end: 0,
         has_combinations,
         line: None,
         records,
@@ -312,7 +312,7 @@ impl<'o> FunctionWriter<'_, 'o> {
 
     fn start_block(&mut self, label: u32) {
         self.out.sections.code.emit(Op::Label, &[label]);
-        (self.block, self.is_plain, self.line) = (label, false, None);
+        (self.block, self.line) = (label, None);
     }
 
     /// Ends the current block by a branch that needs no merge of its own.
@@ -414,7 +414,7 @@ impl<'o> FunctionWriter<'_, 'o> {
             return after(next.id);
         }
         self.start_block(targets[stays]);
-        self.is_plain = true;
+        self.empty_end = self.out.sections.code.words.len();
         next.id
     }
 
@@ -482,11 +482,14 @@ impl<'o> FunctionWriter<'_, 'o> {
         }
     }
 
-    /// Lets the current block run on as the continue target, if this is the only way there.
+    /// Lets the current block run on as the continue target, if it is empty and the only way there.
+    ///
+    /// With the loop's own work in the continue target, lavapipe does that work once more after a `break`.
     fn becomes_continue_target(&mut self, jump: Inst<'_>) -> bool {
-        let continuing = self.body.destination(jump);
+        let (continuing, is_empty) =
+            (self.body.destination(jump), self.empty_end == self.out.sections.code.words.len());
         let is_only_way = continuing == after(jump.id) && self.flow.links[continuing.index()] == NO_EDGE;
-        let Some(open) = self.flow.loops.last().filter(|_| self.is_plain && is_only_way) else { return false };
+        let Some(open) = self.flow.loops.last().filter(|_| is_empty && is_only_way) else { return false };
         self.out.sections.code.words[open.continue_operand] = self.block;
         self.flow.ids[continuing.index()] = self.block;
         self.alias(self.body.params_of(continuing), jump.carried());

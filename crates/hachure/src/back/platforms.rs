@@ -34,7 +34,10 @@ pub fn write(
     };
     let depth = if options.fix_depth_range { DepthRange::ToVulkan } else { DepthRange::Keep };
     adjust_position(module, options.invert_y, depth)?;
-    run!(keep_opengls_window(module, options.invert_y));
+    // Code with foreign types is hardly checked, and each of these targets is about to refuse it.
+    if !module.types.has_foreign() {
+        run!(keep_opengls_window(module, options.invert_y));
+    }
     let (resources, samplers) = (super::remaps(&options.remaps), super::remaps(&options.slots.samplers));
     let (push_constants, host_values) = (options.slots.push_constants, options.slots.host_values);
     let choices = Choices {

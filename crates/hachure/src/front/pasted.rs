@@ -84,10 +84,12 @@ pub fn retry(
     let has_token = |words: &[&str]| frontend.tokens().any(|(text, _)| words.contains(&text));
     let may_be_effect = kind.is_none_or(|kind| kind == Kind::Fragment);
     let is_flutter = may_be_effect && frontend.sources().files().any(|(_, text)| includes_flutter(text));
-    let is_shadertoy = may_be_effect && frontend.has_word("mainImage") && !has_main(frontend);
+    let may_be_shadertoy = may_be_effect && frontend.sources().files().any(|(_, text)| text.contains("mainImage"));
+    let is_modern = frontend.glsl_version().is_some_and(|(number, _)| number >= 300);
     let is_surely_webgl = has_token(&WEBGL_WORDS);
     let may_be_webgl = is_surely_webgl || WEBGL_MACROS.iter().any(|name| frontend.has_word(name));
     let may_be_webgl = may_be_webgl && version.is_none() && matches!(kind, Some(Kind::Vertex | Kind::Fragment));
+    let version = version.filter(|_| is_modern).unwrap_or_else(|| "#version 300 es".to_owned());
 
     let source = source.kind(kind.unwrap_or(Kind::Fragment));
     let mut retry = Retry { frontend, source, options: options.clone(), loose, module, text };
@@ -95,8 +97,8 @@ pub fn retry(
     if is_flutter {
         // Flutter's compiler takes this version, whichever the source names.
         retry.read("#version 460 core", "", &[(FLUTTER_INCLUDE, FLUTTER_LIBRARY)])
-    } else if is_shadertoy {
-        retry.read_shadertoy(version)
+    } else if may_be_shadertoy && retry.is_for_shadertoy(&version) {
+        retry.read_shadertoy(&version)
     } else if may_be_webgl {
         retry.read_webgl().map_err(|own| if is_surely_webgl { own } else { refusal })
     } else {
@@ -151,9 +153,16 @@ impl Retry<'_> {
         self.read("#version 100\nprecision highp float;", "", &[])
     }
 
-    fn read_shadertoy(&mut self, version: Option<String>) -> Result<Vec<Diagnostic>, Error> {
-        let is_modern = self.frontend.glsl_version().is_some_and(|(number, _)| number >= 300);
-        let version = version.filter(|_| is_modern).unwrap_or_else(|| "#version 300 es".to_owned());
+    /// Whether the source has `mainImage` and no `main` where the site's macros hold. It leaves those tokens to look at.
+    fn is_for_shadertoy(&mut self, version: &str) -> bool {
+        if self.frontend.sources().files().any(|(_, text)| text.contains('#')) {
+            let before = format!("{version}\n#include \"{HOST_DEFAULTS}\"");
+            _ = self.read(&before, "", &[(HOST_DEFAULTS, &definitions(SHADERTOY_MACROS, &|_| false))]);
+        }
+        self.frontend.has_word("mainImage") && !has_main(self.frontend)
+    }
+
+    fn read_shadertoy(&mut self, version: &str) -> Result<Vec<Diagnostic>, Error> {
         let before = format!("{version}\n#include \"{SHADERTOY_INPUTS}\"");
         let (is_drawn, (inputs, mut sets_sizes)) =
             (self.options.overrides.pasted.is_drawn, shadertoy_inputs(self.frontend));
@@ -163,7 +172,8 @@ impl Retry<'_> {
             (self.text, sets_sizes) = (text, true);
         }
         let main = shadertoy_main(is_drawn, sets_sizes);
-        let [macros, aliases] = [SHADERTOY_MACROS, SHADERTOY_ALIASES].map(|all| definitions(all, self.frontend));
+        let [macros, aliases] =
+            [SHADERTOY_MACROS, SHADERTOY_ALIASES].map(|all| definitions(all, &|name| declares(self.frontend, name)));
         let files = [
             (SHADERTOY_INPUTS, &*inputs),
             (HOST_DEFAULTS, &*macros),
@@ -219,10 +229,18 @@ precision highp sampler3D;\n"
     (text, has_own_channel && wants_sizes)
 }
 
-/// Defines those of the macros whose names the effect does not declare, and the options do not define.
-fn definitions(macros: &[(&str, &str)], frontend: &Frontend) -> String {
-    let (own, mut text) = (global_names(frontend), String::new());
-    for (name, value) in macros.iter().filter(|(name, _)| !own.contains(name)) {
+/// Whether the effect declares a name, in any scope.
+fn declares(frontend: &Frontend, name: &str) -> bool {
+    let is_type = |text: &str| text.starts_with(char::is_alphabetic) && !["return", "else"].contains(&text);
+    let mut pairs = frontend.tokens().zip(frontend.tokens().skip(1));
+    pairs.any(|((first, _), (second, _))| is_type(first) && second == name || first == name && second == "=")
+        || global_names(frontend).contains(&name)
+}
+
+/// Defines those of the macros whose names are not taken, and that the options do not define.
+fn definitions(macros: &[(&str, &str)], is_taken: &dyn Fn(&str) -> bool) -> String {
+    let mut text = String::new();
+    for (name, value) in macros.iter().filter(|(name, _)| !is_taken(name)) {
         text += &format!("#ifndef {name}\n#define {name} {value}\n#endif\n");
     }
     text
@@ -247,7 +265,8 @@ fn global_names(frontend: &Frontend) -> Vec<&str> {
 fn shadertoy_main(keeps_alpha: bool, sets_sizes: bool) -> String {
     let setup = if sets_sizes { format!("\n#ifndef {SIZES}\n{SIZES} = {SIZES_VALUE};\n#endif") } else { String::new() };
     format!(
-        "layout(location = 0) out highp vec4 shadertoy_colour;
+        "#undef main
+layout(location = 0) out highp vec4 shadertoy_colour;
 void main() {{ {setup}
     highp vec4 shadertoy_result;
     highp vec2 shadertoy_position = gl_FragCoord.xy;

@@ -117,6 +117,11 @@ fn offsets_projections_and_borders_between_rows_are_turned_too() {
 #[test]
 fn shadertoys_habits_are_understood() {
     check_colour("void mainImage(out vec4 o, vec2 u) { for (float i; i++ < 3.;) o += .25; }", [0.75, 0.75, 0.75, 1.0]);
+    check_colour("#define main() mainImage(out vec4 o, vec2 u)\nvoid main() { o = u.xyxy; }", [0.5, 0.5, 0.5, 1.0]);
+    check_colour(
+        "#if HW_PERFORMANCE == 1\nvoid mainImage(out vec4 o, vec2 u) { o = u.xyxy; }\n#endif",
+        [0.5, 0.5, 0.5, 1.0],
+    );
     check_colour("#define mainImage(o, u) u += 1.; o.xy = u", [1.5, 1.5, 0.0, 1.0]);
     check_colour("void mainImage(inout vec4 o, const vec2 u) { if (u.x > 0.) discard; }", [0.0, 0.0, 0.0, 1.0]);
     check_colour(
@@ -141,6 +146,9 @@ fn only_the_preprocessor_decides_whose_macro_holds() {
             2.0,
         ),
         ("#ifndef HW_PERFORMANCE\n#define HW_PERFORMANCE 5\n#endif", "HW_PERFORMANCE", 1.0),
+        ("#ifndef HW_PERFORMANCE\nuniform float iTime; out vec4 c; void main() {}\n#endif", "iTime + 2.", 2.0),
+        ("#ifdef GL_ES\nuniform float iTime;\n#endif", "iTime + 2.", 2.0),
+        ("float later() { float iGlobalTime = 5.; return iGlobalTime - iTime; }", "later()", 5.0),
         ("#define HW_PERFORMANCE 5", "HW_PERFORMANCE", 5.0),
         ("#if 0\n#define iGlobalTime 7.\n#endif", "iGlobalTime + 1.", 1.0),
         ("#ifndef iGlobalTime\n#define iGlobalTime (iTime + 7.)\n#endif", "iGlobalTime", 7.0),

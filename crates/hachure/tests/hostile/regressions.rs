@@ -354,3 +354,28 @@ fn a_location_cannot_hold_both_one_value_and_one_for_each_vertex() {
     let refusal = compile_assembly("TessellationControl", [decorations, variables], code, Target::Hlsl).unwrap_err();
     assert!(refusal.contains("these variables at location 0"), "{refusal}");
 }
+
+#[test]
+fn the_greatest_float_is_not_spelled_above_itself() {
+    let text = "#version 450\nlayout(location = 0) out float x; void main() { x = -3.402823466e38; }";
+    let output = compile(text, Kind::Fragment, Target::Wgsl).unwrap();
+    let digits = output.text().unwrap().split("= -").nth(1).unwrap().split('f').next().unwrap();
+    let number: f64 = digits.parse().unwrap();
+    assert!(number <= f32::MAX.into() && number as f32 == f32::MAX, "{digits}");
+}
+
+#[test]
+fn an_offset_of_a_foreign_type_is_refused_before_it_is_turned_over() {
+    let module = tools::assemble(
+        "OpCapability Shader %glsl = OpExtInstImport \"GLSL.std.450\" OpMemoryModel Logical GLSL450
+         OpEntryPoint Fragment %main \"main\" %in OpExecutionMode %main OriginLowerLeft OpDecorate %in Location 0
+         %void = OpTypeVoid %action = OpTypeFunction %void %float = OpTypeFloat 32 %long = OpTypeVector %float 8
+         %input = OpTypePointer Input %float %in = OpVariable %input Input %offset = OpUndef %long
+         %main = OpFunction %void None %action %entry = OpLabel
+         %value = OpExtInst %float %glsl InterpolateAtOffset %in %offset OpReturn OpFunctionEnd",
+    );
+    let mut options = Options::new(Target::Hlsl);
+    options.optimize = false;
+    let refusal = Compiler::new().compile(&Source::spirv_words(&module), &options).unwrap_err();
+    assert!(refusal.to_string().contains("cannot express the type"), "{refusal}");
+}

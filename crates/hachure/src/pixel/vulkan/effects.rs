@@ -116,6 +116,9 @@ impl VulkanConverter {
         output: Storage,
     ) -> Result<VulkanConverter, Error> {
         let effects = effect::fitted(list, effects).map_err(invalid)?;
+        if effects.is_empty() {
+            return VulkanConverter::new(device, list, input, output);
+        }
         let passes = passes(device, &list.optimized(), &effects, [input, output])?;
         Ok(VulkanConverter { passes, effects, device: device.0.clone() })
     }
