@@ -5,8 +5,11 @@ use std::path::{Path, PathBuf};
 use std::sync::{LazyLock, Mutex};
 use std::{env, fs};
 
-/// An input that takes more of the processor than this is a finding.
+/// A step that takes more of the processor than this is a finding.
 const MAX_SECONDS: libc::time_t = 3;
+
+/// When the current step began, and the seconds of the input's longest so far.
+static STEPS: Mutex<[libc::time_t; 2]> = Mutex::new([0; 2]);
 
 /// The name and the message of a panic, even one that the C library has caught.
 static PANIC: Mutex<Option<(String, String)>> = Mutex::new(None);
@@ -26,14 +29,21 @@ static FOLDER: LazyLock<Option<PathBuf>> = LazyLock::new(|| {
 /// Runs a target on an input.
 pub fn watch(input: &[u8], target: impl FnOnce(&[u8])) {
     let Some(folder) = &*FOLDER else { return target(input) };
-    let start = processor_seconds();
+    *STEPS.lock().unwrap() = [processor_seconds(), 0];
     _ = panic::catch_unwind(AssertUnwindSafe(|| target(input)));
-    let seconds = processor_seconds() - start;
+    let seconds = end_step();
     if let Some((name, message)) = PANIC.lock().unwrap().take() {
         keep(&folder.join(name), input, &message);
     } else if seconds > MAX_SECONDS {
         keep(&folder.join(format!("slow-{}", input.len())), input, &format!("it takes {seconds} s\n"));
     }
+}
+
+/// Ends one of the steps of a target that does several with its input. Gives the seconds of the longest.
+pub fn end_step() -> libc::time_t {
+    let (mut steps, now) = (STEPS.lock().unwrap(), processor_seconds());
+    *steps = [now, steps[1].max(now - steps[0])];
+    steps[1]
 }
 
 /// A file name that the panics of one kind share.

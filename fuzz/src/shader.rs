@@ -1,5 +1,6 @@
 //! Compiles an input at both levels and for every target. Its last bytes choose the other options.
 
+use crate::findings::end_step;
 use hachure::images::{ImageFormat, Widen};
 use hachure::pasted::Dialect;
 use hachure::{
@@ -57,9 +58,12 @@ pub fn compile(language: Language, input: &[u8]) {
     let routes = TARGETS.into_iter().flat_map(|target| [(target, false), (target, true)]);
     for (route, (target, optimize)) in routes.enumerate() {
         let options = options(target, optimize);
+        end_step();
         if route == input.len() % (2 * TARGETS.len()) {
             link(&mut compiler, &source, &options);
+            end_step();
             _ = (Dialect::guess(bytes), compiler.compile_effect(&source, &options));
+            end_step();
         }
         let Ok(output) = compiler.compile(&source, &options) else { continue };
         let code = output.to_bytes();
@@ -96,6 +100,7 @@ fn link(compiler: &mut Compiler, source: &Source<'_>, options: &Options) {
     (state.two_sided, state.flat_shading, state.sprite_origin_lower_left) = [options.strip_names; 3].into();
     for range in [1..2, 0..2, 1..3, 0..3] {
         _ = compiler.link(&stages[range], options);
+        end_step();
     }
     // An empty object beside it makes its stage one that is joined from tokens.
     let spare = stage(b"#version 450".as_slice(), if options.invert_y { Kind::Vertex } else { Kind::Fragment });

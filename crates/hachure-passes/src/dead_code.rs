@@ -85,7 +85,7 @@ struct Liveness<'a> {
     /// The instruction that the walk has reached.
     place: u32,
     /// The instructions that came to life after the walk had passed them.
-    pending: SmallVec<[InstId; 32]>,
+    pending: SmallVec<[InstId; 16]>,
     /// The label of the innermost construct around the place, and how many of those constructs are loops.
     label: u32,
     loops: u32,

@@ -16,8 +16,9 @@ const MAX_CALL_DEPTH: usize = 64;
 const MAX_NESTING: usize = 768;
 /// Instructions that inlining may add to any module. A large one may also grow by half.
 const FREE_GROWTH: usize = 20_000;
-/// The greatest module that required inlining may make, in instructions.
-const MAX_SIZE: usize = 4 << 20;
+/// Required inlining may make a function of that many instructions, or of that many times the module's.
+const MAX_SIZE: usize = 1 << 20;
+const MAX_GROWTH: usize = 4;
 
 /// What the head of a function weighs in text, beside its parameters.
 const DECLARATION_WEIGHT: usize = 3;
@@ -51,13 +52,10 @@ pub fn inline(module: &mut Module, which: impl Fn(&Module, FuncId) -> bool) -> R
     if facts.is_empty() {
         return Ok(());
     }
-    for (function, body) in module.functions().map(|(id, function)| (id, &function.body)) {
-        let is_bounded = facts[function.index()].size <= MAX_SIZE.max(body.len());
-        ensure!(
-            is_bounded,
-            module[function].span,
-            "this target needs inlining that makes over {MAX_SIZE} instructions"
-        );
+    let limit = MAX_SIZE.max(MAX_GROWTH * size(module));
+    for (function, Function { span, .. }) in module.functions() {
+        let is_bounded = facts[function.index()].size <= limit;
+        ensure!(is_bounded, *span, "this target needs inlining that makes over {limit} instructions");
     }
     expand_all(module, &facts);
     let mut left = module.functions().flat_map(|(_, function)| callees(&function.body));
@@ -71,9 +69,13 @@ pub fn inline(module: &mut Module, which: impl Fn(&Module, FuncId) -> bool) -> R
     Ok(())
 }
 
+fn size(module: &Module) -> usize {
+    module.functions().map(|(_, function)| function.body.len()).sum()
+}
+
 /// Inlines what serves a goal, unless it asks not to be. Says whether there was any.
 pub(crate) fn inline_for(module: &mut Module, goal: Goal) -> Result<bool> {
-    let mut budget = FREE_GROWTH + module.functions().map(|(_, function)| function.body.len()).sum::<usize>() / 2;
+    let mut budget = FREE_GROWTH + size(module) / 2;
     let facts = choose(module, |module, function, facts| {
         let growth = facts.size.saturating_mul(facts.calls.saturating_sub(1));
         let Function { control, result, ref body, .. } = module[function];

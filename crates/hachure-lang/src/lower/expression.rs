@@ -112,7 +112,7 @@ impl Lowerer<'_, '_> {
 
     /// A binary operation, and in a loop all those on its left.
     fn chain(&mut self, id: ExprId) -> Value {
-        let mut links = SmallVec::<[ExprId; 8]>::new();
+        let mut links = SmallVec::<[ExprId; 6]>::new();
         let mut first = id;
         while let ExprKind::Binary(_, left, _) = self.tree[first].kind {
             links.push(first);

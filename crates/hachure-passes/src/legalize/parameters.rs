@@ -4,8 +4,7 @@
 //! passed once.
 
 use crate::{inline, promote, simplify};
-use hachure_ir::{Body, FuncId, Inst, Module, Op, OpSet, Result, StorageClass, Type, TypeId, Value, sort_by_key};
-use smallvec::SmallVec;
+use hachure_ir::{Args, Body, FuncId, Inst, Module, Op, OpSet, Result, StorageClass, Type, TypeId, sort_by_key};
 
 /// What a target's calls can carry.
 #[derive(Clone, Copy, Debug)]
@@ -32,7 +31,7 @@ pub fn inline_references(module: &mut Module, calls: Calls) -> Result<()> {
     }
     // Inlining hands a caller's pointers to further calls, so it repeats.
     while module.has(Op::FunctionCall) {
-        let mut chosen = SmallVec::<[FuncId; 8]>::new();
+        let mut chosen = Vec::<FuncId>::new();
         for (_, function) in module.functions() {
             let own = function.body.iter().filter(|inst| inst.op == Op::FunctionCall);
             let unfit = own.filter(|&call| !is_fit(module, &function.body, call, calls));
@@ -96,7 +95,7 @@ fn is_handle_variable(module: &Module, inst: Inst<'_>) -> bool {
 }
 
 fn is_fit(module: &Module, body: &Body, call: Inst<'_>, calls: Calls) -> bool {
-    let mut roots = SmallVec::<[Value; 8]>::new();
+    let mut roots = Args::new();
     for &argument in &call.args[1..] {
         let ty = module.type_of(body, argument);
         let image = module.types.as_image(module.types.innermost(pointee_or_self(module, ty)));

@@ -12,7 +12,6 @@ use super::ids::Def;
 use super::raw::Raw;
 use crate::HINTS;
 use hachure_ir::{Args, Builder, Flags, Label, Mode, Op, Result, Span, TypeId, Value, bail, ensure, sort_by_key};
-use smallvec::SmallVec;
 
 /// SPIR-V allows 1,023 levels, and some take two constructs here.
 const MAX_DEPTH: usize = 2048;
@@ -325,7 +324,7 @@ impl<'a> Importer<'a> {
     fn group_cases(&mut self, raw: &Raw<'_>, ty: TypeId) -> Result<Vec<Case>> {
         ensure!(ty.is_scalar() && ty.is_int(), raw.span(), "a switch's selector must be an integer");
         let (default, words) = (self.target(raw.words[1], raw)?, ty.bits().div_ceil(32) as usize);
-        let mut pairs: SmallVec<[(u32, Value); 16]> = SmallVec::new();
+        let mut pairs: Vec<(u32, Value)> = Vec::new();
         pairs.push((default, Value::NONE));
         for case in raw.words[2..].chunks_exact(words + 1) {
             let bits = case[..words].iter().rev().fold(0, |bits, &word| bits << 32 | u64::from(word));

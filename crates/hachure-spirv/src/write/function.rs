@@ -429,7 +429,7 @@ impl<'o> FunctionWriter<'_, 'o> {
         let (body, consts) = (self.body, &self.out.module.consts);
         let scalar = self.out.module.type_of(body, inst.condition()).scalar().unwrap_or(Scalar::U32);
         let end = body.end_of(inst.id);
-        let mut operands: SmallVec<[u32; 16]> = smallvec::smallvec![self.operand(inst.condition()), 0];
+        let mut operands = vec![self.operand(inst.condition()), 0];
         let (mut is_fallen_into, mut has_edge) = (false, false);
         for case in body.markers(inst.id).skip(1).take_while(|&marker| marker != end) {
             // Only one empty case can be an edge to the merge block if phis must tell them apart.

@@ -79,11 +79,6 @@ impl Conventions {
         if entry.model != ExecutionModel::Fragment {
             bail!(hachure_ir::Span::NONE, "only fragment shaders can be drawn");
         }
-        if module.types.has_foreign() {
-            bail!(hachure_ir::Span::NONE, "a shader with types that only Vulkan's extensions have cannot be drawn");
-        }
-        // The intrinsics of SPIR-V let source text declare any built-in with any type.
-        hachure_ir::verify::built_ins(module)?;
         let varying = position_varying(module)?;
         if varying.is_none() && !self.is_bottom_up {
             return Ok(None);

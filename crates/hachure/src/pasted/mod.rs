@@ -78,6 +78,11 @@ impl Compiler {
 }
 
 fn flatten(module: &mut Module, language: Language, is_sksl_effect: bool) -> hachure_ir::Result<()> {
+    if module.types.has_foreign() {
+        hachure_ir::bail!(hachure_ir::Span::NONE, "a shader with the types of an extension cannot be drawn");
+    }
+    // The intrinsics of SPIR-V let source text declare any built-in with any type.
+    hachure_ir::verify::built_ins(module)?;
     passes::inline(module, |_, _| true)?;
     if module.environment == Environment::OpenGl {
         passes::legalize::loose::gather_uniforms(module)?;

@@ -378,4 +378,15 @@ fn an_offset_of_a_foreign_type_is_refused_before_it_is_turned_over() {
     options.optimize = false;
     let refusal = Compiler::new().compile(&Source::spirv_words(&module), &options).unwrap_err();
     assert!(refusal.to_string().contains("cannot express the type"), "{refusal}");
+    let refusal = Compiler::new().compile_effect(&Source::spirv_words(&module), &options).unwrap_err();
+    assert!(refusal.to_string().contains("cannot be drawn"), "{refusal}");
+}
+
+#[test]
+fn a_short_shader_cannot_be_inlined_to_millions_of_instructions() {
+    let calls = String::from_iter((1..13).map(|at| format!("void f{at}() {{ f{0}(); f{0}(); f{0}(); }}\n", at - 1)));
+    let text = format!("#version 450\nout vec4 c; void f0() {{ c.x += 1.; }}\n{calls}void main() {{ f12(); }}");
+    let (source, options) = (Source::glsl(&text, Kind::Fragment), Options::new(Target::Spirv));
+    let refusal = Compiler::new().compile_effect(&source, &options).unwrap_err().to_string();
+    assert!(refusal.contains("over 1048576 instructions"), "{refusal}");
 }
