@@ -260,6 +260,10 @@ impl Parser<'_> {
             self.language.declare_type(self, qualifiers.clone(), ty);
             return Ok(None);
         }
+        // GLSL's grammar lets the first name be missing, as in `float, x;`.
+        if !self.follows(Rules::BRACED_SCOPES) && self.is_at(Kind::Comma) && self.ahead(2).kind != Kind::OpenParen {
+            self.advance();
+        }
         Ok(Some(ty))
     }
 

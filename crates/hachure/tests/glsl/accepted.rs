@@ -230,3 +230,14 @@ fn samples_are_never_known_to_be_identical() {
         uniform usampler2DMSArray s; out vec4 c; void main() { c = vec4(textureSamplesIdenticalEXT(s, ivec3(1)) ? 1.0 : 2.0); }";
     assert_has(&essl(text, Kind::Fragment), &["c = vec4(2.0);"]);
 }
+
+#[test]
+fn the_first_name_of_a_declaration_may_be_missing() {
+    let shader = |global: &str| {
+        format!(
+            "#version 450\nlayout(location = 0) out float o;\n{global}\nvoid main() {{ float, b = 2.0; o = a * b; }}"
+        )
+    };
+    assert_spirv_has(&shader("const float, a = 0.625;"), Kind::Fragment, &["1.25"]);
+    assert!(refusal(&shader("float, a() { return 1.0; }"), Kind::Fragment).contains("found `,`"));
+}
