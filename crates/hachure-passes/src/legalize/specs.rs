@@ -3,7 +3,8 @@
 use super::edit::{at_start, rewrite_dyn};
 use super::query::globals_where;
 use hachure_ir::{
-    Args, Builder, Const, Inst, Mode, Module, Op, Result, Rewriter, Span, StorageClass, Type, TypeId, Value, bail,
+    Args, Builder, Const, Decoration, Inst, Mode, Module, Op, Result, Rewriter, Span, StorageClass, Type, TypeId,
+    Value, bail,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -49,7 +50,6 @@ pub fn freeze(module: &mut Module, roots: Vec<Value>) -> Result<()> {
 ///
 /// The operations in them are then lowered like any other.
 pub fn compute_in_code(module: &mut Module, is_unfit: &dyn Fn(TypeId, u64) -> bool) -> Result<()> {
-    let is_picked = |picked: &[bool], value: Value| value.const_index().is_some_and(|at| picked.get(at) == Some(&true));
     let is_odd = |module: &Module, value: Value| {
         module.consts.bits(value).is_some_and(|bits| is_unfit(module.consts.type_of(value), bits))
     };
@@ -65,23 +65,42 @@ pub fn compute_in_code(module: &mut Module, is_unfit: &dyn Fn(TypeId, u64) -> bo
             _ => is_odd(module, value),
         };
     }
+    compute_picked(module, &picked)
+}
+
+/// Computes in code each constant that has over `limit` parts, or holds one that has.
+pub fn compute_long_constants(module: &mut Module, limit: usize) -> Result<()> {
+    let mut picked = vec![false; module.consts.bound()];
+    for (at, value) in module.consts.values().enumerate() {
+        let parts = module.consts.parts(value);
+        picked[at] = parts.len() > limit || parts.iter().any(|&part| is_picked(&picked, part));
+    }
+    compute_picked(module, &picked)
+}
+
+fn is_picked(picked: &[bool], value: Value) -> bool {
+    value.const_index().is_some_and(|at| picked.get(at) == Some(&true))
+}
+
+fn compute_picked(module: &mut Module, picked: &[bool]) -> Result<()> {
     if !picked.contains(&true) {
         return Ok(());
     }
-    // Nor can a variable's initializer hold what a declaration cannot.
-    let is_late = |module: &Module, value: Value| is_picked(&picked, value) || module.consts.is_spec(value);
+    // A variable's initializer cannot hold what a declaration cannot.
+    let is_late = |module: &Module, value: Value| is_picked(picked, value) || module.consts.is_spec(value);
     let late = globals_where(module, |it| {
         it.class == StorageClass::Private && it.init.is_some_and(|init| is_late(module, init))
     });
     if !late.is_empty() {
         at_start(module, |b| {
             for &id in &late {
+                b.module[id].decorations.remove(Decoration::NonWritable);
                 b.module[id].init.take().into_iter().for_each(|value| b.store(id.into(), value));
             }
             Ok(())
         })?;
     }
-    let is_computed = |module: &Module, value| is_picked(&picked, value) && module.consts.bits(value).is_none();
+    let is_computed = |module: &Module, value| is_picked(picked, value) && module.consts.bits(value).is_none();
     for function in (0..module.function_bound() as u32).map(hachure_ir::FuncId) {
         if !module[function].body.has_operand(|operand| is_computed(module, operand)) {
             continue;

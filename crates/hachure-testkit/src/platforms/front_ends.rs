@@ -10,11 +10,13 @@ use naga::valid::{Capabilities, ValidationFlags, Validator};
 
 /// One stage of a Vulkan pipeline.
 pub struct Stage {
+    /// Its SPIR-V.
     pub words: Vec<u32>,
     /// The ids and the bits of the specialization constants that are still to be set.
     pub constants: Vec<(u32, u32)>,
 }
 
+/// What a shader in any language but MSL becomes for Vulkan.
 pub fn stage(language: Language, shader: &Output, inputs: &Inputs) -> Result<Stage, String> {
     let (reflection, text) = (reflection(shader), shader.text().unwrap_or_default());
     let words = match language {

@@ -10,6 +10,7 @@ mod inputs;
 mod metal;
 mod slots;
 
+pub use front_ends::{Stage, stage};
 pub use hachure_vulkan::vk;
 pub use inputs::{Draw, Inputs, Resource, Texture};
 

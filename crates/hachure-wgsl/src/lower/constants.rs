@@ -5,7 +5,7 @@ use hachure_ir::{
     Args, Const, Effect, FuncId, Inst, Module, Op, Result, StorageClass, Type, TypeId, Value, joined, op_set,
 };
 use hachure_passes::legalize::edit::{emit_like, rewrite_dyn, rewrite_ops};
-use hachure_passes::legalize::specs::{freeze, ingredients, lengths};
+use hachure_passes::legalize::specs::{compute_long_constants, freeze, ingredients, lengths};
 
 /// Whether a scalar is an infinity or a NaN, which no constant expression may give.
 pub fn is_unspellable(ty: TypeId, bits: u64) -> bool {
@@ -42,6 +42,27 @@ pub fn freeze_lengths(module: &mut Module) -> Result<()> {
         fixed.extend((!ingredients(module, [root].into_iter()).iter().all(is_plain)).then_some(root));
     }
     freeze(module, fixed)
+}
+
+/// The most elements that an array's constructor may have.
+const MAX_ELEMENTS: usize = 2047;
+
+/// Builds each longer array in a variable, one element at a time.
+pub fn fill_long_arrays(module: &mut Module) -> Result<()> {
+    if !module.types.iter().any(|(ty, _)| module.part_count(ty).is_some_and(|count| count as usize > MAX_ELEMENTS)) {
+        return Ok(());
+    }
+    compute_long_constants(module, MAX_ELEMENTS)?;
+    rewrite_ops(module, &op_set!(CompositeConstruct), &|_, _, inst| inst.args.len() > MAX_ELEMENTS, &mut |b, inst| {
+        Ok((inst.args.len() > MAX_ELEMENTS).then(|| {
+            let array = b.variable(inst.ty);
+            for (index, &element) in (0..).zip(inst.args) {
+                let place = b.access_at(array, index);
+                b.store(place, element);
+            }
+            b.load(array)
+        }))
+    })
 }
 
 /// Brings a known lane into the range that WGSL demands of it. What such an operation gives is undefined anyway.

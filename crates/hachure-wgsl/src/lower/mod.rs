@@ -64,6 +64,7 @@ pub(crate) fn lower(module: &mut Module, choices: &Choices<'_>, mut linkage: Opt
     run!(library::expand_library(module, &lacks));
     run!(narrow::compute_in_words(module, Narrow { is_absent, promotes: false }));
     run!(constants::wrap_lanes(module));
+    run!(constants::fill_long_arrays(module));
     switches::simplify_switches(module);
     // Tint refuses a loop without an exit.
     loops::bound_loops(module, loops::is_endless);

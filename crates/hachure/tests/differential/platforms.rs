@@ -5,7 +5,7 @@ use crate::routes::{self, Trial};
 use crate::{MESA_FAULTS, inputs, prepare, random, shapes};
 use hachure::Source;
 use hachure_oracle::generate;
-use hachure_testkit::platforms::{Dispatch, Host, Inputs, Language, Route, listing};
+use hachure_testkit::platforms::{Dispatch, Host, Inputs, Language, Route, listing, stage};
 use hachure_testkit::{Random, seeds};
 
 /// Models 5.0 and 6.0 differ in their control flow.
@@ -53,6 +53,29 @@ fn random_graphs_compute_the_same_on_every_platform() {
         let languages = if MESA_FAULTS.contains(&seed) { &[Language::Msl][..] } else { &LANGUAGES };
         Case { name: format!("seed {seed}"), spirv, trial, routes: Route::through(languages).collect() }
     }));
+}
+
+/// lavapipe takes many minutes over such arrays, so the evaluator runs what naga makes of the text.
+#[test]
+fn a_table_may_be_longer_than_a_constructor_of_wgsl() {
+    let elements = Vec::from_iter((0..2100).map(|index| (index * 3).to_string())).join(", ");
+    let glsl = format!(
+        "#version 450
+        layout(binding = 0) readonly buffer Inputs {{ uint inputs[]; }};
+        layout(binding = 1) buffer Outputs {{ uint outputs[]; }};
+        const uint table[] = uint[]({elements});
+        struct Holder {{ uint first; uint rest[2100]; }} held = Holder(7, table);
+        void main() {{
+            uint at = inputs[gl_GlobalInvocationID.x];
+            held.rest[at % 7] = 1;
+            outputs[gl_GlobalInvocationID.x] = table[at] + held.first + held.rest[at];
+        }}"
+    );
+    let trial = Trial { inputs: vec![2, 2047, 2099], expected: vec![14, 12289, 12601] };
+    for route in Route::through(&[Language::Wgsl]) {
+        let shader = route.compile(&Source::glsl(&glsl, hachure::Kind::Compute));
+        routes::evaluate(&stage(route.language, &shader, &Inputs::default()).unwrap().words, &trial);
+    }
 }
 
 /// Runs the cases that the reader accepts, which other tests hold it to, and names all that fail.
