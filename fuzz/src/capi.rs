@@ -363,6 +363,7 @@ impl Caller<'_> {
             );
             let mut converter = hachure_converter_compile(from.as_deref(), to.as_deref(), conversion.as_deref());
             hachure_converter_set_uniform(converter.as_deref_mut(), input.name(), &1.0, 1);
+            hachure_converter_set_child(converter.as_deref_mut(), input.name(), Some(&input.bitmap()));
             let (from, to) = (input.planes(from.as_deref()), input.planes(to.as_deref()));
             hachure_convert(converter.as_deref_mut(), from.as_ptr(), from.len(), to.as_ptr(), to.len());
             hachure_converter_free(converter);

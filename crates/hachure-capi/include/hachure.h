@@ -1240,6 +1240,12 @@ bool hachure_converter_set_uniform(struct HachureConverter *converter,
                                    const double *numbers,
                                    size_t count);
 
+// Copies other pixels, such as the next frame of a second video, into a child that had some when the converter was
+// compiled. Its name picks the effects as a uniform's does.
+bool hachure_converter_set_child(struct HachureConverter *converter,
+                                 const char *name,
+                                 const struct HachureBitmap *bitmap);
+
 // Frees a converter.
 void hachure_converter_free(struct HachureConverter *converter);
 

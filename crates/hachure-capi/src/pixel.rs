@@ -40,6 +40,22 @@ pub unsafe extern "C" fn hachure_converter_set_uniform(
     })
 }
 
+/// Copies other pixels, such as the next frame of a second video, into a child that had some when the converter was
+/// compiled. Its name picks the effects as a uniform's does.
+#[cfg(feature = "render")]
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn hachure_converter_set_child(
+    converter: Option<&mut HachureConverter>,
+    name: *const std::ffi::c_char,
+    bitmap: Option<&crate::render::HachureBitmap>,
+) -> bool {
+    attempt(|| {
+        // SAFETY: the header's rule for pointers.
+        let (name, picture) = unsafe { (border::text(name, "name")?, given(bitmap, "bitmap")?.picture()?) };
+        given(converter, "converter")?.0.set_child(name, &picture).map_err(invalid)
+    })
+}
+
 /// Frees a converter.
 #[unsafe(no_mangle)]
 pub extern "C" fn hachure_converter_free(converter: Option<Box<HachureConverter>>) {

@@ -71,6 +71,12 @@ impl HachureBitmap {
             meaning(self.format, &[Format::Rgba8, Format::Bgra8, Format::StraightRgba8, Format::RgbaF32], "format")?;
         Ok(Layout::new(format, [self.width, self.height]).with_stride(self.rows.stride))
     }
+
+    /// A copy of the pixels.
+    pub(crate) unsafe fn picture(&self) -> Result<Picture> {
+        // SAFETY: the header's rule for pointers.
+        Ok(Picture::new(unsafe { self.rows.input() }?, self.layout()?)?)
+    }
 }
 
 impl From<render::Error> for Failure {
@@ -149,8 +155,7 @@ pub unsafe extern "C" fn hachure_effect_set_child(
     attempt(|| {
         let (effect, bitmap) = (&mut given(effect, "effect")?.effect, given(bitmap, "bitmap")?);
         // SAFETY: the header's rule for pointers.
-        let (name, bytes) = unsafe { (border::optional_text(name, "name")?, bitmap.rows.input()?) };
-        let picture = Picture::new(bytes, bitmap.layout()?)?;
+        let (name, picture) = unsafe { (border::optional_text(name, "name")?, bitmap.picture()?) };
         Ok(match name {
             Some(name) => effect.set_child(name, &picture),
             None => effect.set_input(&picture),

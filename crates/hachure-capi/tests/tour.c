@@ -246,6 +246,30 @@ static void grading(HachureCompiler *compiler) {
   hachure_frame_free(sdr);
 }
 
+static void mixing_two_videos(HachureCompiler *compiler) {
+  const char *text = "uniform shader video; uniform shader logo;"
+                     "half4 main(float2 p) { return mix(video.eval(p), logo.eval(p), 0.5); }";
+  HachureSource source = text_source(HACHURE_LANGUAGE_SKSL, HACHURE_KIND_AUTO, text);
+  HachureEffect *effect = hachure_effect_new(compiler, &source, NULL);
+  HachureConversion *conversion = hachure_conversion_new();
+  HachureFrame *frame = hachure_frame_new("rgb24", 1, 1);
+  uint8_t video[3] = {100, 100, 100}, logo[4] = {0, 0, 0, 255}, mixed[3];
+  HachureBitmap bitmap = {HACHURE_COLOR_RGBA8, 1, 1, {logo, 4, 4}};
+  CHECK(hachure_effect_set_child(effect, "logo", &bitmap) && hachure_conversion_add_effect(conversion, effect));
+
+  HachureConverter *converter = hachure_converter_compile(frame, frame, conversion);
+  HachureRows input = {video, 3, 3}, output = {mixed, 3, 3};
+  CHECK(hachure_convert(converter, &input, 1, &output, 1) && mixed[0] == 50 && mixed[1] == 50);
+  logo[0] = 200;
+  CHECK(hachure_converter_set_child(converter, "logo", &bitmap));
+  CHECK(hachure_convert(converter, &input, 1, &output, 1) && mixed[0] == 150 && mixed[1] == 50);
+  FAILS(hachure_converter_set_child(converter, "video", &bitmap), INVALID_ARGUMENT, "had no picture");
+  hachure_converter_free(converter);
+  hachure_frame_free(frame);
+  hachure_conversion_free(conversion);
+  hachure_effect_free(effect);
+}
+
 // The luma of pure green in a row of that width.
 static uint8_t green_luma(uint32_t width, HachureMatrix matrix) {
   uint8_t green[1280][3] = {{0, 255, 0}}, yuv[1280][3];
@@ -273,6 +297,7 @@ static void *tour(void *unused) {
   converting();
   making_a_thumbnail();
   grading(compiler);
+  mixing_two_videos(compiler);
   choosing_a_matrix();
   hachure_compiler_free(compiler);
   return unused;

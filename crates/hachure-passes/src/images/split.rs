@@ -114,7 +114,7 @@ fn load_same_element(b: &mut Rewriter<'_>, handle: Value, alias: GlobalId) -> Va
         indices.insert_from_slice(0, chain.indices);
         pointer = chain.base;
     }
-    b.flags = b.def(handle).map(|def| def.flags - hachure_ir::Flags::DECORATED).unwrap_or_default();
+    b.flags = b.def(handle).map(|def| def.flags).unwrap_or_default();
     let element = b.access(alias.into(), &indices);
     b.load(element)
 }

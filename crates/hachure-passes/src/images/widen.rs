@@ -5,7 +5,7 @@ use super::storage_images;
 use super::uses::{Change, retype};
 use hachure_ir::format::{Class, Format};
 use hachure_ir::image::{Access, AccessKind, EXTENSION_BITS};
-use hachure_ir::{Builder, Decoration, Dim, Error, Flags, GlobalId, ImageType, Inst, Module, Op, Result, Value};
+use hachure_ir::{Builder, Decoration, Dim, Error, GlobalId, ImageType, Inst, Module, Op, Result, Value};
 
 /// Whether the bytes of a buffer mean the same in a format's carrier.
 pub fn fits_buffer(format: &Format) -> bool {
@@ -51,7 +51,7 @@ fn lower_access(b: &mut Builder<'_>, inst: Inst<'_>, mut access: Access, format:
     let Some(texel) = access.texel else {
         debug_assert_eq!(access.kind, AccessKind::Read);
         if !format.travels_as_codes() {
-            b.flags = inst.flags - Flags::DECORATED;
+            b.flags = inst.flags;
         }
         let held =
             b.image_access(if format.travels_as_codes() { scalar.vector(4) } else { inst.ty.with_lanes(4) }, &access);

@@ -121,14 +121,13 @@ impl<'a> Mender<'a> {
     fn args(&self, b: &mut Rewriter<'_>, user: Inst<'_>, place: InstId) -> Args {
         let operand = |&operand: &Value| {
             let Some(def) = self.escaped(operand, place) else { return b.map(operand) };
-            let flags = def.flags - Flags::DECORATED;
             if Mender::is_remade(b, def) {
                 let args = self.args(b, def, place);
-                return b.emit_with(flags, def.op, def.ty, &args);
+                return b.emit_with(def.flags, def.op, def.ty, &args);
             }
             let variable = self.variables[def.id.index()];
             let ty = b.pointee(variable);
-            let value = b.emit_with(flags - Flags::PRECISE, Op::Load, ty, &[variable]);
+            let value = b.emit_with(def.flags - Flags::PRECISE, Op::Load, ty, &[variable]);
             def.ty.scalar().map_or(value, |scalar| b.convert(value, scalar))
         };
         user.args.iter().map(operand).collect()
