@@ -158,6 +158,17 @@ impl Input<'_> {
         ensure!(in_range, raw.span(), "an operand of OpTypeImage is out of range");
         ensure!(matches!(sampled, 1 | 2), raw.span(), "an image must be either sampled or a storage image");
         let (depth, arrayed, multisampled, storage) = (depth as u8, arrayed == 1, multisampled == 1, sampled == 2);
+        let exists = match dim {
+            Dim::Dim1D | Dim::Cube => !multisampled,
+            Dim::Dim3D | Dim::Rect | Dim::Buffer => !multisampled && !arrayed,
+            _ => true,
+        };
+        ensure!(
+            exists,
+            raw.span(),
+            "an image of this shape has no {}",
+            if multisampled { "samples" } else { "layers" }
+        );
         let image = ImageType { scalar, dim, depth, arrayed, multisampled, storage, format };
         Ok(self.module.types.intern(Type::Image(image)))
     }

@@ -28,6 +28,9 @@ fn each_kind_of_fault_is_named() {
         ("%vec2 = OpTypeVector %float 2\n%pair = OpConstantComposite %vec2 %half %one", "", "ill-typed constant"),
         ("%zero = OpConstant %int 0\n%empty = OpTypeArray %int %zero", "", "length must be from 1"),
         ("%odd = OpTypeInt 24 0", "", "24 bits"),
+        ("%odd = OpTypeImage %float Rect 0 1 0 1 Unknown", "", "has no layers"),
+        ("%odd = OpTypeImage %float 3D 0 1 0 2 Rgba8", "", "has no layers"),
+        ("%odd = OpTypeImage %float Cube 0 0 1 1 Unknown", "", "has no samples"),
     ];
     for (declarations, code, cause) in cases {
         let fault = refusal(&assemble("", declarations, code));
