@@ -46,7 +46,7 @@ pub struct Syntax {
     pub has_let: bool,
     /// Whether a variable must be given a zero so as not to be read undefined.
     pub zeroes_variables: bool,
-    /// Whether a function with a result must end in `return`, even where that cannot be reached.
+    /// Whether a function with a result must end in `return`, also after a loop that only returns.
     pub needs_final_return: bool,
     /// Whether it has `?:`.
     pub has_ternary: bool,

@@ -2,8 +2,8 @@
 
 use crate::control::Task;
 use crate::plan::Marks;
-use crate::{Aggregates, Name, Prec, Printer};
-use hachure_ir::{Flags, FuncId, Inst, InstId, Op, StorageClass, TypeId, Value};
+use crate::{Aggregates, Cases, Name, Prec, Printer};
+use hachure_ir::{Body, Flags, FuncId, Inst, InstId, Op, StorageClass, TypeId, Value};
 
 /// What a variable holds when it is declared.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -14,6 +14,26 @@ pub enum Initial {
     Follows,
     /// The same, and for good.
     IsFinal,
+}
+
+/// Whether `if`, `switch` and `return` alone show that every way through a function returns a value.
+fn returns_plainly(body: &Body) -> bool {
+    if !body.has(Op::ReturnValue) {
+        return false;
+    }
+    let mut is_left = vec![false; body.len()];
+    body.iter().all(|inst| match inst.op {
+        Op::Exit => {
+            is_left[inst.target().index()] = true;
+            true
+        }
+        Op::Unreachable => {
+            let end = inst.id.0.checked_sub(1).map(InstId).filter(|&id| body.op(id) == Op::End);
+            let label = end.map(|end| body.next_marker(end));
+            label.is_some_and(|label| matches!(body.op(label), Op::If | Op::Switch) && !is_left[label.index()])
+        }
+        op => !op.is_abort(),
+    })
 }
 
 impl Printer<'_> {
@@ -27,8 +47,11 @@ impl Printer<'_> {
         self.indent = 1;
         self.dialect.begin_function(self, id);
         self.run(Task::Code(InstId(function.body.params().len() as u32)..InstId(function.body.len() as u32)));
-        let lacks_return =
-            if self.syntax.needs_final_return { !self.has_returned } else { !self.body.has(Op::ReturnValue) };
+        let lacks_return = match self.syntax.needs_final_return {
+            // Tint warns of a statement after a switch whose cases all return.
+            true => !self.has_returned && !(self.syntax.cases == Cases::EndAlone && returns_plainly(self.body)),
+            false => !self.body.has(Op::ReturnValue),
+        };
         if lacks_return && (function.result != TypeId::VOID || self.returned().is_some()) {
             self.put("    return ");
             match self.returned() {

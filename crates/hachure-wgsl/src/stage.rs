@@ -121,6 +121,10 @@ impl Wgsl<'_> {
         let number = |kind| global.decorations.get(kind).unwrap_or(0);
         p.numbered("@location(", number(Decoration::Location), ") ");
         if global.class == StorageClass::Output && p.has_two_sources() {
+            let is_colour = |it: &Global| it.class == StorageClass::Output && it.decorations.built_in().is_none();
+            if p.module.globals().filter(|(_, it)| is_colour(it)).count() != 2 || number(Decoration::Location) != 0 {
+                p.refuse("a second colour source, except with the first alone");
+            }
             self.need(Needs::DUAL_SOURCES);
             p.numbered("@blend_src(", number(Decoration::Index), ") ");
         }

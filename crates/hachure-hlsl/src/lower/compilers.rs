@@ -2,17 +2,17 @@
 
 use hachure_ir::arith::Num;
 use hachure_ir::image::Access;
-use hachure_ir::view::{Atomic, Store};
+use hachure_ir::view::{Atomic, Chain, Store};
 use hachure_ir::{
-    Body, BuiltIn, Effect, ExecutionModel, Inst, Module, Op, OpSet, Result, Scalar, Sharing, StorageClass, TypeId,
-    Value,
+    Body, BuiltIn, Decoration, Effect, ExecutionModel, Global, Inst, Module, Op, OpSet, Result, Scalar, Sharing,
+    StorageClass, TypeId, Value,
 };
 use hachure_passes::formula;
 use hachure_passes::legalize::edit::{
     access_through, at_start, built_in_input, emit_like, rewrite_all, rewrite_ops, rewrite_where,
 };
 use hachure_passes::legalize::indexing::branch_on;
-use hachure_passes::legalize::query::{is_block, stage, trace};
+use hachure_passes::legalize::query::{contains, is_block, stage, trace};
 
 /// Divides by 1 where an integer's divisor is a zero that the compiler can see (FXC's X4010, and an error of DXC's
 /// validator). FXC sees far, and into code that never runs, so for it every divisor that is not known is guarded.
@@ -65,6 +65,42 @@ fn store(b: &mut hachure_ir::Builder<'_>, inst: Inst<'_>, pointer: Value) -> Res
         indices[at] = known;
         let pointer = b.access(root, &indices);
         store(b, inst, pointer)
+    })
+}
+
+/// FXC replaces an array that holds copies of four-lane inputs by a range of input registers. It takes all inputs into
+/// that range, and fails if one is narrower (X8000). To FXC, the greater of an input and itself is no copy.
+pub fn veil_inputs(module: &mut Module) -> Result<()> {
+    let is_input = |global: &Global| global.class == StorageClass::Input;
+    let indexes_own_vectors = |body: &Body, chain: Inst<'_>| {
+        let root = body.root(chain.args[0]);
+        let is_table = root.as_global().is_some_and(|id| module[id].decorations.has(Decoration::NonWritable));
+        let holds_vectors = |(class, ty)| {
+            matches!(class, StorageClass::Function | StorageClass::Private)
+                && !TypeId::is_numeric(ty)
+                && contains(module, ty, &|part| part.is_vector() && part.lanes() == 4)
+        };
+        !is_table
+            && !Chain::unpack(chain.args).indices.iter().all(|index| index.is_const())
+            && module.types.as_pointer(module.type_of(body, root)).is_some_and(holds_vectors)
+    };
+    let is_at_risk = |body: &Body| body.iter().any(|inst| inst.op.is_access_chain() && indexes_own_vectors(body, inst));
+    if !matches!(stage(module), ExecutionModel::Vertex | ExecutionModel::Fragment)
+        || !module.globals().any(|(_, global)| is_input(global) && global.ty.lanes() < 4)
+        || !module.functions().any(|(_, function)| is_at_risk(&function.body))
+    {
+        return Ok(());
+    }
+    let loads_input = |module: &Module, _: &Body, inst: Inst<'_>| {
+        inst.op == Op::Load
+            && inst.ty.lanes() == 4
+            && inst.pointer().as_global().is_some_and(|id| is_input(&module[id]))
+    };
+    rewrite_where(module, loads_input, |b, inst| {
+        Ok(loads_input(b.module, b.body(), inst).then(|| {
+            let input = emit_like(b, inst, inst.args);
+            b.emit(if inst.ty.is_float() { Op::FMax } else { Op::UMax }, inst.ty, &[input, input])
+        }))
     })
 }
 

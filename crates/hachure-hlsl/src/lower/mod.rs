@@ -112,6 +112,7 @@ pub(crate) fn lower(
             module.is_storage_buffer(global) || is_varying(global) || is_unbounded
         };
         run!(bounds::clamp_indices(module, is_spared));
+        run!(compilers::veil_inputs(module));
     }
     switches::simplify_switches(module);
     // Both compilers refuse a loop without an exit.

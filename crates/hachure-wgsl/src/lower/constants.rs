@@ -2,7 +2,7 @@
 
 use hachure_ir::arith::{Num, to_f64};
 use hachure_ir::{
-    Args, Const, Effect, FuncId, Inst, Module, Op, Result, StorageClass, Type, TypeId, Value, joined, op_set,
+    Args, Body, Const, Effect, FuncId, Inst, Module, Op, Result, StorageClass, Type, TypeId, Value, joined, op_set,
 };
 use hachure_passes::legalize::edit::{emit_like, rewrite_dyn, rewrite_ops};
 use hachure_passes::legalize::specs::{compute_long_constants, freeze, ingredients, lengths};
@@ -130,6 +130,14 @@ fn fault(module: &Module, inst: Inst<'_>, is_constant: &dyn Fn(Value) -> bool) -
     (!is_valid && is_constant(inst.args[operand])).then_some(operand)
 }
 
+/// The vector of a shuffle that takes all its lanes from one. The text does not show the other.
+fn swizzled(module: &Module, body: &Body, shuffle: Inst<'_>) -> Option<usize> {
+    let count = module.type_of(body, shuffle.args[0]).lanes();
+    let source = |lane: &Value| usize::from((count..u32::MAX).contains(&lane.literal()));
+    let first = source(&shuffle.args[2]);
+    shuffle.args[3..].iter().all(|lane| source(lane) == first).then_some(first)
+}
+
 /// Puts a `let` around each constant with which an expression could fail. That makes it a value like any other.
 pub fn hide_constants(module: &mut Module) -> Result<()> {
     let (mut constant, mut faults) = (Vec::new(), Vec::new());
@@ -143,7 +151,13 @@ pub fn hide_constants(module: &mut Module) -> Result<()> {
                 |value: Value| value.as_inst().map_or(value.as_global().is_none(), |id| constant[id.index()]);
             let computes = inst.op != Op::CopyObject && !inst.op.is_access_chain();
             let has_constant = computes && inst.args.iter().any(|&operand| operand.is_typed() && is_constant(operand));
-            let fault = has_constant.then(|| fault(module, inst, &is_constant)).flatten();
+            let fault = match inst.op {
+                _ if !has_constant => None,
+                Op::VectorShuffle if let Some(vector) = swizzled(module, body, inst) => {
+                    is_constant(inst.args[vector]).then_some(vector)
+                }
+                _ => fault(module, inst, &is_constant),
+            };
             faults.extend(fault.map(|operand| (inst.id, operand)));
             let is_own = has_constant && fault.is_none() && inst.args.iter().all(|&operand| is_constant(operand));
             constant[inst.id.index()] = is_own;
