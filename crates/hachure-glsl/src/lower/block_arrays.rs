@@ -2,7 +2,7 @@
 
 use super::Target;
 use super::lowerings;
-use hachure_ir::{Args, GlobalId, Module, Op, Result, Scalar, StorageClass, Type, bail};
+use hachure_ir::{Args, GlobalId, Module, Op, Result, Scalar, StorageClass, Type, bail, ensure};
 use hachure_passes::legalize::edit::{emit_like, report, retire, rewrite_all};
 use hachure_passes::legalize::query::{globals_where, trace};
 
@@ -23,6 +23,7 @@ pub fn flatten_block_arrays(module: &mut Module, target: Target<'_>) -> Result<(
         let Some((root, indices)) = pointer.map(|&pointer| trace(b.body(), pointer)) else { return Ok(None) };
         let Some(at) = root.as_global().and_then(|id| nested.binary_search(&id).ok()) else { return Ok(None) };
         let (global, lengths) = &flat[at];
+        ensure!(indices.len() >= lengths.len(), b.span, "GLSL ES cannot express an array of blocks as a value");
         let (mut known, mut computed) = (0_u32, None);
         for (&index, &length) in indices.iter().zip(lengths) {
             let constant = b.module.consts.as_u32(index);

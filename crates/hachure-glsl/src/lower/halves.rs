@@ -41,7 +41,7 @@ fn source_of(module: &Module, body: &Body, last: Inst<'_>) -> Option<Value> {
     let is_cast = |inst: &Inst<'_>| {
         matches!(inst.op, Op::Bitcast | Op::CopyObject) && module.type_of(body, inst.args[0]).bits() == 16
     };
-    let chain = std::iter::successors(body.def(last.args[0]), |inst| body.def(inst.args[0]).filter(|_| is_cast(inst)));
+    let chain = std::iter::successors(body.def(last.args[0]), |inst| body.def(*inst.args.first()?));
     let first = chain.take(MAX_STEPS).find(|inst| !is_cast(inst)).filter(|&it| is_edge(it) || it.op == Op::SConvert)?;
     let source = module.type_of(body, first.args[0]);
     // A float's own bits are no halves, so a cast must have integers on its wide side.

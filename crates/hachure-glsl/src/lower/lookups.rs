@@ -103,6 +103,7 @@ fn compare_with_gradients(b: &mut Builder<'_>, inst: Inst<'_>, image: &ImageType
             [b.number(Scalar::F32.vector(image.axes()), 0.0); 2]
         }
         (Some(lod), _) if is_lacking && is_array => {
+            let lod = b.convert(lod, Scalar::F32);
             let (size, texels, zero) =
                 (extent(b, access.image, image, Scalar::F32), b.unary(Op::Exp2, lod), b.f32(0.0));
             let texels = b.splat(texels, 2);
@@ -113,7 +114,8 @@ fn compare_with_gradients(b: &mut Builder<'_>, inst: Inst<'_>, image: &ImageType
         (None, bias)
             if is_array && (bias.is_some() && is_lacking || access.offset.is_some() && lacks_array_offsets(target)) =>
         {
-            let (position, scale) = (b.truncate(access.coordinate, 2), bias.map(|bias| b.unary(Op::Exp2, bias)));
+            let (position, bias) = (b.truncate(access.coordinate, 2), bias.map(|bias| b.convert(bias, Scalar::F32)));
+            let (position, scale) = (b.convert(position, Scalar::F32), bias.map(|bias| b.unary(Op::Exp2, bias)));
             [Op::DPdx, Op::DPdy].map(|op| {
                 let gradient = b.unary(op, position);
                 scale.map_or(gradient, |scale| b.binary(Op::VectorTimesScalar, gradient, scale))

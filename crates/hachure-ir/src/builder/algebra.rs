@@ -70,8 +70,9 @@ impl Builder<'_> {
         let same = |b: &Self, value: Value| (b.type_of(value) == draft.ty).then_some(value);
         match draft.op {
             Op::Bitcast => same(self, x).or_else(|| {
-                let [source] =
-                    self.operands_of(x, Op::Bitcast).filter(|&[source]| self.type_of(source).is_numeric())?;
+                // Nothing has checked the width of a foreign type between the two casts.
+                let is_checked = |source| self.type_of(source).is_numeric() && !self.has_foreign(draft.ty, &[x]);
+                let [source] = self.operands_of(x, Op::Bitcast).filter(|&[source]| is_checked(source))?;
                 self.emit_like(draft, Op::Bitcast, &[source])
             }),
             Op::FNegate | Op::SNegate | Op::Not | Op::Transpose => same(self, self.operands_of::<1>(x, draft.op)?[0]),

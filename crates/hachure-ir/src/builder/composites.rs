@@ -48,7 +48,7 @@ impl Builder<'_> {
 
     /// Whether an instruction is exempt from the verifier's rules.
     #[inline]
-    fn has_foreign(&self, ty: TypeId, args: &[Value]) -> bool {
+    pub(super) fn has_foreign(&self, ty: TypeId, args: &[Value]) -> bool {
         self.module.types.has_foreign() && self.mentions_foreign(ty, args)
     }
 

@@ -45,7 +45,9 @@ impl Check<'_> {
     fn image(&self, ty: TypeId, has_sampler: bool) -> Result<ImageType, &'static str> {
         let fits = matches!(self.module.types.get(ty), Type::SampledImage(_)) == has_sampler;
         let rule = if has_sampler { "it needs a sampled image" } else { "it needs an image" };
-        self.module.types.as_image(ty).filter(|_| fits).ok_or(rule)
+        let image = self.module.types.as_image(ty).filter(|_| fits).ok_or(rule)?;
+        require(image.dim != Dim::SubpassData || self.inst.op == Op::ImageRead, "a subpass input can only be read")?;
+        Ok(image)
     }
 
     fn texel_pointer(&self) -> Rule {

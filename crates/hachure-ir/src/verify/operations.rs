@@ -77,6 +77,7 @@ impl Check<'_> {
         use Op::*;
         let ty = self.inst.ty;
         match self.inst.op {
+            QuantizeToF16 if ty.bits() != 32 => Err("it needs floats of 32 bits"),
             FNegate | FAdd | FSub | FMul | FDiv | FRem | FMod | QuantizeToF16 | DPdx | DPdy | Fwidth | DPdxFine
             | DPdyFine | FwidthFine | DPdxCoarse | DPdyCoarse | FwidthCoarse | Round | RoundEven | Trunc | FAbs
             | FSign | Floor | Ceil | Fract | Radians | Degrees | Sin | Cos | Tan | Asin | Acos | Atan | Sinh | Cosh
@@ -428,10 +429,12 @@ impl Check<'_> {
         let Atomic { scope, semantics, value, comparison, .. } = Atomic::unpack(self.inst.args);
         let stored = value.filter(|_| self.inst.op == Op::AtomicStore);
         let ty = stored.map_or(self.inst.ty, |value| self.type_of(value));
-        require(
-            self.pointee(0) == Some(ty) && (is_ints(ty) || is_floats(ty)),
-            "it needs a pointer to its value's type",
-        )?;
+        let suits = match self.inst.op {
+            Op::AtomicFAddEXT | Op::AtomicFMinEXT | Op::AtomicFMaxEXT => is_floats(ty),
+            Op::AtomicLoad | Op::AtomicStore | Op::AtomicExchange => is_ints(ty) || is_floats(ty),
+            _ => is_int(ty),
+        };
+        require(self.pointee(0) == Some(ty) && suits, "it needs a pointer to its value's type")?;
         let ordering = [scope, semantics, comparison.map_or(semantics, |each| each.unequal_semantics)];
         require(ordering.iter().all(|&each| is_int(self.type_of(each))), "scope and semantics must be integers")?;
         let values = [value, comparison.map(|each| each.comparator)];

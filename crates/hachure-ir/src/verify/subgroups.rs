@@ -4,7 +4,7 @@ use super::operations::{Check, Rule, is_bools, is_floats, is_int, is_ints, requi
 use crate::{Op, TypeId, Value};
 
 fn is_ballot(ty: TypeId) -> bool {
-    is_ints(ty) && ty.lanes() == 4
+    is_ints(ty) && ty.lanes() == 4 && ty.bits() == 32
 }
 
 impl Check<'_> {

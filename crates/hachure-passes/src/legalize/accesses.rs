@@ -74,7 +74,7 @@ pub fn normalize_accesses(module: &mut Module, accesses: Accesses) -> Result<()>
     )
 }
 
-fn to_words(b: &mut Builder<'_>, value: Value) -> Value {
+pub(super) fn to_words(b: &mut Builder<'_>, value: Value) -> Value {
     let ty = b.type_of(value);
     b.convert(value, if ty.is_float() { Scalar::F32 } else { Scalar::U32.to_int(ty.is_signed()) })
 }

@@ -141,6 +141,7 @@ pub fn guard_texels(module: &mut Module) -> Result<()> {
 fn texel_access(b: &mut Builder<'_>, inst: Inst<'_>) -> Option<(Access, ImageType)> {
     let access = Access::unpack(inst.op, inst.args).or_else(|| {
         let TexelPointer { image, coordinate, .. } = TexelPointer::unpack(b.def(inst.pointer())?.args);
+        let coordinate = super::accesses::to_words(b, coordinate);
         Some(Access::new(AccessKind::Read, b.load(image), coordinate))
     })?;
     Some((access, b.module.types.as_image(b.type_of(access.image))?))

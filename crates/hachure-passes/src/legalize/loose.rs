@@ -6,7 +6,7 @@ use super::lowerings;
 use super::query::{contains, globals_where};
 use hachure_ir::layout::{Major, Rules, align_up};
 use hachure_ir::{
-    Decoration, Decorations, Global, GlobalId, Member, Module, Result, Scalar, StorageClass, Struct, Type, TypeId,
+    Decoration, Decorations, Global, GlobalId, Member, Module, Op, Result, Scalar, StorageClass, Struct, Type, TypeId,
     ensure, joined,
 };
 use rustc_hash::FxHashMap;
@@ -57,6 +57,7 @@ fn gather(module: &mut Module, loose: &[GlobalId], names: [&str; 2], lowering: h
         module.note(block).members.extend(note.map(|note| (index, *note)));
     }
     redirect(module, loose, &mut |b, inst, id, indices| {
+        ensure!(inst.op == Op::Load, b.span, "a uniform outside a block can only be loaded");
         let member = b.i32(loose.partition_point(|&each| each < id) as i32);
         let pointer = b.access(block.into(), &joined(&[member], indices));
         let value = b.load(pointer);

@@ -161,14 +161,10 @@ impl Input<'_> {
         let exists = match dim {
             Dim::Dim1D | Dim::Cube => !multisampled,
             Dim::Dim3D | Dim::Rect | Dim::Buffer => !multisampled && !arrayed,
+            Dim::SubpassData => storage && !arrayed,
             _ => true,
         };
-        ensure!(
-            exists,
-            raw.span(),
-            "an image of this shape has no {}",
-            if multisampled { "samples" } else { "layers" }
-        );
+        ensure!(exists, raw.span(), "an image of this shape cannot be arrayed, multisampled or sampled like this");
         let image = ImageType { scalar, dim, depth, arrayed, multisampled, storage, format };
         Ok(self.module.types.intern(Type::Image(image)))
     }

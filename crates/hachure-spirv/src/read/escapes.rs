@@ -44,7 +44,7 @@ pub fn mend(module: &mut Module, function: FuncId) -> Result<bool> {
 
 /// The type in which a value leaves its region. A module that may only store a narrow type can have no phi of it.
 fn carried_type(module: &Module, ty: TypeId) -> TypeId {
-    match ty.scalar().filter(|&scalar| !module.can_compute_with(scalar)) {
+    match ty.scalar().filter(|&scalar| !module.can_compute_with(scalar) && !ty.is_matrix()) {
         Some(Scalar::F16) => ty.with_scalar(Scalar::F32),
         Some(narrow) => ty.with_scalar(Scalar::I32.to_int(narrow.is_signed())),
         None => ty,

@@ -7,6 +7,8 @@ use std::ops::{Range, RangeInclusive};
 const HEADER_WORDS: usize = 5;
 const BOUND: usize = 3;
 const TYPES: RangeInclusive<u32> = 19..=38;
+const SCALAR_TYPES: [u32; 2] = [21, 22];
+const CONSTANTS: [u32; 2] = [43, 50];
 const DECORATE: u32 = 71;
 const MEMBER_DECORATE: u32 = 72;
 const LABEL: u32 = 248;
@@ -42,6 +44,7 @@ pub fn spirv(module: &mut Vec<u32>, random: &mut Random) {
             module[start] = module[start].wrapping_add(1 << 16);
         }
         21..24 => decorate(module, &instructions, any_id, random),
+        24 => resize_scalar(module, &instructions, random),
         _ => swap_for_kin(module, &instructions, random),
     }
 }
@@ -75,6 +78,22 @@ fn decorate(module: &mut Vec<u32>, instructions: &[Range<usize>], target: u32, r
     }
     words[0] |= (words.len() as u32) << 16;
     module.splice(first_type.start..first_type.start, words);
+}
+
+/// Gives a type of numbers another width, and its constants too, which leaves most code valid.
+fn resize_scalar(module: &mut Vec<u32>, instructions: &[Range<usize>], random: &mut Random) {
+    let is_scalar = |each: &&Range<usize>| SCALAR_TYPES.contains(&(module[each.start] & 0xffff)) && each.len() > 2;
+    let Some(scalar) = random.choose(instructions.iter().filter(is_scalar)) else { return };
+    let (ty, bits) = (module[scalar.start + 1], random.pick(&[8, 16, 32, 64]));
+    module[scalar.start + 2] = bits;
+    for each in instructions.iter().rev().filter(|each| each.len() > 3) {
+        let opcode = module[each.start] & 0xffff;
+        if CONSTANTS.contains(&opcode) && module[each.start + 1] == ty {
+            let (low, count) = (module[each.start + 3] & (u32::MAX >> (33 - bits.min(32))), bits.div_ceil(32));
+            module[each.start] = (3 + count) << 16 | opcode;
+            module.splice(each.start + 3..each.end, [low, 0].into_iter().take(count as usize));
+        }
+    }
 }
 
 /// Replaces an id with another label, another type of its sort, or an earlier value of its type.

@@ -83,6 +83,13 @@ fn flatten(module: &mut Module, language: Language, is_sksl_effect: bool) -> hac
     }
     // The intrinsics of SPIR-V let source text declare any built-in with any type.
     hachure_ir::verify::built_ins(module)?;
+    for body in module.functions().map(|(_, function)| &function.body) {
+        for inst in body.iter().filter(|inst| passes::legalize::shapes::is_image_use(inst.op)) {
+            let mut types = inst.args.iter().map(|&operand| module.type_of(body, operand)).chain([inst.ty]);
+            let has_words = types.all(|ty| matches!(ty.bits(), 0 | 32));
+            hachure_ir::ensure!(has_words, body.span(inst.id), "an effect must read its textures with 32-bit numbers");
+        }
+    }
     passes::inline(module, |_, _| true)?;
     if module.environment == Environment::OpenGl {
         passes::legalize::loose::gather_uniforms(module)?;

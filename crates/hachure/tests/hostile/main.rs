@@ -5,6 +5,7 @@ mod mutants;
 mod names;
 mod regressions;
 mod saved;
+mod widths;
 
 use hachure::{Options, Target};
 

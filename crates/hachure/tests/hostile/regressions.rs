@@ -329,22 +329,6 @@ fn an_unbounded_array_of_textures_is_indexed_as_it_is_for_fxc() {
 }
 
 #[test]
-fn fxc_sees_no_array_of_inputs_beside_a_narrow_one() {
-    let write = |shader_model, narrow| {
-        let text = format!(
-            "#version 450
-            layout(location = 0) in vec4 a; layout(location = 1) in vec4 b; layout(location = 2) flat in {narrow} which;
-            layout(location = 0) out vec4 colour; void main() {{ colour = vec4[](a, b)[which.x]; }}"
-        );
-        let mut options = Options::new(Target::Hlsl);
-        options.hlsl.shader_model = shader_model;
-        Compiler::new().compile(&Source::glsl(&text, Kind::Fragment), &options).unwrap().text().unwrap().to_owned()
-    };
-    assert!(write(50, "ivec2").contains("max(input.a, input.a)"), "{}", write(50, "ivec2"));
-    assert!(!write(50, "ivec4").contains("max(") && !write(60, "ivec2").contains("max("));
-}
-
-#[test]
 fn an_emulated_ballot_may_be_signed() {
     let module = tools::assemble(
         "OpCapability Shader OpCapability GroupNonUniformBallot OpMemoryModel Logical GLSL450
@@ -405,45 +389,4 @@ fn a_short_shader_cannot_be_inlined_to_millions_of_instructions() {
     let (source, options) = (Source::glsl(&text, Kind::Fragment), Options::new(Target::Spirv));
     let refusal = Compiler::new().compile_effect(&source, &options).unwrap_err().to_string();
     assert!(refusal.contains("over 1048576 instructions"), "{refusal}");
-}
-
-fn wgsl(fragment: &str) -> Result<String, String> {
-    let mut options = Options::new(Target::Wgsl);
-    options.optimize = false;
-    let output = Compiler::new().compile(&Source::glsl(&format!("#version 450\n{fragment}"), Kind::Fragment), &options);
-    output.map(|output| output.text().unwrap().to_owned()).map_err(|error| error.to_string())
-}
-
-#[test]
-fn wgsl_does_not_divide_a_constant_coordinate_when_it_compiles() {
-    let text = wgsl(
-        "layout(binding = 0) uniform sampler2D map; layout(location = 0) out vec4 colour;
-        void main() { colour = textureProj(map, vec3(0)); }",
-    );
-    let text = text.unwrap();
-    assert!(text.contains("let _1 = vec3f(0.0f);") && text.contains("_1.xy / "), "{text}");
-}
-
-#[test]
-fn wgsl_has_nothing_after_a_switch_whose_cases_all_return() {
-    let ends_in_zero = |first_case: &str| {
-        let text = wgsl(&format!(
-            "layout(location = 0) out float shade;
-            float pick(int x) {{ switch (x) {{ case 1: {first_case} default: return 3.0; }} }}
-            void main() {{ shade = pick(int(gl_FragCoord.x)); }}"
-        ));
-        text.unwrap().contains("return 0.0f;")
-    };
-    assert!(!ends_in_zero("return 2.0;") && !ends_in_zero("if (shade > 0.0) return 2.0; else return 4.0;"));
-    assert!(ends_in_zero("while (true) if (shade++ > 9.0) return 2.0;"));
-}
-
-#[test]
-fn wgsl_refuses_a_second_colour_source_without_the_first_or_beside_others() {
-    let second = "layout(location = 0, index = 1) out vec4 second; void main() { second = vec4(1); }";
-    let (first, other) = ("layout(location = 0) out vec4 first;", "layout(location = 1) out vec4 other;");
-    assert!(wgsl(&format!("{first} {second}")).unwrap().contains("@blend_src(0)"));
-    for outputs in ["", other, &format!("{first} {other}")] {
-        assert!(wgsl(&format!("{outputs} {second}")).unwrap_err().contains("a second colour source"));
-    }
 }

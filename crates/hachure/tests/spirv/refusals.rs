@@ -17,6 +17,7 @@ fn a_fault_is_pinned_to_its_instruction() {
 #[test]
 fn each_kind_of_fault_is_named() {
     let vector = "%vec2 = OpTypeVector %float 2\n%pair = OpConstantComposite %vec2 %half %half";
+    let subpass = "%subpass = OpTypeImage %float SubpassData 0 0 0 2 Unknown\n%input = OpUndef %subpass";
     let cases = [
         ("", "%a = OpIAdd %int %one %b\n%b = OpIAdd %int %one %one", "not defined before it"),
         ("", "%a = OpIAdd %int %one %int", "ill-typed OpIAdd"),
@@ -28,9 +29,11 @@ fn each_kind_of_fault_is_named() {
         ("%vec2 = OpTypeVector %float 2\n%pair = OpConstantComposite %vec2 %half %one", "", "ill-typed constant"),
         ("%zero = OpConstant %int 0\n%empty = OpTypeArray %int %zero", "", "length must be from 1"),
         ("%odd = OpTypeInt 24 0", "", "24 bits"),
-        ("%odd = OpTypeImage %float Rect 0 1 0 1 Unknown", "", "has no layers"),
-        ("%odd = OpTypeImage %float 3D 0 1 0 2 Rgba8", "", "has no layers"),
-        ("%odd = OpTypeImage %float Cube 0 0 1 1 Unknown", "", "has no samples"),
+        ("%odd = OpTypeImage %float Rect 0 1 0 1 Unknown", "", "this shape"),
+        ("%odd = OpTypeImage %float 3D 0 1 0 2 Rgba8", "", "this shape"),
+        ("%odd = OpTypeImage %float Cube 0 0 1 1 Unknown", "", "this shape"),
+        ("%odd = OpTypeImage %float SubpassData 0 0 0 1 Unknown", "", "this shape"),
+        (subpass, "%a = OpImageQuerySize %int %input", "can only be read"),
     ];
     for (declarations, code, cause) in cases {
         let fault = refusal(&assemble("", declarations, code));

@@ -147,8 +147,8 @@ fn hold(b: &mut Builder<'_>, flags: Flags, ty: TypeId) -> Value {
 fn length(b: &mut Builder<'_>, ty: TypeId) -> Result<Value> {
     match (b.module.part_count(ty), b.module.types.get(ty)) {
         (Some(count), _) => Ok(b.i32(count.min(i32::MAX as u32) as i32)),
-        (None, Type::Array { len: Some(len), .. }) => Ok(len),
-        _ => bail!(b.span, "GLSL ES 1.00 cannot express an array without a length"),
+        (None, Type::Array { len: Some(len), .. }) if b.type_of(len).bits() == 32 => Ok(len),
+        _ => bail!(b.span, "GLSL ES 1.00 cannot express an array without a length of 32 bits"),
     }
 }
 

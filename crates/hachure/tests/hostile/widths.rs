@@ -1,0 +1,132 @@
+//! Numbers of 8, 16 or 64 bits where most shaders have 32.
+
+use hachure::{Compiler, Kind, Options, Source, Target};
+use hachure_testkit::tools;
+
+#[test]
+fn an_image_atomic_with_a_short_coordinate_is_guarded() {
+    let module = tools::assemble(
+        "OpCapability Shader OpCapability Int16 OpMemoryModel Logical GLSL450 OpEntryPoint GLCompute %main \"main\"
+         OpExecutionMode %main LocalSize 1 1 1 OpDecorate %counts DescriptorSet 0 OpDecorate %counts Binding 0
+         %void = OpTypeVoid %action = OpTypeFunction %void %uint = OpTypeInt 32 0 %short = OpTypeInt 16 1
+         %pair = OpTypeVector %short 2 %image = OpTypeImage %uint 2D 0 0 0 2 R32ui
+         %to_image = OpTypePointer UniformConstant %image %counts = OpVariable %to_image UniformConstant
+         %to_texel = OpTypePointer Image %uint %zero = OpConstant %uint 0 %one = OpConstant %uint 1
+         %seven = OpConstant %short 7 %place = OpConstantComposite %pair %seven %seven
+         %main = OpFunction %void None %action %entry = OpLabel
+         %texel = OpImageTexelPointer %to_texel %counts %place %zero %old = OpAtomicIAdd %uint %texel %one %zero %one
+         OpReturn OpFunctionEnd",
+    );
+    let output = Compiler::new().compile(&Source::spirv_words(&module), &Options::new(Target::Msl)).unwrap();
+    let text = output.text().unwrap();
+    assert!(text.contains(".get_width(") && text.contains("atomic_fetch_add"), "{text}");
+}
+
+const NARROW: &str = "#version 450\n#extension GL_EXT_shader_explicit_arithmetic_types : require\n";
+
+#[test]
+fn a_half_that_a_loop_carries_becomes_a_float() {
+    let text = format!(
+        "{NARROW} layout(location = 0) flat in int count; layout(location = 0) out float shade;
+        void main() {{ float16_t sum = 0.0hf; for (int i = 0; i < count; i++) {{ shade += float(sum); sum += 0.5hf; }} }}"
+    );
+    let output = Compiler::new().compile(&Source::glsl(&text, Kind::Fragment), &Options::new(Target::Glsl)).unwrap();
+    tools::check_glsl(&[("frag", output.text().unwrap())]).unwrap();
+}
+
+/// A fragment shader with halves, a ballot's types, and `%map` as the pointer to a texture of some kind.
+fn with_texture(image: &str, declarations: &str, code: &str) -> Vec<u32> {
+    tools::assemble(&format!(
+        "OpCapability Shader OpCapability Float16 OpCapability Int64 OpCapability GroupNonUniformBallot
+         OpMemoryModel Logical GLSL450 OpEntryPoint Fragment %main \"main\" OpExecutionMode %main OriginUpperLeft
+         OpDecorate %map DescriptorSet 0 OpDecorate %map Binding 0
+         %void = OpTypeVoid %action = OpTypeFunction %void %float = OpTypeFloat 32 %vec4 = OpTypeVector %float 4
+         %half = OpTypeFloat 16 %half4 = OpTypeVector %half 4 %one = OpConstant %half 1
+         %ones = OpConstantComposite %half4 %one %one %one %one %image = OpTypeImage %float {image} 0 1 Unknown
+         %both = OpTypeSampledImage %image %to_both = OpTypePointer UniformConstant %both
+         %map = OpVariable %to_both UniformConstant {declarations}
+         %main = OpFunction %void None %action %entry = OpLabel {code} OpReturn OpFunctionEnd"
+    ))
+}
+
+fn unoptimized(module: &[u32], target: Target) -> Result<hachure::Output, String> {
+    let mut options = Options::new(target);
+    options.optimize = false;
+    Compiler::new().compile(&Source::spirv_words(module), &options).map_err(|error| error.to_string())
+}
+
+#[test]
+fn a_level_or_a_bias_of_a_half_becomes_gradients() {
+    for (kind, operand) in [("Explicit", "Lod"), ("Implicit", "Bias")] {
+        let code = format!(
+            "%it = OpLoad %both %map %lit = OpImageSampleDref{kind}Lod %float %it %ones %one {operand} %one OpStore %shade %lit"
+        );
+        let output = unoptimized(
+            &with_texture(
+                "2D 1 1",
+                "%to_shade = OpTypePointer Private %float %shade = OpVariable %to_shade Private",
+                &code,
+            ),
+            Target::Essl,
+        )
+        .unwrap();
+        assert!(output.text().unwrap().contains("textureGrad("), "{}", output.text().unwrap());
+    }
+}
+
+#[test]
+fn an_effect_reads_no_texture_at_a_position_of_halves() {
+    let module =
+        with_texture("2D 0 0", "", "%it = OpLoad %both %map %texel = OpImageSampleImplicitLod %vec4 %it %ones");
+    let refusal = Compiler::new().compile_effect(&Source::spirv_words(&module), &Options::new(Target::Essl));
+    assert!(refusal.unwrap_err().to_string().contains("32-bit numbers"));
+}
+
+#[test]
+fn uses_of_odd_types_are_refused_by_name() {
+    let cases = [
+        (
+            "%ulong = OpTypeInt 64 0 %four = OpTypeVector %ulong 4 %scope = OpConstant %ulong 3
+             %bool = OpTypeBool %yes = OpConstantTrue %bool",
+            "%ballot = OpGroupNonUniformBallot %four %scope %yes",
+            Target::Msl,
+            "ill-typed OpGroupNonUniformBallot",
+        ),
+        (
+            "%uint = OpTypeInt 32 0 %open = OpTypeRuntimeArray %float %holder = OpTypeStruct %open
+             %to_holder = OpTypePointer UniformConstant %holder %loose = OpVariable %to_holder UniformConstant",
+            "%length = OpArrayLength %uint %loose 0",
+            Target::Wgsl,
+            "can only be loaded",
+        ),
+        (
+            "%uint = OpTypeInt 32 0 %two = OpConstant %uint 2 %row = OpTypeArray %vec4 %two %rows = OpTypeArray %row %two
+             %to_rows = OpTypePointer Uniform %rows %blocks = OpVariable %to_rows Uniform",
+            "%all = OpLoad %rows %blocks",
+            Target::Essl,
+            "an array of blocks as a value",
+        ),
+        (
+            "%uint = OpTypeInt 32 0 %two = OpConstant %uint 2
+             %to_count = OpTypePointer Workgroup %uint %count = OpVariable %to_count Workgroup",
+            "%least = OpAtomicFMinEXT %uint %count %two %two %two",
+            Target::Glsl,
+            "ill-typed OpAtomicFMinEXT",
+        ),
+        ("", "%rounded = OpQuantizeToF16 %half %one", Target::Essl, "floats of 32 bits"),
+    ];
+    for (declarations, code, target, cause) in cases {
+        let refusal = unoptimized(&with_texture("2D 0 0", declarations, code), target).unwrap_err();
+        assert!(refusal.contains(cause), "{refusal} should say {cause}");
+    }
+}
+
+#[test]
+fn two_casts_through_a_foreign_type_stay_two() {
+    let declarations = "%long = OpTypeVector %half 8 %to_colour = OpTypePointer Private %vec4
+        %colour = OpVariable %to_colour Private";
+    let code = "%wide = OpBitcast %long %ones %floats = OpBitcast %vec4 %wide OpStore %colour %floats";
+    let module = with_texture("2D 0 0", declarations, code);
+    let output = Compiler::new().compile(&Source::spirv_words(&module), &Options::new(Target::Spirv)).unwrap();
+    Compiler::new().check(&Source::spirv_words(output.spirv().unwrap()), &Options::new(Target::Spirv)).unwrap();
+}
