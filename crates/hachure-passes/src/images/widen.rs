@@ -5,7 +5,7 @@ use super::storage_images;
 use super::uses::{Change, retype};
 use hachure_ir::format::{Class, Format};
 use hachure_ir::image::{Access, AccessKind, EXTENSION_BITS};
-use hachure_ir::{Builder, Decoration, Dim, Error, GlobalId, ImageType, Inst, Module, Op, Result, Value};
+use hachure_ir::{Builder, Decoration, Dim, Error, GlobalId, ImageType, Inst, Module, Op, Result, Value, ensure};
 
 /// Whether the bytes of a buffer mean the same in a format's carrier.
 pub fn fits_buffer(format: &Format) -> bool {
@@ -21,7 +21,9 @@ pub fn widen(module: &mut Module, widens: &dyn Fn(&Format) -> bool) -> Result<bo
         (image.dim != Dim::Buffer || fits_buffer(format)).then_some(Change { global, image, detail: format })
     };
     let changes: Vec<_> = storage_images(module).filter_map(change).collect();
-    for &Change { global, detail: format, .. } in &changes {
+    for &Change { global, image, detail: format } in &changes {
+        let fits = image.scalar.is_float() == format.carrier().class.scalar().is_float();
+        ensure!(fits, module[global].span, "the type of this image does not fit the format {}", format.name);
         module.note(global).format = Some(format.spirv);
         if format.travels_as_codes() {
             module[global].decorations.remove(Decoration::RelaxedPrecision);

@@ -113,6 +113,13 @@ fn uses_of_odd_types_are_refused_by_name() {
             Target::Glsl,
             "ill-typed OpAtomicFMinEXT",
         ),
+        (
+            "%int = OpTypeInt 32 1 %odd = OpTypeImage %int 2D 0 0 0 2 R11fG11fB10f
+             %to_odd = OpTypePointer UniformConstant %odd %picture = OpVariable %to_odd UniformConstant",
+            "%loaded = OpLoad %odd %picture",
+            Target::Essl,
+            "does not fit the format r11f_g11f_b10f",
+        ),
         ("", "%rounded = OpQuantizeToF16 %half %one", Target::Essl, "floats of 32 bits"),
     ];
     for (declarations, code, target, cause) in cases {
