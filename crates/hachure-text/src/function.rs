@@ -49,7 +49,7 @@ impl Printer<'_> {
         self.run(Task::Code(InstId(function.body.params().len() as u32)..InstId(function.body.len() as u32)));
         let lacks_return = match self.syntax.needs_final_return {
             // Tint warns of a statement after a switch whose cases all return.
-            true => !self.has_returned && !(self.syntax.cases == Cases::EndAlone && returns_plainly(self.body)),
+            true => !(self.has_returned || self.syntax.cases == Cases::EndAlone && returns_plainly(self.body)),
             false => !self.body.has(Op::ReturnValue),
         };
         if lacks_return && (function.result != TypeId::VOID || self.returned().is_some()) {

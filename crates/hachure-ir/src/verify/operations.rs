@@ -3,6 +3,9 @@
 use crate::view::{self, Atomic, BitField, Extract, Group, Insert, Shuffle};
 use crate::{Body, Inst, Module, Op, Scalar, StorageClass, Type, TypeId, Value, sort_by_key};
 
+/// The most parts that one instruction may fill with copies, since text spells out each.
+const MAX_COPIES: u32 = 1 << 16;
+
 /// Holds, or says which rule is broken.
 pub type Rule = Result<(), &'static str>;
 
@@ -109,6 +112,14 @@ impl Check<'_> {
             Bitcast => self.bitcast(),
             BitFieldInsert | BitFieldSExtract | BitFieldUExtract => self.bit_field(),
             CompositeConstruct => self.construct(),
+            CompositeConstructReplicateEXT => {
+                let count = self.module.part_count(ty).filter(|&count| count <= MAX_COPIES);
+                let fits = |index| self.module.types.part(ty, index) == Some(self.arg(0));
+                require(
+                    count.is_some_and(|count| (0..count).all(fits)),
+                    "its part does not fill the result, or needs too many copies",
+                )
+            }
             VectorShuffle => self.shuffle(),
             VectorExtractDynamic => {
                 let Extract { whole, indices } = Extract::unpack(self.inst.args);

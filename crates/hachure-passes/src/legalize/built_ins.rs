@@ -164,6 +164,7 @@ fn subgroup_mask(b: &mut Builder<'_>, which: BuiltIn, sources: &Sources<'_>) -> 
 
 /// Makes the point size an ordinary variable, for an API whose points are one pixel wide. The reflection says so.
 pub fn drop_point_size(module: &mut Module) -> Result<()> {
+    const MAX_VERTICES: usize = 256;
     let sizes = globals_where(module, |global| global.decorations.built_in() == Some(BuiltIn::PointSize));
     let mut has_changed = false;
     for id in sizes {
@@ -173,6 +174,12 @@ pub fn drop_point_size(module: &mut Module) -> Result<()> {
             if module[outer].class == StorageClass::Input {
                 let (ty, one) = (module[id].ty, module.consts.f32(1.0));
                 let count = module.part_count(ty).unwrap_or(0) as usize;
+                let is_known = ty.is_scalar() || (1..=MAX_VERTICES).contains(&count);
+                hachure_ir::ensure!(
+                    is_known,
+                    module[id].span,
+                    "the vertices must be a fixed number up to {MAX_VERTICES}"
+                );
                 module[id].init = Some(if count == 0 { one } else { module.consts.composite(ty, &vec![one; count]) });
             }
             has_changed = true;

@@ -1,7 +1,7 @@
 //! Each limit holds on a small stack. `bench/run limits` measures what the same shaders cost.
 
 use crate::routes;
-use hachure::{Compiler, Kind, Language, Source};
+use hachure::{Compiler, Kind, Language, Options, Source, Target};
 use hachure_testkit::giants::{self, Fate, Giant};
 
 /// What optimized GLSL ES and then plain SPIR-V say against a giant. Each is made only when it is asked for.
@@ -65,4 +65,28 @@ fn a_huge_file_is_refused_for_its_size() {
         let refusal = Compiler::new().check(&source, &routes().next().unwrap()).unwrap_err().to_string();
         assert!(refusal.contains(words), "{refusal}");
     }
+}
+
+#[test]
+fn an_enormous_array_is_not_filled_with_copies() {
+    let refusal = |declarations: &str, code: &str| {
+        let module = hachure_testkit::tools::assemble(&format!(
+            "OpCapability Tessellation OpMemoryModel Logical GLSL450
+             OpEntryPoint TessellationEvaluation %main \"main\" %sizes OpExecutionMode %main Triangles
+             OpDecorate %sizes BuiltIn PointSize
+             %void = OpTypeVoid %action = OpTypeFunction %void %float = OpTypeFloat 32 %int = OpTypeInt 32 1
+             %most = OpConstant %int 2147483647 %floats = OpTypeArray %float %most
+             %to_floats = OpTypePointer Input %floats %sizes = OpVariable %to_floats Input {declarations}
+             %main = OpFunction %void None %action %entry = OpLabel {code} OpReturn OpFunctionEnd"
+        ));
+        Compiler::new().compile(&Source::spirv_words(&module), &Options::new(Target::Hlsl)).unwrap_err().to_string()
+    };
+    let copies_size = "%place = OpAccessChain %to_float %sizes %zero %size = OpLoad %float %place OpStore %kept %size";
+    let declarations = "%zero = OpConstant %int 0 %to_float = OpTypePointer Input %float
+        %to_kept = OpTypePointer Output %float %kept = OpVariable %to_kept Output";
+    let said = refusal(declarations, copies_size);
+    assert!(said.contains("a fixed number up to 256"), "{said}");
+    // The assembler is older than OpCompositeConstructReplicateEXT.
+    let said = refusal("%one = OpConstant %float 1", "!0x0004116f %floats %all %one");
+    assert!(said.contains("does not fill the result"), "{said}");
 }
