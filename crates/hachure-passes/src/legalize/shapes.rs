@@ -5,7 +5,7 @@ use super::lowerings;
 use super::query::{contains, globals_where};
 use hachure_ir::image::{Access, AccessKind};
 use hachure_ir::{
-    Args, Builder, Dim, Flags, ImageType, Inst, Lowering, Module, Op, Result, Scalar, StorageClass, Type, TypeId, Value,
+    Args, Builder, Dim, Flags, ImageType, Inst, Lowering, Module, Op, Result, Scalar, StorageClass, Type, Value,
 };
 
 /// Replaces those of `dims`, which holds `Rect` and perhaps `Dim1D`. A 1D image becomes one row, and a rectangle's coordinates are divided by its size.
@@ -131,6 +131,9 @@ fn on_unit_square(b: &mut Builder<'_>, inst: Inst<'_>) -> Option<Value> {
     let mut lanes = vec![b.binary(Op::FDiv, position, size)];
     lanes.extend(access.projective.then(|| b.extract(access.coordinate, 2)));
     access.coordinate = b.vector(&lanes);
-    access.grad = access.grad.map(|both| both.map(|gradient| b.emit(Op::FDiv, TypeId::VEC2, &[gradient, size])));
+    for gradient in access.grad.iter_mut().flatten() {
+        let size = b.convert(size, b.type_of(*gradient).scalar().unwrap_or(Scalar::F32));
+        *gradient = b.binary(Op::FDiv, *gradient, size);
+    }
     Some(emit_like(b, inst, &access.pack().1))
 }

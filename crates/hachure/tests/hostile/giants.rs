@@ -79,7 +79,9 @@ fn an_enormous_array_is_not_filled_with_copies() {
              %to_floats = OpTypePointer Input %floats %sizes = OpVariable %to_floats Input {declarations}
              %main = OpFunction %void None %action %entry = OpLabel {code} OpReturn OpFunctionEnd"
         ));
-        Compiler::new().compile(&Source::spirv_words(&module), &Options::new(Target::Hlsl)).unwrap_err().to_string()
+        let mut options = Options::new(Target::Hlsl);
+        options.hlsl.patch_vertices = Some(3);
+        Compiler::new().compile(&Source::spirv_words(&module), &options).unwrap_err().to_string()
     };
     let copies_size = "%place = OpAccessChain %to_float %sizes %zero %size = OpLoad %float %place OpStore %kept %size";
     let declarations = "%zero = OpConstant %int 0 %to_float = OpTypePointer Input %float

@@ -75,6 +75,16 @@ fn a_level_or_a_bias_of_a_half_becomes_gradients() {
 }
 
 #[test]
+fn a_rectangles_gradients_of_halves_are_scaled() {
+    let declarations = "%half2 = OpTypeVector %half 2 %step = OpConstantComposite %half2 %one %one
+        %to_colour = OpTypePointer Private %vec4 %colour = OpVariable %to_colour Private";
+    let code = "%it = OpLoad %both %map %texel = OpImageSampleExplicitLod %vec4 %it %ones Grad %step %step
+        OpStore %colour %texel";
+    let output = unoptimized(&with_texture("Rect 0 0", declarations, code), Target::Essl).unwrap();
+    tools::check_glsl(&[("frag", output.text().unwrap())]).unwrap();
+}
+
+#[test]
 fn an_effect_reads_no_texture_at_a_position_of_halves() {
     let module =
         with_texture("2D 0 0", "", "%it = OpLoad %both %map %texel = OpImageSampleImplicitLod %vec4 %it %ones");
