@@ -69,7 +69,8 @@ fn store(b: &mut hachure_ir::Builder<'_>, inst: Inst<'_>, pointer: Value) -> Res
 }
 
 /// FXC replaces an array that holds copies of four-lane inputs by a range of input registers. It takes all inputs into
-/// that range, and fails if one is narrower (X8000). To FXC, the greater of an input and itself is no copy.
+/// that range, and fails if one is narrower (X8000). Reversing its bits twice makes an input no copy to FXC, and
+/// unlike arithmetic keeps denormals and NaNs, in which a shader may have packed something else.
 pub fn veil_inputs(module: &mut Module) -> Result<()> {
     let is_input = |global: &Global| global.class == StorageClass::Input;
     let indexes_own_vectors = |body: &Body, chain: Inst<'_>| {
@@ -93,13 +94,15 @@ pub fn veil_inputs(module: &mut Module) -> Result<()> {
     }
     let loads_input = |module: &Module, _: &Body, inst: Inst<'_>| {
         inst.op == Op::Load
-            && inst.ty.lanes() == 4
+            && (inst.ty.lanes(), inst.ty.bits()) == (4, 32)
             && inst.pointer().as_global().is_some_and(|id| is_input(&module[id]))
     };
     rewrite_where(module, loads_input, |b, inst| {
         Ok(loads_input(b.module, b.body(), inst).then(|| {
             let input = emit_like(b, inst, inst.args);
-            b.emit(if inst.ty.is_float() { Op::FMax } else { Op::UMax }, inst.ty, &[input, input])
+            let bits = b.bitcast(input, Scalar::U32);
+            let same = formula!(b, (BitReverse (BitReverse bits)));
+            b.bitcast(same, inst.ty.scalar().unwrap_or(Scalar::U32))
         }))
     })
 }

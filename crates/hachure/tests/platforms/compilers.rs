@@ -14,8 +14,12 @@ fn fxc_sees_no_array_of_inputs_beside_a_narrow_one() {
         options.hlsl.shader_model = shader_model;
         Compiler::new().compile(&Source::glsl(&text, Kind::Fragment), &options).unwrap().text().unwrap().to_owned()
     };
-    assert!(write(50, "ivec2").contains("max(input.a, input.a)"), "{}", write(50, "ivec2"));
-    assert!(!write(50, "ivec4").contains("max(") && !write(60, "ivec2").contains("max("));
+    assert!(
+        write(50, "ivec2").contains("asfloat(reversebits(reversebits(asuint(input.a))))"),
+        "{}",
+        write(50, "ivec2")
+    );
+    assert!(!write(50, "ivec4").contains("reversebits(") && !write(60, "ivec2").contains("reversebits("));
 }
 
 fn wgsl(fragment: &str) -> Result<String, String> {
