@@ -155,7 +155,8 @@ impl Body {
     /// The instruction that gives a value, unless it is a constant, a global or the like.
     #[inline]
     pub fn def(&self, value: Value) -> Option<Inst<'_>> {
-        value.as_inst().map(|id| self.get(id))
+        debug_assert!(value.as_inst().is_none_or(|id| id.index() < self.len()));
+        self.insts.get(value.inst_place()).map(|stored| self.view(InstId(value.to_bits()), stored))
     }
 
     /// Every instruction, in order.
@@ -291,8 +292,9 @@ impl Body {
     /// What a pointer points into, through access chains and copies: a global, a `Variable`, a `Param` or the like.
     #[inline]
     pub fn root(&self, mut pointer: Value) -> Value {
-        while let Some(inst) = self.def(pointer).filter(|inst| inst.op.is_access_chain() || inst.op == Op::CopyObject) {
-            pointer = inst.args[0];
+        let is_step = |stored: &&Stored| stored.op.is_access_chain() || stored.op == Op::CopyObject;
+        while let Some(step) = self.insts.get(pointer.inst_place()).filter(is_step) {
+            pointer = self.pool[step.start as usize];
         }
         pointer
     }

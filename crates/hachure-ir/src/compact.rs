@@ -15,7 +15,7 @@ pub fn retain(module: &mut Module, function: FuncId, keeps: impl Fn(InstId) -> b
         count += u32::from(keeps(InstId(id)));
         place
     }));
-    let moved = |arg: Value| arg.as_inst().map_or(arg, |id| places[id.index()]);
+    let moved = |arg: Value| arg.mapped(places);
     for (inst, &side) in old.iter().zip(&old.sides).filter(|(inst, _)| keeps(inst.id)) {
         let (fixed, marker) = match inst.op {
             Op::Exit | Op::Continue | Op::Repeat => (&inst.args[..1], old.destination(inst)),

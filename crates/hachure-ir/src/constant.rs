@@ -1,7 +1,6 @@
 //! Constants. Ordinary ones are interned by their bits; specialization constants have identity.
 
-use crate::{Args, Decorations, Op, Symbol, TypeId, Value, ValueKind, lit};
-use hashbrown::HashTable;
+use crate::{Args, Decorations, Lookup, Op, Symbol, TypeId, Value, ValueKind, lit};
 use rustc_hash::FxHasher;
 use std::hash::Hasher;
 
@@ -71,10 +70,14 @@ struct Storage {
 
 impl Storage {
     #[inline]
-    fn view(&self, index: usize) -> (TypeId, Const<'_>) {
-        let Entry { ty, kind, data } = self.entries[index];
+    fn of(&self, value: Value) -> Option<&Entry> {
+        self.entries.get(value.const_place())
+    }
+
+    #[inline]
+    fn view(&self, &Entry { kind, data, .. }: &Entry) -> Const<'_> {
         let parts = || &self.pool[data as u32 as usize..][..(data >> 32) as usize];
-        let constant = match kind {
+        match kind {
             Kind::Scalar => Const::Scalar(data),
             Kind::Composite => Const::Composite(parts()),
             Kind::Null => Const::Null,
@@ -83,8 +86,7 @@ impl Storage {
             Kind::SpecComposite => Const::SpecComposite(parts()),
             Kind::SpecOp(op) => Const::SpecOp(op, parts()),
             Kind::Foreign(op) => Const::Foreign(op, parts()),
-        };
-        (ty, constant)
+        }
     }
 
     #[inline]
@@ -93,11 +95,11 @@ impl Storage {
         match constant {
             _ if entry.ty != ty => false,
             Const::Scalar(bits) => matches!(entry.kind, Kind::Scalar) && entry.data == bits,
-            _ => self.view(index).1 == constant,
+            _ => self.view(entry) == constant,
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn entry(&mut self, ty: TypeId, constant: Const<'_>) -> Entry {
         let mut pooled = |parts: &[Value]| {
             let start = self.pool.len() as u64;
@@ -117,7 +119,7 @@ impl Storage {
         Entry { ty, kind, data }
     }
 
-    #[inline]
+    #[inline(always)]
     fn push(&mut self, ty: TypeId, constant: Const<'_>) -> usize {
         let entry = self.entry(ty, constant);
         self.entries.push(entry);
@@ -126,7 +128,7 @@ impl Storage {
 }
 
 #[inline(always)]
-fn hash(ty: TypeId, constant: Const<'_>) -> u64 {
+fn hash(ty: TypeId, constant: Const<'_>) -> u32 {
     let mut hasher = FxHasher::default();
     hasher.write_u32(ty.0);
     match constant {
@@ -136,14 +138,14 @@ fn hash(ty: TypeId, constant: Const<'_>) -> u64 {
         }
         _ => {}
     }
-    hasher.finish()
+    hasher.finish() as u32
 }
 
 /// The constants of a module. A constant's operands come before it.
 #[derive(Clone, Debug, Default)]
 pub struct Constants {
     storage: Storage,
-    interned: HashTable<u32>,
+    interned: Lookup,
     /// Sorted by value.
     specs: Vec<(Value, SpecInfo)>,
 }
@@ -152,13 +154,13 @@ impl Constants {
     /// What the value is, if it is a constant.
     #[inline]
     pub fn get(&self, value: Value) -> Option<Const<'_>> {
-        Some(self.storage.view(value.const_index()?).1)
+        self.storage.of(value).map(|entry| self.storage.view(entry))
     }
 
     /// The type of a constant, or void for any other operand.
     #[inline]
     pub fn type_of(&self, value: Value) -> TypeId {
-        value.const_index().map_or(TypeId::VOID, |index| self.storage.entries[index].ty)
+        self.storage.of(value).map_or(TypeId::VOID, |entry| entry.ty)
     }
 
     /// One more than the greatest [`Value::const_index`].
@@ -169,7 +171,7 @@ impl Constants {
     /// The bits, if the value is a known scalar.
     #[inline]
     pub fn bits(&self, value: Value) -> Option<u64> {
-        let entry = &self.storage.entries[value.const_index()?];
+        let entry = self.storage.of(value)?;
         matches!(entry.kind, Kind::Scalar).then_some(entry.data)
     }
 
@@ -191,14 +193,14 @@ impl Constants {
     /// Whether the value is [`Const::Undef`].
     #[inline]
     pub fn is_undef(&self, value: Value) -> bool {
-        value.const_index().is_some_and(|index| matches!(self.storage.entries[index].kind, Kind::Undef))
+        self.storage.of(value).is_some_and(|entry| matches!(entry.kind, Kind::Undef))
     }
 
     /// Whether the value is a constant that specialization may change.
     #[inline]
     pub fn is_spec(&self, value: Value) -> bool {
         let is_known = |kind| matches!(kind, Kind::Scalar | Kind::Composite | Kind::Null | Kind::Undef);
-        value.const_index().is_some_and(|index| !is_known(self.storage.entries[index].kind))
+        self.storage.of(value).is_some_and(|entry| !is_known(entry.kind))
     }
 
     /// The word of a literal operand, small or wide.
@@ -212,21 +214,12 @@ impl Constants {
 
     #[inline(always)]
     fn intern(&mut self, ty: TypeId, constant: Const<'_>) -> Value {
-        let hash = hash(ty, constant);
-        match self.interned.find(hash, |&index| self.storage.holds(index as usize, ty, constant)) {
-            Some(&index) => Value::constant(index as usize),
-            None => self.add(hash, ty, constant),
+        let (next, is_it) = (self.bound() as u32, |index| self.storage.holds(index as usize, ty, constant));
+        let index = *self.interned.find_or_add(hash(ty, constant), next, is_it);
+        if index == next {
+            self.storage.push(ty, constant);
         }
-    }
-
-    fn add(&mut self, code: u64, ty: TypeId, constant: Const<'_>) -> Value {
-        let index = self.storage.push(ty, constant);
-        let rehash = |&index: &u32| {
-            let (ty, constant) = self.storage.view(index as usize);
-            hash(ty, constant)
-        };
-        self.interned.insert_unique(code, index as u32, rehash);
-        Value::constant(index)
+        Value::constant(index as usize)
     }
 
     /// A scalar from its bits, which are cut to its width.

@@ -115,8 +115,23 @@ impl Decorations {
 
     /// Keeps only the kinds that `keep` accepts.
     pub fn retain(&mut self, keep: impl Fn(Decoration) -> bool) {
-        let old = std::mem::take(self);
-        old.iter().filter(|&(kind, _)| keep(kind)).for_each(|(kind, operands)| self.push(kind, operands));
+        self.retain_dyn(&keep);
+    }
+
+    fn retain_dyn(&mut self, keep: &dyn Fn(Decoration) -> bool) {
+        let (words, mut from, mut to) = (&mut self.words[..], 0, 0);
+        self.kinds = 0;
+        while let Some(&head) = words.get(from) {
+            let (kind, end) = (Decoration(head & 0xffff), from + 1 + (head >> 16) as usize);
+            if keep(kind) {
+                self.kinds |= bit(kind);
+                for at in from..end {
+                    (words[to], to) = (words[at], to + 1);
+                }
+            }
+            from = end;
+        }
+        self.words.truncate(to);
     }
 
     /// [`Decorations::push`], for chaining.

@@ -24,11 +24,13 @@ pub enum Effect {
 #[derive(Clone, Copy)]
 struct Facts {
     effect: Effect,
-    is_terminator: bool,
-    is_structure: bool,
-    is_commutative: bool,
-    is_code: bool,
+    traits: u8,
 }
+
+const TERMINATOR: u8 = 1;
+const STRUCTURE: u8 = 1 << 1;
+const COMMUTATIVE: u8 = 1 << 2;
+const CODE: u8 = 1 << 3;
 
 static FACTS: [Facts; Op::ALL.len()] = {
     let mut table = [facts_of(Op::Nop); Op::ALL.len()];
@@ -48,18 +50,24 @@ const fn facts_of(op: Op) -> Facts {
         || matches!(op, NoLine | ModuleProcessed | ExecutionModeId | DecorateId | ExtInstWithForwardRefsKHR)
         || matches!(op, DecorateString | MemberDecorateString | MemberDecorateIdEXT)
         || matches!(op.defines(), Defines::Untyped);
-    Facts {
-        is_code: op as u16 >= Nop as u16 && !is_declaration && !within(op, Phi, Switch),
-        effect: effect_of(op),
-        is_terminator,
-        is_structure: is_terminator || op.is_marker() || matches!(op, Param | Nop),
-        is_commutative: matches!(op, IAdd | IMul | FAdd | FMul | BitwiseAnd | BitwiseOr | BitwiseXor)
-            || matches!(op, IEqual | INotEqual | FOrdEqual | FUnordEqual | FOrdNotEqual | FUnordNotEqual)
-            || matches!(op, LogicalAnd | LogicalOr | LogicalEqual | LogicalNotEqual),
-    }
+    let is_code = op as u16 >= Nop as u16 && !is_declaration && !within(op, Phi, Switch);
+    let is_structure = is_terminator || op.is_marker() || matches!(op, Param | Nop);
+    let is_commutative = matches!(op, IAdd | IMul | FAdd | FMul | BitwiseAnd | BitwiseOr | BitwiseXor)
+        || matches!(op, IEqual | INotEqual | FOrdEqual | FUnordEqual | FOrdNotEqual | FUnordNotEqual)
+        || matches!(op, LogicalAnd | LogicalOr | LogicalEqual | LogicalNotEqual);
+    let traits = TERMINATOR * is_terminator as u8
+        + STRUCTURE * is_structure as u8
+        + COMMUTATIVE * is_commutative as u8
+        + CODE * is_code as u8;
+    Facts { effect: effect_of(op), traits }
 }
 
 impl Op {
+    #[inline]
+    const fn is(self, wanted: u8) -> bool {
+        FACTS[self as usize].traits & wanted != 0
+    }
+
     /// What it does beside giving a result.
     #[inline]
     pub fn effect(self) -> Effect {
@@ -68,8 +76,8 @@ impl Op {
 
     /// Whether SPIR-V allows it inside a block, and the IR keeps it there: it is no declaration, phi or branch.
     #[inline]
-    pub fn is_code(self) -> bool {
-        FACTS[self as usize].is_code
+    pub const fn is_code(self) -> bool {
+        self.is(CODE)
     }
 
     /// Whether it defines a type in SPIR-V.
@@ -122,14 +130,14 @@ impl Op {
 
     /// Whether it ends a region.
     #[inline]
-    pub fn is_terminator(self) -> bool {
-        FACTS[self as usize].is_terminator
+    pub const fn is_terminator(self) -> bool {
+        self.is(TERMINATOR)
     }
 
     /// Whether it is a marker, a terminator, a `Param` or a gap, and so computes nothing.
     #[inline]
     pub const fn is_structure(self) -> bool {
-        FACTS[self as usize].is_structure
+        self.is(STRUCTURE)
     }
 
     /// Whether it points into its first operand, by the indices that follow.
@@ -174,7 +182,7 @@ impl Op {
     /// Whether its two operands can be swapped.
     #[inline]
     pub fn is_commutative(self) -> bool {
-        FACTS[self as usize].is_commutative
+        self.is(COMMUTATIVE)
     }
 
     /// The comparison that is true exactly when this one is false. Of the floats' orderings, a NaN fails both.

@@ -25,6 +25,7 @@ mod host;
 pub mod image;
 pub mod layout;
 mod locations;
+mod lookup;
 mod memory;
 mod module;
 mod op_set;
@@ -52,6 +53,7 @@ pub use grammar::{
     StorageClass,
 };
 pub use host::{HostNote, Lowering};
+pub use lookup::Lookup;
 pub use memory::Sharing;
 pub use module::{EntryPoint, Environment, Function, Global, LineMark, ModeSetting, Module, Version};
 pub use op_set::OpSet;

@@ -77,6 +77,7 @@ impl Module {
         self.types.innermost(self[id].ty) == self[id].ty && (!self[id].class.is_buffer() || was_read())
     }
 
+    #[inline]
     fn sharing_of(&self, global: &Global) -> Sharing {
         match global.class {
             // On an image the decorations are about its texels, not its handle.
@@ -87,6 +88,12 @@ impl Module {
                 Some(_) if global.decorations.has(Decoration::Volatile) => Sharing::Coherent,
                 _ => Sharing::Constant,
             },
+            _ => self.sharing_of_shared(global),
+        }
+    }
+
+    fn sharing_of_shared(&self, global: &Global) -> Sharing {
+        match global.class {
             _ if self.is_storage_buffer(global) => {
                 let members =
                     self.types.as_struct(self.types.innermost(global.ty)).map_or(&[][..], |block| &block.members);

@@ -4,8 +4,7 @@ use crate::builder::Buffers;
 use crate::types::index_by;
 use crate::{
     Args, Body, Capability, Constants, Decoration, Decorations, ExecutionMode, ExecutionModel, Flags, FuncId, GlobalId,
-    HostNote, InstId, Op, OpSet, Result, Span, StorageClass, Strings, Symbol, Type, TypeId, Types, Value, ValueKind,
-    bail,
+    HostNote, InstId, Op, OpSet, Result, Span, StorageClass, Strings, Symbol, Type, TypeId, Types, Value, bail,
 };
 use std::ops::{Index, IndexMut};
 
@@ -238,9 +237,8 @@ impl Module {
         self.stored_bools.clear();
         self.globals.clear();
         self.inst_decorations.clear();
-        for function in self.functions.drain(..) {
-            self.buffers.recycle(function.body);
-        }
+        self.functions.iter_mut().for_each(|function| self.buffers.recycle(std::mem::take(&mut function.body)));
+        self.functions.clear();
     }
 
     /// Makes it a copy of another, keeping its buffers.
@@ -409,12 +407,11 @@ impl Module {
     /// The type of an operand of `body`, or void if it has none.
     #[inline]
     pub fn type_of(&self, body: &Body, value: Value) -> TypeId {
-        match value.kind() {
-            ValueKind::Inst(id) => body.ty(id),
-            ValueKind::Const(_) => self.consts.type_of(value),
-            ValueKind::Global(id) => self[id].pointer,
-            _ => TypeId::VOID,
+        debug_assert!(value.as_inst().is_none_or(|id| id.index() < body.len()));
+        if let Some(stored) = body.insts.get(value.inst_place()) {
+            return stored.ty;
         }
+        self.globals.get(value.global_place()).map_or_else(|| self.consts.type_of(value), |global| global.pointer)
     }
 
     /// The further decorations of an instruction that has [`Flags::DECORATED`].

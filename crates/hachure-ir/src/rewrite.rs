@@ -1,6 +1,6 @@
 //! The walk that every pass shares: read an old body, and build a new one.
 
-use crate::builder::Label;
+use crate::builder::{Draft, Label};
 use crate::view::Chain;
 use crate::{Args, Body, Builder, Flags, FuncId, Inst, InstId, Mode, Module, Op, Result, Value};
 use std::convert::Infallible;
@@ -179,7 +179,7 @@ impl<'a> Rewriter<'a> {
     /// What an old operand has become.
     #[inline]
     pub fn map(&self, old: Value) -> Value {
-        old.as_inst().map_or(old, |id| self.map[id.index()])
+        old.mapped(&self.map)
     }
 
     /// What the operands of an old instruction have become.
@@ -229,20 +229,26 @@ impl<'a> Rewriter<'a> {
     pub fn copy(&mut self, old: Inst<'_>) {
         let is_plain = !old.op.is_structure() && !old.flags.contains(Flags::DECORATED) && !self.builder.is_dead();
         if !is_plain {
-            let args = self.args(old);
-            return self.copy_as(Inst { args: &args, ..old });
+            return self.copy_any(old);
         }
         // Most instructions of most passes come this way.
         let side = self.old.sides[old.id.index()];
         self.builder.span = side.span;
         if self.builder.mode() == Mode::Exact {
-            let args = old.args.iter().map(|&arg| arg.as_inst().map_or(arg, |id| self.map[id.index()]));
+            let args = old.args.iter().map(|&arg| arg.mapped(&self.map));
             self.map[old.id.index()] = self.builder.push_with(old.op, old.flags, old.ty, args, side).into();
         } else {
             let args = self.args(old);
-            let value = self.builder.emit_with(old.flags, old.op, old.ty, &args);
-            self.replace(old.id, value);
+            let value = self.builder.emit_simplified(Draft { flags: old.flags, op: old.op, ty: old.ty, args: &args });
+            self.map[old.id.index()] = value;
+            self.builder.name(value, side.name);
         }
+    }
+
+    #[inline(never)]
+    fn copy_any(&mut self, old: Inst<'_>) {
+        let args = self.args(old);
+        self.copy_as(Inst { args: &args, ..old });
     }
 
     /// Emits a changed old instruction, whose operands are values of the new body.

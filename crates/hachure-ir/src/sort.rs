@@ -1,28 +1,55 @@
 //! A stable sort with one copy of its code. The standard library's take about 5 kB for each kind of item and key, which the
 //! small C library has no room for.
 
-/// Sorts stably. It allocates, unless the items are in order already, as most are.
+use std::cmp::Ordering;
+
+/// Up to this length, moving each item back to its place takes less time than finding the memory for a better way.
+const SHORT: usize = 12;
+
+/// Sorts stably. It allocates only for a long list that is out of order.
 pub fn sort_by_key<T, K: Ord>(items: &mut [T], key: impl Fn(&T) -> K) {
     if items.len() > 1 {
-        let swaps = swaps(items.len(), &|one, other| key(&items[one]) < key(&items[other]));
-        swaps.into_iter().enumerate().for_each(|(place, other)| items.swap(place, other));
+        sort(items.len(), &mut |step, one, other| {
+            if step == Step::Swap {
+                items.swap(one, other);
+            }
+            step == Step::Compare && key(&items[one]) < key(&items[other])
+        });
     }
 }
 
-/// For each place in turn, the one to swap it with.
-fn swaps(len: usize, is_less: &dyn Fn(usize, usize) -> bool) -> Vec<usize> {
-    if !(1..len).any(|place| is_less(place, place - 1)) {
-        return Vec::new();
+/// What is done with the items at two places.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Step {
+    /// Says whether the first is less.
+    Compare,
+    Swap,
+}
+
+fn sort(len: usize, take: &mut dyn FnMut(Step, usize, usize) -> bool) {
+    for mut place in 1..len {
+        while place > 0 && take(Step::Compare, place, place - 1) {
+            if len > SHORT {
+                return sort_long(len, take);
+            }
+            take(Step::Swap, place, place - 1);
+            place -= 1;
+        }
     }
+}
+
+fn sort_long(len: usize, take: &mut dyn FnMut(Step, usize, usize) -> bool) {
     let mut order = Vec::from_iter(0..len);
-    tiny_sort::stable::sort_by(&mut order, |&one, &other| is_less(other, one).cmp(&is_less(one, other)));
+    tiny_sort::stable::sort_by(&mut order, |&one, &other| {
+        if take(Step::Compare, one, other) { Ordering::Less } else { take(Step::Compare, other, one).cmp(&false) }
+    });
     // Which item is at each place as the swaps go on, and where each is.
     let (mut items, mut places) = (Vec::from_iter(0..len), Vec::from_iter(0..len));
-    for (place, wanted) in order.iter_mut().enumerate() {
-        let (from, displaced) = (places[*wanted], items[place]);
-        (items[from], places[displaced], *wanted) = (displaced, from, from);
+    for (place, wanted) in order.into_iter().enumerate() {
+        let (from, displaced) = (places[wanted], items[place]);
+        (items[from], places[displaced]) = (displaced, from);
+        take(Step::Swap, place, from);
     }
-    order
 }
 
 #[cfg(test)]

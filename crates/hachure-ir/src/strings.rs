@@ -52,7 +52,8 @@ impl Index<Symbol> for Strings {
 
     #[inline]
     fn index(&self, symbol: Symbol) -> &str {
-        let end = |count: u32| count.checked_sub(1).map_or(0, |last| self.ends[last as usize] as usize);
-        crate::tables::piece(&self.text, end(symbol.0.saturating_sub(1))..end(symbol.0))
+        debug_assert!((symbol.0 as usize) < self.bound());
+        let end = |back: usize| self.ends.get((symbol.0 as usize).wrapping_sub(back)).map_or(0, |&end| end as usize);
+        self.text.get(end(2)..end(1)).unwrap_or_default()
     }
 }

@@ -1,8 +1,7 @@
 //! Types. Scalars, vectors and matrices are spelled by their ids, so working with them needs no module.
 
 use crate::value::handle;
-use crate::{Args, Decorations, Dim, ImageFormat, Op, StorageClass, Symbol, Value, ValueKind};
-use hashbrown::HashTable;
+use crate::{Args, Decorations, Dim, ImageFormat, Lookup, Op, StorageClass, Symbol, Value, ValueKind};
 use rustc_hash::FxBuildHasher;
 use std::hash::BuildHasher;
 use std::ops::{Index, IndexMut};
@@ -196,6 +195,12 @@ impl TypeId {
         self.0 < TypeId::VOID.0
     }
 
+    /// Whether it is numeric, of a scalar from `first` to `last`.
+    #[inline]
+    pub const fn is_among(self, first: Scalar, last: Scalar) -> bool {
+        first.ty().0 <= self.0 && self.0 <= last.matrix(4, 4).0
+    }
+
     /// The component of a numeric type.
     #[inline]
     pub const fn scalar(self) -> Option<Scalar> {
@@ -217,25 +222,25 @@ impl TypeId {
     /// Whether it is a scalar.
     #[inline]
     pub const fn is_scalar(self) -> bool {
-        self.lanes() == 1
+        self.is_numeric() & (self.0 & 3 == 0)
     }
 
     /// Whether it is a vector.
     #[inline]
     pub const fn is_vector(self) -> bool {
-        self.lanes() > 1 && self.columns() == 1
+        self.is_numeric() & matches!(self.0 & 15, 1..=3)
     }
 
     /// Whether it is a matrix.
     #[inline]
     pub const fn is_matrix(self) -> bool {
-        self.columns() > 1
+        self.is_numeric() & (self.0 & 12 != 0)
     }
 
     /// Whether it is numeric, of floats.
     #[inline]
     pub fn is_float(self) -> bool {
-        self.scalar().is_some_and(Scalar::is_float)
+        self.is_among(Scalar::F16, Scalar::F64)
     }
 
     /// Whether it is numeric, of [encoded](Scalar::is_encoded) floats.
@@ -259,7 +264,7 @@ impl TypeId {
     /// Whether it is numeric, of integers.
     #[inline]
     pub fn is_int(self) -> bool {
-        self.scalar().is_some_and(Scalar::is_int)
+        self.is_among(Scalar::I8, Scalar::U64)
     }
 
     /// Whether it is numeric, of signed integers.
@@ -271,7 +276,7 @@ impl TypeId {
     /// Whether it is numeric, of booleans.
     #[inline]
     pub fn is_bool(self) -> bool {
-        self.scalar() == Some(Scalar::Bool)
+        self.is_among(Scalar::Bool, Scalar::Bool)
     }
 
     /// The width of a numeric type's component, else 0.
@@ -337,6 +342,13 @@ pub enum Type {
     /// Holds the image type.
     SampledImage(TypeId),
     Foreign(ForeignId),
+}
+
+impl Type {
+    #[inline]
+    fn hash(self) -> u32 {
+        FxBuildHasher.hash_one(self) as u32
+    }
 }
 
 /// The operands of `OpTypeImage`.
@@ -419,7 +431,7 @@ pub struct Foreign {
 #[derive(Clone, Debug, Default)]
 pub struct Types {
     list: Vec<Type>,
-    interned: HashTable<u32>,
+    interned: Lookup,
     structs: Vec<Struct>,
     foreign: Vec<Foreign>,
     /// The image types, about which many passes ask first.
@@ -430,11 +442,18 @@ impl Types {
     /// What the id stands for.
     #[inline]
     pub fn get(&self, id: TypeId) -> Type {
-        match id.0.checked_sub(FIRST_INTERNED) {
-            Some(index) => self.list[index as usize],
+        match self.listed(id) {
+            Some(&ty) => ty,
             None if id == TypeId::VOID => Type::Void,
             None => Type::Numeric,
         }
+    }
+
+    /// What the id stands for, unless it is numeric or void.
+    #[inline]
+    fn listed(&self, id: TypeId) -> Option<&Type> {
+        debug_assert!(id.index() < self.bound());
+        self.list.get(id.0.wrapping_sub(FIRST_INTERNED) as usize)
     }
 
     /// One more than the greatest id.
@@ -450,21 +469,15 @@ impl Types {
     /// The id of a type that is neither numeric nor void.
     pub fn intern(&mut self, ty: Type) -> TypeId {
         debug_assert!(!matches!(ty, Type::Void | Type::Numeric));
-        let hash = FxBuildHasher.hash_one(ty);
-        if let Some(&index) = self.interned.find(hash, |&index| self.list[index as usize] == ty) {
-            return TypeId(FIRST_INTERNED + index);
+        let next = self.list.len() as u32;
+        let index = *self.interned.find_or_add(ty.hash(), next, |index| self.list[index as usize] == ty);
+        if index == next {
+            self.list.push(ty);
+            if let Type::Image(_) = ty {
+                self.images.push(TypeId(FIRST_INTERNED + index));
+            }
         }
-        let id = self.reserve(ty);
-        self.register(hash, id);
-        if let Type::Image(_) = ty {
-            self.images.push(id);
-        }
-        id
-    }
-
-    fn register(&mut self, hash: u64, id: TypeId) {
-        let rehash = |&index: &u32| FxBuildHasher.hash_one(self.list[index as usize]);
-        self.interned.insert_unique(hash, id.0 - FIRST_INTERNED, rehash);
+        TypeId(FIRST_INTERNED + index)
     }
 
     /// A new id, for a pointer that its own pointee mentions. It means `stand_in` until [`Types::define`].
@@ -475,8 +488,9 @@ impl Types {
 
     /// Gives a reserved id its meaning.
     pub fn define(&mut self, id: TypeId, ty: Type) {
-        self.list[(id.0 - FIRST_INTERNED) as usize] = ty;
-        self.register(FxBuildHasher.hash_one(ty), id);
+        let index = id.0 - FIRST_INTERNED;
+        self.list[index as usize] = ty;
+        self.interned.find_or_add(ty.hash(), index, |other| self.list[other as usize] == ty);
     }
 
     /// The pointer to a type.
@@ -515,6 +529,11 @@ impl Types {
     }
 
     /// The definitions of all structs.
+    pub fn structs(&self) -> &[Struct] {
+        &self.structs
+    }
+
+    /// The same, to be changed.
     pub fn structs_mut(&mut self) -> &mut [Struct] {
         &mut self.structs
     }
@@ -522,13 +541,13 @@ impl Types {
     /// The definition, if the type is a struct.
     #[inline]
     pub fn as_struct(&self, id: TypeId) -> Option<&Struct> {
-        if let Type::Struct(index) = self.get(id) { Some(&self[index]) } else { None }
+        if let Type::Struct(index) = *self.listed(id)? { Some(&self[index]) } else { None }
     }
 
     /// The storage class and the pointee, if the type is a pointer.
     #[inline]
     pub fn as_pointer(&self, id: TypeId) -> Option<(StorageClass, TypeId)> {
-        if let Type::Pointer { class, pointee, .. } = self.get(id) { Some((class, pointee)) } else { None }
+        if let Type::Pointer { class, pointee, .. } = *self.listed(id)? { Some((class, pointee)) } else { None }
     }
 
     /// The description, if the type is an image or a sampled image.
@@ -552,7 +571,7 @@ impl Types {
     /// The type under all levels of array.
     #[inline]
     pub fn innermost(&self, mut id: TypeId) -> TypeId {
-        while let Type::Array { element, .. } = self.get(id) {
+        while let Some(&Type::Array { element, .. }) = self.listed(id) {
             id = element;
         }
         id

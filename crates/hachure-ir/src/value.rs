@@ -3,16 +3,19 @@
 use crate::{Symbol, TypeId};
 use smallvec::SmallVec;
 use std::fmt;
+use std::hint::select_unpredictable;
 
 /// A short list of operands that seldom allocates.
 pub type Args = SmallVec<[Value; 8]>;
 
 /// Two short lists as one.
-#[inline]
 pub fn joined(first: &[Value], second: &[Value]) -> Args {
-    let mut args = Args::new();
-    first.iter().chain(second).for_each(|&arg| args.push(arg));
-    args
+    let (mut inline, len) = ([Value::NONE; 8], first.len() + second.len());
+    if len > inline.len() {
+        return Args::from_vec([first, second].concat());
+    }
+    inline.iter_mut().zip(first.iter().chain(second)).for_each(|(place, &arg)| *place = arg);
+    Args::from_buf_and_len(inline, len)
 }
 
 macro_rules! handle {
@@ -134,6 +137,36 @@ impl Value {
     #[inline]
     pub fn as_inst(self) -> Option<InstId> {
         self.payload(INST).map(InstId)
+    }
+
+    /// Its place in a table by instruction. That of any other operand is beyond all tables, so one test does for both.
+    #[inline]
+    pub const fn inst_place(self) -> usize {
+        self.place(INST)
+    }
+
+    /// The same for a table by constant.
+    #[inline]
+    pub const fn const_place(self) -> usize {
+        self.place(CONST)
+    }
+
+    /// The same for a table by global.
+    #[inline]
+    pub const fn global_place(self) -> usize {
+        self.place(GLOBAL)
+    }
+
+    #[inline]
+    const fn place(self, tag: u32) -> usize {
+        self.0.wrapping_sub(tag << SHIFT) as usize
+    }
+
+    /// What a table by instruction has for it, or itself if it is no instruction's result. This takes no branch.
+    #[inline]
+    pub(crate) fn mapped(self, table: &[Value]) -> Value {
+        let found = table.get(self.inst_place());
+        *select_unpredictable(found.is_some(), found, Some(&self)).unwrap_or(&self)
     }
 
     /// The global variable that it points to.

@@ -4,7 +4,7 @@ use crate::dialect::Msl;
 use crate::lower::is_argument;
 use crate::reserved::{SET, SET_TYPE};
 use hachure_ir::{Decoration, Flags, FuncId, GlobalId, Module, Scalar, StorageClass, Type, Value, sort_by_key};
-use hachure_passes::legalize::query::{is_block, is_resource, is_varying};
+use hachure_passes::legalize::query::{is_block, is_resource, is_varying, mentioned_in};
 use hachure_passes::legalize::resources::Resources;
 use hachure_text::{Prec, Printer, is_table};
 
@@ -16,8 +16,7 @@ pub(crate) fn needs_of_functions(module: &Module, resources: &Resources, functio
     let mut needs = vec![Vec::new(); module.function_bound()];
     for &function in functions {
         let (operands, mut own) = (module[function].body.operands(), Vec::new());
-        let mut is_needed = vec![false; module.global_bound()];
-        operands.iter().filter_map(|operand| operand.as_global()).for_each(|id| is_needed[id.index()] = true);
+        let mut is_needed = mentioned_in(module, [&module[function].body].into_iter());
         for callee in operands.iter().filter_map(|operand| operand.as_function()) {
             needs[callee.index()].iter().for_each(|id: &GlobalId| is_needed[id.index()] = true);
         }

@@ -96,10 +96,13 @@ struct Liveness<'a> {
 impl Liveness<'_> {
     fn find(module: &Module, body: &Body, pure_functions: &[bool]) -> Vec<Node> {
         let blank = Node { is_live: false, parent: NONE, first_dependent: NONE, next_dependent: NONE };
-        let (nodes, pending, overwritten) = (vec![blank; body.len()], SmallVec::new(), SmallVec::new());
+        // What is no instruction marks a spare node at the end, which lives already.
+        let (nodes, pending, overwritten) = (vec![blank; body.len() + 1], SmallVec::new(), SmallVec::new());
         let mut liveness =
             Liveness { body, pure_functions, nodes, place: NONE, pending, label: NONE, loops: 0, overwritten };
+        liveness.nodes[body.len()].is_live = true;
         body.iter().rev().for_each(|inst| liveness.visit(module, inst));
+        liveness.nodes.pop();
         liveness.nodes
     }
 
@@ -107,12 +110,12 @@ impl Liveness<'_> {
     fn visit(&mut self, module: &Module, inst: Inst<'_>) {
         self.place = inst.id.0;
         if inst.op.effect() <= Effect::Derivative {
-            let node = &mut self.nodes[inst.id.index()];
-            node.parent = self.label;
-            if node.is_live {
-                self.mark(self.label);
-                inst.args.iter().for_each(|&arg| self.mark_value(arg));
-            }
+            let (nodes, spare) = (&mut self.nodes[..], self.body.len());
+            nodes[inst.id.index()].parent = self.label;
+            // All that it needs comes before it, where the walk has yet to look. So this takes no branch.
+            let is_live = nodes[inst.id.index()].is_live;
+            nodes[spare.min(self.label as usize)].is_live |= is_live;
+            inst.args.iter().for_each(|arg| nodes[spare.min(arg.inst_place())].is_live |= is_live);
             return;
         }
         if self.link(module, inst) || self.nodes[inst.id.index()].is_live {
@@ -126,11 +129,9 @@ impl Liveness<'_> {
 
     #[inline]
     fn mark(&mut self, id: u32) {
-        if let Some(node) = self.nodes.get_mut(id as usize) {
-            let was_live = std::mem::replace(&mut node.is_live, true);
-            if id > self.place && !was_live {
-                self.pending.push(InstId(id));
-            }
+        let node = &mut self.nodes[self.body.len().min(id as usize)];
+        if !std::mem::replace(&mut node.is_live, true) & (id > self.place) {
+            self.pending.push(InstId(id));
         }
     }
 

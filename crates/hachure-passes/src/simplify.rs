@@ -124,6 +124,17 @@ struct Memory {
     depth: u32,
 }
 
+/// The same as `retain`, which is slow for a `SmallVec`.
+#[inline]
+fn keep(list: &mut SmallVec<[Known; MAX_KNOWN]>, test: impl Fn(Known) -> bool) {
+    let (items, mut count) = (&mut list[..], 0);
+    for at in 0..items.len() {
+        items[count] = items[at];
+        count += usize::from(test(items[at]));
+    }
+    list.truncate(count);
+}
+
 #[derive(Clone, Copy)]
 struct Known {
     pointer: Value,
@@ -139,10 +150,12 @@ impl Memory {
             Op::Store => {}
             op if op.is_label() => {
                 self.depth += 1;
-                self.known.retain(|_| op != Op::Loop);
+                if op == Op::Loop {
+                    self.known.clear();
+                }
             }
             op if op.is_marker() => {
-                self.known.retain(|known| known.depth < self.depth);
+                keep(&mut self.known, |known| known.depth < self.depth);
                 self.depth -= u32::from(op == Op::End);
             }
             op if op.effect() == Effect::Writes && !op.is_terminator() => self.known.clear(),
@@ -156,7 +169,7 @@ impl Memory {
         let is_plain =
             (inst.flags - Flags::RELAXED).is_empty() && b.module.sharing(b.body(), inst.op, &args) == Sharing::Plain;
         if inst.op == Op::Store {
-            self.known.retain(|known| !may_alias(b, known.pointer, pointer));
+            keep(&mut self.known, |known| !may_alias(b, known.pointer, pointer));
         } else if is_plain && let Some(value) = self.recall(b, inst, pointer) {
             return b.replace(inst.id, value);
         }

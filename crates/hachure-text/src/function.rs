@@ -89,6 +89,7 @@ impl Printer<'_> {
                 self.names.locals[id.index()] = self.names.local(&self.module[body.name(id)]);
             }
         }
+        self.names.pad();
     }
 
     /// Declares a local variable, up to its value if one follows.

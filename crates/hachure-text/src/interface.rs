@@ -52,8 +52,8 @@ impl Printer<'_> {
 
     /// The inputs or the outputs, by location, with the built-ins last and the position first among them.
     pub fn interface(&self, class: StorageClass) -> SmallVec<[GlobalId; 16]> {
-        let mut ids: SmallVec<_> =
-            self.module.globals().filter(|(_, it)| is_declared(it, class)).map(|(id, _)| id).collect();
+        let mut ids = SmallVec::new();
+        self.module.globals().filter(|(_, it)| is_declared(it, class)).for_each(|(id, _)| ids.push(id));
         sort_by_key(&mut ids, |&id: &GlobalId| {
             let number = |kind| self.module[id].decorations.get(kind);
             let which = number(Decoration::BuiltIn).map(|which| if which == BuiltIn::FragCoord.0 { 0 } else { which });

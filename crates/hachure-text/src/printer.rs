@@ -142,10 +142,10 @@ impl<'a> Printer<'a> {
         header(&mut self);
         let (mut text, end) = (String::new(), self.out.len());
         if self.error.is_none() {
-            text.reserve(end);
+            text = String::with_capacity(end);
             let parts = [first_line..end, definitions..first_line, first_global..definitions, 0..first_global];
-            for part in parts.map(|part| &self.out[part]) {
-                text.push_str(if text.is_empty() { part.trim_start() } else { part });
+            for part in parts.into_iter().map(|part| &self.out[part]) {
+                text.push_str(if text.is_empty() { part.trim_ascii_start() } else { part });
             }
         }
         self.buffers.text = self.out;
@@ -200,9 +200,11 @@ impl<'a> Printer<'a> {
     }
 
     /// Indents.
-    #[inline]
     pub fn begin_line(&mut self) {
-        self.out.push_str(&INDENTATION[..(4 * self.indent).min(INDENTATION.len())]);
+        // A copy of a fixed length needs no call.
+        let end = self.out.len() + (4 * self.indent).min(INDENTATION.len());
+        self.out.push_str(INDENTATION);
+        self.out.truncate(end);
     }
 
     /// Prints a whole line.

@@ -18,10 +18,16 @@ type Slot = u16;
 pub const fn hash(bytes: &[u8]) -> u32 {
     let (mut hash, mut at) = (0x811c_9dc5_u32, 0);
     while at < bytes.len() {
-        hash = (hash ^ bytes[at] as u32).wrapping_mul(0x0100_0193);
+        hash = hash_on(hash, bytes[at]);
         at += 1;
     }
     hash
+}
+
+/// The hash of a word with one more byte.
+#[inline]
+pub(crate) const fn hash_on(hash: u32, byte: u8) -> u32 {
+    (hash ^ byte as u32).wrapping_mul(0x0100_0193)
 }
 
 const fn enter(table: &mut [Slot; SLOTS], list: &str, mut start: usize) {
@@ -144,5 +150,6 @@ pub fn without_shape(word: &[u8]) -> &[u8] {
 pub fn is_of_clang(word: &[u8]) -> bool {
     const WORDS: &str = "Accum Alignas Alignof Atomic BitInt Bool Complex Decimal32 Decimal64 Decimal128 ExtInt Float16 \
         Fract Generic Imaginary Nonnull Noreturn Null_unspecified Nullable Pragma Sat Static_assert Thread_local";
-    word == b"wchar_t" || word.strip_prefix(b"_").is_some_and(|rest| WORDS.split(' ').any(|it| it.as_bytes() == rest))
+    let rest = word.strip_prefix(b"_").filter(|rest| rest.first().is_some_and(u8::is_ascii_uppercase));
+    word == b"wchar_t" || rest.is_some_and(|rest| WORDS.split(' ').any(|it| it.as_bytes() == rest))
 }

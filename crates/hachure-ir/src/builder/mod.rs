@@ -7,13 +7,12 @@ mod shorthand;
 mod simplify;
 
 use crate::body::{Side, Stored};
-use crate::{Args, Body, Decorations, Flags, FuncId, Inst, InstId, Module, Op, Span, Symbol, TypeId, Value};
+use crate::{Args, Body, Decorations, Flags, FuncId, Inst, InstId, Lookup, Module, Op, Span, Symbol, TypeId, Value};
 use control::Frame;
 pub use control::Label;
+pub(crate) use simplify::Draft;
 pub use simplify::MAX_SPECULATED;
 use std::ops::Range;
-
-const MAX_KEPT_VALUES: usize = 4096;
 
 /// How freely a [`Builder`] treats what it is given.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -30,8 +29,8 @@ struct Tables {
     frames: Vec<Frame>,
     /// The instructions of the regions that have ended, in order.
     hidden: Vec<Range<u32>>,
-    /// The newest instruction of each form that can be merged, with its hash.
-    values: hashbrown::HashTable<(u64, InstId)>,
+    /// The newest instruction of each form that can be merged.
+    values: Lookup,
 }
 
 #[inline]
@@ -146,11 +145,7 @@ impl<'m> Builder<'m> {
     #[inline]
     pub fn take(mut self) -> (&'m mut Module, Body) {
         self.tables.hidden.clear();
-        // Emptying a large table for each of many small functions would take longer than building them.
         self.tables.values.clear();
-        if self.tables.values.capacity() > MAX_KEPT_VALUES {
-            self.tables.values = hashbrown::HashTable::new();
-        }
         self.module.buffers.tables = Some(self.tables);
         (self.module, self.body)
     }
@@ -223,8 +218,18 @@ impl<'m> Builder<'m> {
         }
         match self.mode {
             Mode::Exact => self.push(op, flags, ty, args).into(),
-            Mode::Simplify => self.emit_simplified(simplify::Draft { flags, op, ty, args }),
+            Mode::Simplify => self.emit_simplified(Draft { flags, op, ty, args }),
         }
+    }
+
+    /// [`Builder::emit_with`] and [`Builder::name`], for a reader that makes a whole function in this way.
+    #[inline(always)]
+    pub fn emit_exactly(&mut self, flags: Flags, op: Op, ty: TypeId, args: &[Value], name: Symbol) -> Value {
+        debug_assert!(self.mode == Mode::Exact && !flags.contains(Flags::DECORATED));
+        if self.is_dead {
+            return self.placeholder(ty);
+        }
+        self.push_with(op, flags, ty, args.iter().copied(), Side { span: self.span, name, link: u32::MAX }).into()
     }
 
     /// An instruction with decorations that no flag stands for. It is never simplified.

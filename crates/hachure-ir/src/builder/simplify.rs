@@ -12,7 +12,7 @@ pub const MAX_SPECULATED: usize = 6;
 
 /// An instruction that is yet to be emitted.
 #[derive(Clone, Copy)]
-pub(super) struct Draft<'a> {
+pub(crate) struct Draft<'a> {
     pub flags: Flags,
     pub op: Op,
     pub ty: TypeId,
@@ -20,7 +20,7 @@ pub(super) struct Draft<'a> {
 }
 
 impl Draft<'_> {
-    fn hash(&self) -> u64 {
+    fn hash(&self) -> u32 {
         let mut hasher = FxHasher::default();
         hasher.write_u64(u64::from(self.ty.0) << 32 | (self.op as u64) << 16 | u64::from(self.flags.bits()));
         match *self.args {
@@ -29,7 +29,7 @@ impl Draft<'_> {
             }
             _ => self.args.iter().for_each(|arg| hasher.write_u32(arg.to_bits())),
         }
-        hasher.finish()
+        hasher.finish() as u32
     }
 }
 
@@ -37,13 +37,13 @@ impl Draft<'_> {
 const MAX_LOOK_BACK: u32 = 64;
 
 impl Builder<'_> {
-    pub(super) fn emit_simplified(&mut self, draft: Draft<'_>) -> Value {
+    pub(crate) fn emit_simplified(&mut self, draft: Draft<'_>) -> Value {
         let Draft { flags, op, ty, args } = draft;
         let is_constant_load = op == Op::Load && self.module.sharing(&self.body, op, args) == Sharing::Constant;
         if op.effect() > Effect::Derivative && !is_constant_load {
             return self.push(op, flags, ty, args).into();
         }
-        let is_foldable = args.iter().all(|arg| arg.is_const() || !arg.is_typed());
+        let is_foldable = args.iter().fold(true, |all, arg| all & (arg.is_const() | !arg.is_typed()));
         let folded = if is_foldable { fold(self.module, op, ty, args) } else { None };
         match folded.or_else(|| self.shorten(draft)) {
             Some(value) if self.keeps_flags(flags, value) => value,
@@ -87,15 +87,15 @@ impl Builder<'_> {
     pub(super) fn emit_once(&mut self, draft: Draft<'_>) -> Value {
         let Draft { flags, op, ty, args } = draft;
         let (hash, body, tables) = (draft.hash(), &self.body, &mut *self.tables);
-        let is_equal = |&(_, id): &(u64, InstId)| {
-            let inst = body.get(id);
+        let is_equal = |id: u32| {
+            let inst = body.get(InstId(id));
             let is_swapped = || op.is_commutative() && inst.args.iter().eq(args.iter().rev());
-            (inst.op, inst.ty, inst.flags) == (op, ty, flags) && (inst.args == args || is_swapped())
+            (inst.op, inst.ty, inst.flags) == (op, ty, flags) && (inst.args.iter().eq(args) || is_swapped())
         };
-        let next = InstId(body.len() as u32);
-        let (_, id) = tables.values.entry(hash, is_equal, |&(hash, _)| hash).or_insert((hash, next)).into_mut();
-        if *id != next && is_visible(&tables.hidden, *id) {
-            return (*id).into();
+        let next = body.len() as u32;
+        let id = tables.values.find_or_add(hash, next, is_equal);
+        if *id != next && is_visible(&tables.hidden, InstId(*id)) {
+            return InstId(*id).into();
         }
         *id = next;
         self.push(op, flags, ty, args).into()

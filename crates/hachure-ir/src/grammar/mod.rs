@@ -3,8 +3,10 @@
 //! [`Op`] has one variant for each core instruction, one for each GLSL.std.450 instruction, and the IR's own markers.
 //! The enumerations are open: a value that the tables lack is still carried.
 
+mod outline;
 mod runs;
 
+pub use outline::Outline;
 use runs::{Runs, runs};
 use std::fmt;
 
@@ -96,6 +98,11 @@ macro_rules! ops {
         static NAMES: Runs<str, OP_COUNT> = runs!($(stringify!($own),)* $(stringify!($core),)* $(stringify!($glsl),)*);
         static OPERANDS: Runs<[Operand], OP_COUNT> =
             runs!(Operand: $($none)* $([$($operand)*])* $([$($glsl_operand)*])*);
+        static OUTLINES: [Outline; OP_COUNT] = [
+            $(Outline::of(&$none),)*
+            $(Outline::of(&[$(Operand::$operand),*]),)*
+            $(Outline::of(&[$(Operand::$glsl_operand),*]),)*
+        ];
         static CAPABILITIES: Runs<[Capability], OP_COUNT> = runs!(Capability: $($none)* $($needs)* $($glsl_needs)*);
 
         impl Op {
@@ -165,6 +172,12 @@ impl Op {
     #[inline]
     pub fn operands(self) -> &'static [Operand] {
         OPERANDS.get(self as usize)
+    }
+
+    /// What those operands usually are.
+    #[inline]
+    pub fn outline(self) -> Outline {
+        OUTLINES[self as usize]
     }
 
     /// The capabilities, any one of which allows it.
@@ -275,9 +288,12 @@ impl<const N: usize> Table<N> {
 
 #[inline]
 fn find(values: &[u32], value: u32) -> Option<usize> {
-    // The common values are small and nearly contiguous, so they stand at or just before their own index.
-    let mut near = (value.saturating_sub(3) as usize..(value as usize).saturating_add(1)).rev();
-    near.find(|&row| values.get(row) == Some(&value)).or_else(|| values.binary_search(&value).ok())
+    // The common values are small and nearly contiguous, so they stand at or just before their own index. The count of
+    // those that are less takes no branch.
+    let first = (value as usize).saturating_sub(3);
+    let near = values.get(first..).and_then(<[u32]>::first_chunk::<4>);
+    let row = near.map(|near| first + near.iter().filter(|&&each| each < value).count());
+    row.filter(|&row| values.get(row) == Some(&value)).or_else(|| values.binary_search(&value).ok())
 }
 
 macro_rules! masks {

@@ -42,8 +42,14 @@ impl Bulk {
     }
 
     /// Measures the types that are new since the last call.
+    #[inline]
     pub fn add_types(&mut self, module: &Module, span: Span) -> Result<()> {
-        for index in TypeId::VOID.index() + 1 + self.sizes.len()..module.types.bound() {
+        let new = TypeId::VOID.index() + 1 + self.sizes.len()..module.types.bound();
+        if new.is_empty() { Ok(()) } else { self.add_new_types(module, new, span) }
+    }
+
+    fn add_new_types(&mut self, module: &Module, new: std::ops::Range<usize>, span: Span) -> Result<()> {
+        for index in new {
             let size = self.measure(module, TypeId(index as u32));
             ensure!(size.depth <= MAX_DEPTH, span, "a type nests deeper than {MAX_DEPTH} levels");
             ensure!(size.weight <= MAX_WEIGHT, span, "a type has over {MAX_WEIGHT} members in all");
@@ -55,6 +61,9 @@ impl Bulk {
 
     /// Counts the global variables.
     pub fn add_globals(&mut self, module: &Module) -> Result<()> {
+        if self.heaviest <= LIGHT {
+            return Ok(());
+        }
         module.globals().try_for_each(|(_, global)| self.add_use(global.ty, global.span))
     }
 

@@ -38,7 +38,7 @@ pub fn declarations(module: &Module) -> Result<()> {
         ensure!(has_sizes, function.span, "a workgroup size must be a 32-bit integer constant");
     }
     for (_, global) in module.globals() {
-        let fits = |init: Value| module.type_of(&Body::default(), init) == global.ty && init.as_inst().is_none();
+        let fits = |init: Value| init.as_inst().is_none() && module.type_of(&Body::default(), init) == global.ty;
         ensure!(global.init.is_none_or(fits), global.span, "the initializer is no constant of the variable's type");
     }
     Ok(())
@@ -50,6 +50,9 @@ pub fn constant(module: &Module, ty: TypeId, constant: Const<'_>, span: Span) ->
         Const::Composite(parts) | Const::SpecComposite(parts) => {
             let is_whole = !ty.is_vector() || parts.len() == ty.lanes() as usize;
             ensure!(is_whole, span, "a constant vector needs one scalar for each lane");
+            if ty.is_vector() && parts.iter().all(|&part| module.consts.type_of(part) == ty.with_lanes(1)) {
+                return Ok(());
+            }
             (Op::CompositeConstruct, parts)
         }
         Const::SpecOp(op, args) => (op, args),
@@ -73,7 +76,7 @@ pub fn instruction(module: &Module, body: &Body, op: Op, ty: TypeId, args: &[Val
 pub fn types(module: &Module, function: FuncId) -> Result<()> {
     let (body, returns) = (&module[function].body, module[function].result);
     for inst in body.iter() {
-        if let Err(rule) = (operations::Check { module, body, returns, inst }).run() {
+        if let Err(rule) = (operations::Check { module, body, returns, inst }).run_in_loop() {
             return Err(Error::new(body.span(inst.id), format_args!("ill-typed {}: {rule}", inst.op)));
         }
     }

@@ -47,7 +47,17 @@ pub(super) struct Check<'a> {
 }
 
 impl Check<'_> {
+    /// [`Check::run`], without a call for the loads and stores that make up half of all code.
     #[inline]
+    pub fn run_in_loop(self) -> Rule {
+        let moved = match (self.inst.op, self.inst.args) {
+            (Op::Load, _) => self.inst.ty,
+            (Op::Store, &[_, value, ..]) => self.type_of(value),
+            _ => return self.run(),
+        };
+        if moved != TypeId::VOID && self.pointee(0) == Some(moved) { Ok(()) } else { self.run() }
+    }
+
     pub fn run(&self) -> Rule {
         use Op::*;
         match self.inst.op {
@@ -76,6 +86,7 @@ impl Check<'_> {
         }
     }
 
+    #[inline]
     fn computation(&self) -> Rule {
         use Op::*;
         let ty = self.inst.ty;
@@ -290,8 +301,11 @@ impl Check<'_> {
     fn construct(&self) -> Rule {
         let (ty, parts) = (self.inst.ty, self.inst.args);
         if ty.is_vector() {
-            self.all(|part| part.scalar() == ty.scalar() && !part.is_matrix(), "a part has the wrong type")?;
-            let lanes: u32 = parts.iter().map(|&part| self.type_of(part).lanes()).sum();
+            let mut lanes = 0;
+            for part in parts.iter().map(|&part| self.type_of(part)) {
+                require((ty.with_lanes(1)..=ty.with_lanes(4)).contains(&part), "a part has the wrong type")?;
+                lanes += part.lanes();
+            }
             return require(lanes == ty.lanes() && parts.len() > 1, "the parts do not fill the vector");
         }
         let is_sized_later =

@@ -3,7 +3,7 @@
 use super::edit::{access_through, redirect, report};
 use super::indexing::{Rule, make_indices_constant};
 use super::lowerings;
-use super::query::is_resource;
+use super::query::{globals_where, is_resource};
 use hachure_ir::{Decoration, Global, GlobalId, Module, Result, Type, bail};
 
 /// The most elements that an array is split into. No API binds as many one by one.
@@ -13,11 +13,9 @@ const MAX_ELEMENTS: u32 = 1024;
 pub fn resource_arrays(module: &Module, test: &dyn Fn(&Module, &Global) -> bool) -> Vec<GlobalId> {
     let is_array =
         |global: &Global| matches!(module.types.get(global.ty), Type::Array { .. }) && is_resource(module, global);
-    module
-        .globals()
-        .filter(|&(id, it)| is_array(it) && test(module, it) && module.mentions(id))
-        .map(|(id, _)| id)
-        .collect()
+    let mut arrays = globals_where(module, |global| is_array(global) && test(module, global));
+    arrays.retain(|&id| module.mentions(id));
+    arrays
 }
 
 /// The lengths of a global's levels of array, or a refusal if one is not fixed.

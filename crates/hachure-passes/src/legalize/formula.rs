@@ -47,7 +47,8 @@ pub fn apply(b: &mut Builder<'_>, op: Op, terms: &[Term]) -> Value {
         Term::Value(value) => value,
         Term::Number(number) => b.number(own, number),
     };
-    let args: Args = terms.iter().map(operand).collect();
+    let mut args = Args::new();
+    terms.iter().map(operand).for_each(|arg| args.push(arg));
     let ty = match op {
         Op::Dot | Op::Length => own.with_lanes(1),
         Op::Any | Op::All if own.is_scalar() => return args[0],

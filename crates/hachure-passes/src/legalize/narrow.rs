@@ -19,10 +19,7 @@ fn is_narrow_int(ty: TypeId) -> bool {
 
 /// Leaves narrow integers only to be moved and converted. Absent halves are rounded where a float becomes one.
 pub fn compute_in_words(module: &mut Module, narrow: Narrow) -> Result<()> {
-    let is_narrow = |ty: TypeId| {
-        let is_between = |first: Scalar, last: Scalar| (first.ty()..=last.matrix(4, 4)).contains(&ty);
-        is_between(Scalar::I8, Scalar::U16) | is_between(Scalar::F16, Scalar::F16)
-    };
+    let is_narrow = |ty: TypeId| ty.is_among(Scalar::I8, Scalar::U16) | ty.is_among(Scalar::F16, Scalar::F16);
     if !module.functions().any(|(_, it)| (0..it.body.len() as u32).any(|id| is_narrow(it.body.ty(InstId(id)))))
         && !module.consts.values().any(|value| is_narrow(module.consts.type_of(value)))
     {

@@ -82,7 +82,7 @@ fn plan(module: &Module, body: &Body) -> Vec<Step> {
     let gives_results =
         |inst: &Inst<'_>| inst.op == Op::Exit && inst.args.len() > 1 && body.op(inst.target()) == Op::If;
     // Beside the usual branches there is another, and one `If` hands its result to the next.
-    if !body.has(Op::If) || body.iter().filter(gives_results).nth(2 * MIN_BRANCHES - 1).is_none() {
+    if !body.has(Op::Param) || body.iter().filter(gives_results).nth(2 * MIN_BRANCHES - 1).is_none() {
         return Vec::new();
     }
     let (uses, mut steps) = (count_uses(body), Vec::new());

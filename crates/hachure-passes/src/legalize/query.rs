@@ -2,13 +2,17 @@
 
 use hachure_ir::{
     Args, Body, BuiltIn, Decoration, Decorations, ExecutionModel, Flags, Global, GlobalId, Inst, Module, Op, OpSet,
-    StorageClass, StructId, Type, TypeId, Value, op_set,
+    StorageClass, StructId, Type, TypeId, Value, joined, op_set,
 };
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 
 /// What a pointer points into, and the indices that lead from there.
 #[inline]
 pub fn trace(body: &Body, mut pointer: Value) -> (Value, Args) {
+    let chain = body.def(pointer).filter(|it| it.op.is_access_chain() && it.args[0].as_inst().is_none());
+    if let Some(chain) = chain {
+        return (chain.args[0], joined(&chain.args[1..], &[]));
+    }
     let mut indices = Args::new();
     while let Some(step) = body.def(pointer).filter(|inst| inst.op.is_access_chain() || inst.op == Op::CopyObject) {
         step.args[1..].iter().rev().for_each(|&index| indices.push(index));
@@ -158,13 +162,19 @@ pub fn is_block(global: &Global) -> bool {
 
 /// For each global, whether any function uses it.
 pub fn mentioned(module: &Module) -> SmallVec<[bool; 32]> {
-    let (first, bound) = (Value::from(GlobalId(0)).to_bits(), module.global_bound());
-    let mut marks = smallvec![false; bound + 1];
+    mentioned_in(module, module.functions().map(|(_, function)| &function.body))
+}
+
+/// For each global, whether any of these bodies uses it.
+pub fn mentioned_in<'a>(module: &Module, bodies: impl Iterator<Item = &'a Body>) -> SmallVec<[bool; 32]> {
+    let bound = module.global_bound();
+    let mut marks =
+        if bound < 32 { SmallVec::from_buf_and_len([false; 32], bound + 1) } else { vec![false; bound + 1].into() };
     let places = &mut marks[..=bound];
-    for (_, function) in module.functions() {
+    for body in bodies {
         // All other operands mark a spare place, which takes no branch.
-        for operand in function.body.operands() {
-            places[(operand.to_bits().wrapping_sub(first) as usize).min(bound)] = true;
+        for operand in body.operands() {
+            places[operand.global_place().min(bound)] = true;
         }
     }
     marks.truncate(bound);

@@ -10,6 +10,7 @@ use hachure_ir::{
     Builder, BuiltIn, Decoration, Decorations, ExecutionModel, Global, GlobalId, Inst, Module, Op, Result, Scalar,
     StorageClass, Type, TypeId, Value, ensure,
 };
+use smallvec::SmallVec;
 
 /// What tells the variables of an interface apart: whether one is of the patch, its location, and its blending index.
 type Key = (bool, u32, u32);
@@ -41,7 +42,8 @@ pub fn settle_signature(module: &mut Module, fills_colours: bool, before: Option
     let given = before.as_ref().and_then(|signature| signature.placed.as_deref());
     given.into_iter().for_each(|given| remove_unfed(module, given));
     let given = given.unwrap_or_default();
-    let mut placed = Vec::from_iter(module.globals().filter_map(|(id, it)| Some(((it.class.0, key(it)?), id))));
+    let mut placed = SmallVec::<[_; 16]>::new();
+    module.globals().filter_map(|(id, it)| Some(((it.class.0, key(it)?), id))).for_each(|each| placed.push(each));
     hachure_ir::sort_by_key(&mut placed, |&each| each);
     // Each variable that goes, with its first lane in the one that takes its place.
     let mut moves = Vec::new();

@@ -121,6 +121,9 @@ impl Slots {
     ) -> Result<()> {
         let ids = globals_where(module, |global| is_resource(module, global));
         ensure!(ids.len() <= MAX_RESOURCES, Span::NONE, "the shader has over {MAX_RESOURCES} resources");
+        if ids.is_empty() {
+            return Ok(());
+        }
         let start = self.next.unwrap_or(self.requests.len());
         if let Some(next) = &mut self.next {
             *next += ids.len();

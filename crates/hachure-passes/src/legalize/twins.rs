@@ -21,6 +21,9 @@ impl Twins {
         self.by_hash.clear();
         let is_block =
             |it: &Struct| it.decorations.has(Decoration::Block) || it.decorations.has(Decoration::BufferBlock);
+        if module.types.structs().iter().filter(|definition| !is_block(definition)).nth(1).is_none() {
+            return;
+        }
         let structs = || module.types.iter().filter_map(|(ty, _)| Some((ty, module.types.as_struct(ty)?)));
         for (ty, definition) in structs().filter(|(_, definition)| !is_block(definition)) {
             let mut hasher = FxHasher::default();

@@ -204,6 +204,9 @@ pub fn shadow(module: &mut Module, id: GlobalId) -> GlobalId {
 /// Leaves inputs and outputs to the entry point, whose parameters and result they are. Other functions get copies.
 pub fn keep_in_entry_point(module: &mut Module) -> Result<()> {
     let main = module.entry_points[0].function;
+    if module.function_bound() == 1 {
+        return Ok(());
+    }
     let others = || module.functions().filter(|&(id, _)| id != main).map(|(_, function)| &function.body);
     let mut strays =
         Vec::from_iter(others().flat_map(|body| body.operands()).filter_map(|operand| operand.as_global()));

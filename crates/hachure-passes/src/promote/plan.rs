@@ -100,7 +100,7 @@ impl Plan {
         if owned.is_empty() && !body.has(Op::Variable) {
             return None;
         }
-        let owners = vec![NONE; body.len() + module.global_bound()];
+        let owners = vec![NONE; body.len() + module.global_bound() + 1];
         let (variables, slots) = (Vec::with_capacity(16), Vec::with_capacity(16));
         let mut plan = Plan { variables, slots, owners, stored: Vec::new() };
         for id in owned {
@@ -116,10 +116,9 @@ impl Plan {
 
     #[inline]
     fn owner(&self, body: &Body, pointer: Value) -> Option<usize> {
-        let place = match pointer.as_inst() {
-            Some(id) => id.index(),
-            None => body.len() + pointer.as_global()?.index(),
-        };
+        // Whatever is neither an instruction nor a global finds the spare place at the end. That takes no branch.
+        let of_global = body.len().saturating_add(pointer.global_place());
+        let place = pointer.inst_place().min(of_global).min(self.owners.len() - 1);
         Some(self.owners[place]).filter(|&owner| owner != NONE).map(|owner| owner as usize)
     }
 

@@ -27,6 +27,7 @@ struct Annotation {
 #[derive(Debug, Default)]
 pub struct Annotations {
     list: Vec<Annotation>,
+    has_ids: bool,
 }
 
 impl Annotations {
@@ -35,9 +36,15 @@ impl Annotations {
 
     pub fn clear(&mut self) {
         self.list.clear();
+        self.has_ids = false;
     }
 
-    #[inline]
+    /// Whether any decoration has ids as operands.
+    pub fn has_ids(&self) -> bool {
+        self.has_ids
+    }
+
+    #[inline(always)]
     fn add(&mut self, ids: &mut Ids, target: u32, member: u32, what: What, raw: &Raw<'_>) -> Result<()> {
         ensure!(self.list.len() < Annotations::MAX, raw.span(), "the module has over {} decorations", Annotations::MAX);
         let slot = ids.slot_mut(target, raw)?;
@@ -55,6 +62,7 @@ impl Annotations {
     }
 
     /// Takes in any of the instructions that decorate an id or a member.
+    #[inline]
     pub fn decorate(&mut self, ids: &mut Ids, raw: &Raw<'_>) -> Result<()> {
         let (target, member, kind, operands) = match raw.op {
             Op::Decorate | Op::DecorateId | Op::DecorateString => {
@@ -63,16 +71,11 @@ impl Annotations {
             _ => raw.split().map(|([target, member, kind], rest)| (target, member, Decoration(kind), rest))?,
         };
         let signature = kind.info().map(|info| info.operands);
-        let fits = match signature {
-            Some(signature) if signature.iter().all(|each| matches!(each, Operand::Literal | Operand::Id)) => {
-                signature.len() == operands.len()
-            }
-            Some(_) => !operands.is_empty(),
-            None if kind.0 <= 0xffff && matches!(raw.op, Op::Decorate | Op::MemberDecorate) => true,
-            None => bail!(raw.span(), "decoration {kind} is not one that this version knows"),
+        let takes_ids = match (signature, operands) {
+            (Some([]), []) | (Some([Operand::Literal]), [_]) => false,
+            _ => check_operands(raw, kind, signature, operands.len())?,
         };
-        ensure!(fits, raw.span(), "decoration {kind} has the wrong number of operands");
-        let takes_ids = !operands.is_empty() && matches!(signature, Some([Operand::Id | Operand::Ids, ..]));
+        self.has_ids |= takes_ids;
         let what = What::Decoration(kind, raw.end() - operands.len() as u32, operands.len() as u16, takes_ids);
         self.add(ids, target, member, what, raw)
     }
@@ -175,6 +178,20 @@ impl Annotations {
         others.retain(|kind| flag_of(kind).is_none() && kind != Decoration::CounterBuffer);
         Ok((flags, Some(others)))
     }
+}
+
+/// Checks the number of a decoration's operands, and says whether they are ids.
+fn check_operands(raw: &Raw<'_>, kind: Decoration, signature: Option<&[Operand]>, count: usize) -> Result<bool> {
+    let fits = match signature {
+        Some(signature) if signature.iter().all(|each| matches!(each, Operand::Literal | Operand::Id)) => {
+            signature.len() == count
+        }
+        Some(_) => count > 0,
+        None if kind.0 <= 0xffff && matches!(raw.op, Op::Decorate | Op::MemberDecorate) => true,
+        None => bail!(raw.span(), "decoration {kind} is not one that this version knows"),
+    };
+    ensure!(fits, raw.span(), "decoration {kind} has the wrong number of operands");
+    Ok(count > 0 && matches!(signature, Some([Operand::Id | Operand::Ids, ..])))
 }
 
 /// Points a `CounterBuffer` decoration at its variable, once all are defined. One that names none is only a hint lost.

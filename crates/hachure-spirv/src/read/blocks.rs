@@ -4,7 +4,7 @@ use super::Input;
 use super::ids::{Def, Ids};
 use super::raw::Raw;
 use super::structure::Role;
-use hachure_ir::{Decoration, FuncId, Op, Result, Span, bail, ensure};
+use hachure_ir::{Decoration, FuncId, Op, OpSet, Result, Span, bail, ensure, op_set};
 use std::ops::Range;
 
 /// Stands for no block, and no offset.
@@ -85,12 +85,12 @@ impl Blocks {
         // Whether a block is open and has no merge instruction yet, so that any code may come.
         let mut is_plain = false;
         loop {
+            if is_plain {
+                at = skip_code(input.words, at);
+            }
             ensure!((at as usize) < input.words.len(), Span(at), "the module is truncated within a function");
             let raw = Raw::at(input.words, at)?;
             at = raw.end();
-            if is_plain && raw.op.is_code() && !raw.op.is_terminator() {
-                continue;
-            }
             let has_blocks = self.list.len() as u32 > first;
             match (raw.op, self.list.last_mut().filter(|_| is_open)) {
                 (Op::Line | Op::NoLine, _) => input.read_debug(&raw)?,
@@ -135,6 +135,9 @@ impl Blocks {
 
     /// Counts each block's predecessors and finds the undeclared joins.
     pub fn connect(&mut self, input: &Input<'_>, function: &FunctionText) -> Result<()> {
+        if function.blocks.len() == 1 && self.leaves_function(input, function.blocks.start) {
+            return Ok(());
+        }
         self.edges.clear();
         self.post_order.clear();
         self.path.clear();
@@ -160,6 +163,11 @@ impl Blocks {
             self.place_joins();
         }
         Ok(())
+    }
+
+    fn leaves_function(&self, input: &Input<'_>, block: u32) -> bool {
+        let Block { merge, terminator, .. } = self.list[block as usize];
+        merge == NONE && Op::from_opcode(input.words[terminator as usize] as u16).is_some_and(Op::is_terminator)
     }
 
     /// Reads a block's edges, each target once, and puts it on the path.
@@ -273,6 +281,19 @@ impl Block {
             newest_predecessor: NONE,
         }
     }
+}
+
+/// The offset of the first instruction from `at` on that is cut short, or that has a part in the shape of the function.
+fn skip_code(words: &[u32], at: u32) -> u32 {
+    const SKIPPED: OpSet = op_set!(op => op.is_code() && !op.is_terminator());
+    let mut rest = words.get(at as usize..).unwrap_or_default();
+    while let Some(&head) = rest.first()
+        && Op::from_opcode(head as u16).is_some_and(|op| SKIPPED.contains(op))
+        && let Some(after) = rest.get((head >> 16) as usize..).filter(|_| head >> 16 != 0)
+    {
+        rest = after;
+    }
+    (words.len() - rest.len()) as u32
 }
 
 fn declare_function(input: &mut Input<'_>, raw: &Raw<'_>) -> Result<FuncId> {

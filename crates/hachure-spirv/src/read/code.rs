@@ -1,10 +1,10 @@
 //! The instructions inside a block.
 
 use super::Tables;
-use super::ids::Def;
+use super::ids::{Def, Slot};
 use super::raw::Raw;
 use hachure_ir::grammar::{Defines, Operand};
-use hachure_ir::{Args, Builder, Constants, Flags, Op, Result, StorageClass, TypeId, Value, bail, ensure, lit};
+use hachure_ir::{Args, Builder, Constants, Flags, Op, Result, StorageClass, TypeId, Value, bail, ensure, joined, lit};
 
 /// Passes follow a pointer back to its variable at each use. Types do not nest this deep, so no chain need be this long.
 const MAX_POINTER_STEPS: usize = 300;
@@ -38,11 +38,12 @@ impl Code<'_> {
         Ok(value)
     }
 
-    #[inline]
-    fn operands(&mut self, raw: &Raw<'_>, signature: &[Operand], words: &[u32], args: &mut Args) -> Result<()> {
-        self.tables.ids.operands(raw, signature, words, &mut self.b.module.consts, args)?;
-        self.has_escapes |= !self.b.are_in_scope(args);
-        Ok(())
+    /// The operands of any instruction.
+    fn operands(&mut self, raw: &Raw<'_>, signature: &[Operand], words: &[u32]) -> Result<Args> {
+        let mut args = self.tables.ids.operands(raw, signature, words, &mut self.b.module.consts)?;
+        settle_undefined_lanes(raw.op, &mut args, &self.b.module.consts);
+        self.has_escapes |= !self.b.are_in_scope(&args);
+        Ok(args)
     }
 
     /// Reads the parameters that follow an `OpFunction`.
@@ -64,48 +65,66 @@ impl Code<'_> {
         while at < end {
             let raw = Raw::at(self.words, at)?;
             self.b.span = raw.span();
-            match raw.op {
-                Op::Nop | Op::Line | Op::NoLine => {}
-                Op::Variable => self.read_variable(&raw)?,
-                Op::Undef => self.read_undef(&raw)?,
-                Op::ExtInst | Op::ExtInstWithForwardRefsKHR => self.read_extended(&raw)?,
-                _ => self.read_by_grammar(&raw)?,
-            }
             at = raw.end();
+            let op = match raw.op {
+                Op::Nop | Op::Line | Op::NoLine => None,
+                Op::Variable => self.read_variable(&raw).map(|()| None)?,
+                Op::Undef => self.read_undef(&raw).map(|()| None)?,
+                Op::ExtInst | Op::ExtInstWithForwardRefsKHR => self.read_extended(&raw)?,
+                op if op.is_code() && op != Op::UntypedVariableKHR => Some(op),
+                op => bail!(raw.span(), "{op} cannot stand here"),
+            };
+            if let Some(op) = op {
+                self.read_by_grammar(&raw, op)?;
+            }
         }
         Ok(())
     }
 
     /// Reads a terminator that leaves the function.
     pub fn read_exit(&mut self, raw: &Raw<'_>) -> Result<()> {
-        let mut args = Args::new();
-        self.operands(raw, raw.op.operands(), raw.words, &mut args)?;
+        let args = if raw.op == Op::Return && raw.words.is_empty() {
+            Args::new()
+        } else {
+            self.operands(raw, raw.op.operands(), raw.words)?
+        };
         self.b.terminate(raw.op, &args);
         Ok(())
     }
 
+    /// `op` is the instruction's own, or the one of GLSL.std.450 that it names.
     #[inline]
-    fn read_by_grammar(&mut self, raw: &Raw<'_>) -> Result<()> {
-        ensure!(raw.op.is_code() && raw.op != Op::UntypedVariableKHR, raw.span(), "{} cannot stand here", raw.op);
-        let mut args = Args::new();
-        if raw.op.defines() == Defines::Nothing {
-            self.operands(raw, raw.op.operands(), raw.words, &mut args)?;
-            if matches!(raw.op, Op::Store | Op::CopyMemory) {
-                self.check_writable(args[0], raw)?;
+    fn read_by_grammar(&mut self, raw: &Raw<'_>, mut op: Op) -> Result<()> {
+        let (ty, id, words) = match op.defines() {
+            Defines::Nothing => (TypeId::VOID, None, raw.words),
+            _ => {
+                let ([ty, id], words) = raw.split()?;
+                (self.tables.ids.ty(ty, raw)?, Some(id), if op == raw.op { words } else { &words[2..] })
             }
-            self.b.emit_with(Flags::empty(), raw.op, TypeId::VOID, &args);
-            return Ok(());
+        };
+        let (mut buffer, others) = ([Value::NONE; 8], &mut Args::new());
+        let args = match self.tables.ids.usual_operands(op.outline(), words, &mut buffer) {
+            Some(args) => args,
+            None => {
+                *others = self.operands(raw, op.operands(), words)?;
+                &others[..]
+            }
+        };
+        self.has_escapes |= !self.b.are_in_scope(args);
+        match op {
+            Op::Store | Op::CopyMemory => self.check_writable(args[0], raw)?,
+            Op::AccessChain | Op::InBoundsAccessChain => self.check_chain(args[0], raw)?,
+            Op::CopyObject if !ty.is_numeric() => self.check_chain(args[0], raw)?,
+            // Array types that differed only in their ids are one type now.
+            Op::CopyLogical if self.b.type_of(args[0]) == ty => op = Op::CopyObject,
+            _ => {}
         }
-        let ([ty, id], operands) = raw.split()?;
-        let ty = self.tables.ids.ty(ty, raw)?;
-        self.operands(raw, raw.op.operands(), operands, &mut args)?;
-        settle_undefined_lanes(raw.op, &mut args, &self.b.module.consts);
-        if raw.op.is_access_chain() || raw.op == Op::CopyObject && !ty.is_numeric() {
-            self.check_chain(args[0], raw)?;
+        let Slot { name, annotations, .. } = id.map(|id| *self.tables.ids.slot(id)).unwrap_or_default();
+        if let Some(id) = id.filter(|_| annotations != 0) {
+            return self.define(raw, op, ty, id, args);
         }
-        // Array types that differed only in their ids are one type now.
-        let is_plain_copy = raw.op == Op::CopyLogical && self.b.type_of(args[0]) == ty;
-        self.define(raw, if is_plain_copy { Op::CopyObject } else { raw.op }, ty, id, &args)
+        let value = self.b.emit_exactly(Flags::empty(), op, ty, args, name);
+        id.map_or(Ok(()), |id| self.bind(raw, id, ty, value))
     }
 
     /// Passes take it that nothing changes inputs and uniforms.
@@ -127,12 +146,18 @@ impl Code<'_> {
             let def = self.b.body().def(pointer).filter(|def| self.b.module.types.as_pointer(def.ty).is_some())?;
             (def.op.is_access_chain() || def.op == Op::CopyObject).then(|| def.args[0])
         };
-        let is_short = std::iter::successors(Some(pointer), base).nth(MAX_POINTER_STEPS).is_none();
+        let is_short = self.b.body().len() < MAX_POINTER_STEPS
+            || std::iter::successors(Some(pointer), base).nth(MAX_POINTER_STEPS).is_none();
         ensure!(is_short, raw.span(), "a pointer takes over {MAX_POINTER_STEPS} steps to make");
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
+    fn bind(&mut self, raw: &Raw<'_>, id: u32, ty: TypeId, value: Value) -> Result<()> {
+        self.tables.ids.define(id, Def::Local(if ty == TypeId::VOID { Value::NONE } else { value }), raw)
+    }
+
+    /// Emits an instruction with the decorations and the name of its result.
     fn define(&mut self, raw: &Raw<'_>, op: Op, ty: TypeId, id: u32, args: &[Value]) -> Result<()> {
         let Tables { ids, annotations, .. } = &mut *self.tables;
         let value = match annotations.flags(self.words, ids, id)? {
@@ -140,15 +165,14 @@ impl Code<'_> {
             (flags, Some(others)) => self.b.emit_decorated(flags, op, ty, args, others),
         };
         self.b.name(value, ids.slot(id).name);
-        ids.define(id, Def::Local(if ty == TypeId::VOID { Value::NONE } else { value }), raw)
+        self.bind(raw, id, ty, value)
     }
 
     fn read_variable(&mut self, raw: &Raw<'_>) -> Result<()> {
         let ([ty, id, class], init) = raw.split()?;
         ensure!(StorageClass(class) == StorageClass::Function, raw.span(), "a local variable needs class Function");
         ensure!(self.b.depth() == 0, raw.span(), "a local variable must stand in its function's first block");
-        let mut args = Args::new();
-        self.operands(raw, &[Operand::Optional, Operand::Id], init, &mut args)?;
+        let args = if init.is_empty() { Args::new() } else { self.operands(raw, &[Operand::Id], init)? };
         let ty = self.tables.ids.ty(ty, raw)?;
         match self.b.module.types.as_pointer(ty) {
             // Some compilers declare one, and nothing can use it.
@@ -164,27 +188,29 @@ impl Code<'_> {
         self.tables.ids.define(id, Def::Shared(self.b.module.consts.undef(ty)), raw)
     }
 
-    fn read_extended(&mut self, raw: &Raw<'_>) -> Result<()> {
+    /// Gives the operation if it is one of GLSL.std.450, which is then still to be read.
+    fn read_extended(&mut self, raw: &Raw<'_>) -> Result<Option<Op>> {
         let ([ty, id, set, number], operands) = raw.split()?;
         let ids = &mut self.tables.ids;
-        let (ty, mut args) = (ids.ty(ty, raw)?, Args::new());
-        let is_about_debug = operands.iter().any(|&operand| ids.def(operand) == Def::Debug);
-        let (op, signature) = match ids.def(set) {
-            Def::GlslSet => match Op::from_glsl(number) {
-                Some(op) => (op, op.operands()),
-                None => bail!(raw.span(), "GLSL.std.450 has no instruction {number}"),
-            },
-            Def::OtherSet(name) if !is_about_debug && raw.op == Op::ExtInst && !name.is_none() => {
-                args.extend([name.into(), self.b.module.consts.literal(number)]);
-                (Op::ExtInst, &[Operand::Ids][..])
+        let ty = ids.ty(ty, raw)?;
+        let is_about_debug = || operands.iter().any(|&operand| ids.def(operand) == Def::Debug);
+        match ids.def(set) {
+            Def::GlslSet => {
+                let op = Op::from_glsl(number);
+                ensure!(op.is_some(), raw.span(), "GLSL.std.450 has no instruction {number}");
+                return Ok(op);
+            }
+            Def::OtherSet(name) if !is_about_debug() && raw.op == Op::ExtInst && !name.is_none() => {
+                let head = [name.into(), self.b.module.consts.literal(number)];
+                let args = joined(&head, &self.operands(raw, &[Operand::Ids], operands)?);
+                self.define(raw, Op::ExtInst, ty, id, &args)?;
             }
             Def::OtherSet(name) if self.b.module[name].starts_with("NonSemantic.") => {
-                return ids.define(id, Def::Debug, raw);
+                ids.define(id, Def::Debug, raw)?
             }
-            Def::Debug => return ids.define(id, Def::Debug, raw),
+            Def::Debug => ids.define(id, Def::Debug, raw)?,
             _ => return Err(ids.misused(set, "an instruction set", raw)),
-        };
-        self.operands(raw, signature, operands, &mut args)?;
-        self.define(raw, op, ty, id, &args)
+        }
+        Ok(None)
     }
 }

@@ -30,26 +30,36 @@ impl Input<'_> {
 
     pub fn finish_declarations(&mut self, end: Span) -> Result<()> {
         let is_dangling = |(_, ty)| matches!(ty, Type::Pointer { pointee: TypeId::VOID, stride: u32::MAX, .. });
-        ensure!(!self.module.types.iter().any(is_dangling), end, "a forward pointer is never defined");
-        for global in (0..self.module.global_bound() as u32).map(GlobalId) {
-            resolve_later(&mut self.module[global].decorations, &self.tables.ids);
+        let has_dangling = self.tables.has_forward_pointers && self.module.types.iter().any(is_dangling);
+        ensure!(!has_dangling, end, "a forward pointer is never defined");
+        if self.tables.annotations.has_ids() {
+            for global in (0..self.module.global_bound() as u32).map(GlobalId) {
+                resolve_later(&mut self.module[global].decorations, &self.tables.ids);
+            }
         }
         self.tables.bulk.add_globals(self.module)
     }
 
+    #[inline]
     fn decorations(&self, id: u32, members: &mut [Member]) -> Result<Decorations> {
         self.tables.annotations.collect(self.words, &self.tables.ids, id, members)
     }
 
+    /// The operand of one decoration, for an id that seldom has any.
+    #[inline]
+    fn operand_of(&self, id: u32, kind: Decoration) -> Result<Option<u32>> {
+        Ok(if self.tables.ids.slot(id).annotations == 0 { None } else { self.decorations(id, &mut [])?.get(kind) })
+    }
+
     fn operands(&mut self, raw: &Raw<'_>, op: Op, words: &[u32]) -> Result<Args> {
-        let mut args = Args::new();
-        self.tables.ids.operands(raw, op.operands(), words, &mut self.module.consts, &mut args)?;
+        let args = self.tables.ids.operands(raw, op.operands(), words, &mut self.module.consts)?;
         let is_declared = |arg: &Value| arg.as_function().is_none() && arg.as_global().is_none();
         ensure!(args.iter().all(is_declared), raw.span(), "{} cannot take a variable", raw.op);
         Ok(args)
     }
 
     /// The type of a member, element or variable.
+    #[inline]
     fn data_type(&self, id: u32, raw: &Raw<'_>) -> Result<TypeId> {
         let ty = self.tables.ids.ty(id, raw)?;
         ensure!(ty != TypeId::VOID, raw.span(), "{} cannot have void here", raw.op);
@@ -61,6 +71,7 @@ impl Input<'_> {
         let class = StorageClass(class);
         ensure!(class == StorageClass::PhysicalStorageBuffer, raw.span(), "only buffer pointers can be declared ahead");
         let ty = self.module.types.reserve(Type::Pointer { class, pointee: TypeId::VOID, stride: u32::MAX });
+        self.tables.has_forward_pointers = true;
         self.tables.ids.define(id, Def::Forward(ty), raw)
     }
 
@@ -69,7 +80,9 @@ impl Input<'_> {
         let known = match (raw.op, operands) {
             (Op::TypeVoid, []) => Some(TypeId::VOID),
             (Op::TypeBool, []) => Some(TypeId::BOOL),
+            (Op::TypeInt, &[32, signed]) => Some(if signed != 0 { TypeId::I32 } else { TypeId::U32 }),
             (Op::TypeInt, &[bits, signed]) => Some(scalar(Scalar::int(bits, signed != 0), bits, raw)?),
+            (Op::TypeFloat, [32]) => Some(TypeId::F32),
             (Op::TypeFloat, &[bits]) => Some(scalar(Scalar::float(bits), bits, raw)?),
             (Op::TypeVector | Op::TypeMatrix, &[part, count]) => self.numeric_type(raw, part, count)?,
             (Op::TypeArray, &[element, len]) => self.array_type(raw, id, element, Some(len))?,
@@ -134,7 +147,7 @@ impl Input<'_> {
 
     fn pointer_type(&mut self, raw: &Raw<'_>, id: u32, class: StorageClass, pointee: u32) -> Result<()> {
         let pointee = self.tables.ids.ty(pointee, raw)?;
-        let stride = self.decorations(id, &mut [])?.get(Decoration::ArrayStride).unwrap_or(0);
+        let stride = self.operand_of(id, Decoration::ArrayStride)?.unwrap_or(0);
         let pointer = Type::Pointer { class, pointee, stride };
         if let Def::Forward(ty) = self.tables.ids.def(id) {
             let fits = class == StorageClass::PhysicalStorageBuffer && self.module.types.as_struct(pointee).is_some();
@@ -228,7 +241,7 @@ impl Input<'_> {
             true => self.with_identity(id, ty, Const::SpecComposite(&values))?,
             false => self.module.consts.composite(ty, &values),
         };
-        if self.decorations(id, &mut [])?.built_in() == Some(BuiltIn::WorkgroupSize) {
+        if self.operand_of(id, Decoration::BuiltIn)? == Some(BuiltIn::WorkgroupSize.0) {
             self.tables.workgroup_size = Some((value, raw.span()));
         }
         Ok(value)

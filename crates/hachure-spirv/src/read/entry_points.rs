@@ -4,8 +4,8 @@ use super::Input;
 use super::raw::Raw;
 use hachure_ir::grammar::Operand;
 use hachure_ir::{
-    Args, BuiltIn, EntryPoint, Environment, ExecutionMode, ExecutionModel, Global, ModeSetting, Module, Op, Result,
-    Span, StorageClass, Value, bail, ensure,
+    BuiltIn, EntryPoint, Environment, ExecutionMode, ExecutionModel, Global, ModeSetting, Module, Op, Result, Span,
+    StorageClass, Value, bail, ensure,
 };
 
 /// Each mode is matched against each entry point, so their numbers are capped.
@@ -54,14 +54,8 @@ impl Input<'_> {
         let ([function, mode], operands) = raw.split()?;
         let (function, mode) = (self.tables.ids.function(function, raw)?, ExecutionMode(mode));
         let unknown: &[Operand] = if raw.op == Op::ExecutionMode { &[Operand::Literals] } else { &[Operand::Ids] };
-        let (mut args, consts) = (Args::new(), &mut self.module.consts);
-        self.tables.ids.operands(
-            raw,
-            mode.info().map_or(unknown, |info| info.operands),
-            operands,
-            consts,
-            &mut args,
-        )?;
+        let (signature, consts) = (mode.info().map_or(unknown, |info| info.operands), &mut self.module.consts);
+        let args = self.tables.ids.operands(raw, signature, operands, consts)?;
         let is_fixed = |arg: &Value| arg.as_function().is_none() && arg.as_global().is_none();
         ensure!(args.iter().all(is_fixed), raw.span(), "mode {mode} needs constants");
         let size = match (mode, operands) {

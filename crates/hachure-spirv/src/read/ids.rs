@@ -1,8 +1,8 @@
 //! What each id of the input stands for.
 
 use super::raw::Raw;
-use hachure_ir::grammar::Operand;
-use hachure_ir::{Args, Constants, Error, FuncId, Result, Symbol, TypeId, Value, ValueKind, ensure};
+use hachure_ir::grammar::{Operand, Outline};
+use hachure_ir::{Args, Constants, Error, FuncId, Result, Symbol, TypeId, Value, ValueKind, ensure, lit};
 use rustc_hash::FxHashMap;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -29,6 +29,17 @@ pub enum Def {
     Group,
 }
 
+impl Def {
+    #[inline]
+    fn value(self) -> Option<Value> {
+        if let Def::Shared(value) | Def::Local(value) = self {
+            Some(value).filter(|&it| it != Value::NONE)
+        } else {
+            None
+        }
+    }
+}
+
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Slot {
     pub def: Def,
@@ -46,6 +57,11 @@ pub struct Ids {
     locals: Vec<u32>,
 }
 
+#[cold]
+fn defined_twice(id: u32, raw: &Raw<'_>) -> Error {
+    Error::new(raw.span(), format_args!("id %{id} is defined twice"))
+}
+
 impl Ids {
     pub fn reset(&mut self, bound: u32, module_words: usize) {
         self.bound = bound;
@@ -56,16 +72,13 @@ impl Ids {
     }
 
     #[inline]
-    pub fn slot(&self, id: u32) -> Slot {
-        match self.dense.get(id as usize) {
-            Some(&slot) => slot,
-            None => self.sparse_slot(id),
-        }
+    pub fn slot(&self, id: u32) -> &Slot {
+        self.dense.get(id as usize).unwrap_or_else(|| self.sparse_slot(id))
     }
 
     #[cold]
-    fn sparse_slot(&self, id: u32) -> Slot {
-        self.sparse.get(&id).copied().unwrap_or_default()
+    fn sparse_slot(&self, id: u32) -> &Slot {
+        self.sparse.get(&id).unwrap_or(&Slot { def: Def::Undefined, name: Symbol::NONE, annotations: 0 })
     }
 
     #[cold]
@@ -85,10 +98,12 @@ impl Ids {
         if is_dense { Ok(&mut self.dense[id as usize]) } else { self.sparse_slot_mut(id, raw) }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn define(&mut self, id: u32, def: Def, raw: &Raw<'_>) -> Result<()> {
         let slot = self.slot_mut(id, raw)?;
-        ensure!(slot.def == Def::Undefined, raw.span(), "id %{id} is defined twice");
+        if !matches!(slot.def, Def::Undefined) {
+            return Err(defined_twice(id, raw));
+        }
         slot.def = def;
         if let Def::Local(_) = def {
             self.locals.push(id);
@@ -119,7 +134,7 @@ impl Ids {
     #[inline]
     pub fn operand(&self, id: u32, raw: &Raw<'_>) -> Result<Value> {
         match self.def(id) {
-            Def::Shared(value) | Def::Local(value) if value != Value::NONE => Ok(value),
+            def if let Some(value) = def.value() => Ok(value),
             Def::Forward(ty) => Ok(ty.into()),
             _ => Err(self.misused(id, "a value", raw)),
         }
@@ -134,43 +149,39 @@ impl Ids {
         }
     }
 
+    #[inline]
     pub fn constant(&self, id: u32, raw: &Raw<'_>) -> Result<Value> {
-        self.operand(id, raw).ok().filter(|value| value.is_const()).ok_or_else(|| self.misused(id, "a constant", raw))
+        self.def(id).value().filter(|value| value.is_const()).ok_or_else(|| self.misused(id, "a constant", raw))
     }
 
     pub fn function(&self, id: u32, raw: &Raw<'_>) -> Result<FuncId> {
         self.operand(id, raw).ok().and_then(Value::as_function).ok_or_else(|| self.misused(id, "a function", raw))
     }
 
-    /// Appends all of `words` as operands, telling ids from literals by a signature of the grammar.
-    #[inline]
+    /// `words` as operands, if they fit the outline and the buffer and nothing is wrong with them, as with nearly all.
+    #[inline(always)]
+    pub fn usual_operands<'b>(&self, outline: Outline, words: &[u32], buffer: &'b mut [Value]) -> Option<&'b [Value]> {
+        let (ids, args) = (outline.ids_among(words.len())?, buffer.get_mut(..words.len())?);
+        for (index, (arg, &word)) in args.iter_mut().zip(words).enumerate() {
+            *arg = match index < ids {
+                true => self.dense.get(word as usize)?.def.value()?,
+                false => (word <= Value::MAX_LITERAL).then(|| lit(word))?,
+            };
+        }
+        Some(args)
+    }
+
+    /// All of `words` as operands, telling ids from literals by a signature of the grammar.
     pub fn operands(
         &self,
         raw: &Raw<'_>,
         signature: &[Operand],
         words: &[u32],
         consts: &mut Constants,
-        out: &mut Args,
-    ) -> Result<()> {
-        // Most instructions have only ids, and no more than their signature starts with.
-        let are_ids = signature.iter().take_while(|&&operand| operand == Operand::Id).count();
-        match signature.get(are_ids) {
-            None | Some(Operand::Optional) if words.len() == are_ids => {}
-            Some(Operand::Ids) if words.len() >= are_ids => {}
-            _ => return self.mixed_operands(raw, signature, words, consts, out),
-        }
-        words.iter().try_for_each(|&id| self.operand(id, raw).map(|value| out.push(value)))
-    }
-
-    fn mixed_operands(
-        &self,
-        raw: &Raw<'_>,
-        signature: &[Operand],
-        words: &[u32],
-        consts: &mut Constants,
-        out: &mut Args,
-    ) -> Result<()> {
-        if self.some_operands(raw, signature, words, consts, out)?.is_empty() { Ok(()) } else { Err(raw.too_long()) }
+    ) -> Result<Args> {
+        let mut args = Args::new();
+        let rest = self.some_operands(raw, signature, words, consts, &mut args)?;
+        if rest.is_empty() { Ok(args) } else { Err(raw.too_long()) }
     }
 
     fn some_operands<'w>(

@@ -50,6 +50,7 @@ struct Tables {
     bulk: verify::Bulk,
     /// The constant that is decorated as the `WorkgroupSize` built-in.
     workgroup_size: Option<(Value, Span)>,
+    has_forward_pointers: bool,
     needs_promotion: bool,
 }
 
@@ -77,7 +78,7 @@ impl Reader {
         tables.deferred.clear();
         tables.debug.clear();
         tables.bulk.clear();
-        (tables.workgroup_size, tables.needs_promotion) = (None, false);
+        (tables.workgroup_size, tables.has_forward_pointers, tables.needs_promotion) = (None, false, false);
 
         let mut input = Input { words, tables, module };
         let first_function = input.read_declarations()?;

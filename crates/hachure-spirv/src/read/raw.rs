@@ -14,7 +14,7 @@ pub struct Raw<'a> {
 
 impl<'a> Raw<'a> {
     /// The instruction that starts at a word offset inside the module.
-    #[inline]
+    #[inline(always)]
     pub fn at(module: &'a [u32], at: u32) -> Result<Raw<'a>> {
         let head = module[at as usize];
         let words = module.get(at as usize + 1..at as usize + (head >> 16) as usize);

@@ -171,7 +171,7 @@ impl Names {
             self.structs[slot].members = Some(self.members.len() as u32);
             self.members.extend((0..definition.members.len() as u32).map(|start| Name { start, len: 0 }));
         } else if self.structs[slot].members.is_none() {
-            self.clear_inner_scope();
+            self.inner_scope.clear();
             let hides_types = self.words().members_hide_types;
             for member in definition.members.iter().filter(|_| hides_types) {
                 let part = module.types.innermost(member.ty);

@@ -6,14 +6,15 @@ pub use declarations::{is_interface, made_up_name};
 
 use crate::constants::SPEC_MACRO_PREFIX;
 use crate::literal::decimal;
-use crate::reserved::{Reserved, Words, hash};
-use hachure_ir::{Module, TypeId};
+use crate::reserved::{Reserved, Words, hash, hash_on};
+use hachure_ir::{Lookup, Module, TypeId};
 use hachure_passes::legalize::twins::Twins;
-use hashbrown::HashTable;
 use std::fmt::Write;
 
 /// The strictest language, GLSL ES, allows 1,024 characters, and a suffix may follow.
 const MAX_LENGTH: usize = 1000;
+/// Nearly all names are at most this long.
+const SHORT_NAME: usize = 32;
 
 /// A piece of the text that [`Names`] keeps or, without a length, the number of a temporary.
 #[derive(Clone, Copy, Debug, Default)]
@@ -27,14 +28,44 @@ impl Name {
     pub fn is_spelled(self) -> bool {
         self.len != 0
     }
+
+    #[inline]
+    fn within(self, text: &str) -> &str {
+        &text[self.start as usize..(self.start + self.len) as usize]
+    }
 }
 
 #[derive(Clone, Copy, Debug)]
 struct Taken {
     name: Name,
-    hash: u32,
     /// The last suffix that a namesake got.
     suffix: u32,
+}
+
+/// The names in one scope.
+#[derive(Debug, Default)]
+struct Namespace {
+    list: Vec<Taken>,
+    lookup: Lookup,
+}
+
+impl Namespace {
+    fn clear(&mut self) {
+        self.list.clear();
+        self.lookup.clear();
+    }
+
+    #[inline]
+    fn find(&mut self, text: &str, name: Name, hash: u32) -> Option<&mut Taken> {
+        let index = self.lookup.find(hash, |index| self.list[index as usize].name.within(text) == name.within(text))?;
+        self.list.get_mut(index as usize)
+    }
+
+    #[inline]
+    fn add(&mut self, name: Name, hash: u32) {
+        self.lookup.find_or_add(hash, self.list.len() as u32, |_| false);
+        self.list.push(Taken { name, suffix: 0 });
+    }
 }
 
 /// What a name must differ from.
@@ -70,8 +101,8 @@ struct StructNames {
 #[derive(Debug, Default)]
 pub struct Names {
     text: String,
-    global_scope: HashTable<Taken>,
-    inner_scope: HashTable<Taken>,
+    global_scope: Namespace,
+    inner_scope: Namespace,
     structs: Vec<StructNames>,
     members: Vec<Name>,
     /// The temporaries so far, and how many of their numbers globals have taken.
@@ -98,10 +129,6 @@ fn reset<T: Clone + Default>(table: &mut Vec<T>, len: usize) {
     table.resize(len, T::default());
 }
 
-fn spread(hash: u32) -> u64 {
-    u64::from(hash).wrapping_mul(0x9e37_79b9_7f4a_7c15)
-}
-
 /// The number of a name that looks like a temporary's.
 fn temporary_number(name: &str) -> Option<u32> {
     name.strip_prefix('_').filter(|digits| digits.len() < 10)?.parse().ok()
@@ -114,14 +141,20 @@ impl Names {
             out.push('_');
             decimal(out, name.start.into());
         } else {
-            out.push_str(self.get(name));
+            // A copy of a fixed length needs no call, and no branch that is hard to predict.
+            let (start, end) = (name.start as usize, out.len() + name.len as usize);
+            match self.text.get(start..start + SHORT_NAME).filter(|_| name.len as usize <= SHORT_NAME) {
+                Some(piece) => out.push_str(piece),
+                None => out.push_str(self.get(name)),
+            }
+            out.truncate(end);
         }
     }
 
     /// The text of a name that is no temporary's.
     #[inline]
     pub fn get(&self, name: Name) -> &str {
-        &self.text[name.start as usize..(name.start + name.len) as usize]
+        name.within(&self.text)
     }
 
     /// A struct's name.
@@ -142,17 +175,14 @@ impl Names {
 
     /// Forgets the previous function's names.
     pub fn begin_function(&mut self, instructions: usize) {
-        self.clear_inner_scope();
+        self.inner_scope.clear();
         self.temporaries = self.global_temporaries;
         reset(&mut self.locals, instructions);
     }
 
-    fn clear_inner_scope(&mut self) {
-        // Clearing costs by capacity, which one large function must not make all the others pay.
-        if self.inner_scope.capacity() > 256 {
-            self.inner_scope = HashTable::new();
-        }
-        self.inner_scope.clear();
+    /// Lets the latest names be printed as quickly as the others.
+    pub(crate) fn pad(&mut self) {
+        self.text.push_str(const { str::from_utf8(&[b' '; SHORT_NAME]) }.unwrap_or_default());
     }
 
     /// A name for a variable of the current function.
@@ -210,22 +240,16 @@ impl Names {
         }
     }
 
+    #[inline]
     fn find(&mut self, name: Name, hash: u32, scope: Scope) -> Option<&mut Taken> {
-        let text = self.text.as_bytes();
-        let bytes = |name: Name| &text[name.start as usize..(name.start + name.len) as usize];
-        let is_same = |taken: &Taken| taken.hash == hash && bytes(taken.name) == bytes(name);
-        let inner = if scope == Scope::Global { None } else { self.inner_scope.find_mut(spread(hash), is_same) };
-        if inner.is_some() || scope == Scope::Struct {
-            inner
-        } else {
-            self.global_scope.find_mut(spread(hash), is_same)
-        }
+        let inner = if scope == Scope::Global { None } else { self.inner_scope.find(&self.text, name, hash) };
+        if inner.is_some() || scope == Scope::Struct { inner } else { self.global_scope.find(&self.text, name, hash) }
     }
 
     fn keep_from_members(&mut self, name: Name) {
         let code = hash(self.get(name).as_bytes());
         if self.find(name, code, Scope::Struct).is_none() {
-            self.inner_scope.insert_unique(spread(code), Taken { name, hash: code, suffix: 0 }, |it| spread(it.hash));
+            self.inner_scope.add(name, code);
         }
     }
 
@@ -236,12 +260,16 @@ impl Names {
     /// A legal name that is free in a scope, as near to the wish as can be.
     pub fn claim(&mut self, wish: &str, scope: Scope) -> Name {
         let start = self.text.len();
-        if is_plain(wish.as_bytes(), self.words()) {
-            self.text.push_str(wish);
-        } else {
-            self.append_legal(wish, scope == Scope::Global);
-        }
-        let mut code = hash(&self.text.as_bytes()[start..]);
+        let mut code = match plain_hash(wish.as_bytes(), self.words()) {
+            Some(code) => {
+                self.text.push_str(wish);
+                code
+            }
+            None => {
+                self.append_legal(wish, scope == Scope::Global);
+                hash(&self.text.as_bytes()[start..])
+            }
+        };
         match self.words().reserved(&self.text[start..], code) {
             Some(Reserved::Function) if scope == Scope::Struct => {}
             Some(_) => {
@@ -250,8 +278,27 @@ impl Names {
             }
             None => {}
         }
-        let (stem, stem_code) = (self.since(start), code);
-        while self.find(self.since(start), code, scope).is_some() {
+        self.was_taken = self.find(self.since(start), code, scope).is_some();
+        if self.was_taken {
+            code = self.add_suffix(self.since(start), code, scope);
+        }
+        let name = self.since(start);
+        if scope != Scope::Global {
+            self.inner_scope.add(name, code);
+            return name;
+        }
+        if let Some(number) = temporary_number(self.get(name)) {
+            self.global_temporaries = self.global_temporaries.max(number);
+        }
+        self.global_scope.add(name, code);
+        name
+    }
+
+    /// Makes the name at the end of the text, which is taken, into one that is free. Gives its hash.
+    #[inline(never)]
+    fn add_suffix(&mut self, stem: Name, stem_code: u32, scope: Scope) -> u32 {
+        let start = stem.start as usize;
+        loop {
             let suffix = self.find(stem, stem_code, scope).map_or(0, |taken| {
                 taken.suffix += 1;
                 taken.suffix
@@ -263,18 +310,11 @@ impl Names {
                 _ => self.text.push('_'),
             }
             decimal(&mut self.text, suffix.into());
-            code = hash(&self.text.as_bytes()[start..]);
+            let code = hash(&self.text.as_bytes()[start..]);
+            if self.find(self.since(start), code, scope).is_none() {
+                return code;
+            }
         }
-        let name = self.since(start);
-        self.was_taken = name.len != stem.len;
-        if scope == Scope::Global
-            && let Some(number) = temporary_number(self.get(name))
-        {
-            self.global_temporaries = self.global_temporaries.max(number);
-        }
-        let table = if scope == Scope::Global { &mut self.global_scope } else { &mut self.inner_scope };
-        table.insert_unique(spread(code), Taken { name, hash: code, suffix: 0 }, |taken| spread(taken.hash));
-        name
     }
 }
 
@@ -283,8 +323,8 @@ const TABLE_PREFIX: &str = "_table";
 /// The start of the names of members that fill gaps.
 pub const PADDING_PREFIX: &str = "_gap";
 
-/// Whether a wish is sure to be legal as it is. Most are, and this is far quicker than making one so.
-fn is_plain(wish: &[u8], words: &Words) -> bool {
+/// The hash of a wish that is sure to be legal as it is. Most are, and this is far quicker than making one so.
+fn plain_hash(wish: &[u8], words: &Words) -> Option<u32> {
     /// 1 for an underscore, and 2 for what no name may have.
     static KINDS: [u8; 256] = {
         let (mut kinds, mut byte) = ([0; 256], 0);
@@ -294,15 +334,16 @@ fn is_plain(wish: &[u8], words: &Words) -> bool {
         }
         kinds
     };
-    let (mut previous, mut faults) = (0, 0);
+    let (mut previous, mut faults, mut code) = (0, 0, hash(&[]));
     for &byte in wish {
         let kind = KINDS[usize::from(byte)];
         (faults, previous) = (faults | (kind + previous), kind);
+        code = hash_on(code, byte);
     }
     // Our own prefixes, and changed forms, start with an underscore or one of these.
     let is_ours = |first: u8| first == b'x' || first == SPEC_MACRO_PREFIX.as_bytes()[0];
     let starts_well = |&first: &u8| first.is_ascii_alphabetic() && !is_ours(first) && !words.may_start_prefix(first);
-    faults < 2 && wish.len() <= MAX_LENGTH && wish.first().is_some_and(starts_well)
+    (faults < 2 && wish.len() <= MAX_LENGTH && wish.first().is_some_and(starts_well)).then_some(code)
 }
 
 fn starts_with_any(name: &str, prefixes: &[&str]) -> bool {

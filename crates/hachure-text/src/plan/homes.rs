@@ -5,7 +5,7 @@
 //! a loop back into one variable and `+=`.
 
 use super::{Marks, NOWHERE, Plan};
-use hachure_ir::{Body, Flags, Inst, InstId, Module, Op, Value};
+use hachure_ir::{Body, Flags, Inst, InstId, Module, Op, Value, op_set};
 
 struct Walk<'a> {
     plan: &'a mut Plan,
@@ -17,6 +17,11 @@ struct Walk<'a> {
 
 /// Gives each held value its home.
 pub(super) fn choose(plan: &mut Plan, module: &Module, body: &Body, has_let: bool) {
+    if !body.has_any(&op_set!(Loop | Param | CompositeInsert | VectorInsertDynamic)) {
+        return (0..).zip(&mut plan.slots).for_each(|(id, slot)| {
+            slot.home = if slot.marks.contains(Marks::HELD) { id } else { slot.home };
+        });
+    }
     plan.busy_until.clear();
     plan.busy_until.resize(body.len(), 0);
     let (function_params, mut has_merges) = (body.params().len(), false);

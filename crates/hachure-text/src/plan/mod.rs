@@ -146,7 +146,6 @@ impl Plan {
         self.summaries[function.index()] = Summary { has_effects, params: self.written_params.len() as u32 };
         self.written_params.extend(body.params().map(|param| self.slots[param.id.index()].next_write != NOWHERE));
         homes::choose(self, module, body, dialect.syntax().has_let);
-        self.readers.clear();
         self.readers.resize(body.len(), 0);
     }
 
