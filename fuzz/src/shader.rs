@@ -48,6 +48,12 @@ pub fn compile(language: Language, input: &[u8]) {
     let mut compiler = Compiler::new();
     if language == Language::Glsl {
         crate::shaderc::compile(&mut compiler, &source, u16::from_le_bytes([low, high]));
+        end_step();
+        reuse(bytes, usize::from(low), &|compiler, text| {
+            let resolved = Source::new(language, text).includes(&resolve);
+            let source = KINDS[usize::from(kind) % KINDS.len()].map_or(resolved, |kind| resolved.kind(kind));
+            format!("{:?}", compiler.compile(&source, &options(Target::Spirv, false)))
+        });
     }
     // GLSL has other rules when it is bound for GLSL.
     let readings: &[Target] =
@@ -83,6 +89,18 @@ pub fn compile(language: Language, input: &[u8]) {
         if let Some(folder) = env::var_os("HACHURE_FUZZ_OUTPUTS") {
             save(Path::new(&folder), input, &options, &output);
         }
+    }
+}
+
+/// Compiles a text that is made large, after two that share some 256ths of it.
+fn reuse(text: &[u8], shared: usize, compile: &dyn Fn(&mut Compiler, &[u8]) -> String) {
+    let padded = |text: &[u8]| [text, &[b'\n'; 8 << 10]].concat();
+    let (start, whole, mut compiler) = (padded(&text[..text.len() * shared / 256]), padded(text), Compiler::new());
+    let afresh = compile(&mut Compiler::new(), &whole);
+    for text in [&start, &start, &whole, &whole, &whole] {
+        let results = compile(&mut compiler, text);
+        assert!(*text != whole || results == afresh, "the result depends on what was compiled before");
+        end_step();
     }
 }
 

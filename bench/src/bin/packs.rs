@@ -1,7 +1,7 @@
 //! Shader packs to optimized GLSL ES, against the time that glslang needs only to check them. The folder holds stages
 //! named `.vsh` and `.fsh`. Both sides get them with their includes pasted in.
 
-use hachure::{Compiler, Kind, Options, Source};
+use hachure::{Compiler, Kind, Options, Output, Source};
 use hachure_bench::peers::khronos;
 use hachure_bench::{Arguments, Outcome, pack_options, paste_includes, race};
 
@@ -10,6 +10,24 @@ struct Job {
     text: String,
     kind: Kind,
     stage: &'static str,
+}
+
+/// For how long one compiler is kept, with what it has learnt of the pack's includes.
+#[derive(Clone, Copy, PartialEq)]
+enum Lifetime {
+    Stage,
+    Pass,
+    Race,
+}
+
+const ROWS: [(&str, Lifetime); 3] = [
+    ("each stage with a new compiler", Lifetime::Stage),
+    ("the pack with one new compiler", Lifetime::Pass),
+    ("the pack again with that compiler", Lifetime::Race),
+];
+
+fn compile(compiler: &mut Compiler, job: &Job, options: &Options) -> Option<Output> {
+    compiler.compile(&Source::glsl(&job.text, job.kind), options).ok()
 }
 
 fn main() {
@@ -21,16 +39,26 @@ fn main() {
     };
     let jobs = Vec::from_iter(cases.iter().filter_map(|case| Some((&*case.name, job(&case.name)?))));
     let (mut compiler, options) = (Compiler::new(), pack_options());
-    let mut compile = |job: &Job, options: &Options| compiler.compile(&Source::glsl(&job.text, job.kind), options).ok();
     let preamble = khronos::preamble(&options.defines);
-    let check = |job: &&Job| khronos::glslang_checks(job.text.as_bytes(), &preamble, job.stage).then_some(());
+    let check =
+        |&(_, job): &(usize, &Job)| khronos::glslang_checks(job.text.as_bytes(), &preamble, job.stage).then_some(());
     Outcome::print_header();
-    race(&arguments, jobs.iter().map(|(name, job)| (*name, job)), |job| compile(job, &options), check)
-        .print("shader packs to ESSL, `-O1`", "glslang, only checking");
+    for (row, lifetime) in ROWS {
+        let mut last = 0;
+        let ours = |&(index, job): &(usize, &Job)| {
+            if lifetime == Lifetime::Stage || lifetime == Lifetime::Pass && index <= last {
+                compiler = Compiler::new();
+            }
+            last = index;
+            compile(&mut compiler, job, &options)
+        };
+        let cases = jobs.iter().enumerate().map(|(index, (name, job))| (*name, (index, job)));
+        race(&arguments, cases, ours, check).print(row, "glslang, only checking");
+    }
 
     let mut unoptimized = options.clone();
     unoptimized.optimize = false;
-    let mut length = |job: &Job, options: &Options| Some(compile(job, options)?.text()?.len() as f64);
+    let mut length = |job: &Job, options: &Options| Some(compile(&mut compiler, job, options)?.text()?.len() as f64);
     let growth =
         jobs.iter().filter_map(|(name, job)| Some((length(job, &options)? / length(job, &unoptimized)?, name)));
     if let Some((growth, name)) = growth.max_by(|a, b| a.0.total_cmp(&b.0)) {

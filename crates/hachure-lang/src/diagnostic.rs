@@ -32,10 +32,12 @@ impl Diagnostic {
 }
 
 /// The diagnostics so far.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Report {
     pub list: Vec<Diagnostic>,
     pub errors: usize,
+    /// How many there were in all, with those that were dropped.
+    pub count: usize,
     /// Takes the help for a diagnostic that was dropped.
     dropped: Option<Diagnostic>,
 }
@@ -46,7 +48,7 @@ impl Report {
 
     pub fn clear(&mut self) {
         self.list.clear();
-        self.errors = 0;
+        (self.errors, self.count) = (0, 0);
     }
 
     /// Whether there are so many errors that reading on is pointless.
@@ -57,6 +59,7 @@ impl Report {
     #[cold]
     pub fn add(&mut self, severity: Severity, span: Span, message: std::fmt::Arguments<'_>) -> &mut Diagnostic {
         let diagnostic = Diagnostic { severity, span, message: message.to_string(), help: None };
+        self.count += 1;
         let is_echo = self.list.last().is_some_and(|last| (last.severity, last.span.start) == (severity, span.start));
         let count = if severity == Severity::Error { self.errors } else { self.list.len() - self.errors };
         if is_echo || count >= Report::LIMIT {

@@ -77,14 +77,18 @@ pub struct Word {
     pub meaning: Meaning,
     pub needs: Feature,
     pub is_reserved: bool,
+    /// Whether the language has yet to be asked about it.
+    pub is_unknown: bool,
 }
 
 impl Word {
-    pub const FREE: Word = Word { meaning: Meaning::None, needs: Feature::Always, is_reserved: false };
+    pub const FREE: Word =
+        Word { meaning: Meaning::None, needs: Feature::Always, is_reserved: false, is_unknown: false };
+    pub const UNKNOWN: Word = Word { is_unknown: true, ..Word::FREE };
     pub const RESERVED: Word = Word { is_reserved: true, ..Word::FREE };
 
     pub const fn new(meaning: Meaning, needs: Feature) -> Word {
-        Word { meaning, needs, is_reserved: true }
+        Word { meaning, needs, ..Word::RESERVED }
     }
 }
 

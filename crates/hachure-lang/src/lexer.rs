@@ -4,7 +4,7 @@ use crate::Span;
 use crate::names::{Name, Names, SHORT, padded};
 use crate::tree::Operator;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Kind {
     /// An identifier or a keyword.
     Word,
@@ -121,7 +121,7 @@ impl Kind {
     }
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Token {
     pub kind: Kind,
     /// Whether only white space and comments stand before it on its line.
@@ -156,6 +156,21 @@ impl Lexer {
     /// The offset in the source map of what comes next.
     pub fn offset(&self) -> u32 {
         self.base + self.at as u32
+    }
+
+    /// What comes next, and all after it.
+    pub fn rest<'t>(&self, text: &'t str) -> &'t [u8] {
+        &text.as_bytes()[self.at..]
+    }
+
+    /// Whether it has passed a line break since its last token.
+    pub fn starts_line(&self) -> bool {
+        self.starts_line
+    }
+
+    /// Passes some bytes without reading them.
+    pub fn skip(&mut self, len: usize, starts_line: bool) {
+        (self.at, self.starts_line) = (self.at + len, starts_line);
     }
 
     /// Whether the line has no more tokens.

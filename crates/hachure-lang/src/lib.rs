@@ -41,6 +41,7 @@ pub struct Frontend {
     preprocessor: glsl::preprocess::Buffers,
     /// How many diagnostics there were before the stage was checked as a whole, if none of those is an error.
     own_diagnostics: Option<usize>,
+    reuse: Option<Box<glsl::reuse::Reuse>>,
 }
 
 impl Frontend {
@@ -55,6 +56,7 @@ impl Frontend {
     }
 
     fn start(&mut self) {
+        self.end_reuse();
         self.sources.clear();
         (self.preprocessor.header, self.own_diagnostics) = (None, None);
         self.space.clear();

@@ -89,7 +89,7 @@ fn hash_of_long(text: &[u8]) -> u64 {
     hash(text)
 }
 
-/// The spellings of one compilation. Index it with a [`Name`].
+/// The spellings of one compilation, and perhaps of earlier ones. Index it with a [`Name`].
 #[derive(Clone, Debug, Default)]
 pub struct Names {
     text: String,
@@ -110,13 +110,19 @@ impl Names {
         self.spellings.len()
     }
 
-    pub fn iter(&self) -> impl Iterator<Item = (Name, &str)> {
-        self.iter_from(0)
+    /// About how much memory they take.
+    pub fn bytes(&self) -> usize {
+        self.text.len() + size_of_val(&self.spellings[..])
     }
 
-    /// The names from the one with this index on.
-    pub fn iter_from(&self, first: usize) -> impl Iterator<Item = (Name, &str)> {
-        (first as u32..self.bound() as u32).map(|index| (Name(index), &self[Name(index)]))
+    /// The names that start with some bytes, of which there are at most [`SHORT`].
+    pub fn starting_with<const N: usize>(&self, start: &[u8; N]) -> impl Iterator<Item = Name> {
+        let fits = move |(_, it): &(Name, &Spelling)| it.head.first_chunk() == Some(start);
+        (0..).map(Name).zip(&self.spellings).filter(fits).map(|(name, _)| name)
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = (Name, &str)> {
+        (0..self.bound() as u32).map(|index| (Name(index), &self[Name(index)]))
     }
 
     /// The first bytes of a name, with zeros after its end.

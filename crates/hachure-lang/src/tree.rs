@@ -13,7 +13,7 @@ use crate::ty::{Ty, Types};
 use hachure_ir::{BuiltIn, Flags, ModeSetting, Op, StorageClass, Symbol, Value};
 use std::ops::{Index, IndexMut};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Operator {
     Add,
     Subtract,
@@ -350,7 +350,7 @@ impl Function {
     }
 }
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Tree {
     pub types: Types,
     pub exprs: Vec<Expr>,
@@ -399,6 +399,34 @@ impl Tree {
         self.payloads.clear();
         (self.has_long_vectors, self.long_lanes) = (false, 0);
         (self.input_layout, self.output_layout, self.has_precise, self.subroutines) = Default::default();
+    }
+
+    /// Makes it a copy of another, keeping the memory of its long lists.
+    pub fn copy_from(&mut self, other: &Tree) {
+        fn refilled<T: Clone>(list: &mut Vec<T>, items: &[T]) -> Vec<T> {
+            let mut list = std::mem::take(list);
+            items.clone_into(&mut list);
+            list
+        }
+        *self = Tree {
+            types: other.types.clone(),
+            exprs: refilled(&mut self.exprs, &other.exprs),
+            stmts: refilled(&mut self.stmts, &other.stmts),
+            variables: refilled(&mut self.variables, &other.variables),
+            functions: refilled(&mut self.functions, &other.functions),
+            expr_lists: refilled(&mut self.expr_lists, &other.expr_lists),
+            stmt_lists: refilled(&mut self.stmt_lists, &other.stmt_lists),
+            calls: refilled(&mut self.calls, &other.calls),
+            prologue: other.prologue.clone(),
+            input_layout: other.input_layout.clone(),
+            output_layout: other.output_layout.clone(),
+            payloads: other.payloads.clone(),
+            subroutines: other.subroutines.clone(),
+            instructions: other.instructions.clone(),
+            modes: other.modes.clone(),
+            wide: other.wide.clone(),
+            ..*other
+        };
     }
 
     pub fn expr_list(&mut self, items: &[ExprId]) -> List {

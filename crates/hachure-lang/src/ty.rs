@@ -254,7 +254,7 @@ impl Summary {
 }
 
 /// The arrays and structs of one compilation.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Types {
     pub arrays: Vec<Array>,
     pub structs: Vec<Struct>,

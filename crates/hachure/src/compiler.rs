@@ -11,7 +11,8 @@ use crate::{
 use hachure_ir::{Module, Span, StorageClass};
 use hachure_lang::sksl;
 
-/// Compiles shaders. Keep one for each thread, since it reuses its memory from one shader to the next.
+/// Compiles shaders. Keep one for each thread, since it reuses its memory from one shader to the next, and does
+/// not read again what large GLSL sources have in common.
 ///
 /// A compiler can be sent to another thread, and separate compilers share nothing. The same input and options always
 /// give the same output, whatever was compiled before.

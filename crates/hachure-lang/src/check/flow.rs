@@ -68,7 +68,7 @@ impl Parser<'_> {
         let mut ids = (first as u32..self.tree.functions.len() as u32).map(FunctionId);
         let main = ids.find(|&id| &self.names[self.tree[id].name] == "main" && self.tree[id].body.is_some());
         if main.is_none() && self.report.errors == 0 {
-            let has_image = self.names.iter().any(|(_, text)| text == "mainImage");
+            let has_image = self.tokens().iter().any(|token| &self.names[token.name] == "mainImage");
             let help = has_image.then(|| self.language.hint("mainImage")).flatten();
             error!(self, self.end(), "there is no function `main`").help = help;
         }

@@ -98,7 +98,7 @@ impl Glsl<'_> {
         let is_pushed = layout.has(Key::PushConstant);
         let own = &p.tree.variables[self.first_variable as usize..];
         if !is_pushed {
-            let defaults = &self.block_defaults.borrow()[usize::from(storage != Storage::Uniform)];
+            let defaults = &self.standing.block_defaults.borrow()[usize::from(storage != Storage::Uniform)];
             layout.inherit(defaults, &[Key::Packing, Key::RowMajor]);
         } else if own.iter().any(|each| each.qualifiers.layout.has(Key::PushConstant)) {
             error!(p, block.span, "a stage can have only one block of push constants");

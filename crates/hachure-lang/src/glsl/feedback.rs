@@ -30,7 +30,7 @@ impl Glsl<'_> {
         qualifiers: &mut Qualifiers,
         has_captured_members: bool,
     ) {
-        let (layout, defaults) = (&mut qualifiers.layout, self.output_defaults.borrow());
+        let (layout, defaults) = (&mut qualifiers.layout, self.standing.output_defaults.borrow());
         layout.inherit(&defaults, &[Key::Stream]);
         let buffer = layout.get(Key::XfbBuffer).or(defaults.get(Key::XfbBuffer)).unwrap_or(0);
         if buffer >= MAX_BUFFERS {

@@ -168,8 +168,10 @@ fn type_of(p: &mut Parser<'_>, shape: Shape, span: Span) -> Ty {
 
 /// Declares the struct types of the fixed-function state that the source names.
 pub fn declare_types(p: &mut Parser<'_>) {
-    let is_type = |text: &str| text.starts_with("gl_") && (text.ends_with("Parameters") || text.ends_with("Products"));
-    let named: Vec<Name> = p.names.iter().filter(|(_, text)| is_type(text)).map(|(name, _)| name).collect();
+    let is_type = |text: &str| text.ends_with("Parameters") || text.ends_with("Products");
+    let mut named: Vec<Name> = p.names.starting_with(b"gl_").filter(|&name| is_type(&p.names[name])).collect();
+    named.retain(|&name| p.tokens().iter().any(|token| token.name == name));
+    hachure_ir::sort_by_key(&mut named, |&name| &p.names[name]);
     for name in named {
         let is_it = |shape: &Shape| matches!(shape, Shape::Struct(own, _) if **own == p.names[name][3..]);
         if let Some(shape) = STATE.rows.iter().map(|(_, row)| row.shape).find(is_it) {

@@ -2,6 +2,7 @@
 
 mod bits;
 mod block;
+mod checkpoints;
 mod classes;
 mod cooperative;
 mod declaration;
@@ -24,6 +25,7 @@ mod placement;
 pub(crate) mod preprocess;
 mod rays;
 mod reference;
+pub(crate) mod reuse;
 mod special;
 mod spirv_version;
 mod stage;
@@ -55,6 +57,7 @@ pub use glslang::{Glslang, LIMITS};
 use hachure_ir::{BuiltIn, Dim, EntryPoint, Environment, ExecutionModel, FuncId, Function, Module, Scalar};
 use preprocess::Header;
 pub use preprocess::{HOST_ALIASES, HOST_DEFAULTS, HOST_MACROS, STAGE_NAMES};
+use reuse::{REUSES, Reuse};
 use rustc_hash::FxHashMap;
 use special::Special;
 use spirv_version::{Late, require_version};
@@ -173,6 +176,12 @@ struct Glsl<'a> {
     stage: &'a stage::Shared,
     /// The variables before this one came from earlier sources of the stage.
     first_variable: u32,
+    standing: Standing,
+}
+
+/// What a source's declarations have said about those that follow.
+#[derive(Clone, Debug, Default)]
+struct Standing {
     /// The layouts that uniform blocks and buffers have unless they say otherwise.
     block_defaults: RefCell<[Layout; 2]>,
     output_defaults: RefCell<Layout>,
@@ -180,6 +189,17 @@ struct Glsl<'a> {
     counter_offsets: RefCell<FxHashMap<u32, u32>>,
     /// Whether the source has listed the built-in outputs that it uses.
     has_per_vertex: Cell<bool>,
+}
+
+impl Standing {
+    /// Makes it a copy of another.
+    fn copy_from(&self, other: &Standing) {
+        let Standing { block_defaults, output_defaults, counter_offsets, has_per_vertex } = other.clone();
+        self.block_defaults.swap(&block_defaults);
+        self.output_defaults.swap(&output_defaults);
+        self.counter_offsets.swap(&counter_offsets);
+        self.has_per_vertex.swap(&has_per_vertex);
+    }
 }
 
 impl Frontend {
@@ -205,6 +225,10 @@ impl Frontend {
     ) -> Result<(), Refused> {
         let is_vulkan = module.environment == Environment::Vulkan;
         let tokenize = |frontend: &mut Frontend, index: usize| frontend.preprocess(inputs[index], options, is_vulkan);
+        self.start();
+        if reuse::is_worth_it(inputs, options) {
+            self.begin_reuse();
+        }
         self.stage(inputs.len(), &tokenize, options, loose, module)
     }
 
@@ -217,11 +241,13 @@ impl Frontend {
         loose: &mut LooseUniforms,
         module: &mut Module,
     ) -> Result<(), Refused> {
-        self.start();
         let (shared, is_vulkan) = (stage::Shared::default(), module.environment == Environment::Vulkan);
         let (stage, mut last, mut has_scopes) = (Stages::of(options.model), None, false);
         for index in 0..count {
-            let header = tokenize(self, index).ok_or(Refused)?;
+            let mut header = tokenize(self, index).ok_or(Refused)?;
+            if Reuse::active(&mut self.reuse).is_some() {
+                self.align_spans(&mut header);
+            }
             if header.extensions.has(Feature::Unsigned) {
                 words::join_unsigned(&mut self.tokens, &mut self.space.names);
             }
@@ -230,10 +256,7 @@ impl Frontend {
                 options,
                 stage: &shared,
                 first_variable: self.space.tree.variables.len() as u32,
-                block_defaults: RefCell::default(),
-                output_defaults: RefCell::default(),
-                counter_offsets: RefCell::default(),
-                has_per_vertex: Cell::new(false),
+                standing: Standing::default(),
             };
             let dialect = Dialect {
                 language: &language,
@@ -246,7 +269,10 @@ impl Frontend {
             classes::require_capabilities(module, stage, header.extensions);
             let mut p = Parser::new(dialect, &self.tokens, &mut self.space, module);
             language.prepare(&mut p);
-            p.read();
+            match Reuse::active(&mut self.reuse) {
+                Some(reuse) => reuse.checkpoints.read(&language, &mut p),
+                None => p.read(),
+            }
             if index + 1 == count {
                 self.own_diagnostics = (p.report.errors == 0).then_some(p.report.list.len());
                 last = language.finish(&mut p).map(|main| (main, dialect.rules, header));

@@ -42,7 +42,7 @@ const GEOMETRY_OUTPUTS: [Mode; 3] = [Mode::InputPoints, Mode::OutputLineStrip, M
 const DOMAINS: [Mode; 3] = [Mode::Triangles, Mode::Quads, Mode::Isolines];
 
 /// What the sources of one stage share.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Shared {
     /// The built-in variables that have been made.
     pub built_ins: RefCell<Vec<VarId>>,
@@ -59,6 +59,17 @@ pub struct Shared {
 }
 
 impl Shared {
+    /// Makes it a copy of another.
+    pub fn copy_from(&self, other: &Shared) {
+        let Shared { built_ins, sizes, strides, memory_model, references, templates } = other.clone();
+        self.built_ins.swap(&built_ins);
+        self.sizes.swap(&sizes);
+        self.strides.swap(&strides);
+        self.memory_model.swap(&memory_model);
+        self.references.swap(&references);
+        self.templates.swap(&templates);
+    }
+
     /// The fixed-function variable of a name, if the code uses it.
     pub fn used(&self, p: &Parser<'_>, name: &str) -> Option<VarId> {
         self.fixed(p, name).filter(|&id| p.tree[id].facts.contains(Facts::USED))
@@ -197,7 +208,7 @@ impl Glsl<'_> {
         for (key, value) in qualifiers.layout.iter().filter(|(key, _)| keys.contains(key)) {
             match key {
                 Key::Packing | Key::RowMajor => {
-                    self.block_defaults.borrow_mut()[usize::from(words != Words::UNIFORM)].set(key, value)
+                    self.standing.block_defaults.borrow_mut()[usize::from(words != Words::UNIFORM)].set(key, value)
                 }
                 Key::PrimitiveCulling => {
                     p.module.require_spirv(span.into(), "`primitive_culling`");
@@ -208,7 +219,7 @@ impl Glsl<'_> {
                     });
                     p.module.require(Capability::RayTraversalPrimitiveCullingKHR);
                 }
-                Key::Stream | Key::XfbBuffer => self.output_defaults.borrow_mut().set(key, value),
+                Key::Stream | Key::XfbBuffer => self.standing.output_defaults.borrow_mut().set(key, value),
                 Key::XfbStride => self.inherit_output_defaults(p, &mut qualifiers.clone(), false),
                 _ => set_mode(p, words == Words::IN, key, value, span),
             }

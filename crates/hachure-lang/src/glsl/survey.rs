@@ -15,6 +15,7 @@ impl Frontend {
 
     /// Whether the last source has a word, in its code or in a directive. Comments and skipped groups do not count.
     pub fn has_word(&self, word: &str) -> bool {
-        self.space.names.iter().any(|(_, text)| text == word)
+        let Some((name, _)) = self.space.names.iter().find(|&(_, text)| text == word) else { return false };
+        self.kept_segments().is_none_or(|it| it.has_met(name) || self.tokens.iter().any(|token| token.name == name))
     }
 }

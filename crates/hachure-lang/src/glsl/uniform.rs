@@ -62,7 +62,7 @@ impl Glsl<'_> {
 
     /// Gives some atomic counters their binding and offset. With none, it only sets where the next ones go.
     pub(super) fn place_counters(&self, layout: &mut Layout, count: u32) {
-        let mut offsets = self.counter_offsets.borrow_mut();
+        let mut offsets = self.standing.counter_offsets.borrow_mut();
         let binding = layout.get(Key::Binding).unwrap_or(0);
         let offset = layout.get(Key::Offset).or(offsets.get(&binding).copied()).unwrap_or(0);
         offsets.insert(binding, offset.saturating_add(4 * count));

@@ -3,7 +3,7 @@
 use super::Options;
 use super::preprocess::Header;
 use crate::lexer::Token;
-use crate::names::Names;
+use crate::names::{Name, Names};
 use crate::{Frontend, Input, LooseUniforms, Refused, Sources};
 use hachure_ir::Module;
 use std::sync::Arc;
@@ -46,19 +46,23 @@ impl Frontend {
         loose: &mut LooseUniforms,
         module: &mut Module,
     ) -> Result<(), Refused> {
+        self.start();
         self.stage(units.len(), &|frontend, index| frontend.load(units[index]).ok(), options, loose, module)
     }
 
     fn load(&mut self, unit: &Unit) -> Result<Header, Refused> {
-        let moved = self.sources.append(&unit.sources, &mut self.space.report)?;
-        let mut names = vec![crate::names::Name::NONE];
-        names.extend(unit.names.iter_from(1).map(|(_, text)| self.space.names.intern(text)));
-        let tokens = unit.tokens.iter().map(|&it| Token { name: names[it.name.index()], span: moved(it.span), ..it });
+        let by = self.sources.append(&unit.sources, &mut self.space.report)?;
+        let mut names = vec![None; unit.names.bound()];
+        let mut own = |name: Name| match name {
+            Name::NONE => name,
+            _ => *names[name.index()].get_or_insert_with(|| self.space.names.intern(&unit.names[name])),
+        };
+        let tokens = unit.tokens.iter().map(|&it| Token { name: own(it.name), span: it.span.moved(by), ..it });
         self.tokens.clear();
         self.tokens.extend(tokens);
         Ok(*self
             .preprocessor
             .header
-            .insert(Header { memory_model: unit.header.memory_model.map(moved), ..unit.header }))
+            .insert(Header { memory_model: unit.header.memory_model.map(|span| span.moved(by)), ..unit.header }))
     }
 }

@@ -338,7 +338,7 @@ impl Glsl<'_> {
                     p.lacks(row.needs, span, &format!("`{text}`"));
                 } else if PER_VERTEX.contains(&text.as_str())
                     && row.storage == Storage::Output
-                    && self.has_per_vertex.get()
+                    && self.standing.has_per_vertex.get()
                 {
                     p.pedantic(span, format_args!("`{text}` was left out when `gl_PerVertex` was declared"));
                 }

@@ -94,7 +94,7 @@ impl Glsl<'_> {
         let names =
             block.instance.map_or_else(|| PER_VERTEX.map(|text| p.names.intern(text)).to_vec(), |(name, _)| vec![name]);
         if names.iter().any(|&name| p.scopes.get(name) != Binding::None)
-            || block.instance.is_none() && self.has_per_vertex.get()
+            || block.instance.is_none() && self.standing.has_per_vertex.get()
         {
             p.pedantic(span, "`gl_PerVertex` can be declared only once, and before its members are used or declared");
         }
@@ -111,7 +111,7 @@ impl Glsl<'_> {
                 p.unknown("member", name, span);
             }
         }
-        self.has_per_vertex.set(true);
+        self.standing.has_per_vertex.set(true);
     }
 
     /// One of [`BUILT_IN_BLOCKS`], if the stage has it: as the source declares it, or else with every member.

@@ -230,7 +230,7 @@ pub fn word(text: &str, version: Version, features: Features, is_lenient: bool) 
     let is_common_name =
         needs == Feature::Vulkan || is_lenient && matches!(text, "sample" | "buffer" | "shared" | "patch");
     let is_keyword = meaning != Meaning::None && features.has(needs) && !is_common_name;
-    Word { meaning, needs, is_reserved: is_keyword || version.is_from(desktop, es) && !is_lenient }
+    Word { meaning, needs, is_reserved: is_keyword || version.is_from(desktop, es) && !is_lenient, ..Word::FREE }
 }
 
 /// Replaces `unsigned int`, which is how `GL_EXT_gpu_shader4` spells `uint`.

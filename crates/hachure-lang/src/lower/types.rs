@@ -41,7 +41,7 @@ impl Setting {
     }
 }
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct TypeCache {
     made: FxHashMap<(Ty, Setting), (TypeId, Extent)>,
     pub keeps_precision: bool,

@@ -10,6 +10,7 @@ mod function;
 mod intrinsic;
 pub mod literal;
 mod qualifier;
+mod saved;
 mod scope;
 mod statement;
 mod subroutine;
@@ -26,6 +27,7 @@ use crate::ty::{Length, Ty};
 use crate::{Diagnostic, Severity, Span};
 pub use declaration::Lengths;
 use hachure_ir::{Module, Value};
+pub use saved::{LOOKAHEAD, Saved};
 pub use scope::{Binding, Scopes};
 use std::fmt::Display;
 pub use subroutine::Subroutines;
@@ -88,7 +90,8 @@ pub struct Parser<'a> {
     first_struct: usize,
     /// Whether the function being read has a `return` so far.
     has_returned: bool,
-    words: &'a [Word],
+    /// By name, for those that the tokens have.
+    words: &'a mut [Word],
     /// By their spellings, the numbers that have been read without complaint.
     numbers: &'a mut [Option<(Value, Ty)>],
     /// The statements of the open blocks.
@@ -109,10 +112,7 @@ impl<'a> Parser<'a> {
         numbers.clear();
         numbers.resize(names.bound(), None);
         words.clear();
-        words.extend(names.iter().map(|(_, text)| match text.as_bytes() {
-            [b'a'..=b'z' | b'_', _, ..] => language.word(text, features),
-            _ => Word::FREE,
-        }));
+        words.resize(names.bound(), Word::UNKNOWN);
         scopes.reset(names.bound());
         pending.clear();
         types.takes_any_order = rules.contains(Rules::ANY_OFFSET_ORDER);
@@ -143,9 +143,27 @@ impl<'a> Parser<'a> {
         }
     }
 
-    /// Reads the whole source.
+    /// All the tokens of the source.
+    pub fn tokens(&self) -> &'a [Token] {
+        self.tokens
+    }
+
+    /// Reads the rest of the source.
     pub fn read(&mut self) {
-        while !self.is_at(Kind::End) && !self.report.is_full() {
+        self.read_up_to(self.tokens.len());
+    }
+
+    /// Reads global declarations until it has read at least this many tokens.
+    pub fn read_up_to(&mut self, count: usize) {
+        for token in &self.tokens[self.at..] {
+            if self.words[token.name.index()].is_unknown {
+                self.words[token.name.index()] = match self.names.head(token.name) {
+                    [b'a'..=b'z' | b'_', 1..=u8::MAX, ..] => self.language.word(&self.names[token.name], self.features),
+                    _ => Word::FREE,
+                };
+            }
+        }
+        while self.at < count && !self.is_at(Kind::End) && !self.report.is_full() {
             let start = self.at;
             if self.global_declaration().is_err() {
                 self.recover(start);

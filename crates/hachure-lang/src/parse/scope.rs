@@ -41,7 +41,7 @@ impl Entry {
     const EMPTY: Entry = Entry { binding: Binding::None, depth: 0, function: None };
 }
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Scopes {
     /// By name.
     entries: Vec<Entry>,
@@ -60,6 +60,14 @@ impl Scopes {
         self.hidden.clear();
         self.precisions.clear();
         self.marks.clear();
+    }
+
+    /// Makes it a copy of another, keeping its memory.
+    pub fn copy_from(&mut self, Scopes { entries, hidden, precisions, marks }: &Scopes) {
+        self.entries.clone_from(entries);
+        self.hidden.clone_from(hidden);
+        self.precisions.clone_from(precisions);
+        self.marks.clone_from(marks);
     }
 
     #[inline]

@@ -15,7 +15,7 @@ use rustc_hash::FxHashMap;
 const MAX_CHOICES: usize = 256;
 
 /// What the sources of a stage have declared.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Subroutines {
     /// The function that chooses for each type. It has the type's parameters, and then the choice.
     choosers: FxHashMap<Name, FunctionId>,

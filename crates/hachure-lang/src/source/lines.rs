@@ -25,7 +25,7 @@ impl Sources {
 
     /// Every line, in the order of their offsets.
     pub fn lines(&self) -> Vec<Line<'_>> {
-        let ends = self.marks.iter().skip(1).map(|mark| mark.start).chain([self.text.len() as u32]);
+        let ends = self.marks.iter().skip(1).map(|mark| mark.start).chain([self.end()]);
         let mut lines = Vec::new();
         for (run, (mark, end)) in (0..).zip(self.marks.iter().zip(ends)) {
             let mut line = Line { start: mark.start, file: &self.names[mark.name.clone()], number: mark.line, run };

@@ -26,6 +26,14 @@ impl Span {
         Span { start: span.0, end: span.0 }
     }
 
+    /// The span that is some bytes further on, modulo 2^32. No place stays none.
+    #[must_use]
+    #[inline]
+    pub(crate) fn moved(self, by: u32) -> Span {
+        let by = if self.start == u32::MAX { 0 } else { by };
+        Span { start: self.start.wrapping_add(by), end: self.end.wrapping_add(by) }
+    }
+
     /// From the start of this one to the end of a later one.
     #[must_use]
     pub fn to(self, last: Span) -> Span {
@@ -73,6 +81,13 @@ struct Mark {
     file_end: Option<u32>,
 }
 
+impl Mark {
+    fn moved(&self, by: u32) -> Mark {
+        let file_end = self.file_end.map(|end| end.wrapping_add(by));
+        Mark { start: self.start.wrapping_add(by), file_end, ..self.clone() }
+    }
+}
+
 /// Why some text is read at all.
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Cause {
@@ -82,9 +97,20 @@ pub(crate) enum Cause {
     Macro(Span),
 }
 
+impl Cause {
+    fn moved(self, by: u32) -> Cause {
+        match self {
+            Cause::Include(directive) => Cause::Include(directive.moved(by)),
+            Cause::Macro(name) => Cause::Macro(name.moved(by)),
+        }
+    }
+}
+
 /// The source map.
 #[derive(Clone, Debug, Default)]
 pub struct Sources {
+    /// The offset of the first byte.
+    origin: u32,
     text: String,
     names: String,
     /// Sorted by `start`.
@@ -98,6 +124,7 @@ impl Sources {
     pub(crate) const MAX_BYTES: usize = 32 << 20;
 
     pub(crate) fn clear(&mut self) {
+        self.origin = 0;
         self.text.clear();
         self.names.clear();
         self.marks.clear();
@@ -107,7 +134,7 @@ impl Sources {
     /// Adds a text, or reports why it cannot be read. A line break that is outside the span follows it.
     pub(crate) fn add(&mut self, input: Input<'_>, wanted_at: Span, report: &mut Report) -> Result<Span, Refused> {
         self.make_room(input.bytes.len(), wanted_at, report)?;
-        let start = self.text.len() as u32;
+        let start = self.end();
         let text = decode(input.bytes);
         let text = text.trim_end_matches('\0');
         let mut copied = 0;
@@ -119,7 +146,7 @@ impl Sources {
             }
         }
         self.text.push_str(&text[copied..]);
-        let end = self.text.len() as u32;
+        let end = self.end();
         self.text.push('\n');
         self.renumber(start, 1, Some(input.name));
         self.marks.last_mut().into_iter().for_each(|mark| mark.file_end = Some(end));
@@ -131,30 +158,34 @@ impl Sources {
         Ok(Span { start, end })
     }
 
-    /// Adds the texts of another compilation. Gives what turns its spans into those of this one.
-    pub(crate) fn append(
-        &mut self,
-        other: &Sources,
-        report: &mut Report,
-    ) -> Result<impl Fn(Span) -> Span + use<>, Refused> {
+    /// The offset after the last text.
+    fn end(&self) -> u32 {
+        self.origin + self.text.len() as u32
+    }
+
+    /// Adds a blank line, so that the next text starts at a multiple of some bytes.
+    pub(crate) fn pad_to(&mut self, bytes: usize) {
+        self.text += &" ".repeat(bytes - 1 - self.text.len() % bytes);
+        self.text.push('\n');
+    }
+
+    /// Adds the texts of another compilation. Gives how far its spans must be moved to become those of this one.
+    pub(crate) fn append(&mut self, other: &Sources, report: &mut Report) -> Result<u32, Refused> {
         self.make_room(other.text.len(), Span::NONE, report)?;
-        let (by, names_by) = (self.text.len() as u32, self.names.len());
-        let moved = move |span: Span| {
-            if span == Span::NONE { span } else { Span { start: span.start + by, end: span.end + by } }
-        };
+        let (by, names_by) = (self.end().wrapping_sub(other.origin), self.names.len());
         self.text.push_str(&other.text);
         self.names.push_str(&other.names);
-        self.marks.extend(other.marks.iter().map(|mark| Mark {
-            start: mark.start + by,
-            line: mark.line,
-            name: mark.name.start + names_by..mark.name.end + names_by,
-            file_end: mark.file_end.map(|end| end + by),
-        }));
-        self.causes.extend(other.causes.iter().map(|&(text, cause)| match cause {
-            Cause::Include(directive) => (moved(text), Cause::Include(moved(directive))),
-            Cause::Macro(name) => (moved(text), Cause::Macro(moved(name))),
-        }));
-        Ok(moved)
+        let name = |mark: &Mark| mark.name.start + names_by..mark.name.end + names_by;
+        self.marks.extend(other.marks.iter().map(|mark| Mark { name: name(mark), ..mark.moved(by) }));
+        self.causes.extend(other.causes.iter().map(|&(text, cause)| (text.moved(by), cause.moved(by))));
+        Ok(by)
+    }
+
+    /// Moves all texts to later offsets.
+    pub(crate) fn move_by(&mut self, by: u32) {
+        self.origin += by;
+        self.marks.iter_mut().for_each(|mark| *mark = mark.moved(by));
+        self.causes.iter_mut().for_each(|(text, cause)| (*text, *cause) = (text.moved(by), cause.moved(by)));
     }
 
     fn make_room(&self, bytes: usize, wanted_at: Span, report: &mut Report) -> Result<(), Refused> {
@@ -206,20 +237,25 @@ impl Sources {
     }
 
     pub(crate) fn bytes(&self, span: Span) -> &[u8] {
-        &self.text.as_bytes()[span.start as usize..span.end as usize]
+        &self.text.as_bytes()[self.range(span)]
     }
 
     #[inline]
     pub(crate) fn text(&self, span: Span) -> &str {
-        &self.text[span.start as usize..span.end as usize]
+        &self.text[self.range(span)]
+    }
+
+    #[inline]
+    fn range(&self, span: Span) -> Range<usize> {
+        (span.start - self.origin) as usize..(span.end - self.origin) as usize
     }
 
     /// Where a span is. An empty one stands for the word or character at its start.
     pub fn locate(&self, span: Span) -> Option<Location<'_>> {
-        let start = span.start as usize;
+        let start = span.start.checked_sub(self.origin)? as usize;
         let (before, after) = self.text.split_at_checked(start).filter(|(_, after)| !after.is_empty())?;
         let mark = self.marks[..self.marks.partition_point(|mark| mark.start <= span.start)].last()?;
-        let breaks = before[mark.start as usize..].bytes().filter(|&byte| byte == b'\n').count();
+        let breaks = before[(mark.start - self.origin) as usize..].bytes().filter(|&byte| byte == b'\n').count();
         let line_start = before.rfind('\n').map_or(0, |at| at + 1);
         let rest = after.split('\n').next().unwrap_or_default();
         let len = match span.end.saturating_sub(span.start) as usize {

@@ -14,7 +14,7 @@ pub fn input(name: &str) -> (String, Kind) {
     (fs::read_to_string(format!("{FOLDER}/{name}")).unwrap(), kind)
 }
 
-fn all_inputs() -> Vec<(String, Kind)> {
+pub fn all_inputs() -> Vec<(String, Kind)> {
     let mut names = Vec::from_iter(fs::read_dir(FOLDER).unwrap().map(|entry| entry.unwrap().file_name()));
     names.sort();
     names.iter().map(|name| input(name.to_str().unwrap())).collect()

@@ -12,6 +12,7 @@ mod macros;
 mod pipelines;
 mod preprocessing;
 mod programs;
+mod reuse;
 mod tensors;
 
 use hachure::{Compiler, Environment, Kind, Options, Output, Source, Target};

@@ -46,10 +46,9 @@ impl Preprocessor<'_> {
         let span = hash.span.to(word.span);
         if let (Some(kept), name @ ("version" | "extension" | "pragma")) = (&mut self.kept, &self.names[word.name]) {
             let (&mut mut lexer, text) = self.file.parts(self.sources);
-            kept.push(Kept { place: 0, span, text: format!("#{name} {}", lexer.rest_of_line(text)) });
+            kept.push(Kept { place: None, span, text: format!("#{name} {}", lexer.rest_of_line(text)) });
         }
         match &self.names[word.name] {
-            "version" => self.change_header(span, Self::version),
             "define" => self.define(span),
             "undef" => self.undefine(span),
             "if" | "ifdef" | "ifndef" => {
@@ -64,6 +63,15 @@ impl Preprocessor<'_> {
                     self.skip_groups();
                 }
             }
+            _ => self.other_directive(word, span),
+        }
+    }
+
+    /// Takes a directive that is neither a definition nor a part of a conditional.
+    fn other_directive(&mut self, word: Token, span: Span) {
+        self.spoil();
+        match &self.names[word.name] {
+            "version" => self.change_header(span, Self::version),
             "extension" => self.change_header(span, Self::extension),
             "include" => self.include(span),
             "line" => self.line(span),
@@ -111,6 +119,7 @@ impl Preprocessor<'_> {
             self.rest_of_line();
             return true;
         };
+        self.note_divided(condition);
         let (is_end, is_else) = (divider == Divider::Endif, divider == Divider::Else);
         if is_end || is_else {
             self.end_line();

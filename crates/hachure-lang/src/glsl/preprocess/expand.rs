@@ -1,5 +1,6 @@
 //! Macros.
 
+use super::macros::{Definition, State};
 use super::{HOST_ALIASES, HOST_DEFAULTS, HOST_MACROS, Preprocessor};
 use crate::Span;
 use crate::diagnostic::error;
@@ -8,7 +9,7 @@ use crate::glsl::extensions::is_unannounced;
 use crate::glsl::version::Profile;
 use crate::glsl::{Certainty, glslang};
 use crate::lexer::{Kind, Lexer, Token};
-use crate::names::{Name, Names};
+use crate::names::Name;
 use crate::source::Cause;
 use smallvec::SmallVec;
 use std::ops::Range;
@@ -27,67 +28,6 @@ const STAGE_MACROS: [&str; 6] = [
     "GL_COMPUTE_SHADER",
 ];
 
-#[derive(Clone, Debug)]
-struct Macro {
-    /// Its name, where it is defined.
-    span: Span,
-    /// The parameters and the body, as runs of [`Macros::tokens`].
-    params: Option<Range<usize>>,
-    body: Range<usize>,
-    is_expanding: bool,
-    /// Whether it comes from [`HOST_DEFAULTS`], or from [`HOST_ALIASES`].
-    is_default: bool,
-    is_alias: bool,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum State {
-    Undefined,
-    /// The name is of the kind that the language may define.
-    Reserved,
-    Defined(u32),
-}
-
-#[derive(Debug, Default)]
-pub struct Macros {
-    /// By name, what directives have made of it.
-    states: Vec<Option<State>>,
-    list: Vec<Macro>,
-    tokens: Vec<Token>,
-}
-
-impl Macros {
-    pub fn clear(&mut self) {
-        self.states.clear();
-        self.list.clear();
-        self.tokens.clear();
-    }
-
-    #[inline(always)]
-    fn state(&self, names: &Names, name: Name) -> State {
-        self.states.get(name.index()).copied().flatten().unwrap_or_else(|| match names.head(name) {
-            [b'G', b'L', b'_', ..] | [b'_', b'_', ..] | [b'V', b'U', b'L', b'K', b'A', b'N', 0, ..] => State::Reserved,
-            _ => State::Undefined,
-        })
-    }
-
-    #[inline(always)]
-    pub fn may_define(&self, names: &Names, name: Name) -> bool {
-        self.state(names, name) != State::Undefined
-    }
-
-    fn set(&mut self, name: Name, state: State) {
-        if self.states.len() <= name.index() {
-            self.states.resize((name.index() + 1).next_power_of_two(), None);
-        }
-        self.states[name.index()] = Some(state);
-    }
-
-    fn spelling(&self, run: &Range<usize>) -> impl Iterator<Item = (Kind, Name)> {
-        self.tokens[run.clone()].iter().map(|token| (token.kind, token.name))
-    }
-}
-
 pub type Tokens = SmallVec<[Token; 16]>;
 
 fn marker(name: Name, span: Span) -> Token {
@@ -96,18 +36,32 @@ fn marker(name: Name, span: Span) -> Token {
 
 impl Preprocessor<'_> {
     #[inline]
-    fn state(&self, name: Name) -> State {
+    fn state(&mut self, name: Name) -> State {
+        self.note_word(name);
         self.macros.state(self.names, name)
     }
 
     /// The value of a macro that the language defines.
-    fn predefined(&mut self, token: Token) -> Option<u32> {
-        let version = self.header.version;
-        match &self.names[token.name] {
+    pub(super) fn predefined(&mut self, name: Name, span: Span) -> Option<u32> {
+        let of_place = match &self.names[name] {
             // In a macro whose use spans several lines, glslang gives the last.
-            "__LINE__" if self.options.glslang().is_some() => Some(self.line_of(self.file.lexer.offset().max(1) - 1)),
-            "__LINE__" => Some(self.line_of(token.span.start)),
-            "__FILE__" => Some(self.file.number),
+            "__LINE__" if self.options.glslang().is_some() => self.line_of(self.file.lexer.offset().max(1) - 1),
+            "__LINE__" => self.line_of(span.start),
+            "__FILE__" => self.file.number,
+            text => {
+                let value = self.of_language(text);
+                self.note_predefined(name, value);
+                return value;
+            }
+        };
+        self.spoil();
+        Some(of_place)
+    }
+
+    /// The value of such a macro that is the same in every place.
+    fn of_language(&self, name: &str) -> Option<u32> {
+        let version = self.header.version;
+        match name {
             "__VERSION__" => Some(version.number),
             "VULKAN" => self.is_vulkan.then_some(100),
             "GL_SPIRV" => (self.options.defines_gl_spirv && !self.is_vulkan).then_some(100),
@@ -137,8 +91,8 @@ impl Preprocessor<'_> {
     pub(super) fn is_defined(&mut self, token: Token) -> bool {
         match self.state(token.name) {
             State::Undefined => false,
-            State::Reserved => self.predefined(token).is_some(),
-            State::Defined(index) => !self.macros.list[index as usize].is_alias,
+            State::Reserved => self.predefined(token.name, token.span).is_some(),
+            State::Defined(index) => !self.macros.definitions[index as usize].is_alias,
         }
     }
 
@@ -154,7 +108,8 @@ impl Preprocessor<'_> {
     /// The name after `#define` or `#undef`.
     fn changed_name(&mut self, directive: Span) -> Option<Token> {
         let token = self.macro_name(directive)?;
-        let is_predefined = self.state(token.name) == State::Reserved && self.predefined(token).is_some();
+        let is_predefined =
+            self.state(token.name) == State::Reserved && self.predefined(token.name, token.span).is_some();
         let (text, is_from_host) = (&self.names[token.name], || self.file.name == HOST_MACROS);
         let is_taken = text.starts_with("GL_") && !self.header.extensions.has(Feature::Intrinsics)
             || is_predefined && text != "VULKAN";
@@ -165,9 +120,14 @@ impl Preprocessor<'_> {
         Some(token)
     }
 
+    fn change(&mut self, name: Token, state: State) {
+        self.note_change(name.name);
+        self.macros.set(name.name, state, name.span);
+    }
+
     pub(super) fn undefine(&mut self, directive: Span) {
         if let Some(token) = self.changed_name(directive) {
-            self.macros.set(token.name, State::Undefined);
+            self.change(token, State::Undefined);
             self.end_line();
         }
     }
@@ -190,11 +150,9 @@ impl Preprocessor<'_> {
             self.macros.tokens.push(token);
             next = self.lex_in_line();
         }
-        let new = Macro {
-            span: name.span,
+        let new = Definition {
             params: has_params.then_some(start..middle),
             body: middle..self.macros.tokens.len(),
-            is_expanding: false,
             is_default: self.file.name == HOST_DEFAULTS,
             is_alias: self.file.name == HOST_ALIASES,
         };
@@ -204,18 +162,14 @@ impl Preprocessor<'_> {
             return;
         }
         if let State::Defined(old) = self.state(name.name)
-            && let old @ Macro { is_default: false, is_alias: false, .. } = &self.macros.list[old as usize]
+            && let old @ Definition { is_default: false, is_alias: false, .. } = &self.macros.definitions[old as usize]
+            && !self.macros.are_alike(old, &new)
         {
-            let whole = |each: &Macro| each.params.as_ref().unwrap_or(&each.body).start..each.body.end;
-            if old.body.len() != new.body.len()
-                || !self.macros.spelling(&whole(old)).eq(self.macros.spelling(&whole(&new)))
-            {
-                let text = self.names[name.name].to_owned();
-                self.pedantic(name.span, format_args!("the macro `{text}` is already defined differently"));
-            }
+            let text = self.names[name.name].to_owned();
+            self.pedantic(name.span, format_args!("the macro `{text}` is already defined differently"));
         }
-        self.macros.set(name.name, State::Defined(self.macros.list.len() as u32));
-        self.macros.list.push(new);
+        let index = self.macros.add(new);
+        self.change(name, State::Defined(index));
     }
 
     fn parameters(&mut self, start: usize) -> Option<()> {
@@ -238,21 +192,24 @@ impl Preprocessor<'_> {
         }
     }
 
+    /// Ends the expansions that have been read, and says whether there is a token or a barrier after them.
+    #[inline]
+    pub(super) fn has_pending(&mut self) -> bool {
+        while let Some(marker) = self.pending.pop_if(|token| token.kind == Kind::End && token.name != Name::NONE) {
+            self.macros.sites[marker.name.index()].is_expanding = false;
+        }
+        !self.pending.is_empty()
+    }
+
     /// The next token, as it stands. A barrier is not passed.
     #[inline]
     pub(super) fn next_raw(&mut self) -> Token {
-        while let Some(&token) = self.pending.last() {
-            if token.kind == Kind::End && token.name == Name::NONE {
-                return token;
-            }
-            self.pending.pop();
-            if token.kind != Kind::End {
-                return token;
-            } else if let State::Defined(index) = self.state(token.name) {
-                self.macros.list[index as usize].is_expanding = false;
-            }
+        if !self.has_pending() {
+            return self.next_from_file();
         }
-        self.next_from_file()
+        let token = self.pending[self.pending.len() - 1];
+        self.pending.pop_if(|token| token.kind != Kind::End);
+        token
     }
 
     /// The next token that is no use of a macro.
@@ -265,8 +222,10 @@ impl Preprocessor<'_> {
             }
             match self.state(token.name) {
                 State::Undefined => return token,
-                State::Reserved => return self.predefined(token).map_or(token, |value| self.number(value, token)),
-                State::Defined(index) if self.macros.list[index as usize].is_expanding => {
+                State::Reserved => {
+                    return self.predefined(token.name, token.span).map_or(token, |value| self.number(value, token));
+                }
+                State::Defined(_) if self.macros.sites[token.name.index()].is_expanding => {
                     token.is_spent = true;
                     return token;
                 }
@@ -305,7 +264,8 @@ impl Preprocessor<'_> {
 
     /// Puts the expansion of a macro before the rest of the input. Says whether this is a use of it at all.
     fn expand(&mut self, usage: Token, index: usize, depth: u32) -> bool {
-        let Macro { span, params, body, .. } = self.macros.list[index].clone();
+        let Definition { params, body, .. } = self.macros.definitions[index].clone();
+        let span = self.macros.sites[usage.name.index()].span;
         let (mut args, mut ends) = (Tokens::new(), SmallVec::<[usize; 8]>::new());
         if let Some(params) = &params {
             let next = self.next_raw();
@@ -320,10 +280,11 @@ impl Preprocessor<'_> {
             error!(self, usage.span, "macros nest more than {MAX_DEPTH} levels deep in arguments here");
         }
         self.sources.add_cause(usage.span, Cause::Macro(span));
+        self.note_use(usage, span);
         let is_plain = params.is_none() && self.macros.tokens[body.clone()].iter().all(|it| it.kind != Kind::Paste);
         if is_plain {
             if self.spend(2 * body.len(), usage) {
-                self.begin_expansion(index, usage);
+                self.begin_expansion(usage);
                 self.pending.extend(self.macros.tokens[body].iter().rev().map(|&it| Token { span: usage.span, ..it }));
             }
             return true;
@@ -364,14 +325,14 @@ impl Preprocessor<'_> {
             }
             (was_empty, is_pasting) = (is_empty && (was_empty || !is_pasting), false);
         }
-        self.begin_expansion(index, usage);
+        self.begin_expansion(usage);
         self.pending.extend(result.iter().rev());
         true
     }
 
     /// Keeps a macro from being expanded until the tokens that are put in next have been read.
-    fn begin_expansion(&mut self, index: usize, usage: Token) {
-        self.macros.list[index].is_expanding = true;
+    fn begin_expansion(&mut self, usage: Token) {
+        self.macros.sites[usage.name.index()].is_expanding = true;
         self.pending.push(marker(usage.name, usage.span));
     }
 

@@ -5,9 +5,12 @@
 mod condition;
 mod directive;
 mod expand;
+mod macros;
 mod print;
+mod segments;
 mod splice;
 
+use super::reuse::Reuse;
 use super::version::Version;
 use super::{Certainty, Options, Resolver};
 use crate::diagnostic::{Report, error};
@@ -17,8 +20,10 @@ use crate::names::Names;
 use crate::source::Cause;
 use crate::{Input, Severity, Sources, Span};
 pub use directive::STAGE_NAMES;
-use expand::Macros;
 use hachure_ir::ExecutionModel;
+pub use macros::Macros;
+use macros::State;
+pub use segments::Segments;
 use splice::{Spliced, splice};
 
 /// What diagnostics call the text that defines the macros of the options.
@@ -29,7 +34,7 @@ pub const HOST_DEFAULTS: &str = "<the host's macros>";
 pub const HOST_ALIASES: &str = "<the host's aliases>";
 
 /// What the directives have said about the source as a whole.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Header {
     pub version: Version,
     /// What the enabled extensions add.
@@ -67,7 +72,7 @@ struct Condition {
 /// The memory that outlives one source.
 #[derive(Debug, Default)]
 pub struct Buffers {
-    macros: Macros,
+    pub macros: Macros,
     pending: Vec<Token>,
     /// That of the last source.
     pub header: Option<Header>,
@@ -76,8 +81,8 @@ pub struct Buffers {
 /// A directive that is meant for the compiler too, and so stays in preprocessed text.
 #[derive(Debug)]
 struct Kept {
-    /// How many tokens come before it.
-    place: usize,
+    /// How many tokens come before it, once that is known.
+    place: Option<usize>,
     span: Span,
     text: String,
 }
@@ -109,8 +114,10 @@ pub struct Preprocessor<'a> {
     missing: usize,
     /// Whether a token has come that is no part of a directive.
     has_code: bool,
-    /// The directives since the last token, if they are wanted.
-    kept: Option<Vec<Kept>>,
+    /// The directives that stay in preprocessed text, if they are wanted.
+    kept: Option<&'a mut Vec<Kept>>,
+    /// What earlier sources have shown, if this one is read with it.
+    segments: Option<&'a mut Segments>,
 }
 
 impl Header {
@@ -179,6 +186,8 @@ impl crate::Frontend {
         self.tokens.clear();
         self.preprocessor.macros.clear();
         self.preprocessor.pending.clear();
+        let mut segments = Reuse::active(&mut self.reuse).map(|reuse| &mut reuse.segments);
+        segments.iter_mut().for_each(|segments| segments.begin_source());
         let mut preprocessor = Preprocessor {
             sources,
             names: &mut self.space.names,
@@ -198,9 +207,10 @@ impl crate::Frontend {
             budget: expand::MAX_TOKENS,
             missing: 0,
             has_code: false,
-            kept: kept.is_some().then(Vec::new),
+            kept,
+            segments,
         };
-        preprocessor.run(&mut self.tokens, kept);
+        preprocessor.run(&mut self.tokens);
         // What follows a missing file is still whole, so its errors are worth finding.
         let (header, is_whole) = (preprocessor.header, preprocessor.report.errors == preprocessor.missing);
         self.preprocessor.header = Some(header);
@@ -209,7 +219,7 @@ impl crate::Frontend {
 }
 
 impl Preprocessor<'_> {
-    fn run(&mut self, tokens: &mut Vec<Token>, mut kept: Option<&mut Vec<Kept>>) {
+    fn run(&mut self, tokens: &mut Vec<Token>) {
         let Options { defines, undefines, .. } = self.options;
         if defines.len() + undefines.len() > 0 {
             let mut lines = String::new();
@@ -220,38 +230,79 @@ impl Preprocessor<'_> {
             }
             self.enter(Input { name: HOST_MACROS, bytes: lines.as_bytes() }, Span::NONE);
         }
+        self.resume(tokens);
         loop {
-            let token = self.next_expanded(0);
-            if let (Some(all), Some(new)) = (&mut kept, &mut self.kept) {
-                all.extend(new.drain(..).map(|directive| Kept { place: tokens.len(), ..directive }));
-            }
+            let token = if self.has_pending() { self.next_expanded(0) } else { self.take_plain_tokens(tokens) };
+            self.place_kept(tokens);
             tokens.push(token);
             if token.kind == Kind::End {
                 return;
             }
             (self.has_begun, self.has_code) = (true, true);
-            if self.pending.is_empty() {
-                self.take_plain_tokens(tokens);
-            }
         }
     }
 
-    /// Takes the file's tokens up to the first that starts a directive, may be a macro or ends the file.
-    fn take_plain_tokens(&mut self, tokens: &mut Vec<Token>) {
-        let (shared, text) = self.file.parts(self.sources);
-        let mut lexer = *shared;
-        loop {
-            let token = lexer.next_inlined(text, self.names);
-            if matches!(token.kind, Kind::Hash | Kind::End) || self.macros.may_define(self.names, token.name) {
-                lexer.put_back(token);
-                return *shared = lexer;
+    /// Says how many tokens stand before the latest directives that are wanted.
+    #[inline]
+    fn place_kept(&mut self, tokens: &[Token]) {
+        for directive in self.kept.iter_mut().flat_map(|kept| kept.iter_mut().rev()) {
+            if directive.place.is_some() {
+                break;
             }
-            tokens.push(token);
+            directive.place = Some(tokens.len());
+        }
+    }
+
+    /// Takes the file's tokens and directives, and gives the first token that may come from a macro or ends the source.
+    fn take_plain_tokens(&mut self, tokens: &mut Vec<Token>) -> Token {
+        loop {
+            let (shared, text) = self.file.parts(self.sources);
+            let mut lexer = *shared;
+            let token = loop {
+                let token = lexer.next_inlined(text, self.names);
+                if matches!(token.kind, Kind::Hash | Kind::End)
+                    || self.macros.state(self.names, token.name) != State::Undefined
+                {
+                    break token;
+                }
+                tokens.push(token);
+            };
+            *shared = lexer;
+            (self.has_begun, self.has_code) = (self.has_begun || !tokens.is_empty(), !tokens.is_empty());
+            match token.kind {
+                Kind::Hash if token.starts_line && self.is_boundary(token) => {
+                    self.file.lexer.put_back(token);
+                    self.cross_boundary(tokens);
+                }
+                Kind::Hash if token.starts_line => {
+                    self.directive(token);
+                    self.place_kept(tokens);
+                }
+                Kind::End => {
+                    self.file.lexer.put_back(token);
+                    self.end_segment(tokens);
+                    if !self.leave() {
+                        return token;
+                    }
+                }
+                _ => {
+                    self.pending.push(token);
+                    return self.next_expanded(0);
+                }
+            }
+            if self.report.is_full() {
+                return Token { kind: Kind::End, ..token };
+            }
+            self.resume(tokens);
         }
     }
 
     /// Goes on with another file, and afterwards with this one.
     fn enter(&mut self, input: Input<'_>, span: Span) {
+        if super::REUSES && self.segments.is_some() && self.includes == 1 {
+            // The includes then lie as far from the first token, though the host defines a few more macros.
+            self.sources.pad_to(4096);
+        }
         let Ok(text) = self.sources.add(input, span, self.report) else { return };
         if span != Span::NONE {
             self.sources.add_cause(text, Cause::Include(span));
@@ -263,13 +314,17 @@ impl Preprocessor<'_> {
     #[inline]
     fn lex(&mut self) -> Token {
         let (lexer, text) = self.file.parts(self.sources);
-        lexer.next(text, self.names)
+        let token = lexer.next(text, self.names);
+        if token.kind == Kind::Word {
+            self.note_word(token.name);
+        }
+        token
     }
 
     /// The next token of the line.
     fn lex_in_line(&mut self) -> Option<Token> {
         let (lexer, text) = self.file.parts(self.sources);
-        (!lexer.is_at_line_end(text)).then(|| lexer.next(text, self.names))
+        (!lexer.is_at_line_end(text)).then(|| self.lex())
     }
 
     fn rest_of_line(&mut self) -> String {
@@ -295,6 +350,7 @@ impl Preprocessor<'_> {
 
     /// Ends a file, and says whether another goes on.
     fn leave(&mut self) -> bool {
+        self.spoil();
         if let Some(open) = self.conditions.drain(self.file.outer_conditions..).next_back() {
             error!(self, open.span, "this conditional has no `#endif`");
         }

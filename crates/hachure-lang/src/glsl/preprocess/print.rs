@@ -57,12 +57,14 @@ impl Frontend {
             out: String::new(),
             previous: None,
             numbers_itself: !header.version.is_from(330, 100),
-            awaits_version: kept.first().is_some_and(|first| first.place == 0 && first.text.starts_with("#version")),
+            awaits_version: kept
+                .first()
+                .is_some_and(|first| first.place == Some(0) && first.text.starts_with("#version")),
             extension_place: Some(0),
         };
         let mut kept = kept.iter().peekable();
         for (index, &token) in self.tokens.iter().enumerate() {
-            while let Some(directive) = kept.next_if(|directive| directive.place == index) {
+            while let Some(directive) = kept.next_if(|directive| directive.place == Some(index)) {
                 printer.directive(directive);
             }
             if token.kind != Kind::End {
