@@ -197,6 +197,7 @@ fn avoid_driver_faults(module: &mut Module) -> Result<()> {
     run!(nvidia::hold_returned_arrays(module));
     run!(nvidia::reread_after_atomics(module));
     run!(nvidia::sign_bit_numbers(module));
+    run!(nvidia::negate_by_comparing(module));
     run!(nvidia::fold_constant_members(module));
     Ok(())
 }

@@ -4,10 +4,10 @@
 
 use hachure_ir::{
     Args, Body, Builder, Const, Decoration, ExecutionModel, Flags, FuncId, Inst, InstId, Module, Op, OpSet, Result,
-    StorageClass, TypeId, Value,
+    StorageClass, TypeId, Value, op_set,
 };
 use hachure_passes::legalize::copies::part_of;
-use hachure_passes::legalize::edit::{emit_like, rewrite_all, rewrite_dyn, rewrite_where};
+use hachure_passes::legalize::edit::{emit_like, rewrite_all, rewrite_dyn, rewrite_ops, rewrite_where};
 use hachure_passes::legalize::query::{stage, trace};
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
@@ -215,6 +215,30 @@ pub fn sign_bit_numbers(module: &mut Module) -> Result<()> {
         .then(|| {
             let (least, found) = (b.number(inst.ty, -1.0), emit_like(b, inst, inst.args));
             b.binary(Op::SMax, least, found)
+        }))
+    })
+}
+
+/// Spells `not(v)` as a comparison with false, if the shader rearranges booleans and `v` may have come from that.
+///
+/// The driver merges `not` into an earlier comparison or `not`, even through variables, and loses a swizzle between them.
+pub fn negate_by_comparing(module: &mut Module) -> Result<()> {
+    let has_booleans =
+        |ops| module.functions().any(|(_, it)| it.body.among(ops).any(|it| it.ty.is_bool() && it.ty.is_vector()));
+    if !module.has(Op::LogicalNot)
+        || !has_booleans(&op_set!(LogicalNot))
+        || !has_booleans(&op_set!(VectorShuffle | CompositeConstruct | CompositeInsert))
+    {
+        return Ok(());
+    }
+    let test = |_: &Module, body: &Body, inst: Inst<'_>| {
+        let is_comparison = |def: Inst<'_>| (Op::IEqual..=Op::FUnordGreaterThanEqual).contains(&def.op);
+        inst.ty.is_vector() && !body.def(inst.args[0]).is_some_and(is_comparison)
+    };
+    rewrite_ops(module, &op_set!(LogicalNot), &test, &mut |b, inst| {
+        Ok(test(b.module, b.body(), inst).then(|| {
+            let none = b.module.consts.zero(inst.ty);
+            b.compare(Op::LogicalEqual, inst.args[0], none)
         }))
     })
 }

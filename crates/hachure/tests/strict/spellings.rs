@@ -184,6 +184,20 @@ fn spirv_that_nvidia_refuses_is_avoided() {
 }
 
 #[test]
+fn a_swizzle_of_booleans_is_not_negated_by_not() {
+    let around = |code| format!("layout(std430, binding = 0) buffer B {{ vec4 v[16]; }}; void main() {{ {code} }}");
+    for code in [
+        "v[1].xyz = vec3(not(lessThan(v[0], vec4(1.5)).zyx));",
+        "bvec4 less = lessThan(v[0], vec4(1.5)), turned = less.wzyx; v[1] = vec4(not(turned)); v[2] = vec4(turned);",
+        "bvec4 less = lessThan(v[0], vec4(1.5)); v[1].xy = vec2(not(bvec2(less.z, less.x)));",
+    ] {
+        check_same(&around(code)).iter().for_each(|text| assert_lacks(text, &["not("]));
+    }
+    let unmoved = around("bvec4 less = lessThan(v[0], vec4(1.5)); v[1] = vec4(not(less)); v[2] = vec4(less);");
+    assert_has(&check_same(&unmoved)[0], &["not(less)"]);
+}
+
+#[test]
 fn halves_need_no_16_bit_types() {
     let source = "#extension GL_EXT_shader_explicit_arithmetic_types : require
         layout(local_size_x = 1) in; layout(binding = 0) buffer B { uint w[4]; };
