@@ -2,7 +2,7 @@
 
 use crate::{debug_verify, for_functions};
 use hachure_ir::view::Insert;
-use hachure_ir::{Args, Body, Flags, Inst, InstId, Mode, Module, Op, Rewriter, Scalar, Value};
+use hachure_ir::{Args, Body, Flags, Inst, InstId, Mode, Module, Op, Rewriter, Value, op_set};
 
 fn is_relaxed_number(body: &Body, value: Value) -> bool {
     body.def(value).is_some_and(|def| def.flags.contains(Flags::RELAXED) && def.ty.is_numeric())
@@ -44,55 +44,67 @@ pub fn widen_arguments(module: &mut Module) {
     debug_verify(module, "widen_arguments");
 }
 
-/// Whether a parameter of a loop has the same value in every round after the first, and a type that the driver
-/// represents in another way than its own: a relaxed float or a boolean.
-fn is_fragile(body: &Body, label: InstId, param: Inst<'_>) -> bool {
-    let repeat = body.terminator(body.next_marker(label));
-    let next = repeat.args.get((param.id.0 - label.0) as usize).filter(|_| repeat.op == Op::Repeat);
-    match next.map(|next| next.as_inst()) {
-        Some(next) if param.ty.is_float() => param.flags.contains(Flags::RELAXED) && next.is_none_or(|id| id < label),
-        Some(Some(next)) => param.ty.is_bool() && next < label,
-        _ => false,
-    }
+/// Whether the driver converts what a loop's parameter is given: a boolean, or relaxed floats.
+fn is_converted(param: Inst<'_>) -> bool {
+    param.ty.is_bool() || param.flags.contains(Flags::RELAXED) && !param.ty.is_int()
 }
 
-/// Gives such parameters full precision, or carries them as integers. The driver's compiler crashes on them.
+/// Marks each such parameter whose next value is from before its loop. A constant boolean does no harm.
+fn fragile_params(body: &Body) -> Vec<bool> {
+    let (mut sources, mut is_fragile) = (vec![Value::NONE; body.len()], vec![false; body.len()]);
+    for jump in body.among(&op_set!(Exit | Continue | Repeat)) {
+        for (param, &given) in body.params_of(body.destination(jump)).zip(jump.carried()) {
+            // The writer gives no phi to a `Param` that gets one value on every edge, so look through those.
+            let value = given.as_inst().map(|id| sources[id.index()]).filter(|&it| it != Value::NONE).unwrap_or(given);
+            if jump.op == Op::Repeat {
+                is_fragile[param.id.index()] =
+                    is_converted(param) && value.as_inst().map_or(!param.ty.is_bool(), |id| id < jump.target());
+            } else {
+                let source = &mut sources[param.id.index()];
+                *source = if *source == Value::NONE || *source == value { value } else { param.value() };
+            }
+        }
+    }
+    is_fragile
+}
+
+/// The `Repeat` that an instruction is, or that it guards as the test of a `do` loop. No code may part those two.
+fn repeat_at<'a>(body: &'a Body, inst: Inst<'a>) -> Option<Inst<'a>> {
+    let is_bare_test = inst.op == Op::If && body.end_of(inst.id).0 == inst.id.0 + 4;
+    Some(if is_bare_test { body.get(InstId(inst.id.0 + 5)) } else { inst }).filter(|it| it.op == Op::Repeat)
+}
+
+/// Gives such floats full precision, and copies such booleans inside the loop. The driver's compiler crashes otherwise.
+///
+/// It comes last, since simplifying removes the copies, and promoting makes new parameters.
 pub fn settle_loop_values(module: &mut Module) {
     for_functions(module, |module, function| {
-        let has_one = |body: &Body, label| body.params_of(label).any(|param| is_fragile(body, label, param));
         let body = &module[function].body;
-        if !body.has(Op::Loop) || !body.iter().any(|inst| inst.op == Op::Loop && has_one(body, inst.id)) {
+        if !body.among(&op_set!(Loop)).any(|label| body.params_of(label.id).any(is_converted)) {
+            return;
+        }
+        let is_fragile = fragile_params(body);
+        if !is_fragile.contains(&true) {
             return;
         }
         Rewriter::walk(module, function, Mode::Exact, |b, old| {
-            let mut skipped = 0;
+            let mut next = Args::new();
             for inst in old.iter() {
-                let label = if inst.op == Op::Repeat { inst.target() } else { inst.id };
-                if inst.id.0 < skipped {
-                    continue;
-                } else if !matches!(inst.op, Op::Loop | Op::Repeat) || b.is_dead() || !has_one(old, label) {
-                    b.copy(inst);
-                    continue;
-                }
-                let (mut args, first) = (b.args(inst), usize::from(inst.op == Op::Repeat));
-                let is_carried = |param: Inst<'_>| param.ty.is_bool() && is_fragile(old, label, param);
-                for (arg, _) in args[first..].iter_mut().zip(old.params_of(label)).filter(|it| is_carried(it.1)) {
-                    *arg = b.convert(*arg, Scalar::U32);
+                if let Some(repeat) = repeat_at(old, inst).filter(|_| next.is_empty()) {
+                    next = b.args(repeat);
+                    for (arg, param) in next[1..].iter_mut().zip(old.params_of(repeat.target())) {
+                        if is_fragile[param.id.index()] && param.ty.is_bool() {
+                            *arg = b.unary(Op::CopyObject, *arg);
+                        }
+                    }
                 }
                 if inst.op == Op::Repeat {
-                    b.repeat(&args[1..]);
-                    continue;
-                }
-                let (new, values) = b.begin_loop(&args);
-                b.hint(new, inst.flags);
-                b.set_label(label, new);
-                for (param, &value) in old.params_of(label).zip(&values) {
-                    b.set_param_flags(value, if is_fragile(old, label, param) { Flags::empty() } else { param.flags });
-                }
-                for (param, value) in old.params_of(label).zip(values) {
-                    let value = if is_carried(param) { b.convert(value, Scalar::Bool) } else { value };
-                    b.replace(param.id, value);
-                    skipped = param.id.0 + 1;
+                    b.copy_as(Inst { args: &std::mem::take(&mut next), ..inst });
+                } else if is_fragile[inst.id.index()] {
+                    // A copy would not do for a float, as the driver takes that of a constant for the constant.
+                    b.copy(Inst { flags: inst.flags - Flags::RELAXED, ..inst });
+                } else {
+                    b.copy(inst);
                 }
             }
         });

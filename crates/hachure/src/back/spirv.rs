@@ -27,13 +27,13 @@ pub fn write(writer: &mut Writer, module: &mut Module, from: Language, options: 
     if options.optimize {
         indexing::unsign_negative_indices(module)?;
     }
-    passes::settle_loop_values(module);
     if passes::legalize_exits(module, Jumps::SPIRV) && options.optimize {
         // The flags that it made are worth promoting, which may undo some of its work.
         passes::promote(module);
         passes::remove_dead_code(module);
         passes::legalize_exits(module, Jumps::SPIRV);
     }
+    passes::settle_loop_values(module);
     passes::widen_arguments(module);
     writer.strip_names = options.strip_names;
     // SPIR-V input has declared its own, and the passes add theirs.

@@ -159,28 +159,51 @@ fn other_spellings_that_nvidia_gets_wrong_are_avoided() {
     assert_lacks(&plain, &["own[i].y =", "))).a["]);
 }
 
-#[test]
-fn spirv_that_nvidia_refuses_is_avoided() {
-    let source = format!(
-        "{COMPUTE} layout(binding = 0) buffer B {{ float x; float r[3]; }}; float twice(float v) {{ return v * 2.0; }}
-        void main() {{
-            mediump float low = x, last = 15.0; r[0] = twice(low + 3.0);
-            bool is_set = x > 0.0, flag = x > 5.0;
-            if (is_set) for (int i = 0; i < int(x); i++) {{ last = 1.0; flag = is_set; }}
-            r[1] = last; r[2] = float(flag);
-        }}"
-    );
-    let [plain, optimized] = levels(Options::new(Target::Spirv)).map(|options| {
+/// Runs a compute shader on a buffer that starts with a one. Gives both levels' assembly.
+#[track_caller]
+fn check_spirv(source: &str, expected: [f32; 3]) -> [String; 2] {
+    let source = format!("{COMPUTE} layout(binding = 0) buffer B {{ float x; float r[3]; }}; {source}");
+    levels(Options::new(Target::Spirv)).map(|options| {
         let (output, mut data) = (try_compile(("comp", &source), &options).unwrap(), [1f32.to_bits(), 0, 0, 0]);
         tools::assert_valid(output.spirv().unwrap());
         Vulkan::new().compute(output.spirv().unwrap(), [1; 3], &mut [(0, Binding::Storage(&mut data))]);
-        assert_eq!(data.map(f32::from_bits), [1.0, 8.0, 1.0, 1.0]);
+        assert_eq!(data.map(f32::from_bits)[1..], expected);
         tools::disassemble(output.spirv().unwrap())
-    });
+    })
+}
+
+#[test]
+fn a_relaxed_argument_is_widened() {
+    let source =
+        "float twice(float v) { return v * 2.0; } void main() { mediump float low = x; r[0] = twice(low + 3.0); }";
+    let [plain, _] = check_spirv(source, [8.0, 0.0, 0.0]);
     let argument = plain.lines().find(|line| line.contains("OpFunctionCall")).unwrap().split(' ').next_back().unwrap();
     assert_lacks(&plain, &[&format!("{argument} RelaxedPrecision")]);
-    assert_has(&optimized, &["%last = OpPhi %float", "OpPhi %uint"]);
-    assert_lacks(&optimized, &["%last RelaxedPrecision"]);
+}
+
+#[test]
+fn a_back_edge_has_no_earlier_boolean_or_relaxed_float() {
+    let loops = [
+        "for (int i = 0; i < n; i++) { SET }",
+        "for (int i = 0; i < n; i++) { r[2] = flag ? last : 0.0; SET if (x > 7.0) continue; x += 0.5; }",
+        "for (int i = 0; i < n; i++) { int j = 0; do { SET } while (++j < n && x < 9.0); }",
+        "int i = 0; do { r[2] += flag ? last : 0.0; SET } while (++i < n);",
+    ];
+    for code in loops {
+        let source = format!(
+            "void main() {{ mediump float last = 15.0; bool is_set = x > 0.0, flag = x > 5.0; int n = int(x);
+                {} r[0] = last; r[1] = float(flag); }}",
+            code.replace("SET", "last = 2.0; flag = is_set;")
+        );
+        let [_, text] = check_spirv(&source, [2.0, 1.0, 0.0]);
+        let lines = Vec::from_iter(text.lines().map(|line| Vec::from_iter(line.split_whitespace())));
+        let is_copy = |id: &str| lines.iter().any(|line| line.starts_with(&[id, "=", "OpCopyObject"]));
+        let is_settled =
+            |line: &Vec<&str>| matches!(line[..], [_, _, "OpPhi", "%bool", _, _, next, _] if is_copy(next));
+        assert!(lines.iter().any(is_settled), "{text}");
+        assert_has(&text, &["%last = OpPhi %float"]);
+        assert_lacks(&text, &["%last RelaxedPrecision"]);
+    }
 }
 
 #[test]
