@@ -195,7 +195,7 @@ fn avoid_driver_faults(module: &mut Module) -> Result<()> {
         run!(nvidia::clamp_tested_indices(module));
     }
     run!(nvidia::hold_returned_arrays(module));
-    run!(nvidia::reread_after_atomics(module));
+    run!(nvidia::reread_buffers(module, has_variable_index));
     run!(nvidia::sign_bit_numbers(module));
     run!(nvidia::negate_by_comparing(module));
     run!(nvidia::fold_constant_members(module));

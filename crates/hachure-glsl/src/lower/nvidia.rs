@@ -3,8 +3,8 @@
 //! Each fault was seen on driver 580, in OpenGL ES. The text is the same for every driver, as none of this costs much.
 
 use hachure_ir::{
-    Args, Body, Builder, Const, Decoration, ExecutionModel, Flags, FuncId, Inst, InstId, Module, Op, OpSet, Result,
-    StorageClass, TypeId, Value, op_set,
+    Args, Body, Builder, Const, Decoration, ExecutionModel, Flags, FuncId, GlobalId, Inst, InstId, Module, Op, OpSet,
+    Result, StorageClass, TypeId, Value, op_set,
 };
 use hachure_passes::legalize::copies::part_of;
 use hachure_passes::legalize::edit::{emit_like, rewrite_all, rewrite_dyn, rewrite_ops, rewrite_where};
@@ -175,29 +175,53 @@ pub fn hold_returned_arrays(module: &mut Module) -> Result<()> {
     })
 }
 
-/// Makes a compute shader's buffer `volatile` if one of its members is both changed by an atomic and read without one.
+/// Makes a compute shader's buffer `volatile` if one of its members is changed by an atomic and read without one, or is
+/// stored to at a variable index and read at constant ones.
 ///
-/// The driver can otherwise read the member as it was before the atomic, even past a barrier. Other stages must declare
-/// a buffer as their neighbours do.
-pub fn reread_after_atomics(module: &mut Module) -> Result<()> {
-    if !module.has_any(&OpSet::ATOMICS) || stage(module) != ExecutionModel::GLCompute {
+/// The driver misses that such a write changes what is read, even past a barrier. Other stages must declare a buffer as
+/// their neighbours do.
+pub fn reread_buffers(module: &mut Module, has_variable_index: bool) -> Result<()> {
+    let has_atomics = module.has_any(&OpSet::ATOMICS);
+    if !has_atomics && !has_variable_index || stage(module) != ExecutionModel::GLCompute {
         return Ok(());
     }
-    let members = |is_wanted: fn(Op) -> bool| {
-        let mut found = FxHashSet::default();
-        for body in module.functions().map(|(_, function)| &function.body) {
-            for inst in body.iter().filter(|inst| is_wanted(inst.op)) {
-                let buffer = body.root(inst.args[0]).as_global().filter(|&id| module.is_storage_buffer(&module[id]));
-                let path = buffer.map(|_| steps(module, body, inst.args[0])).unwrap_or_default();
+    let (loads, mut stale) = (&op_set!(Load), Vec::new());
+    let mut find = |reads: Access<'_>, writes: Access<'_>| {
+        let read = buffer_members(module, reads);
+        if !read.is_empty() {
+            stale.extend(buffer_members(module, writes).intersection(&read).map(|&(id, _)| id));
+        }
+    };
+    if has_atomics {
+        find((loads, None), (&OpSet::ATOMICS, None));
+    }
+    if has_variable_index {
+        find((loads, Some(true)), (&op_set!(Store), Some(false)));
+    }
+    stale.into_iter().for_each(|id| module[id].decorations.add(Decoration::Volatile));
+    Ok(())
+}
+
+/// Operations on a pointer, and whether all its indices but a lane's are constant, if that matters.
+type Access<'a> = (&'a OpSet, Option<bool>);
+
+/// The members of storage buffers that are accessed in some way.
+fn buffer_members(module: &Module, (ops, is_fixed): Access<'_>) -> FxHashSet<(GlobalId, u32)> {
+    let mut found = FxHashSet::default();
+    for body in module.functions().map(|(_, function)| &function.body) {
+        for pointer in body.among(ops).map(|inst| inst.args[0]) {
+            let Some(buffer) = body.root(pointer).as_global().filter(|&id| module.is_storage_buffer(&module[id]))
+            else {
+                continue;
+            };
+            let path = steps(module, body, pointer);
+            if is_fixed.is_none_or(|it| it == path.iter().all(|(ty, index)| index.is_const() || ty.is_vector())) {
                 let member = path.iter().find(|(ty, _)| module.types.as_struct(*ty).is_some());
-                found.extend(buffer.zip(member.and_then(|&(_, index)| module.consts.as_u32(index))));
+                found.extend(member.and_then(|&(_, index)| module.consts.as_u32(index)).map(|index| (buffer, index)));
             }
         }
-        found
-    };
-    let (changed, read) = (members(Op::is_atomic), members(|op| op == Op::Load));
-    changed.intersection(&read).for_each(|&(id, _)| module[id].decorations.add(Decoration::Volatile));
-    Ok(())
+    }
+    found
 }
 
 /// Spells a bit's number, or a count of bits, in an unsigned number with a `max`, if the shader has a signed minimum, maximum or clamp.

@@ -221,6 +221,18 @@ fn a_swizzle_of_booleans_is_not_negated_by_not() {
 }
 
 #[test]
+fn a_constant_index_sees_a_store_at_a_variable_one() {
+    let around =
+        |code| format!("layout(std430, binding = 0) buffer B {{ float n, a[3], r[]; }} b; void main() {{ {code} }}");
+    for text in check_same(&around("b.a[int(b.a[0]) - 1] = 77.0; b.r[0] = b.a[0] + 32.0;")) {
+        assert_has(&text, &["volatile buffer B"]);
+    }
+    for text in check_same(&around("int i = int(b.n); b.a[i] += b.r[0]; b.r[1] = b.a[i + 1];")) {
+        assert_lacks(&text, &["volatile"]);
+    }
+}
+
+#[test]
 fn halves_need_no_16_bit_types() {
     let source = "#extension GL_EXT_shader_explicit_arithmetic_types : require
         layout(local_size_x = 1) in; layout(binding = 0) buffer B { uint w[4]; };
