@@ -224,12 +224,15 @@ fn buffer_members(module: &Module, (ops, is_fixed): Access<'_>) -> FxHashSet<(Gl
     found
 }
 
-/// Spells a bit's number, or a count of bits, in an unsigned number with a `max`, if the shader has a signed minimum, maximum or clamp.
+/// Spells a bit's number, or a count of bits, in an unsigned number with a `max`, if the shader has a signed minimum,
+/// maximum, clamp, `abs` or `sign`.
 ///
 /// The driver takes its result for unsigned, and so picks the unsigned one of those.
 pub fn sign_bit_numbers(module: &mut Module) -> Result<()> {
     let is_count = |op| matches!(op, Op::FindUMsb | Op::FindILsb | Op::BitCount);
-    if !module.has_op(is_count) || !module.has_op(|op| matches!(op, Op::SMin | Op::SMax | Op::SClamp)) {
+    if !module.has_op(is_count)
+        || !module.has_op(|op| matches!(op, Op::SMin | Op::SMax | Op::SClamp | Op::SAbs | Op::SSign))
+    {
         return Ok(());
     }
     rewrite_all(module, |b, inst| {
@@ -245,7 +248,7 @@ pub fn sign_bit_numbers(module: &mut Module) -> Result<()> {
 
 /// Spells `not(v)` as a comparison with false, if the shader rearranges booleans and `v` may have come from that.
 ///
-/// The driver merges `not` into an earlier comparison or `not`, even through variables, and loses a swizzle between them.
+/// The driver merges `not` into an earlier comparison or `not`, even through variables, and loses a swizzle in between.
 pub fn negate_by_comparing(module: &mut Module) -> Result<()> {
     let has_booleans =
         |ops| module.functions().any(|(_, it)| it.body.among(ops).any(|it| it.ty.is_bool() && it.ty.is_vector()));

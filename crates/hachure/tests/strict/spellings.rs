@@ -233,6 +233,13 @@ fn a_constant_index_sees_a_store_at_a_variable_one() {
 }
 
 #[test]
+fn a_bit_number_is_signed_before_abs() {
+    let source =
+        "layout(std430, binding = 0) buffer B { float v[64]; }; void main() { v[5] = abs(findLSB(uint(v[0]))); }";
+    check_same(source).iter().for_each(|text| assert_has(text, &["abs(max(-1, "]));
+}
+
+#[test]
 fn halves_need_no_16_bit_types() {
     let source = "#extension GL_EXT_shader_explicit_arithmetic_types : require
         layout(local_size_x = 1) in; layout(binding = 0) buffer B { uint w[4]; };
