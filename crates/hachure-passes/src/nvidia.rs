@@ -44,6 +44,37 @@ pub fn widen_arguments(module: &mut Module) {
     debug_verify(module, "widen_arguments");
 }
 
+/// Whether an instruction picks a lane of a constant by an index that may be far out of range.
+fn picks_freely(module: &Module, body: &Body, inst: Inst<'_>) -> bool {
+    let is_small = |&mask: &Value| module.consts.as_u32(mask).is_some_and(|mask| mask < 4);
+    inst.op == Op::VectorExtractDynamic
+        && inst.args[0].is_const()
+        && module.type_of(body, inst.args[0]).is_vector()
+        && !body.def(inst.args[1]).is_some_and(|index| index.op == Op::BitwiseAnd && index.args.iter().any(is_small))
+}
+
+/// Masks such an index. The driver's compiler folds the pick even behind a guard, and then crashes on its result.
+pub fn mask_constant_lanes(module: &mut Module) {
+    for_functions(module, |module, function| {
+        let body = &module[function].body;
+        if !body.among(&op_set!(VectorExtractDynamic)).any(|inst| picks_freely(module, body, inst)) {
+            return;
+        }
+        Rewriter::walk(module, function, Mode::Exact, |b, old| {
+            for inst in old.iter() {
+                let mut args = b.args(inst);
+                if picks_freely(b.module, old, inst) {
+                    let ty = b.type_of(args[1]);
+                    let mask = b.number(ty, 3.0);
+                    args[1] = b.binary(Op::BitwiseAnd, args[1], mask);
+                }
+                b.copy_as(Inst { args: &args, ..inst });
+            }
+        });
+    });
+    debug_verify(module, "mask_constant_lanes");
+}
+
 /// Whether the driver converts what a loop's parameter is given: a boolean, or relaxed floats.
 fn is_converted(param: Inst<'_>) -> bool {
     param.ty.is_bool() || param.flags.contains(Flags::RELAXED) && !param.ty.is_int()

@@ -35,6 +35,7 @@ pub fn write(writer: &mut Writer, module: &mut Module, from: Language, options: 
     }
     passes::settle_loop_values(module);
     passes::widen_arguments(module);
+    passes::mask_constant_lanes(module);
     writer.strip_names = options.strip_names;
     // SPIR-V input has declared its own, and the passes add theirs.
     if from != Language::Spirv {

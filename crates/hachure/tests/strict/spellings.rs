@@ -182,6 +182,15 @@ fn a_relaxed_argument_is_widened() {
 }
 
 #[test]
+fn a_variable_lane_of_a_constant_is_masked() {
+    let source =
+        "void main() { uint i = uint(x); if (i < 3u) r[ivec3(1, 2, 0)[i]] = 5.0; r[0] = vec4(6, 7, 8, 9)[i & 1u]; }";
+    for text in check_spirv(source, [7.0, 0.0, 5.0]) {
+        assert_eq!(text.matches("OpBitwiseAnd").count(), 2, "{text}");
+    }
+}
+
+#[test]
 fn a_back_edge_has_no_earlier_boolean_or_relaxed_float() {
     let loops = [
         "for (int i = 0; i < n; i++) { SET }",
