@@ -147,3 +147,36 @@ fn two_casts_through_a_foreign_type_stay_two() {
     let output = Compiler::new().compile(&Source::spirv_words(&module), &Options::new(Target::Spirv)).unwrap();
     Compiler::new().check(&Source::spirv_words(output.spirv().unwrap()), &Options::new(Target::Spirv)).unwrap();
 }
+
+#[test]
+fn a_matrix_of_halves_leaves_a_loop_as_it_is() {
+    let module = tools::assemble(
+        "OpCapability Shader OpCapability StorageBuffer16BitAccess OpMemoryModel Logical GLSL450
+         OpEntryPoint GLCompute %main \"main\" OpExecutionMode %main LocalSize 1 1 1
+         OpDecorate %Block Block OpDecorate %block DescriptorSet 0 OpDecorate %block Binding 0
+         OpMemberDecorate %Block 0 Offset 0 OpMemberDecorate %Block 0 ColMajor OpMemberDecorate %Block 0 MatrixStride 4
+         %void = OpTypeVoid %action = OpTypeFunction %void %int = OpTypeInt 32 1 %zero = OpConstant %int 0
+         %bool = OpTypeBool %no = OpConstantFalse %bool %half = OpTypeFloat 16 %half2 = OpTypeVector %half 2
+         %matrix = OpTypeMatrix %half2 2 %Block = OpTypeStruct %matrix %to_block = OpTypePointer StorageBuffer %Block
+         %to_matrix = OpTypePointer StorageBuffer %matrix %block = OpVariable %to_block StorageBuffer
+         %main = OpFunction %void None %action %entry = OpLabel %at = OpAccessChain %to_matrix %block %zero OpBranch %head
+         %head = OpLabel %read = OpLoad %matrix %at OpLoopMerge %after %head None OpBranchConditional %no %head %after
+         %after = OpLabel OpStore %at %read OpReturn OpFunctionEnd",
+    );
+    let text = tools::disassemble(unoptimized(&module, Target::Spirv).unwrap().spirv().unwrap());
+    assert!(text.contains("OpStore") && !text.contains("OpFConvert"), "{text}");
+}
+
+#[test]
+fn an_array_with_a_short_specialized_length_is_not_searched() {
+    let declarations = "%short = OpTypeInt 16 1 %length = OpSpecConstant %short 3 %row = OpTypeArray %float %length
+        %to_row = OpTypePointer Private %row %values = OpVariable %to_row Private %to_float = OpTypePointer Private %float
+        %int = OpTypeInt 32 1 %to_int = OpTypePointer Private %int %index = OpVariable %to_int Private
+        %two = OpConstant %float 2";
+    let code = "%i = OpLoad %int %index %at = OpAccessChain %to_float %values %i OpStore %at %two";
+    let mut options = Options::new(Target::Essl);
+    (options.optimize, options.gl.version) = (false, Some(100));
+    let module = with_texture("2D 0 0", declarations, code);
+    let refusal = Compiler::new().compile(&Source::spirv_words(&module), &options).unwrap_err().to_string();
+    assert!(refusal.contains("a length of 32 bits"), "{refusal}");
+}
