@@ -90,7 +90,7 @@ impl Diagnostic {
 
     /// Formats the diagnostic as one line of JSON, with the same fields as this struct.
     pub fn to_json(&self) -> String {
-        serde_json::to_string(self).expect("plain data")
+        serde_json::to_string(self).unwrap_or_else(|_| unreachable!("plain data"))
     }
 }
 

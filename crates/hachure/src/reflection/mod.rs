@@ -66,7 +66,7 @@ pub struct Reflection {
 impl Reflection {
     /// Formats the reflection as indented JSON.
     pub fn to_json(&self) -> String {
-        serde_json::to_string_pretty(self).expect("plain data")
+        serde_json::to_string_pretty(self).unwrap_or_else(|_| unreachable!("plain data"))
     }
 }
 
