@@ -10,13 +10,13 @@ use hachure_passes::legalize::loops::counted;
 use hachure_passes::legalize::query::interpolates;
 use hachure_passes::legalize::shapes::is_image_use;
 use hachure_text::spelling::Spelling;
-use hachure_text::{Aggregates, Cases, Counts, Dialect, Name, Prec, Printer, Syntax, Writer};
+use hachure_text::{Aggregates, Cases, Counts, Dialect, FinalReturn, Name, Prec, Printer, Syntax, Writer};
 use std::cell::Cell;
 
 static SYNTAX: Syntax = Syntax {
     has_let: false,
     zeroes_variables: true,
-    needs_final_return: true,
+    final_return: FinalReturn::Always,
     has_ternary: true,
     is_lazy: false,
     has_continuing: false,

@@ -12,13 +12,13 @@ use hachure_passes::legalize::query::{interpolates, trace};
 use hachure_passes::legalize::shapes::is_image_use;
 use hachure_passes::legalize::specs::{ingredients, lengths};
 use hachure_text::spelling::{Spelling, usual};
-use hachure_text::{Aggregates, Cases, Counts, Dialect, Name, Prec, Printer, Syntax, Writer};
+use hachure_text::{Aggregates, Cases, Counts, Dialect, FinalReturn, Name, Prec, Printer, Syntax, Writer};
 use std::cell::{Cell, RefCell};
 
 static SYNTAX: Syntax = Syntax {
     has_let: false,
     zeroes_variables: true,
-    needs_final_return: true,
+    final_return: FinalReturn::Always,
     has_ternary: true,
     is_lazy: true,
     has_continuing: false,

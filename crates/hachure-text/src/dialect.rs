@@ -27,6 +27,17 @@ pub enum Cases {
     EndAlone,
 }
 
+/// Where a function with a result must end in a `return` that is never reached.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum FinalReturn {
+    /// Only if it has no other.
+    IfNone,
+    /// Wherever its last statement is no `return`.
+    Always,
+    /// The same, but not after an `if` or a `switch` whose branches all return, where it would draw a warning.
+    UnlessPlain,
+}
+
 /// The type of a shift's count.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Counts {
@@ -46,8 +57,8 @@ pub struct Syntax {
     pub has_let: bool,
     /// Whether a variable must be given a zero so as not to be read undefined.
     pub zeroes_variables: bool,
-    /// Whether a function with a result must end in `return`, also after a loop that only returns.
-    pub needs_final_return: bool,
+    /// Where a function with a result must end in a `return` that is never reached.
+    pub final_return: FinalReturn,
     /// Whether it has `?:`.
     pub has_ternary: bool,
     /// Whether `?:`, `&&` and `||` are sure to skip the operand that they do not need.

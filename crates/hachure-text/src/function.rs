@@ -2,7 +2,7 @@
 
 use crate::control::Task;
 use crate::plan::Marks;
-use crate::{Aggregates, Cases, Name, Prec, Printer};
+use crate::{Aggregates, FinalReturn, Name, Prec, Printer};
 use hachure_ir::{Body, Flags, FuncId, Inst, InstId, Op, StorageClass, TypeId, Value};
 
 /// What a variable holds when it is declared.
@@ -47,10 +47,10 @@ impl Printer<'_> {
         self.indent = 1;
         self.dialect.begin_function(self, id);
         self.run(Task::Code(InstId(function.body.params().len() as u32)..InstId(function.body.len() as u32)));
-        let lacks_return = match self.syntax.needs_final_return {
-            // Tint warns of a statement after a switch whose cases all return.
-            true => !(self.has_returned || self.syntax.cases == Cases::EndAlone && returns_plainly(self.body)),
-            false => !self.body.has(Op::ReturnValue),
+        let lacks_return = match self.syntax.final_return {
+            FinalReturn::IfNone => !self.body.has(Op::ReturnValue),
+            FinalReturn::Always => !self.has_returned,
+            FinalReturn::UnlessPlain => !self.has_returned && !returns_plainly(self.body),
         };
         if lacks_return && (function.result != TypeId::VOID || self.returned().is_some()) {
             self.put("    return ");

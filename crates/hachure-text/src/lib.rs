@@ -28,10 +28,10 @@ pub mod spelling;
 mod types;
 
 pub use constants::{SPEC_MACRO_PREFIX, is_table};
-pub use dialect::{Aggregates, Cases, Counts, Dialect, Syntax};
+pub use dialect::{Aggregates, Cases, Counts, Dialect, FinalReturn, Syntax};
 pub use expression::Prec;
 pub use function::Initial;
 pub use interface::{Interpolation, Sampling, has_interface};
 pub use names::{Name, Names};
-pub use plan::gives_pair;
+pub use plan::{gives_pair, swizzled};
 pub use printer::{Printer, Writer};

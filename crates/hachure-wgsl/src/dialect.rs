@@ -9,13 +9,13 @@ use hachure_ir::{
 };
 use hachure_passes::legalize::shapes::is_image_use;
 use hachure_text::spelling::Spelling;
-use hachure_text::{Aggregates, Cases, Counts, Dialect, Name, Prec, Printer, Syntax, Writer};
+use hachure_text::{Aggregates, Cases, Counts, Dialect, FinalReturn, Name, Prec, Printer, Syntax, Writer};
 use std::cell::Cell;
 
 static SYNTAX: Syntax = Syntax {
     has_let: true,
     zeroes_variables: false,
-    needs_final_return: true,
+    final_return: FinalReturn::UnlessPlain,
     has_ternary: false,
     is_lazy: true,
     has_continuing: true,

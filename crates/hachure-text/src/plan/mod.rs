@@ -9,6 +9,7 @@ mod inline;
 mod operands;
 
 pub use inline::gives_pair;
+pub use operands::swizzled;
 pub(crate) use operands::{Run, arm_truth, known_truth, runs, shuffle_runs};
 
 use crate::Dialect;

@@ -62,6 +62,12 @@ pub(crate) fn shuffle_runs(module: &Module, body: &Body, args: &[Value]) -> Runs
     runs
 }
 
+/// The place among a `VectorShuffle`'s operands of the vector that it takes all its lanes from. The text shows no other.
+pub fn swizzled(module: &Module, body: &Body, args: &[Value]) -> Option<usize> {
+    let [run] = &shuffle_runs(module, body, args)[..] else { return None };
+    Some(usize::from(run.source != args[0]))
+}
+
 /// The value of a boolean that ends an arm of an `If`, if the condition settles it.
 pub(crate) fn known_truth(body: &Body, jump: Inst<'_>, value: Value) -> Option<bool> {
     let label = body.get(jump.target());

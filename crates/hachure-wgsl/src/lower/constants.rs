@@ -2,10 +2,11 @@
 
 use hachure_ir::arith::{Num, to_f64};
 use hachure_ir::{
-    Args, Body, Const, Effect, FuncId, Inst, Module, Op, Result, StorageClass, Type, TypeId, Value, joined, op_set,
+    Args, Const, Effect, FuncId, Inst, Module, Op, Result, StorageClass, Type, TypeId, Value, joined, op_set,
 };
 use hachure_passes::legalize::edit::{emit_like, rewrite_dyn, rewrite_ops};
 use hachure_passes::legalize::specs::{compute_long_constants, freeze, ingredients, lengths};
+use hachure_text::swizzled;
 
 /// Whether a scalar is an infinity or a NaN, which no constant expression may give.
 pub fn is_unspellable(ty: TypeId, bits: u64) -> bool {
@@ -130,14 +131,6 @@ fn fault(module: &Module, inst: Inst<'_>, is_constant: &dyn Fn(Value) -> bool) -
     (!is_valid && is_constant(inst.args[operand])).then_some(operand)
 }
 
-/// The vector of a shuffle that takes all its lanes from one. The text does not show the other.
-fn swizzled(module: &Module, body: &Body, shuffle: Inst<'_>) -> Option<usize> {
-    let count = module.type_of(body, shuffle.args[0]).lanes();
-    let source = |lane: &Value| usize::from((count..u32::MAX).contains(&lane.literal()));
-    let first = source(&shuffle.args[2]);
-    shuffle.args[3..].iter().all(|lane| source(lane) == first).then_some(first)
-}
-
 /// Puts a `let` around each constant with which an expression could fail. That makes it a value like any other.
 pub fn hide_constants(module: &mut Module) -> Result<()> {
     let (mut constant, mut faults) = (Vec::new(), Vec::new());
@@ -153,7 +146,7 @@ pub fn hide_constants(module: &mut Module) -> Result<()> {
             let has_constant = computes && inst.args.iter().any(|&operand| operand.is_typed() && is_constant(operand));
             let fault = match inst.op {
                 _ if !has_constant => None,
-                Op::VectorShuffle if let Some(vector) = swizzled(module, body, inst) => {
+                Op::VectorShuffle if let Some(vector) = swizzled(module, body, inst.args) => {
                     is_constant(inst.args[vector]).then_some(vector)
                 }
                 _ => fault(module, inst, &is_constant),
@@ -167,8 +160,10 @@ pub fn hide_constants(module: &mut Module) -> Result<()> {
         }
         rewrite_dyn(module, function, &mut |b, inst| {
             let Ok(at) = faults.binary_search_by_key(&inst.id, |fault| fault.0) else { return Ok(None) };
-            let (mut args, operand) = (Args::from_slice(inst.args), faults[at].1);
-            args[operand] = b.unary(Op::CopyObject, args[operand]);
+            let constant = inst.args[faults[at].1];
+            let hidden = b.unary(Op::CopyObject, constant);
+            let args: Args =
+                inst.args.iter().map(|&operand| if operand == constant { hidden } else { operand }).collect();
             Ok(Some(emit_like(b, inst, &args)))
         })?;
     }
