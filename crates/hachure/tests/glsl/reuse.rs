@@ -211,3 +211,85 @@ fn objects_outlive_what_their_compiler_keeps() {
     assert!(linked("").contains("gl_PointSize = 1.5"), "{}", linked(""));
     assert_eq!(linked(&padding), linked(""));
 }
+
+/// Makes a source large.
+fn padded(text: &str) -> String {
+    format!("{text}\n/*{:9000}*/", "")
+}
+
+fn results(compiler: &mut Compiler, text: &str, options: &Options) -> String {
+    format!("{:?}", compiler.compile(&Source::glsl(text, Kind::Vertex), options))
+}
+
+type Change = fn(&mut Options);
+
+/// Each row has one difference that matters to the text which two sources share.
+#[rustfmt::skip]
+const DIFFERENCES: &[([&str; 2], Change, &str)] = &[
+    (["#version 450", "#version 310 es"], |_| {}, "#if UNDEFINED\n#endif"),
+    (["#version 450\n#extension GL_EXT_spirv_intrinsics : enable", "#version 450"], |_| {}, "#define GL_MINE"),
+    (["#version 450"; 2], |it| it.like_glslang = true, "#if 0x7fffffff + 1 < 0\n#error narrow\n#endif"),
+    (["#version 450"; 2], |it| it.environment = Some(Environment::OpenGl), "#ifndef VULKAN\n#error not\n#endif"),
+    (["#version 450\n#if 1", "#version 450\n#if 0\n#else"], |_| {}, "#else\n#endif"),
+    (["#version 450\n#if 1", "#version 450"], |_| {}, "#endif"),
+    (["#version 450\n#define A 1", "#version 450\n#define A 2"], |_| {}, "float f() { return A; }"),
+    (["#version 450\n#define A() 1", "#version 450\n#define A 1"], |_| {}, "float f() { return A(); }"),
+    (["#version 450\n#define A +", "#version 450\n#define A -"], |_| {}, "float f() { return a A b; }"),
+    (["#version 450", "#version 450\n#pragma use_vulkan_memory_model"], |_| {}, ""),
+    (["#version 450", "#version 450\n"], |_| {}, "float f() { return __LINE__; }"),
+    (["#version 450", "#version 450\n#warning early"], |_| {}, ""),
+    (["#version 450", "#version 450\n#pragma STDGL invariant(all)"], |_| {}, "layout(location = 0) out float o;"),
+    (["#version 450", "#version 450 compatibility"], |_| {}, "float f() { return gl_Color.x; }"),
+    (["#version 450"; 2], |it| it.lenient = true, "float sample = 1.0;"),
+    (["#version 450"; 2], |it| it.limits = vec![("gl_MaxDrawBuffers".into(), 3)], "float f() { return gl_MaxDrawBuffers; }"),
+    (["#version 450"; 2], |it| it.environment = Some(Environment::Vulkan1_3), ""),
+    (["#version 120\n#define LAST", "#version 120\n#define LAST gl_FogParameters fog;"], |_| {}, ""),
+];
+
+#[test]
+fn each_difference_is_noticed() {
+    for (row, &(heads, change, shared)) in DIFFERENCES.iter().enumerate() {
+        let value = if shared.contains("f()") { "f()" } else { "1.0" };
+        let rest = format!(
+            "float a = 1.0; float b = 2.0; // This is as long as the start of a segment must be.\n{shared}\n\
+             float c = 3.0; float d = 4.0;\nvoid main() {{ gl_Position = vec4({value}); }}\n\
+             #ifdef LAST\nLAST\n#endif"
+        );
+        // A segment starts after the pragma.
+        let texts = heads.map(|head| padded(&format!("{head}\n#pragma boundary\n{rest}")));
+        let mut options = [Options::new(Target::Spirv), Options::new(Target::Spirv)];
+        change(&mut options[1]);
+        for (first, second) in [(0, 1), (1, 0)] {
+            let mut compiler = Compiler::new();
+            (0..3).for_each(|_| _ = results(&mut compiler, &texts[first], &options[first]));
+            let expected = results(&mut Compiler::new(), &texts[second], &options[second]);
+            assert!(results(&mut compiler, &texts[second], &options[second]) == expected, "row {row}, after {first}");
+        }
+    }
+}
+
+#[test]
+fn text_that_ended_a_file_may_go_on() {
+    let (mut compiler, options) = (Compiler::new(), Options::new(Target::Spirv));
+    let start = padded("#version 450\nvoid main() {}") + "\nfloat a";
+    (0..3).for_each(|_| _ = results(&mut compiler, &start, &options));
+    let longer = start + "b;";
+    assert_eq!(results(&mut compiler, &longer, &options), results(&mut Compiler::new(), &longer, &options));
+}
+
+#[test]
+fn repeated_text_counts_against_the_limit_on_macros() {
+    // Each use takes 2,000 of the 4,194,304 tokens.
+    let text = |uses: usize| {
+        let test = |uses| format!("#if {}0\n#endif\n", "MANY ".repeat(uses));
+        padded(&format!(
+            "#define MANY {}\n{}#pragma boundary\n{}void main() {{}}",
+            "0+".repeat(500),
+            test(uses),
+            test(20)
+        ))
+    };
+    let (mut compiler, options) = (Compiler::new(), Options::new(Target::Spirv));
+    (0..3).for_each(|_| assert!(results(&mut compiler, &text(0), &options).starts_with("Ok")));
+    assert!(results(&mut compiler, &text(2090), &options).contains("macros make more than"));
+}
