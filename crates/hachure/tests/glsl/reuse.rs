@@ -293,3 +293,11 @@ fn repeated_text_counts_against_the_limit_on_macros() {
     (0..3).for_each(|_| assert!(results(&mut compiler, &text(0), &options).starts_with("Ok")));
     assert!(results(&mut compiler, &text(2090), &options).contains("macros make more than"));
 }
+
+#[test]
+fn a_large_source_stops_at_the_same_error() {
+    let text = format!("#version 450\n#define F(x) x\n{}#extension GL_EXT_unheard_of : warn", "F(1, 2);\n".repeat(60));
+    let [small, large] =
+        [text.clone(), padded(&text)].map(|text| results(&mut Compiler::new(), &text, &Options::new(Target::Spirv)));
+    assert!(small == large);
+}

@@ -197,6 +197,8 @@ impl Preprocessor<'_> {
     pub(super) fn is_boundary(&mut self, hash: Token) -> bool {
         let Some(start) = self.segments().map(|segments| segments.start) else { return false };
         match start.map(|start| hash.span.start - start) {
+            // Reading ends after this directive, as it does without segments.
+            _ if self.report.is_full() => return false,
             Some(0) => return false,
             Some(LONG_BYTES..) => return true,
             _ => {}
