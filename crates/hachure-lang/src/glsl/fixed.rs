@@ -170,11 +170,13 @@ fn type_of(p: &mut Parser<'_>, shape: Shape, span: Span) -> Ty {
 pub fn declare_types(p: &mut Parser<'_>) {
     let is_type = |text: &str| text.ends_with("Parameters") || text.ends_with("Products");
     let mut named: Vec<Name> = p.names.starting_with(b"gl_").filter(|&name| is_type(&p.names[name])).collect();
-    named.retain(|&name| p.tokens().iter().any(|token| token.name == name));
     hachure_ir::sort_by_key(&mut named, |&name| &p.names[name]);
     for name in named {
         let is_it = |shape: &Shape| matches!(shape, Shape::Struct(own, _) if **own == p.names[name][3..]);
-        if let Some(shape) = STATE.rows.iter().map(|(_, row)| row.shape).find(is_it) {
+        // The name may be from an earlier source.
+        if let Some(shape) = STATE.rows.iter().map(|(_, row)| row.shape).find(is_it)
+            && p.tokens().iter().any(|token| token.name == name)
+        {
             let ty = type_of(p, shape, Span::NONE);
             p.scopes.bind_global(name, crate::parse::Binding::Type(ty));
         }

@@ -301,3 +301,16 @@ fn a_large_source_stops_at_the_same_error() {
         [text.clone(), padded(&text)].map(|text| results(&mut Compiler::new(), &text, &Options::new(Target::Spirv)));
     assert!(small == large);
 }
+
+/// Checks that a source takes no longer than one which is over a limit may.
+#[track_caller]
+fn assert_is_quick(text: &str) {
+    let start = std::time::Instant::now();
+    _ = Compiler::new().check(&Source::glsl(text, Kind::Vertex), &Options::new(Target::Spirv));
+    assert!(start.elapsed().as_secs() < 5, "it took {:?}", start.elapsed());
+}
+
+#[test]
+fn many_names_like_those_of_built_in_types_take_linear_time() {
+    assert_is_quick(&String::from_iter((0..300_000).map(|n| format!("gl_{n}Products "))));
+}
