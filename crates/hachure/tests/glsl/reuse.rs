@@ -314,3 +314,10 @@ fn assert_is_quick(text: &str) {
 fn many_names_like_those_of_built_in_types_take_linear_time() {
     assert_is_quick(&String::from_iter((0..300_000).map(|n| format!("gl_{n}Products "))));
 }
+
+#[test]
+fn a_long_segment_is_not_compared_again_and_again() {
+    let start = format!("#pragma boundary\nstart /*{:64}*/\n", "");
+    let long = start.clone() + &String::from_iter((0..100_000).map(|n| format!("w{n} "))) + "\n";
+    assert_is_quick(&(long.repeat(2) + &(start + "__LINE__\n").repeat(50_000)));
+}

@@ -27,6 +27,8 @@ const DIRECTIVES_PER_SEGMENT: u64 = 16;
 const LONG_BYTES: u32 = 4096;
 /// How many segments with one start are kept.
 const MAX_VARIANTS: usize = 16;
+/// How many bytes one source may compare in vain. A long segment could else be tried at every boundary.
+const MAX_WASTED_BYTES: usize = 1 << 27;
 
 /// What else decides how text is preprocessed: the version, the extensions, and whether to do as glslang does.
 type Setting = (Version, Features, bool);
@@ -95,6 +97,8 @@ pub struct Segments {
     /// The offset of the latest boundary, unless what follows it cannot be recorded.
     start: Option<u32>,
     recording: Option<Recording>,
+    /// The size of the segments that the latest source has tried in vain.
+    wasted_bytes: usize,
     /// How many boundaries have been passed, and how many of them in earlier sources.
     boundaries: u64,
     earlier_boundaries: u64,
@@ -110,6 +114,7 @@ impl Segments {
     pub(super) fn begin_source(&mut self) {
         (self.start, self.recording, self.earlier_boundaries) = (None, None, self.boundaries);
         self.boundaries += 1;
+        self.wasted_bytes = 0;
     }
 
     /// Whether the latest source has a name, if it is not among its tokens.
@@ -227,13 +232,20 @@ impl Preprocessor<'_> {
         let unknown = loop {
             segments.boundaries += 1;
             let (lexer, text) = self.file.parts(self.sources);
-            let Some(key) = key_of(lexer.rest(text)).filter(|_| lexer.starts_line() && !is_of_host) else { break None };
+            let may_look = lexer.starts_line() && !is_of_host && segments.wasted_bytes < MAX_WASTED_BYTES;
+            let Some(key) = key_of(lexer.rest(text)).filter(|_| may_look) else { break None };
             let Some(variants) = segments.known.get(&key) else {
                 segments.known.insert(key, Vec::new());
                 segments.bytes += size_of::<(u64, Vec<Segment>)>();
                 break None;
             };
-            let Some(segment) = variants.iter().rev().find(|segment| self.fits(segment)) else { break Some(key) };
+            let fits = |segment: &&Segment| {
+                let fits = self.fits(segment);
+                let compared = segment.text.len() + size_of_val(&segment.words[..]);
+                segments.wasted_bytes += if fits { 0 } else { compared };
+                fits
+            };
+            let Some(segment) = variants.iter().rev().find(fits) else { break Some(key) };
             segment.words.iter().for_each(|&(name, _)| segments.met[name.index()] = segments.boundaries);
             self.replay(segment, tokens);
         };
