@@ -321,3 +321,21 @@ fn a_long_segment_is_not_compared_again_and_again() {
     let long = start.clone() + &String::from_iter((0..100_000).map(|n| format!("w{n} "))) + "\n";
     assert_is_quick(&(long.repeat(2) + &(start + "__LINE__\n").repeat(50_000)));
 }
+
+/// How much more a compiler keeps when it has seen a source twice than once, by the length of its description.
+fn growth(text: &str) -> usize {
+    let mut compiler = Compiler::new();
+    let [once, twice] = [(); 2].map(|()| {
+        _ = results(&mut compiler, text, &Options::new(Target::Spirv));
+        format!("{compiler:?}").len()
+    });
+    twice.saturating_sub(once)
+}
+
+#[test]
+fn what_is_kept_is_limited() {
+    let asks = format!("#define MANY {}\n#if {}0\n#endif", "__VERSION__+".repeat(1000), "MANY ".repeat(100));
+    assert!(growth(&asks) < 100_000);
+    let uses = format!("#define NOTHING\n{}", "NOTHING ".repeat(700_000));
+    assert!(growth(&uses) < 100_000);
+}

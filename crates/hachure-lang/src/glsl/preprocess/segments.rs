@@ -64,6 +64,9 @@ impl Segment {
         size_of::<Segment>()
             + if Arc::strong_count(&self.text) == 1 { self.text.len() } else { 0 }
             + size_of_val(&self.words[..])
+            + size_of_val(&self.predefined[..])
+            + size_of_val(&self.continued[..])
+            + size_of_val(&self.opened[..])
             + size_of_val(&self.changes[..])
             + size_of_val(&self.uses[..])
             + size_of_val(&self.tokens[..])
@@ -140,7 +143,11 @@ impl Segments {
             self.bytes -= variants.remove(0).bytes();
         }
         self.bytes += new.bytes();
-        variants.push(new);
+        // One that passes the limit still counts, so that all is forgotten before the next source.
+        if self.bytes < self.max_bytes {
+            variants.reserve_exact(1);
+            variants.push(new);
+        }
     }
 }
 
@@ -323,6 +330,9 @@ impl Preprocessor<'_> {
         };
         let opened = self.conditions[recording.conditions..].iter();
         recording.words.shrink_to_fit();
+        hachure_ir::sort_by_key(&mut recording.predefined, |(name, _)| name.index());
+        recording.predefined.dedup();
+        recording.predefined.shrink_to_fit();
         let segment = Segment {
             setting,
             text: text.as_bytes()[range].into(),
