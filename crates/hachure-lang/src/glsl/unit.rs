@@ -34,7 +34,17 @@ impl Frontend {
         if !is_whole {
             self.space.report.list.truncate(count);
         }
-        let (sources, tokens, names) = (Arc::new(self.sources.clone()), self.tokens.clone(), self.space.names.clone());
+        let (sources, mut tokens) = (Arc::new(self.sources.clone()), self.tokens.clone());
+        let names = match self.kept_segments() {
+            // The kept names are also those of other sources.
+            Some(_) => {
+                let mut names = Names::default();
+                names.clear();
+                rename(&mut tokens, &self.space.names, &mut names);
+                names
+            }
+            None => self.space.names.clone(),
+        };
         Ok(Unit { sources, is_whole, tokens, names, header })
     }
 
@@ -52,17 +62,20 @@ impl Frontend {
 
     fn load(&mut self, unit: &Unit) -> Result<Header, Refused> {
         let by = self.sources.append(&unit.sources, &mut self.space.report)?;
-        let mut names = vec![None; unit.names.bound()];
-        let mut own = |name: Name| match name {
-            Name::NONE => name,
-            _ => *names[name.index()].get_or_insert_with(|| self.space.names.intern(&unit.names[name])),
-        };
-        let tokens = unit.tokens.iter().map(|&it| Token { name: own(it.name), span: it.span.moved(by), ..it });
         self.tokens.clear();
-        self.tokens.extend(tokens);
+        self.tokens.extend(unit.tokens.iter().map(|&it| Token { span: it.span.moved(by), ..it }));
+        rename(&mut self.tokens, &unit.names, &mut self.space.names);
         Ok(*self
             .preprocessor
             .header
             .insert(Header { memory_model: unit.header.memory_model.map(|span| span.moved(by)), ..unit.header }))
+    }
+}
+
+/// Moves the names of some tokens from one table to another.
+fn rename(tokens: &mut [Token], from: &Names, to: &mut Names) {
+    let mut known = vec![None; from.bound()];
+    for token in tokens.iter_mut().filter(|token| token.name != Name::NONE) {
+        token.name = *known[token.name.index()].get_or_insert_with(|| to.intern(&from[token.name]));
     }
 }

@@ -339,3 +339,11 @@ fn what_is_kept_is_limited() {
     let uses = format!("#define NOTHING\n{}", "NOTHING ".repeat(700_000));
     assert!(growth(&uses) < 100_000);
 }
+
+#[test]
+fn an_object_has_no_names_of_other_sources() {
+    let (mut compiler, options) = (Compiler::new(), Options::new(Target::Essl));
+    let objects = ["float only_in_the_first;", "void main() {}"]
+        .map(|text| compiler.compile_object(&Source::glsl(&padded(text), Kind::Vertex), &options).unwrap());
+    assert!(!format!("{:?}", objects[1]).contains("only_in_the_first"));
+}
