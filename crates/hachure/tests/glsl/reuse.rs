@@ -347,3 +347,32 @@ fn an_object_has_no_names_of_other_sources() {
         .map(|text| compiler.compile_object(&Source::glsl(&padded(text), Kind::Vertex), &options).unwrap());
     assert!(!format!("{:?}", objects[1]).contains("only_in_the_first"));
 }
+
+#[test]
+fn a_source_that_cannot_be_read_has_no_words() {
+    let names = |range: std::ops::Range<u32>| String::from_iter(range.map(|n| format!(" w{n}")));
+    // It is over the limit once it is wrapped for Shadertoy, and fills the table of names only after the other source.
+    let mut effect = format!("#define ALL{}\nvoid mainImage(out vec4 c, vec2 p) {{}}\n//", names(0..2000));
+    effect += &"-".repeat((32 << 20) - effect.len());
+    let (mut compiler, options) = (Compiler::new(), Options::new(Target::Spirv));
+    _ = results(&mut compiler, &format!("#define ALL{}", names(2000..34_000)), &options);
+    let [later, fresh] = [compiler, Compiler::new()].map(|mut compiler| {
+        compiler.check(&Source::glsl(&effect, Kind::Fragment), &options).unwrap_err().diagnostics()[0].message.clone()
+    });
+    assert_eq!(later, fresh);
+}
+
+#[test]
+#[cfg(feature = "shaderc")]
+fn the_limits_of_shaderc_are_noticed() {
+    use hachure::shaderc::{LIMITS, Product, Settings};
+    let text = padded("#version 450\nfloat f() { return gl_MaxDrawBuffers; }\nvoid main() { gl_PointSize = f(); }");
+    let compile = |compiler: &mut Compiler, value: i32| {
+        let mut settings = Settings::default();
+        settings.limits = vec![(LIMITS.iter().position(|&(name, _)| name == "MaxDrawBuffers").unwrap(), value)];
+        compiler.compile_as_shaderc(&Source::glsl(&text, Kind::Vertex), &settings, Product::Spirv).output.unwrap()
+    };
+    let mut compiler = Compiler::new();
+    (0..3).for_each(|_| _ = compile(&mut compiler, 3));
+    assert_eq!(compile(&mut compiler, 4).spirv(), compile(&mut Compiler::new(), 4).spirv());
+}

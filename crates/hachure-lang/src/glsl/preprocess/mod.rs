@@ -171,6 +171,10 @@ impl crate::Frontend {
         is_vulkan: bool,
         kept: Option<&mut Vec<Kept>>,
     ) -> Option<Header> {
+        // Nothing of the last source may be left, even if this one cannot be read.
+        self.tokens.clear();
+        let mut segments = Reuse::active(&mut self.reuse).map(|reuse| &mut reuse.segments);
+        segments.iter_mut().for_each(|segments| segments.begin_source());
         let (sources, report) = (&mut self.sources, &mut self.space.report);
         let span = sources.add(input, Span::NONE, report).ok()?;
         let mut header = Header::DEFAULT;
@@ -183,11 +187,8 @@ impl crate::Frontend {
             header.version = version;
         }
         let file = File::open(sources, input.name, span, &header, 0);
-        self.tokens.clear();
         self.preprocessor.macros.clear();
         self.preprocessor.pending.clear();
-        let mut segments = Reuse::active(&mut self.reuse).map(|reuse| &mut reuse.segments);
-        segments.iter_mut().for_each(|segments| segments.begin_source());
         let mut preprocessor = Preprocessor {
             sources,
             names: &mut self.space.names,
