@@ -80,7 +80,6 @@ pub fn retry(
     if options.like_glslang || frontend.glsl_version().is_none() {
         return Err(refusal);
     }
-    let (text, version) = without_version(source.bytes);
     let has_token = |words: &[&str]| frontend.tokens().any(|(text, _)| words.contains(&text));
     let may_be_effect = kind.is_none_or(|kind| kind == Kind::Fragment);
     let is_flutter = may_be_effect && frontend.sources().files().any(|(_, text)| includes_flutter(text));
@@ -88,7 +87,12 @@ pub fn retry(
     let is_modern = frontend.glsl_version().is_some_and(|(number, _)| number >= 300);
     let is_surely_webgl = has_token(&WEBGL_WORDS);
     let may_be_webgl = is_surely_webgl || WEBGL_MACROS.iter().any(|name| frontend.has_word(name));
-    let may_be_webgl = may_be_webgl && version.is_none() && matches!(kind, Some(Kind::Vertex | Kind::Fragment));
+    let may_be_webgl = may_be_webgl && !is_modern && matches!(kind, Some(Kind::Vertex | Kind::Fragment));
+    if !is_flutter && !may_be_shadertoy && !may_be_webgl {
+        return Err(refusal);
+    }
+    let (text, version) = without_version(source.bytes);
+    let may_be_webgl = may_be_webgl && version.is_none();
     let version = version.filter(|_| is_modern).unwrap_or_else(|| "#version 300 es".to_owned());
 
     let source = source.kind(kind.unwrap_or(Kind::Fragment));

@@ -36,7 +36,9 @@ fn directives(code: &str) -> impl Iterator<Item = (usize, &str)> {
 
 /// Whether a text has an `#include` of Flutter's library.
 pub fn includes_flutter(text: &str) -> bool {
-    directives(&without_comments(text)).any(|(_, line)| line.starts_with("include") && line.contains(FLUTTER_INCLUDE))
+    let is_it = |(_, line): (usize, &str)| line.starts_with("include") && line.contains(FLUTTER_INCLUDE);
+    // Every source that is refused comes here, and the search is far quicker than finding the comments.
+    text.contains(FLUTTER_INCLUDE) && directives(&without_comments(text)).any(is_it)
 }
 
 /// The text of a file with spaces in place of its first `#version`, and that directive.
