@@ -250,12 +250,17 @@ impl Sources {
         (span.start - self.origin) as usize..(span.end - self.origin) as usize
     }
 
+    /// How many lines end between two offsets.
+    pub(crate) fn breaks(&self, start: u32, end: u32) -> usize {
+        memchr::memchr_iter(b'\n', self.bytes(Span { start, end })).count()
+    }
+
     /// Where a span is. An empty one stands for the word or character at its start.
     pub fn locate(&self, span: Span) -> Option<Location<'_>> {
         let start = span.start.checked_sub(self.origin)? as usize;
         let (before, after) = self.text.split_at_checked(start).filter(|(_, after)| !after.is_empty())?;
         let mark = self.marks[..self.marks.partition_point(|mark| mark.start <= span.start)].last()?;
-        let breaks = before[(mark.start - self.origin) as usize..].bytes().filter(|&byte| byte == b'\n').count();
+        let breaks = self.breaks(mark.start, span.start);
         let line_start = before.rfind('\n').map_or(0, |at| at + 1);
         let rest = after.split('\n').next().unwrap_or_default();
         let len = match span.end.saturating_sub(span.start) as usize {

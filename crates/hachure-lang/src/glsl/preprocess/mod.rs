@@ -367,7 +367,7 @@ impl Preprocessor<'_> {
     fn line_of(&mut self, offset: u32) -> u32 {
         let (start, line) = self.file.known_line;
         if (start..self.file.span.end).contains(&offset) {
-            let breaks = self.sources.bytes(Span { start, end: offset }).iter().filter(|&&byte| byte == b'\n').count();
+            let breaks = self.sources.breaks(start, offset);
             self.file.known_line = (offset, line.saturating_add(breaks as u32));
         }
         self.file.known_line.1
