@@ -63,11 +63,12 @@ impl Preprocessor<'_> {
                     self.skip_groups();
                 }
             }
+            "pragma" => self.pragma(span),
             _ => self.other_directive(word, span),
         }
     }
 
-    /// Takes a directive that is neither a definition nor a part of a conditional.
+    /// Takes a directive that is no definition, pragma or part of a conditional.
     fn other_directive(&mut self, word: Token, span: Span) {
         self.spoil();
         match &self.names[word.name] {
@@ -75,7 +76,6 @@ impl Preprocessor<'_> {
             "extension" => self.change_header(span, Self::extension),
             "include" => self.include(span),
             "line" => self.line(span),
-            "pragma" => self.pragma(span),
             "error" => {
                 let text = self.rest_of_line();
                 error!(self, span, "#error {text}");
@@ -229,18 +229,27 @@ impl Preprocessor<'_> {
     }
 
     fn pragma(&mut self, span: Span) {
-        match self.rest_of_line().split_whitespace().collect::<String>().as_str() {
-            "once" => self.read_once.push(self.file.name.clone()),
-            "STDGLinvariant(all)" => self.header.is_all_invariant = true,
-            "use_vulkan_memory_model" => self.header.memory_model = Some(span),
-            text => {
-                if let Some(rest) = text.strip_prefix("shader_stage(")
-                    && self.options.certainty != Certainty::Given
-                {
-                    self.declare_stage(rest.strip_suffix(')').unwrap_or_default(), span);
+        let (lexer, text) = self.file.parts(self.sources);
+        let line = lexer.rest_of_line(text);
+        let (word, rest) = line.split_at(line.find(|c: char| c.is_whitespace() || c == '(').unwrap_or(line.len()));
+        let operands = || rest.split_whitespace().collect::<String>();
+        match word {
+            "once" if rest.is_empty() => {
+                // Each include searches the list, so a repeated pragma must not lengthen it.
+                self.read_once.pop_if(|last| *last == self.file.name);
+                self.read_once.push(self.file.name.clone());
+            }
+            "STDGL" if operands() == "invariant(all)" => self.header.is_all_invariant = true,
+            "use_vulkan_memory_model" if rest.is_empty() => self.header.memory_model = Some(span),
+            "shader_stage" if let Some(name) = operands().strip_prefix('(') => {
+                if self.options.certainty != Certainty::Given {
+                    self.declare_stage(name.strip_suffix(')').unwrap_or_default(), span);
                 }
             }
+            // RetroArch's shaders have thousands that are meant for their host.
+            _ => return,
         }
+        self.spoil();
     }
 
     fn declare_stage(&mut self, name: &str, span: Span) {

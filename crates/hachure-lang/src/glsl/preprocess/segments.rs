@@ -4,8 +4,8 @@
 //! in an include wherever it stands, whether the resolver gave it or the host pasted it in. A segment is recorded when
 //! its start is seen for the second time. It is replayed where its text is the same and each name in it means the same.
 //!
-//! A stretch is not recorded if it has a diagnostic, depends on its line, or has a directive other than a definition or
-//! a conditional.
+//! A stretch is not recorded if it has a diagnostic, depends on its line, or has a directive other than a definition, a
+//! conditional or a pragma that does nothing.
 
 use super::macros::State;
 use super::{Condition, HOST_ALIASES, HOST_DEFAULTS, HOST_MACROS, Preprocessor};
@@ -218,7 +218,7 @@ impl Preprocessor<'_> {
         let at = (hash.span.start - self.file.span.start) as usize;
         let text = &self.file.parts(self.sources).1.as_bytes()[at..];
         // These would spoil the segment before them.
-        let spoils = matches!(text[1..].trim_ascii_start(), [b'i', b'n', ..] | [b'e', b'x', ..] | [b'l' | b'p', ..]);
+        let spoils = matches!(text[1..].trim_ascii_start(), [b'i', b'n', ..] | [b'e', b'x', ..] | [b'l', ..]);
         spoils || key_of(text).is_some_and(|key| key % DIRECTIVES_PER_SEGMENT == 0)
     }
 
