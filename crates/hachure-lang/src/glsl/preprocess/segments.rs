@@ -33,6 +33,17 @@ const MAX_WASTED_BYTES: usize = 1 << 27;
 /// What else decides how text is preprocessed: the version, the extensions, and whether to do as glslang does.
 type Setting = (Version, Features, bool);
 
+/// What a stretch of text depends on, of all that came before it.
+#[derive(Debug, Default)]
+struct Premises {
+    /// Each word in it or in the macros that it uses, with what directives had made of that before.
+    words: Vec<(Name, Option<State>)>,
+    /// The macros of the language that it asked for, with the answers.
+    predefined: Vec<(Name, Option<u32>)>,
+    /// For each earlier conditional that it goes on with, innermost first, whether that had its `#else`.
+    continued: Vec<bool>,
+}
+
 /// What preprocessing a stretch of text depended on, and what it did. Its spans count from its start.
 #[derive(Debug)]
 struct Segment {
@@ -42,12 +53,7 @@ struct Segment {
     ends_file: bool,
     /// Whether the token after it starts a line.
     ends_line: bool,
-    /// Each word in it or in the macros that it uses, with what directives had made of that before.
-    words: Vec<(Name, Option<State>)>,
-    /// The macros of the language that it asked for, with the answers.
-    predefined: Vec<(Name, Option<u32>)>,
-    /// For each earlier conditional that it goes on with, innermost first, whether that had its `#else`.
-    continued: Vec<bool>,
+    premises: Premises,
     /// The conditionals that are then open in their place. An earlier one has no span here.
     opened: Vec<Condition>,
     changes: Vec<(Name, State, Span)>,
@@ -63,9 +69,9 @@ impl Segment {
     fn bytes(&self) -> usize {
         size_of::<Segment>()
             + if Arc::strong_count(&self.text) == 1 { self.text.len() } else { 0 }
-            + size_of_val(&self.words[..])
-            + size_of_val(&self.predefined[..])
-            + size_of_val(&self.continued[..])
+            + size_of_val(&self.premises.words[..])
+            + size_of_val(&self.premises.predefined[..])
+            + size_of_val(&self.premises.continued[..])
             + size_of_val(&self.opened[..])
             + size_of_val(&self.changes[..])
             + size_of_val(&self.uses[..])
@@ -82,9 +88,7 @@ struct Recording {
     budget: usize,
     /// The fewest conditionals that were open.
     conditions: usize,
-    words: Vec<(Name, Option<State>)>,
-    predefined: Vec<(Name, Option<u32>)>,
-    continued: Vec<bool>,
+    premises: Premises,
     changed: Vec<Name>,
     uses: Vec<(Span, Name, Span)>,
 }
@@ -172,12 +176,12 @@ impl Preprocessor<'_> {
     pub(super) fn note_word(&mut self, name: Name) {
         if self.segments().is_some_and(|segments| segments.meet(name)) {
             let state = self.macros.given_state(name);
-            self.recording().into_iter().for_each(|recording| recording.words.push((name, state)));
+            self.recording().into_iter().for_each(|recording| recording.premises.words.push((name, state)));
         }
     }
 
     pub(super) fn note_predefined(&mut self, name: Name, value: Option<u32>) {
-        self.recording().into_iter().for_each(|recording| recording.predefined.push((name, value)));
+        self.recording().into_iter().for_each(|recording| recording.premises.predefined.push((name, value)));
     }
 
     pub(super) fn note_change(&mut self, name: Name) {
@@ -193,7 +197,7 @@ impl Preprocessor<'_> {
         let open = self.conditions.len();
         if let Some(recording) = self.recording().filter(|recording| open < recording.conditions) {
             recording.conditions = open;
-            recording.continued.push(condition.has_else);
+            recording.premises.continued.push(condition.has_else);
         }
     }
 
@@ -248,12 +252,12 @@ impl Preprocessor<'_> {
             };
             let fits = |segment: &&Segment| {
                 let fits = self.fits(segment);
-                let compared = segment.text.len() + size_of_val(&segment.words[..]);
+                let compared = segment.text.len() + size_of_val(&segment.premises.words[..]);
                 segments.wasted_bytes += if fits { 0 } else { compared };
                 fits
             };
             let Some(segment) = variants.iter().rev().find(fits) else { break Some(key) };
-            segment.words.iter().for_each(|&(name, _)| segments.met[name.index()] = segments.boundaries);
+            segment.premises.words.iter().for_each(|&(name, _)| segments.met[name.index()] = segments.boundaries);
             self.replay(segment, tokens);
         };
         segments.start = Some(self.file.lexer.offset());
@@ -263,9 +267,7 @@ impl Preprocessor<'_> {
             diagnostics: self.report.count,
             budget: self.budget,
             conditions: self.conditions.len(),
-            words: Vec::new(),
-            predefined: Vec::new(),
-            continued: Vec::new(),
+            premises: Premises::default(),
             changed: Vec::new(),
             uses: Vec::new(),
         });
@@ -283,10 +285,15 @@ impl Preprocessor<'_> {
         let gives_the_same = |this: &mut Self, &(name, value): &(Name, _)| this.predefined(name, Span::NONE) == value;
         segment.setting == setting
             && segment.cost < self.budget
-            && own.iter().rev().map(|it| &it.has_else).take(segment.continued.len()).eq(&segment.continued)
-            && segment.words.iter().all(|&(name, state)| self.macros.given_state(name) == state)
+            && own
+                .iter()
+                .rev()
+                .map(|it| &it.has_else)
+                .take(segment.premises.continued.len())
+                .eq(&segment.premises.continued)
+            && segment.premises.words.iter().all(|&(name, state)| self.macros.given_state(name) == state)
             && if segment.ends_file { *rest == *segment.text } else { rest.starts_with(&segment.text) }
-            && segment.predefined.iter().all(|answer| gives_the_same(self, answer))
+            && segment.premises.predefined.iter().all(|answer| gives_the_same(self, answer))
     }
 
     fn replay(&mut self, segment: &Segment, tokens: &mut Vec<Token>) {
@@ -297,7 +304,7 @@ impl Preprocessor<'_> {
             self.sources.add_cause(usage.moved(start), Cause::Macro(definition));
         }
         segment.changes.iter().for_each(|&(name, state, span)| self.macros.set(name, state, span.moved(start)));
-        let kept = self.conditions.len() - segment.continued.len();
+        let kept = self.conditions.len() - segment.premises.continued.len();
         let earlier = self.conditions.drain(kept..).next().map_or(Span::NONE, |outermost| outermost.span);
         for &condition in &segment.opened {
             let span = if condition.span == Span::NONE { earlier } else { condition.span.moved(start) };
@@ -329,18 +336,16 @@ impl Preprocessor<'_> {
             (name, state, within(self.macros.sites[name.index()].span))
         };
         let opened = self.conditions[recording.conditions..].iter();
-        recording.words.shrink_to_fit();
-        hachure_ir::sort_by_key(&mut recording.predefined, |(name, _)| name.index());
-        recording.predefined.dedup();
-        recording.predefined.shrink_to_fit();
+        recording.premises.words.shrink_to_fit();
+        hachure_ir::sort_by_key(&mut recording.premises.predefined, |(name, _)| name.index());
+        recording.premises.predefined.dedup();
+        recording.premises.predefined.shrink_to_fit();
         let segment = Segment {
             setting,
             text: text.as_bytes()[range].into(),
             ends_file,
             ends_line: lexer.starts_line(),
-            words: recording.words,
-            predefined: recording.predefined,
-            continued: recording.continued,
+            premises: recording.premises,
             opened: opened.map(|&condition| Condition { span: within(condition.span), ..condition }).collect(),
             changes: recording.changed.into_iter().map(change).collect(),
             uses: recording.uses.iter().map(|&(usage, name, site)| (within(usage), name, own(site))).collect(),

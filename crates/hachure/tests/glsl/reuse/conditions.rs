@@ -1,11 +1,7 @@
 //! Each condition under which kept work is reused, and the limits on what is kept.
 
+use super::padded;
 use hachure::{Compiler, Environment, Kind, Options, Source, Target};
-
-/// Makes a source large.
-fn padded(text: &str) -> String {
-    format!("{text}\n/*{:9000}*/", "")
-}
 
 fn results(compiler: &mut Compiler, text: &str, options: &Options) -> String {
     format!("{:?}", compiler.compile(&Source::glsl(text, Kind::Vertex), options))

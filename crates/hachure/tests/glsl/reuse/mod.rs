@@ -62,6 +62,11 @@ const EDITS: &[&str] = &[
     "out gl_PerVertex { vec4 gl_Position; };",
 ];
 
+/// Makes a source large.
+fn padded(text: &str) -> String {
+    format!("{text}\n/*{:9000}*/", "")
+}
+
 /// Pieces within conditionals that span many of them.
 fn library(random: &mut Random, numbers: std::ops::Range<usize>) -> Vec<String> {
     let (mut pieces, mut has_else) = (Vec::new(), Vec::new());
@@ -182,8 +187,7 @@ fn the_parser_can_go_on_after_any_declaration() {
     (options.environment, options.reflect) = (Some(Environment::Vulkan1_3), true);
     for (text, kind) in all_inputs() {
         let compile = |compiler: &mut Compiler, text: &str| {
-            let padded = format!("{text}\n/*{:20000}*/", "");
-            compiler.compile(&Source::glsl(&padded, kind), &options).map(|output| format!("{output:?}"))
+            compiler.compile(&Source::glsl(&padded(text), kind), &options).map(|output| format!("{output:?}"))
         };
         let expected = compile(&mut Compiler::new(), &text).unwrap();
         for (end, _) in text.match_indices('\n') {
