@@ -8,16 +8,19 @@ use hachure_ir::{
     Body, BuiltIn, ExecutionModel, Flags, FuncId, GlobalId, Inst, Module, Op, Result, Scalar, TypeId, Value,
 };
 use hachure_text::spelling::Spelling;
-use hachure_text::{Aggregates, Cases, Counts, Dialect, FinalReturn, Name, Prec, Printer, Syntax, Writer, gives_pair};
+use hachure_text::{
+    Aggregates, Cases, Counts, Dialect, FinalReturn, Name, Prec, Printer, Syntax, Writer, Zeroed, gives_pair,
+};
 use std::cell::{Cell, RefCell};
 
 const SYNTAX: Syntax = Syntax {
     has_let: false,
-    zeroes_variables: false,
+    zeroed: Zeroed::ForLoops,
     final_return: FinalReturn::IfNone,
     has_ternary: true,
     is_lazy: true,
     has_continuing: false,
+    may_step_after_break: true,
     has_swizzled_stores: true,
     has_splat_constructors: true,
     has_loose_constructors: true,

@@ -150,7 +150,7 @@ fn separate_blocks(module: &mut Module) {
         let global = &module[id];
         let Some(block) = interface_block(module, global).filter(|_| !global.removed) else { continue };
         let (class, ty) = (global.class, global.ty);
-        if !seen.insert(block) && !is_built_in(module, global) {
+        if !seen.insert(block.0) && !is_built_in(module, global) {
             let copy = module.types.add_struct(module.types[block].clone());
             let ty = with_innermost(module, ty, copy);
             module.retype_global(id, class, ty);

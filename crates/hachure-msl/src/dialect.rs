@@ -12,16 +12,17 @@ use hachure_passes::legalize::query::{interpolates, trace};
 use hachure_passes::legalize::shapes::is_image_use;
 use hachure_passes::legalize::specs::{ingredients, lengths};
 use hachure_text::spelling::{Spelling, usual};
-use hachure_text::{Aggregates, Cases, Counts, Dialect, FinalReturn, Name, Prec, Printer, Syntax, Writer};
+use hachure_text::{Aggregates, Cases, Counts, Dialect, FinalReturn, Name, Prec, Printer, Syntax, Writer, Zeroed};
 use std::cell::{Cell, RefCell};
 
 static SYNTAX: Syntax = Syntax {
     has_let: false,
-    zeroes_variables: true,
+    zeroed: Zeroed::All,
     final_return: FinalReturn::Always,
     has_ternary: true,
     is_lazy: true,
     has_continuing: false,
+    may_step_after_break: false,
     has_swizzled_stores: true,
     has_splat_constructors: true,
     has_loose_constructors: false,

@@ -152,7 +152,7 @@ impl<'a> Printer<'a> {
         if self.in_header {
             return false;
         }
-        let names: SmallVec<[_; 8]> = pending.iter().map(|_| self.names.temporary()).collect();
+        let names: Vec<_> = pending.iter().map(|_| self.names.temporary()).collect();
         for (&transfer, &name) in pending.iter().zip(&names) {
             self.begin_line();
             self.variable(self.body.ty(transfer.param), Flags::empty(), name, Initial::IsFinal);

@@ -38,6 +38,18 @@ pub enum FinalReturn {
     UnlessPlain,
 }
 
+/// Which variables get a zero if they are declared without a value.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Zeroed {
+    /// None, as the language sees to it.
+    None,
+    /// In a shader with loops, all but arrays, large structs and the results of constructs. If a loop carries an undefined value
+    /// and may set it, NVIDIA's driver 580 can drop a later assignment of the same expression.
+    ForLoops,
+    /// All, so as not to be read undefined.
+    All,
+}
+
 /// The type of a shift's count.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Counts {
@@ -55,8 +67,8 @@ pub struct Syntax {
     /// Whether variables are declared as `let name` or `var name: T`, parameters are constant, and a variable is passed
     /// to be written as `&name`.
     pub has_let: bool,
-    /// Whether a variable must be given a zero so as not to be read undefined.
-    pub zeroes_variables: bool,
+    /// Which variables get a zero if they are declared without a value.
+    pub zeroed: Zeroed,
     /// Where a function with a result must end in a `return` that is never reached.
     pub final_return: FinalReturn,
     /// Whether it has `?:`.
@@ -65,6 +77,8 @@ pub struct Syntax {
     pub is_lazy: bool,
     /// Whether a loop has a `continuing` block, in place of `do`.
     pub has_continuing: bool,
+    /// Whether a faulty driver may run the step of a `for` after a `break`.
+    pub may_step_after_break: bool,
     /// Whether several lanes of a vector can be assigned at once.
     pub has_swizzled_stores: bool,
     /// Whether a vector's constructor fills all lanes from one scalar. Otherwise a cast does.

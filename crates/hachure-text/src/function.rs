@@ -2,8 +2,8 @@
 
 use crate::control::Task;
 use crate::plan::Marks;
-use crate::{Aggregates, FinalReturn, Name, Prec, Printer};
-use hachure_ir::{Body, Flags, FuncId, Inst, InstId, Op, StorageClass, TypeId, Value};
+use crate::{Aggregates, FinalReturn, Name, Prec, Printer, Zeroed};
+use hachure_ir::{Body, Flags, FuncId, Inst, InstId, Module, Op, StorageClass, TypeId, Value};
 
 /// What a variable holds when it is declared.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -14,6 +14,18 @@ pub enum Initial {
     Follows,
     /// The same, and for good.
     IsFinal,
+}
+
+/// The most members, at any depth, of a struct that [`Zeroed::ForLoops`] covers.
+const MAX_ZEROED_MEMBERS: u32 = 16;
+
+/// What is left of a budget after the members of a type, if it holds only scalars, vectors, matrices and structs.
+fn members_left(module: &Module, ty: TypeId, budget: u32) -> Option<u32> {
+    if ty.scalar().is_some() {
+        return Some(budget);
+    }
+    let mut members = module.types.as_struct(ty)?.members.iter();
+    members.try_fold(budget, |left, member| members_left(module, member.ty, left.checked_sub(1)?))
 }
 
 /// Whether `if`, `switch` and `return` alone show that every way through a function returns a value.
@@ -104,18 +116,36 @@ impl Printer<'_> {
         }
         if initial != Initial::Absent {
             self.put(" = ");
-        } else if self.syntax.zeroes_variables {
+        } else if self.syntax.zeroed == Zeroed::All {
             self.put(" = ");
             self.zero(ty, Prec::Lowest);
         }
     }
 
-    /// Declares the variable of an instruction.
-    pub(crate) fn declare(&mut self, inst: Inst<'_>, initial: Initial) {
-        let ty = match self.module.types.as_pointer(inst.ty) {
+    /// The type of an instruction's variable.
+    fn held_type(&self, inst: Inst<'_>) -> TypeId {
+        match self.module.types.as_pointer(inst.ty) {
             Some((_, pointee)) if inst.op == Op::Variable => pointee,
             _ => inst.ty,
-        };
+        }
+    }
+
+    /// Declares the variable of an instruction whose value is undefined.
+    fn declare_undefined(&mut self, inst: Inst<'_>) {
+        let ty = self.held_type(inst);
+        if self.syntax.zeroed == Zeroed::ForLoops
+            && self.has_loops
+            && members_left(self.module, ty, MAX_ZEROED_MEMBERS).is_some()
+        {
+            self.declare(inst, Initial::Follows);
+            return self.zero(ty, Prec::Lowest);
+        }
+        self.declare(inst, Initial::Absent);
+    }
+
+    /// Declares the variable of an instruction.
+    pub(crate) fn declare(&mut self, inst: Inst<'_>, initial: Initial) {
+        let ty = self.held_type(inst);
         if self.module.types.is_handle(ty) {
             self.refuse("an image or sampler that is kept in a variable");
         }
@@ -142,7 +172,7 @@ impl Printer<'_> {
     /// The same with a value. An undefined one is only for a variable that is declared here.
     pub(crate) fn define_as(&mut self, inst: Inst<'_>, value: Value) {
         if self.module.consts.is_undef(value) {
-            return self.declare(inst, Initial::Absent);
+            return self.declare_undefined(inst);
         }
         self.define(inst);
         self.expression(value, Prec::Lowest);
@@ -231,7 +261,7 @@ impl Printer<'_> {
         match inst.op {
             Op::Variable => match inst.args.first() {
                 Some(&value) => self.define_as(inst, value),
-                None => self.declare(inst, Initial::Absent),
+                None => self.declare_undefined(inst),
             },
             Op::Return | Op::ReturnValue => {
                 self.has_returned |= self.indent == 1;

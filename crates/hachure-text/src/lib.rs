@@ -28,7 +28,7 @@ pub mod spelling;
 mod types;
 
 pub use constants::{SPEC_MACRO_PREFIX, is_table};
-pub use dialect::{Aggregates, Cases, Counts, Dialect, FinalReturn, Syntax};
+pub use dialect::{Aggregates, Cases, Counts, Dialect, FinalReturn, Syntax, Zeroed};
 pub use expression::Prec;
 pub use function::Initial;
 pub use interface::{Interpolation, Sampling, has_interface};

@@ -3,13 +3,14 @@
 //! A test at the top of the body becomes the condition, and a continuing region of one assignment the step. Any other
 //! continuing region follows the body, unless a `continue` would skip it there: then it leads the body behind
 //! a flag. A step never has a comma or assigns a constant: NVIDIA's driver 580 can run such a step after a `break`, and
-//! WebGL 2 refuses a comma between arrays or void calls.
+//! WebGL 2 refuses a comma between arrays or void calls. That driver runs any step after a `break` in a loop that it
+//! unrolls, so in its languages the step of a loop with a `break` changes only what the header declares.
 
 use crate::control::Task;
 use crate::expression::Prec;
 use crate::plan::{Marks, gives_pair};
 use crate::{Initial, Printer};
-use hachure_ir::{Flags, Inst, InstId, Op, TypeId, Value};
+use hachure_ir::{Effect, Flags, Inst, InstId, Op, TypeId, Value};
 use hachure_passes::legalize::query::trace;
 use std::ops::Range;
 
@@ -151,6 +152,19 @@ impl<'a> Printer<'a> {
         params.find(is_counter).map(|(param, _)| param)
     }
 
+    /// Whether it would show if a loop's step ran once more after a `break`.
+    fn shows_extra_step(&self, label: InstId, store: Option<Inst<'_>>) -> bool {
+        let (continuing, declared) = (self.body.next_marker(label), store.map(|store| store.args[0]));
+        let is_lasting = |inst: Inst<'_>| match inst.op {
+            Op::Store => declared != Some(inst.args[0]),
+            Op::Repeat => self.has_transfers(inst) && self.counter(label, continuing).is_none(),
+            op => op.effect() == Effect::Writes,
+        };
+        let mut exits = self.body.range(self.region(label)).filter(|it| it.op == Op::Exit && it.target() == label);
+        self.body.range(self.region(continuing)).any(is_lasting)
+            && exits.nth(usize::from(self.header_test(label).is_some())).is_some()
+    }
+
     /// A loop, and the store before it for which [`Printer::starts_loop`] holds.
     pub(crate) fn repetition(&mut self, label: Inst<'a>, store: Option<Inst<'a>>) {
         let continuing = self.body.next_marker(label.id);
@@ -159,7 +173,11 @@ impl<'a> Printer<'a> {
 
         // The step is printed first, to learn whether it can be one, and then moved to its place.
         let (start, statements) = (self.out.len(), self.statements);
-        let has_header = self.step(tail.clone()) && self.statements - statements <= 1;
+        let has_header = self.step(tail.clone())
+            && self.statements - statements <= 1
+            && !(self.syntax.may_step_after_break
+                && self.statements > statements
+                && self.shows_extra_step(label.id, store));
         let mut step = std::mem::take(&mut self.buffers.step);
         step.clear();
         step.push_str(if has_header { &self.out[start..] } else { "" });

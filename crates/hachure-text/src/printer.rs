@@ -93,6 +93,8 @@ pub struct Printer<'a> {
     pub(crate) statements: u32,
     /// Whether the function's outermost level has come to a `return`.
     pub(crate) has_returned: bool,
+    /// Whether any function has a loop.
+    pub(crate) has_loops: bool,
     error: Option<Error>,
 }
 
@@ -123,6 +125,7 @@ impl<'a> Printer<'a> {
             in_header: false,
             statements: 0,
             has_returned: false,
+            has_loops: module.has(hachure_ir::Op::Loop),
             error: None,
         }
     }

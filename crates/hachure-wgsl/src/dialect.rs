@@ -9,16 +9,17 @@ use hachure_ir::{
 };
 use hachure_passes::legalize::shapes::is_image_use;
 use hachure_text::spelling::Spelling;
-use hachure_text::{Aggregates, Cases, Counts, Dialect, FinalReturn, Name, Prec, Printer, Syntax, Writer};
+use hachure_text::{Aggregates, Cases, Counts, Dialect, FinalReturn, Name, Prec, Printer, Syntax, Writer, Zeroed};
 use std::cell::Cell;
 
 static SYNTAX: Syntax = Syntax {
     has_let: true,
-    zeroes_variables: false,
+    zeroed: Zeroed::None,
     final_return: FinalReturn::UnlessPlain,
     has_ternary: false,
     is_lazy: true,
     has_continuing: true,
+    may_step_after_break: false,
     has_swizzled_stores: false,
     has_splat_constructors: true,
     has_loose_constructors: false,

@@ -134,8 +134,13 @@ fn lacks_subgroups(module: &Module, target: Target<'_>, choices: &Choices<'_>) -
 }
 
 fn jumps(target: Target<'_>) -> Jumps {
-    // Without `switch` a block is spelled as a loop, which would catch a `continue`.
-    Jumps { continues_through_switches: target.has(Feature::Switch), ..Jumps::C }
+    Jumps {
+        // Without `switch` a block is spelled as a loop, which would catch a `continue`.
+        continues_through_switches: target.has(Feature::Switch),
+        // After such a `return`, NVIDIA's driver 580 still runs the loop's step, and can lose the value of a later one.
+        returns_from_loops: false,
+        ..Jumps::C
+    }
 }
 
 fn lower_calls(module: &mut Module, target: Target<'_>) -> Result<()> {
@@ -196,6 +201,7 @@ fn avoid_driver_faults(module: &mut Module) -> Result<()> {
     }
     run!(nvidia::hold_returned_arrays(module));
     run!(nvidia::reread_buffers(module, has_variable_index));
+    run!(nvidia::hold_converted_parts(module));
     run!(nvidia::sign_bit_numbers(module));
     run!(nvidia::negate_by_comparing(module));
     run!(nvidia::fold_constant_members(module));

@@ -30,7 +30,7 @@ pub fn simplify_row_major(module: &mut Module, choices: &Choices<'_>) -> Result<
             element.is_matrix() && is_row_major(member) || holders.contains_key(&element)
         };
         if module.types.as_struct(ty).is_some_and(|definition| definition.members.iter().any(holds)) {
-            holders.insert(ty, None);
+            holders.insert(ty, TypeId::VOID);
         }
     }
     split_where(module, &|module, body, pointer| {
@@ -106,8 +106,8 @@ fn store(b: &mut Builder<'_>, pointer: Value, value: Value) -> Result<()> {
 
 /// Makes the types that buffers use in place of the structs that hold row-major matrices.
 struct Copier {
-    /// Those structs, each with its copy once that is made.
-    holders: FxHashMap<TypeId, Option<TypeId>>,
+    /// Those structs, each with its copy, or `VOID` until that is made.
+    holders: FxHashMap<TypeId, TypeId>,
     /// Whether the members' names may change.
     may_wrap: bool,
     wrappers: Vec<TypeId>,
@@ -150,15 +150,15 @@ impl Copier {
     fn stored_type(&mut self, module: &mut Module, ty: TypeId) -> TypeId {
         let element = module.types.innermost(ty);
         let copy = match (self.holders.get(&element), module.types.as_struct(element).cloned()) {
-            (Some(&Some(copy)), _) => copy,
-            (Some(None), Some(mut definition)) => {
+            (Some(&copy), _) if copy != TypeId::VOID => copy,
+            (Some(_), Some(mut definition)) => {
                 for member in &mut definition.members {
                     member.ty = self.stored_type(module, member.ty);
                     self.wrap(module, member);
                 }
                 definition.name = module.strings.add(&format!("{}_row_major", &module[definition.name]));
                 let copy = module.types.add_struct(definition);
-                self.holders.insert(element, Some(copy));
+                self.holders.insert(element, copy);
                 copy
             }
             _ => return ty,

@@ -240,7 +240,7 @@ impl Parser<'_> {
         Ok(())
     }
 
-    fn label(&mut self, ty: Ty, labels: &mut FxHashSet<Option<Value>>) -> Parsed<()> {
+    fn label(&mut self, ty: Ty, labels: &mut FxHashSet<Value>) -> Parsed<()> {
         let start = self.token().span;
         let mut value = None;
         if !self.eat_keyword(Keyword::Default) {
@@ -251,7 +251,7 @@ impl Parser<'_> {
                 return self.expect(Kind::Colon);
             }
         }
-        if !labels.insert(value) {
+        if !labels.insert(value.unwrap_or(Value::NONE)) {
             error!(self, self.since(start), "the `switch` has this label already");
         }
         self.push(Stmt::Case(value));

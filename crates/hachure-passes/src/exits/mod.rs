@@ -5,6 +5,7 @@
 //! - An `Exit` ends a region of the very construct that it names, or is a `break`: it names the innermost loop, switch
 //!   or block, with only `If`s between. [`Jumps`] may also let it leave the innermost loop through switches.
 //! - A `Continue` names the innermost loop.
+//! - No loop holds a return, unless [`Jumps`] allows it.
 //! - A continuing region is just `Unreachable`, or is left only at its end: by its `Repeat`, or by one `If` right
 //!   before that, whose arms are nothing but an `Exit` from the loop and an `Exit` from itself.
 
@@ -27,14 +28,20 @@ pub struct Jumps {
     pub breaks_through_switches: bool,
     /// Whether a loop can be continued from there.
     pub continues_through_switches: bool,
+    /// Whether a function can return from inside a loop.
+    pub returns_from_loops: bool,
 }
 
 impl Jumps {
     /// Those of SPIR-V.
-    pub const SPIRV: Jumps =
-        Jumps { has_blocks: false, breaks_through_switches: true, continues_through_switches: true };
+    pub const SPIRV: Jumps = Jumps { has_blocks: false, breaks_through_switches: true, ..Jumps::C };
     /// Those of C, with some way to spell a block.
-    pub const C: Jumps = Jumps { has_blocks: true, breaks_through_switches: false, continues_through_switches: true };
+    pub const C: Jumps = Jumps {
+        has_blocks: true,
+        breaks_through_switches: false,
+        continues_through_switches: true,
+        returns_from_loops: true,
+    };
 }
 
 /// Brings all jumps into the form that this file describes, and says whether that took new variables.

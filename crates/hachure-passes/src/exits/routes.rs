@@ -12,7 +12,7 @@ use hachure_ir::{
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-/// Where a jump goes: `Exit` or `Continue`, and the label.
+/// Where a jump goes: `Exit` or `Continue`, and the label; or `Return`, and the outermost loop that it leaves.
 type Route = (Op, InstId);
 
 /// The constructs that are open at some place, and which jumps they allow.
@@ -49,7 +49,8 @@ impl<'a> Nest<'a> {
 
     /// The constructs that a jump from here must break out of one by one, innermost first.
     fn obstacles(&self, (op, target): Route) -> impl Iterator<Item = InstId> {
-        let between = &self.breakable[self.breakable.partition_point(|&label| label <= target)..];
+        let is_outside = |&label: &InstId| label < target || label == target && op != Op::Return;
+        let between = &self.breakable[self.breakable.partition_point(is_outside)..];
         let passes_switches = match op {
             Op::Continue => self.jumps.continues_through_switches,
             _ => self.jumps.breaks_through_switches && self.body.op(target) == Op::Loop,
@@ -61,17 +62,23 @@ impl<'a> Nest<'a> {
     fn leaves_outer_if(&self, inst: Inst<'_>) -> bool {
         inst.op == Op::Exit && self.body.op(inst.target()) == Op::If && self.open.last() != Some(&inst.target())
     }
-}
 
-fn route_of(inst: Inst<'_>) -> Option<Route> {
-    matches!(inst.op, Op::Exit | Op::Continue).then(|| (inst.op, inst.target()))
+    fn route_of(&self, inst: Inst<'_>) -> Option<Route> {
+        match inst.op {
+            Op::Exit | Op::Continue => Some((inst.op, inst.target())),
+            Op::Return | Op::ReturnValue if !self.jumps.returns_from_loops => {
+                self.breakable.iter().find(|&&label| self.body.op(label) == Op::Loop).map(|&label| (Op::Return, label))
+            }
+            _ => None,
+        }
+    }
 }
 
 pub(super) fn is_legal(body: &Body, jumps: Jumps) -> bool {
     let mut nest = Nest::new(body, jumps);
     body.iter().all(|inst| {
         nest.step(inst);
-        match route_of(inst) {
+        match nest.route_of(inst) {
             Some(route) => !nest.leaves_outer_if(inst) && nest.obstacles(route).next().is_none(),
             None => inst.op != Op::Block || jumps.has_blocks,
         }
@@ -85,7 +92,7 @@ pub(super) fn reroute(module: &mut Module, function: FuncId, jumps: Jumps) -> bo
     }
     let mut has_variables = false;
     Rewriter::walk(module, function, Mode::Exact, |b, old| {
-        let mut router = Router::plan(old, jumps);
+        let mut router = Router::plan(old, b.module[function].result, jumps);
         has_variables = !router.parked.is_empty();
         for inst in old.iter() {
             router.rewrite(b, inst);
@@ -103,6 +110,8 @@ struct Parking {
 
 struct Router<'a> {
     nest: Nest<'a>,
+    /// The type that the function returns.
+    result: TypeId,
     /// For each construct, the routes that break out of it on their way.
     passing: FxHashMap<InstId, Vec<Route>>,
     parked: FxHashMap<Route, Parking>,
@@ -111,7 +120,7 @@ struct Router<'a> {
 }
 
 impl<'a> Router<'a> {
-    fn plan(body: &'a Body, jumps: Jumps) -> Router<'a> {
+    fn plan(body: &'a Body, result: TypeId, jumps: Jumps) -> Router<'a> {
         let (mut nest, mut wrapped) = (Nest::new(body, jumps), Vec::new());
         for inst in body.iter() {
             nest.step(inst);
@@ -122,7 +131,7 @@ impl<'a> Router<'a> {
         let (mut passing, mut parked) = (FxHashMap::<_, Vec<Route>>::default(), FxHashMap::default());
         for inst in body.iter() {
             nest.step(inst);
-            let Some(route) = route_of(inst) else { continue };
+            let Some(route) = nest.route_of(inst) else { continue };
             for obstacle in nest.obstacles(route) {
                 let routes = passing.entry(obstacle).or_default();
                 if routes.contains(&route) {
@@ -132,7 +141,7 @@ impl<'a> Router<'a> {
                 parked.insert(route, Parking { flag: Value::NONE, values: Args::new() });
             }
         }
-        Router { nest, passing, parked, ended: None }
+        Router { nest, result, passing, parked, ended: None }
     }
 
     fn rewrite(&mut self, b: &mut Rewriter<'_>, inst: Inst<'_>) {
@@ -141,8 +150,13 @@ impl<'a> Router<'a> {
         {
             self.go_on(b, label, inst);
         }
+        // The store that starts a loop's counter stays next to the loop, and so can stand in its header.
+        let next = InstId(inst.id.0 + 1);
+        if inst.op == Op::Store && self.nest.body.op(next) == Op::Loop {
+            self.declare_exits(b, next);
+        }
         self.nest.step(inst);
-        match route_of(inst) {
+        match self.nest.route_of(inst) {
             Some(route) => self.jump(b, inst, route),
             None if inst.op.is_label() => self.open(b, inst),
             None if inst.op == Op::End => self.close(b, inst),
@@ -161,7 +175,7 @@ impl<'a> Router<'a> {
     }
 
     fn open(&mut self, b: &mut Rewriter<'_>, inst: Inst<'_>) {
-        self.declare(b, (Op::Exit, inst.id));
+        self.declare_exits(b, inst.id);
         let block = (inst.op == Op::Block || self.nest.is_wrapped(inst.id)).then(|| self.begin_block(b));
         if inst.op != Op::Block {
             b.copy(inst);
@@ -181,26 +195,35 @@ impl<'a> Router<'a> {
         self.ended = Some(label);
     }
 
-    /// The `Param`s that a route's values are for.
-    fn params(&self, (op, label): Route) -> impl Iterator<Item = Inst<'a>> + use<'a> {
+    /// The types of the values that a route carries.
+    fn types(&self, (op, label): Route) -> Vec<TypeId> {
         let body = self.nest.body;
-        body.params_of(if op == Op::Continue { body.next_marker(label) } else { body.end_of(label) })
+        let marker = match op {
+            Op::Return => return Vec::from_iter(Some(self.result).filter(|&ty| ty != TypeId::VOID)),
+            Op::Continue => body.next_marker(label),
+            _ => body.end_of(label),
+        };
+        body.params_of(marker).map(|param| param.ty).collect()
+    }
+
+    fn declare_exits(&mut self, b: &mut Rewriter<'_>, label: InstId) {
+        [Op::Exit, Op::Return].into_iter().for_each(|op| self.declare(b, (op, label)));
     }
 
     fn declare(&mut self, b: &mut Rewriter<'_>, route: Route) {
-        if !self.parked.contains_key(&route) {
+        if self.parked.get(&route).is_none_or(|parking| parking.flag != Value::NONE) {
             return;
         }
         let (pointer, clear) = (b.module.types.pointer(StorageClass::Function, TypeId::BOOL), b.bool(false));
         let flag = b.emit_with(Flags::empty(), Op::Variable, pointer, &[clear]);
-        let name = b.module.strings.add(if route.0 == Op::Exit { "leave" } else { "skip" });
+        let name = b.module.strings.add(if route.0 == Op::Continue { "skip" } else { "leave" });
         b.name(flag, name);
-        let values = self.params(route).map(|param| b.variable(param.ty)).collect();
+        let values = self.types(route).into_iter().map(|ty| b.variable(ty)).collect();
         self.parked.insert(route, Parking { flag, values });
     }
 
     fn jump(&mut self, b: &mut Rewriter<'_>, inst: Inst<'_>, route: Route) {
-        let values = b.map_all(&inst.args[1..]);
+        let values = b.map_all(inst.args_without_label());
         b.span = self.nest.body.span(inst.id);
         if let Some(obstacle) = self.nest.obstacles(route).next() {
             let (parking, set) = (&self.parked[&route], b.bool(true));
@@ -215,7 +238,7 @@ impl<'a> Router<'a> {
     }
 
     fn break_out(&self, b: &mut Rewriter<'_>, obstacle: InstId) {
-        let unused: Args = self.params((Op::Exit, obstacle)).map(|param| b.module.consts.undef(param.ty)).collect();
+        let unused: Args = self.types((Op::Exit, obstacle)).into_iter().map(|ty| b.module.consts.undef(ty)).collect();
         let label = b.label(obstacle);
         b.exit(label, &unused);
     }
@@ -235,7 +258,11 @@ impl<'a> Router<'a> {
             } else {
                 let (values, label): (Args, _) =
                     (parking.values.iter().map(|&variable| b.load(variable)).collect(), b.label(route.1));
-                if route.0 == Op::Exit { b.exit(label, &values) } else { b.continue_loop(label, &values) }
+                match route.0 {
+                    Op::Exit => b.exit(label, &values),
+                    Op::Continue => b.continue_loop(label, &values),
+                    _ => b.terminate(if values.is_empty() { Op::Return } else { Op::ReturnValue }, &values),
+                }
             }
             if !is_certain {
                 b.end();

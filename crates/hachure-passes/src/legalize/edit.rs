@@ -6,7 +6,6 @@ use hachure_ir::{
     Lowering, Mode, Module, Op, OpSet, Result, Rewriter, StorageClass, TypeId, Value, bail, joined, rewrite_function,
     rewrite_picked,
 };
-use smallvec::SmallVec;
 
 /// The most parts that one load, store or copy is split into.
 pub const MAX_PARTS: u32 = 1 << 16;
@@ -269,12 +268,12 @@ pub fn part_at(b: &mut Builder<'_>, whole: Value, indices: &[Value]) -> Value {
 
 /// The functions that a pass has made to stand for operations: each with its operation and its parameters' types.
 #[derive(Default)]
-pub struct Helpers(Vec<(Op, SmallVec<[TypeId; 4]>, FuncId)>);
+pub struct Helpers(Vec<(Op, Vec<TypeId>, FuncId)>);
 
 impl Helpers {
     /// Calls the function for an operation with a result of type `ty`.
     pub fn call(&mut self, b: &mut Builder<'_>, op: Op, name: &str, ty: TypeId, operands: &[Value]) -> Value {
-        let types: SmallVec<_> = operands.iter().map(|&operand| b.type_of(operand)).collect();
+        let types: Vec<_> = operands.iter().map(|&operand| b.type_of(operand)).collect();
         let known = self.0.iter().find(|known| known.0 == op && known.1 == types && b.module[known.2].result == ty);
         let function = known.map(|known| known.2).unwrap_or_else(|| {
             let name = b.module.strings.add(name);

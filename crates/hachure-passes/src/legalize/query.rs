@@ -204,7 +204,7 @@ pub struct ByteOffset {
     /// The part that is known.
     pub known: u32,
     /// The indices that are not, each with its stride.
-    pub terms: SmallVec<[(Value, u32); 4]>,
+    pub terms: Vec<(Value, u32)>,
     /// The distance between the columns of the matrix that they lead to, or 0 if its rows are stored.
     pub column_stride: u32,
     /// The distance between the lanes of the vector that they lead to, or 0 if they touch.

@@ -23,7 +23,7 @@ pub fn mark_tables(module: &mut Module) -> Result<()> {
     if !module.consts.values().any(|value| is_table(module, module.consts.type_of(value))) {
         return Ok(());
     }
-    let mut tables = find(module);
+    let tables = find(module);
     if tables.is_empty() {
         return Ok(());
     }
@@ -58,7 +58,7 @@ pub fn mark_tables(module: &mut Module) -> Result<()> {
             }))
         })?;
     }
-    for (id, value) in tables.drain().filter_map(|((_, root), value)| Some((root.as_global()?, value))) {
+    for (id, value) in tables.iter().filter_map(|(&(_, root), &value)| Some((root.as_global()?, value))) {
         module[id].init = Some(value);
         module[id].decorations.add(Decoration::NonWritable);
     }
@@ -68,14 +68,16 @@ pub fn mark_tables(module: &mut Module) -> Result<()> {
 /// The variables that are given one constant and nothing else. A read before that is undefined, so it may see it too.
 fn find(module: &Module) -> FxHashMap<Root, Value> {
     let privates = module.globals().filter(|(_, it)| it.class == StorageClass::Private && is_table(module, it.ty));
-    let mut held: FxHashMap<Root, Option<Value>> = privates.map(|(id, it)| ((None, id.into()), it.init)).collect();
+    // A variable holds `NONE` until it is given something.
+    let mut held = FxHashMap::default();
+    privates.for_each(|(id, it)| _ = held.insert((None, id.into()), it.init.unwrap_or(Value::NONE)));
     for (id, body) in module.functions().map(|(id, function)| (id, &function.body)) {
         if held.is_empty() && !body.has(Op::Variable) {
             continue;
         }
         for inst in body.iter().filter(|inst| !inst.op.is_jump()) {
             if inst.op == Op::Variable && module.types.as_pointer(inst.ty).is_some_and(|it| is_table(module, it.1)) {
-                held.insert((Some(id), inst.value()), inst.args.first().copied());
+                held.insert((Some(id), inst.value()), inst.args.first().copied().unwrap_or(Value::NONE));
             }
             if held.is_empty() || matches!(inst.op, Op::Load | Op::CopyObject) || inst.op.is_access_chain() {
                 continue;
@@ -84,12 +86,12 @@ fn find(module: &Module) -> FxHashMap<Root, Value> {
                 let root = root_of(id, body, arg);
                 let stored = inst.args.get(1).filter(|value| inst.op == Op::Store && root.1 == arg && value.is_const());
                 match (held.get_mut(&root), stored) {
-                    (Some(known), Some(&value)) if known.is_none_or(|known| known == value) => *known = Some(value),
+                    (Some(known), Some(&value)) if *known == Value::NONE || *known == value => *known = value,
                     _ => _ = held.remove(&root),
                 }
             }
         }
     }
-    let is_spelled = |value: &Value| !module.consts.is_undef(*value);
-    held.into_iter().filter_map(|(root, value)| Some((root, value.filter(is_spelled)?))).collect()
+    held.retain(|_, &mut value| value != Value::NONE && !module.consts.is_undef(value));
+    held
 }

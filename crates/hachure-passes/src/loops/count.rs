@@ -12,7 +12,7 @@ pub(super) struct Counters<'a> {
     label: InstId,
     continuing: InstId,
     /// Its `Continue`s.
-    continues: SmallVec<[InstId; 4]>,
+    continues: SmallVec<[InstId; 16]>,
     /// What each of its parameters holds, or [`Value::NONE`] if that is not known.
     values: Args,
 }

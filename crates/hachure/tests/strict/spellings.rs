@@ -233,12 +233,82 @@ fn a_swizzle_of_booleans_is_not_negated_by_not() {
 fn a_constant_index_sees_a_store_at_a_variable_one() {
     let around =
         |code| format!("layout(std430, binding = 0) buffer B {{ float n, a[3], r[]; }} b; void main() {{ {code} }}");
-    for text in check_same(&around("b.a[int(b.a[0]) - 1] = 77.0; b.r[0] = b.a[0] + 32.0;")) {
+    for (code, load) in [
+        ("b.a[int(b.a[0]) - 1] = 77.0; b.r[0] = b.a[0] + 32.0;", "b.a[zero] + 32.0"),
+        ("float old = b.r[1]; b.r[int(b.a[0])] = 77.0; b.n = old;", "b.r[1 + zero]"),
+        ("int row = 0; b.a[int(b.n)] = 77.0; for (; row < 40; row++) b.r[0] += b.a[row / 40 * int(b.n)];", " + zero]"),
+        ("b.a[int(b.n)] = 77.0; for (int i = 0; i < 40; i++) b.n += b.a[i & 1];", " + zero]"),
+    ] {
+        for text in check_same(&around(code)) {
+            assert_has(&text, &["int zero = bitCount(0);", load]);
+            assert_lacks(&text, &["volatile"]);
+        }
+    }
+    for text in check_same(&around("b.a[int(b.n)] = 77.0; float all[3] = b.a; b.r[0] = all[int(b.n)];")) {
         assert_has(&text, &["volatile buffer B"]);
     }
-    for text in check_same(&around("int i = int(b.n); b.a[i] += b.r[0]; b.r[1] = b.a[i + 1];")) {
-        assert_lacks(&text, &["volatile"]);
+    for code in [
+        "int i = int(b.n); b.a[i] += b.r[0]; b.r[1] = b.a[i + 1];",
+        "for (int i = 0; i < int(b.a[2]); i++) b.r[i + 1] += b.r[i];",
+    ] {
+        check_same(&around(code)).iter().for_each(|text| assert_lacks(text, &["volatile", "bitCount"]));
     }
+}
+
+#[test]
+fn no_loop_holds_a_return() {
+    let source = "layout(std430, binding = 0) buffer B { float v[64]; }; int at;
+        float find(float x) {
+            for (at = 0; at < 40; at++) {
+                switch (at & 3) { case 1: for (int j = 0; j < int(v[2]); j++) if (v[at + j] == x) return x * 3.0; }
+            }
+            return x * 3.0;
+        }
+        void main() {
+            v[60] = find(v[6]); v[61] = float(at); v[62] = find(-v[6]); v[63] = float(at);
+            for (v[0] = 0.0; v[0] < 40.0; v[0]++) if (v[0] == v[5]) return;
+            v[1] = -1.0;
+        }";
+    for text in check_same(source) {
+        // The body of a test that follows an outermost loop is indented twice.
+        let returns = Vec::from_iter(text.lines().filter(|line| line.contains("return")));
+        assert!(returns.len() >= 3 && returns.iter().all(|line| !line.starts_with(&" ".repeat(9))), "{text}");
+        assert_has(&text, &["for (int j = 0; "]);
+    }
+}
+
+#[test]
+fn a_step_that_outlasts_its_loop_is_not_in_a_header_over_a_break() {
+    let around = |code| format!("layout(std430, binding = 0) buffer B {{ float v[64]; }}; void main() {{ {code} }}");
+    for code in [
+        "for (v[0] = 0.0; v[0] < 40.0; v[0]++) if (v[0] == v[2]) break;",
+        "float sum = 0.0; for (int i = 0; i < 40; sum += 2.0) { if (v[i] == 2.0) break; i++; } v[0] = sum;",
+    ] {
+        check_same(&around(code)).iter().for_each(|text| assert_lacks(text, &["++) {", "+= 2.0) {"]));
+    }
+    let [plain, _] = check_same(&around("int i; for (i = 0; i < 40; i++) v[i] += 1.0; v[0] = float(i);"));
+    assert_has(&plain, &["i++) {"]);
+}
+
+#[test]
+fn no_loop_carries_an_undefined_value() {
+    let around = |code| {
+        format!(
+            "layout(std430, binding = 0) buffer B {{ float v[64]; }}; void main() {{ vec2 found; {code} v[0] = length(found); }}"
+        )
+    };
+    for text in check_same(&around("for (int i = 1; i < 40; i++) if (v[i] == 7.0) found = vec2(v[2] * 3.0);")) {
+        assert_has(&text, &["vec2 found = vec2(0.0);"]);
+    }
+    assert_has(&check_same(&around("if (v[1] == 1.0) found = vec2(3.0);"))[0], &["vec2 found;"]);
+}
+
+#[test]
+fn no_lane_is_taken_from_a_constructor_that_converts() {
+    let source = "layout(std430, binding = 0) buffer B { vec4 v[16]; };
+        void main() { vec4 a = v[1] * 1.5; v[0] = vec4(ivec3(ivec2(a.yw), 1).y, ivec2(int(a.y)).y, vec3(a.xy, 1.0).zy); }";
+    let [plain, _] = check_same(source);
+    assert_has(&plain, &["= ivec3(ivec2(a.yw), 1);", "= ivec2(int(a.y));", "vec3(a.xy, 1.0).zy"]);
 }
 
 #[test]

@@ -2,15 +2,17 @@
 //!
 //! Each fault was seen on driver 580, in OpenGL ES. The text is the same for every driver, as none of this costs much.
 
+mod buffers;
+
+pub use buffers::reread_buffers;
+
 use hachure_ir::{
-    Args, Body, Builder, Const, Decoration, ExecutionModel, Flags, FuncId, GlobalId, Inst, InstId, Module, Op, OpSet,
-    Result, StorageClass, TypeId, Value, op_set,
+    Args, Body, Builder, Const, Decoration, Flags, FuncId, Inst, InstId, Module, Op, Result, StorageClass, TypeId,
+    Value, op_set,
 };
 use hachure_passes::legalize::copies::part_of;
 use hachure_passes::legalize::edit::{emit_like, rewrite_all, rewrite_dyn, rewrite_ops, rewrite_where};
-use hachure_passes::legalize::query::{stage, trace};
-use rustc_hash::FxHashSet;
-use smallvec::SmallVec;
+use hachure_passes::legalize::query::trace;
 
 fn pointer_type(module: &Module, body: &Body, pointer: Value) -> Option<(StorageClass, TypeId)> {
     module.types.as_pointer(module.type_of(body, pointer))
@@ -21,7 +23,7 @@ fn is_own(class: StorageClass) -> bool {
 }
 
 /// The type that each index of a pointer picks from, with that index.
-fn steps(module: &Module, body: &Body, pointer: Value) -> SmallVec<[(TypeId, Value); 8]> {
+fn steps(module: &Module, body: &Body, pointer: Value) -> Vec<(TypeId, Value)> {
     let (root, indices) = trace(body, pointer);
     let mut ty = pointer_type(module, body, root).map_or(TypeId::VOID, |(_, pointee)| pointee);
     let step = |index| {
@@ -175,53 +177,34 @@ pub fn hold_returned_arrays(module: &mut Module) -> Result<()> {
     })
 }
 
-/// Makes a compute shader's buffer `volatile` if one of its members is changed by an atomic and read without one, or is
-/// stored to at a variable index and read at constant ones.
+/// Keeps a new vector in a variable if a conversion is among its parts, and lanes are taken from it.
 ///
-/// The driver misses that such a write changes what is read, even past a barrier. Other stages must declare a buffer as
-/// their neighbours do.
-pub fn reread_buffers(module: &mut Module, has_variable_index: bool) -> Result<()> {
-    let has_atomics = module.has_any(&OpSet::ATOMICS);
-    if !has_atomics && !has_variable_index || stage(module) != ExecutionModel::GLCompute {
-        return Ok(());
-    }
-    let (loads, mut stale) = (&op_set!(Load), Vec::new());
-    let mut find = |reads: Access<'_>, writes: Access<'_>| {
-        let read = buffer_members(module, reads);
-        if !read.is_empty() {
-            stale.extend(buffer_members(module, writes).intersection(&read).map(|&(id, _)| id));
-        }
-    };
-    if has_atomics {
-        find((loads, None), (&OpSet::ATOMICS, None));
-    }
-    if has_variable_index {
-        find((loads, Some(true)), (&op_set!(Store), Some(false)));
-    }
-    stale.into_iter().for_each(|id| module[id].decorations.add(Decoration::Volatile));
-    Ok(())
-}
-
-/// Operations on a pointer, and whether all its indices but a lane's are constant, if that matters.
-type Access<'a> = (&'a OpSet, Option<bool>);
-
-/// The members of storage buffers that are accessed in some way.
-fn buffer_members(module: &Module, (ops, is_fixed): Access<'_>) -> FxHashSet<(GlobalId, u32)> {
-    let mut found = FxHashSet::default();
-    for body in module.functions().map(|(_, function)| &function.body) {
-        for pointer in body.among(ops).map(|inst| inst.args[0]) {
-            let Some(buffer) = body.root(pointer).as_global().filter(|&id| module.is_storage_buffer(&module[id]))
-            else {
-                continue;
-            };
-            let path = steps(module, body, pointer);
-            if is_fixed.is_none_or(|it| it == path.iter().all(|(ty, index)| index.is_const() || ty.is_vector())) {
-                let member = path.iter().find(|(ty, _)| module.types.as_struct(*ty).is_some());
-                found.extend(member.and_then(|&(_, index)| module.consts.as_u32(index)).map(|index| (buffer, index)));
+/// The driver takes such a lane from before the conversion, as in `ivec3(ivec2(v), 1).y`.
+pub fn hold_converted_parts(module: &mut Module) -> Result<()> {
+    let test = |_: &Module, body: &Body, inst: Inst<'_>| inst.args.iter().any(|&arg| has_converted_part(body, arg));
+    rewrite_ops(module, &op_set!(CompositeExtract | VectorShuffle), &test, &mut |b, inst| {
+        let mut args = Args::from_slice(inst.args);
+        for arg in &mut args {
+            if let Some(vector) = b.body().def(*arg).filter(|_| has_converted_part(b.body(), *arg)) {
+                b.flags = vector.flags & Flags::RELAXED;
+                *arg = b.unary(Op::CopyObject, *arg);
             }
         }
-    }
-    found
+        Ok((*args != *inst.args).then(|| emit_like(b, inst, &args)))
+    })
+}
+
+fn has_converted_part(body: &Body, vector: Value) -> bool {
+    let is_converted = |&part: &Value| {
+        let is_pick = |it: &&Inst<'_>| matches!(it.op, Op::VectorShuffle | Op::CompositeExtract);
+        let mut sources =
+            std::iter::successors(body.def(part), |it| body.def(Some(it).filter(is_pick)?.args[0])).take(4);
+        sources.any(|it| (Op::ConvertFToU..=Op::Bitcast).contains(&it.op) || it.op == Op::Select)
+    };
+    body.def(vector).is_some_and(|it| {
+        let is_new = it.op == Op::CompositeConstruct || it.op == Op::VectorShuffle && it.args[0] != it.args[1];
+        is_new && it.ty.is_vector() && it.args.iter().any(is_converted)
+    })
 }
 
 /// Spells a bit's number, or a count of bits, in an unsigned number with a `max`, if the shader has a signed minimum,
