@@ -230,6 +230,12 @@ impl Graph {
             .filter_map(|call| if let Callee::Effect(number) = call.callee { Some((number, call)) } else { None })
     }
 
+    /// The call whose first three channels these are, in order.
+    pub fn call_of(&self, channels: [Id; 3]) -> Option<&Call> {
+        let Node::Result { call, .. } = self[channels[0]] else { return None };
+        (0..3).all(|channel| self[channels[channel]] == Node::Result { call, channel }).then(|| &self.calls[call])
+    }
+
     /// Whether all is rounded to 8 bits or fewer, and nothing that magnifies errors lies on the way.
     pub fn is_coarse(&self) -> bool {
         let is_rough = |id: Id| match self[id] {

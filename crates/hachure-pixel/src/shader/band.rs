@@ -28,11 +28,10 @@ pub fn divide(list: &List, graph: Graph, variables: &Variables, hooks: &[Hooks],
         {
             return bands;
         }
-        if let Some(tiling) = Tiling::straight(&graph, variables) {
-            return vec![Band { graph, tiling }];
-        }
+        // A tile is wider than it is tall, so less work is repeated if columns are filtered first.
         let graph = Graph::new(&list.with_first(Axis::Vertical));
-        if let Some(tiling) = Tiling::with_panels(&graph, &variables.output) {
+        let tiling = Tiling::straight(&graph, variables).or_else(|| Tiling::with_panels(&graph, &variables.output));
+        if let Some(tiling) = tiling {
             return vec![Band { graph, tiling }];
         }
     }
@@ -61,15 +60,17 @@ mod tests {
 
     #[test]
     fn planes_are_apart_only_where_nothing_is_filtered_twice() {
-        // A workgroup writes eight rows.
+        // A workgroup writes sixteen rows.
         for (from, to, rows) in [("nv12", "nv12", 96), ("nv12", "yuv420p", 128), ("yuv444p", "gbrp", 64)] {
             let [input, output] =
                 [(from, 128), (to, 64)].map(|(name, side)| Frame::new(name.parse().unwrap(), Size::new(side, side)));
-            let (list, abilities) =
-                (Conversion::new(input, output).list().unwrap(), Abilities { views: Views::Several, has_dots: true });
+            let (list, abilities) = (
+                Conversion::new(input, output).list().unwrap(),
+                Abilities { views: Views::Several, has_dots: true, has_tables: false },
+            );
             let interface =
                 lower(&list.optimized(), [Storage::Packed; 2], abilities, &[], &mut Default::default()).unwrap();
-            assert_eq!(8 * interface.groups[1], rows, "{from} to {to}");
+            assert_eq!(16 * interface.groups[1], rows, "{from} to {to}");
         }
     }
 }

@@ -1,43 +1,30 @@
-//! Emits transfer functions, tone mapping and lookup tables.
+//! Emits transfer functions and lookup tables.
 //!
 //! A GPU has an eighth as many units for logarithms, powers and reciprocals as for products. So polynomials stand in
 //! for them wherever that is as exact as the output needs.
 
 use super::value::{Emitter, Position};
 use crate::colour::lut::{Kind, Table};
-use crate::colour::polynomial::{self, horner};
-use crate::colour::tone::{Bend, HABLE_ABOVE, HABLE_BELOW, ToneCurve};
+use crate::colour::tone::ToneCurve;
 use crate::colour::transfer::{Gain, hlg, pq, srgb};
 use crate::graph::Sum;
 use crate::{Lut, Map, Transfer};
 use hachure_ir::{Op, Scalar, Value};
-use std::f64::consts::{LN_2, PI};
+use std::f64::consts::LN_2;
 
 /// Stands in for zero, whose logarithm and reciprocal a GPU need not have.
-const TINY: f64 = 1e-30;
+pub const TINY: f64 = 1e-30;
 
-/// The share of its light by which the polynomial for a tone curve may be wrong: for 8 bits, and for more.
-const TONE_ERRORS: [f64; 2] = [5e-4, 5e-6];
-const MAX_TONE_DEGREE: usize = 12;
-
-type Colour = [Value; 3];
-
-/// The polynomial of least degree that follows a function from -1 to 1 within a share of its value. It meets the
-/// function at both ends. The highest power comes first.
-fn fit(function: impl Fn(f64) -> f64, error: f64) -> Vec<f64> {
-    // The nodes are the extrema of a Chebyshev polynomial.
-    let nodes = |degree: usize| Vec::from_iter((0..=degree).map(|at| (PI * at as f64 / degree as f64).cos()));
-    let through = |degree: usize| polynomial::through(&nodes(degree), &function);
-    let is_near = |coefficients: &Vec<f64>| {
-        (-32..=32).map(|at| f64::from(at) / 32.0).all(|x| (horner(coefficients, x) / function(x) - 1.0).abs() <= error)
-    };
-    (1..MAX_TONE_DEGREE).map(through).find(is_near).unwrap_or_else(|| through(MAX_TONE_DEGREE))
-}
+pub type Colour = [Value; 3];
 
 impl Emitter<'_> {
     pub fn map(&mut self, map: &Map, inputs: &[Sum], position: Position) -> Colour {
-        let (min, max) = map.domain();
-        let colour = std::array::from_fn(|channel| self.limited(&inputs[channel], position, min, max));
+        if let Map::ToSignal(transfer) = *map
+            && let Some(signal) = self.map_tones_to_signal(transfer, inputs, position)
+        {
+            return signal;
+        }
+        let colour = self.in_domain(map, inputs, position);
         match *map {
             Map::ToLight(transfer) => {
                 let light = colour.map(|signal| self.decode(transfer, signal));
@@ -52,14 +39,14 @@ impl Emitter<'_> {
         }
     }
 
-    /// `x * factor + offset`.
-    fn affine(&mut self, x: Value, factor: f64, offset: f64) -> Value {
-        self.polynomial(x, &[factor, offset])
+    pub fn in_domain(&mut self, map: &Map, inputs: &[Sum], position: Position) -> Colour {
+        let (min, max) = map.domain();
+        std::array::from_fn(|channel| self.limited(&inputs[channel], position, min, max))
     }
 
-    fn reduce(&mut self, op: Op, [red, green, blue]: Colour) -> Value {
-        let first = self.b.binary(op, red, green);
-        self.b.binary(op, first, blue)
+    /// `x * factor + offset`.
+    pub fn affine(&mut self, x: Value, factor: f64, offset: f64) -> Value {
+        self.polynomial(x, &[factor, offset])
     }
 
     /// `low` up to a limit of `x`, and `high` beyond it.
@@ -70,7 +57,7 @@ impl Emitter<'_> {
     }
 
     /// The logarithm to base 2 of a number that is not negative, or only by a rounding error.
-    fn logarithm(&mut self, x: Value) -> Value {
+    pub fn logarithm(&mut self, x: Value) -> Value {
         // In this order, the sum is fused with a product before it, and the magnitude costs nothing.
         let lifted = self.b.binary_number(Op::FAdd, x, TINY);
         let positive = self.b.unary(Op::FAbs, lifted);
@@ -99,6 +86,7 @@ impl Emitter<'_> {
                     (self.b.binary_number(Op::FMul, signal, 1.0 / srgb::SLOPE), self.near_power(lifted, srgb::POWER));
                 self.piecewise(signal, srgb::TOE_SIGNAL, toe, curve)
             }
+            Transfer::Pq if let Some(segments) = self.segments => self.look_up_pq(segments, signal),
             Transfer::Pq if self.is_coarse => {
                 let (above, below) = (self.polynomial(signal, pq::QUICK.0), self.polynomial(signal, pq::QUICK.1));
                 let above = self.b.binary(Op::FMul, above, signal);
@@ -175,44 +163,6 @@ impl Emitter<'_> {
         colour.map(|channel| self.b.binary(Op::FMul, channel, gain))
     }
 
-    /// [`ToneCurve::map`].
-    fn map_tones(&mut self, curve: ToneCurve, colour: Colour) -> Colour {
-        let (least, greatest) = (self.reduce(Op::FMin, colour), self.reduce(Op::FMax, colour));
-        let (least, greatest) =
-            (self.b.binary_number(Op::FMin, least, 0.0), self.b.binary_number(Op::FMax, greatest, TINY));
-        let (tone, span) = (self.tone(curve, greatest), self.b.binary(Op::FSub, greatest, least));
-        let factor = self.b.binary(Op::FDiv, tone, span);
-        colour.map(|channel| {
-            // Were the difference fused with a product before it, the least channel could come out below zero.
-            let lifted = self.exactly(Op::FSub, channel, least);
-            self.b.binary(Op::FMul, lifted, factor)
-        })
-    }
-
-    /// [`ToneCurve::at`], for any light above zero.
-    fn tone(&mut self, curve: ToneCurve, light: Value) -> Value {
-        match curve.bend {
-            Bend::None => self.b.binary_number(Op::FMin, light, 1.0),
-            Bend::Hable(factor) => {
-                let light = self.b.binary_number(Op::FMin, light, curve.peak);
-                let above = self.polynomial(light, &[factor * HABLE_ABOVE[0], factor * HABLE_ABOVE[1], 0.0]);
-                let below = self.polynomial(light, &HABLE_BELOW);
-                self.b.binary(Op::FDiv, above, below)
-            }
-            Bend::Spline { knee, .. } => {
-                let (start, end) = (Transfer::Pq.decode(knee).log2(), curve.peak.log2());
-                let bent = |x: f64| curve.at((start + (x + 1.0) / 2.0 * (end - start)).exp2());
-                let logarithm = self.b.unary(Op::Log2, light);
-                let x = self.affine(logarithm, 2.0 / (end - start), (start + end) / (start - end));
-                let (first, last) = (self.b.f32(-1.0), self.b.f32(1.0));
-                let x = self.b.ternary(Op::FClamp, x, first, last);
-                let bent = self.polynomial(x, &fit(bent, TONE_ERRORS[usize::from(!self.is_coarse)]));
-                // Below the knee, the polynomial stays at the knee's light.
-                self.b.binary(Op::FMin, bent, light)
-            }
-        }
-    }
-
     fn look_up(&mut self, lut: &Lut, mut colour: Colour) -> Colour {
         let mut first = 0;
         for table in lut.tables() {
@@ -281,7 +231,7 @@ impl Emitter<'_> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::ToneMap;
+    use crate::colour::polynomial::horner;
 
     #[test]
     fn the_quick_form_of_pq_is_as_near_as_it_says() {
@@ -291,21 +241,6 @@ mod tests {
                 Transfer::Pq.decode(signal),
             );
             assert!((quick - exact).abs() <= 2e-4 * exact + 1e-7, "{quick} for {exact}");
-        }
-    }
-
-    #[test]
-    fn a_polynomial_follows_the_tone_curve_of_any_peak() {
-        for peak in [204, 250, 600, 1000, 4000, 10_000] {
-            let curve = ToneCurve::new(ToneMap::Bt2390, peak);
-            let Bend::Spline { knee, .. } = curve.bend else { panic!("{curve:?}") };
-            let (start, end) = (Transfer::Pq.decode(knee).log2(), curve.peak.log2());
-            let bent = |x: f64| curve.at((start + (x + 1.0) / 2.0 * (end - start)).exp2());
-            for error in TONE_ERRORS {
-                let coefficients = fit(bent, error);
-                let is_near = |x: f64| (horner(&coefficients, x) / bent(x) - 1.0).abs() < 1.1 * error;
-                assert!((-500..=500).all(|at| is_near(f64::from(at) / 500.0)), "{peak} nits, within {error}");
-            }
         }
     }
 }

@@ -5,6 +5,8 @@
 //! of a tap beyond the edge only moves to another byte of its own word.
 
 use super::memory::Memory;
+use super::real::Real;
+use super::tile::shrinks_with_overlap;
 use super::value::{Coordinate, Emitter, Position};
 use crate::graph::{Graph, Id, Node};
 use crate::{Axis, Filter, Place};
@@ -43,7 +45,7 @@ fn bytes_of(graph: &Graph, input: &Memory, id: Id) -> Option<Place> {
 pub fn suit(graph: &Graph, input: &Memory) -> bool {
     let is_along_rows =
         |id: &Id| matches!(graph[*id], Node::Filter { filter: Filter { axis: Axis::Horizontal, .. }, .. });
-    let shrinks = |filter: &Filter| filter.axis == Axis::Horizontal && filter.scale() > 1.0 && filter.tap_count() >= 4;
+    let shrinks = |filter: &Filter| filter.axis == Axis::Horizontal && shrinks_with_overlap(filter);
     let is_tame = graph.is_coarse() && graph.calls.is_empty();
     is_tame
         && graph.filters().any(shrinks)
@@ -89,7 +91,7 @@ fn pack(place: &Place, wholes: &[i32], first: i64, word: i64) -> [u32; 2] {
 
 impl Emitter<'_> {
     /// The value of a filter's node, if dot products can give it.
-    pub fn filter_with_dots(&mut self, id: Id, filter: &Filter, position: Position) -> Option<Value> {
+    pub fn filter_with_dots(&mut self, id: Id, filter: &Filter, position: Position) -> Option<Real> {
         let place = bytes_of(self.graph, &self.variables.input, id).filter(|_| self.has_dots)?;
         let key = (*filter, place.size.width, place.step, position[0]);
         let Window { words, unit } = self.known.windows.get(&key).cloned().unwrap_or_else(|| {
@@ -110,8 +112,7 @@ impl Emitter<'_> {
         }
         let parts = [sums[0], sums[1].map(|high| self.int_op(Op::IMul, high, 256))];
         let total = parts.into_iter().flatten().reduce(|low, high| self.b.binary(Op::IAdd, low, high));
-        let total = self.b.convert(total.expect("a tap"), Scalar::F32);
-        Some(self.b.binary_number(Op::FMul, total, 1.0 / unit))
+        Some(Real { value: self.b.convert(total.expect("a tap"), Scalar::F32), factor: 1.0 / unit, offset: 0.0 })
     }
 
     /// The window at a place where all tiles have the same phase, and start at a word of the input.
@@ -233,8 +234,14 @@ mod tests {
             let [from, to] = [(format, Size::new(3840, 2160)), ("rgba", Size::new(width, height))];
             let [from, to] = [from, to].map(|(format, size)| Frame::new(format.parse().unwrap(), size));
             let (list, mut module) = (Conversion::new(from, to).list().unwrap().optimized(), Module::default());
-            lower(&list, [Storage::Packed; 2], Abilities { views: Views::Several, has_dots }, &[], &mut module)
-                .unwrap();
+            lower(
+                &list,
+                [Storage::Packed; 2],
+                Abilities { views: Views::Several, has_dots, has_tables: false },
+                &[],
+                &mut module,
+            )
+            .unwrap();
             assert_eq!(
                 module.capabilities.contains(&Capability::DotProductInput4x8BitPacked),
                 is_taken,

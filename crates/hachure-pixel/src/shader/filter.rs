@@ -1,5 +1,6 @@
 //! Emits filters: with constant weights where the phase is known, and else with the kernel's formula.
 
+use super::real::Real;
 use super::value::{Coordinate, Emitter, Position};
 use crate::filter::MAX_PLAIN_TAPS;
 use crate::graph::{Id, Node, Sum};
@@ -12,6 +13,9 @@ const MAX_UNROLLED_SAMPLES: u64 = 12;
 
 /// The same in a shader that shares memory, whose weights serve many samples.
 pub const MAX_SHARED_SAMPLES: u64 = 32;
+
+/// Samples below this may be multiplied by as much again, and their sums are still far from overflowing.
+const MAX_SCALED_SAMPLE: f64 = 1e12;
 
 /// A sample of a filter's input, with its weight.
 #[derive(Clone, Copy)]
@@ -30,9 +34,9 @@ pub struct FirstTap {
 }
 
 impl<'a> Emitter<'a> {
-    pub fn filter(&mut self, id: Id, input: &Sum, filter: &Filter, position: Position) -> Value {
-        if let Some(value) = self.filter_with_dots(id, filter, position) {
-            return value;
+    pub fn filter(&mut self, id: Id, input: &Sum, filter: &Filter, position: Position, centre: f64) -> Real {
+        if let Some(real) = self.filter_with_dots(id, filter, position) {
+            return real;
         }
         let axis = filter.axis as usize;
         let (step, offset) = match position[axis] {
@@ -46,31 +50,44 @@ impl<'a> Emitter<'a> {
                 return self.known.reals[&(id, position)];
             }
         };
-        let (mut weights, mut total, step) = (Vec::new(), None, step * filter.step / filter.unit);
+        let (mut weights, mut taps, step) = (Vec::new(), Vec::new(), step * filter.step / filter.unit);
         let first = filter.weights(offset, &mut weights);
         for (tap, weight) in (0..).zip(weights).filter(|&(_, weight)| weight != 0.0) {
             let mut at = position;
             at[axis] = Coordinate::InTile { step, offset: first + tap * filter.pitch };
-            let (sample, bias) = self.sample_in_tile(input, filter, at);
-            total = total.or_else(|| self.start_of_sum(bias));
-            total = Some(self.add_product(total, sample, weight));
+            taps.push((self.sample_in_tile(input, filter, at, centre), weight));
         }
-        total.expect("weights that add up to one")
+        let (least, greatest) = self.graph.bounds_of(input);
+        self.weigh(taps, centre, self.is_coarse && greatest.max(-least) < MAX_SCALED_SAMPLE)
     }
 
-    fn start_of_sum(&mut self, bias: f64) -> Option<Value> {
-        (bias != 0.0).then(|| self.b.f32(-bias as f32))
+    /// The sum of samples times constant weights. The offsets of all are dealt with at once.
+    fn weigh(&mut self, mut taps: Vec<(Real, f64)>, centre: f64, may_scale: bool) -> Real {
+        // Neighbours that both lean on one sample then share the start of their sums.
+        match taps[..] {
+            [(only, _)] => return only,
+            [(_, first), (_, second)] if first < second => taps.swap(0, 1),
+            _ => {}
+        }
+        let usual = taps[0].0.offset;
+        let constant = usual - centre + taps.iter().map(|(it, weight)| (it.offset - usual) * weight).sum::<f64>();
+        let lead = taps[0].0.factor * taps[0].1;
+        // The first product is saved where it is by a power of two, and has nothing to be fused with.
+        let is_saved = may_scale && constant == 0.0 && lead > 1.0 / MAX_SCALED_SAMPLE && lead.log2().fract() == 0.0;
+        let factor = if is_saved { lead } else { 1.0 };
+        let terms = taps.iter().map(|(sample, weight)| (sample.value, sample.factor * weight / factor));
+        Real { value: self.add_up(constant, terms), factor, offset: centre }
     }
 
-    /// The sample for a tap of known phase, with its bias. Beyond an edge, it is the outermost one.
-    fn sample_in_tile(&mut self, input: &Sum, filter: &Filter, mut at: Position) -> (Value, f64) {
+    /// The sample for a tap of known phase. Beyond an edge, it is the outermost one.
+    fn sample_in_tile(&mut self, input: &Sum, filter: &Filter, mut at: Position, centre: f64) -> Real {
         let (axis, length) = (filter.axis as usize, self.graph.size(input.terms[0].0).along(filter.axis));
         let (Coordinate::InTile { step, offset }, last) = (at[axis], self.last_tile[axis]) else {
             unreachable!("a known phase")
         };
         // The one tile in which the tap lies outside, and the offset of the outermost sample from there.
         let (tile, edge) = match self.overruns(at, axis, [0, length.into()]) {
-            [false, false] => return self.biased_sample(input, at),
+            [false, false] => return self.sample(input, at, centre),
             [true, false] if offset + step >= 0 => (0, 0),
             [false, true] if (last - 1) * step + offset < length.into() => (last, i64::from(length) - 1 - last * step),
             _ => (-1, 0),
@@ -79,13 +96,15 @@ impl<'a> Emitter<'a> {
         if tile < 0 || filter.axis == Axis::Vertical || !self.held.is_empty() {
             let outside = self.coordinate(at, axis);
             at[axis] = Coordinate::Any(self.clamp_tap(filter, outside, length));
-            return self.biased_sample(input, at);
+            return self.sample(input, at, centre);
         }
-        let ((usual, bias), tile) = (self.biased_sample(input, at), self.b.i32(tile as i32));
+        let (usual, tile) = (self.sample(input, at, centre), self.b.i32(tile as i32));
         at[axis] = Coordinate::InTile { step, offset: edge };
-        let ((outermost, _), is_outside) =
-            (self.biased_sample(input, at), self.b.compare(Op::IEqual, self.tile[axis], tile));
-        (self.b.select(is_outside, outermost, usual), bias)
+        let (outermost, is_outside) =
+            (self.sample(input, at, centre), self.b.compare(Op::IEqual, self.tile[axis], tile));
+        let outermost = self.with_offset(outermost, usual.offset);
+        let outermost = self.add_product(None, outermost.value, outermost.factor / usual.factor);
+        Real { value: self.b.select(is_outside, outermost, usual.value), ..usual }
     }
 
     /// [`Filter::clamp`].
@@ -167,20 +186,22 @@ impl<'a> Emitter<'a> {
     /// Makes some nodes of one filter known at some positions, which all have the same unknown phase.
     pub fn filter_together(&mut self, ids: &[Id], positions: &[Position]) {
         let wanted = Vec::from_iter(ids.iter().flat_map(|&id| positions.iter().map(move |&position| (id, position))));
-        let values = if ids.iter().all(|&id| self.is_unrolled(id)) {
+        let values: Vec<_> = if ids.iter().all(|&id| self.is_unrolled(id)) {
             wanted.iter().map(|&(id, position)| self.filter_unrolled(id, position)).collect()
         } else {
             self.filter_in_loop(&wanted)
         };
-        self.known.reals.extend(wanted.into_iter().zip(values));
+        self.known.reals.extend(wanted.into_iter().zip(values.into_iter().map(Real::from)));
     }
 
     fn filter_unrolled(&mut self, id: Id, mut position: Position) -> Value {
         let ((input, filter, _), mut total) = (self.parts(id), None);
         for Tap { place, weight } in self.taps(id, position) {
             position[filter.axis as usize] = place;
-            let (sample, bias) = self.biased_sample(input, position);
-            let (term, before) = (self.b.binary(Op::FMul, sample, weight), total.or_else(|| self.start_of_sum(bias)));
+            let Real { value, factor, offset } = self.sample(input, position, 0.0);
+            let weight = self.add_product(None, weight, factor);
+            let term = self.b.binary(Op::FMul, value, weight);
+            let before = total.or_else(|| (offset != 0.0).then(|| self.b.f32(offset as f32)));
             total = Some(before.map_or(term, |before| self.b.binary(Op::FAdd, before, term)));
         }
         total.expect("a tap")

@@ -12,8 +12,11 @@ mod dots;
 mod filter;
 mod memory;
 mod number;
+mod real;
+mod segments;
 mod shared;
 mod tile;
+mod tone;
 mod value;
 mod write;
 
@@ -140,6 +143,8 @@ pub struct Interface {
     pub groups: [u32; 3],
     /// About how many samples an invocation reads at most.
     pub samples: u64,
+    /// The entries of a table that the shader needs at [`LUT_BINDING`], though the list has none.
+    pub table: Option<Vec<[f32; 4]>>,
 }
 
 /// The functions through which the shader and an effect call each other. Colours have straight alpha.
@@ -167,13 +172,15 @@ pub struct Abilities {
     pub views: Views,
     /// Whether it has dot products of four bytes in a word.
     pub has_dots: bool,
+    /// Whether it binds [`Interface::table`], and has shared memory that is quick enough for that to pay.
+    pub has_tables: bool,
 }
 
 /// Adds the entry point that runs a list to a module, which holds its effects.
 pub fn lower(
     list: &List,
     storage: [Storage; 2],
-    Abilities { views, has_dots }: Abilities,
+    Abilities { views, has_dots, has_tables }: Abilities,
     hooks: &[Hooks],
     module: &mut Module,
 ) -> Result<Interface> {
@@ -200,16 +207,19 @@ pub fn lower(
         emitter.b.finish(source);
     }
 
+    // Panels may take all shared memory, and what lies between their samples would lead outside a table.
+    let has_segments = has_tables && segments::suit(graph) && bands[0].tiling.panels.is_empty();
     let name = module.strings.add("main");
     let main = module.add_function(name, TypeId::VOID);
     let mut emitter = Emitter::new(Builder::new(module, Mode::Simplify), graph, &mut variables, hooks);
-    let workgroup = emitter.run_invocation(&bands);
+    let workgroup = emitter.run_invocation(&bands, has_segments);
     emitter.b.finish(main);
 
     let mut entry = EntryPoint::new(name, ExecutionModel::GLCompute, main);
     entry.workgroup_size = Some([workgroup[0], workgroup[1], 1].map(|length| module.consts.u32(length)));
     module.entry_points = vec![entry];
-    let mut interface = Interface { resources, groups: [0, 0, 1], samples: 0 };
+    let mut interface =
+        Interface { resources, groups: [0, 0, 1], samples: 0, table: has_segments.then(segments::entries) };
     for Band { tiling, .. } in &bands {
         let ([across, down], [widest, above, _]) = (tiling.groups(), interface.groups);
         (interface.groups, interface.samples) =
@@ -230,9 +240,15 @@ impl<'a> Emitter<'a> {
     }
 
     /// Emits all that an invocation does, and gives the size of its workgroup.
-    fn run_invocation(&mut self, bands: &'a [Band]) -> [u32; 2] {
+    fn run_invocation(&mut self, bands: &'a [Band], has_segments: bool) -> [u32; 2] {
         let tiling = &bands[0].tiling;
         if tiling.panels.is_empty() {
+            if has_segments {
+                let [x, y] = self.built_in(BuiltIn::LocalInvocationId, "gl_LocalInvocationID");
+                let above = self.int_op(Op::IMul, y, tiling.block[0].into());
+                let invocation = self.b.binary(Op::IAdd, above, x);
+                self.fill_segments(invocation);
+            }
             self.tile = self.built_in(BuiltIn::GlobalInvocationId, "gl_GlobalInvocationID");
             self.write_bands(bands);
             return tiling.block;

@@ -5,7 +5,7 @@
 //! invocation then filters along the rows of those, for a tile that is narrow and tall and so has few sets of weights.
 
 use super::value::{Coordinate, Emitter, Position};
-use crate::graph::{Graph, Id, Node};
+use crate::graph::{Graph, Id, Node, Sum};
 use crate::{Axis, Filter, Size};
 use hachure_ir::{Decorations, Op, Scalar, Scope, StorageClass, TypeId, Value};
 
@@ -192,24 +192,31 @@ fn depends_on(graph: &Graph, id: Id, others: &[Id]) -> bool {
 }
 
 impl Emitter<'_> {
+    /// Declares an array in shared memory.
+    pub fn add_shared(&mut self, name: &str, element: TypeId, length: u32) -> Value {
+        let (ty, name) = (self.b.module.array(element, length), self.b.module.strings.add(name));
+        self.b.module.add_global(name, StorageClass::Workgroup, ty, Decorations::default()).into()
+    }
+
+    pub fn wait_for_workgroup(&mut self) {
+        let (scope, semantics) = (self.b.u32(Scope::Workgroup.0), self.b.u32(SHARED_SEMANTICS));
+        self.b.emit(Op::ControlBarrier, TypeId::VOID, &[scope, scope, semantics]);
+    }
+
     /// Has the invocations fill the panels of a block together, and wait for each other.
     pub fn fill_panels(&mut self, panels: &[Panel], block: [Value; 2], invocation: Value) {
         let mut held = Vec::new();
         for panel in panels {
             let start = [(0, RUN), (1, 1)].map(|(axis, grain)| self.start_of(panel.spans[axis], block[axis], grain));
-            let ty = self.b.module.array(TypeId::F32, panel.floats());
             let hold = |&id: &Id| {
-                let name = self.b.module.strings.add(&format!("filtered_{}", id.0));
-                let variable =
-                    self.b.module.add_global(name, StorageClass::Workgroup, ty, Decorations::default()).into();
+                let variable = self.add_shared(&format!("filtered_{}", id.0), TypeId::F32, panel.floats());
                 (id, Held { variable, start, extent: panel.extent, stride: panel.stride() })
             };
             let own = Vec::from_iter(panel.ids.iter().map(hold));
             self.region(|this| this.fill_panel(panel, &own, start, invocation));
             held.extend(own);
         }
-        let (scope, semantics) = (self.b.u32(Scope::Workgroup.0), self.b.u32(SHARED_SEMANTICS));
-        self.b.emit(Op::ControlBarrier, TypeId::VOID, &[scope, scope, semantics]);
+        self.wait_for_workgroup();
         self.held = held;
     }
 
@@ -256,7 +263,8 @@ impl Emitter<'_> {
                 for (column, &position) in (0..).zip(&positions) {
                     let index = this.int_op(Op::IAdd, start, column);
                     let pointer = this.b.access(variable, &[index]);
-                    this.b.store(pointer, this.known.reals[&(id, position)]);
+                    let value = this.sum(&Sum::of(id), position);
+                    this.b.store(pointer, value);
                 }
             }
             this.b.end();

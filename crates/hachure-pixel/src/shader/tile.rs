@@ -14,8 +14,8 @@ const TILE_BITS: u32 = 96;
 /// The texels of an image that an invocation should write.
 const TILE_TEXELS: u32 = 4;
 
-/// The most samples of an input that straight code reads for one unit.
-const MAX_UNIT_SAMPLES: u64 = 144;
+/// The most samples of an input that straight code reads for one unit. Halving RGB into nv12 takes 384.
+const MAX_UNIT_SAMPLES: u64 = 400;
 
 /// About the most instructions in the straight code of a tile, which a driver has to compile. It is what a bicubic
 /// shrinking of nv12 to a third needs to store whole vectors.
@@ -29,16 +29,16 @@ const WEIGHT_INSTRUCTIONS: u64 = 16;
 const MAX_PERIOD: u32 = 8;
 const MAX_PERIOD_AFTER_DOTS: u32 = 16;
 
-/// Tiles overlap in the input, so a tall one repeats less work. With dot products, a tile grows until it has that many
+/// Tiles overlap in the input, so a tall one repeats less work. For shrinking, a tile grows until it has that many
 /// rows, or spans that many of the input.
-const DOT_TILE_ROWS: u32 = 4;
-const DOT_TILE_INPUT_ROWS: f64 = 8.0;
+const TALL_TILE_ROWS: u32 = 4;
+const TALL_TILE_INPUT_ROWS: f64 = 8.0;
 
 /// With computed weights, a tile mostly waits for its loads. A small workgroup leaves it registers to start them early.
 const COMPUTED_DOT_WORKGROUP: [u32; 2] = [32, 1];
 
 /// Workgroups have the 128 invocations that every device allows. A buffer is stored by rows, and an image by blocks.
-const BUFFER_WORKGROUP: [u32; 2] = [64, 2];
+const BUFFER_WORKGROUP: [u32; 2] = [32, 4];
 const IMAGE_WORKGROUP: [u32; 2] = [16, 8];
 
 pub struct Tiling {
@@ -180,6 +180,10 @@ impl Pixels {
         while is_narrow(tile[0]) && fits([2 * tile[0], tile[1]]) {
             tile[0] *= 2;
         }
+        let shrinks = graph.filters().any(|filter| filter.axis == Axis::Vertical && shrinks_with_overlap(filter));
+        while shrinks && is_low(graph, tile) && fits([tile[0], 2 * tile[1]]) {
+            tile[1] *= 2;
+        }
         Some(tile)
     }
 }
@@ -227,11 +231,10 @@ impl Tiling {
         // Where each column has weights of its own, a wider tile shares nothing.
         let (mut tile, axes) = wide.filter(|&tile| fits(tile)).map_or((tall, 1..2), |tile| (tile, 0..2));
         let is_small = |tile: [u32; 2], axis: usize| {
-            let spans_few = |filter: &Filter| f64::from(tile[1]) * filter.scale() < DOT_TILE_INPUT_ROWS;
             let columns = |filter: &Filter| tile[0] / pixels.per_sample(0, filter.length);
             match axis {
                 0 => tile[0] < least_width || !dots::keeps_to_words(graph, input, columns),
-                _ => tile[1] < DOT_TILE_ROWS && along(Axis::Vertical).all(spans_few),
+                _ => is_low(graph, tile),
             }
         };
         for axis in axes {
@@ -292,6 +295,17 @@ impl Tiling {
     pub fn groups(&self) -> [u32; 2] {
         [0, 1].map(|axis| self.count[axis].div_ceil(self.block[axis]))
     }
+}
+
+/// Whether a filter shrinks, and neighbours have many of its taps in common.
+pub fn shrinks_with_overlap(filter: &Filter) -> bool {
+    filter.scale() > 1.0 && filter.tap_count() >= 4
+}
+
+/// Whether a tile for shrinking should be taller.
+fn is_low(graph: &Graph, [_, rows]: [u32; 2]) -> bool {
+    let spans_few = |filter: &Filter| f64::from(rows) * filter.scale() < TALL_TILE_INPUT_ROWS;
+    rows < TALL_TILE_ROWS && graph.filters().filter(|filter| filter.axis == Axis::Vertical).all(spans_few)
 }
 
 /// The most samples that one of any node depends on.

@@ -100,5 +100,6 @@ pub(super) fn first_effect_binding(list: &List) -> u32 {
 
 /// What all devices of a target have.
 fn abilities(options: &Options) -> Abilities {
-    Abilities { views: if is_for_platform(options.target) { Views::One } else { Views::Several }, has_dots: false }
+    let views = if is_for_platform(options.target) { Views::One } else { Views::Several };
+    Abilities { views, has_dots: false, has_tables: false }
 }

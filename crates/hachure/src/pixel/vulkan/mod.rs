@@ -94,17 +94,11 @@ fn vulkan_format(format: ImageFormat) -> vk::Format {
 }
 
 /// Puts a table's entries in the device's own memory.
-fn upload(device: &Device, lut: &Lut) -> Result<Buffer, Error> {
-    let bytes = (lut.entries().count() * size_of::<[f32; 4]>()) as u64;
+fn upload(device: &Device, entries: &[[f32; 4]]) -> Result<Buffer, Error> {
+    let bytes = size_of_val(entries) as u64;
     let (mut staged, table) =
         (Buffer::new(device, bytes, vulkan::Memory::Upload)?, Buffer::new(device, bytes, vulkan::Memory::Device)?);
-    staged
-        .mapped()?
-        .as_chunks_mut::<16>()
-        .0
-        .iter_mut()
-        .zip(lut.entries())
-        .for_each(|(to, entry)| *to = bytemuck::cast(entry));
+    staged.mapped()?[..size_of_val(entries)].copy_from_slice(bytemuck::cast_slice(entries));
     let mut frames = vulkan::Frames::new(device, 1)?;
     let ticket = frames.submit(|frame| frame.copy(&staged, &table))?;
     frames.wait(ticket).map(|()| table)
@@ -114,7 +108,7 @@ impl Pass {
     /// `more` are the bindings of its effects.
     fn new(
         device: &Device,
-        shader: Shader,
+        mut shader: Shader,
         lut: Option<&Lut>,
         more: impl Iterator<Item = (u32, Kind)>,
     ) -> Result<Pass, Error> {
@@ -127,7 +121,8 @@ impl Pass {
             Resource::Buffer { .. } => (binding, Kind::StorageBuffer),
             Resource::Image { .. } => (binding, Kind::StorageImage),
         };
-        let table = lut.map(|_| (LUT_BINDING, Kind::StorageBuffer));
+        let entries = lut.map(|lut| lut.entries().collect()).or(shader.interface.table.take());
+        let table = entries.as_ref().map(|_| (LUT_BINDING, Kind::StorageBuffer));
         let bindings: Vec<_> = shader.interface.resources.iter().map(kind).chain(table).chain(more).collect();
         if bindings.len() > MAX_BINDINGS {
             return Err(Unsupported("the effects have too many children for a conversion on a device".into()).into());
@@ -137,7 +132,7 @@ impl Pass {
             pipeline,
             groups: shader.interface.groups,
             resources: shader.interface.resources,
-            lut: lut.map(|lut| upload(device, lut)).transpose()?,
+            lut: entries.map(|entries| upload(device, &entries)).transpose()?,
             floats: None,
             #[cfg(feature = "render")]
             effects: Vec::new(),
@@ -152,7 +147,9 @@ impl VulkanConverter {
     pub fn new(device: &Device, list: &List, input: Storage, output: Storage) -> Result<VulkanConverter, Error> {
         let list = list.optimized();
         let has_dots = device.0.handles().features.contains(runtime::Features::INTEGER_DOTS);
-        let abilities = Abilities { views: Views::Several, has_dots };
+        // Some phones' shared memory is only their cache.
+        let has_tables = device.info().kind != DeviceKind::Integrated;
+        let abilities = Abilities { views: Views::Several, has_dots, has_tables };
         let shader = Shader::for_platform(&list, [input, output], abilities, &Options::new(Target::Spirv))
             .map_err(|error| Invalid(error.to_string()))?;
         Ok(VulkanConverter {
