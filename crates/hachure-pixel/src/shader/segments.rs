@@ -64,6 +64,27 @@ impl Emitter<'_> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::shader::{Abilities, Storage, Views, lower};
+    use crate::{Conversion, Frame, Size};
+
+    #[test]
+    fn the_table_serves_only_pq_to_eight_bits_with_shared_memory_to_spare() {
+        for (transfer, to, side, has_tables, is_used) in [
+            (Transfer::Pq, "nv12", 240, true, true),
+            (Transfer::Pq, "nv12", 240, false, false),
+            (Transfer::Hlg, "nv12", 240, true, false),
+            (Transfer::Pq, "p010le", 240, true, false),
+            (Transfer::Pq, "nv12", 130, true, false),
+        ] {
+            let frame = |name: &str, side| Frame::new(name.parse().unwrap(), Size::new(side, side));
+            let mut conversion = Conversion::new(frame("p010le", 240), frame(to, side));
+            (conversion.input.transfer, conversion.output.transfer) = (transfer, Transfer::Bt709);
+            let (list, abilities) =
+                (conversion.list().unwrap(), Abilities { views: Views::Several, has_dots: true, has_tables });
+            let interface = lower(&list.optimized(), [Storage::Packed; 2], abilities, &[], &mut Default::default());
+            assert_eq!(interface.unwrap().table.is_some(), is_used, "{conversion:?}");
+        }
+    }
 
     #[test]
     fn the_segments_are_as_near_as_the_quick_formula() {

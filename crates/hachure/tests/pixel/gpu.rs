@@ -2,8 +2,8 @@
 
 use crate::conversion;
 use hachure::pixel::{
-    Bound, Conversion, Converter, Format, Kernel, Lut, Op, Placement, Shader, Shape, Size, Storage, Turn,
-    VulkanConverter,
+    Bound, Conversion, Converter, Format, Kernel, Lut, Op, Placement, Primaries, Shader, Shape, Size, Storage, ToneMap,
+    Transfer, Turn, VulkanConverter,
 };
 use hachure::vulkan::{self, Buffer, Device, Frames, Image, ImageUsage};
 use hachure::{Options, Target};
@@ -151,6 +151,26 @@ fn random_colour_stays_within_its_doubt() {
     check_random(40, Random::colour);
 }
 
+/// These take the rougher formulas, and PQ takes its table unless the resizing needs the shared memory.
+#[test]
+fn hdr_comes_down_to_eight_bits_within_its_doubt() {
+    let gpu = Gpu::new();
+    for mut random in seeds(24) {
+        let from = random.pick(&["p010le", "p010le", "yuv420p10le", "yuv444p12le", "x2rgb10le", "rgba64le", "nv12"]);
+        let to = random.pick(&["nv12", "nv12", "yuv420p", "rgba", "rgb565le", "gray"]);
+        let [wide, narrow] = random.pick(&[[1, 1], [1, 1], [1, 1], [2, 1], [24, 13]]);
+        let (across, down) = (1 + random.below(300 / wide), 1 + random.below(30 / wide));
+        let mut conversion = conversion(from, to, wide * across, wide * down);
+        conversion.output.size = Size::new(narrow * across, narrow * down);
+        conversion.input.transfer = random.pick(&[Transfer::Pq, Transfer::Pq, Transfer::Hlg]);
+        conversion.output.transfer = random.pick(&[Transfer::Bt709, Transfer::Gamma22, Transfer::Srgb]);
+        conversion.output.primaries = random.pick(&[Primaries::Bt709, Primaries::Bt709, Primaries::Bt2020]);
+        conversion.tone_map = random.pick(&[ToneMap::Bt2390, ToneMap::Bt2390, ToneMap::Hable, ToneMap::Clip]);
+        conversion.peak = random.pick(&[250, 1000, 4000, 10_000]);
+        gpu.check(&conversion, 16, &mut random);
+    }
+}
+
 /// These pictures take several workgroups each way, which share memory unless the ratio is simple.
 #[test]
 fn large_pictures_are_resized_without_seams() {
@@ -189,6 +209,22 @@ fn planes_of_bytes_shrink_within_a_code() {
         conversion.picture = Some(Size::new(narrow * across, low * down));
         conversion.output.size = Size::new(narrow * across + random.pick(&[0, 0, 21]), low * down);
         gpu.check(&conversion, random.pick(&[4, 16]), &mut random);
+    }
+}
+
+/// These take no dot products. Their tiles are several rows tall, and the last ones hang over the edge.
+#[test]
+fn rgb_and_deep_samples_shrink_by_simple_ratios_within_a_code() {
+    let gpu = Gpu::new();
+    for mut random in seeds(10) {
+        let from = random.pick(&["rgba", "bgr0", "rgb24", "x2rgb10le", "p010le", "yuv420p10le"]);
+        let to = random.pick(&["nv12", "yuv420p", "rgba", "p010le"]);
+        let [wide, narrow] = random.pick(&[[2, 1], [3, 2], [4, 3]]);
+        let (across, down) = (1 + random.below(200 / wide), 1 + random.below(60 / wide));
+        let mut conversion = conversion(from, to, wide * across, wide * down);
+        conversion.output.size = Size::new(narrow * across, narrow * down);
+        conversion.filter = random.pick(&[Kernel::Bilinear, Kernel::Bicubic, Kernel::Bicubic]);
+        gpu.check(&conversion, 16, &mut random);
     }
 }
 
