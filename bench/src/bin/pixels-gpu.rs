@@ -25,6 +25,7 @@ fn conversions() -> Vec<(Conversion, &'static str, Storage)> {
         ("p010le", "nv12", SIZE),
         ("nv12", "nv12", Size::new(1920, 1080)),
         ("nv12", "rgba", Size::new(2560, 1440)),
+        ("rgba", "nv12", Size::new(2560, 1440)),
         ("nv12", "rgba", Size::new(2080, 1170)),
         ("nv12", "nv12", Size::new(2080, 1170)),
         ("nv12", "rgba", Size::new(854, 480)),
