@@ -132,7 +132,7 @@ impl Random {
             (frame.transfer, frame.primaries) = (self.pick(&transfers), self.pick(&primaries));
         }
         conversion.tone_map = self.pick(&[ToneMap::Bt2390, ToneMap::Bt2390, ToneMap::Hable, ToneMap::Clip]);
-        conversion.peak = self.pick(&[100, 203, 400, 1000, 1000, 4000, 10_000]);
+        conversion.peak = self.pick(&[100, 203, 204, 220, 400, 1000, 1000, 4000, 10_000]);
         conversion.linear_light = self.below(3) == 0;
         (conversion, (self.below(3) == 0).then(|| self.lut()))
     }

@@ -59,6 +59,11 @@ impl ToneCurve {
         }
     }
 
+    /// The light up to which it changes nothing, if it starts to bend at a point.
+    pub fn knee(self) -> Option<f64> {
+        if let Bend::Spline { knee, .. } = self.bend { Some(Transfer::Pq.decode(knee)) } else { None }
+    }
+
     /// Its value from black to the peak. It goes on smoothly for a little way beyond.
     pub fn at(self, light: f64) -> f64 {
         match self.bend {

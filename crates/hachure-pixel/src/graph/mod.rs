@@ -7,7 +7,7 @@ mod build;
 mod word;
 
 use crate::op::Arithmetic;
-use crate::{Filter, MAX_PLANES, Map, Place, PlaneShape, Rect, Size, Type, View};
+use crate::{Filter, MAX_PLANES, Map, Place, PlaneShape, Rect, Size, Transfer, Type, View};
 use std::ops::Index;
 pub(crate) use word::{Bit, Run, Word};
 
@@ -243,7 +243,11 @@ impl Graph {
             Node::Encode(_) | Node::EncodeHalf(_) | Node::Combine(Arithmetic::Divide, _) => false,
             _ => true,
         };
+        // A pure power is infinitely steep at black, so the decoding before it must be flat there.
+        let is_power = |transfer: Transfer| transfer.power().is_some_and(|power| power > 1.0);
+        let is_flat = |call: &Call| matches!(call.callee, Callee::Map(Map::ToLight(it)) if it.is_hdr() || is_power(it));
         let is_tame = |call: &Call| match call.callee {
+            Callee::Map(Map::ToSignal(transfer)) if is_power(transfer) => self.calls.iter().any(is_flat),
             Callee::Map(Map::ToSignal(transfer)) => !transfer.is_hdr(),
             Callee::Map(Map::Lut(_)) | Callee::Effect(_) => false,
             Callee::Map(_) => true,

@@ -14,7 +14,7 @@ const MAX_UNROLLED_SAMPLES: u64 = 12;
 /// The same in a shader that shares memory, whose weights serve many samples.
 pub const MAX_SHARED_SAMPLES: u64 = 32;
 
-/// Samples below this may be multiplied by as much again, and their sums are still far from overflowing.
+/// A factor that is left pending makes a sum that much larger. If samples and factor are within this, it cannot overflow.
 const MAX_SCALED_SAMPLE: f64 = 1e12;
 
 /// A sample of a filter's input, with its weight.
@@ -63,9 +63,9 @@ impl<'a> Emitter<'a> {
 
     /// The sum of samples times constant weights. The offsets of all are dealt with at once.
     fn weigh(&mut self, mut taps: Vec<(Real, f64)>, centre: f64, may_scale: bool) -> Real {
-        // Neighbours that both lean on one sample then share the start of their sums.
         match taps[..] {
             [(only, _)] => return only,
+            // With the heavier tap first, the two results that lie on either side of a sample share its product.
             [(_, first), (_, second)] if first < second => taps.swap(0, 1),
             _ => {}
         }
@@ -195,10 +195,12 @@ impl<'a> Emitter<'a> {
     }
 
     fn filter_unrolled(&mut self, id: Id, mut position: Position) -> Value {
-        let ((input, filter, _), mut total) = (self.parts(id), None);
+        let ((input, filter, _), mut total, mut usual) = (self.parts(id), None, None);
         for Tap { place, weight } in self.taps(id, position) {
             position[filter.axis as usize] = place;
-            let Real { value, factor, offset } = self.sample(input, position, 0.0);
+            // The weights add up to one, so an offset that all samples have is added once.
+            let sample = self.sample(input, position, 0.0);
+            let Real { value, factor, offset } = self.with_offset(sample, *usual.get_or_insert(sample.offset));
             let weight = self.add_product(None, weight, factor);
             let term = self.b.binary(Op::FMul, value, weight);
             let before = total.or_else(|| (offset != 0.0).then(|| self.b.f32(offset as f32)));

@@ -1,10 +1,10 @@
 //! Lowers a list to a compute shader in IR.
 //!
-//! An invocation writes a *tile*: about sixteen bytes of a row, in as many rows as share chroma. Sizes, offsets and
-//! strides are constants of the shader, so in a whole tile it is known which bits of which word each sample is, and
-//! its code is straight: wide loads, arithmetic, wide stores. Tiles at the far edges and planes that are not aligned
-//! get loops instead. Resizing has constant weights by a simple ratio, and else goes through `shared` memory. Bytes shrink quicker with
-//! `dots`.
+//! An invocation writes a *tile*: about sixteen bytes of a row, in as many rows as share chroma or a filter's taps.
+//! Sizes, offsets and strides are constants of the shader, so in a whole tile it is known which bits of which word each
+//! sample is, and its code is straight: wide loads, arithmetic, wide stores. Tiles at the far edges and planes that are
+//! not aligned get loops instead. Resizing has constant weights by a simple ratio, and else goes through `shared`
+//! memory. Bytes shrink quicker with `dots`.
 
 mod band;
 mod colour;

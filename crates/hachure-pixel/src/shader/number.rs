@@ -25,7 +25,7 @@ const HALF_NAN: u32 = 0x7e00;
 impl Emitter<'_> {
     /// The value of an integer.
     pub fn number(&mut self, word: &Word, position: Position) -> Real {
-        // A field needs no shift if it is left where it lies. A byte needs none anyway.
+        // A field is only masked, and the factor stands in for its shift. A GPU picks out a byte at no cost.
         let up = match word.runs()[..] {
             [Run { source, from, to: 0, len }] if len != 8 && word.min() == 0 && self.is_coarse => {
                 from + self.integer(source, position).shift
@@ -36,9 +36,9 @@ impl Emitter<'_> {
         Real { value: self.b.convert(bits, Scalar::F32), factor: (-f64::from(up)).exp2(), offset: 0.0 }
     }
 
-    /// A sample for a filter, whose offset is best `centre`.
+    /// A sample for a filter. `centre` is as for [`Self::real`].
     ///
-    /// The offset must be small, because drivers reorder sums even where they are told not to.
+    /// Its offset is never large, because drivers reorder sums even where they are told not to.
     pub fn sample(&mut self, input: &Sum, position: Position, centre: f64) -> Real {
         let graph = self.graph;
         if let Some(Node::Number(word)) = input.as_node().map(|id| &graph[id])
@@ -65,7 +65,7 @@ impl Emitter<'_> {
         let (least, greatest) = self.graph.bounds_of(input);
         let is_within = least > f64::from(min) - BOUNDS_SLACK && greatest < f64::from(max) + BOUNDS_SLACK;
         if self.is_coarse && is_within && input.terms.iter().all(|term| self.graph.follows_call(term.0)) {
-            // The sum starts so high that its second byte counts codes, which is as exact as a curve's result is.
+            // The sum starts so high that its second byte counts codes. That rounds each term to 1/256 of a code.
             let offset = input.offset + 0.5 + ROUNDING_UNIT / 256.0;
             let sum = self.sum(&Sum { offset, ..input.clone() }, position);
             return Integer { bits: self.b.bitcast(sum, Scalar::U32), shift: 8 };

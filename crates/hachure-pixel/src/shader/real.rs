@@ -119,7 +119,7 @@ impl Emitter<'_> {
         self.b.vector(&channels)
     }
 
-    /// The value of a node. It has `centre` for its offset if that comes cheap.
+    /// The value of a node. `centre` is the offset that the caller would like, but the result may have any.
     pub fn real(&mut self, id: Id, position: Position, centre: f64) -> Real {
         if let Some(&known) = self.known.reals.get(&(id, position)) {
             return known;

@@ -48,7 +48,7 @@ impl Emitter<'_> {
         self.segments = Some(segments);
     }
 
-    /// The light of a signal, which must have been clamped to 0..1.
+    /// The light of a signal, which may pass 0..1 by a rounding error at most.
     pub fn look_up_pq(&mut self, segments: Value, signal: Value) -> Value {
         let rounded = self.round_product(signal, LAST).bits;
         let index = self.int_op(Op::ISub, rounded, (ROUNDING_UNIT as f32).to_bits().into());

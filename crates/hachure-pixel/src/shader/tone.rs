@@ -22,8 +22,7 @@ struct Shoulder {
 
 impl Shoulder {
     fn of(curve: ToneCurve) -> Option<Shoulder> {
-        let Bend::Spline { knee, .. } = curve.bend else { return None };
-        Some(Shoulder { curve, start: Transfer::Pq.decode(knee).log2(), end: curve.peak.log2() })
+        Some(Shoulder { curve, start: curve.knee()?.log2(), end: curve.peak.log2() })
     }
 
     /// Its height at a share of the way.
@@ -56,42 +55,30 @@ impl Emitter<'_> {
         self.b.binary_number(Op::FMax, greatest, TINY)
     }
 
-    /// A GPU does this at no cost to the result of a product or a sum.
-    fn saturate(&mut self, value: Value) -> Value {
-        let value = self.b.binary_number(Op::FMax, value, 0.0);
-        self.b.binary_number(Op::FMin, value, 1.0)
+    /// Adds grey until no channel is negative. It also gives the least channel, or zero if none was negative.
+    fn lift(&mut self, colour: Colour) -> (Colour, Value) {
+        let least = self.reduce(Op::FMin, colour);
+        let least = self.b.binary_number(Op::FMin, least, 0.0);
+        // Were the difference fused with a product before it, the least channel would miss zero.
+        (colour.map(|channel| self.exactly(Op::FSub, channel, least)), least)
     }
 
     /// [`ToneCurve::map`].
     pub fn map_tones(&mut self, curve: ToneCurve, colour: Colour) -> Colour {
-        let (least, greatest) = (self.reduce(Op::FMin, colour), self.greatest(colour));
-        let least = self.b.binary_number(Op::FMin, least, 0.0);
+        let ((lifted, least), greatest) = (self.lift(colour), self.greatest(colour));
         let (tone, span) = (self.tone(curve, greatest), self.b.binary(Op::FSub, greatest, least));
         let factor = self.b.binary(Op::FDiv, tone, span);
-        colour.map(|channel| {
-            // Were the difference fused with a product before it, the least channel could come out below zero.
-            let lifted = self.exactly(Op::FSub, channel, least);
-            self.b.binary(Op::FMul, lifted, factor)
-        })
+        lifted.map(|channel| self.b.binary(Op::FMul, channel, factor))
     }
 
-    /// The same and then a transfer, if that is a power of what a tone curve gives. All is then done in octaves.
+    /// Maps tones and encodes them in one step, if the inputs are tone-mapped light and the transfer is a plain power.
+    /// All is then done in octaves, which saves a division and a logarithm.
     pub fn map_tones_to_signal(&mut self, transfer: Transfer, inputs: &[Sum], position: Position) -> Option<Colour> {
         let (graph, power) = (self.graph, transfer.power().filter(|_| self.is_coarse)?);
         let call = graph.call_of([inputs[0].as_node()?, inputs[1].as_node()?, inputs[2].as_node()?])?;
         let Call { callee: Callee::Map(map @ Map::Tone(method, peak)), inputs, .. } = call else { return None };
         let (curve, colour) = (ToneCurve::new(*method, *peak), self.in_domain(map, inputs, position));
-
-        // A shade more grey is added than the least channel lacks, so that all have a logarithm.
-        let reach = (-graph.bounds_of_all(inputs).0).clamp(1.0, map.domain().1).log2().ceil().exp2();
-        let least = self.reduce(Op::FMin, colour);
-        let lack = self.affine(least, -1.0 / reach, TINY);
-        let lack = self.saturate(lack);
-        let octaves = colour.map(|channel| {
-            let lifted = self.add_product(Some(channel), lack, reach * (1.0 + f64::from(f32::EPSILON)));
-            let positive = self.b.unary(Op::FAbs, lifted);
-            self.b.unary(Op::Log2, positive)
-        });
+        let octaves = self.lift(colour).0.map(|channel| self.logarithm(channel));
         let (greatest, span) = (self.greatest(colour), self.reduce(Op::FMax, octaves));
         let tone = if let Some(shoulder) = Shoulder::of(curve) {
             let greatest = self.b.unary(Op::Log2, greatest);
@@ -128,7 +115,8 @@ impl Emitter<'_> {
     /// The height of a shoulder. Before the knee and after the peak, it stays as it is there.
     fn bend(&mut self, shoulder @ &Shoulder { start, end, .. }: &Shoulder, octaves: Value) -> Value {
         let way = self.affine(octaves, 1.0 / (end - start), start / (start - end));
-        let way = self.saturate(way);
+        let way = self.b.binary_number(Op::FMax, way, 0.0);
+        let way = self.b.binary_number(Op::FMin, way, 1.0);
         self.polynomial(way, &shoulder.fit(TONE_ERRORS[usize::from(!self.is_coarse)]))
     }
 }

@@ -3,7 +3,7 @@
 use crate::conversion;
 use crate::gpu::Gpu;
 use hachure::pixel::{
-    Axis, Bound, Conversion, Converter, Kernel, Lut, Primaries, Rect, Size, Storage, ToneMap, Transfer, Turn,
+    Axis, Bound, Conversion, Converter, Dither, Kernel, Lut, Primaries, Rect, Size, Storage, ToneMap, Transfer, Turn,
     VulkanConverter,
 };
 
@@ -71,6 +71,46 @@ fn the_peak_becomes_white_and_shadows_stay() {
     // PQ has 10 nits at 0.2997.
     conversion.tone_map = ToneMap::Bt2390;
     expect(&gpu, &conversion, None, [0.299_70; 3], [(10f32 / 203.0).powf(1.0 / 2.4); 3]);
+}
+
+/// Just above white, the curve bends within a fraction of a percent of the light.
+#[test]
+fn the_curve_holds_for_a_peak_near_white() {
+    let (gpu, mut conversion) = (Gpu::new(), between(Transfer::Pq, Transfer::Gamma22));
+    let signal = |nits: f64| {
+        let power = (nits / 10_000.0).powf(2610.0 / 16384.0);
+        ((3424.0 + 77216.0 * power) / (4096.0 + 76544.0 * power)).powf(2523.0 / 32.0)
+    };
+    for peak in [204, 205, 208, 215] {
+        conversion.peak = peak;
+        let (white, top) = (signal(203.0), signal(peak.into()));
+        let knee = 1.5 * white - 0.5 * top;
+        // BT.2390's spline has come seven eighths of the way to white when it is halfway to the peak.
+        let middle = knee + 0.875 * (white - knee);
+        let nits = (190_000..203_000).map(|it| f64::from(it) / 1000.0).find(|&nits| signal(nits) >= middle).unwrap();
+        for (from, light) in [(signal(195.0), 195.0), ((knee + top) / 2.0, nits), (top, 203.0), (1.0, 203.0)] {
+            expect(&gpu, &conversion, None, [from as f32; 3], [(light / 203.0).powf(1.0 / 2.2) as f32; 3]);
+        }
+    }
+}
+
+/// A power magnifies the least error in the light.
+#[test]
+fn a_channel_without_light_stays_zero() {
+    let gpu = Gpu::new();
+    let mut green = conversion("rgb48le", "rgb24", 16, 16);
+    (green.input.transfer, green.output.transfer, green.dither) = (Transfer::Pq, Transfer::Bt709, Dither::Ordered);
+    for output in convert(&gpu, &green, None, &[0, 49000, 0].map(u16::to_le_bytes).as_flattened().repeat(256)) {
+        assert!(output.chunks(3).all(|pixel| pixel[0] == 0 && pixel[1] > 250), "{output:?}");
+    }
+    for (transfer, side) in Transfer::all().flat_map(|transfer| [(transfer, 13), (transfer, 24)]) {
+        let mut black = conversion("nv12", "rgb24", 16, 16);
+        (black.input.transfer, black.output.transfer) = (transfer, Transfer::Bt709);
+        black.output.size = Size::new(side, side);
+        for output in convert(&gpu, &black, None, &[&[16; 256][..], &[128; 128]].concat()) {
+            assert!(output.iter().all(|&code| code == 0), "{black:?}");
+        }
+    }
 }
 
 #[test]

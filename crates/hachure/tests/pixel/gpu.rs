@@ -166,7 +166,7 @@ fn hdr_comes_down_to_eight_bits_within_its_doubt() {
         conversion.output.transfer = random.pick(&[Transfer::Bt709, Transfer::Gamma22, Transfer::Srgb]);
         conversion.output.primaries = random.pick(&[Primaries::Bt709, Primaries::Bt709, Primaries::Bt2020]);
         conversion.tone_map = random.pick(&[ToneMap::Bt2390, ToneMap::Bt2390, ToneMap::Hable, ToneMap::Clip]);
-        conversion.peak = random.pick(&[250, 1000, 4000, 10_000]);
+        conversion.peak = random.pick(&[204, 250, 1000, 4000, 10_000]);
         gpu.check(&conversion, 16, &mut random);
     }
 }

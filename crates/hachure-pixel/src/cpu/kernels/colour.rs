@@ -87,8 +87,11 @@ pub enum Stage {
     Srgb(Root),
     /// All are multiplied by a function of their weighted sum. They are not negative.
     Gain([f32; 3], Arc<Curve>),
-    /// [`ToneCurve::map`](crate::colour::tone::ToneCurve::map), with its curve.
-    Tone(Arc<Curve>),
+    /// [`ToneCurve::map`](crate::colour::tone::ToneCurve::map). The curve gives how far the tone rises beyond the knee.
+    Tone {
+        knee: f32,
+        rises: Arc<Curve>,
+    },
     Lut(Lut),
 }
 
@@ -204,18 +207,18 @@ fn amplify<S: Simd>(simd: S, weights: [f32; 3], curve: &Curve, chunk: &mut Chunk
 }
 
 #[inline(always)]
-fn map_tones<S: Simd>(simd: S, curve: &Curve, chunk: &mut Chunk<'_>, scratch: &mut Scratch) {
+fn map_tones<S: Simd>(simd: S, knee: f32, rises: &Curve, chunk: &mut Chunk<'_>, scratch: &mut Scratch) {
     let mut chunk = evened(chunk);
     let tones = &mut scratch.values[..chunk[0].len()];
     for at in 0..tones.len() {
         let [red, green, blue] = get(simd, &chunk, at);
-        red.max(green).max(blue).store_slice(&mut tones[at]);
+        (red.max(green).max(blue) - knee).store_slice(&mut tones[at]);
     }
-    curve.apply(simd.level(), tones, &mut scratch.places[0]);
+    rises.apply(simd.level(), tones, &mut scratch.places[0]);
     for at in 0..tones.len() {
         let colour @ [red, green, blue] = get(simd, &chunk, at);
         let (least, greatest) = (red.min(green).min(blue.min(0.0)), red.max(green).max(blue.max(f32::MIN_POSITIVE)));
-        let factor = f32x16::from_slice(simd, &tones[at]) / (greatest - least);
+        let factor = (f32x16::from_slice(simd, &tones[at]) + greatest.min(knee)) / (greatest - least);
         set(&mut chunk, at, wide!(simd, 3, |channel| (colour[channel] - least) * factor));
     }
 }
@@ -240,7 +243,9 @@ impl Stage {
             Stage::Gain(weights, curve) => {
                 vectorize!(level with Avx512, simd => amplify(simd, *weights, curve, chunk, scratch))
             }
-            Stage::Tone(curve) => vectorize!(level with Avx512, simd => map_tones(simd, curve, chunk, scratch)),
+            Stage::Tone { knee, rises } => {
+                vectorize!(level with Avx512, simd => map_tones(simd, *knee, rises, chunk, scratch))
+            }
             Stage::Lut(lut) => {
                 for table in lut.tables() {
                     if table.kind == Kind::Cube {

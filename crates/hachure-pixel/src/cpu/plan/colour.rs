@@ -71,7 +71,11 @@ fn stages_of(map: &Map, (min, max): (f64, f64), is_rough: bool) -> Vec<Stage> {
         }
         Map::Tone(method, peak) => {
             let tones = ToneCurve::new(method, peak);
-            guard.into_iter().chain([Stage::Tone(curve(LEAST_LIGHT, tones.peak, &|light| tones.at(light)))]).collect()
+            // The table starts at the knee, so that no piece bends abruptly, however near the peak is.
+            let knee = tones.knee().unwrap_or(0.0);
+            let rise = |beyond: f64| if beyond > 0.0 { tones.at(knee + beyond) - knee } else { 0.0 };
+            let rises = curve(LEAST_LIGHT, tones.peak - knee, &rise);
+            guard.into_iter().chain([Stage::Tone { knee: knee as f32, rises }]).collect()
         }
         Map::Lut(ref lut) => vec![Stage::Lut(lut.clone())],
     }

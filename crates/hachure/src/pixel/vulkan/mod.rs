@@ -62,7 +62,7 @@ struct Pass {
     pipeline: Pipeline,
     resources: Vec<(u32, Resource)>,
     groups: [u32; 3],
-    lut: Option<Buffer>,
+    table: Option<Buffer>,
     /// What it writes, unless that is the caller's frame.
     floats: Option<Buffer>,
     /// For each of its effects, the number of that, and its pictures on the device.
@@ -121,7 +121,7 @@ impl Pass {
             Resource::Buffer { .. } => (binding, Kind::StorageBuffer),
             Resource::Image { .. } => (binding, Kind::StorageImage),
         };
-        let entries = lut.map(|lut| lut.entries().collect()).or(shader.interface.table.take());
+        let entries = shader.interface.table.take().or_else(|| Some(lut?.entries().collect()));
         let table = entries.as_ref().map(|_| (LUT_BINDING, Kind::StorageBuffer));
         let bindings: Vec<_> = shader.interface.resources.iter().map(kind).chain(table).chain(more).collect();
         if bindings.len() > MAX_BINDINGS {
@@ -132,7 +132,7 @@ impl Pass {
             pipeline,
             groups: shader.interface.groups,
             resources: shader.interface.resources,
-            lut: entries.map(|entries| upload(device, &entries)).transpose()?,
+            table: entries.map(|entries| upload(device, &entries)).transpose()?,
             floats: None,
             #[cfg(feature = "render")]
             effects: Vec::new(),
@@ -147,7 +147,7 @@ impl VulkanConverter {
     pub fn new(device: &Device, list: &List, input: Storage, output: Storage) -> Result<VulkanConverter, Error> {
         let list = list.optimized();
         let has_dots = device.0.handles().features.contains(runtime::Features::INTEGER_DOTS);
-        // Some phones' shared memory is only their cache.
+        // On some integrated GPUs, as in phones, shared memory is only the cache.
         let has_tables = device.info().kind != DeviceKind::Integrated;
         let abilities = Abilities { views: Views::Several, has_dots, has_tables };
         let shader = Shader::for_platform(&list, [input, output], abilities, &Options::new(Target::Spirv))
@@ -220,7 +220,7 @@ impl VulkanConverter {
             };
         }
         let (count, others) =
-            (pass.resources.len(), pass.lut.iter().map(|table| runtime::Resource::Buffer(table.0.all())));
+            (pass.resources.len(), pass.table.iter().map(|table| runtime::Resource::Buffer(table.0.all())));
         #[cfg(feature = "render")]
         let others = others.chain(self.effect_resources(pass));
         let count = count + others.zip(&mut bound[count..]).map(|(it, slot)| *slot = it).count();
