@@ -7,7 +7,9 @@
 
 use crate::{debug_verify, for_functions};
 use hachure_ir::view::Call;
-use hachure_ir::{Body, Effect, FuncId, GlobalId, Inst, InstId, Module, Op, Sharing, StorageClass, Value, retain};
+use hachure_ir::{
+    Body, Decoration, Effect, FuncId, GlobalId, Inst, InstId, Module, Op, Sharing, StorageClass, Value, retain,
+};
 use smallvec::SmallVec;
 
 const NONE: u32 = u32::MAX;
@@ -31,7 +33,10 @@ pub(crate) fn remove_unused_globals(module: &mut Module) {
     let mentioned = operands.chain(module.globals().filter_map(|(_, global)| global.init));
     mentioned.filter_map(Value::as_global).for_each(|global| is_used[global.index()] = true);
     for (id, is_used) in (0..).map(GlobalId).zip(&is_used) {
-        module[id].removed |= !is_used && is_internal(module[id].class);
+        let global = &mut module[id];
+        // Its initializer also fills the blocks that it overlaps.
+        let fills_others = global.init.is_some() && global.decorations.has(Decoration::Aliased);
+        global.removed |= !is_used && is_internal(global.class) && !fills_others;
     }
     let mut entry_points = std::mem::take(&mut module.entry_points);
     entry_points.iter_mut().for_each(|entry| entry.interface.retain(|&id| !module[id].removed));

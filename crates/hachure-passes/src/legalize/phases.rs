@@ -8,8 +8,8 @@ use super::slots::{Bindings, Slots};
 use super::{atomics, barriers, copies, counters, initializers, library, loose, specs, tables, varyings, zeros};
 use crate::run;
 use hachure_ir::{
-    Body, ExecutionMode, ExecutionModel, Global, ModeSetting, Module, Op, Result, Span, StorageClass, Type, TypeId,
-    bail, ensure,
+    Body, Decoration, ExecutionMode, ExecutionModel, Global, ModeSetting, Module, Op, Result, Span, StorageClass, Type,
+    TypeId, bail, ensure,
 };
 use std::fmt::Display;
 
@@ -85,6 +85,13 @@ pub fn check(module: &Module, target: &dyn Display, stages: &[ExecutionModel], m
     let is_shared = |&(id, global): &(_, &Global)| global.class == StorageClass::Workgroup && module.mentions(id);
     if let Some((_, global)) = module.globals().filter(|_| entry.model != ExecutionModel::GLCompute).find(is_shared) {
         bail!(global.span, "only a compute shader has shared variables");
+    }
+    let overlaps = |shared @ &(_, global): &(_, &Global)| {
+        global.decorations.has(Decoration::Aliased)
+            && (is_shared(shared) || global.class == StorageClass::Workgroup && global.init.is_some())
+    };
+    if let Some((_, global)) = module.globals().filter(overlaps).nth(1) {
+        bail!(global.span, "{target} cannot express shared blocks that overlap");
     }
     for (_, ty) in module.types.iter() {
         match ty {

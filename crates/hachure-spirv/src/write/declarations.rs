@@ -29,7 +29,15 @@ impl Output<'_> {
                 rest.push(self.ty(global.ty));
             }
             let init = global.init.filter(|&init| !self.module.consts.is_undef(init));
-            rest.extend(init.map(|init| self.shared(init)));
+            match init {
+                // It can only be zero, and must be spelled so.
+                Some(_) if global.class == StorageClass::Workgroup => {
+                    let (ty, null) = (self.ty(global.ty), self.ids.fresh());
+                    self.sections.declarations.emit(Op::ConstantNull, &[ty, null]);
+                    rest.push(null);
+                }
+                _ => rest.extend(init.map(|init| self.shared(init))),
+            }
             self.name(id, global.name);
             self.decorate(id, None, &global.decorations);
             self.state_aliasing(id, global.pointer, Some(&global.decorations));

@@ -1,7 +1,7 @@
 //! One shader for each family of extensions.
 
 use crate::{assert_has, assert_spirv_has, compile, essl, spirv};
-use hachure::{Environment, Kind, Target};
+use hachure::{Environment, Kind, Options, Target};
 use hachure_testkit::gl::{Api, Gl, glow};
 use hachure_testkit::tools;
 
@@ -117,6 +117,11 @@ fn shared_blocks_overlap() {
         Kind::Compute,
         &["Aliased", "WorkgroupMemoryExplicitLayoutKHR"],
     );
+    for target in [Target::Glsl, Target::Hlsl, Target::Msl, Target::Wgsl] {
+        let vulkan = |it: &mut Options| it.environment = Some(Environment::Vulkan1_3);
+        let refusal = compile(&with("EXT_shared_memory_block", text), Kind::Compute, target, vulkan);
+        assert_has(&refusal.unwrap_err(), &["cannot express shared blocks that overlap"]);
+    }
 }
 
 #[test]

@@ -266,3 +266,32 @@ fn a_struct_that_leaves_its_loop_needs_no_variable() {
     let text = round_trip(&spirv, |options| options.optimize = false);
     assert!(!text.contains("OpTypePointer Function"), "{text}");
 }
+
+#[test]
+fn a_shared_scalar_starts_as_the_null_constant() {
+    let declarations = "%to_int = OpTypePointer Workgroup %int %null = OpConstantNull %int
+                        %count = OpVariable %to_int Workgroup %null";
+    let text = round_trip(&assemble("", declarations, "OpStore %count %one"), |_| {});
+    assert!(text.contains("OpConstantNull %int"), "{text}");
+}
+
+#[test]
+fn an_unused_shared_block_still_clears_those_that_it_overlaps() {
+    let spirv = tools::assemble_for(
+        "OpCapability Shader OpCapability WorkgroupMemoryExplicitLayoutKHR
+         OpExtension \"SPV_KHR_workgroup_memory_explicit_layout\" OpMemoryModel Logical GLSL450
+         OpEntryPoint GLCompute %main \"main\" %cleared %used OpExecutionMode %main LocalSize 1 1 1
+         OpName %cleared \"cleared\" OpDecorate %block Block OpMemberDecorate %block 0 Offset 0
+         OpDecorate %cleared Aliased OpDecorate %used Aliased
+         %void = OpTypeVoid %action = OpTypeFunction %void %int = OpTypeInt 32 1 %block = OpTypeStruct %int
+         %to_block = OpTypePointer Workgroup %block %null = OpConstantNull %block
+         %cleared = OpVariable %to_block Workgroup %null %used = OpVariable %to_block Workgroup
+         %main = OpFunction %void None %action %entry = OpLabel %old = OpLoad %block %used OpStore %used %old
+         OpReturn OpFunctionEnd",
+        "vulkan1.2",
+    );
+    let text = tools::disassemble(compile_with(&spirv, |_| {}).unwrap().spirv().unwrap());
+    assert!(text.contains("\"main\" %cleared") && text.contains("%cleared = OpVariable"), "{text}");
+    let refusal = Compiler::new().compile(&Source::spirv_words(&spirv), &Options::new(Target::Wgsl)).unwrap_err();
+    assert!(refusal.to_string().contains("shared blocks that overlap"), "{refusal}");
+}
