@@ -3,7 +3,7 @@
 use crate::Feature;
 use crate::dialect::Glsl;
 use hachure_ir::{Inst, Op, Scalar, TypeId, Value};
-use hachure_text::spelling::{Sign, with_sign};
+use hachure_text::spelling::{Sign, Spelling, with_sign};
 use hachure_text::{Prec, Printer};
 
 /// The functions that give a float's bits and make a float from bits, as signed and as unsigned integers.
@@ -38,6 +38,22 @@ fn packing(from: TypeId, to: TypeId) -> Option<(&'static str, TypeId, TypeId)> {
         }
     };
     Some(if from.is_vector() { (names[0], vector, scalar) } else { (names[1], scalar, vector) })
+}
+
+/// GLSL's functions for bit fields take 32 bits. Narrower integers are widened, and wider ones have no spelling.
+pub fn for_width(spelling: Spelling, inst: Inst<'_>) -> Option<Spelling> {
+    let signature: &[u8] = match (inst.op, inst.ty.bits()) {
+        (Op::BitFieldInsert | Op::BitFieldSExtract | Op::BitFieldUExtract | Op::BitReverse, 64) => return None,
+        (Op::BitFieldInsert, ..32) => b"wwwii",
+        (Op::BitFieldSExtract, ..32) => b"iiii",
+        (Op::BitFieldUExtract, ..32) => b"wwii",
+        _ => return Some(spelling),
+    };
+    Some(if let Spelling::Call(name, _) = spelling { Spelling::Call(name, signature) } else { spelling })
+}
+
+pub fn refuse_width(p: &mut Printer<'_>, inst: Inst<'_>, ty: TypeId) {
+    p.refuse(format_args!("{} on {} bits", inst.op, ty.bits()));
 }
 
 impl Glsl<'_> {
@@ -96,6 +112,9 @@ impl Glsl<'_> {
         let (function, types) = match inst.op {
             Op::ModfStruct => ("modf(", members),
             Op::FrexpStruct => ("frexp(", [members[0], members[1].with_scalar(Scalar::I32)]),
+            Op::IAddCarry | Op::ISubBorrow | Op::UMulExtended | Op::SMulExtended if signed.bits() != 32 => {
+                return refuse_width(p, inst, signed);
+            }
             Op::IAddCarry => ("uaddCarry(", [unsigned; 2]),
             Op::ISubBorrow => ("usubBorrow(", [unsigned; 2]),
             Op::UMulExtended => ("umulExtended(", [unsigned; 2]),

@@ -3,7 +3,7 @@
 use crate::builtins::{UsedBuiltIn, native_scalar};
 use crate::lower::old::is_in_range;
 use crate::types::{has_narrow_types, is_relaxed};
-use crate::{Feature, Route, Target, literal, spelling};
+use crate::{Feature, Route, Target, bits, literal, spelling};
 use hachure_ir::{
     Body, BuiltIn, ExecutionModel, Flags, FuncId, GlobalId, Inst, Module, Op, Result, Scalar, TypeId, Value,
 };
@@ -169,7 +169,10 @@ impl Glsl<'_> {
             self.require_interpolant(p, inst.args[0]);
         }
         self.require_subgroup_type(p, inst);
-        p.spelled(spelling, inst, Prec::Lowest);
+        match bits::for_width(spelling, inst) {
+            Some(spelling) => p.spelled(spelling, inst, Prec::Lowest),
+            None => bits::refuse_width(p, inst, inst.ty),
+        }
     }
 
     /// A literal of a version that has only signed integers, and leaves their width to the driver.

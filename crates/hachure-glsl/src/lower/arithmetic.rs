@@ -11,7 +11,7 @@ pub fn expand_arithmetic(module: &mut Module, target: Target<'_>) -> Result<()> 
         // Its usual expansion has bit operations.
         Op::SMod => target.has(Feature::Integers),
         Op::FRem | Op::NMin | Op::NMax | Op::NClamp | Op::QuantizeToF16 | Op::FOrdNotEqual | Op::FUnordEqual => true,
-        Op::CompositeConstructReplicateEXT | Op::Bitcast | Op::Frexp => true,
+        Op::CompositeConstructReplicateEXT | Op::Bitcast | Op::Frexp | Op::Ldexp => true,
         Op::InterpolateAtCentroid | Op::InterpolateAtSample | Op::InterpolateAtOffset => target.es,
         Op::Fma => !target.has(Feature::Precise),
         Op::Select => true,
@@ -25,6 +25,7 @@ pub fn expand_arithmetic(module: &mut Module, target: Target<'_>) -> Result<()> 
     }
     let lacks = |module: &Module, body: &Body, inst: Inst<'_>| match inst.op {
         _ if !may_lack(inst.op) => false,
+        Op::Ldexp => arithmetic::has_long_exponent(module, body, inst),
         Op::Fma => !inst.flags.contains(Flags::PRECISE),
         Op::Select if !inst.ty.is_numeric() => module.is_storable(inst.ty),
         Op::Select => {

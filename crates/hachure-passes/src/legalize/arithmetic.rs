@@ -32,6 +32,11 @@ pub fn ordered_opposite(op: Op) -> Option<Op> {
     })
 }
 
+/// Whether it is an `Ldexp` whose exponent may not fit in the `int` that every language takes.
+pub fn has_long_exponent(module: &Module, body: &Body, inst: Inst<'_>) -> bool {
+    inst.op == Op::Ldexp && module.type_of(body, inst.args[1]).bits() == 64
+}
+
 pub(super) fn expand(b: &mut Builder<'_>, inst: Inst<'_>, helpers: &mut Helpers) -> Value {
     b.flags = inst.flags & (Flags::PRECISE | Flags::RELAXED);
     let (x, y) = (inst.args[0], inst.args[inst.args.len().min(2) - 1]);
@@ -63,6 +68,14 @@ pub(super) fn expand(b: &mut Builder<'_>, inst: Inst<'_>, helpers: &mut Helpers)
             let value = b.convert(value, wanted);
             b.store(y, value);
             fraction
+        }
+        Op::Ldexp => {
+            // One that is too great has no defined result.
+            let least = b.number(b.type_of(y).with_scalar(Scalar::I64), i32::MIN.into());
+            let exponent = b.bitcast(y, Scalar::I64);
+            let exponent = b.binary(Op::SMax, exponent, least);
+            let exponent = b.convert(exponent, Scalar::I32);
+            b.emit(Op::Ldexp, inst.ty, &[x, exponent])
         }
         Op::InterpolateAtCentroid | Op::InterpolateAtSample | Op::InterpolateAtOffset => interpolate_whole(b, inst),
         Op::Bitcast => bitcast_in_pieces(b, x, inst.ty),

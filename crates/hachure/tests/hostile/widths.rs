@@ -180,3 +180,49 @@ fn an_array_with_a_short_specialized_length_is_not_searched() {
     let refusal = Compiler::new().compile(&Source::spirv_words(&module), &options).unwrap_err().to_string();
     assert!(refusal.contains("a length of 32 bits"), "{refusal}");
 }
+
+/// A compute shader that stores `%result`, which some code makes from `%x`. Both are vectors of two such integers.
+fn on_integers(bits: u32, code: &str) -> Vec<u32> {
+    tools::assemble(&format!(
+        "OpCapability Shader OpCapability Int{bits} %std = OpExtInstImport \"GLSL.std.450\" OpMemoryModel Logical GLSL450
+         OpEntryPoint GLCompute %main \"main\" OpExecutionMode %main LocalSize 1 1 1
+         %void = OpTypeVoid %action = OpTypeFunction %void %uint = OpTypeInt 32 0 %three = OpConstant %uint 3
+         %float = OpTypeFloat 32 %vec2 = OpTypeVector %float 2 %lane = OpTypeInt {bits} 0 %t = OpTypeVector %lane 2
+         %pair = OpTypeStruct %t %t %to_t = OpTypePointer Workgroup %t %cell = OpVariable %to_t Workgroup
+         %main = OpFunction %void None %action %entry = OpLabel %x = OpLoad %t %cell {code} OpStore %cell %result
+         OpReturn OpFunctionEnd"
+    ))
+}
+
+#[test]
+fn glsl_widens_a_bit_field_or_says_that_it_cannot() {
+    for operation in ["OpBitFieldInsert %t %x %x", "OpBitFieldSExtract %t %x", "OpBitFieldUExtract %t %x"] {
+        let glsl =
+            |bits| unoptimized(&on_integers(bits, &format!("%result = {operation} %three %three")), Target::Glsl);
+        for bits in [8, 16] {
+            tools::assert_valid_glsl("comp", glsl(bits).unwrap().text().unwrap());
+        }
+        assert!(glsl(64).unwrap_err().contains("on 64 bits"));
+    }
+}
+
+#[test]
+fn glsl_carries_only_in_32_bits() {
+    for (op, bits) in [("OpIAddCarry", 8), ("OpISubBorrow", 16), ("OpUMulExtended", 64), ("OpSMulExtended", 16)] {
+        let module = on_integers(bits, &format!("%both = {op} %pair %x %x %result = OpCompositeExtract %t %both 1"));
+        assert!(unoptimized(&module, Target::Glsl).unwrap_err().contains(&format!("{op} on {bits} bits")));
+    }
+}
+
+#[test]
+fn an_exponent_of_64_bits_is_limited_before_it_is_narrowed() {
+    let code = "%real = OpConvertUToF %vec2 %x %scaled = OpExtInst %vec2 %std Ldexp %real %x
+                %result = OpConvertFToU %t %scaled";
+    for target in [Target::Glsl, Target::Hlsl, Target::Msl] {
+        let mut options = Options::new(target);
+        options.hlsl.shader_model = 60;
+        let output = Compiler::new().compile(&Source::spirv_words(&on_integers(64, code)), &options).unwrap();
+        let text = output.text().unwrap();
+        assert!(text.lines().any(|line| line.contains("max(") && line.contains("-2147483648")), "{text}");
+    }
+}

@@ -5,7 +5,7 @@ mod doubles;
 mod floats;
 mod subgroups;
 
-use super::arithmetic::{self, Lacks, ordered_opposite};
+use super::arithmetic::{self, Lacks, has_long_exponent, ordered_opposite};
 use super::edit::{Helpers, rewrite_ops};
 use hachure_ir::{Body, Builder, Flags, Inst, Module, Op, OpSet, Result, Value, op_set};
 
@@ -39,6 +39,7 @@ pub fn is_particular_to_glsl(module: &Module, body: &Body, inst: Inst<'_>) -> bo
         Length | Distance | Normalize | Reflect | Refract | FaceForward => {
             module.type_of(body, inst.args[0]).is_scalar()
         }
+        Ldexp => has_long_exponent(module, body, inst),
         BitCount => module.type_of(body, inst.args[0]).bits() != 32 || inst.ty.bits() != 32,
         op if op < GroupNonUniformElect || (Round..=NClamp).contains(&op) => ordered_opposite(op).is_some(),
         _ => subgroups::is_derived(inst),
@@ -74,6 +75,7 @@ pub fn expand_library(module: &mut Module, lacks: &Lacks<'_>) -> Result<()> {
 fn expand(b: &mut Builder<'_>, inst: Inst<'_>, helpers: &mut Helpers) -> Value {
     b.flags = inst.flags & Flags::PRECISE;
     match HELPERS.iter().find(|helper| helper.0 == inst.op).filter(|_| b.flags.is_empty()) {
+        _ if has_long_exponent(b.module, b.body(), inst) => arithmetic::expand(b, inst, helpers),
         Some(&(op, name)) => helpers.call(b, op, name, inst.ty, inst.args),
         None => spell_out(b, inst).unwrap_or_else(|| arithmetic::expand(b, inst, helpers)),
     }
