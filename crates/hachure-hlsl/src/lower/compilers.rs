@@ -4,8 +4,8 @@ use hachure_ir::arith::Num;
 use hachure_ir::image::Access;
 use hachure_ir::view::{Atomic, Chain, Store};
 use hachure_ir::{
-    Body, BuiltIn, Decoration, Effect, ExecutionModel, Global, Inst, Module, Op, OpSet, Result, Scalar, Sharing,
-    StorageClass, TypeId, Value,
+    Body, Builder, BuiltIn, Decoration, Effect, ExecutionModel, Global, Inst, Module, Op, OpSet, Result, Scalar,
+    Sharing, StorageClass, TypeId, Value, op_set,
 };
 use hachure_passes::formula;
 use hachure_passes::legalize::edit::{
@@ -56,7 +56,7 @@ pub fn store_at_known_lanes(module: &mut Module) -> Result<()> {
     })
 }
 
-fn store(b: &mut hachure_ir::Builder<'_>, inst: Inst<'_>, pointer: Value) -> Result<Value> {
+fn store(b: &mut Builder<'_>, inst: Inst<'_>, pointer: Value) -> Result<Value> {
     let Some((at, ty)) = variable_lane(b.module, b.body(), pointer) else {
         return Ok(access_through(b, inst, pointer));
     };
@@ -123,8 +123,50 @@ fn is_common(module: &Module, body: &Body, value: Value, depth: u32) -> bool {
     }
 }
 
+/// Compares a square's remainder by 4 with 2, which it never is. The compilers do not see through that.
+fn compare_square(b: &mut Builder<'_>, op: Op, number: Value) -> Value {
+    let (remainder, two) = (formula!(b, (BitwiseAnd (IMul number number) 3)), b.number(b.type_of(number), 2.0));
+    b.compare(op, remainder, two)
+}
+
+/// A number that differs between the invocations of a compute shader.
+fn invocation_number(b: &mut Builder<'_>) -> Value {
+    let position = built_in_input(b.module, BuiltIn::GlobalInvocationId, Scalar::U32.vector(3));
+    let position = b.load(position.into());
+    let [x, y, z] = [0, 1, 2].map(|lane| b.extract(position, lane));
+    formula!(b, (IAdd (IAdd x y) z))
+}
+
+/// FXC takes a shared variable for uninitialized if only atomic operations write it (X4000). Each one that could be the
+/// first gets a store, under a condition that never holds.
+pub fn seem_to_initialize(module: &mut Module) -> Result<()> {
+    let shared = |module: &Module, body: &Body, inst: Inst<'_>| {
+        body.root(inst.pointer()).as_global().filter(|&id| module[id].class == StorageClass::Workgroup)
+    };
+    let (setters, mut stored) = (&op_set!(AtomicExchange | AtomicStore), Vec::new());
+    if !module.has_any(setters) {
+        return Ok(());
+    }
+    for body in module.functions().map(|(_, function)| &function.body) {
+        stored.extend(body.iter().filter(|inst| inst.op == Op::Store).filter_map(|store| shared(module, body, store)));
+    }
+    let test = |module: &Module, body: &Body, inst: Inst<'_>| {
+        shared(module, body, inst).is_some_and(|id| !stored.contains(&id))
+    };
+    rewrite_ops(module, setters, &test, &mut |b, inst| {
+        if test(b.module, b.body(), inst) {
+            let (number, ty) = (invocation_number(b), b.pointee(inst.pointer()));
+            let (never, zero) = (compare_square(b, Op::IEqual, number), b.number(ty, 0.0));
+            b.begin_if(never);
+            b.store(inst.pointer(), zero);
+            b.end();
+        }
+        Ok(None)
+    })
+}
+
 /// FXC refuses a store that all invocations make to one place (X3694, X3695), also where they store the same value.
-/// It gets a condition that always holds, and that FXC does not see through: no square leaves 2 when divided by 4.
+/// It gets a condition that always holds.
 pub fn allow_common_stores(module: &mut Module) -> Result<()> {
     const DEPTH: u32 = 8;
     let size = module.entry_points[0].workgroup_size;
@@ -156,11 +198,8 @@ pub fn allow_common_stores(module: &mut Module) -> Result<()> {
             guards.push(b.depth());
         }
         Ok((guards.is_empty() && test(b.module, b.body(), inst)).then(|| {
-            let position = built_in_input(b.module, BuiltIn::GlobalInvocationId, Scalar::U32.vector(3));
-            let position = b.load(position.into());
-            let [x, y, z] = [0, 1, 2].map(|lane| b.extract(position, lane));
-            let index = formula!(b, (IAdd (IAdd x y) z));
-            let holds = formula!(b, (INotEqual (BitwiseAnd (IMul index index) 3) 2));
+            let number = invocation_number(b);
+            let holds = compare_square(b, Op::INotEqual, number);
             b.begin_if(holds);
             emit_like(b, inst, inst.args);
             b.end();
@@ -178,7 +217,7 @@ pub fn seem_to_emit(module: &mut Module) -> Result<()> {
     let primitive = built_in_input(module, BuiltIn::PrimitiveId, TypeId::I32);
     at_start(module, |b| {
         let number = b.load(primitive.into());
-        let never = formula!(b, (IEqual (BitwiseAnd (IMul number number) 3) 2));
+        let never = compare_square(b, Op::IEqual, number);
         b.begin_if(never);
         b.emit(Op::EmitVertex, TypeId::VOID, &[]);
         b.end();

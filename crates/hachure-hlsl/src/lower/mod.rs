@@ -2,6 +2,7 @@
 
 mod compilers;
 pub(crate) mod hull;
+mod structs;
 
 use crate::Target;
 use crate::buffers::needs_splitting;
@@ -84,6 +85,7 @@ pub(crate) fn lower(
     run!(discards::end_discards(module, false));
     if target.model < 60 {
         run!(compilers::allow_common_stores(module));
+        run!(compilers::seem_to_initialize(module));
     } else {
         run!(compilers::seem_to_emit(module));
     }
@@ -106,6 +108,7 @@ pub(crate) fn lower(
     run!(compilers::avoid_zero_divisors(module, target.model < 60 || !module.consts.specs().is_empty()));
     if target.model < 60 {
         run!(compilers::store_at_known_lanes(module));
+        run!(structs::wrap_indexed_structs(module));
         // FXC refuses an index that it finds out of range, also where a test keeps it from being used (X3504).
         let is_spared = |module: &Module, global: &Global| {
             let is_unbounded = matches!(module.types.get(global.ty), Type::Array { len: None, .. });

@@ -1,6 +1,52 @@
 //! Text that FXC or Tint would refuse or warn of, although the other compilers take it.
 
+use crate::kernel::{HLSL, check};
 use hachure::{Compiler, Kind, Options, Source, Target};
+use hachure_testkit::platforms::Inputs;
+
+fn kernel_for(shader_model: u32, glsl: &str) -> String {
+    let text = format!("#version 460\nlayout(binding = 0) buffer Results {{ int results[]; }};{glsl}");
+    let mut options = Options::new(Target::Hlsl);
+    (options.hlsl.shader_model, options.optimize) = (shader_model, false);
+    Compiler::new().compile(&Source::glsl(&text, Kind::Compute), &options).unwrap().text().unwrap().to_owned()
+}
+
+#[test]
+fn fxc_sees_a_variable_index_into_a_struct_only_within_an_array() {
+    let glsl = "
+        layout(local_size_x = 3) in;
+        struct Stack { int depth; int items[3]; };
+        Stack kept = Stack(0, int[](1, 2, 3));
+        void push(inout Stack stack, int item) { stack.items[stack.depth++] = item; }
+        void main() {
+            int id = int(gl_LocalInvocationIndex);
+            Stack own = Stack(0, int[](7, 8, 9));
+            for (int i = 0; i < id; i++) { push(own, 4 + i); kept.items[id] += 10; }
+            if (id == 2) push(own, 6);
+            results[id] = 100 * kept.items[id] + own.items[id];
+        }";
+    check(&HLSL, glsl, [1; 3], Inputs::default(), &[107, 1208, 2306]);
+    let text = kernel_for(50, glsl);
+    let places = text.lines().filter_map(|line| line.split_once("= ")).filter(|it| it.0.contains(".items["));
+    assert_eq!(Vec::from_iter(places.map(|it| it.0.contains("[0].items["))), [true; 3], "{text}");
+    assert!(!kernel_for(60, glsl).contains("kept[1]"));
+}
+
+#[test]
+fn fxc_sees_a_store_to_each_shared_variable() {
+    let glsl = "
+        layout(local_size_x = 2) in;
+        shared int total;
+        void main() {
+            if (gl_LocalInvocationIndex == 0) atomicExchange(total, 5);
+            barrier();
+            atomicAdd(total, 2);
+            barrier();
+            results[gl_LocalInvocationIndex] = atomicOr(total, 0);
+        }";
+    check(&HLSL, glsl, [1; 3], Inputs::default(), &[9, 9]);
+    assert!(kernel_for(50, glsl).contains(" total = 0;") && !kernel_for(60, glsl).contains(" total = 0;"));
+}
 
 #[test]
 fn fxc_sees_no_array_of_inputs_beside_a_narrow_one() {
