@@ -4,7 +4,8 @@ use crate::lower::Lowered;
 use crate::spelling::is_double;
 use crate::{Target, buffers, spelling};
 use hachure_ir::{
-    Body, ExecutionModel, Flags, FuncId, GlobalId, Inst, Module, Op, OpSet, Result, Scalar, StorageClass, TypeId, Value,
+    Body, ExecutionModel, Flags, FuncId, GlobalId, Inst, Module, Op, OpSet, Result, Scalar, StorageClass, Struct,
+    TypeId, Value,
 };
 use hachure_passes::legalize::loops::counted;
 use hachure_passes::legalize::query::interpolates;
@@ -158,6 +159,10 @@ impl Dialect for Hlsl<'_> {
         let is_open = p.open_c_cast(ty, min);
         p.put("0");
         p.close(is_open);
+    }
+
+    fn fillers(&self, module: &Module, definition: &Struct) -> Vec<(usize, String)> {
+        crate::types::fillers(module, definition)
     }
 
     fn operation(&self, p: &mut Printer<'_>, inst: Inst<'_>, min: Prec) {

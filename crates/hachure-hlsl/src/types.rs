@@ -3,11 +3,12 @@
 use crate::dialect::Hlsl;
 use crate::lower::absent_scalars;
 use hachure_ir::arith::to_f64;
-use hachure_ir::{Decoration, Scalar, Type, TypeId};
+use hachure_ir::{Decoration, Module, Scalar, Struct, Type, TypeId};
 use hachure_passes::legalize::packing::Packing;
 use hachure_text::names::PADDING_PREFIX;
 use hachure_text::{Name, Printer, literal};
 use std::fmt::Write;
+use std::ops::Range;
 
 #[rustfmt::skip]
 const SCALARS: [&str; Scalar::COMPUTED] =
@@ -53,18 +54,14 @@ impl Hlsl<'_> {
     }
 
     pub fn struct_members(&self, p: &mut Printer<'_>, ty: TypeId) {
-        let (module, mut gaps) = (p.module, 0);
+        let (module, mut count) = (p.module, 0);
         let Some(definition) = module.types.as_struct(ty) else { return };
         if definition.members.is_empty() {
-            return pad(p, 0..4, &mut gaps);
+            return pad(p, 0..4, &mut count);
         }
-        for (index, gap) in (0..).zip(Packing::Registers.gaps(module, definition)) {
-            let member = definition.members.get(index as usize);
-            let end = member.map_or(definition.decorations.get(Decoration::ArrayStride), |it| {
-                it.decorations.get(Decoration::Offset)
-            });
-            end.into_iter().for_each(|end| pad(p, end - gap..end, &mut gaps));
-            let Some(member) = member else { return };
+        for (index, gap) in (0..).zip(gaps(module, definition)) {
+            pad(p, gap, &mut count);
+            let Some(member) = definition.members.get(index as usize) else { return };
             // Its rows are the columns of the shader's matrix.
             p.put(if module.types.innermost(member.ty).is_matrix() { "    row_major " } else { "    " });
             self.typed_name(p, member.ty, p.names.member(ty, index));
@@ -105,22 +102,43 @@ fn float(out: &mut String, number: f64, is_double: bool) {
     }
 }
 
-/// Fills some bytes of a constant buffer with members. Whole registers are one array.
-fn pad(p: &mut Printer<'_>, mut bytes: std::ops::Range<u32>, count: &mut u32) {
-    while !bytes.is_empty() {
-        let left = bytes.end - bytes.start;
-        let (name, size) = match bytes.start {
-            start if start.is_multiple_of(16) && left >= 16 => ("    uint4 ", left / 16 * 16),
-            start if start.is_multiple_of(4) && left >= 4 => ("    uint ", 4),
-            _ => ("    uint16_t ", 2),
+/// The bytes of padding before each member of a struct, and last those after them all.
+fn gaps<'a>(module: &'a Module, definition: &'a Struct) -> impl Iterator<Item = Range<u32>> + 'a {
+    let offsets = definition.members.iter().map(|member| member.decorations.get(Decoration::Offset));
+    let ends = offsets.chain([definition.decorations.get(Decoration::ArrayStride)]);
+    ends.zip(Packing::Registers.gaps(module, definition)).map(|(end, gap)| end.map_or(0..0, |end| end - gap..end))
+}
+
+/// The members that fill some bytes of a constant buffer, each as a type and a length. Whole registers are one array.
+fn padding(mut bytes: Range<u32>) -> impl Iterator<Item = (&'static str, u32)> {
+    std::iter::from_fn(move || {
+        let left = bytes.end.checked_sub(bytes.start).filter(|&left| left > 0)?;
+        let (name, size, length) = match bytes.start {
+            start if start.is_multiple_of(16) && left >= 16 => ("uint4", 16, left / 16),
+            start if start.is_multiple_of(4) && left >= 4 => ("uint", 4, 1),
+            _ => ("uint16_t", 2, 1),
         };
-        p.put(name);
+        bytes.start = bytes.start.saturating_add(size * length);
+        Some((name, length))
+    })
+}
+
+fn pad(p: &mut Printer<'_>, bytes: Range<u32>, count: &mut u32) {
+    for (name, length) in padding(bytes) {
+        ["    ", name, " "].into_iter().for_each(|text| p.put(text));
         p.numbered(PADDING_PREFIX, *count, "");
-        if size > 16 {
-            p.numbered("[", size / 16, "];\n")
+        if length > 1 {
+            p.numbered("[", length, "];\n")
         } else {
             p.put(";\n")
         }
-        (bytes.start, *count) = (bytes.start.saturating_add(size), *count + 1);
+        *count += 1;
     }
+}
+
+/// [`hachure_text::Dialect::fillers`].
+pub fn fillers(module: &Module, definition: &Struct) -> Vec<(usize, String)> {
+    let zero = |(name, length)| if length > 1 { format!("({name}[{length}])0") } else { format!("({name})0") };
+    let zeros = |(index, gap)| padding(gap).map(move |member| (index, zero(member)));
+    gaps(module, definition).enumerate().flat_map(zeros).collect()
 }

@@ -5,9 +5,11 @@ use crate::lower::Lowered;
 use crate::target::Feature;
 use crate::{Target, Written, spelling};
 use hachure_ir::{
-    Body, Decoration, Flags, FuncId, GlobalId, Inst, InstId, Module, Op, Result, Scalar, StorageClass, TypeId, Value,
+    Body, Decoration, Flags, FuncId, GlobalId, Inst, InstId, Module, Op, Result, Scalar, StorageClass, Struct, TypeId,
+    Value,
 };
 use hachure_passes::legalize::loops::counted;
+use hachure_passes::legalize::packing::Packing;
 use hachure_passes::legalize::query::{interpolates, trace};
 use hachure_passes::legalize::shapes::is_image_use;
 use hachure_passes::legalize::specs::{ingredients, lengths};
@@ -173,6 +175,11 @@ impl Dialect for Msl<'_> {
         }
         self.whole_name(p, ty, false);
         p.put("{}");
+    }
+
+    fn fillers(&self, module: &Module, definition: &Struct) -> Vec<(usize, String)> {
+        let gaps = Packing::Filled.gaps(module, definition).enumerate();
+        gaps.filter(|&(_, gap)| gap > 0).map(|(index, _)| (index, "{}".to_owned())).collect()
     }
 
     fn operation(&self, p: &mut Printer<'_>, inst: Inst<'_>, min: Prec) {

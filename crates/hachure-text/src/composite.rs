@@ -17,8 +17,17 @@ impl Printer<'_> {
         self.put(if is_call { "(" } else { "{" });
         // A struct without members is declared with an unused one.
         self.put(if parts.is_empty() { "0" } else { "" });
+        let fillers = self.module.types.as_struct(ty).map(|definition| self.dialect.fillers(self.module, definition));
+        let mut fillers = fillers.as_deref().unwrap_or_default();
         for (index, &part) in parts.iter().enumerate() {
             self.comma(index);
+            while let [(before, filler), rest @ ..] = fillers
+                && *before == index
+            {
+                self.put(filler);
+                self.put(", ");
+                fillers = rest;
+            }
             self.item(part);
         }
         self.put(if is_call { ")" } else { "}" });
@@ -99,9 +108,7 @@ impl Printer<'_> {
             [] => self.expression(composite, min),
             [lane] if ty.is_vector() => self.swizzle(composite, &[lane.literal() as u8], min),
             // DXC cannot pick from a cast.
-            _ if self.needs_list(ty)
-                && matches!(self.module.consts.get(composite), Some(Const::Null | Const::Undef)) =>
-            {
+            _ if self.needs_list(ty) && self.is_spelled_as_zero(composite) => {
                 let part = |ty, index: &Value| self.module.types.part(ty, index.as_literal().unwrap_or(0));
                 self.zero(indices.iter().try_fold(ty, part).unwrap_or(ty), min);
             }
@@ -110,6 +117,13 @@ impl Printer<'_> {
                 self.literal_path(ty, indices);
             }
         }
+    }
+
+    fn is_spelled_as_zero(&self, mut value: Value) -> bool {
+        while let Some(part) = self.inline(value).filter(|it| it.op == Op::CompositeExtract) {
+            value = part.args[0];
+        }
+        matches!(self.module.consts.get(value), Some(Const::Null | Const::Undef))
     }
 
     /// The selectors that lead from a type to a part.

@@ -142,6 +142,11 @@ pub trait Dialect: Display {
     /// Prints the zero of a type that is no scalar.
     fn zero(&self, p: &mut Printer<'_>, ty: TypeId, min: Prec);
 
+    /// What a constructor gives to the members that pad a struct: each text, with the index of the member after it.
+    fn fillers(&self, _module: &Module, _definition: &Struct) -> Vec<(usize, String)> {
+        Vec::new()
+    }
+
     /// Prints the expression for an instruction that has no spelling, or refuses it.
     fn operation(&self, p: &mut Printer<'_>, inst: Inst<'_>, min: Prec);
 

@@ -7,6 +7,7 @@ use hachure_ir::{
     Body, ExecutionModel, Flags, FuncId, GlobalId, Inst, Module, Op, OpSet, Result, Scalar, StorageClass, Struct,
     TypeId, Value,
 };
+use hachure_passes::legalize::packing::Packing;
 use hachure_passes::legalize::shapes::is_image_use;
 use hachure_text::spelling::Spelling;
 use hachure_text::{Aggregates, Cases, Counts, Dialect, FinalReturn, Name, Prec, Printer, Syntax, Writer, Zeroed};
@@ -171,6 +172,12 @@ impl Dialect for Wgsl<'_> {
     fn zero(&self, p: &mut Printer<'_>, ty: TypeId, _: Prec) {
         self.whole_name(p, ty);
         p.put("()");
+    }
+
+    fn fillers(&self, module: &Module, definition: &Struct) -> Vec<(usize, String)> {
+        // Only a gap at the start is a member.
+        let first = Packing::Aligned.gaps(module, definition).next();
+        Vec::from_iter(first.filter(|&gap| gap > 0).map(|_| (0, "0u".to_owned())))
     }
 
     fn operation(&self, p: &mut Printer<'_>, inst: Inst<'_>, min: Prec) {

@@ -1,8 +1,9 @@
 //! Buffers keep the application's bytes. The offsets that are expected come from the layout rules, restated here.
 
-use crate::kernel::{ALL, HLSL, NARROW_TYPES, PLATFORMS, WITHOUT_HLSL, check, dispatches, judge_all};
+use crate::kernel::{ALL, HLSL, NARROW_TYPES, PLATFORMS, WITHOUT_HLSL, check, dispatches, dispatches_of, judge_all};
+use hachure::Source;
 use hachure_testkit::platforms::{Inputs, Language, Resource};
-use hachure_testkit::{Random, bytes, seeds};
+use hachure_testkit::{Random, bytes, seeds, tools};
 
 #[derive(Clone, Copy, PartialEq)]
 enum Rules {
@@ -348,4 +349,35 @@ fn resources_of_several_sets_reach_their_slots() {
     let mut inputs = Inputs::default().with((1, 0), buffer(10)).with((2, 0), buffer(20)).with((1, 3), buffer(30));
     inputs.push_constants = bytes(&[0, 1, 2, 3, 4, 5, 6, 7]).into();
     check(&ALL, glsl, [1; 3], inputs, &[10, 20, 31, 5]);
+}
+
+/// GLSL has no such value, but DXC loads a whole constant buffer.
+#[test]
+fn a_block_with_gaps_is_also_a_value() {
+    let spirv = tools::assemble(
+        "OpCapability Shader OpMemoryModel Logical GLSL450 OpEntryPoint GLCompute %main \"main\"
+         OpExecutionMode %main LocalSize 1 1 1 OpDecorate %Given Block OpMemberDecorate %Given 0 Offset 4
+         OpMemberDecorate %Given 1 Offset 12 OpMemberDecorate %Given 2 Offset 68 OpDecorate %Results BufferBlock
+         OpMemberDecorate %Results 0 Offset 0 OpMemberDecorate %Results 1 Offset 4 OpMemberDecorate %Results 2 Offset 8
+         OpDecorate %results DescriptorSet 0 OpDecorate %results Binding 0
+         OpDecorate %given DescriptorSet 0 OpDecorate %given Binding 1
+         %void = OpTypeVoid %action = OpTypeFunction %void %int = OpTypeInt 32 1
+         %Given = OpTypeStruct %int %int %int %Results = OpTypeStruct %int %int %int
+         %to_given = OpTypePointer Uniform %Given %given = OpVariable %to_given Uniform
+         %to_results = OpTypePointer Uniform %Results %results = OpVariable %to_results Uniform
+         %reverses = OpTypeFunction %Results %Given
+         %main = OpFunction %void None %action %entry = OpLabel %whole = OpLoad %Given %given
+         %x = OpCompositeExtract %int %whole 0 %y = OpCompositeExtract %int %whole 1
+         %z = OpCompositeExtract %int %whole 2 %turned = OpCompositeConstruct %Given %y %z %x
+         %reversed = OpFunctionCall %Results %reverse %turned OpStore %results %reversed OpReturn OpFunctionEnd
+         %reverse = OpFunction %Results DontInline %reverses %value = OpFunctionParameter %Given %start = OpLabel
+         %a = OpCompositeExtract %int %value 0 %b = OpCompositeExtract %int %value 1
+         %c = OpCompositeExtract %int %value 2 %new = OpCompositeConstruct %Results %c %b %a OpReturnValue %new
+         OpFunctionEnd",
+    );
+    let inputs = Inputs::default().buffer(0, &[0; 3]).buffer(1, &Vec::from_iter(100..120));
+    judge_all(&dispatches_of(&PLATFORMS, &Source::spirv_words(&spirv), [1; 3], &inputs), |_, after| {
+        let results = after.read::<i32>(0);
+        if results == [101, 117, 103] { Ok(()) } else { Err(format!("{results:?}")) }
+    });
 }
