@@ -62,6 +62,8 @@ pub(crate) fn lower(
     let coherent = lower_resources(module, target)?;
     // Any pass may have made arithmetic that MSL lacks. The library's divides, and all of it may be narrow.
     run!(library::expand_library(module, &lacks));
+    // The library's subgroup operations read built-ins.
+    run!(varyings::keep_in_entry_point(module));
     if !target.is_trusted {
         run!(bounds::guard_divisions(module));
         loops::bound_loops(module, loops::may_not_end);

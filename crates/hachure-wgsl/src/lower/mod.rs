@@ -62,6 +62,8 @@ pub(crate) fn lower(module: &mut Module, choices: &Choices<'_>, mut linkage: Opt
     lower_buffers(module)?;
     // Any pass may have made arithmetic that WGSL lacks, and the library's makes narrow arithmetic.
     run!(library::expand_library(module, &lacks));
+    // The library's subgroup operations read built-ins.
+    run!(varyings::keep_in_entry_point(module));
     run!(narrow::compute_in_words(module, Narrow { is_absent, promotes: false }));
     run!(constants::wrap_lanes(module));
     run!(constants::fill_long_arrays(module));

@@ -3,6 +3,7 @@
 use crate::kernel::{HLSL, check};
 use hachure::{Compiler, Kind, Options, Source, Target};
 use hachure_testkit::platforms::Inputs;
+use hachure_testkit::tools;
 
 fn kernel_for(shader_model: u32, glsl: &str) -> String {
     let text = format!("#version 460\nlayout(binding = 0) buffer Results {{ int results[]; }};{glsl}");
@@ -106,5 +107,36 @@ fn wgsl_refuses_a_second_colour_source_without_the_first_or_beside_others() {
     assert!(wgsl(&format!("{first} {second}")).unwrap().contains("@blend_src(0)"));
     for outputs in ["", other, &format!("{first} {other}")] {
         assert!(wgsl(&format!("{outputs} {second}")).unwrap_err().contains("a second colour source"));
+    }
+}
+
+#[test]
+fn dxc_picks_from_no_cast_however_deep_the_part() {
+    let spirv = tools::assemble(
+        "OpCapability Shader OpMemoryModel Logical GLSL450 OpEntryPoint GLCompute %main \"main\"
+         OpExecutionMode %main LocalSize 1 1 1 %void = OpTypeVoid %action = OpTypeFunction %void %int = OpTypeInt 32 1
+         %two = OpConstant %int 2 %row = OpTypeArray %int %two %grid = OpTypeArray %row %two %null = OpConstantNull %grid
+         %to_int = OpTypePointer Workgroup %int %cell = OpVariable %to_int Workgroup
+         %main = OpFunction %void None %action %entry = OpLabel %first = OpCompositeExtract %row %null 0
+         %corner = OpCompositeExtract %int %first 1 OpStore %cell %corner OpReturn OpFunctionEnd",
+    );
+    let mut options = Options::new(Target::Hlsl);
+    options.optimize = false;
+    let output = Compiler::new().compile(&Source::spirv_words(&spirv), &options).unwrap();
+    assert!(output.text().unwrap().contains(" = 0;"), "{}", output.text().unwrap());
+}
+
+#[test]
+fn a_function_gets_the_built_ins_that_its_subgroup_operations_need() {
+    let text = "#version 450
+        #extension GL_KHR_shader_subgroup_ballot : require
+        layout(local_size_x = 4) in; shared uint count;
+        uint below(bool vote) { return subgroupBallotExclusiveBitCount(subgroupBallot(vote)); }
+        void main() { count = below(count > 1); }";
+    for (target, copy) in [(Target::Wgsl, "var<private> gl_Subgroup"), (Target::Msl, "thread uint& gl_Subgroup")] {
+        let mut options = Options::new(target);
+        (options.optimize, options.wgsl.subgroups) = (false, true);
+        let output = Compiler::new().compile(&Source::glsl(text, Kind::Compute), &options).unwrap();
+        assert!(output.text().unwrap().contains(copy), "{}", output.text().unwrap());
     }
 }
