@@ -67,3 +67,9 @@ fn half_a_character_in_shift_jis_continues_no_comment() {
     let text = b"#version 450\nout vec4 o; void main() { o = vec4(1); // \x95\x5c\no += 1; }";
     assert_draws(compile_glsl(&[text], false), [2.0; 4]);
 }
+
+#[test]
+fn a_macros_body_has_the_last_line_of_its_call_and_each_argument_its_own() {
+    let directives = "#version 330 compatibility\n#define HERE() __LINE__\n#define SWAP(a, b) __LINE__, b, a, HERE()";
+    assert_draws(color(directives, "SWAP(__LINE__,\nHERE(\n)\n)"), [7.0, 6.0, 4.0, 7.0]);
+}

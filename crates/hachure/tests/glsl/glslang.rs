@@ -43,7 +43,7 @@ fn silent_differences_go_glslangs_way() {
         ("", "#if 0xffffffff == -1\nput(1);\n#endif"),
         ("", "#ifdef GL_NV_mesh_shader\nput(1);\n#endif"),
         ("", "#ifndef GL_ARB_arrays_of_arrays\nput(1);\n#endif"),
-        ("#define LINE(x) __LINE__", "put(LINE(\n0));"),
+        ("#define SAME(x) x\n#define HERE __LINE__", "put(SAME(100 * HERE + __LINE__\n));"),
         ("", "put(gl_MaxVertexUniformComponents);"),
     ] {
         let [own, like, glslang] = results(&vulkan, declarations, statement);

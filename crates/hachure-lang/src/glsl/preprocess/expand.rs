@@ -44,9 +44,11 @@ impl Preprocessor<'_> {
     /// The value of a macro that the language defines.
     pub(super) fn predefined(&mut self, name: Name, span: Span) -> Option<u32> {
         let of_place = match &self.names[name] {
-            // In a macro whose use spans several lines, glslang gives the last.
-            "__LINE__" if self.options.glslang().is_some() => self.line_of(self.file.lexer.offset().max(1) - 1),
-            "__LINE__" => self.line_of(span.start),
+            // In a call that spans several lines, glslang gives the last even to the macros in the arguments.
+            "__LINE__" if self.options.glslang().is_some() && self.sources.bytes(span) != b"__LINE__" => {
+                self.line_of(self.file.lexer.offset().max(1) - 1)
+            }
+            "__LINE__" => self.line_of(if span.start == self.call.start { self.call.end } else { span.start }),
             "__FILE__" => self.file.number,
             text => {
                 let value = self.of_language(text);
@@ -267,14 +269,15 @@ impl Preprocessor<'_> {
         let Definition { params, body, .. } = self.macros.definitions[index].clone();
         let span = self.macros.sites[usage.name.index()].span;
         let (mut args, mut ends) = (Tokens::new(), SmallVec::<[usize; 8]>::new());
+        let mut call = Span { start: usage.span.start, end: usage.span.start };
         if let Some(params) = &params {
             let next = self.next_raw();
             if next.kind != Kind::OpenParen {
                 self.pending.extend(Some(next).filter(|next| next.kind != Kind::End));
                 return false;
-            } else if !self.arguments(usage, params.len(), &mut args, &mut ends) {
-                return true;
             }
+            let Some(end) = self.arguments(usage, params.len(), &mut args, &mut ends) else { return true };
+            call.end = end;
         }
         if depth > MAX_DEPTH && std::mem::take(&mut self.budget) > 0 {
             error!(self, usage.span, "macros nest more than {MAX_DEPTH} levels deep in arguments here");
@@ -325,6 +328,10 @@ impl Preprocessor<'_> {
             }
             (was_empty, is_pasting) = (is_empty && (was_empty || !is_pasting), false);
         }
+        // A call that lies within a macro's body has no extent of its own.
+        if call.end > call.start {
+            self.call = call;
+        }
         self.begin_expansion(usage);
         self.pending.extend(result.iter().rev());
         true
@@ -345,24 +352,30 @@ impl Preprocessor<'_> {
         self.budget > 0
     }
 
-    /// Reads up to the closing parenthesis, and says whether the arguments fit.
-    fn arguments(&mut self, usage: Token, count: usize, args: &mut Tokens, ends: &mut SmallVec<[usize; 8]>) -> bool {
+    /// Reads up to the closing parenthesis, and gives its offset if the arguments fit.
+    fn arguments(
+        &mut self,
+        usage: Token,
+        count: usize,
+        args: &mut Tokens,
+        ends: &mut SmallVec<[usize; 8]>,
+    ) -> Option<u32> {
         let mut parens = 0usize;
-        loop {
+        let end = loop {
             let token = self.next_raw();
             match token.kind {
                 Kind::End => {
                     error!(self, usage.span, "the arguments of the macro `{}` have no end", &self.names[usage.name]);
-                    return false;
+                    return None;
                 }
                 Kind::Comma if parens == 0 => ends.push(args.len()),
-                Kind::CloseParen if parens == 0 => break,
+                Kind::CloseParen if parens == 0 => break token.span.start,
                 kind => {
                     parens = parens + usize::from(kind == Kind::OpenParen) - usize::from(kind == Kind::CloseParen);
                     args.push(token);
                 }
             }
-        }
+        };
         if count > 0 || !args.is_empty() || !ends.is_empty() {
             ends.push(args.len());
         }
@@ -375,7 +388,7 @@ impl Preprocessor<'_> {
                 ends.len()
             );
         }
-        ends.len() == count && self.spend(args.len(), usage)
+        (ends.len() == count && self.spend(args.len(), usage)).then_some(end)
     }
 
     fn paste(&mut self, left: Token, right: Token) -> Token {

@@ -108,6 +108,8 @@ pub struct Preprocessor<'a> {
     includes: u32,
     /// Whether anything has come that `#version` must stand before.
     has_begun: bool,
+    /// The latest call of a macro, from its name to its closing parenthesis, on whose line its body stands.
+    call: Span,
     /// How many more tokens macros may make.
     budget: usize,
     /// How many of the errors are about files that could not be included.
@@ -205,6 +207,7 @@ impl crate::Frontend {
             read_once: Vec::new(),
             includes: 0,
             has_begun: false,
+            call: Span::NONE,
             budget: expand::MAX_TOKENS,
             missing: 0,
             has_code: false,
@@ -366,9 +369,11 @@ impl Preprocessor<'_> {
     /// The number of the line that an offset of this file is on.
     fn line_of(&mut self, offset: u32) -> u32 {
         let (start, line) = self.file.known_line;
-        if (start..self.file.span.end).contains(&offset) {
-            let breaks = self.sources.breaks(start, offset);
-            self.file.known_line = (offset, line.saturating_add(breaks as u32));
+        if (self.file.span.start..self.file.span.end).contains(&offset) {
+            // A macro may use its arguments in any order.
+            let breaks = self.sources.breaks(start.min(offset), start.max(offset)) as u32;
+            let line = if offset < start { line.saturating_sub(breaks) } else { line.saturating_add(breaks) };
+            self.file.known_line = (offset, line);
         }
         self.file.known_line.1
     }
