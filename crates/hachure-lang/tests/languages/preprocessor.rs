@@ -73,3 +73,10 @@ fn a_macros_body_has_the_last_line_of_its_call_and_each_argument_its_own() {
     let directives = "#version 330 compatibility\n#define HERE() __LINE__\n#define SWAP(a, b) __LINE__, b, a, HERE()";
     assert_draws(color(directives, "SWAP(__LINE__,\nHERE(\n)\n)"), [7.0, 6.0, 4.0, 7.0]);
 }
+
+#[test]
+fn only_the_desktop_can_undefine_a_predefined_macro() {
+    assert_draws(color("#undef __FILE__\n#ifndef __FILE__\n#define V 2\n#endif", "V"), [2.0; 4]);
+    assert_refused(color("#version 100\n#undef __FILE__", "0"), &["belongs to the language"]);
+    assert_refused(color("#undef GL_FRAGMENT_SHADER", "0"), &["belongs to the language"]);
+}

@@ -108,13 +108,13 @@ impl Preprocessor<'_> {
     }
 
     /// The name after `#define` or `#undef`.
-    fn changed_name(&mut self, directive: Span) -> Option<Token> {
+    fn changed_name(&mut self, directive: Span, may_be_predefined: bool) -> Option<Token> {
         let token = self.macro_name(directive)?;
         let is_predefined =
             self.state(token.name) == State::Reserved && self.predefined(token.name, token.span).is_some();
         let (text, is_from_host) = (&self.names[token.name], || self.file.name == HOST_MACROS);
         let is_taken = text.starts_with("GL_") && !self.header.extensions.has(Feature::Intrinsics)
-            || is_predefined && text != "VULKAN";
+            || is_predefined && text != "VULKAN" && !may_be_predefined;
         if text == "defined" || is_taken && !is_from_host() {
             let text = text.to_owned();
             self.pedantic(token.span, format_args!("the macro `{text}` belongs to the language"));
@@ -128,14 +128,15 @@ impl Preprocessor<'_> {
     }
 
     pub(super) fn undefine(&mut self, directive: Span) {
-        if let Some(token) = self.changed_name(directive) {
+        // Only GLSL ES forbids undefining `__VERSION__` and its kin.
+        if let Some(token) = self.changed_name(directive, !self.header.version.is_es()) {
             self.change(token, State::Undefined);
             self.end_line();
         }
     }
 
     pub(super) fn define(&mut self, directive: Span) {
-        let Some(name) = self.changed_name(directive) else { return };
+        let Some(name) = self.changed_name(directive, false) else { return };
         let start = self.macros.tokens.len();
         let mut next = self.lex_in_line();
         let has_params = next.is_some_and(|token| token.kind == Kind::OpenParen && token.span.start == name.span.end);
