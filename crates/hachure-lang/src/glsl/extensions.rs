@@ -22,6 +22,7 @@ pub static EXTENSIONS: Table<&[Feature]> = Table::new(&[
     ("AMD_shader_trinary_minmax", &[TrinaryMinMax]),
     ("AMD_vertex_shader_layer", &[VertexLayer]),
     ("AMD_vertex_shader_viewport_index", &[VertexLayer]),
+    ("ANDROID_extension_pack_es31a", &[AdvancedBlending, SampleVariables, SampleQualifier, InterpolateAt, Geometry, StageBlocks, PrimitiveId, Tessellation, Precise, Fma, DynamicBlockIndexing, BoundingBox, BufferTextures, CubeArrayTextures]),
     ("ANGLE_base_vertex_base_instance_shader_builtin", &[DrawParameters]),
     ("ANGLE_clip_cull_distance", &[ClipDistance, CullDistance]),
     ("ANGLE_multi_draw", &[DrawParameters]),

@@ -120,7 +120,7 @@ impl Version {
         let is_foreign = if self.is_es() {
             extension.starts_with("ARB") || extension.starts_with("AMD")
         } else {
-            extension.starts_with("OES")
+            extension.starts_with("OES") || extension.starts_with("ANDROID")
         };
         !is_foreign
             && EXTENSIONS.get(extension).is_some_and(|features| features.first().is_none_or(|own| own.is_built()))

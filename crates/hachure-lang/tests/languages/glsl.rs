@@ -279,3 +279,11 @@ fn bits_are_found_and_counted_at_every_width() {
         assert_draws(shader(globals, &format!("o = vec4({call});")), expected);
     }
 }
+
+#[test]
+fn androids_pack_enables_its_extensions() {
+    let text = "#version 310 es\n#extension GL_ANDROID_extension_pack_es31a : require
+        precision highp float; uniform highp samplerBuffer t; sample in Block { vec4 v; }; out vec4 c;
+        void main() { c = fma(v, v, texelFetch(t, gl_SampleID + GL_ANDROID_extension_pack_es31a)); }";
+    glsl(text).unwrap();
+}

@@ -30,6 +30,10 @@ const NEEDS: &[(&str, Need)] = &[
     ("ARB_geometry_shader4 EXT_geometry_shader4 EXT_geometry_shader OES_geometry_shader", All(&[Geometry])),
     ("EXT_geometry_point_size OES_geometry_point_size", All(&[GeometryPointSize])),
     ("ARB_tessellation_shader EXT_tessellation_shader OES_tessellation_shader", All(&[Tessellation])),
+    ("ANDROID_extension_pack_es31a", All(&[
+        AdvancedBlending, SampleVariables, SampleInterpolation, ImageAtomics, MultisampleArrays, Geometry, Tessellation,
+        Precise, GatherOffsets, BufferTextures, CubeArrays,
+    ])),
     ("EXT_tessellation_point_size OES_tessellation_point_size", All(&[TessellationPointSize])),
 
     ("ARB_gpu_shader_fp64 ARB_vertex_attrib_64bit EXT_shader_explicit_arithmetic_types_float64", All(&[Doubles])),
