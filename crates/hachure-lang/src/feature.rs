@@ -288,6 +288,8 @@ bitflags::bitflags! {
         const TRANSPARENT_PLUS = 1 << 15;
         /// `continue` cannot leave a `switch`.
         const CLOSED_SWITCHES = 1 << 16;
+        /// A function's body is a scope of its own, so its variables may hide the parameters.
+        const BODY_SCOPES = 1 << 17;
         /// Constant expressions of floats are computed with doubles.
         const WIDE_CONSTANTS = 1 << 24;
         /// A variable that is passed to a function is read only after all the arguments have been evaluated.

@@ -371,6 +371,7 @@ impl Glsl<'_> {
             self.options.glslang().is_some(),
         );
         rules.set(Rules::SEPARATE_FUNCTION_NAMES, !version.is_from(120, 100));
+        rules.set(Rules::BODY_SCOPES, !version.is_from(110, 300));
         // Shaders that were only ever tried on one driver often count on its zeros.
         rules.set(Rules::ZEROED_VARIABLES, self.options.is_lenient | self.options.zeroes_variables);
         rules.set(Rules::LENIENT | Rules::WRITABLE_INPUTS, self.options.is_lenient);

@@ -144,7 +144,7 @@ impl Parser<'_> {
         let (errors, first_call) = (self.report.errors, self.tree.calls.len());
         self.has_returned = false;
         self.function = Some(id);
-        let body = self.braces();
+        let body = if self.follows(Rules::BODY_SCOPES) { self.scoped(Self::braces) } else { self.braces() };
         self.function = None;
         let body = body?;
         (self.tree[id].body, self.tree[id].calls) = (Some(body), first_call..self.tree.calls.len());

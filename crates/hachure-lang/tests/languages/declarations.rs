@@ -46,3 +46,11 @@ fn mesa_brings_the_integer_functions_to_old_versions() {
         void main() { uint n = int(gl_FragCoord.w); gl_FragColor = vec4(bitCount(n)); }";
     assert_draws(glsl(text), [2.0; 4]);
 }
+
+#[test]
+fn a_variable_hides_a_parameter_only_in_the_first_es_version() {
+    let code = "precision highp float; float f(float a) { float b = a; float a = 2.0; return a * b; }
+        void main() { gl_FragColor = vec4(f(3.0)); }";
+    assert_draws(glsl(&format!("#version 100\n{code}")), [6.0; 4]);
+    assert_refused(glsl(&format!("#version 130\n{code}")), &["`a` is already declared"]);
+}
