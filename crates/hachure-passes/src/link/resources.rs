@@ -44,6 +44,7 @@ struct Agreed {
     ty: String,
     declaration: String,
     layout: String,
+    is_anonymous: bool,
     places: [Option<u32>; 3],
 }
 
@@ -105,6 +106,7 @@ pub fn share_resources(
                     ty: ty.clone(),
                     declaration: declaration.clone(),
                     layout: layout.clone(),
+                    is_anonymous: global.name.is_none(),
                     places: [None; 3],
                 });
             }
@@ -121,6 +123,13 @@ pub fn share_resources(
                 return Err(differs(format!("is `{ty}`"), &format_args!("`{}`", first.ty)));
             } else if first.layout != layout {
                 return Err(differs("has one layout".to_owned(), &"another"));
+            } else if links_by_name && !is_vulkan && (clashes || first.is_anonymous != global.name.is_none()) {
+                let why = if clashes {
+                    "declares a name that stands for something else in an earlier stage"
+                } else {
+                    "must have an instance name in every stage or in none"
+                };
+                return Err((stage, Error::new(global.span, format!("`{name}` {why}"))));
             }
             for (((_, word), place), own) in PLACES.into_iter().zip(&mut first.places).zip(own) {
                 match (own, *place) {

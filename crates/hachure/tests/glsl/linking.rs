@@ -174,3 +174,18 @@ fn what_the_host_chose_is_kept_free_in_every_stage() {
     let program = Compiler::new().link(&sources, &options).unwrap();
     assert_eq!(Vec::from_iter(program.reflection().unwrap().samplers.iter().flat_map(|it| it.binding)), [2, 3, 0, 1]);
 }
+
+#[test]
+fn names_that_opengl_cannot_link_are_refused() {
+    for (first, second, words) in [
+        ("uniform A { float k; };", "uniform B { float k; };", "`B` declares a name that stands for something else"),
+        ("buffer A { float k; };", "uniform float k;", "`k` declares a name that stands for something else"),
+        ("uniform A { float k; };", "uniform A { float k; } a;", "`A` must have an instance name in every stage"),
+    ] {
+        let stages = [[first, "k"], [second, "1"]];
+        let refusal = try_link(stages, Target::Glsl, None).unwrap_err();
+        assert!(refusal.contains(words), "{refusal}");
+        try_link(stages, Target::Spirv, Some(Environment::OpenGl)).unwrap();
+    }
+    for_es([["uniform A { float k; } a;", "a.k"], ["uniform A { float k; } b; uniform float k;", "b.k + k"]], None);
+}
