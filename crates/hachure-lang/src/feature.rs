@@ -290,6 +290,10 @@ bitflags::bitflags! {
         const CLOSED_SWITCHES = 1 << 16;
         /// A function's body is a scope of its own, so its variables may hide the parameters.
         const BODY_SCOPES = 1 << 17;
+        /// A float needs a point or an exponent, even with a suffix.
+        const POINTED_FLOATS = 1 << 18;
+        /// A sampler or an image has no precision unless the language or the source gives it one.
+        const TEXTURE_PRECISION = 1 << 19;
         /// Constant expressions of floats are computed with doubles.
         const WIDE_CONSTANTS = 1 << 24;
         /// A variable that is passed to a function is read only after all the arguments have been evaluated.

@@ -93,6 +93,8 @@ impl Glsl<'_> {
         }
         if block.lengths.len() > 1 && storage != Storage::Workgroup && p.has(Feature::Vulkan) {
             error!(p, block.span, "Vulkan has no arrays of arrays of blocks").help("use one flat array");
+        } else if block.lengths.len() > 1 && storage != Storage::Workgroup && self.header.version.is_es() {
+            p.pedantic(block.span, "GLSL ES has no arrays of arrays of blocks");
         }
         let layout = &mut block.qualifiers.layout;
         let is_pushed = layout.has(Key::PushConstant);

@@ -289,7 +289,7 @@ impl Glsl<'_> {
                 }
                 None => p.tree[id].qualifiers.words |= Words::INVARIANT,
             },
-            Storage::Input if p.function.is_none() => {}
+            Storage::Input if p.function.is_none() => self.check_invariant_input(p, span),
             _ => _ = error!(p, span, "only an output can be made `invariant`, and only outside functions"),
         }
     }

@@ -372,6 +372,7 @@ impl Glsl<'_> {
         );
         rules.set(Rules::SEPARATE_FUNCTION_NAMES, !version.is_from(120, 100));
         rules.set(Rules::BODY_SCOPES, !version.is_from(110, 300));
+        rules.set(Rules::POINTED_FLOATS | Rules::TEXTURE_PRECISION, version.is_from(version::NEVER, 300));
         // Shaders that were only ever tried on one driver often count on its zeros.
         rules.set(Rules::ZEROED_VARIABLES, self.options.is_lenient | self.options.zeroes_variables);
         rules.set(Rules::LENIENT | Rules::WRITABLE_INPUTS, self.options.is_lenient);
@@ -542,7 +543,10 @@ impl Language for Glsl<'_> {
         self.block(p, block);
     }
 
-    fn declare_type(&self, _: &mut Parser<'_>, mut qualifiers: Qualifiers, ty: Ty) {
+    fn declare_type(&self, p: &mut Parser<'_>, mut qualifiers: Qualifiers, ty: Ty) {
+        if self.header.version.is_es() {
+            declaration::check_lengths(p, ty, false, qualifiers.span);
+        }
         if ty == Ty::AtomicCounter {
             self.place_counters(&mut qualifiers.layout, 0);
         }

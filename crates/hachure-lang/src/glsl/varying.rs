@@ -2,6 +2,8 @@
 
 use super::Glsl;
 use super::declaration::ANYWHERE;
+use super::version::NEVER;
+use super::vertices::is_per_vertex;
 use crate::Span;
 use crate::diagnostic::error;
 use crate::feature::{Feature, Stages};
@@ -46,9 +48,22 @@ impl Glsl<'_> {
         } else if qualifiers.layout.get(Key::Index).is_some_and(|index| index > 1 || p.stage != Stages::FRAGMENT) {
             error!(p, span, "`index` is 0 or 1, and only on the output of a fragment shader");
         }
+        let is_nested = p.tree.types.summary(ty).depth > 1 && !is_per_vertex(p, storage, qualifiers);
+        if is_nested && words == VARYING && self.header.version.is_from(NEVER, 300) {
+            p.pedantic(span, "in GLSL ES, an array or struct that passes between stages cannot hold another");
+        }
+        if storage == Storage::Input && words == VARYING && qualifiers.has(Words::INVARIANT) {
+            self.check_invariant_input(p, span);
+        }
         check_passed_type(p, storage, ty, qualifiers, span);
         if storage == Storage::Output {
             self.inherit_output_defaults(p, qualifiers, false);
+        }
+    }
+
+    pub(super) fn check_invariant_input(&self, p: &mut Parser<'_>, span: Span) {
+        if p.stage == Stages::FRAGMENT && self.header.version.is_from(NEVER, 300) {
+            p.pedantic(span, "in this version, only an output can be `invariant`");
         }
     }
 }

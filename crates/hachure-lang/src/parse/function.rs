@@ -22,7 +22,9 @@ impl Parser<'_> {
         if self.tree.types.contains(result, forbidden) {
             error!(self, span, "a function cannot return `{}`", self.spell(result));
             header.ty = Ty::Error;
-        } else if let Ty::Array(_) = result {
+        } else if matches!(result, Ty::Array(_))
+            || self.tree.types.contains(result, Contents::ARRAY) && !self.has(Feature::StructValues)
+        {
             self.require(Feature::ArrayResults, span, "a function that returns an array");
         }
         let params = self.parameters()?;

@@ -102,7 +102,11 @@ impl Parser<'_> {
                 return self.poison(span);
             }
         };
-        let mut grade = Grade::Full;
+        let has_point = || text.bytes().any(|c| matches!(c, b'.' | b'e' | b'E'));
+        if scalar == Scalar::F32 && self.follows(Rules::POINTED_FLOATS) && !has_point() {
+            self.pedantic(span, "a float needs a point or an exponent");
+        }
+        let (text, mut grade) = (&self.names[token.name], Grade::Full);
         if self.follows(Rules::GRADED_TYPES) && scalar.bits() == 32 {
             grade = Grade::Literal;
             if scalar.is_int() {

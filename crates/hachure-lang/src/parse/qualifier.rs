@@ -6,7 +6,7 @@ use crate::feature::{Feature, Rules};
 use crate::language::Meaning;
 use crate::lexer::Kind;
 use crate::qualifier::{Key, Layout, Precision, Qualifiers, Words, layout_names, layout_spelling, layout_word};
-use crate::ty::{Grade, Ty};
+use crate::ty::{Grade, Ty, Usage};
 use hachure_ir::Scalar;
 
 /// The place of a qualifier in the order that older versions demand.
@@ -125,7 +125,10 @@ impl Parser<'_> {
             return;
         };
         if qualifiers.precision == Precision::None {
-            qualifiers.precision = self.scopes.default_precision(class).unwrap_or(Precision::High);
+            let lacks_one = self.follows(Rules::TEXTURE_PRECISION)
+                && matches!(class, Ty::Texture(it) if it.usage != Usage::Separate && it.dim().glsl_suffix().is_some());
+            let usual = if lacks_one { Precision::None } else { Precision::High };
+            qualifiers.precision = self.scopes.default_precision(class).unwrap_or(usual);
         }
         if qualifiers.precision == Precision::None {
             let name = self.spell(class);

@@ -185,21 +185,27 @@ impl Parser<'_> {
         if is_for && !self.has(Feature::FreeLoops) {
             self.language.check_loop(self, LoopHead { start, condition, step, span: self.since(span) });
         }
-        let body = self.loop_body()?;
+        let has_scope = self.follows(Rules::BRACED_SCOPES) || self.follows(Rules::LENIENT);
+        let body = self.loop_body(if has_scope { Self::governed } else { Self::unscoped })?;
         self.push(Stmt::Loop { head, condition, body, step, hint });
         Ok(())
     }
 
-    fn loop_body(&mut self) -> Parsed<StmtId> {
+    /// A statement in the scope that is open, even if it has braces.
+    fn unscoped(&mut self) -> Parsed<StmtId> {
+        if self.is_at(Kind::OpenBrace) { self.nested(Self::braces) } else { self.gather_one(Self::statement) }
+    }
+
+    fn loop_body(&mut self, rule: fn(&mut Self) -> Parsed<StmtId>) -> Parsed<StmtId> {
         self.loops += 1;
-        let body = self.governed();
+        let body = rule(self);
         self.loops -= 1;
         body
     }
 
     fn do_statement(&mut self, hint: Flags) -> Parsed<()> {
         self.take_word();
-        let body = self.loop_body()?;
+        let body = self.loop_body(Self::governed)?;
         if !self.eat_keyword(Keyword::While) {
             return Err(self.unexpected("`while`"));
         }

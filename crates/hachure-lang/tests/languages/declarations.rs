@@ -1,6 +1,6 @@
 //! GLSL's rarer declarations: names that are declared twice, and lengths that come late.
 
-use crate::{assert_draws, assert_refused, glsl};
+use crate::{assert_draws, assert_refused, compile_glsl, glsl};
 
 #[test]
 fn a_limit_may_be_declared_again() {
@@ -53,4 +53,44 @@ fn a_variable_hides_a_parameter_only_in_the_first_es_version() {
         void main() { gl_FragColor = vec4(f(3.0)); }";
     assert_draws(glsl(&format!("#version 100\n{code}")), [6.0; 4]);
     assert_refused(glsl(&format!("#version 130\n{code}")), &["`a` is already declared"]);
+}
+
+#[test]
+fn a_loop_and_its_body_share_one_scope() {
+    let shader = |body: &str| format!("void main() {{ for (int n = 0; n < 2; n++) {body} }}");
+    for body in ["{ float n = 5.0; }", "float n = 5.0;"] {
+        assert_refused(glsl(&shader(body)), &["`n` is already declared"]);
+    }
+    let hiding = "{ float n = 5.0; gl_FragColor = vec4(n); }";
+    assert_draws(glsl(&shader(&format!("{{ {hiding} }}"))), [5.0; 4]);
+    assert_draws(compile_glsl(&[shader(hiding).as_bytes()], true), [5.0; 4]);
+}
+
+#[test]
+fn what_only_es_forbids_is_accepted_on_the_desktop_and_when_lenient() {
+    for (version, globals, words) in [
+        ("300 es", "const float K = 3f;", "a float needs a point"),
+        ("300 es", "uniform usampler2D t;", "`usampler2D` has no default precision"),
+        ("310 es", "layout(r32f) uniform image2D t;", "`image2D` has no default precision"),
+        ("300 es", "invariant in vec2 v;", "only an output can be `invariant`"),
+        ("300 es", "in vec2 v; invariant v;", "only an output can be `invariant`"),
+        ("300 es", "struct S { float f; }; in S v[3];", "cannot hold another"),
+        ("300 es", "in struct S { float f[3]; } v;", "cannot hold another"),
+        ("310 es", "in float v[3][2];", "cannot hold another"),
+        ("310 es", "uniform B { float f; } b[3][2];", "no arrays of arrays of blocks"),
+        ("300 es", "vec2[];", "an array without a length"),
+        ("100", "struct S { float f[3]; }; S make();", "a function that returns an array"),
+    ] {
+        let shader = |version| format!("#version {version}\nprecision highp float; {globals} void main() {{}}");
+        assert_refused(glsl(&shader(version)), &[words]);
+        compile_glsl(&[shader(version).as_bytes()], true).unwrap();
+        glsl(&shader("450")).unwrap();
+    }
+}
+
+#[test]
+fn es_declares_functions_only_outside_others() {
+    let code = "void main() { void later(); }";
+    glsl(code).unwrap();
+    assert!(glsl(&format!("#version 100\n{code}")).is_err());
 }
