@@ -363,9 +363,11 @@ impl Glsl<'_> {
         class: StorageClass,
     ) {
         let has = |kind| own.has(kind) || outer.has(kind);
-        // Both ends of a `varying` must say so.
-        let is_varying = self.target.predates(Feature::Declarations) && self.is_between_stages(p, class);
-        if (class == StorageClass::Output || is_varying) && has(Decoration::Invariant) {
+        // Both ends of a varying must say so before GLSL 4.20 and ES 3.00, and from then on only the output may.
+        let is_at_both_ends = self.target.floor() < if self.target.es { 300 } else { 420 };
+        if (class == StorageClass::Output || is_at_both_ends && self.is_between_stages(p, class))
+            && has(Decoration::Invariant)
+        {
             p.put("invariant ");
         }
         if !self.is_between_stages(p, class) || has(Decoration::Patch) {

@@ -98,7 +98,7 @@ pub fn check_passed_type(p: &mut Parser<'_>, storage: Storage, ty: Ty, qualifier
         super::mesh::check_per_primitive(p, is_interpolated, span);
     }
     // Only the versions with `varying` want it at both ends.
-    if storage == Storage::Input && (p.has(Feature::InOut) || p.has(Feature::Vulkan) || !is_interpolated) {
+    if storage == Storage::Input && (!p.has(Feature::Legacy) || p.has(Feature::Vulkan)) {
         qualifiers.words -= Words::INVARIANT;
     }
 }

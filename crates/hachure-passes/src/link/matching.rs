@@ -244,15 +244,13 @@ pub fn share_interpolation(stages: &mut [Module], kinds: &[Decoration]) {
     }
 }
 
-/// Makes the fragment shader's inputs `invariant` where their outputs are, as the oldest versions of GLSL want.
+/// Makes inputs `invariant` just where their outputs are, as GLSL wants before 4.20.
 pub fn share_invariance(stages: &mut [Module]) {
-    if !matches!(stages, [.., _, last] if last.entry_points[0].model == ExecutionModel::Fragment) {
-        return;
-    }
-    let last = stages.len() - 1;
-    for (input, output) in pairs(stages, last) {
-        if output.is_some_and(|id| stages[last - 1][id].decorations.has(Decoration::Invariant)) {
-            stages[last][input].decorations.add(Decoration::Invariant);
+    for stage in 1..stages.len() {
+        for (input, output) in pairs(stages, stage) {
+            let is_invariant = output.is_some_and(|id| stages[stage - 1][id].decorations.has(Decoration::Invariant));
+            let own = &mut stages[stage][input].decorations;
+            if is_invariant { own.add(Decoration::Invariant) } else { _ = own.remove(Decoration::Invariant) }
         }
     }
 }

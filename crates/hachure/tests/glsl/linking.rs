@@ -189,3 +189,34 @@ fn names_that_opengl_cannot_link_are_refused() {
     }
     for_es([["uniform A { float k; } a;", "a.k"], ["uniform A { float k; } b; uniform float k;", "b.k + k"]], None);
 }
+
+#[test]
+fn an_invariant_varying_links_in_every_version() {
+    let stages = |version: u32, input: &str| {
+        let geometry = format!(
+            "layout(points) in; layout(points, max_vertices = 1) out; {input} in float a[]; invariant out float b;
+            void main() {{ b = a[0]; EmitVertex(); }}"
+        );
+        [
+            (Kind::Vertex, "invariant out float a; void main() { a = float(gl_VertexID); }".to_owned()),
+            (Kind::Geometry, geometry),
+            (Kind::Fragment, format!("{input} in float b; out vec4 o; void main() {{ o = vec4(b); }}")),
+        ]
+        .map(|(kind, code)| (kind, format!("#version {version}\n{code}")))
+    };
+    let gl = Gl::new(Api::Core);
+    for version in [150, 330, 410, 420] {
+        let mut options = Options::new(Target::Glsl);
+        options.gl.version = Some(version);
+        let modern = stages(450, "");
+        let sources = modern.each_ref().map(|(kind, text)| Source::glsl(text, *kind));
+        let program = Compiler::new().link(&sources, &options).unwrap();
+        gl.link(&Vec::from_iter(program.stages().map(|(kind, it)| (crate::stage_name(kind), it.text().unwrap()))))
+            .unwrap();
+
+        let compile =
+            |(kind, text): (Kind, String)| (kind, Compiler::new().compile(&Source::glsl(&text, kind), &options));
+        let apart = stages(330, "invariant").map(compile).map(|(kind, output)| (kind, output.unwrap()));
+        gl.link(&apart.each_ref().map(|(kind, it)| (crate::stage_name(*kind), it.text().unwrap()))).unwrap();
+    }
+}
