@@ -295,7 +295,10 @@ impl<'a> Parser<'a> {
             Kind::End => error!(self, token.span, "expected {wanted}, but the source ends here"),
             Kind::OpenComment => error!(self, token.span, "this comment has no end"),
             Kind::Stray | Kind::Text if is_garbled(text) => error!(self, token.span, "{NOT_UTF_8}"),
-            Kind::Stray => error!(self, token.span, "the character `{}` cannot be used here", text.escape_debug()),
+            Kind::Stray => {
+                let shown = String::from_iter(text.chars().flat_map(char::escape_debug));
+                error!(self, token.span, "the character `{shown}` cannot be used here")
+            }
             _ => error!(self, token.span, "expected {wanted}, but found `{text}`"),
         };
         diagnostic.help = self.language.hint(text);

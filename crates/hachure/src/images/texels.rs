@@ -181,10 +181,9 @@ fn small_float(half: u16) -> u16 {
 /// block, both steps vectorize. `limit` is also given the channel's greatest code in `rgb10_a2`.
 #[inline]
 fn pack(from: &[u8], to: &mut [u8], limit: impl Fn(u16, u16) -> u16, combine: impl Fn(u32, u32) -> u32) {
-    static GREATEST: [[u16; 4]; 256] = [[0x3ff, 0x3ff, 0x3ff, 3]; 256];
-    let mut block = [[0; 2]; 1024];
+    let (limits, mut block) = ([[0x3ff, 0x3ff, 0x3ff, 3]; 256], [[0; 2]; 1024]);
     for (from, to) in from.chunks(2 * block.len()).zip(to.chunks_mut(block.len())) {
-        for ((limited, &channel), &greatest) in block.iter_mut().zip(from.as_chunks().0).zip(GREATEST.as_flattened()) {
+        for ((limited, &channel), &greatest) in block.iter_mut().zip(from.as_chunks().0).zip(limits.as_flattened()) {
             *limited = limit(u16::from_le_bytes(channel), greatest).to_le_bytes();
         }
         map(&block.as_flattened()[..from.len()], to, |texel| {
