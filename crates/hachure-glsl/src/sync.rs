@@ -1,6 +1,7 @@
 //! What invocations do together: atomics, barriers and subgroup arithmetic.
 
 use crate::Feature;
+use crate::bits::refuse_width;
 use crate::dialect::Glsl;
 use crate::texture::texel_lanes;
 use hachure_ir::grammar::semantics;
@@ -77,8 +78,10 @@ impl Glsl<'_> {
                 p.place(pointer);
             }
         }
-        if scalar.bits() == 64 {
-            self.require(p, Feature::Int64Atomics);
+        match scalar.bits() {
+            32 => {}
+            64 => self.require(p, Feature::Int64Atomics),
+            _ => refuse_width(p, inst, ty),
         }
         if scalar.is_float() && (class, function) != (StorageClass::Image, "Exchange") {
             self.require(p, Feature::FloatAtomics);

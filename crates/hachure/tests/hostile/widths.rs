@@ -226,3 +226,15 @@ fn an_exponent_of_64_bits_is_limited_before_it_is_narrowed() {
         assert!(text.lines().any(|line| line.contains("max(") && line.contains("-2147483648")), "{text}");
     }
 }
+
+#[test]
+fn opengl_has_no_atomics_on_halves() {
+    let text = format!(
+        "{NARROW}#extension GL_EXT_shader_atomic_float2 : require
+        layout(binding = 0) buffer Sums {{ float16_t sum; }}; void main() {{ atomicAdd(sum, 1.0hf); }}"
+    );
+    let mut options = Options::new(Target::Glsl);
+    options.environment = Some(hachure::Environment::Vulkan1_1);
+    let refusal = Compiler::new().compile(&Source::glsl(&text, Kind::Compute), &options).unwrap_err().to_string();
+    assert!(refusal.contains("cannot express"), "{refusal}");
+}
