@@ -269,6 +269,14 @@ impl Body {
         self.params_from(0)
     }
 
+    /// Whether a boolean is plainly the opposite of another: by a `LogicalNot`, or by the opposite comparison.
+    pub fn negates(&self, value: Value, other: Value) -> bool {
+        let Some(def) = self.def(value) else { return false };
+        let is_opposite =
+            |it: Inst<'_>| it.args == def.args && it.flags == def.flags && it.op.negation() == Some(def.op);
+        if def.op == Op::LogicalNot { def.args[0] == other } else { self.def(other).is_some_and(is_opposite) }
+    }
+
     /// Whether a value is one of the function's parameters.
     pub fn is_param(&self, value: Value) -> bool {
         value.as_inst().is_some_and(|id| self.insts[..=id.index()].iter().all(|stored| stored.op == Op::Param))

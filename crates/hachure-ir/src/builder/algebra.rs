@@ -170,6 +170,7 @@ impl Builder<'_> {
             // `a || b` arrives as `!a ? b : a`.
             Some(inner) => self.emit_like(draft, Op::Select, &[inner, no, yes]),
             None if !has_lanes_of_result => None,
+            None if self.body.negates(condition, no) => self.emit_like(draft, Op::LogicalOr, &[no, yes]),
             None if self.is_number(no, 0.0) || no == condition => {
                 self.emit_like(draft, Op::LogicalAnd, &[condition, yes])
             }

@@ -75,10 +75,10 @@ pub(crate) fn known_truth(body: &Body, jump: Inst<'_>, value: Value) -> Option<b
         return None;
     }
     let in_first_arm = jump.id < body.next_marker(label.id);
-    match body.def(label.args[0]) {
-        _ if value == label.args[0] => Some(in_first_arm),
-        Some(Inst { op: Op::LogicalNot, args: &[negated], .. }) if negated == value => Some(!in_first_arm),
-        _ => None,
+    if value == label.args[0] {
+        Some(in_first_arm)
+    } else {
+        body.negates(label.args[0], value).then_some(!in_first_arm)
     }
 }
 

@@ -125,3 +125,21 @@ fn the_deepest_nesting_and_the_longest_chain_fit_a_small_stack() {
     let text = std::thread::Builder::new().stack_size(512 << 10).spawn(work).unwrap().join().unwrap();
     assert_eq!(text.matches("if (").count(), depth);
 }
+
+/// glslang branches on the opposite of the left side.
+#[test]
+fn an_or_of_comparisons_survives() {
+    let spirv = vulkan(
+        "frag",
+        "layout(location = 0) flat in ivec4 n; layout(location = 1) in vec3 x; layout(location = 0) out vec2 shade;
+        layout(binding = 0) uniform sampler2D map;
+        void main() {
+            if (n.x < n.y || n.z + 1 == n.w) discard;
+            if (x.x == x.y || textureLod(map, x.yz, 0.0).x > 0.5) shade.y = 1.0;
+        }",
+    );
+    for optimize in [false, true] {
+        let text = compile(&spirv, Target::Glsl, |options| options.optimize = optimize);
+        assert_has(&text, &["n.x < n.y || n.z + 1 == n.w", "x.x == x.y || textureLod("]);
+    }
+}
