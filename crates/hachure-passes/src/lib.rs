@@ -25,7 +25,7 @@ pub use divisions::split_divisions;
 pub use exits::{Jumps, hoist_continuing, legalize_exits, nest_early_exits};
 pub use inline::inline;
 pub use interface::{keep_entry_point, remove_unreachable_functions, strip_internal_names};
-pub use nvidia::{mask_constant_lanes, settle_loop_values, widen_arguments};
+pub use nvidia::{mask_constant_lanes, negate_tests_of_starts, settle_loop_values, widen_arguments};
 pub use optimize::{Goal, optimize};
 pub use promote::promote;
 pub use simplify::simplify;

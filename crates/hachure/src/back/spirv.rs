@@ -34,6 +34,7 @@ pub fn write(writer: &mut Writer, module: &mut Module, from: Language, options: 
         passes::legalize_exits(module, Jumps::SPIRV);
     }
     passes::settle_loop_values(module);
+    passes::negate_tests_of_starts(module);
     passes::widen_arguments(module);
     passes::mask_constant_lanes(module);
     writer.strip_names = options.strip_names;

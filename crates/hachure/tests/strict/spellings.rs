@@ -191,6 +191,16 @@ fn a_variable_lane_of_a_constant_is_masked() {
 }
 
 #[test]
+fn a_counter_is_not_tested_for_being_at_least_its_start() {
+    let source = "void main() {
+        int start = int(x);
+        for (int i = start; i >= start; i++) { r[0] += 1.0; if (r[0] > 3.5) break; }
+    }";
+    let [plain, optimized] = &check_spirv(source, [4.0, 0.0, 0.0])[..] else { panic!("two levels") };
+    assert!(plain.contains("OpSGreaterThanEqual") && !optimized.contains("OpSGreaterThanEqual"), "{optimized}");
+}
+
+#[test]
 fn a_back_edge_has_no_earlier_boolean_or_relaxed_float() {
     let loops = [
         "for (int i = 0; i < n; i++) { SET }",
