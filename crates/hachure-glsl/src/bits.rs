@@ -40,7 +40,7 @@ fn packing(from: TypeId, to: TypeId) -> Option<(&'static str, TypeId, TypeId)> {
     Some(if from.is_vector() { (names[0], vector, scalar) } else { (names[1], scalar, vector) })
 }
 
-/// GLSL's functions for bit fields take 32 bits. Narrower integers are widened, and wider ones have no spelling.
+/// Widens the operands of a bit field to 32 bits. Neither that nor `bitfieldReverse` takes 64.
 pub fn for_width(spelling: Spelling, inst: Inst<'_>) -> Option<Spelling> {
     let signature: &[u8] = match (inst.op, inst.ty.bits()) {
         (Op::BitFieldInsert | Op::BitFieldSExtract | Op::BitFieldUExtract | Op::BitReverse, 64) => return None,

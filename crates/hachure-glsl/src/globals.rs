@@ -10,7 +10,7 @@ use hachure_ir::{
     Decoration, Decorations, ExecutionModel, Global, GlobalId, ImageFormat, Lowering, Scalar, StorageClass, Struct,
     Type, TypeId,
 };
-use hachure_passes::legalize::query::{contains, interface_block, is_built_in, is_per_vertex};
+use hachure_passes::legalize::query::{contains, interface_block, is_built_in, is_overlapping, is_per_vertex};
 use hachure_text::Printer;
 use hachure_text::is_table;
 
@@ -83,7 +83,7 @@ impl Glsl<'_> {
                 StorageClass::AtomicCounter => self.atomic_counter(p, id, global),
                 StorageClass::Private if is_table(global) => self.global_variable(p, id, global, "const "),
                 StorageClass::Private => self.global_variable(p, id, global, ""),
-                StorageClass::Workgroup if global.decorations.has(Decoration::Aliased) => {
+                StorageClass::Workgroup if is_overlapping(p.module, global) => {
                     p.refuse("shared blocks that overlap");
                 }
                 StorageClass::Workgroup => self.global_variable(p, id, global, "shared "),
@@ -363,7 +363,7 @@ impl Glsl<'_> {
         class: StorageClass,
     ) {
         let has = |kind| own.has(kind) || outer.has(kind);
-        // Both ends of a varying must say so before GLSL 4.20 and ES 3.00, and from then on only the output may.
+        // Both ends of a varying must say so before GLSL 4.20 and ES 3.00, and later versions of ES allow it only on the output.
         let is_at_both_ends = self.target.floor() < if self.target.es { 300 } else { 420 };
         if (class == StorageClass::Output || is_at_both_ends && self.is_between_stages(p, class))
             && has(Decoration::Invariant)

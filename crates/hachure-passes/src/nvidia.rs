@@ -143,29 +143,32 @@ pub fn settle_loop_values(module: &mut Module) {
     debug_verify(module, "settle_loop_values");
 }
 
-/// Whether an instruction tests that a loop's parameter has not passed its own first value.
-fn compares_with_start(body: &Body, inst: Inst<'_>) -> bool {
-    let starts_as = |param: Value, start: Value| {
-        let Some(param) = body.def(param).filter(|it| it.op == Op::Param && !start.is_const()) else { return false };
-        let label = (0..param.id.0).rev().map(|id| body.get(InstId(id))).find(|it| it.op != Op::Param);
-        label.is_some_and(|it| it.op == Op::Loop && it.args[(param.id.0 - it.id.0 - 1) as usize] == start)
-    };
-    matches!(inst.op, Op::SGreaterThanEqual | Op::SLessThanEqual)
-        && (starts_as(inst.args[0], inst.args[1]) || starts_as(inst.args[1], inst.args[0]))
-}
-
-/// Writes such a test as the negation of its opposite. The driver otherwise miscounts the loop's rounds.
+/// Writes a test that a loop's parameter has not passed its own first value as the negation of the opposite test. The
+/// driver otherwise miscounts the loop's rounds.
 ///
 /// It comes after simplifying, which would undo it.
 pub fn negate_tests_of_starts(module: &mut Module) {
     for_functions(module, |module, function| {
         let (body, tests) = (&module[function].body, &op_set!(SGreaterThanEqual | SLessThanEqual));
-        if !body.has(Op::Loop) || !body.among(tests).any(|inst| compares_with_start(body, inst)) {
+        if !body.has(Op::Loop) || !body.has_any(tests) {
+            return;
+        }
+        let mut starts = vec![Value::NONE; body.len()];
+        for label in body.among(&op_set!(Loop)) {
+            starts[label.id.index() + 1..][..label.args.len()].copy_from_slice(label.args);
+        }
+        let starts_as = |param: Value, start: Value| {
+            !start.is_const() && param.as_inst().is_some_and(|id| starts[id.index()] == start)
+        };
+        let compares_with_start = |inst: Inst<'_>| {
+            tests.contains(inst.op) && (starts_as(inst.args[0], inst.args[1]) || starts_as(inst.args[1], inst.args[0]))
+        };
+        if !body.among(tests).any(compares_with_start) {
             return;
         }
         Rewriter::walk(module, function, Mode::Exact, |b, old| {
             for inst in old.iter() {
-                let Some(op) = inst.op.negation().filter(|_| compares_with_start(old, inst)) else {
+                let Some(op) = inst.op.negation().filter(|_| compares_with_start(inst)) else {
                     b.copy(inst);
                     continue;
                 };

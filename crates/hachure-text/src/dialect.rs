@@ -142,7 +142,7 @@ pub trait Dialect: Display {
     /// Prints the zero of a type that is no scalar.
     fn zero(&self, p: &mut Printer<'_>, ty: TypeId, min: Prec);
 
-    /// What a constructor gives to the members that pad a struct: each text, with the index of the member after it.
+    /// What a constructor gives to the members that pad a struct: for each, the next member's index and the text.
     fn fillers(&self, _module: &Module, _definition: &Struct) -> Vec<(usize, String)> {
         Vec::new()
     }

@@ -137,21 +137,15 @@ fn invocation_number(b: &mut Builder<'_>) -> Value {
     formula!(b, (IAdd (IAdd x y) z))
 }
 
-/// FXC takes a shared variable for uninitialized if only atomic operations write it (X4000). Each one that could be the
-/// first gets a store, under a condition that never holds.
+/// FXC does not count an atomic operation as giving a shared variable its first value (X4000). Each one that could do
+/// that gets a store before it, under a condition that never holds.
 pub fn seem_to_initialize(module: &mut Module) -> Result<()> {
-    let shared = |module: &Module, body: &Body, inst: Inst<'_>| {
-        body.root(inst.pointer()).as_global().filter(|&id| module[id].class == StorageClass::Workgroup)
-    };
-    let (setters, mut stored) = (&op_set!(AtomicExchange | AtomicStore), Vec::new());
-    if !module.has_any(setters) {
-        return Ok(());
-    }
-    for body in module.functions().map(|(_, function)| &function.body) {
-        stored.extend(body.iter().filter(|inst| inst.op == Op::Store).filter_map(|store| shared(module, body, store)));
-    }
+    let setters = &op_set!(AtomicExchange | AtomicStore | AtomicAnd | AtomicUMin);
     let test = |module: &Module, body: &Body, inst: Inst<'_>| {
-        shared(module, body, inst).is_some_and(|id| !stored.contains(&id))
+        let is_zero = |value| module.consts.bits(value) == Some(0);
+        body.root(inst.pointer()).as_global().is_some_and(|id| module[id].class == StorageClass::Workgroup)
+            && (matches!(inst.op, Op::AtomicExchange | Op::AtomicStore)
+                || Atomic::unpack(inst.args).value.is_some_and(is_zero))
     };
     rewrite_ops(module, setters, &test, &mut |b, inst| {
         if test(b.module, b.body(), inst) {

@@ -4,6 +4,7 @@
 use hachure_ir::view::Chain;
 use hachure_ir::{Args, Body, FuncId, Inst, Module, Op, Result, StorageClass, TypeId, Value};
 use hachure_passes::legalize::edit::{emit_like, rewrite_dyn};
+use std::collections::HashSet;
 
 /// The struct that a pointer points to, if it is the invocation's own.
 fn own_struct(module: &Module, pointer: TypeId) -> Option<TypeId> {
@@ -39,7 +40,7 @@ pub fn wrap_indexed_structs(module: &mut Module) -> Result<()> {
     }
     let roots = Vec::from_iter(
         (0..module.function_bound() as u32)
-            .map(|function| Vec::from_iter(indexed_structs(module, &module[FuncId(function)].body))),
+            .map(|function| HashSet::<Value>::from_iter(indexed_structs(module, &module[FuncId(function)].body))),
     );
     let mut globals = Vec::from_iter(roots.iter().flatten().filter_map(|root| root.as_global()));
     globals.sort_unstable();

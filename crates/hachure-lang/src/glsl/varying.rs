@@ -3,7 +3,6 @@
 use super::Glsl;
 use super::declaration::ANYWHERE;
 use super::version::NEVER;
-use super::vertices::is_per_vertex;
 use crate::Span;
 use crate::diagnostic::error;
 use crate::feature::{Feature, Stages};
@@ -48,7 +47,7 @@ impl Glsl<'_> {
         } else if qualifiers.layout.get(Key::Index).is_some_and(|index| index > 1 || p.stage != Stages::FRAGMENT) {
             error!(p, span, "`index` is 0 or 1, and only on the output of a fragment shader");
         }
-        let is_nested = p.tree.types.summary(ty).depth > 1 && !is_per_vertex(p, storage, qualifiers);
+        let is_nested = p.tree.types.summary(ty).depth > 1 && (Stages::VERTEX | Stages::FRAGMENT).contains(p.stage);
         if is_nested && words == VARYING && self.header.version.is_from(NEVER, 300) {
             p.pedantic(span, "in GLSL ES, an array or struct that passes between stages cannot hold another");
         }
@@ -97,7 +96,7 @@ pub fn check_passed_type(p: &mut Parser<'_>, storage: Storage, ty: Ty, qualifier
     } else if qualifiers.has(Words::PERPRIMITIVE_EXT) {
         super::mesh::check_per_primitive(p, is_interpolated, span);
     }
-    // Only the versions with `varying` want it at both ends.
+    // Only versions before GLSL 4.20 and ES 3.00 want it at both ends.
     if storage == Storage::Input && (!p.has(Feature::Legacy) || p.has(Feature::Vulkan)) {
         qualifiers.words -= Words::INVARIANT;
     }

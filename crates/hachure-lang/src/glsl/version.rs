@@ -101,7 +101,7 @@ impl Version {
             (420, 300, Legacy),
             (120, 300, NestedStructs),
             (120, 300, ConstantSequences),
-            (NEVER, 100, LocalPrototypes),
+            (NEVER, 300, LocalPrototypes),
             // The specification of ES 1.00 forbids these, but WebGL 1 has them and its shaders use them.
             (NEVER, 300, RunTimeGlobals),
         ];

@@ -87,10 +87,3 @@ fn what_only_es_forbids_is_accepted_on_the_desktop_and_when_lenient() {
         glsl(&shader("450")).unwrap();
     }
 }
-
-#[test]
-fn es_declares_functions_only_outside_others() {
-    let code = "void main() { void later(); }";
-    glsl(code).unwrap();
-    assert!(glsl(&format!("#version 100\n{code}")).is_err());
-}

@@ -2,14 +2,14 @@
 
 use super::built_ins::{self, Sources};
 use super::parameters::{Calls, inline_references, inline_where};
-use super::query::INTERPOLATIONS;
+use super::query::{INTERPOLATIONS, is_overlapping};
 use super::signature::{Signature, settle_signature};
 use super::slots::{Bindings, Slots};
 use super::{atomics, barriers, copies, counters, initializers, library, loose, specs, tables, varyings, zeros};
 use crate::run;
 use hachure_ir::{
-    Body, Decoration, ExecutionMode, ExecutionModel, Global, ModeSetting, Module, Op, Result, Span, StorageClass, Type,
-    TypeId, bail, ensure,
+    Body, ExecutionMode, ExecutionModel, Global, ModeSetting, Module, Op, Result, Span, StorageClass, Type, TypeId,
+    bail, ensure,
 };
 use std::fmt::Display;
 
@@ -86,10 +86,7 @@ pub fn check(module: &Module, target: &dyn Display, stages: &[ExecutionModel], m
     if let Some((_, global)) = module.globals().filter(|_| entry.model != ExecutionModel::GLCompute).find(is_shared) {
         bail!(global.span, "only a compute shader has shared variables");
     }
-    let overlaps = |shared @ &(_, global): &(_, &Global)| {
-        global.decorations.has(Decoration::Aliased)
-            && (is_shared(shared) || global.class == StorageClass::Workgroup && global.init.is_some())
-    };
+    let overlaps = |&(id, it): &(_, &Global)| is_overlapping(module, it) && (it.init.is_some() || module.mentions(id));
     if let Some((_, global)) = module.globals().filter(overlaps).nth(1) {
         bail!(global.span, "{target} cannot express shared blocks that overlap");
     }

@@ -31,6 +31,14 @@ pub fn is_built_in(module: &Module, global: &Global) -> bool {
             || first_member().is_some_and(|member| member.decorations.has(Decoration::BuiltIn)))
 }
 
+/// Whether a global is one of several shared blocks, which all begin at the same address.
+pub fn is_overlapping(module: &Module, global: &Global) -> bool {
+    let definition = module.types.as_struct(module.types.innermost(global.ty));
+    global.class == StorageClass::Workgroup
+        && global.decorations.has(Decoration::Aliased)
+        && definition.is_some_and(|it| it.decorations.has(Decoration::Block))
+}
+
 /// The struct of a global that is a block, or an array of blocks.
 #[inline]
 pub fn interface_block(module: &Module, global: &Global) -> Option<StructId> {

@@ -121,13 +121,22 @@ fn copy_locations((source, from): (&Module, GlobalId), (module, to): (&mut Modul
             from.get(kind).inspect(|&at| to.set(kind, at));
         }
     };
-    copy(&source[from].decorations, &mut module[to].decorations);
+    copy_between_ends((source, from), (module, to), &copy);
+}
+
+/// Copies from the decorations of one end of a varying to the other's, and likewise for each member of a block.
+fn copy_between_ends(
+    (source, from): (&Module, GlobalId),
+    (target, to): (&mut Module, GlobalId),
+    copy: &dyn Fn(&Decorations, &mut Decorations),
+) {
+    copy(&source[from].decorations, &mut target[to].decorations);
     if let Some(block) = source.types.as_struct(source.types.innermost(source[from].ty))
-        && let Type::Struct(id) = module.types.get(module.types.innermost(module[to].ty))
+        && block.decorations.has(Decoration::Block)
+        && let Type::Struct(id) = target.types.get(target.types.innermost(target[to].ty))
     {
-        for (from, to) in block.members.iter().zip(&mut module.types[id].members) {
-            copy(&from.decorations, &mut to.decorations);
-        }
+        let members = block.members.iter().zip(&mut target.types[id].members);
+        members.for_each(|(from, to)| copy(&from.decorations, &mut to.decorations));
     }
 }
 
@@ -227,30 +236,29 @@ pub fn share_interpolation(stages: &mut [Module], kinds: &[Decoration]) {
     if let Some(pairs) = by_location {
         return pairs.copy_back(before, last, kinds);
     }
-    let copy = |from: &Decorations, to: &mut Decorations| {
+    for (input, output) in pairs.into_iter().filter_map(|(input, output)| Some((input, output?))) {
+        copy_qualifiers((last, input), (before, output), kinds);
+    }
+}
+
+/// Gives one end of a varying just those of some qualifiers that the other has.
+fn copy_qualifiers(source: (&Module, GlobalId), target: (&mut Module, GlobalId), kinds: &[Decoration]) {
+    copy_between_ends(source, target, &|from, to| {
         for &kind in kinds {
             if from.has(kind) { to.add(kind) } else { _ = to.remove(kind) }
         }
-    };
-    for (input, output) in pairs.into_iter().filter_map(|(input, output)| Some((&last[input], output?))) {
-        copy(&input.decorations, &mut before[output].decorations);
-        if let Some(block) =
-            last.types.as_struct(last.types.innermost(input.ty)).filter(|each| each.decorations.has(Decoration::Block))
-            && let Type::Struct(id) = before.types.get(before.types.innermost(before[output].ty))
-        {
-            let members = block.members.iter().zip(&mut before.types[id].members);
-            members.for_each(|(from, to)| copy(&from.decorations, &mut to.decorations));
-        }
-    }
+    });
 }
 
 /// Makes inputs `invariant` just where their outputs are, as GLSL wants before 4.20.
 pub fn share_invariance(stages: &mut [Module]) {
     for stage in 1..stages.len() {
         for (input, output) in pairs(stages, stage) {
-            let is_invariant = output.is_some_and(|id| stages[stage - 1][id].decorations.has(Decoration::Invariant));
-            let own = &mut stages[stage][input].decorations;
-            if is_invariant { own.add(Decoration::Invariant) } else { _ = own.remove(Decoration::Invariant) }
+            let ([.., before], [after, ..]) = stages.split_at_mut(stage) else { return };
+            match output {
+                Some(output) => copy_qualifiers((before, output), (after, input), &[Decoration::Invariant]),
+                None => _ = after[input].decorations.remove(Decoration::Invariant),
+            }
         }
     }
 }

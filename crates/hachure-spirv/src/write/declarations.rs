@@ -30,8 +30,8 @@ impl Output<'_> {
             }
             let init = global.init.filter(|&init| !self.module.consts.is_undef(init));
             match init {
-                // It can only be zero, and must be spelled so.
-                Some(_) if global.class == StorageClass::Workgroup => {
+                // Vulkan allows only a zero, and only in this spelling.
+                Some(init) if global.class == StorageClass::Workgroup && self.is_zero(init) => {
                     let (ty, null) = (self.ty(global.ty), self.ids.fresh());
                     self.sections.declarations.emit(Op::ConstantNull, &[ty, null]);
                     rest.push(null);
@@ -43,6 +43,16 @@ impl Output<'_> {
             self.state_aliasing(id, global.pointer, Some(&global.decorations));
             let op = if is_typed { Op::Variable } else { Op::UntypedVariableKHR };
             self.sections.declarations.emit_both(op, &[pointer, id, global.class.0], &rest);
+        }
+    }
+
+    /// Whether a constant is the zero of a scalar, a vector or a matrix.
+    fn is_zero(&self, value: Value) -> bool {
+        let is_zero = |&part: &Value| self.module.consts.splat_bits(part) == Some(0);
+        if let Some(Const::Composite(parts)) = self.module.consts.get(value) {
+            parts.iter().all(is_zero)
+        } else {
+            is_zero(&value)
         }
     }
 

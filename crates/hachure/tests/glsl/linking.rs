@@ -191,6 +191,22 @@ fn names_that_opengl_cannot_link_are_refused() {
 }
 
 #[test]
+fn an_invariant_member_of_a_block_links_in_every_version() {
+    let sources = [
+        (Kind::Vertex, "#version 450\nout B { invariant vec4 v; }; void main() { gl_Position = v = vec4(1); }"),
+        (Kind::Fragment, "#version 450\nin B { vec4 v; }; out vec4 o; void main() { o = v; }"),
+    ];
+    let gl = Gl::new(Api::Core);
+    for version in [140, 330, 420] {
+        let mut options = Options::new(Target::Glsl);
+        options.gl.version = Some(version);
+        let program = Compiler::new().link(&sources.map(|(kind, text)| Source::glsl(text, kind)), &options).unwrap();
+        gl.link(&Vec::from_iter(program.stages().map(|(kind, it)| (crate::stage_name(kind), it.text().unwrap()))))
+            .unwrap();
+    }
+}
+
+#[test]
 fn an_invariant_varying_links_in_every_version() {
     let stages = |version: u32, input: &str| {
         let geometry = format!(

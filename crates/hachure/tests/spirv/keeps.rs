@@ -273,6 +273,8 @@ fn a_shared_scalar_starts_as_the_null_constant() {
                         %count = OpVariable %to_int Workgroup %null";
     let text = round_trip(&assemble("", declarations, "OpStore %count %one"), |_| {});
     assert!(text.contains("OpConstantNull %int"), "{text}");
+    let other = assemble("", &declarations.replace("Workgroup %null", "Workgroup %one"), "OpStore %count %one");
+    assert!(tools::disassemble(compile_with(&other, |_| {}).unwrap().spirv().unwrap()).contains("Workgroup %int_1"));
 }
 
 #[test]
