@@ -166,7 +166,7 @@ fn a_conversion_is_explained_and_compiled_without_input() {
     let folder = tempfile::tempdir().unwrap();
     let text = succeeds(folder.path(), "convert --from nv12 --size 1024x8 --to rgba --explain --shader a.spv", b"");
     let text = String::from_utf8(text).unwrap();
-    assert!(text.starts_with("dispatch 4 2 1\nfrom nv12 1024x8, limited range, bt601, chroma left\n"), "{text}");
+    assert!(text.starts_with("dispatch 8 1 1\nfrom nv12 1024x8, limited range, bt601, chroma left\n"), "{text}");
     assert!(text.contains("\nmatrix  xyz  x = 1.164384 x + 1.596027 z - 222.9216\n"), "{text}");
     assert!(fs::read(folder.path().join("a.spv")).unwrap().starts_with(&[3, 2, 0x23, 7]));
 }
