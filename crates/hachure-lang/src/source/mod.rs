@@ -264,7 +264,7 @@ impl Sources {
         let line_start = before.rfind('\n').map_or(0, |at| at + 1);
         let rest = after.split('\n').next().unwrap_or_default();
         let len = match span.end.saturating_sub(span.start) as usize {
-            0 => rest.find(|c: char| !c.is_alphanumeric() && c != '_').unwrap_or(rest.len()).max(1),
+            0 => rest.find(|c: char| !c.is_ascii_alphanumeric() && c != '_').unwrap_or(rest.len()).max(1),
             len => len,
         };
         let len = (len..rest.len()).find(|&len| rest.is_char_boundary(len)).unwrap_or(rest.len());

@@ -235,7 +235,8 @@ precision highp sampler3D;\n"
 
 /// Whether the effect declares a name, in any scope.
 fn declares(frontend: &Frontend, name: &str) -> bool {
-    let is_type = |text: &str| text.starts_with(char::is_alphabetic) && !["return", "else"].contains(&text);
+    let is_type =
+        |text: &str| text.starts_with(|c: char| c.is_ascii_alphabetic()) && !["return", "else"].contains(&text);
     let mut pairs = frontend.tokens().zip(frontend.tokens().skip(1));
     pairs.any(|((first, _), (second, _))| is_type(first) && second == name || first == name && second == "=")
         || global_names(frontend).contains(&name)

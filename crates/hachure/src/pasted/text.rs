@@ -21,7 +21,7 @@ pub fn without_comments(mut text: &str) -> String {
 
 /// The words and numbers of a text, with empty ones between its signs.
 pub fn words(code: &str) -> impl DoubleEndedIterator<Item = &str> {
-    code.split(|c: char| !c.is_alphanumeric() && c != '_')
+    code.split(|c: char| !c.is_ascii_alphanumeric() && c != '_')
 }
 
 fn offset(part: &str, whole: &str) -> usize {
