@@ -7,7 +7,7 @@ use hachure_ir::{
 };
 use hachure_passes::legalize::edit::BuiltInPlace;
 use hachure_passes::legalize::query::{is_per_vertex, trace};
-use hachure_passes::legalize::varyings::{CLIP_LOCATIONS, own_type};
+use hachure_passes::legalize::varyings::{CLIP_LOCATIONS, is_distances, own_type};
 use hachure_text::{Interpolation, Prec, Printer, Sampling};
 
 /// Where the text has an input or an output.
@@ -269,6 +269,10 @@ impl Hlsl<'_> {
             let registers = ids.clone().filter(|&id| own_type(p.module, &p.module[id]).lanes() > 2).count();
             if registers > 32 {
                 p.refuse("over 32 registers of inputs or outputs");
+            }
+            let distances = ids.clone().filter(|&id| is_distances(&p.module[id].decorations));
+            if distances.map(|id| own_type(p.module, &p.module[id]).lanes()).sum::<u32>() > 8 {
+                p.refuse("over 8 clip and cull distances");
             }
             if ids.peek().is_some() {
                 p.begin_braces();

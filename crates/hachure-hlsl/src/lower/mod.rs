@@ -25,6 +25,7 @@ use hachure_passes::legalize::slots::{Class, Slots};
 use hachure_passes::legalize::varyings::{self, is_distances};
 use hachure_passes::legalize::{
     arrays, bounds, comparisons, copies, demote, discards, library, loops, loose, presets, shapes, subpass, switches,
+    waves,
 };
 use hachure_passes::{Jumps, legalize_exits, run};
 
@@ -76,6 +77,9 @@ pub(crate) fn lower(
         hachure_passes::remove_unreachable_functions(module)?;
     }
     phases::lower_calls(module, Calls { take_parts: false, take_handles: false, give_arrays: false })?;
+    if target.model >= 60 {
+        run!(waves::number_subgroups(module));
+    }
     phases::lower_variables(module, &|_, _| false)?;
     run!(comparisons::compare_by_derivatives(module, &|access| target.model
         < if access.lod.is_some() { 67 } else { 68 }));

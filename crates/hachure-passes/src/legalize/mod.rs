@@ -49,5 +49,6 @@ pub mod tables;
 pub mod transposes;
 pub mod twins;
 pub mod varyings;
+pub mod waves;
 pub mod words;
 pub mod zeros;

@@ -92,7 +92,7 @@ fn invocations(module: &Module) -> Result<u32> {
     Ok(count)
 }
 
-fn own_index(b: &mut Builder<'_>) -> Value {
+pub(super) fn own_index(b: &mut Builder<'_>) -> Value {
     let input = built_in_input(b.module, BuiltIn::LocalInvocationIndex, TypeId::U32);
     let index = b.load(input.into());
     b.convert(index, Scalar::U32)
@@ -125,7 +125,7 @@ fn built_in(b: &mut Builder<'_>, which: Option<BuiltIn>, count: u32) -> Value {
     as_ballot(b, mask)
 }
 
-fn barrier(b: &mut Builder<'_>, ordering: u32) {
+pub(super) fn barrier(b: &mut Builder<'_>, ordering: u32) {
     let (scope, ordering) = (b.u32(Scope::Workgroup.0), b.u32(ordering));
     b.emit(Op::ControlBarrier, TypeId::VOID, &[scope, scope, ordering]);
 }

@@ -140,3 +140,17 @@ fn a_function_gets_the_built_ins_that_its_subgroup_operations_need() {
         assert!(output.text().unwrap().contains(copy), "{}", output.text().unwrap());
     }
 }
+
+#[test]
+fn direct3d_has_eight_distances_in_all() {
+    let compile = |clip: u32, cull: u32| {
+        let text = format!(
+            "#version 450
+            out float gl_ClipDistance[{clip}], gl_CullDistance[{cull}];
+            void main() {{ gl_ClipDistance[0] = 1; gl_CullDistance[0] = 2; }}"
+        );
+        Compiler::new().compile(&Source::glsl(&text, Kind::Vertex), &Options::new(Target::Hlsl))
+    };
+    assert!(compile(5, 3).unwrap().text().unwrap().contains("SV_ClipDistance1"));
+    assert!(compile(5, 4).unwrap_err().to_string().contains("over 8 clip and cull distances"));
+}
