@@ -41,8 +41,8 @@ struct Setting {
 
 impl Setting {
     fn of(language: &Glsl<'_>, p: &Parser<'_>) -> Setting {
-        // Each option is named, so that a new one cannot be forgotten. The rules have two of the others, and only the
-        // preprocessor looks at the rest.
+        // Each option is named, so that a new one cannot be forgotten. The rules have two of the others, and the
+        // parser does not look at the rest.
         let &Options {
             model,
             glslang,
@@ -55,6 +55,7 @@ impl Setting {
             undefines: _,
             resolver: _,
             announcer: _,
+            is_version_open: _,
         } = language.options;
         Setting {
             header: language.header,

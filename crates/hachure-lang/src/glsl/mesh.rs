@@ -1,6 +1,7 @@
 //! What only task and mesh shaders have.
 
 use super::Glsl;
+use super::spirv_version::{Late, require_version};
 use super::vertices::BUILT_IN_BLOCKS;
 use crate::Span;
 use crate::builtin::{Call, Code};
@@ -9,8 +10,8 @@ use crate::feature::{EXTRAS, Stages};
 use crate::language::Block;
 use crate::parse::{Binding, Parser};
 use crate::qualifier::{Key, Words, layout_spelling};
-use crate::tree::{ExprKind, Facts, Operation, Storage, VarId, Variable};
-use hachure_ir::{Args, Builder, BuiltIn, Capability, ExecutionMode, Op, StorageClass, Value};
+use crate::tree::{ExprKind, Facts, Operation, Storage, Tree, VarId, Variable};
+use hachure_ir::{Args, Builder, BuiltIn, Capability, ExecutionMode, Module, Op, StorageClass, Value, Version};
 
 /// The most vertices or primitives that can be declared. Each device has its own limit, and none is near this.
 pub const MAX_OUTPUTS: u32 = 1 << 16;
@@ -74,6 +75,19 @@ pub fn check_per_primitive(p: &mut Parser<'_>, is_fragment_input: bool, span: Sp
     }
     p.module.require_spirv(span.into(), "`perprimitiveEXT`");
     p.module.require(Capability::MeshShadingEXT);
+}
+
+/// A fragment shader with inputs for each primitive needs the SPIR-V of the mesh shader before it.
+pub fn settle_version(module: &mut Module, tree: &Tree, is_open: bool) {
+    if EXTRAS && module.capabilities.contains(&Capability::MeshShadingEXT) {
+        if is_open {
+            module.version = module.version.max(Version(5));
+        }
+        let first = tree.variables.iter().find(|variable| variable.qualifiers.has(Words::PERPRIMITIVE_EXT));
+        require_version(module, Late::PerPrimitive, |_| {
+            Some(first.map_or(hachure_ir::Span::NONE, |it| it.span.into()))
+        });
+    }
 }
 
 /// Ends the task, and hands its payload on if it has one.

@@ -140,6 +140,8 @@ pub struct Options<'a> {
     pub is_lenient: bool,
     /// Whether variables without an initializer start as zero, as they also do when it is lenient.
     pub zeroes_variables: bool,
+    /// Whether the host has left the version of SPIR-V open, so that a mesh pipeline's fragment shader may raise it.
+    pub is_version_open: bool,
     /// Whether the macro `GL_SPIRV` is defined, if the module is for OpenGL.
     pub defines_gl_spirv: bool,
     /// The macros that are defined at the start, with their values.
@@ -293,6 +295,7 @@ impl Frontend {
         shared.set_modes(&space.tree, module, &mut entry);
         module.entry_points.push(entry);
         name_vendor_extensions(module, &space.tree, extensions);
+        mesh::settle_version(module, &space.tree, options.is_version_open);
         let may_inputs_alias = stage == Stages::VERTEX && !is_vulkan && !version.is_from(u32::MAX, 300);
         hachure_passes::link::check_locations(module, may_inputs_alias)
             .and_then(|()| complete(module, &shared, has_scopes, &heaps))

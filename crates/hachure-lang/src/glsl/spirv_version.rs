@@ -10,6 +10,7 @@ pub enum Late {
     ReferenceInstances,
     SharedBlocks,
     MeshStages,
+    PerPrimitive,
     RayStages,
 }
 
@@ -21,6 +22,7 @@ pub fn require_version(module: &mut Module, feature: Late, first_use: impl FnOnc
         Late::ReferenceInstances => (Version(3), "1.1", "buffer references with an instance name"),
         Late::SharedBlocks => (Version(4), "1.2", "shared blocks"),
         Late::MeshStages => (Version(4), "1.2", "task and mesh shaders"),
+        Late::PerPrimitive => (Version(4), "1.2", "`perprimitiveEXT`"),
         Late::RayStages => (Version(4), "1.2", "ray tracing"),
     };
     if module.version < since

@@ -55,6 +55,7 @@ fn compile_stage(sources: &[&[u8]], is_lenient: bool, model: ExecutionModel, env
         model,
         is_lenient,
         zeroes_variables: false,
+        is_version_open: false,
         defines_gl_spirv: false,
         defines: &[],
         resolver,

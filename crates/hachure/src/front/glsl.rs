@@ -221,6 +221,7 @@ fn with_settings<T>(
         zeroes_variables: overrides.pasted.zeroes_variables,
         #[cfg(not(feature = "pasted-effects"))]
         zeroes_variables: false,
+        is_version_open: options.environment.is_none() && overrides.spirv_version.is_none(),
         defines_gl_spirv: matches!(options.target, Target::Spirv | Target::Ir),
         defines: &options.defines,
         undefines: &options.undefines,

@@ -134,6 +134,15 @@ fn other_targets_and_older_environments_refuse_a_stage_by_name() {
 }
 
 #[test]
+fn inputs_for_each_primitive_need_the_version_of_mesh_shaders() {
+    let (text, kind) = input("grid.frag");
+    let usual = compile(&text, kind, Target::Spirv, |it| it.environment = None).unwrap();
+    tools::validate(usual.spirv().unwrap(), "vulkan1.2").unwrap();
+    let refusal = compile(&text, kind, Target::Spirv, |it| it.environment = Some(Environment::Vulkan1_1)).unwrap_err();
+    assert_has(&refusal, &[":3:", "`perprimitiveEXT` only for Vulkan 1.2"]);
+}
+
+#[test]
 fn misuses_of_the_stages_are_refused() {
     assert_refused(
         "grid.mesh",
