@@ -136,6 +136,7 @@ impl Glsl<'_> {
             _ if is_variable(access.offsets) || is_variable(access.component) => "a gather with variable operands",
             AccessKind::Gather if access.lod.or(access.bias).is_some() => "a gather at another level of detail",
             AccessKind::Read | AccessKind::Write if access.lod.is_some() => "a level of a storage image",
+            _ if access.sparse && image.axes() == 1 => "a sparse 1D texture or buffer",
             _ if access.projective && access.min_lod.is_some() => "a projective lookup with a least level of detail",
             _ if access.grad.is_some() && access.dref.is_some() && image.dim == Dim::Cube && image.arrayed => {
                 "gradients on a cube array shadow sampler"

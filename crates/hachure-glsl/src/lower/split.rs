@@ -2,7 +2,7 @@
 
 use super::Linkage;
 use super::lowerings;
-use super::varyings::{has_vertices, is_attribute, is_user_varying, own_type};
+use super::varyings::{has_vertices, is_attribute, is_colour, is_user_varying, own_type};
 use super::{Choices, Feature, Target};
 use hachure_ir::{
     Args, Builder, Decoration, Decorations, ExecutionModel, Global, GlobalId, Module, Op, Result, StorageClass, Type,
@@ -43,6 +43,7 @@ fn forbids_arrays(module: &Module, target: Target<'_>, global: &Global) -> bool 
 /// ES needs that for arrays of arrays, for the arrays that it forbids, and in 3.00 for blocks. Structs are split too,
 /// since ES neither nests them nor interpolates their members at a sample. Where the input matches by location, any
 /// target needs it for blocks, structs and arrays of arrays, whose names and shapes OpenGL would compare.
+/// No target has a block or a struct as an attribute or a colour.
 pub fn split_varyings(
     module: &mut Module,
     target: Target<'_>,
@@ -65,10 +66,14 @@ pub fn split_varyings(
         Type::Array { element, .. } => !element.is_numeric() || forbids_arrays(module, target, global),
         ty => matches!(ty, Type::Struct(_)),
     };
+    let is_grouped_at_an_end = |global: &Global| {
+        (is_attribute(module, global) || is_colour(module, global))
+            && module.types.as_struct(module.types.innermost(global.ty)).is_some()
+    };
     let split = globals_where(module, |it| {
         !it.ty.is_numeric()
             && is_user_varying(module, it)
-            && (is_restricted(target) && is_illegal(it) || may_differ(it))
+            && (is_restricted(target) && is_illegal(it) || may_differ(it) || is_grouped_at_an_end(it))
     });
     if split.is_empty() {
         return Ok(());

@@ -71,7 +71,8 @@ impl Check<'_> {
         require(can_project || !access.projective, "arrays and cubes cannot be sampled projectively")?;
         let can_gather = matches!(image.dim, Dim::Dim2D | Dim::Cube | Dim::Rect);
         require(can_gather || access.kind != AccessKind::Gather, "this image cannot be gathered from")?;
-        require(image.dim != Dim::Dim3D || access.dref.is_none(), "a 3D image holds no depths")?;
+        let may_hold_depths = image.dim != Dim::Dim3D && image.scalar.is_float();
+        require(may_hold_depths || access.dref.is_none(), "3D images and images of integers hold no depths")?;
 
         let coordinate = self.type_of(access.coordinate);
         let lanes = if is_storage { storage_lanes(&image) } else { image.axes() + u32::from(image.arrayed) };

@@ -33,6 +33,56 @@ fn no_name_can_break_the_text() {
     );
 }
 
+/// The SPIR-V of some GLSL, with texts of its assembly exchanged.
+fn edited(stage: &str, source: &str, exchanges: &[(&str, &str)]) -> Vec<u32> {
+    let exchange = |text: String, (from, to): &(&str, &str)| {
+        assert_has(&text, &[from]);
+        text.replace(from, to)
+    };
+    tools::assemble(&exchanges.iter().fold(tools::disassemble(&vulkan(stage, source)), exchange))
+}
+
+#[test]
+fn blocks_and_structs_of_attributes_and_colours_are_split() {
+    let mode = "OpExecutionMode %main OriginUpperLeft";
+    for (inputs, outputs) in [("in In { vec4 a, b; }", "out Out { vec4 a, b; }"), ("in Pair", "out Pair")] {
+        let source = |input: &str, output: &str, code: &str| {
+            format!(
+                "struct Pair {{ vec4 a, b; }}; layout(location = 2) {input} i; layout(location = 2) {output} o;
+                void main() {{ {code}; }}"
+            )
+        };
+        let attributes = edited(
+            "frag",
+            &source(inputs, "out vec4", "o = i.a - i.b"),
+            &[("OpEntryPoint Fragment", "OpEntryPoint Vertex"), (mode, "")],
+        );
+        let colours = edited(
+            "vert",
+            &source("in vec4", outputs, "o.a = i; o.b = -i"),
+            &[("OpEntryPoint Vertex", "OpEntryPoint Fragment"), ("OpSource GLSL 450", mode)],
+        );
+        for target in [Target::Glsl, Target::Essl] {
+            for (stage, spirv, class) in [("vert", &attributes, "in"), ("frag", &colours, "out")] {
+                let text = compile(spirv, target, |_| {});
+                tools::assert_valid_glsl(stage, &text);
+                let second = text.lines().find(|line| line.starts_with(&format!("layout(location = 3) {class} ")));
+                assert!(second.is_some_and(|line| line.ends_with("_b;")), "{text}");
+            }
+        }
+    }
+}
+
+#[test]
+fn a_sparse_line_is_refused() {
+    let source = "#extension GL_ARB_sparse_texture2 : require
+        layout(binding = 0) uniform sampler2D map; layout(location = 0) out vec4 colour;
+        void main() { colour.x = sparseTexelFetchARB(map, ivec2(1), 0, colour); }";
+    let exchanges = [(" 2D ", " 1D "), ("OpCapability Shader", "OpCapability Shader \n OpCapability Sampled1D")];
+    let refusal = try_compile(&edited("frag", source, &exchanges), Target::Glsl, |_| {}).unwrap_err();
+    assert_has(&refusal.to_string(), &["a sparse 1D texture"]);
+}
+
 #[test]
 fn descriptor_sets_are_flattened_without_clashes() {
     let spirv = vulkan(

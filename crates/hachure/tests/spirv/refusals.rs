@@ -18,6 +18,8 @@ fn a_fault_is_pinned_to_its_instruction() {
 fn each_kind_of_fault_is_named() {
     let vector = "%vec2 = OpTypeVector %float 2\n%pair = OpConstantComposite %vec2 %half %half";
     let subpass = "%subpass = OpTypeImage %float SubpassData 0 0 0 2 Unknown\n%input = OpUndef %subpass";
+    let integers =
+        "%line = OpTypeImage %int 1D 1 0 0 1 Unknown\n%both = OpTypeSampledImage %line\n%map = OpUndef %both";
     let cases = [
         ("", "%a = OpIAdd %int %one %b\n%b = OpIAdd %int %one %one", "not defined before it"),
         ("", "%a = OpIAdd %int %one %int", "ill-typed OpIAdd"),
@@ -34,6 +36,7 @@ fn each_kind_of_fault_is_named() {
         ("%odd = OpTypeImage %float Cube 0 0 1 1 Unknown", "", "this shape"),
         ("%odd = OpTypeImage %float SubpassData 0 0 0 1 Unknown", "", "this shape"),
         (subpass, "%a = OpImageQuerySize %int %input", "can only be read"),
+        (integers, "%a = OpImageSampleDrefExplicitLod %int %map %half %half Lod %half", "hold no depths"),
     ];
     for (declarations, code, cause) in cases {
         let fault = refusal(&assemble("", declarations, code));
