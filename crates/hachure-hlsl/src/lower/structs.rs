@@ -1,9 +1,9 @@
 //! FXC stores at a variable index only into a variable that is itself an array (X3500, or X3531 in a loop). So a struct
 //! that takes such a store becomes an array of one.
 
-use hachure_ir::view::Chain;
 use hachure_ir::{Args, Body, FuncId, Inst, Module, Op, Result, StorageClass, TypeId, Value};
 use hachure_passes::legalize::edit::{emit_like, rewrite_dyn};
+use hachure_passes::legalize::query::trace;
 use std::collections::HashSet;
 
 /// The struct that a pointer points to, if it is the invocation's own.
@@ -16,12 +16,9 @@ fn own_struct(module: &Module, pointer: TypeId) -> Option<TypeId> {
 /// The variables and parameters of that kind, into which a function stores at a variable index.
 fn indexed_structs<'a>(module: &'a Module, body: &'a Body) -> impl Iterator<Item = Value> + 'a {
     let root_if_indexed = |store: Inst<'_>| {
-        let (mut pointer, mut is_indexed) = (store.pointer(), false);
-        while let Some(chain) = body.def(pointer).filter(|it| it.op.is_access_chain()) {
-            is_indexed |= !Chain::unpack(chain.args).indices.iter().all(|index| index.is_const());
-            pointer = chain.args[0];
-        }
-        (is_indexed && own_struct(module, module.type_of(body, pointer)).is_some()).then_some(pointer)
+        let (root, indices) = trace(body, store.pointer());
+        let is_indexed = !indices.iter().all(|index| index.is_const());
+        (is_indexed && own_struct(module, module.type_of(body, root)).is_some()).then_some(root)
     };
     body.iter().filter(|inst| inst.op == Op::Store).filter_map(root_if_indexed)
 }

@@ -1,10 +1,11 @@
 //! Changes that several lowerings make.
 
 use super::query::{interpolates, trace};
+use hachure_ir::grammar::semantics;
 use hachure_ir::{
     Args, Body, Builder, BuiltIn, Decoration, Decorations, ExecutionModel, Flags, FuncId, GlobalId, Inst, InstId,
-    Lowering, Mode, Module, Op, OpSet, Result, Rewriter, StorageClass, TypeId, Value, bail, joined, rewrite_function,
-    rewrite_picked,
+    Lowering, Mode, Module, Op, OpSet, Result, Rewriter, Scope, StorageClass, TypeId, Value, bail, joined,
+    rewrite_function, rewrite_picked,
 };
 
 /// The most parts that one load, store or copy is split into.
@@ -62,6 +63,15 @@ pub fn rewrite_all(
 /// Emits an instruction like `inst`, with other operands.
 pub fn emit_like(b: &mut Builder<'_>, inst: Inst<'_>, args: &[Value]) -> Value {
     b.emit_with(inst.flags, inst.op, inst.ty, args)
+}
+
+/// What a barrier orders when invocations meet in shared memory.
+pub const SHARED_ORDERING: u32 = semantics::ACQUIRE_RELEASE | semantics::WORKGROUP_MEMORY;
+
+/// Waits for the whole workgroup.
+pub fn barrier(b: &mut Builder<'_>, ordering: u32) {
+    let (scope, ordering) = (b.u32(Scope::Workgroup.0), b.u32(ordering));
+    b.emit(Op::ControlBarrier, TypeId::VOID, &[scope, scope, ordering]);
 }
 
 /// Puts code before all else that the entry point does.

@@ -1,10 +1,9 @@
 //! Moves the initializers that text does not allow.
 
-use super::edit::{at_start, built_in_input, report};
+use super::edit::{SHARED_ORDERING, at_start, barrier, built_in_input, report};
 use super::lowerings;
 use super::query::{globals_where, is_per_vertex, stage};
-use hachure_ir::grammar::semantics;
-use hachure_ir::{Builder, BuiltIn, ExecutionModel, GlobalId, Module, Op, Result, Scope, StorageClass, TypeId, Value};
+use hachure_ir::{Builder, BuiltIn, ExecutionModel, GlobalId, Module, Op, Result, StorageClass, TypeId, Value};
 
 /// Leaves the initializers of uniforms to the host.
 pub fn report_uniform_initializers(module: &mut Module) {
@@ -57,9 +56,7 @@ fn store_together(b: &mut Builder<'_>, stores: &[(GlobalId, Value)], invocation:
     b.begin_if(is_first);
     shared.into_iter().for_each(|(id, value)| store_members(b, id.into(), value));
     b.end();
-    let (scope, ordering) =
-        (b.u32(Scope::Workgroup.0), b.u32(semantics::ACQUIRE_RELEASE | semantics::WORKGROUP_MEMORY));
-    b.emit(Op::ControlBarrier, TypeId::VOID, &[scope, scope, ordering]);
+    barrier(b, SHARED_ORDERING);
 }
 
 /// Leaves out the distances that a block of built-ins only declares: to write one would turn clipping on.

@@ -1,11 +1,10 @@
 //! Does a compute shader's subgroup operations through shared memory. A subgroup is 32 invocations with consecutive indices.
 
-use super::edit::{Helpers, built_in_input, part_at, redirect, rewrite_ops};
+use super::edit::{Helpers, SHARED_ORDERING, barrier, built_in_input, part_at, redirect, rewrite_ops};
 use super::library::{self, combination, is_derived_subgroup_operation};
 use super::lockstep::{Points, run_in_lockstep};
 use super::query::globals_where;
 use crate::formula;
-use hachure_ir::grammar::semantics;
 use hachure_ir::view::Group;
 use hachure_ir::{
     Args, Builder, BuiltIn, Decorations, FuncId, GlobalId, GroupOperation, Inst, Module, Op, Result, Scalar, Scope,
@@ -79,9 +78,14 @@ pub fn emulate_subgroups(module: &mut Module) -> Result<()> {
     crate::optimize(module, crate::Goal::Text)
 }
 
+/// The size of a workgroup, unless it can be specialized.
+pub(super) fn known_invocations(module: &Module) -> Option<u32> {
+    let mut sides = module.entry_points[0].workgroup_size.into_iter().flatten();
+    sides.try_fold(1_u32, |count, side| Some(count.saturating_mul(module.consts.as_u32(side)?)))
+}
+
 fn invocations(module: &Module) -> Result<u32> {
-    let sides = module.entry_points[0].workgroup_size.into_iter().flatten().map(|side| module.consts.as_u32(side));
-    let Some(count) = sides.into_iter().try_fold(1_u32, |count, side| Some(count.saturating_mul(side?))) else {
+    let Some(count) = known_invocations(module) else {
         bail!(Span::NONE, "to emulate subgroups, the workgroup's size must be known; fix it with `--spec`");
     };
     ensure!(
@@ -123,11 +127,6 @@ fn built_in(b: &mut Builder<'_>, which: Option<BuiltIn>, count: u32) -> Value {
         _ => return lane,
     };
     as_ballot(b, mask)
-}
-
-pub(super) fn barrier(b: &mut Builder<'_>, ordering: u32) {
-    let (scope, ordering) = (b.u32(Scope::Workgroup.0), b.u32(ordering));
-    b.emit(Op::ControlBarrier, TypeId::VOID, &[scope, scope, ordering]);
 }
 
 /// Each operation calls functions that all invocations enter together.
@@ -205,12 +204,11 @@ fn lanes_combined(b: &mut Builder<'_>, operation: Option<GroupOperation>, cluste
 
 /// The body of a function: each invocation stores its value, and reads those of the others between two barriers.
 fn exchange(b: &mut Builder<'_>, inst: Inst<'_>, words: GlobalId, count: u32) -> Value {
-    const ORDERING: u32 = semantics::ACQUIRE_RELEASE | semantics::WORKGROUP_MEMORY;
     let (value, index, zero) = (inst.args[0], own_index(b), b.u32(0));
     let word = if b.type_of(value).is_bool() { b.convert(value, Scalar::U32) } else { b.bitcast(value, Scalar::U32) };
     let place = b.access(words.into(), &[index]);
     b.store(place, word);
-    barrier(b, ORDERING);
+    barrier(b, SHARED_ORDERING);
     let first = formula!(b, (BitwiseAnd index {!(SIZE - 1)}));
     let read = |b: &mut Builder<'_>, index: Value| {
         let place = b.access(words.into(), &[index]);
@@ -228,7 +226,7 @@ fn exchange(b: &mut Builder<'_>, inst: Inst<'_>, words: GlobalId, count: u32) ->
             let (place, one) = (b.access(words.into(), &[zero]), b.u32(1));
             b.store(place, one);
             b.end();
-            barrier(b, ORDERING);
+            barrier(b, SHARED_ORDERING);
             formula!(b, (INotEqual {read(b, zero)} 0))
         }
         op => {
@@ -247,6 +245,6 @@ fn exchange(b: &mut Builder<'_>, inst: Inst<'_>, words: GlobalId, count: u32) ->
             })
         }
     };
-    barrier(b, ORDERING);
+    barrier(b, SHARED_ORDERING);
     result
 }

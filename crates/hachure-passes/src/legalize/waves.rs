@@ -1,10 +1,9 @@
 //! Numbers the subgroups of a workgroup, for a target that has subgroups but does not count them.
 
-use super::edit::{add_private, at_start, redirect};
+use super::edit::{SHARED_ORDERING, add_private, at_start, barrier, redirect};
 use super::query::globals_where;
-use super::subgroups::{barrier, own_index};
+use super::subgroups::{known_invocations, own_index};
 use crate::formula;
-use hachure_ir::grammar::semantics;
 use hachure_ir::{
     Builder, BuiltIn, Decorations, ExecutionModel, GlobalId, GroupOperation, Module, Op, Result, Scalar, Scope,
     StorageClass, TypeId, Value,
@@ -34,7 +33,7 @@ pub fn number_subgroups(module: &mut Module) -> Result<()> {
         Ok(b.convert(value, inst.ty.scalar().unwrap_or(Scalar::U32)))
     })?;
     inputs.into_iter().for_each(|id| module.remove_global(id));
-    let known = sides.iter().try_fold(1_u32, |all, &side| Some(all.saturating_mul(module.consts.as_u32(side)?)));
+    let known = known_invocations(module);
     let words = known.unwrap_or(MAX_INVOCATIONS).clamp(1, MAX_INVOCATIONS).div_ceil(32);
     let (name, ty) = (module.strings.add("subgroup_marks"), module.array(TypeId::U32, words));
     let marks = module.add_global(name, StorageClass::Workgroup, ty, Decorations::default());
@@ -56,7 +55,6 @@ pub fn number_subgroups(module: &mut Module) -> Result<()> {
 
 /// Leaves only the bit of each subgroup's lowest index set in the first `words`, and gives this subgroup's index.
 fn mark(b: &mut Builder<'_>, marks: GlobalId, words: Value) -> Value {
-    const ORDERING: u32 = semantics::ACQUIRE_RELEASE | semantics::WORKGROUP_MEMORY;
     let (index, zero, subgroup, workgroup) =
         (own_index(b), b.u32(0), b.u32(Scope::Subgroup.0), b.u32(Scope::Workgroup.0));
     let reduce = b.module.consts.literal(GroupOperation::Reduce.0);
@@ -66,14 +64,14 @@ fn mark(b: &mut Builder<'_>, marks: GlobalId, words: Value) -> Value {
     let place = b.access(marks.into(), &[index]);
     b.store(place, zero);
     b.end();
-    barrier(b, ORDERING);
+    barrier(b, SHARED_ORDERING);
     let is_lowest = formula!(b, (IEqual index lowest));
     b.begin_if(is_lowest);
     let (word, bit) = (formula!(b, (UDiv lowest 32)), bit_of(b, lowest));
     let place = b.access(marks.into(), &[word]);
     b.emit(Op::AtomicOr, TypeId::U32, &[place, workgroup, zero, bit]);
     b.end();
-    barrier(b, ORDERING);
+    barrier(b, SHARED_ORDERING);
     lowest
 }
 
