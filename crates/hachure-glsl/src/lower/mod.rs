@@ -100,7 +100,7 @@ pub fn lower(
     run!(plain_uniforms::make_uniforms_plain(module, target, choices, linkage.as_deref_mut()));
     lower_memory(module, target, choices, linkage.as_deref())?;
     // The passes on memory make variable indices, and those on the interface read what is spelled here.
-    avoid_driver_faults(module)?;
+    avoid_driver_faults(module, target, choices, linkage.as_deref())?;
     lower_interface(module, target, choices, linkage.as_deref_mut())?;
     lower_resources(module, target, choices)?;
     // Only now are all resources there, the combined samplers included.
@@ -191,7 +191,12 @@ fn lower_memory(
     Ok(())
 }
 
-fn avoid_driver_faults(module: &mut Module) -> Result<()> {
+fn avoid_driver_faults(
+    module: &mut Module,
+    target: Target<'_>,
+    choices: &Choices<'_>,
+    linkage: Option<&Linkage>,
+) -> Result<()> {
     let has_variable_index = nvidia::has_variable_index(module);
     run!(nvidia::store_columns(module, has_variable_index));
     if has_variable_index {
@@ -200,7 +205,8 @@ fn avoid_driver_faults(module: &mut Module) -> Result<()> {
         run!(nvidia::clamp_tested_indices(module));
     }
     run!(nvidia::hold_returned_arrays(module));
-    run!(nvidia::reread_buffers(module, has_variable_index));
+    let binds_by_number = shared_uniforms::binds_by_number(module, target, choices);
+    run!(nvidia::reread_buffers(module, has_variable_index, binds_by_number, linkage));
     run!(nvidia::hold_converted_parts(module));
     run!(nvidia::sign_bit_numbers(module));
     run!(nvidia::negate_by_comparing(module));

@@ -4,13 +4,16 @@
 //! atomic changes what a plain load reads, even past a barrier.
 
 use super::steps;
+use crate::lower::Linkage;
 use hachure_ir::view::Store;
 use hachure_ir::{
     Body, Decoration, ExecutionModel, Flags, FuncId, GlobalId, Inst, InstId, Module, Op, OpSet, Result, StorageClass,
     TypeId, Value, op_set, sort_by_key,
 };
 use hachure_passes::legalize::edit::{access_through, rewrite_dyn};
-use hachure_passes::legalize::query::{stage, trace};
+use hachure_passes::legalize::query::{globals_where, stage, trace};
+use hachure_passes::link::link_name;
+use rustc_hash::FxHashSet;
 
 /// A buffer, and the number of one of its members.
 type Member = (GlobalId, u32);
@@ -84,36 +87,73 @@ fn unknown_values(module: &Module, body: &Body) -> Vec<bool> {
     is_unknown
 }
 
+/// The loads of a function that the driver could get wrong: those whose index can be hidden, each with that index's
+/// place in the path, and the buffers of the others.
+fn find_risks(module: &Module, body: &Body, written: &Written) -> (Vec<(InstId, usize)>, Vec<GlobalId>) {
+    let (mut hidden, mut stale) = (Vec::new(), Vec::new());
+    let is_unknown = std::cell::LazyCell::new(|| unknown_values(module, body));
+    for Inst { id, args, .. } in body.among(&op_set!(Load)) {
+        let Some(member @ (buffer, _)) = member_at(module, body, args[0]) else { continue };
+        let is_among = |members: &[Member]| members.binary_search(&member).is_ok();
+        let path = || inner_steps(module, body, args[0]);
+        let is_fixed = || !path().any(|(_, (_, index))| index.as_inst().is_some_and(|id| is_unknown[id.index()]));
+        let can_hide = |&(_, (ty, index)): &(usize, (TypeId, Value))| {
+            module.types.innermost(ty) != ty && module.type_of(body, index).bits() == 32
+        };
+        match (is_among(&written.at_variable_index) && is_fixed()).then(|| path().find(can_hide)) {
+            Some(Some((place, _))) => hidden.push((id, place)),
+            Some(None) => stale.push(buffer),
+            None => {}
+        }
+        stale.extend(is_among(&written.by_atomics).then_some(buffer));
+    }
+    (hidden, stale)
+}
+
+fn has_storage_buffer(module: &Module) -> bool {
+    module.globals().any(|(_, global)| module.is_storage_buffer(global))
+}
+
+/// The names of the buffers that some stage of a program needs to be `volatile`.
+pub fn stale_buffers(stages: &[Module]) -> FxHashSet<String> {
+    let mut names = FxHashSet::default();
+    for module in stages.iter().filter(|module| has_storage_buffer(module)) {
+        let written = find_writes(module);
+        let stale = module.functions().flat_map(|(_, function)| find_risks(module, &function.body, &written).1);
+        names.extend(stale.map(|id| link_name(module, &module[id]).to_owned()));
+    }
+    names
+}
+
 /// Hides from the driver that the index of a load is constant, where it could get the load wrong.
 ///
-/// Where that cannot help, a compute shader's buffer becomes `volatile`. Other stages must declare a buffer as their
-/// neighbours do.
-pub fn reread_buffers(module: &mut Module, has_variable_index: bool) -> Result<()> {
-    let may_fail = has_variable_index || module.has_any(&OpSet::ATOMICS);
-    if !may_fail || !module.globals().any(|(_, global)| module.is_storage_buffer(global)) {
+/// Where that cannot help, the buffer becomes `volatile`. Its namesakes in other stages must agree, so a program's stages
+/// do so together, and a stage that stands alone gives it a name of its own if the host binds it by number.
+pub fn reread_buffers(
+    module: &mut Module,
+    has_variable_index: bool,
+    binds_by_number: bool,
+    linkage: Option<&Linkage>,
+) -> Result<()> {
+    let is_compute = stage(module) == ExecutionModel::GLCompute;
+    if let Some(names) = linkage.map(|it| &it.stale_buffers).filter(|names| !is_compute && !names.is_empty()) {
+        for id in globals_where(module, |it| module.is_storage_buffer(it) && names.contains(link_name(module, it))) {
+            module[id].decorations.add(Decoration::Volatile);
+        }
+    }
+    if !has_variable_index && !module.has_any(&OpSet::ATOMICS) || !has_storage_buffer(module) {
         return Ok(());
     }
     let written = find_writes(module);
     for function in (0..module.function_bound() as u32).map(FuncId) {
-        let (body, mut hidden, mut stale) = (&module[function].body, Vec::new(), Vec::new());
-        let is_unknown = std::cell::LazyCell::new(|| unknown_values(module, body));
-        for Inst { id, args, .. } in body.among(&op_set!(Load)) {
-            let Some(member @ (buffer, _)) = member_at(module, body, args[0]) else { continue };
-            let is_among = |members: &[Member]| members.binary_search(&member).is_ok();
-            let path = || inner_steps(module, body, args[0]);
-            let is_fixed = || !path().any(|(_, (_, index))| index.as_inst().is_some_and(|id| is_unknown[id.index()]));
-            let can_hide = |&(_, (ty, index)): &(usize, (TypeId, Value))| {
-                module.types.innermost(ty) != ty && module.type_of(body, index).bits() == 32
-            };
-            match (is_among(&written.at_variable_index) && is_fixed()).then(|| path().find(can_hide)) {
-                Some(Some((place, _))) => hidden.push((id, place)),
-                Some(None) => stale.push(buffer),
-                None => {}
+        let (hidden, stale) = find_risks(module, &module[function].body, &written);
+        for id in stale {
+            if is_compute {
+                module[id].decorations.add(Decoration::Volatile);
+            } else if binds_by_number && linkage.is_none() && module[id].decorations.has(Decoration::Binding) {
+                module[id].decorations.add(Decoration::Volatile);
+                module.note(id).is_named_by_stage = true;
             }
-            stale.extend(is_among(&written.by_atomics).then_some(buffer));
-        }
-        if stage(module) == ExecutionModel::GLCompute {
-            stale.into_iter().for_each(|id| module[id].decorations.add(Decoration::Volatile));
         }
         if !hidden.is_empty() {
             hide_indices(module, function, &hidden)?;

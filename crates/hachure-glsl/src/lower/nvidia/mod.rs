@@ -4,7 +4,7 @@
 
 mod buffers;
 
-pub use buffers::reread_buffers;
+pub use buffers::{reread_buffers, stale_buffers};
 
 use hachure_ir::{
     Args, Body, Builder, Const, Decoration, Flags, FuncId, Inst, InstId, Module, Op, Result, StorageClass, TypeId,
