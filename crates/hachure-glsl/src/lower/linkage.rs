@@ -26,8 +26,6 @@ pub struct Linkage {
     pub(crate) tessellation: Tessellation,
     /// The uniforms and blocks to which some stages give a lower precision than others, by name.
     pub(crate) mixed_precisions: FxHashSet<String>,
-    /// The buffers that all stages declare `volatile`, by name.
-    pub(crate) stale_buffers: FxHashSet<String>,
     /// The bindings that have been given out, each as its start and its end.
     pub(crate) bindings: FxHashMap<Descriptor, (u32, u32)>,
     /// What each instance of a block that became a plain uniform stands for.
@@ -45,7 +43,6 @@ impl Linkage {
     pub fn begin(&mut self, stages: &[Module]) {
         *self = Linkage::default();
         self.mixed_precisions = super::shared_uniforms::mixed_precisions(stages);
-        self.stale_buffers = super::nvidia::stale_buffers(stages);
         self.tessellation = Tessellation::of(stages);
         for module in stages {
             let globals = || module.globals().map(|(_, global)| global);

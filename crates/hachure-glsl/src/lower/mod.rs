@@ -100,7 +100,7 @@ pub fn lower(
     run!(plain_uniforms::make_uniforms_plain(module, target, choices, linkage.as_deref_mut()));
     lower_memory(module, target, choices, linkage.as_deref())?;
     // The passes on memory make variable indices, and those on the interface read what is spelled here.
-    avoid_driver_faults(module, target, choices, linkage.as_deref())?;
+    avoid_driver_faults(module, target)?;
     lower_interface(module, target, choices, linkage.as_deref_mut())?;
     lower_resources(module, target, choices)?;
     // Only now are all resources there, the combined samplers included.
@@ -191,22 +191,20 @@ fn lower_memory(
     Ok(())
 }
 
-fn avoid_driver_faults(
-    module: &mut Module,
-    target: Target<'_>,
-    choices: &Choices<'_>,
-    linkage: Option<&Linkage>,
-) -> Result<()> {
+fn avoid_driver_faults(module: &mut Module, target: Target<'_>) -> Result<()> {
     let has_variable_index = nvidia::has_variable_index(module);
     run!(nvidia::store_columns(module, has_variable_index));
     if has_variable_index {
         run!(nvidia::load_whole_vectors(module));
         run!(nvidia::avoid_variable_lanes(module));
         run!(nvidia::clamp_tested_indices(module));
+        // A load at a hidden index gives no reason to isolate a store.
+        run!(nvidia::hide_array_ends(module));
     }
+    run!(nvidia::rebuild_matrices(module));
     run!(nvidia::hold_returned_arrays(module));
-    let binds_by_number = shared_uniforms::binds_by_number(module, target, choices);
-    run!(nvidia::reread_buffers(module, has_variable_index, binds_by_number, linkage));
+    // For local variables alone, `bitCount` is not worth a later version.
+    run!(nvidia::isolate_accesses(module, has_variable_index && target.has(Feature::BitFunctions)));
     run!(nvidia::hold_converted_parts(module));
     run!(nvidia::sign_bit_numbers(module));
     run!(nvidia::negate_by_comparing(module));

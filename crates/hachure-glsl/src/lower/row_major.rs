@@ -3,7 +3,7 @@
 //! NVIDIA's OpenGL compiler (driver 580) stores a column in the wrong place, refuses to store through a variable
 //! column, and takes the matrix for its transpose inside `?:`, `*=` and copies of arrays. It also lets the order leak
 //! from a block into every other use of the same struct. Loading one matrix or a part of it, and storing one number
-//! to a constant column, are right.
+//! to a constant column and row, are right.
 
 use super::Choices;
 use hachure_ir::{
@@ -84,14 +84,15 @@ fn matrix_depth(module: &Module, body: &Body, pointer: Value) -> Option<usize> {
 fn store(b: &mut Builder<'_>, pointer: Value, value: Value) -> Result<()> {
     let ((root, mut indices), ty) = (trace(b.body(), pointer), b.type_of(value));
     let depth = matrix_depth(b.module, b.body(), pointer).unwrap_or(indices.len());
-    if let Some(&column) = indices.get(depth).filter(|&&index| b.module.consts.bits(index).is_none()) {
-        let matrix = b.access(root, &indices[..depth]);
+    if let Some(place) = (depth..indices.len()).find(|&place| b.module.consts.bits(indices[place]).is_none()) {
+        let (whole, index) = (b.access(root, &indices[..place]), indices[place]);
+        let count = b.module.part_count(b.pointee(whole)).unwrap_or(1);
         let store_to = |b: &mut Builder<'_>, known| {
-            indices[depth] = known;
+            indices[place] = known;
             let pointer = b.access(root, &indices);
             store(b, pointer, value).map(|()| Value::NONE)
         };
-        return branch_on(b, column, b.pointee(matrix).columns(), store_to).map(drop);
+        return branch_on(b, index, count, store_to).map(drop);
     }
     let Some(count) = b.module.part_count(ty) else {
         b.store(pointer, value);

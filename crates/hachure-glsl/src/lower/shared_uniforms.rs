@@ -26,14 +26,6 @@ fn is_surely_vulkans(module: &Module) -> bool {
     module.version.0 > 0 || module.globals().any(|(_, global)| is_vulkans(global))
 }
 
-/// Whether the host needs no name to bind a block that has a binding.
-pub fn binds_by_number(module: &Module, target: Target<'_>, choices: &Choices<'_>) -> bool {
-    choices.links_by_number
-        && module.environment == Environment::Vulkan
-        && target.has(Feature::Bindings)
-        && (matches!(stage(module), ExecutionModel::Vertex | ExecutionModel::Fragment) || is_surely_vulkans(module))
-}
-
 /// Gives the blocks of a stage before the rasterizer that stands alone names of their own, where the host needs no name
 /// to bind them.
 pub fn name_blocks_apart(
@@ -42,8 +34,14 @@ pub fn name_blocks_apart(
     choices: &Choices<'_>,
     linkage: Option<&Linkage>,
 ) -> Result<()> {
-    let is_early = !matches!(stage(module), ExecutionModel::Fragment | ExecutionModel::GLCompute);
-    if linkage.is_none() && is_early && binds_by_number(module, target, choices) {
+    let is_alone = linkage.is_none()
+        && match stage(module) {
+            ExecutionModel::Vertex => true,
+            ExecutionModel::Fragment | ExecutionModel::GLCompute => false,
+            _ => is_surely_vulkans(module),
+        };
+    if is_alone && choices.links_by_number && module.environment == Environment::Vulkan && target.has(Feature::Bindings)
+    {
         for id in globals_where(module, |it| it.class.is_buffer() && it.decorations.has(Decoration::Binding)) {
             module.note(id).is_named_by_stage = true;
         }

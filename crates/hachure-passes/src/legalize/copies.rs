@@ -28,7 +28,7 @@ pub fn split_copies(module: &mut Module) -> Result<()> {
             _ => {
                 let value =
                     if inst.op == Op::Store { inst.args[1] } else { load(b, inst.args[1], &is_unnameable, budget)? };
-                store(b, inst.args[0], value, &is_unnameable, budget)?;
+                store_parts(b, inst.args[0], value, &is_unnameable, budget)?;
                 Value::NONE
             }
         }))
@@ -50,7 +50,7 @@ pub fn split_where(module: &mut Module, splits: &Splits<'_>) -> Result<()> {
     rewrite_ops(module, &op_set!(Load | Store), &test, &mut |b, inst| match inst.op {
         _ if !test(b.module, b.body(), inst) => Ok(None),
         Op::Load => load(b, inst.args[0], splits, &mut { MAX_PARTS }).map(Some),
-        _ => store(b, inst.args[0], inst.args[1], splits, &mut { MAX_PARTS }).map(|()| Some(Value::NONE)),
+        _ => store_parts(b, inst.args[0], inst.args[1], splits, &mut { MAX_PARTS }).map(|()| Some(Value::NONE)),
     })
 }
 
@@ -79,14 +79,21 @@ fn load(b: &mut Builder<'_>, pointer: Value, splits: &Splits<'_>, budget: &mut u
     Ok(b.construct(ty, &parts))
 }
 
-fn store(b: &mut Builder<'_>, pointer: Value, value: Value, splits: &Splits<'_>, budget: &mut u32) -> Result<()> {
+/// Stores a value part by part, for as long as `splits` accepts the pointer.
+pub fn store_parts(
+    b: &mut Builder<'_>,
+    pointer: Value,
+    value: Value,
+    splits: &Splits<'_>,
+    budget: &mut u32,
+) -> Result<()> {
     if !splits(b.module, b.body(), pointer) {
         b.store(pointer, value);
         return Ok(());
     }
     for index in 0..spend(b, b.pointee(pointer), budget)? {
         let (place, part) = (b.access_at(pointer, index), part_of(b, value, index));
-        store(b, place, part, splits, budget)?;
+        store_parts(b, place, part, splits, budget)?;
     }
     Ok(())
 }

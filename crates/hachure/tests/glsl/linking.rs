@@ -236,32 +236,3 @@ fn an_invariant_varying_links_in_every_version() {
         gl.link(&apart.each_ref().map(|(kind, it)| (crate::stage_name(*kind), it.text().unwrap()))).unwrap();
     }
 }
-
-const COUNTS: &str = "layout(std430, binding = 0) buffer B { uint n; float a[3]; } b;";
-const STALE_READS: [&str; 2] = ["b.n + atomicAdd(b.n, 1u) + b.n", "(b.a[b.n] = 7.0) + last(b.a)"];
-
-#[test]
-fn a_buffer_that_one_stage_must_reread_is_volatile_in_all() {
-    let globals = format!("{COUNTS} float last(float all[3]) {{ return all[int(gl_FragCoord.x)]; }}");
-    let volatile = |colour| {
-        let program = for_es([[COUNTS, "b.n"], [&globals, colour]], None);
-        Vec::from_iter(program.stages().map(|(_, it)| it.text().unwrap().contains("volatile buffer B ")))
-    };
-    STALE_READS.into_iter().for_each(|colour| assert_eq!(volatile(colour), [true; 2], "{colour}"));
-    assert_eq!(volatile("atomicAdd(b.n, 1u)"), [false; 2]);
-}
-
-#[test]
-fn a_lone_stage_of_vulkan_rereads_a_buffer_under_a_name_of_its_own() {
-    let mut options = Options::new(Target::Essl);
-    options.environment = Some(Environment::Vulkan1_1);
-    let compile = |kind, code: String| {
-        let text = format!("#version 450\n{COUNTS} {code}");
-        Compiler::new().compile(&Source::glsl(&text, kind), &options).unwrap().text().unwrap().to_owned()
-    };
-    let vertex = compile(Kind::Vertex, "void main() { gl_Position = vec4(b.n); }".to_owned());
-    let fragment =
-        compile(Kind::Fragment, format!("layout(location = 0) out uint o; void main() {{ o = {}; }}", STALE_READS[0]));
-    assert!(fragment.contains("volatile buffer B_frag") && !vertex.contains("volatile"), "{vertex}{fragment}");
-    Gl::new(Api::Es).link(&[("vert", &*vertex), ("frag", &*fragment)]).unwrap();
-}

@@ -1,5 +1,6 @@
 //! What must hold under default options, also for drivers that are stricter than Mesa or have faults of their own.
 
+mod aliasing;
 mod apart;
 mod defaults;
 mod guards;

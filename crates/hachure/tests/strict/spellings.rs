@@ -15,7 +15,7 @@ fn levels(options: Options) -> [Options; 2] {
 
 /// Checks that a compute shader does to a buffer what its source does on desktop OpenGL. Gives both levels' text.
 #[track_caller]
-fn check_same(source: &str) -> [String; 2] {
+pub fn check_same(source: &str) -> [String; 2] {
     let (source, start) = (complete(&format!("{COMPUTE} {source}")), Vec::from_iter((0..64).map(|it| it as f32)));
     let mut expected = start.clone();
     Gl::new(Api::Core).compute(&source, [1; 3], &mut expected);
@@ -155,7 +155,7 @@ fn other_spellings_that_nvidia_gets_wrong_are_avoided() {
             r[0] = lane(0x1000000u) + lane(uint(i)) + S(float[1][2](float[2](r[1], r[2]))).a[0][1];
         }";
     let [plain, _] = check_same(source);
-    assert_has(&plain, &["volatile buffer B", "m[2] = ", "[min(x, 2u)]"]);
+    assert_has(&plain, &["if (bitCount(0) == 0) {", "m[2] = ", "[min(x, 2u)]"]);
     assert_lacks(&plain, &["own[i].y =", "))).a["]);
 }
 
@@ -237,32 +237,6 @@ fn a_swizzle_of_booleans_is_not_negated_by_not() {
     }
     let unmoved = around("bvec4 less = lessThan(v[0], vec4(1.5)); v[1] = vec4(not(less)); v[2] = vec4(less);");
     assert_has(&check_same(&unmoved)[0], &["not(less)"]);
-}
-
-#[test]
-fn a_constant_index_sees_a_store_at_a_variable_one() {
-    let around =
-        |code| format!("layout(std430, binding = 0) buffer B {{ float n, a[3], r[]; }} b; void main() {{ {code} }}");
-    for (code, load) in [
-        ("b.a[int(b.a[0]) - 1] = 77.0; b.r[0] = b.a[0] + 32.0;", "b.a[zero] + 32.0"),
-        ("float old = b.r[1]; b.r[int(b.a[0])] = 77.0; b.n = old;", "b.r[1 + zero]"),
-        ("int row = 0; b.a[int(b.n)] = 77.0; for (; row < 40; row++) b.r[0] += b.a[row / 40 * int(b.n)];", " + zero]"),
-        ("b.a[int(b.n)] = 77.0; for (int i = 0; i < 40; i++) b.n += b.a[i & 1];", " + zero]"),
-    ] {
-        for text in check_same(&around(code)) {
-            assert_has(&text, &["int zero = bitCount(0);", load]);
-            assert_lacks(&text, &["volatile"]);
-        }
-    }
-    for text in check_same(&around("b.a[int(b.n)] = 77.0; float all[3] = b.a; b.r[0] = all[int(b.n)];")) {
-        assert_has(&text, &["volatile buffer B"]);
-    }
-    for code in [
-        "int i = int(b.n); b.a[i] += b.r[0]; b.r[1] = b.a[i + 1];",
-        "for (int i = 0; i < int(b.a[2]); i++) b.r[i + 1] += b.r[i];",
-    ] {
-        check_same(&around(code)).iter().for_each(|text| assert_lacks(text, &["volatile", "bitCount"]));
-    }
 }
 
 #[test]

@@ -2,20 +2,25 @@
 //!
 //! Each fault was seen on driver 580, in OpenGL ES. The text is the same for every driver, as none of this costs much.
 
-mod buffers;
+mod aliasing;
+mod matrices;
 
-pub use buffers::{reread_buffers, stale_buffers};
+pub use aliasing::{hide_array_ends, isolate_accesses};
+pub use matrices::{rebuild_matrices, store_columns};
 
 use hachure_ir::{
     Args, Body, Builder, Const, Decoration, Flags, FuncId, Inst, InstId, Module, Op, Result, StorageClass, TypeId,
     Value, op_set,
 };
-use hachure_passes::legalize::copies::part_of;
 use hachure_passes::legalize::edit::{emit_like, rewrite_all, rewrite_dyn, rewrite_ops, rewrite_where};
 use hachure_passes::legalize::query::trace;
 
 fn pointer_type(module: &Module, body: &Body, pointer: Value) -> Option<(StorageClass, TypeId)> {
     module.types.as_pointer(module.type_of(body, pointer))
+}
+
+fn has_storage_buffer(module: &Module) -> bool {
+    module.globals().any(|(_, global)| module.is_storage_buffer(global))
 }
 
 fn is_own(class: StorageClass) -> bool {
@@ -40,59 +45,6 @@ pub fn has_variable_index(module: &Module) -> bool {
         op => op == Op::VectorExtractDynamic,
     };
     module.functions().any(|(_, it)| (0..it.body.len() as u32).any(|index| has_one(&it.body, InstId(index))))
-}
-
-/// Stores a matrix in a buffer column by column, and lanes of a local matrix's variable column with the whole column.
-///
-/// The driver can lose the first kind of store after one to an element, and misplace the second.
-pub fn store_columns(module: &mut Module, has_variable_index: bool) -> Result<()> {
-    let is_matrix_in_buffer =
-        |(id, _)| module.types.as_pointer(id).is_some_and(|(class, ty)| ty.is_matrix() && class.is_buffer());
-    if !has_variable_index && !module.types.iter().any(is_matrix_in_buffer) {
-        return Ok(());
-    }
-    let is_matrix_pointer = |module: &Module, body: &Body, pointer| {
-        pointer_type(module, body, pointer).is_some_and(|(class, ty)| ty.is_matrix() && class.is_buffer())
-    };
-    let is_in_variable_column = |module: &Module, body: &Body, pointer| {
-        let path = steps(module, body, pointer);
-        let column = path.iter().position(|(ty, _)| ty.is_matrix());
-        column.is_some_and(|column| path[..=column].iter().any(|(_, index)| !index.is_const()))
-    };
-    let test = |module: &Module, body: &Body, inst: Inst<'_>| {
-        let is_partial =
-            |ty: TypeId| ty.is_scalar() || body.def(inst.args[1]).is_some_and(|it| it.op == Op::VectorShuffle);
-        inst.op == Op::Store
-            && inst.args[0].as_inst().is_some()
-            && (is_matrix_pointer(module, body, inst.args[0])
-                || pointer_type(module, body, inst.args[0]).is_some_and(|(class, ty)| is_own(class) && is_partial(ty))
-                    && is_in_variable_column(module, body, inst.args[0]))
-    };
-    rewrite_where(module, test, |b, inst| {
-        if !test(b.module, b.body(), inst) {
-            return Ok(None);
-        }
-        let (pointer, value) = (inst.args[0], inst.args[1]);
-        if b.type_of(value).is_matrix() {
-            for index in 0..b.type_of(value).columns() {
-                let (place, column) = (b.access_at(pointer, index), part_of(b, value, index));
-                b.store(place, column);
-            }
-        } else if b.type_of(value).is_vector() {
-            // The writer keeps a copy in a variable, and so finds no swizzle to assign to.
-            b.flags = b.body().def(value).map_or(Flags::empty(), |it| it.flags & Flags::RELAXED);
-            let column = b.unary(Op::CopyObject, value);
-            b.store(pointer, column);
-        } else if let (root, indices) = trace(b.body(), pointer)
-            && let [path @ .., lane] = &indices[..]
-        {
-            let place = b.access(root, path);
-            let column = b.load(place);
-            let changed = b.ternary(Op::VectorInsertDynamic, column, value, *lane);
-            b.store(place, changed);
-        }
-        Ok(Some(Value::NONE))
-    })
 }
 
 /// Keeps in a variable what is read of a buffer by a variable column, or by a variable lane of a storage buffer.
