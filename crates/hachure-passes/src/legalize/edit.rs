@@ -18,10 +18,13 @@ pub fn rewrite_where(
     test: impl Fn(&Module, &Body, Inst<'_>) -> bool,
     mut lower: impl FnMut(&mut Rewriter<'_>, Inst<'_>) -> Result<Option<Value>>,
 ) -> Result<()> {
+    rewrite_bodies(module, &|module, body| body.iter().any(|inst| test(module, body, inst)), &mut lower)
+}
+
+fn rewrite_bodies(module: &mut Module, test: &dyn Fn(&Module, &Body) -> bool, lower: &mut Replace<'_>) -> Result<()> {
     for function in (0..module.function_bound() as u32).map(FuncId) {
-        let body = &module[function].body;
-        if body.iter().any(|inst| test(module, body, inst)) {
-            rewrite_dyn(module, function, &mut lower)?;
+        if test(module, &module[function].body) {
+            rewrite_dyn(module, function, lower)?;
         }
     }
     Ok(())
