@@ -162,6 +162,7 @@ fn lower_resources(module: &mut Module, target: Target<'_>) -> Result<Vec<Global
     let has_doubles =
         |module: &Module, id: GlobalId| contains(module, module[id].ty, &|ty| ty.scalar() == Some(Scalar::F64));
     run!(packing::fit_blocks(module, &|_, _| Some(Packing::Filled), &has_doubles));
+    run!(packing::spare_padding(module, Packing::Filled));
     // Only a scalar can be read and written as `volatile`.
     let coherent = globals_where(module, |global| is_block(global) && is_coherent(module, global));
     if !coherent.is_empty() {

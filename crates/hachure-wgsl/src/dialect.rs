@@ -1,7 +1,6 @@
 //! WGSL as the printer sees it, and the record of what the text needs.
 
 use crate::lower::Lowered;
-use crate::lower::atomics::is_atomic;
 use crate::{Target, spelling, stage};
 use hachure_ir::{
     Body, ExecutionModel, Flags, FuncId, GlobalId, Inst, Module, Op, OpSet, Result, Scalar, StorageClass, Struct,
@@ -9,6 +8,7 @@ use hachure_ir::{
 };
 use hachure_passes::legalize::packing::Packing;
 use hachure_passes::legalize::shapes::is_image_use;
+use hachure_passes::legalize::stored::is_atomic;
 use hachure_text::spelling::Spelling;
 use hachure_text::{Aggregates, Cases, Counts, Dialect, FinalReturn, Name, Prec, Printer, Syntax, Writer, Zeroed};
 use std::cell::Cell;

@@ -1,12 +1,12 @@
 //! The names of types, the members of structs, and literals.
 
 use crate::dialect::{Needs, Wgsl};
-use crate::lower::atomics::is_atomic;
 use hachure_ir::arith::to_f64;
 use hachure_ir::{Decoration, ExecutionModel, GlobalId, Module, Scalar, Type, TypeId};
 use hachure_passes::legalize::packing::Packing;
 use hachure_passes::legalize::query::{is_declared_read_only, stage};
 use hachure_passes::legalize::resources::{Resources, Usage};
+use hachure_passes::legalize::stored::is_atomic;
 use hachure_text::names::PADDING_PREFIX;
 use hachure_text::{Printer, literal};
 

@@ -5,13 +5,17 @@
 //! widen its stride, a matrix is transposed or becomes an array, and a vector is `CPacked`.
 
 use super::atomics::has_float_atomics;
-use super::edit::MAX_PARTS;
+use super::copies::store_parts;
+use super::edit::{MAX_PARTS, rewrite_ops};
 use super::query::{is_block, mentioned, with_innermost};
-use super::stored::{Stored, wrapper};
+use super::stored::{Stored, is_atomic, wrapper};
 use super::transposes::fold_transposes;
 use super::words::view_buffers_as_words;
 use hachure_ir::layout::{Extent, Major, align_up, reach};
-use hachure_ir::{Decoration, Decorations, Global, GlobalId, Member, Module, Result, Struct, Type, TypeId, Value};
+use hachure_ir::view::Store;
+use hachure_ir::{
+    Body, Decoration, Decorations, Global, GlobalId, Inst, Member, Module, Result, Struct, Type, TypeId, Value, op_set,
+};
 use smallvec::SmallVec;
 
 /// A target's rules for one kind of buffer.
@@ -147,6 +151,39 @@ pub fn fit_blocks(module: &mut Module, rules: &Rules<'_>, is_unfit: &dyn Fn(&Mod
     view_buffers_as_words(module, &failed)
 }
 
+/// Splits each store to a buffer that would overwrite padding, in which the application may keep bytes of its own.
+pub fn spare_padding(module: &mut Module, packing: Packing) -> Result<()> {
+    let has_padding = |module: &Module, body: &Body, pointer: Value| {
+        module.types.as_pointer(module.type_of(body, pointer)).is_some_and(|(class, ty)| {
+            class.is_buffer()
+                && !ty.is_vector()
+                && module.part_count(ty).is_some()
+                && data_bytes(module, ty) < packing.extent(module, ty, false).size
+        })
+    };
+    let test = |module: &Module, body: &Body, inst: Inst<'_>| has_padding(module, body, inst.pointer());
+    rewrite_ops(module, &op_set!(Store), &test, &mut |b, inst| {
+        let Store { pointer, value, .. } = Store::unpack(inst.args);
+        if !has_padding(b.module, b.body(), pointer) {
+            return Ok(None);
+        }
+        store_parts(b, pointer, value, &has_padding, &mut { MAX_PARTS }).map(|()| Some(Value::NONE))
+    })
+}
+
+/// The size of a type without its padding.
+fn data_bytes(module: &Module, ty: TypeId) -> u32 {
+    match module.types.get(ty) {
+        Type::Array { element, .. } => {
+            data_bytes(module, element).saturating_mul(module.default_length(ty).unwrap_or(1))
+        }
+        Type::Struct(id) => {
+            module.types[id].members.iter().fold(0, |sum, it| data_bytes(module, it.ty).saturating_add(sum))
+        }
+        _ => ty.columns() * ty.lanes() * ty.bits() / 8,
+    }
+}
+
 #[derive(Clone, Copy)]
 struct Fit {
     ty: TypeId,
@@ -229,7 +266,7 @@ impl Fitter<'_> {
         if self.packing.stride(fit.extent) == stride {
             return Some(fit);
         }
-        if self.module.types.as_struct(ty).is_some() {
+        if self.module.types.as_struct(ty).is_some_and(|definition| !is_atomic(definition)) {
             return self.structure(ty, align, stride, true);
         }
         let mut decorations = Decorations::default().with(Decoration::Offset, &[0]);

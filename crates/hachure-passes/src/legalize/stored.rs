@@ -98,7 +98,7 @@ impl Stored {
     fn unwrap(&self, b: &mut Builder<'_>, mut at: Cursor) -> Cursor {
         while self.structs.binary_search(&(b.pointee(at.pointer), true)).is_ok() {
             let definition = b.module.types.as_struct(b.pointee(at.pointer));
-            at.is_atomic = definition.is_some_and(|it| it.decorations.has(Decoration::Volatile));
+            at.is_atomic = definition.is_some_and(is_atomic);
             at.is_packed = definition.is_some_and(|it| it.members[0].decorations.has(Decoration::CPacked));
             at.pointer = b.access_at(at.pointer, 0);
         }
@@ -168,4 +168,9 @@ impl Stored {
 fn is_plain(b: &Builder<'_>, at: Cursor) -> bool {
     let is_transposed = at.is_by_rows && b.module.types.innermost(at.ty).is_matrix();
     b.pointee(at.pointer) == at.ty && at.column.is_none() && !is_transposed && (at.ty.is_numeric() || !at.is_packed)
+}
+
+/// Whether a struct stands for WGSL's `atomic<T>`, and so can hold nothing but its word.
+pub fn is_atomic(definition: &Struct) -> bool {
+    definition.decorations.has(Decoration::Volatile)
 }

@@ -1,13 +1,8 @@
 //! In WGSL, to be atomic is a matter of a word's type, and every access to such a word is atomic.
 
-use hachure_ir::{Decoration, Decorations, GlobalId, Module, OpSet, Result, Struct, Type, TypeId, ensure, sort_by_key};
+use hachure_ir::{Decoration, Decorations, GlobalId, Module, OpSet, Result, Type, TypeId, ensure, sort_by_key};
 use hachure_passes::legalize::query::{trace, with_innermost};
-use hachure_passes::legalize::stored::{Stored, wrapper};
-
-/// Whether a struct stands for `atomic<T>`.
-pub fn is_atomic(definition: &Struct) -> bool {
-    definition.decorations.has(Decoration::Volatile)
-}
+use hachure_passes::legalize::stored::{Stored, is_atomic, wrapper};
 
 /// Gives the variables that have atomic operations types with atomics in them.
 pub fn declare_atomics(module: &mut Module) -> Result<()> {

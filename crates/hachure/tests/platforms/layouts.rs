@@ -195,7 +195,11 @@ impl Trial {
                 }
             }
         }
-        Ok(())
+        let is_padding = |at: &usize| !self.leaves.iter().any(|it| (it.offset..it.offset + it.scalar.2).contains(at));
+        match (0..self.bytes.len()).filter(is_padding).find(|&at| copied[at] & stored[at] != 0xff) {
+            Some(at) => Err(format!("the padding at byte {at} is overwritten")),
+            None => Ok(()),
+        }
     }
 }
 
@@ -315,6 +319,21 @@ fn random_blocks_keep_their_offsets() {
     // `members_without_tails` tells why glslang cannot judge every cbuffer.
     run(&[Language::Msl, Language::Wgsl], &Vec::from_iter(seeds(0..3).map(|seed| trial(seed, UNIFORM))));
     run(&PLATFORMS, &Vec::from_iter(seeds(3..6).map(|seed| trial(seed, STORAGE))));
+}
+
+#[test]
+fn atomic_elements_keep_their_stride() {
+    let glsl = "
+        layout(std140, binding = 1) buffer Counts { uint fixed_counts[2]; uint counts[]; };
+        layout(local_size_x = 1) in;
+        void main() {
+            results[0] = int(atomicAdd(fixed_counts[1], 100u));
+            results[1] = int(atomicAdd(counts[1 + gl_WorkGroupID.x], 100u));
+            results[2] = int(counts[1]);
+        }";
+    check(&ALL, glsl, [1; 3], Inputs::default().buffer(1, &Vec::from_iter(0..16_i32)), &[4, 12, 112]);
+    let open = glsl.replace("uint fixed_counts[2]; ", "").replace("fixed_counts[1]", "counts[3]");
+    check(&ALL, &open, [1; 3], Inputs::default().buffer(1, &Vec::from_iter(0..16_i32)), &[12, 4, 104]);
 }
 
 #[test]
