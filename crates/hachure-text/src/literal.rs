@@ -72,6 +72,6 @@ pub fn float(out: &mut String, number: f32) {
     // Compilers read a double and round again, which can miss where the shortest digits lie far from 1.
     if magnitude < 1e-10 && out[start..].parse::<f64>().map(|read| read as f32) != Ok(number) {
         out.truncate(start);
-        _ = write!(out, "{number:.8e}");
+        _ = write!(out, "{:?}", f64::from(number));
     }
 }
