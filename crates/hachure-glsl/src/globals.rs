@@ -243,9 +243,11 @@ impl Glsl<'_> {
         self.require(p, if is_storage { Feature::StorageBuffers } else { Feature::UniformBlocks });
         p.put(if is_storage { "buffer " } else { "uniform " });
         self.open_block(p, id, block);
-        let has_offsets = self.target.has(Feature::EnhancedLayouts);
         for placed in &arrangement.members {
             let member = &block.members[placed.index as usize];
+            // Mesa rejects `offset` on an array without a length.
+            let is_open = matches!(p.module.types.get(member.ty), Type::Array { len: None, .. });
+            let has_offsets = self.target.has(Feature::EnhancedLayouts) && !is_open;
             let mut layout = Layout::default();
             if placed.is_moved && !has_offsets {
                 self.padding(p, id, placed.previous_end, placed.offset);

@@ -206,6 +206,8 @@ fn avoid_driver_faults(module: &mut Module, target: Target<'_>) -> Result<()> {
     // For local variables alone, `bitCount` is not worth a later version.
     run!(nvidia::isolate_accesses(module, has_variable_index && target.has(Feature::BitFunctions)));
     run!(nvidia::hold_converted_parts(module));
+    // Only a signed bit number is given its sign.
+    run!(precision::cast_bit_numbers(module));
     run!(nvidia::sign_bit_numbers(module));
     run!(nvidia::negate_by_comparing(module));
     run!(nvidia::fold_constant_members(module));

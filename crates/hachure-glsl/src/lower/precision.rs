@@ -4,13 +4,16 @@
 //! is sure to be `highp`, one is copied, and the writer keeps each copy in a variable.
 
 use super::Target;
+use crate::spelling::{optional, spelling};
 use hachure_ir::arith::{Num, from_f64, to_f64};
 use hachure_ir::{
     Args, Body, BuiltIn, Decoration, Decorations, Effect, Flags, FuncId, Inst, InstId, Mode, Module, Op, Result,
-    Rewriter, Scalar, TypeId, Value, sort_by_key,
+    Rewriter, Scalar, TypeId, Value, op_set, sort_by_key,
 };
+use hachure_passes::legalize::edit::rewrite_ops;
 use hachure_passes::legalize::query::trace;
 use hachure_passes::legalize::shapes::is_image_use;
+use hachure_text::spelling::{Sign, Spelling, with_sign};
 
 /// The least precision that an expression can have in the text.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -35,7 +38,7 @@ pub fn keep_high_precision(module: &mut Module, target: Target<'_>) -> Result<()
         Rewriter::walk(module, function, Mode::Exact, |b, old| {
             for inst in old.iter() {
                 let mut args: Args = b.args(inst);
-                if let Some((_, operand)) = copies.next_if(|&(id, _)| id == inst.id) {
+                while let Some((_, operand)) = copies.next_if(|&(id, _)| id == inst.id) {
                     let ty = b.type_of(args[operand]);
                     args[operand] = b.emit_with(Flags::empty(), Op::CopyObject, ty, &[args[operand]]);
                 }
@@ -44,6 +47,17 @@ pub fn keep_high_precision(module: &mut Module, target: Target<'_>) -> Result<()
         });
     }
     Ok(())
+}
+
+/// Makes the cast of a bit's number to `uint` an instruction, so that it can be raised.
+///
+/// At the function's low precision, -1 would lose its upper bits.
+pub fn cast_bit_numbers(module: &mut Module) -> Result<()> {
+    let test = |_: &Module, _: &Body, inst: Inst<'_>| !inst.ty.is_signed();
+    rewrite_ops(module, &op_set!(FindILsb | FindSMsb | FindUMsb), &test, &mut |b, inst| {
+        let signed = b.emit_with(inst.flags, inst.op, with_sign(inst.ty, Sign::Signed), inst.args);
+        Ok(Some(if inst.ty.is_signed() { signed } else { b.emit_with(inst.flags, Op::Bitcast, inst.ty, &[signed]) }))
+    })
 }
 
 fn is_relaxed(decorations: &Decorations) -> bool {
@@ -80,6 +94,7 @@ fn find_copies(module: &Module, body: &Body) -> Vec<(InstId, usize)> {
     for inst in body.iter() {
         if has_medium {
             finder.protect_literals(inst);
+            finder.protect_casts(inst);
         }
         if let Some((id, precision)) = finder.result_of(inst) {
             finder.known[id.index()] = precision;
@@ -87,6 +102,7 @@ fn find_copies(module: &Module, body: &Body) -> Vec<(InstId, usize)> {
         }
     }
     sort_by_key(&mut finder.copies, |&each| each);
+    finder.copies.dedup();
     finder.copies
 }
 
@@ -126,6 +142,37 @@ impl Finder<'_> {
         if self.highest(&beside) == Precision::Medium && beside.iter().any(is_cut) {
             let at = self.first_medium(&beside).unwrap_or(0);
             self.copies.push(conditional_values(body, inst.id).nth(at).map_or((inst.id, at), |exit| (exit.id, 1)));
+        }
+    }
+
+    /// The writer casts an integer that an operation reads with the other sign. This raises it first, so that it keeps
+    /// its upper bits.
+    fn protect_casts(&mut self, inst: Inst<'_>) {
+        if inst.flags.contains(Flags::RELAXED) {
+            return;
+        }
+        let type_of = |operand| self.module.type_of(self.body, operand);
+        for (at, &operand) in inst.args.iter().enumerate().take(deciding_operands(inst.op)) {
+            if self.of(operand) != Precision::Medium || !type_of(operand).is_int() {
+                continue;
+            }
+            let read = match spelling(inst).or_else(|| Some(optional(inst.op)?.1)) {
+                Some(Spelling::Infix(.., sign) | Spelling::Prefix(_, sign)) => with_sign(inst.ty, sign),
+                Some(Spelling::Compare(_, sign) | Spelling::CompareBy(_, sign)) => {
+                    with_sign(type_of(inst.args[1 - at]), sign)
+                }
+                Some(Spelling::Convert(sign)) => with_sign(type_of(operand), sign),
+                Some(Spelling::Call(_, letters)) => match letters.get(at + 1) {
+                    Some(b's') => TypeId::I32,
+                    Some(b'u') => TypeId::U32,
+                    Some(b'r') => inst.ty,
+                    _ => continue,
+                },
+                _ => continue,
+            };
+            if read.is_signed() != type_of(operand).is_signed() {
+                self.copies.push((inst.id, at));
+            }
         }
     }
 

@@ -1,6 +1,6 @@
 //! What SPIR-V says on single instructions, and GLSL has to be told in other ways.
 
-use hachure::{Compiler, Language, Options, Source, Target};
+use hachure::{Compiler, Kind, Language, Options, Source, Target};
 use hachure_testkit::gl::{Api, Gl};
 use hachure_testkit::{bytes, tools};
 
@@ -37,6 +37,72 @@ fn a_wide_literal_beside_a_promoted_mediump_value_keeps_its_bits() {
     let mut data = [4, 0, 0, 0, 0];
     Gl::new(Api::Es).compute(&from_glsl("comp", source, true), [1; 3], &mut data);
     assert_eq!(data, [4, 1, 70000, 100000, 2]);
+}
+
+/// A shader in which `code` makes `%result` from the first word, `%word`.
+fn with_word(code: &str) -> String {
+    let spirv = tools::assemble(&format!(
+        "OpCapability Shader %glsl = OpExtInstImport \"GLSL.std.450\" OpMemoryModel Logical GLSL450
+         OpEntryPoint GLCompute %main \"main\" OpExecutionMode %main LocalSize 1 1 1
+         OpDecorate %Data BufferBlock OpMemberDecorate %Data 0 Offset 0 OpDecorate %small RelaxedPrecision
+         OpDecorate %data DescriptorSet 0 OpDecorate %data Binding 0
+         %void = OpTypeVoid %action = OpTypeFunction %void %int = OpTypeInt 32 1 %uint = OpTypeInt 32 0
+         %float = OpTypeFloat 32 %pair = OpTypeVector %uint 2
+         %Data = OpTypeStruct %uint %to_data = OpTypePointer Uniform %Data
+         %to_word = OpTypePointer Uniform %uint %data = OpVariable %to_data Uniform %zero = OpConstant %uint 0
+         %main = OpFunction %void None %action %entry = OpLabel
+         %place = OpAccessChain %to_word %data %zero %word = OpLoad %uint %place %small = OpNot %int %word
+         {code} OpStore %place %result OpReturn OpFunctionEnd"
+    ));
+    essl("comp", &Source::spirv_words(&spirv), false)
+}
+
+#[test]
+fn an_unsigned_bit_number_of_zero_has_all_its_bits_set() {
+    for operation in ["FindILsb", "FindSMsb", "FindUMsb"] {
+        let text = with_word(&format!(
+            "%both = OpCompositeConstruct %pair %word %word %found = OpExtInst %pair %glsl {operation} %both
+             %result = OpVectorExtractDynamic %uint %found %word"
+        ));
+        let mut data = [0];
+        Gl::new(Api::Es).compute(&text, [1; 3], &mut data);
+        assert_eq!(data, [u32::MAX], "{text}");
+    }
+}
+
+#[test]
+fn a_bit_number_is_signed_before_it_becomes_a_float() {
+    let text = with_word(
+        "%found = OpExtInst %uint %glsl FindUMsb %word %real = OpConvertSToF %float %found
+         %result = OpBitcast %uint %real",
+    );
+    let mut data = [0];
+    Gl::new(Api::Es).compute(&text, [1; 3], &mut data);
+    assert_eq!(data, [(-1.0_f32).to_bits()]);
+    assert!(text.contains("max(-1, "), "{text}");
+}
+
+#[test]
+fn a_mediump_integer_is_raised_before_it_is_cast() {
+    for code in ["%result = OpIAdd %uint %small %word", "%result = OpExtInst %uint %glsl UMax %word %small"] {
+        let (text, mut data) = (with_word(code), [0]);
+        Gl::new(Api::Es).compute(&text, [1; 3], &mut data);
+        assert_eq!(data, [u32::MAX], "{text}");
+        let raised = text.lines().find_map(|line| line.trim().strip_prefix("int ")?.split(' ').next());
+        assert!(raised.is_some_and(|name| text.contains(&format!("uint({name})"))), "{text}");
+    }
+}
+
+#[test]
+fn an_array_without_a_length_is_moved_by_padding() {
+    let source = "#version 450
+        layout(local_size_x = 1) in;
+        layout(binding = 0, std430) buffer Data { int first; layout(offset = 12) int rest[]; };
+        void main() { rest[0] = first; }";
+    let output = Compiler::new().compile(&Source::glsl(source, Kind::Compute), &Options::new(Target::Glsl)).unwrap();
+    let mut data = [7, 0, 0, 0];
+    Gl::new(Api::Core).compute(output.text().unwrap(), [1; 3], &mut data);
+    assert_eq!(data, [7, 0, 0, 7]);
 }
 
 #[test]

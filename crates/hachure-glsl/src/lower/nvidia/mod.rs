@@ -160,13 +160,13 @@ fn has_converted_part(body: &Body, vector: Value) -> bool {
 }
 
 /// Spells a bit's number, or a count of bits, in an unsigned number with a `max`, if the shader has a signed minimum,
-/// maximum, clamp, `abs` or `sign`.
+/// maximum, clamp, `abs`, `sign` or conversion to a float.
 ///
 /// The driver takes its result for unsigned, and so picks the unsigned one of those.
 pub fn sign_bit_numbers(module: &mut Module) -> Result<()> {
     let is_count = |op| matches!(op, Op::FindUMsb | Op::FindILsb | Op::BitCount);
     if !module.has_op(is_count)
-        || !module.has_op(|op| matches!(op, Op::SMin | Op::SMax | Op::SClamp | Op::SAbs | Op::SSign))
+        || !module.has_op(|op| matches!(op, Op::SMin | Op::SMax | Op::SClamp | Op::SAbs | Op::SSign | Op::ConvertSToF))
     {
         return Ok(());
     }
