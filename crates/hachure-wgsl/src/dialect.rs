@@ -177,7 +177,7 @@ impl Dialect for Wgsl<'_> {
     fn fillers(&self, module: &Module, definition: &Struct) -> Vec<(usize, String)> {
         // Only a gap at the start is a member.
         let first = Packing::Aligned.gaps(module, definition).next();
-        Vec::from_iter(first.filter(|&gap| gap > 0).map(|_| (0, "0u".to_owned())))
+        Vec::from_iter(first.filter(|&gap| gap > 0).map(|_| (0, "0".to_owned())))
     }
 
     fn operation(&self, p: &mut Printer<'_>, inst: Inst<'_>, min: Prec) {

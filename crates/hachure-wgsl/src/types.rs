@@ -109,7 +109,9 @@ impl Wgsl<'_> {
             _ => return self.padded_members(p, ty, gaps),
         }
         p.put(PADDING_PREFIX);
-        p.put(": u32,\n");
+        // The filler must not raise the struct's alignment.
+        let is_narrow = definition.members.first().is_some_and(|it| Packing::Aligned.member(module, it).align < 4);
+        p.put(if is_narrow { ": f16,\n" } else { ": u32,\n" });
         self.padded_members(p, ty, gaps);
     }
 

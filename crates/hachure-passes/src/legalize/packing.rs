@@ -280,8 +280,10 @@ impl Fitter<'_> {
         let (stride, is_by_rows) = (member.stride?, member.major == Major::Row);
         let stored = if is_by_rows { ty.scalar()?.matrix(ty.lanes(), ty.columns()) } else { ty };
         let column = self.packing.extent(self.module, stored.column(), false);
-        if self.packing.stride(column) == stride && column.align <= align && !(self.splits_matrices && column.size < 16)
-        {
+        // DXC's SPIR-V also misplaces a matrix whose columns take two registers each.
+        let is_split =
+            self.splits_matrices && column.size < 16 || self.packing == Packing::Registers && column.size > 16;
+        if self.packing.stride(column) == stride && column.align <= align && !is_split {
             return Some(self.measure(stored, false, is_by_rows));
         }
         let (column, len) =
@@ -308,7 +310,9 @@ impl Fitter<'_> {
                 next => next.unwrap_or(room).checked_sub(offset)?,
             };
             let may_follow_closely = |next: &Member| next.ty.columns() == 1 && next.ty.lanes() * next.ty.bits() < 128;
-            self.splits_matrices = self.packing == Packing::Registers && next.map_or(room != OPEN, may_follow_closely);
+            let has_gap = || own_room > align_up(reach(self.module, member.ty, &member.decorations), 16);
+            self.splits_matrices = self.packing == Packing::Registers
+                && next.map_or(room != OPEN, |next| may_follow_closely(next) || has_gap());
             let fit =
                 self.fit(member.ty, Matrices::of(&member.decorations), align.min(lowest_bit(offset)), own_room)?;
             if self.packing.place(offset, fit.extent) != offset {

@@ -1,8 +1,8 @@
 //! Buffers keep the application's bytes. The offsets that are expected come from the layout rules, restated here.
 
 use crate::kernel::{ALL, HLSL, NARROW_TYPES, PLATFORMS, WITHOUT_HLSL, check, dispatches, dispatches_of, judge_all};
-use hachure::Source;
-use hachure_testkit::platforms::{Inputs, Language, Resource};
+use hachure::{Kind, Source};
+use hachure_testkit::platforms::{Inputs, Language, Resource, Route, listing};
 use hachure_testkit::{Random, bytes, seeds, tools};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -334,6 +334,16 @@ fn atomic_elements_keep_their_stride() {
     check(&ALL, glsl, [1; 3], Inputs::default().buffer(1, &Vec::from_iter(0..16_i32)), &[4, 12, 112]);
     let open = glsl.replace("uint fixed_counts[2]; ", "").replace("fixed_counts[1]", "counts[3]");
     check(&ALL, &open, [1; 3], Inputs::default().buffer(1, &Vec::from_iter(0..16_i32)), &[12, 4, 104]);
+}
+
+#[test]
+fn a_gap_before_a_half_does_not_widen_its_struct() {
+    let glsl = format!(
+        "#version 460\n{NARROW_TYPES}layout(binding = 0) buffer Data {{ layout(offset = 2) float16_t value; }};
+        layout(local_size_x = 1) in; void main() {{ value += value; }}"
+    );
+    let output = Route { language: Language::Wgsl, optimize: false }.compile(&Source::glsl(&glsl, Kind::Compute));
+    assert!(output.text().unwrap().contains("@size(2) _gap: f16,\n    value: f16,"), "{}", listing(&output));
 }
 
 #[test]
