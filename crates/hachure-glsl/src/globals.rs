@@ -310,6 +310,9 @@ impl Glsl<'_> {
         match p.module.types.get(ty) {
             Type::Array { element, .. } if is_arrayed => {
                 p.put("[]");
+                if p.module.types.innermost(element) != element {
+                    self.require(p, Feature::ArraysOfArrays);
+                }
                 self.brackets(p, element);
             }
             _ => self.brackets(p, ty),

@@ -68,14 +68,13 @@ fn check_sizes(module: &Module) -> Result<()> {
     for size in lengths.chain(module.entry_points.iter().filter_map(|entry| entry.workgroup_size).flatten()) {
         let ty = module.consts.type_of(size);
         let known = ty.scalar().zip(module.consts.bits(size));
-        let size = known.map_or(
-            1,
-            |(scalar, bits)| if scalar.is_signed() { scalar.sign_extend(bits).into() } else { i128::from(bits) },
-        );
+        let Some((scalar, bits)) = known else { continue };
+        let is_negative = scalar.is_signed() && scalar.sign_extend(bits) < 0;
+        let (sign, size) = if is_negative { ("-", scalar.sign_extend(bits).unsigned_abs()) } else { ("", bits) };
         ensure!(
-            (1..=i32::MAX.into()).contains(&size),
+            !is_negative && (1..=i32::MAX as u64).contains(&size),
             Span::NONE,
-            "specialization gives an array or workgroup the size {size}"
+            "specialization gives an array or workgroup the size {sign}{size}"
         );
     }
     for (ty, _) in module.types.iter() {

@@ -54,8 +54,9 @@ fn spec_value(module: &mut Module, id: u32, ty: TypeId, value: SpecValue) -> Res
     let Some(scalar) = ty.scalar().filter(|_| ty.is_scalar()) else {
         bail!(Span::NONE, "specialization constant {id} has a type that only the driver can set");
     };
-    let least = if scalar.is_signed() { -(1 << (scalar.bits() - 1)) } else { 0 };
-    let range = least..=least + i128::from(scalar.mask());
+    let most = scalar.mask() >> u32::from(scalar.is_signed());
+    let least = if scalar.is_signed() { -1 - most.cast_signed() } else { 0 };
+    let range = i128::from(least)..=most.into();
     Ok(match value {
         SpecValue::Bool(value) if scalar == Scalar::Bool => module.consts.bool(value),
         SpecValue::Float(value) if scalar.is_real() => module.consts.number(ty, value),
@@ -63,9 +64,7 @@ fn spec_value(module: &mut Module, id: u32, ty: TypeId, value: SpecValue) -> Res
         SpecValue::Int(value) if range.contains(&value) => module.consts.scalar(ty, value as u64),
         _ if scalar.is_real() => bail!(Span::NONE, "specialization constant {id} takes a number"),
         _ if scalar == Scalar::Bool => bail!(Span::NONE, "specialization constant {id} takes true or false"),
-        _ => {
-            bail!(Span::NONE, "specialization constant {id} takes an integer from {} to {}", range.start(), range.end())
-        }
+        _ => bail!(Span::NONE, "specialization constant {id} takes an integer from {least} to {most}"),
     })
 }
 

@@ -198,13 +198,15 @@ fn avoid_driver_faults(module: &mut Module, target: Target<'_>) -> Result<()> {
         run!(nvidia::load_whole_vectors(module));
         run!(nvidia::avoid_variable_lanes(module));
         run!(nvidia::clamp_tested_indices(module));
-        // A load at a hidden index gives no reason to isolate a store.
-        run!(nvidia::hide_array_ends(module));
     }
     run!(nvidia::rebuild_matrices(module));
     run!(nvidia::hold_returned_arrays(module));
-    // For local variables alone, `bitCount` is not worth a later version.
-    run!(nvidia::isolate_accesses(module, has_variable_index && target.has(Feature::BitFunctions)));
+    if target.route(Feature::BitFunctions).is_some() {
+        // A load at a hidden index gives no reason to isolate a store.
+        run!(nvidia::hide_array_ends(module, has_variable_index));
+        // For local variables alone, `bitCount` is not worth an extension or a later version.
+        run!(nvidia::isolate_accesses(module, has_variable_index && target.has(Feature::BitFunctions)));
+    }
     run!(nvidia::hold_converted_parts(module));
     // Only a signed bit number is given its sign.
     run!(precision::cast_bit_numbers(module));

@@ -195,7 +195,12 @@ impl Finder<'_> {
             Op::CompositeExtract if has_relaxed_member(module, module.type_of(body, inst.args[0])) => Precision::Medium,
             Op::CompositeExtract | Op::VectorExtractDynamic | Op::SampledImage | Op::Image => self.of(inst.args[0]),
             Op::CompositeConstruct | Op::VectorShuffle | Op::Select | Op::CompositeInsert => self.highest(inst.args),
-            Op::BitCount | Op::FindILsb | Op::FindSMsb | Op::FindUMsb => Precision::Medium,
+            Op::BitCount => {
+                // A negative number has fewer ones at a lower precision.
+                self.copies.extend(self.first_medium(inst.args).map(|at| (inst.id, at)));
+                Precision::Medium
+            }
+            Op::FindILsb | Op::FindSMsb | Op::FindUMsb => Precision::Medium,
             Op::UnpackHalf2x16 | Op::UnpackUnorm4x8 | Op::UnpackSnorm4x8 => Precision::Medium,
             op if op.is_image_access() => self.of(inst.args[0]),
             op if !inst.ty.is_numeric() || op.effect() > Effect::Derivative || is_image_use(op) => return None,

@@ -3,10 +3,13 @@
 //! A block is no value, an array with an element for each vertex has the stage's length and not the module's, and
 //! two structs that differ in a name cannot be assigned to each other.
 
-use super::edit::{MAX_PARTS, rewrite_ops, spend};
+use super::edit::{MAX_PARTS, for_each_element, rewrite_ops, spend};
 use super::query::{interface_block, is_built_in, is_per_vertex, stage, trace};
 use super::twins::Twins;
-use hachure_ir::{Args, Body, Builder, GlobalId, Inst, Module, Op, Result, StorageClass, TypeId, Value, op_set};
+use hachure_ir::{Args, Body, Builder, GlobalId, Inst, Module, Op, Result, StorageClass, Type, TypeId, Value, op_set};
+
+/// A longer array in a buffer is stored by a loop.
+const MAX_UNROLLED: u32 = 8;
 
 /// Replaces `CopyMemory`, `CopyLogical`, and loads and stores of what text cannot name, by copies of their parts.
 pub fn split_copies(module: &mut Module) -> Result<()> {
@@ -90,6 +93,20 @@ pub fn store_parts(
     if !splits(b.module, b.body(), pointer) {
         b.store(pointer, value);
         return Ok(());
+    }
+    if let Some((class, ty)) = b.module.types.as_pointer(b.type_of(pointer))
+        && let Type::Array { len: Some(len), .. } = b.module.types.get(ty)
+        && class.is_buffer()
+        && pointer.as_inst().is_some()
+        && b.module.part_count(ty).is_none_or(|count| count > MAX_UNROLLED)
+    {
+        let held = b.variable(ty);
+        b.store(held, value);
+        return for_each_element(b, len, &mut |b, index| {
+            let (place, source) = (b.access(pointer, &[index]), b.access(held, &[index]));
+            let part = b.load(source);
+            store_parts(b, place, part, splits, budget)
+        });
     }
     for index in 0..spend(b, b.pointee(pointer), budget)? {
         let (place, part) = (b.access_at(pointer, index), part_of(b, value, index));

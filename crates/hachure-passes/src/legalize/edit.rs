@@ -4,7 +4,7 @@ use super::query::{interpolates, trace};
 use hachure_ir::grammar::semantics;
 use hachure_ir::{
     Args, Body, Builder, BuiltIn, Decoration, Decorations, ExecutionModel, Flags, FuncId, GlobalId, Inst, InstId,
-    Lowering, Mode, Module, Op, OpSet, Result, Rewriter, Scope, StorageClass, TypeId, Value, bail, joined,
+    Lowering, Mode, Module, Op, OpSet, Result, Rewriter, Scalar, Scope, StorageClass, TypeId, Value, bail, joined,
     rewrite_function, rewrite_picked,
 };
 
@@ -230,6 +230,23 @@ pub fn spend(b: &Builder<'_>, ty: TypeId, budget: &mut u32) -> Result<u32> {
     };
     *budget -= count;
     Ok(count)
+}
+
+/// Emits code for one element of an array, given its index.
+pub type Element<'a> = dyn FnMut(&mut Builder<'_>, Value) -> Result<()> + 'a;
+
+/// Emits a loop over the indices of an array.
+pub fn for_each_element(b: &mut Builder<'_>, len: Value, emit: &mut Element<'_>) -> Result<()> {
+    let (len, first) = (b.convert(len, Scalar::I32), b.i32(0));
+    let (label, index) = b.begin_loop(&[first]);
+    let is_inside = b.compare(Op::SLessThan, index[0], len);
+    b.exit_unless(is_inside, label);
+    emit(b, index[0])?;
+    b.begin_continuing();
+    let next = b.binary_number(Op::IAdd, index[0], 1.0);
+    b.repeat(&[next]);
+    b.end();
+    Ok(())
 }
 
 /// Gives the value that replaces an access, from the global that it reaches into and the indices that lead there.

@@ -155,10 +155,7 @@ pub fn fit_blocks(module: &mut Module, rules: &Rules<'_>, is_unfit: &dyn Fn(&Mod
 pub fn spare_padding(module: &mut Module, packing: Packing) -> Result<()> {
     let has_padding = |module: &Module, body: &Body, pointer: Value| {
         module.types.as_pointer(module.type_of(body, pointer)).is_some_and(|(class, ty)| {
-            class.is_buffer()
-                && !ty.is_vector()
-                && module.part_count(ty).is_some()
-                && data_bytes(module, ty) < packing.extent(module, ty, false).size
+            class.is_buffer() && !ty.is_vector() && data_bytes(module, ty) < packing.extent(module, ty, false).size
         })
     };
     let test = |module: &Module, body: &Body, inst: Inst<'_>| has_padding(module, body, inst.pointer());

@@ -1,9 +1,7 @@
 //! Fills arrays of a specializable length with a loop, since no constructor can spell their zero.
 
 use super::edit::{add_private, at_start};
-use hachure_ir::{
-    Args, Builder, Const, Inst, Mode, Module, Op, Result, Rewriter, Scalar, StorageClass, Type, TypeId, Value,
-};
+use hachure_ir::{Args, Builder, Const, Inst, Mode, Module, Op, Result, Rewriter, StorageClass, Type, TypeId, Value};
 use rustc_hash::FxHashSet;
 
 /// Replaces each constant that has such an array in it by a global, which is filled when the shader starts.
@@ -79,16 +77,11 @@ fn fill(b: &mut Builder<'_>, pointer: Value, value: Value, open: &FxHashSet<Type
         (Some(Const::Undef), _) => {}
         _ if !open.contains(&ty) => b.store(pointer, value),
         (Some(Const::Null), Type::Array { element, len: Some(len), .. }) => {
-            let (len, first, zero) = (b.convert(len, Scalar::I32), b.i32(0), b.module.consts.zero(element));
-            let (label, index) = b.begin_loop(&[first]);
-            let is_inside = b.compare(Op::SLessThan, index[0], len);
-            b.exit_unless(is_inside, label);
-            let part = b.access(pointer, &index);
-            fill(b, part, zero, open, budget)?;
-            b.begin_continuing();
-            let next = b.binary_number(Op::IAdd, index[0], 1.0);
-            b.repeat(&[next]);
-            b.end();
+            let zero = b.module.consts.zero(element);
+            super::edit::for_each_element(b, len, &mut |b, index| {
+                let part = b.access(pointer, &[index]);
+                fill(b, part, zero, open, budget)
+            })?;
         }
         _ => {
             for index in 0..super::edit::spend(b, ty, budget)? {

@@ -94,6 +94,29 @@ fn a_mediump_integer_is_raised_before_it_is_cast() {
 }
 
 #[test]
+fn the_ones_of_a_mediump_integer_are_counted_in_32_bits() {
+    let (text, mut data) = (with_word("%result = OpBitCount %uint %small"), [0]);
+    Gl::new(Api::Es).compute(&text, [1; 3], &mut data);
+    assert_eq!(data, [32], "{text}");
+    let raised = text.lines().find_map(|line| line.trim().strip_prefix("int ")?.split(' ').next());
+    assert!(raised.is_some_and(|name| text.contains(&format!("bitCount({name})"))), "{text}");
+}
+
+#[test]
+fn an_array_for_each_vertex_is_an_array_of_arrays() {
+    let source = "#version 450
+        layout(points) in; layout(points, max_vertices = 1) out; in vec4 pair[][2];
+        void main() { gl_Position = pair[0][1]; EmitVertex(); }";
+    let mut options = Options::new(Target::Glsl);
+    options.gl.version = Some(410);
+    let error = Compiler::new().compile(&Source::glsl(source, Kind::Geometry), &options).unwrap_err();
+    assert!(error.to_string().contains("cannot express arrays of arrays"), "{error}");
+    options.gl.extensions = Some(vec!["GL_ARB_arrays_of_arrays".to_owned()]);
+    let output = Compiler::new().compile(&Source::glsl(source, Kind::Geometry), &options).unwrap();
+    assert!(output.text().unwrap().contains("#extension GL_ARB_arrays_of_arrays"), "{output:?}");
+}
+
+#[test]
 fn an_array_without_a_length_is_moved_by_padding() {
     let source = "#version 450
         layout(local_size_x = 1) in;

@@ -276,6 +276,12 @@ fn row_major_matrices_are_stored_by_rows() {
 }
 
 #[test]
+fn a_long_array_is_copied_without_its_padding() {
+    let members = [array(Vector(FLOAT, 3), 9), array(Struct(vec![Vector(INT, 1), Vector(UINT, 2)]), 9)];
+    run(&ALL, &[Trial::new(&members, by_columns(Rules::Std430), STORAGE)]);
+}
+
+#[test]
 fn push_constants_keep_their_offsets() {
     let members =
         [Vector(FLOAT, 3), Vector(INT, 1), array(Vector(UINT, 1), 3), Matrix(2, 2), array(Vector(FLOAT, 2), 2)];

@@ -16,8 +16,8 @@ fn run(globals: &str, code: &str) -> [String; 2] {
 #[track_caller]
 fn assert_isolates(globals: &str, code: &str, access: &str) {
     for text in run(globals, code) {
-        let spellings = [format!("if ({ALWAYS}) {{ "), format!("{ALWAYS} ? ")];
-        let mut guarded = spellings.iter().flat_map(|start| text.split(start).skip(1));
+        let start = format!("if ({ALWAYS}) {{ ");
+        let mut guarded = text.split(&start).skip(1);
         assert!(guarded.any(|rest| rest.split(';').next().unwrap().contains(access)), "{text}");
     }
 }
@@ -103,6 +103,33 @@ fn matrices_go_to_a_buffer_column_by_column() {
         assert_has(&text, &["b.m[0][0] = ", "b.m[1][1] = "]);
         assert_lacks(&text, &["b.m = "]);
     }
+}
+
+#[test]
+fn long_arrays_make_no_long_text() {
+    for length in ["const int N = 1000;", "layout(constant_id = 0) const int N = 4;"] {
+        let source = format!(
+            "{length} layout(binding = 0) buffer B {{ int i; vec4 v; }}; shared vec4 s[N];
+            void main() {{ s[i][i] = 1.0; vec4 all[N] = s; all[i + 1] = v; v = all[i]; }}"
+        );
+        let text = text_of(("comp", &source), &vulkan_to_essl());
+        assert!(text.contains(ALWAYS) && text.len() < 1000, "{text}");
+    }
+    let source = "layout(std430, binding = 0) buffer B { float x, one; mat2 m[9]; };
+        void main() { mat2 own[9] = m; own[int(one)] = own[8]; m = own; }";
+    check_same(source).iter().for_each(|text| assert_has(text, &["for ("]));
+}
+
+#[test]
+fn a_target_without_bit_functions_gets_none() {
+    let source = "#version 430\nbuffer B { int n; }; out vec4 c; void main() { atomicAdd(n, 1); c = vec4(n); }";
+    let options = with(Options::new(Target::Glsl), |it| {
+        it.gl.version = Some(330);
+        it.gl.extensions = Some(vec!["GL_ARB_shader_storage_buffer_object".to_owned()]);
+    });
+    // glslang lacks this extension's atomics, and so cannot check the text.
+    let output = Compiler::new().compile(&Source::glsl(source, Kind::Fragment), &options).unwrap();
+    assert_lacks(output.text().unwrap(), &["bitCount"]);
 }
 
 #[test]

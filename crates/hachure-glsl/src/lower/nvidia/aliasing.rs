@@ -45,20 +45,22 @@ impl Access {
     }
 }
 
-/// How a member is accessed anywhere in the shader.
-#[derive(Clone, Copy, Default)]
-struct Uses {
-    is_loaded: bool,
-    /// The driver may fold all indices of some load.
-    is_loaded_at_constant: bool,
-    /// A lane of a matrix is written, or a variable lane of a vector that a variable picks.
-    has_lane_write: bool,
-    /// A part is written of something that a variable picks.
-    has_variable_write: bool,
-    /// It is an array without a length, and the driver may fold some index.
-    has_foldable_index: bool,
-    /// It is such an array, and some index is not a constant.
-    has_variable_index: bool,
+bitflags::bitflags! {
+    /// How a member is accessed anywhere in the shader.
+    #[derive(Clone, Copy, Default)]
+    struct Uses: u32 {
+        const LOADED = 1;
+        /// The driver may fold all indices of some load.
+        const LOADED_AT_CONSTANT = 1 << 1;
+        /// A lane of a matrix is written, or a variable lane of a vector that a variable picks.
+        const LANE_WRITE = 1 << 2;
+        /// A part is written of something that a variable picks.
+        const VARIABLE_WRITE = 1 << 3;
+        /// It is an array without a length, and the driver may fold some index.
+        const FOLDABLE_INDEX = 1 << 4;
+        /// It is such an array, and some index is not a constant.
+        const VARIABLE_INDEX = 1 << 5;
+    }
 }
 
 fn find_uses(module: &Module) -> FxHashMap<(Value, u32), Uses> {
@@ -68,17 +70,18 @@ fn find_uses(module: &Module) -> FxHashMap<(Value, u32), Uses> {
         for inst in body.iter() {
             let Some(access) = Access::of(module, body, inst) else { continue };
             let uses = found.entry(access.member).or_default();
+            let mut note = |flag, holds| uses.set(flag, holds || uses.contains(flag));
             if let Some(index) = access.open_index(module) {
-                uses.has_foldable_index |= !is_among(&unknown, index);
-                uses.has_variable_index |= !index.is_const();
+                note(Uses::FOLDABLE_INDEX, !is_among(&unknown, index));
+                note(Uses::VARIABLE_INDEX, !index.is_const());
             }
             if inst.op == Op::Load {
-                uses.is_loaded = true;
-                uses.is_loaded_at_constant |= !access.path.iter().any(|&(_, index)| is_among(&unknown, index));
+                note(Uses::LOADED, true);
+                note(Uses::LOADED_AT_CONSTANT, !access.path.iter().any(|&(_, index)| is_among(&unknown, index)));
             } else if let [outer @ .., (ty, lane)] = &access.path[..] {
                 let is_missed = |(ty, index): &(TypeId, Value)| ty.is_matrix() || !index.is_const() && !lane.is_const();
-                uses.has_lane_write |= ty.is_vector() && outer.iter().any(is_missed);
-                uses.has_variable_write |= outer.iter().any(|(_, index)| !index.is_const());
+                note(Uses::LANE_WRITE, ty.is_vector() && outer.iter().any(is_missed));
+                note(Uses::VARIABLE_WRITE, outer.iter().any(|(_, index)| !index.is_const()));
             }
         }
     }
@@ -136,13 +139,13 @@ fn hidden_zero(b: &mut Builder<'_>) -> Value {
 ///
 /// The driver makes the array end at the highest index that it has folded. It then loses, reorders or rejects other
 /// accesses.
-pub fn hide_array_ends(module: &mut Module) -> Result<()> {
-    if !has_storage_buffer(module) {
+pub fn hide_array_ends(module: &mut Module, has_variable_index: bool) -> Result<()> {
+    if !has_variable_index || !has_storage_buffer(module) {
         return Ok(());
     }
     let found = find_uses(module);
     let at_risk = |module: &Module, body: &Body, inst: Inst<'_>| {
-        let is_mixed = |uses: &Uses| uses.has_foldable_index && uses.has_variable_index;
+        let is_mixed = |uses: &Uses| uses.contains(Uses::FOLDABLE_INDEX | Uses::VARIABLE_INDEX);
         Access::of(module, body, inst).filter(|it| !it.path.is_empty() && found.get(&it.member).is_some_and(is_mixed))
     };
     for function in (0..module.function_bound() as u32).map(FuncId) {
@@ -200,11 +203,13 @@ pub fn isolate_accesses(module: &mut Module, has_variable_index: bool) -> Result
             };
             let can_be_missed = is_buffer || access.is_nested(module);
             match inst.op {
-                Op::Load => uses.has_lane_write && !is_own(access.class),
+                Op::Load => uses.contains(Uses::LANE_WRITE) && !is_own(access.class),
                 // It takes a store to a lane of a row-major matrix to cover the same lane of its neighbours.
-                Op::Store if is_buffer && uses.has_lane_write && uses.has_variable_write => true,
-                Op::Store => can_be_missed && uses.is_loaded_at_constant && access.path.iter().any(is_variable),
-                _ => can_be_missed && uses.is_loaded,
+                Op::Store if is_buffer && uses.contains(Uses::LANE_WRITE | Uses::VARIABLE_WRITE) => true,
+                Op::Store => {
+                    can_be_missed && uses.contains(Uses::LOADED_AT_CONSTANT) && access.path.iter().any(is_variable)
+                }
+                _ => can_be_missed && uses.contains(Uses::LOADED),
             }
         };
         let marks = Vec::from_iter(body.iter().map(is_at_risk));
@@ -217,19 +222,16 @@ pub fn isolate_accesses(module: &mut Module, has_variable_index: bool) -> Result
 
 fn isolate(b: &mut Builder<'_>, inst: Inst<'_>) -> Value {
     b.flags = Flags::empty();
+    let result = (inst.ty != TypeId::VOID).then(|| b.variable(inst.ty));
+    if let Some(variable) = result.filter(|_| inst.ty.is_numeric()) {
+        let unused = b.module.consts.zero(inst.ty);
+        b.store(variable, unused);
+    }
     let (count, zero) = (hidden_zero(b), b.i32(0));
     let always = b.compare(Op::IEqual, count, zero);
-    let label = b.begin_if(always);
-    let mut result = emit_like(b, inst, inst.args);
-    if inst.ty.is_matrix() {
-        // The driver would transpose a row-major matrix inside `?:`.
-        result = b.unary(Op::CopyObject, result);
-    }
-    if inst.ty != TypeId::VOID {
-        b.exit(label, &[result]);
-        b.begin_else();
-        let unused = b.module.consts.zero(inst.ty);
-        b.exit(label, &[unused]);
-    }
-    b.end().first().copied().unwrap_or(Value::NONE)
+    b.begin_if(always);
+    let value = emit_like(b, inst, inst.args);
+    result.inspect(|&variable| b.store(variable, value));
+    b.end();
+    result.map_or(Value::NONE, |variable| b.load(variable))
 }

@@ -6,6 +6,7 @@ use hachure_ir::{Args, Body, Builder, Flags, Inst, Module, Op, Result, TypeId, V
 use hachure_passes::legalize::copies::{part_of, store_parts};
 use hachure_passes::legalize::edit::{MAX_PARTS, emit_like, rewrite_ops};
 use hachure_passes::legalize::query::{contains, trace};
+use std::cell::Cell;
 
 /// Stores the matrices in a buffer column by column, and lanes of a local matrix's variable column with the whole column.
 ///
@@ -51,9 +52,8 @@ fn is_at_risk(module: &Module, body: &Body, inst: Inst<'_>) -> bool {
 }
 
 fn holds_matrix_in_buffer(module: &Module, body: &Body, pointer: Value) -> bool {
-    pointer_type(module, body, pointer).is_some_and(|(class, ty)| {
-        class.is_buffer() && module.part_count(ty).is_some() && contains(module, ty, &|ty| ty.is_matrix())
-    })
+    pointer_type(module, body, pointer)
+        .is_some_and(|(class, ty)| class.is_buffer() && contains(module, ty, &|ty| ty.is_matrix()))
 }
 
 /// Assigns a whole new matrix where a constant column of a local one changes, if the matrix may have a copy.
@@ -66,13 +66,11 @@ pub fn rebuild_matrices(module: &mut Module) -> Result<()> {
     if !module.functions().any(|(_, function)| has_change(&function.body)) {
         return Ok(());
     }
-    let copied = copied_types(module);
+    let copied = copied_shapes(module);
     let find = |module: &Module, body: &Body, inst: Inst<'_>| {
         changed_matrix(module, body, inst).filter(|&(_, matrix)| {
             // The writer copies a value to change it, and the driver copies what is passed by reference.
-            inst.op == Op::CompositeInsert
-                || body.is_param(body.root(inst.args[0]))
-                || copied.iter().any(|&ty| contains(module, ty, &|part| part == matrix))
+            inst.op == Op::CompositeInsert || body.is_param(body.root(inst.args[0])) || copied & shape_bit(matrix) != 0
         })
     };
     let test = |module: &Module, body: &Body, inst: Inst<'_>| find(module, body, inst).is_some();
@@ -148,18 +146,26 @@ fn rebuild(
     b.construct(ty, &columns)
 }
 
-/// The types of the composites that come from some variable, and are then kept or put somewhere else.
-fn copied_types(module: &Module) -> Vec<TypeId> {
-    let mut types = Vec::new();
+/// A bit for a matrix's shape, and none for other types.
+fn shape_bit(ty: TypeId) -> u32 {
+    u32::from(ty.is_matrix()) << (ty.columns() % 4 * 4 + ty.lanes() % 4)
+}
+
+/// The shapes of the matrices that come from some variable, and are then kept or put somewhere else.
+fn copied_shapes(module: &Module) -> u32 {
+    let shapes = Cell::new(0);
+    let note = |ty| {
+        shapes.set(shapes.get() | shape_bit(ty));
+        false
+    };
     for body in module.functions().map(|(_, function)| &function.body) {
         let mut last_effect = 0;
         for inst in body.iter() {
             for source in inst.args_without_label().iter().filter_map(|&arg| body.def(arg)) {
                 if matches!(source.op, Op::Load | Op::CompositeExtract | Op::Param | Op::CopyObject)
                     && (source.id.0 < last_effect || !inst.ty.is_numeric())
-                    && !types.contains(&source.ty)
                 {
-                    types.push(source.ty);
+                    contains(module, source.ty, &note);
                 }
             }
             if matches!(inst.op, Op::Store | Op::FunctionCall) || inst.op.is_label() {
@@ -167,5 +173,5 @@ fn copied_types(module: &Module) -> Vec<TypeId> {
             }
         }
     }
-    types
+    shapes.get()
 }
