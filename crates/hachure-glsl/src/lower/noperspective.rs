@@ -12,7 +12,7 @@ use super::lowerings;
 use super::{Choices, Feature, Target};
 use hachure_ir::{
     Body, Builder, BuiltIn, Decoration, Decorations, ExecutionMode, ExecutionModel, GlobalId, Inst, Module, Op, Result,
-    StorageClass, Type, TypeId, Value, ensure,
+    Scalar, StorageClass, Type, TypeId, Value, ensure,
 };
 use hachure_passes::legalize::copies::split_accesses;
 use hachure_passes::legalize::edit::{
@@ -211,7 +211,8 @@ fn scale_inputs(module: &mut Module, inputs: &[GlobalId]) -> Result<()> {
         if inst.op == Op::InterpolateAtOffset {
             let slopes = [b.unary(Op::DPdx, factor), b.unary(Op::DPdy, factor)];
             let slopes = b.vector(&slopes);
-            let change = b.emit(Op::Dot, TypeId::F32, &[slopes, inst.args[1]]);
+            let offset = b.convert(inst.args[1], Scalar::F32);
+            let change = b.emit(Op::Dot, TypeId::F32, &[slopes, offset]);
             factor = b.binary(Op::FAdd, factor, change);
         }
         Ok(Some(scale(b, value, factor)))

@@ -129,6 +129,20 @@ fn an_array_without_a_length_is_moved_by_padding() {
 }
 
 #[test]
+fn a_linear_varying_is_interpolated_at_an_offset_of_halves() {
+    let text = from_ir(
+        "frag",
+        "global @x: Input f32 <Location 0, NoPerspective>
+         global @colour: Output f32 <Location 0>
+         entry Fragment @main
+         fn @main() {
+           %offset: f16x2 = FConvert f32x2(0.25); %value: f32 = InterpolateAtOffset @x, %offset; Store @colour, %value
+         }",
+    );
+    assert!(text.contains("interpolateAtOffset(x, ") && text.contains("dot("), "{text}");
+}
+
+#[test]
 fn ordered_accesses_get_qualifiers_and_barriers() {
     let source = "#version 450
         #pragma use_vulkan_memory_model
