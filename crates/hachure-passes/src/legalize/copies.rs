@@ -6,7 +6,9 @@
 use super::edit::{MAX_PARTS, for_each_element, rewrite_ops, spend};
 use super::query::{interface_block, is_built_in, is_per_vertex, stage, trace};
 use super::twins::Twins;
-use hachure_ir::{Args, Body, Builder, GlobalId, Inst, Module, Op, Result, StorageClass, Type, TypeId, Value, op_set};
+use hachure_ir::{
+    Args, Body, Builder, GlobalId, Inst, Module, Op, OpSet, Result, StorageClass, Type, TypeId, Value, op_set,
+};
 
 /// A longer array in a buffer is stored by a loop.
 const MAX_UNROLLED: u32 = 8;
@@ -49,8 +51,17 @@ pub fn split_accesses(module: &mut Module, globals: &[GlobalId]) -> Result<()> {
 
 /// Splits loads and stores for as long as `splits` accepts their pointers.
 pub fn split_where(module: &mut Module, splits: &Splits<'_>) -> Result<()> {
+    split_among(module, &op_set!(Load | Store), splits)
+}
+
+/// [`split_where`], for stores alone.
+pub fn split_stores(module: &mut Module, splits: &Splits<'_>) -> Result<()> {
+    split_among(module, &op_set!(Store), splits)
+}
+
+fn split_among(module: &mut Module, ops: &OpSet, splits: &Splits<'_>) -> Result<()> {
     let test = |module: &Module, body: &Body, inst: Inst<'_>| splits(module, body, inst.args[0]);
-    rewrite_ops(module, &op_set!(Load | Store), &test, &mut |b, inst| match inst.op {
+    rewrite_ops(module, ops, &test, &mut |b, inst| match inst.op {
         _ if !test(b.module, b.body(), inst) => Ok(None),
         Op::Load => load(b, inst.args[0], splits, &mut { MAX_PARTS }).map(Some),
         _ => store_parts(b, inst.args[0], inst.args[1], splits, &mut { MAX_PARTS }).map(|()| Some(Value::NONE)),
@@ -83,13 +94,7 @@ fn load(b: &mut Builder<'_>, pointer: Value, splits: &Splits<'_>, budget: &mut u
 }
 
 /// Stores a value part by part, for as long as `splits` accepts the pointer.
-pub fn store_parts(
-    b: &mut Builder<'_>,
-    pointer: Value,
-    value: Value,
-    splits: &Splits<'_>,
-    budget: &mut u32,
-) -> Result<()> {
+fn store_parts(b: &mut Builder<'_>, pointer: Value, value: Value, splits: &Splits<'_>, budget: &mut u32) -> Result<()> {
     if !splits(b.module, b.body(), pointer) {
         b.store(pointer, value);
         return Ok(());

@@ -5,16 +5,15 @@
 //! widen its stride, a matrix is transposed or becomes an array, and a vector is `CPacked`.
 
 use super::atomics::has_float_atomics;
-use super::copies::store_parts;
-use super::edit::{MAX_PARTS, rewrite_ops};
+use super::copies::split_stores;
+use super::edit::MAX_PARTS;
 use super::query::{is_block, mentioned, with_innermost};
 use super::stored::{Stored, is_atomic, wrapper};
 use super::transposes::fold_transposes;
 use super::words::view_buffers_as_words;
 use hachure_ir::layout::{Extent, Major, align_up, reach};
-use hachure_ir::view::Store;
 use hachure_ir::{
-    Body, Decoration, Decorations, Global, GlobalId, Inst, Member, Module, Result, Struct, Type, TypeId, Value, op_set,
+    Body, Decoration, Decorations, Global, GlobalId, Member, Module, Result, Struct, Type, TypeId, Value,
 };
 use smallvec::SmallVec;
 
@@ -158,14 +157,7 @@ pub fn spare_padding(module: &mut Module, packing: Packing) -> Result<()> {
             class.is_buffer() && !ty.is_vector() && data_bytes(module, ty) < packing.extent(module, ty, false).size
         })
     };
-    let test = |module: &Module, body: &Body, inst: Inst<'_>| has_padding(module, body, inst.pointer());
-    rewrite_ops(module, &op_set!(Store), &test, &mut |b, inst| {
-        let Store { pointer, value, .. } = Store::unpack(inst.args);
-        if !has_padding(b.module, b.body(), pointer) {
-            return Ok(None);
-        }
-        store_parts(b, pointer, value, &has_padding, &mut { MAX_PARTS }).map(|()| Some(Value::NONE))
-    })
+    split_stores(module, &has_padding)
 }
 
 /// The size of a type without its padding.

@@ -3,8 +3,8 @@
 use super::{has_storage_buffer, is_own, pointer_type, steps};
 use hachure_ir::view::{Insert, Store};
 use hachure_ir::{Args, Body, Builder, Flags, Inst, Module, Op, Result, TypeId, Value, joined, op_set};
-use hachure_passes::legalize::copies::{part_of, store_parts};
-use hachure_passes::legalize::edit::{MAX_PARTS, emit_like, rewrite_ops};
+use hachure_passes::legalize::copies::{part_of, split_stores};
+use hachure_passes::legalize::edit::{emit_like, rewrite_ops};
 use hachure_passes::legalize::query::{contains, trace};
 use std::cell::Cell;
 
@@ -12,17 +12,18 @@ use std::cell::Cell;
 ///
 /// The driver can lose the first kind of store after one to an element, and misplace the second.
 pub fn store_columns(module: &mut Module, has_variable_index: bool) -> Result<()> {
-    if !has_variable_index && !has_storage_buffer(module) {
+    if has_storage_buffer(module) {
+        split_stores(module, &holds_matrix_in_buffer)?;
+    }
+    if !has_variable_index {
         return Ok(());
     }
-    rewrite_ops(module, &op_set!(Store), &is_at_risk, &mut |b, inst| {
-        if !is_at_risk(b.module, b.body(), inst) {
+    rewrite_ops(module, &op_set!(Store), &changes_variable_column, &mut |b, inst| {
+        if !changes_variable_column(b.module, b.body(), inst) {
             return Ok(None);
         }
         let Store { pointer, value, .. } = Store::unpack(inst.args);
-        if holds_matrix_in_buffer(b.module, b.body(), pointer) {
-            store_parts(b, pointer, value, &holds_matrix_in_buffer, &mut { MAX_PARTS })?;
-        } else if b.type_of(value).is_vector() {
+        if b.type_of(value).is_vector() {
             // The writer keeps a copy in a variable, and so finds no swizzle to assign to.
             b.flags = b.body().def(value).map_or(Flags::empty(), |it| it.flags & Flags::RELAXED);
             let column = b.unary(Op::CopyObject, value);
@@ -39,7 +40,7 @@ pub fn store_columns(module: &mut Module, has_variable_index: bool) -> Result<()
     })
 }
 
-fn is_at_risk(module: &Module, body: &Body, inst: Inst<'_>) -> bool {
+fn changes_variable_column(module: &Module, body: &Body, inst: Inst<'_>) -> bool {
     let Store { pointer, value, .. } = Store::unpack(inst.args);
     let Some((class, ty)) = pointer.as_inst().and_then(|_| pointer_type(module, body, pointer)) else { return false };
     let is_partial = || ty.is_scalar() || body.def(value).is_some_and(|it| it.op == Op::VectorShuffle);
@@ -48,7 +49,7 @@ fn is_at_risk(module: &Module, body: &Body, inst: Inst<'_>) -> bool {
         let column = path.iter().position(|(ty, _)| ty.is_matrix());
         column.is_some_and(|column| path[..=column].iter().any(|(_, index)| !index.is_const()))
     };
-    holds_matrix_in_buffer(module, body, pointer) || is_own(class) && is_partial() && is_in_variable_column()
+    is_own(class) && is_partial() && is_in_variable_column()
 }
 
 fn holds_matrix_in_buffer(module: &Module, body: &Body, pointer: Value) -> bool {
