@@ -31,10 +31,11 @@ pub(crate) fn scalar(out: &mut String, scalar: Scalar, bits: u64) {
 
 fn double(out: &mut String, number: f64) {
     let bits = number.to_bits();
-    _ = match number.is_normal() || number == 0.0 {
-        true => write!(out, "{number:?}lf"),
-        false => write!(out, "packDouble2x32(uvec2({:#x}u, {:#x}u))", bits as u32, bits >> 32),
-    };
+    if number.is_normal() || number == 0.0 {
+        literal::double(out, number, "lf");
+    } else {
+        _ = write!(out, "packDouble2x32(uvec2({:#x}u, {:#x}u))", bits as u32, bits >> 32);
+    }
 }
 
 /// Whether a float is printed by its digits, and not by its bits.

@@ -97,7 +97,7 @@ fn float(out: &mut String, number: f64, is_double: bool) {
             out.push('f');
         }
         (false, false) => _ = write!(out, "asfloat({:#x}u)", (number as f32).to_bits()),
-        (true, true) => _ = write!(out, "{number:?}L"),
+        (true, true) => literal::double(out, number, "L"),
         (false, true) => _ = write!(out, "asdouble({:#x}u, {:#x}u)", bits as u32, bits >> 32),
     }
 }

@@ -67,11 +67,17 @@ pub fn float(out: &mut String, number: f32) {
         // The shortest digits lie above it, and Tint refuses that.
         return out.push_str(if number < 0.0 { "-3.4028234e38" } else { "3.4028234e38" });
     }
-    let start = out.len();
-    _ = write!(out, "{number:?}");
+    let mut buffer = zmij::Buffer::new();
+    let digits = buffer.format_finite(number);
     // Compilers read a double and round again, which can miss where the shortest digits lie far from 1.
-    if magnitude < 1e-10 && out[start..].parse::<f64>().map(|read| read as f32) != Ok(number) {
-        out.truncate(start);
-        _ = write!(out, "{:?}", f64::from(number));
+    if magnitude < 1e-10 && digits.parse::<f64>().map(|read| read as f32) != Ok(number) {
+        return double(out, number.into(), "");
     }
+    out.push_str(digits);
+}
+
+/// Appends a finite double, with a point or an exponent, and a suffix.
+pub fn double(out: &mut String, number: f64, suffix: &str) {
+    out.push_str(zmij::Buffer::new().format_finite(number));
+    out.push_str(suffix);
 }

@@ -157,7 +157,7 @@ impl Parser<'_> {
                 _ => f64::from(i32::MAX),
             };
             if !(0.0..limit).contains(&at) {
-                error!(self, self.tree[index].span, "the index {at} is out of range for `{}`", self.spell(ty));
+                error!(self, self.tree[index].span, "the index {} is out of range for `{}`", at as i64, self.spell(ty));
                 return self.poison(span);
             } else if ty.id().is_vector() {
                 return self.swizzle(base, Swizzle::new([at as u32]), span);

@@ -155,7 +155,7 @@ impl Parser<'_> {
     fn check_range(&mut self, literal: ExprId, to: Ty) {
         let bits = if to.grade() == Grade::Relaxed { 16 } else { 32 };
         let range = if to.id().is_signed() { -(1i64 << (bits - 1))..1 << (bits - 1) } else { 0..1 << bits };
-        if let Some(value) = self.known(literal).filter(|&value| !range.contains(&(value as i64))) {
+        if let Some(value) = self.known(literal).map(|value| value as i64).filter(|value| !range.contains(value)) {
             self.pedantic(self.tree[literal].span, format!("{value} does not fit in `{}`", self.spell(to)));
         }
     }

@@ -137,7 +137,7 @@ impl Parser<'_> {
         let expr = self.integer(expr, what);
         match self.known(expr) {
             Some(value) if (0.0..=f64::from(i32::MAX)).contains(&value) => return Some(value as u32),
-            Some(value) => _ = error!(self, self.tree[expr].span, "{what} cannot be {value}"),
+            Some(value) => _ = error!(self, self.tree[expr].span, "{what} cannot be {}", value as i64),
             None if self.is_poisoned(&[expr]) => {}
             None => _ = error!(self, self.tree[expr].span, "{what} must be a constant expression"),
         }
