@@ -1,10 +1,11 @@
 //! Says which indices OpenGL wants constant.
 
+use super::varyings::has_vertices;
 use crate::{Feature, Target};
-use hachure_ir::{Body, ExecutionModel, Global, GlobalId, Inst, Module, Op, Result, StorageClass, Type};
+use hachure_ir::{Body, Decoration, ExecutionModel, Global, GlobalId, Inst, Module, Op, Result, StorageClass, Type};
 use hachure_passes::legalize::indexing::{Rule, make_indices_constant};
 use hachure_passes::legalize::parameters::inline_handles;
-use hachure_passes::legalize::query::{is_built_in, is_per_vertex, stage};
+use hachure_passes::legalize::query::{has_anywhere, is_built_in, is_per_vertex, stage};
 
 /// Replaces each access to an array of resources or colours, whose index may not vary, by a switch over the elements.
 pub fn branch_on_indices(module: &mut Module, target: Target<'_>) -> Result<()> {
@@ -15,6 +16,11 @@ pub fn branch_on_indices(module: &mut Module, target: Target<'_>) -> Result<()> 
             _ if global.class == StorageClass::Output && is_fragment => {
                 let is_colour = target.es && global.decorations.built_in().is_none();
                 return (is_colour && has_variable_index(module, id)).then_some(Rule::Lanes);
+            }
+            // NVIDIA's OpenGL reads another input at a variable index, unless all are interpolated alike.
+            _ if is_fragment && (global.ty.is_matrix() || !global.ty.is_numeric()) && is_input(module, global) => {
+                let is_at_risk = module.part_count(global.ty).is_some() && has_qualified_input(module);
+                return (is_at_risk && has_variable_index(module, id)).then_some(Rule::Lanes);
             }
             _ if element == global.ty => return None,
             // A variable index would need `gl_PerVertex` redeclared, and then the stage before would have to match it.
@@ -38,6 +44,17 @@ pub fn branch_on_indices(module: &mut Module, target: Target<'_>) -> Result<()> 
         inline_handles(module)?;
     }
     make_indices_constant(module, &rules)
+}
+
+fn is_input(module: &Module, global: &Global) -> bool {
+    global.class == StorageClass::Input && !is_built_in(module, global) && !has_vertices(module, global)
+}
+
+fn has_qualified_input(module: &Module) -> bool {
+    const QUALIFIERS: [Decoration; 4] =
+        [Decoration::Flat, Decoration::NoPerspective, Decoration::Centroid, Decoration::Sample];
+    let is_qualified = |global| QUALIFIERS.iter().any(|&kind| has_anywhere(module, global, kind));
+    module.globals().any(|(_, global)| is_input(module, global) && is_qualified(global))
 }
 
 fn has_variable_index(module: &Module, id: GlobalId) -> bool {

@@ -15,7 +15,7 @@ pub struct Placed {
     pub offset: u32,
     /// Where the member before it ends.
     pub previous_end: u32,
-    /// Whether it starts later than the rules would put it.
+    /// Whether it starts later than the rules, or some driver, would put it.
     pub is_moved: bool,
     /// The order of all matrices in it.
     pub major: Major,
@@ -33,7 +33,9 @@ pub struct Arrangement {
 /// The way to declare a uniform or storage buffer with its offsets and strides, if GLSL has one.
 pub fn arrange(module: &Module, global: &Global) -> Option<Arrangement> {
     let block = module.types.as_struct(module.types.innermost(global.ty))?;
-    let with = |rules| Check { module, rules, major: None, is_open_ended: false, budget: MAX_MEMBERS }.block(block);
+    let with = |rules| {
+        Check { module, rules, major: None, is_open_ended: false, least_align: 0, budget: MAX_MEMBERS }.block(block)
+    };
     let is_exact = |arrangement: &Arrangement| arrangement.members.iter().all(|member| !member.is_moved);
     match module.is_storage_buffer(global).then(|| with(Rules::Std430)).flatten() {
         Some(packed) if is_exact(&packed) => Some(packed),
@@ -49,6 +51,8 @@ struct Check<'a> {
     major: Option<Major>,
     /// Whether an array's length has been computed from specialization constants. What follows it moves with it.
     is_open_ended: bool,
+    /// How NVIDIA's OpenGL aligns the type that was last measured. In `std140`, only an array of vectors gets more than 16.
+    least_align: u32,
     budget: u32,
 }
 
@@ -75,7 +79,8 @@ impl Check<'_> {
                 return None;
             }
             let major = self.major.unwrap_or(Major::Column);
-            *placed = Placed { offset, previous_end: end, is_moved: offset != natural, major, ..*placed };
+            let is_moved = offset != natural || !is_free && offset != align_up(end, self.least_align);
+            *placed = Placed { offset, previous_end: end, is_moved, major, ..*placed };
             end = offset.saturating_add(extent.size);
         }
         Some(Arrangement { rules: self.rules, members })
@@ -83,7 +88,8 @@ impl Check<'_> {
 
     /// The room that the rules give a member's type, if they agree with all offsets and strides inside it.
     fn extent(&mut self, ty: TypeId, member: &Decorations) -> Option<Extent> {
-        match self.module.types.get(ty) {
+        let mut least_align = u32::MAX;
+        let extent = match self.module.types.get(ty) {
             Type::Numeric if ty.is_matrix() => {
                 let major = Major::of(member);
                 let is_strided =
@@ -92,7 +98,9 @@ impl Check<'_> {
             }
             Type::Numeric => Some(self.rules.numeric(ty, Major::Column)),
             Type::Array { element, len, stride } => {
+                let is_loose = self.rules == Rules::Std140 && !element.is_vector();
                 let element = self.extent(element, member)?;
+                least_align = if is_loose { 16 } else { self.least_align.max(16) };
                 let fits = stride == 0 || stride == self.rules.array_stride(element) || self.is_open_ended;
                 let count = self.module.default_length(ty);
                 self.is_open_ended |= len.is_some() && count.is_none();
@@ -100,20 +108,26 @@ impl Check<'_> {
             }
             Type::Struct(id) => {
                 let (mut end, mut align) = (0, self.rules.aggregate_align(1));
+                least_align = align.max(4);
                 for member in &self.module.types[id].members {
                     self.budget = self.budget.checked_sub(1)?;
                     let declared = member.decorations.get(Decoration::Offset).filter(|_| !self.is_open_ended);
                     let extent = self.extent(member.ty, &member.decorations)?;
                     let offset = align_up(end, extent.align);
-                    if declared.is_some_and(|declared| declared != offset) {
+                    if declared.is_some_and(|declared| declared != offset) || align_up(end, self.least_align) != offset
+                    {
                         return None;
                     }
+                    least_align = least_align.max(self.least_align);
                     (end, align) = (offset.saturating_add(extent.size), align.max(extent.align));
                 }
                 // An empty struct is declared with a member.
-                Some(Extent { size: align_up(end.max(4), align), align: align.max(4) })
+                let size = align_up(end.max(4), align);
+                (size == align_up(end.max(4), least_align.min(align))).then_some(Extent { size, align: align.max(4) })
             }
             _ => Some(Extent { size: 8, align: 8 }),
-        }
+        }?;
+        self.least_align = least_align.min(extent.align);
+        Some(extent)
     }
 }

@@ -188,19 +188,27 @@ fn lower_memory(
     run!(words::view_buffers_as_words(module, &unfit));
     run!(doubles::demote_doubles(module, choices));
     run!(row_major::simplify_row_major(module, choices));
+    run!(ordering::keep_stores_before_atomics(module));
     Ok(())
 }
 
 fn avoid_driver_faults(module: &mut Module, target: Target<'_>) -> Result<()> {
     let has_variable_index = nvidia::has_variable_index(module);
+    if !target.es && (has_variable_index || legalize::query::stage(module) == ExecutionModel::GLCompute) {
+        run!(nvidia::spare_wide_numbers(module));
+    }
     run!(nvidia::store_columns(module, has_variable_index));
     if has_variable_index {
         run!(nvidia::load_whole_vectors(module));
-        run!(nvidia::avoid_variable_lanes(module));
         run!(nvidia::clamp_tested_indices(module));
     }
     run!(nvidia::rebuild_matrices(module));
+    if has_variable_index {
+        // The passes above make variable lanes.
+        run!(nvidia::avoid_variable_lanes(module));
+    }
     run!(nvidia::hold_returned_arrays(module));
+    run!(nvidia::hold_struct_arguments(module));
     if target.route(Feature::BitFunctions).is_some() {
         // A load at a hidden index gives no reason to isolate a store.
         run!(nvidia::hide_array_ends(module, has_variable_index));
@@ -213,6 +221,10 @@ fn avoid_driver_faults(module: &mut Module, target: Target<'_>) -> Result<()> {
     run!(nvidia::sign_bit_numbers(module));
     run!(nvidia::negate_by_comparing(module));
     run!(nvidia::fold_constant_members(module));
+    if !target.es {
+        run!(nvidia::negate_by_subtracting(module));
+        run!(nvidia::halve_long_shifts(module));
+    }
     Ok(())
 }
 

@@ -2,12 +2,15 @@
 
 use super::Linkage;
 use super::{Feature, Target};
+use hachure_ir::grammar::semantics;
 use hachure_ir::{
-    Body, Decoration, Environment, ExecutionModel, Inst, Module, Op, Result, Sharing, Span, StorageClass, Type, bail,
+    Args, Body, Decoration, Environment, ExecutionModel, FuncId, Inst, InstId, Module, Op, Result, Scope, Sharing,
+    Span, StorageClass, Type, TypeId, Value, bail,
 };
 use hachure_passes::images::origin;
+use hachure_passes::legalize::edit::{SHARED_ORDERING, rewrite_dyn};
 use hachure_passes::legalize::parameters::inline_handles;
-use hachure_passes::legalize::query::stage;
+use hachure_passes::legalize::query::{stage, trace};
 
 /// Makes a buffer or image `coherent` or `volatile` if an access to it is, as under Vulkan's memory model, and both
 /// readable and writable if it is loaded or stored atomically, which GLSL does by adding zero and by exchanging.
@@ -91,4 +94,57 @@ fn misplaced_barrier(module: &Module) -> Option<Span> {
     module
         .functions()
         .find_map(|(id, function)| nested(&function.body, u32::from(id != module.entry_points[0].function)))
+}
+
+/// Puts a barrier before an atomic that stands between two stores to its place. Mesa drops the first store.
+pub fn keep_stores_before_atomics(module: &mut Module) -> Result<()> {
+    for function in (0..module.function_bound() as u32).map(FuncId) {
+        let body = &module[function].body;
+        let fenced = if body.has_op(Op::is_atomic) { atomics_between_stores(body) } else { Vec::new() };
+        if !fenced.contains(&true) {
+            continue;
+        }
+        rewrite_dyn(module, function, &mut |b, inst| {
+            if fenced[inst.id.index()] {
+                let (scope, ordering) = match b.module.types.as_pointer(b.type_of(inst.args[0])) {
+                    Some((StorageClass::Workgroup, _)) => (Scope::Workgroup, SHARED_ORDERING),
+                    _ => (Scope::Device, semantics::ACQUIRE_RELEASE | semantics::UNIFORM_MEMORY),
+                };
+                let operands = [b.u32(scope.0), b.u32(ordering)];
+                b.emit(Op::MemoryBarrier, TypeId::VOID, &operands);
+            }
+            Ok(None)
+        })?;
+    }
+    Ok(())
+}
+
+/// Marks such atomics. The driver only looks within a basic block, but may first fold branches and unroll loops.
+fn atomics_between_stores(body: &Body) -> Vec<bool> {
+    /// How many earlier accesses are compared with each one.
+    const WINDOW: usize = 64;
+    let (mut marks, mut earlier) = (vec![false; body.len()], Vec::<(Option<InstId>, Value, Args)>::new());
+    for inst in body.iter() {
+        if matches!(inst.op, Op::MemoryBarrier | Op::ControlBarrier) {
+            earlier.clear();
+        }
+        let Some(&pointer) = inst.args.first().filter(|_| inst.op == Op::Store || inst.op.is_atomic()) else {
+            continue;
+        };
+        let (root, path) = trace(body, pointer);
+        let may_meet = |other: &Args| path.iter().zip(other).all(|(a, b)| a == b || !a.is_const() || !b.is_const());
+        let mut follows_store = false;
+        for (atomic, ..) in
+            earlier.iter().rev().take(WINDOW).filter(|(_, other, path)| *other == root && may_meet(path))
+        {
+            match atomic {
+                Some(atomic) => marks[atomic.index()] |= inst.op == Op::Store,
+                None => follows_store = true,
+            }
+        }
+        if root.as_global().is_some() && (inst.op == Op::Store || follows_store) {
+            earlier.push((inst.op.is_atomic().then_some(inst.id), root, path));
+        }
+    }
+    marks
 }

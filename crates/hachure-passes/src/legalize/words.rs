@@ -1,14 +1,14 @@
-//! Reads and writes a buffer as plain words where the target cannot declare its layout.
+//! Reads and writes a buffer or a variable as plain words, where the target cannot declare its layout or its type.
 
 use super::atomics::update_by_exchange;
-use super::copies::{part_of, split_accesses};
-use super::edit::{emit_like, report, retire, rewrite_all};
+use super::copies::{part_of, split_accesses, split_where};
+use super::edit::{MAX_PARTS, emit_like, report, retire, rewrite_all};
 use super::lowerings;
-use super::query::{ByteOffset, byte_offset, part_stride, runtime_array, trace, with_innermost};
+use super::query::{ByteOffset, byte_offset, globals_where, part_stride, runtime_array, trace, with_innermost};
 use hachure_ir::layout::reach;
 use hachure_ir::{
-    Args, Builder, Decoration, Decorations, GlobalId, Inst, Member, Module, Op, Result, Scalar, Scope, Struct, Type,
-    TypeId, Value, bail,
+    Args, Body, Builder, Const, Decoration, Decorations, GlobalId, Inst, Member, Module, Op, Result, Scalar, Scope,
+    StorageClass, Struct, Type, TypeId, Value, bail,
 };
 
 const UVEC4: TypeId = Scalar::U32.vector(4);
@@ -72,7 +72,103 @@ fn add_view(module: &mut Module, id: GlobalId) -> GlobalId {
     view
 }
 
+/// Whether [`keep_variables_as_words`] takes a type.
+pub fn can_be_words(module: &Module, ty: TypeId) -> bool {
+    let is_plain = || match module.types.get(ty) {
+        Type::Numeric => ty.is_bool() || ty.bits() >= 32,
+        Type::Array { element, .. } => module.part_count(ty).is_some() && can_be_words(module, element),
+        Type::Struct(id) => module.types[id].members.iter().all(|member| can_be_words(module, member.ty)),
+        _ => false,
+    };
+    (1..MAX_PARTS).contains(&packed_size(module, ty)) && is_plain()
+}
+
+/// Replaces each variable of some classes and types by an array of `uint`. No call may be given a pointer into one.
+pub fn keep_variables_as_words(module: &mut Module, types: &[(StorageClass, TypeId)]) -> Result<()> {
+    let chosen = |module: &Module, pointer: TypeId| module.types.as_pointer(pointer).filter(|it| types.contains(it));
+    split_where(module, &|module: &Module, body: &Body, pointer| {
+        let pointee = module.types.as_pointer(module.type_of(body, pointer));
+        chosen(module, module.type_of(body, body.root(pointer))).is_some()
+            && pointee.is_some_and(|(_, ty)| !ty.is_numeric())
+    })?;
+    let olds = globals_where(module, |global| types.contains(&(global.class, global.ty)));
+    let mut views = Vec::new();
+    for &id in &olds {
+        let mut view = module[id].clone();
+        let (class, ty) = (view.class, packed_type(module, view.ty));
+        view.init = view.init.map(|init| {
+            let mut words = Vec::new();
+            push_words(module, init, &mut words);
+            module.consts.composite(ty, &words)
+        });
+        let view = module.push_global(view);
+        module.retype_global(view, class, ty);
+        views.push((Value::from(id), Value::from(view)));
+    }
+    rewrite_all(module, |b, inst| {
+        if let Some((_, ty)) = chosen(b.module, inst.ty).filter(|_| inst.op == Op::Variable) {
+            let (ty, name) = (packed_type(b.module, ty), b.old().name(inst.id));
+            let (old, view) = (emit_like(b, inst, inst.args), b.variable(ty));
+            b.name(view, name);
+            views.push((old, view));
+            return Ok(Some(old));
+        }
+        let pointer = inst.args.first().filter(|_| matches!(inst.op, Op::Load | Op::Store) || inst.op.is_atomic());
+        let Some((root, indices)) = pointer.map(|&pointer| trace(b.body(), pointer)) else { return Ok(None) };
+        let Some((_, ty)) = chosen(b.module, b.type_of(root)) else { return Ok(None) };
+        // Functions number their variables alike, and the current one's come last.
+        let Some(&(_, words)) = views.iter().rfind(|&&(old, _)| old == root) else { return Ok(None) };
+        let address = locate_packed(b, words, ty, &indices);
+        access(b, inst, address).map(Some)
+    })?;
+    retire(module, &olds)
+}
+
+/// The bytes of a type without any padding.
+fn packed_size(module: &Module, ty: TypeId) -> u32 {
+    module.count_leaves(ty, |leaf| leaf.columns() * leaf.lanes() * leaf.bits().max(32) / 8)
+}
+
+fn packed_type(module: &mut Module, ty: TypeId) -> TypeId {
+    let len = module.consts.u32(packed_size(module, ty) / 4);
+    module.types.intern(Type::Array { element: TypeId::U32, len: Some(len), stride: 0 })
+}
+
+fn push_words(module: &mut Module, constant: Value, words: &mut Vec<Value>) {
+    if let Some(Const::Composite(_)) = module.consts.get(constant) {
+        return module.consts.parts(constant).into_iter().for_each(|part| push_words(module, part, words));
+    }
+    let bits = module.consts.bits(constant).unwrap_or(0);
+    for word in 0..packed_size(module, module.consts.type_of(constant)) / 4 {
+        words.push(module.consts.u32(bits.unbounded_shr(word * 32) as u32));
+    }
+}
+
+fn locate_packed(b: &mut Builder<'_>, words: Value, mut ty: TypeId, indices: &[Value]) -> Address {
+    let mut address = Address { words, computed: None, known: 0, column_stride: 0, lane_stride: 0 };
+    for &index in indices {
+        let known = b.module.consts.as_u32(index);
+        let part = b.module.types.part(ty, known.unwrap_or(0)).unwrap_or(ty);
+        let size = packed_size(b.module, part);
+        address = match (known, b.module.types.as_struct(ty)) {
+            (Some(known), Some(it)) => {
+                address.plus(it.members[..known as usize].iter().map(|it| packed_size(b.module, it.ty)).sum())
+            }
+            (Some(known), None) => address.plus(known.wrapping_mul(size)),
+            (None, _) => address.indexed(b, index, size),
+        };
+        ty = part;
+    }
+    Address { column_stride: packed_size(b.module, ty) / ty.columns().max(1), ..address }
+}
+
 impl Address {
+    fn indexed(self, b: &mut Builder<'_>, index: Value, stride: u32) -> Address {
+        let index = b.convert(index, Scalar::U32);
+        let bytes = b.binary_number(Op::IMul, index, stride.into());
+        Address { computed: Some(self.computed.map_or(bytes, |sum| b.binary(Op::IAdd, sum, bytes))), ..self }
+    }
+
     /// The distance between the parts of a matrix or vector.
     fn stride(&self, ty: TypeId) -> u32 {
         part_stride(ty, self.column_stride, self.lane_stride)
@@ -122,13 +218,8 @@ fn locate(b: &mut Builder<'_>, old: GlobalId, view: GlobalId, mut indices: &[Val
     outer.push(b.i32(0));
     let words = b.access(view.into(), &outer);
     let ByteOffset { known, terms, column_stride, lane_stride } = byte_offset(b.module, ty, indices);
-    let mut computed = None;
-    for (index, stride) in terms {
-        let index = b.convert(index, Scalar::U32);
-        let bytes = b.binary_number(Op::IMul, index, stride.into());
-        computed = Some(computed.map_or(bytes, |sum| b.binary(Op::IAdd, sum, bytes)));
-    }
-    Address { words, computed, known, column_stride, lane_stride }
+    let start = Address { words, computed: None, known, column_stride, lane_stride };
+    terms.into_iter().fold(start, |address, (index, stride)| address.indexed(b, index, stride))
 }
 
 fn access(b: &mut Builder<'_>, inst: Inst<'_>, address: Address) -> Result<Value> {

@@ -1,6 +1,6 @@
 //! The output hides from NVIDIA's OpenGL what it would misjudge about memory, and still computes the same.
 
-use crate::spellings::check_same;
+use crate::spellings::{check_same, levels};
 use crate::*;
 
 const ALWAYS: &str = "bitCount(0) == 0";
@@ -140,4 +140,22 @@ fn a_matrix_with_a_copy_changes_as_a_whole() {
     run("struct S { mat2 m; float x; };", code).iter().for_each(|text| assert_lacks(text, &["[1].x = "]));
     let [plain, _] = run("", "mat2 own = mat2(1); own[1].x = b.one; b.v[0] = own * b.v[1];");
     assert_has(&plain, &["own[1].x = "]);
+}
+
+#[test]
+fn a_store_stays_when_an_atomic_and_another_store_follow() {
+    let run = |globals: &str, code: &str| {
+        let source = format!(
+            "layout(local_size_x = 1) in; layout(std430, binding = 0) buffer B {{ uint n, old; }}; {globals}
+            void main() {{ {code} }}"
+        );
+        levels(essl()).map(|options| {
+            let (text, mut data) = (text_of(("comp", &source), &options), [1_u32, 2]);
+            Gl::new(Api::Es).compute(&text, [1; 3], &mut data);
+            (data, text.contains("memoryBarrier"))
+        })
+    };
+    assert_eq!(run("", "n = 5u; old = atomicAdd(n, 1u); n = 9u;"), [([9, 5], true); 2]);
+    assert_eq!(run("shared uint s;", "s = 5u; old = atomicAdd(s, 1u); s = 9u; n = s;"), [([9, 5], true); 2]);
+    assert_eq!(run("", "old = 5u; atomicAdd(n, 1u); old = 9u;"), [([2, 9], false); 2]);
 }

@@ -7,6 +7,8 @@ mod guards;
 mod linked;
 mod program;
 mod spellings;
+mod varyings;
+mod wide;
 
 use hachure::{Compiler, Environment, Kind, Options, Output, Source, Target};
 use hachure_testkit::gl::{Api, Gl, Program, glow};

@@ -9,7 +9,7 @@ fn webgl() -> Options {
     with(essl(), |it| it.gl.version = Some(300))
 }
 
-fn levels(options: Options) -> [Options; 2] {
+pub fn levels(options: Options) -> [Options; 2] {
     [false, true].map(|optimize| with(options.clone(), |it| it.optimize = optimize))
 }
 
@@ -406,6 +406,22 @@ fn variable_lanes_and_returned_arrays_have_safe_spellings() {
     let [plain, optimized] = check_same(source);
     assert_has(&optimized, &["atomicMin(n.z, "]);
     assert_lacks(&plain, &["(n[", "ivec3(", "return vec2[1]("]);
+}
+
+#[test]
+fn a_copied_matrix_is_rebuilt_where_a_variable_column_changes() {
+    let source = "layout(std430, binding = 0) buffer B { mat2 m; vec4 r; };
+        void main() { mat2 own = m, copy = own; int i = int(m[0].y); own[i].x = 7.0; r = vec4(own[i], copy[i]); }";
+    check_same(source).iter().for_each(|text| assert_has(text, &[" = mat2(", " == 1 ? "]));
+}
+
+#[test]
+fn a_struct_from_a_buffer_is_passed_through_a_variable() {
+    let source = "struct S { float a; }; layout(std430, binding = 0) coherent buffer B { float r; S s; };
+        float twice(const S it) { return it.a * 2.0; } void main() { r = twice(s); }";
+    let module = tools::glsl_to_spirv("comp", &complete(&format!("{COMPUTE} {source}")));
+    let output = Compiler::new().compile(&Source::spirv_words(&module), &with(essl(), |it| it.optimize = false));
+    assert_lacks(output.unwrap().text().unwrap(), &["twice(s)"]);
 }
 
 #[test]

@@ -1,5 +1,6 @@
 //! Writes matrices in the ways that NVIDIA's OpenGL compiler gets right.
 
+use super::lanes::choose;
 use super::{has_storage_buffer, is_own, pointer_type, steps};
 use hachure_ir::view::{Insert, Store};
 use hachure_ir::{Args, Body, Builder, Flags, Inst, Module, Op, Result, TypeId, Value, joined, op_set};
@@ -57,7 +58,7 @@ fn holds_matrix_in_buffer(module: &Module, body: &Body, pointer: Value) -> bool 
         .is_some_and(|(class, ty)| class.is_buffer() && contains(module, ty, &|ty| ty.is_matrix()))
 }
 
-/// Assigns a whole new matrix where a constant column of a local one changes, if the matrix may have a copy.
+/// Assigns a whole new matrix where a column of a local one changes, if the matrix may have a copy.
 ///
 /// The driver goes on taking a matrix and its copy for the same after one of them has changed in part.
 pub fn rebuild_matrices(module: &mut Module) -> Result<()> {
@@ -101,7 +102,7 @@ pub fn rebuild_matrices(module: &mut Module) -> Result<()> {
     })
 }
 
-/// For a change to a constant column of an invocation's own matrix: how many indices lead to the matrix, and its type.
+/// For a change to a column of an invocation's own matrix: how many indices lead to the matrix, and its type.
 fn changed_matrix(module: &Module, body: &Body, inst: Inst<'_>) -> Option<(usize, TypeId)> {
     let (mut ty, indices) = if inst.op == Op::CompositeInsert {
         (inst.ty, Args::from_slice(Insert::unpack(inst.op, inst.args).indices))
@@ -111,11 +112,10 @@ fn changed_matrix(module: &Module, body: &Body, inst: Inst<'_>) -> Option<(usize
         (pointer_type(module, body, root).filter(|&(class, _)| is_own(class))?.1, indices)
     };
     for (depth, &index) in indices.iter().enumerate() {
-        let known = known_index(module, index);
         if ty.is_matrix() {
-            return known.map(|_| (depth, ty));
+            return Some((depth, ty));
         }
-        ty = module.types.part(ty, known.unwrap_or(0))?;
+        ty = module.types.part(ty, known_index(module, index).unwrap_or(0))?;
     }
     None
 }
@@ -132,17 +132,18 @@ fn rebuild(
     part: Value,
     old_column: &dyn Fn(&mut Builder<'_>, u32) -> Value,
 ) -> Value {
-    let mut columns = Args::new();
+    let (known, mut columns) = (known_index(b.module, indices[0]), Args::new());
     for index in 0..ty.columns() {
         let column = old_column(b, index);
-        columns.push(match *indices {
-            _ if known_index(b.module, indices[0]) != Some(index) => column,
+        let changed = match *indices {
+            _ if known.is_some_and(|known| known != index) => column,
             [_, lane] => match lane.as_literal() {
                 Some(lane) => b.insert(column, lane, part),
                 None => b.ternary(Op::VectorInsertDynamic, column, part, lane),
             },
             _ => part,
-        });
+        };
+        columns.push(if known.is_some() { changed } else { choose(b, indices[0], index, changed, column) });
     }
     b.construct(ty, &columns)
 }

@@ -3,10 +3,14 @@
 //! Each fault was seen on driver 580, in OpenGL ES. The text is the same for every driver, as none of this costs much.
 
 mod aliasing;
+mod lanes;
 mod matrices;
+mod wide;
 
 pub use aliasing::{hide_array_ends, isolate_accesses};
+pub use lanes::{avoid_variable_lanes, load_whole_vectors};
 pub use matrices::{rebuild_matrices, store_columns};
+pub use wide::{halve_long_shifts, negate_by_subtracting, spare_wide_numbers};
 
 use hachure_ir::{
     Args, Body, Builder, Const, Decoration, Flags, FuncId, Inst, InstId, Module, Op, Result, StorageClass, TypeId,
@@ -42,73 +46,9 @@ fn steps(module: &Module, body: &Body, pointer: Value) -> Vec<(TypeId, Value)> {
 pub fn has_variable_index(module: &Module) -> bool {
     let has_one = |body: &Body, id| match body.op(id) {
         op if op.is_access_chain() => body.get(id).args[1..].iter().any(|index| !index.is_const()),
-        op => op == Op::VectorExtractDynamic,
+        op => matches!(op, Op::VectorExtractDynamic | Op::VectorInsertDynamic),
     };
     module.functions().any(|(_, it)| (0..it.body.len() as u32).any(|index| has_one(&it.body, InstId(index))))
-}
-
-/// Keeps in a variable what is read of a buffer by a variable column, or by a variable lane of a storage buffer.
-///
-/// The driver can lose a conversion around such a column, and miss that a store to the vector changes such a lane.
-pub fn load_whole_vectors(module: &mut Module) -> Result<()> {
-    let test = |module: &Module, body: &Body, inst: Inst<'_>| {
-        let is_variable =
-            |step: Inst<'_>| step.op.is_access_chain() && step.args.last().is_some_and(|it| !it.is_const());
-        let root = || body.root(inst.args[0]).as_global().map(|id| &module[id]).filter(|it| it.class.is_buffer());
-        (inst.op == Op::Load && inst.ty.bits() >= 32 && body.def(inst.args[0]).is_some_and(is_variable))
-            && root().is_some_and(|root| {
-                let whole = steps(module, body, inst.args[0]).last().map_or(TypeId::VOID, |it| it.0);
-                whole.is_matrix() || whole.is_vector() && module.is_storage_buffer(root)
-            })
-    };
-    rewrite_where(module, test, |b, inst| {
-        Ok(test(b.module, b.body(), inst).then(|| {
-            let (root, mut path) = trace(b.body(), inst.args[0]);
-            let lane = if inst.ty.is_scalar() { path.pop() } else { None };
-            b.flags = inst.flags & Flags::RELAXED;
-            let place = b.access(root, &path);
-            let vector = b.load(place);
-            let vector = b.unary(Op::CopyObject, vector);
-            lane.map_or(vector, |lane| b.emit(Op::VectorExtractDynamic, inst.ty, &[vector, lane]))
-        }))
-    })
-}
-
-/// Branches on the lane of a signed atomic minimum or maximum, and takes any lane of a splat for its scalar.
-///
-/// At a variable lane the driver loses the first one's sign, and a conversion inside the second.
-pub fn avoid_variable_lanes(module: &mut Module) -> Result<()> {
-    let test = |module: &Module, body: &Body, inst: Inst<'_>| match inst.op {
-        Op::AtomicSMin | Op::AtomicSMax => {
-            steps(module, body, inst.args[0]).last().is_some_and(|(ty, lane)| ty.is_vector() && !lane.is_const())
-        }
-        Op::VectorExtractDynamic => body.def(inst.args[0]).is_some_and(|vector| {
-            let is_first = |&part: &Value| part == vector.args[0] && module.type_of(body, part) == inst.ty;
-            vector.op == Op::CompositeConstruct && vector.args.iter().all(is_first)
-        }),
-        _ => false,
-    };
-    rewrite_where(module, test, |b, inst| {
-        if !test(b.module, b.body(), inst) {
-            return Ok(None);
-        } else if inst.op == Op::VectorExtractDynamic {
-            return Ok(b.body().def(inst.args[0]).map(|vector| vector.args[0]));
-        }
-        let ((root, mut path), mut args) = (trace(b.body(), inst.args[0]), Args::from_slice(inst.args));
-        let Some(lane) = path.pop() else { return Ok(None) };
-        let (vector, result) = (b.access(root, &path), b.variable(inst.ty));
-        for index in 0..b.pointee(vector).lanes() {
-            let ty = b.type_of(lane);
-            let number = b.number(ty, index.into());
-            let is_chosen = b.compare(Op::IEqual, lane, number);
-            b.begin_if(is_chosen);
-            args[0] = b.access_at(vector, index);
-            let old = emit_like(b, inst, &args);
-            b.store(result, old);
-            b.end();
-        }
-        Ok(Some(b.load(result)))
-    })
 }
 
 /// Returns a new array through a variable. The driver refuses to return a constructor that has `mediump` arguments.
@@ -126,6 +66,25 @@ pub fn hold_returned_arrays(module: &mut Module) -> Result<()> {
             b.return_value(held);
             Value::NONE
         }))
+    })
+}
+
+/// Passes a struct from a storage buffer through a variable. The driver refuses it if it is `coherent` or `volatile`.
+pub fn hold_struct_arguments(module: &mut Module) -> Result<()> {
+    let is_stored = |module: &Module, body: &Body, value: Value| {
+        let root =
+            body.def(value).filter(|it| it.op == Op::Load && !it.ty.is_numeric()).map(|it| body.root(it.args[0]));
+        root.and_then(Value::as_global).is_some_and(|id| module.is_storage_buffer(&module[id]))
+    };
+    let test = |module: &Module, body: &Body, inst: Inst<'_>| inst.args.iter().any(|&arg| is_stored(module, body, arg));
+    rewrite_ops(module, &op_set!(FunctionCall), &test, &mut |b, inst| {
+        let mut args = Args::from_slice(inst.args);
+        for arg in &mut args {
+            if is_stored(b.module, b.body(), *arg) {
+                *arg = b.unary(Op::CopyObject, *arg);
+            }
+        }
+        Ok((*args != *inst.args).then(|| emit_like(b, inst, &args)))
     })
 }
 
@@ -160,13 +119,13 @@ fn has_converted_part(body: &Body, vector: Value) -> bool {
 }
 
 /// Spells a bit's number, or a count of bits, in an unsigned number with a `max`, if the shader has a signed minimum,
-/// maximum, clamp, `abs`, `sign` or conversion to a float.
+/// maximum, clamp, `abs`, `sign` or conversion to a float or another width.
 ///
 /// The driver takes its result for unsigned, and so picks the unsigned one of those.
 pub fn sign_bit_numbers(module: &mut Module) -> Result<()> {
     let is_count = |op| matches!(op, Op::FindUMsb | Op::FindILsb | Op::BitCount);
     if !module.has_op(is_count)
-        || !module.has_op(|op| matches!(op, Op::SMin | Op::SMax | Op::SClamp | Op::SAbs | Op::SSign | Op::ConvertSToF))
+        || !module.has_any(&op_set!(SMin | SMax | SClamp | SAbs | SSign | ConvertSToF | SConvert))
     {
         return Ok(());
     }
