@@ -5,7 +5,7 @@ use crate::{Feature, Target};
 use hachure_ir::{Body, Decoration, ExecutionModel, Global, GlobalId, Inst, Module, Op, Result, StorageClass, Type};
 use hachure_passes::legalize::indexing::{Rule, make_indices_constant};
 use hachure_passes::legalize::parameters::inline_handles;
-use hachure_passes::legalize::query::{has_anywhere, is_built_in, is_per_vertex, stage};
+use hachure_passes::legalize::query::{has_anywhere, has_specializable_length, is_built_in, is_per_vertex, stage};
 
 /// Replaces each access to an array of resources or colours, whose index may not vary, by a switch over the elements.
 pub fn branch_on_indices(module: &mut Module, target: Target<'_>) -> Result<()> {
@@ -19,8 +19,8 @@ pub fn branch_on_indices(module: &mut Module, target: Target<'_>) -> Result<()> 
             }
             // NVIDIA's OpenGL reads another input at a variable index, unless all are interpolated alike.
             _ if is_fragment && (global.ty.is_matrix() || !global.ty.is_numeric()) && is_input(module, global) => {
-                let is_at_risk = module.part_count(global.ty).is_some() && has_qualified_input(module);
-                return (is_at_risk && has_variable_index(module, id)).then_some(Rule::Lanes);
+                let is_at_risk = has_qualified_input(module) && has_variable_index(module, id);
+                return (is_at_risk && !has_specializable_length(module, global.ty)).then_some(Rule::Lanes);
             }
             _ if element == global.ty => return None,
             // A variable index would need `gl_PerVertex` redeclared, and then the stage before would have to match it.

@@ -28,13 +28,24 @@ pub struct Arrangement {
     pub rules: Rules,
     /// The members, by offset.
     pub members: Vec<Placed>,
+    /// Whether NVIDIA's OpenGL would lay out a struct in it otherwise.
+    pub is_misread: bool,
 }
 
 /// The way to declare a uniform or storage buffer with its offsets and strides, if GLSL has one.
 pub fn arrange(module: &Module, global: &Global) -> Option<Arrangement> {
     let block = module.types.as_struct(module.types.innermost(global.ty))?;
     let with = |rules| {
-        Check { module, rules, major: None, is_open_ended: false, least_align: 0, budget: MAX_MEMBERS }.block(block)
+        Check {
+            module,
+            rules,
+            major: None,
+            is_open_ended: false,
+            least_align: 0,
+            is_misread: false,
+            budget: MAX_MEMBERS,
+        }
+        .block(block)
     };
     let is_exact = |arrangement: &Arrangement| arrangement.members.iter().all(|member| !member.is_moved);
     match module.is_storage_buffer(global).then(|| with(Rules::Std430)).flatten() {
@@ -51,8 +62,10 @@ struct Check<'a> {
     major: Option<Major>,
     /// Whether an array's length has been computed from specialization constants. What follows it moves with it.
     is_open_ended: bool,
-    /// How NVIDIA's OpenGL aligns the type that was last measured. In `std140`, only an array of vectors gets more than 16.
+    /// How NVIDIA's OpenGL aligns the type that was last measured. In `std140`, the only arrays that it aligns to
+    /// more than 16 bytes are those of vectors.
     least_align: u32,
+    is_misread: bool,
     budget: u32,
 }
 
@@ -83,7 +96,7 @@ impl Check<'_> {
             *placed = Placed { offset, previous_end: end, is_moved, major, ..*placed };
             end = offset.saturating_add(extent.size);
         }
-        Some(Arrangement { rules: self.rules, members })
+        Some(Arrangement { rules: self.rules, members, is_misread: self.is_misread })
     }
 
     /// The room that the rules give a member's type, if they agree with all offsets and strides inside it.
@@ -114,16 +127,17 @@ impl Check<'_> {
                     let declared = member.decorations.get(Decoration::Offset).filter(|_| !self.is_open_ended);
                     let extent = self.extent(member.ty, &member.decorations)?;
                     let offset = align_up(end, extent.align);
-                    if declared.is_some_and(|declared| declared != offset) || align_up(end, self.least_align) != offset
-                    {
+                    if declared.is_some_and(|declared| declared != offset) {
                         return None;
                     }
+                    self.is_misread |= align_up(end, self.least_align) != offset;
                     least_align = least_align.max(self.least_align);
                     (end, align) = (offset.saturating_add(extent.size), align.max(extent.align));
                 }
                 // An empty struct is declared with a member.
                 let size = align_up(end.max(4), align);
-                (size == align_up(end.max(4), least_align.min(align))).then_some(Extent { size, align: align.max(4) })
+                self.is_misread |= size != align_up(end.max(4), least_align.min(align));
+                Some(Extent { size, align: align.max(4) })
             }
             _ => Some(Extent { size: 8, align: 8 }),
         }?;

@@ -180,7 +180,7 @@ fn lower_memory(
     }
     // Buffers of doubles become words before the doubles become floats, and so keep their layout.
     let is_unfit = |module: &Module, global: &Global| {
-        arrange(module, global).is_none()
+        arrange(module, global).is_none_or(|it| it.is_misread && nvidia::can_spare_layout(module, global))
             || choices.demote_doubles && contains(module, global.ty, &|ty| ty.scalar() == Some(Scalar::F64))
     };
     let is_block = |global: &Global| module.types.as_struct(module.types.innermost(global.ty)).is_some();
@@ -194,7 +194,8 @@ fn lower_memory(
 
 fn avoid_driver_faults(module: &mut Module, target: Target<'_>) -> Result<()> {
     let has_variable_index = nvidia::has_variable_index(module);
-    if !target.es && (has_variable_index || legalize::query::stage(module) == ExecutionModel::GLCompute) {
+    let has_wide_words = !target.es && target.has(Feature::BitEncoding);
+    if has_wide_words && (has_variable_index || legalize::query::stage(module) == ExecutionModel::GLCompute) {
         run!(nvidia::spare_wide_numbers(module));
     }
     run!(nvidia::store_columns(module, has_variable_index));

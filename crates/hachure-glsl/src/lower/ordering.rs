@@ -123,8 +123,19 @@ pub fn keep_stores_before_atomics(module: &mut Module) -> Result<()> {
 fn atomics_between_stores(body: &Body) -> Vec<bool> {
     /// How many earlier accesses are compared with each one.
     const WINDOW: usize = 64;
-    let (mut marks, mut earlier) = (vec![false; body.len()], Vec::<(Option<InstId>, Value, Args)>::new());
+    let (mut order, mut loop_end) = (Vec::new(), InstId(0));
     for inst in body.iter() {
+        // A second round of each outermost loop shows what follows its back edge.
+        if inst.op == Op::Loop && inst.id.0 >= loop_end.0 {
+            loop_end = body.end_of(inst.id);
+            order.extend(inst.id.0..loop_end.0);
+        }
+        order.push(inst.id.0);
+    }
+    // Without optimization, each use of an index loads it again.
+    let origin = |index: Value| body.def(index).filter(|it| it.op == Op::Load).map_or(index, |load| load.args[0]);
+    let (mut marks, mut earlier) = (vec![false; body.len()], Vec::<(Option<InstId>, Value, Args)>::new());
+    for inst in order.into_iter().map(|id| body.get(InstId(id))) {
         if matches!(inst.op, Op::MemoryBarrier | Op::ControlBarrier) {
             earlier.clear();
         }
@@ -132,11 +143,9 @@ fn atomics_between_stores(body: &Body) -> Vec<bool> {
             continue;
         };
         let (root, path) = trace(body, pointer);
-        let may_meet = |other: &Args| path.iter().zip(other).all(|(a, b)| a == b || !a.is_const() || !b.is_const());
+        let meets = |other: &Args| path.iter().zip(other).all(|(&a, &b)| origin(a) == origin(b));
         let mut follows_store = false;
-        for (atomic, ..) in
-            earlier.iter().rev().take(WINDOW).filter(|(_, other, path)| *other == root && may_meet(path))
-        {
+        for (atomic, ..) in earlier.iter().rev().take(WINDOW).filter(|(_, other, path)| *other == root && meets(path)) {
             match atomic {
                 Some(atomic) => marks[atomic.index()] |= inst.op == Op::Store,
                 None => follows_store = true,

@@ -4,12 +4,15 @@ use super::query::{interpolates, trace};
 use hachure_ir::grammar::semantics;
 use hachure_ir::{
     Args, Body, Builder, BuiltIn, Decoration, Decorations, ExecutionModel, Flags, FuncId, GlobalId, Inst, InstId,
-    Lowering, Mode, Module, Op, OpSet, Result, Rewriter, Scalar, Scope, StorageClass, TypeId, Value, bail, joined,
-    rewrite_function, rewrite_picked,
+    Lowering, Mode, Module, Op, OpSet, Result, Rewriter, Scalar, Scope, StorageClass, TypeId, Value, bail, ensure,
+    joined, rewrite_function, rewrite_picked,
 };
 
 /// The most parts that one load, store or copy is split into.
 pub const MAX_PARTS: u32 = 1 << 16;
+
+/// The most instructions that one lowering makes in place of others.
+const MAX_MADE: usize = 1 << 21;
 
 /// Rewrites the functions that have an instruction which `test` accepts. `lower` sees all their instructions.
 #[inline]
@@ -22,9 +25,10 @@ pub fn rewrite_where(
 }
 
 fn rewrite_bodies(module: &mut Module, test: &dyn Fn(&Module, &Body) -> bool, lower: &mut Replace<'_>) -> Result<()> {
+    let mut made = 0;
     for function in (0..module.function_bound() as u32).map(FuncId) {
         if test(module, &module[function].body) {
-            rewrite_dyn(module, function, lower)?;
+            rewrite_counting(module, function, lower, &mut made)?;
         }
     }
     Ok(())
@@ -38,10 +42,17 @@ pub fn rewrite_ops(
     test: &dyn Fn(&Module, &Body, Inst<'_>) -> bool,
     lower: &mut Replace<'_>,
 ) -> Result<()> {
+    let mut made = 0;
     for function in (0..module.function_bound() as u32).map(FuncId) {
         let body = &module[function].body;
         if body.among(ops).any(|inst| test(module, body, inst)) {
-            rewrite_picked(module, function, Mode::Exact, |_, inst| ops.contains(inst.op), &mut *lower)?;
+            rewrite_picked(
+                module,
+                function,
+                Mode::Exact,
+                |_, inst| ops.contains(inst.op),
+                |b, inst| counting(b, inst, lower, &mut made),
+            )?;
         }
     }
     Ok(())
@@ -52,7 +63,21 @@ pub type Replace<'a> = dyn FnMut(&mut Rewriter<'_>, Inst<'_>) -> Result<Option<V
 
 /// One copy of the walk serves all lowerings, which seldom run.
 pub fn rewrite_dyn(module: &mut Module, function: FuncId, lower: &mut Replace<'_>) -> Result<()> {
-    rewrite_function(module, function, Mode::Exact, lower)
+    rewrite_counting(module, function, lower, &mut 0)
+}
+
+fn rewrite_counting(module: &mut Module, function: FuncId, lower: &mut Replace<'_>, made: &mut usize) -> Result<()> {
+    rewrite_function(module, function, Mode::Exact, |b, inst| counting(b, inst, lower, made))
+}
+
+/// Lowers an instruction, and adds what that makes to a total that has a limit.
+#[inline]
+fn counting(b: &mut Rewriter<'_>, inst: Inst<'_>, lower: &mut Replace<'_>, made: &mut usize) -> Result<Option<Value>> {
+    let before = b.body().len();
+    let value = lower(b, inst)?;
+    *made += b.body().len().saturating_sub(before);
+    ensure!(*made <= MAX_MADE, b.span, "the target needs over {MAX_MADE} instructions for operations like this one");
+    Ok(value)
 }
 
 /// Rewrites every function.
@@ -258,6 +283,7 @@ pub fn redirect(module: &mut Module, globals: &[GlobalId], access: &mut Redirect
     let is_near = |operand: Value| (Value::from(first)..=last.into()).contains(&operand);
     let picked =
         |operand: Value| operand.as_global().filter(|id| is_near(operand) && globals.binary_search(id).is_ok());
+    let mut made = 0;
     for function in (0..module.function_bound() as u32).map(FuncId) {
         if !module[function].body.operands().iter().any(|&operand| picked(operand).is_some()) {
             continue;
@@ -274,7 +300,7 @@ pub fn redirect(module: &mut Module, globals: &[GlobalId], access: &mut Redirect
                 }
             }
             let indices = b.map_all(&trace(b.old(), b.old().get(inst.id).args[0]).1);
-            access(b, inst, id, &indices).map(Some)
+            counting(b, inst, &mut |b, inst| access(b, inst, id, &indices).map(Some), &mut made)
         })?;
     }
     Ok(())

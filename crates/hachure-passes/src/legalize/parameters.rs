@@ -29,12 +29,18 @@ pub fn inline_references(module: &mut Module, calls: Calls) -> Result<()> {
         promote(module);
         simplify(module);
     }
+    inline_calls(module, &|module, body, call| !is_fit(module, body, call, calls)).map(drop)
+}
+
+/// Inlines functions until no call is left that `is_unfit` accepts, and tells whether there was one.
+pub fn inline_calls(module: &mut Module, is_unfit: &dyn Fn(&Module, &Body, Inst<'_>) -> bool) -> Result<bool> {
+    let mut has_inlined = false;
     // Inlining hands a caller's pointers to further calls, so it repeats.
     while module.has(Op::FunctionCall) {
         let mut chosen = Vec::<FuncId>::new();
         for (_, function) in module.functions() {
             let own = function.body.iter().filter(|inst| inst.op == Op::FunctionCall);
-            let unfit = own.filter(|&call| !is_fit(module, &function.body, call, calls));
+            let unfit = own.filter(|&call| is_unfit(module, &function.body, call));
             chosen.extend(unfit.filter_map(|call| call.args[0].as_function()));
         }
         if chosen.is_empty() {
@@ -50,8 +56,9 @@ pub fn inline_references(module: &mut Module, calls: Calls) -> Result<()> {
             module[chosen[0]].span,
             "the target cannot pass this function its pointers"
         );
+        has_inlined = true;
     }
-    Ok(())
+    Ok(has_inlined)
 }
 
 /// Inlines the functions that take an image or sampler, so that each access can be traced to its variable.

@@ -77,6 +77,20 @@ pub fn is_per_vertex(module: &Module, stage: ExecutionModel, global: &Global) ->
         && global.decorations.built_in().is_none_or(|which| per_vertex.contains(&which))
 }
 
+/// Whether a type has an array whose length can be specialized.
+pub fn has_specializable_length(module: &Module, ty: TypeId) -> bool {
+    let (mut pending, mut seen) = (vec![ty], rustc_hash::FxHashSet::default());
+    while let Some(ty) = pending.pop() {
+        match module.types.get(ty) {
+            Type::Array { len: Some(len), .. } if module.consts.is_spec(len) => return true,
+            Type::Array { element, .. } => pending.push(element),
+            Type::Struct(id) if seen.insert(ty) => pending.extend(module.types[id].members.iter().map(|it| it.ty)),
+            _ => {}
+        }
+    }
+    false
+}
+
 /// Whether `test` accepts any scalar, vector, matrix or handle in a type.
 pub fn contains(module: &Module, ty: TypeId, test: &dyn Fn(TypeId) -> bool) -> bool {
     let Some(outer) = module.types.as_struct(module.types.innermost(ty)) else {

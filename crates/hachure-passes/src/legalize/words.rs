@@ -4,7 +4,10 @@ use super::atomics::update_by_exchange;
 use super::copies::{part_of, split_accesses, split_where};
 use super::edit::{MAX_PARTS, emit_like, report, retire, rewrite_all};
 use super::lowerings;
-use super::query::{ByteOffset, byte_offset, globals_where, part_stride, runtime_array, trace, with_innermost};
+use super::query::{
+    ByteOffset, byte_offset, contains, globals_where, has_specializable_length, part_stride, runtime_array, trace,
+    with_innermost,
+};
 use hachure_ir::layout::reach;
 use hachure_ir::{
     Args, Body, Builder, Const, Decoration, Decorations, GlobalId, Inst, Member, Module, Op, Result, Scalar, Scope,
@@ -48,8 +51,7 @@ fn add_view(module: &mut Module, id: GlobalId) -> GlobalId {
     let words = if module.is_storage_buffer(&old) {
         Type::Array { element: TypeId::U32, len: None, stride: 4 }
     } else {
-        let vectors = reach(module, block, &Decorations::default()).div_ceil(16).max(1);
-        Type::Array { element: UVEC4, len: Some(module.consts.u32(vectors)), stride: 16 }
+        Type::Array { element: UVEC4, len: Some(count_vectors(module, block)), stride: 16 }
     };
     let definition = module.types.as_struct(block).cloned().unwrap_or_default();
     // What all members promise holds for the words.
@@ -72,15 +74,30 @@ fn add_view(module: &mut Module, id: GlobalId) -> GlobalId {
     view
 }
 
+/// How many vectors of four words cover a block. It grows with a last member whose length can be specialized.
+fn count_vectors(module: &mut Module, block: TypeId) -> Value {
+    let members = module.types.as_struct(block).into_iter().flat_map(|it| &it.members);
+    let last = members.map(|it| (it.decorations.get(Decoration::Offset), it.ty)).max();
+    if let Some((Some(offset), ty)) = last
+        && let Type::Array { len: Some(len), stride, .. } = module.types.get(ty)
+        && module.consts.is_spec(len)
+    {
+        let steps = [(Op::IMul, stride), (Op::IAdd, offset.saturating_add(15)), (Op::ShiftRightLogical, 4)];
+        return steps.into_iter().fold(len, |value, (op, number)| {
+            let ty = module.consts.type_of(len);
+            let operands = [value, module.consts.scalar(ty, number.into())];
+            module.consts.add_spec(ty, Const::SpecOp(op, &operands), Default::default())
+        });
+    }
+    let vectors = reach(module, block, &Decorations::default()).div_ceil(16).max(1);
+    module.consts.u32(vectors)
+}
+
 /// Whether [`keep_variables_as_words`] takes a type.
 pub fn can_be_words(module: &Module, ty: TypeId) -> bool {
-    let is_plain = || match module.types.get(ty) {
-        Type::Numeric => ty.is_bool() || ty.bits() >= 32,
-        Type::Array { element, .. } => module.part_count(ty).is_some() && can_be_words(module, element),
-        Type::Struct(id) => module.types[id].members.iter().all(|member| can_be_words(module, member.ty)),
-        _ => false,
-    };
-    (1..MAX_PARTS).contains(&packed_size(module, ty)) && is_plain()
+    (1..MAX_PARTS).contains(&packed_size(module, ty))
+        && !contains(module, ty, &|leaf| !leaf.is_bool() && leaf.bits() < 32)
+        && !has_specializable_length(module, ty)
 }
 
 /// Replaces each variable of some classes and types by an array of `uint`. No call may be given a pointer into one.

@@ -157,5 +157,9 @@ fn a_store_stays_when_an_atomic_and_another_store_follow() {
     };
     assert_eq!(run("", "n = 5u; old = atomicAdd(n, 1u); n = 9u;"), [([9, 5], true); 2]);
     assert_eq!(run("shared uint s;", "s = 5u; old = atomicAdd(s, 1u); s = 9u; n = s;"), [([9, 5], true); 2]);
+    assert_eq!(
+        run("", "for (uint i = 0u; i < 3u; i++) { old += atomicAdd(n, 1u); n = 10u + i; }"),
+        [([12, 24], true); 2]
+    );
     assert_eq!(run("", "old = 5u; atomicAdd(n, 1u); old = 9u;"), [([2, 9], false); 2]);
 }

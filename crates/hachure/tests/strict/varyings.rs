@@ -42,3 +42,10 @@ fn other_indices_stay() {
         assert_lacks(&text, &["switch", " ? v["]);
     }
 }
+
+#[test]
+fn an_input_of_specializable_length_keeps_its_index() {
+    let source = "layout(constant_id = 0) const int N = 3; layout(location = 0) flat in int q;
+        layout(location = 1) in B { vec4 x[N]; } b; layout(location = 0) out vec4 o; void main() { o = b.x[q]; }";
+    assert_has(&text_of(("frag", source), &Options::new(Target::Glsl)), &["b.x[q]"]);
+}

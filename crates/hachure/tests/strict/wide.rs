@@ -80,3 +80,38 @@ fn an_array_that_is_aligned_to_32_bytes_is_placed_outright() {
         .iter()
         .for_each(|text| assert_lacks(text, &["offset"]));
 }
+
+#[test]
+fn a_block_that_words_would_harm_keeps_its_members() {
+    let options = with(Options::new(Target::Glsl), |it| it.environment = Some(Environment::Vulkan1_1));
+    for (members, code) in
+        [("T t; uvec4 a[N]; uint r[];", "a[0].x = r.length();"), ("uint64_t n; T t;", "atomicAdd(n, 1ul);")]
+    {
+        let source = format!(
+            "#extension GL_ARB_gpu_shader_int64 : require\n#extension GL_EXT_shader_atomic_int64 : require
+            layout(local_size_x = 1) in; layout(constant_id = 0) const int N = 2; struct T {{ float x[3]; dmat4 m[2]; }};
+            layout(std140, binding = 0) buffer B {{ {members} }}; void main() {{ {code} }}"
+        );
+        assert_has(&text_of(("comp", &source), &options), &["T t;"]);
+    }
+}
+
+#[test]
+fn only_the_functions_that_reach_into_words_are_inlined() {
+    let functions = "struct S { float x; double a[2]; }; void other(inout float x) { x++; }
+        void part(inout float x) { x *= 3.0; } void array(inout double a[2]) { a[b.i] *= 2.0; }";
+    let code =
+        "S s = S(2.0, double[](b.d, b.e)); float y = 1.0; array(s.a); part(s.x); other(y); b.d = s.a[1] + s.x + y;";
+    let [plain, _] = check_same(&format!("{BLOCK} {functions}"), code);
+    assert_has(&plain, &["void other("]);
+    assert_lacks(&plain, &["void array("]);
+}
+
+#[test]
+fn copies_of_words_have_a_limit() {
+    let copies = "b = a; barrier(); a = b;".repeat(2000);
+    let source = format!("layout(local_size_x = 1) in; shared dvec4 a[2000], b[2000]; void main() {{ {copies} }}");
+    let error =
+        try_compile(("comp", &source), &with(Options::new(Target::Glsl), |it| it.optimize = false)).unwrap_err();
+    assert_has(&error, &["over 2097152 instructions"]);
+}

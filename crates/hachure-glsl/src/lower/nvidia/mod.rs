@@ -10,7 +10,7 @@ mod wide;
 pub use aliasing::{hide_array_ends, isolate_accesses};
 pub use lanes::{avoid_variable_lanes, load_whole_vectors};
 pub use matrices::{rebuild_matrices, store_columns};
-pub use wide::{halve_long_shifts, negate_by_subtracting, spare_wide_numbers};
+pub use wide::{can_spare_layout, halve_long_shifts, negate_by_subtracting, spare_wide_numbers};
 
 use hachure_ir::{
     Args, Body, Builder, Const, Decoration, Flags, FuncId, Inst, InstId, Module, Op, Result, StorageClass, TypeId,

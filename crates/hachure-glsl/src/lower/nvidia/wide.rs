@@ -1,39 +1,41 @@
 //! Handles 64-bit numbers in the ways that NVIDIA's OpenGL compiler gets right.
 
 use super::{is_own, pointer_type, steps};
-use hachure_ir::{Body, Inst, Module, Op, OpSet, Result, StorageClass, TypeId, Value, op_set};
+use hachure_ir::{Body, Global, Inst, Module, Op, OpSet, Result, StorageClass, TypeId, Value, op_set};
 use hachure_passes::legalize::edit::{emit_like, rewrite_ops};
-use hachure_passes::legalize::query::{contains, interface_block, is_array_of_numbers};
+use hachure_passes::legalize::parameters::inline_calls;
+use hachure_passes::legalize::query::{contains, has_specializable_length, interface_block, is_array_of_numbers};
 use hachure_passes::legalize::words::{can_be_words, keep_variables_as_words};
-use hachure_passes::{inline, remove_unreachable_functions};
 
 /// Keeps a variable as an array of `uint` if it has 64-bit numbers, and the driver would put it in memory.
 ///
 /// A local array that a variable indexes has only 32 bits for each number there, and shared memory can lose the
 /// third and fourth lanes, and parts of nested types.
 pub fn spare_wide_numbers(module: &mut Module) -> Result<()> {
-    if types_at_risk(module).is_empty() {
+    let mut types = types_at_risk(module);
+    if types.is_empty() {
         return Ok(());
     }
-    // Each access must lead to its variable.
-    let is_pointer = |module: &Module, param: Inst<'_>| module.types.as_pointer(param.ty).is_some();
-    inline(module, |module, function| module[function].body.params().any(|param| is_pointer(module, param)))?;
-    remove_unreachable_functions(module)?;
-    let mut types = types_at_risk(module);
+    // Each access must lead to its variable, which may turn out to be a larger one than a parameter showed.
+    loop {
+        let is_at_risk = |module: &Module, body: &Body, pointer| {
+            pointer_type(module, body, pointer).is_some_and(|it| types.contains(&it))
+        };
+        let passes_one = |module: &Module, body: &Body, call: Inst<'_>| {
+            call.args[1..].iter().any(|&arg| is_at_risk(module, body, arg) || is_at_risk(module, body, body.root(arg)))
+        };
+        if !inline_calls(module, &passes_one)? {
+            break;
+        }
+        types = types_at_risk(module);
+    }
     for (_, global) in module.globals() {
         let is_overlaid = global.class == StorageClass::Workgroup && interface_block(module, global).is_some();
         if is_overlaid || global.init.is_some_and(|init| module.consts.is_spec(init)) {
             types.retain(|&(_, ty)| ty != global.ty);
         }
     }
-    for body in module.functions().map(|(_, function)| &function.body) {
-        // Words have no atomics of 64 bits.
-        for atomic in body.iter().filter(|inst| inst.op.is_atomic()) {
-            if pointer_type(module, body, atomic.args[0]).is_some_and(|(_, ty)| ty.bits() == 64) {
-                types.retain(|&each| Some(each) != pointer_type(module, body, body.root(atomic.args[0])));
-            }
-        }
-    }
+    types.retain(|&root| !has_wide_atomics(module, root));
     keep_variables_as_words(module, &types)
 }
 
@@ -94,6 +96,21 @@ pub fn halve_long_shifts(module: &mut Module) -> Result<()> {
 /// Whether `test` accepts some instruction that has one of some operations and gives 64-bit numbers.
 fn has_wide(module: &Module, ops: &OpSet, test: &dyn Fn(&Body, Inst<'_>) -> bool) -> bool {
     module.functions().any(|(_, it)| it.body.among(ops).any(|inst| inst.ty.bits() == 64 && test(&it.body, inst)))
+}
+
+/// Whether a buffer that the driver would lay out wrongly loses nothing by becoming words.
+pub fn can_spare_layout(module: &Module, buffer: &Global) -> bool {
+    !has_specializable_length(module, buffer.ty) && !has_wide_atomics(module, (buffer.class, buffer.ty))
+}
+
+/// Whether any variable of a class and type has atomics of 64 bits, which words cannot have.
+fn has_wide_atomics(module: &Module, root: (StorageClass, TypeId)) -> bool {
+    module.functions().map(|(_, function)| &function.body).any(|body| {
+        body.iter().filter(|inst| inst.op.is_atomic()).map(|atomic| atomic.args[0]).any(|pointer| {
+            pointer_type(module, body, pointer).is_some_and(|(_, ty)| ty.bits() == 64)
+                && pointer_type(module, body, body.root(pointer)) == Some(root)
+        })
+    })
 }
 
 fn types_at_risk(module: &Module) -> Vec<(StorageClass, TypeId)> {
