@@ -4,8 +4,9 @@ use super::lowerings;
 use hachure_ir::image::Access;
 use hachure_ir::{
     Args, Body, Builder, Global, GlobalId, ImageType, Inst, Module, Op, OpSet, Result, Type, TypeId, Value, bail,
+    op_set,
 };
-use hachure_passes::legalize::edit::{emit_like, report, retire, rewrite_all};
+use hachure_passes::legalize::edit::{emit_like, report, retire, rewrite_ops};
 use hachure_passes::legalize::parameters::inline_handles;
 use hachure_passes::legalize::query::{globals_where, trace, with_innermost};
 use hachure_passes::legalize::shapes::is_image_use;
@@ -46,10 +47,11 @@ pub fn combine_samplers(module: &mut Module) -> Result<()> {
     let mut combined = Combined::default();
     // Sampling goes first, so that fetches and queries can share its variables.
     for samples in [true, false] {
-        rewrite_all(module, |b, inst| {
-            let is_sampling = inst.op == Op::ImageQueryLod || compares(inst).is_some() && !is_fetch(inst.op);
-            let is_due = is_image_use(inst.op) && is_sampling == samples;
-            if is_due { combined.redirect(b, inst, &olds) } else { Ok(None) }
+        let is_due = |_: &Module, _: &Body, inst: Inst<'_>| {
+            samples == (inst.op == Op::ImageQueryLod || compares(inst).is_some() && !is_fetch(inst.op))
+        };
+        rewrite_ops(module, &op_set!(op => is_image_use(op)), &is_due, &mut |b, inst| {
+            if is_due(b.module, b.body(), inst) { combined.redirect(b, inst, &olds) } else { Ok(None) }
         })?;
     }
     for &old in &olds {

@@ -2,7 +2,7 @@
 
 use super::atomics::update_by_exchange;
 use super::copies::{part_of, split_accesses, split_where};
-use super::edit::{MAX_PARTS, emit_like, report, retire, rewrite_all};
+use super::edit::{MAX_PARTS, emit_like, report, retire, rewrite_all, rewrite_ops};
 use super::lowerings;
 use super::query::{
     ByteOffset, byte_offset, contains, globals_where, has_specializable_length, part_stride, runtime_array, trace,
@@ -11,7 +11,7 @@ use super::query::{
 use hachure_ir::layout::reach;
 use hachure_ir::{
     Args, Body, Builder, Const, Decoration, Decorations, GlobalId, Inst, Member, Module, Op, Result, Scalar, Scope,
-    StorageClass, Struct, Type, TypeId, Value, bail,
+    StorageClass, Struct, Type, TypeId, Value, bail, op_set,
 };
 
 const UVEC4: TypeId = Scalar::U32.vector(4);
@@ -103,6 +103,15 @@ pub fn can_be_words(module: &Module, ty: TypeId) -> bool {
 /// Replaces each variable of some classes and types by an array of `uint`. No call may be given a pointer into one.
 pub fn keep_variables_as_words(module: &mut Module, types: &[(StorageClass, TypeId)]) -> Result<()> {
     let chosen = |module: &Module, pointer: TypeId| module.types.as_pointer(pointer).filter(|it| types.contains(it));
+    let is_initialized =
+        |module: &Module, _: &Body, inst: Inst<'_>| !inst.args.is_empty() && chosen(module, inst.ty).is_some();
+    rewrite_ops(module, &op_set!(Variable), &is_initialized, &mut |b, inst| {
+        Ok(is_initialized(b.module, b.body(), inst).then(|| {
+            let variable = emit_like(b, inst, &[]);
+            b.store(variable, inst.args[0]);
+            variable
+        }))
+    })?;
     split_where(module, &|module: &Module, body: &Body, pointer| {
         let pointee = module.types.as_pointer(module.type_of(body, pointer));
         chosen(module, module.type_of(body, body.root(pointer))).is_some()

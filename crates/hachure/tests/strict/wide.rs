@@ -115,3 +115,28 @@ fn copies_of_words_have_a_limit() {
         try_compile(("comp", &source), &with(Options::new(Target::Glsl), |it| it.optimize = false)).unwrap_err();
     assert_has(&error, &["over 2097152 instructions"]);
 }
+
+#[test]
+fn words_start_with_the_initializer_of_their_variable() {
+    let module = tools::assemble(
+        "OpCapability Shader\nOpCapability Float64\nOpMemoryModel Logical GLSL450
+        OpEntryPoint GLCompute %main \"main\"\nOpExecutionMode %main LocalSize 1 1 1
+        OpDecorate %B Block\nOpMemberDecorate %B 0 Offset 0\nOpDecorate %b Binding 0\nOpDecorate %b DescriptorSet 0
+        %void = OpTypeVoid\n%fn = OpTypeFunction %void\n%int = OpTypeInt 32 1\n%double = OpTypeFloat 64
+        %zero = OpConstant %int 0\n%two = OpConstant %int 2\n%x = OpConstant %double 2.5
+        %A = OpTypeArray %double %two\n%start = OpConstantComposite %A %x %x\n%B = OpTypeStruct %double
+        %to_B = OpTypePointer StorageBuffer %B\n%to_member = OpTypePointer StorageBuffer %double
+        %to_A = OpTypePointer Function %A\n%to_element = OpTypePointer Function %double
+        %b = OpVariable %to_B StorageBuffer
+        %main = OpFunction %void None %fn\n%entry = OpLabel\n%a = OpVariable %to_A Function %start
+        %member = OpAccessChain %to_member %b %zero\n%given = OpLoad %double %member\n%i = OpConvertFToS %int %given
+        %some = OpAccessChain %to_element %a %i\nOpStore %some %given
+        %first = OpAccessChain %to_element %a %zero\n%kept = OpLoad %double %first\nOpStore %member %kept
+        OpReturn\nOpFunctionEnd",
+    );
+    for options in levels(Options::new(Target::Glsl)) {
+        let (output, mut data) = (Compiler::new().compile(&Source::spirv_words(&module), &options).unwrap(), [1.0]);
+        Gl::new(Api::Core).compute::<f64>(output.text().unwrap(), [1; 3], &mut data);
+        assert_eq!(data, [2.5], "{}", output.text().unwrap());
+    }
+}

@@ -2,27 +2,34 @@
 //!
 //! Both passes use `bitCount(0)`, which only the driver's last stage folds.
 
-use super::{has_storage_buffer, is_own, pointer_type, steps};
+use super::{Steps, has_storage_buffer, is_own, pointer_type, steps};
 use hachure_ir::view::Store;
-use hachure_ir::{Body, Builder, Flags, FuncId, Inst, Module, Op, Result, Scalar, StorageClass, Type, TypeId, Value};
+use hachure_ir::{
+    Body, Builder, Flags, FuncId, Global, Inst, Module, Op, OpSet, Result, Scalar, StorageClass, Type, TypeId, Value,
+    op_set,
+};
 use hachure_passes::legalize::edit::{access_through, emit_like, rewrite_dyn};
 use hachure_passes::legalize::query::trace;
 use rustc_hash::FxHashMap;
 
-/// A load, a store or an atomic on memory that the shader can write.
+/// A load, a store or an atomic on memory that the shader can write, but for its own scalars and vectors.
 struct Access {
     /// A storage buffer and the number of one of its members, or another variable and zero. Local variables of
     /// different functions may be taken for one, which only adds caution.
     member: (Value, u32),
     class: StorageClass,
     /// The steps from the member to the place.
-    path: Vec<(TypeId, Value)>,
+    path: Steps,
 }
 
 impl Access {
     fn of(module: &Module, body: &Body, inst: Inst<'_>) -> Option<Access> {
         let &pointer = inst.args.first().filter(|_| matches!(inst.op, Op::Load | Op::Store) || inst.op.is_atomic())?;
-        let (root, (class, _)) = (body.root(pointer), pointer_type(module, body, pointer)?);
+        let root = body.root(pointer);
+        let (class, ty) = pointer_type(module, body, root)?;
+        if is_own(class) && (ty.is_scalar() || ty.is_vector()) {
+            return None;
+        }
         if is_own(class) || class == StorageClass::Workgroup {
             return Some(Access { member: (root, 0), class, path: steps(module, body, pointer) });
         }
@@ -140,7 +147,11 @@ fn hidden_zero(b: &mut Builder<'_>) -> Value {
 /// The driver makes the array end at the highest index that it has folded. It then loses, reorders or rejects other
 /// accesses.
 pub fn hide_array_ends(module: &mut Module, has_variable_index: bool) -> Result<()> {
-    if !has_variable_index || !has_storage_buffer(module) {
+    let ends_open = |global: &Global| {
+        let last = module.types.as_struct(module.types.innermost(global.ty)).and_then(|block| block.members.last());
+        last.is_some_and(|last| matches!(module.types.get(last.ty), Type::Array { len: None, .. }))
+    };
+    if !has_variable_index || !module.globals().any(|(_, global)| ends_open(global)) {
         return Ok(());
     }
     let found = find_uses(module);
@@ -188,7 +199,7 @@ pub fn hide_array_ends(module: &mut Module, has_variable_index: bool) -> Result<
 /// `volatile` would help buffers too, but Mesa does not link stages that disagree on it.
 pub fn isolate_accesses(module: &mut Module, has_variable_index: bool) -> Result<()> {
     let has_shared = || module.globals().any(|(_, global)| global.class == StorageClass::Workgroup);
-    if !has_variable_index && !has_storage_buffer(module) && !has_shared() {
+    if !has_variable_index && !has_storage_buffer(module) && !has_shared() || !has_tricky_write(module) {
         return Ok(());
     }
     let found = find_uses(module);
@@ -218,6 +229,18 @@ pub fn isolate_accesses(module: &mut Module, has_variable_index: bool) -> Result
         }
     }
     Ok(())
+}
+
+/// Whether there is an atomic, or a store at a variable index or to a lane of a matrix. Nothing else is ever missed.
+fn has_tricky_write(module: &Module) -> bool {
+    let is_tricky = |body: &Body, store: Inst<'_>| {
+        let pointer = Store::unpack(store.args).pointer;
+        let is_scalar = || pointer_type(module, body, pointer).is_some_and(|(_, ty)| ty.is_scalar());
+        body.def(pointer).is_some_and(|it| it.op != Op::Variable)
+            && steps(module, body, pointer).iter().any(|(ty, index)| !index.is_const() || ty.is_matrix() && is_scalar())
+    };
+    module.has_any(&OpSet::ATOMICS)
+        || module.functions().any(|(_, it)| it.body.among(&op_set!(Store)).any(|store| is_tricky(&it.body, store)))
 }
 
 fn isolate(b: &mut Builder<'_>, inst: Inst<'_>) -> Value {

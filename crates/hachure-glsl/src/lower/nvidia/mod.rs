@@ -18,6 +18,7 @@ use hachure_ir::{
 };
 use hachure_passes::legalize::edit::{emit_like, rewrite_all, rewrite_dyn, rewrite_ops, rewrite_where};
 use hachure_passes::legalize::query::trace;
+use smallvec::SmallVec;
 
 fn pointer_type(module: &Module, body: &Body, pointer: Value) -> Option<(StorageClass, TypeId)> {
     module.types.as_pointer(module.type_of(body, pointer))
@@ -32,14 +33,16 @@ fn is_own(class: StorageClass) -> bool {
 }
 
 /// The type that each index of a pointer picks from, with that index.
-fn steps(module: &Module, body: &Body, pointer: Value) -> Vec<(TypeId, Value)> {
+type Steps = SmallVec<[(TypeId, Value); 4]>;
+
+fn steps(module: &Module, body: &Body, pointer: Value) -> Steps {
     let (root, indices) = trace(body, pointer);
     let mut ty = pointer_type(module, body, root).map_or(TypeId::VOID, |(_, pointee)| pointee);
     let step = |index| {
         let part = module.types.part(ty, module.consts.as_u32(index).unwrap_or(0)).unwrap_or(TypeId::VOID);
         (std::mem::replace(&mut ty, part), index)
     };
-    indices.into_iter().map(step).collect()
+    indices.iter().copied().map(step).collect()
 }
 
 /// Whether any index is not a constant. Most shaders have none, and skip the passes that look for one.
