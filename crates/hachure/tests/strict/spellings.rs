@@ -440,6 +440,17 @@ fn a_uniform_block_of_words_grows_with_its_last_array() {
 }
 
 #[test]
+fn nested_constant_members_and_the_lanes_of_all_atomics_have_safe_spellings() {
+    let source =
+        "layout(std430, binding = 0) buffer B { vec4 v; ivec2 n; }; struct S { vec2 a; }; struct T { int k; S s; };
+        T t = T[](T(1, S(vec2(6, 7))), T(2, S(vec2(0))))[0];
+        void main() { v.xy = vec2[](t.s.a, vec2(2))[int(v.x)]; atomicXor(n[n.y & 1], 1); }";
+    for text in check_same(source) {
+        assert_has(&text, &["vec2(6.0, 7.0), vec2(2.0)", "atomicXor(n.y, 1)"]);
+    }
+}
+
+#[test]
 fn a_step_does_not_assign_a_constant() {
     let source = "layout(std430, binding = 0) buffer B { float v[64]; };
         void main() { float last = 1.0; for (; v[1] < 9.0; last = 7.0) { if (v[2] > v[1]) break; v[1]++; } v[0] = last; }";

@@ -41,16 +41,16 @@ pub fn load_whole_vectors(module: &mut Module) -> Result<()> {
 
 /// Makes an index constant wherever the driver mistakes a variable one.
 ///
-/// It loses the upper half of a 64-bit lane, a conversion inside a splat and the sign of an atomic minimum, and it
-/// misplaces a store to an output.
+/// It loses the upper half of a 64-bit lane, a conversion inside a splat and the sign of an atomic minimum. It can
+/// repeat an atomic for another lane, and it misplaces a store to an output.
 pub fn avoid_variable_lanes(module: &mut Module) -> Result<()> {
     let test = |module: &Module, body: &Body, inst: Inst<'_>| match inst.op {
         Op::VectorExtractDynamic => inst.ty.bits() == 64 || splatted(module, body, inst).is_some(),
         Op::VectorInsertDynamic => inst.ty.bits() == 64,
-        Op::Load | Op::Store | Op::AtomicSMin | Op::AtomicSMax => {
-            mistaken_step(module, body, inst, inst.args[0]).is_some()
+        op => {
+            (matches!(op, Op::Load | Op::Store) || op.is_atomic())
+                && mistaken_step(module, body, inst, inst.args[0]).is_some()
         }
-        _ => false,
     };
     rewrite_where(module, test, |b, inst| {
         if !test(b.module, b.body(), inst) {

@@ -12,9 +12,10 @@ pub use lanes::{avoid_variable_lanes, load_whole_vectors};
 pub use matrices::{rebuild_matrices, store_columns};
 pub use wide::{can_spare_layout, halve_long_shifts, negate_by_subtracting, spare_wide_numbers};
 
+use hachure_ir::view::Extract;
 use hachure_ir::{
     Args, Body, Builder, Const, Decoration, Flags, FuncId, Inst, InstId, Module, Op, Result, StorageClass, TypeId,
-    Value, op_set,
+    Value, joined, op_set,
 };
 use hachure_passes::legalize::edit::{emit_like, rewrite_all, rewrite_dyn, rewrite_ops, rewrite_where};
 use hachure_passes::legalize::query::trace;
@@ -178,15 +179,18 @@ pub fn fold_constant_members(module: &mut Module) -> Result<()> {
 
 /// The number, vector or matrix that an instruction takes out of a constant or a table, if a struct lies on the way.
 fn constant_member(module: &Module, body: &Body, inst: Inst<'_>) -> Option<Value> {
-    let (mut value, path) = match inst.op {
-        Op::CompositeExtract if inst.args[0].is_const() => (inst.args[0], Args::from_slice(&inst.args[1..])),
-        Op::Load => {
-            let table = &module[body.root(inst.args[0]).as_global()?];
+    let (mut value, mut path, mut source) = (Value::NONE, Args::new(), Some(inst).filter(|it| it.ty.is_numeric()));
+    while let Some(step) = source {
+        if step.op == Op::CompositeExtract {
+            let Extract { whole, indices } = Extract::unpack(step.args);
+            (value, path, source) = (whole, joined(indices, &path), body.def(whole));
+        } else {
+            let &pointer = step.args.first().filter(|_| step.op == Op::Load)?;
+            let table = &module[body.root(pointer).as_global()?];
             let is_table = table.class == StorageClass::Private && table.decorations.has(Decoration::NonWritable);
-            (table.init.filter(|_| is_table)?, trace(body, inst.args[0]).1)
+            (value, path, source) = (table.init.filter(|_| is_table)?, joined(&trace(body, pointer).1, &path), None);
         }
-        _ => return None,
-    };
+    }
     let mut has_struct = false;
     for index in path {
         let Const::Composite(parts) = module.consts.get(value)? else { return None };
@@ -194,7 +198,7 @@ fn constant_member(module: &Module, body: &Body, inst: Inst<'_>) -> Option<Value
         let index = index.as_literal().or_else(|| module.consts.as_u32(index))?;
         value = *parts.get(index as usize)?;
     }
-    (has_struct && inst.ty.is_numeric()).then_some(value)
+    has_struct.then_some(value)
 }
 
 /// Clamps an index into a local array, a table or a value, where the code tests that index against a constant.
