@@ -180,7 +180,9 @@ fn lower_memory(
     }
     // Buffers of doubles become words before the doubles become floats, and so keep their layout.
     let is_unfit = |module: &Module, global: &Global| {
-        arrange(module, global).is_none_or(|it| it.is_misread && nvidia::can_spare_layout(module, global))
+        // An OpenGL application may ask the driver where the members are.
+        arrange(module, global)
+            .is_none_or(|it| it.is_misread && choices.links_by_number && nvidia::can_spare_layout(module, global))
             || choices.demote_doubles && contains(module, global.ty, &|ty| ty.scalar() == Some(Scalar::F64))
     };
     let is_block = |global: &Global| module.types.as_struct(module.types.innermost(global.ty)).is_some();

@@ -82,6 +82,9 @@ impl Check<'_> {
             ReturnValue => require(self.arg(0) == self.returns && self.returns != TypeId::VOID, "wrong type returned"),
             // Passes and writers take these apart, so a foreign type does not excuse them.
             SampledImage | Image => self.image_operation(),
+            Select if self.arg(1) != self.inst.ty || self.arg(2) != self.inst.ty => {
+                Err("both choices must have its type")
+            }
             _ => self.computation().or_else(|rule| require(self.touches_foreign(), rule)),
         }
     }

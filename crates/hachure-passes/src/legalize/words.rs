@@ -287,7 +287,8 @@ fn length(b: &mut Builder<'_>, inst: Inst<'_>, address: Address, block: TypeId) 
     let words = b.emit(Op::ArrayLength, TypeId::U32, &[view, hachure_ir::lit(0)]);
     let bytes = b.binary_number(Op::IMul, words, 4.0);
     let rest = b.binary_number(Op::ISub, bytes, offset.into());
-    b.binary_number(Op::UDiv, rest, stride.into())
+    let count = b.binary_number(Op::UDiv, rest, stride.into());
+    b.convert(count, inst.ty.scalar().unwrap_or(Scalar::U32))
 }
 
 fn load(b: &mut Builder<'_>, address: Address, ty: TypeId) -> Value {

@@ -390,3 +390,34 @@ fn a_short_shader_cannot_be_inlined_to_millions_of_instructions() {
     let refusal = Compiler::new().compile_effect(&source, &options).unwrap_err().to_string();
     assert!(refusal.contains("over 1048576 instructions"), "{refusal}");
 }
+
+#[test]
+fn a_foreign_type_does_not_excuse_a_choice_of_another_type() {
+    let module = tools::assemble(
+        "OpCapability Shader OpMemoryModel Logical GLSL450 OpEntryPoint GLCompute %main \"main\"
+         OpExecutionMode %main LocalSize 1 1 1
+         %void = OpTypeVoid %action = OpTypeFunction %void %float = OpTypeFloat 32 %long = OpTypeVector %float 8
+         %bool = OpTypeBool %yes = OpConstantTrue %bool %some = OpUndef %long
+         %main = OpFunction %void None %action %entry = OpLabel
+         %chosen = OpSelect %long %yes %float %some OpReturn OpFunctionEnd",
+    );
+    let refusal = Compiler::new().compile(&Source::spirv_words(&module), &Options::new(Target::Spirv)).unwrap_err();
+    assert!(refusal.to_string().contains("both choices must have its type"), "{refusal}");
+}
+
+#[test]
+fn a_signed_length_keeps_its_type_in_a_buffer_of_words() {
+    let module = tools::assemble(
+        "OpCapability Shader OpMemoryModel Logical GLSL450 OpEntryPoint GLCompute %main \"main\"
+         OpExecutionMode %main LocalSize 1 1 1
+         OpDecorate %B Block OpMemberDecorate %B 0 Offset 0 OpDecorate %open ArrayStride 12
+         OpDecorate %b Binding 0 OpDecorate %b DescriptorSet 0
+         %void = OpTypeVoid %action = OpTypeFunction %void %int = OpTypeInt 32 1
+         %open = OpTypeRuntimeArray %int %B = OpTypeStruct %open %to_B = OpTypePointer StorageBuffer %B
+         %b = OpVariable %to_B StorageBuffer %to_int = OpTypePointer Workgroup %int %count = OpVariable %to_int Workgroup
+         %main = OpFunction %void None %action %entry = OpLabel
+         %length = OpArrayLength %int %b 0 OpStore %count %length OpReturn OpFunctionEnd",
+    );
+    let output = Compiler::new().compile(&Source::spirv_words(&module), &Options::new(Target::Essl)).unwrap();
+    tools::assert_valid_glsl("comp", output.text().unwrap());
+}

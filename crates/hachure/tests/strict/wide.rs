@@ -75,7 +75,10 @@ fn an_array_that_is_aligned_to_32_bytes_is_placed_outright() {
     for text in check_same(&globals("float x[3]; dmat4 m[2];"), "m[1][0].x = 7.0;") {
         assert_has(&text, &["layout(offset = 64) dmat4 m[2]"]);
     }
-    check_same(&globals("T t;"), "t.m[1][0].x = 7.0;").iter().for_each(|text| assert_has(text, &["B_words"]));
+    let nested = format!("layout(local_size_x = 1) in; {} void main() {{ t.m[1][0].x = 7.0; }}", globals("T t;"));
+    let from_vulkan = with(Options::new(Target::Glsl), |it| it.environment = Some(Environment::Vulkan1_1));
+    assert_has(&text_of(("comp", &nested), &from_vulkan), &["B_words[48] = "]);
+    assert_has(&text_of(("comp", &nested), &Options::new(Target::Glsl)), &["T t;"]);
     check_same(&globals("float x[3]; dvec4 v[2];"), "v[1].x = 7.0;")
         .iter()
         .for_each(|text| assert_lacks(text, &["offset"]));
