@@ -194,7 +194,7 @@ impl Glsl<'_> {
         let (set, number) = (p.instruction_set(inst), inst.args[1].as_literal().unwrap_or(0));
         match spelling::extended(set, number) {
             Some(function) => self.call_with(p, function, Inst { args: &inst.args[2..], ..inst }),
-            None => p.refuse(format_args!("instruction {number} of {set:?}")),
+            None => p.refuse(format_args!("instruction {number} of `{set}`")),
         }
     }
 }

@@ -56,7 +56,7 @@ impl Writer {
         let functions = module.call_order()?;
         self.names.name_module(module, words, &functions, choices.entry_name.unwrap_or(usual_entry_name));
         if let Some(name) = choices.entry_name.filter(|&name| module[module.entry_points[0].name] != *name) {
-            hachure_ir::bail!(hachure_ir::Span::NONE, "the target does not allow {name:?} as the entry point's name");
+            hachure_ir::bail!(hachure_ir::Span::NONE, "the target does not allow `{name}` as the entry point's name");
         }
         Ok(functions)
     }

@@ -91,6 +91,6 @@ fn choose_entry_point(module: &mut Module, source: &Source<'_>, options: &Option
 }
 
 fn entry_points(module: &Module) -> String {
-    let describe = |entry: &EntryPoint| format!("{:?} ({})", &module[entry.name], entry.model);
+    let describe = |entry: &EntryPoint| format!("`{}` ({})", &module[entry.name], entry.model);
     module.entry_points.iter().map(describe).collect::<Vec<_>>().join(", ")
 }

@@ -43,9 +43,10 @@ fn settle_name(module: &mut Module, id: GlobalId, linkage: Option<&mut Linkage>)
         module[id].name = module.strings.add(&made_up_name(module, id));
     }
     if let Some(linkage) = linkage.filter(|_| !module[id].name.is_none()) {
-        let place = [Decoration::DescriptorSet, Decoration::Binding].map(|kind| module[id].decorations.get(kind));
+        let [set, binding] = [Decoration::DescriptorSet, Decoration::Binding]
+            .map(|kind| module[id].decorations.get(kind).map_or(-1, i64::from));
         let block = module.types.as_struct(module.types.innermost(module[id].ty)).map_or("", |it| &module[it.name]);
-        let meaning = format!("{block} {place:?} {}", type_text(module, module[id].ty));
+        let meaning = format!("{block} {set} {binding} {}", type_text(module, module[id].ty));
         if *linkage.instances.entry(module[module[id].name].to_owned()).or_insert(meaning.clone()) != meaning {
             module.note(id).is_named_by_stage = true;
         }

@@ -296,7 +296,7 @@ impl<'a> Parser<'a> {
             Kind::OpenComment => error!(self, token.span, "this comment has no end"),
             Kind::Stray | Kind::Text if is_garbled(text) => error!(self, token.span, "{NOT_UTF_8}"),
             Kind::Stray => {
-                let shown = String::from_iter(text.chars().flat_map(char::escape_debug));
+                let shown = String::from_iter(text.chars().flat_map(char::escape_default));
                 error!(self, token.span, "the character `{shown}` cannot be used here")
             }
             _ => error!(self, token.span, "expected {wanted}, but found `{text}`"),

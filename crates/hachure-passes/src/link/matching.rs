@@ -76,7 +76,8 @@ pub fn type_text(module: &Module, ty: TypeId) -> String {
 
 /// A text that two resources have in common only if their parts lie in the same places.
 pub(super) fn layout_text(module: &Module, global: &Global) -> String {
-    format!("{} {:?}", text_of(module, global.ty, Detail::Layout), global.decorations.get(Decoration::Offset))
+    let offset = global.decorations.get(Decoration::Offset).map_or(-1, i64::from);
+    format!("{} {offset}", text_of(module, global.ty, Detail::Layout))
 }
 
 /// A type as text, without names.

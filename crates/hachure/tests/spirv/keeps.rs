@@ -131,7 +131,7 @@ fn an_entry_point_is_chosen_by_name_and_kind() {
     );
     assert_eq!(round_trip(&spirv, |_| {}).matches("OpEntryPoint").count(), 2);
     let tie = compile_with(&spirv, |options| options.entry_point = Some("main".into())).unwrap_err();
-    assert!(tie.to_string().contains("\"main\" (Vertex), \"main\" (Fragment)"), "{tie}");
+    assert!(tie.to_string().contains("`main` (Vertex), `main` (Fragment)"), "{tie}");
     let source = Source::spirv(bytes(&spirv)).kind(Kind::Vertex);
     let text =
         tools::disassemble(Compiler::new().compile(&source, &Options::new(Target::Spirv)).unwrap().spirv().unwrap());
