@@ -6,10 +6,12 @@ use hachure_ir::{Body, Decoration, ExecutionModel, Global, GlobalId, Inst, Modul
 use hachure_passes::legalize::indexing::{Rule, make_indices_constant};
 use hachure_passes::legalize::parameters::inline_handles;
 use hachure_passes::legalize::query::{has_anywhere, has_specializable_length, is_built_in, is_per_vertex, stage};
+use std::cell::LazyCell;
 
 /// Replaces each access to an array of resources or colours, whose index may not vary, by a switch over the elements.
 pub fn branch_on_indices(module: &mut Module, target: Target<'_>) -> Result<()> {
     let is_fragment = stage(module) == ExecutionModel::Fragment;
+    let is_mixed = LazyCell::new(|| has_qualified_input(module));
     let rule = |module: &Module, id: GlobalId, global: &Global| {
         let (element, is_dynamic) = (module.types.innermost(global.ty), target.reaches(Feature::DynamicIndexing));
         let is_constant = match module.types.get(element) {
@@ -19,7 +21,7 @@ pub fn branch_on_indices(module: &mut Module, target: Target<'_>) -> Result<()> 
             }
             // NVIDIA's OpenGL reads another input at a variable index, unless all are interpolated alike.
             _ if is_fragment && (global.ty.is_matrix() || !global.ty.is_numeric()) && is_input(module, global) => {
-                let is_at_risk = has_qualified_input(module) && has_variable_index(module, id);
+                let is_at_risk = *is_mixed && has_variable_index(module, id);
                 return (is_at_risk && !has_specializable_length(module, global.ty)).then_some(Rule::Lanes);
             }
             _ if element == global.ty => return None,

@@ -128,13 +128,20 @@ fn branch(b: &mut Builder<'_>, inst: Inst<'_>, rules: &[(GlobalId, Rule)], budge
         // Derivatives and interpolation need all neighbours in one branch, so every element is read.
         let constants: Vec<Value> = (0..count).map(|number| b.number(b.type_of(index), number.into())).collect();
         let mut result = case(b, constants[0])?;
-        for &constant in &constants[1..] {
-            let (value, is_chosen) = (case(b, constant)?, b.compare(Op::IEqual, index, constant));
-            result = b.select(is_chosen, value, result);
+        for (number, &constant) in (1..).zip(&constants[1..]) {
+            let value = case(b, constant)?;
+            result = choose(b, index, number, value, result);
         }
         return Ok(result);
     }
     branch_on(b, index, count, case)
+}
+
+/// `chosen` if an index is `number`, and else `other`.
+pub fn choose(b: &mut Builder<'_>, index: Value, number: u32, chosen: Value, other: Value) -> Value {
+    let number = b.number(b.type_of(index), number.into());
+    let is_chosen = b.compare(Op::IEqual, index, number);
+    b.select(is_chosen, chosen, other)
 }
 
 /// Switches on an index that is below `count`. Gives what `case` makes of each of its values, which may be nothing.

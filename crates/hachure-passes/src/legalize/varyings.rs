@@ -2,7 +2,7 @@
 
 use super::copies::part_of;
 use super::edit::{access_through, at_start, before_output, make_private, redirect, report, rewrite_all};
-use super::indexing::branch_on;
+use super::indexing::{branch_on, choose};
 use super::lowerings;
 use super::query::{globals_where, interpolates, is_per_vertex, is_varying, stage};
 use hachure_ir::{
@@ -171,10 +171,10 @@ fn access(b: &mut Builder<'_>, inst: Inst<'_>, node: &Node, vertex: &[Value], in
     }
     // Interpolation needs all neighbours in one branch, so every element is read.
     let mut result = access(b, inst, &parts[0], vertex, rest)?;
-    for number in 1..parts.len() {
-        let number = b.number(b.type_of(index), number as f64);
-        let (value, is_chosen) = (at(b, number)?, b.compare(Op::IEqual, index, number));
-        result = b.select(is_chosen, value, result);
+    for number in 1..parts.len() as u32 {
+        let constant = b.number(b.type_of(index), number.into());
+        let value = at(b, constant)?;
+        result = choose(b, index, number, value, result);
     }
     Ok(result)
 }

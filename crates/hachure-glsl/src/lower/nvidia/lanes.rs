@@ -5,7 +5,7 @@ use crate::lower::varyings::{has_vertices, own_type};
 use hachure_ir::view::{Extract, Insert, Store};
 use hachure_ir::{Args, Body, Builder, Flags, Global, Inst, Module, Op, Result, StorageClass, TypeId, Value};
 use hachure_passes::legalize::edit::{access_through, rewrite_where};
-use hachure_passes::legalize::indexing::branch_on;
+use hachure_passes::legalize::indexing::{branch_on, choose};
 use hachure_passes::legalize::query::trace;
 use std::ops::Range;
 
@@ -80,13 +80,6 @@ pub fn avoid_variable_lanes(module: &mut Module) -> Result<()> {
     })
 }
 
-/// `chosen` if an index is `number`, and else `other`.
-pub(super) fn choose(b: &mut Builder<'_>, index: Value, number: u32, chosen: Value, other: Value) -> Value {
-    let number = b.number(b.type_of(index), number.into());
-    let is_chosen = b.compare(Op::IEqual, index, number);
-    b.select(is_chosen, chosen, other)
-}
-
 /// The scalar that fills the vector from which an instruction takes a lane.
 fn splatted(module: &Module, body: &Body, inst: Inst<'_>) -> Option<Value> {
     let vector = body.def(Extract::unpack(inst.args).whole).filter(|it| it.op == Op::CompositeConstruct)?;
@@ -101,7 +94,7 @@ fn mistaken_step(module: &Module, body: &Body, inst: Inst<'_>, pointer: Value) -
     if output.is_none() && !inst.op.is_atomic() && ty.bits() != 64 {
         return None;
     }
-    let path = steps(module, body, pointer);
+    let path = Some(steps(module, body, pointer)).filter(|path| path.iter().any(|(_, index)| !index.is_const()))?;
     let outer =
         output.map_or(0..0, |id| mistaken_in_output(module, body, &module[id], &path, Store::unpack(inst.args).value));
     path.into_iter().enumerate().find_map(|(position, (whole, index))| {

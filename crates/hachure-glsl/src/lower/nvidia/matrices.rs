@@ -1,11 +1,11 @@
 //! Writes matrices in the ways that NVIDIA's OpenGL compiler gets right.
 
-use super::lanes::choose;
 use super::{has_storage_buffer, is_own, pointer_type, steps};
 use hachure_ir::view::{Insert, Store};
 use hachure_ir::{Args, Body, Builder, Flags, Inst, Module, Op, Result, TypeId, Value, joined, op_set};
 use hachure_passes::legalize::copies::{part_of, split_stores};
 use hachure_passes::legalize::edit::{emit_like, rewrite_ops};
+use hachure_passes::legalize::indexing::choose;
 use hachure_passes::legalize::query::{contains, trace};
 use std::cell::Cell;
 

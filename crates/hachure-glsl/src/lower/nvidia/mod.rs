@@ -1,6 +1,6 @@
 //! Picks, among spellings that mean the same, those that NVIDIA's OpenGL compiler gets right.
 //!
-//! Each fault was seen on driver 580, in OpenGL ES. The text is the same for every driver, as none of this costs much.
+//! Each fault was seen on driver 580. The text is the same for every driver, as ordinary shaders pay little for this.
 
 mod aliasing;
 mod lanes;
