@@ -153,6 +153,7 @@ fn options(target: Target, optimize: bool, switches: u16, choice: usize) -> Opti
     options.gl.limits.textures = options.strip_names.then_some(96);
     options.hlsl.shader_model = SHADER_MODELS[choice % SHADER_MODELS.len()];
     options.hlsl.patch_vertices = Some(3);
+    options.hlsl.pack_varyings = options.lenient;
     (options.hlsl.read_images_as_srv, options.msl.argument_buffers) = [options.strip_names; 2].into();
     (options.zero_bases, options.msl.trusted) = [options.invert_y; 2].into();
     options.msl.version = options.gl.version.map(|_| 21);

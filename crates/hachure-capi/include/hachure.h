@@ -939,6 +939,9 @@ typedef uint32_t HachurePrimaries;
 // A switch: optimize for size. No loop is unrolled, and a call is inlined only if the code does not grow.
 #define HACHURE_OPTION_PREFER_SIZE 49
 
+// A switch: in HLSL, a stage that is not linked declares its varyings as SPIRV-Cross does.
+#define HACHURE_OPTION_HLSL_PACK_VARYINGS 50
+
 // The nearest texel of the edge.
 #define HACHURE_TILE_CLAMP 0
 

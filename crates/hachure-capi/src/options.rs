@@ -139,6 +139,8 @@ pub const HACHURE_OPTION_EMULATE_SUBGROUPS: HachureOption = 47;
 pub const HACHURE_OPTION_SEPARABLE: HachureOption = 48;
 /// A switch: optimize for size. No loop is unrolled, and a call is inlined only if the code does not grow.
 pub const HACHURE_OPTION_PREFER_SIZE: HachureOption = 49;
+/// A switch: in HLSL, a stage that is not linked declares its varyings as SPIRV-Cross does.
+pub const HACHURE_OPTION_HLSL_PACK_VARYINGS: HachureOption = 50;
 
 /// Creates the default options for a target.
 #[unsafe(no_mangle)]
@@ -198,6 +200,7 @@ pub extern "C" fn hachure_options_set(options: Option<&mut HachureOptions>, opti
             HACHURE_OPTION_SHADER_MODEL => options.hlsl.shader_model = value,
             HACHURE_OPTION_HLSL_READ_BUFFERS_AS_UAV => options.hlsl.read_buffers_as_uav = switch()?,
             HACHURE_OPTION_HLSL_READ_IMAGES_AS_SRV => options.hlsl.read_images_as_srv = switch()?,
+            HACHURE_OPTION_HLSL_PACK_VARYINGS => options.hlsl.pack_varyings = switch()?,
             HACHURE_OPTION_HLSL_PATCH_VERTICES => options.hlsl.patch_vertices = number,
             HACHURE_OPTION_MSL_VERSION => options.msl.version = number,
             HACHURE_OPTION_MSL_IOS => options.msl.ios = switch()?,

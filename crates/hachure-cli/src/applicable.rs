@@ -95,7 +95,7 @@ const NEEDS: &[(Need, &str, &str)] = &[
     (Need::Fetching, "--fetch-attachment", "a fragment shader, as GLSL, ESSL or MSL"),
     (Need::PlatformOutput, "--entry-name --remap-sampler --push-constant-slot --host-slot", "HLSL, MSL or WGSL output"),
     (Need::DrawnVertices, "--zero-bases", "a vertex shader, as HLSL, MSL or WGSL"),
-    (Need::HlslOutput, "--shader-model --read-buffers-as-uav --read-images-as-srv", "HLSL output"),
+    (Need::HlslOutput, "--shader-model --read-buffers-as-uav --read-images-as-srv --pack-varyings", "HLSL output"),
     (Need::HlslPatches, "--patch-vertices", "a tessellation shader, as HLSL"),
     (Need::HlslAttributes, "--semantic", "a vertex shader, as HLSL"),
     (Need::MslOutput, "--msl-version --ios --argument-buffers --trusted", "MSL output"),

@@ -34,6 +34,10 @@ pub struct PlatformFlags {
     /// Give read-only storage images `t` registers instead of `u` registers
     #[arg(long, help_heading = "HLSL output")]
     read_images_as_srv: bool,
+    /// Declare varyings as SPIRV-Cross does, instead of giving each location a register. Stages that are compiled apart
+    /// must then declare the same varyings
+    #[arg(long, help_heading = "HLSL output")]
+    pack_varyings: bool,
     /// The number of control points in the input patch of a tessellation stage
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=32), help_heading = "HLSL output")]
     patch_vertices: Option<u32>,
@@ -67,6 +71,7 @@ impl PlatformFlags {
         options.hlsl.shader_model = self.shader_model.unwrap_or(options.hlsl.shader_model);
         options.hlsl.read_buffers_as_uav = self.read_buffers_as_uav;
         options.hlsl.read_images_as_srv = self.read_images_as_srv;
+        options.hlsl.pack_varyings = self.pack_varyings;
         options.hlsl.patch_vertices = self.patch_vertices;
         options.hlsl.semantics.clone_from(&self.semantic);
         options.msl.version = self.msl_version;

@@ -8,7 +8,7 @@ use hachure_ir::{
     TypeId, Value,
 };
 use hachure_passes::legalize::loops::counted;
-use hachure_passes::legalize::query::interpolates;
+use hachure_passes::legalize::query::{interpolates, trace};
 use hachure_passes::legalize::shapes::is_image_use;
 use hachure_text::spelling::Spelling;
 use hachure_text::{Aggregates, Cases, Counts, Dialect, FinalReturn, Name, Prec, Printer, Syntax, Writer, Zeroed};
@@ -207,6 +207,11 @@ impl Dialect for Hlsl<'_> {
             StorageClass::Input | StorageClass::Output => self.varying_place(p, id, indices),
             _ => self.resource_place(p, id, indices),
         }
+    }
+
+    fn padded_place(&self, p: &mut Printer<'_>, pointer: Value) -> bool {
+        let padded = p.body.root(pointer).as_global().filter(|&id| self.is_padded(p, &p.module[id]));
+        padded.inspect(|&id| _ = self.declared_place(p, id, &trace(p.body, pointer).1)).is_some()
     }
 
     fn native_type(&self, p: &Printer<'_>, pointer: Value, ty: TypeId) -> TypeId {

@@ -8,6 +8,7 @@ mod globals;
 mod lower;
 mod patch;
 mod reserved;
+mod signature;
 mod spelling;
 mod stage;
 mod sync;
@@ -28,6 +29,8 @@ pub struct Target<'a> {
     pub binds_all_buffers_as_uav: bool,
     /// Whether a storage image that is only read is of class `t`.
     pub binds_read_images_as_srv: bool,
+    /// Whether varyings are packed even where the other stage is unknown.
+    pub packs_varyings: bool,
     /// How many control points a tessellation stage is given.
     pub patch_vertices: Option<u32>,
     /// The semantics of vertex attributes, by location, in place of `TEXCOORDn`.

@@ -59,11 +59,8 @@ impl Hlsl<'_> {
             p.put(semantic);
             p.put(";\n");
         }
-        for id in
-            self.at_home(p, StorageClass::Input, Home::Patch).chain(self.at_home(p, StorageClass::Output, Home::Patch))
-        {
-            self.varying(p, id);
-            p.put(";\n");
+        for class in [StorageClass::Input, StorageClass::Output] {
+            self.members(p, self.at_home(p, class, Home::Patch), class, Home::Patch);
         }
         p.put("};\n\n");
     }

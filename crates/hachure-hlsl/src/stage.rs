@@ -1,14 +1,15 @@
-//! The entry point, and its inputs and outputs.
+//! The entry point, and how its code reaches the inputs and outputs.
 
 use crate::dialect::Hlsl;
+use crate::signature::PACKING_ADVICE;
 use hachure_ir::{
     BuiltIn, Decoration, EntryPoint, ExecutionMode, ExecutionModel, Global, GlobalId, Inst, Op, Scalar, StorageClass,
     TypeId, Value,
 };
 use hachure_passes::legalize::edit::BuiltInPlace;
 use hachure_passes::legalize::query::{is_per_vertex, trace};
-use hachure_passes::legalize::varyings::{CLIP_LOCATIONS, is_distances, own_type};
-use hachure_text::{Interpolation, Prec, Printer, Sampling};
+use hachure_passes::legalize::varyings::own_type;
+use hachure_text::{Prec, Printer};
 
 /// Where the text has an input or an output.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -101,8 +102,24 @@ impl Hlsl<'_> {
         }
     }
 
-    pub fn varying_place(&self, p: &mut Printer<'_>, id: GlobalId, mut indices: &[Value]) {
-        let (global, mut ty) = (&p.module[id], p.module[id].ty);
+    pub fn varying_place(&self, p: &mut Printer<'_>, id: GlobalId, indices: &[Value]) {
+        let lane = self.declared_place(p, id, indices);
+        self.own_lanes(p, id, lane);
+    }
+
+    /// Picks one lane from a variable as it is declared, or else those that it really has.
+    fn own_lanes(&self, p: &mut Printer<'_>, id: GlobalId, lane: &[Value]) {
+        let (global, own) = (&p.module[id], own_type(p.module, &p.module[id]));
+        if lane.is_empty() && self.is_padded(p, global) {
+            p.lanes(&[0, 1, 2][..own.lanes() as usize]);
+        } else if global.decorations.built_in() != Some(BuiltIn::SampleMask) {
+            p.subscripts(own, lane);
+        }
+    }
+
+    /// Prints a variable, for one vertex if it has several, and gives the indices that are left.
+    pub fn declared_place<'i>(&self, p: &mut Printer<'_>, id: GlobalId, mut indices: &'i [Value]) -> &'i [Value] {
+        let global = &p.module[id];
         match (self.home_of(global), global.decorations.built_in()) {
             (_, Some(BuiltIn::HelperInvocation)) => p.put("IsHelperLane()"),
             (_, Some(which @ (BuiltIn::SubgroupSize | BuiltIn::SubgroupLocalInvocationId))) => {
@@ -122,7 +139,7 @@ impl Hlsl<'_> {
                     indices.split_first().filter(|_| is_per_vertex(p.module, p.entry.model, global))
                 {
                     self.vertex(p, global, vertex);
-                    (ty, indices) = (own_type(p.module, global), rest);
+                    indices = rest;
                 }
                 p.put(".");
                 p.global_name(id);
@@ -132,9 +149,7 @@ impl Hlsl<'_> {
                 p.global_name(id);
             }
         }
-        if global.decorations.built_in() != Some(BuiltIn::SampleMask) {
-            p.subscripts(ty, indices);
-        }
+        indices
     }
 
     /// A tessellation stage declares more input vertices than it may be given, and the compilers refuse those beyond.
@@ -162,7 +177,7 @@ impl Hlsl<'_> {
             Op::InterpolateAtSample => "EvaluateAttributeAtSample(",
             _ => "EvaluateAttributeSnapped(",
         });
-        p.place(root);
+        self.declared_place(p, id, &[]);
         match inst.op {
             Op::InterpolateAtSample => p.argument_as(inst.args[1], Scalar::U32),
             // The offset is in sixteenths of a pixel, and wraps outside these.
@@ -174,7 +189,7 @@ impl Hlsl<'_> {
             _ => {}
         }
         p.put(")");
-        p.subscripts(p.module[id].ty, &indices);
+        self.own_lanes(p, id, &indices);
     }
 
     /// The inputs or outputs that have one home.
@@ -234,10 +249,10 @@ impl Hlsl<'_> {
                 p.put("[earlydepthstencil]\n")
             }
             ExecutionModel::Geometry => {
-                let (count, outputs) =
-                    (number_of(p.entry, ExecutionMode::OutputVertices), p.interface(StorageClass::Output));
-                if outputs.iter().map(|&id| p.module[id].ty.lanes()).sum::<u32>().saturating_mul(count) > 1024 {
-                    p.refuse("a geometry shader that may emit over 1,024 scalars");
+                let count = number_of(p.entry, ExecutionMode::OutputVertices);
+                if self.output_scalars(p).saturating_mul(count) > 1024 {
+                    let advice = if self.lowered.spreads_outputs { PACKING_ADVICE } else { "" };
+                    p.refuse(format_args!("a geometry shader that may emit over 1,024 scalars{advice}"));
                 }
                 p.numbered("[maxvertexcount(", count, ")]\n");
                 p.numbered("[instance(", number_of(p.entry, ExecutionMode::Invocations), ")]\n");
@@ -257,90 +272,6 @@ impl Hlsl<'_> {
                     if let Some(size) = p.entry.workgroup_size { p.index(size[index]) } else { p.put("1") }
                 }
                 p.put(")]\n");
-            }
-            _ => {}
-        }
-    }
-
-    pub fn interface_structs(&self, p: &mut Printer<'_>) {
-        for (name, class) in [("struct Inputs {\n", StorageClass::Input), ("struct Outputs {\n", StorageClass::Output)]
-        {
-            let mut ids = self.at_home(p, class, Home::Vertex).peekable();
-            let registers = ids.clone().filter(|&id| own_type(p.module, &p.module[id]).lanes() > 2).count();
-            if registers > 32 {
-                p.refuse("over 32 registers of inputs or outputs");
-            }
-            let distances = ids.clone().filter(|&id| is_distances(&p.module[id].decorations));
-            if distances.map(|id| own_type(p.module, &p.module[id]).lanes()).sum::<u32>() > 8 {
-                p.refuse("over 8 clip and cull distances");
-            }
-            if ids.peek().is_some() {
-                p.begin_braces();
-                p.put(name);
-                for id in ids {
-                    self.varying(p, id);
-                    p.put(";\n");
-                }
-                p.put("};\n\n");
-            }
-        }
-        if matches!(p.entry.model, ExecutionModel::TessellationControl | ExecutionModel::TessellationEvaluation) {
-            self.patch_struct(p);
-        }
-    }
-
-    /// Declares an input or an output with its semantic.
-    pub fn varying(&self, p: &mut Printer<'_>, id: GlobalId) {
-        let (global, which) = (&p.module[id], p.module[id].decorations.built_in());
-        let own = p.module.types.innermost(own_type(p.module, global));
-        p.span = global.span;
-        if own.bits() == 64 {
-            p.refuse("an input or output of 64 bits");
-        }
-        p.refuse_fetching(global);
-        p.put("    ");
-        self.modifiers(p, global);
-        p.type_name(if own.is_int() && which.is_some() { own.with_scalar(Scalar::U32) } else { own });
-        p.put(" ");
-        p.global_name(id);
-        p.put(" : ");
-        let number = |kind| global.decorations.get(kind).unwrap_or(0);
-        let (location, model) = (number(Decoration::Location), p.entry.model);
-        let chosen = self.target.semantic(location);
-        match (which, model, global.class) {
-            (Some(which), ..) => {
-                semantic(p, which);
-                global.decorations.get(Decoration::Location).into_iter().for_each(|it| p.number(it % CLIP_LOCATIONS));
-            }
-            (_, ExecutionModel::Fragment, StorageClass::Output) if location >= 8 => p.refuse("over 8 colours"),
-            (_, ExecutionModel::Fragment, StorageClass::Output) => {
-                p.numbered("SV_Target", location.saturating_add(number(Decoration::Index)), "")
-            }
-            (_, ExecutionModel::Vertex, StorageClass::Input) if let Some(chosen) = chosen => p.put(chosen),
-            _ => p.numbered(if self.home_of(global) == Home::Patch { "PATCH" } else { "TEXCOORD" }, location, ""),
-        }
-    }
-
-    fn modifiers(&self, p: &mut Printer<'_>, global: &Global) {
-        let is_sampled = || BuiltInPlace::find(p.module, 0, StorageClass::Input, BuiltIn::SampleId).is_some();
-        match (global.decorations.built_in(), p.interpolation(global)) {
-            (Some(BuiltIn::Position), _)
-                if global.class == StorageClass::Output && global.decorations.has(Decoration::Invariant) =>
-            {
-                p.put("precise ")
-            }
-            (Some(BuiltIn::FragCoord), _) if is_sampled() => p.put("sample "),
-            (None, Some((kind, sampling))) if self.home_of(global) == Home::Vertex => {
-                p.put(match kind {
-                    Interpolation::Perspective => "",
-                    Interpolation::Linear => "noperspective ",
-                    Interpolation::Flat => "nointerpolation ",
-                });
-                p.put(match sampling {
-                    Sampling::Centre => "",
-                    Sampling::Centroid => "centroid ",
-                    Sampling::Sample => "sample ",
-                });
             }
             _ => {}
         }

@@ -92,7 +92,10 @@ impl Printer<'_> {
             composed.iter_mut().zip(lanes).for_each(|(slot, &lane)| *slot = run.lanes[lane as usize]);
             return self.swizzle(run.source, &composed[..lanes.len()], min);
         }
-        self.expression(source, Prec::Postfix);
+        let load = self.inline(source).filter(|inner| inner.op == Op::Load);
+        if !load.is_some_and(|load| self.dialect.padded_place(self, load.pointer())) {
+            self.expression(source, Prec::Postfix);
+        }
         self.lanes(lanes);
     }
 

@@ -159,6 +159,11 @@ pub trait Dialect: Display {
         p.subscripts(p.module[id].ty, indices);
     }
 
+    /// Prints all of a vector that is declared with more lanes than it has. Says whether the pointer is to one.
+    fn padded_place(&self, _p: &mut Printer<'_>, _pointer: Value) -> bool {
+        false
+    }
+
     /// Prints a place that is assigned to.
     fn written_place(&self, p: &mut Printer<'_>, pointer: Value) {
         p.place(pointer);

@@ -6,6 +6,7 @@ mod structs;
 
 use crate::Target;
 use crate::buffers::needs_splitting;
+use crate::signature::{REGISTERS, own_location};
 use crate::spelling::lacks;
 use crate::texture::texel_lanes;
 use hachure_ir::{
@@ -60,6 +61,10 @@ pub(crate) struct Lowered {
     pub phases: Option<(GlobalId, u32)>,
     /// Whether the stage before writes the primitive's number, which Direct3D would otherwise make.
     pub is_given_primitive: bool,
+    /// Whether the inputs are [spread](crate::signature).
+    pub spreads_inputs: bool,
+    /// Whether the outputs are.
+    pub spreads_outputs: bool,
 }
 
 pub(crate) fn lower(
@@ -102,7 +107,7 @@ pub(crate) fn lower(
     run!(subpass::fetch_subpass_inputs(module, &[]));
     let is_given_primitive = stage(module) == ExecutionModel::Fragment
         && linkage.as_ref().is_some_and(|linkage| linkage.signature.built_ins.contains(&BuiltIn::PrimitiveId));
-    lower_interface(module, target, choices, vertices, linkage.as_deref_mut())?;
+    let (spreads_inputs, spreads_outputs) = lower_interface(module, target, choices, vertices, linkage.as_deref_mut())?;
     let phases = hull::separate_phases(module)?;
     lower_resources(module, target)?;
     // Any pass may have made arithmetic that HLSL lacks, and the library's makes narrow arithmetic.
@@ -134,7 +139,15 @@ pub(crate) fn lower(
         slots.reserve(0, colour_count(module));
     }
     slots.assign(module, &resources, &choices.bindings, &|module, id| class_of(module, &resources, id, target))?;
-    Ok(Lowered { resources, has_divergent_indices, vertices, phases, is_given_primitive })
+    Ok(Lowered {
+        resources,
+        has_divergent_indices,
+        vertices,
+        phases,
+        is_given_primitive,
+        spreads_inputs,
+        spreads_outputs,
+    })
 }
 
 fn asks_for_helpers(module: &Module) -> bool {
@@ -175,13 +188,14 @@ fn input_vertices(module: &Module, target: Target<'_>) -> Result<u32> {
     Ok(count)
 }
 
+/// Says whether the inputs are spread, and whether the outputs are.
 fn lower_interface(
     module: &mut Module,
     target: Target<'_>,
     choices: &Choices<'_>,
     vertices: u32,
     linkage: Option<&mut Linkage>,
-) -> Result<()> {
+) -> Result<(bool, bool)> {
     run!(varyings::split_varyings(module));
     run!(built_ins::drop_point_size(module));
     let mut distances = globals_where(module, |global| is_varying(global) && is_distances(&global.decorations));
@@ -209,15 +223,21 @@ fn lower_interface(
         _ => Source::Native,
     };
     let given = linkage.as_ref().map(|linkage| linkage.signature.built_ins.clone()).unwrap_or_default();
+    let (has_previous, has_next) = linkage.as_ref().map_or((false, false), |it| (it.has_previous, it.has_next));
     phases::lower_interface(module, &sources, false, linkage)?;
+    let inputs = module.globals().filter(|(_, global)| global.class == StorageClass::Input);
+    let last = inputs.filter_map(|(_, global)| own_location(global)).max();
+    // A stage that gives a location beyond the registers is refused unless it packs, so its reader packs too.
+    let may_spread = last.is_some_and(|last| last < REGISTERS - 1) && stage(module) != ExecutionModel::Vertex;
+    let spreads_inputs = may_spread && !has_previous && !target.packs_varyings;
     if stage(module) == ExecutionModel::Fragment {
-        declare_earlier_built_ins(module, &given);
+        declare_earlier_built_ins(module, &given, spreads_inputs);
     }
-    Ok(())
+    Ok((spreads_inputs, stage(module) != ExecutionModel::Fragment && !has_next && !target.packs_varyings))
 }
 
 /// A pixel shader's input lies in the register of its output only if it declares all that stand before it.
-fn declare_earlier_built_ins(module: &mut Module, given: &[BuiltIn]) {
+fn declare_earlier_built_ins(module: &mut Module, given: &[BuiltIn], is_position_first: bool) {
     use BuiltIn as B;
     let (mut is_needed, is_written) = (false, given.contains(&B::PrimitiveId));
     // The primitive's number comes last if Direct3D makes it.
@@ -231,7 +251,7 @@ fn declare_earlier_built_ins(module: &mut Module, given: &[BuiltIn]) {
         };
         if BuiltInPlace::find(module, 0, StorageClass::Input, which).is_some() {
             is_needed = true;
-        } else if let Some(ty) = ty.filter(|_| is_needed) {
+        } else if let Some(ty) = ty.filter(|_| is_needed || is_position_first && which == B::FragCoord) {
             let id = built_in_input(module, which, ty);
             module[id].name = module.strings.add(&format!("gl_{which}"));
         }

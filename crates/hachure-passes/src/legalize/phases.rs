@@ -33,6 +33,10 @@ pub struct Linkage {
     pub signature: Signature,
     /// The slots so far.
     pub slots: Slots,
+    /// Whether the program has a stage before the one that is being written.
+    pub has_previous: bool,
+    /// Whether it has one after it.
+    pub has_next: bool,
 }
 
 impl Linkage {

@@ -62,6 +62,7 @@ fn hlsl(
         model,
         binds_all_buffers_as_uav: own.read_buffers_as_uav,
         binds_read_images_as_srv: own.read_images_as_srv,
+        packs_varyings: own.pack_varyings,
         patch_vertices: own.patch_vertices,
         semantics: &own.semantics,
     };

@@ -31,6 +31,9 @@ pub struct HlslOptions {
     pub read_buffers_as_uav: bool,
     /// Whether a read-only storage image gets a `t` register instead of a `u` register.
     pub read_images_as_srv: bool,
+    /// Whether a stage that is not linked declares its varyings as SPIRV-Cross does, instead of giving each location a
+    /// register. It then matches only stages that are packed too, and that declare the same varyings.
+    pub pack_varyings: bool,
     /// The number of control points in the input patch of a tessellation stage. An evaluation stage that is linked with
     /// its control stage takes the number from there.
     pub patch_vertices: Option<u32>,
@@ -45,6 +48,7 @@ impl Default for HlslOptions {
             shader_model: 60,
             read_buffers_as_uav: false,
             read_images_as_srv: false,
+            pack_varyings: false,
             patch_vertices: None,
             semantics: Vec::new(),
         }

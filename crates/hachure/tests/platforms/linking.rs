@@ -32,7 +32,7 @@ fn slots(program: &Program) -> Vec<String> {
 }
 
 /// The semantics of a struct of HLSL, in order.
-fn semantics<'a>(text: &'a str, name: &str) -> Vec<&'a str> {
+pub fn semantics<'a>(text: &'a str, name: &str) -> Vec<&'a str> {
     let members = text.split_once(&format!("struct {name} {{")).unwrap().1.split_once('}').unwrap().0;
     members.split(';').filter_map(|member| Some(member.split_once(" : ")?.1)).collect()
 }

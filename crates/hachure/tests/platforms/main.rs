@@ -1,5 +1,6 @@
 //! HLSL, MSL and WGSL must mean what their source means. Each test runs them and compares the results.
 
+mod apart;
 mod compilers;
 mod constants;
 mod doubles;
