@@ -426,17 +426,19 @@ fn a_struct_from_a_buffer_is_passed_through_a_variable() {
 
 #[test]
 fn a_uniform_block_of_words_grows_with_its_last_array() {
-    let source = format!(
-        "#extension GL_EXT_scalar_block_layout : require\n{COMPUTE} layout(constant_id = 0) const int N = 2;
-        layout(binding = 0) buffer B {{ int r; }}; layout(scalar, binding = 1) uniform U {{ int first; int a[N]; }};
-        void main() {{ r = a[N - 1] + 100 * a[r]; }}"
-    );
-    let text = text_of(("comp", &source), &vulkan_to_essl()).replacen('\n', "\n#define SPEC_CONSTANT_0 9\n", 1);
-    let (gl, mut data) = (Gl::new(Api::Es), [7]);
-    gl.uniform_buffer(1, &Vec::from_iter(0..12));
-    gl.compute(&text, [1; 3], &mut data);
-    assert_eq!(data, [809], "{text}");
-    assert_lacks(&text, &["_words[1];"]);
+    for (member, a) in [("int a[N];", "a"), ("S s;", "s.a"), ("S s[1];", "s[0].a")] {
+        let source = format!(
+            "#extension GL_EXT_scalar_block_layout : require\n{COMPUTE} layout(constant_id = 0) const int N = 2;
+            struct S {{ int a[N]; }}; layout(scalar, binding = 1) uniform U {{ int first; {member} }};
+            layout(binding = 0) buffer B {{ int r; }}; void main() {{ r = {a}[N - 1] + 100 * {a}[r]; }}"
+        );
+        let text = text_of(("comp", &source), &vulkan_to_essl()).replacen('\n', "\n#define SPEC_CONSTANT_0 9\n", 1);
+        let (gl, mut data) = (Gl::new(Api::Es), [7]);
+        gl.uniform_buffer(1, &Vec::from_iter(0..12));
+        gl.compute(&text, [1; 3], &mut data);
+        assert_eq!(data, [809], "{text}");
+        assert_lacks(&text, &["_words[1];"]);
+    }
 }
 
 #[test]
