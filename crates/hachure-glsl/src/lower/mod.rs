@@ -135,8 +135,9 @@ fn lacks_subgroups(module: &Module, target: Target<'_>, choices: &Choices<'_>) -
 
 fn jumps(target: Target<'_>) -> Jumps {
     Jumps {
-        // Without `switch` a block is spelled as a loop, which would catch a `continue`.
-        continues_through_switches: target.has(Feature::Switch),
+        // Without `switch` a block is spelled as a loop, which would catch a `continue`. Mesa lets the outer of two
+        // switches catch it.
+        continue_depth: target.has(Feature::Switch).into(),
         // After such a `return`, NVIDIA's driver 580 still runs the loop's step, and can lose the value of a later one.
         returns_from_loops: false,
         ..Jumps::C

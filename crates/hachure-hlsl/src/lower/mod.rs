@@ -130,7 +130,7 @@ pub(crate) fn lower(
     // Both compilers refuse a loop without an exit.
     loops::bound_loops(module, loops::is_endless);
     // FXC cannot continue from within a switch, and a block is a `do`, which would catch the jump.
-    legalize_exits(module, Jumps { continues_through_switches: false, ..Jumps::C });
+    legalize_exits(module, Jumps { continue_depth: 0, ..Jumps::C });
     presets::preset_results(module);
     let (resources, mut alone) = (Resources::survey(module, true)?, Slots::default());
     let slots = linkage.map_or(&mut alone, |linkage| &mut linkage.slots);

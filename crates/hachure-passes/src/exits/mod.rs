@@ -26,8 +26,8 @@ pub struct Jumps {
     pub has_blocks: bool,
     /// Whether a loop can be left from inside a switch or block.
     pub breaks_through_switches: bool,
-    /// Whether a loop can be continued from there.
-    pub continues_through_switches: bool,
+    /// From inside how many nested switches or blocks a loop can be continued.
+    pub continue_depth: usize,
     /// Whether a function can return from inside a loop.
     pub returns_from_loops: bool,
 }
@@ -39,7 +39,7 @@ impl Jumps {
     pub const C: Jumps = Jumps {
         has_blocks: true,
         breaks_through_switches: false,
-        continues_through_switches: true,
+        continue_depth: usize::MAX,
         returns_from_loops: true,
     };
 }

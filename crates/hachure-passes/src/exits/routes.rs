@@ -51,12 +51,13 @@ impl<'a> Nest<'a> {
     fn obstacles(&self, (op, target): Route) -> impl Iterator<Item = InstId> {
         let is_outside = |&label: &InstId| label < target || label == target && op != Op::Return;
         let between = &self.breakable[self.breakable.partition_point(is_outside)..];
-        let passes_switches = match op {
-            Op::Continue => self.jumps.continues_through_switches,
-            _ => self.jumps.breaks_through_switches && self.body.op(target) == Op::Loop,
+        let passable = match op {
+            Op::Continue => self.jumps.continue_depth,
+            _ if self.jumps.breaks_through_switches && self.body.op(target) == Op::Loop => usize::MAX,
+            _ => 0,
         };
-        let outermost = between.iter().position(|&label| !passes_switches || self.body.op(label) == Op::Loop);
-        between[outermost.unwrap_or(between.len())..].iter().rev().copied()
+        let passed = between.iter().take(passable).take_while(|&&label| self.body.op(label) != Op::Loop).count();
+        between[passed..].iter().rev().copied()
     }
 
     fn leaves_outer_if(&self, inst: Inst<'_>) -> bool {

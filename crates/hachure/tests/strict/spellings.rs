@@ -240,6 +240,34 @@ fn a_swizzle_of_booleans_is_not_negated_by_not() {
 }
 
 #[test]
+fn a_loop_is_continued_from_nested_switches() {
+    let source = format!(
+        "{COMPUTE} layout(binding = 0) buffer B {{ int one; int r; }};
+        void main() {{
+            for (int i = 0; i < 3; i++) {{
+                r += 1;
+                switch (one) {{
+                case 1:
+                    switch (i) {{ case 0: continue; case 1: r += 10; break; default: continue; }}
+                    r += 100;
+                    break;
+                case 2:
+                    r = -1;
+                }}
+                r += 1000;
+            }}
+        }}"
+    );
+    let gl = Gl::new(Api::Es);
+    for optimize in [false, true] {
+        let (text, mut data) =
+            (text_of(("comp", &source), &with(vulkan_to_essl(), |it| it.optimize = optimize)), [1, 0]);
+        gl.compute(&text, [1; 3], &mut data);
+        assert_eq!(data, [1, 1113], "{text}");
+    }
+}
+
+#[test]
 fn no_loop_holds_a_return() {
     let source = "layout(std430, binding = 0) buffer B { float v[64]; }; int at;
         float find(float x) {
