@@ -214,6 +214,11 @@ impl Dialect for Glsl<'_> {
         spelling::spelling(inst).filter(|_| !is_derivative(inst.op) || !self.target.is_old())
     }
 
+    fn may_miscount_loops(&self) -> bool {
+        // The other versions need a condition in each header, and `old::loops` has chosen a safe one.
+        self.target.has(Feature::GeneralLoops)
+    }
+
     fn clamps_integers(&self) -> bool {
         !self.target.predates(Feature::Integers)
     }

@@ -164,6 +164,11 @@ pub trait Dialect: Display {
         false
     }
 
+    /// Whether a loop's condition stays in its body if the counter may miss its bound.
+    fn may_miscount_loops(&self) -> bool {
+        false
+    }
+
     /// Prints a place that is assigned to.
     fn written_place(&self, p: &mut Printer<'_>, pointer: Value) {
         p.place(pointer);

@@ -11,6 +11,7 @@ use crate::expression::Prec;
 use crate::plan::{Marks, gives_pair};
 use crate::{Initial, Printer};
 use hachure_ir::{Effect, Flags, Inst, InstId, Op, TypeId, Value};
+use hachure_passes::legalize::loops::may_miss_bound;
 use hachure_passes::legalize::query::trace;
 use std::ops::Range;
 
@@ -44,14 +45,27 @@ impl<'a> Printer<'a> {
         stay.map(|stay| Test { label, stay })
     }
 
+    /// A test's condition without its negations, and the value of that at which the loop goes on.
+    fn bare_condition(&self, test: Test) -> (Option<Inst<'a>>, bool) {
+        let (mut condition, mut goes_on) = (self.body.def(self.body.get(test.label).args[0]), test.stay == test.label);
+        while let Some(not) = condition.filter(|inst| inst.op == Op::LogicalNot) {
+            (condition, goes_on) = (self.body.def(not.args[0]), !goes_on);
+        }
+        (condition, goes_on)
+    }
+
+    /// Whether a test is only safe as an `if` with a `break`.
+    fn is_miscounted(&self, label: InstId, test: Test) -> bool {
+        let (condition, goes_on) = self.bare_condition(test);
+        self.dialect.may_miscount_loops()
+            && condition.is_some_and(|it| may_miss_bound(&self.module.consts, self.body, label, it, goes_on))
+    }
+
     /// The test for a loop's header. NVIDIA's driver 580 miscounts the rounds if that has `&&`, `||` or a variable lane,
     /// so such a test stays in the body.
     fn header_test(&self, label: InstId) -> Option<Test> {
-        let test = self.test(self.region(label), label)?;
-        let mut condition = self.body.def(self.body.get(test.label).args[0]);
-        while let Some(not) = condition.filter(|inst| inst.op == Op::LogicalNot) {
-            condition = self.body.def(not.args[0]);
-        }
+        let test = self.test(self.region(label), label).filter(|&test| !self.is_miscounted(label, test))?;
+        let condition = self.bare_condition(test).0;
         let is_compound = |inst: Inst<'_>| {
             matches!(inst.op, Op::LogicalAnd | Op::LogicalOr | Op::Param) && self.plan.is(inst.id, Marks::INLINE)
         };
@@ -85,7 +99,8 @@ impl<'a> Printer<'a> {
         let region = self.region(self.body.next_marker(label));
         let test = self.test(region.clone(), label).filter(|test| !self.body.get(test.label).args[0].is_const())?;
         let rest = self.after_params(self.body.end_of(test.label))..region.end;
-        (self.prints_nothing(self.region(test.stay)) && self.prints_nothing(rest)).then_some(test)
+        let is_alone = self.prints_nothing(self.region(test.stay)) && self.prints_nothing(rest);
+        (is_alone && !self.is_miscounted(label, test)).then_some(test)
     }
 
     pub(crate) fn do_while_test(&mut self, label: InstId) {

@@ -1,7 +1,7 @@
-//! Finds the loops that are sure to end, and makes others so.
+//! Tells how loops end, and makes sure that they do.
 
 use crate::{for_functions, formula};
-use hachure_ir::{Args, Body, Constants, Flags, InstId, Mode, Module, Op, Rewriter, StorageClass, TypeId, Value};
+use hachure_ir::{Args, Body, Constants, Flags, Inst, InstId, Mode, Module, Op, Rewriter, StorageClass, TypeId, Value};
 
 /// A loop that steps a counter towards a bound, and cannot pass it.
 #[derive(Clone, Copy, Debug)]
@@ -68,6 +68,43 @@ pub fn counted(consts: &Constants, body: &Body, label: InstId) -> Option<Counted
         greatest,
         is_fixed: first.is_some() && last.is_some(),
     })
+}
+
+/// What a value of the continuing region is when one of the `Continue`s leads there.
+pub fn carried_by(body: &Body, jump: Inst<'_>, value: Value) -> Value {
+    let slot = value.as_inst().and_then(|id| id.0.checked_sub(body.destination(jump).0 + 1));
+    slot.and_then(|slot| jump.carried().get(slot as usize).copied()).unwrap_or(value)
+}
+
+/// Whether a loop compares a counter with a constant that it may only reach by wrapping around, or never. It goes on while
+/// the `condition` is `goes_on`. The counter may be a variable.
+///
+/// NVIDIA's OpenGL miscounts such a loop, and takes an unsigned counter for a signed one.
+pub fn may_miss_bound(consts: &Constants, body: &Body, label: InstId, condition: Inst<'_>, goes_on: bool) -> bool {
+    use Op::*;
+    let (counter, bound, is_swapped) = match *condition.args {
+        [left, right] if right.is_const() => (left, right, false),
+        [left, right] if left.is_const() => (right, left, true),
+        _ => return false,
+    };
+    let last = Some(body.terminator(label)).filter(|jump| jump.op == Continue);
+    let counter = last.map_or(counter, |jump| carried_by(body, jump, counter));
+    let origin = |value: Value| body.def(value).filter(|it| it.op == Load).map_or(value, |load| load.args[0]);
+    let is_step = |inst: &Inst<'_>| {
+        matches!(inst.op, IAdd | ISub | FAdd | FSub)
+            && inst.args[1].is_const()
+            && (inst.value() == counter || origin(inst.args[0]) == origin(counter))
+    };
+    let Some(step) = body.range(label..body.end_of(label)).rfind(is_step) else { return false };
+    let has_top_bit = |value| consts.bits(value).is_some_and(|bits| bits >> (step.ty.bits() - 1) == 1);
+    let rises = matches!(step.op, IAdd | FAdd) != has_top_bit(step.args[1]);
+    let must_rise = match condition.op {
+        _ if step.ty.is_int() && !step.ty.is_signed() && (!rises || has_top_bit(bound)) => return true,
+        SLessThan | SLessThanEqual | ULessThan | ULessThanEqual | FOrdLessThan | FOrdLessThanEqual => true,
+        IEqual | INotEqual | FOrdEqual | FUnordNotEqual => return false,
+        _ => false,
+    };
+    rises != (must_rise ^ is_swapped ^ !goes_on)
 }
 
 /// Whether nothing leads out of a loop.

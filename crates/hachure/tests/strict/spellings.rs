@@ -486,3 +486,33 @@ fn a_step_does_not_assign_a_constant() {
         void main() { float last = 1.0; for (; v[1] < 9.0; last = 7.0) { if (v[2] > v[1]) break; v[1]++; } v[0] = last; }";
     check_same(source).iter().for_each(|text| assert_lacks(text, &["for ("]));
 }
+
+#[test]
+fn a_bound_that_the_counter_may_miss_is_tested_in_the_body() {
+    let around = |code: &str| {
+        let code = code.replace("BODY", "if (v[0] > 12.0) break; v[0] += 1.0; v[1] += float(int(i) & 15);");
+        format!("layout(std430, binding = 0) buffer B {{ float v[64]; }}; void main() {{ {code} }}")
+    };
+    for code in [
+        "for (int i = 0; i >= 0; i++) { BODY }",
+        "for (int i = 3;; i -= 2) { if (!(9 > i)) break; BODY }",
+        "for (uint i = 70u; i < 80u; i--) { BODY }",
+        "for (uint i = 0u; i != 0xffffffffu; i++) { BODY }",
+        "int i = 0; while (i < 1) { BODY i += -1; }",
+        "int i = 0; do { BODY i++; } while (i >= 0);",
+    ] {
+        for text in check_same(&around(code)) {
+            let mut headers = text.lines().filter(|line| line.contains("for (") || line.contains("while ("));
+            assert!(
+                headers.all(|line| line.contains(";; ") || !line.contains(" i ") && !line.contains("(i ")),
+                "{text}"
+            );
+        }
+    }
+    for (code, header) in [
+        ("for (int i = 90; i >= 0; i--) { BODY }", "; i >= 0; i--)"),
+        ("for (uint i = 0u; i < 90u; i++) { BODY }", "; i < 90u; i++)"),
+    ] {
+        check_same(&around(code)).iter().for_each(|text| assert_has(text, &[header]));
+    }
+}

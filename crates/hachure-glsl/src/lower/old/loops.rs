@@ -10,10 +10,11 @@
 
 use crate::{Feature, Target};
 use hachure_ir::{
-    Args, Body, Builder, Effect, Flags, Inst, InstId, Label, Mode, Module, Op, Result, Rewriter, StorageClass, TypeId,
-    Value,
+    Args, Body, Builder, Constants, Effect, Flags, Inst, InstId, Label, Mode, Module, Op, Result, Rewriter,
+    StorageClass, TypeId, Value,
 };
 use hachure_passes::legalize::edit::emit_like;
+use hachure_passes::legalize::loops::{carried_by, may_miss_bound};
 use hachure_passes::{for_functions, hoist_continuing, remove_dead_code};
 use rustc_hash::FxHashMap;
 
@@ -98,12 +99,6 @@ pub(super) fn continues_of(body: &Body) -> FxHashMap<InstId, Vec<InstId>> {
     all
 }
 
-/// What a value of the continuing region is when one of the `Continue`s leads there.
-fn carried_by(body: &Body, jump: Inst<'_>, value: Value) -> Value {
-    let slot = value.as_inst().and_then(|id| id.0.checked_sub(body.destination(jump).0 + 1));
-    slot.and_then(|slot| jump.carried().get(slot as usize).copied()).unwrap_or(value)
-}
-
 /// The start and the step of a loop's parameter, if it counts from a constant by the same constant in each round.
 pub(super) fn counting(body: &Body, label: InstId, slot: usize, continues: &[InstId]) -> Option<(Value, (Op, Value))> {
     let param = (slot < MAX_SLOTS).then(|| body.params_of(label).nth(slot))??;
@@ -160,7 +155,7 @@ struct Shape {
 }
 
 /// The test of a counter against a constant with which a loop starts, and the comparison under which it goes on.
-fn leading_test(body: &Body, label: InstId, counter: Inst<'_>) -> Option<(Test, (Op, Value))> {
+fn leading_test(consts: &Constants, body: &Body, label: InstId, counter: Inst<'_>) -> Option<(Test, (Op, Value))> {
     let is_idle = |it: &Inst<'_>| {
         matches!(it.op, Op::Param | Op::Nop | Op::Variable) || it.op.effect() == Effect::Pure && !it.op.is_structure()
     };
@@ -179,6 +174,9 @@ fn leading_test(body: &Body, label: InstId, counter: Inst<'_>) -> Option<(Test, 
         Some(exit) => (exit, kind),
         None => (exit_in(test.id)?, OPPOSITE[kind]),
     };
+    if may_miss_bound(consts, body, label, condition, exit.id > body.next_marker(test.id)) {
+        return None;
+    }
     // The header cannot set results, so each must be in its variable already.
     let is_ready = |(&value, result): (&Value, Inst<'_>)| {
         body.def(value).is_none_or(|it| {
@@ -203,12 +201,14 @@ fn choose_header(b: &mut Rewriter<'_>, label: InstId, continues: &[InstId]) -> (
             continue;
         }
         if let Some((test, bound)) =
-            leading_test(body, label, param).filter(|it| b.module.consts.type_of(it.1.1) == param.ty)
+            leading_test(&b.module.consts, body, label, param).filter(|it| b.module.consts.type_of(it.1.1) == param.ty)
         {
             return (Header { start, test: bound, step }, Some(slot), Some(test));
         }
-        let [_, _, at_least, at_most, ..] = comparisons(param.ty);
-        let always = stride(b.module, step).map(|by| (if by >= 0 { at_least } else { at_most }, start));
+        // The counter never comes to the number behind its start. NVIDIA's driver 580 would skip a loop with `>= start`.
+        let behind = stride(b.module, step).zip(b.module.consts.as_u32(start));
+        let behind = behind.map(|(by, start)| start.wrapping_add_signed(if by < 0 { 1 } else { -1 }));
+        let always = behind.map(|behind| (Op::INotEqual, b.module.consts.scalar(param.ty, behind.into())));
         untested = untested.or(always.map(|test| (Header { start, test, step }, Some(slot), None)));
     }
     untested.unwrap_or_else(|| {

@@ -41,9 +41,19 @@ fn any_other_loop_becomes_a_for() {
         float sum = 0.0;
         for (int i = 0, j = 9; i < x; i++, j -= 2) { if (i == y) continue; sum += float(j); }
         colour = vec4(a + rounds, b, last, sum) / 32.0;";
-    assert_has(&check("", code), &["forever < 1; forever += 0) {", "for (int i = 0; i >= 0; i++) {", " < 6; last"]);
+    assert_has(&check("", code), &["forever < 1; forever += 0) {", "for (int i = 0; i != -1; i++) {", " < 6; last"]);
     let unfit = "#version 100\nvoid main() { while (gl_FragCoord.x > 1.0) {} }";
     assert!(tools::check_webgl1(&[("frag", unfit)]).unwrap_err().contains("while"), "the check must know the rule");
+}
+
+#[test]
+fn no_header_has_a_bound_that_its_counter_moves_away_from() {
+    let code = "float sum = 0.0;
+        for (int i = 0; i >= 0; i++) { if (i > x) break; sum += 1.0; }
+        for (int j = 2; j < 5; j--) { if (j < -y) break; sum += 0.5; }
+        for (uint k = 0u; float(k) < uv.x * 4.0; k++) sum += 0.25;
+        colour = vec4(sum / 32.0);";
+    assert_has(&check("", code), &["i = 0; i != -1; i++) {", "j = 2; j != 3; j--) {", "k = 0; k != (-1); k++) {"]);
 }
 
 #[test]
