@@ -58,7 +58,7 @@ struct Shared {
     /// Locked for use too, because a merge must have the cache to itself.
     cache: Mutex<vk::PipelineCache>,
     /// `None` where the instance and the device are the caller's.
-    owned: Option<Instance>,
+    owned: Option<Arc<Instance>>,
 }
 
 /// The greatest sizes that a device allows, in bytes.
@@ -90,7 +90,7 @@ impl Greatest {
 impl Device {
     /// Opens a device with every feature of [`Features`] that it offers.
     pub fn open(options: &Options) -> Result<Self> {
-        let instance = Instance::new(options.log.clone())?;
+        let instance = Instance::get(options.log.clone())?;
         let devices = instance.devices()?;
         let Some(&(physical_device, ref info)) = devices.get(options.index) else {
             let (index, last) = (options.index, devices.len() - 1);
@@ -127,7 +127,7 @@ impl Device {
         unsafe { Self::from_handles(handles, None) }
     }
 
-    unsafe fn from_handles(handles: &Handles, owned: Option<Instance>) -> Result<Self> {
+    unsafe fn from_handles(handles: &Handles, owned: Option<Arc<Instance>>) -> Result<Self> {
         let loader = ash::StaticFn { get_instance_proc_addr: handles.get_instance_proc_addr };
         // SAFETY: the handles are valid and belong together.
         unsafe {

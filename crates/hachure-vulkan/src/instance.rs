@@ -51,7 +51,7 @@ impl DeviceInfo {
 
 /// Lists the Vulkan 1.1 devices, the most capable first. The list is never empty.
 pub fn devices() -> Result<Vec<DeviceInfo>> {
-    Ok(Instance::new(None)?.devices()?.into_iter().map(|(_, info)| info).collect())
+    Ok(Instance::get(None)?.devices()?.into_iter().map(|(_, info)| info).collect())
 }
 
 /// Collects the warnings and errors of the validation layers. It outlives the device, so it also hears of leaks.
@@ -97,8 +97,23 @@ pub(crate) struct Instance {
 }
 
 impl Instance {
+    /// A new instance if there is a log, and otherwise the process's own, which is made once and never destroyed.
+    ///
+    /// The loader unloads a driver with its last instance. NVIDIA's crashes if another thread loads it meanwhile, and
+    /// does not load a thirtieth time.
+    pub fn get(log: Option<Log>) -> Result<Arc<Self>> {
+        static PLAIN: Mutex<Option<Arc<Instance>>> = Mutex::new(None);
+
+        if log.is_some() {
+            return Instance::new(log).map(Arc::new);
+        }
+        let mut plain = PLAIN.lock().unwrap_or_else(PoisonError::into_inner);
+        let instance = plain.clone().map_or_else(|| Instance::new(None).map(Arc::new), Ok)?;
+        Ok(plain.insert(instance).clone())
+    }
+
     /// Opens the loader. With a log, the validation layers are on, synchronization included.
-    pub fn new(log: Option<Log>) -> Result<Self> {
+    fn new(log: Option<Log>) -> Result<Self> {
         const LAYER: &CStr = c"VK_LAYER_KHRONOS_validation";
 
         // SAFETY: the system's loader has no requirements on when it is opened.
@@ -159,7 +174,7 @@ impl Instance {
 
 impl Drop for Instance {
     fn drop(&mut self) {
-        // SAFETY: the device that owns this instance is destroyed first.
+        // SAFETY: the devices that hold this instance are destroyed first.
         unsafe {
             if let Some((utils, messenger)) = &self.messenger {
                 utils.destroy_debug_utils_messenger(*messenger, None);
