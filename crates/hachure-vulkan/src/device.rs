@@ -8,6 +8,7 @@ use crate::error::{During, Error, Result, ensure};
 use crate::features::{Chain, Features};
 use crate::image::{ImageDesc, texel_bytes};
 use crate::instance::{DeviceInfo, Instance, Log, NEWEST_VERSION, offers};
+use crate::pool::{Lease, Made, Pool};
 
 /// Which device to open, and how.
 #[derive(Clone, Debug, Default)]
@@ -58,7 +59,7 @@ struct Shared {
     /// Locked for use too, because a merge must have the cache to itself.
     cache: Mutex<vk::PipelineCache>,
     /// `None` where the instance and the device are the caller's.
-    owned: Option<Arc<Instance>>,
+    _lease: Option<Lease>,
 }
 
 /// The greatest sizes that a device allows, in bytes.
@@ -90,6 +91,11 @@ impl Greatest {
 impl Device {
     /// Opens a device with every feature of [`Features`] that it offers.
     pub fn open(options: &Options) -> Result<Self> {
+        static POOL: Pool = Pool::new();
+        Self::open_from(&POOL, options)
+    }
+
+    pub(crate) fn open_from(pool: &'static Pool, options: &Options) -> Result<Self> {
         let instance = Instance::get(options.log.clone())?;
         let devices = instance.devices()?;
         let Some(&(physical_device, ref info)) = devices.get(options.index) else {
@@ -99,7 +105,11 @@ impl Device {
         // SAFETY: the physical device comes from this instance.
         let families = unsafe { instance.raw.get_physical_device_queue_family_properties(physical_device) };
         let queue_family = choose_family(&families)?;
-        let (device, features) = create_device(&instance.raw, physical_device, info, queue_family, options)?;
+        let lease = pool.open((physical_device, options.robust), || {
+            let (raw, features) = create_device(&instance.raw, physical_device, info, queue_family, options)?;
+            Ok(Made { raw, features, instance: instance.clone() })
+        })?;
+        let Made { raw: ref device, features, .. } = lease.device;
         let handles = Handles {
             get_instance_proc_addr: instance.entry.static_fn().get_instance_proc_addr,
             instance: instance.raw.handle(),
@@ -112,7 +122,7 @@ impl Device {
             queue: unsafe { device.get_device_queue(queue_family, 0) },
         };
         // SAFETY: the handles were just made, and stay with the device.
-        unsafe { Self::from_handles(&handles, Some(instance)) }
+        unsafe { Self::from_handles(&handles, Some(lease)) }
     }
 
     /// Works on the caller's device, which is never destroyed here.
@@ -127,7 +137,7 @@ impl Device {
         unsafe { Self::from_handles(handles, None) }
     }
 
-    unsafe fn from_handles(handles: &Handles, owned: Option<Arc<Instance>>) -> Result<Self> {
+    unsafe fn from_handles(handles: &Handles, lease: Option<Lease>) -> Result<Self> {
         let loader = ash::StaticFn { get_instance_proc_addr: handles.get_instance_proc_addr };
         // SAFETY: the handles are valid and belong together.
         unsafe {
@@ -147,7 +157,7 @@ impl Device {
                 family,
                 queue: Mutex::new(handles.queue),
                 cache: Mutex::default(),
-                owned,
+                _lease: lease,
             };
             if shared.info.version < (1, 1) {
                 return Err(Error::NoDevice);
@@ -282,9 +292,6 @@ impl Drop for Shared {
         // SAFETY: every object holds a reference to the device, so none is left.
         unsafe {
             self.raw.destroy_pipeline_cache(*self.cache.get_mut().unwrap_or_else(PoisonError::into_inner), None);
-            if self.owned.is_some() {
-                self.raw.destroy_device(None);
-            }
         }
     }
 }

@@ -156,6 +156,10 @@ impl Instance {
         Ok(instance)
     }
 
+    pub fn is_validated(&self) -> bool {
+        self.log.is_some()
+    }
+
     /// The Vulkan 1.1 devices, the most capable first; at least one.
     pub fn devices(&self) -> Result<Vec<(vk::PhysicalDevice, DeviceInfo)>> {
         // SAFETY: the instance is alive.

@@ -39,6 +39,7 @@ mod image;
 mod instance;
 mod module;
 mod pipeline;
+mod pool;
 mod scratch;
 
 pub use ash::{self, vk};

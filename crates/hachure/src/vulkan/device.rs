@@ -97,6 +97,8 @@ pub struct Device(pub(crate) runtime::Device);
 
 impl Device {
     /// Opens the device at a position in the list of [`devices`]; 0 is the most capable.
+    ///
+    /// Any thread may open and drop devices. The driver gets them back when the last one is dropped.
     pub fn open(index: usize) -> Result<Self, Error> {
         Ok(Self(runtime::Device::open(&runtime::Options { index, robust: true, log: None })?))
     }
