@@ -50,10 +50,10 @@ impl Hlsl<'_> {
     }
 
     /// How many scalars the outputs of one vertex are declared with.
-    pub fn output_scalars(&self, p: &Printer<'_>) -> u32 {
+    pub fn output_scalars(p: &Printer<'_>, is_spread: bool) -> u32 {
         let (mut scalars, mut locations) = (0, 0);
         for global in p.interface(StorageClass::Output).iter().map(|&id| &p.module[id]) {
-            match own_location(global).filter(|_| self.lowered.spreads_outputs) {
+            match own_location(global).filter(|_| is_spread) {
                 Some(location) => locations = location.saturating_add(1),
                 None => scalars += global.ty.lanes(),
             }
@@ -96,7 +96,14 @@ impl Hlsl<'_> {
         let (module, is_spread) = (p.module, self.is_spread(class));
         let position = ids.clone().find(|&id| is_spread && is_position(&module[id]));
         let built_ins = ids.clone().filter(|&id| module[id].decorations.has(Decoration::BuiltIn));
-        let taken = if home == Home::Patch { LEVEL_REGISTERS } else { built_ins.count() as u32 };
+        let taken = match home {
+            Home::Patch => LEVEL_REGISTERS,
+            // What the rasterizer adds comes in registers too.
+            _ if is_spread && p.entry.model == ExecutionModel::Fragment => {
+                (built_ins.count() + self.at_home(p, class, Home::Parameter).count()) as u32
+            }
+            _ => built_ins.count() as u32,
+        };
         let mut next = 0;
         for id in position.into_iter().chain(ids.filter(|&id| Some(id) != position)) {
             if let Some(location) = own_location(&module[id]).filter(|_| is_spread) {
@@ -105,7 +112,8 @@ impl Hlsl<'_> {
                     return p.refuse(format_args!("varyings up to location {location}{PACKING_ADVICE}"));
                 }
                 for unused in next..location {
-                    p.numbered("    float4 _unused", unused, " : ");
+                    // No name of the shader's has two underscores in a row.
+                    p.numbered("    float4 unused__", unused, " : ");
                     p.numbered(location_semantic(home), unused, ";\n");
                 }
                 next = location + 1;

@@ -250,8 +250,9 @@ impl Hlsl<'_> {
             }
             ExecutionModel::Geometry => {
                 let count = number_of(p.entry, ExecutionMode::OutputVertices);
-                if self.output_scalars(p).saturating_mul(count) > 1024 {
-                    let advice = if self.lowered.spreads_outputs { PACKING_ADVICE } else { "" };
+                let fits = |is_spread| Self::output_scalars(p, is_spread).saturating_mul(count) <= 1024;
+                if !fits(self.lowered.spreads_outputs) {
+                    let advice = if fits(false) { PACKING_ADVICE } else { "" };
                     p.refuse(format_args!("a geometry shader that may emit over 1,024 scalars{advice}"));
                 }
                 p.numbered("[maxvertexcount(", count, ")]\n");

@@ -76,8 +76,41 @@ pub fn carried_by(body: &Body, jump: Inst<'_>, value: Value) -> Value {
     slot.and_then(|slot| jump.carried().get(slot as usize).copied()).unwrap_or(value)
 }
 
+/// What an instruction adds a constant to, and how.
+pub fn step_of(inst: Inst<'_>) -> Option<(Value, (Op, Value))> {
+    match (inst.op, inst.args) {
+        (Op::IAdd | Op::ISub | Op::FAdd | Op::FSub, &[from, by]) if by.is_const() => Some((from, (inst.op, by))),
+        (Op::IAdd | Op::FAdd, &[by, from]) if by.is_const() => Some((from, (inst.op, by))),
+        _ => None,
+    }
+}
+
+fn has_top_bit(consts: &Constants, constant: Value) -> bool {
+    consts.bits(constant).is_some_and(|bits| bits >> (consts.type_of(constant).bits() - 1) == 1)
+}
+
+/// Whether a step makes its counter greater.
+pub fn rises(consts: &Constants, (op, by): (Op, Value)) -> bool {
+    matches!(op, Op::IAdd | Op::FAdd) != has_top_bit(consts, by)
+}
+
+/// The instruction that gives a loop's parameter, or the variable that a value is loaded from, its next value.
+fn next_of(body: &Body, label: InstId, counter: Value) -> Option<Inst<'_>> {
+    let last = Some(body.terminator(label)).filter(|jump| jump.op == Op::Continue);
+    let def = |value| body.def(last.map_or(value, |jump| carried_by(body, jump, value)));
+    // The test may be of the next value.
+    let counter = def(counter)?;
+    let counter = step_of(counter).map_or(Some(counter), |(from, _)| def(from))?;
+    if counter.op == Op::Load {
+        let sets = |inst: &Inst<'_>| inst.op == Op::Store && inst.args[0] == counter.args[0];
+        return body.def(body.range(label..body.end_of(label)).rfind(sets)?.args[1]);
+    }
+    let repeat = Some(body.terminator(body.next_marker(label))).filter(|jump| jump.op == Op::Repeat)?;
+    def(*repeat.carried().get(counter.id.0.checked_sub(label.0 + 1)? as usize)?)
+}
+
 /// Whether a loop compares a counter with a constant that it may only reach by wrapping around, or never. It goes on while
-/// the `condition` is `goes_on`. The counter may be a variable.
+/// the `condition` is `goes_on`.
 ///
 /// NVIDIA's OpenGL miscounts such a loop, and takes an unsigned counter for a signed one.
 pub fn may_miss_bound(consts: &Constants, body: &Body, label: InstId, condition: Inst<'_>, goes_on: bool) -> bool {
@@ -87,19 +120,10 @@ pub fn may_miss_bound(consts: &Constants, body: &Body, label: InstId, condition:
         [left, right] if left.is_const() => (right, left, true),
         _ => return false,
     };
-    let last = Some(body.terminator(label)).filter(|jump| jump.op == Continue);
-    let counter = last.map_or(counter, |jump| carried_by(body, jump, counter));
-    let origin = |value: Value| body.def(value).filter(|it| it.op == Load).map_or(value, |load| load.args[0]);
-    let is_step = |inst: &Inst<'_>| {
-        matches!(inst.op, IAdd | ISub | FAdd | FSub)
-            && inst.args[1].is_const()
-            && (inst.value() == counter || origin(inst.args[0]) == origin(counter))
-    };
-    let Some(step) = body.range(label..body.end_of(label)).rfind(is_step) else { return false };
-    let has_top_bit = |value| consts.bits(value).is_some_and(|bits| bits >> (step.ty.bits() - 1) == 1);
-    let rises = matches!(step.op, IAdd | FAdd) != has_top_bit(step.args[1]);
+    let Some((_, step)) = next_of(body, label, counter).and_then(step_of) else { return false };
+    let (rises, ty) = (rises(consts, step), consts.type_of(bound));
     let must_rise = match condition.op {
-        _ if step.ty.is_int() && !step.ty.is_signed() && (!rises || has_top_bit(bound)) => return true,
+        _ if ty.is_int() && !ty.is_signed() && (!rises || has_top_bit(consts, bound)) => return true,
         SLessThan | SLessThanEqual | ULessThan | ULessThanEqual | FOrdLessThan | FOrdLessThanEqual => true,
         IEqual | INotEqual | FOrdEqual | FUnordNotEqual => return false,
         _ => false,

@@ -102,3 +102,26 @@ fn outputs_that_fit_only_when_packed_are_refused_with_advice() {
     let fragment = "layout(location = 31) in float v; layout(location = 0) out float c; void main() { c = v; }";
     assert_eq!(semantics(&hlsl(Kind::Fragment, fragment, false).unwrap(), "Inputs"), ["TEXCOORD31"]);
 }
+
+#[test]
+fn what_the_rasterizer_adds_needs_a_register_too() {
+    let fragment = |location| {
+        format!(
+            "layout(location = {location}) in float v; layout(location = 0) out float c;
+            void main() {{ c = gl_FrontFacing ? v : -v; }}"
+        )
+    };
+    assert!(hlsl(Kind::Fragment, &fragment(29), false).is_ok());
+    assert!(hlsl(Kind::Fragment, &fragment(30), false).unwrap_err().contains("--pack-varyings"));
+}
+
+#[test]
+fn no_varying_has_the_name_of_a_filler() {
+    let fragment = |name: &str| {
+        let text = format!("layout(location = 1) in float {name}; layout(location = 0) out float c;");
+        hlsl(Kind::Fragment, &format!("{text} void main() {{ c = {name}; }}"), false).unwrap()
+    };
+    let text = fragment("v");
+    let filler = text.split_once(" : TEXCOORD0").unwrap().0.rsplit(' ').next().unwrap();
+    assert_eq!(fragment(filler).matches(&format!(" {filler} : ")).count(), 1);
+}

@@ -500,6 +500,8 @@ fn a_bound_that_the_counter_may_miss_is_tested_in_the_body() {
         "for (uint i = 0u; i != 0xffffffffu; i++) { BODY }",
         "int i = 0; while (i < 1) { BODY i += -1; }",
         "int i = 0; do { BODY i++; } while (i >= 0);",
+        "for (int i = 0; i >= 0; i = 1 + i) { BODY }",
+        "int i = 0; while (i >= 0) { BODY v[2] += float((i + 1) * (i - 1)); i++; }",
     ] {
         for text in check_same(&around(code)) {
             let mut headers = text.lines().filter(|line| line.contains("for (") || line.contains("while ("));
@@ -511,6 +513,7 @@ fn a_bound_that_the_counter_may_miss_is_tested_in_the_body() {
     }
     for (code, header) in [
         ("for (int i = 90; i >= 0; i--) { BODY }", "; i >= 0; i--)"),
+        ("int i = 1; while (i < 60) { v[0] += v[i + 1] - v[i - 1]; i++; }", "i < 60"),
         ("for (uint i = 0u; i < 90u; i++) { BODY }", "; i < 90u; i++)"),
     ] {
         check_same(&around(code)).iter().for_each(|text| assert_has(text, &[header]));

@@ -10,11 +10,11 @@
 
 use crate::{Feature, Target};
 use hachure_ir::{
-    Args, Body, Builder, Constants, Effect, Flags, Inst, InstId, Label, Mode, Module, Op, Result, Rewriter,
-    StorageClass, TypeId, Value,
+    Args, Body, Builder, Effect, Flags, Inst, InstId, Label, Mode, Module, Op, Result, Rewriter, StorageClass, TypeId,
+    Value,
 };
 use hachure_passes::legalize::edit::emit_like;
-use hachure_passes::legalize::loops::{carried_by, may_miss_bound};
+use hachure_passes::legalize::loops::{carried_by, rises, step_of};
 use hachure_passes::{for_functions, hoist_continuing, remove_dead_code};
 use rustc_hash::FxHashMap;
 
@@ -79,15 +79,6 @@ fn has_only_step(body: &Body, label: InstId) -> bool {
 
 fn is_param_of(body: &Body, value: Value, marker: InstId) -> bool {
     value.as_inst().is_some_and(|id| id > marker && body.params_of(marker).any(|param| param.id == id))
-}
-
-/// What an instruction adds a constant to, and how.
-fn step_of(inst: Inst<'_>) -> Option<(Value, (Op, Value))> {
-    match (inst.op, inst.args) {
-        (Op::IAdd | Op::ISub | Op::FAdd | Op::FSub, &[from, by]) if by.is_const() => Some((from, (inst.op, by))),
-        (Op::IAdd | Op::FAdd, &[by, from]) if by.is_const() => Some((from, (inst.op, by))),
-        _ => None,
-    }
 }
 
 /// The `Continue`s of each loop that has any.
@@ -155,7 +146,7 @@ struct Shape {
 }
 
 /// The test of a counter against a constant with which a loop starts, and the comparison under which it goes on.
-fn leading_test(consts: &Constants, body: &Body, label: InstId, counter: Inst<'_>) -> Option<(Test, (Op, Value))> {
+fn leading_test(body: &Body, label: InstId, counter: Inst<'_>) -> Option<(Test, (Op, Value))> {
     let is_idle = |it: &Inst<'_>| {
         matches!(it.op, Op::Param | Op::Nop | Op::Variable) || it.op.effect() == Effect::Pure && !it.op.is_structure()
     };
@@ -174,9 +165,6 @@ fn leading_test(consts: &Constants, body: &Body, label: InstId, counter: Inst<'_
         Some(exit) => (exit, kind),
         None => (exit_in(test.id)?, OPPOSITE[kind]),
     };
-    if may_miss_bound(consts, body, label, condition, exit.id > body.next_marker(test.id)) {
-        return None;
-    }
     // The header cannot set results, so each must be in its variable already.
     let is_ready = |(&value, result): (&Value, Inst<'_>)| {
         body.def(value).is_none_or(|it| {
@@ -200,12 +188,14 @@ fn choose_header(b: &mut Rewriter<'_>, label: InstId, continues: &[InstId]) -> (
         if b.module.consts.is_undef(start) || b.module.consts.type_of(step.1) != param.ty {
             continue;
         }
-        if let Some((test, bound)) =
-            leading_test(&b.module.consts, body, label, param).filter(|it| b.module.consts.type_of(it.1.1) == param.ty)
-        {
+        // NVIDIA's driver 580 miscounts a loop whose counter moves away from the bound in its header.
+        let [less, greater, at_least, at_most, ..] = comparisons(param.ty);
+        let away = if rises(&b.module.consts, step) { [greater, at_least] } else { [less, at_most] };
+        let fits = |&(_, (op, bound)): &(Test, _)| b.module.consts.type_of(bound) == param.ty && !away.contains(&op);
+        if let Some((test, bound)) = leading_test(body, label, param).filter(fits) {
             return (Header { start, test: bound, step }, Some(slot), Some(test));
         }
-        // The counter never comes to the number behind its start. NVIDIA's driver 580 would skip a loop with `>= start`.
+        // The counter never comes to the number behind its start.
         let behind = stride(b.module, step).zip(b.module.consts.as_u32(start));
         let behind = behind.map(|(by, start)| start.wrapping_add_signed(if by < 0 { 1 } else { -1 }));
         let always = behind.map(|behind| (Op::INotEqual, b.module.consts.scalar(param.ty, behind.into())));

@@ -57,6 +57,16 @@ fn no_header_has_a_bound_that_its_counter_moves_away_from() {
 }
 
 #[test]
+fn a_bound_that_the_counter_reaches_stays_in_the_header() {
+    let code = "float sum = 0.0;
+        int i = 1;
+        while (i < 40) { sum += sin(float(i + 1) * uv.x) * cos(float(i - 1)); i++; }
+        for (uint k = 45u; k != 0u; k--) sum += sin(sum + uv.y) * 0.01;
+        colour = vec4(sum / 32.0);";
+    assert_has(&check("", code), &["i = 1; i < 40; i++) {", "k = 45; k != 0; k--) {"]);
+}
+
+#[test]
 fn arrays_are_built_copied_and_returned() {
     let declarations = "struct S { float weights[2]; vec2 at; };
         const float TABLE[6] = float[](0.1, 0.9, 0.3, 0.7, 0.5, 0.2);
