@@ -66,7 +66,7 @@ pub(crate) fn lower(
     run!(varyings::keep_in_entry_point(module));
     if !target.is_trusted {
         run!(bounds::guard_divisions(module));
-        loops::bound_loops(module, loops::may_not_end);
+        loops::bound_loops(module, loops::may_not_end, loops::Count::AfterTest);
     }
     run!(narrow::compute_in_words(module, Narrow { is_absent: |_| false, promotes: true }));
     legalize_exits(module, Jumps::C);

@@ -6,7 +6,7 @@ use crate::plan::{Marks, known_truth, shuffle_runs};
 use crate::printer::Printer;
 use crate::spelling::{Spelling, with_sign};
 use hachure_ir::view::{Insert, Store};
-use hachure_ir::{Flags, Inst, InstId, Op, Scalar, Value};
+use hachure_ir::{Flags, Inst, InstId, Op, Scalar, StorageClass, TypeId, Value};
 use smallvec::SmallVec;
 
 /// One of the values that a jump carries, and the `Param` that receives it.
@@ -23,6 +23,14 @@ const MAX_ROUNDS: usize = 4;
 impl<'a> Printer<'a> {
     pub(crate) fn store(&mut self, inst: Inst<'_>) {
         let Store { pointer, value, .. } = Store::unpack(inst.args);
+        let is_old_value = |p: &Self, operand| {
+            p.inline(operand).is_some_and(|load| load.op == Op::Load && p.is_same_place(load.args[0], pointer))
+        };
+        // DXC never finishes with a static array that is assigned to itself.
+        let is_private = |(class, ty): (_, TypeId)| class == StorageClass::Private && !ty.is_numeric();
+        if is_old_value(self, value) && self.module.types.as_pointer(self.type_of(pointer)).is_some_and(is_private) {
+            return;
+        }
         self.begin_statement();
         if let Some(variable) = self.declared_by(inst) {
             self.declare(variable, Initial::Follows);
@@ -30,9 +38,6 @@ impl<'a> Printer<'a> {
             return self.end_statement();
         }
         self.dialect.written_place(self, pointer);
-        let is_old_value = |p: &Self, operand| {
-            p.inline(operand).is_some_and(|load| load.op == Op::Load && p.is_same_place(load.args[0], pointer))
-        };
         let (own, native) = (self.type_of(value), self.dialect.native_type(self, pointer, self.type_of(value)));
         match self.inline(value).filter(|_| own == native && self.dialect.updates_in_place(self, pointer)) {
             Some(inst) if inst.op == Op::VectorShuffle && self.swizzled_store(inst, is_old_value) => {}

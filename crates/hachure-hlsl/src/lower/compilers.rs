@@ -4,8 +4,8 @@ use hachure_ir::arith::Num;
 use hachure_ir::image::Access;
 use hachure_ir::view::{Atomic, Chain, Store};
 use hachure_ir::{
-    Body, Builder, BuiltIn, Decoration, Effect, ExecutionModel, Global, Inst, Module, Op, OpSet, Result, Scalar,
-    Sharing, StorageClass, TypeId, Value, op_set,
+    Body, Builder, BuiltIn, Decoration, Effect, ExecutionModel, Global, Inst, InstId, Module, Op, OpSet, Result,
+    Scalar, Sharing, StorageClass, TypeId, Value, op_set,
 };
 use hachure_passes::formula;
 use hachure_passes::legalize::edit::{
@@ -66,6 +66,21 @@ fn store(b: &mut Builder<'_>, inst: Inst<'_>, pointer: Value) -> Result<Value> {
         let pointer = b.access(root, &indices);
         store(b, inst, pointer)
     })
+}
+
+/// Whether a loop reads uniforms or a table at a variable index before its first branch. If the value outlasts the loop, FXC
+/// fails with "unread predicate" or X4014, unless some way out comes first.
+pub fn looks_up_before_testing(module: &Module, body: &Body, label: InstId) -> bool {
+    let is_constant = |global: &Global| {
+        !module.is_storage_buffer(global)
+            && (global.class.is_buffer() || global.decorations.has(Decoration::NonWritable))
+    };
+    let looks_up = |inst: Inst<'_>| {
+        inst.op.is_access_chain()
+            && !Chain::unpack(inst.args).indices.iter().all(|index| index.is_const())
+            && body.root(inst.args[0]).as_global().is_some_and(|id| is_constant(&module[id]))
+    };
+    body.range(body.region(label)).take_while(|inst| !inst.op.is_label()).any(looks_up)
 }
 
 /// FXC replaces an array that holds copies of four-lane inputs by a range of input registers. It takes all inputs into

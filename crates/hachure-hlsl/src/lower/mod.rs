@@ -127,8 +127,11 @@ pub(crate) fn lower(
         run!(compilers::veil_inputs(module));
     }
     switches::simplify_switches(module);
+    if target.model < 60 {
+        loops::bound_loops(module, compilers::looks_up_before_testing, loops::Count::First);
+    }
     // Both compilers refuse a loop without an exit.
-    loops::bound_loops(module, loops::is_endless);
+    loops::bound_loops(module, loops::is_endless, loops::Count::AfterTest);
     // FXC cannot continue from within a switch, and a block is a `do`, which would catch the jump.
     legalize_exits(module, Jumps { continue_depth: 0, ..Jumps::C });
     presets::preset_results(module);

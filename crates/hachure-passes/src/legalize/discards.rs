@@ -25,7 +25,7 @@ pub fn end_discards(module: &mut Module, helpers_write: bool) -> Result<()> {
     let is_hazard = |module: &Module, body: &Body, inst: Inst<'_>| match inst.op {
         Op::End => {
             let label = body.next_marker(inst.id);
-            body.op(label) == Op::Loop && (writes || may_not_end(&module.consts, body, label))
+            body.op(label) == Op::Loop && (writes || may_not_end(module, body, label))
         }
         _ => writes && writes_memory(module, body, inst),
     };

@@ -132,8 +132,8 @@ pub fn may_miss_bound(consts: &Constants, body: &Body, label: InstId, condition:
 }
 
 /// Whether nothing leads out of a loop.
-pub fn is_endless(consts: &Constants, body: &Body, label: InstId) -> bool {
-    let (mut at, end) = (label, body.end_of(label));
+pub fn is_endless(module: &Module, body: &Body, label: InstId) -> bool {
+    let (consts, mut at, end) = (&module.consts, label, body.end_of(label));
     while at < end {
         let inst = body.get(at);
         let skips_to = match inst.op {
@@ -153,19 +153,28 @@ pub fn is_endless(consts: &Constants, body: &Body, label: InstId) -> bool {
 }
 
 /// Whether a loop is not known to end.
-pub fn may_not_end(consts: &Constants, body: &Body, label: InstId) -> bool {
-    counted(consts, body, label).is_none()
+pub fn may_not_end(module: &Module, body: &Body, label: InstId) -> bool {
+    counted(&module.consts, body, label).is_none()
+}
+
+/// Where a loop counts its rounds.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Count {
+    /// Before all else.
+    First,
+    /// After the test that could stand in its header.
+    AfterTest,
 }
 
 /// Makes the loops that `test` picks end after 2^32 rounds, which is long after any GPU has given up.
-pub fn bound_loops(module: &mut Module, test: fn(&Constants, &Body, InstId) -> bool) {
+pub fn bound_loops(module: &mut Module, test: fn(&Module, &Body, InstId) -> bool, count: Count) {
     for_functions(module, |module, function| {
         let body = &module[function].body;
         if !body.has(Op::Loop) {
             return;
         }
         let loops = body.iter().filter(|inst| inst.op == Op::Loop).map(|inst| inst.id);
-        let picked = Vec::from_iter(loops.filter(|&id| test(&module.consts, body, id)));
+        let picked = Vec::from_iter(loops.filter(|&id| test(module, body, id)));
         if picked.is_empty() {
             return;
         }
@@ -179,7 +188,8 @@ pub fn bound_loops(module: &mut Module, test: fn(&Constants, &Body, InstId) -> b
                         (b.emit_with(Flags::empty(), Op::Variable, ty, &[zero]), b.module.strings.add("rounds"));
                     b.name(rounds, name);
                     let last_param = InstId(inst.id.0 + inst.args.len() as u32);
-                    pending.push((leading_test(old, inst.id).map_or(last_param, |(_, stay)| stay), inst.id, rounds));
+                    let test = leading_test(old, inst.id).filter(|_| count == Count::AfterTest);
+                    pending.push((test.map_or(last_param, |(_, stay)| stay), inst.id, rounds));
                 }
                 b.copy(inst);
                 if let Some((_, label, rounds)) = pending.pop_if(|next| next.0 == inst.id) {

@@ -69,7 +69,7 @@ pub(crate) fn lower(module: &mut Module, choices: &Choices<'_>, mut linkage: Opt
     run!(constants::fill_long_arrays(module));
     switches::simplify_switches(module);
     // Tint refuses a loop without an exit.
-    loops::bound_loops(module, loops::is_endless);
+    loops::bound_loops(module, loops::is_endless, loops::Count::AfterTest);
     legalize_exits(module, Jumps::C);
     presets::preset_results(module);
     // These two judge the text that will be printed, so nothing may change the code after them.

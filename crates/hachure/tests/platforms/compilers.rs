@@ -154,3 +154,36 @@ fn direct3d_has_eight_distances_in_all() {
     assert!(compile(5, 3).unwrap().text().unwrap().contains("SV_ClipDistance1"));
     assert!(compile(5, 4).unwrap_err().to_string().contains("over 8 clip and cull distances"));
 }
+
+#[test]
+fn fxc_sees_a_way_out_of_a_loop_before_a_table_is_read() {
+    let glsl = "
+        layout(local_size_x = 3) in;
+        const ivec2 stops[4] = ivec2[](ivec2(1, 10), ivec2(2, 20), ivec2(5, 50), ivec2(9, 90));
+        void main() {
+            int id = int(gl_LocalInvocationIndex), at = 0;
+            ivec2 stop;
+            do stop = stops[at++]; while (stop.x <= id);
+            for (int i = 0; i < id; i++) stop.y += stops[i].x;
+            results[id] = stop.y;
+        }";
+    check(&HLSL, glsl, [1; 3], Inputs::default(), &[10, 21, 53]);
+    let text = kernel_for(50, glsl);
+    assert_eq!(text.matches("rounds++").count(), 1, "{text}");
+    assert!(text.find("rounds++") < text.find("= stops["), "{text}");
+    assert!(!kernel_for(60, glsl).contains("rounds"));
+}
+
+#[test]
+fn dxc_sees_no_global_array_assigned_to_itself() {
+    let glsl = "
+        layout(local_size_x = 2) in;
+        int kept[2] = int[](4, 5);
+        void main() {
+            kept[gl_LocalInvocationIndex] += 2;
+            kept = kept;
+            results[gl_LocalInvocationIndex] = kept[0] * kept[1];
+        }";
+    check(&HLSL, glsl, [1; 3], Inputs::default(), &[30, 28]);
+    assert!(!kernel_for(60, glsl).contains("kept = kept"));
+}
