@@ -8,11 +8,12 @@ use hachure_ir::{
     Scalar, Sharing, StorageClass, TypeId, Value, op_set,
 };
 use hachure_passes::formula;
+use hachure_passes::legalize::copies::split_stores;
 use hachure_passes::legalize::edit::{
     access_through, at_start, built_in_input, emit_like, rewrite_all, rewrite_ops, rewrite_where,
 };
 use hachure_passes::legalize::indexing::branch_on;
-use hachure_passes::legalize::query::{contains, is_block, stage, trace};
+use hachure_passes::legalize::query::{contains, globals_where, has_specializable_length, is_block, stage, trace};
 
 /// Divides by 1 where an integer's divisor is a zero that the compiler can see (FXC's X4010, and an error of DXC's
 /// validator). FXC sees far, and into code that never runs, so for it every divisor that is not known is guarded.
@@ -65,6 +66,34 @@ fn store(b: &mut Builder<'_>, inst: Inst<'_>, pointer: Value) -> Result<Value> {
         indices[at] = known;
         let pointer = b.access(root, &indices);
         store(b, inst, pointer)
+    })
+}
+
+/// Stores part by part into the global arrays and structs that are also copied from. If a copy comes back, as from an
+/// `inout` parameter, DXC can lose the initializer.
+pub fn split_returning_copies(module: &mut Module) -> Result<()> {
+    /// Larger ones would fill the text.
+    const MAX_LEAVES: u32 = 256;
+    let is_at_risk = |it: &Global| {
+        it.class == StorageClass::Private
+            && !it.ty.is_numeric()
+            && !it.decorations.has(Decoration::NonWritable)
+            && module.count_leaves(it.ty, |_| 1) <= MAX_LEAVES
+            && !has_specializable_length(module, it.ty)
+    };
+    let candidates = globals_where(module, is_at_risk);
+    if candidates.is_empty() {
+        return Ok(());
+    }
+    let mut is_copied = vec![false; candidates.len()];
+    let place = |body: &Body, pointer| candidates.binary_search(&body.root(pointer).as_global()?).ok();
+    for body in module.functions().map(|(_, function)| &function.body) {
+        let copies = body.among(&op_set!(Load)).filter(|load| !load.ty.is_numeric());
+        copies.filter_map(|load| place(body, load.pointer())).for_each(|at| is_copied[at] = true);
+    }
+    split_stores(module, &|module: &Module, body: &Body, pointer| {
+        place(body, pointer).is_some_and(|at| is_copied[at])
+            && module.types.as_pointer(module.type_of(body, pointer)).is_some_and(|(_, ty)| !ty.is_numeric())
     })
 }
 

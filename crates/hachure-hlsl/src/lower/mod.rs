@@ -97,6 +97,7 @@ pub(crate) fn lower(
         run!(compilers::seem_to_initialize(module));
     } else {
         run!(compilers::seem_to_emit(module));
+        run!(compilers::split_returning_copies(module));
     }
     if target.model < 66 {
         run!(compilers::store_common_longs(module));

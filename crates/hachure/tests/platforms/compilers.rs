@@ -185,5 +185,7 @@ fn dxc_sees_no_global_array_assigned_to_itself() {
             results[gl_LocalInvocationIndex] = kept[0] * kept[1];
         }";
     check(&HLSL, glsl, [1; 3], Inputs::default(), &[30, 28]);
-    assert!(!kernel_for(60, glsl).contains("kept = kept"));
+    assert!(!kernel_for(60, glsl).contains("    kept = "));
+    assert!(!kernel_for(60, &glsl.replace("kept = kept;", "int copy[2] = kept; kept = copy;")).contains("    kept = "));
+    assert!(!kernel_for(60, &glsl.replace("kept[2] = int[](4, 5)", "kept[300]")).contains("    kept = "));
 }
