@@ -325,7 +325,7 @@ fn an_unbounded_array_of_textures_is_indexed_as_it_is_for_fxc() {
     let mut options = Options::new(Target::Hlsl);
     options.hlsl.shader_model = 51;
     let output = Compiler::new().compile(&Source::glsl(text, Kind::Fragment), &options).unwrap();
-    assert!(output.text().unwrap().contains("pictures[input.which]"), "{}", output.text().unwrap());
+    assert!(output.text().unwrap().contains("pictures[input.which.x]"), "{}", output.text().unwrap());
 }
 
 #[test]
