@@ -211,7 +211,9 @@ impl Dialect for Hlsl<'_> {
 
     fn padded_place(&self, p: &mut Printer<'_>, pointer: Value) -> bool {
         let padded = p.body.root(pointer).as_global().filter(|&id| self.is_padded(p, &p.module[id]));
-        padded.inspect(|&id| _ = self.declared_place(p, id, &trace(p.body, pointer).1)).is_some()
+        let Some(id) = padded else { return false };
+        self.declared_place(p, id, &trace(p.body, pointer).1);
+        true
     }
 
     fn native_type(&self, p: &Printer<'_>, pointer: Value, ty: TypeId) -> TypeId {

@@ -54,9 +54,8 @@ impl<'a> Printer<'a> {
         (condition, goes_on)
     }
 
-    /// Whether a test is only safe as an `if` with a `break`.
-    fn is_miscounted(&self, label: InstId, test: Test) -> bool {
-        let (condition, goes_on) = self.bare_condition(test);
+    /// Whether a bare condition is only safe in an `if` with a `break`.
+    fn is_miscounted(&self, label: InstId, (condition, goes_on): (Option<Inst<'_>>, bool)) -> bool {
         self.dialect.may_miscount_loops()
             && condition.is_some_and(|it| may_miss_bound(&self.module.consts, self.body, label, it, goes_on))
     }
@@ -64,8 +63,8 @@ impl<'a> Printer<'a> {
     /// The test for a loop's header. NVIDIA's driver 580 miscounts the rounds if that has `&&`, `||` or a variable lane,
     /// so such a test stays in the body.
     fn header_test(&self, label: InstId) -> Option<Test> {
-        let test = self.test(self.region(label), label).filter(|&test| !self.is_miscounted(label, test))?;
-        let condition = self.bare_condition(test).0;
+        let test = self.test(self.region(label), label)?;
+        let (condition, _) = Some(self.bare_condition(test)).filter(|&bare| !self.is_miscounted(label, bare))?;
         let is_compound = |inst: Inst<'_>| {
             matches!(inst.op, Op::LogicalAnd | Op::LogicalOr | Op::Param) && self.plan.is(inst.id, Marks::INLINE)
         };
@@ -100,7 +99,7 @@ impl<'a> Printer<'a> {
         let test = self.test(region.clone(), label).filter(|test| !self.body.get(test.label).args[0].is_const())?;
         let rest = self.after_params(self.body.end_of(test.label))..region.end;
         let is_alone = self.prints_nothing(self.region(test.stay)) && self.prints_nothing(rest);
-        (is_alone && !self.is_miscounted(label, test)).then_some(test)
+        (is_alone && !self.is_miscounted(label, self.bare_condition(test))).then_some(test)
     }
 
     pub(crate) fn do_while_test(&mut self, label: InstId) {

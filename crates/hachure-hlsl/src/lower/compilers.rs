@@ -8,7 +8,7 @@ use hachure_ir::{
     Scalar, Sharing, StorageClass, TypeId, Value, op_set,
 };
 use hachure_passes::formula;
-use hachure_passes::legalize::copies::split_stores;
+use hachure_passes::legalize::copies::{aggregates_in, split_stores};
 use hachure_passes::legalize::edit::{
     access_through, at_start, built_in_input, emit_like, rewrite_all, rewrite_ops, rewrite_where,
 };
@@ -81,20 +81,21 @@ pub fn split_returning_copies(module: &mut Module) -> Result<()> {
             && module.count_leaves(it.ty, |_| 1) <= MAX_LEAVES
             && !has_specializable_length(module, it.ty)
     };
-    let candidates = globals_where(module, is_at_risk);
-    if candidates.is_empty() {
+    let mut globals = globals_where(module, is_at_risk);
+    if globals.is_empty() {
         return Ok(());
     }
-    let mut is_copied = vec![false; candidates.len()];
-    let place = |body: &Body, pointer| candidates.binary_search(&body.root(pointer).as_global()?).ok();
+    let mut is_copied = vec![false; module.global_bound()];
     for body in module.functions().map(|(_, function)| &function.body) {
         let copies = body.among(&op_set!(Load)).filter(|load| !load.ty.is_numeric());
-        copies.filter_map(|load| place(body, load.pointer())).for_each(|at| is_copied[at] = true);
+        copies.filter_map(|load| body.root(load.pointer()).as_global()).for_each(|id| is_copied[id.index()] = true);
     }
-    split_stores(module, &|module: &Module, body: &Body, pointer| {
-        place(body, pointer).is_some_and(|at| is_copied[at])
-            && module.types.as_pointer(module.type_of(body, pointer)).is_some_and(|(_, ty)| !ty.is_numeric())
-    })
+    globals.retain(|id| is_copied[id.index()]);
+    split_stores(module, &aggregates_in(&globals))
+}
+
+fn has_variable_index(chain: Inst<'_>) -> bool {
+    !Chain::unpack(chain.args).indices.iter().all(|index| index.is_const())
 }
 
 /// Whether a loop reads uniforms or a table at a variable index before its first branch. If the value outlasts the loop, FXC
@@ -106,7 +107,7 @@ pub fn looks_up_before_testing(module: &Module, body: &Body, label: InstId) -> b
     };
     let looks_up = |inst: Inst<'_>| {
         inst.op.is_access_chain()
-            && !Chain::unpack(inst.args).indices.iter().all(|index| index.is_const())
+            && has_variable_index(inst)
             && body.root(inst.args[0]).as_global().is_some_and(|id| is_constant(&module[id]))
     };
     body.range(body.region(label)).take_while(|inst| !inst.op.is_label()).any(looks_up)
@@ -126,7 +127,7 @@ pub fn veil_inputs(module: &mut Module) -> Result<()> {
                 && contains(module, ty, &|part| part.is_vector() && part.lanes() == 4)
         };
         !is_table
-            && !Chain::unpack(chain.args).indices.iter().all(|index| index.is_const())
+            && has_variable_index(chain)
             && module.types.as_pointer(module.type_of(body, root)).is_some_and(holds_vectors)
     };
     let is_at_risk = |body: &Body| body.iter().any(|inst| inst.op.is_access_chain() && indexes_own_vectors(body, inst));

@@ -227,7 +227,7 @@ fn lower_interface(
         _ => Source::Native,
     };
     let given = linkage.as_ref().map(|linkage| linkage.signature.built_ins.clone()).unwrap_or_default();
-    let (has_previous, has_next) = linkage.as_ref().map_or((false, false), |it| (it.has_previous, it.has_next));
+    let (has_previous, has_next) = linkage.as_ref().map_or((false, false), |it| (it.signature.is_known(), it.has_next));
     phases::lower_interface(module, &sources, false, linkage)?;
     let inputs = module.globals().filter(|(_, global)| global.class == StorageClass::Input);
     let last = inputs.filter_map(|(_, global)| own_location(global)).max();

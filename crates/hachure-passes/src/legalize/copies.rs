@@ -42,11 +42,15 @@ pub fn split_copies(module: &mut Module) -> Result<()> {
 
 /// Splits the loads and stores of some globals, which are sorted, down to scalars, vectors and matrices.
 pub fn split_accesses(module: &mut Module, globals: &[GlobalId]) -> Result<()> {
-    let splits = |module: &Module, body: &Body, pointer: Value| {
+    split_where(module, &aggregates_in(globals))
+}
+
+/// Accepts the pointers to arrays and structs in some globals, which are sorted.
+pub fn aggregates_in(globals: &[GlobalId]) -> impl Fn(&Module, &Body, Value) -> bool {
+    |module, body, pointer| {
         body.root(pointer).as_global().is_some_and(|id| globals.binary_search(&id).is_ok())
             && module.types.as_pointer(module.type_of(body, pointer)).is_some_and(|(_, pointee)| !pointee.is_numeric())
-    };
-    split_where(module, &splits)
+    }
 }
 
 /// Splits loads and stores for as long as `splits` accepts their pointers.

@@ -33,9 +33,7 @@ pub struct Linkage {
     pub signature: Signature,
     /// The slots so far.
     pub slots: Slots,
-    /// Whether the program has a stage before the one that is being written.
-    pub has_previous: bool,
-    /// Whether it has one after it.
+    /// Whether the program has a stage after the one that is being written.
     pub has_next: bool,
 }
 

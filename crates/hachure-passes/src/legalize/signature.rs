@@ -24,6 +24,13 @@ pub struct Signature {
     pub built_ins: Vec<BuiltIn>,
 }
 
+impl Signature {
+    /// Whether a stage has been written.
+    pub fn is_known(&self) -> bool {
+        self.placed.is_some()
+    }
+}
+
 fn key(global: &Global) -> Option<Key> {
     let number = |kind| global.decorations.get(kind);
     let location = number(Decoration::Location).filter(|_| is_varying(global))?;

@@ -56,7 +56,7 @@ impl Compiler {
             own.invert_y = options.invert_y && (Some(index) == last || stage.kind == Kind::Fragment);
             own.fix_depth_range = options.fix_depth_range && Some(index) == last;
             own.clamp_colors = options.clamp_colors && Some(index) == last;
-            (linkage.platforms.has_previous, linkage.platforms.has_next) = (index > 0, index + 1 < linked.stages.len());
+            linkage.platforms.has_next = index + 1 < linked.stages.len();
             self.module.take_from(module);
             let output = self.write(stage.language(), None, &own, Some(linkage));
             let output = output.map_err(|error| stage.refuse(&error, &self.module))?;
